@@ -1,0 +1,1 @@
+//! Retick: a deterministic rollback engine.

@@ -1,0 +1,1 @@
+//! Shrine, the reference game of Retick.
