@@ -1,1 +1,3 @@
 //! Retick: a deterministic rollback engine.
+
+pub mod math;

@@ -1,0 +1,170 @@
+//! Points and vectors in the plane.
+
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use serde::{Deserialize, Serialize};
+
+use super::fx::{SCALE, assign_form};
+use super::wide::{Offset, divide_to_nearest, resize};
+use super::{Angle, Fx, trig};
+
+/// A point or a vector. Operators act on each component, and round and saturate as [`Fx`] does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Vec2 {
+    /// The component along [`Angle::ZERO`].
+    pub x: Fx,
+    /// The component along [`Angle::QUARTER`].
+    pub y: Fx,
+}
+
+impl Vec2 {
+    /// The origin.
+    pub const ZERO: Self = Self::new(Fx::ZERO, Fx::ZERO);
+
+    /// The vector (`x`, `y`).
+    #[inline]
+    pub const fn new(x: Fx, y: Fx) -> Self {
+        Self { x, y }
+    }
+
+    /// A vector of whole numbers, saturated.
+    #[inline]
+    pub const fn from_ints(x: i32, y: i32) -> Self {
+        Self::new(Fx::from_int(x), Fx::from_int(y))
+    }
+
+    /// The dot product, rounded toward zero by less than 1 ε.
+    ///
+    /// It saturates once both lengths pass 181, so compare distances with
+    /// [`within`](Self::within).
+    #[inline]
+    pub fn dot(self, other: Self) -> Fx {
+        let sum = (self.x.wide() * other.x.wide()).saturating_add(self.y.wide() * other.y.wide());
+        Fx::saturate(sum / SCALE)
+    }
+
+    /// The cross product, rounded toward zero by less than 1 ε. That of +x and +y is positive.
+    #[inline]
+    pub fn cross(self, other: Self) -> Fx {
+        Fx::saturate((self.x.wide() * other.y.wide() - self.y.wide() * other.x.wide()) / SCALE)
+    }
+
+    /// This vector after a quarter turn, from +x toward +y.
+    #[inline]
+    pub fn perp(self) -> Self {
+        Self::new(-self.y, self.x)
+    }
+
+    /// The length, rounded down by less than 1 ε.
+    #[inline]
+    pub fn length(self) -> Fx {
+        let squared = Offset::of(self).length_squared() as u64;
+        Fx::saturate(squared.isqrt() as i64)
+    }
+
+    /// The distance to `other`, rounded down by less than 1 ε.
+    #[inline]
+    pub fn distance(self, other: Self) -> Fx {
+        // Where the difference saturates, so does the true distance.
+        (other - self).length()
+    }
+
+    /// Whether `other` is at most `range` away. Exact, and takes no square root.
+    #[inline]
+    pub fn within(self, other: Self, range: Fx) -> bool {
+        range >= Fx::ZERO && Offset::between(self, other).within(range.wide())
+    }
+
+    /// The unit vector in this direction, each component within 0.501 ε, or `None` for zero.
+    #[inline]
+    pub fn normalized(self) -> Option<Self> {
+        Offset::of(self).unit()
+    }
+
+    /// The vector in this direction with the given length, each component within
+    /// 0.5 ε + `length` / 2²⁹.
+    ///
+    /// Zero stays zero, and a negative length reverses the direction.
+    #[inline]
+    pub fn with_length(self, length: Fx) -> Self {
+        resize(self.x.wide().into(), self.y.wide().into(), length).unwrap_or(Self::ZERO)
+    }
+
+    /// The direction, within 0.52 steps. That of zero is [`Angle::ZERO`].
+    #[inline]
+    pub fn angle(self) -> Angle {
+        Angle::atan2(self.y, self.x)
+    }
+
+    /// This vector turned by `angle`, each component within 0.5 ε + its length / 2³¹.
+    ///
+    /// Quarter turns are exact.
+    pub fn rotated(self, angle: Angle) -> Self {
+        let sin = trig::sine_q31(angle.to_bits());
+        let cos = trig::sine_q31((angle + Angle::QUARTER).to_bits());
+        let (x, y) = (self.x.wide(), self.y.wide());
+        let narrow = |part_q31| Fx::saturate(divide_to_nearest(part_q31, 1 << 31));
+        Self::new(narrow(x * cos - y * sin), narrow(x * sin + y * cos))
+    }
+
+    /// The point a fraction `t` of the way to `to`, each component rounded toward `self` by less
+    /// than 1 ε. Exact at 0 and 1.
+    #[inline]
+    pub fn lerp(self, to: Self, t: Fx) -> Self {
+        Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t))
+    }
+}
+
+impl Add for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self::new(self.x + other.x, self.y + other.y)
+    }
+}
+
+impl Sub for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self::new(self.x - other.x, self.y - other.y)
+    }
+}
+
+impl Neg for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y)
+    }
+}
+
+impl Mul<Fx> for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn mul(self, factor: Fx) -> Self {
+        Self::new(self.x * factor, self.y * factor)
+    }
+}
+
+impl Div<Fx> for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn div(self, divisor: Fx) -> Self {
+        Self::new(self.x / divisor, self.y / divisor)
+    }
+}
+
+impl Mul<i32> for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn mul(self, factor: i32) -> Self {
+        Self::new(self.x * factor, self.y * factor)
+    }
+}
+
+assign_form!(Vec2, AddAssign<Vec2>, add_assign, +);
+assign_form!(Vec2, SubAssign<Vec2>, sub_assign, -);
+assign_form!(Vec2, MulAssign<Fx>, mul_assign, *);
+assign_form!(Vec2, DivAssign<Fx>, div_assign, /);
+assign_form!(Vec2, MulAssign<i32>, mul_assign, *);
