@@ -1,3 +1,9 @@
 //! Retick: a deterministic rollback engine.
 
 pub mod math;
+pub mod scene;
+pub mod schema;
+pub mod sim;
+
+pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
+pub use sim::{Networked, Simulation, Step, Tick};

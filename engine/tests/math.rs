@@ -171,14 +171,8 @@ fn conversions_round_as_documented() {
         assert_eq!(f64::from(a.round_to_int()), value.round());
         assert_near(Fx::from_f64(value + nudge / ONE), real(a) + nudge, 0.5);
     });
-    assert_eq!(
-        (Fx::HALF.round_to_int(), (-Fx::HALF).round_to_int()),
-        (1, -1)
-    );
-    assert_eq!(
-        [f64::NAN, f64::INFINITY, -1e300].map(Fx::from_f64),
-        [Fx::ZERO, Fx::MAX, Fx::MIN]
-    );
+    assert_eq!((Fx::HALF.round_to_int(), (-Fx::HALF).round_to_int()), (1, -1));
+    assert_eq!([f64::NAN, f64::INFINITY, -1e300].map(Fx::from_f64), [Fx::ZERO, Fx::MAX, Fx::MIN]);
     let value = Fx::ratio(-3, 2);
     assert_eq!(format!("{value} {value:?} {value:.2}"), "-1.5 -1.5 -1.50");
 }
@@ -249,10 +243,7 @@ fn products_and_lengths_hold_over_the_whole_range() {
 #[test]
 fn ranges_include_their_edge_and_no_more() {
     for_all((vec2(), vec2()), |(a, b)| {
-        let squared: i128 = minus(point(a), point(b))
-            .iter()
-            .map(|&d| (d as i128).pow(2))
-            .sum();
+        let squared: i128 = minus(point(a), point(b)).iter().map(|&d| (d as i128).pow(2)).sum();
         let edge = a.distance(b);
         for range in [edge - Fx::EPSILON, edge, edge + Fx::EPSILON] {
             let inside = squared <= i128::from(range.to_bits().max(0)).pow(2);
@@ -269,17 +260,9 @@ fn resizing_keeps_the_direction() {
     for_all((vec2(), fx()), |(v, length)| {
         let unit = point(v).map(|part| part / norm(point(v)).max(1.0));
         assert_eq!(v.normalized().is_none(), v == Vec2::ZERO);
-        assert_near_point(
-            v.normalized().unwrap_or_default(),
-            unit.map(|part| part * ONE),
-            0.501,
-        );
+        assert_near_point(v.normalized().unwrap_or_default(), unit.map(|part| part * ONE), 0.501);
         let bound = 0.5 + real(length).abs() / 2f64.powi(29);
-        assert_near_point(
-            v.with_length(length),
-            unit.map(|part| part * real(length)),
-            bound,
-        );
+        assert_near_point(v.with_length(length), unit.map(|part| part * real(length)), bound);
     });
 }
 
@@ -288,11 +271,7 @@ fn rotation_is_close_and_exact_at_quarter_turns() {
     for_all((vec2(), angle()), |(v, angle)| {
         let ([x, y], (sin, cos)) = (point(v), radians(angle).sin_cos());
         let bound = 0.5 + norm([x, y]) / 2f64.powi(31);
-        assert_near_point(
-            v.rotated(angle),
-            [x * cos - y * sin, x * sin + y * cos],
-            bound,
-        );
+        assert_near_point(v.rotated(angle), [x * cos - y * sin, x * sin + y * cos], bound);
         assert_eq!(v.rotated(Angle::ZERO), v);
         assert_eq!(v.rotated(Angle::QUARTER), v.perp());
         assert_eq!(v.rotated(Angle::HALF), -v);
@@ -304,11 +283,7 @@ fn segments_find_their_closest_point() {
     for_all(scene(), |(Circle { center, .. }, _, wall)| {
         let exact = closest(wall, point(center));
         assert_near_point(wall.closest_point(center), exact, 0.5);
-        assert_near(
-            wall.distance(center),
-            norm(minus(exact, point(center))),
-            1.71,
-        );
+        assert_near(wall.distance(center), norm(minus(exact, point(center))), 1.71);
         assert_eq!((wall.at(Fx::ZERO), wall.at(Fx::ONE)), (wall.from, wall.to));
     });
 }
@@ -365,21 +340,14 @@ fn check_sweep(got: Option<Contact>, center: Vec2, motion: Vec2, reach: f64, wal
     let early = time.to_f64();
     let late = nearest_time((early + 1.0 / ONE).min(1.0));
     assert!(gap(late) < SLACK, "no contact within 1 ε of {time}");
-    assert!(
-        time == Fx::ZERO || gap(nearest_time(early)) > -SLACK,
-        "{time} is late"
-    );
+    assert!(time == Fx::ZERO || gap(nearest_time(early)) > -SLACK, "{time} is late");
 
     // Without a clear overlap the oracle cannot place the contact well enough to judge a normal.
     let (mut outside, mut inside) = (early, late);
     if gap(inside) < -SLACK {
         for _ in 0..50 {
             let middle = outside.midpoint(inside);
-            *(if gap(middle) > 0.0 {
-                &mut outside
-            } else {
-                &mut inside
-            }) = middle;
+            *(if gap(middle) > 0.0 { &mut outside } else { &mut inside }) = middle;
         }
         let length = norm(away(outside));
         if length > SLACK {
@@ -411,13 +379,7 @@ fn circle_sweeps_find_the_first_touch() {
         let other = Circle::new(wall.from, wall.to.x);
         let got = circle.sweep_circle(motion, other);
         let core = Segment::new(other.center, other.center);
-        check_sweep(
-            got,
-            circle.center,
-            motion,
-            radius(circle) + radius(other),
-            core,
-        );
+        check_sweep(got, circle.center, motion, radius(circle) + radius(other), core);
         outcomes.count(got);
     });
     outcomes.assert_all_common();
@@ -437,24 +399,16 @@ fn segment_sweeps_find_the_first_touch() {
 #[test]
 fn sweeps_ignore_mirroring_and_the_order_of_ends() {
     for_all(scene(), |(circle, motion, wall)| {
-        if [circle.center, motion, wall.from, wall.to]
-            .iter()
-            .any(|v| v.x == Fx::MIN)
-        {
+        if [circle.center, motion, wall.from, wall.to].iter().any(|v| v.x == Fx::MIN) {
             return;
         }
         let got = circle.sweep_segment(motion, wall);
-        let image = Circle::new(mirrored(circle.center), circle.radius).sweep_segment(
-            mirrored(motion),
-            Segment::new(mirrored(wall.to), mirrored(wall.from)),
-        );
+        let image = Circle::new(mirrored(circle.center), circle.radius)
+            .sweep_segment(mirrored(motion), Segment::new(mirrored(wall.to), mirrored(wall.from)));
         assert_eq!(got.map(|hit| hit.time), image.map(|hit| hit.time));
         // A centre on the wall has no side of its own.
         if wall.distance(circle.center) > Fx::ZERO {
-            assert_eq!(
-                got.map(|hit| mirrored(hit.normal)),
-                image.map(|hit| hit.normal)
-            );
+            assert_eq!(got.map(|hit| mirrored(hit.normal)), image.map(|hit| hit.normal));
         }
     });
 }
@@ -462,33 +416,14 @@ fn sweeps_ignore_mirroring_and_the_order_of_ends() {
 #[test]
 fn sweeps_survive_the_corners_of_the_range() {
     let parts = [Fx::MIN, Fx::ZERO, Fx::MAX];
-    let points: Vec<_> = parts
-        .iter()
-        .flat_map(|&x| parts.map(|y| Vec2::new(x, y)))
-        .collect();
-    let pairs = || {
-        points
-            .iter()
-            .flat_map(|&a| points.iter().map(move |&b| (a, b)))
-    };
+    let points: Vec<_> = parts.iter().flat_map(|&x| parts.map(|y| Vec2::new(x, y))).collect();
+    let pairs = || points.iter().flat_map(|&a| points.iter().map(move |&b| (a, b)));
     for ((center, motion), (from, to)) in pairs().flat_map(|a| pairs().map(move |b| (a, b))) {
         let (circle, wall) = (Circle::new(center, Fx::MAX), Segment::new(from, to));
-        check_sweep(
-            circle.sweep_segment(motion, wall),
-            center,
-            motion,
-            radius(circle),
-            wall,
-        );
+        check_sweep(circle.sweep_segment(motion, wall), center, motion, radius(circle), wall);
         let other = Circle::new(from, to.x);
         let (reach, core) = (radius(circle) + radius(other), Segment::new(from, from));
-        check_sweep(
-            circle.sweep_circle(motion, other),
-            center,
-            motion,
-            reach,
-            core,
-        );
+        check_sweep(circle.sweep_circle(motion, other), center, motion, reach, core);
     }
 }
 
@@ -500,17 +435,11 @@ fn touching_counts_and_one_epsilon_more_does_not() {
 
     let post = Circle::new(Vec2::from_ints(10_000, 2), Fx::ONE);
     assert_eq!(ball.sweep_circle(motion, post), contact(Fx::HALF, 0, -1));
-    assert_eq!(
-        ball.sweep_circle(motion, Circle::new(post.center + lift, Fx::ONE)),
-        None
-    );
+    assert_eq!(ball.sweep_circle(motion, Circle::new(post.center + lift, Fx::ONE)), None);
 
     let rail = segment((10_000, 1), (15_000, 1));
     assert_eq!(ball.sweep_segment(motion, rail), contact(Fx::HALF, 0, -1));
-    assert_eq!(
-        ball.sweep_segment(motion, Segment::new(rail.from + lift, rail.to + lift)),
-        None
-    );
+    assert_eq!(ball.sweep_segment(motion, Segment::new(rail.from + lift, rail.to + lift)), None);
 
     let wall = segment((20_001, -5), (20_001, 5));
     assert_eq!(ball.sweep_segment(motion, wall), contact(Fx::ONE, -1, 0));
@@ -523,11 +452,7 @@ fn degenerate_sweeps_still_give_a_normal() {
     let up = Vec2::from_ints(0, 4);
     assert_eq!(dot.sweep_circle(Vec2::ZERO, dot), contact(Fx::ZERO, 1, 0));
     assert_eq!(dot.sweep_circle(up, dot), contact(Fx::ZERO, 0, -1));
-    for wall in [
-        segment((0, 2), (0, 2)),
-        segment((0, 9), (0, 2)),
-        segment((0, 2), (5, 2)),
-    ] {
+    for wall in [segment((0, 2), (0, 2)), segment((0, 9), (0, 2)), segment((0, 2), (5, 2))] {
         assert_eq!(dot.sweep_segment(up, wall), contact(Fx::HALF, 0, -1));
         assert_eq!(dot.sweep_segment(Vec2::ZERO, wall), None);
     }
@@ -551,9 +476,7 @@ fn random_numbers_stay_in_range() {
 #[test]
 fn random_numbers_are_unbiased() {
     let assert_a_third = |event: fn(&mut Rng) -> bool| {
-        let count = (0..30_000)
-            .filter(|&key| event(&mut Rng::keyed(1, &[key, 5])))
-            .count();
+        let count = (0..30_000).filter(|&key| event(&mut Rng::keyed(1, &[key, 5]))).count();
         assert!(count.abs_diff(10_000) < 300, "{count}");
     };
     // Without redrawing, scaling gives the first of these half the time and a remainder the second.
@@ -573,18 +496,11 @@ fn every_key_and_its_place_matter() {
 
 #[test]
 fn values_serialise_as_their_bits() {
-    let value = (
-        Circle::new(Vec2::from_ints(1, -2), Fx::HALF),
-        Angle::HALF,
-        Rng::new(7),
-    );
+    let value = (Circle::new(Vec2::from_ints(1, -2), Fx::HALF), Angle::HALF, Rng::new(7));
     let json = r#"[{"center":{"x":65536,"y":-131072},"radius":32768},32768,{"state":7}]"#;
     assert_eq!(serde_json::to_string(&value).unwrap(), json);
     assert_eq!(value, serde_json::from_str(json).unwrap());
-    assert_eq!(
-        value,
-        postcard::from_bytes(&postcard::to_stdvec(&value).unwrap()).unwrap()
-    );
+    assert_eq!(value, postcard::from_bytes(&postcard::to_stdvec(&value).unwrap()).unwrap());
 }
 
 /// A change to any of these stops old replays from re-simulating.
@@ -603,25 +519,10 @@ fn results_are_pinned() {
         let [a, b, c, d] =
             [(); 4].map(|()| Vec2::new(rng.between(-limit, limit), rng.between(-limit, limit)));
         let (circle, wall, angle) = (Circle::new(a, d.x / 2), Segment::new(b, c), rng.angle());
-        let sweeps = [
-            circle.sweep_segment(d, wall),
-            circle.sweep_circle(d, Circle::new(b, c.x)),
-        ];
+        let sweeps = [circle.sweep_segment(d, wall), circle.sweep_circle(d, Circle::new(b, c.x))];
         let values = (
-            [
-                a.x * b.x,
-                a.x / b.x,
-                a.x.sqrt(),
-                a.length(),
-                a.dot(b),
-                a.cross(b),
-            ],
-            [
-                angle.direction(),
-                a.rotated(angle),
-                a.with_length(b.x),
-                a.lerp(b, c.x),
-            ],
+            [a.x * b.x, a.x / b.x, a.x.sqrt(), a.length(), a.dot(b), a.cross(b)],
+            [angle.direction(), a.rotated(angle), a.with_length(b.x), a.lerp(b, c.x)],
             (a.angle(), angle.lerp(b.angle(), c.x), rng.chance(Fx::HALF)),
             (wall.closest_point(a), wall.crossing(Segment::new(a, d))),
             sweeps.map(|sweep| sweep.map(|hit| (hit.time, hit.normal))),

@@ -42,11 +42,7 @@
 //! assert_eq!(contact.normal, Vec2::from_ints(-1, 0));
 //! ```
 
-#![deny(
-    clippy::float_arithmetic,
-    clippy::disallowed_types,
-    clippy::disallowed_methods
-)]
+#![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
 mod angle;
 mod fx;

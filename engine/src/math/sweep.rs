@@ -80,9 +80,8 @@ fn touch_point(start: Offset, motion: Offset, reach: i64) -> Option<Contact> {
     // |start + t motion| = reach at t = (approach - √discriminant) / speed².
     let speed_squared = motion.length_squared();
     let aside = motion.cross(start);
-    let discriminant = (speed_squared * product(reach, reach))
-        .unsigned_abs()
-        .checked_sub(square(aside))?;
+    let discriminant =
+        (speed_squared * product(reach, reach)).unsigned_abs().checked_sub(square(aside))?;
     if approach > speed_squared && square(approach - speed_squared) > discriminant {
         return None;
     }
@@ -91,11 +90,7 @@ fn touch_point(start: Offset, motion: Offset, reach: i64) -> Option<Contact> {
 
     // The position at the true time: at the rounded one, a fast circle's normal would be skewed.
     let (x, y) = (i128::from(motion.x), i128::from(motion.y));
-    let normal = resize(
-        -y * aside * scale - x * root,
-        x * aside * scale - y * root,
-        Fx::ONE,
-    );
+    let normal = resize(-y * aside * scale - x * root, x * aside * scale - y * root, Fx::ONE);
     Some(Contact {
         time: Fx::from_bits(((approach * scale - root) / speed_squared) as i32),
         normal: normal.unwrap_or_else(|| against(motion)),
@@ -139,10 +134,7 @@ fn touch_wall(center: Vec2, motion: Offset, reach: i64, wall: Segment) -> Option
             let passing = side * motion.cross(offset);
             compare_roots(passing, length_squared, motion.dot(span), reach_squared)
         };
-        (
-            entry_against(from_start).is_lt(),
-            entry_against(from_end).is_gt(),
-        )
+        (entry_against(from_start).is_lt(), entry_against(from_end).is_gt())
     };
     if before_start {
         return touch_point(from_start, motion, reach);
@@ -156,10 +148,7 @@ fn touch_wall(center: Vec2, motion: Offset, reach: i64, wall: Segment) -> Option
     } else {
         (height * i128::from(SCALE) - scaled_root(strip_squared)) / closing
     };
-    let outward = Offset {
-        x: -span.y * side as i64,
-        y: span.x * side as i64,
-    };
+    let outward = Offset { x: -span.y * side as i64, y: span.x * side as i64 };
     Some(Contact {
         time: Fx::from_bits(time as i32),
         normal: outward.unit().expect("the wall has a length"),

@@ -17,10 +17,7 @@ pub(super) struct Offset {
 impl Offset {
     #[inline]
     pub(super) fn between(from: Vec2, to: Vec2) -> Self {
-        Self {
-            x: to.x.wide() - from.x.wide(),
-            y: to.y.wide() - from.y.wide(),
-        }
+        Self { x: to.x.wide() - from.x.wide(), y: to.y.wide() - from.y.wide() }
     }
 
     #[inline]

@@ -1,0 +1,155 @@
+//! How to draw a state, declared once and stored in every replay.
+//!
+//! A [`Scene`] is why the viewer needs no game code. It lists the geometry that
+//! never moves, and says for each list of entities which fields give position,
+//! size, heading, colour, label and bars. It is presentation: it may use floats,
+//! and a field that it names in vain is simply not drawn.
+//!
+//! ```
+//! use retick::scene::{Color, Figure, Layer, Scene};
+//!
+//! let scene = Scene::new([0.0, 0.0], [40.0, 30.0])
+//!     .backdrop(Figure::line([20.0, 5.0], [20.0, 25.0], 0.5), Color::rgb(140, 140, 150))
+//!     .layer(
+//!         Layer::new("players", "pos.x", "pos.y")
+//!             .radius(0.5)
+//!             .heading("aim")
+//!             .color_by("team", &[Color::rgb(230, 159, 0), Color::rgb(86, 180, 233)])
+//!             .label("id")
+//!             .bar("health", 100.0, Color::rgb(0, 158, 115)),
+//!     )
+//!     .readout("Round", "round");
+//! ```
+
+mod layer;
+mod sprite;
+
+use serde::{Deserialize, Serialize};
+
+pub use layer::{Layer, Look};
+pub use sprite::{Arc, Bar, Sprite};
+
+use crate::schema::Value;
+
+/// A point of the world. `x` grows to the right and `y` downwards.
+pub type Point = [f64; 2];
+
+/// An sRGB colour, with unmultiplied alpha.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Color(pub [u8; 4]);
+
+impl Color {
+    /// An opaque colour.
+    pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
+        Self([red, green, blue, 255])
+    }
+
+    /// The same colour with another opacity.
+    #[must_use]
+    pub const fn alpha(self, alpha: u8) -> Self {
+        Self([self.0[0], self.0[1], self.0[2], alpha])
+    }
+}
+
+/// A piece of geometry that never moves.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Figure {
+    /// A line with round ends.
+    #[non_exhaustive]
+    Line {
+        /// One end.
+        from: Point,
+        /// The other.
+        to: Point,
+        /// Its thickness, in world units.
+        width: f64,
+    },
+    /// A filled circle.
+    #[non_exhaustive]
+    Disc {
+        /// Its middle.
+        center: Point,
+        /// Its radius.
+        radius: f64,
+    },
+    /// A filled, convex polygon.
+    #[non_exhaustive]
+    Polygon {
+        /// Its corners, in order.
+        corners: Vec<Point>,
+    },
+    /// A figure of a later release, which is not drawn.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Figure {
+    /// A line with round ends.
+    pub fn line(from: Point, to: Point, width: f64) -> Self {
+        Self::Line { from, to, width }
+    }
+
+    /// A filled circle.
+    pub fn disc(center: Point, radius: f64) -> Self {
+        Self::Disc { center, radius }
+    }
+
+    /// A filled, convex polygon.
+    pub fn polygon(corners: impl IntoIterator<Item = Point>) -> Self {
+        Self::Polygon { corners: corners.into_iter().collect() }
+    }
+}
+
+/// How to draw the states of a game.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Scene {
+    bounds: [Point; 2],
+    backdrop: Vec<(Figure, Color)>,
+    layers: Vec<Layer>,
+    readouts: Vec<(String, String)>,
+}
+
+impl Scene {
+    /// An empty world between two corners.
+    pub fn new(min: Point, max: Point) -> Self {
+        Self { bounds: [min, max], backdrop: Vec::new(), layers: Vec::new(), readouts: Vec::new() }
+    }
+
+    /// Adds geometry that never moves, on top of that added before.
+    pub fn backdrop(mut self, figure: Figure, color: Color) -> Self {
+        self.backdrop.push((figure, color));
+        self
+    }
+
+    /// Adds a list of things, on top of those added before.
+    pub fn layer(mut self, layer: Layer) -> Self {
+        self.layers.push(layer);
+        self
+    }
+
+    /// Shows a field of the state, such as the score, beside the world.
+    pub fn readout(mut self, label: &str, field: &str) -> Self {
+        self.readouts.push((label.to_owned(), field.to_owned()));
+        self
+    }
+
+    /// The corners with the least and the greatest coordinates.
+    pub fn bounds(&self) -> [Point; 2] {
+        self.bounds
+    }
+
+    /// The geometry that never moves, bottom first.
+    pub fn figures(&self) -> impl Iterator<Item = (&Figure, Color)> {
+        self.backdrop.iter().map(|(figure, color)| (figure, *color))
+    }
+
+    /// The labels and values of the readouts that `state` has.
+    pub fn readouts<'a>(&'a self, state: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value)> {
+        self.readouts
+            .iter()
+            .filter_map(|(label, field)| Some((label.as_str(), state.get(&field.parse().ok()?)?)))
+    }
+}

@@ -1,0 +1,233 @@
+//! Serialises anything into a [`Value`].
+
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+use super::{MAX_VALUE_DEPTH, too_deep};
+use crate::schema::node::Scalar;
+use crate::schema::path::Segment;
+use crate::schema::{SchemaError, Value};
+
+type Made<T = Value> = Result<T, SchemaError>;
+
+pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
+    if depth > MAX_VALUE_DEPTH {
+        return Err(too_deep());
+    }
+    let mut captured = value.serialize(Capture { depth: depth + 1 })?;
+    let outermost = std::any::type_name::<T>().split('<').next().unwrap_or("");
+    if let (Value::List(items), true) = (&mut captured, outermost.ends_with("HashSet")) {
+        items.sort();
+    }
+    Ok(captured)
+}
+
+/// It calls itself human-readable, because serde does so when it replays the
+/// buffered content of a tagged enum, and the two must agree.
+struct Capture {
+    /// The depth of the value's children.
+    depth: usize,
+}
+
+impl Capture {
+    fn compound(self, variant: Option<&'static str>) -> Made<Compound> {
+        let depth = self.depth + usize::from(variant.is_some());
+        Ok(Compound { depth, variant, values: Vec::new(), keys: Vec::new(), names: Vec::new() })
+    }
+}
+
+macro_rules! leaves {
+    ($($method:ident($($value:tt: $type:ty),*) => $made:expr,)+) => {$(
+        fn $method(self $(, $value: $type)*) -> Made {
+            Ok($made)
+        }
+    )+};
+}
+
+impl Serializer for Capture {
+    type Ok = Value;
+    type Error = SchemaError;
+    type SerializeSeq = Compound;
+    type SerializeTuple = Compound;
+    type SerializeTupleStruct = Compound;
+    type SerializeTupleVariant = Compound;
+    type SerializeMap = Compound;
+    type SerializeStruct = Compound;
+    type SerializeStructVariant = Compound;
+
+    leaves! {
+        serialize_bool(v: bool) => Value::Bool(v),
+        serialize_i8(v: i8) => Value::Int(v.into()),
+        serialize_i16(v: i16) => Value::Int(v.into()),
+        serialize_i32(v: i32) => Value::Int(v.into()),
+        serialize_i64(v: i64) => Value::Int(v.into()),
+        serialize_i128(v: i128) => Value::Int(v),
+        serialize_u8(v: u8) => Value::Int(v.into()),
+        serialize_u16(v: u16) => Value::Int(v.into()),
+        serialize_u32(v: u32) => Value::Int(v.into()),
+        serialize_u64(v: u64) => Value::Int(v.into()),
+        serialize_u128(v: u128) => Value::U128(v),
+        serialize_f32(v: f32) => Value::F32(v.to_bits()),
+        serialize_f64(v: f64) => Value::F64(v.to_bits()),
+        serialize_char(v: char) => Value::Text(v.into()),
+        serialize_str(v: &str) => Value::Text(v.into()),
+        serialize_bytes(v: &[u8]) => Value::Bytes(v.into()),
+        serialize_none() => Value::Option(None),
+        serialize_unit() => Value::Unit,
+        serialize_unit_struct(_: &'static str) => Value::Unit,
+        serialize_unit_variant(_: &'static str, _: u32, name: &'static str)
+            => Value::Variant(name.into(), Value::Unit.into()),
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Made {
+        Ok(Value::Option(Some(capture(value, self.depth)?.into())))
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Made {
+        Ok(match (Scalar::of_newtype(name), capture(value, self.depth)?) {
+            (Some(scalar), Value::Int(bits)) => Value::scalar(scalar, bits as i64),
+            (_, value) => value,
+        })
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        _: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Made {
+        Ok(Value::Variant(name.into(), capture(value, self.depth)?.into()))
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Made<Compound> {
+        self.compound(None)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Made<Compound> {
+        self.compound(None)
+    }
+
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Made<Compound> {
+        self.compound(None)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Made<Compound> {
+        self.compound(Some(name))
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Made<Compound> {
+        self.compound(None)
+    }
+
+    fn serialize_struct(self, _: &'static str, _: usize) -> Made<Compound> {
+        self.compound(None)
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Made<Compound> {
+        self.compound(Some(name))
+    }
+}
+
+struct Compound {
+    depth: usize,
+    variant: Option<&'static str>,
+    values: Vec<Value>,
+    keys: Vec<Value>,
+    names: Vec<String>,
+}
+
+impl Compound {
+    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+        self.values.push(capture(value, self.depth)?);
+        Ok(())
+    }
+}
+
+fn in_variant(variant: Option<&str>, content: Value) -> Made {
+    Ok(match variant {
+        Some(name) => Value::Variant(name.into(), content.into()),
+        None => content,
+    })
+}
+
+macro_rules! lists {
+    ($($trait:ident::$method:ident),+) => {$(
+        impl ser::$trait for Compound {
+            type Ok = Value;
+            type Error = SchemaError;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+                self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
+            }
+
+            fn end(self) -> Made {
+                in_variant(self.variant, Value::List(self.values))
+            }
+        }
+    )+};
+}
+
+lists! {
+    SerializeSeq::serialize_element,
+    SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
+}
+
+macro_rules! structs {
+    ($($trait:ident),+) => {$(
+        impl ser::$trait for Compound {
+            type Ok = Value;
+            type Error = SchemaError;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Made<()> {
+                self.names.push(name.into());
+                self.push(value).map_err(|error| error.inside(Segment::name(name)))
+            }
+
+            fn end(self) -> Made {
+                let fields = self.names.into_iter().zip(self.values).collect();
+                in_variant(self.variant, Value::Struct(fields))
+            }
+        }
+    )+};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
+
+impl ser::SerializeMap for Compound {
+    type Ok = Value;
+    type Error = SchemaError;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Made<()> {
+        self.keys.push(capture(key, self.depth)?);
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+        self.push(value)
+    }
+
+    fn end(self) -> Made {
+        let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
+        entries.sort();
+        Ok(Value::Map(entries))
+    }
+}

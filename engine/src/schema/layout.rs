@@ -1,0 +1,167 @@
+//! Where the entities of a state are.
+//!
+//! Nested structs lie end to end in the words, so a state is a row of
+//! sections: lists of entities, and the fields of the world between them.
+
+use serde::{Deserialize, Serialize};
+
+use super::entity::list_hash;
+use super::node::{Node, Order, Scalar, Shape};
+use super::words::{Cursor, Item, field_words};
+use super::{Entity, Flat, Path, PlayerId, Schema, SchemaError, ShotId, Value, printable};
+
+/// A field that the hints name as holding entities.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct EntityList {
+    pub(super) path: Path,
+    /// The position of the entity's life among its fields.
+    pub(super) life: Option<usize>,
+    /// The positions of its view direction.
+    pub(super) aim: Vec<usize>,
+}
+
+impl EntityList {
+    pub(super) fn new(path: Path) -> Self {
+        Self { path, life: None, aim: Vec::new() }
+    }
+}
+
+/// A choice of entities. With [`Entity::World`] it is the whole state.
+pub(crate) trait Selection {
+    fn contains(&self, entity: Entity) -> bool;
+
+    /// Whether only the chosen entities' view direction counts.
+    fn aim_only(&self) -> bool;
+}
+
+#[derive(Debug)]
+pub(super) struct Section {
+    pub(super) path: Path,
+    pub(super) node: Node,
+    pub(super) entities: Option<EntityList>,
+    list_hash: u32,
+}
+
+pub(super) fn sections(root: &Node, lists: &[EntityList]) -> Result<Vec<Section>, SchemaError> {
+    let mut sections = Vec::new();
+    split(root, Path::default(), lists, &mut sections);
+    let is_placed = |list: &&EntityList| sections.iter().any(|section| section.path == list.path);
+    match lists.iter().find(|list| !is_placed(list)) {
+        Some(list) => Err(SchemaError::at(
+            &list.path,
+            "entities must not lie inside a list, map, option, enum or another entity",
+        )),
+        None => Ok(sections),
+    }
+}
+
+fn split(node: &Node, path: Path, lists: &[EntityList], sections: &mut Vec<Section>) {
+    let entities = lists.iter().find(|list| list.path == path).cloned();
+    let holds_entities = lists.iter().any(|list| list.path.starts_with(&path));
+    if entities.is_none() && holds_entities && !node.fields().is_empty() {
+        for (name, field) in node.fields() {
+            split(field, path.field(name), lists, sections);
+        }
+    } else {
+        let list_hash = list_hash(&path.to_string());
+        sections.push(Section { path, node: node.clone(), entities, list_hash });
+    }
+}
+
+impl Section {
+    /// Whether entities can come and go here.
+    pub(super) fn is_collection(&self) -> bool {
+        matches!(self.node.shape, Shape::List { .. } | Shape::Map { .. })
+    }
+
+    /// The type of one entity.
+    pub(super) fn body(&self) -> &Node {
+        match &self.node.shape {
+            Shape::List { item, .. } | Shape::Map { value: item, .. } => item,
+            _ => &self.node,
+        }
+    }
+
+    /// An item's words, split into a map's key and the entity itself.
+    pub(super) fn key_and_body<'a>(&self, item: &Item<'a>) -> (&'a [i64], &'a [i64]) {
+        match (&self.node.shape, item.key) {
+            (Shape::Map { .. }, Some(key)) => item.words.split_at(key.len()),
+            _ => (&[], item.words),
+        }
+    }
+
+    pub(super) fn field<'a>(&self, item: &Item<'a>, position: usize) -> &'a [i64] {
+        field_words(self.body(), self.key_and_body(item).1, position)
+    }
+
+    pub(super) fn aim(&self) -> &[usize] {
+        self.entities.as_ref().map_or(&[], |list| &list.aim)
+    }
+
+    /// The entities in this section's words.
+    pub(super) fn items<'a>(&self, words: &'a [i64]) -> Vec<(Entity, Item<'a>)> {
+        if !self.is_collection() {
+            let entity = Entity::Other { list: self.list_hash, id: 0 };
+            return vec![(entity, Item { start: 0, words, key: None })];
+        }
+        let id_shape = match &self.node.shape {
+            Shape::Map { key, .. } => &key.shape,
+            Shape::List { item, order: Order::Id(field) } => &item.fields()[*field].1.shape,
+            _ => &Shape::Unit,
+        };
+        let entity = |key: &[i64]| match (id_shape, key) {
+            (Shape::Scalar(Scalar::Player), &[id]) => PlayerId::from_bits(id as u32).into(),
+            (Shape::Scalar(Scalar::Shot), &[id]) => ShotId::from_bits(id as u64).into(),
+            (_, &[id]) => Entity::Other { list: self.list_hash, id },
+            _ => Entity::Other { list: self.list_hash, id: super::hash_words(key) as i64 },
+        };
+        let mut cursor = Cursor::new(words);
+        let mut items = Vec::with_capacity({ cursor }.length().min(words.len()));
+        items.extend(cursor.items(&self.node).map(|item| (entity(item.key.unwrap_or(&[])), item)));
+        items
+    }
+
+    pub(super) fn item_path(&self, position: usize, item: &Item<'_>) -> Path {
+        match &self.node.shape {
+            Shape::List { .. } => self.path.item(position),
+            Shape::Map { key, .. } => {
+                self.path.field(&Value::read(key, &mut Cursor::new(item.words)).key_text())
+            }
+            _ => self.path.clone(),
+        }
+    }
+}
+
+impl Schema {
+    pub(super) fn parts<'a>(&self, flat: &'a Flat) -> impl Iterator<Item = (&Section, &'a [i64])> {
+        let mut cursor = Cursor::new(flat.words());
+        self.0.sections.iter().map(move |section| (section, cursor.value(&section.node)))
+    }
+
+    /// Every entity of a state, with its path.
+    pub fn entities(&self, state: &Flat) -> Vec<(Entity, Path)> {
+        let mut found = Vec::new();
+        for (section, words) in self.parts(state).filter(|(s, _)| s.entities.is_some()) {
+            for (position, (entity, item)) in section.items(words).iter().enumerate() {
+                found.push((*entity, section.item_path(position, item)));
+            }
+        }
+        found
+    }
+
+    /// What to call an entity in a sentence: `player 3`, `shot 3:120`, `boulders #2`.
+    pub fn entity_name(&self, entity: Entity) -> String {
+        match entity {
+            Entity::World => "the world".to_owned(),
+            Entity::Player(player) => format!("player {player}"),
+            Entity::Shot(shot) => format!("shot {shot}"),
+            Entity::Other { list, id } => {
+                match self.0.sections.iter().find(|section| section.list_hash == list) {
+                    Some(section) if section.is_collection() => format!("{} #{id}", section.path),
+                    Some(section) => printable(&section.path.to_string()).into_owned(),
+                    None => format!("entity #{id}"),
+                }
+            }
+        }
+    }
+}

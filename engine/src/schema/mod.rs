@@ -1,0 +1,249 @@
+//! Any serde value as described fields.
+//!
+//! A [`Schema`] turns values of one type into [`Flat`] lists of numbers and
+//! back. That one form serves the state hash, the replay's columns, the
+//! snapshot and input deltas, and the field diff, so two hashes differ exactly
+//! when the diff is not empty. Maps and sets are sorted on the way: their
+//! iteration order never looks like a desync.
+//!
+//! ```
+//! use retick::math::Fx;
+//! use retick::schema::{Hints, Schema};
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Ball { height: Fx, bounces: u32 }
+//!
+//! let schema = Schema::of::<Ball>(&Hints::new())?;
+//! let here = schema.flatten(&Ball { height: Fx::ratio(3, 2), bounces: 2 })?;
+//! let there = schema.flatten(&Ball { height: Fx::ONE, bounces: 2 })?;
+//! let diff = schema.diff(&here, &there);
+//! assert_eq!(diff[0].path.to_string(), "height");
+//! assert_eq!(diff[0].left.as_ref().unwrap().to_string(), "1.5");
+//! # Ok::<(), retick::schema::SchemaError>(())
+//! ```
+
+mod align;
+mod blend;
+mod diff;
+mod dynamic;
+mod entity;
+mod error;
+mod flatten;
+mod hints;
+mod layout;
+mod node;
+mod nudge;
+mod path;
+mod placeholder;
+mod restore;
+mod splice;
+mod text;
+mod trace;
+mod value;
+mod walk;
+mod words;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use align::Run;
+pub use diff::Difference;
+pub use entity::{Entity, InputSeq, PlayerId, ShotId};
+pub use error::SchemaError;
+pub use hints::Hints;
+pub(crate) use layout::Selection;
+use layout::{EntityList, Section};
+use node::{Node, Shape};
+pub use path::Path;
+pub use text::printable;
+pub use value::Value;
+pub(crate) use walk::Word;
+use words::Cursor;
+
+/// How deep a type may nest. What lies deeper describes itself.
+const MAX_DEPTH: usize = 24;
+/// How many fields a type may have, counting those of every array element.
+const MAX_NODES: usize = 50_000;
+/// How many numbers a value may flatten to.
+pub(crate) const MAX_WORDS: usize = 1 << 20;
+
+/// A type that can be recorded and sent: any that derives serde's traits.
+pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+
+/// A value as a list of numbers, which its [`Schema`] can read. Clones are cheap.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Flat(Arc<[i64]>);
+
+impl Flat {
+    /// A hash of the value that is the same on every platform and in every release.
+    pub fn hash(&self) -> StateHash {
+        StateHash(hash_words(&self.0))
+    }
+
+    pub(crate) fn words(&self) -> &[i64] {
+        &self.0
+    }
+
+    pub(crate) fn from(words: impl Into<Arc<[i64]>>) -> Self {
+        Self(words.into())
+    }
+}
+
+impl fmt::Debug for Flat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Flat({} words, {})", self.0.len(), self.hash())
+    }
+}
+
+fn hash_words(words: &[i64]) -> u64 {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    xxhash_rust::xxh3::xxh3_64(&bytes)
+}
+
+/// The XXH3 hash of a value's words. It prints, and serialises, as 16 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StateHash(u64);
+
+impl fmt::Display for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Serialize for StateHash {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+/// The description of a type. Clones are cheap.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct Schema(Arc<Described>);
+
+#[derive(Debug)]
+struct Described {
+    root: Node,
+    sections: Vec<Section>,
+}
+
+/// A schema as replays store it.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(rename = "type")]
+    root: Node,
+    entities: Vec<EntityList>,
+}
+
+impl TryFrom<Stored> for Schema {
+    type Error = SchemaError;
+
+    fn try_from(Stored { mut root, entities }: Stored) -> Result<Self, SchemaError> {
+        root.measure(0, 0)?;
+        let sections = layout::sections(&root, &entities)?;
+        Ok(Self(Arc::new(Described { root, sections })))
+    }
+}
+
+impl From<Schema> for Stored {
+    fn from(schema: Schema) -> Self {
+        let entities = schema.0.sections.iter().filter_map(|s| s.entities.clone()).collect();
+        Self { root: schema.0.root.clone(), entities }
+    }
+}
+
+impl Schema {
+    /// Describes `T`.
+    ///
+    /// # Errors
+    /// If a hint does not fit the type, or the type has over 50,000 fields.
+    pub fn of<T: DeserializeOwned>(hints: &Hints) -> Result<Self, SchemaError> {
+        let mut root = trace::trace::<T>();
+        let entities = hints.apply(&mut root)?;
+        Stored { root, entities }.try_into()
+    }
+
+    /// Turns a value into numbers.
+    ///
+    /// # Errors
+    /// If the value is not of this schema's type, refuses to be serialised, or
+    /// has over 2²⁰ numbers.
+    pub fn flatten<T: Serialize + ?Sized>(&self, value: &T) -> Result<Flat, SchemaError> {
+        let mut words = Vec::with_capacity(self.0.root.width.unwrap_or(512));
+        self.flatten_into(value, &mut words)?;
+        Ok(Flat::from(words))
+    }
+
+    pub(crate) fn flatten_into<T: Serialize + ?Sized>(
+        &self,
+        value: &T,
+        words: &mut Vec<i64>,
+    ) -> Result<(), SchemaError> {
+        words.clear();
+        flatten::flatten(&self.0.root, value, words)?;
+        if words.len() > MAX_WORDS {
+            return Err(SchemaError::new(format_args!("a value may have {MAX_WORDS} numbers")));
+        }
+        Ok(())
+    }
+
+    /// Turns numbers back into a value.
+    ///
+    /// # Errors
+    /// If they are not a value of `T`.
+    pub fn restore<T: DeserializeOwned>(&self, flat: &Flat) -> Result<T, SchemaError> {
+        self.restore_words(flat.words())
+    }
+
+    pub(crate) fn restore_words<T: DeserializeOwned>(
+        &self,
+        words: &[i64],
+    ) -> Result<T, SchemaError> {
+        let mut cursor = Cursor::new(words);
+        let value = restore::restore(&self.0.root, &mut cursor, PhantomData)?;
+        if cursor.at != words.len() {
+            return Err(SchemaError::new("the numbers are of another type"));
+        }
+        Ok(value)
+    }
+
+    /// Unfolds numbers into a tree, without the type's code.
+    pub fn value(&self, flat: &Flat) -> Value {
+        Value::read(&self.0.root, &mut Cursor::new(flat.words()))
+    }
+
+    /// The position of a variant in the enum at `path`.
+    pub(crate) fn variant_position(&self, path: &Path, variant: &str) -> Option<usize> {
+        let Shape::Enum(variants) = &self.0.root.at(path)?.shape else { return None };
+        variants.iter().position(|(name, _)| name == variant)
+    }
+
+    /// Checks that a value survives the way to numbers and back.
+    pub(crate) fn check_round_trip<T: Data>(&self, value: &T) -> Result<Flat, SchemaError> {
+        let flat = self.flatten(value)?;
+        let again = self.flatten(&self.restore::<T>(&flat)?)?;
+        match self.diff(&flat, &again).first() {
+            Some(lost) => {
+                Err(SchemaError::at(&lost.path, "it changes when it is saved and loaded"))
+            }
+            None => Ok(flat),
+        }
+    }
+
+    /// Checks that words from a file or a packet are one value of this type.
+    pub(crate) fn check(&self, words: &[i64]) -> Result<(), SchemaError> {
+        words::check(&self.0.root, words)
+    }
+
+    /// Whether two schemas lay out their values alike, whatever their hints say of meaning.
+    pub(crate) fn is_compatible(&self, other: &Self) -> bool {
+        self.0.root.is_laid_out_as(&other.0.root)
+    }
+}

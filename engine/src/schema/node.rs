@@ -1,0 +1,230 @@
+//! The tree that describes a type, and how its values lie in a list of words.
+//!
+//! | shape | words |
+//! | --- | --- |
+//! | scalar | 1 |
+//! | 128-bit integer | low, high |
+//! | text, bytes | length in bytes, then 8 bytes a word, little-endian |
+//! | option | 0, or 1 and the content |
+//! | enum | the variant's position, then its content |
+//! | list | length, then the items; a set's are sorted by their words |
+//! | map | length, then key and value of each entry, sorted by their words |
+//! | struct, tuple | the fields in order |
+//! | dynamic | length in words, then a value that describes itself |
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::path::Segment;
+use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
+
+pub(super) type Name = Cow<'static, str>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Node {
+    pub(super) shape: Shape,
+    /// The number of words, if every value takes the same. Set by [`Node::measure`].
+    #[serde(skip)]
+    pub(super) width: Option<usize>,
+    /// This node's position in a depth-first walk. Set by [`Node::measure`].
+    #[serde(skip)]
+    pub(super) number: usize,
+    /// The number of nodes in this subtree. Set by [`Node::measure`].
+    #[serde(skip)]
+    pub(super) size: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Shape {
+    Unit,
+    Scalar(Scalar),
+    I128,
+    U128,
+    Text,
+    Bytes,
+    Option(Box<Node>),
+    List {
+        item: Box<Node>,
+        order: Order,
+    },
+    Map {
+        key: Box<Node>,
+        value: Box<Node>,
+    },
+    Tuple(Vec<Node>),
+    Struct(Vec<(Name, Node)>),
+    Enum(Vec<(Name, Node)>),
+    /// A type whose shape only its values reveal. `sets` are the unordered lists inside.
+    Dynamic {
+        sets: Vec<Path>,
+    },
+}
+
+/// How the items of two versions of a list are paired.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Order {
+    Position,
+    /// By the item's field at this position.
+    Id(usize),
+    Set,
+}
+
+/// What a single word means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Scalar {
+    Bool,
+    Signed,
+    Unsigned,
+    F32,
+    F64,
+    Char,
+    Fixed { signed: bool, fraction_bits: u8 },
+    Angle,
+    Player,
+    Shot,
+}
+
+impl Scalar {
+    pub(super) const FX: Self = Self::Fixed { signed: true, fraction_bits: 16 };
+
+    /// The engine's own numbers announce themselves by their serde name.
+    pub(super) fn of_newtype(name: &str) -> Option<Self> {
+        match name {
+            "retick::Fx" => Some(Self::FX),
+            "retick::Angle" => Some(Self::Angle),
+            "retick::PlayerId" => Some(Self::Player),
+            "retick::ShotId" => Some(Self::Shot),
+            _ => None,
+        }
+    }
+}
+
+impl From<Shape> for Node {
+    fn from(shape: Shape) -> Self {
+        Self { shape, width: None, number: 0, size: 0 }
+    }
+}
+
+impl Node {
+    pub(super) fn dynamic() -> Self {
+        Shape::Dynamic { sets: Vec::new() }.into()
+    }
+
+    pub(super) fn is_dynamic(&self) -> bool {
+        matches!(self.shape, Shape::Dynamic { .. })
+    }
+
+    /// The fields of a struct; nothing for any other shape.
+    pub(super) fn fields(&self) -> &[(Name, Node)] {
+        match &self.shape {
+            Shape::Struct(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn field_position(&self, name: &str) -> Option<usize> {
+        self.fields().iter().position(|(field, _)| field == name)
+    }
+
+    /// The `fixed` crate wraps its numbers in `{bits}`. Once hinted, they show as numbers.
+    pub(super) fn unwrapped(&self) -> &Self {
+        match self.fields() {
+            [(name, inner)]
+                if name == "bits" && matches!(inner.shape, Shape::Scalar(Scalar::Fixed { .. })) =>
+            {
+                inner
+            }
+            _ => self,
+        }
+    }
+
+    /// The type of the field at `path`, looking through options.
+    pub(super) fn at(&self, path: &Path) -> Option<&Self> {
+        fn present(node: &Node) -> &Node {
+            match &node.shape {
+                Shape::Option(content) => present(content),
+                _ => node.unwrapped(),
+            }
+        }
+        path.0.iter().try_fold(present(self), |node, segment| {
+            Some(present(match (&node.shape, segment) {
+                (Shape::List { item, .. }, Segment::Index(_)) => item,
+                (Shape::Map { value, .. }, Segment::Name(_)) => value,
+                (Shape::Tuple(items), Segment::Index(position)) => items.get(*position)?,
+                (Shape::Struct(named) | Shape::Enum(named), Segment::Name(name)) => {
+                    &named.iter().find(|(known, _)| known == name)?.1
+                }
+                _ => return None,
+            }))
+        })
+    }
+
+    pub(super) fn is_laid_out_as(&self, other: &Self) -> bool {
+        let is_set = |order: &Order| *order == Order::Set;
+        match (&self.shape, &other.shape) {
+            (Shape::Scalar(_), Shape::Scalar(_)) => true,
+            (Shape::Option(a), Shape::Option(b)) => a.is_laid_out_as(b),
+            (Shape::List { item: a, order }, Shape::List { item: b, order: other }) => {
+                is_set(order) == is_set(other) && a.is_laid_out_as(b)
+            }
+            (Shape::Map { key, value }, Shape::Map { key: other_key, value: other_value }) => {
+                key.is_laid_out_as(other_key) && value.is_laid_out_as(other_value)
+            }
+            (Shape::Tuple(a), Shape::Tuple(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_laid_out_as(b))
+            }
+            (Shape::Struct(a), Shape::Struct(b)) | (Shape::Enum(a), Shape::Enum(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|((_, a), (_, b))| a.is_laid_out_as(b))
+            }
+            (a, b) => a == b,
+        }
+    }
+
+    fn children_mut(&mut self) -> Vec<&mut Node> {
+        match &mut self.shape {
+            Shape::Option(item) | Shape::List { item, .. } => vec![item],
+            Shape::Map { key, value } => vec![key, value],
+            Shape::Tuple(items) => items.iter_mut().collect(),
+            Shape::Struct(named) | Shape::Enum(named) => {
+                named.iter_mut().map(|(_, node)| node).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Fills in the derived fields, and checks a tree that may come from a stranger's file.
+    pub(super) fn measure(&mut self, number: usize, depth: usize) -> Result<(), SchemaError> {
+        if depth > MAX_DEPTH || number >= MAX_NODES {
+            return Err(SchemaError::new(format_args!(
+                "a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields"
+            )));
+        }
+        let (mut size, mut sum) = (1, Some(0));
+        for child in self.children_mut() {
+            child.measure(number + size, depth + 1)?;
+            size += child.size;
+            sum = sum.zip(child.width).map(|(a, b)| a + b);
+        }
+        (self.number, self.size) = (number, size);
+        self.width = match &self.shape {
+            Shape::Unit => Some(0),
+            Shape::Scalar(Scalar::Fixed { fraction_bits: 65.., .. }) => {
+                return Err(SchemaError::new("a number has at most 64 fraction bits"));
+            }
+            Shape::Scalar(_) => Some(1),
+            Shape::I128 | Shape::U128 => Some(2),
+            Shape::Tuple(_) | Shape::Struct(_) => sum,
+            Shape::Enum(_) if sum == Some(0) => Some(1),
+            Shape::List { item, order: Order::Id(field) } if *field >= item.fields().len() => {
+                return Err(SchemaError::new("a list's id is not a field of its items"));
+            }
+            _ => None,
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Field paths such as `players[3].pos.x`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::SchemaError;
+
+/// The way to a field, following the exported JSON: `players[3].pos.x`.
+///
+/// `[3]` is a position in a list and `[]`, in hints, is every item. Map keys
+/// and enum variants are names; one with other characters than letters,
+/// digits, `_` and `-` is quoted, as in `scores["red team"]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Path(pub(super) Vec<Segment>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Segment {
+    Name(String),
+    Index(usize),
+    Each,
+}
+
+impl Segment {
+    pub(super) fn name(name: &str) -> Self {
+        Self::Name(name.to_owned())
+    }
+}
+
+impl Path {
+    /// The path of this value's field, variant or map entry called `name`.
+    #[must_use]
+    pub fn field(&self, name: &str) -> Self {
+        self.with(Segment::name(name))
+    }
+
+    /// The path of this list's item at `position`.
+    #[must_use]
+    pub fn item(&self, position: usize) -> Self {
+        self.with(Segment::Index(position))
+    }
+
+    /// Whether this is `other`, or a field somewhere inside it.
+    pub fn starts_with(&self, other: &Self) -> bool {
+        self.0.starts_with(&other.0)
+    }
+
+    pub(crate) fn join(&self, rest: &Self) -> Self {
+        Self([&self.0[..], &rest.0].concat())
+    }
+
+    pub(super) fn with(&self, segment: Segment) -> Self {
+        let mut path = self.clone();
+        path.0.push(segment);
+        path
+    }
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '-'
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (i, segment) in self.0.iter().enumerate() {
+            match segment {
+                Segment::Name(name) if !name.is_empty() && name.chars().all(is_plain) => {
+                    write!(f, "{}{name}", if i == 0 { "" } else { "." })?;
+                }
+                Segment::Name(name) => {
+                    let quoted = serde_json::Value::from(name.as_str()).to_string();
+                    write!(f, "[{}]", super::printable(&quoted))?;
+                }
+                Segment::Index(position) => write!(f, "[{position}]")?,
+                Segment::Each => f.write_str("[]")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Path {
+    type Err = SchemaError;
+
+    fn from_str(text: &str) -> Result<Self, SchemaError> {
+        let mut segments = Vec::new();
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (segment, tail) = first_segment(rest, segments.is_empty()).ok_or_else(|| {
+                SchemaError::new(format_args!(
+                    "{text:?} is not a field path such as players[3].pos.x: it goes wrong at {rest:?}"
+                ))
+            })?;
+            segments.push(segment);
+            rest = tail;
+        }
+        Ok(Self(segments))
+    }
+}
+
+fn first_segment(text: &str, leading: bool) -> Option<(Segment, &str)> {
+    let Some(inner) = text.strip_prefix('[') else {
+        let text = if leading { text } else { text.strip_prefix('.')? };
+        let (name, tail) = text.split_at(text.find(|c| !is_plain(c)).unwrap_or(text.len()));
+        return (!name.is_empty()).then(|| (Segment::name(name), tail));
+    };
+    if inner.starts_with('"') {
+        let mut strings = serde_json::Deserializer::from_str(inner).into_iter::<String>();
+        let name = strings.next()?.ok()?;
+        return Some((Segment::Name(name), inner[strings.byte_offset()..].strip_prefix(']')?));
+    }
+    match inner.split_once(']')? {
+        ("", tail) => Some((Segment::Each, tail)),
+        (digits, tail) => Some((Segment::Index(digits.parse().ok()?), tail)),
+    }
+}
+
+impl TryFrom<String> for Path {
+    type Error = SchemaError;
+
+    fn try_from(text: String) -> Result<Self, SchemaError> {
+        text.parse()
+    }
+}
+
+impl From<Path> for String {
+    fn from(path: Path) -> Self {
+        path.to_string()
+    }
+}

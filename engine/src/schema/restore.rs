@@ -1,0 +1,237 @@
+//! Turns words back into the value that they were flattened from.
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
+
+use super::node::{Name, Node, Scalar, Shape};
+use super::path::Segment;
+use super::words::Cursor;
+use super::{SchemaError, dynamic};
+
+type Made<T> = Result<T, SchemaError>;
+
+#[inline]
+pub(super) fn restore<'de, S: DeserializeSeed<'de>>(
+    node: &Node,
+    cursor: &mut Cursor<'_>,
+    seed: S,
+) -> Made<S::Value> {
+    if node.is_dynamic() {
+        let length = cursor.length();
+        return seed.deserialize(dynamic::decode(cursor.take(length))?);
+    }
+    seed.deserialize(Restorer { node, cursor })
+}
+
+struct Restorer<'a, 'w> {
+    node: &'a Node,
+    cursor: &'a mut Cursor<'w>,
+}
+
+#[cold]
+fn out_of_range(word: i64) -> SchemaError {
+    SchemaError::new(format_args!("{word} is not a value of this type"))
+}
+
+#[inline]
+fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar, word: i64, visitor: V) -> Made<V::Value> {
+    let narrow = || u32::try_from(word).map_err(|_| out_of_range(word));
+    match scalar {
+        Scalar::Bool if word == 0 || word == 1 => visitor.visit_bool(word == 1),
+        Scalar::Bool => Err(out_of_range(word)),
+        Scalar::Signed | Scalar::Fixed { signed: true, .. } => visitor.visit_i64(word),
+        Scalar::F32 => visitor.visit_f32(f32::from_bits(narrow()?)),
+        Scalar::F64 => visitor.visit_f64(f64::from_bits(word as u64)),
+        Scalar::Char => {
+            visitor.visit_char(char::from_u32(narrow()?).ok_or_else(|| out_of_range(word))?)
+        }
+        _ => visitor.visit_u64(word as u64),
+    }
+}
+
+// Numbers are most of a state, and get a short path of their own.
+macro_rules! scalars {
+    ($($method:ident)+) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+            match self.node.shape {
+                Shape::Scalar(scalar) => visit_scalar(scalar, self.cursor.word(), visitor),
+                _ => Err(SchemaError::new("the schema has no number here")),
+            }
+        }
+    )+};
+}
+
+impl<'de> Deserializer<'de> for Restorer<'_, '_> {
+    type Error = SchemaError;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+        let Self { node, cursor } = self;
+        match &node.shape {
+            Shape::Unit => visitor.visit_unit(),
+            Shape::Scalar(scalar) => visit_scalar(*scalar, cursor.word(), visitor),
+            Shape::I128 => visitor.visit_i128(dynamic::wide(cursor) as i128),
+            Shape::U128 => visitor.visit_u128(dynamic::wide(cursor)),
+            Shape::Text => {
+                visitor.visit_string(String::from_utf8(cursor.bytes()).map_err(SchemaError::new)?)
+            }
+            Shape::Bytes => visitor.visit_byte_buf(cursor.bytes()),
+            Shape::Option(content) => match cursor.word() {
+                0 => visitor.visit_none(),
+                _ => restore(content, cursor, SomeOf(visitor)),
+            },
+            Shape::List { .. } => visitor.visit_seq(Children::new(node, cursor.length(), cursor)),
+            Shape::Map { .. } => visitor.visit_map(Children::new(node, cursor.length(), cursor)),
+            Shape::Tuple(items) => visitor.visit_seq(Children::new(node, items.len(), cursor)),
+            // Only a dynamic field can be absent, and only by name can that be said.
+            Shape::Struct(fields) if node.width.is_none() && has_dynamic(fields) => {
+                visitor.visit_map(Children::new(node, fields.len(), cursor))
+            }
+            Shape::Struct(fields) => visitor.visit_seq(Children::new(node, fields.len(), cursor)),
+            Shape::Enum(_) => visitor.visit_enum(Self { node, cursor }),
+            Shape::Dynamic { .. } => {
+                let length = cursor.length();
+                dynamic::decode(cursor.take(length))?.deserialize_any(visitor)
+            }
+        }
+    }
+
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Made<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    scalars! {
+        deserialize_bool deserialize_f32 deserialize_f64
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+    }
+
+    serde::forward_to_deserialize_any! {
+        i128 u128 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct
+        map struct enum identifier ignored_any
+    }
+}
+
+fn has_dynamic(fields: &[(Name, Node)]) -> bool {
+    fields.iter().any(|(_, field)| field.is_dynamic())
+}
+
+struct SomeOf<V>(V);
+
+impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for SomeOf<V> {
+    type Value = V::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, content: D) -> Result<V::Value, D::Error> {
+        self.0.visit_some(content)
+    }
+}
+
+struct Children<'a, 'w> {
+    parent: &'a Node,
+    cursor: &'a mut Cursor<'w>,
+    next: usize,
+    count: usize,
+}
+
+impl<'a, 'w> Children<'a, 'w> {
+    fn new(parent: &'a Node, count: usize, cursor: &'a mut Cursor<'w>) -> Self {
+        Self { parent, cursor, next: 0, count }
+    }
+
+    #[inline]
+    fn child<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<S::Value> {
+        let position = self.next;
+        self.next += 1;
+        let child = match &self.parent.shape {
+            Shape::List { item, .. } | Shape::Map { value: item, .. } => Some(&**item),
+            Shape::Tuple(items) => items.get(position),
+            _ => self.parent.fields().get(position).map(|(_, field)| field),
+        };
+        let child = child.filter(|_| !self.cursor.is_past_end());
+        let child = child.ok_or_else(|| SchemaError::new("the words end too soon"))?;
+        restore(child, self.cursor, seed).map_err(|error| {
+            error.inside(match self.parent.fields().get(position) {
+                Some((name, _)) => Segment::name(name),
+                None => Segment::Index(position),
+            })
+        })
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Children<'_, '_> {
+    type Error = SchemaError;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+        if self.next < self.count { self.child(seed).map(Some) } else { Ok(None) }
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.count - self.next)
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Children<'_, '_> {
+    type Error = SchemaError;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+        while self.next < self.count {
+            if let Shape::Map { key, .. } = &self.parent.shape {
+                return restore(key, self.cursor, seed).map(Some);
+            }
+            let (name, field) = &self.parent.fields()[self.next];
+            let absent = field.is_dynamic() && { *self.cursor }.word() == 0;
+            if !absent {
+                return seed.deserialize(StrDeserializer::new(name)).map(Some);
+            }
+            self.cursor.word();
+            self.next += 1;
+        }
+        Ok(None)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<S::Value> {
+        self.child(seed)
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for Restorer<'_, '_> {
+    type Error = SchemaError;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<(S::Value, Self)> {
+        let tag = self.cursor.word();
+        let variant = match &self.node.shape {
+            Shape::Enum(variants) => usize::try_from(tag).ok().and_then(|i| variants.get(i)),
+            _ => None,
+        };
+        let (name, node) = variant.ok_or_else(|| out_of_range(tag))?;
+        let variant = seed.deserialize(StrDeserializer::<SchemaError>::new(name))?;
+        Ok((variant, Self { node, cursor: self.cursor }))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Restorer<'_, '_> {
+    type Error = SchemaError;
+
+    fn unit_variant(self) -> Made<()> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<S::Value> {
+        restore(self.node, self.cursor, seed)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Made<V::Value> {
+        self.deserialize_any(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Made<V::Value> {
+        self.deserialize_any(visitor)
+    }
+}

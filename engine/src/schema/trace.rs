@@ -1,0 +1,349 @@
+//! Learns the shape of a type from its `Deserialize` implementation.
+//!
+//! Each pass steers the implementation along one route to one node, notes what
+//! it asks for there, and gives up. No valid value has to be invented, and
+//! every variant of every nested enum is found without the user listing it.
+//! What cannot be learnt this way (tagged, untagged, flattened and recursive
+//! types) becomes a dynamic node, whose values describe themselves.
+
+use std::any::type_name;
+use std::fmt;
+
+use serde::de::value::{StrDeserializer, U64Deserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+
+use super::node::{Name, Node, Order, Scalar, Shape};
+use super::placeholder::Placeholder;
+use super::{MAX_DEPTH, MAX_NODES};
+
+type Names = &'static [&'static str];
+
+/// What a type asked for at the end of a route.
+enum Found {
+    Leaf(Shape),
+    Option,
+    List(Order),
+    Map,
+    Tuple(usize),
+    Struct(Names),
+    Enum(Names),
+}
+
+/// Every pass ends in this "error".
+pub(super) struct Stop(Outcome);
+
+enum Outcome {
+    Found(Found),
+    /// The type has no field of the number that it was given.
+    NoSuchField,
+    /// The type rejected the route.
+    Refused,
+}
+
+#[derive(Clone, Copy)]
+enum Turn {
+    Child(usize),
+    /// Enters a struct's field by number instead of by name.
+    Numbered(usize),
+}
+
+pub(super) fn trace<T: DeserializeOwned>() -> Node {
+    let pass = |route: &[Turn]| match T::deserialize(Probe { route, entered: Vec::new() }) {
+        Ok(_) => Outcome::Refused,
+        Err(Stop(outcome)) => outcome,
+    };
+    Tracer { pass: &pass, route: Vec::new(), nodes: 0 }.node().unwrap_or_else(Node::dynamic)
+}
+
+struct Tracer<'a> {
+    pass: &'a dyn Fn(&[Turn]) -> Outcome,
+    route: Vec<Turn>,
+    nodes: usize,
+}
+
+impl Tracer<'_> {
+    /// The node at the end of the route, or `None` if its parent bars the way.
+    fn node(&mut self) -> Option<Node> {
+        let Outcome::Found(found) = (self.pass)(&self.route) else { return None };
+        self.nodes += 1;
+        let in_bounds = self.route.len() < MAX_DEPTH && self.nodes <= MAX_NODES;
+        Some(in_bounds.then(|| self.shape(found)).flatten().map_or_else(Node::dynamic, Node::from))
+    }
+
+    fn shape(&mut self, found: Found) -> Option<Shape> {
+        Some(match found {
+            Found::Leaf(shape) => shape,
+            Found::Option => Shape::Option(self.child(0)?.into()),
+            Found::List(order) => Shape::List { item: self.child(0)?.into(), order },
+            Found::Map => Shape::Map { key: self.child(0)?.into(), value: self.child(1)?.into() },
+            Found::Tuple(len) => {
+                Shape::Tuple((0..len).map(|i| self.child(i)).collect::<Option<_>>()?)
+            }
+            Found::Struct(names) if self.has_aliases(names) => return None,
+            Found::Struct(names) => Shape::Struct(self.named(names)?),
+            Found::Enum(names) => Shape::Enum(self.named(names)?),
+        })
+    }
+
+    fn child(&mut self, position: usize) -> Option<Node> {
+        self.route.push(Turn::Child(position));
+        let node = self.node();
+        self.route.pop();
+        node
+    }
+
+    fn named(&mut self, names: Names) -> Option<Vec<(Name, Node)>> {
+        let children = names.iter().enumerate();
+        children.map(|(i, &name)| Some((name.into(), self.child(i)?))).collect()
+    }
+
+    /// Serde lists aliases among the field names, so there are fewer fields than names.
+    fn has_aliases(&self, names: Names) -> bool {
+        let Some(last) = names.len().checked_sub(1) else { return false };
+        let route = [&self.route[..], &[Turn::Numbered(last)]].concat();
+        matches!((self.pass)(&route), Outcome::NoSuchField)
+    }
+}
+
+struct Probe<'a> {
+    route: &'a [Turn],
+    /// The visitors passed on the way. Meeting one again means that the type is recursive.
+    entered: Vec<&'static str>,
+}
+
+impl<'a> Probe<'a> {
+    /// Reports `found` at the end of the route, and otherwise takes the next turn.
+    fn turn(mut self, found: Found) -> Result<Inside<'a>, Stop> {
+        let (&turn, rest) = self.route.split_first().ok_or(Stop(Outcome::Found(found)))?;
+        self.route = rest;
+        Ok(Inside { probe: Some(self), turn, names: &[], passed: 0 })
+    }
+
+    fn enter<V>(mut self) -> Result<Self, Stop> {
+        if self.entered.contains(&type_name::<V>()) {
+            return leaf(Node::dynamic().shape);
+        }
+        self.entered.push(type_name::<V>());
+        Ok(self)
+    }
+}
+
+fn leaf<T>(shape: Shape) -> Result<T, Stop> {
+    Err(Stop(Outcome::Found(Found::Leaf(shape))))
+}
+
+macro_rules! leaves {
+    ($($($method:ident)+ => $shape:expr,)+) => {$($(
+        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
+            leaf($shape)
+        }
+    )+)+};
+}
+
+impl<'de> Deserializer<'de> for Probe<'_> {
+    type Error = Stop;
+
+    leaves! {
+        deserialize_any => Node::dynamic().shape,
+        deserialize_unit => Shape::Unit,
+        deserialize_bool => Shape::Scalar(Scalar::Bool),
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
+            => Shape::Scalar(Scalar::Signed),
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+            => Shape::Scalar(Scalar::Unsigned),
+        deserialize_i128 => Shape::I128,
+        deserialize_u128 => Shape::U128,
+        deserialize_f32 => Shape::Scalar(Scalar::F32),
+        deserialize_f64 => Shape::Scalar(Scalar::F64),
+        deserialize_char => Shape::Scalar(Scalar::Char),
+        deserialize_str deserialize_string => Shape::Text,
+        deserialize_bytes deserialize_byte_buf => Shape::Bytes,
+    }
+
+    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
+        Err(Stop(Outcome::Refused))
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
+        Err(Stop(Outcome::NoSuchField))
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Result<V::Value, Stop> {
+        leaf(Shape::Unit)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
+        match Scalar::of_newtype(name) {
+            Some(scalar) => leaf(Shape::Scalar(scalar)),
+            None => visitor.visit_newtype_struct(self.enter::<V>()?),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+        visitor.visit_some(self.turn(Found::Option)?.probe()?)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+        let outermost = type_name::<V::Value>().split('<').next().unwrap_or("");
+        let order = if outermost.ends_with("HashSet") { Order::Set } else { Order::Position };
+        visitor.visit_seq(self.turn(Found::List(order))?)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+        visitor.visit_seq(self.turn(Found::Tuple(len))?)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
+        self.enter::<V>()?.deserialize_tuple(len, visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+        visitor.visit_map(self.turn(Found::Map)?)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
+        visitor.visit_map(Inside { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value, Stop> {
+        visitor.visit_enum(Inside { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+/// Leads a visitor to one child of a compound type.
+struct Inside<'a> {
+    probe: Option<Probe<'a>>,
+    turn: Turn,
+    names: Names,
+    passed: usize,
+}
+
+impl<'a> Inside<'a> {
+    fn probe(&mut self) -> Result<Probe<'a>, Stop> {
+        self.probe.take().ok_or(Stop(Outcome::Refused))
+    }
+
+    /// Fills in the elements before the wanted one.
+    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+        self.passed += 1;
+        match self.turn {
+            Turn::Child(wanted) if self.passed <= wanted => {
+                seed.deserialize(Placeholder::default()).map_err(|_| Stop(Outcome::Refused))
+            }
+            _ => seed.deserialize(self.probe()?),
+        }
+    }
+
+    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Stop> {
+        match self.turn {
+            Turn::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
+            Turn::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
+        }
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Inside<'_> {
+    type Error = Stop;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
+        self.element(seed).map(Some)
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Inside<'_> {
+    type Error = Stop;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Stop> {
+        if self.names.is_empty() { self.element(seed) } else { self.name(seed) }.map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+        seed.deserialize(self.probe()?)
+    }
+}
+
+impl<'de, 'a> de::EnumAccess<'de> for Inside<'a> {
+    type Error = Stop;
+    type Variant = Probe<'a>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        mut self,
+        seed: S,
+    ) -> Result<(S::Value, Probe<'a>), Stop> {
+        Ok((self.name(seed)?, self.probe()?))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Probe<'_> {
+    type Error = Stop;
+
+    fn unit_variant(self) -> Result<(), Stop> {
+        leaf(Shape::Unit)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Stop> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Stop> {
+        self.deserialize_struct("", names, visitor)
+    }
+}
+
+impl de::Error for Stop {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self(Outcome::Refused)
+    }
+
+    /// How a derived struct that denies unknown fields rejects a field number.
+    fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
+        Self(Outcome::NoSuchField)
+    }
+}
+
+impl fmt::Debug for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the end of a tracing pass")
+    }
+}
+
+impl std::error::Error for Stop {}

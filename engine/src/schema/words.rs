@@ -1,0 +1,211 @@
+//! Finding one's way through a flat list of words.
+
+use super::node::{Node, Order, Shape};
+use super::{MAX_WORDS, SchemaError};
+
+/// A position in a list of words.
+///
+/// It reads zeros past the end and caps every length, so no walk panics or
+/// runs away on words that belong to another schema. Words from files and
+/// packets go through [`check`] first, which makes that an error instead.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    words: &'a [i64],
+    pub(super) at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(words: &'a [i64]) -> Self {
+        Self { words, at: 0 }
+    }
+
+    #[inline]
+    pub(super) fn word(&mut self) -> i64 {
+        self.at += 1;
+        self.words.get(self.at - 1).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(super) fn length(&mut self) -> usize {
+        self.word().clamp(0, MAX_WORDS as i64) as usize
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, count: usize) -> &'a [i64] {
+        self.at += count;
+        self.since(self.at - count)
+    }
+
+    #[inline]
+    pub(super) fn since(&self, start: usize) -> &'a [i64] {
+        self.words.get(start..self.at.min(self.words.len())).unwrap_or(&[])
+    }
+
+    pub(super) fn is_past_end(&self) -> bool {
+        self.at > self.words.len()
+    }
+
+    pub(super) fn bytes(&mut self) -> Vec<u8> {
+        let length = self.length();
+        let words = self.take(length.div_ceil(8));
+        words.iter().flat_map(|word| word.to_le_bytes()).take(length).collect()
+    }
+
+    /// Moves past one value of `node` and returns its words.
+    #[inline]
+    pub(super) fn value(&mut self, node: &Node) -> &'a [i64] {
+        if let Some(width) = node.width {
+            return self.take(width);
+        }
+        let start = self.at;
+        self.skip_varying(node);
+        self.since(start)
+    }
+
+    fn skip_varying(&mut self, node: &Node) {
+        match &node.shape {
+            Shape::Text | Shape::Bytes => self.at += self.length().div_ceil(8),
+            Shape::Dynamic { .. } => self.at += self.length(),
+            Shape::Option(_) | Shape::Enum(_) => {
+                if let Some(content) = content(node, self.word()) {
+                    self.value(content);
+                }
+            }
+            Shape::List { .. } | Shape::Map { .. } => self.items(node).for_each(drop),
+            Shape::Tuple(items) => items.iter().for_each(|item| _ = self.value(item)),
+            Shape::Struct(fields) => fields.iter().for_each(|(_, field)| _ = self.value(field)),
+            Shape::Unit | Shape::Scalar(_) | Shape::I128 | Shape::U128 => {}
+        }
+    }
+
+    /// Moves through a list or a map, an item at a time.
+    pub(super) fn items<'s>(&'s mut self, node: &'s Node) -> impl Iterator<Item = Item<'a>> + 's {
+        (0..self.length()).map_while(move |_| {
+            let start = self.at;
+            let key = match &node.shape {
+                Shape::Map { key, value } => {
+                    let key = self.value(key);
+                    self.value(value);
+                    Some(key)
+                }
+                Shape::List { item, order } => {
+                    let words = self.value(item);
+                    match *order {
+                        Order::Position => None,
+                        Order::Id(field) => Some(field_words(item, words, field)),
+                        Order::Set => Some(words),
+                    }
+                }
+                _ => return None,
+            };
+            (!self.is_past_end()).then(|| Item { start, words: self.since(start), key })
+        })
+    }
+}
+
+/// An item of a list, or an entry of a map with its key in front.
+#[derive(Clone, Copy)]
+pub(super) struct Item<'a> {
+    pub(super) start: usize,
+    pub(super) words: &'a [i64],
+    /// What pairs it with its other versions, unless its position does.
+    pub(super) key: Option<&'a [i64]>,
+}
+
+/// Finds for each item of one list its counterpart in another.
+pub(super) struct Pairing<'a> {
+    items: Vec<Item<'a>>,
+    next: usize,
+    /// Positions sorted by key, made when a key first fails to be the next one.
+    by_key: Vec<usize>,
+}
+
+impl<'a> Pairing<'a> {
+    pub(super) fn new(items: impl Iterator<Item = Item<'a>>) -> Self {
+        Self { items: items.collect(), next: 0, by_key: Vec::new() }
+    }
+
+    pub(super) fn find(&mut self, item: &Item<'_>) -> Option<(usize, Item<'a>)> {
+        let mut position = self.next;
+        if item.key.is_some() && self.items.get(position).map(|next| next.key) != Some(item.key) {
+            if self.by_key.is_empty() {
+                self.by_key.extend(0..self.items.len());
+                self.by_key.sort_by_key(|&i| self.items[i].key);
+            }
+            let found = self.by_key.binary_search_by_key(&item.key, |&i| self.items[i].key);
+            position = self.by_key[found.ok()?];
+        }
+        self.next = position + 1;
+        Some((position, *self.items.get(position)?))
+    }
+}
+
+/// What follows the tag of an option or an enum.
+pub(super) fn content(node: &Node, tag: i64) -> Option<&Node> {
+    match &node.shape {
+        Shape::Option(content) if tag != 0 => Some(content),
+        Shape::Enum(variants) => variants.get(usize::try_from(tag).ok()?).map(|(_, node)| node),
+        _ => None,
+    }
+}
+
+/// The words of one field, out of those of its struct.
+#[inline]
+pub(super) fn field_words<'a>(node: &Node, words: &'a [i64], position: usize) -> &'a [i64] {
+    let mut cursor = Cursor::new(words);
+    let fields = node.fields().iter().take(position + 1);
+    fields.fold(&[], |_, (_, field)| cursor.value(field))
+}
+
+pub(super) fn push_bytes(out: &mut Vec<i64>, bytes: &[u8]) {
+    out.push(bytes.len() as i64);
+    out.extend(bytes.chunks(8).map(|chunk| {
+        let mut word = [0; 8];
+        word[..chunk.len()].copy_from_slice(chunk);
+        i64::from_le_bytes(word)
+    }));
+}
+
+/// Checks that `words` hold exactly one value of `node`, of a bounded number of fields.
+pub(super) fn check(node: &Node, words: &[i64]) -> Result<(), SchemaError> {
+    let mut cursor = Cursor::new(words);
+    // Fields without words cost memory too, once a value is unfolded.
+    let mut budget = 4 * MAX_WORDS;
+    match check_value(node, &mut cursor, &mut budget) {
+        Some(()) if cursor.at == words.len() => Ok(()),
+        _ => Err(SchemaError::new("a value does not have the shape of its schema")),
+    }
+}
+
+fn check_value(node: &Node, cursor: &mut Cursor<'_>, budget: &mut usize) -> Option<()> {
+    if let Some(width) = node.width {
+        cursor.at += width;
+        *budget = budget.checked_sub(node.size)?;
+        return Some(());
+    }
+    *budget = budget.checked_sub(1)?;
+    let mut check = |node: &Node, cursor: &mut Cursor<'_>| check_value(node, cursor, budget);
+    let length = |cursor: &mut Cursor<'_>| {
+        usize::try_from(cursor.word()).ok().filter(|&length| length <= MAX_WORDS)
+    };
+    match &node.shape {
+        Shape::Text | Shape::Bytes => cursor.at += length(cursor)?.div_ceil(8),
+        Shape::Dynamic { .. } => {
+            let length = length(cursor)?;
+            super::dynamic::decode(cursor.take(length)).ok()?;
+        }
+        Shape::Option(item) => match cursor.word() {
+            0 => {}
+            1 => check(item, cursor)?,
+            _ => return None,
+        },
+        Shape::Enum(_) => check(content(node, cursor.word())?, cursor)?,
+        Shape::List { item, .. } => (0..length(cursor)?).try_for_each(|_| check(item, cursor))?,
+        Shape::Map { key, value } => (0..length(cursor)?)
+            .try_for_each(|_| check(key, cursor).and_then(|()| check(value, cursor)))?,
+        Shape::Tuple(items) => items.iter().try_for_each(|item| check(item, cursor))?,
+        Shape::Struct(fields) => fields.iter().try_for_each(|(_, field)| check(field, cursor))?,
+        Shape::Unit | Shape::Scalar(_) | Shape::I128 | Shape::U128 => {}
+    }
+    (!cursor.is_past_end()).then_some(())
+}

@@ -1,0 +1,110 @@
+//! What a game implements, and what its step is given.
+//!
+//! State 0 is the start. Step N applies the commands of tick N to state N-1 and
+//! gives state N, plus events. The server, the predicting client and the
+//! verifier all call the same [`Simulation::step`].
+//!
+//! A step sees only the rules, the state and its [`Step`]. If it reads nothing
+//! else (no clock, float, hash-map order or global), equal inputs give equal
+//! states on every machine.
+#![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
+
+mod command;
+mod event;
+mod past;
+mod runner;
+mod scope;
+mod shot;
+mod step;
+mod tick;
+
+pub use command::{Command, Commands, Origin};
+pub use event::{Event, EventId, Touch};
+pub(crate) use past::Past;
+pub use past::{Blend, Seen, ViewTime};
+pub use runner::Runner;
+pub use scope::Scope;
+pub use shot::{Favor, Projectile, ShotResult, ShotTest, Target};
+pub use step::{Output, Step};
+pub use tick::Tick;
+
+use crate::math::{Circle, Fx, Vec2};
+use crate::scene::Scene;
+use crate::schema::Data;
+pub use crate::schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
+
+/// A deterministic game. The implementing value holds its rules and map, which
+/// never change during a match and are stored in its replays.
+pub trait Simulation: Data {
+    /// Names the game in replays and on the network.
+    const ID: &'static str;
+    /// Raise it whenever a step's result changes. Replays of other versions
+    /// still open, but are not re-simulated.
+    const VERSION: u32;
+
+    /// Everything that changes.
+    type State: Data + Clone;
+    /// What one player does during one tick. The default does nothing.
+    type Input: Data + Clone + Default;
+    /// Something that happened and deserves an effect, or `()`.
+    type Event: Data + Clone;
+
+    /// State 0, before anyone has joined.
+    fn start(&self) -> Self::State;
+
+    /// Applies one tick's commands and advances the world once.
+    fn step(&self, state: &mut Self::State, step: &mut Step<'_, Self>);
+
+    /// What serde cannot say about the state: above all, where its entities are.
+    fn hints() -> Hints {
+        Hints::new()
+    }
+
+    /// How the viewer draws a state. Without one, all but its world view works.
+    fn scene(&self) -> Option<Scene> {
+        None
+    }
+}
+
+/// What client/server play asks of a game. Every method has a default.
+pub trait Networked: Simulation {
+    /// What else `player`'s client predicts on the next tick, besides the
+    /// player and their shots: the bodies that they are about to touch,
+    /// directly or through others.
+    fn also_predict(&self, _state: &Self::State, _player: PlayerId) -> Vec<Entity> {
+        Vec::new()
+    }
+
+    /// The stand-in for an input that is missing. It should keep held keys and
+    /// drop one-off presses.
+    fn repeat(&self, last: &Self::Input) -> Self::Input {
+        last.clone()
+    }
+
+    /// One input in place of two. It should keep the presses of both, and the
+    /// aim of the earlier one if that [fires](Self::fires).
+    fn merge(&self, _earlier: &Self::Input, later: &Self::Input) -> Self::Input {
+        later.clone()
+    }
+
+    /// Whether this input pulls the trigger. A merge keeps its view time and shot id.
+    fn fires(&self, _input: &Self::Input) -> bool {
+        false
+    }
+
+    /// Where `player` can be hit, if they can. Dodges are measured against it.
+    fn body(&self, _state: &Self::State, _player: PlayerId) -> Option<Circle> {
+        None
+    }
+
+    /// The shots in flight. Clients draw other players' from this list.
+    fn projectiles(&self, _state: &Self::State) -> Vec<Projectile> {
+        Vec::new()
+    }
+
+    /// Where a projectile of `state` is `ticks` later, or earlier if that is
+    /// negative. `None` once the map or its age has stopped it.
+    fn fly(&self, _state: &Self::State, projectile: &Projectile, ticks: Fx) -> Option<Vec2> {
+        Some(projectile.body.center + projectile.velocity * ticks)
+    }
+}
