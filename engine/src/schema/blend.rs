@@ -1,8 +1,7 @@
 //! Interpolates between two states of any game.
 
-use super::node::{Node, Scalar};
-use super::walk::walk;
-use super::words::{Cursor, Item, Pairing};
+use super::node::{Node, Order, Scalar, Shape};
+use super::words::{Cursor, Item, Pairing, content};
 use super::{Flat, Schema};
 use crate::math::{Angle, Fx};
 
@@ -21,17 +20,18 @@ impl Schema {
         for ((section, from), (_, to)) in self.parts(from).zip(self.parts(to)) {
             if let (Some(list), true) = (&section.entities, from != to) {
                 let mut later = Pairing::new(section.items(to).into_iter().map(|(_, item)| item));
-                let life =
-                    |item: &Item<'_>| list.life.map(|field| section.field(item, field).to_vec());
+                let same_life = |a: &Item<'_>, b: &Item<'_>| {
+                    list.life.is_none_or(|life| section.field(a, life) == section.field(b, life))
+                };
                 for (_, item) in section.items(from) {
                     let Some((_, next)) = later.find(&item) else { continue };
-                    if item.words == next.words || life(&item) != life(&next) {
+                    if item.words == next.words || !same_life(&item, &next) {
                         continue;
                     }
                     let ((key, body), (_, target)) =
                         (section.key_and_body(&item), section.key_and_body(&next));
                     let out = &mut out[start + item.start + key.len()..][..body.len()];
-                    blend_entity(section.body(), out, target, fraction);
+                    blend_value(section.body(), body, target, fraction, out);
                 }
             }
             start += from.len();
@@ -40,53 +40,69 @@ impl Schema {
     }
 }
 
-/// Blends field by field, leaving out those whose two values differ in shape.
-fn blend_entity(node: &Node, from: &mut [i64], to: &[i64], fraction: Fx) {
-    if node.width.is_none() && !node.fields().is_empty() {
-        let (mut at, mut to) = (0, Cursor::new(to));
-        for (_, field) in node.fields() {
-            let len = Cursor::new(&from[at..]).value(field).len();
-            blend_entity(field, &mut from[at..at + len], to.value(field), fraction);
-            at += len;
-        }
+/// Blends into `out`, a copy of `from`, whatever has a counterpart in `to`.
+fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i64]) {
+    if from == to {
         return;
     }
-    let (mut at, mut same_shape) = (0, from.len() == to.len());
-    walk(node, &mut |word| {
-        let (value, target) = (from.get_mut(at)?, *to.get(at)?);
-        at += 1;
-        let earlier = *value;
-        match word.scalar {
-            Some(scalar) if same_shape && earlier != target => {
-                *value = blend_word(scalar, earlier, target, fraction);
+    let mut parts = |parts: &mut dyn Iterator<Item = &Node>, skip: usize| {
+        let (mut from, mut to) = (Cursor::new(from), Cursor::new(to));
+        (from.at, to.at) = (skip, skip);
+        for part in parts {
+            let start = from.at;
+            let (from, to) = (from.value(part), to.value(part));
+            if let Some(out) = out.get_mut(start..start + from.len()) {
+                blend_value(part, from, to, fraction, out);
             }
-            Some(_) => {}
-            None => same_shape &= earlier == target,
         }
-        Some(earlier)
-    });
+    };
+    match (&node.shape, from, to) {
+        (Shape::Scalar(scalar), &[from], &[to]) => out[0] = blend_word(*scalar, from, to, fraction),
+        (Shape::Struct(fields), ..) => parts(&mut fields.iter().map(|(_, field)| field), 0),
+        (Shape::Tuple(items), ..) => parts(&mut items.iter(), 0),
+        (Shape::Option(_) | Shape::Enum(_), [tag, ..], [other, ..]) if tag == other => {
+            parts(&mut content(node, *tag).into_iter(), 1);
+        }
+        // Once such a list has grown or shrunk, a position may mean another item.
+        (Shape::List { order: Order::Position, .. }, ..) if from.first() != to.first() => {}
+        (Shape::List { item: body, .. } | Shape::Map { value: body, .. }, ..) => {
+            let mut later = Pairing::new(Cursor::new(to).items(node));
+            for item in Cursor::new(from).items(node) {
+                let Some((_, next)) = later.find(&item) else { continue };
+                let is_map = matches!(node.shape, Shape::Map { .. });
+                let key = item.key.filter(|_| is_map).map_or(0, <[i64]>::len);
+                let out = &mut out[item.start..][key..item.words.len()];
+                blend_value(body, &item.words[key..], &next.words[key..], fraction, out);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn blend_word(scalar: Scalar, from: i64, to: i64, fraction: Fx) -> i64 {
-    let float = |from: f64, to: f64| from + (to - from) * fraction.to_f64();
-    match scalar {
-        Scalar::FX => {
-            Fx::from_bits(from as i32).lerp(Fx::from_bits(to as i32), fraction).to_bits().into()
+    let float = |from: f64, to: f64| {
+        Some(from + (to - from) * fraction.to_f64()).filter(|number| number.is_finite())
+    };
+    match (scalar, i32::try_from(from), i32::try_from(to)) {
+        (Scalar::FX, Ok(from), Ok(to)) => {
+            Fx::from_bits(from).lerp(Fx::from_bits(to), fraction).to_bits().into()
         }
-        Scalar::Fixed { .. } => {
-            let step = (i128::from(to.wrapping_sub(from)) * i128::from(fraction.to_bits())) >> 16;
-            from.wrapping_add(step as i64)
+        (Scalar::Fixed { signed, .. }, ..) => {
+            let [from, to] =
+                [from, to].map(|word| if signed { word.into() } else { i128::from(word as u64) });
+            (from + (to - from) * i128::from(fraction.to_bits()) / (1 << 16)) as i64
         }
-        Scalar::Angle => {
+        (Scalar::Angle, ..) => {
             let (from, to) = (Angle::from_bits(from as u16), Angle::from_bits(to as u16));
             from.lerp(to, fraction).to_bits().into()
         }
-        Scalar::F32 => {
-            let [from, to] = [from, to].map(|bits| f32::from_bits(bits as u32).into());
-            (float(from, to) as f32).to_bits().into()
+        (Scalar::F32, ..) => {
+            let [a, b] = [from, to].map(|bits| f32::from_bits(bits as u32).into());
+            float(a, b).map_or(from, |number| (number as f32).to_bits().into())
         }
-        Scalar::F64 => {
-            float(f64::from_bits(from as u64), f64::from_bits(to as u64)).to_bits() as i64
+        (Scalar::F64, ..) => {
+            let [a, b] = [from, to].map(|bits| f64::from_bits(bits as u64));
+            float(a, b).map_or(from, |number| number.to_bits() as i64)
         }
         _ => from,
     }

@@ -1,7 +1,9 @@
 //! The entities and fields in which two values differ.
 
+use std::collections::BTreeSet;
+
 use super::layout::{Section, Selection};
-use super::node::{Node, Order, Shape};
+use super::node::{Node, Shape};
 use super::words::{Cursor, Item, Pairing, content};
 use super::{Entity, Flat, Path, Schema, Value};
 
@@ -68,7 +70,7 @@ impl Schema {
         differ.found
     }
 
-    /// The selected entities that differ, without the cost of naming their fields.
+    /// The entities of [`Schema::diff_within`], each once, without the cost of naming fields.
     pub(crate) fn differing(
         &self,
         left: &Flat,
@@ -77,16 +79,18 @@ impl Schema {
     ) -> Vec<Entity> {
         let mut entities = Vec::new();
         for (section, left, right) in self.unequal_parts(left, right, selection) {
-            let before = entities.len();
+            if selection.contains(Entity::World)
+                && (section.entities.is_none() || is_reordered(&section.node, left, right))
+            {
+                entities.push(Entity::World);
+            }
             if section.entities.is_some() {
                 let pairs = unequal_items(section, left, right, selection);
                 entities.extend(pairs.into_iter().map(|(entity, ..)| entity));
             }
-            // With equal entities, it is the list's order that differs.
-            if entities.len() == before && selection.contains(Entity::World) {
-                entities.push(Entity::World);
-            }
         }
+        let mut seen = BTreeSet::new();
+        entities.retain(|&entity| seen.insert(entity));
         entities
     }
 
@@ -146,6 +150,17 @@ fn pair_up(left: &[Item<'_>], right: Vec<Item<'_>>) -> Vec<(Option<usize>, Optio
     }
     pairs.extend((0..paired.len()).filter(|&i| !paired[i]).map(|i| (None, Some(i))));
     pairs
+}
+
+/// Whether the items that two versions of a collection share are in another order.
+///
+/// Flattening sorts maps and sets, but words from a file need not have been flattened.
+fn is_reordered(node: &Node, left: &[i64], right: &[i64]) -> bool {
+    let is_collection = matches!(node.shape, Shape::List { .. } | Shape::Map { .. });
+    is_collection && {
+        let pairs = pair_up(&items(node, left), items(node, right));
+        !pairs.into_iter().filter_map(|(l, r)| l.and(r)).is_sorted()
+    }
 }
 
 fn read(node: &Node, words: &[i64]) -> Value {
@@ -248,13 +263,16 @@ impl Differ {
     }
 
     fn order(&mut self, node: &Node, path: &Path, left: &[i64], right: &[i64]) {
-        let Shape::List { item, order: Order::Id(id) } = &node.shape else { return };
-        let (left, right) = (items(node, left), items(node, right));
-        if pair_up(&left, right.clone()).into_iter().filter_map(|(l, r)| l.and(r)).is_sorted() {
+        let id = match &node.shape {
+            Shape::List { item, order } => order.id().map_or(&**item, |id| &item.fields()[id].1),
+            Shape::Map { key, .. } => key,
+            _ => return,
+        };
+        if !is_reordered(node, left, right) {
             return;
         }
-        let [left, right] = [left, right].map(|items| {
-            let ids = items.iter().map(|i| read(&item.fields()[*id].1, i.key.unwrap_or(&[])));
+        let [left, right] = [left, right].map(|words| {
+            let ids = items(node, words).into_iter().map(|item| read(id, item.key.unwrap_or(&[])));
             Some(Value::List(ids.collect()))
         });
         let entity = self.entity;

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
-use super::node::{Name, Node, Order, Shape};
+use super::node::{Name, Node, Shape};
 use super::path::Segment;
-use super::words::{Cursor, push_bytes};
-use super::{SchemaError, dynamic};
+use super::words::{Cursor, push_bytes, sort_items};
+use super::{MAX_WORDS, SchemaError, Value, dynamic};
 
 type Done<T = ()> = Result<T, SchemaError>;
 
@@ -57,7 +57,7 @@ impl<'a> Flattener<'a> {
     fn items(self) -> Items<'a> {
         let start = self.out.len();
         self.out.push(0);
-        Items { node: self.node, out: self.out, start, count: 0 }
+        Items { node: self.node, out: self.out, start, count: 0, key_start: 0 }
     }
 }
 
@@ -225,6 +225,8 @@ struct Items<'a> {
     /// Where the length goes.
     start: usize,
     count: usize,
+    /// Where a map's latest key is.
+    key_start: usize,
 }
 
 impl Items<'_> {
@@ -233,22 +235,26 @@ impl Items<'_> {
         let (Shape::List { item, .. } | Shape::Map { value: item, .. }) = &self.node.shape else {
             return Err(mismatch("a list"));
         };
-        flatten(item, value, self.out).map_err(|error| error.inside(Segment::Index(self.count)))?;
+        flatten(item, value, self.out).map_err(|error| error.inside(self.segment()))?;
         self.count += 1;
         Ok(())
     }
 
+    #[cold]
+    fn segment(&self) -> Segment {
+        let Shape::Map { key, .. } = &self.node.shape else { return Segment::Index(self.count) };
+        Segment::Name(Value::read(key, &mut Cursor::new(&self.out[self.key_start..])).key_text())
+    }
+
+    #[inline]
     fn finish(self) -> Done {
+        if self.count > MAX_WORDS {
+            return Err(SchemaError::new(format_args!("a list may have {MAX_WORDS} items")));
+        }
         self.out[self.start] = self.count as i64;
-        if let Shape::Map { .. } | Shape::List { order: Order::Set, .. } = self.node.shape {
-            let mut cursor = Cursor::new(&self.out[self.start..]);
-            let mut items: Vec<&[i64]> = cursor.items(self.node).map(|item| item.words).collect();
-            if !items.is_sorted() {
-                items.sort_unstable();
-                let sorted = items.concat();
-                self.out.truncate(self.start + 1);
-                self.out.extend(sorted);
-            }
+        let keeps_order = matches!(self.node.shape, Shape::List { order, .. } if !order.is_set());
+        if !keeps_order && self.count > 1 {
+            sort_items(self.node, &mut self.out[self.start..]);
         }
         Ok(())
     }
@@ -274,6 +280,7 @@ impl ser::SerializeMap for Items<'_> {
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         let Shape::Map { key, .. } = &self.node.shape else { return Err(mismatch("a map")) };
+        self.key_start = self.out.len();
         flatten(key, value, self.out)
     }
 
@@ -360,7 +367,9 @@ impl<'a> Fields<'a> {
                 }
                 Shape::Unit => {}
                 _ => {
-                    return Err(mismatch("absent").inside(Segment::name(name)));
+                    let problem = "it is left out when serialised, and has no empty value; \
+                                   drop `skip_serializing_if`, or name it in `Hints::dynamic`";
+                    return Err(SchemaError::new(problem).inside(Segment::name(name)));
                 }
             }
         }

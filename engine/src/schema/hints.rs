@@ -101,6 +101,8 @@ impl Hints {
 
 type Applied = Result<(), String>;
 
+const UNTRACED: &str = "it lies inside a tagged, flattened or recursive type, or one with aliases";
+
 fn apply(hint: Hint, path: &Path, root: &mut Node, lists: &mut Vec<EntityList>) -> Applied {
     match (hint, &path.0[..]) {
         (Hint::Id, [list @ .., Segment::Each, Segment::Name(id)]) => {
@@ -151,7 +153,8 @@ fn key_by(list: &mut Node, id: &str) -> Applied {
     let Shape::List { item, order } = &mut list.shape else {
         return Err("it is not a list".into());
     };
-    *order = Order::Id(item.field_position(id).ok_or_else(|| no_field(item, id))?);
+    let field = item.field_position(id).ok_or_else(|| no_field(item, id))?;
+    *order = if order.is_set() { Order::SetById(field) } else { Order::Id(field) };
     Ok(())
 }
 
@@ -167,7 +170,11 @@ fn make_fixed(node: &mut Node, fraction_bits: u8) -> Applied {
 }
 
 fn no_field(node: &Node, name: &str) -> String {
-    let names: Vec<&str> = node.fields().iter().map(|(name, _)| name.as_ref()).collect();
+    let names: Vec<&str> = match &node.shape {
+        Shape::Struct(named) | Shape::Enum(named) => named.iter().map(|(n, _)| &**n).collect(),
+        Shape::Dynamic { .. } => return UNTRACED.into(),
+        _ => Vec::new(),
+    };
     match names[..] {
         [] => format!("there is no field `{name}`"),
         _ => format!("there is no field `{name}`, only {}", names.join(", ")),
@@ -187,12 +194,12 @@ fn visit(
         }
         (Shape::Dynamic { sets }, _) if hint == Hint::Set => {
             sets.push(Path(path.to_vec()));
+            // A set of sets has one order only once the inner ones have.
+            sets.sort_by_key(|set| std::cmp::Reverse(set.0.len()));
             Ok(())
         }
         (_, []) => change(node),
-        (Shape::Dynamic { .. }, _) => {
-            Err("it lies inside a tagged, flattened or recursive type, or one with aliases".into())
-        }
+        (Shape::Dynamic { .. }, _) => Err(UNTRACED.into()),
         (Shape::List { item, .. } | Shape::Map { value: item, .. }, [Segment::Each, rest @ ..]) => {
             visit(item, rest, hint, change)
         }

@@ -6,9 +6,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::entity::list_hash;
-use super::node::{Node, Order, Scalar, Shape};
+use super::node::{Node, Scalar, Shape};
 use super::words::{Cursor, Item, field_words};
 use super::{Entity, Flat, Path, PlayerId, Schema, SchemaError, ShotId, Value, printable};
+
+const MAX_ENTITY_LISTS: usize = 256;
 
 /// A field that the hints name as holding entities.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,8 +45,22 @@ pub(super) struct Section {
 }
 
 pub(super) fn sections(root: &Node, lists: &[EntityList]) -> Result<Vec<Section>, SchemaError> {
+    if lists.len() > MAX_ENTITY_LISTS {
+        return Err(SchemaError::new(format_args!(
+            "a state may have {MAX_ENTITY_LISTS} lists of entities"
+        )));
+    }
     let mut sections = Vec::new();
     split(root, Path::default(), lists, &mut sections);
+    for section in &sections {
+        let life = section.entities.as_ref().and_then(|list| list.life);
+        if section.aim().iter().chain(&life).any(|&field| field >= section.body().fields().len()) {
+            return Err(SchemaError::at(
+                &section.path,
+                "only an entity that is a struct, not an option or an array, has a life or an aim",
+            ));
+        }
+    }
     let is_placed = |list: &&EntityList| sections.iter().any(|section| section.path == list.path);
     match lists.iter().find(|list| !is_placed(list)) {
         Some(list) => Err(SchemaError::at(
@@ -106,7 +122,9 @@ impl Section {
         }
         let id_shape = match &self.node.shape {
             Shape::Map { key, .. } => &key.shape,
-            Shape::List { item, order: Order::Id(field) } => &item.fields()[*field].1.shape,
+            Shape::List { item, order } => {
+                order.id().map_or(&Shape::Unit, |field| &item.fields()[field].1.shape)
+            }
             _ => &Shape::Unit,
         };
         let entity = |key: &[i64]| match (id_shape, key) {

@@ -24,6 +24,7 @@
 
 mod align;
 mod blend;
+mod check;
 mod diff;
 mod dynamic;
 mod entity;
@@ -37,6 +38,8 @@ mod path;
 mod placeholder;
 mod restore;
 mod splice;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trace;
 mod value;
@@ -70,6 +73,8 @@ const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 50_000;
 /// How many numbers a value may flatten to.
 pub(crate) const MAX_WORDS: usize = 1 << 20;
+/// How many bytes that many numbers hold.
+const MAX_BYTES: usize = 8 * MAX_WORDS;
 
 /// A type that can be recorded and sent: any that derives serde's traits.
 pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -239,7 +244,7 @@ impl Schema {
 
     /// Checks that words from a file or a packet are one value of this type.
     pub(crate) fn check(&self, words: &[i64]) -> Result<(), SchemaError> {
-        words::check(&self.0.root, words)
+        check::check(&self.0.root, words)
     }
 
     /// Whether two schemas lay out their values alike, whatever their hints say of meaning.

@@ -7,7 +7,7 @@
 //! | text, bytes | length in bytes, then 8 bytes a word, little-endian |
 //! | option | 0, or 1 and the content |
 //! | enum | the variant's position, then its content |
-//! | list | length, then the items; a set's are sorted by their words |
+//! | list | length, then the items; a set's are sorted by their id, then their words |
 //! | map | length, then key and value of each entry, sorted by their words |
 //! | struct, tuple | the fields in order |
 //! | dynamic | length in words, then a value that describes itself |
@@ -18,6 +18,9 @@ use serde::{Deserialize, Serialize};
 
 use super::path::Segment;
 use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
+
+/// Unfolding a list copies its items' field names once for each item.
+const MAX_NAME_BYTES: usize = 128;
 
 pub(super) type Name = Cow<'static, str>;
 
@@ -71,6 +74,27 @@ pub(super) enum Order {
     /// By the item's field at this position.
     Id(usize),
     Set,
+    /// A set, sorted and paired by its items' field at this position.
+    SetById(usize),
+}
+
+impl Order {
+    /// The position of the items' id among their fields.
+    pub(super) fn id(self) -> Option<usize> {
+        match self {
+            Self::Id(field) | Self::SetById(field) => Some(field),
+            Self::Position | Self::Set => None,
+        }
+    }
+
+    pub(super) fn is_set(self) -> bool {
+        matches!(self, Self::Set | Self::SetById(_))
+    }
+}
+
+/// Whether `T` is a `HashSet`, of any crate. Serde presents one as a list, so only its name tells.
+pub(super) fn is_hash_set<T: ?Sized>() -> bool {
+    std::any::type_name::<T>().split('<').next().is_some_and(|name| name.ends_with("HashSet"))
 }
 
 /// What a single word means.
@@ -165,12 +189,11 @@ impl Node {
     }
 
     pub(super) fn is_laid_out_as(&self, other: &Self) -> bool {
-        let is_set = |order: &Order| *order == Order::Set;
         match (&self.shape, &other.shape) {
             (Shape::Scalar(_), Shape::Scalar(_)) => true,
             (Shape::Option(a), Shape::Option(b)) => a.is_laid_out_as(b),
             (Shape::List { item: a, order }, Shape::List { item: b, order: other }) => {
-                is_set(order) == is_set(other) && a.is_laid_out_as(b)
+                order.is_set() == other.is_set() && a.is_laid_out_as(b)
             }
             (Shape::Map { key, value }, Shape::Map { key: other_key, value: other_value }) => {
                 key.is_laid_out_as(other_key) && value.is_laid_out_as(other_value)
@@ -204,6 +227,11 @@ impl Node {
                 "a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields"
             )));
         }
+        if let Shape::Struct(named) | Shape::Enum(named) = &self.shape
+            && named.iter().any(|(name, _)| name.len() > MAX_NAME_BYTES)
+        {
+            return Err(SchemaError::new(format_args!("a name may have {MAX_NAME_BYTES} bytes")));
+        }
         let (mut size, mut sum) = (1, Some(0));
         for child in self.children_mut() {
             child.measure(number + size, depth + 1)?;
@@ -220,7 +248,9 @@ impl Node {
             Shape::I128 | Shape::U128 => Some(2),
             Shape::Tuple(_) | Shape::Struct(_) => sum,
             Shape::Enum(_) if sum == Some(0) => Some(1),
-            Shape::List { item, order: Order::Id(field) } if *field >= item.fields().len() => {
+            Shape::List { item, order }
+                if order.id().is_some_and(|id| id >= item.fields().len()) =>
+            {
                 return Err(SchemaError::new("a list's id is not a field of its items"));
             }
             _ => None,

@@ -78,7 +78,8 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
             Shape::Bytes => visitor.visit_byte_buf(cursor.bytes()),
             Shape::Option(content) => match cursor.word() {
                 0 => visitor.visit_none(),
-                _ => restore(content, cursor, SomeOf(visitor)),
+                1 => restore(content, cursor, SomeOf(visitor)),
+                tag => Err(out_of_range(tag)),
             },
             Shape::List { .. } => visitor.visit_seq(Children::new(node, cursor.length(), cursor)),
             Shape::Map { .. } => visitor.visit_map(Children::new(node, cursor.length(), cursor)),
@@ -88,7 +89,15 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
                 visitor.visit_map(Children::new(node, fields.len(), cursor))
             }
             Shape::Struct(fields) => visitor.visit_seq(Children::new(node, fields.len(), cursor)),
-            Shape::Enum(_) => visitor.visit_enum(Self { node, cursor }),
+            Shape::Enum(variants) => {
+                let tag = usize::try_from({ *cursor }.word()).ok();
+                visitor.visit_enum(Self { node, cursor }).map_err(|error| {
+                    match tag.and_then(|tag| variants.get(tag)) {
+                        Some((name, _)) => error.inside(Segment::name(name)),
+                        None => error,
+                    }
+                })
+            }
             Shape::Dynamic { .. } => {
                 let length = cursor.length();
                 dynamic::decode(cursor.take(length))?.deserialize_any(visitor)

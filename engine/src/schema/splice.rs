@@ -35,6 +35,9 @@ impl Schema {
 
     /// `state` without the entities that are not selected and equal those of `base`.
     pub(crate) fn extract(&self, state: &Flat, base: &Flat, selection: &impl Selection) -> Flat {
+        if selection.contains(Entity::World) {
+            return state.clone();
+        }
         let mut out = Vec::new();
         for ((section, words), (_, base)) in self.parts(state).zip(self.parts(base)) {
             if section.entities.is_none() || !section.is_collection() {
@@ -55,7 +58,11 @@ impl Schema {
     }
 
     /// Undoes [`Schema::extract`] for a state that [`Schema::splice`] made from `base`.
+    /// Any field but an entity's id may have been changed since.
     pub(crate) fn complete(&self, overlay: &Flat, base: &Flat, selection: &impl Selection) -> Flat {
+        if selection.contains(Entity::World) {
+            return overlay.clone();
+        }
         let mut out = Vec::with_capacity(base.words().len() + 32);
         for ((section, base), (_, overlay)) in self.parts(base).zip(self.parts(overlay)) {
             match section.entities {

@@ -12,7 +12,7 @@ use std::fmt;
 use serde::de::value::{StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::node::{Name, Node, Order, Scalar, Shape};
+use super::node::{Name, Node, Order, Scalar, Shape, is_hash_set};
 use super::placeholder::Placeholder;
 use super::{MAX_DEPTH, MAX_NODES};
 
@@ -188,8 +188,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
-        let outermost = type_name::<V::Value>().split('<').next().unwrap_or("");
-        let order = if outermost.ends_with("HashSet") { Order::Set } else { Order::Position };
+        let order = if is_hash_set::<V::Value>() { Order::Set } else { Order::Position };
         visitor.visit_seq(self.turn(Found::List(order))?)
     }
 

@@ -197,7 +197,19 @@ impl Value {
         match self.present() {
             Self::Text(text) => text.clone(),
             Self::Variant(name, content) if **content == Self::Unit => name.clone(),
+            // In JSON, keys inside keys would double their escapes at every level.
+            key if key.holds_map() => key.to_string(),
             key => serde_json::to_string(key).unwrap_or_default(),
+        }
+    }
+
+    fn holds_map(&self) -> bool {
+        match self {
+            Self::Map(_) => true,
+            Self::Option(Some(inner)) | Self::Variant(_, inner) => inner.holds_map(),
+            Self::List(items) => items.iter().any(Self::holds_map),
+            Self::Struct(fields) => fields.iter().any(|(_, value)| value.holds_map()),
+            _ => false,
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use super::node::{Node, Scalar, Shape};
 use super::words::content;
-use super::{MAX_WORDS, Schema};
+use super::{MAX_BYTES, MAX_WORDS, Schema};
 
 /// What the next word of a value is.
 #[derive(Clone, Copy)]
@@ -47,11 +47,12 @@ pub(super) fn walk(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> O
 
 fn walk_compound(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> Option<()> {
     let plain = Word { field: node.number, scalar: None };
-    let length = |word: i64| usize::try_from(word).ok().filter(|&length| length <= MAX_WORDS);
+    let at_most = |most: usize, word: i64| usize::try_from(word).ok().filter(|&n| n <= most);
+    let length = |word: i64| at_most(MAX_WORDS, word);
     let packed = match &node.shape {
         Shape::Unit | Shape::Scalar(_) => 0,
         Shape::I128 | Shape::U128 => 2,
-        Shape::Text | Shape::Bytes => length(next(plain)?)?.div_ceil(8),
+        Shape::Text | Shape::Bytes => at_most(MAX_BYTES, next(plain)?)?.div_ceil(8),
         Shape::Dynamic { .. } => length(next(plain)?)?,
         Shape::Option(_) | Shape::Enum(_) => {
             return content(node, next(plain)?).map_or(Some(()), |content| walk(content, next));
@@ -62,8 +63,9 @@ fn walk_compound(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> Opt
             return (0..length).try_for_each(|_| walk(item, next));
         }
         Shape::Map { key, value } => {
-            return (0..length(next(plain)?)?)
-                .try_for_each(|_| walk(key, next).and_then(|()| walk(value, next)));
+            let length = length(next(plain)?)?;
+            let length = if (key.width, value.width) == (Some(0), Some(0)) { 0 } else { length };
+            return (0..length).try_for_each(|_| walk(key, next).and_then(|()| walk(value, next)));
         }
         Shape::Tuple(items) => return items.iter().try_for_each(|item| walk(item, next)),
         Shape::Struct(fields) => return fields.iter().try_for_each(|(_, field)| walk(field, next)),

@@ -1,13 +1,13 @@
 //! Finding one's way through a flat list of words.
 
 use super::node::{Node, Order, Shape};
-use super::{MAX_WORDS, SchemaError};
+use super::{MAX_BYTES, MAX_WORDS};
 
 /// A position in a list of words.
 ///
 /// It reads zeros past the end and caps every length, so no walk panics or
 /// runs away on words that belong to another schema. Words from files and
-/// packets go through [`check`] first, which makes that an error instead.
+/// packets go through [`check`](super::check::check) first, which makes that an error instead.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     words: &'a [i64],
@@ -31,6 +31,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
+    fn byte_length(&mut self) -> usize {
+        self.word().clamp(0, MAX_BYTES as i64) as usize
+    }
+
+    #[inline]
     pub(super) fn take(&mut self, count: usize) -> &'a [i64] {
         self.at += count;
         self.since(self.at - count)
@@ -46,7 +51,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn bytes(&mut self) -> Vec<u8> {
-        let length = self.length();
+        let length = self.byte_length();
         let words = self.take(length.div_ceil(8));
         words.iter().flat_map(|word| word.to_le_bytes()).take(length).collect()
     }
@@ -64,12 +69,17 @@ impl<'a> Cursor<'a> {
 
     fn skip_varying(&mut self, node: &Node) {
         match &node.shape {
-            Shape::Text | Shape::Bytes => self.at += self.length().div_ceil(8),
+            Shape::Text | Shape::Bytes => self.at += self.byte_length().div_ceil(8),
             Shape::Dynamic { .. } => self.at += self.length(),
             Shape::Option(_) | Shape::Enum(_) => {
                 if let Some(content) = content(node, self.word()) {
                     self.value(content);
                 }
+            }
+            Shape::List { item, .. } if let Some(width) = item.width => {
+                let length = self.length().saturating_mul(width);
+                // Any place past the end will do, and a near one cannot overflow.
+                self.at += length.min(self.words.len());
             }
             Shape::List { .. } | Shape::Map { .. } => self.items(node).for_each(drop),
             Shape::Tuple(items) => items.iter().for_each(|item| _ = self.value(item)),
@@ -92,7 +102,9 @@ impl<'a> Cursor<'a> {
                     let words = self.value(item);
                     match *order {
                         Order::Position => None,
-                        Order::Id(field) => Some(field_words(item, words, field)),
+                        Order::Id(field) | Order::SetById(field) => {
+                            Some(field_words(item, words, field))
+                        }
                         Order::Set => Some(words),
                     }
                 }
@@ -166,46 +178,17 @@ pub(super) fn push_bytes(out: &mut Vec<i64>, bytes: &[u8]) {
     }));
 }
 
-/// Checks that `words` hold exactly one value of `node`, of a bounded number of fields.
-pub(super) fn check(node: &Node, words: &[i64]) -> Result<(), SchemaError> {
-    let mut cursor = Cursor::new(words);
-    // Fields without words cost memory too, once a value is unfolded.
-    let mut budget = 4 * MAX_WORDS;
-    match check_value(node, &mut cursor, &mut budget) {
-        Some(()) if cursor.at == words.len() => Ok(()),
-        _ => Err(SchemaError::new("a value does not have the shape of its schema")),
+/// Puts the items of a map or a set, which `words` start with, in their one order.
+pub(super) fn sort_items(node: &Node, words: &mut [i64]) {
+    if Cursor::new(words).items(node).is_sorted_by_key(|item| (item.key, item.words)) {
+        return;
     }
-}
-
-fn check_value(node: &Node, cursor: &mut Cursor<'_>, budget: &mut usize) -> Option<()> {
-    if let Some(width) = node.width {
-        cursor.at += width;
-        *budget = budget.checked_sub(node.size)?;
-        return Some(());
+    let unsorted = words.to_vec();
+    let mut items: Vec<_> = Cursor::new(&unsorted).items(node).collect();
+    items.sort_unstable_by_key(|item| (item.key, item.words));
+    let mut at = 1;
+    for item in items {
+        words[at..at + item.words.len()].copy_from_slice(item.words);
+        at += item.words.len();
     }
-    *budget = budget.checked_sub(1)?;
-    let mut check = |node: &Node, cursor: &mut Cursor<'_>| check_value(node, cursor, budget);
-    let length = |cursor: &mut Cursor<'_>| {
-        usize::try_from(cursor.word()).ok().filter(|&length| length <= MAX_WORDS)
-    };
-    match &node.shape {
-        Shape::Text | Shape::Bytes => cursor.at += length(cursor)?.div_ceil(8),
-        Shape::Dynamic { .. } => {
-            let length = length(cursor)?;
-            super::dynamic::decode(cursor.take(length)).ok()?;
-        }
-        Shape::Option(item) => match cursor.word() {
-            0 => {}
-            1 => check(item, cursor)?,
-            _ => return None,
-        },
-        Shape::Enum(_) => check(content(node, cursor.word())?, cursor)?,
-        Shape::List { item, .. } => (0..length(cursor)?).try_for_each(|_| check(item, cursor))?,
-        Shape::Map { key, value } => (0..length(cursor)?)
-            .try_for_each(|_| check(key, cursor).and_then(|()| check(value, cursor)))?,
-        Shape::Tuple(items) => items.iter().try_for_each(|item| check(item, cursor))?,
-        Shape::Struct(fields) => fields.iter().try_for_each(|(_, field)| check(field, cursor))?,
-        Shape::Unit | Shape::Scalar(_) | Shape::I128 | Shape::U128 => {}
-    }
-    (!cursor.is_past_end()).then_some(())
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::{MAX_VALUE_DEPTH, too_deep};
-use crate::schema::node::Scalar;
+use crate::schema::node::{Scalar, is_hash_set};
 use crate::schema::path::Segment;
 use crate::schema::{SchemaError, Value};
 
@@ -14,12 +14,7 @@ pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
     if depth > MAX_VALUE_DEPTH {
         return Err(too_deep());
     }
-    let mut captured = value.serialize(Capture { depth: depth + 1 })?;
-    let outermost = std::any::type_name::<T>().split('<').next().unwrap_or("");
-    if let (Value::List(items), true) = (&mut captured, outermost.ends_with("HashSet")) {
-        items.sort();
-    }
-    Ok(captured)
+    value.serialize(Capture { depth: depth + 1 })
 }
 
 /// It calls itself human-readable, because serde does so when it replays the
@@ -106,6 +101,18 @@ impl Serializer for Capture {
 
     fn serialize_seq(self, _: Option<usize>) -> Made<Compound> {
         self.compound(None)
+    }
+
+    /// A set hands itself over here, whatever it is wrapped in.
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Made {
+        let mut list = self.compound(None)?;
+        for item in items {
+            ser::SerializeSeq::serialize_element(&mut list, &item)?;
+        }
+        if is_hash_set::<I>() {
+            list.values.sort();
+        }
+        Ok(Value::List(list.values))
     }
 
     fn serialize_tuple(self, _: usize) -> Made<Compound> {

@@ -65,6 +65,9 @@ fn sort_set(value: &mut Value, path: &[Segment]) {
         (Value::List(items), [Segment::Each, rest @ ..]) => {
             items.iter_mut().for_each(|item| sort_set(item, rest));
         }
+        (Value::List(items), [Segment::Index(position), rest @ ..]) => {
+            items.get_mut(*position).into_iter().for_each(|item| sort_set(item, rest));
+        }
         (Value::Map(entries), [segment, rest @ ..]) => entries
             .iter_mut()
             .filter(|(key, _)| {
@@ -146,7 +149,8 @@ pub(super) fn decode(words: &[i64]) -> Result<Value, SchemaError> {
 
 fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
     let tag = cursor.word();
-    if depth > MAX_VALUE_DEPTH || cursor.is_past_end() {
+    // A variant at the greatest depth still has its empty content below it.
+    if depth > MAX_VALUE_DEPTH + 1 || cursor.is_past_end() {
         return None;
     }
     let inner = |cursor: &mut Cursor<'_>| decode_value(cursor, depth + 1);

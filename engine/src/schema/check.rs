@@ -1,0 +1,78 @@
+//! Decides whether words from a file or a packet are a value of their schema.
+
+use super::node::{Node, Scalar, Shape};
+use super::words::{Cursor, content};
+use super::{MAX_BYTES, MAX_WORDS, SchemaError, dynamic};
+
+/// Checks that `words` hold exactly one value of `node`, of a bounded number of fields.
+pub(super) fn check(node: &Node, words: &[i64]) -> Result<(), SchemaError> {
+    let mut checker = Checker { cursor: Cursor::new(words), budget: 4 * MAX_WORDS };
+    match checker.value(node) {
+        Some(()) if checker.cursor.at == words.len() => Ok(()),
+        _ => Err(SchemaError::new("a value does not have the shape of its schema")),
+    }
+}
+
+struct Checker<'a> {
+    cursor: Cursor<'a>,
+    /// How many more fields there may be. Those without words cost memory too, once unfolded.
+    budget: usize,
+}
+
+impl Checker<'_> {
+    #[inline]
+    fn value(&mut self, node: &Node) -> Option<()> {
+        self.budget = self.budget.checked_sub(1)?;
+        match node.shape {
+            Shape::Scalar(scalar) => is_in_range(scalar, self.cursor.word()).then_some(())?,
+            _ => self.compound(node)?,
+        }
+        (!self.cursor.is_past_end()).then_some(())
+    }
+
+    fn compound(&mut self, node: &Node) -> Option<()> {
+        match &node.shape {
+            Shape::Unit | Shape::Scalar(_) => {}
+            Shape::I128 | Shape::U128 => self.cursor.at += 2,
+            Shape::Text | Shape::Bytes => {
+                let length = self.length(MAX_BYTES)?;
+                let last = self.cursor.take(length.div_ceil(8)).last().copied().unwrap_or(0);
+                let has_padding = length % 8 != 0;
+                (!has_padding || last >> (length % 8 * 8) == 0).then_some(())?;
+            }
+            Shape::Dynamic { .. } => {
+                let length = self.length(MAX_WORDS)?;
+                dynamic::decode(self.cursor.take(length)).ok()?;
+            }
+            Shape::Option(item) => (0..self.length(1)?).try_for_each(|_| self.value(item))?,
+            Shape::Enum(_) => {
+                let tag = self.cursor.word();
+                self.value(content(node, tag)?)?;
+            }
+            Shape::List { item, .. } => {
+                (0..self.length(MAX_WORDS)?).try_for_each(|_| self.value(item))?;
+            }
+            Shape::Map { key, value } => (0..self.length(MAX_WORDS)?)
+                .try_for_each(|_| self.value(key).and_then(|()| self.value(value)))?,
+            Shape::Tuple(items) => items.iter().try_for_each(|item| self.value(item))?,
+            Shape::Struct(fields) => fields.iter().try_for_each(|(_, field)| self.value(field))?,
+        }
+        Some(())
+    }
+
+    fn length(&mut self, most: usize) -> Option<usize> {
+        usize::try_from(self.cursor.word()).ok().filter(|&length| length <= most)
+    }
+}
+
+/// A schema does not know the width of an integer: restoring finds one that is too large.
+#[inline]
+fn is_in_range(scalar: Scalar, word: i64) -> bool {
+    match scalar {
+        Scalar::Bool => word == 0 || word == 1,
+        Scalar::Angle => u16::try_from(word).is_ok(),
+        Scalar::F32 | Scalar::Player => u32::try_from(word).is_ok(),
+        Scalar::Char => u32::try_from(word).is_ok_and(|code| char::from_u32(code).is_some()),
+        _ => true,
+    }
+}

@@ -1,0 +1,9 @@
+//! Tests of what the schema offers to the rest of the engine only.
+
+mod align;
+mod arena;
+mod differing;
+mod malformed;
+mod nudge;
+mod splice;
+mod walk;
