@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Color;
+use super::{Color, finite};
 
 /// The outline of a [`Sprite`](super::Sprite).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Layer {
 
     /// One radius for all.
     pub fn radius(self, radius: f64) -> Self {
-        Self { radius, ..self }
+        Self { radius: finite(radius), ..self }
     }
 
     /// The field that holds the radius.
@@ -110,21 +110,22 @@ impl Layer {
         Self { label: Some(field.to_owned()), ..self }
     }
 
-    /// The item is drawn faintly while this field is zero, as a dead player's health is.
+    /// The item is drawn faintly while this field is zero, as a dead player's health
+    /// is, or `None`, or missing, as a variant is that its enum is not in.
     pub fn present_while(self, field: &str) -> Self {
         Self { present: Some(field.to_owned()), ..self }
     }
 
     /// Adds a bar that fills as `field` goes from 0 to `full`.
     pub fn bar(mut self, field: &str, full: f64, color: Color) -> Self {
-        self.bars.push(BarField { field: field.to_owned(), full, color });
+        self.bars.push(BarField { field: field.to_owned(), full: finite(full), color });
         self
     }
 
     /// Adds an arc of so many `degrees` about the heading, such as a shield,
     /// drawn while the field `when` is not zero.
     pub fn arc(mut self, when: &str, degrees: f64, color: Color) -> Self {
-        self.arcs.push(ArcField { when: when.to_owned(), degrees, color });
+        self.arcs.push(ArcField { when: when.to_owned(), degrees: finite(degrees), color });
         self
     }
 }

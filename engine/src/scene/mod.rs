@@ -34,6 +34,11 @@ use crate::schema::Value;
 /// A point of the world. `x` grows to the right and `y` downwards.
 pub type Point = [f64; 2];
 
+/// JSON has no other numbers, and one of them would make a replay's header unreadable.
+fn finite(number: f64) -> f64 {
+    if number.is_nan() { 0.0 } else { number.clamp(-1e18, 1e18) }
+}
+
 /// An sRGB colour, with unmultiplied alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Color(pub [u8; 4]);
@@ -88,17 +93,17 @@ pub enum Figure {
 impl Figure {
     /// A line with round ends.
     pub fn line(from: Point, to: Point, width: f64) -> Self {
-        Self::Line { from, to, width }
+        Self::Line { from: from.map(finite), to: to.map(finite), width: finite(width) }
     }
 
     /// A filled circle.
     pub fn disc(center: Point, radius: f64) -> Self {
-        Self::Disc { center, radius }
+        Self::Disc { center: center.map(finite), radius: finite(radius) }
     }
 
     /// A filled, convex polygon.
     pub fn polygon(corners: impl IntoIterator<Item = Point>) -> Self {
-        Self::Polygon { corners: corners.into_iter().collect() }
+        Self::Polygon { corners: corners.into_iter().map(|corner| corner.map(finite)).collect() }
     }
 }
 
@@ -115,7 +120,8 @@ pub struct Scene {
 impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
-        Self { bounds: [min, max], backdrop: Vec::new(), layers: Vec::new(), readouts: Vec::new() }
+        let bounds = [min.map(finite), max.map(finite)];
+        Self { bounds, backdrop: Vec::new(), layers: Vec::new(), readouts: Vec::new() }
     }
 
     /// Adds geometry that never moves, on top of that added before.

@@ -101,14 +101,14 @@ impl Item<'_> {
 
     fn color(&self, layer: &Layer) -> Option<Color> {
         let Some(field) = &layer.color_field else { return layer.palette.first().copied() };
-        let choice = match self.field(field)? {
+        let choice: i64 = match self.field(field)? {
             Value::Shot(shot) => shot.owner().slot().into(),
             Value::Variant(name, _) => {
-                self.schema.variant_position(&self.path.join(&field.parse().ok()?), name)?
+                self.schema.variant_position(&self.path.join(&field.parse().ok()?), name)? as i64
             }
-            number => number.to_f64()? as usize,
+            number => number.to_f64()? as i64,
         };
-        layer.palette.get(choice.checked_rem(layer.palette.len())?).copied()
+        layer.palette.get(choice.checked_rem_euclid(layer.palette.len() as i64)? as usize).copied()
     }
 
     fn sprite(&self, layer: &Layer, entity: Option<Entity>) -> Option<Sprite> {
@@ -116,9 +116,10 @@ impl Item<'_> {
             Value::Angle(_) => self.number(field).map(f64::to_radians),
             _ => self.number(field),
         });
-        let label = layer.label.as_ref().and_then(|field| self.field(field)).map(|v| match v {
-            Value::Text(text) => printable(text).chars().take(32).collect(),
-            other => other.to_string().chars().take(32).collect(),
+        let label = layer.label.as_ref().and_then(|field| match self.field(field)? {
+            Value::Option(None) => None,
+            Value::Text(text) => Some(printable(text).chars().take(32).collect()),
+            other => Some(other.to_string().chars().take(32).collect()),
         });
         let bars = layer.bars.iter().filter_map(|bar| {
             let fill = (self.number(&bar.field)? / bar.full).clamp(0.0, 1.0);
