@@ -1,0 +1,59 @@
+//! How the viewer draws the game.
+
+use retick::math::{Fx, Vec2};
+use retick::scene::{Color, Figure, Layer, Look, Point, Scene};
+
+use super::Shrine;
+
+/// Blue and orange from Okabe and Ito's palette, which stay apart in every kind of colour blindness.
+const TEAMS: [Color; 2] = [Color::rgb(86, 180, 233), Color::rgb(230, 159, 0)];
+const FLOOR: Color = Color::rgb(32, 36, 44);
+const WALL: Color = Color::rgb(112, 120, 136);
+const BOULDER: Color = Color::rgb(138, 126, 112);
+const HEALTH: Color = Color::rgb(0, 158, 115);
+const PALE: Color = Color::rgb(232, 236, 244);
+
+pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
+    let corners = map.outline.iter().chain(map.walls.iter().flat_map(|w| [&w.from, &w.to]));
+    let corners = corners.chain(map.spawns.iter().flatten()).copied();
+    let extreme = |pick: fn(Fx, Fx) -> Fx| {
+        let both = |a: Vec2, b: Vec2| Vec2::new(pick(a.x, b.x), pick(a.y, b.y));
+        corners.clone().reduce(both).unwrap_or_default()
+    };
+    let border = Vec2::from_ints(1, 1);
+    let mut scene = Scene::new(point(extreme(Fx::min) - border), point(extreme(Fx::max) + border))
+        .backdrop(Figure::polygon(map.outline.iter().copied().map(point)), FLOOR);
+    for wall in &map.walls {
+        let width = (map.wall_radius * 2).to_f64();
+        scene = scene.backdrop(Figure::line(point(wall.from), point(wall.to), width), WALL);
+    }
+
+    let layer = |items, radius: Fx| Layer::new(items, "pos.x", "pos.y").radius(radius.to_f64());
+    let shield_degrees = (u32::from(rules.shield_half_arc.to_bits()) * 720 + (1 << 15)) >> 16;
+    scene
+        .layer(
+            layer("shrines", rules.shrine_radius).look(Look::Ring).color_by("owner", &TEAMS).bar(
+                "progress",
+                rules.capture_ticks.into(),
+                PALE,
+            ),
+        )
+        .layer(layer("boulders", rules.boulder_radius).color(BOULDER))
+        .layer(
+            layer("players", rules.player_radius)
+                .heading("aim")
+                .color_by("id", &TEAMS)
+                .label("id")
+                .present_while("health")
+                .bar("health", rules.max_health.into(), HEALTH)
+                .arc("shielding", shield_degrees.into(), PALE),
+        )
+        .layer(layer("bullets", rules.bullet_radius).color_by("id", &TEAMS))
+        .readout("Round", "round")
+        .readout("Blue", "score.blue")
+        .readout("Orange", "score.orange")
+}
+
+fn point(vector: Vec2) -> Point {
+    [vector.x.to_f64(), vector.y.to_f64()]
+}
