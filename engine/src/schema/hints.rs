@@ -160,6 +160,7 @@ fn key_by(list: &mut Node, id: &str) -> Applied {
 
 fn make_fixed(node: &mut Node, fraction_bits: u8) -> Applied {
     match &mut node.shape {
+        _ if fraction_bits > 64 => Err("a number has at most 64 fraction bits".into()),
         Shape::Scalar(scalar @ (Scalar::Signed | Scalar::Unsigned)) => {
             *scalar = Scalar::Fixed { signed: *scalar == Scalar::Signed, fraction_bits };
             Ok(())

@@ -2,6 +2,7 @@
 
 mod align;
 mod arena;
+mod blend;
 mod differing;
 mod malformed;
 mod nudge;
