@@ -1,0 +1,11 @@
+//! Checks every error bound of `retick::math` against `f64`, and pins results bit for bit.
+
+mod angles;
+mod cases;
+mod numbers;
+mod oracle;
+mod pinned;
+mod random;
+mod segments;
+mod sweeps;
+mod vectors;
