@@ -4,7 +4,7 @@
 //! it asks for there, and gives up. No valid value has to be invented, and
 //! every variant of every nested enum is found without the user listing it.
 //! What cannot be learnt this way (tagged, untagged, flattened and recursive
-//! types) becomes a dynamic node, whose values describe themselves.
+//! types, and huge arrays) becomes a dynamic node, whose values describe themselves.
 
 use std::any::type_name;
 use std::fmt;
@@ -25,6 +25,8 @@ enum Found {
     List(Order),
     Map,
     Tuple(usize),
+    /// A tuple whose elements are of one type.
+    Array(usize),
     Struct(Names),
     Enum(Names),
 }
@@ -79,6 +81,7 @@ impl Tracer<'_> {
             Found::Tuple(len) => {
                 Shape::Tuple((0..len).map(|i| self.child(i)).collect::<Option<_>>()?)
             }
+            Found::Array(len) => Shape::Tuple(self.array(len)?),
             Found::Struct(names) if self.has_aliases(names) => return None,
             Found::Struct(names) => Shape::Struct(self.named(names)?),
             Found::Enum(names) => Shape::Enum(self.named(names)?),
@@ -90,6 +93,15 @@ impl Tracer<'_> {
         let node = self.node();
         self.route.pop();
         node
+    }
+
+    /// Traces the first element alone: reaching any other means making up all before it.
+    fn array(&mut self, len: usize) -> Option<Vec<Node>> {
+        let before = self.nodes;
+        let element = self.child(0)?;
+        let after = (self.nodes - before).saturating_mul(len).saturating_add(before);
+        self.nodes = if after <= MAX_NODES { after } else { before };
+        (after <= MAX_NODES).then(|| vec![element; len])
     }
 
     fn named(&mut self, names: Names) -> Option<Vec<(Name, Node)>> {
@@ -193,7 +205,13 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
-        visitor.visit_seq(self.turn(Found::Tuple(len))?)
+        let is_array = len > 0 && type_name::<V>().contains("::ArrayVisitor<");
+        let is_array = is_array && type_name::<V::Value>().starts_with('[');
+        visitor.visit_seq(self.turn(if is_array {
+            Found::Array(len)
+        } else {
+            Found::Tuple(len)
+        })?)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(

@@ -269,9 +269,19 @@ fn a_value_of_another_type_is_named_where_it_departs() {
 }
 
 #[test]
-fn oversized_types_and_values_are_errors() {
-    let error = Schema::of::<[[[[u8; 16]; 16]; 16]; 16]>(&Hints::new()).unwrap_err();
-    assert!(error.to_string().contains("50000 fields"), "{error}");
+fn an_array_too_large_to_trace_describes_itself() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct World {
+        voxels: Box<[[[[u8; 16]; 16]; 16]; 16]>,
+        wind: i8,
+    }
+    let world = World { voxels: [[[[7; 16]; 16]; 16]; 16].into(), wind: -1 };
+    // Only a traced field takes a hint.
+    assert_round_trips_with(Hints::new().fixed("wind", 4), &[world]);
+}
+
+#[test]
+fn oversized_values_are_errors() {
     assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; (1 << 20) - 1]).is_ok());
     assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; 1 << 20]).is_err());
     assert!(plain::<Vec<()>>().flatten(&vec![(); (1 << 20) + 1]).is_err());
