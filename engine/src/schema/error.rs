@@ -31,6 +31,12 @@ impl SchemaError {
         self
     }
 
+    #[cold]
+    #[inline(never)]
+    pub(super) fn in_field(self, name: &str) -> Self {
+        self.inside(Segment::name(name))
+    }
+
     /// The field at fault. It is empty when the fault lies with the value as a whole.
     pub fn path(&self) -> &Path {
         &self.0.path

@@ -164,7 +164,7 @@ impl<'a> Serializer for Flattener<'a> {
         value: &T,
     ) -> Done {
         let Self { node, out } = self.variant(index, name)?;
-        flatten(node, value, out).map_err(|error| error.inside(Segment::name(name)))
+        flatten(node, value, out).map_err(|error| error.in_field(name))
     }
 
     #[inline]
@@ -349,7 +349,7 @@ impl<'a> Fields<'a> {
         let Some(gap) = self.rest.iter().position(|(known, _)| known == name) else {
             let problem =
                 "it is serialised but never deserialised; use `#[serde(skip)]`, or neither";
-            return Err(SchemaError::new(problem).inside(Segment::name(name)));
+            return Err(SchemaError::new(problem).in_field(name));
         };
         self.leave_out(gap)?;
         self.next(name)
@@ -369,7 +369,7 @@ impl<'a> Fields<'a> {
                 _ => {
                     let problem = "it is left out when serialised, and has no empty value; \
                                    drop `skip_serializing_if`, or name it in `Hints::dynamic`";
-                    return Err(SchemaError::new(problem).inside(Segment::name(name)));
+                    return Err(SchemaError::new(problem).in_field(name));
                 }
             }
         }
@@ -386,7 +386,7 @@ macro_rules! fields {
             #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 let node = self.next(name)?;
-                flatten(node, value, self.out).map_err(|error| error.inside(Segment::name(name)))
+                flatten(node, value, self.out).map_err(|error| error.in_field(name))
             }
 
             #[inline]

@@ -17,10 +17,20 @@ pub(super) fn restore<'de, S: DeserializeSeed<'de>>(
     seed: S,
 ) -> Made<S::Value> {
     if node.is_dynamic() {
-        let length = cursor.length();
-        return seed.deserialize(dynamic::decode(cursor.take(length))?);
+        return restore_dynamic(cursor, seed);
     }
     seed.deserialize(Restorer { node, cursor })
+}
+
+// Out of line, or every field would carry a second copy of its type's deserialiser.
+#[cold]
+#[inline(never)]
+fn restore_dynamic<'de, S: DeserializeSeed<'de>>(
+    cursor: &mut Cursor<'_>,
+    seed: S,
+) -> Made<S::Value> {
+    let length = cursor.length();
+    seed.deserialize(dynamic::decode(cursor.take(length))?)
 }
 
 struct Restorer<'a, 'w> {
@@ -31,6 +41,11 @@ struct Restorer<'a, 'w> {
 #[cold]
 fn out_of_range(word: i64) -> SchemaError {
     SchemaError::new(format_args!("{word} is not a value of this type"))
+}
+
+#[cold]
+fn no_number() -> SchemaError {
+    SchemaError::new("the schema has no number here")
 }
 
 #[inline]
@@ -51,15 +66,15 @@ fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar, word: i64, visitor: V) -> 
 
 // Numbers are most of a state, and get a short path of their own.
 macro_rules! scalars {
-    ($($method:ident)+) => {$(
+    ($($($method:ident)+ => $scalar:expr,)+) => {$($(
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
             match self.node.shape {
-                Shape::Scalar(scalar) => visit_scalar(scalar, self.cursor.word(), visitor),
-                _ => Err(SchemaError::new("the schema has no number here")),
+                Shape::Scalar(_) => visit_scalar($scalar, self.cursor.word(), visitor),
+                _ => Err(no_number()),
             }
         }
-    )+};
+    )+)+};
 }
 
 impl<'de> Deserializer<'de> for Restorer<'_, '_> {
@@ -85,15 +100,12 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
             Shape::Map { .. } => visitor.visit_map(Children::new(node, cursor.length(), cursor)),
             Shape::Tuple(items) => visitor.visit_seq(Children::new(node, items.len(), cursor)),
             // Only a dynamic field can be absent, and only by name can that be said.
-            Shape::Struct(fields) if node.width.is_none() && has_dynamic(fields) => {
-                visitor.visit_map(Children::new(node, fields.len(), cursor))
-            }
-            Shape::Struct(fields) => visitor.visit_seq(Children::new(node, fields.len(), cursor)),
+            Shape::Struct(fields) => visitor.visit_map(Children::new(node, fields.len(), cursor)),
             Shape::Enum(variants) => {
                 let tag = usize::try_from({ *cursor }.word()).ok();
                 visitor.visit_enum(Self { node, cursor }).map_err(|error| {
                     match tag.and_then(|tag| variants.get(tag)) {
-                        Some((name, _)) => error.inside(Segment::name(name)),
+                        Some((name, _)) => error.in_field(name),
                         None => error,
                     }
                 })
@@ -110,19 +122,36 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Made<V::Value> {
+        match &self.node.shape {
+            Shape::Struct(rest) if self.node.width.is_some() || !has_dynamic(rest) => {
+                visitor.visit_seq(Fields { rest: rest.iter(), cursor: self.cursor })
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
     fn is_human_readable(&self) -> bool {
         false
     }
 
     scalars! {
-        deserialize_bool deserialize_f32 deserialize_f64
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
-        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+        deserialize_bool => Scalar::Bool,
+        deserialize_f32 => Scalar::F32,
+        deserialize_f64 => Scalar::F64,
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 => Scalar::Signed,
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 => Scalar::Unsigned,
     }
 
     serde::forward_to_deserialize_any! {
         i128 u128 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct
-        map struct enum identifier ignored_any
+        map enum identifier ignored_any
     }
 }
 
@@ -137,6 +166,23 @@ impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for SomeOf<V> {
 
     fn deserialize<D: Deserializer<'de>>(self, content: D) -> Result<V::Value, D::Error> {
         self.0.visit_some(content)
+    }
+}
+
+/// The fields of a struct, in order.
+struct Fields<'a, 'w> {
+    rest: std::slice::Iter<'a, (Name, Node)>,
+    cursor: &'a mut Cursor<'w>,
+}
+
+impl<'de> de::SeqAccess<'de> for Fields<'_, '_> {
+    type Error = SchemaError;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+        let Some((name, field)) = self.rest.next() else { return Ok(None) };
+        let field = seed.deserialize(Restorer { node: field, cursor: self.cursor });
+        field.map(Some).map_err(|error| error.in_field(name))
     }
 }
 
@@ -240,7 +286,11 @@ impl<'de> de::VariantAccess<'de> for Restorer<'_, '_> {
         self.deserialize_any(visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Made<V::Value> {
-        self.deserialize_any(visitor)
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Made<V::Value> {
+        self.deserialize_struct("", names, visitor)
     }
 }

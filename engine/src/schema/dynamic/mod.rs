@@ -42,6 +42,8 @@ fn too_deep() -> SchemaError {
     SchemaError::new(format_args!("a value may nest {MAX_VALUE_DEPTH} deep"))
 }
 
+#[cold]
+#[inline(never)]
 pub(super) fn flatten<T: Serialize + ?Sized>(
     value: &T,
     sets: &[Path],
