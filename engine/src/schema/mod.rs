@@ -108,8 +108,8 @@ impl fmt::Debug for Flat {
 }
 
 fn hash_words(words: &[i64]) -> u64 {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    xxhash_rust::xxh3::xxh3_64(&bytes)
+    let bytes: Vec<[u8; 8]> = words.iter().map(|word| word.to_le_bytes()).collect();
+    xxhash_rust::xxh3::xxh3_64(bytes.as_flattened())
 }
 
 /// The XXH3 hash of a value's words. It prints, and serialises, as 16 hex digits.
@@ -252,3 +252,8 @@ impl Schema {
         self.0.root.is_laid_out_as(&other.0.root)
     }
 }
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/state.md")]
+struct Manual;
