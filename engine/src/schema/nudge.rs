@@ -8,6 +8,9 @@ use super::{Flat, Path, Schema, SchemaError, Value};
 impl Schema {
     /// `value` with one raw unit added to the number at `path`, or the boolean there flipped.
     pub(crate) fn nudge(&self, value: &Flat, path: &Path) -> Result<Flat, SchemaError> {
+        if self.is_entity_id(path) {
+            return Err(SchemaError::at(path, "it is an entity's id; choose another field"));
+        }
         let mut cursor = Cursor::new(value.words());
         let node = path.0.iter().try_fold(&self.0.root, |node, segment| {
             enter(present(node, &mut cursor)?, segment, &mut cursor)
@@ -28,10 +31,21 @@ impl Schema {
 
     /// Whether some value of this type could have a number or a boolean at `path`.
     pub(crate) fn may_nudge(&self, path: &Path) -> bool {
-        self.0
-            .root
-            .at(path)
-            .is_some_and(|node| matches!(node.shape, Shape::Scalar(_) | Shape::I128 | Shape::U128))
+        let shape = self.0.root.at(path).map(|node| &node.shape);
+        matches!(shape, Some(Shape::Scalar(_) | Shape::I128 | Shape::U128))
+            && !self.is_entity_id(path)
+    }
+
+    /// A changed id removes an entity, which an [extract](Schema::extract) cannot say.
+    fn is_entity_id(&self, path: &Path) -> bool {
+        self.0.sections.iter().filter(|section| section.entities.is_some()).any(|section| {
+            match (&section.node.shape, path.0.strip_prefix(&section.path.0[..])) {
+                (Shape::List { item, order }, Some([_, Segment::Name(field), ..])) => {
+                    order.id().is_some_and(|id| item.fields()[id].0 == *field)
+                }
+                _ => false,
+            }
+        })
     }
 }
 

@@ -35,13 +35,14 @@ fn a_nudge_changes_its_field_alone() {
 }
 
 #[test]
-fn only_a_number_that_is_there_can_be_nudged() {
+fn only_a_number_that_is_there_and_is_no_id_can_be_nudged() {
     let schema = schema();
     let before = schema.flatten(&state()).unwrap();
     for (field, possible) in [
         ("players[2].pos.x", true),
         ("players[0].action.Charge", true),
         ("things.crates.4.x", true),
+        ("players[0].id", false),
         ("players[0].name", false),
         ("players[0].pos", false),
         ("weather.speed", false),
