@@ -1,7 +1,7 @@
 //! Shrine, the reference game of Retick: a top-down shooter for two teams.
 //!
 //! [`Shrine`] holds the [`Rules`] and the [`Map`], and implements the engine's
-//! traits. `docs/shrine.md` has the rules in prose.
+//! traits. A [`Bot`] plays it. `docs/shrine.md` has the rules in prose.
 //!
 //! ```
 //! use retick::sim::{Command, Commands, Favor, Runner};
@@ -17,8 +17,10 @@
 //! assert_eq!(runner.state().bullets[0].id.owner(), me);
 //! ```
 
+mod bot;
 mod sim;
 
+pub use bot::Bot;
 pub use sim::{
     Boulder, Bullet, CapturePoint, Event, Input, Map, Player, Rules, Score, Shrine, Standing,
     State, Team,
