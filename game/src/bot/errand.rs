@@ -68,7 +68,7 @@ impl Errands {
             task,
             route: self.waypoints.route_to(screen.game, goal),
             patience: Timer::glances(rng, millis, 2 * millis),
-            nerve: rng.between(Fx::from_int(5), Fx::from_int(22)),
+            nerve: rng.between(Fx::from_int(6), Fx::from_int(26)),
         }
     }
 }

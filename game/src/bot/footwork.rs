@@ -80,7 +80,7 @@ impl Strafe {
         let (game, pos) = (screen.game, screen.me.pos);
         if self.leg.run_down() {
             self.clockwise ^= rng.chance(Fx::ratio(3, 4));
-            self.range = rng.between(Fx::from_int(2), Fx::from_int(12));
+            self.range = rng.between(Fx::from_int(2), Fx::from_int(16));
             self.leg = Timer::glances(rng, 600, 1600);
         }
         let toward = (enemy - pos).normalized().unwrap_or_else(|| rng.angle().direction());

@@ -56,6 +56,14 @@ impl Gunner {
         self.target.as_ref().map(|track| track.pos)
     }
 
+    /// The way to the target, if that is aiming back while the bot's own gun is no use.
+    pub(super) fn outgunned(&self, screen: &Screen<'_>) -> Option<Angle> {
+        let enemy = screen.state.player(self.target.as_ref()?.id)?;
+        let bearing = (enemy.pos - screen.me.pos).angle();
+        let aims_back = enemy.aim.distance(bearing + Angle::HALF) <= Angle::from_degrees(20);
+        (aims_back && (!can_fire(screen) || is_hot(screen))).then_some(bearing)
+    }
+
     pub(super) fn stand_down(&mut self) {
         self.target = None;
     }
@@ -109,7 +117,7 @@ impl Gunner {
             && track.is_worth_a_shot(screen, rng);
         if fire {
             // A far target gets a slower, more careful rhythm.
-            let pause = rng.below(flight / 3 + screen.inputs(50));
+            let pause = rng.below(flight / 4 + screen.inputs(50));
             self.next_click = Timer(u32::from(screen.game.rules.cooldown_inputs) + pause);
             track.pending.push(Timer(flight + screen.inputs(NEWS_MILLIS)));
             track.misjudge(rng);
@@ -160,15 +168,25 @@ impl Track {
     fn is_worth_a_shot(&self, screen: &Screen<'_>, rng: &mut Rng) -> bool {
         let (rules, me) = (&screen.game.rules, screen.me);
         let Some(enemy) = screen.state.player(self.id) else { return false };
-        if me.overheated || me.shielding || screen.game.on_shrine(me.pos) {
+        if me.shielding || !can_fire(screen) {
             return false;
         }
         // One shot more than the kill needs may be on its way, since some miss.
         let hits_to_kill = enemy.health.div_ceil(rules.bullet_damage.max(1));
         let unwise = self.pending.len() > usize::from(hits_to_kill)
-            || me.heat.saturating_add(rules.heat_per_shot) >= rules.max_heat
+            || is_hot(screen)
             || enemy.shields_against(rules, enemy.pos - me.pos);
         // About once in two seconds, a bot fires against its better judgement.
         !unwise || rng.chance(screen.easing(2000))
     }
+}
+
+fn can_fire(screen: &Screen<'_>) -> bool {
+    !screen.me.overheated && !screen.game.on_shrine(screen.me.pos)
+}
+
+/// Whether one more shot would overheat the gun.
+fn is_hot(screen: &Screen<'_>) -> bool {
+    let rules = &screen.game.rules;
+    screen.me.heat.saturating_add(rules.heat_per_shot) >= rules.max_heat
 }

@@ -27,6 +27,8 @@ use threat::Threats;
 const GLANCE_MILLIS: u32 = 100;
 /// How long a bot keeps its shield up once it has raised it.
 const SHIELD_MILLIS: u32 = 450;
+/// The chance, at each glance, that a bot who cannot shoot back shields before it sees a bullet.
+const CAUTION: Fx = Fx::ratio(1, 6);
 
 /// One computer player.
 #[derive(Clone, Debug)]
@@ -115,7 +117,9 @@ impl Bot {
 
         let can_shield =
             screen.me.shielding || screen.me.energy >= screen.game.rules.energy_to_raise;
-        if can_shield && let Some(facing) = threats.to_shield(self.footwork.keys().heading()) {
+        let precaution = self.gunner.outgunned(screen).filter(|_| self.rng.chance(CAUTION));
+        let danger = threats.to_shield(self.footwork.keys().heading()).or(precaution);
+        if can_shield && let Some(facing) = danger {
             self.guard = (facing, screen.timer(SHIELD_MILLIS));
         }
     }

@@ -1,7 +1,7 @@
 //! Bullets fly, and are tested against the world as their owners saw it.
 //!
 //! Where a bullet stops never depends on the present, so the server repeats the
-//! shooter's prediction exactly. What the present makes of a strike is [`judge`]'s business.
+//! shooter's prediction exactly. The present has its say afterwards, in [`judge`].
 
 use std::collections::BTreeMap;
 

@@ -88,7 +88,7 @@ impl Rules {
             bullet_radius: Fx::ratio(1, 8),
             bullet_speed: per_second(22),
             bullet_ticks: millis(2200),
-            bullet_damage: 13,
+            bullet_damage: 10,
             cooldown_inputs: millis(167),
             heat_per_shot: millis(267),
             max_heat: millis(1500),

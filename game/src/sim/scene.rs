@@ -5,7 +5,7 @@ use retick::scene::{Color, Figure, Layer, Look, Point, Scene};
 
 use super::Shrine;
 
-/// Blue and orange from Okabe and Ito's palette, which stay apart in every kind of colour blindness.
+/// Blue and orange, which stay apart in the common kinds of colour blindness.
 const TEAMS: [Color; 2] = [Color::rgb(86, 180, 233), Color::rgb(230, 159, 0)];
 const FLOOR: Color = Color::rgb(32, 36, 44);
 const WALL: Color = Color::rgb(112, 120, 136);
