@@ -1,6 +1,7 @@
 //! Retick: a deterministic rollback engine.
 
 pub mod math;
+pub mod replay;
 pub mod scene;
 pub mod schema;
 pub mod sim;

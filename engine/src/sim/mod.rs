@@ -11,6 +11,7 @@
 
 mod command;
 mod event;
+mod model;
 mod past;
 mod runner;
 mod scope;
@@ -20,6 +21,7 @@ mod tick;
 
 pub use command::{Command, Commands, Origin};
 pub use event::{Event, EventId, Touch};
+pub(crate) use model::Model;
 pub(crate) use past::Past;
 pub use past::{Blend, Seen, ViewTime};
 pub use runner::Runner;
@@ -100,6 +102,11 @@ pub trait Networked: Simulation {
     /// The shots in flight. Clients draw other players' from this list.
     fn projectiles(&self, _state: &Self::State) -> Vec<Projectile> {
         Vec::new()
+    }
+
+    /// Whether another player's projectile can hurt `player`. A team-mate's need no dodging.
+    fn threatens(&self, _state: &Self::State, _projectile: &Projectile, _player: PlayerId) -> bool {
+        true
     }
 
     /// Where a projectile of `state` is `ticks` later, or earlier if that is

@@ -1,0 +1,82 @@
+//! Variable-length integers: 7 bits a byte, low bits first, signed ones zigzagged.
+
+/// Why a chunk whose checksum is right still cannot be read.
+#[derive(Debug)]
+pub(super) struct Malformed(pub(super) String);
+
+impl From<&str> for Malformed {
+    fn from(problem: &str) -> Self {
+        Self(problem.to_owned())
+    }
+}
+
+impl From<crate::schema::SchemaError> for Malformed {
+    fn from(error: crate::schema::SchemaError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+#[inline]
+pub(super) fn put(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+#[inline]
+pub(super) fn put_signed(out: &mut Vec<u8>, value: i64) {
+    put(out, zigzag(value));
+}
+
+/// The bytes with their length in front.
+pub(super) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
+    put(out, bytes.len() as u64);
+    out.extend(bytes);
+}
+
+#[inline]
+pub(super) fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+/// The bytes that are still to be read.
+pub(super) struct Bytes<'a>(pub(super) &'a [u8]);
+
+impl<'a> Bytes<'a> {
+    #[inline]
+    pub(super) fn unsigned(&mut self) -> Result<u64, Malformed> {
+        let mut value = 0;
+        for (position, &byte) in self.0.iter().take(10).enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * position);
+            if byte < 0x80 {
+                self.0 = &self.0[position + 1..];
+                return Ok(value);
+            }
+        }
+        Err("a number is unfinished".into())
+    }
+
+    #[inline]
+    pub(super) fn signed(&mut self) -> Result<i64, Malformed> {
+        let value = self.unsigned()?;
+        Ok((value >> 1) as i64 ^ -((value & 1) as i64))
+    }
+
+    /// A count or a position, small enough that sums of a few never overflow.
+    #[inline]
+    pub(super) fn size(&mut self) -> Result<usize, Malformed> {
+        match self.unsigned()? {
+            size @ ..0x1000_0000 => Ok(size as usize),
+            _ => Err("a size is out of range".into()),
+        }
+    }
+
+    pub(super) fn slice(&mut self) -> Result<Bytes<'a>, Malformed> {
+        let len = self.size()?;
+        let (slice, rest) = self.0.split_at_checked(len).ok_or("a table is unfinished")?;
+        self.0 = rest;
+        Ok(Bytes(slice))
+    }
+}

@@ -1,0 +1,92 @@
+//! A few seconds of one machine's records.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    Check, Mark, Outcome, Queues, Record, Rewind, Screen, Snapshot, Traffic, Version, VersionId,
+};
+use crate::schema::Flat;
+use crate::sim::Tick;
+
+/// At most five seconds of records, by kind, each in the order of recording.
+///
+/// It holds every snapshot that its versions name, so one may appear in two chunks.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// The states that the machine was given.
+    pub snapshots: Vec<Snapshot>,
+    /// The steps that it ran.
+    pub versions: Vec<Version>,
+    /// How its predictions fared.
+    pub checks: Vec<Check>,
+    /// A client's inputs and screens.
+    pub screens: Vec<Screen>,
+    /// A server's queues.
+    pub queues: Vec<Queues>,
+    /// The shots that ended.
+    pub rewinds: Vec<Rewind>,
+    /// Byte and packet counts.
+    pub traffic: Vec<Traffic>,
+    /// Bookmarks and gaps.
+    pub marks: Vec<Mark>,
+}
+
+impl Chunk {
+    /// The snapshot of `tick`.
+    pub fn snapshot(&self, tick: Tick) -> Option<&Flat> {
+        let position = self.snapshots.binary_search_by_key(&tick, |snapshot| snapshot.tick);
+        Some(&self.snapshots[position.ok()?].state)
+    }
+
+    /// The version with `id`.
+    pub fn version(&self, id: VersionId) -> Option<&Version> {
+        Some(&self.versions[self.versions.binary_search_by_key(&id, |v| v.id).ok()?])
+    }
+
+    /// From the earliest to the latest tick that a record is about.
+    pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
+        let ticks = (self.snapshots.iter().map(|r| r.tick))
+            .chain(self.versions.iter().map(|r| r.tick))
+            .chain(self.checks.iter().map(|r| r.tick))
+            .chain(self.screens.iter().map(|r| r.tick))
+            .chain(self.queues.iter().map(|r| r.tick))
+            .chain(self.rewinds.iter().map(|r| r.ended))
+            .chain(self.traffic.iter().map(|r| r.tick))
+            .chain(self.marks.iter().map(|r| r.tick));
+        Some(ticks.clone().min()?..=ticks.max()?)
+    }
+
+    pub(super) fn push(&mut self, record: Record) {
+        match record {
+            Record::Snapshot(snapshot) => self.snapshots.push(snapshot),
+            Record::Begin(version) => self.versions.push(version),
+            Record::Outcome(outcome) => self.finish_version(outcome),
+            Record::Check(check) => self.checks.push(check),
+            Record::Screen(screen) => self.screens.push(screen),
+            Record::Queues(queues) => self.queues.push(queues),
+            Record::Rewind(rewind) => self.rewinds.push(rewind),
+            Record::Traffic(traffic) => self.traffic.push(traffic),
+            Record::Mark(mark) => self.marks.push(mark),
+        }
+    }
+
+    fn finish_version(&mut self, outcome: Outcome) {
+        if let Some(version) = self.versions.last_mut() {
+            version.outcome.get_or_insert(outcome);
+        }
+    }
+
+    /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.
+    pub(super) fn retain(&mut self, keep: impl Fn(Tick) -> bool) {
+        self.versions.retain(|r| keep(r.tick));
+        let named = |tick| self.versions.iter().any(|version| version.snapshot == Some(tick));
+        self.snapshots.retain(|r| keep(r.tick) || named(r.tick));
+        self.checks.retain(|r| keep(r.tick));
+        self.screens.retain(|r| keep(r.tick));
+        self.queues.retain(|r| keep(r.tick));
+        self.rewinds.retain(|r| keep(r.ended));
+        self.traffic.retain(|r| keep(r.tick));
+        self.marks.retain(|r| keep(r.tick));
+    }
+}

@@ -1,0 +1,163 @@
+//! What a replay says once, before its ticks.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Peer;
+use crate::scene::Scene;
+use crate::schema::{Flat, Hints, Schema, SchemaError, Value};
+use crate::sim::{Model, Simulation};
+
+/// The longest name of a game, a player or a setting, and the longest setting, in bytes.
+pub(super) const MAX_TEXT_BYTES: usize = 256;
+const MAX_TICK_RATE: u32 = 1000;
+
+/// Tells the files of one match from those of another. It prints as 16 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct MatchId(pub u64);
+
+impl fmt::Display for MatchId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl TryFrom<String> for MatchId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(digits: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&digits, 16).map(Self)
+    }
+}
+
+impl From<MatchId> for String {
+    fn from(id: MatchId) -> Self {
+        id.to_string()
+    }
+}
+
+/// How the machines of a match kept in step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// An authoritative server and predicting clients.
+    #[default]
+    Server,
+    /// Peers that exchange inputs and roll back.
+    P2p,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Server => "server",
+            Self::P2p => "p2p",
+        })
+    }
+}
+
+/// All that is needed to read one machine's timeline without the game's code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Header {
+    /// The game's [id](Simulation::ID).
+    pub game: String,
+    /// The [version](Simulation::VERSION) of its simulation.
+    pub simulation_version: u32,
+    /// The same on every machine of the match.
+    pub match_id: MatchId,
+    /// The machine that recorded this.
+    pub peer: Peer,
+    /// Ticks a second, from 1 to 1,000.
+    pub tick_rate: u32,
+    /// When the recording began, in seconds since 1970. A match on virtual time has no date.
+    #[serde(default)]
+    pub started: Option<u64>,
+    /// How the match was set up, for people to read.
+    #[serde(default)]
+    pub settings: BTreeMap<String, String>,
+    /// Whether this is a copy for sharing: one timeline, without network diagnostics.
+    #[serde(default)]
+    pub shared: bool,
+    /// Describes states.
+    pub state: Schema,
+    /// Describes inputs.
+    pub input: Schema,
+    /// Describes events.
+    pub event: Schema,
+    /// How to draw a state.
+    pub scene: Option<Scene>,
+    pub(crate) rules: Option<(Schema, Flat)>,
+}
+
+impl Header {
+    /// The header for `peer`'s recording of `game`.
+    ///
+    /// # Errors
+    /// If one of the game's types, or a hint, cannot be described.
+    pub fn new<G: Simulation>(
+        game: impl Into<std::sync::Arc<G>>,
+        match_id: MatchId,
+        peer: Peer,
+        tick_rate: u32,
+    ) -> Result<Self, SchemaError> {
+        Self::of(&Model::new(game.into())?, match_id, peer, tick_rate)
+    }
+
+    pub(crate) fn of<G: Simulation>(
+        model: &Model<G>,
+        match_id: MatchId,
+        peer: Peer,
+        tick_rate: u32,
+    ) -> Result<Self, SchemaError> {
+        let rules = Schema::of::<G>(&Hints::new())?;
+        let values = rules.check_round_trip(&*model.game)?;
+        Ok(Self {
+            game: G::ID.to_owned(),
+            simulation_version: G::VERSION,
+            match_id,
+            peer,
+            tick_rate,
+            started: None,
+            settings: BTreeMap::new(),
+            shared: false,
+            state: model.state.clone(),
+            input: model.input.clone(),
+            event: model.event.clone(),
+            scene: model.game.scene(),
+            rules: Some((rules, values)),
+        })
+    }
+
+    /// How the machines kept in step.
+    pub fn mode(&self) -> Mode {
+        match self.peer {
+            Peer::Server | Peer::Client(_) => Mode::Server,
+            Peer::P2p(_) | Peer::Spectator(_) => Mode::P2p,
+        }
+    }
+
+    /// The rules and map that this machine played by, if it recorded them.
+    pub fn rules(&self) -> Option<Value> {
+        self.rules.as_ref().map(|(schema, rules)| schema.value(rules))
+    }
+
+    /// The writer checks this too, so that it never writes what cannot be read.
+    pub(super) fn validate(&self) -> Result<(), String> {
+        if !(1..=MAX_TICK_RATE).contains(&self.tick_rate) {
+            return Err(format!("the tick rate must be from 1 to {MAX_TICK_RATE}"));
+        }
+        let settings = self.settings.iter().flat_map(|(name, value)| [name, value]);
+        if settings.chain([&self.game]).any(|text| text.len() > MAX_TEXT_BYTES) {
+            return Err(format!("a name or a setting may have {MAX_TEXT_BYTES} bytes"));
+        }
+        match &self.rules {
+            Some((schema, rules)) => schema.check(rules.words()).map_err(|e| e.to_string()),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Replays: what is recorded, and how it is written and read.
+//!
+//! Each machine appends [`Record`]s to its own `.retick` file through a
+//! [`Writer`]. A [`Replay`] opens the files of one match, without the game's
+//! code, as a [`Timeline`] per machine. Both work a [`Chunk`] of at most five
+//! seconds at a time, so memory does not grow with the length of a match and
+//! every seek costs the same.
+//!
+//! A reader gives the data that was written or a [`ReplayError`], whatever the
+//! file holds. A file that was cut off is read up to the cut.
+
+mod bytes;
+mod chunk;
+mod codec;
+mod error;
+mod file;
+mod frame;
+mod header;
+mod network;
+mod pack;
+mod peer;
+mod reader;
+mod record;
+mod recover;
+mod table;
+mod writer;
+
+pub use chunk::Chunk;
+pub use error::{Problem, ReplayError};
+pub use header::{Header, MatchId, Mode};
+pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Traffic, Verdict};
+pub use pack::Pack;
+pub use peer::{Peer, UnknownPeer};
+pub use reader::{Replay, Timeline};
+pub use record::{Mark, MarkKind, Outcome, Record, Recorder, Snapshot, Version, VersionId};
+pub use recover::Recovery;
+pub use writer::Writer;
+
+/// The format that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u16 = 1;
+
+/// The extension of replay files, without its dot.
+pub const EXTENSION: &str = "retick";

@@ -1,0 +1,170 @@
+//! The records of what was simulated.
+//!
+//! The serde layout of the types here and in `network` is the file format. New
+//! facts go into new kinds of record, which older readers skip.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Queues, Rewind, Screen, Traffic};
+use crate::schema::{Flat, Schema};
+use crate::sim::{Commands, Event, Scope, Tick, Touch};
+
+/// Takes a machine's records as they happen. `()` discards them.
+pub trait Recorder {
+    /// Takes the next record. It cannot fail: a game goes on when its recording does not.
+    fn record(&mut self, record: Record);
+}
+
+impl Recorder for () {
+    fn record(&mut self, _: Record) {}
+}
+
+impl<R: Recorder> Recorder for Option<R> {
+    fn record(&mut self, record: Record) {
+        if let Some(recorder) = self {
+            recorder.record(record);
+        }
+    }
+}
+
+/// One thing that a machine did or learnt.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Record {
+    /// A state that it was given.
+    Snapshot(Snapshot),
+    /// A step is about to run. Should it panic, the replay has all that it was given.
+    Begin(Version),
+    /// What the step begun last gave.
+    Outcome(Outcome),
+    /// A prediction met the truth.
+    Check(Check),
+    /// A client sampled an input.
+    Screen(Screen),
+    /// The server's input queues after a tick.
+    Queues(Queues),
+    /// The fate of a shot.
+    Rewind(Rewind),
+    /// The bytes exchanged so far.
+    Traffic(Traffic),
+    /// A bookmark, or a gap in the recording.
+    Mark(Mark),
+}
+
+/// A state that a machine did not compute: state 0, or one that a client received.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Its tick.
+    pub tick: Tick,
+    /// The state.
+    #[serde(skip)]
+    pub state: Flat,
+}
+
+/// Counts a machine's steps in the order that it ran them.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct VersionId(pub u64);
+
+impl fmt::Display for VersionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// One simulation of one tick. A server runs each tick once; a machine that
+/// rolls back has a version for every time it ran it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Version {
+    /// Its place among this machine's steps.
+    pub id: VersionId,
+    /// The tick that it gives.
+    pub tick: Tick,
+    /// The version that it continues, unless it starts from the snapshot alone.
+    pub parent: Option<VersionId>,
+    /// The snapshot that supplied whatever the parent did not.
+    pub snapshot: Option<Tick>,
+    /// What it simulated. The rest of its state is the snapshot's, and is never compared.
+    pub scope: Scope,
+    /// What it was told.
+    pub commands: Commands<Flat>,
+    /// What it gave, unless it never returned.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+}
+
+impl Version {
+    /// The state that it gave.
+    pub fn state(&self) -> Option<&Flat> {
+        self.outcome.as_ref().map(|outcome| &outcome.state)
+    }
+
+    /// The state that it started from, given its parent and snapshot, if they were found.
+    pub(crate) fn start(
+        &self,
+        schema: &Schema,
+        parent: Option<&Self>,
+        snapshot: Option<&Flat>,
+    ) -> Option<Flat> {
+        match (self.parent, self.snapshot) {
+            (None, _) => snapshot.cloned(),
+            (Some(_), None) => parent?.state().cloned(),
+            (Some(_), Some(_)) => {
+                let parent = parent?;
+                Some(schema.splice(
+                    snapshot?,
+                    parent.state()?,
+                    &self.scope.shared_with(&parent.scope),
+                ))
+            }
+        }
+    }
+}
+
+/// What a step gave.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The whole state after it.
+    pub state: Flat,
+    /// What it emitted.
+    pub events: Vec<Event<Flat>>,
+    /// Which entities affected each other.
+    pub touches: Vec<Touch>,
+}
+
+/// A note on a moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mark {
+    /// When.
+    pub tick: Tick,
+    /// What kind.
+    pub kind: MarkKind,
+    /// What it says, in at most 256 bytes. It may come from a stranger.
+    pub text: String,
+}
+
+impl Mark {
+    /// A moment that someone wants to find again. A longer text is cut to 256 bytes.
+    pub fn bookmark(tick: Tick, text: &str) -> Self {
+        let text = text[..text.floor_char_boundary(super::header::MAX_TEXT_BYTES)].to_owned();
+        Self { tick, kind: MarkKind::Bookmark, text }
+    }
+}
+
+/// What a [`Mark`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum MarkKind {
+    /// Someone marked the moment.
+    Bookmark,
+    /// Records before this one are missing.
+    Gap,
+}

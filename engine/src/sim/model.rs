@@ -1,0 +1,53 @@
+//! A game together with the schemas of its types.
+
+use std::sync::Arc;
+
+use super::{Commands, Event, Output, Past, Scope, Simulation, Step, Tick};
+use crate::schema::{Flat, Hints, Schema, SchemaError};
+
+/// What every driver of a game needs: its rules, and the way between its values and numbers.
+pub(crate) struct Model<G> {
+    pub(crate) game: Arc<G>,
+    pub(crate) state: Schema,
+    pub(crate) input: Schema,
+    pub(crate) event: Schema,
+}
+
+impl<G: Simulation> Model<G> {
+    /// Describes the game's types, so that one that cannot work fails now and not mid-match.
+    pub(crate) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
+        let state = Schema::of::<G::State>(&G::hints())?;
+        let input = Schema::of::<G::Input>(&Hints::new())?;
+        state.check_round_trip(&game.start())?;
+        input.check_round_trip(&G::Input::default())?;
+        Ok(Self { game, state, input, event: Schema::of::<G::Event>(&Hints::new())? })
+    }
+
+    pub(crate) fn flatten_commands(
+        &self,
+        commands: &Commands<G::Input>,
+    ) -> Result<Commands<Flat>, SchemaError> {
+        commands.try_map(|input| self.input.flatten(input))
+    }
+
+    pub(crate) fn flatten_events(
+        &self,
+        events: &[Event<G::Event>],
+    ) -> Result<Vec<Event<Flat>>, SchemaError> {
+        events.iter().map(|event| Ok(event.with(self.event.flatten(&event.what)?))).collect()
+    }
+
+    /// Runs a step and keeps only what lies in its scope; the rest stays as in `start`.
+    /// A predicting client and the verifier share this, so they cannot drift apart.
+    pub(crate) fn advance(
+        &self,
+        (start, mut state): (&Flat, G::State),
+        tick: Tick,
+        commands: &Commands<G::Input>,
+        scope: &Scope,
+        past: &Past<G::State>,
+    ) -> Result<(Flat, Output<G::Event>), SchemaError> {
+        let output = Step::run(&*self.game, &mut state, tick, commands, scope, past);
+        Ok((self.state.splice(start, &self.state.flatten(&state)?, scope), output))
+    }
+}
