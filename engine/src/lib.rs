@@ -1,6 +1,7 @@
 //! Retick: a deterministic rollback engine.
 
 pub mod math;
+pub mod net;
 pub mod replay;
 pub mod scene;
 pub mod schema;

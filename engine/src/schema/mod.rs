@@ -64,7 +64,6 @@ use node::{Node, Shape};
 pub use path::Path;
 pub use text::printable;
 pub use value::Value;
-pub(crate) use walk::Word;
 use words::Cursor;
 
 /// How deep a type may nest. What lies deeper describes itself.

@@ -17,6 +17,7 @@ mod runner;
 mod scope;
 mod shot;
 mod step;
+mod tamper;
 mod tick;
 
 pub use command::{Command, Commands, Origin};
@@ -28,6 +29,7 @@ pub use runner::Runner;
 pub use scope::Scope;
 pub use shot::{Favor, Projectile, ShotResult, ShotTest, Target};
 pub use step::{Output, Step};
+pub(crate) use tamper::Tamper;
 pub use tick::Tick;
 
 use crate::math::{Circle, Fx, Vec2};

@@ -1,0 +1,251 @@
+//! Prediction: the inputs that the server has yet to apply, run ahead of its snapshots.
+//!
+//! The guarantee: the predicted entities are what the newest snapshot and the
+//! pending inputs give, by the very step that the server runs. The cost: one
+//! step an input, and after a wrong prediction one for every pending input.
+//! Smoothing lives elsewhere and never enters this state.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::effects::Effects;
+use super::snapshots::Snapshots;
+use crate::net::shot_log::ShotLog;
+use crate::net::wire::Status;
+use crate::net::{Prediction, Settings};
+use crate::replay::{Outcome, Record, Recorder, Verdict, Version, VersionId};
+use crate::schema::{Flat, SchemaError};
+use crate::sim::{
+    Command, Commands, Entity, EventId, InputSeq, Model, Networked, Origin, PlayerId, Scope,
+    Tamper, Tick,
+};
+
+/// With more inputs pending than this, a client gives up and waits for the server.
+const MAX_PENDING_SECONDS: u32 = 5;
+
+/// One tick as it is predicted now.
+#[derive(Clone, Debug)]
+pub(super) struct Predicted {
+    pub(super) id: VersionId,
+    pub(super) tick: Tick,
+    pub(super) scope: Scope,
+    pub(super) state: Flat,
+    seq: InputSeq,
+    events: Vec<EventId>,
+}
+
+/// What a step reads and reports to, besides the predictor.
+pub(super) struct Surroundings<'a, G: Networked> {
+    pub(super) model: &'a Model<G>,
+    pub(super) snapshots: &'a Snapshots<G>,
+    pub(super) effects: &'a mut Effects<G::Event>,
+    pub(super) shots: &'a mut ShotLog,
+    pub(super) tamper: &'a mut Option<Tamper>,
+    pub(super) recorder: &'a mut dyn Recorder,
+}
+
+pub(super) struct Predictor<G: Networked> {
+    me: PlayerId,
+    kind: Prediction,
+    max_pending: usize,
+    pending: VecDeque<Command<G::Input>>,
+    /// A prediction for each pending input, while `is_on`.
+    chain: VecDeque<Predicted>,
+    /// Each body that is predicted, and the last tick on which it was needed. It
+    /// stays until a snapshot has passed that tick, or it would jump back.
+    held: BTreeMap<Entity, Tick>,
+    is_on: bool,
+    /// The server's count of fresh starts when prediction was last on.
+    resyncs: Option<u32>,
+    last_id: VersionId,
+}
+
+impl<G: Networked> Predictor<G> {
+    pub(super) fn new(me: PlayerId, settings: &Settings) -> Self {
+        let (pending, chain, held, is_on, resyncs, last_id) = Default::default();
+        let max_pending = (MAX_PENDING_SECONDS * settings.tick_rate) as usize;
+        Self {
+            me,
+            kind: settings.predict,
+            max_pending,
+            pending,
+            chain,
+            held,
+            is_on,
+            resyncs,
+            last_id,
+        }
+    }
+
+    pub(super) fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    /// The latest prediction.
+    pub(super) fn tip(&self) -> Option<&Predicted> {
+        self.chain.back()
+    }
+
+    pub(super) fn pending(&self) -> &VecDeque<Command<G::Input>> {
+        &self.pending
+    }
+
+    pub(super) fn has_event(&self, id: &EventId) -> bool {
+        self.chain.iter().any(|predicted| predicted.events.contains(id))
+    }
+
+    pub(super) fn push(&mut self, command: Command<G::Input>) {
+        self.pending.push_back(command);
+        if self.pending.len() > self.max_pending {
+            self.pending.pop_front();
+            self.is_on = false;
+            self.chain.clear();
+        }
+    }
+
+    /// Compares a snapshot with the prediction for its tick, which it returns.
+    /// Unless that was right, every pending input is left to be run again.
+    pub(super) fn judge(
+        &mut self,
+        model: &Model<G>,
+        (tick, truth): (Tick, &Flat),
+        status: &Status,
+        newest: InputSeq,
+    ) -> (Verdict, Option<VersionId>) {
+        while self.pending.pop_front_if(|command| command.seq <= status.applied).is_some() {}
+        let has_all_pending = self.pending.len() == newest.since(status.applied) as usize;
+        let was_on = std::mem::replace(&mut self.is_on, status.is_flowing && has_all_pending);
+        let predicted = self.chain.iter().find(|predicted| predicted.tick == tick);
+        let is_right = |p: &Predicted| {
+            p.seq == status.applied && model.state.differing(&p.state, truth, &p.scope).is_empty()
+        };
+        let verdict = match self.resyncs {
+            _ if !self.is_on => Verdict::Unpredicted,
+            None => Verdict::Unpredicted,
+            Some(resyncs) if !was_on || resyncs != status.resyncs => Verdict::Resync,
+            Some(_) if predicted.is_some_and(is_right) => Verdict::Confirmed,
+            Some(_) => Verdict::Corrected,
+        };
+        let compared = predicted.map(|predicted| predicted.id);
+        if self.is_on {
+            self.resyncs = Some(status.resyncs);
+        }
+        if verdict == Verdict::Confirmed {
+            while self.chain.pop_front_if(|predicted| predicted.tick <= tick).is_some() {}
+        } else {
+            self.chain.clear();
+            self.held.clear();
+        }
+        (verdict, compared)
+    }
+
+    /// Runs every pending input that has no prediction, and says how many that were.
+    pub(super) fn catch_up(
+        &mut self,
+        around: &mut Surroundings<'_, G>,
+    ) -> Result<u32, SchemaError> {
+        let (Some(base), true) = (around.snapshots.newest(), self.is_on) else { return Ok(0) };
+        let before = self.chain.len();
+        while self.chain.len() < self.pending.len() {
+            let predicted = self.step(base, around)?;
+            self.chain.push_back(predicted);
+        }
+        Ok((self.chain.len() - before) as u32)
+    }
+
+    fn step(
+        &mut self,
+        (base_tick, base): (Tick, &Flat),
+        around: &mut Surroundings<'_, G>,
+    ) -> Result<Predicted, SchemaError> {
+        let (model, tick) = (around.model, base_tick + self.chain.len() as u32 + 1);
+        let (scope, start, typed) = self.start(model, (base_tick, base), tick)?;
+        let commands = self.commands(self.chain.len(), around);
+        let (own, id) = (&self.pending[self.chain.len()], VersionId(self.last_id.0 + 1));
+        self.last_id = id;
+        around.recorder.record(Record::Begin(Version {
+            id,
+            tick,
+            parent: self.tip().map(|parent| parent.id),
+            snapshot: Some(base_tick),
+            scope: scope.clone(),
+            commands: model.flatten_commands(&commands)?,
+            outcome: None,
+        }));
+
+        let past = &around.snapshots.states;
+        let (mut state, output) = model.advance((&start, typed), tick, &commands, &scope, past)?;
+        if let Some(tamper) = around.tamper {
+            state = tamper.apply::<G::State>(&model.state, tick, &state).map_or(state, |(s, _)| s);
+        }
+        around.recorder.record(Record::Outcome(Outcome {
+            state: state.clone(),
+            events: model.flatten_events(&output.events)?,
+            touches: output.touches,
+        }));
+
+        let mut events = Vec::new();
+        if self.kind != Prediction::Aim {
+            events.extend(output.events.iter().map(|event| event.id));
+            output.events.into_iter().for_each(|e| around.effects.predicted(tick, own.seq, e));
+            for test in output.shots.into_iter().filter(|test| test.shot.owner() == self.me) {
+                around.shots.observe(tick, test, test.view, around.recorder);
+            }
+        }
+        Ok(Predicted { id, tick, scope, state, seq: own.seq, events })
+    }
+
+    /// The next step's scope, and its start as [`Version::start`] rebuilds it.
+    fn start(
+        &mut self,
+        model: &Model<G>,
+        (base_tick, base): (Tick, &Flat),
+        tick: Tick,
+    ) -> Result<(Scope, Flat, G::State), SchemaError> {
+        let parent = self.chain.back();
+        let inherit = |scope: Option<&Scope>| {
+            let spliced =
+                parent.map(|p| model.state.splice(base, &p.state, scope.unwrap_or(&p.scope)));
+            let flat = spliced.unwrap_or_else(|| base.clone());
+            model.state.restore::<G::State>(&flat).map(|typed| (flat, typed))
+        };
+        let (mut flat, mut typed) = inherit(None)?;
+        let scope = match self.kind {
+            Prediction::All => Scope::All,
+            Prediction::Aim => Scope::Aim(self.me),
+            Prediction::Own => {
+                let needed = model.game.also_predict(&typed, self.me);
+                self.held.retain(|_, until| *until > base_tick);
+                self.held
+                    .extend(needed.into_iter().filter(|e| *e != Entity::World).map(|e| (e, tick)));
+                Scope::own(self.me, self.held.keys().copied().collect())
+            }
+        };
+        if let Some(parent) = parent {
+            let inherited = scope.shared_with(&parent.scope);
+            if inherited != parent.scope {
+                (flat, typed) = inherit(Some(&inherited))?;
+            }
+        }
+        Ok((scope, flat, typed))
+    }
+
+    /// The commands for the pending input at `position`.
+    pub(super) fn commands(
+        &self,
+        position: usize,
+        around: &Surroundings<'_, G>,
+    ) -> Commands<G::Input> {
+        let mut inputs = vec![self.pending[position].clone()];
+        if self.kind == Prediction::All {
+            for remote in around.snapshots.remotes.iter().filter(|remote| remote.player != self.me)
+            {
+                inputs.extend(remote.input.iter().map(|last| Command {
+                    origin: Origin::Guessed,
+                    ..Command::new(remote.player, InputSeq(0), around.model.game.repeat(last))
+                }));
+            }
+            inputs.sort_by_key(|command| command.player.slot());
+        }
+        Commands { inputs, ..Commands::default() }
+    }
+}

@@ -1,0 +1,54 @@
+//! What a client has been told of the world.
+
+use crate::net::wire::{Assembler, Decoded, Rejected, Remote, SnapshotCodec, World};
+use crate::schema::{Flat, Schema, SchemaError};
+use crate::sim::{Past, PlayerId, Simulation, Tick};
+
+pub(super) struct Snapshots<G: Simulation> {
+    codec: SnapshotCodec<G>,
+    assembler: Assembler,
+    worlds: Past<World>,
+    pub(super) states: Past<G::State>,
+    /// As of the newest snapshot.
+    pub(super) remotes: Vec<Remote<G::Input>>,
+}
+
+impl<G: Simulation> Snapshots<G> {
+    pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
+        let (assembler, worlds, states, remotes) = Default::default();
+        Ok(Self { codec: SnapshotCodec::new(state)?, assembler, worlds, states, remotes })
+    }
+
+    /// The snapshot that this datagram completes, if any. It is not yet kept.
+    pub(super) fn decode(
+        &mut self,
+        datagram: &[u8],
+    ) -> Result<Option<(Tick, Decoded<G>)>, Rejected> {
+        let newest = self.newest().map(|(tick, _)| tick);
+        let Some((tick, body)) = self.assembler.add(datagram, newest)? else { return Ok(None) };
+        Ok(Some((tick, self.codec.decode(tick, &body, |base| self.worlds.get(base))?)))
+    }
+
+    pub(super) fn keep(&mut self, tick: Tick, world: World, state: G::State) {
+        self.worlds.insert(tick, world);
+        self.states.insert(tick, state);
+    }
+
+    pub(super) fn forget_before(&mut self, oldest: Tick) {
+        self.worlds.forget_before(oldest);
+        self.states.forget_before(oldest);
+    }
+
+    pub(super) fn flat(&self, tick: Tick) -> Option<&Flat> {
+        self.worlds.get(tick).map(|world| &world.state)
+    }
+
+    pub(super) fn newest(&self) -> Option<(Tick, &Flat)> {
+        self.worlds.newest().map(|(tick, world)| (tick, &world.state))
+    }
+
+    /// How far back the server tests `player`'s shots, in quarters of a tick.
+    pub(super) fn rewind_quarters(&self, player: PlayerId) -> u32 {
+        self.remotes.iter().find(|r| r.player == player).map_or(0, |r| r.rewind_quarters)
+    }
+}

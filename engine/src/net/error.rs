@@ -1,0 +1,31 @@
+//! Why a server or a client cannot go on.
+
+use super::BadSetting;
+use crate::schema::SchemaError;
+
+/// A fault of the set-up or the game. A bad packet is none: it is dropped and counted.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NetError {
+    /// A setting is out of its range.
+    #[error("{0}")]
+    Setting(String),
+    /// One of the game's values cannot be turned into numbers, or back.
+    #[error("the game's data cannot be sent or recorded: {0}")]
+    Schema(#[from] SchemaError),
+    /// Every slot, or the one asked for, is taken.
+    #[error("the server is full")]
+    Full,
+    /// One input does not fit in a datagram.
+    #[error("an input is larger than a datagram of {} bytes", super::MAX_DATAGRAM_BYTES)]
+    InputTooLarge,
+    /// One state does not fit in a snapshot's datagrams.
+    #[error("a snapshot is larger than {} datagrams", super::wire::MAX_PARTS)]
+    SnapshotTooLarge,
+}
+
+impl From<BadSetting> for NetError {
+    fn from(bad: BadSetting) -> Self {
+        Self::Setting(bad.to_string())
+    }
+}

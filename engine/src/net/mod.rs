@@ -1,0 +1,31 @@
+//! Client/server netcode: input queues, prediction and lag compensation.
+//!
+//! [`Server`] and [`Client`] are state machines without I/O. Time and datagrams
+//! go in through `handle_datagram` and `tick`; datagrams come out through
+//! `poll_datagram`, and records go to a [`Recorder`](crate::replay::Recorder).
+//! Times are [`Duration`](std::time::Duration)s on the machine's own clock,
+//! from any starting point.
+//!
+//! Datagrams may be lost, repeated and reordered. The transport must say whose
+//! each one is, and carry a [`Ticket`] to each client.
+//!
+//! Snapshots are exact and inputs are predicted as they are sent, so a client
+//! that nothing disturbs is never corrected.
+
+mod client;
+mod error;
+mod server;
+mod settings;
+mod shot_log;
+mod ticker;
+mod wire;
+
+pub use client::{Client, Effect, Frame};
+pub use error::NetError;
+pub use server::Server;
+pub(crate) use settings::BadSetting;
+pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};
+
+/// The most bytes in one datagram. It leaves room for a transport's headers
+/// within the 1,280 bytes that every IPv6 path carries.
+pub const MAX_DATAGRAM_BYTES: usize = 1200;

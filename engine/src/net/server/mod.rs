@@ -1,0 +1,271 @@
+//! The authority of a match.
+
+mod broadcast;
+mod gauge;
+mod queue;
+mod rewind;
+mod seat;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use broadcast::Broadcast;
+use rewind::Rewinder;
+use seat::Seat;
+
+use super::shot_log::ShotLog;
+use super::ticker::Ticker;
+use super::{NetError, Settings, Ticket};
+use crate::replay::{
+    Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Snapshot, Traffic, Version, VersionId,
+};
+use crate::schema::Flat;
+use crate::sim::{
+    Commands, Model, Networked, Output, Past, PlayerId, Scope, Step, Tamper, Tick, ViewTime,
+};
+
+/// Runs the one true simulation: takes inputs, ticks, and sends snapshots.
+///
+/// Nothing that one client sends can fail it or cost another an input.
+pub struct Server<G: Networked> {
+    model: Model<G>,
+    header: Header,
+    settings: Settings,
+    ticker: Ticker,
+    tick: Tick,
+    state: G::State,
+    past: Past<G::State>,
+    /// Sorted by slot.
+    seats: Vec<Seat<G>>,
+    /// The id for each slot's next user.
+    next_ids: Vec<PlayerId>,
+    joins: Vec<PlayerId>,
+    /// The last counts of those who leave on the next tick.
+    leaves: Vec<Traffic>,
+    timed_out: VecDeque<PlayerId>,
+    broadcast: Broadcast<G>,
+    shots: ShotLog,
+    pub(crate) tamper: Option<Tamper>,
+}
+
+/// A player, a view time that they were granted, and the one that they asked for.
+type Grant = (PlayerId, Option<ViewTime>, Option<ViewTime>);
+
+impl<G: Networked> Server<G> {
+    /// A server at state 0, whose first tick is due at `now`.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or one of the game's types cannot be described.
+    pub fn new(
+        game: impl Into<Arc<G>>,
+        settings: Settings,
+        match_id: MatchId,
+        now: Duration,
+    ) -> Result<Self, NetError> {
+        settings.validate()?;
+        let model = Model::new(game.into())?;
+        let mut header = Header::of(&model, match_id, Peer::Server, settings.tick_rate)?;
+        header.settings.extend(settings.describe());
+        Ok(Self {
+            header,
+            ticker: Ticker::new(settings.tick_rate, now),
+            tick: Tick(0),
+            state: model.game.start(),
+            past: Past::default(),
+            seats: Vec::new(),
+            next_ids: (0..settings.max_players).map(PlayerId::new).collect(),
+            joins: Vec::new(),
+            leaves: Vec::new(),
+            timed_out: VecDeque::new(),
+            broadcast: Broadcast::new(model.state.clone())?,
+            shots: ShotLog::default(),
+            tamper: None,
+            model,
+            settings,
+        })
+    }
+
+    /// The header for this server's replay.
+    pub fn header(&self) -> Header {
+        self.header.clone()
+    }
+
+    /// Seats a player, who joins on the next tick: in `slot`, or else in the lowest that is free.
+    ///
+    /// # Errors
+    /// [`NetError::Full`] if there is no such slot.
+    pub fn admit(&mut self, slot: Option<u8>) -> Result<Ticket, NetError> {
+        let is_free = |slot: &u8| self.seats.iter().all(|seat| seat.player.slot() != *slot);
+        let slots = (0..self.settings.max_players).filter(|&any| slot.is_none_or(|s| s == any));
+        let next = &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(NetError::Full)?)];
+        let player = std::mem::replace(next, next.successor());
+        let position = self.seats.partition_point(|seat| seat.player.slot() < player.slot());
+        self.seats.insert(position, Seat::new(player, &self.settings, self.ticker.due()));
+        self.joins.push(player);
+        Ok(Ticket { player, match_id: self.header.match_id, settings: self.settings.clone() })
+    }
+
+    /// Makes a player leave on the next tick. One who is not there is ignored.
+    pub fn remove(&mut self, player: PlayerId) {
+        for seat in self.seats.extract_if(.., |seat| seat.player == player) {
+            if self.joins.extract_if(.., |joins| *joins == player).count() == 0 {
+                self.leaves.push(seat.traffic);
+            }
+        }
+    }
+
+    /// Takes a datagram from `player`. A bad one is dropped and counted.
+    pub fn handle_datagram(&mut self, now: Duration, player: PlayerId, datagram: &[u8]) {
+        let Some(seat) = self.seats.iter_mut().find(|seat| seat.player == player) else { return };
+        seat.traffic.received += datagram.len() as u64;
+        if let Err(rejected) = seat.receive(&self.model, (now, self.tick), datagram) {
+            rejected.count(&mut seat.traffic);
+        }
+    }
+
+    /// When [`Server::tick`] is next to be called.
+    pub fn next_tick(&self) -> Duration {
+        self.ticker.due()
+    }
+
+    /// Runs one tick, and prepares snapshots if they are due.
+    ///
+    /// # Errors
+    /// If the game's state cannot be flattened, or has outgrown a snapshot.
+    pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), NetError> {
+        self.ticker.advance(now, 1);
+        if self.tick == Tick(0) {
+            let state = self.model.state.flatten(&self.state)?;
+            recorder.record(Record::Snapshot(Snapshot { tick: Tick(0), state }));
+        }
+        self.remove_silent();
+        self.past.insert(self.tick, self.state.clone());
+        self.tick = self.tick + 1;
+        let tick = self.tick;
+        self.past.forget_before(tick - Rewinder::past_ticks(&self.settings));
+
+        let players = self.seats.iter_mut().map(|seat| seat.begin_tick(now)).collect();
+        let (commands, grants) = self.gather(recorder);
+        let (state, output) = self.step(&commands, recorder)?;
+        recorder.record(Record::Queues(Queues { tick, at: now.into(), players }));
+        for test in output.shots {
+            let grant = grants.iter().rfind(|g| (g.0, g.1) == (test.shot.owner(), test.view));
+            self.shots.observe(tick, test, grant.map_or(test.view, |grant| grant.2), recorder);
+        }
+        if tick.0.is_multiple_of(self.settings.tick_rate) {
+            self.shots.expire(tick, self.settings.tick_rate, recorder);
+            self.record_traffic(recorder);
+        }
+
+        self.broadcast.add_events(tick, output.events);
+        if tick.0.is_multiple_of(self.settings.snapshot_interval()) {
+            self.broadcast.send((now, tick), state, &mut self.seats, &self.settings)?;
+        }
+        Ok(())
+    }
+
+    fn remove_silent(&mut self) {
+        let limit = self.settings.ticks(self.settings.timeout);
+        while let Some(seat) = self.seats.iter().find(|seat| seat.silent_ticks >= limit) {
+            let player = seat.player;
+            self.timed_out.retain(|earlier| earlier.slot() != player.slot());
+            self.timed_out.push_back(player);
+            self.remove(player);
+        }
+    }
+
+    /// Takes this tick's commands from the queues, and clamps their view times.
+    fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<Grant>) {
+        let tick = self.tick;
+        let mut commands =
+            Commands { joins: std::mem::take(&mut self.joins), ..Commands::default() };
+        for traffic in self.leaves.drain(..) {
+            commands.leaves.push(traffic.player);
+            recorder.record(Record::Traffic(Traffic { tick, ..traffic }));
+        }
+        commands.leaves.sort_by_key(|player| player.slot());
+        commands.joins.sort_by_key(|player| player.slot());
+
+        let mut grants = Vec::with_capacity(self.seats.len());
+        for seat in &mut self.seats {
+            let first = commands.inputs.len();
+            seat.queue.take(&*self.model.game, &mut commands.inputs);
+            for command in &mut commands.inputs[first..] {
+                let asked = command.view;
+                command.view = seat.rewinder.grant(asked, tick);
+                grants.push((seat.player, command.view, asked));
+            }
+            if let (true, Some(asked)) = (commands.inputs.len() == first, seat.queue.last.1) {
+                let granted = seat.rewinder.grant(Some(asked), tick);
+                commands.idle.extend(granted.map(|view| (seat.player, view)));
+                grants.push((seat.player, granted, Some(asked)));
+            }
+        }
+        (commands, grants)
+    }
+
+    fn step(
+        &mut self,
+        commands: &Commands<G::Input>,
+        recorder: &mut dyn Recorder,
+    ) -> Result<(Flat, Output<G::Event>), NetError> {
+        let (model, tick) = (&self.model, self.tick);
+        let is_first = tick == Tick(1);
+        recorder.record(Record::Begin(Version {
+            id: VersionId(tick.0.into()),
+            tick,
+            parent: (!is_first).then(|| VersionId(u64::from(tick.0) - 1)),
+            snapshot: is_first.then_some(Tick(0)),
+            scope: Scope::All,
+            commands: model.flatten_commands(commands)?,
+            outcome: None,
+        }));
+        let output =
+            Step::run(&*model.game, &mut self.state, tick, commands, &Scope::All, &self.past);
+        let mut state = model.state.flatten(&self.state)?;
+        if let Some(changed) =
+            self.tamper.as_mut().and_then(|t| t.apply(&model.state, tick, &state))
+        {
+            (state, self.state) = changed;
+        }
+        recorder.record(Record::Outcome(Outcome {
+            state: state.clone(),
+            events: model.flatten_events(&output.events)?,
+            touches: output.touches.clone(),
+        }));
+        Ok((state, output))
+    }
+
+    fn record_traffic(&self, recorder: &mut dyn Recorder) {
+        for seat in &self.seats {
+            recorder.record(Record::Traffic(Traffic { tick: self.tick, ..seat.traffic }));
+        }
+    }
+
+    /// The next datagram to send, and to whom. Fetch them all after each tick.
+    pub fn poll_datagram(&mut self) -> Option<(PlayerId, Vec<u8>)> {
+        self.broadcast.outbox.pop_front()
+    }
+
+    /// The next player who was removed for being silent.
+    pub fn poll_timed_out(&mut self) -> Option<PlayerId> {
+        self.timed_out.pop_front()
+    }
+
+    /// The latest tick, and its state.
+    pub fn state(&self) -> (Tick, &G::State) {
+        (self.tick, &self.state)
+    }
+
+    /// Who is seated, by slot.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
+        self.seats.iter().map(|seat| seat.player)
+    }
+
+    /// Ends the match, and records what is still open: shots in flight and the last counts.
+    pub fn finish(mut self, recorder: &mut dyn Recorder) {
+        self.shots.finish(recorder);
+        self.record_traffic(recorder);
+    }
+}

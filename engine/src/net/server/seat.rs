@@ -1,0 +1,123 @@
+//! The server's end of one connection.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::queue::InputQueue;
+use super::rewind::Rewinder;
+use crate::net::wire::{Bases, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
+use crate::net::{MAX_DATAGRAM_BYTES, Settings};
+use crate::replay::{Queue, Traffic};
+use crate::sim::{InputSeq, Model, PlayerId, Simulation, Tick};
+
+/// How many packets of one client are decoded between two ticks. An honest one
+/// sends one a tick, and a burst of them after a stall of the server.
+const MAX_PACKETS_PER_TICK: u32 = 128;
+
+pub(super) struct Seat<G: Simulation> {
+    pub(super) player: PlayerId,
+    pub(super) queue: InputQueue<G::Input>,
+    pub(super) rewinder: Rewinder,
+    pub(super) traffic: Traffic,
+    pub(super) bases: Bases,
+    pub(super) events_since: Option<Tick>,
+    /// Counted in ticks, so that a stall of the server times nobody out.
+    pub(super) silent_ticks: u32,
+    /// The inputs that the client may name as a base.
+    received: BTreeMap<InputSeq, Sampled>,
+    newest_at: Duration,
+    stragglers: Vec<InputSeq>,
+    packets: u32,
+    /// No client that is still connected can have made more inputs unheard.
+    max_leap: u32,
+}
+
+impl<G: Simulation> Seat<G> {
+    pub(super) fn new(player: PlayerId, settings: &Settings, now: Duration) -> Self {
+        Self {
+            player,
+            queue: InputQueue::new(player, settings),
+            rewinder: Rewinder::new(settings),
+            traffic: Traffic { player, ..Traffic::default() },
+            bases: Bases::default(),
+            events_since: None,
+            silent_ticks: 0,
+            received: BTreeMap::new(),
+            newest_at: now,
+            stragglers: Vec::new(),
+            packets: 0,
+            max_leap: 2 * settings.ticks(settings.timeout),
+        }
+    }
+
+    /// Takes all of a packet or none of it.
+    pub(super) fn receive(
+        &mut self,
+        model: &Model<G>,
+        (now, tick): (Duration, Tick),
+        datagram: &[u8],
+    ) -> Result<(), Rejected> {
+        self.packets = self.packets.saturating_add(1);
+        if datagram.len() > MAX_DATAGRAM_BYTES || self.packets > MAX_PACKETS_PER_TICK {
+            return Err(Rejected::Malformed);
+        }
+        let packet = InputPacket::decode(&model.input, datagram, |seq| self.received.get(&seq))?;
+        let newest = self.queue.newest;
+        if packet.newest.since(newest) > self.max_leap || packet.snapshot > tick {
+            return Err(Rejected::Malformed);
+        }
+        let numbered = (packet.oldest().0..=packet.newest.0).map(InputSeq).zip(packet.inputs);
+        let fresh = numbered.filter(|(seq, _)| self.queue.wants(*seq));
+        let fresh =
+            fresh.map(|(seq, sampled)| Ok((seq, model.input.restore(&sampled.input)?, sampled)));
+        let fresh = fresh.collect::<Result<Vec<_>, Rejected>>()?;
+        if fresh.is_empty() {
+            return Err(Rejected::Stale);
+        }
+
+        self.silent_ticks = 0;
+        if packet.newest > newest {
+            self.newest_at = now;
+            (self.queue.obeyed, self.events_since) = (packet.obeyed, packet.events_since);
+            if Some(packet.snapshot) > self.bases.0[0] {
+                self.bases = Bases([Some(packet.snapshot), self.bases.0[0]]);
+            }
+        }
+        for (seq, input, sampled) in fresh {
+            if seq < newest {
+                self.stragglers.push(seq);
+            }
+            self.queue.push(seq, (input, sampled.view));
+            self.received.insert(seq, sampled);
+        }
+        while self.received.len() > INPUT_HISTORY as usize {
+            self.received.pop_first();
+        }
+        Ok(())
+    }
+
+    /// Opens a tick, and says how the queue stands before that takes from it.
+    pub(super) fn begin_tick(&mut self, now: Duration) -> Queue {
+        self.packets = 0;
+        self.silent_ticks += 1;
+        Queue {
+            player: self.player,
+            depth: self.queue.depth(),
+            newest: self.queue.newest,
+            newest_age: now.saturating_sub(self.newest_at).into(),
+            stragglers: std::mem::take(&mut self.stragglers),
+            throttle: self.queue.throttle,
+        }
+    }
+
+    pub(super) fn status(&self, now: Duration) -> Status {
+        Status {
+            applied: self.queue.applied,
+            received: self.queue.newest,
+            held_ms: now.saturating_sub(self.newest_at).as_millis() as u32,
+            is_flowing: self.queue.is_flowing,
+            resyncs: self.queue.resyncs,
+            throttle: self.queue.throttle,
+        }
+    }
+}

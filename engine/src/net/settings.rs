@@ -1,0 +1,239 @@
+//! The choices that a server and its clients share.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::NetError;
+use super::wire::MAX_INPUTS_PER_PACKET;
+use crate::replay::MatchId;
+use crate::schema::printable;
+use crate::sim::PlayerId;
+
+/// How a match is networked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Ticks a second, from 10 to 240. The default is 60.
+    pub tick_rate: u32,
+    /// Snapshots a second, from 1 to 240, rounded to one every so many ticks. The default is 30.
+    pub snapshot_rate: u32,
+    /// From 1 to 255. The default is 64.
+    pub max_players: u8,
+    /// What the server does about an input queue that is too long or too short.
+    pub queue: QueuePolicy,
+    /// Which earlier inputs a packet repeats.
+    pub redundancy: Redundancy,
+    /// What a client predicts.
+    pub predict: Prediction,
+    /// Whether shots are tested against the world as their owner saw it. On by default.
+    pub lag_comp: bool,
+    /// How far back that may be, up to 2 seconds. The default is 500 ms.
+    pub max_rewind: Duration,
+    /// Where a client draws other players' projectiles.
+    pub enemy_bullets: BulletDrawing,
+    /// The silence that ends a connection, from 1 to 60 seconds. The default is 10.
+    pub timeout: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tick_rate: 60,
+            snapshot_rate: 30,
+            max_players: 64,
+            queue: QueuePolicy::default(),
+            redundancy: Redundancy::default(),
+            predict: Prediction::default(),
+            lag_comp: true,
+            max_rewind: Duration::from_millis(500),
+            enemy_bullets: BulletDrawing::default(),
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+/// A setting, and what is wrong with its value.
+#[derive(Debug, thiserror::Error)]
+#[error("{name} {problem}")]
+pub(crate) struct BadSetting {
+    pub(crate) name: &'static str,
+    pub(crate) problem: String,
+}
+
+impl BadSetting {
+    pub(crate) fn unless_within<T: PartialOrd + fmt::Debug>(
+        name: &'static str,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (least, most) = range.into_inner();
+        Err(Self { name, problem: format!("must be from {least:?} to {most:?}, not {value:?}") })
+    }
+}
+
+impl Settings {
+    pub(crate) fn validate(&self) -> Result<(), BadSetting> {
+        let seconds = Duration::from_secs;
+        BadSetting::unless_within("tick-rate", self.tick_rate, 10..=240)?;
+        BadSetting::unless_within("snapshot-rate", self.snapshot_rate, 1..=240)?;
+        BadSetting::unless_within("max-players", self.max_players, 1..=255)?;
+        BadSetting::unless_within("max-rewind", self.max_rewind, seconds(0)..=seconds(2))?;
+        BadSetting::unless_within("timeout", self.timeout, seconds(1)..=seconds(60))?;
+        match self.redundancy {
+            Redundancy::Fixed(count) => {
+                BadSetting::unless_within("redundancy", count.into(), 0..=MAX_INPUTS_PER_PACKET - 1)
+            }
+            Redundancy::Unacked => Ok(()),
+        }
+    }
+
+    /// The settings as a replay's header shows them.
+    pub(crate) fn describe(&self) -> impl Iterator<Item = (String, String)> + use<> {
+        let settings = [
+            ("snapshot-rate", self.snapshot_rate.to_string()),
+            ("queue", self.queue.to_string()),
+            ("redundancy", self.redundancy.to_string()),
+            ("predict", self.predict.to_string()),
+            ("lag-comp", if self.lag_comp { "on" } else { "off" }.to_owned()),
+            ("max-rewind", self.max_rewind.as_millis().to_string()),
+            ("enemy-bullets", self.enemy_bullets.to_string()),
+        ];
+        settings.into_iter().map(|(name, value)| (name.to_owned(), value))
+    }
+
+    /// The whole ticks in a span of time.
+    pub(crate) fn ticks(&self, span: Duration) -> u32 {
+        (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u32
+    }
+
+    /// The ticks from one snapshot to the next.
+    pub(crate) fn snapshot_interval(&self) -> u32 {
+        ((self.tick_rate + self.snapshot_rate / 2) / self.snapshot_rate).max(1)
+    }
+}
+
+/// What a server tells a client that it has admitted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ticket {
+    /// Who the client plays.
+    pub player: PlayerId,
+    /// The match.
+    pub match_id: MatchId,
+    /// The server's settings. A client may choose its own `redundancy` and `enemy_bullets`.
+    pub settings: Settings,
+}
+
+/// An enum whose variants are named in flags and files, in any letter case.
+macro_rules! choice {
+    ($(#[$doc:meta])* $type:ident { $($(#[$attr:meta])* $variant:ident = $name:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $type {
+            $($(#[$attr])* #[serde(rename = $name)] $variant,)+
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $name,)+ })
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = NetError;
+
+            fn from_str(text: &str) -> Result<Self, NetError> {
+                match text.trim().to_ascii_lowercase().replace('_', "-").as_str() {
+                    $($name => Ok(Self::$variant),)+
+                    _ => Err(not_one_of(text, &[$($name),+].join(", "))),
+                }
+            }
+        }
+    };
+}
+
+fn not_one_of(text: &str, choices: &str) -> NetError {
+    NetError::Setting(format!("must be one of {choices}, not `{:.40}`", printable(text)))
+}
+
+choice! {
+    /// What the server does about an input queue that is too long or too short.
+    QueuePolicy {
+        /// It tells the client to skip a tick or run an extra one.
+        #[default]
+        Upstream = "upstream",
+        /// It merges two inputs when the queue is long, and repeats one when it is empty.
+        Downstream = "downstream",
+        /// It applies all that has arrived, within a budget of one input a tick over time.
+        Drain = "drain",
+        /// One input a tick, and no control but a cap of four seconds.
+        Fifo = "fifo",
+    }
+}
+
+choice! {
+    /// What a client predicts.
+    Prediction {
+        /// The player, their shots, and the bodies that they are about to touch.
+        #[default]
+        Own = "own",
+        /// Everything, with the other players' inputs guessed. Shots need no rewind.
+        All = "all",
+        /// Only the view direction.
+        Aim = "aim",
+    }
+}
+
+choice! {
+    /// Where a client draws other players' projectiles.
+    BulletDrawing {
+        /// They leave the gun, and fly faster until they are where the server will test them.
+        #[default]
+        CatchUp = "catch-up",
+        /// They leave the gun and stay on the interpolated timeline.
+        Delay = "delay",
+        /// They appear at once where the server will test them.
+        Ahead = "ahead",
+    }
+}
+
+/// Which earlier inputs a packet repeats. It never holds more than 64, or outgrows a datagram.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Redundancy {
+    /// All that the server has not acknowledged.
+    #[default]
+    Unacked,
+    /// At most so many of those.
+    Fixed(u8),
+}
+
+impl fmt::Display for Redundancy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unacked => f.pad("unacked"),
+            Self::Fixed(count) => count.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Redundancy {
+    type Err = NetError;
+
+    fn from_str(text: &str) -> Result<Self, NetError> {
+        match text.trim() {
+            name if name.eq_ignore_ascii_case("unacked") => Ok(Self::Unacked),
+            count => {
+                count.parse().map(Self::Fixed).map_err(|_| not_one_of(text, "unacked, 0 to 63"))
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Numbers in as few bits as they need, low bits first.
+//!
+//! A number is its length in bits, then its bits below the leading one. The
+//! three codes differ in how they give that length.
+
+use super::Rejected;
+
+pub(super) type Read<T> = Result<T, Rejected>;
+
+pub(super) fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+pub(super) fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
+fn length(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
+}
+
+#[derive(Default)]
+pub(super) struct BitWriter {
+    bytes: Vec<u8>,
+    spare: u128,
+    spare_bits: u32,
+}
+
+impl BitWriter {
+    /// The low `count` bits of `value`, up to 64.
+    #[inline]
+    fn bits(&mut self, value: u64, count: u32) {
+        self.spare |= (u128::from(value) & ((1 << count) - 1)) << self.spare_bits;
+        self.spare_bits += count;
+        if self.spare_bits >= 64 {
+            self.bytes.extend((self.spare as u64).to_le_bytes());
+            self.spare >>= 64;
+            self.spare_bits -= 64;
+        }
+    }
+
+    pub(super) fn bit(&mut self, bit: bool) {
+        self.bits(bit.into(), 1);
+    }
+
+    /// The length in unary: 1 bit for 0, 2 for 1, 4 for 2 or 3.
+    pub(super) fn small(&mut self, value: u64) {
+        self.bits(0, length(value));
+        self.bit(true);
+        self.bits(value, length(value).saturating_sub(1));
+    }
+
+    /// The length as a small number.
+    pub(super) fn large(&mut self, value: u64) {
+        self.small(length(value).into());
+        self.bits(value, length(value).saturating_sub(1));
+    }
+
+    /// The length as its difference from `usual`, which then becomes it.
+    pub(super) fn like(&mut self, value: u64, usual: &mut u8) {
+        self.small(zigzag(i64::from(length(value)) - i64::from(*usual)));
+        self.bits(value, length(value).saturating_sub(1));
+        *usual = length(value) as u8;
+    }
+
+    pub(super) fn finish(mut self) -> Vec<u8> {
+        self.bytes.extend(&self.spare.to_le_bytes()[..self.spare_bits.div_ceil(8) as usize]);
+        self.bytes
+    }
+}
+
+pub(super) struct BitReader<'a> {
+    bytes: &'a [u8],
+    spare: u128,
+    spare_bits: u32,
+}
+
+impl<'a> BitReader<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, spare: 0, spare_bits: 0 }
+    }
+
+    #[inline]
+    fn bits(&mut self, count: u32) -> Read<u64> {
+        while self.spare_bits < count {
+            let byte = self.bytes.split_off_first().ok_or(Rejected::Malformed)?;
+            self.spare |= u128::from(*byte) << self.spare_bits;
+            self.spare_bits += 8;
+        }
+        let value = self.spare & ((1 << count) - 1);
+        self.spare >>= count;
+        self.spare_bits -= count;
+        Ok(value as u64)
+    }
+
+    pub(super) fn bit(&mut self) -> Read<bool> {
+        Ok(self.bits(1)? == 1)
+    }
+
+    fn of_length(&mut self, length: u64) -> Read<u64> {
+        match length {
+            0 => Ok(0),
+            1..=64 => Ok(1 << (length - 1) | self.bits(length as u32 - 1)?),
+            _ => Err(Rejected::Malformed),
+        }
+    }
+
+    pub(super) fn small<T: TryFrom<u64>>(&mut self) -> Read<T> {
+        let mut length = 0;
+        while length <= 64 && !self.bit()? {
+            length += 1;
+        }
+        narrow(self.of_length(length)?)
+    }
+
+    pub(super) fn large<T: TryFrom<u64>>(&mut self) -> Read<T> {
+        let length = self.small()?;
+        narrow(self.of_length(length)?)
+    }
+
+    pub(super) fn like(&mut self, usual: &mut u8) -> Read<u64> {
+        *usual = narrow(unzigzag(self.small()?).saturating_add((*usual).into()))?;
+        self.of_length((*usual).into())
+    }
+
+    /// Passes over the padding that ends one writer's bytes.
+    pub(super) fn align(&mut self) {
+        (self.spare, self.spare_bits) = (0, 0);
+    }
+
+    /// The bytes after the padding.
+    pub(super) fn rest(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    pub(super) fn finish(self) -> Read<()> {
+        if self.bytes.is_empty() && self.spare == 0 { Ok(()) } else { Err(Rejected::Malformed) }
+    }
+}
+
+pub(super) fn narrow<S, T: TryFrom<S>>(value: S) -> Read<T> {
+    T::try_from(value).map_err(|_| Rejected::Malformed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_come_back() {
+        let values = || (0..64).flat_map(|shift| [(1 << shift) - 1, 1 << shift, u64::MAX >> shift]);
+        let (mut writer, mut usual) = (BitWriter::default(), 0);
+        for value in values() {
+            writer.small(value);
+            writer.large(value);
+            writer.like(value, &mut usual);
+        }
+        let bytes = writer.finish();
+        let (mut reader, mut usual) = (BitReader::new(&bytes), 0);
+        for value in values() {
+            assert_eq!([reader.small(), reader.large(), reader.like(&mut usual)], [Ok(value); 3]);
+        }
+        assert_eq!(reader.finish(), Ok(()));
+    }
+}

@@ -1,0 +1,201 @@
+//! A server's message: where one client stands, recent events, and the world.
+//!
+//! The three start on whole bytes, so that the last two can be encoded once for
+//! all the clients that need the same.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use super::Rejected;
+use super::bits::{BitReader, BitWriter, Read, narrow, unzigzag, zigzag};
+use super::delta::{self, Baseline};
+use crate::schema::{Flat, Hints, Schema, SchemaError};
+use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
+
+/// Where one client stands with the server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Status {
+    /// Its last input that is used up.
+    pub(crate) applied: InputSeq,
+    /// Its highest that has arrived.
+    pub(crate) received: InputSeq,
+    /// How long ago that was, to be taken off the round trip.
+    pub(crate) held_ms: u32,
+    /// Whether its inputs are being applied, so that it can tell on which tick each will be.
+    pub(crate) is_flowing: bool,
+    /// How often its queue has started afresh.
+    pub(crate) resyncs: u32,
+    /// The throttle instructions so far: extra ticks minus skipped ones.
+    pub(crate) throttle: i32,
+}
+
+/// What a client needs to know of a player besides the state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Remote<I> {
+    pub(crate) player: PlayerId,
+    /// How far their shots are rewound, in quarters of a tick.
+    pub(crate) rewind_quarters: u32,
+    /// Their last input, where clients guess the next.
+    pub(crate) input: Option<I>,
+}
+
+/// What every client is told of one tick.
+#[derive(Clone, Debug)]
+pub(crate) struct World {
+    pub(crate) state: Flat,
+    /// A list of [`Remote`]s.
+    pub(crate) remotes: Flat,
+}
+
+/// Two snapshots that a client has acknowledged, the later first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Bases(pub(crate) [Option<Tick>; 2]);
+
+pub(crate) struct Decoded<G: Simulation> {
+    pub(crate) status: Status,
+    /// `events` are all that came after this tick.
+    pub(crate) events_since: Tick,
+    pub(crate) events: Vec<(Tick, Event<G::Event>)>,
+    pub(crate) world: World,
+    pub(crate) state: G::State,
+    pub(crate) remotes: Vec<Remote<G::Input>>,
+}
+
+pub(crate) struct SnapshotCodec<G> {
+    state: Schema,
+    remotes: Schema,
+    /// Events, each with its age in ticks.
+    events: Schema,
+    game: PhantomData<fn() -> G>,
+}
+
+impl<G: Simulation> SnapshotCodec<G> {
+    pub(crate) fn new(state: Schema) -> Result<Self, SchemaError> {
+        let remotes = Schema::of::<Vec<Remote<G::Input>>>(&Hints::new().id("[].player"))?;
+        let events = Schema::of::<Vec<(u32, Event<G::Event>)>>(&Hints::new())?;
+        Ok(Self { state, remotes, events, game: PhantomData })
+    }
+
+    pub(crate) fn world(
+        &self,
+        state: Flat,
+        remotes: &[Remote<G::Input>],
+    ) -> Result<World, SchemaError> {
+        Ok(World { state, remotes: self.remotes.flatten(remotes)? })
+    }
+
+    pub(crate) fn encode_status(status: &Status) -> Vec<u8> {
+        let mut out = BitWriter::default();
+        out.large(status.applied.0.into());
+        out.small(status.received.since(status.applied).into());
+        out.small(status.held_ms.into());
+        out.bit(status.is_flowing);
+        out.small(status.resyncs.into());
+        out.large(zigzag(status.throttle.into()));
+        out.finish()
+    }
+
+    pub(crate) fn encode_events(
+        &self,
+        tick: Tick,
+        since: Tick,
+        events: &[(u32, &Event<G::Event>)],
+    ) -> Result<Vec<u8>, SchemaError> {
+        let mut out = BitWriter::default();
+        out.small(tick.since(since).into());
+        out.bit(!events.is_empty());
+        if !events.is_empty() {
+            delta::encode(
+                &self.events,
+                &Baseline::default(),
+                &self.events.flatten(events)?,
+                &mut out,
+            );
+        }
+        Ok(out.finish())
+    }
+
+    /// Bases that `find` no longer has are left out.
+    pub(crate) fn encode_world<'a>(
+        &self,
+        (tick, world): (Tick, &World),
+        bases: Bases,
+        find: impl Fn(Tick) -> Option<&'a World>,
+    ) -> Vec<u8> {
+        let bases = bases.0.map(|base| Some((base?, find(base?)?)));
+        let (mut out, mut later) = (BitWriter::default(), tick);
+        for base in bases {
+            out.small(base.map_or(0, |(base, _)| later.since(base)).into());
+            later = base.map_or(later, |(base, _)| base);
+        }
+        let [state, remotes] = self.baselines(tick, bases);
+        delta::encode(&self.state, &state, &world.state, &mut out);
+        out.bit(remotes_changed(world, bases));
+        if remotes_changed(world, bases) {
+            delta::encode(&self.remotes, &remotes, &world.remotes, &mut out);
+        }
+        out.finish()
+    }
+
+    fn baselines(&self, tick: Tick, [base, earlier]: [Option<(Tick, &World)>; 2]) -> [Baseline; 2] {
+        let Some((at, base)) = base else { return Default::default() };
+        let earlier = earlier.map(|(at, world)| (at, &world.state));
+        [
+            Baseline::new(&self.state, tick, (at, &base.state), earlier),
+            Baseline::new(&self.remotes, tick, (at, &base.remotes), None),
+        ]
+    }
+
+    pub(crate) fn decode<'a>(
+        &self,
+        tick: Tick,
+        body: &[u8],
+        find: impl Fn(Tick) -> Option<&'a World>,
+    ) -> Read<Decoded<G>> {
+        let mut bits = BitReader::new(body);
+        let applied = bits.large::<u32>()?;
+        let status = Status {
+            applied: InputSeq(applied),
+            received: InputSeq(applied.saturating_add(bits.small()?)),
+            held_ms: bits.small()?,
+            is_flowing: bits.bit()?,
+            resyncs: bits.small()?,
+            throttle: narrow(unzigzag(bits.large()?))?,
+        };
+        bits.align();
+
+        let events_since = tick - bits.small::<u32>()?;
+        let mut events: Vec<(u32, Event<G::Event>)> = Vec::new();
+        if bits.bit()? {
+            let flat = delta::decode(&self.events, &Baseline::default(), &mut bits)?;
+            events = self.events.restore(&flat)?;
+        }
+        let events = events.into_iter().map(|(age, event)| (tick - age, event)).collect();
+        bits.align();
+
+        let (mut bases, mut later) = ([None; 2], tick);
+        for base in &mut bases {
+            let back = bits.small::<u32>()?;
+            if back > 0 {
+                later = later - back;
+                *base = Some((later, find(later).ok_or(Rejected::Stale)?));
+            }
+        }
+        let [state, remotes] = self.baselines(tick, bases);
+        let state = delta::decode(&self.state, &state, &mut bits)?;
+        let remotes = match bits.bit()? {
+            true => delta::decode(&self.remotes, &remotes, &mut bits)?,
+            false => bases[0].ok_or(Rejected::Malformed)?.1.remotes.clone(),
+        };
+        bits.finish()?;
+        let world = World { state, remotes };
+        let (state, remotes) =
+            (self.state.restore(&world.state)?, self.remotes.restore(&world.remotes)?);
+        Ok(Decoded { status, events_since, events, world, state, remotes })
+    }
+}
+
+fn remotes_changed(world: &World, bases: [Option<(Tick, &World)>; 2]) -> bool {
+    bases[0].is_none_or(|(_, base)| base.remotes != world.remotes)
+}
