@@ -1,5 +1,7 @@
 //! Retick: a deterministic rollback engine.
 
+pub mod analysis;
+pub mod lab;
 pub mod math;
 pub mod net;
 pub mod replay;

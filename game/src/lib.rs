@@ -18,9 +18,11 @@
 //! ```
 
 mod bot;
+mod matches;
 mod sim;
 
 pub use bot::Bot;
+pub use matches::bot_match;
 pub use sim::{
     Boulder, Bullet, CapturePoint, Event, Input, Map, Player, Rules, Score, Shrine, Standing,
     State, Team,

@@ -26,6 +26,7 @@ mod table;
 mod writer;
 
 pub use chunk::Chunk;
+pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
 pub use header::{Header, MatchId, Mode};
 pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Traffic, Verdict};

@@ -155,6 +155,8 @@ pub struct Timeline {
     source: Arc<Source>,
     header: Arc<Header>,
     chunks: Arc<[Place]>,
+    /// For each chunk, the least tick from it on and the greatest up to it. Both ascend.
+    reach: Arc<[(Tick, Tick)]>,
     is_complete: bool,
 }
 
@@ -182,6 +184,7 @@ impl Timeline {
         let timeline = |(header, chunks): (Header, Vec<Place>)| Self {
             source: source.clone(),
             header: Arc::new(header),
+            reach: reach(&chunks).into(),
             chunks: chunks.into(),
             is_complete: contents.is_complete,
         };
@@ -226,8 +229,7 @@ impl Timeline {
 
     /// From the earliest to the latest tick that a record is about.
     pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
-        let first = self.chunks.iter().map(|place| place.first).min()?;
-        Some(first..=self.chunks.iter().map(|place| place.last).max()?)
+        Some(self.reach.first()?.0..=self.reach.last()?.1)
     }
 
     /// The ticks of each chunk, in the order of recording. Neighbours may overlap.
@@ -237,10 +239,10 @@ impl Timeline {
 
     /// The positions of the chunks that have records about any of `ticks`.
     pub fn chunks_within(&self, ticks: RangeInclusive<Tick>) -> impl Iterator<Item = usize> {
-        let places = self.chunks.iter().enumerate();
-        places
-            .filter(move |(_, place)| place.first <= *ticks.end() && *ticks.start() <= place.last)
-            .map(|(position, _)| position)
+        let (from, to) = ticks.into_inner();
+        let start = self.reach.partition_point(|&(_, greatest)| greatest < from);
+        let end = self.reach.partition_point(|&(least, _)| least <= to);
+        (start..end).filter(move |&i| self.chunks[i].first <= to && from <= self.chunks[i].last)
     }
 
     /// Reads the chunk at `position`. Past the last, that is an empty one.
@@ -260,6 +262,16 @@ impl Timeline {
     pub(crate) fn unusable(&self, why: impl Into<String>) -> ReplayError {
         self.source.error(Problem::Unusable(why.into()))
     }
+}
+
+fn reach(chunks: &[Place]) -> Vec<(Tick, Tick)> {
+    let mut reach: Vec<_> = chunks.iter().map(|place| (place.first, place.last)).collect();
+    for later in 1..reach.len() {
+        let earlier = reach.len() - 1 - later;
+        reach[later].1 = reach[later].1.max(reach[later - 1].1);
+        reach[earlier].0 = reach[earlier].0.min(reach[earlier + 1].0);
+    }
+    reach
 }
 
 impl fmt::Debug for Timeline {

@@ -12,19 +12,24 @@ pub(crate) struct Tamper {
 }
 
 impl Tamper {
-    /// The changed state, unless this is another tick, or the field is missing or would overflow.
-    pub(crate) fn apply<S: Data>(
-        &mut self,
+    pub(crate) fn new(tick: Tick, path: Path) -> Self {
+        Self { tick, path, has_fired: false }
+    }
+
+    /// Changes `state`, and gives it as a value if it did. A field that is
+    /// missing, or would overflow, is left alone.
+    pub(crate) fn apply_all<S: Data>(
+        tampers: &mut [Self],
         schema: &Schema,
         tick: Tick,
-        state: &Flat,
-    ) -> Option<(Flat, S)> {
-        if tick != self.tick {
-            return None;
-        }
-        let changed = schema.nudge(state, &self.path).ok()?;
-        let typed = schema.restore(&changed).ok()?;
-        self.has_fired = true;
-        Some((changed, typed))
+        state: &mut Flat,
+    ) -> Option<S> {
+        let apply = |tamper: &mut Self| {
+            let changed = schema.nudge(state, &tamper.path).ok()?;
+            let typed = schema.restore(&changed).ok()?;
+            (*state, tamper.has_fired) = (changed, true);
+            Some(typed)
+        };
+        tampers.iter_mut().filter(|tamper| tamper.tick == tick).filter_map(apply).last()
     }
 }

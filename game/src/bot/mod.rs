@@ -14,7 +14,9 @@ mod route;
 mod threat;
 
 use retick::PlayerId;
+use retick::lab::Pilot;
 use retick::math::{Angle, Fx, Rng};
+use retick::net::Frame;
 use retick::sim::Projectile;
 
 use crate::{Input, Player, Shrine, State};
@@ -170,5 +172,11 @@ impl Timer {
     fn run_down(&mut self) -> bool {
         self.0 = self.0.saturating_sub(1);
         self.0 == 0
+    }
+}
+
+impl Pilot<Shrine> for Bot {
+    fn act(&mut self, game: &Shrine, frame: &Frame<Shrine>) -> Input {
+        self.act(game, &frame.state, frame.me, &frame.projectiles)
     }
 }

@@ -58,7 +58,7 @@ pub struct Client<G: Networked> {
     effects: Effects<G::Event>,
     shots: ShotLog,
     traffic: Traffic,
-    pub(crate) tamper: Option<Tamper>,
+    pub(crate) tampers: Vec<Tamper>,
 }
 
 impl<G: Networked> Client<G> {
@@ -87,7 +87,7 @@ impl<G: Networked> Client<G> {
             effects: Effects::default(),
             shots: ShotLog::default(),
             traffic: Traffic { player: me, ..Traffic::default() },
-            tamper: None,
+            tampers: Vec::new(),
             model,
             settings,
         })
@@ -96,6 +96,11 @@ impl<G: Networked> Client<G> {
     /// The header for this client's replay.
     pub fn header(&self) -> Header {
         self.header.clone()
+    }
+
+    /// The rules and map.
+    pub fn game(&self) -> &G {
+        &self.model.game
     }
 
     /// Takes a datagram from the server, and rolls back if it shows a prediction
@@ -177,8 +182,8 @@ impl<G: Networked> Client<G> {
         &'a mut self,
         recorder: &'a mut dyn Recorder,
     ) -> (&'a mut Predictor<G>, Surroundings<'a, G>) {
-        let Self { predictor, model, snapshots, effects, shots, tamper, .. } = self;
-        (predictor, Surroundings { model, snapshots, effects, shots, tamper, recorder })
+        let Self { predictor, model, snapshots, effects, shots, tampers, .. } = self;
+        (predictor, Surroundings { model, snapshots, effects, shots, tampers, recorder })
     }
 
     /// When [`Client::tick`] is next to be called. `None` until the first snapshot.

@@ -39,7 +39,7 @@ pub(super) struct Surroundings<'a, G: Networked> {
     pub(super) snapshots: &'a Snapshots<G>,
     pub(super) effects: &'a mut Effects<G::Event>,
     pub(super) shots: &'a mut ShotLog,
-    pub(super) tamper: &'a mut Option<Tamper>,
+    pub(super) tampers: &'a mut [Tamper],
     pub(super) recorder: &'a mut dyn Recorder,
 }
 
@@ -174,9 +174,7 @@ impl<G: Networked> Predictor<G> {
 
         let past = &around.snapshots.states;
         let (mut state, output) = model.advance((&start, typed), tick, &commands, &scope, past)?;
-        if let Some(tamper) = around.tamper {
-            state = tamper.apply::<G::State>(&model.state, tick, &state).map_or(state, |(s, _)| s);
-        }
+        Tamper::apply_all::<G::State>(around.tampers, &model.state, tick, &mut state);
         around.recorder.record(Record::Outcome(Outcome {
             state: state.clone(),
             events: model.flatten_events(&output.events)?,

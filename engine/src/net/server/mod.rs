@@ -46,7 +46,7 @@ pub struct Server<G: Networked> {
     timed_out: VecDeque<PlayerId>,
     broadcast: Broadcast<G>,
     shots: ShotLog,
-    pub(crate) tamper: Option<Tamper>,
+    pub(crate) tampers: Vec<Tamper>,
 }
 
 /// A player, a view time that they were granted, and the one that they asked for.
@@ -80,7 +80,7 @@ impl<G: Networked> Server<G> {
             timed_out: VecDeque::new(),
             broadcast: Broadcast::new(model.state.clone())?,
             shots: ShotLog::default(),
-            tamper: None,
+            tampers: Vec::new(),
             model,
             settings,
         })
@@ -224,10 +224,9 @@ impl<G: Networked> Server<G> {
         let output =
             Step::run(&*model.game, &mut self.state, tick, commands, &Scope::All, &self.past);
         let mut state = model.state.flatten(&self.state)?;
-        if let Some(changed) =
-            self.tamper.as_mut().and_then(|t| t.apply(&model.state, tick, &state))
+        if let Some(changed) = Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut state)
         {
-            (state, self.state) = changed;
+            self.state = changed;
         }
         recorder.record(Record::Outcome(Outcome {
             state: state.clone(),

@@ -1,0 +1,71 @@
+//! What replays say: causes, desyncs, shots, and whether each step reproduces.
+//!
+//! Two machines' steps are *comparable* when the predicted entities started
+//! equal, the commands and the view time were equal, and nothing unpredicted
+//! took part. A [`Desync`] is a comparable step with different results. Any
+//! other wrong prediction is a [`Correction`], whose [`Cause`] is the first of
+//! those premises to fail, with evidence for that tick and that entity.
+//!
+//! All of this works from the files alone, a few chunks at a time. Only
+//! [`verify`] needs the game's code.
+
+mod cause;
+mod client;
+mod client_server;
+mod compare;
+mod finding;
+mod inputs;
+mod prose;
+mod report;
+mod shots;
+mod story;
+mod track;
+mod verify;
+
+pub use compare::{Comparison, compare};
+pub use finding::{Cause, Correction, Desync, Dispute, DisputeKind, Field, Finding};
+pub use report::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Report, Shots, Wait};
+pub use story::{InputFate, InputStory, Story, story};
+pub use track::Track;
+pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files};
+
+use crate::replay::{Mode, Replay, ReplayError};
+
+/// Is told how [`scan`] gets on. `()` ignores it all.
+pub trait Observer {
+    /// Something deserves a look. Findings come roughly, not strictly, in the order of their ticks.
+    fn found(&mut self, _finding: Finding) {}
+
+    /// So many chunks of so many are done. Return `false` to stop, for a report of that much.
+    fn progress(&mut self, _done: usize, _total: usize) -> bool {
+        true
+    }
+}
+
+impl Observer for () {}
+
+impl Observer for Vec<Finding> {
+    fn found(&mut self, finding: Finding) {
+        self.push(finding);
+    }
+}
+
+/// The report on a match.
+///
+/// # Errors
+/// If a chunk is corrupt or cannot be read.
+pub fn explain(replay: &Replay) -> Result<Report, ReplayError> {
+    scan(replay, &mut ())
+}
+
+/// The report on a match, and on the way every correction, desync and disputed shot in it.
+///
+/// # Errors
+/// If a chunk is corrupt or cannot be read.
+pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, ReplayError> {
+    let mut report = Report::new(replay);
+    match replay.header().mode() {
+        Mode::Server | Mode::P2p => client_server::scan(replay, &mut report, observer)?,
+    }
+    Ok(report)
+}

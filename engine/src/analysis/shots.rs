@@ -1,0 +1,312 @@
+//! Compares what the server decided about each shot with what the screens showed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::inputs::Ledgers;
+use super::{Dispute, DisputeKind, Finding, RangeBand, Shots};
+use crate::math::{Circle, Fx, Segment, Vec2};
+use crate::replay::{Chunk, Drawn, Peer, Replay, Rewind, Screen};
+use crate::sim::{Entity, PlayerId, ShotId, ShotResult, Tick};
+
+/// Where each band of the report starts, in body radii from the muzzle.
+const BANDS: [u32; 4] = [0, 10, 20, 30];
+/// A shot that passes within so many body radii was dodged.
+const DODGE_RADII: i32 = 3;
+/// After so long without a record, every machine has had its say about a shot.
+const SETTLE_SECONDS: u32 = 20;
+
+/// How one shot went by on one victim's screen.
+#[derive(Clone, Copy, Debug)]
+struct Pass {
+    /// Where it was last drawn, from the victim's body.
+    offset: Vec2,
+    nearest: Fx,
+    /// The moment of the nearest approach.
+    tick: Tick,
+    body: Circle,
+    caught_up: bool,
+    has_approached: bool,
+    has_receded: bool,
+    has_touched: bool,
+}
+
+impl Pass {
+    fn new(screen: &Screen, body: Circle, drawn: &Drawn) -> Self {
+        let offset = drawn.body.center - body.center;
+        Self {
+            offset,
+            nearest: offset.length(),
+            tick: screen.tick,
+            body,
+            caught_up: drawn.caught_up,
+            has_approached: false,
+            has_receded: false,
+            has_touched: offset.length() <= body.radius + drawn.body.radius,
+        }
+    }
+
+    fn follow(&mut self, screen: &Screen, body: Circle, drawn: &Drawn) {
+        let offset = drawn.body.center - body.center;
+        let nearest = Segment::new(self.offset, offset).distance(Vec2::ZERO);
+        if nearest < self.nearest {
+            (self.nearest, self.tick, self.body, self.caught_up) =
+                (nearest, screen.tick, body, drawn.caught_up);
+            (self.has_approached, self.has_receded) = (true, false);
+        }
+        self.has_receded |= offset.length() > self.nearest + drawn.body.radius;
+        self.has_touched |= nearest <= body.radius + drawn.body.radius;
+        self.offset = offset;
+    }
+
+    fn is_dodge(&self) -> bool {
+        let is_near = self.nearest <= self.body.radius * DODGE_RADII;
+        self.has_approached && self.has_receded && is_near && !self.has_touched
+    }
+}
+
+#[derive(Debug, Default)]
+struct Case {
+    server: Option<Rewind>,
+    shooter: Option<Rewind>,
+    passes: BTreeMap<PlayerId, Pass>,
+    last_heard: Tick,
+}
+
+pub(super) struct ShotScan {
+    cases: BTreeMap<ShotId, Case>,
+    tick_rate: u32,
+    /// The ticks of the server's rewinds, if it recorded any.
+    judged: Option<(Tick, Tick)>,
+    /// For each player whose screens were recorded, from when to when.
+    screens: BTreeMap<PlayerId, (Tick, Tick)>,
+    has_clients: bool,
+    bands: [RangeBand; BANDS.len()],
+    fired: u64,
+    rewound: u64,
+    clamped: u64,
+    moot: u64,
+    caught_up_dodges: [u64; 2],
+}
+
+impl ShotScan {
+    pub(super) fn new(replay: &Replay) -> Self {
+        let full: BTreeSet<_> =
+            replay.timelines().iter().filter(|t| !t.header().shared).map(|t| t.peer()).collect();
+        let judged = replay.ticks().filter(|_| full.contains(&Peer::Server));
+        Self {
+            cases: BTreeMap::new(),
+            tick_rate: replay.header().tick_rate,
+            judged: judged.map(|ticks| ticks.into_inner()),
+            screens: BTreeMap::new(),
+            has_clients: full.iter().any(|peer| *peer != Peer::Server),
+            bands: BANDS.map(|from_radii| RangeBand { from_radii, ..RangeBand::default() }),
+            fired: 0,
+            rewound: 0,
+            clamped: 0,
+            moot: 0,
+            caught_up_dodges: [0; 2],
+        }
+    }
+
+    fn case(&mut self, shot: ShotId, tick: Tick) -> &mut Case {
+        let case = self.cases.entry(shot).or_default();
+        case.last_heard = case.last_heard.max(tick);
+        case
+    }
+
+    pub(super) fn absorb_server(&mut self, chunk: &Chunk) {
+        for rewind in &chunk.rewinds {
+            self.case(rewind.test.shot, rewind.ended).server = Some(*rewind);
+        }
+    }
+
+    pub(super) fn absorb_client(&mut self, player: PlayerId, chunk: &Chunk) {
+        for rewind in chunk.rewinds.iter().filter(|r| r.test.result != ShotResult::ShooterDead) {
+            self.case(rewind.test.shot, rewind.ended).shooter = Some(*rewind);
+        }
+        for screen in &chunk.screens {
+            self.screens.entry(player).or_insert((screen.tick, screen.tick)).1 = screen.tick;
+            let Some(body) = screen.body else { continue };
+            for drawn in screen.projectiles.iter().filter(|drawn| drawn.hostile) {
+                let passes = &mut self.case(drawn.shot, screen.tick).passes;
+                let pass = passes.entry(player).and_modify(|pass| pass.follow(screen, body, drawn));
+                pass.or_insert_with(|| Pass::new(screen, body, drawn));
+            }
+        }
+    }
+
+    /// Judges the shots that are long over by `now`, or with `None` all that are left.
+    pub(super) fn settle(
+        &mut self,
+        now: Option<Tick>,
+        ledgers: &Ledgers,
+        found: &mut dyn FnMut(Finding),
+    ) {
+        let limit = now.map(|now| now - SETTLE_SECONDS * self.tick_rate);
+        let is_over =
+            |_: &ShotId, case: &mut Case| limit.is_none_or(|limit| case.last_heard < limit);
+        for (shot, case) in self.cases.extract_if(.., is_over).collect::<Vec<_>>() {
+            let seated_until = ledgers.players.get(&shot.owner()).map(|ledger| ledger.last_tick);
+            let mut dispute = |kind, player, tick, evidence: String| {
+                found(Finding::Dispute(Dispute {
+                    peer: Peer::Client(player),
+                    tick,
+                    shot,
+                    kind,
+                    evidence,
+                }));
+            };
+            if self.count(&case) {
+                self.judge_shooter(&case, seated_until, &mut dispute);
+                self.judge_victims(&case, &mut dispute);
+            }
+        }
+    }
+
+    /// Counts a shot, and says whether it is one to judge: fired, and not moot.
+    fn count(&mut self, case: &Case) -> bool {
+        let result = case.server.map(|rewind| rewind.test.result);
+        if case.shooter.is_none() && result.is_none_or(|result| result == ShotResult::ShooterDead) {
+            return false;
+        }
+        let is_moot = matches!(result, Some(ShotResult::ShooterDead | ShotResult::TargetDead));
+        self.fired += 1;
+        self.moot += u64::from(is_moot);
+        self.rewound += u64::from(case.server.is_some_and(|rewind| rewind.test.view.is_some()));
+        self.clamped += u64::from(case.server.is_some_and(|rewind| rewind.clamped));
+        !is_moot
+    }
+
+    fn band(&mut self, muzzle: Vec2, target: Circle) -> &mut RangeBand {
+        let distance = muzzle.distance(target.center);
+        let reached = BANDS.iter().filter(|&&radii| distance >= target.radius * radii as i32);
+        &mut self.bands[reached.count().saturating_sub(1)]
+    }
+
+    fn judge_shooter(
+        &mut self,
+        case: &Case,
+        seated_until: Option<Tick>,
+        dispute: &mut impl FnMut(DisputeKind, PlayerId, Tick, String),
+    ) {
+        let Some(seen) = case.shooter.filter(|seen| seen.test.result == ShotResult::Hit) else {
+            return;
+        };
+        let Some(target) = seen.test.target else { return };
+        // The server's word on it lies outside the recording.
+        if self
+            .judged
+            .is_some_and(|(first, _)| seen.tick <= first || Some(seen.tick) > seated_until)
+        {
+            return;
+        }
+        let is_confirmed = case.server.is_some_and(|server| hit(&server) == Some(target.entity));
+        let is_judged = self.judged.is_some();
+        let band = self.band(seen.muzzle, target.then);
+        band.seen_hits += 1;
+        band.seen_hits_confirmed += u64::from(is_confirmed);
+        if is_judged && !is_confirmed {
+            let tick = case.server.map_or(seen.tick, |server| server.tick);
+            dispute(
+                DisputeKind::DeniedHit,
+                seen.test.shot.owner(),
+                tick,
+                why_denied(&seen, case.server),
+            );
+        }
+    }
+
+    fn judge_victims(
+        &mut self,
+        case: &Case,
+        dispute: &mut impl FnMut(DisputeKind, PlayerId, Tick, String),
+    ) {
+        // Until the server's shot has ended, nobody knows whether it was dodged.
+        let Some(server) = case.server.filter(|server| server.test.result != ShotResult::Flying)
+        else {
+            return;
+        };
+        for (&player, pass) in case.passes.iter().filter(|(_, pass)| pass.is_dodge()) {
+            let is_confirmed = hit(&server) != Some(player.into());
+            let band = self.band(server.muzzle, pass.body);
+            band.seen_dodges += 1;
+            band.seen_dodges_confirmed += u64::from(is_confirmed);
+            self.caught_up_dodges[0] += u64::from(pass.caught_up);
+            self.caught_up_dodges[1] += u64::from(pass.caught_up && is_confirmed);
+            if !is_confirmed {
+                let place = if pass.caught_up {
+                    "where the server tests it"
+                } else {
+                    "short of where the server tests it"
+                };
+                let gap = (pass.nearest - pass.body.radius - server.test.radius).to_f64();
+                let evidence =
+                    format!("on tick {} it passed {gap:.2} away, drawn {place}", pass.tick);
+                dispute(DisputeKind::FalseDodge, player, server.tick, evidence);
+            }
+        }
+
+        let (Some(Entity::Player(victim)), Some(target)) = (hit(&server), server.test.target)
+        else {
+            return;
+        };
+        let is_recorded =
+            |&(first, last): &(Tick, Tick)| first < server.fired && server.tick < last;
+        if self.screens.get(&victim).is_some_and(is_recorded) {
+            let is_unseen = case.passes.get(&victim).is_none_or(|pass| !pass.has_approached);
+            let band = self.band(server.muzzle, target.then);
+            band.hits += 1;
+            band.unseen_hits += u64::from(is_unseen);
+            if is_unseen {
+                let evidence =
+                    format!("it flew for only {} ticks", server.tick.since(server.fired) + 1);
+                dispute(DisputeKind::UnseenHit, victim, server.tick, evidence);
+            }
+        }
+    }
+
+    pub(super) fn figures(&self) -> Shots {
+        let (has_server, has_clients) = (self.judged.is_some(), self.has_clients);
+        let has_both = has_server && has_clients;
+        let sum = |figure: fn(&RangeBand) -> u64| self.bands.iter().map(figure).sum::<u64>();
+        Shots {
+            fired: (has_server || has_clients).then_some(self.fired),
+            rewound: has_server.then_some(self.rewound),
+            clamped: has_server.then_some(self.clamped),
+            moot: has_server.then_some(self.moot),
+            seen_hits: has_clients.then(|| sum(|band| band.seen_hits)),
+            seen_hits_confirmed: has_both.then(|| sum(|band| band.seen_hits_confirmed)),
+            seen_dodges: has_both.then(|| sum(|band| band.seen_dodges)),
+            seen_dodges_confirmed: has_both.then(|| sum(|band| band.seen_dodges_confirmed)),
+            unseen_hits: has_both.then(|| sum(|band| band.unseen_hits)),
+            caught_up_dodges: has_both.then_some(self.caught_up_dodges[0]),
+            caught_up_dodges_confirmed: has_both.then_some(self.caught_up_dodges[1]),
+            by_range: if has_both { self.bands.to_vec() } else { Vec::new() },
+        }
+    }
+}
+
+/// Whom a shot hurt.
+fn hit(rewind: &Rewind) -> Option<Entity> {
+    rewind.test.target.filter(|_| rewind.test.result == ShotResult::Hit).map(|target| target.entity)
+}
+
+fn why_denied(seen: &Rewind, server: Option<Rewind>) -> String {
+    let Some(server) = server else { return "the server never fired it".to_owned() };
+    let miss =
+        server.test.miss_distance().map(|gap| format!(", and it missed by {:.2}", gap.to_f64()));
+    let miss = miss.filter(|_| !server.test.result.struck()).unwrap_or_default();
+    match server.test.result {
+        ShotResult::Saved => {
+            "a shield or cover in the server's present saved the target".to_owned()
+        }
+        _ if server.test.view.is_none() && seen.test.view.is_some() => {
+            format!("the server tested it against the present{miss}")
+        }
+        _ if server.clamped => format!("the server clamped its rewind{miss}"),
+        ShotResult::Blocked => "it struck a shield on the server".to_owned(),
+        ShotResult::Hit => "it hit someone else on the server".to_owned(),
+        ShotResult::Flying => "the server removed it before it arrived".to_owned(),
+        _ => format!("it left from another place or on another tick on the server{miss}"),
+    }
+}

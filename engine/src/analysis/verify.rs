@@ -1,0 +1,282 @@
+//! Runs every recorded step again, to see whether it gives what was recorded.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::replay::{Header, Peer, Replay, ReplayError, Timeline, Version, shown};
+use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
+use crate::sim::{Event, Model, Past, Simulation, Tick};
+
+/// No step refers to a state that is older: neither a rewind nor a pending input.
+const KEPT_SECONDS: u32 = 8;
+
+/// What [`verify`] found. It prints as a line for people.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Verified {
+    /// The machine.
+    pub peer: Peer,
+    /// The steps that were run again, up to and including any mismatch.
+    pub steps: u64,
+    /// The steps whose start lies outside the file, as at the edge of a clip or a gap.
+    pub skipped: u64,
+    /// Whether the file was finished. If not, it was read up to the cut.
+    pub complete: bool,
+    /// The first step that did not reproduce.
+    pub mismatch: Option<Mismatch>,
+}
+
+/// A step that gives something else now than it gave then.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// Its tick.
+    pub tick: Tick,
+    /// The first field that differs: one of the state, or `events[N]`. Empty if the step panics.
+    pub path: Path,
+    /// What the machine recorded, if it had that field.
+    pub recorded: Option<Value>,
+    /// What the step gives now, if it has that field.
+    pub computed: Option<Value>,
+    /// The message with which the step panics, if it does.
+    pub panic: Option<String>,
+}
+
+/// Why a timeline cannot be verified at all.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum VerifyError {
+    /// It cannot be read.
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    /// It is of another game.
+    #[error("{}: this is a replay of `{}`, not of `{expected}`", shown(.path), printable(.found))]
+    #[non_exhaustive]
+    OtherGame {
+        /// The file.
+        path: PathBuf,
+        /// The file's game.
+        found: String,
+        /// This game.
+        expected: &'static str,
+    },
+    /// It is of another version of the simulation.
+    #[error(
+        "{}: it was recorded with simulation version {found}, and this is version {expected}; \
+         it still opens, but only its own version can run it again",
+        shown(.path)
+    )]
+    #[non_exhaustive]
+    OtherVersion {
+        /// The file.
+        path: PathBuf,
+        /// The file's version.
+        found: u32,
+        /// This build's.
+        expected: u32,
+    },
+}
+
+/// Runs each recorded step of a machine again, from its recorded start and by
+/// its recorded rules, and stops at the first that gives something else.
+///
+/// # Errors
+/// If the timeline is corrupt, holds no steps to run, or is of another game or version.
+pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyError> {
+    let header = timeline.header();
+    let mut verifier = Verifier::<G> {
+        model: model(timeline)?,
+        header,
+        kept: (KEPT_SECONDS * header.tick_rate) as usize,
+        latest: BTreeMap::new(),
+        past: Past::default(),
+        past_ticks: VecDeque::new(),
+    };
+    let unusable =
+        |error: SchemaError| timeline.unusable(format!("it does not fit this game: {error}"));
+    let mut verified = Verified {
+        peer: header.peer,
+        steps: 0,
+        skipped: 0,
+        complete: timeline.is_complete(),
+        mismatch: None,
+    };
+    for chunk in timeline.chunks() {
+        let mut chunk = chunk?;
+        for snapshot in &chunk.snapshots {
+            let state = verifier.model.state.restore(&snapshot.state).map_err(unusable)?;
+            verifier.remember(snapshot.tick, state);
+        }
+        for version in std::mem::take(&mut chunk.versions) {
+            let snapshot = version.snapshot.and_then(|tick| chunk.snapshot(tick));
+            match verifier.run(&version, snapshot).map_err(unusable)? {
+                Run::Skipped => verified.skipped += 1,
+                Run::Reproduced => verified.steps += 1,
+                Run::Differs(mismatch) => {
+                    return Ok(Verified {
+                        steps: verified.steps + 1,
+                        mismatch: Some(*mismatch),
+                        ..verified
+                    });
+                }
+            }
+            verifier.keep(version);
+        }
+    }
+    Ok(verified)
+}
+
+/// [Verifies](verify) every timeline of every file, on all cores. The files may be of many matches.
+///
+/// The results are in the order of the files. `finished` is called as each file is done.
+pub fn verify_files<G: Simulation>(
+    files: &[PathBuf],
+    finished: impl Fn() + Sync,
+) -> Vec<(&std::path::Path, Result<Verified, VerifyError>)> {
+    let timelines = |file: &PathBuf| {
+        let results: Vec<_> = match Replay::open(file) {
+            Ok(replay) => replay.timelines().par_iter().map(verify::<G>).collect(),
+            Err(error) => vec![Err(error.into())],
+        };
+        finished();
+        results
+    };
+    let results: Vec<_> = files.par_iter().map(timelines).collect();
+    let named = files.iter().zip(results);
+    named.flat_map(|(file, results)| results.into_iter().map(|r| (file.as_path(), r))).collect()
+}
+
+fn model<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
+    let (header, path) = (timeline.header(), timeline.path().to_owned());
+    if header.game != G::ID {
+        return Err(VerifyError::OtherGame { path, found: header.game.clone(), expected: G::ID });
+    }
+    if header.simulation_version != G::VERSION {
+        return Err(VerifyError::OtherVersion {
+            path,
+            found: header.simulation_version,
+            expected: G::VERSION,
+        });
+    }
+    let refuse = |why: &str| VerifyError::Replay(timeline.unusable(why));
+    if header.shared && matches!(header.peer, Peer::Client(_)) {
+        return Err(refuse(
+            "it holds only the snapshots that a client received, so it plays but has no steps to verify",
+        ));
+    }
+    let changed = || {
+        refuse(
+            "the game's types have changed since, so its simulation version should have been raised",
+        )
+    };
+    let (stored, rules) =
+        header.rules.as_ref().ok_or_else(|| refuse("it was recorded without its rules"))?;
+    let schema = Schema::of::<G>(&Hints::new()).ok().filter(|schema| schema.is_compatible(stored));
+    let game: G = schema.and_then(|schema| schema.restore(rules).ok()).ok_or_else(changed)?;
+    let model = Model::new(Arc::new(game)).map_err(|error| refuse(&error.to_string()))?;
+    let pairs = [
+        (&model.state, &header.state),
+        (&model.input, &header.input),
+        (&model.event, &header.event),
+    ];
+    if pairs.iter().all(|(own, stored)| own.is_compatible(stored)) {
+        Ok(model)
+    } else {
+        Err(changed())
+    }
+}
+
+enum Run {
+    Skipped,
+    Reproduced,
+    Differs(Box<Mismatch>),
+}
+
+struct Verifier<'a, G: Simulation> {
+    model: Model<G>,
+    header: &'a Header,
+    kept: usize,
+    /// The latest version of each tick: the only one that can be a parent.
+    latest: BTreeMap<Tick, Version>,
+    /// What the machine could rewind to: a server's every state, a client's snapshots.
+    past: Past<G::State>,
+    past_ticks: VecDeque<Tick>,
+}
+
+impl<G: Simulation> Verifier<'_, G> {
+    fn remember(&mut self, tick: Tick, state: G::State) {
+        self.past.insert(tick, state);
+        self.past_ticks.push_back(tick);
+        // A chunk's snapshots are remembered before its steps run, so there is room for two.
+        if self.past_ticks.len() > 2 * self.kept {
+            self.past_ticks
+                .pop_front()
+                .into_iter()
+                .for_each(|oldest| self.past.forget_before(oldest));
+        }
+    }
+
+    fn keep(&mut self, version: Version) {
+        self.latest.insert(version.tick, version);
+        if self.latest.len() > self.kept {
+            self.latest.pop_first();
+        }
+    }
+
+    fn run(&mut self, version: &Version, snapshot: Option<&Flat>) -> Result<Run, SchemaError> {
+        let (tick, commands) = (version.tick, &version.commands);
+        let parent =
+            self.latest.get(&(tick - 1)).filter(|parent| Some(parent.id) == version.parent);
+        let Some(start) = version.start(&self.model.state, parent, snapshot) else {
+            return Ok(Run::Skipped);
+        };
+        let typed: G::State = self.model.state.restore(&start)?;
+        if self.header.peer == Peer::Server {
+            self.remember(tick - 1, typed.clone());
+        }
+        let views = commands.inputs.iter().filter_map(|command| command.view);
+        let mut views = views.chain(commands.idle.iter().map(|&(_, view)| view));
+        if views.any(|view| self.past.seen(view).is_none()) {
+            return Ok(Run::Skipped);
+        }
+
+        let (model, commands) =
+            (&self.model, commands.try_map(|input| self.model.input.restore(input))?);
+        let step = || model.advance((&start, typed), tick, &commands, &version.scope, &self.past);
+        let differs = |path, recorded, computed, panic| {
+            Ok(Run::Differs(Box::new(Mismatch { tick, path, recorded, computed, panic })))
+        };
+        let (state, output) = match panic::catch_unwind(AssertUnwindSafe(step)) {
+            Ok(result) => result?,
+            Err(payload) => {
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+                return differs(Path::default(), None, None, Some(text.to_owned()));
+            }
+        };
+        let Some(recorded) = &version.outcome else { return Ok(Run::Reproduced) };
+        if state != recorded.state
+            && let Some(field) = model.state.diff(&recorded.state, &state).into_iter().next()
+        {
+            return differs(field.path, field.left, field.right, None);
+        }
+        let events = model.flatten_events(&output.events)?;
+        let count = events.len().max(recorded.events.len());
+        let Some(position) = (0..count).find(|&i| events.get(i) != recorded.events.get(i)) else {
+            return Ok(Run::Reproduced);
+        };
+        let value =
+            |events: &[Event<Flat>]| events.get(position).map(|e| model.event.value(&e.what));
+        differs(
+            Path::default().field("events").item(position),
+            value(&recorded.events),
+            value(&events),
+            None,
+        )
+    }
+}

@@ -1,0 +1,204 @@
+//! Plays a client/server match, from one event to the next.
+
+use std::io::Write;
+use std::time::Duration;
+
+use super::link::{Clock, InFlight, Link};
+use super::plan::{ClientPlan, Exit, Fault, Span};
+use super::{Files, Lab, LabError, Pilot};
+use crate::math::Rng;
+use crate::net::{Client, Server};
+use crate::replay::{Peer, Writer};
+use crate::sim::{Networked, PlayerId};
+
+/// One client's stay: before it joins, while it plays, and after.
+struct Stay<'a, G: Networked, W: Write> {
+    plan: ClientPlan,
+    clock: Clock,
+    up: Link,
+    down: Link,
+    player: Option<PlayerId>,
+    machine: Option<Machine<'a, G, W>>,
+    /// When it next acts, and how.
+    next: Option<(Duration, Act)>,
+}
+
+struct Machine<'a, G: Networked, W: Write> {
+    client: Client<G>,
+    pilot: Box<dyn Pilot<G> + 'a>,
+    writer: Writer<W>,
+}
+
+/// In the order in which acts of one moment happen: a slot is freed before it is taken.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Act {
+    Exit,
+    Join,
+    Tick,
+}
+
+struct Datagram {
+    stay: usize,
+    is_upward: bool,
+    bytes: Vec<u8>,
+}
+
+struct Match<'l, 'a, G: Networked, W: Write> {
+    lab: &'l mut Lab<'a, G>,
+    files: &'l mut Files<W>,
+    server: Server<G>,
+    writer: Writer<W>,
+    stays: Vec<Stay<'a, G, W>>,
+    in_flight: InFlight<Datagram>,
+    fired: Vec<Fault>,
+}
+
+/// Returns the faults that fired.
+pub(super) fn play<G: Networked, W: Write>(
+    lab: &mut Lab<'_, G>,
+    files: &mut Files<W>,
+) -> Result<Vec<Fault>, LabError> {
+    let (scenario, seed) = (lab.scenario.clone(), lab.scenario.seed());
+    let (game, settings) = (lab.game_of(Peer::Server), scenario.settings().clone());
+    let mut server = Server::<G>::new(game, settings, lab.match_id(), Duration::ZERO)?;
+    server.tampers = lab.tampers_of(Peer::Server);
+    let writer = files.start(server.header(), &scenario)?;
+    let stay = |(plan, number): (ClientPlan, u64)| Stay {
+        clock: Clock::new(plan.drift_percent.unwrap_or(0.0), &mut Rng::keyed(seed, &[number, 0])),
+        up: Link::new(&plan.up, seed, &[number, 1]),
+        down: Link::new(&plan.down, seed, &[number, 2]),
+        player: None,
+        machine: None,
+        next: Some((plan.join, Act::Join)),
+        plan,
+    };
+    let stays = scenario.stays().into_iter().zip(0..).map(stay).collect();
+    let (in_flight, fired) = (InFlight::new(), Vec::new());
+    let mut this = Match { lab, files, server, writer, stays, in_flight, fired };
+
+    while this.server.state().0.0 < scenario.ticks() {
+        let server_due = Span::after(&scenario.server_stalls, this.server.next_tick());
+        let acts = this.stays.iter().enumerate().filter_map(|(i, stay)| Some((stay.next?, i)));
+        let act = acts.min().filter(|((time, _), _)| *time <= server_due);
+        match (this.in_flight.pop(act.map_or(server_due, |((time, _), _)| time)), act) {
+            (Some((now, datagram)), _) => this.deliver(now, datagram)?,
+            (None, Some(((now, act), stay))) => this.act(now, stay, act)?,
+            (None, None) => this.tick_server(server_due)?,
+        }
+    }
+    this.finish()
+}
+
+impl<G: Networked, W: Write> Match<'_, '_, G, W> {
+    fn send(&mut self, now: Duration, datagram: Datagram) {
+        let stay = &mut self.stays[datagram.stay];
+        // A frozen machine finds its datagrams waiting when it wakes.
+        let (link, stalls) = match datagram.is_upward {
+            true => (&mut stay.up, &self.lab.scenario.server_stalls),
+            false => (&mut stay.down, &stay.plan.stalls),
+        };
+        for arrival in link.arrivals(now) {
+            let copy = Datagram { bytes: datagram.bytes.clone(), ..datagram };
+            self.in_flight.push(Span::after(stalls, arrival), copy);
+        }
+    }
+
+    fn deliver(&mut self, now: Duration, datagram: Datagram) -> Result<(), LabError> {
+        let stay = &mut self.stays[datagram.stay];
+        match (datagram.is_upward, stay.player, &mut stay.machine) {
+            (true, Some(player), _) => self.server.handle_datagram(now, player, &datagram.bytes),
+            (false, _, Some(Machine { client, writer, .. })) => {
+                client.handle_datagram(stay.clock.local(now), &datagram.bytes, writer)?;
+                stay.schedule(now);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn tick_server(&mut self, now: Duration) -> Result<(), LabError> {
+        self.server.tick(now, &mut self.writer)?;
+        while let Some((player, bytes)) = self.server.poll_datagram() {
+            if let Some(stay) = self.stays.iter().position(|stay| stay.player == Some(player)) {
+                self.send(now, Datagram { stay, is_upward: false, bytes });
+            }
+        }
+        Ok(())
+    }
+
+    fn act(&mut self, now: Duration, position: usize, act: Act) -> Result<(), LabError> {
+        match act {
+            Act::Join => self.join(now, position)?,
+            Act::Tick => self.tick_client(now, position)?,
+            Act::Exit => {
+                let stay = &self.stays[position];
+                if let (Some(player), Some((_, Exit::Leave))) = (stay.player, stay.plan.exit) {
+                    self.server.remove(player);
+                }
+                self.stop(position)?;
+                self.stays[position].plan.exit = None;
+            }
+        }
+        self.stays[position].schedule(now);
+        Ok(())
+    }
+
+    fn join(&mut self, now: Duration, position: usize) -> Result<(), LabError> {
+        let stay = &mut self.stays[position];
+        let ticket = self.server.admit(Some(stay.plan.slot))?;
+        let (player, peer) = (ticket.player, Peer::Client(ticket.player));
+        let game = self.lab.game_of(peer);
+        let pilot = (self.lab.pilots)(&game, player);
+        let mut client = Client::<G>::new(game, ticket, stay.clock.local(now))?;
+        client.tampers = self.lab.tampers_of(peer);
+        let writer = self.files.start(client.header(), &self.lab.scenario)?;
+        (stay.player, stay.machine) = (Some(player), Some(Machine { client, pilot, writer }));
+        Ok(())
+    }
+
+    fn tick_client(&mut self, now: Duration, position: usize) -> Result<(), LabError> {
+        let stay = &mut self.stays[position];
+        let Some(Machine { client, pilot, writer }) = &mut stay.machine else { return Ok(()) };
+        let local = stay.clock.local(now);
+        let (Some(frame), false) = (client.frame(local)?, client.has_timed_out(local)) else {
+            return self.stop(position);
+        };
+        let input = pilot.act(client.game(), &frame);
+        client.tick(local, &input, writer)?;
+        std::iter::from_fn(|| client.poll_effect()).for_each(|effect| pilot.notice(effect));
+        for bytes in std::iter::from_fn(|| client.poll_datagram()).collect::<Vec<_>>() {
+            self.send(now, Datagram { stay: position, is_upward: true, bytes });
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self, position: usize) -> Result<(), LabError> {
+        let stay = &mut self.stays[position];
+        let Some((Machine { client, mut writer, .. }, player)) =
+            stay.machine.take().zip(stay.player)
+        else {
+            return Ok(());
+        };
+        self.fired.extend(Fault::fired(Peer::Client(player), &client.tampers));
+        client.finish(&mut writer);
+        self.files.finish(Peer::Client(player), writer)
+    }
+
+    fn finish(mut self) -> Result<Vec<Fault>, LabError> {
+        (0..self.stays.len()).try_for_each(|position| self.stop(position))?;
+        self.fired.extend(Fault::fired(Peer::Server, &self.server.tampers));
+        self.server.finish(&mut self.writer);
+        self.files.finish(Peer::Server, self.writer)?;
+        Ok(self.fired)
+    }
+}
+
+impl<G: Networked, W: Write> Stay<'_, G, W> {
+    fn schedule(&mut self, now: Duration) {
+        let due = self.machine.as_ref().and_then(|machine| machine.client.next_tick());
+        let tick =
+            due.map(|due| Span::after(&self.plan.stalls, self.clock.true_time(due).max(now)));
+        let exit = self.plan.exit.map(|(at, _)| (at, Act::Exit));
+        self.next = tick.map(|time| (time, Act::Tick)).into_iter().chain(exit).min();
+    }
+}

@@ -1,0 +1,224 @@
+//! A whole match in one process, on a virtual clock.
+//!
+//! The lab drives the very [`Server`](crate::net::Server) and
+//! [`Client`](crate::net::Client)s that real sockets do, and passes their
+//! datagrams over links that delay, reorder, lose and repeat them. A
+//! [`Scenario`] describes the match, and a [`Pilot`] plays each player from what
+//! that player's screen shows. One scenario gives one match, byte for byte.
+
+mod client_server;
+mod link;
+mod options;
+mod plan;
+mod scenario;
+mod scenario_file;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use options::MatchOption;
+pub use scenario::{Scenario, ScenarioError};
+
+use crate::net::{Effect, Frame, NetError};
+use crate::replay::{EXTENSION, Header, MatchId, Mode, Peer, Replay, ReplayError, Writer, shown};
+use crate::schema::{Hints, Schema};
+use crate::sim::{Networked, PlayerId, Tamper};
+
+/// Plays one player. A closure of the game and the frame is one too.
+pub trait Pilot<G: Networked> {
+    /// The next input, given what the screen shows.
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input;
+
+    /// An effect starts or is withdrawn on that screen.
+    fn notice(&mut self, _effect: Effect<G::Event>) {}
+}
+
+impl<G: Networked, F: FnMut(&G, &Frame<G>) -> G::Input> Pilot<G> for F {
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
+        self(game, frame)
+    }
+}
+
+/// Why a match could not be played or recorded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LabError {
+    /// The scenario does not fit together, or does not fit the game.
+    #[error(transparent)]
+    Scenario(#[from] ScenarioError),
+    /// A server or a client failed.
+    #[error(transparent)]
+    Net(#[from] NetError),
+    /// The folder holds replays already.
+    #[error("{} exists already", shown(.0))]
+    Exists(PathBuf),
+    /// A replay cannot be written.
+    #[error("cannot write {}: {error}", shown(.path))]
+    #[non_exhaustive]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// What was recorded cannot be read back.
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    /// The match was played and recorded, but this fault was not planted.
+    #[error(
+        "the fault {0} never fired: that machine did not step that tick, or had no such field then"
+    )]
+    FaultNeverFired(String),
+}
+
+type Pilots<'a, G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + 'a> + 'a>;
+
+/// A match that is ready to be played.
+#[must_use]
+pub struct Lab<'a, G: Networked> {
+    scenario: Scenario,
+    game: Arc<G>,
+    other_rules: Vec<(Peer, Arc<G>)>,
+    pilots: Pilots<'a, G>,
+    overwrite: bool,
+}
+
+impl<'a, G: Networked> Lab<'a, G> {
+    /// A match of `game`. `pilots` is called for each player who joins.
+    pub fn new<P: Pilot<G> + 'a>(
+        game: G,
+        scenario: &Scenario,
+        mut pilots: impl FnMut(&G, PlayerId) -> P + 'a,
+    ) -> Self {
+        Self {
+            scenario: scenario.clone(),
+            game: Arc::new(game),
+            other_rules: Vec::new(),
+            pilots: Box::new(move |game, player| Box::new(pilots(game, player))),
+            overwrite: false,
+        }
+    }
+
+    /// Gives one machine other rules than the rest, as a stale build or a mod would have.
+    pub fn rules_on(mut self, peer: Peer, game: G) -> Self {
+        self.other_rules.push((peer, Arc::new(game)));
+        self
+    }
+
+    /// Lets [`Lab::record_to`] replace the machines' replays of an earlier match in its folder.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Plays the match, and keeps its replays in memory.
+    ///
+    /// # Errors
+    /// If the scenario or the game is unusable, or a fault never fired.
+    pub fn record(mut self) -> Result<Replay, LabError> {
+        self.check()?;
+        let mut files = Files::new(Path::new(""), |_| Ok(Vec::new()));
+        self.play(&mut files)?;
+        Ok(Replay::from_bytes(files.finished)?)
+    }
+
+    /// Plays the match, and writes `<peer>.retick` for each machine into `folder`,
+    /// which it creates. Nothing is written if the scenario is refused.
+    ///
+    /// # Errors
+    /// As for [`Lab::record`], and if the folder holds such replays already or cannot be written.
+    pub fn record_to(mut self, folder: impl AsRef<Path>) -> Result<Replay, LabError> {
+        let folder = folder.as_ref();
+        self.check()?;
+        fs::create_dir_all(folder).map_err(unwritable(folder))?;
+        for path in earlier_replays(folder).map_err(unwritable(folder))? {
+            if !self.overwrite {
+                return Err(LabError::Exists(path));
+            }
+            fs::remove_file(&path).map_err(unwritable(&path))?;
+        }
+        let mut files = Files::new(folder, |path| File::create_new(path));
+        self.play(&mut files)?;
+        Ok(Replay::open_all(files.finished.iter().map(|(path, _)| path))?)
+    }
+
+    fn check(&self) -> Result<(), LabError> {
+        let header = Header::new::<G>(self.game.clone(), MatchId(0), Peer::Server, 1);
+        Ok(self.scenario.check(&header.map_err(NetError::from)?.state)?)
+    }
+
+    fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), LabError> {
+        let fired = match self.scenario.mode() {
+            Mode::Server => client_server::play(self, files)?,
+            Mode::P2p => return Err(ScenarioError::of("mode", "p2p needs the ggrs feature").into()),
+        };
+        match self.scenario.faults.iter().find(|fault| !fired.contains(fault)) {
+            Some(fault) => Err(LabError::FaultNeverFired(fault.to_string())),
+            None => Ok(()),
+        }
+    }
+
+    fn game_of(&self, peer: Peer) -> Arc<G> {
+        let other = self.other_rules.iter().rfind(|(other, _)| *other == peer);
+        other.map_or(&self.game, |(_, game)| game).clone()
+    }
+
+    fn tampers_of(&self, peer: Peer) -> Vec<Tamper> {
+        let faults = self.scenario.faults.iter().filter(|fault| fault.peer == peer);
+        faults.map(|fault| Tamper::new(fault.tick, fault.path.clone())).collect()
+    }
+
+    /// The same for the same scenario and rules, so that a match can be compared with its repeat.
+    fn match_id(&self) -> MatchId {
+        let rules = Schema::of::<G>(&Hints::new()).and_then(|schema| schema.flatten(&*self.game));
+        let text = format!("{} {} {rules:?} {:?}", G::ID, G::VERSION, self.scenario);
+        MatchId(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+    }
+}
+
+/// The files in `folder` that are named as a machine's replay.
+fn earlier_replays(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| {
+        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
+            && path.file_stem().is_some_and(|stem| stem.to_string_lossy().parse::<Peer>().is_ok())
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> LabError {
+    move |error| LabError::Write { path: path.to_owned(), error }
+}
+
+/// Where the machines' replays go.
+struct Files<W> {
+    folder: PathBuf,
+    create: fn(&Path) -> io::Result<W>,
+    finished: Vec<(PathBuf, W)>,
+}
+
+impl<W: Write> Files<W> {
+    fn new(folder: &Path, create: fn(&Path) -> io::Result<W>) -> Self {
+        Self { folder: folder.to_owned(), create, finished: Vec::new() }
+    }
+
+    fn path(&self, peer: Peer) -> PathBuf {
+        self.folder.join(format!("{peer}.{EXTENSION}"))
+    }
+
+    fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, LabError> {
+        header.settings.extend(scenario.describe());
+        let path = self.path(header.peer);
+        (self.create)(&path).and_then(|out| Writer::new(out, header)).map_err(unwritable(&path))
+    }
+
+    fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), LabError> {
+        let path = self.path(peer);
+        let out = writer.finish().map_err(unwritable(&path))?;
+        self.finished.push((path, out));
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! Scenarios as TOML: the options at the top, then a `[[client]]` for each that differs.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::plan::{self, ClientPlan, Exit, Line, Parsed, Span};
+use super::scenario::{MAX_PLAYERS, canonical};
+use super::{Scenario, ScenarioError};
+use crate::schema::printable;
+
+const MAX_FILE_BYTES: usize = 1 << 18;
+const MAX_CLIENTS: usize = 256;
+
+const LINE_KEYS: &str = "delay, jitter, loss, duplicate, outage";
+const CLIENT_KEYS: &str =
+    "player, rtt, jitter, loss, duplicate, outage, drift, join, leave, vanish, stall, up, down";
+
+impl Scenario {
+    /// Reads a TOML file of at most 256 KiB, in UTF-8, or UTF-16 with a byte order mark.
+    ///
+    /// # Errors
+    /// If it cannot be read, or has an unknown key or a bad value. The error names the line.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
+        let read = File::open(path)
+            .and_then(|f| f.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        let text = read.map_err(ScenarioError::new).and_then(|_| decode(&bytes));
+        text.and_then(|text| text.parse())
+            .map_err(|error| ScenarioError { file: Some(path.to_owned()), ..error })
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<String, ScenarioError> {
+    check_size(bytes.len())?;
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (units, rest) = bytes.as_chunks();
+        let text = char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>();
+        text.ok().filter(|_| rest.is_empty()).ok_or_else(|| ScenarioError::new("this is not text"))
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        // Other encodings differ from UTF-8 only in what a comment may say.
+        _ => Ok(String::from_utf8_lossy(bytes).into_owned()),
+    }
+}
+
+fn check_size(bytes: usize) -> Result<(), ScenarioError> {
+    match bytes {
+        0..=MAX_FILE_BYTES => Ok(()),
+        _ => Err(ScenarioError::new("a scenario may have 256 KiB")),
+    }
+}
+
+impl FromStr for Scenario {
+    type Err = ScenarioError;
+
+    fn from_str(text: &str) -> Result<Self, ScenarioError> {
+        check_size(text.len())?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let source = Source(&text);
+        let table = DeTable::parse(&text).map_err(|error| {
+            let problem = ScenarioError::new(format!(
+                "this is not TOML: {:.200}",
+                printable(error.message())
+            ));
+            source.at(error.span().map_or(0, |span| span.start), problem)
+        })?;
+
+        let (mut scenario, mut clients) = (Self::default(), Vec::new());
+        for entry in source.entries(table.get_ref())? {
+            match (entry.key.as_str(), entry.value.get_ref()) {
+                ("client", DeValue::Array(tables)) if tables.len() <= MAX_CLIENTS => {
+                    clients = tables
+                        .iter()
+                        .map(|table| source.client(table))
+                        .collect::<Result<_, _>>()?;
+                }
+                ("client", _) => {
+                    return Err(source.refuse(&entry, "is written [[client]], up to 256 times"));
+                }
+                (key, value) => {
+                    let text = scalar(value).map_err(|problem| source.refuse(&entry, problem))?;
+                    scenario.set(key, text).map_err(|error| source.at(entry.offset, error))?;
+                }
+            }
+        }
+        scenario.clients = clients;
+        Ok(scenario)
+    }
+}
+
+struct Entry<'a> {
+    key: String,
+    offset: usize,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+struct Source<'a>(&'a str);
+
+impl Source<'_> {
+    fn at(&self, offset: usize, error: ScenarioError) -> ScenarioError {
+        let before = self.0.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        ScenarioError { line: Some(before + 1), ..error }
+    }
+
+    fn refuse(&self, entry: &Entry<'_>, problem: impl std::fmt::Display) -> ScenarioError {
+        self.at(entry.offset, ScenarioError::of(&entry.key, problem))
+    }
+
+    /// In the order of the file, so that its first mistake is the one named.
+    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<Entry<'a>>, ScenarioError> {
+        let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| Entry {
+            key: canonical(key.get_ref()),
+            offset: key.span().start,
+            value,
+        };
+        let mut entries: Vec<_> = table.iter().map(entry).collect();
+        entries.sort_by_key(|entry| entry.offset);
+        let mut seen = BTreeSet::new();
+        match entries.iter().find(|entry| !seen.insert(entry.key.clone())) {
+            Some(again) => Err(self.refuse(again, "is given twice")),
+            None => Ok(entries),
+        }
+    }
+
+    fn client(&self, table: &Spanned<DeValue<'_>>) -> Result<ClientPlan, ScenarioError> {
+        let lacks_player =
+            || self.at(table.span().start, ScenarioError::new("a [[client]] needs a `player`"));
+        let entries = self.entries(table.get_ref().as_table().ok_or_else(lacks_player)?)?;
+        let (mut client, mut both) = (ClientPlan::default(), Line::default());
+        for entry in &entries {
+            match entry.key.as_str() {
+                "up" => client.up = self.line(entry)?,
+                "down" => client.down = self.line(entry)?,
+                key => scalar(entry.value.get_ref())
+                    .and_then(|text| assign(&mut client, &mut both, key, &text))
+                    .map_err(|problem| self.refuse(entry, problem))?,
+            }
+        }
+        if entries.iter().all(|entry| entry.key != "player") {
+            return Err(lacks_player());
+        }
+        if client.exit.is_some_and(|(exit, _)| exit <= client.join) {
+            return Err(
+                self.at(table.span().start, ScenarioError::new("this client goes before it joins"))
+            );
+        }
+        Ok(ClientPlan { up: client.up.or(&both), down: client.down.or(&both), ..client })
+    }
+
+    fn line(&self, table: &Entry<'_>) -> Result<Line, ScenarioError> {
+        let not_a_table = || self.refuse(table, format!("must be a table of {LINE_KEYS}"));
+        let mut line = Line::default();
+        for entry in self.entries(table.value.get_ref().as_table().ok_or_else(not_a_table)?)? {
+            let set = |text: String| {
+                let known = line.set(&entry.key, Some(&text)).filter(|_| entry.key != "rtt");
+                known.unwrap_or_else(|| {
+                    Err(format!("is not a key of a direction; those are {LINE_KEYS}"))
+                })
+            };
+            scalar(entry.value.get_ref()).and_then(set).map_err(|e| self.refuse(&entry, e))?;
+        }
+        Ok(line)
+    }
+}
+
+fn assign(client: &mut ClientPlan, both: &mut Line, key: &str, text: &str) -> Parsed<()> {
+    match key {
+        "player" => client.slot = plan::whole(text, 0..=MAX_PLAYERS - 1)?,
+        "drift" => client.drift_percent = Some(plan::drift(text)?),
+        "join" => client.join = plan::moment(text)?,
+        "stall" => client.stalls = Span::list(text)?,
+        "leave" | "vanish" if client.exit.is_some() => {
+            return Err("is one too many: a client either leaves or vanishes".into());
+        }
+        "leave" => client.exit = Some((plan::moment(text)?, Exit::Leave)),
+        "vanish" => client.exit = Some((plan::moment(text)?, Exit::Vanish)),
+        _ => both
+            .set(key, Some(text))
+            .filter(|_| key != "delay")
+            .unwrap_or_else(|| Err(format!("is not a key of a client; those are {CLIENT_KEYS}")))?,
+    }
+    Ok(())
+}
+
+/// A value as a flag would give it. A list is its items with commas between.
+fn scalar(value: &DeValue<'_>) -> Parsed<String> {
+    let text = |item: &Spanned<DeValue<'_>>| item.get_ref().as_str().map(str::to_owned);
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(n) => {
+            i128::from_str_radix(n.as_str(), n.radix()).ok().map(|n| n.to_string())
+        }
+        DeValue::Float(number) => Some(number.as_str().to_owned()),
+        DeValue::Boolean(flag) => Some(flag.to_string()),
+        DeValue::Array(items) => {
+            items.iter().map(text).collect::<Option<Vec<_>>>().map(|all| all.join(","))
+        }
+        DeValue::Datetime(_) | DeValue::Table(_) => None,
+    }
+    .ok_or_else(|| {
+        format!("cannot be this {}; it takes a number or a text in quotes", value.type_str())
+    })
+}

@@ -1,0 +1,48 @@
+//! `shrine demo`.
+
+use std::path::PathBuf;
+
+use retick::analysis;
+use retick::lab::Scenario;
+
+use crate::Outcome;
+use crate::match_flags::MatchFlags;
+use crate::output::{self, Status};
+
+/// Rough enough that inputs run late now and then, and shots are rewound a long way.
+const ROUGH_NETWORK: &str = "rtt = 150\njitter = 25\nloss = 8\nduplicate = 1\ndrift = 0.5";
+
+#[derive(clap::Args)]
+pub(crate) struct Demo {
+    /// The folder for the replays. By default it is the demo's own, which each run replaces
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace the replays of an earlier match in the folder given by --out
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    flags: MatchFlags,
+}
+
+impl Demo {
+    pub(crate) fn run(self) -> Outcome {
+        let scenario: Scenario = self.flags.scenario(ROUGH_NETWORK.parse()?)?;
+        let lab = shrine::bot_match(&scenario).overwrite(self.force || self.out.is_none());
+        let folder = self.out.unwrap_or_else(own_folder);
+        let replay = lab.record_to(&folder)?;
+        let report = analysis::explain(&replay)?;
+        output::print(format_args!("{report}\n\nThe replays are in {}", output::shown(&folder)))?;
+        output::print(format_args!(
+            "To see them again: {}",
+            output::view_command(&folder, &report)
+        ))?;
+        Ok(Status::of(&report))
+    }
+}
+
+fn own_folder() -> PathBuf {
+    let cache =
+        directories::ProjectDirs::from("", "", "retick").map(|dirs| dirs.cache_dir().join("demo"));
+    let usable = cache.filter(|folder| std::fs::create_dir_all(folder).is_ok());
+    usable.unwrap_or_else(|| std::env::temp_dir().join("retick-demo"))
+}

@@ -1,0 +1,51 @@
+//! The `shrine` command.
+
+mod compare;
+mod demo;
+mod match_flags;
+mod output;
+mod simulate;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use output::Status;
+
+/// Shrine, a top-down team shooter: the reference game of the Retick rollback engine.
+///
+/// Exit status: 0 all is well; 1 a desync or a mismatch was found; 2 the call or its input is unusable.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    demo: demo::Demo,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a match of bots on a rough network, and open it in the viewer (the default)
+    Demo(demo::Demo),
+    /// Play a match of bots on virtual time, record every machine and print the report
+    Simulate(simulate::Simulate),
+    /// Play the same match under each value of a flag, and print one table
+    Compare(compare::Compare),
+    /// Run every recorded step again, and name the first that does not reproduce
+    Verify(verify::Verify),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let status = match cli.command.unwrap_or(Command::Demo(cli.demo)) {
+        Command::Demo(demo) => demo.run(),
+        Command::Simulate(simulate) => simulate.run(),
+        Command::Compare(compare) => compare.run(),
+        Command::Verify(verify) => verify.run(),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| output::fail(&error)) as u8)
+}
+
+/// What every command returns.
+type Outcome = anyhow::Result<Status>;
