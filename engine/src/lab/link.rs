@@ -23,6 +23,9 @@ impl Link {
 
     /// When a datagram sent at `now` arrives: never, once or twice.
     pub(super) fn arrivals(&mut self, now: Duration) -> impl Iterator<Item = Duration> + use<> {
+        if self.line.heal.is_some_and(|heal| now >= heal) {
+            self.line = Line { delay: self.line.delay, ..Line::default() };
+        }
         let is_lost = self.chance(self.line.loss_percent);
         let is_doubled = self.chance(self.line.duplicate_percent);
         let times = [now + self.delay(), now + self.delay()];

@@ -29,6 +29,7 @@ pub(super) const OPTIONS: &[MatchOption] = &[
     option("duplicate", "PERCENT", "Packets delivered twice, each way"),
     option("drift", "PERCENT", "How fast the clients' clocks run: -50 to 100"),
     option("outage", "AT:FOR", "Seconds in which nothing reaches or leaves player 0"),
+    option("heal", "AT", "The second from which the links have only their delay"),
     option("server-stall", "AT:FOR", "Seconds in which the server freezes"),
     option("queue", "POLICY", "upstream (default), downstream, drain or fifo"),
     option("redundancy", "unacked|N", "Which earlier inputs a packet repeats; by default unacked"),

@@ -100,6 +100,8 @@ pub(super) struct Line {
     pub(super) loss_percent: Option<f64>,
     pub(super) duplicate_percent: Option<f64>,
     pub(super) outages: Option<Vec<Span>>,
+    /// From then on, only the delay is left.
+    pub(super) heal: Option<Duration>,
 }
 
 impl Line {
@@ -116,6 +118,7 @@ impl Line {
             "loss" => put(&mut self.loss_percent, percent()),
             "duplicate" => put(&mut self.duplicate_percent, percent()),
             "outage" => put(&mut self.outages, text.map(Span::list)),
+            "heal" => put(&mut self.heal, text.map(moment)),
             _ => return None,
         })
     }
@@ -127,6 +130,7 @@ impl Line {
             loss_percent: self.loss_percent.or(base.loss_percent),
             duplicate_percent: self.duplicate_percent.or(base.duplicate_percent),
             outages: self.outages.clone().or_else(|| base.outages.clone()),
+            heal: self.heal.or(base.heal),
         }
     }
 }

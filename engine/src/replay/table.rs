@@ -395,7 +395,7 @@ mod tests {
 
     #[test]
     fn steady_motion_costs_one_change() {
-        let row = |tick| vec![Item { id: 1, value: 70_000 * tick, extra: None }];
+        let row = |tick: i64| vec![Item { id: 1, value: 70_000 * tick, extra: None }];
         let size = |ticks| encoded(&(0..ticks).map(row).collect::<Vec<_>>()).1.len();
         // What is left is the zero byte of each row's layout.
         assert_eq!(size(100) - size(50), 50);

@@ -146,6 +146,10 @@ impl Networked for Shrine {
         state.bullets.iter().map(describe).collect()
     }
 
+    fn threatens(&self, _state: &State, projectile: &Projectile, player: PlayerId) -> bool {
+        Team::of(projectile.shot.owner()) != Team::of(player)
+    }
+
     fn fly(&self, _state: &State, projectile: &Projectile, ticks: Fx) -> Option<Vec2> {
         let age = Fx::from_int(projectile.age.try_into().unwrap_or(i32::MAX));
         let to = projectile.body.center + projectile.velocity * ticks.max(-age);

@@ -2,7 +2,8 @@
 
 use super::arena::{pairs, schema};
 use crate::math::Angle;
-use crate::schema::{Hints, Schema, Word};
+use crate::schema::walk::Word;
+use crate::schema::{Hints, Schema};
 
 fn visit(schema: &Schema, words: &[i64]) -> Option<Vec<Word>> {
     let mut seen = Vec::new();
