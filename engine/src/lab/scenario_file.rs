@@ -18,8 +18,7 @@ const MAX_FILE_BYTES: usize = 1 << 18;
 const MAX_CLIENTS: usize = 256;
 
 const LINE_KEYS: &str = "delay, jitter, loss, duplicate, outage, heal";
-const CLIENT_KEYS: &str =
-    "player, rtt, jitter, loss, duplicate, outage, heal, drift, join, leave, vanish, stall, up, down";
+const CLIENT_KEYS: &str = "player, rtt, jitter, loss, duplicate, outage, heal, drift, join, leave, vanish, stall, up, down";
 
 impl Scenario {
     /// Reads a TOML file of at most 256 KiB, in UTF-8, or UTF-16 with a byte order mark.

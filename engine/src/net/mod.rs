@@ -17,6 +17,8 @@ mod error;
 mod server;
 mod settings;
 mod shot_log;
+#[cfg(test)]
+mod tests;
 mod ticker;
 mod wire;
 

@@ -1,0 +1,151 @@
+//! No damage gives wrong data, and what is intact can be saved.
+
+use retick::Tick;
+use retick::analysis;
+use retick::math::Rng;
+use retick::replay::{Problem, Recovery};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::game::Yard;
+use crate::{bytes_of, chunks, open};
+
+const HEAD: usize = 35;
+
+/// Where each frame starts and ends.
+fn frames(bytes: &[u8]) -> Vec<std::ops::Range<usize>> {
+    let frame = |start: usize| {
+        let stored = u32::from_le_bytes(bytes.get(start + 15..start + 19)?.try_into().unwrap());
+        Some(start..start + HEAD + stored as usize)
+    };
+    std::iter::successors(frame(12), |last| frame(last.end)).collect()
+}
+
+#[test]
+fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
+    let bytes = bytes_of("client0");
+    let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
+    assert_eq!((whole.len(), frames.len()), (3, 5));
+    for cut in 1..bytes.len() {
+        match open(&bytes[..cut]) {
+            Err(error) => assert!(
+                cut < frames[0].end && matches!(error.problem(), Problem::CutOff),
+                "{cut}: {error}"
+            ),
+            Ok(replay) => {
+                let intact = frames[1..4].iter().filter(|frame| frame.end <= cut).count();
+                assert_eq!(chunks(&replay).unwrap(), whole[..intact], "cut at {cut}");
+                assert!(replay.warnings()[0].contains("cut off"), "cut at {cut}");
+            }
+        }
+    }
+}
+
+#[test]
+fn one_flipped_bit_gives_the_right_data_or_a_named_error() {
+    let mut bytes = bytes_of("server");
+    let (whole, index) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes)[4].start);
+    for offset in 0..bytes.len() {
+        bytes[offset] ^= 1 << (offset % 8);
+        match open(&bytes).and_then(|replay| chunks(&replay)) {
+            Ok(read) => assert!(offset >= index && read == whole, "{offset}"),
+            Err(error) if offset < 8 => assert!(matches!(error.problem(), Problem::Foreign)),
+            Err(error) => {
+                assert!(matches!(error.problem(), Problem::Corrupt { .. }), "{offset}: {error}")
+            }
+        }
+        bytes[offset] ^= 1 << (offset % 8);
+    }
+}
+
+/// The file up to a frame, and that frame with other contents and the right checksums.
+fn resealed(bytes: &[u8], position: usize, change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let frame = frames(bytes)[position].clone();
+    let mut contents = zstd::decode_all(&bytes[frame.start + HEAD..frame.end]).unwrap();
+    change(&mut contents);
+    let stored = zstd::bulk::compress(&contents, 1).unwrap();
+    let mut head = bytes[frame.start..frame.start + 15].to_vec();
+    head.extend([stored.len() as u32, contents.len() as u32].map(u32::to_le_bytes).as_flattened());
+    head.extend(xxh3_64(&stored).to_le_bytes());
+    head.extend((xxh3_64(&head) as u32).to_le_bytes());
+    [&bytes[..frame.start], &head, &stored].concat()
+}
+
+#[test]
+fn garbage_behind_right_checksums_is_refused_or_read_but_never_panics() {
+    let files = [bytes_of("server"), bytes_of("client0")];
+    let (mut rng, mut read, mut refused) = (Rng::new(1), 0, 0);
+    for round in 0..1500 {
+        let garbled = resealed(&files[round % 2], 1 + round % 3, |contents| {
+            let offset = rng.below(contents.len() as u32) as usize;
+            contents[offset] = rng.next_u32() as u8;
+        });
+        let both = [("a", garbled), ("b", files[1 - round % 2].clone())];
+        let replay = retick::replay::Replay::from_bytes(both).unwrap();
+        match analysis::explain(&replay) {
+            Ok(report) => read += usize::from(report.to_string().starts_with("walker")),
+            Err(_) => refused += 1,
+        }
+        _ = analysis::verify::<Yard>(&replay.timelines()[round % 2]);
+    }
+    assert!(read > 100 && refused > 100, "{read} and {refused}");
+}
+
+#[test]
+fn a_table_of_an_unknown_kind_is_skipped() {
+    let bytes = bytes_of("server");
+    let extended = resealed(&bytes, 1, |contents| contents.extend([99, 3, 1, 2, 3]));
+    assert_eq!(
+        chunks(&open(&extended).unwrap()).unwrap(),
+        chunks(&open(&bytes).unwrap()).unwrap()[..1]
+    );
+}
+
+#[test]
+fn a_small_chunk_that_would_unfold_to_gigabytes_is_refused() {
+    // Table 1 says that it has 2²⁷ rows.
+    let bomb =
+        resealed(&bytes_of("server"), 1, |contents| *contents = vec![1, 4, 0x80, 0x80, 0x80, 0x40]);
+    let error = chunks(&open(&bomb).unwrap()).unwrap_err().to_string();
+    assert!(error.contains("more than a chunk may hold"), "{error}");
+}
+
+#[test]
+fn a_header_that_breaks_a_limit_is_refused() {
+    let bytes = bytes_of("server");
+    for (from, to, words) in [
+        ("\"tick_rate\":10", "\"tick_rate\":0".to_owned(), "tick rate"),
+        ("\"walker\"", format!("\"{}\"", "w".repeat(300)), "256 bytes"),
+        ("\"state\":", format!("\"state\":{}", "[".repeat(10_000)), "unreadable"),
+    ] {
+        let edit = |json: &mut Vec<u8>| {
+            *json = String::from_utf8_lossy(json).replacen(from, &to, 1).into_bytes()
+        };
+        let error = open(&resealed(&bytes, 0, edit)).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn recovery_saves_every_intact_chunk_and_names_the_lost_ticks() {
+    let (bytes, folder) = (bytes_of("server"), tempfile::tempdir().unwrap());
+    let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
+    // A damaged body, a damaged head, and the head of the first chunk.
+    for (offset, lost, kept) in [
+        (frames[2].start + HEAD + 9, Tick(50)..=Tick(99), [0, 2]),
+        (frames[2].start + 1, Tick(50)..=Tick(99), [0, 2]),
+        (frames[1].start + 20, Tick(0)..=Tick(49), [1, 2]),
+    ] {
+        let (mut damaged, mut saved) = (bytes.clone(), Vec::new());
+        damaged[offset] ^= 0xff;
+        std::fs::write(folder.path().join("damaged"), damaged).unwrap();
+        let recovery = Recovery::run(folder.path().join("damaged"), &mut saved).unwrap();
+        assert_eq!(recovery[0].lost, [lost]);
+        let replay = open(&saved).unwrap();
+        assert_eq!(chunks(&replay).unwrap(), kept.map(|position| whole[position].clone()));
+        let verified = analysis::verify::<Yard>(&replay.timelines()[0]).unwrap();
+        assert!(
+            verified.mismatch.is_none() && verified.steps > 50 && verified.skipped > 0,
+            "{verified}"
+        );
+    }
+}

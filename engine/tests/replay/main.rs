@@ -1,0 +1,40 @@
+//! Replay files: whole, cut off, damaged and foreign.
+
+#[path = "../../examples/walker/bot.rs"]
+mod bot;
+mod damage;
+#[path = "../../examples/walker/game.rs"]
+mod game;
+mod opening;
+mod writing;
+
+use game::Yard;
+use retick::lab::{Lab, Scenario};
+use retick::math::Fx;
+use retick::replay::{Chunk, Replay, ReplayError};
+use tempfile::TempDir;
+
+fn yard() -> Yard {
+    Yard { half_width: Fx::from_int(15) }
+}
+
+/// A folder with a match of three chunks a machine, at few ticks a second to keep it small.
+fn recorded(seed: u64) -> TempDir {
+    let options = format!("players = 2\nseconds = 12\ntick-rate = 10\nrtt = 150\nseed = {seed}");
+    let (scenario, folder): (Scenario, _) =
+        (options.parse().unwrap(), tempfile::tempdir().unwrap());
+    Lab::new(yard(), &scenario, bot::bot).record_to(&folder).unwrap();
+    folder
+}
+
+fn bytes_of(peer: &str) -> Vec<u8> {
+    std::fs::read(recorded(1).path().join(format!("{peer}.retick"))).unwrap()
+}
+
+fn open(bytes: &[u8]) -> Result<Replay, ReplayError> {
+    Replay::from_bytes([("test.retick", bytes.to_vec())])
+}
+
+fn chunks(replay: &Replay) -> Result<Vec<Chunk>, ReplayError> {
+    replay.timelines().iter().flat_map(|timeline| timeline.chunks()).collect()
+}
