@@ -88,6 +88,8 @@ pub mod analysis;
 pub mod lab;
 pub mod math;
 pub mod net;
+#[cfg(feature = "ggrs")]
+pub mod p2p;
 pub mod replay;
 pub mod scene;
 pub mod schema;

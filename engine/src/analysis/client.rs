@@ -301,7 +301,14 @@ impl<'a> ClientScan<'a> {
             fields.take(MAX_FIELDS).map(|field| Field::between(peers, field)).collect();
         let evidence = format!("equal premises gave different results in {}", fields.first()?.path);
         let rule = first_rule_between(window.server_header, self.header);
-        found(Finding::Desync(Desync { tick, fields, inputs_equal, odd_one_out: None, rule }));
+        found(Finding::Desync(Desync {
+            tick,
+            fields,
+            inputs_equal,
+            starts_equal: true,
+            odd_one_out: None,
+            rule,
+        }));
         Some(Excuse { cause: Cause::Desync, tick, evidence })
     }
 

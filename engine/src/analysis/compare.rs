@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Field, Track};
-use crate::replay::{Header, Peer, Replay, ReplayError};
+use crate::replay::{Header, Mode, Peer, Replay, ReplayError};
 use crate::schema::{Flat, Path, Schema, Value};
 use crate::sim::{Entity, Scope, Tick};
 
@@ -21,7 +21,8 @@ pub struct Comparison {
     pub fields: Vec<Field>,
 }
 
-/// Compares each machine's last version of `tick`. Of a client, only what it predicted counts.
+/// Compares each machine's last version of `tick`. Of a client, only what it predicted
+/// counts; of a peer, only a confirmed tick.
 ///
 /// # Errors
 /// If a chunk is corrupt, or fewer than two machines have the tick.
@@ -29,6 +30,12 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
     let mut states = Vec::new();
     for timeline in replay.timelines() {
         let mut track = Track::new(timeline);
+        if timeline.header().mode() == Mode::P2p {
+            let stepped = track.confirmed_version(tick)?.and_then(|v| v.state().cloned());
+            let state = stepped.or(track.snapshot(tick)?);
+            states.extend(state.map(|state| (timeline.peer(), state, Scope::All)));
+            continue;
+        }
         let scope = track.last_version(tick)?.filter(|v| v.outcome.is_some()).map(|v| v.scope);
         states.extend(
             track.state(tick)?.map(|state| (timeline.peer(), state, scope.unwrap_or_default())),
@@ -37,11 +44,12 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
     if states.len() < 2 {
         let range =
             replay.ticks().map(|t| format!("; the match has ticks {} to {}", t.start(), t.end()));
+        let has = if replay.header().mode() == Mode::P2p { "has confirmed" } else { "has" };
         return Err(replay.timelines()[0].unusable(match states.first() {
             Some((peer, ..)) => {
-                format!("only {peer} has tick {tick}, and it takes two machines to differ")
+                format!("only {peer} {has} tick {tick}, and it takes two machines to differ")
             }
-            None => format!("no machine has tick {tick}{}", range.unwrap_or_default()),
+            None => format!("no machine {has} tick {tick}{}", range.unwrap_or_default()),
         }));
     }
     let peers = states.iter().map(|(peer, ..)| *peer).collect();

@@ -119,7 +119,7 @@ pub struct Field {
     pub path: Path,
     /// The entity that it belongs to.
     pub entity: Entity,
-    /// `None` where a machine has no such field.
+    /// `None` where a machine has no such field. One that ran a step twice appears twice.
     pub values: Vec<(Peer, Option<Value>)>,
 }
 
@@ -134,7 +134,12 @@ struct Values<'a>(&'a [(Peer, Option<Value>)]);
 
 impl Serialize for Values<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.0.iter().map(|(peer, value)| (peer, value)))
+        match self.0 {
+            [(peer, first), (same, second)] if peer == same => {
+                out.collect_map([(peer.to_string(), first), (format!("{peer} again"), second)])
+            }
+            values => out.collect_map(values.iter().map(|(peer, value)| (peer, value))),
+        }
     }
 }
 
@@ -157,6 +162,9 @@ pub struct Desync {
     pub fields: Vec<Field>,
     /// Whether the machines applied the same inputs on that tick.
     pub inputs_equal: bool,
+    /// Whether the files show that the step began from equal states. If not, the
+    /// machines differed from state 0, or from before the files begin.
+    pub starts_equal: bool,
     /// The machine that disagrees with all the others, where three or more can be compared.
     pub odd_one_out: Option<Peer>,
     /// The first of the rules in which the machines differ, if they do.
@@ -179,6 +187,7 @@ impl Serialize for Desync {
         map.serialize_entry("values", &first.map(|field| Values(&field.values)))?;
         map.serialize_entry("fields", &self.fields)?;
         map.serialize_entry("inputs_equal", &self.inputs_equal)?;
+        map.serialize_entry("starts_equal", &self.starts_equal)?;
         map.serialize_entry("odd_one_out", &self.odd_one_out)?;
         map.serialize_entry("rule", &self.rule)?;
         map.end()

@@ -15,6 +15,8 @@ mod client_server;
 mod compare;
 mod finding;
 mod inputs;
+mod peer;
+mod peers;
 mod prose;
 mod report;
 mod shots;
@@ -65,7 +67,8 @@ pub fn explain(replay: &Replay) -> Result<Report, ReplayError> {
 pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, ReplayError> {
     let mut report = Report::new(replay);
     match replay.header().mode() {
-        Mode::Server | Mode::P2p => client_server::scan(replay, &mut report, observer)?,
+        Mode::Server => client_server::scan(replay, &mut report, observer)?,
+        Mode::P2p => peers::scan(replay, &mut report, observer)?,
     }
     Ok(report)
 }

@@ -10,7 +10,7 @@ use crate::replay::{Mode, Peer};
 use crate::schema::{Value, printable};
 
 /// A value, short enough for a sentence.
-fn brief(value: &Option<Value>) -> String {
+pub(super) fn brief(value: &Option<Value>) -> String {
     const MAX_CHARS: usize = 100;
     let text = value.as_ref().map_or("nothing".to_owned(), Value::to_string);
     if text.chars().count() > MAX_CHARS { format!("{text:.MAX_CHARS$}…") } else { text }
@@ -41,7 +41,13 @@ impl Display for Field {
             .map(|(value, peers)| format!("{} on {}", brief(value), peers.join(" and ")));
         let path = self.path.to_string();
         let path = if path.is_empty() { "the whole".into() } else { printable(&path) };
-        write!(f, "{path} is {}", groups.collect::<Vec<_>>().join(", but "))
+        match &self.values[..] {
+            [(peer, first), (same, second)] if peer == same => {
+                let (first, second) = (brief(first), brief(second));
+                write!(f, "{path} came out as {first} on {peer}, and after a rollback as {second}")
+            }
+            _ => write!(f, "{path} is {}", groups.collect::<Vec<_>>().join(", but ")),
+        }
     }
 }
 
@@ -49,6 +55,8 @@ impl Display for Desync {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "Desync on tick {}: {}.", self.tick, figure(self.fields.first()))?;
         f.write_str(match self.inputs_equal {
+            _ if self.tick.0 == 0 => " The machines differed before their first step.",
+            _ if !self.starts_equal => " It began earlier, on a tick that the files do not hold.",
             true => " The step began from equal states and had equal inputs, so the fault lies in it.",
             false => " The machines applied different inputs, though each took its own for the true ones.",
         })?;
@@ -103,10 +111,12 @@ impl Display for Finding {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let seconds = f64::from(self.ticks) / f64::from(self.tick_rate);
-        let machines = counted(
-            self.peers.len() as u64,
-            if self.mode == Mode::P2p { "peer" } else { "client" },
-        );
+        let players = self.peers.iter().filter(|peer| peer.name.player().is_some()).count();
+        let mut machines =
+            counted(players as u64, if self.mode == Mode::P2p { "peer" } else { "client" });
+        if let spectators @ 1.. = self.peers.len() - players {
+            machines = format!("{machines}, {}", counted(spectators as u64, "spectator"));
+        }
         writeln!(
             f,
             "{}: {machines}, {} ({seconds:.1} s)\n",
@@ -128,11 +138,14 @@ impl Display for Report {
                 write!(f, "\n{desync}")?;
                 desync.fields.iter().skip(1).try_for_each(|field| write!(f, "\n  also: {field}"))
             }
-            (None, Some(largest)) => write!(f, "\nThe largest correction: {largest}\n\nNo desync."),
-            (None, None) if self.is_one_sided => {
-                write!(f, "\nOne side's records cannot show a desync.")
+            (None, largest) => {
+                largest.iter().try_for_each(|c| writeln!(f, "\nThe largest correction: {c}"))?;
+                f.write_str(match (self.is_one_sided, self.mode) {
+                    (false, _) => "\nNo desync.",
+                    (true, Mode::Server) => "\nOne side's records cannot show a desync.",
+                    (true, Mode::P2p) => "\nTo look for a desync, add another peer's replay.",
+                })
             }
-            (None, None) => write!(f, "\nNo desync."),
         }
     }
 }
@@ -219,7 +232,19 @@ impl Display for InputStory {
         }
         let (tick, input) = (self.tick, brief(&Some(self.input.clone())));
         match (self.fate, self.arrived_by) {
-            (InputFate::Applied, _) => write!(f, " was applied on tick {tick}: {input}"),
+            (InputFate::Applied, _) => {
+                write!(f, " was applied on tick {tick}: {input}")?;
+                for (peers, how) in [
+                    (&self.guessed_right, "guessed it right"),
+                    (&self.guessed_wrong, "guessed something else, and rolled back when it came"),
+                ] {
+                    let peers: Vec<_> = peers.iter().map(Peer::to_string).collect();
+                    if !peers.is_empty() {
+                        write!(f, "\n  {} {how}.", peers.join(" and "))?;
+                    }
+                }
+                Ok(())
+            }
             (InputFate::Predicted, _) => write!(f, " was predicted on tick {tick}: {input}"),
             (InputFate::Merged, _) => {
                 write!(f, " was merged with its neighbour on tick {tick}: {input}")

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::inputs::carried;
 use super::{Finding, Observer, Track, scan};
-use crate::replay::{Chunk, Millis, Peer, Queue, Queues, Replay, ReplayError};
+use crate::replay::{Chunk, Millis, Mode, Peer, Queue, Queues, Replay, ReplayError, Version};
 use crate::schema::{Flat, Value};
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};
 
@@ -50,6 +50,10 @@ pub struct InputStory {
     pub arrived_by: Option<Tick>,
     /// How many inputs were queued then, itself included.
     pub queue_depth: Option<u32>,
+    /// The peers that ran the tick before they had it, and always guessed it right.
+    pub guessed_right: Vec<Peer>,
+    /// The peers that guessed something else.
+    pub guessed_wrong: Vec<Peer>,
 }
 
 /// What a tick did about an input.
@@ -65,7 +69,7 @@ pub enum InputFate {
     Merged,
     /// It had not arrived, so the one before was repeated, and it was passed over for good.
     Lost,
-    /// It was predicted. The server's word on it is not in these files.
+    /// It was predicted. Its confirmation is not in these files.
     Predicted,
 }
 
@@ -75,6 +79,9 @@ impl InputStory {
     /// # Errors
     /// If one of them is corrupt or cannot be read.
     pub fn of(replay: &Replay, player: PlayerId, tick: Tick) -> Result<Vec<Self>, ReplayError> {
+        if replay.header().mode() == Mode::P2p {
+            return Ok(Self::among_peers(replay, player, tick)?.into_iter().collect());
+        }
         let own =
             replay.timelines().iter().find(|timeline| timeline.peer().player() == Some(player));
         let mut server = replay.timeline(Peer::Server).map(Track::new);
@@ -106,10 +113,52 @@ impl InputStory {
                     predicted_for: screen.map(|(_, tick)| tick),
                     arrived_by: arrival.map(|(tick, _)| tick),
                     queue_depth: arrival.map(|(_, depth)| depth),
+                    guessed_right: Vec::new(),
+                    guessed_wrong: Vec::new(),
                 });
             }
         }
         Ok(stories)
+    }
+
+    fn among_peers(
+        replay: &Replay,
+        player: PlayerId,
+        tick: Tick,
+    ) -> Result<Option<Self>, ReplayError> {
+        let command = |version: &Version| version.commands.of(player).next().cloned();
+        let (mut confirmed, mut predicted, mut runs) = (None, None, Vec::new());
+        for timeline in replay.timelines() {
+            let mut track = Track::new(timeline);
+            confirmed = confirmed.or(track.confirmed_version(tick)?.map(|v| command(&v)));
+            let commands: Vec<_> = track.versions(tick)?.iter().filter_map(command).collect();
+            predicted = predicted.or(commands.last().cloned());
+            runs.push((timeline.peer(), commands));
+        }
+        let fate = if confirmed.is_some() { InputFate::Applied } else { InputFate::Predicted };
+        let Some(truth) = confirmed.unwrap_or(predicted) else { return Ok(None) };
+        let (mut guessed_right, mut guessed_wrong) = (Vec::new(), Vec::new());
+        for (peer, mut guesses) in runs.into_iter().filter(|_| fate == InputFate::Applied) {
+            guesses.retain(|command| command.origin == Origin::Guessed);
+            if guesses.iter().any(|guess| guess.input != truth.input) {
+                guessed_wrong.push(peer);
+            } else if !guesses.is_empty() {
+                guessed_right.push(peer);
+            }
+        }
+        Ok(Some(Self {
+            peer: Peer::P2p(player.slot()),
+            seq: truth.seq,
+            fate,
+            tick,
+            input: replay.header().input.value(&truth.input),
+            sampled_at: None,
+            predicted_for: None,
+            arrived_by: None,
+            queue_depth: None,
+            guessed_right,
+            guessed_wrong,
+        }))
     }
 }
 

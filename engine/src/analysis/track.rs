@@ -87,6 +87,19 @@ impl Track {
         self.find((tick, tick), |chunk| chunk.versions.iter().rfind(|v| v.tick == tick).cloned())
     }
 
+    /// A peer's final version of `tick`, if it has confirmed that tick.
+    ///
+    /// # Errors
+    /// If a chunk is corrupt or cannot be read.
+    pub fn confirmed_version(&mut self, tick: Tick) -> Result<Option<Version>, ReplayError> {
+        if self.timeline.header().shared {
+            return self.last_version(tick);
+        }
+        let check = |chunk: &Chunk| chunk.checks.iter().find(|check| check.tick == tick)?.version;
+        let Some(id) = self.find((tick, tick), check)? else { return Ok(None) };
+        self.find((tick, tick), |chunk| chunk.version(id).cloned())
+    }
+
     /// The snapshot of `tick`, if the machine was given one.
     ///
     /// # Errors

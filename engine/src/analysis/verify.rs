@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::replay::{Header, Peer, Replay, ReplayError, Timeline, Version, shown};
+use crate::replay::{Header, Mode, Peer, Replay, ReplayError, Timeline, Version, shown};
 use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
-use crate::sim::{Event, Model, Past, Simulation, Tick};
+use crate::sim::{Event, Model, Origin, Past, Simulation, Tick};
 
 /// No step refers to a state that is older: neither a rewind nor a pending input.
 const KEPT_SECONDS: u32 = 8;
@@ -245,8 +245,12 @@ impl<G: Simulation> Verifier<'_, G> {
             return Ok(Run::Skipped);
         }
 
-        let (model, commands) =
+        let (model, mut commands) =
             (&self.model, commands.try_map(|input| self.model.input.restore(input))?);
+        // A peer records which inputs it guessed, but does not tell its step.
+        if self.header.mode() == Mode::P2p {
+            commands.inputs.iter_mut().for_each(|command| command.origin = Origin::Player);
+        }
         let step = || model.advance((&start, typed), tick, &commands, &version.scope, &self.past);
         let differs = |path, recorded, computed, panic| {
             Ok(Run::Differs(Box::new(Mismatch { tick, path, recorded, computed, panic })))

@@ -1,7 +1,7 @@
 //! A whole match in one process, on a virtual clock.
 //!
 //! The lab drives the very [`Server`](crate::net::Server) and
-//! [`Client`](crate::net::Client)s that real sockets do, and passes their
+//! [`Client`](crate::net::Client)s, or peers, that real sockets do, and passes their
 //! datagrams over links that delay, reorder, lose and repeat them. A
 //! [`Scenario`] describes the match, and a [`Pilot`] plays each player from what
 //! that player's screen shows. One scenario gives one match, byte for byte.
@@ -9,6 +9,9 @@
 mod client_server;
 mod link;
 mod options;
+#[cfg(feature = "ggrs")]
+mod p2p;
+mod p2p_plan;
 mod plan;
 mod scenario;
 mod scenario_file;
@@ -22,7 +25,7 @@ pub use options::MatchOption;
 pub use scenario::{Scenario, ScenarioError};
 
 use crate::net::{Effect, Frame, NetError};
-use crate::replay::{EXTENSION, Header, MatchId, Mode, Peer, Replay, ReplayError, Writer, shown};
+use crate::replay::{EXTENSION, Header, MatchId, Peer, Replay, ReplayError, Writer, shown};
 use crate::schema::{Hints, Schema};
 use crate::sim::{Networked, PlayerId, Tamper};
 
@@ -51,6 +54,10 @@ pub enum LabError {
     /// A server or a client failed.
     #[error(transparent)]
     Net(#[from] NetError),
+    /// A peer failed.
+    #[cfg(feature = "ggrs")]
+    #[error(transparent)]
+    P2p(#[from] crate::p2p::P2pError),
     /// The folder holds replays already.
     #[error("{} exists already", shown(.0))]
     Exists(PathBuf),
@@ -150,8 +157,10 @@ impl<'a, G: Networked> Lab<'a, G> {
 
     fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), LabError> {
         let fired = match self.scenario.mode() {
-            Mode::Server => client_server::play(self, files)?,
-            Mode::P2p => return Err(ScenarioError::of("mode", "p2p needs the ggrs feature").into()),
+            #[cfg(feature = "ggrs")]
+            crate::replay::Mode::P2p => p2p::play(self, files)?,
+            // Without that feature, the check has refused peers.
+            _ => client_server::play(self, files)?,
         };
         match self.scenario.faults.iter().find(|fault| !fired.contains(fault)) {
             Some(fault) => Err(LabError::FaultNeverFired(fault.to_string())),

@@ -38,5 +38,11 @@ pub(super) const OPTIONS: &[MatchOption] = &[
     option("max-rewind", "MS", "How far back that may be: up to 2000, by default 500"),
     option("favor", "shooter|defender", "Whose view of a shield counts; by default the shooter's"),
     option("enemy-bullets", "DRAWING", "catch-up (default), delay or ahead"),
+    option(
+        "input-delay",
+        "TICKS",
+        "For p2p: how long inputs are held back, up to 12; by default 2",
+    ),
+    option("spectators", "N", "For p2p: how many watch through peer0, up to 16"),
     option("fault", "PEER:TICK:FIELD", "Plant a desync: add one raw unit to that field there"),
 ];

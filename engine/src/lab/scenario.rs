@@ -34,8 +34,10 @@ pub struct Scenario {
     favor: Favor,
     settings: Settings,
     /// For every line, except that its outages are player 0's alone.
-    line: Line,
+    pub(super) line: Line,
     drift_percent: f64,
+    pub(super) input_delay: Option<u32>,
+    pub(super) spectators: u8,
     pub(super) server_stalls: Vec<Span>,
     pub(super) clients: Vec<ClientPlan>,
     pub(super) faults: Vec<Fault>,
@@ -52,6 +54,8 @@ impl Default for Scenario {
             settings: Settings::default(),
             line: Line::default(),
             drift_percent: 0.0,
+            input_delay: None,
+            spectators: 0,
             server_stalls: Vec::new(),
             clients: Vec::new(),
             faults: Vec::new(),
@@ -169,6 +173,8 @@ impl Scenario {
                 self.favor = one_of(text, &choices)?;
             }
             "enemy-bullets" => settings.enemy_bullets = choice(text)?,
+            "input-delay" => self.input_delay = Some(plan::whole(text, 0..=12)?),
+            "spectators" => self.spectators = plan::whole(text, 0..=16)?,
             "fault" => self.faults = Fault::list(text)?,
             "drift" => {
                 self.drift_percent = plan::drift(text)?;
@@ -233,6 +239,7 @@ impl Scenario {
 
     /// Checks what no single option can: that they fit each other and the game's state.
     pub(super) fn check(&self, state: &Schema) -> Result<(), ScenarioError> {
+        self.check_mode()?;
         let (players, stays) = (self.players(), self.stays());
         if let Some(stay) = stays.iter().find(|stay| stay.slot >= players) {
             let problem = format!("is {players}, so there is no player {}", stay.slot);
@@ -260,6 +267,7 @@ impl Scenario {
                 (Mode::Server, Peer::Server) => true,
                 (Mode::Server, Peer::Client(player)) => is_planned(player),
                 (Mode::P2p, Peer::P2p(slot)) => slot < players,
+                (Mode::P2p, Peer::Spectator(number)) => number < self.spectators,
                 _ => false,
             };
             let problem = match () {

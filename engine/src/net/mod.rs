@@ -27,6 +27,8 @@ pub use error::NetError;
 pub use server::Server;
 pub(crate) use settings::BadSetting;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};
+#[cfg(feature = "ggrs")]
+pub(crate) use ticker::Ticker;
 
 /// The most bytes in one datagram. It leaves room for a transport's headers
 /// within the 1,280 bytes that every IPv6 path carries.

@@ -7,7 +7,7 @@ const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 
 /// Deadlines are counted from one origin, so that rounding never adds up.
 #[derive(Debug)]
-pub(super) struct Ticker {
+pub(crate) struct Ticker {
     rate: u32,
     origin: Duration,
     periods: u64,
@@ -15,20 +15,20 @@ pub(super) struct Ticker {
 
 impl Ticker {
     /// The first tick is due at `first`.
-    pub(super) fn new(rate: u32, first: Duration) -> Self {
+    pub(crate) fn new(rate: u32, first: Duration) -> Self {
         Self { rate, origin: first, periods: 0 }
     }
 
-    pub(super) fn due(&self) -> Duration {
+    pub(crate) fn due(&self) -> Duration {
         self.origin + Duration::from_secs(self.periods) / self.rate
     }
 
-    pub(super) fn period(&self) -> Duration {
+    pub(crate) fn period(&self) -> Duration {
         Duration::from_secs(1) / self.rate
     }
 
     /// A tick has run at `now`, and the next is due so many periods after it was.
-    pub(super) fn advance(&mut self, now: Duration, periods: u64) {
+    pub(crate) fn advance(&mut self, now: Duration, periods: u64) {
         if now.saturating_sub(self.due()) > MAX_CATCH_UP {
             (self.origin, self.periods) = (now, 0);
         }

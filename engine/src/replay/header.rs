@@ -147,7 +147,7 @@ impl Header {
     }
 
     /// The writer checks this too, so that it never writes what cannot be read.
-    pub(super) fn validate(&self) -> Result<(), String> {
+    pub(crate) fn validate(&self) -> Result<(), String> {
         if !(1..=MAX_TICK_RATE).contains(&self.tick_rate) {
             return Err(format!("the tick rate must be from 1 to {MAX_TICK_RATE}"));
         }

@@ -115,6 +115,13 @@ fn hash_words(words: &[i64]) -> u64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StateHash(u64);
 
+impl StateHash {
+    /// The hash as a number.
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+}
+
 impl fmt::Display for StateHash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:016x}", self.0)

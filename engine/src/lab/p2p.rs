@@ -1,0 +1,207 @@
+//! Plays a peer-to-peer match, from one machine's tick to the next.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use ggrs::{GgrsError, Message, NonBlockingSocket};
+
+use super::link::{Clock, InFlight, Link};
+use super::plan::{ClientPlan, Exit, Fault, Span};
+use super::{Files, Lab, LabError, Pilot, Scenario};
+use crate::math::Rng;
+use crate::p2p::{P2pError, Seats, Session, Settings, Status};
+use crate::replay::{Peer, Record, Recorder, Writer};
+use crate::sim::{Networked, Tick};
+
+/// A machine's socket. Its address is its position: the players, then the spectators.
+#[derive(Clone, Default)]
+struct Port(Arc<Mutex<Trays>>);
+
+#[derive(Default)]
+struct Trays {
+    arrived: Vec<(usize, Message)>,
+    sent: Vec<(usize, Message)>,
+}
+
+impl Port {
+    fn trays(&self) -> MutexGuard<'_, Trays> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_sent(&self) -> Vec<(usize, Message)> {
+        std::mem::take(&mut self.trays().sent)
+    }
+}
+
+impl NonBlockingSocket<usize> for Port {
+    fn send_to(&mut self, message: &Message, to: &usize) {
+        self.trays().sent.push((*to, message.clone()));
+    }
+
+    fn receive_all_messages(&mut self) -> Vec<(usize, Message)> {
+        std::mem::take(&mut self.trays().arrived)
+    }
+}
+
+/// Records up to the match's last tick. The machines play on until that is confirmed.
+struct UpTo<W: Write> {
+    last: Tick,
+    writer: Writer<W>,
+    is_within: bool,
+}
+
+impl<W: Write> Recorder for UpTo<W> {
+    fn record(&mut self, record: Record) {
+        self.is_within = match &record {
+            Record::Begin(version) => version.tick <= self.last,
+            Record::Check(check) => check.tick <= self.last,
+            Record::Traffic(traffic) => traffic.tick <= self.last,
+            Record::Mark(mark) => mark.tick <= self.last,
+            Record::Outcome(_) => self.is_within,
+            _ => true,
+        };
+        if self.is_within {
+            self.writer.record(record);
+        }
+    }
+}
+
+struct Machine<'a, G: Networked> {
+    peer: Peer,
+    plan: ClientPlan,
+    clock: Clock,
+    port: Port,
+    /// To each machine.
+    links: Vec<Link>,
+    session: Session<G, usize>,
+    pilot: Option<Box<dyn Pilot<G> + 'a>>,
+    /// When it ticks next, unless it has stopped.
+    next: Option<Duration>,
+}
+
+/// Returns the faults that fired.
+pub(super) fn play<G: Networked, W: Write>(
+    lab: &mut Lab<'_, G>,
+    files: &mut Files<W>,
+) -> Result<Vec<Fault>, LabError> {
+    let (plans, last) = (lab.scenario.p2p_plans(), Tick(lab.scenario.ticks()));
+    let machines = (0..plans.len()).map(|position| Machine::new(lab, &plans, position));
+    let mut machines = machines.collect::<Result<Vec<_>, _>>()?;
+    shake_hands(&mut machines)?;
+    let mut recorders = Vec::new();
+    for machine in &machines {
+        let header = machine.session.header().ok_or(P2pError::Ggrs(GgrsError::NotSynchronized))?;
+        recorders.push(UpTo { last, writer: files.start(header, &lab.scenario)?, is_within: true });
+    }
+
+    let mut in_flight = InFlight::new();
+    while machines.iter().any(|m| m.next.is_some() && m.session.confirmed() < last) {
+        let due = machines.iter().enumerate().filter_map(|(i, machine)| Some((machine.next?, i)));
+        let Some((now, from)) = due.min() else { break };
+        while let Some((_, (to, letter))) = in_flight.pop(now) {
+            let receiver: &Machine<'_, G> = &machines[to];
+            receiver.port.trays().arrived.extend(receiver.next.map(|_| letter));
+        }
+        let machine = &mut machines[from];
+        machine.tick(now, &mut recorders[from])?;
+        for (to, message) in machine.port.take_sent() {
+            for arrival in machine.links[to].arrivals(now) {
+                in_flight.push(arrival, (to, (from, message.clone())));
+            }
+        }
+    }
+
+    let mut fired = Vec::new();
+    for (mut machine, recorder) in machines.into_iter().zip(recorders) {
+        fired.extend(Fault::fired(machine.peer, machine.session.tampers()));
+        files.finish(machine.peer, recorder.writer)?;
+    }
+    Ok(fired)
+}
+
+/// ggrs retries its handshake by the real clock, so that goes without loss, before the match.
+fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pError> {
+    loop {
+        let mut is_quiet = true;
+        for from in 0..machines.len() {
+            let machine = &mut machines[from];
+            machine.session.poll(machine.clock.local(Duration::ZERO))?;
+            for (to, message) in machine.port.take_sent() {
+                machines[to].port.trays().arrived.push((from, message));
+                is_quiet = false;
+            }
+        }
+        if is_quiet {
+            return Ok(());
+        }
+    }
+}
+
+fn settings(scenario: &Scenario) -> Settings {
+    let crate::net::Settings { tick_rate, timeout, .. } = *scenario.settings();
+    let max_prediction = (tick_rate / 3).min(Settings::MAX_PREDICTION);
+    let input_delay = scenario.input_delay.unwrap_or(Settings::default().input_delay);
+    Settings { tick_rate, input_delay, max_prediction, timeout }
+}
+
+impl<'a, G: Networked> Machine<'a, G> {
+    fn new(lab: &mut Lab<'a, G>, plans: &[ClientPlan], position: usize) -> Result<Self, P2pError> {
+        let (scenario, plan) = (&lab.scenario, plans[position].clone());
+        let (players, seed, number) = (scenario.players(), scenario.seed(), position as u64);
+        let (peer, seats) = match (position as u8).checked_sub(players) {
+            Some(number) => (Peer::Spectator(number), Seats::spectator(number, players, 0)),
+            None => {
+                let others = (0..players.into()).filter(|&other| other != position);
+                let spectators = (players.into()..plans.len()).filter(|_| position == 0);
+                let seats = Seats::player(plan.slot, others, lab.match_id());
+                (Peer::P2p(plan.slot), seats.watched_by(spectators))
+            }
+        };
+        let link = |(to, key): (&ClientPlan, u64)| {
+            Link::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
+        };
+        let (game, port) = (lab.game_of(peer), Port::default());
+        let mut session =
+            Session::<G, _>::new(game.clone(), settings(scenario), seats, port.clone())?;
+        *session.tampers() = lab.tampers_of(peer);
+        let drift = plan.drift_percent.unwrap_or(0.0);
+        Ok(Self {
+            peer,
+            clock: Clock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
+            port,
+            links: plans.iter().zip(0..).map(link).collect(),
+            session,
+            pilot: peer.player().map(|player| (lab.pilots)(&game, player)),
+            next: Some(Span::after(&plan.stalls, Duration::ZERO)),
+            plan,
+        })
+    }
+
+    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), P2pError> {
+        let (session, local) = (&mut self.session, self.clock.local(now));
+        match self.plan.exit.filter(|&(at, _)| at <= now) {
+            Some((_, Exit::Leave)) => session.leave(),
+            Some((_, Exit::Vanish)) => {
+                self.next = None;
+                return Ok(());
+            }
+            None => {}
+        }
+        // A pilot acts only if its input will be used, which depends on what has arrived.
+        if session.status() == Status::Waiting {
+            session.poll(local)?;
+        }
+        let pilot = self.pilot.as_mut().filter(|_| session.status() == Status::Playing);
+        let input = pilot.map(|pilot| pilot.act(session.game(), &session.frame()));
+        session.tick(local, &input.unwrap_or_default(), recorder)?;
+        while let Some(effect) = session.poll_effect() {
+            if let Some(pilot) = &mut self.pilot {
+                pilot.notice(effect);
+            }
+        }
+        let due = session.next_tick().map(|due| self.clock.true_time(due).max(now));
+        self.next = due.map(|due| Span::after(&self.plan.stalls, due));
+        Ok(())
+    }
+}

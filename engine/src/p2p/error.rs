@@ -1,0 +1,67 @@
+//! Why a peer cannot go on.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::net::BadSetting;
+use crate::replay::{Peer, shown};
+use crate::schema::{Difference, SchemaError, Value};
+use crate::sim::Tick;
+
+/// A fault of the set-up or the game. Lost packets and lost peers are none.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum P2pError {
+    /// A setting is out of its range, or the seats do not fit together.
+    #[error("{0}")]
+    Setting(String),
+    /// One of the game's values cannot be turned into numbers, or back.
+    #[error("the game's data cannot be sent or recorded: {0}")]
+    Schema(#[from] SchemaError),
+    /// One input is too large for ggrs, whose inputs have a fixed size.
+    #[error("an input is larger than {} bytes", super::input::CAPACITY)]
+    InputTooLarge,
+    /// Another machine is set up for another match.
+    #[error("cannot play with {peer}: {why}")]
+    #[non_exhaustive]
+    Incompatible {
+        /// The machine that was expected at its address.
+        peer: Peer,
+        /// What differs.
+        why: String,
+    },
+    /// In a [`SyncTest`](super::SyncTest), a step gave two results.
+    #[error(
+        "tick {tick} does not repeat: {} was {}, and after a rollback {}",
+        .field.path, shown_value(&.field.left), shown_value(&.field.right)
+    )]
+    #[non_exhaustive]
+    Unrepeatable {
+        /// The step's tick.
+        tick: Tick,
+        /// The first field that differs, with the first result on the left.
+        field: Box<Difference>,
+    },
+    /// A replay cannot be written.
+    #[error("cannot write {}: {error}", shown(.path))]
+    #[non_exhaustive]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// ggrs refused.
+    #[error("ggrs: {0}")]
+    Ggrs(#[from] ggrs::GgrsError),
+}
+
+impl From<BadSetting> for P2pError {
+    fn from(bad: BadSetting) -> Self {
+        Self::Setting(bad.to_string())
+    }
+}
+
+fn shown_value(value: &Option<Value>) -> String {
+    value.as_ref().map_or("nothing".to_owned(), Value::to_string)
+}

@@ -1,0 +1,91 @@
+//! Any game's input, in the fixed size that ggrs needs.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use super::P2pError;
+use crate::replay::Peer;
+use crate::schema::{Flat, SchemaError};
+use crate::sim::{Model, Simulation};
+
+/// How many bytes an input may take. The unused ones cost nothing: ggrs compresses runs.
+pub(super) const CAPACITY: usize = 64;
+
+/// The types with which ggrs runs `G`.
+pub(super) struct Types<G>(PhantomData<fn() -> G>);
+
+impl<G: Simulation> ggrs::Config for Types<G> {
+    type Input = Packed;
+    type InputPredictor = ggrs::PredictRepeatLast;
+    type State = G::State;
+    type Address = Peer;
+}
+
+/// What one player does on one tick. The default, which ggrs guesses at first, is the game's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Packed {
+    kind: Kind,
+    /// The input's words. Serde stops at arrays of 32.
+    bytes: [[u8; 32]; CAPACITY / 32],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Kind {
+    #[default]
+    Idle,
+    Act,
+    /// A leave is an input, so that every peer applies it on the same tick.
+    Leave,
+}
+
+impl Packed {
+    pub(super) fn leave() -> Self {
+        Self { kind: Kind::Leave, ..Self::default() }
+    }
+}
+
+/// Packs and unpacks one game's inputs.
+pub(super) struct Packer {
+    idle: Flat,
+}
+
+impl Packer {
+    pub(super) fn new<G: Simulation>(model: &Model<G>) -> Result<Self, SchemaError> {
+        Ok(Self { idle: model.input.flatten(&G::Input::default())? })
+    }
+
+    pub(super) fn pack<G: Simulation>(
+        &self,
+        model: &Model<G>,
+        input: &G::Input,
+    ) -> Result<Packed, P2pError> {
+        let (flat, mut packed) = (model.input.flatten(input)?, Packed::default());
+        if flat != self.idle {
+            packed.kind = Kind::Act;
+            postcard::to_slice(&flat, packed.bytes.as_flattened_mut())
+                .map_err(|_| P2pError::InputTooLarge)?;
+        }
+        Ok(packed)
+    }
+
+    /// The input, or `None` for a leave. Bytes that are no input do nothing, on every peer alike.
+    pub(super) fn unpack<G: Simulation>(
+        &self,
+        model: &Model<G>,
+        packed: &Packed,
+    ) -> Option<(Flat, G::Input)> {
+        let idle = || (self.idle.clone(), G::Input::default());
+        let read = || {
+            let flat: Flat = postcard::from_bytes(packed.bytes.as_flattened()).ok()?;
+            model.input.check(flat.words()).ok()?;
+            let input = model.input.restore(&flat).ok()?;
+            Some((flat, input))
+        };
+        match packed.kind {
+            Kind::Idle => Some(idle()),
+            Kind::Act => Some(read().unwrap_or_else(idle)),
+            Kind::Leave => None,
+        }
+    }
+}

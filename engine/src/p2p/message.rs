@@ -1,0 +1,135 @@
+//! ggrs's messages, opened, and the notes that sessions send among them.
+//!
+//! A [`ggrs::Message`] is opaque, but it serialises. The types here mirror the
+//! protocol of ggrs 0.13, and serde converts between the two.
+
+use ggrs::Frame;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::replay::{MatchId, Peer};
+use crate::schema::printable;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Message {
+    /// Tells one of the sender's sessions from another.
+    pub(super) magic: u16,
+    pub(super) body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Body {
+    SyncRequest(u32),
+    SyncReply(u32),
+    Inputs(Inputs),
+    Ack(Frame),
+    QualityReport(i16, u128),
+    QualityReply(u128),
+    Checksum(u128, Frame),
+    KeepAlive,
+}
+
+/// Every input that the receiver has yet to acknowledge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Inputs {
+    /// What the sender has of each player, itself included.
+    pub(super) progress: Vec<Progress>,
+    pub(super) disconnects: bool,
+    pub(super) first: Frame,
+    pub(super) ack: Frame,
+    /// Encoded against the input before `first`.
+    pub(super) bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub(super) is_disconnected: bool,
+    pub(super) last: Frame,
+}
+
+/// What sessions tell each other beside ggrs. It travels as inputs for a frame that cannot be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Note {
+    Hello(Hello),
+    /// The sender takes nothing more from `peer`, whose inputs it has up to `last`.
+    Cut {
+        peer: Peer,
+        last: Frame,
+        is_settled: bool,
+    },
+    /// Inputs that the sender had from `peer`, and the receiver lacks.
+    Relay {
+        peer: Peer,
+        inputs: Inputs,
+    },
+}
+
+/// Who a machine is and what it plays.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Hello {
+    pub(super) game: String,
+    pub(super) version: u32,
+    pub(super) tick_rate: u32,
+    pub(super) players: u8,
+    pub(super) peer: Peer,
+    pub(super) match_id: MatchId,
+}
+
+impl Hello {
+    /// Why this machine cannot play with the sender of `theirs`, which should be `expected`.
+    pub(super) fn objection(&self, theirs: &Self, expected: Peer) -> Option<String> {
+        let differs = |what, here: u32, there: u32| {
+            (here != there).then(|| format!("its {what} is {there}, and here it is {here}"))
+        };
+        if theirs.game != self.game {
+            return Some(format!("it plays `{:.40}`", printable(&theirs.game)));
+        }
+        differs("simulation version", self.version, theirs.version)
+            .or_else(|| differs("tick rate", self.tick_rate, theirs.tick_rate))
+            .or_else(|| differs("number of players", self.players.into(), theirs.players.into()))
+            .or_else(|| {
+                (theirs.peer != expected)
+                    .then(|| format!("the machine at its address says that it is {}", theirs.peer))
+            })
+    }
+}
+
+fn convert<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
+    postcard::from_bytes(&postcard::to_stdvec(value).ok()?).ok()
+}
+
+impl Message {
+    pub(super) fn open(message: &ggrs::Message) -> Self {
+        convert(message).expect("these types mirror ggrs's")
+    }
+
+    pub(super) fn seal(&self) -> ggrs::Message {
+        convert(self).expect("these types mirror ggrs's")
+    }
+
+    pub(super) fn carrying(note: &Note) -> Self {
+        let bytes = postcard::to_stdvec(note).expect("a note serialises");
+        let (first, ack) = (ggrs::NULL_FRAME, ggrs::NULL_FRAME);
+        let inputs = Inputs { progress: Vec::new(), disconnects: false, first, ack, bytes };
+        Self { magic: 0, body: Body::Inputs(inputs) }
+    }
+
+    pub(super) fn note(&self) -> Option<Note> {
+        match &self.body {
+            Body::Inputs(inputs) if inputs.first < 0 => postcard::from_bytes(&inputs.bytes).ok(),
+            _ => None,
+        }
+    }
+
+    /// Its size as ggrs's own UDP socket encodes it: fixed widths, and 8 bytes for a length.
+    pub(super) fn bytes(&self) -> u64 {
+        6 + match &self.body {
+            Body::SyncRequest(_) | Body::SyncReply(_) | Body::Ack(_) => 4,
+            Body::Inputs(inputs) => (25 + 5 * inputs.progress.len() + inputs.bytes.len()) as u64,
+            Body::QualityReport(..) => 18,
+            Body::QualityReply(_) => 16,
+            Body::Checksum(..) => 20,
+            Body::KeepAlive => 0,
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! One machine of a peer-to-peer match.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ggrs::{GgrsRequest, NonBlockingSocket};
+
+use super::effects::Effects;
+use super::input::{Packed, Types};
+use super::link::Standing;
+use super::machine::Machine;
+use super::mesh::Mesh;
+use super::message::Hello;
+use super::pace::Pace;
+use super::role::{Alarm, Role};
+use super::{Address, P2pError, Seats, Settings};
+use crate::net::{Effect, Frame, Ticker};
+use crate::replay::{Header, Mark, Peer, Record, Recorder, Traffic};
+use crate::sim::{Networked, PlayerId, Simulation, Tamper, Tick, ViewTime};
+
+/// What a [`Session`] is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has yet to hear from everyone. It waits for as long as it is polled.
+    Connecting,
+    /// The next [tick](Session::tick) advances the game.
+    Playing,
+    /// It has predicted as far as it may, and waits for the others' inputs.
+    Waiting,
+    /// Its leave is on its way to the others.
+    Leaving,
+    /// It has left or, as a spectator, has lost its host.
+    Ended,
+}
+
+/// Something that a player should be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A machine fell silent, here or for another peer. A player then leaves.
+    TimedOut(Peer),
+    /// A player is out of the match, from the same tick on every machine that goes on.
+    #[non_exhaustive]
+    Left {
+        /// Who.
+        player: PlayerId,
+        /// The first tick without them.
+        tick: Tick,
+    },
+    /// A peer's checksum differs, for the first time. The replays of both say where and why.
+    #[non_exhaustive]
+    Desync {
+        /// Whose.
+        peer: Peer,
+        /// The tick that was compared. The desync may be older.
+        tick: Tick,
+    },
+}
+
+/// A player's or a spectator's machine.
+///
+/// [Poll](Self::poll) it until it has a [header](Self::header) to start a
+/// recording with. From then on, [tick](Self::tick) it whenever the
+/// [next tick](Self::next_tick) is due. Times are on the machine's own clock, from
+/// any starting point.
+///
+/// Everyone joins on tick 1. A step cannot tell a guessed input from a confirmed
+/// one: each has [`Origin::Player`](crate::sim::Origin), and its tick as its number.
+pub struct Session<G: Simulation, A: Address = SocketAddr> {
+    me: Peer,
+    settings: Settings,
+    header: Header,
+    machine: Machine<G>,
+    role: Role<G>,
+    mesh: Mesh<A>,
+    /// `None` while connecting.
+    ticker: Option<Ticker>,
+    pace: Pace,
+    wants_to_leave: bool,
+    effects: Effects<G::Event>,
+    notices: VecDeque<Notice>,
+    /// The players whose leaves have been announced.
+    gone: Vec<u8>,
+    next_traffic: Tick,
+}
+
+impl<G: Simulation, A: Address> Session<G, A> {
+    /// Starts to look for the others.
+    ///
+    /// # Errors
+    /// If a setting or the seats are unusable, or one of the game's types cannot be described.
+    pub fn new(
+        game: impl Into<Arc<G>>,
+        settings: Settings,
+        seats: Seats<A>,
+        socket: impl NonBlockingSocket<A> + 'static,
+    ) -> Result<Self, P2pError> {
+        settings.validate()?;
+        seats.validate()?;
+        let (machine, me) = (Machine::new(game.into())?, seats.me);
+        let mut header = Header::of(&machine.model, seats.match_id, me, settings.tick_rate)?;
+        header.settings.extend(settings.describe());
+        let hello = Hello {
+            game: G::ID.to_owned(),
+            version: G::VERSION,
+            tick_rate: settings.tick_rate,
+            players: seats.players as u8,
+            peer: me,
+            match_id: seats.match_id,
+        };
+        let mesh = Mesh::new(Box::new(socket), hello, seats.others);
+        Ok(Self {
+            role: Role::new(me, seats.players, &settings, &mesh)?,
+            me,
+            settings,
+            header,
+            machine,
+            mesh,
+            ticker: None,
+            pace: Pace::default(),
+            wants_to_leave: false,
+            effects: Effects::new(),
+            notices: VecDeque::new(),
+            gone: Vec::new(),
+            next_traffic: Tick(0),
+        })
+    }
+
+    /// Exchanges messages without advancing the game. A tick does so too.
+    ///
+    /// # Errors
+    /// If another machine turns out to be set up for another match.
+    pub fn poll(&mut self, now: Duration) -> Result<(), P2pError> {
+        self.receive(now)?;
+        self.send(now, |_| false);
+        Ok(())
+    }
+
+    fn receive(&mut self, now: Duration) -> Result<(), P2pError> {
+        if self.ticker.is_none() {
+            // The greeting must be there before ggrs's handshake is.
+            self.mesh.resend(now);
+        }
+        self.mesh.receive(now, self.ticker.is_some())?;
+        let is_running = self.role.poll();
+        self.mesh.note_receipts();
+        if self.role.is_overrun() {
+            self.mesh.cut(0);
+        }
+        if self.ticker.is_some() {
+            self.mesh.review(now, self.settings.timeout);
+        } else if let Some(match_id) = self.mesh.match_id().filter(|_| is_running) {
+            self.header.match_id = match_id;
+            self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
+            self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
+        }
+        self.notices.extend(self.mesh.lost.drain(..).map(Notice::TimedOut));
+        Ok(())
+    }
+
+    fn send(&mut self, now: Duration, has_news: impl Fn(Peer) -> bool) {
+        self.mesh.flush(now, has_news);
+        self.mesh.resend(now);
+    }
+
+    /// When [`Session::tick`] is next due, unless it is still connecting or has ended.
+    /// A machine that is ahead of the others gets longer pauses, until they have caught up.
+    pub fn next_tick(&self) -> Option<Duration> {
+        self.ticker.as_ref().filter(|_| self.status() != Status::Ended).map(Ticker::due)
+    }
+
+    /// Rolls back if a guess was wrong, and advances the game with `input`, which a
+    /// spectator ignores. Returns whether the game advanced; if not, the input is unused.
+    ///
+    /// # Errors
+    /// As for [`Session::poll`], and if a value of the game's cannot be sent or recorded.
+    pub fn tick(
+        &mut self,
+        now: Duration,
+        input: &G::Input,
+        recorder: &mut dyn Recorder,
+    ) -> Result<bool, P2pError> {
+        let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
+        self.receive(now)?;
+        let (before, mut periods) = (self.machine.journal.tick(), 1);
+        if self.status() == Status::Playing {
+            let turn = self.role.advance(input, &self.settings, &mut self.mesh)?;
+            self.mesh.is_leaving = self.wants_to_leave;
+            self.send(now, |peer| peer.player().is_some() || turn.has_confirmed_more);
+            self.serve(now, turn.requests, turn.confirmed, recorder)?;
+            let leads = self.mesh.links.iter_mut().map(|link| link.lead.take());
+            periods = self.pace.periods(self.settings.tick_rate, || leads.max().unwrap_or(0));
+        } else {
+            self.send(now, |_| false);
+        }
+        self.ticker.iter_mut().for_each(|ticker| ticker.advance(now, periods));
+        Ok(self.machine.journal.tick() > before)
+    }
+
+    fn serve(
+        &mut self,
+        now: Duration,
+        requests: Vec<GgrsRequest<Types<G>>>,
+        confirmed: Tick,
+        recorder: &mut dyn Recorder,
+    ) -> Result<(), P2pError> {
+        for request in requests {
+            self.effects.follow(self.machine.serve(request, recorder)?);
+        }
+        let (journal, tick_rate) = (&mut self.machine.journal, self.settings.tick_rate);
+        self.effects.settle(journal.tick(), tick_rate);
+        journal.confirm(confirmed, now.into(), recorder);
+
+        for (slot, tick) in journal.leavers() {
+            if !self.gone.contains(&slot) {
+                self.gone.push(slot);
+                self.notices.push_back(Notice::Left { player: PlayerId::new(slot), tick });
+                self.role.release(Peer::P2p(slot), &mut self.mesh);
+            }
+        }
+        for Alarm { peer, tick } in self.role.alarms(&mut self.mesh) {
+            self.notices.push_back(Notice::Desync { peer, tick });
+            let text = format!("the checksum differs from that of {peer}");
+            recorder.record(Record::Mark(Mark::bookmark(tick, &text)));
+        }
+        if journal.tick() >= self.next_traffic.max(Tick(1)) {
+            if self.next_traffic == Tick(0) {
+                // The handshake is retried by the real clock, so its size does not repeat.
+                self.mesh.traffic = Traffic::default();
+            }
+            let (tick, player) = (journal.tick(), self.me.player().unwrap_or_default());
+            recorder.record(Record::Traffic(Traffic { tick, player, ..self.mesh.traffic }));
+            self.next_traffic = tick + tick_rate;
+        }
+        Ok(())
+    }
+
+    /// Leaves with the next tick. Go on ticking until the session has
+    /// [ended](Status::Ended), or the others may have to wait for a time-out.
+    pub fn leave(&mut self) {
+        self.wants_to_leave = true;
+    }
+
+    /// What it is doing, as of the last poll or tick.
+    pub fn status(&self) -> Status {
+        let mut players = self.mesh.links.iter().filter(|link| link.peer.player().is_some());
+        match self.mesh.sent {
+            _ if self.ticker.is_none() && self.wants_to_leave => Status::Ended,
+            _ if self.ticker.is_none() => Status::Connecting,
+            _ if self.me.player().is_none() => {
+                let has_host = players.any(|link| link.standing == Standing::Open);
+                match (self.role.can_advance(&self.settings, &self.mesh), has_host) {
+                    _ if self.wants_to_leave => Status::Ended,
+                    (true, _) => Status::Playing,
+                    (false, true) => Status::Waiting,
+                    (false, false) => Status::Ended,
+                }
+            }
+            Some(sent) if self.mesh.is_leaving => {
+                let is_told = players.all(|l| l.standing != Standing::Open || l.acked >= sent);
+                if is_told { Status::Ended } else { Status::Leaving }
+            }
+            _ if self.role.can_advance(&self.settings, &self.mesh) => Status::Playing,
+            _ => Status::Waiting,
+        }
+    }
+
+    /// The header for this machine's replay, once it is connected and knows the match's id.
+    pub fn header(&self) -> Option<Header> {
+        self.ticker.as_ref().map(|_| self.header.clone())
+    }
+
+    /// The rules and map.
+    pub fn game(&self) -> &G {
+        &self.machine.model.game
+    }
+
+    /// The present state, as predicted, and its tick.
+    pub fn state(&self) -> (Tick, &G::State) {
+        (self.machine.journal.tick(), &self.machine.state)
+    }
+
+    /// The last tick that no rollback can change.
+    pub fn confirmed(&self) -> Tick {
+        self.machine.journal.confirmed()
+    }
+
+    /// The next sound or picture to start or to stop.
+    pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
+        self.effects.ready.pop_front()
+    }
+
+    /// The next thing to tell the player.
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        self.notices.pop_front()
+    }
+
+    pub(crate) fn tampers(&mut self) -> &mut Vec<Tamper> {
+        &mut self.machine.tampers
+    }
+}
+
+impl<G: Networked, A: Address> Session<G, A> {
+    /// The present state in the form that a client gives it, so that one window
+    /// or one bot serves both. A spectator looks over player 0's shoulder.
+    pub fn frame(&self) -> Frame<G> {
+        let ((tick, state), me) = (self.state(), self.me.player().unwrap_or_default());
+        let mut projectiles = self.game().projectiles(state);
+        projectiles.retain(|projectile| projectile.shot.owner() != me);
+        Frame { state: state.clone(), me, tick, view: ViewTime::at(tick), projectiles }
+    }
+}
