@@ -9,24 +9,35 @@
 //! All of this works from the files alone, a few chunks at a time. Only
 //! [`verify`] needs the game's code.
 
+mod attempts;
 mod cause;
 mod client;
 mod client_server;
+mod clock;
 mod compare;
 mod finding;
+mod flights;
 mod inputs;
+mod outline;
 mod peer;
 mod peers;
 mod prose;
 mod report;
+mod shot_story;
 mod shots;
+mod sight;
 mod story;
 mod track;
 mod verify;
 
+pub use attempts::{Attempt, Fate};
 pub use compare::{Comparison, compare};
 pub use finding::{Cause, Correction, Desync, Dispute, DisputeKind, Field, Finding};
+pub use flights::{Flight, flights};
+pub use outline::{Fact, Note, outline};
 pub use report::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Report, Shots, Wait};
+pub use shot_story::{ShotStory, Witness};
+pub use sight::Sight;
 pub use story::{InputFate, InputStory, Story, story};
 pub use track::Track;
 pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files};

@@ -36,8 +36,29 @@ impl Demo {
             "To see them again: {}",
             output::view_command(&folder, &report)
         ))?;
+        #[cfg(feature = "gui")]
+        show(replay, &folder)?;
         Ok(Status::of(&report))
     }
+}
+
+/// Opens the viewer, or where no window can open draws it into a file beside the replays.
+#[cfg(feature = "gui")]
+fn show(replay: retick::replay::Replay, folder: &std::path::Path) -> anyhow::Result<()> {
+    use retick_viewer::{Viewer, has_display};
+
+    if has_display() {
+        match Viewer::new(replay.clone()).run() {
+            Ok(()) => return Ok(()),
+            Err(error) => output::warn(error),
+        }
+    }
+    let picture = folder.join("viewer.png");
+    Viewer::new(replay).screenshot(&picture)?;
+    output::print(format_args!(
+        "There is no display, so the viewer is drawn in {}",
+        output::shown(&picture)
+    ))
 }
 
 fn own_folder() -> PathBuf {

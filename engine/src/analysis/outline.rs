@@ -1,0 +1,232 @@
+//! A match reduced to what a timeline shows of it.
+
+use std::collections::BTreeMap;
+
+use super::InputFate;
+use super::clock::Clock;
+use crate::replay::{
+    Chunk, Header, Mark, Millis, Peer, Replay, ReplayError, Rewind, Snapshot, Version,
+};
+use crate::scene::Sprite;
+use crate::schema::{Value, printable};
+use crate::sim::{Entity, Origin, PlayerId, Tick};
+
+/// A lead is noted again when it has moved by so many ticks.
+const LEAD_STEP: f64 = 0.2;
+/// How many times a second a client's snapshots are searched for what became of things.
+const GLANCES_PER_SECOND: u32 = 4;
+
+/// One fact about one machine on one tick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Note {
+    /// Whom it is about. The server's records tell of clients too.
+    pub peer: Peer,
+    /// When.
+    pub tick: Tick,
+    /// What.
+    pub fact: Fact,
+}
+
+/// What a [`Note`] says. A level, such as a depth, is noted when it changes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Fact {
+    /// So many of the client's inputs waited on the server.
+    QueueDepth(u32),
+    /// The round trip as the machine measured it.
+    RoundTrip(Millis),
+    /// The client first predicted this tick so many ticks before the server ran it.
+    Lead(f64),
+    /// The machine went back to this tick, and simulated so many again.
+    Rollback(u32),
+    /// The server told the client to run so many extra ticks, or if negative to skip them.
+    Throttle(i32),
+    /// The server did not simply apply an input.
+    Input(InputFate),
+    /// The player joined.
+    Join,
+    /// The player left.
+    Leave,
+    /// The test that decided a shot.
+    Shot(Box<Rewind>),
+    /// Something happened in the game. A client's file holds no events but those it
+    /// predicted, so by itself it tells what went out of play or changed colour.
+    #[non_exhaustive]
+    Event {
+        /// The variant of the game's event, safe to print.
+        kind: String,
+        /// All of it, safe to print.
+        text: String,
+    },
+    /// A bookmark, or a gap in the recording.
+    Mark(Mark),
+}
+
+/// The notes of each chunk, roughly in the order of their ticks. A chunk that
+/// cannot be read gives an error, and those after it still follow.
+pub fn outline(
+    replay: &Replay,
+) -> impl ExactSizeIterator<Item = Result<Vec<Note>, ReplayError>> + '_ {
+    let (mut work, mut readers) = (Vec::new(), Vec::new());
+    for (number, timeline) in replay.timelines().iter().enumerate() {
+        let mut reached = Tick(0);
+        for (position, ticks) in timeline.chunk_ticks().enumerate() {
+            reached = reached.max(*ticks.end());
+            work.push((reached, number, position));
+        }
+        readers.push(Reader::new(timeline.header(), number == 0));
+    }
+    work.sort_unstable();
+    work.into_iter().map(move |(_, number, position)| {
+        Ok(readers[number].read(replay.timelines()[number].chunk(position)?))
+    })
+}
+
+struct Reader<'a> {
+    header: &'a Header,
+    /// Whether this timeline tells what all have in common: events, joins and shots.
+    is_narrator: bool,
+    notes: Vec<Note>,
+    clock: Clock,
+    lead: Option<f64>,
+    round_trip: Option<Millis>,
+    /// Each player's depth and throttle on the last tick.
+    queues: BTreeMap<PlayerId, (u32, i32)>,
+    /// The latest version of each tick that is not yet confirmed.
+    open: BTreeMap<Tick, Version>,
+    glance: Option<(Tick, BTreeMap<Entity, Sprite>)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(header: &'a Header, is_narrator: bool) -> Self {
+        let (notes, lead, round_trip, queues, open, glance) = Default::default();
+        let clock = Clock::new(header.tick_rate);
+        Self { header, is_narrator, notes, clock, lead, round_trip, queues, open, glance }
+    }
+
+    fn note(&mut self, peer: Peer, tick: Tick, fact: Fact) {
+        self.notes.push(Note { peer, tick, fact });
+    }
+
+    fn read(&mut self, chunk: Chunk) -> Vec<Note> {
+        let me = self.header.peer;
+        self.read_link(&chunk);
+        self.read_queues(&chunk);
+        for mark in &chunk.marks {
+            self.note(me, mark.tick, Fact::Mark(mark.clone()));
+        }
+        if self.is_narrator {
+            for rewind in &chunk.rewinds {
+                self.note(me, rewind.tick, Fact::Shot(Box::new(*rewind)));
+            }
+            match me {
+                Peer::Client(_) => chunk.snapshots.iter().for_each(|s| self.glance_at(s)),
+                _ => self.finals(chunk).values().for_each(|version| self.narrate(version)),
+            }
+        }
+        std::mem::take(&mut self.notes)
+    }
+
+    fn read_link(&mut self, chunk: &Chunk) {
+        let me = self.header.peer;
+        for check in &chunk.checks {
+            if check.verdict.is_correction() && check.resimulated > 0 {
+                self.note(me, check.tick, Fact::Rollback(check.resimulated));
+            }
+            if let Some(time) = check.round_trip.filter(|&time| Some(time) != self.round_trip) {
+                self.round_trip = Some(time);
+                self.note(me, check.tick, Fact::RoundTrip(time));
+            }
+        }
+        if matches!(me, Peer::Client(_)) {
+            self.clock.hear(&chunk.checks);
+            for screen in &chunk.screens {
+                let Some(moment) = self.clock.moment(screen.at) else { continue };
+                let lead = f64::from(screen.tick.0) - moment;
+                if self.lead.is_none_or(|last| (lead - last).abs() > LEAD_STEP) {
+                    self.lead = Some(lead);
+                    self.note(me, screen.tick, Fact::Lead(lead));
+                }
+            }
+        }
+    }
+
+    fn read_queues(&mut self, chunk: &Chunk) {
+        for queues in &chunk.queues {
+            for queue in &queues.players {
+                let (peer, tick) = (Peer::Client(queue.player), queues.tick);
+                let last = self.queues.insert(queue.player, (queue.depth, queue.throttle));
+                if last.is_none_or(|(depth, _)| depth != queue.depth) {
+                    self.note(peer, tick, Fact::QueueDepth(queue.depth));
+                }
+                match last.map_or(0, |(_, throttle)| queue.throttle.saturating_sub(throttle)) {
+                    0 => {}
+                    change => self.note(peer, tick, Fact::Throttle(change)),
+                }
+            }
+        }
+    }
+
+    /// The versions that this chunk makes final.
+    fn finals(&mut self, chunk: Chunk) -> BTreeMap<Tick, Version> {
+        self.open.extend(chunk.versions.into_iter().map(|version| (version.tick, version)));
+        let open = match chunk.checks.last() {
+            Some(confirmed) => self.open.split_off(&(confirmed.tick + 1)),
+            None => BTreeMap::new(),
+        };
+        std::mem::replace(&mut self.open, open)
+    }
+
+    fn narrate(&mut self, version: &Version) {
+        let (me, tick, commands) = (self.header.peer, version.tick, &version.commands);
+        let peer = |player: PlayerId| match me {
+            Peer::Server => Peer::Client(player),
+            _ => Peer::P2p(player.slot()),
+        };
+        commands.joins.iter().for_each(|&player| self.note(peer(player), tick, Fact::Join));
+        commands.leaves.iter().for_each(|&player| self.note(peer(player), tick, Fact::Leave));
+        for command in &commands.inputs {
+            let fate = match command.origin {
+                Origin::Late => InputFate::Repeated,
+                Origin::Lost => InputFate::Lost,
+                Origin::Merged { .. } => InputFate::Merged,
+                Origin::Player | Origin::Guessed => continue,
+            };
+            self.note(peer(command.player), tick, Fact::Input(fate));
+        }
+        for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
+            let what = self.header.event.value(&event.what);
+            let kind = match &what {
+                Value::Variant(name, _) => printable(name).into_owned(),
+                _ => "event".to_owned(),
+            };
+            self.note(me, tick, Fact::Event { kind, text: format!("{:.160}", what.to_string()) });
+        }
+    }
+
+    fn glance_at(&mut self, &Snapshot { tick, ref state }: &Snapshot) {
+        let Header { scene: Some(scene), state: schema, tick_rate, peer, .. } = self.header else {
+            return;
+        };
+        if self
+            .glance
+            .as_ref()
+            .is_some_and(|(last, _)| tick <= *last + tick_rate / GLANCES_PER_SECOND)
+        {
+            return;
+        }
+        let sprites = scene.sprites(schema, state).into_iter();
+        let now: BTreeMap<_, _> = sprites.filter_map(|s| Some((s.entity?, s))).collect();
+        for (entity, before) in self.glance.take().into_iter().flat_map(|(_, sprites)| sprites) {
+            let (kind, verb) = match now.get(&entity) {
+                Some(after) if before.present && !after.present => ("out", "is out"),
+                Some(after) if before.color != after.color => ("changed", "changes colour"),
+                _ => continue,
+            };
+            let text = format!("{} {verb}", schema.entity_name(entity));
+            self.note(*peer, tick, Fact::Event { kind: kind.to_owned(), text });
+        }
+        self.glance = Some((tick, now));
+    }
+}

@@ -1,0 +1,174 @@
+//! Draws a game's [`Scene`] with egui.
+
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, Vec2, pos2, vec2};
+use retick::scene::{Color, Figure, Look, Point, Scene, Sprite};
+
+/// What lies further off the screen is drawn there, which keeps the tessellator's numbers sane.
+const FAR: f64 = 1e5;
+
+/// The part of a world that is in view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub(crate) center: Point,
+    /// Half the width and the height that must fit.
+    reach: [f64; 2],
+}
+
+impl Camera {
+    /// Shows all of `scene`.
+    pub fn fit(scene: &Scene) -> Self {
+        let [min, max] = scene.bounds();
+        let reach = [0, 1].map(|axis| (max[axis] - min[axis]).abs() * 0.51);
+        Self { center: [0, 1].map(|axis| min[axis].midpoint(max[axis])), reach }.zoomed(1.0)
+    }
+
+    /// Shows at least `radius` world units on every side of `center`.
+    pub fn around(center: Point, radius: f64) -> Self {
+        Self { center, reach: [radius; 2] }.zoomed(1.0)
+    }
+
+    pub(crate) fn zoomed(self, factor: f64) -> Self {
+        Self { reach: self.reach.map(|reach| (reach / factor).clamp(1e-6, 1e18)), ..self }
+    }
+
+    /// Zooms so that `anchor` stays where it is on the screen.
+    pub(crate) fn zoomed_at(self, anchor: Point, factor: f64) -> Self {
+        let center = [0, 1].map(|axis| anchor[axis] + (self.center[axis] - anchor[axis]) / factor);
+        Self { center, ..self.zoomed(factor) }
+    }
+}
+
+/// A rectangle of the screen that shows a world through a [`Camera`].
+pub struct Canvas {
+    painter: Painter,
+    rect: Rect,
+    center: Point,
+    scale: f64,
+}
+
+impl Canvas {
+    /// Draws into `rect`, and nowhere else.
+    pub fn new(painter: &Painter, rect: Rect, camera: Camera) -> Self {
+        let fits = |length: f32, reach: f64| f64::from(length.max(1.0)) / (2.0 * reach);
+        let scale = fits(rect.width(), camera.reach[0]).min(fits(rect.height(), camera.reach[1]));
+        Self { painter: painter.with_clip_rect(rect), rect, center: camera.center, scale }
+    }
+
+    /// For drawing more on top.
+    pub fn painter(&self) -> &Painter {
+        &self.painter
+    }
+
+    /// Where a point of the world is on the screen.
+    pub fn to_screen(&self, point: Point) -> Pos2 {
+        let along = |axis: usize| ((point[axis] - self.center[axis]) * self.scale).clamp(-FAR, FAR);
+        self.rect.center() + vec2(along(0) as f32, along(1) as f32)
+    }
+
+    /// Which point of the world is at a position on the screen.
+    pub fn to_world(&self, position: Pos2) -> Point {
+        let offset = position - self.rect.center();
+        [0, 1].map(|axis| self.center[axis] + f64::from(offset[axis]) / self.scale)
+    }
+
+    /// A length of the world in points of the screen.
+    pub fn length(&self, length: f64) -> f32 {
+        (length * self.scale).clamp(0.0, FAR) as f32
+    }
+
+    /// Draws the geometry that never moves.
+    pub fn backdrop(&self, scene: &Scene) {
+        for (figure, color) in scene.figures() {
+            let color = color32(color);
+            match figure {
+                Figure::Line { from, to, width, .. } => {
+                    let (ends, width) =
+                        ([*from, *to].map(|p| self.to_screen(p)), self.length(*width));
+                    self.painter.line_segment(ends, Stroke::new(width.max(1.0), color));
+                    self.painter
+                        .extend(ends.map(|end| Shape::circle_filled(end, width / 2.0, color)));
+                }
+                Figure::Disc { center, radius, .. } => {
+                    self.painter.circle_filled(
+                        self.to_screen(*center),
+                        self.length(*radius),
+                        color,
+                    );
+                }
+                Figure::Polygon { corners, .. } => {
+                    let corners = corners.iter().map(|&corner| self.to_screen(corner)).collect();
+                    self.painter.add(Shape::convex_polygon(corners, color, Stroke::NONE));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Draws one thing with its heading, arcs, bars and label.
+    pub fn sprite(&self, sprite: &Sprite) {
+        let (center, radius) = (self.to_screen(sprite.center), self.length(sprite.radius).max(1.5));
+        if !self.rect.expand(radius + 40.0).contains(center) {
+            return;
+        }
+        let fade = |color: Color32| color.gamma_multiply(if sprite.present { 1.0 } else { 0.25 });
+        let (painter, color) = (&self.painter, fade(color32(sprite.color)));
+        match sprite.look {
+            Look::Ring => {
+                painter.circle(center, radius, color.gamma_multiply(0.12), Stroke::new(1.5, color))
+            }
+            Look::Square => painter.rect_filled(
+                Rect::from_center_size(center, Vec2::splat(2.0 * radius)),
+                0.0,
+                color,
+            ),
+            _ => painter.circle_filled(center, radius, color),
+        };
+        let heading = sprite.heading.map(|heading| heading as f32).filter(|h| h.is_finite());
+        if let Some(way) = heading.map(Vec2::angled) {
+            let barrel = Stroke::new((radius * 0.3).max(1.0), color);
+            painter
+                .line_segment([center + way * radius * 0.8, center + way * radius * 1.5], barrel);
+        }
+        for arc in &sprite.arcs {
+            let width = (arc.width as f32).clamp(0.0, std::f32::consts::TAU);
+            let angle = |step: u8| heading.unwrap_or(0.0) + width * (f32::from(step) / 16.0 - 0.5);
+            let points =
+                (0..=16).map(|step| center + Vec2::angled(angle(step)) * (radius * 1.3 + 1.0));
+            painter.line(
+                points.collect(),
+                Stroke::new((radius * 0.14).max(1.5), fade(color32(arc.color))),
+            );
+        }
+        if sprite.present && radius >= 3.0 {
+            self.bars(sprite, center + vec2(0.0, radius + 4.0), radius.clamp(7.0, 28.0));
+        }
+        if let Some(label) = sprite.label.as_ref().filter(|_| radius >= 2.5) {
+            let size = (radius * 0.9).clamp(10.0, 16.0).round();
+            if radius >= 7.0
+                && sprite.look != Look::Ring
+                && label.chars().count() as f32 * size * 0.3 < radius
+            {
+                let ink = if color.intensity() > 0.4 { Color32::BLACK } else { Color32::WHITE };
+                painter.text(center, Align2::CENTER_CENTER, label, FontId::monospace(size), ink);
+            } else {
+                let (above, ink) =
+                    (pos2(center.x, center.y - radius - 1.0), fade(Color32::from_gray(225)));
+                painter.text(above, Align2::CENTER_BOTTOM, label, FontId::proportional(size), ink);
+            }
+        }
+    }
+
+    fn bars(&self, sprite: &Sprite, top: Pos2, half_width: f32) {
+        for (row, bar) in sprite.bars.iter().filter(|bar| bar.fill > 0.0).enumerate() {
+            let corner = top + vec2(-half_width, row as f32 * 4.0);
+            let filled =
+                |part: f32| Rect::from_min_size(corner, vec2(2.0 * half_width * part, 3.0));
+            self.painter.rect_filled(filled(1.0), 1.0, Color32::from_black_alpha(140));
+            self.painter.rect_filled(filled(bar.fill as f32), 1.0, color32(bar.color));
+        }
+    }
+}
+
+pub(crate) fn color32(Color([red, green, blue, alpha]): Color) -> Color32 {
+    Color32::from_rgba_unmultiplied(red, green, blue, alpha)
+}

@@ -1,0 +1,100 @@
+//! The `retick` command.
+
+mod explain;
+mod export;
+mod info;
+mod output;
+mod pack;
+mod view;
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::anyhow;
+use clap::{Parser, Subcommand};
+use output::Status;
+use retick::Tick;
+use retick::replay::{Peer, Replay, Timeline};
+
+/// Shows, explains and packs the replays of any game that runs on Retick.
+///
+/// A PATH is a replay, a packed match or a folder of replays. Exit status: 0 all is well;
+/// 1 a desync or a difference was found; 2 the call or its input is unusable.
+#[derive(Parser)]
+#[command(name = "retick", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    view: view::View,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the viewer, or without a path the replay library (the default)
+    View(view::View),
+    /// Print the game, versions, peers, length and size, and check every chunk
+    Info(info::Info),
+    /// Report the corrections, their causes, the shots and any desync
+    Explain(explain::Explain),
+    /// Print the fields in which the peers differ on one tick
+    Diff(explain::Diff),
+    /// Print a line of JSON for each tick
+    Export(export::Export),
+    /// Make one file of a match, a clip, or a copy to share
+    Pack(pack::Pack),
+    /// Save every intact chunk of a damaged file, and say which ticks are lost
+    Recover(pack::Recover),
+}
+
+/// Runs the `retick` command on this process's arguments.
+pub fn run_command() -> ExitCode {
+    let cli = Cli::parse();
+    let status = match cli.command.unwrap_or(Command::View(cli.view)) {
+        Command::View(view) => view.run(),
+        Command::Info(info) => info.run(),
+        Command::Explain(explain) => explain.run(),
+        Command::Diff(diff) => diff.run(),
+        Command::Export(export) => export.run(),
+        Command::Pack(pack) => pack.run(),
+        Command::Recover(recover) => recover.run(),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| output::fail(&error)) as u8)
+}
+
+/// What every command returns.
+type Outcome = anyhow::Result<Status>;
+
+/// Opens one match, and warns of each file that is cut off.
+fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
+    let replay = Replay::open_all(paths)?;
+    replay.warnings().iter().for_each(output::warn);
+    Ok(replay)
+}
+
+fn timeline(replay: &Replay, peer: Peer) -> anyhow::Result<&Timeline> {
+    replay.timeline(peer).ok_or_else(|| {
+        let peers: Vec<_> = replay.timelines().iter().map(|t| t.peer().to_string()).collect();
+        anyhow!("the replay has no {peer}; it has {}", peers.join(", "))
+    })
+}
+
+fn no_such_ticks(replay: &Replay, asked: &str) -> anyhow::Error {
+    match replay.ticks() {
+        Some(all) => {
+            anyhow!("the match has no {asked}; it has ticks {} to {}", all.start(), all.end())
+        }
+        None => anyhow!("the match has no ticks"),
+    }
+}
+
+/// Reads `A..B`. Either end may be left out.
+fn tick_range(text: &str) -> Result<Range<Tick>, String> {
+    let end = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    match text.split_once("..").and_then(|(a, b)| end(a, 0).zip(end(b, u32::MAX))) {
+        Some((start, end)) if start < end => Ok(Tick(start)..Tick(end)),
+        Some(_) => Err("A..B includes A and excludes B, so B must be the greater".to_owned()),
+        None => Err("give two ticks, as in 600..900".to_owned()),
+    }
+}

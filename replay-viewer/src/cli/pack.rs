@@ -1,0 +1,155 @@
+//! `retick pack` and `retick recover`.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use retick::Tick;
+use retick::replay::{self, Peer, Recovery, Replay};
+use serde::Serialize;
+
+use super::output::{self, Status};
+use super::{Outcome, open, tick_range};
+use crate::{save, words};
+
+#[derive(clap::Args)]
+struct Destination {
+    /// The file to write
+    #[arg(short, long, value_name = "F", alias = "out")]
+    output: PathBuf,
+    /// Replace that file if it exists
+    #[arg(long)]
+    force: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Destination {
+    fn check<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> anyhow::Result<()> {
+        save::spare(inputs, &self.output)?;
+        if self.output.is_file() && !self.force {
+            bail!("{} exists already; give --force to replace it", words::path(&self.output));
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Pack {
+    /// The replays of one match
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Only these ticks: from A up to, but without, B
+    #[arg(long, value_name = "A..B", value_parser = tick_range)]
+    ticks: Option<Range<Tick>>,
+    /// Keep one timeline, without network diagnostics
+    #[arg(long)]
+    share: bool,
+    #[command(flatten)]
+    to: Destination,
+}
+
+#[derive(Serialize)]
+struct Packed {
+    file: String,
+    bytes: u64,
+    peers: Vec<Peer>,
+}
+
+impl Pack {
+    pub(super) fn run(self) -> Outcome {
+        let replay = open(&self.paths)?;
+        self.to.check(Replay::find(&self.paths)?.iter().map(PathBuf::as_path))?;
+        let pack = self.ticks.into_iter().fold(replay::Pack::new(), replay::Pack::ticks);
+        let pack = if self.share { pack.share() } else { pack };
+
+        let spinner = output::progress("Packing", None);
+        let bytes = save::pack(&replay, &pack, &self.to.output, self.to.force)?;
+        drop(spinner);
+        let peers = Replay::open(&self.to.output)?.timelines().iter().map(|t| t.peer()).collect();
+        output::result(&Packed { file: words::path(&self.to.output), bytes, peers }, self.to.json)?;
+        Ok(Status::Well)
+    }
+}
+
+impl fmt::Display for Packed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let timelines = words::counted(self.peers.len(), "timeline");
+        write!(f, "Wrote {}: {timelines}, {}.", self.file, words::bytes(self.bytes))
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Recover {
+    /// The damaged file
+    path: PathBuf,
+    #[command(flatten)]
+    to: Destination,
+}
+
+#[derive(Serialize)]
+struct Recovered {
+    file: String,
+    peers: Vec<Saved>,
+}
+
+#[derive(Serialize)]
+struct Saved {
+    name: Peer,
+    chunks: usize,
+    last_tick: Option<Tick>,
+    lost: Vec<Lost>,
+}
+
+#[derive(Serialize)]
+struct Lost {
+    first: Tick,
+    last: Tick,
+}
+
+impl Recover {
+    pub(super) fn run(self) -> Outcome {
+        if self.path.is_dir() {
+            bail!("{} is a folder; give the one file that is damaged", words::path(&self.path));
+        }
+        self.to.check([self.path.as_path()])?;
+        let spinner = output::progress("Recovering", None);
+        let run = |out: &mut dyn std::io::Write| Ok(Recovery::run(&self.path, out)?);
+        let timelines = save::whole(&self.to.output, self.to.force, run)?;
+        drop(spinner);
+
+        let saved = |timeline: Recovery| Saved {
+            name: timeline.peer,
+            chunks: timeline.chunks,
+            last_tick: timeline.last,
+            lost: timeline
+                .lost
+                .iter()
+                .map(|t| Lost { first: *t.start(), last: *t.end() })
+                .collect(),
+        };
+        let peers = timelines.into_iter().map(saved).collect();
+        output::result(&Recovered { file: words::path(&self.to.output), peers }, self.to.json)?;
+        Ok(Status::Well)
+    }
+}
+
+impl fmt::Display for Recovered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Wrote {}.", self.file)?;
+        for Saved { name, chunks, last_tick, lost } in &self.peers {
+            write!(f, "\n{name}: saved {}", words::counted(*chunks, "chunk"))?;
+            if let Some(last) = last_tick {
+                write!(f, ", up to tick {last}")?;
+            }
+            let lost: Vec<_> = lost.iter().map(|t| format!("{} to {}", t.first, t.last)).collect();
+            match lost.is_empty() {
+                true => write!(f, "; nothing before that is lost"),
+                false => write!(f, "; lost ticks {}", lost.join(", ")),
+            }?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! `retick view`.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use retick::Tick;
+use retick::replay::Peer;
+
+use super::output::{self, Status};
+use super::{Outcome, no_such_ticks, open, timeline};
+use crate::model::session::{Alignment, Inspector, Start};
+use crate::{Viewer, has_display, words};
+
+#[derive(clap::Args)]
+pub(super) struct View {
+    /// The replays of one match. Without any, the library of recorded matches opens
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The tick to open at. By default the most telling one
+    #[arg(long, value_name = "N", requires = "paths")]
+    tick: Option<u32>,
+    /// The machine to look at
+    #[arg(long, value_name = "NAME", requires = "paths")]
+    peer: Option<Peer>,
+    /// The inspector to open
+    #[arg(long, value_name = "NAME", requires = "paths")]
+    inspect: Option<Inspector>,
+    /// How to line the machines up
+    #[arg(long, value_name = "BY", requires = "paths")]
+    align: Option<Alignment>,
+    /// How many ticks the timeline spans
+    #[arg(long, value_name = "TICKS", requires = "paths", value_parser = clap::value_parser!(u32).range(1..))]
+    span: Option<u32>,
+    /// Watch the match as a player would: one large world, and no debugging panels
+    #[arg(long, requires = "paths")]
+    watch: bool,
+    /// Use the light theme
+    #[arg(long)]
+    light: bool,
+    /// The size of the window or the picture
+    #[arg(long, value_name = "WxH", default_value = "1600x900", value_parser = size)]
+    size: [u32; 2],
+    /// Draw the viewer into a PNG file. This needs no display or GPU
+    #[arg(long, value_name = "F.png")]
+    screenshot: Option<PathBuf>,
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    match text.split_once('x').and_then(|(w, h)| w.parse().ok().zip(h.parse().ok())) {
+        Some((width @ 800..=7680, height @ 500..=4320)) => Ok([width, height]),
+        _ => Err("give a size from 800x500 to 7680x4320".to_owned()),
+    }
+}
+
+impl View {
+    pub(super) fn run(self) -> Outcome {
+        let start = Start {
+            tick: self.tick.map(Tick),
+            peer: self.peer,
+            inspector: self.inspect.unwrap_or_default(),
+            alignment: self.align.unwrap_or_default(),
+            span: self.span,
+            is_watching: self.watch,
+        };
+        let viewer = match self.open() {
+            Ok(viewer) => viewer,
+            // Whoever opened the file from a desktop has no terminal to read this on.
+            Err(error) if self.screenshot.is_none() && has_display() => {
+                let status = output::fail(&error);
+                self.dress(Viewer::library().complaining(format!("{error:#}"))).run()?;
+                return Ok(status);
+            }
+            Err(error) => return Err(error),
+        };
+        let viewer = self.dress(viewer.starting(start));
+        match &self.screenshot {
+            Some(file) => {
+                let spinner = output::progress("Reading", None);
+                viewer.screenshot(file)?;
+                drop(spinner);
+                output::print(format_args!("Wrote {}", words::path(file)))?;
+            }
+            None if has_display() => viewer.run()?,
+            None => bail!("there is no display; --screenshot F.png draws the viewer into a file"),
+        }
+        Ok(Status::Well)
+    }
+
+    fn open(&self) -> anyhow::Result<Viewer> {
+        if self.paths.is_empty() {
+            return Ok(Viewer::library());
+        }
+        let replay = open(&self.paths)?;
+        self.peer.map(|peer| timeline(&replay, peer)).transpose()?;
+        let mut recorded = replay.timelines().iter().filter_map(|timeline| timeline.ticks());
+        if let Some(tick) = self.tick
+            && !recorded.any(|ticks| ticks.contains(&Tick(tick)))
+        {
+            return Err(no_such_ticks(&replay, &format!("tick {tick}")));
+        }
+        Ok(Viewer::new(replay))
+    }
+
+    fn dress(&self, viewer: Viewer) -> Viewer {
+        viewer.size(self.size[0], self.size[1]).light(self.light)
+    }
+}

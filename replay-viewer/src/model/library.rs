@@ -1,0 +1,132 @@
+//! The matches that were recorded on this computer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use retick::Entity;
+use retick::analysis::Track;
+use retick::replay::{EXTENSION, Replay, ReplayError};
+use retick::schema::printable;
+
+use super::task::Feed;
+use crate::words;
+
+/// Where matches are recorded, a folder for each: `RETICK_REPLAYS` if that is
+/// set, or else `retick/replays` in the platform's data folder.
+pub fn library_folder() -> Option<PathBuf> {
+    let chosen = std::env::var_os("RETICK_REPLAYS").filter(|folder| !folder.is_empty());
+    let usual = || directories::ProjectDirs::from("", "", "retick");
+    chosen.map(PathBuf::from).or_else(|| Some(usual()?.data_dir().join("replays")))
+}
+
+/// The bytes of a match's files.
+pub(crate) fn size_of(replay: &Replay) -> u64 {
+    let files = replay.timelines().iter().map(|timeline| (timeline.path(), timeline.file_bytes()));
+    files.collect::<BTreeMap<_, _>>().values().sum()
+}
+
+/// A match, or why its files cannot be read. All text is safe to print.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) path: PathBuf,
+    pub(crate) name: String,
+    pub(crate) summary: Result<Summary, String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Summary {
+    started: Option<u64>,
+    /// The cells under [`COLUMNS`].
+    pub(crate) cells: [String; COLUMNS.len()],
+}
+
+pub(crate) const COLUMNS: [&str; 6] = ["Date", "Game", "Players", "Length", "Result", "Size"];
+
+impl Summary {
+    fn read(path: &Path) -> Result<Self, ReplayError> {
+        let replay = Replay::open(path)?;
+        let (header, ticks) = (replay.header(), replay.ticks());
+        let mut track = Track::new(&replay.timelines()[0]);
+        let (mut players, mut result) = (BTreeSet::new(), Vec::new());
+        // Those who were there at half-time may have left by the end.
+        let [first, last] = ticks.map_or([0.0; 2], |t| [t.start().0.into(), t.end().0.into()]);
+        for moment in [f64::midpoint(first, last), last] {
+            let Some(state) = track.world(moment)? else { continue };
+            let entities = header.state.entities(&state).into_iter();
+            players
+                .extend(entities.filter(|(e, _)| matches!(e, Entity::Player(_))).map(|(e, _)| e));
+            let value = header.state.value(&state);
+            let readouts = header.scene.iter().flat_map(|scene| scene.readouts(&value));
+            result =
+                readouts.map(|(label, value)| format!("{} {value}", printable(label))).collect();
+        }
+        let recorded = replay.timelines().iter().filter(|t| t.peer().player().is_some()).count();
+        let length = words::clock((last - first) / f64::from(header.tick_rate));
+        let cells = [
+            header.started.map_or("simulated".to_owned(), words::date),
+            printable(&header.game).into_owned(),
+            players.len().max(recorded).to_string(),
+            if replay.warnings().is_empty() { length } else { format!("{length}, cut off") },
+            format!("{:.200}", result.join(" · ")),
+            words::bytes(size_of(&replay)),
+        ];
+        Ok(Self { started: header.started, cells })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Library {
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) search: String,
+    /// Newest first.
+    entries: Vec<Entry>,
+    feed: Feed<Entry>,
+}
+
+impl Library {
+    pub(crate) fn read(folder: Option<PathBuf>) -> Self {
+        let listing = folder.clone();
+        let feed = Feed::spawn(move |sender| {
+            let paths = listing.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+            for path in paths.map(|entry| entry.path()) {
+                let name = words::path(Path::new(path.file_name().unwrap_or_default()));
+                let is_replay = path.extension().is_some_and(|e| e.eq_ignore_ascii_case(EXTENSION));
+                if !name.starts_with('.') && (is_replay || path.is_dir()) {
+                    let summary = Summary::read(&path).map_err(|e| e.problem().to_string());
+                    if sender.send(Entry { path, name, summary }).is_err() {
+                        return;
+                    }
+                }
+            }
+        });
+        Self { folder, feed, ..Self::default() }
+    }
+
+    pub(crate) fn poll(&mut self) {
+        let key = |e: &Entry| (e.summary.as_ref().ok().map(|s| s.started), e.name.clone());
+        while let Some(entry) = self.feed.poll() {
+            let position = self.entries.partition_point(|other| key(other) > key(&entry));
+            self.entries.insert(position, entry);
+        }
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.feed.is_open()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The entries that hold every word of the search.
+    pub(crate) fn found(&self) -> Vec<&Entry> {
+        let search = self.search.to_lowercase();
+        let matches = |entry: &&Entry| {
+            let cells = entry.summary.iter().flat_map(|summary| &summary.cells);
+            search.split_whitespace().all(|word| {
+                cells.clone().chain([&entry.name]).any(|text| text.to_lowercase().contains(word))
+            })
+        };
+        self.entries.iter().filter(matches).collect()
+    }
+}

@@ -1,0 +1,14 @@
+//! What is open and where the user is in it. Nothing here draws.
+
+pub(crate) mod axis;
+pub(crate) mod library;
+pub(crate) mod pin;
+pub(crate) mod playhead;
+pub(crate) mod problems;
+pub(crate) mod reader;
+pub(crate) mod series;
+pub(crate) mod session;
+pub(crate) mod stage;
+pub(crate) mod survey;
+pub(crate) mod task;
+pub(crate) mod tree;

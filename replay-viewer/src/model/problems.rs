@@ -1,0 +1,216 @@
+//! Findings in a form that an hour's worth of can be kept in, and their ranking.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use retick::analysis::{Cause, DisputeKind, Finding};
+use retick::replay::{Peer, VersionId};
+use retick::{Entity, Tick};
+
+use super::series::{Measured, Series};
+
+/// How many problems the list holds. Filters and the timeline reach the others.
+const LISTED: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Desync,
+    Correction(Cause),
+    Dispute(DisputeKind),
+}
+
+impl Kind {
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Desync => "Desync",
+            Self::Correction(Cause::InputLost) => "Lost input",
+            Self::Correction(Cause::InputLate) => "Late input",
+            Self::Correction(Cause::InputMerged) => "Merged inputs",
+            Self::Correction(Cause::InputBatched) => "Batched inputs",
+            Self::Correction(Cause::RemoteInput) => "Wrong guess",
+            Self::Correction(Cause::ViewChanged) => "Changed view",
+            Self::Correction(Cause::OutsideEvent) => "Outside event",
+            Self::Correction(Cause::StaleState) => "Stale state",
+            Self::Correction(Cause::Resync) => "Fresh start",
+            Self::Correction(Cause::Desync) => "Desync corrected",
+            Self::Correction(_) => "Unknown cause",
+            Self::Dispute(DisputeKind::DeniedHit) => "Denied hit",
+            Self::Dispute(DisputeKind::FalseDodge) => "False dodge",
+            Self::Dispute(_) => "Unseen hit",
+        }
+    }
+
+    pub(crate) fn meaning(self) -> &'static str {
+        match self {
+            Self::Desync => Cause::Desync.meaning(),
+            Self::Correction(cause) => cause.meaning(),
+            Self::Dispute(DisputeKind::DeniedHit) => "the shooter saw a hit that did not count",
+            Self::Dispute(DisputeKind::FalseDodge) => "the victim saw a shot pass, and was hit",
+            Self::Dispute(_) => "the victim never saw the shot coming",
+        }
+    }
+
+    fn rank(self) -> f32 {
+        match self {
+            Self::Desync => 5.0,
+            Self::Correction(Cause::Desync) => 4.0,
+            Self::Dispute(DisputeKind::DeniedHit) => 3.0,
+            Self::Correction(_) => 2.0,
+            Self::Dispute(DisputeKind::FalseDodge) => 1.0,
+            Self::Dispute(_) => 0.0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Problem {
+    pub(crate) kind: Kind,
+    pub(crate) peer: Peer,
+    /// For a desync, a machine that had it otherwise.
+    pub(crate) against: Option<Peer>,
+    /// When it went wrong.
+    pub(crate) tick: Tick,
+    /// When that showed.
+    pub(crate) noticed: Tick,
+    pub(crate) version: Option<VersionId>,
+    pub(crate) entity: Option<Entity>,
+    /// The largest error, in the units of the game.
+    pub(crate) size: f32,
+    sentence: Option<Box<str>>,
+}
+
+impl Problem {
+    /// The sentence is kept while `budget`, in bytes, lasts.
+    pub(crate) fn new(finding: &Finding, budget: &mut usize) -> Option<Self> {
+        let (peer, tick) = finding.place();
+        let (against, version, entity, size, sentence) = Default::default();
+        let kind = Kind::Desync;
+        let plain =
+            Self { kind, peer, against, tick, noticed: tick, version, entity, size, sentence };
+        let mut problem = match finding {
+            Finding::Desync(desync) => {
+                let values = &desync.fields.first()?.values;
+                let own = values.iter().find(|(other, _)| *other == peer).map(|(_, value)| value);
+                let against = values.iter().find(|(_, value)| Some(value) != own).map(|(p, _)| *p);
+                Self { against, entity: Some(desync.fields[0].entity), ..plain }
+            }
+            Finding::Correction(correction) => Self {
+                kind: Kind::Correction(correction.cause),
+                noticed: correction.tick,
+                version: correction.version,
+                entity: correction.fields.first().map(|field| field.entity),
+                size: correction.size().min(1e30) as f32,
+                ..plain
+            },
+            Finding::Dispute(dispute) => Self {
+                kind: Kind::Dispute(dispute.kind),
+                entity: Some(dispute.shot.into()),
+                ..plain
+            },
+            _ => return None,
+        };
+        if *budget > 0 {
+            let sentence = finding.to_string();
+            *budget = budget.saturating_sub(sentence.len());
+            problem.sentence = Some(sentence.into());
+        }
+        Some(problem)
+    }
+
+    pub(crate) fn sentence(&self) -> String {
+        let brief = || format!("{} on tick {}: {}.", self.peer, self.tick, self.kind.meaning());
+        self.sentence.as_deref().map_or_else(brief, str::to_owned)
+    }
+
+    fn worst_first(a: &Arc<Self>, b: &Arc<Self>) -> Ordering {
+        b.measure().total_cmp(&a.measure()).then((a.tick, a.peer).cmp(&(b.tick, b.peer)))
+    }
+}
+
+impl Measured for Problem {
+    /// By kind, and within a kind by size.
+    fn measure(&self) -> f32 {
+        self.kind.rank() + 0.9 * self.size / (1.0 + self.size)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Filter {
+    pub(crate) peer: Option<Peer>,
+    pub(crate) kind: Option<Kind>,
+}
+
+impl Filter {
+    fn admits(self, problem: &Problem) -> bool {
+        self.peer.is_none_or(|peer| peer == problem.peer || Some(peer) == problem.against)
+            && self.kind.is_none_or(|kind| kind == problem.kind)
+    }
+}
+
+/// Every problem by tick, and the worst of those that the filter admits.
+#[derive(Default)]
+pub(crate) struct Problems {
+    pub(crate) all: Series<Arc<Problem>>,
+    pub(crate) counts: std::collections::BTreeMap<Kind, usize>,
+    filter: Filter,
+    worst: Vec<Arc<Problem>>,
+    admitted: usize,
+}
+
+impl Problems {
+    pub(crate) fn insert(&mut self, problem: Arc<Problem>) {
+        *self.counts.entry(problem.kind).or_default() += 1;
+        self.offer(&problem);
+        self.all.insert(problem.tick, problem);
+    }
+
+    fn offer(&mut self, problem: &Arc<Problem>) {
+        if self.filter.admits(problem) {
+            self.admitted += 1;
+            let is_before = |other: &Arc<Problem>| Problem::worst_first(other, problem).is_le();
+            if !self.worst.get(LISTED - 1).is_some_and(is_before) {
+                self.worst.insert(self.worst.partition_point(is_before), problem.clone());
+                self.worst.truncate(LISTED);
+            }
+        }
+    }
+
+    pub(crate) fn filter(&self) -> Filter {
+        self.filter
+    }
+
+    pub(crate) fn set_filter(&mut self, filter: Filter) {
+        if filter != self.filter {
+            (self.filter, self.worst, self.admitted) = (filter, Vec::new(), 0);
+            let all = std::mem::take(&mut self.all);
+            all.items().iter().for_each(|(_, problem)| self.offer(problem));
+            self.all = all;
+        }
+    }
+
+    /// The list, and how many problems the filter admits in all.
+    pub(crate) fn worst(&self) -> (&[Arc<Problem>], usize) {
+        (&self.worst, self.admitted)
+    }
+
+    /// The admitted problem after or before the selected one, or else after or before `tick`.
+    pub(crate) fn neighbour(
+        &self,
+        selected: Option<&Arc<Problem>>,
+        tick: Tick,
+        is_forward: bool,
+    ) -> Option<&Arc<Problem>> {
+        let items = self.all.items();
+        let from = |tick: Tick| items.partition_point(|(other, _)| *other < tick);
+        let position = selected.and_then(|selected| {
+            (from(selected.tick)..items.len()).find(|&i| Arc::ptr_eq(&items[i].1, selected))
+        });
+        let [before, after] = position.map_or([from(tick); 2], |position| [position, position + 1]);
+        let is_admitted = |(_, problem): &&(Tick, Arc<Problem>)| self.filter.admits(problem);
+        let found = match is_forward {
+            true => items[after..].iter().find(is_admitted),
+            false => items[..before].iter().rfind(is_admitted),
+        };
+        found.map(|(_, problem)| problem)
+    }
+}

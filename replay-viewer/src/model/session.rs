@@ -1,0 +1,442 @@
+//! One open match, and where the user is in it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use retick::analysis::{Attempt, InputStory, ShotStory};
+use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
+use retick::{Entity, PlayerId, ShotId, Tick};
+
+use super::axis::Axis;
+use super::pin::Pin;
+use super::playhead::Playhead;
+use super::problems::{Kind, Problem};
+use super::reader::Reader;
+use super::stage::{Framing, LAST, Layers};
+use super::survey::{Shot, Survey};
+use super::task::Latest;
+use super::tree::Unfolding;
+use crate::words;
+
+/// The ticks that the timeline shows round a problem: few enough to tell versions apart.
+const CLOSE_SPAN: f64 = 96.0;
+const MAX_PINS: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Alignment {
+    /// Every machine's simulation of the same tick
+    #[default]
+    Tick,
+    /// What each screen held at the same instant
+    Moment,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Inspector {
+    #[default]
+    Problems,
+    State,
+    Shot,
+    Input,
+}
+
+/// Where a session opens.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Start {
+    pub(crate) tick: Option<Tick>,
+    pub(crate) peer: Option<Peer>,
+    pub(crate) inspector: Inspector,
+    pub(crate) alignment: Alignment,
+    pub(crate) span: Option<u32>,
+    pub(crate) is_watching: bool,
+}
+
+pub(crate) struct Session {
+    pub(crate) reader: Reader,
+    pub(crate) survey: Survey,
+    pub(crate) playhead: Playhead,
+    pub(crate) axis: Axis,
+    pub(crate) alignment: Alignment,
+    pub(crate) inspector: Inspector,
+    pub(crate) is_watching: bool,
+    /// The machines whose worlds are shown: one to three, all different.
+    pub(crate) panes: Vec<Peer>,
+    /// The machine whose lane is opened, and whom the plots and inspectors are about.
+    pub(crate) focus: Peer,
+    /// The focus is shown as it was once it had run this version.
+    pub(crate) as_of: Option<VersionId>,
+    pub(crate) layers: Layers,
+    pub(crate) framing: Framing,
+    pub(crate) entity: Option<Entity>,
+    pub(crate) problem: Option<Arc<Problem>>,
+    pub(crate) shot: Option<(ShotId, Tick)>,
+    pub(crate) unfolding: Unfolding,
+    pub(crate) pins: Vec<Pin>,
+    /// The kinds of event that the user has switched away from their default.
+    toggled_events: BTreeSet<usize>,
+    shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
+    input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
+    /// Kept until the survey can say what is there, or the user goes elsewhere.
+    start: Option<Start>,
+}
+
+impl Session {
+    pub(crate) fn new(replay: Replay, start: Start) -> Self {
+        let ticks = replay.ticks().unwrap_or(Tick(0)..=Tick(0));
+        let panes: Vec<_> = replay.timelines().iter().take(2).map(Timeline::peer).collect();
+        let mut session = Self {
+            survey: Survey::start(&replay),
+            axis: Axis::new(ticks.start().0.into(), ticks.end().0.into()),
+            playhead: Playhead::new(ticks, replay.header().tick_rate),
+            alignment: start.alignment,
+            inspector: start.inspector,
+            is_watching: start.is_watching,
+            focus: panes[panes.len() - 1],
+            panes,
+            as_of: None,
+            layers: Layers::default(),
+            framing: Framing::default(),
+            entity: None,
+            problem: None,
+            shot: None,
+            unfolding: Unfolding::default(),
+            pins: Vec::new(),
+            toggled_events: BTreeSet::new(),
+            shot_story: Latest::default(),
+            input_story: Latest::default(),
+            start: None,
+            reader: Reader::new(replay),
+        };
+        start.peer.into_iter().for_each(|peer| session.set_focus(peer));
+        if let Some(tick) = start.tick {
+            session.seek(tick.0.into());
+        }
+        if start.tick.is_some() || start.span.is_some() {
+            session
+                .axis
+                .center(session.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
+        }
+        if start.is_watching {
+            let player = start.peer.and_then(Peer::player);
+            player.into_iter().for_each(|player| session.follow(player.into()));
+        } else {
+            session.start = Some(start);
+        }
+        session
+    }
+
+    pub(crate) fn header(&self) -> &Header {
+        self.reader.replay.header()
+    }
+
+    pub(crate) fn peers(&self) -> Vec<Peer> {
+        self.reader.replay.timelines().iter().map(Timeline::peer).collect()
+    }
+
+    /// The machine that the focus is compared with.
+    pub(crate) fn reference(&self) -> Option<Peer> {
+        let others = self.panes.iter().copied().filter(|&peer| peer != self.focus);
+        others.min_by_key(|&peer| peer != Peer::Server)
+    }
+
+    pub(crate) fn damage(&self) -> Option<&String> {
+        self.survey.damage.as_ref().or(self.reader.damage.as_ref())
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.survey.progress().is_some()
+            || self.shot_story.is_busy()
+            || self.input_story.is_busy()
+            || self.pins.iter().any(Pin::is_busy)
+    }
+
+    /// Takes what the threads have found, and lets `seconds` pass.
+    pub(crate) fn update(&mut self, seconds: f64) {
+        self.survey.poll();
+        self.shot_story.poll();
+        self.input_story.poll();
+        self.pins.iter_mut().for_each(Pin::poll);
+        if self.playhead.is_playing() {
+            (self.start, self.as_of) = (None, None);
+            self.playhead.advance(seconds);
+            self.axis.reveal(self.playhead.moment());
+        }
+        if let Some(start) = self.start.take_if(|_| self.survey.progress().is_none()) {
+            self.arrive(start);
+        }
+    }
+
+    /// Selects the problem at the place that was asked for, or else the most telling one.
+    fn arrive(&mut self, start: Start) {
+        let problem = match start.tick {
+            Some(tick) => {
+                let tick = f64::from(tick.0);
+                let here = self.survey.problems.all.within(tick - 8.0..tick + 1.0).iter();
+                let here = here.map(|(_, problem)| problem).filter(|problem| {
+                    f64::from(problem.noticed.0) >= tick
+                        && start
+                            .peer
+                            .is_none_or(|p| p == problem.peer || Some(p) == problem.against)
+                });
+                here.min_by_key(|problem| problem.kind)
+            }
+            None => {
+                let bounds = self.header().scene.as_ref().map(|scene| scene.bounds());
+                let width = bounds.map_or(1.0, |[min, max]| (max[0] - min[0]).abs().max(1e-9));
+                self.survey.most_telling(start.peer, width, CLOSE_SPAN / 4.0)
+            }
+        };
+        let Some(problem) = problem.cloned() else { return };
+        let (inspector, moment) = (self.inspector, self.playhead.moment());
+        self.select(problem);
+        if start.tick.is_some() {
+            self.playhead.seek(moment);
+        }
+        if inspector != Inspector::Problems {
+            self.inspector = inspector;
+        }
+        self.axis.center(self.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
+    }
+
+    /// The user has taken over, so the survey's end moves nothing.
+    pub(crate) fn stay(&mut self) {
+        self.start = None;
+    }
+
+    /// Moves the playhead, and leaves the timeline as it is.
+    pub(crate) fn scrub(&mut self, moment: f64) {
+        (self.start, self.as_of) = (None, None);
+        self.playhead.seek(moment);
+    }
+
+    pub(crate) fn seek(&mut self, moment: f64) {
+        self.scrub(moment);
+        self.axis.reveal(self.playhead.moment());
+    }
+
+    /// Steps along the same run of versions.
+    pub(crate) fn step(&mut self, ticks: f64) {
+        let as_of = self.as_of;
+        self.playhead.pause();
+        self.seek(self.playhead.moment() + ticks);
+        self.as_of = as_of;
+    }
+
+    /// The server is what the others are held against, so it has the focus only when alone.
+    pub(crate) fn set_focus(&mut self, peer: Peer) {
+        if peer == self.focus || peer == Peer::Server {
+            return;
+        }
+        if self.reader.replay.timeline(peer).is_some() && !self.panes.contains(&peer) {
+            let position = self.panes.iter().position(|&shown| shown == self.focus);
+            let position = position.unwrap_or(self.panes.len() - 1);
+            self.panes[position] = peer;
+        }
+        (self.focus, self.as_of) = (peer, None);
+    }
+
+    /// Shows `peer` in a pane. If another pane has it, the two swap.
+    pub(crate) fn set_pane(&mut self, position: usize, peer: Peer) {
+        match self.panes.iter().position(|&shown| shown == peer) {
+            Some(other) => self.panes.swap(position, other),
+            None => self.panes[position] = peer,
+        }
+        self.refocus();
+    }
+
+    pub(crate) fn set_pane_count(&mut self, count: usize) {
+        let hidden: Vec<_> = self.peers().into_iter().filter(|p| !self.panes.contains(p)).collect();
+        self.panes.extend(hidden);
+        self.panes.truncate(count.max(1));
+        self.refocus();
+    }
+
+    fn refocus(&mut self) {
+        if !self.panes.contains(&self.focus) {
+            let client = self.panes.iter().rfind(|&&peer| peer != Peer::Server);
+            (self.focus, self.as_of) = (client.copied().unwrap_or(self.focus), None);
+        }
+    }
+
+    pub(crate) fn follow(&mut self, entity: Entity) {
+        (self.entity, self.framing) = (Some(entity), Framing::closing_in());
+    }
+
+    pub(crate) fn select(&mut self, problem: Arc<Problem>) {
+        self.set_focus(problem.peer);
+        if let Some(other) = problem.against.filter(|_| problem.peer == Peer::Server) {
+            self.set_focus(other);
+        }
+        let mut parties = [problem.against, Some(problem.peer)].into_iter().flatten();
+        if let Some(missing) = parties.find(|peer| !self.panes.contains(peer))
+            && self.reader.replay.timeline(missing).is_some()
+            && let Some(position) = self.panes.iter().position(|&peer| peer != self.focus)
+        {
+            self.panes[position] = missing;
+        }
+        self.playhead.pause();
+        self.show(self.focus, problem.noticed);
+        self.axis.center(self.playhead.moment(), self.axis.span().min(CLOSE_SPAN));
+        match (problem.kind, problem.entity) {
+            (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.shot = Some((shot, problem.tick)),
+            (Kind::Desync, _) => self.as_of = Some(LAST),
+            _ => self.as_of = self.mispredicted(&problem),
+        }
+        let entity = problem
+            .entity
+            .filter(|&e| e != Entity::World && !matches!(problem.kind, Kind::Dispute(_)));
+        let own = self.focus.player().map(Entity::from);
+        entity.or(own).into_iter().for_each(|entity| self.follow(entity));
+        if self.inspector == Inspector::Shot && !matches!(problem.kind, Kind::Dispute(_)) {
+            self.inspector = Inspector::Problems;
+        }
+        self.problem = Some(problem);
+    }
+
+    /// A client names the prediction that was wrong. On a peer it is the tick's first.
+    fn mispredicted(&self, problem: &Problem) -> Option<VersionId> {
+        match problem.peer {
+            Peer::Client(_) => problem.version,
+            _ => Some(super::stage::FIRST),
+        }
+    }
+
+    pub(crate) fn select_neighbour(&mut self, is_forward: bool) {
+        let tick = self.tick_of(self.focus);
+        let selected =
+            self.problem.as_ref().filter(|p| (p.tick - 1..=p.noticed + 1).contains(&tick));
+        if let Some(problem) = self.survey.problems.neighbour(selected, tick, is_forward) {
+            self.select(problem.clone());
+        }
+    }
+
+    pub(crate) fn select_shot(&mut self, shot: ShotId, tick: Tick) {
+        self.playhead.pause();
+        self.seek(tick.0.into());
+        (self.shot, self.inspector) = (Some((shot, tick)), Inspector::Shot);
+    }
+
+    /// How far to the left of its tick the timeline puts what `peer` did on that tick.
+    pub(crate) fn lead(&self, peer: Peer, tick: f64) -> f64 {
+        let lane = self.survey.lanes.get(&peer).filter(|_| self.alignment == Alignment::Moment);
+        lane.and_then(|lane| lane.lead.at(tick)).map_or(0.0, |&lead| lead.into())
+    }
+
+    /// The tick, with its fraction, that `peer` shows at the playhead.
+    pub(crate) fn moment_of(&self, peer: Peer) -> f64 {
+        let moment = self.playhead.moment();
+        let own = moment + self.lead(peer, moment + self.lead(peer, moment));
+        if self.playhead.is_playing() { own } else { own.round() }
+    }
+
+    pub(crate) fn tick_of(&self, peer: Peer) -> Tick {
+        Tick(self.moment_of(peer) as u32)
+    }
+
+    fn show(&mut self, peer: Peer, tick: Tick) {
+        let tick = f64::from(tick.0);
+        self.seek(tick - self.lead(peer, tick));
+    }
+
+    /// Versions belong to ticks, so this lines the machines up by tick.
+    pub(crate) fn select_version(&mut self, peer: Peer, attempt: Attempt) {
+        self.set_focus(peer);
+        self.playhead.pause();
+        self.alignment = Alignment::Tick;
+        self.show(peer, attempt.tick);
+        self.as_of = Some(attempt.id);
+    }
+
+    /// Goes to the step that the focus ran after, or before, the one that is shown.
+    pub(crate) fn step_version(&mut self, is_forward: bool) {
+        let (peer, tick, as_of) =
+            (self.focus, self.tick_of(self.focus), self.version_of(self.focus));
+        let reach = self.header().tick_rate * 2;
+        let shown =
+            self.reader.read(peer, |track| track.sight(tick, as_of)).and_then(|s| s.version);
+        let attempts = self.reader.read(peer, |track| track.attempts(tick - reach..=tick + reach));
+        let next = match is_forward {
+            true => attempts.iter().find(|a| shown.map_or(a.tick > tick, |shown| a.id > shown)),
+            false => attempts.iter().rfind(|a| shown.map_or(a.tick < tick, |shown| a.id < shown)),
+        };
+        next.into_iter().for_each(|&attempt| self.select_version(peer, attempt));
+    }
+
+    /// The story of the selected shot, or else of the hit nearest to the playhead.
+    pub(crate) fn shot_story(&mut self) -> Option<&Result<ShotStory, String>> {
+        if self.shot.is_none() && self.start.is_none() {
+            let (tick, reach) = (self.playhead.moment(), 10.0 * self.playhead.tick_rate);
+            let near = self.survey.shots.within(tick - reach..tick + reach).iter();
+            let nearest = near.min_by_key(|(at, shot)| {
+                (!shot.is_hit, !shot.involves(self.focus), at.0.abs_diff(tick as u32))
+            });
+            self.shot = nearest.map(|(tick, shot)| (shot.id, *tick));
+        }
+        let ((shot, tick), replay) = (self.shot?, self.reader.replay.clone());
+        let tell = move || ShotStory::of(&replay, shot, tick).map_err(|error| error.to_string());
+        self.shot_story.ask((shot, tick), tell)
+    }
+
+    /// Who shot at whom, and whether it hit.
+    pub(crate) fn outcome(&self, shot: &Shot) -> String {
+        let target = shot.target.map(|target| self.header().state.entity_name(target));
+        let verb = if shot.is_hit { "hit" } else { "shot at" };
+        format!("player {} {verb} {}", shot.id.owner(), target.as_deref().unwrap_or("nobody"))
+    }
+
+    pub(crate) fn input_story(&mut self) -> Option<&Result<Vec<InputStory>, String>> {
+        let (player, tick) = (self.focus.player()?, self.playhead.tick());
+        let replay = self.reader.replay.clone();
+        let tell = move || InputStory::of(&replay, player, tick).map_err(|error| error.to_string());
+        self.input_story.ask((player, tick), tell)
+    }
+
+    pub(crate) fn toggle_pin(&mut self, path: &retick::schema::Path) {
+        if self.pins.extract_if(.., |pin| pin.path == *path).count() == 0 {
+            let peers = self.reference().into_iter().chain([self.focus]);
+            let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));
+            self.pins.extend(timelines.map(|timeline| Pin::start(timeline, path.clone())));
+            self.pins.drain(..self.pins.len().saturating_sub(2 * MAX_PINS));
+        }
+    }
+
+    /// By default the rare kinds show: those that happen at most once in two seconds.
+    pub(crate) fn shows_events(&self, kind: usize) -> bool {
+        let ticks = &self.playhead.ticks;
+        let seconds = f64::from(ticks.end().since(*ticks.start())) / self.playhead.tick_rate;
+        let count = self.survey.events.get(kind).map_or(0, |(_, events)| events.items().len());
+        (count as f64 <= seconds / 2.0) != self.toggled_events.contains(&kind)
+    }
+
+    pub(crate) fn toggle_events(&mut self, kind: usize) {
+        if !self.toggled_events.remove(&kind) {
+            self.toggled_events.insert(kind);
+        }
+    }
+
+    /// The command that reopens this moment.
+    pub(crate) fn command(&self) -> String {
+        let files = self.reader.replay.timelines().iter().map(Timeline::path);
+        let files: BTreeSet<PathBuf> =
+            files.map(|f| std::path::absolute(f).unwrap_or(f.into())).collect();
+        let is_all = |folder: &&Path| {
+            Replay::find([folder])
+                .is_ok_and(|found| found.into_iter().collect::<BTreeSet<_>>() == files)
+        };
+        let folder =
+            files.first().filter(|_| files.len() > 1).and_then(|f| f.parent()).filter(is_all);
+        let paths =
+            folder.map_or_else(|| files.iter().cloned().collect(), |folder| vec![folder.into()]);
+        let peer = if self.panes.contains(&self.focus) { self.focus } else { self.panes[0] };
+        let flags = [
+            (self.alignment == Alignment::Moment, " --align moment"),
+            (self.inspector == Inspector::State, " --inspect state"),
+            (self.inspector == Inspector::Shot, " --inspect shot"),
+            (self.inspector == Inspector::Input, " --inspect input"),
+            (self.is_watching, " --watch"),
+        ];
+        let flags = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag);
+        words::view_command(&paths, (peer, self.playhead.tick())) + &flags.collect::<String>()
+    }
+}

@@ -1,0 +1,277 @@
+//! The worlds at the playhead: what each machine had, and where the others had it.
+
+use std::collections::BTreeMap;
+
+use retick::analysis::{Attempt, Sight};
+use retick::math::{Circle, Fx, Vec2};
+use retick::replay::{Drawn, Peer, VersionId};
+use retick::scene::{Point, Scene, Sprite};
+use retick::sim::Scope;
+use retick::{Entity, Tick};
+
+use super::reader::Reader;
+use super::session::{Alignment, Session};
+use crate::Camera;
+
+/// As of these, a tick is as it was first simulated, and as it was last.
+pub(crate) const FIRST: VersionId = VersionId(0);
+pub(crate) const LAST: VersionId = VersionId(u64::MAX);
+/// A trail has so many points, so many ticks apart.
+const TRAIL: (u32, u32) = (8, 4);
+
+/// What is drawn besides the worlds themselves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layers {
+    pub(crate) ghosts: bool,
+    pub(crate) trails: bool,
+    pub(crate) is_overlaid: bool,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self { ghosts: true, trails: true, is_overlaid: false }
+    }
+}
+
+/// The camera that all worlds share.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Framing {
+    /// Without one, the whole scene is in view.
+    pub(crate) camera: Option<Camera>,
+    pub(crate) is_following: bool,
+    /// Whether to zoom in on what is followed, once its size is known.
+    is_closing_in: bool,
+}
+
+impl Framing {
+    pub(crate) fn closing_in() -> Self {
+        Self { camera: None, is_following: true, is_closing_in: true }
+    }
+
+    /// Closing in shows `share` of the scene's width round `subject`, and at least its own size.
+    pub(crate) fn aim(
+        &mut self,
+        scene: &Scene,
+        subject: Option<(Point, f64)>,
+        share: f64,
+    ) -> Camera {
+        let mut camera = self.camera.unwrap_or_else(|| Camera::fit(scene));
+        if let Some((center, radius)) = subject.filter(|_| self.is_following) {
+            if std::mem::take(&mut self.is_closing_in) {
+                let [min, max] = scene.bounds();
+                camera = Camera::around(center, ((max[0] - min[0]).abs() * share).max(radius));
+            }
+            camera.center = center;
+            self.camera = Some(camera);
+        }
+        camera
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GhostKind {
+    Authoritative,
+    Predicted,
+    OnScreen,
+}
+
+/// Where another machine, or the screen, had an entity.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ghost {
+    pub(crate) kind: GhostKind,
+    pub(crate) peer: Peer,
+    pub(crate) entity: Entity,
+    pub(crate) center: Point,
+    pub(crate) radius: f64,
+    /// Where this world has it.
+    pub(crate) own: Option<Point>,
+    /// Whether both simulated it for the same tick, so that the gap is a mistake and not a delay.
+    pub(crate) is_error: bool,
+}
+
+/// One machine's world.
+pub(crate) struct World {
+    pub(crate) peer: Peer,
+    /// Absent where the machine recorded nothing.
+    pub(crate) sight: Option<Sight>,
+    pub(crate) attempts: Vec<Attempt>,
+    pub(crate) sprites: Vec<Sprite>,
+    pub(crate) ghosts: Vec<Ghost>,
+    pub(crate) trails: Vec<(Entity, Vec<Point>)>,
+}
+
+impl World {
+    pub(crate) fn of(reader: &Reader, peer: Peer, sight: Option<Sight>) -> Self {
+        let mut sprites = sight.as_ref().map_or(Vec::new(), |sight| reader.sprites(&sight.drawn));
+        if let Some(Sight { projectiles: Some(drawn), .. }) = &sight {
+            place_projectiles(&mut sprites, peer, drawn);
+        }
+        let (attempts, ghosts, trails) = Default::default();
+        Self { peer, sight, attempts, sprites, ghosts, trails }
+    }
+
+    pub(crate) fn sprite(&self, entity: Entity) -> Option<&Sprite> {
+        self.sprites.iter().find(|sprite| sprite.entity == Some(entity))
+    }
+
+    fn simulates(&self, entity: Entity) -> bool {
+        self.sight
+            .as_ref()
+            .is_some_and(|s| s.scope.contains(entity) && !matches!(s.scope, Scope::Aim(_)))
+    }
+
+    /// This world's entities as ghosts in `host`.
+    fn haunt(&self, host: &Self, is_truth: bool) -> Vec<Ghost> {
+        let (Some(own), Some(hosts)) = (&self.sight, &host.sight) else { return Vec::new() };
+        let places: BTreeMap<_, _> = host.sprites.iter().map(|s| (s.entity, s.center)).collect();
+        let ghost = |sprite: &Sprite| {
+            let (entity, place) = (sprite.entity?, places.get(&sprite.entity).copied());
+            let is_shared = self.simulates(entity) && host.simulates(entity);
+            let is_error = is_shared && own.tick == hosts.tick;
+            let kind = match self.simulates(entity) {
+                true if is_truth => GhostKind::Authoritative,
+                true => GhostKind::Predicted,
+                false => GhostKind::OnScreen,
+            };
+            // Every shot in flight is somewhere else on every screen, which tells nothing.
+            let matters = is_error || sprite.present && !matches!(entity, Entity::Shot(_));
+            let (peer, center, radius) = (self.peer, sprite.center, sprite.radius);
+            (matters && place != Some(center)).then_some(Ghost {
+                kind,
+                peer,
+                entity,
+                center,
+                radius,
+                own: place,
+                is_error,
+            })
+        };
+        self.sprites.iter().filter_map(ghost).collect()
+    }
+
+    /// The player's body, where smoothing drew it elsewhere than it was predicted.
+    fn smoothed(&self) -> Option<Ghost> {
+        let (Circle { center, radius }, peer) = (self.sight.as_ref()?.body?, self.peer);
+        let (entity, center, radius) = (peer.player()?.into(), point(center), radius.to_f64());
+        let own = self.sprite(entity)?.center;
+        let (kind, is_apart) = (GhostKind::OnScreen, distance(own, center) > radius / 20.0);
+        is_apart.then_some(Ghost {
+            kind,
+            peer,
+            entity,
+            center,
+            radius,
+            own: Some(own),
+            is_error: false,
+        })
+    }
+}
+
+/// Moves other players' shots to where the screen drew them, and drops those that it did not.
+fn place_projectiles(sprites: &mut Vec<Sprite>, peer: Peer, drawn: &[Drawn]) {
+    let drawn: BTreeMap<_, _> = drawn.iter().map(|drawn| (drawn.shot, drawn.body.center)).collect();
+    sprites.retain_mut(|sprite| match sprite.entity {
+        Some(Entity::Shot(shot)) if Some(shot.owner()) != peer.player() => {
+            drawn.get(&shot).map(|&center| sprite.center = point(center)).is_some()
+        }
+        _ => true,
+    });
+}
+
+pub(crate) fn point(vector: Vec2) -> Point {
+    [vector.x.to_f64(), vector.y.to_f64()]
+}
+
+pub(crate) fn distance(a: Point, b: Point) -> f64 {
+    (a[0] - b[0]).hypot(a[1] - b[1])
+}
+
+impl Session {
+    /// A client shows what it first predicted. Peers show what they settled on,
+    /// unless they are lined up by the moment.
+    pub(crate) fn version_of(&self, peer: Peer) -> VersionId {
+        match (self.as_of.filter(|_| peer == self.focus), peer, self.alignment) {
+            (Some(version), ..) => version,
+            (_, Peer::Client(_), _) | (.., Alignment::Moment) => FIRST,
+            _ => LAST,
+        }
+    }
+
+    /// The world of each pane.
+    pub(crate) fn worlds(&mut self) -> Vec<World> {
+        let mut worlds: Vec<_> = self.panes.clone().into_iter().map(|p| self.world(p)).collect();
+        if self.layers.ghosts {
+            let own_truth =
+                self.own_truth().map(|sight| World::of(&self.reader, self.focus, Some(sight)));
+            for host in 0..worlds.len() {
+                let is_truth = |world: &World| {
+                    let shown = world.sight.as_ref().and_then(|sight| sight.version);
+                    !matches!(world.peer, Peer::Client(_))
+                        && world.attempts.last().map(|a| a.id) == shown
+                };
+                let others = worlds.iter().filter(|other| other.peer != worlds[host].peer);
+                let others = others.map(|other| (other, is_truth(other)));
+                let others = others.chain(own_truth.iter().map(|truth| (truth, true)));
+                let ghosts =
+                    others.flat_map(|(other, is_truth)| other.haunt(&worlds[host], is_truth));
+                let smoothed = worlds[host].smoothed().filter(|_| !self.playhead.is_playing());
+                worlds[host].ghosts = ghosts.chain(smoothed).collect();
+            }
+        }
+        worlds
+    }
+
+    /// With no machine beside it, a client is held against the snapshot that it got.
+    pub(crate) fn own_truth(&mut self) -> Option<Sight> {
+        let tick = self.tick_of(self.focus);
+        let is_alone = self.panes == [self.focus] && matches!(self.focus, Peer::Client(_));
+        is_alone.then(|| self.reader.read(self.focus, |track| track.given(tick)))?
+    }
+
+    fn world(&mut self, peer: Peer) -> World {
+        let (moment, tick, as_of) =
+            (self.moment_of(peer), self.tick_of(peer), self.version_of(peer));
+        let mut sight = self.reader.read(peer, |track| track.sight(tick, as_of));
+        if sight.is_none() && self.header().shared {
+            sight =
+                (1..8).find_map(|back| self.reader.read(peer, |track| track.given(tick - back)));
+        }
+        if let Some(sight) = sight.as_mut().filter(|_| moment.fract() > 0.0)
+            && let Some(next) = self.reader.read(peer, |track| track.sight(tick + 1, as_of))
+        {
+            self.blend(sight, &next, Fx::from_f64(moment.fract()));
+        }
+        let mut world = World::of(&self.reader, peer, sight);
+        world.attempts = self.reader.read(peer, |track| track.attempts(tick..=tick));
+        if self.layers.trails {
+            world.trails = self.trails(&world, tick);
+        }
+        world
+    }
+
+    fn blend(&self, sight: &mut Sight, next: &Sight, fraction: Fx) {
+        sight.drawn = self.header().state.blend(&sight.drawn, &next.drawn, fraction);
+        for drawn in sight.projectiles.iter_mut().flatten() {
+            if let Some(later) = next.projectiles.iter().flatten().find(|d| d.shot == drawn.shot) {
+                drawn.body.center = drawn.body.center.lerp(later.body.center, fraction);
+            }
+        }
+    }
+
+    /// The recent way of the selected entity, newest first. It ends where the entity was out of play.
+    fn trails(&mut self, world: &World, tick: Tick) -> Vec<(Entity, Vec<Point>)> {
+        let is_traced = |entity| matches!(entity, Entity::Player(_)) || Some(entity) == self.entity;
+        let traced = world.sprites.iter().filter(|sprite| sprite.present);
+        let traced =
+            traced.filter_map(|s| Some((s.entity.filter(|&e| is_traced(e))?, vec![s.center])));
+        let mut trails: Vec<_> = traced.collect();
+        let ((points, spacing), newest) = (TRAIL, tick.0.saturating_sub(1));
+        for back in (0..points).take_while(|back| back * spacing <= newest) {
+            let places = self.reader.places(world.peer, Tick((newest / spacing - back) * spacing));
+            for (entity, trail) in trails.iter_mut().filter(|(_, t)| t.len() == back as usize + 1) {
+                trail.extend(places.get(entity));
+            }
+        }
+        trails
+    }
+}

@@ -1,0 +1,280 @@
+//! What the timeline shows of the whole match, gathered by two threads while it is on screen.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use retick::analysis::{self, Cause, Fact, Finding, InputFate, Note, Observer};
+use retick::replay::{MarkKind, Peer, Replay, Rewind};
+use retick::schema::printable;
+use retick::sim::ShotResult;
+use retick::{Entity, ShotId, Tick};
+
+use super::problems::{Kind, Problem, Problems};
+use super::series::{Measured, Series};
+use super::task::Feed;
+
+/// The bytes of sentences, and again of events' texts, after which only their kinds are kept.
+const TEXT_BUDGET: usize = 48 << 20;
+/// A frame stops taking notes and problems when it has so many, so that it stays short.
+const FRAME_BUDGET: usize = 20_000;
+/// Further kinds of event are not shown.
+const MAX_EVENT_KINDS: usize = 64;
+
+/// One machine's row of the timeline.
+#[derive(Default)]
+pub(crate) struct Lane {
+    pub(crate) problems: Series<Arc<Problem>>,
+    pub(crate) signs: Series<Sign>,
+    pub(crate) rollbacks: Series<f32>,
+    pub(crate) corrections: Series<f32>,
+    pub(crate) queue: Series<f32>,
+    pub(crate) round_trip: Series<f32>,
+    pub(crate) lead: Series<f32>,
+}
+
+/// Something on a lane that is no problem.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Sign {
+    Throttle(i32),
+    Input(InputFate),
+    Join,
+    Leave,
+    Gap,
+    Bookmark(Box<str>),
+}
+
+impl Measured for Sign {
+    fn measure(&self) -> f32 {
+        match self {
+            Self::Throttle(_) => 0.0,
+            Self::Input(InputFate::Lost) => 2.0,
+            Self::Input(_) => 1.0,
+            Self::Join | Self::Leave => 3.0,
+            Self::Gap | Self::Bookmark(_) => 4.0,
+        }
+    }
+}
+
+/// A shot's deciding test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shot {
+    pub(crate) id: ShotId,
+    pub(crate) tick: Tick,
+    /// The moment that it was tested against, unless that is the present.
+    pub(crate) view: Option<f64>,
+    pub(crate) target: Option<Entity>,
+    pub(crate) is_hit: bool,
+    pub(crate) is_clamped: bool,
+}
+
+impl Shot {
+    fn new(Rewind { tick, clamped, test, .. }: &Rewind) -> Self {
+        Self {
+            id: test.shot,
+            tick: *tick,
+            view: test.view.map(|view| view.to_f64()),
+            target: test.target.map(|target| target.entity),
+            is_hit: test.result == ShotResult::Hit,
+            is_clamped: *clamped,
+        }
+    }
+
+    pub(crate) fn involves(&self, peer: Peer) -> bool {
+        peer.player().is_some_and(|p| self.id.owner() == p || self.target == Some(p.into()))
+    }
+}
+
+impl Measured for Shot {
+    fn measure(&self) -> f32 {
+        f32::from(u8::from(self.is_hit) + 2 * u8::from(self.is_clamped))
+    }
+}
+
+/// A game's event in words, or empty once the budget for those is spent.
+pub(crate) struct Event(pub(crate) Box<str>);
+
+impl Measured for Event {
+    fn measure(&self) -> f32 {
+        0.0
+    }
+}
+
+enum News {
+    Notes(Vec<Note>),
+    Problems(Vec<Problem>),
+    Damage(String),
+}
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub(crate) lanes: BTreeMap<Peer, Lane>,
+    pub(crate) problems: Problems,
+    pub(crate) shots: Series<Shot>,
+    /// By kind, in the order that the kinds first occur.
+    pub(crate) events: Vec<(String, Series<Event>)>,
+    pub(crate) damage: Option<String>,
+    event_bytes: usize,
+    /// Each thread's news, and how far along it is, from 0 to 1.
+    feeds: [(Feed<(News, f32)>, f32); 2],
+}
+
+impl Survey {
+    pub(crate) fn start(replay: &Replay) -> Self {
+        let lanes = replay.timelines().iter().map(|t| (t.peer(), Lane::default())).collect();
+        let feeds = [outline, scan].map(|work| {
+            let replay = replay.clone();
+            (Feed::spawn(move |sender| work(&replay, sender)), 0.0)
+        });
+        Self { lanes, feeds, ..Self::default() }
+    }
+
+    /// From 0 to 1, until all is read.
+    pub(crate) fn progress(&self) -> Option<f32> {
+        let is_busy = self.feeds.iter().any(|(feed, _)| feed.is_open());
+        is_busy.then(|| self.feeds.iter().map(|(_, done)| done / 2.0).sum())
+    }
+
+    pub(crate) fn poll(&mut self) {
+        for feed in 0..self.feeds.len() {
+            let mut taken = 0;
+            while taken < FRAME_BUDGET / 2
+                && let Some((news, done)) = self.feeds[feed].0.poll()
+            {
+                self.feeds[feed].1 = done;
+                match news {
+                    News::Notes(notes) => {
+                        taken += notes.len();
+                        notes.into_iter().for_each(|note| self.note(note));
+                    }
+                    News::Problems(problems) => {
+                        taken += 4 * problems.len();
+                        problems.into_iter().for_each(|problem| self.add(Arc::new(problem)));
+                    }
+                    News::Damage(error) => drop(self.damage.get_or_insert(error)),
+                }
+            }
+        }
+        for lane in self.lanes.values_mut() {
+            let Lane { problems, signs, rollbacks, corrections, queue, round_trip, lead } = lane;
+            [rollbacks, corrections, queue, round_trip, lead].into_iter().for_each(Series::settle);
+            problems.settle();
+            signs.settle();
+        }
+        self.events.iter_mut().for_each(|(_, events)| events.settle());
+        self.problems.all.settle();
+        self.shots.settle();
+    }
+
+    fn add(&mut self, problem: Arc<Problem>) {
+        let lane = self.lanes.entry(problem.peer).or_default();
+        lane.problems.insert(problem.tick, problem.clone());
+        if matches!(problem.kind, Kind::Correction(_)) {
+            lane.corrections.insert(problem.tick, problem.size);
+        }
+        self.problems.insert(problem);
+    }
+
+    fn note(&mut self, Note { peer, tick, fact, .. }: Note) {
+        let lane = self.lanes.entry(peer).or_default();
+        match fact {
+            Fact::QueueDepth(depth) => lane.queue.insert(tick, depth as f32),
+            Fact::RoundTrip(time) => lane.round_trip.insert(tick, time.0 as f32),
+            Fact::Lead(ticks) => lane.lead.insert(tick, ticks as f32),
+            Fact::Rollback(depth) => lane.rollbacks.insert(tick, depth as f32),
+            Fact::Throttle(ticks) => lane.signs.insert(tick, Sign::Throttle(ticks)),
+            Fact::Input(fate) => lane.signs.insert(tick, Sign::Input(fate)),
+            Fact::Join => lane.signs.insert(tick, Sign::Join),
+            Fact::Leave => lane.signs.insert(tick, Sign::Leave),
+            Fact::Mark(mark) if mark.kind == MarkKind::Gap => lane.signs.insert(tick, Sign::Gap),
+            Fact::Mark(mark) => {
+                lane.signs.insert(tick, Sign::Bookmark(printable(&mark.text).into()))
+            }
+            Fact::Shot(rewind) => self.shots.insert(tick, Shot::new(&rewind)),
+            Fact::Event { kind, text, .. } => {
+                let position = self.events.iter().take_while(|(known, _)| *known != kind).count();
+                if position == self.events.len() && position < MAX_EVENT_KINDS {
+                    self.events.push((kind, Series::default()));
+                }
+                self.event_bytes = self.event_bytes.saturating_add(text.len());
+                let text = if self.event_bytes < TEXT_BUDGET { text.into() } else { "".into() };
+                if let Some((_, events)) = self.events.get_mut(position) {
+                    events.insert(tick, Event(text));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The first desync. Else a correction that is large enough to see, yet no leap
+    /// across a world of `width`, with a rewound hit within `reach` ticks of it.
+    pub(crate) fn most_telling(
+        &self,
+        peer: Option<Peer>,
+        width: f64,
+        reach: f64,
+    ) -> Option<&Arc<Problem>> {
+        let interest = |problem: &Problem| match problem.kind {
+            Kind::Desync => f64::MAX,
+            Kind::Dispute(_) => 0.0,
+            Kind::Correction(Cause::Unknown | Cause::Resync) => 0.5,
+            Kind::Correction(_) => {
+                let (tick, size) = (f64::from(problem.tick.0), f64::from(problem.size) / width);
+                let near = self.shots.within(tick - reach..tick + reach).iter();
+                let mut hits = near.filter(|(_, shot)| shot.is_hit && shot.view.is_some());
+                let is_body = size > 0.0 && matches!(problem.entity, Some(Entity::Player(_)));
+                let points = [
+                    (is_body && size < 0.05, 4.0),
+                    (hits.clone().next().is_some(), 1.0),
+                    (hits.any(|(_, shot)| shot.involves(problem.peer)), 1.0),
+                ];
+                let points = points.iter().filter(|(has, _)| *has).map(|(_, points)| points);
+                1.0 + points.sum::<f64>() + (size * 400.0).min(2.0)
+            }
+        };
+        let problems = self.problems.all.items().iter().rev().map(|(_, problem)| problem);
+        let own =
+            problems.filter(|p| peer.is_none_or(|peer| peer == p.peer || peer == Peer::Server));
+        own.map(|p| (interest(p), p)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, problem)| problem)
+    }
+}
+
+type Sender = SyncSender<(News, f32)>;
+
+fn outline(replay: &Replay, sender: Sender) {
+    let chunks = analysis::outline(replay);
+    let total = chunks.len() as f32;
+    for (done, notes) in chunks.enumerate() {
+        let news = notes.map_or_else(|error| News::Damage(error.to_string()), News::Notes);
+        if sender.send((news, (done + 1) as f32 / total)).is_err() {
+            return;
+        }
+    }
+}
+
+fn scan(replay: &Replay, sender: Sender) {
+    let mut scout = Scout { sender, found: Vec::new(), budget: TEXT_BUDGET };
+    let result = analysis::scan(replay, &mut scout);
+    scout.progress(1, 1);
+    if let Err(error) = result {
+        // Without a receiver the match has been closed.
+        _ = scout.sender.send((News::Damage(error.to_string()), 1.0));
+    }
+}
+
+struct Scout {
+    sender: Sender,
+    found: Vec<Problem>,
+    budget: usize,
+}
+
+impl Observer for Scout {
+    fn found(&mut self, finding: Finding) {
+        self.found.extend(Problem::new(&finding, &mut self.budget));
+    }
+
+    fn progress(&mut self, done: usize, total: usize) -> bool {
+        let news = News::Problems(std::mem::take(&mut self.found));
+        self.sender.send((news, done as f32 / total.max(1) as f32)).is_ok()
+    }
+}

@@ -1,0 +1,159 @@
+//! Opens and saves files, off the UI thread.
+//!
+//! The dialog is the viewer's own, with the system's one button away, because
+//! that one silently fails on desktops without a portal.
+
+use std::path::PathBuf;
+
+use egui::{Context, Id, Key, Modal, TextEdit};
+use retick::replay::{EXTENSION, Pack, Replay};
+
+use crate::model::session::{Session, Start};
+use crate::model::task::Feed;
+use crate::{save, words};
+
+/// What is to be saved.
+#[derive(Clone)]
+enum Source {
+    Open(Replay),
+    Closed(PathBuf),
+}
+
+struct Dialog {
+    title: String,
+    /// Without one, the dialog opens a match.
+    saves: Option<(Source, Pack)>,
+    path: String,
+    picked: Feed<Option<Vec<PathBuf>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    /// How the last thing went that the user asked for.
+    pub(super) message: Option<Result<String, String>>,
+    dialog: Option<Dialog>,
+    opening: Feed<Result<(Replay, Start), String>>,
+    saving: Feed<Result<String, String>>,
+}
+
+impl Files {
+    pub(super) fn is_busy(&self) -> bool {
+        self.opening.is_open() || self.saving.is_open()
+    }
+
+    pub(super) fn is_asking(&self) -> bool {
+        self.dialog.is_some()
+    }
+
+    pub(super) fn is_browsing(&self) -> bool {
+        self.dialog.as_ref().is_some_and(|dialog| dialog.picked.is_open())
+    }
+
+    pub(super) fn open(&mut self, paths: Vec<PathBuf>, start: Start) {
+        let open = move || Ok((Replay::open_all(paths).map_err(|e| e.to_string())?, start));
+        (self.opening, self.message) = (Feed::once(open), None);
+    }
+
+    fn ask(&mut self, title: String, saves: Option<(Source, Pack)>, path: String) {
+        self.dialog = Some(Dialog { title, saves, path, picked: Feed::default() });
+    }
+
+    pub(super) fn ask_to_open(&mut self) {
+        self.ask("Open a replay or a folder of them".to_owned(), None, String::new());
+    }
+
+    /// A player gets a copy to share, and a developer all that was recorded.
+    pub(super) fn ask_to_clip(&mut self, session: &Session) {
+        let Some(ticks) = session.playhead.looped() else { return };
+        let (first, last) = ticks.into_inner();
+        let pack = Pack::new().ticks(first..last + 1);
+        let pack = if session.is_watching { pack.share() } else { pack };
+        let name = format!("{}-{first}-{last}", words::file_stem(&session.header().game));
+        let saves = Some((Source::Open(session.reader.replay.clone()), pack));
+        self.ask(format!("Save ticks {first} to {last} as a clip"), saves, suggestion(&name));
+    }
+
+    pub(super) fn ask_to_export(&mut self, path: PathBuf, name: &str) {
+        let name = words::file_stem(name.trim_end_matches(&format!(".{EXTENSION}")));
+        let saves = Some((Source::Closed(path), Pack::new().share()));
+        self.ask("Export one file to share".to_owned(), saves, suggestion(&name));
+    }
+
+    /// Takes dropped files and finished work, and gives a match once it has opened.
+    pub(super) fn poll(&mut self, context: &Context) -> Option<(Replay, Start)> {
+        let dropped: Vec<_> =
+            context.input(|i| i.raw.dropped_files.iter().map(|f| f.path().to_owned()).collect());
+        if !dropped.is_empty() {
+            self.open(dropped, Start::default());
+        }
+        if let Some(saved) = self.saving.poll() {
+            self.message = Some(saved);
+        }
+        self.opening.poll()?.map_err(|error| self.message = Some(Err(error))).ok()
+    }
+
+    pub(super) fn dialog(&mut self, context: &Context) {
+        let Some(mut dialog) = self.dialog.take() else { return };
+        let mut chosen = dialog.picked.poll().flatten();
+        let modal = Modal::new(Id::unique("files")).show(context, |ui| {
+            ui.set_width(520.0);
+            ui.heading(&dialog.title);
+            let field = TextEdit::singleline(&mut dialog.path).desired_width(f32::INFINITY);
+            let field = ui.add(field.hint_text("Type a path")).accessible_name("Path");
+            let is_entered = ui.input(|input| input.key_pressed(Key::Enter)) && field.lost_focus();
+            if context.memory(|memory| memory.focused().is_none()) {
+                field.request_focus();
+            }
+            ui.horizontal(|ui| {
+                let verb = if dialog.saves.is_some() { "Save" } else { "Open" };
+                if (ui.button(verb).clicked() || is_entered) && !dialog.path.trim().is_empty() {
+                    chosen = Some(vec![dialog.path.trim().into()]);
+                }
+                if ui.button("Browse…").clicked() {
+                    dialog.picked = browse(dialog.saves.is_some(), dialog.path.clone().into());
+                }
+                if ui.button("Cancel").clicked() {
+                    ui.close();
+                }
+            });
+        });
+        match (chosen, dialog.saves.clone()) {
+            (Some(paths), None) => self.open(paths, Start::default()),
+            (Some(paths), Some(saves)) => {
+                paths.into_iter().for_each(|p| self.save(saves.clone(), p))
+            }
+            (None, _) if modal.should_close() => {}
+            (None, _) => self.dialog = Some(dialog),
+        }
+    }
+
+    fn save(&mut self, (source, pack): (Source, Pack), path: PathBuf) {
+        let save = move || -> anyhow::Result<String> {
+            let replay = match source {
+                Source::Open(replay) => replay,
+                Source::Closed(path) => Replay::open(path)?,
+            };
+            let bytes = save::pack(&replay, &pack, &path, false)?;
+            Ok(format!("Saved {} ({})", words::path(&path), words::bytes(bytes)))
+        };
+        self.saving = Feed::once(move || save().map_err(|error| format!("{error:#}")));
+    }
+}
+
+fn browse(is_saving: bool, path: PathBuf) -> Feed<Option<Vec<PathBuf>>> {
+    Feed::once(move || {
+        let dialog = rfd::FileDialog::new().add_filter("Retick replay", &[EXTENSION]);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if is_saving {
+            Some(vec![dialog.set_file_name(name).save_file()?])
+        } else {
+            dialog.pick_files()
+        }
+    })
+}
+
+fn suggestion(name: &str) -> String {
+    let downloads =
+        directories::UserDirs::new().and_then(|dirs| Some(dirs.download_dir()?.to_owned()));
+    downloads.unwrap_or_default().join(format!("{name}.{EXTENSION}")).to_string_lossy().into_owned()
+}

@@ -1,0 +1,89 @@
+//! The list of keys, and the whole legend.
+
+use egui::{Context, Grid, Id, Modal, RichText, ScrollArea, Ui};
+use retick::analysis::{Cause, DisputeKind, Fate, InputFate};
+
+use super::glyph::{Form, Glyph};
+use super::keys::KEYS;
+use super::theme::Palette;
+use crate::model::problems::Kind;
+use crate::model::survey::Sign;
+
+pub(super) fn show(context: &Context, is_open: &mut bool) {
+    if !*is_open {
+        return;
+    }
+    let modal = Modal::new(Id::unique("help")).show(context, |ui| {
+        let room = context.content_rect().size() * 0.9;
+        ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y).show(
+            ui,
+            |ui| {
+                ui.horizontal_top(|ui| {
+                    for (title, column) in
+                        [("Keys", keys as fn(&mut Ui)), ("Problems", problems), ("Lanes", lanes)]
+                    {
+                        ui.vertical(|ui| {
+                            ui.heading(title);
+                            Grid::new(title)
+                                .min_col_width(12.0)
+                                .spacing([8.0, 4.0])
+                                .show(ui, column);
+                        });
+                        ui.add_space(12.0);
+                    }
+                });
+            },
+        );
+    });
+    *is_open = !modal.should_close();
+}
+
+fn keys(ui: &mut Ui) {
+    for (keys, effect) in KEYS {
+        ui.monospace(*keys);
+        ui.weak(*effect);
+        ui.end_row();
+    }
+}
+
+fn entry(ui: &mut Ui, glyph: Glyph, name: &str, meaning: &str) {
+    glyph.show(ui);
+    ui.label(name);
+    ui.label(RichText::new(meaning).small().weak());
+    ui.end_row();
+}
+
+fn problems(ui: &mut Ui) {
+    let disputes = [DisputeKind::DeniedHit, DisputeKind::FalseDodge, DisputeKind::UnseenHit];
+    let corrections = Cause::ALL.iter().copied().map(Kind::Correction);
+    for kind in [Kind::Desync].into_iter().chain(corrections).chain(disputes.map(Kind::Dispute)) {
+        entry(ui, Glyph::problem(kind, Palette::of(ui)), kind.title(), kind.meaning());
+    }
+}
+
+fn lanes(ui: &mut Ui) {
+    let palette = Palette::of(ui);
+    let fate = |fate: Fate, meaning| (Glyph::fate(fate, palette), fate.name(), meaning);
+    let sign = |sign: Sign, name, meaning| (Glyph::sign(&sign, palette), name, meaning);
+    for (glyph, name, meaning) in [
+        (Glyph::filled(Form::Arrow, palette.violet), "rollback", "back to the restored tick"),
+        (Glyph::hollow(Form::Arch, palette.green), "rewind", "back to what the shooter saw"),
+        (Glyph::hollow(Form::Arch, palette.vermilion), "clamped", "less far than was asked"),
+        fate(Fate::Confirmed, "a version that was right"),
+        fate(Fate::Skipped, "no snapshot of its tick came"),
+        fate(Fate::Mispredicted, "a snapshot showed it wrong"),
+        fate(Fate::Discarded, "a rollback threw it away"),
+        fate(Fate::Pending, "the truth is not in the file"),
+        sign(Sign::Input(InputFate::Repeated), "late", "the server repeated an input"),
+        sign(Sign::Input(InputFate::Lost), "lost", "it passed over one"),
+        sign(Sign::Input(InputFate::Merged), "merged", "it made one of two"),
+        sign(Sign::Throttle(1), "speed up", "run an extra tick"),
+        sign(Sign::Throttle(-1), "slow down", "skip a tick"),
+        sign(Sign::Join, "join", ""),
+        sign(Sign::Leave, "leave", ""),
+        sign(Sign::Bookmark("".into()), "bookmark", ""),
+        sign(Sign::Gap, "gap", "records are missing"),
+    ] {
+        entry(ui, glyph, name, meaning);
+    }
+}

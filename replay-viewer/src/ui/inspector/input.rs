@@ -1,0 +1,61 @@
+//! The way of the focus's input to the tick at the playhead.
+
+use egui::{Grid, Label, RichText, ScrollArea, Ui};
+use retick::analysis::{InputFate, InputStory};
+use retick::schema::Path;
+
+use crate::model::session::Session;
+use crate::model::survey::Sign;
+use crate::ui::glyph::Glyph;
+use crate::ui::theme::Palette;
+
+/// How many of an input's fields are listed.
+const MAX_FIELDS: usize = 64;
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+    let (peer, tick) = (session.focus, session.playhead.tick());
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match session.input_story() {
+        Some(Ok(stories)) if stories.is_empty() => {
+            drop(ui.weak(format!("Tick {tick} applied no input of {peer}.")))
+        }
+        Some(Ok(stories)) => stories
+            .iter()
+            .take(16)
+            .enumerate()
+            .for_each(|(i, s)| drop(ui.push_id(i, |ui| story(ui, s)))),
+        Some(Err(error)) => drop(ui.colored_label(Palette::of(ui).red, error)),
+        None => drop(ui.weak("Click a player's lane, or one of the arrows between the lanes.")),
+    });
+}
+
+fn story(ui: &mut Ui, story: &InputStory) {
+    ui.horizontal(|ui| {
+        if !matches!(story.fate, InputFate::Applied | InputFate::Predicted) {
+            Glyph::sign(&Sign::Input(story.fate), Palette::of(ui)).show(ui);
+        }
+        ui.strong(format!("Input {} of {}", story.seq, story.peer));
+    });
+    ui.label(story.to_string());
+    ui.add_space(4.0);
+    let steps = [
+        (
+            "sampled at",
+            story.sampled_at.map(|at| format!("{:.3} s on its clock", at.0 as f64 / 1e3)),
+        ),
+        ("predicted for", story.predicted_for.map(|tick| format!("tick {tick}"))),
+        ("arrived before", story.arrived_by.map(|tick| format!("tick {tick}"))),
+        ("queue then", story.queue_depth.map(|depth| format!("{depth} deep"))),
+    ];
+    let steps = steps.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let fields = story.input.children(&Path::default()).into_iter().take(MAX_FIELDS);
+    let fields =
+        fields.map(|(path, value)| (format!("{:.24}", path.to_string()), value.to_string()));
+    Grid::new("way").striped(true).num_columns(2).show(ui, |ui| {
+        for (name, value) in steps.chain(fields) {
+            ui.weak(name);
+            ui.add(Label::new(RichText::new(value).monospace()).truncate());
+            ui.end_row();
+        }
+    });
+    ui.separator();
+}

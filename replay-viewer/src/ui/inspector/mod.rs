@@ -1,0 +1,31 @@
+//! The panel on the right, which says in words and figures what the rest shows.
+
+mod input;
+mod problems;
+pub(super) mod shot;
+mod state;
+
+use egui::Ui;
+
+use crate::model::session::{Inspector, Session};
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+    ui.horizontal(|ui| {
+        for (inspector, name) in [
+            (Inspector::Problems, "Problems"),
+            (Inspector::State, "State"),
+            (Inspector::Shot, "Shot"),
+            (Inspector::Input, "Input"),
+        ] {
+            ui.selectable_value(&mut session.inspector, inspector, name);
+        }
+    });
+    ui.separator();
+    match session.inspector {
+        Inspector::Problems => problems::show(ui, session),
+        Inspector::State => state::show(ui, session),
+        Inspector::Shot => shot::show(ui, session),
+        Inspector::Input => input::show(ui, session),
+    }
+    ui.take_available_space();
+}

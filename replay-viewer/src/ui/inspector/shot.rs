@@ -1,0 +1,176 @@
+//! One shot on the shooter's screen, in the server's rewound world and on the target's screen.
+
+use egui::{Align2, Label, RichText, ScrollArea, Stroke, Ui, vec2};
+use retick::Entity;
+use retick::analysis::{ShotStory, Witness};
+use retick::scene::Scene;
+
+use crate::model::session::Session;
+use crate::model::stage::{GhostKind, World, distance, point};
+use crate::ui::glyph::{Glyph, arrow};
+use crate::ui::theme::{DARK, Palette};
+use crate::ui::world;
+use crate::ui::worlds::{callout, columns, strip};
+use crate::{Camera, Canvas};
+
+/// How many of the shots round the playhead are offered.
+const NEARBY: usize = 12;
+const TITLES: [&str; 3] = ["Shooter's screen", "Server, rewound", "Target's screen"];
+
+fn parts(story: &ShotStory) -> impl Iterator<Item = (&'static str, Option<&Witness>)> {
+    TITLES.into_iter().zip([&story.shooter, &story.server, &story.target].map(Option::as_ref))
+}
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        match session.shot_story() {
+            Some(Ok(story)) => {
+                ui.strong(format!("Shot {}", story.shot));
+                for (title, witness) in parts(story) {
+                    ui.label(RichText::new(title).small().weak());
+                    ui.label(witness.map_or("Not in these files.".to_owned(), Witness::to_string));
+                }
+            }
+            Some(Err(error)) => drop(ui.colored_label(Palette::of(ui).red, error)),
+            None => drop(ui.weak("No shot is selected. Click an arc on the server's lane.")),
+        }
+        nearby(ui, session);
+    });
+}
+
+fn nearby(ui: &mut Ui, session: &mut Session) {
+    let shots = session.survey.shots.items();
+    let middle = shots.partition_point(|(tick, _)| *tick < session.playhead.tick());
+    let shots: Vec<_> =
+        shots.iter().skip(middle.saturating_sub(NEARBY / 2)).take(NEARBY).copied().collect();
+    if !shots.is_empty() {
+        ui.separator();
+        ui.label(RichText::new("Shots near the playhead").small().weak());
+    }
+    for (tick, shot) in shots {
+        let is_selected = session.shot.is_some_and(|(id, _)| id == shot.id);
+        if ui
+            .selectable_label(is_selected, format!("tick {tick}: {}", session.outcome(&shot)))
+            .clicked()
+        {
+            session.select_shot(shot.id, tick);
+        }
+    }
+}
+
+pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene) {
+    let Some(Ok(story)) = session.shot_story().cloned() else {
+        ui.centered_and_justified(|ui| {
+            ui.weak("A shot shows here as the shooter, the server and the target had it.")
+        });
+        return;
+    };
+    if session.problem.as_ref().is_some_and(|problem| problem.entity == Some(story.shot.into())) {
+        callout(ui, session);
+    }
+    let decided =
+        story.server.as_ref().or(story.shooter.as_ref()).and_then(|witness| witness.rewind);
+    let target = decided.and_then(|rewind| rewind.test.target);
+    let camera = match (decided, target) {
+        (Some(rewind), Some(target)) => {
+            let (center, gap) = (
+                point(target.then.center),
+                rewind.test.miss_distance().map_or(0.0, |gap| gap.to_f64()),
+            );
+            let moved = target.now.map_or(0.0, |now| distance(point(now.center), center));
+            let radius = target.then.radius.to_f64();
+            Camera::around(
+                center,
+                (moved.min(radius * 20.0).max(gap) + radius * 2.5).max(radius * 7.0),
+            )
+        }
+        (Some(rewind), None) => {
+            let (from, to) = (point(rewind.muzzle), point(rewind.test.path.to));
+            Camera::around(
+                [0, 1].map(|axis| from[axis].midpoint(to[axis])),
+                distance(from, to).max(2.0),
+            )
+        }
+        (None, _) => Camera::fit(scene),
+    };
+    for ((title, witness), rect) in parts(&story).zip(columns(ui.available_rect_before_wrap(), 3)) {
+        let (top, rest) = rect.split_top_bottom_at_y(rect.top() + 24.0);
+        strip(ui, top, |ui| {
+            ui.label(title);
+            let place =
+                witness.map_or(String::new(), |w| format!("{}, tick {}", w.peer, w.sight.tick));
+            ui.add(Label::new(RichText::new(place).weak()).truncate());
+        });
+        let canvas = world::stage(ui, rest, scene, camera);
+        let Some(witness) = witness else {
+            world::tag(
+                &canvas,
+                rest.center(),
+                Align2::CENTER_CENTER,
+                "not in these files".to_owned(),
+                DARK.weak,
+            );
+            continue;
+        };
+        let world = World::of(&session.reader, witness.peer, Some(witness.sight.clone()));
+        world::paint(&canvas, &world, target.map(|target| target.entity));
+        evidence(&canvas, witness, &world, story.shot.into());
+    }
+}
+
+/// The shot's way, the target's place in the present, and the gap between shot and target.
+fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
+    let (painter, rect) = (canvas.painter(), canvas.painter().clip_rect());
+    let is_hit = witness.gap == Some(0.0);
+    let color = if is_hit { DARK.green } else { DARK.pink };
+    if let Some(rewind) = witness.rewind {
+        let [muzzle, from, to] = [rewind.muzzle, rewind.test.path.from, rewind.test.path.to]
+            .map(|p| canvas.to_screen(point(p)));
+        painter.line_segment([muzzle, from], Stroke::new(1.0, color.gamma_multiply(0.5)));
+        arrow(painter, from, to, Stroke::new(2.0, color));
+        painter.circle_stroke(
+            to,
+            canvas.length(rewind.test.radius.to_f64()).max(2.0),
+            Stroke::new(1.5, color),
+        );
+        let present =
+            rewind.test.target.and_then(|target| target.now.filter(|now| *now != target.then));
+        if let Some(now) = present.filter(|_| witness.peer == retick::replay::Peer::Server) {
+            let (center, radius) =
+                (canvas.to_screen(point(now.center)), canvas.length(now.radius.to_f64()));
+            Glyph::ghost(GhostKind::Authoritative, &DARK).paint(painter, center, radius);
+            world::tag(
+                canvas,
+                center - vec2(0.0, radius + 6.0),
+                Align2::CENTER_BOTTOM,
+                "now".to_owned(),
+                DARK.text,
+            );
+        }
+    } else if let Some(sprite) = world.sprite(shot) {
+        painter.circle_stroke(
+            canvas.to_screen(sprite.center),
+            canvas.length(sprite.radius) + 5.0,
+            Stroke::new(1.5, color),
+        );
+    }
+    let verdict = match witness.gap {
+        Some(0.0) => "struck".to_owned(),
+        Some(gap) => format!("{gap:.2} away"),
+        None if witness.rewind.is_some() => "no target near".to_owned(),
+        None => "never drawn".to_owned(),
+    };
+    let clamp =
+        if witness.rewind.is_some_and(|rewind| rewind.clamped) { ", rewind clamped" } else { "" };
+    world::tag(
+        canvas,
+        rect.center_bottom() - vec2(0.0, 8.0),
+        Align2::CENTER_BOTTOM,
+        verdict + clamp,
+        color,
+    );
+    if let Some(view) = witness.sight.view {
+        let text = format!("others as of tick {:.1}", view.to_f64());
+        world::tag(canvas, rect.left_top() + vec2(8.0, 6.0), Align2::LEFT_TOP, text, DARK.weak);
+    }
+}

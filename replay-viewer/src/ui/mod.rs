@@ -1,0 +1,136 @@
+//! Draws the model. Each panel is a function of it.
+
+mod files;
+mod glyph;
+mod help;
+mod inspector;
+mod keys;
+mod library;
+mod theme;
+mod timeline;
+mod title_bar;
+mod transport;
+mod watch;
+mod world;
+mod worlds;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
+use files::Files;
+use retick::replay::Replay;
+use retick::schema::printable;
+use theme::Palette;
+
+use crate::model::library::Library;
+use crate::model::session::{Session, Start};
+
+/// How often the window is drawn while threads are reading.
+const BUSY_FRAME: Duration = Duration::from_millis(30);
+
+pub(crate) struct App {
+    /// Without one, the library shows.
+    pub(crate) session: Option<Session>,
+    library: Library,
+    files: Files,
+    is_help_open: bool,
+    title: String,
+    /// Fonts and styles take effect on the frame after they are set.
+    is_dressed: bool,
+}
+
+impl App {
+    pub(crate) fn new(
+        context: &Context,
+        theme: Theme,
+        opened: Option<(Replay, Start)>,
+        folder: Option<PathBuf>,
+        complaint: Option<String>,
+    ) -> Self {
+        theme::install(context, theme);
+        let mut app = Self {
+            session: opened.map(|(replay, start)| Session::new(replay, start)),
+            library: Library::default(),
+            files: Files::default(),
+            is_help_open: false,
+            title: String::new(),
+            is_dressed: false,
+        };
+        (app.library.folder, app.files.message) = (folder, complaint.map(Err));
+        if app.session.is_none() {
+            app.show_library();
+        }
+        app
+    }
+
+    fn show_library(&mut self) {
+        (self.session, self.library) = (None, Library::read(self.library.folder.take()));
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::is_busy)
+            || self.library.is_busy()
+            || self.files.is_busy()
+    }
+
+    pub(crate) fn ui(&mut self, ui: &mut Ui) {
+        if !std::mem::replace(&mut self.is_dressed, true) {
+            return ui.ctx().request_discard("the fonts have changed");
+        }
+        self.update(ui.ctx());
+        let palette = Palette::of(ui);
+        let bar = Frame::new().fill(palette.bar).inner_margin(Margin::symmetric(10, 5));
+        Panel::top("title").frame(bar).show(ui, |ui| title_bar::show(ui, self));
+        title_bar::messages(ui, self);
+        match &mut self.session {
+            Some(session) if session.is_watching => watch::show(ui, session, &mut self.files),
+            Some(session) => debug(ui, session, &mut self.files),
+            None => library::show(ui, &mut self.library, &mut self.files),
+        }
+        self.files.dialog(ui.ctx());
+        help::show(ui.ctx(), &mut self.is_help_open);
+
+        if self.session.as_ref().is_some_and(|session| session.playhead.is_playing()) {
+            ui.ctx().request_repaint();
+        } else if self.is_busy() || self.files.is_browsing() {
+            ui.ctx().request_repaint_after(BUSY_FRAME);
+        }
+    }
+
+    fn update(&mut self, context: &Context) {
+        if let Some((replay, start)) = self.files.poll(context) {
+            self.session = Some(Session::new(replay, start));
+        }
+        self.library.poll();
+        keys::handle(context, self);
+        let mut title = "Retick".to_owned();
+        if let Some(session) = &mut self.session {
+            session.update(context.input(|input| input.stable_dt.min(0.25)).into());
+            let game = printable(&session.header().game);
+            title = match session.playhead.is_playing() {
+                true => format!("{game}, playing - {title}"),
+                false => format!("{game}, tick {} - {title}", session.playhead.tick()),
+            };
+        }
+        if title != self.title {
+            context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+    let (palette, size) = (Palette::of(ui), ui.available_size());
+    let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 6));
+    let heights = 250.0..=(size.y - 140.0).max(250.0);
+    let bottom = Panel::bottom("timeline").frame(frame).resizable(true).size_range(heights);
+    bottom.default_size((size.y * 0.45).max(338.0)).show(ui, |ui| {
+        transport::show(ui, session, files);
+        timeline::show(ui, session);
+    });
+    let right = Panel::right("inspector").frame(frame).resizable(true);
+    let right = right.size_range(300.0..=(size.x * 0.5).max(300.0));
+    right.default_size((size.x * 0.25).max(350.0)).show(ui, |ui| inspector::show(ui, session));
+    CentralPanel::default().frame(frame).show(ui, |ui| worlds::show(ui, session));
+}

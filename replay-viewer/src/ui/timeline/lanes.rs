@@ -1,0 +1,314 @@
+//! One machine's row: its problems, rollbacks and versions.
+
+use std::sync::Arc;
+
+use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
+use retick::Tick;
+use retick::analysis::InputFate;
+use retick::replay::Peer;
+
+use super::sheet::{Sheet, Target};
+use super::traffic;
+use crate::model::problems::{Kind, Problem};
+use crate::model::series::Series;
+use crate::model::session::Session;
+use crate::model::survey::{Lane, Sign};
+use crate::ui::glyph::{Glyph, arrow};
+use crate::words;
+
+/// The height of the strip of marks at the top of an open lane.
+const MARKS: f32 = 17.0;
+
+/// One machine's lane, with its ticks shifted as the alignment says.
+struct Row<'a> {
+    session: &'a Session,
+    peer: Peer,
+    lane: &'a Lane,
+    rect: Rect,
+}
+
+impl Row<'_> {
+    fn x(&self, sheet: &Sheet, tick: f64) -> f32 {
+        sheet.x(tick - self.session.lead(self.peer, tick))
+    }
+
+    /// The ticks whose marks may reach into view.
+    fn ticks(&self, sheet: &Sheet) -> std::ops::Range<f64> {
+        sheet.around(self.session.playhead.tick_rate, self.session.playhead.tick_rate)
+    }
+}
+
+pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
+    let rect = ground(sheet, session, peer, rect, sheet.palette.text);
+    let (marks, stack) = rect.split_top_bottom_at_y(rect.top() + MARKS);
+    if peer == Peer::Server {
+        traffic::rewinds(sheet, session, rect);
+    } else if sheet.is_close() {
+        versions(sheet, session, peer, stack.shrink2(vec2(0.0, 2.0)));
+    }
+    let Some(lane) = session.survey.lanes.get(&peer) else { return };
+    let row = |rect| Row { session, peer, lane, rect };
+    rollbacks(sheet, &row(if sheet.is_close() { marks } else { stack }), true);
+    signs(sheet, &row(marks), true);
+    problems(sheet, &row(marks), 5.0);
+}
+
+pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
+    let rect = ground(sheet, session, peer, rect, sheet.palette.weak);
+    let Some(lane) = session.survey.lanes.get(&peer) else { return };
+    let row = Row { session, peer, lane, rect };
+    rollbacks(sheet, &row, false);
+    signs(sheet, &row, false);
+    problems(sheet, &row, (rect.height() * 0.38).min(4.5));
+}
+
+/// The name, and a band over the ticks that the machine recorded.
+fn ground(
+    sheet: &mut Sheet,
+    session: &Session,
+    peer: Peer,
+    rect: Rect,
+    ink: egui::Color32,
+) -> Rect {
+    let cell = sheet.name(rect, &peer.to_string(), ink);
+    let count = session.survey.lanes.get(&peer).map_or(0, |lane| lane.problems.items().len());
+    if count > 0 {
+        sheet.figure(rect, &count.to_string(), sheet.palette.faint);
+    }
+    let recorded = session.reader.replay.timeline(peer).and_then(|timeline| timeline.ticks());
+    sheet.offer(cell, || {
+        let file = if recorded.is_some() { "" } else { " Its own file is not open." };
+        (
+            Target::Lane(peer),
+            format!("{peer}: {}.{file} Click to open its lane.", words::counted(count, "problem")),
+        )
+    });
+    let rect = rect.with_max_y(rect.bottom() - 1.0);
+    sheet.painter.rect_filled(rect, 0.0, sheet.palette.lane.gamma_multiply(0.35));
+    if let Some(ticks) = recorded {
+        let [first, last] =
+            [ticks.start(), ticks.end()].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
+        sheet.painter.rect_filled(
+            sheet.span(first - 0.5, last + 0.5, rect),
+            0.0,
+            sheet.palette.lane,
+        );
+    }
+    rect
+}
+
+/// A bar for the worst problem on every two points. A desync keeps its own shape.
+pub(super) fn heat(sheet: &Sheet, problems: &Series<Arc<Problem>>, rect: Rect) {
+    let mut desyncs = Vec::new();
+    for column in problems.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
+        let (tick, problem) = column.greatest;
+        let (glyph, at) = (
+            Glyph::problem(problem.kind, sheet.palette),
+            pos2(sheet.x(tick.0.into()), rect.center().y),
+        );
+        let height =
+            rect.height() * if matches!(problem.kind, Kind::Dispute(_)) { 0.25 } else { 0.55 };
+        sheet.painter.rect_filled(
+            Rect::from_center_size(at, vec2(1.5, height)),
+            0.0,
+            glyph.color.gamma_multiply(0.8),
+        );
+        desyncs.extend((problem.kind == Kind::Desync).then_some((glyph, at)));
+    }
+    for (glyph, at) in desyncs {
+        sheet.painter.circle_filled(at, 7.0, sheet.palette.panel);
+        glyph.paint(&sheet.painter, at, 4.5);
+    }
+}
+
+fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32) {
+    let columns = row.lane.problems.columns(row.ticks(sheet), sheet.ticks_in(2.0 * radius + 2.0));
+    let mut columns: Vec<_> = columns.collect();
+    // Neighbours may overlap, so desyncs go on top.
+    columns.sort_by_key(|column| column.greatest.1.kind == Kind::Desync);
+    for column in columns {
+        let (tick, problem) = column.greatest;
+        let at = pos2(row.x(sheet, tick.0.into()), row.rect.center().y);
+        if problem.kind == Kind::Desync {
+            sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
+        }
+        if row.session.problem.as_ref().is_some_and(|selected| Arc::ptr_eq(selected, problem)) {
+            sheet.painter.circle(
+                at,
+                radius + 3.0,
+                sheet.palette.selection,
+                Stroke::new(1.0, sheet.palette.text),
+            );
+        }
+        sheet.mark(Glyph::problem(problem.kind, sheet.palette), at, radius, || {
+            let more = Some(column.items.len() - 1).filter(|&more| more > 0);
+            let more = more.map_or(String::new(), |more| format!("\nAnd {more} more here."));
+            (Target::Problem(problem.clone()), format!("{}{more}", problem.sentence()))
+        });
+    }
+}
+
+/// An arrow from the newest tick back to the restored one, or a bar where there is no room for that.
+fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
+    let (color, y) = (sheet.palette.violet, row.rect.center().y);
+    let width = sheet.ticks_in(if sheet.is_close() { 12.0 } else { 3.0 });
+    let ticks = sheet.around(5.0 * row.session.playhead.tick_rate, row.session.playhead.tick_rate);
+    let mut columns = row.lane.rollbacks.columns(ticks, width).peekable();
+    let mut reached = f32::MIN;
+    while let Some(column) = columns.next() {
+        let (tick, depth) = *column.greatest;
+        let [to, from] = [0.0, depth].map(|on| row.x(sheet, f64::from(tick.0) + f64::from(on)));
+        let span = row.rect.with_min_x(to).with_max_x(from.max(to + 1.5));
+        if from - to < 10.0 {
+            let bar = span.shrink2(vec2(0.0, row.rect.height() * 0.2));
+            sheet.painter.rect_filled(
+                bar,
+                0.0,
+                color.gamma_multiply(if is_open { 0.7 } else { 0.3 }),
+            );
+        } else if is_open {
+            arrow(&sheet.painter, pos2(from, y), pos2(to + 6.0, y), Stroke::new(1.6, color));
+            sheet.painter.vline(from, y - 4.0..=y + 4.0, Stroke::new(1.6, color));
+            let next =
+                columns.peek().map_or(f32::MAX, |next| row.x(sheet, next.greatest.0.0.into()));
+            if sheet.is_close() && from - to > 110.0 && reached <= to && next >= from {
+                let text = format!("rolled back {}", words::counted(depth as usize, "tick"));
+                sheet.label(pos2(to.midpoint(from) + 5.0, y), Align2::CENTER_CENTER, text, color);
+            }
+        } else {
+            arrow(
+                &sheet.painter,
+                pos2(from, y),
+                pos2(to + 4.0, y),
+                Stroke::new(1.0, color.gamma_multiply(0.7)),
+            );
+        }
+        reached = reached.max(from);
+        sheet.offer(span.intersect(sheet.area), || {
+            (
+                Target::Tick(tick),
+                format!("{} went back to tick {tick}, and ran {depth} ticks again.", row.peer),
+            )
+        });
+    }
+}
+
+/// The server notes most of these, so they stand on its time in either alignment.
+fn signs(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
+    let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
+    for column in row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0)) {
+        let ((tick, sign), peer) = (column.greatest, row.peer);
+        if !has_room && matches!(sign, Sign::Throttle(_) | Sign::Input(_)) {
+            continue;
+        }
+        let at = pos2(sheet.x(tick.0.into()), row.rect.center().y);
+        sheet.mark(Glyph::sign(sign, sheet.palette), at, 3.5, || {
+            let text = match sign {
+                Sign::Throttle(ticks @ 1..) => format!(
+                    "the server told {peer} to run {} more",
+                    words::counted(*ticks as usize, "tick")
+                ),
+                Sign::Throttle(ticks) => format!(
+                    "the server told {peer} to skip {}",
+                    words::counted(ticks.unsigned_abs() as usize, "tick")
+                ),
+                Sign::Input(InputFate::Lost) => format!("an input of {peer} was lost"),
+                Sign::Input(InputFate::Merged) => format!("two inputs of {peer} were merged"),
+                Sign::Input(_) => format!("an input of {peer} was late, and the last was repeated"),
+                Sign::Join => format!("{peer} joined"),
+                Sign::Leave => format!("{peer} left"),
+                Sign::Gap => "records before this are missing".to_owned(),
+                Sign::Bookmark(text) => format!("a bookmark: {text}"),
+            };
+            let target = if matches!(sign, Sign::Input(_)) {
+                Target::Input(peer, *tick)
+            } else {
+                Target::Tick(*tick)
+            };
+            (target, format!("Tick {tick}: {text}."))
+        });
+    }
+}
+
+/// A cell for each simulation of each tick. Those that a rollback ran again stack downwards.
+fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
+    let lead = session.lead(peer, sheet.ticks.start);
+    let ticks =
+        Tick((sheet.ticks.start + lead - 2.0) as u32)..=Tick((sheet.ticks.end + lead + 3.0) as u32);
+    let attempts = session.reader.read(peer, |track| track.attempts(ticks));
+    let (tick, as_of) = (session.tick_of(peer), session.version_of(peer));
+    let mut here = attempts.iter().filter(|attempt| attempt.tick == tick);
+    let shown = here.clone().rfind(|attempt| attempt.id <= as_of).or(here.next());
+
+    let rounds = attempts.iter().map(|attempt| attempt.round + 1).fold(2, u32::max);
+    let height = (rect.height() / rounds as f32).clamp(1.0, 20.0);
+    let gap = if height > 4.0 { 1.0 } else { 0.0 };
+    for attempt in
+        attempts.iter().filter(|attempt| (attempt.round + 1) as f32 * height <= rect.height() + 0.5)
+    {
+        let (moment, top) = (f64::from(attempt.tick.0), rect.top() + attempt.round as f32 * height);
+        let moment = moment - session.lead(peer, moment);
+        let cell =
+            sheet.span(moment - 0.5, moment + 0.5, rect.with_min_y(top).with_max_y(top + height));
+        let (glyph, inner) =
+            (Glyph::fate(attempt.fate, sheet.palette), cell.shrink2(vec2(1.0, gap)));
+        match glyph.is_filled() {
+            true => sheet.painter.rect_filled(inner, 1.5, glyph.color),
+            false => sheet.painter.rect_stroke(
+                inner,
+                1.5,
+                Stroke::new(1.0, glyph.color),
+                StrokeKind::Inside,
+            ),
+        };
+        if Some(attempt) == shown {
+            sheet.painter.rect_stroke(
+                cell,
+                2.0,
+                Stroke::new(1.5, sheet.palette.text),
+                StrokeKind::Middle,
+            );
+        }
+        sheet.offer(cell.intersect(sheet.area), || {
+            let text = format!(
+                "Tick {}, version {}: {}.",
+                attempt.tick,
+                attempt.round + 1,
+                attempt.fate.name()
+            );
+            (Target::Version(peer, *attempt), text)
+        });
+    }
+}
+
+/// The game's events of the chosen kinds, the rarest on top, and every machine's bookmarks.
+pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
+    let mut kinds: Vec<_> = session
+        .survey
+        .events
+        .iter()
+        .enumerate()
+        .filter(|(k, _)| session.shows_events(*k))
+        .collect();
+    kinds.sort_by_key(|(_, (_, events))| std::cmp::Reverse(events.items().len()));
+    for (kind, (name, events)) in kinds {
+        for column in events.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
+            let (tick, event) = column.greatest;
+            let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+            sheet.mark(Glyph::event(kind, sheet.palette), at, rect.height() * 0.26, || {
+                let text = if event.0.is_empty() { name } else { &*event.0 };
+                (Target::Tick(*tick), format!("Tick {tick}: {text}"))
+            });
+        }
+    }
+    for lane in session.survey.lanes.values().filter(|_| session.is_watching) {
+        for column in lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
+            if let (tick, sign @ Sign::Bookmark(text)) = column.greatest {
+                let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+                sheet.mark(Glyph::sign(sign, sheet.palette), at, 5.0, || {
+                    (Target::Tick(*tick), text.to_string())
+                });
+            }
+        }
+    }
+}

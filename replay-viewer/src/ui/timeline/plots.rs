@@ -1,0 +1,175 @@
+//! Figures over time: the focus's link, its corrections, and the fields that are pinned.
+
+use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
+
+use super::sheet::{Sheet, Target};
+use crate::model::series::Series;
+use crate::model::session::Session;
+use crate::model::survey::Lane;
+use crate::ui::theme::Palette;
+
+struct Plot<'a> {
+    name: String,
+    unit: &'static str,
+    /// A level holds until the next sample, where a spike belongs to its tick alone.
+    is_level: bool,
+    /// The last is the one whose value is written beside the name.
+    lines: Vec<(&'a Series<f32>, Color32)>,
+    pin: Option<&'a retick::schema::Path>,
+}
+
+fn all<'a>(session: &'a Session, palette: &Palette) -> Vec<Plot<'a>> {
+    let built_in = |lane: &'a Lane| {
+        [
+            ("queue depth", "", true, &lane.queue, palette.sky),
+            ("round trip", " ms", true, &lane.round_trip, palette.green),
+            ("rollback depth", "", false, &lane.rollbacks, palette.violet),
+            ("correction size", "", false, &lane.corrections, palette.orange),
+        ]
+    };
+    let built_in = session.survey.lanes.get(&session.focus).into_iter().flat_map(built_in);
+    let built_in = built_in.filter(|(.., series, _)| !series.items().is_empty());
+    let plot = |(name, unit, is_level, series, color): (&str, _, _, _, _)| Plot {
+        name: name.to_owned(),
+        unit,
+        is_level,
+        lines: vec![(series, color)],
+        pin: None,
+    };
+    let pinned = session.pins.chunk_by(|a, b| a.path == b.path).map(|pins| {
+        let color =
+            |peer| if peer == pins[pins.len() - 1].peer { palette.yellow } else { palette.weak };
+        let lines = pins.iter().map(|pin| (&pin.values, color(pin.peer))).collect();
+        Plot {
+            name: "pinned".to_owned(),
+            unit: "",
+            is_level: true,
+            lines,
+            pin: Some(&pins[0].path),
+        }
+    });
+    built_in.map(plot).chain(pinned).collect()
+}
+
+pub(super) fn count(session: &Session) -> usize {
+    all(session, &crate::ui::theme::DARK).len()
+}
+
+pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
+    let plots = all(session, sheet.palette);
+    let height = rect.height() / plots.len().max(1) as f32;
+    for (position, plot) in plots.iter().enumerate() {
+        let top = rect.top() + position as f32 * height;
+        draw(sheet, session, plot, rect.with_min_y(top).with_max_y(top + height));
+    }
+}
+
+fn number(value: f32) -> String {
+    match value.abs() {
+        1e6.. => format!("{value:.1e}"),
+        100.0.. => format!("{value:.0}"),
+        _ if value.fract() == 0.0 => format!("{value:.0}"),
+        0.005.. => format!("{value:.2}"),
+        _ => format!("{value:.0e}"),
+    }
+}
+
+fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
+    let cell = sheet.name(rect, &plot.name, sheet.palette.weak);
+    sheet.painter.hline(rect.x_range(), rect.bottom() - 0.5, Stroke::new(1.0, sheet.palette.line));
+    let now = session.playhead.moment();
+    if let Some(&(series, color)) = plot.lines.last() {
+        let spike = || series.summary(now - 0.5..now + 0.5).map(|column| &column.greatest.1);
+        let value = if plot.is_level { series.at(now) } else { spike() };
+        sheet.figure(rect, &value.map_or(String::new(), |&v| number(v) + plot.unit), color);
+    }
+
+    let extremes = plot.lines.iter().flat_map(|(series, _)| {
+        let before = series.at(sheet.ticks.start).filter(|_| plot.is_level).copied();
+        series
+            .summary(sheet.ticks.clone())
+            .into_iter()
+            .flat_map(|c| [c.least.1, c.greatest.1])
+            .chain(before)
+    });
+    let extremes = extremes.chain(plot.pin.is_none().then_some(0.0));
+    let (low, high) =
+        extremes.fold((f32::MAX, f32::MIN), |(low, high), v| (low.min(v), high.max(v)));
+    let inner = rect.shrink2(vec2(0.0, 1.0)).with_min_y(rect.top() + 3.0);
+    let y = |value: f32| {
+        let share = (f64::from(value) - f64::from(low)) / (f64::from(high) - f64::from(low));
+        inner.bottom() - inner.height() * if high > low { share as f32 } else { 0.0 }
+    };
+    for &(series, color) in &plot.lines {
+        if plot.is_level {
+            level(sheet, session, series, color, &y)
+        } else {
+            spikes(sheet, series, color, &y)
+        }
+    }
+    if high > low {
+        let text = format!("max {}{}", number(high), plot.unit);
+        sheet.label(
+            rect.right_center() - vec2(4.0, 0.0),
+            Align2::RIGHT_CENTER,
+            text,
+            sheet.palette.weak,
+        );
+    }
+    if let Some(path) = plot.pin {
+        let peers: Vec<_> = session
+            .pins
+            .iter()
+            .filter(|pin| pin.path == *path)
+            .map(|pin| pin.peer.to_string())
+            .collect();
+        let text = format!("{path} on {}", peers.join(" (grey) and "));
+        sheet.label(
+            pos2(sheet.area.left() + 4.0, rect.center().y),
+            Align2::LEFT_CENTER,
+            text,
+            sheet.palette.text,
+        );
+        sheet.offer(cell, || (Target::Pin(path.clone()), "Click to unpin.".to_owned()));
+    }
+}
+
+/// A line in steps. Where a column holds many samples, it covers their range.
+fn level(
+    sheet: &Sheet,
+    session: &Session,
+    series: &Series<f32>,
+    color: Color32,
+    y: &dyn Fn(f32) -> f32,
+) {
+    let bar = |left: f32, right: f32, top: f32, bottom: f32| {
+        let rect = Rect::from_min_max(pos2(left - 0.6, top - 0.6), pos2(right + 0.6, bottom + 0.6));
+        sheet.painter.rect_filled(rect, 0.0, color);
+    };
+    let mut last = series.at(sheet.ticks.start).map(|&value| (sheet.area.left(), y(value)));
+    for column in series.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
+        let (x, [mut top, mut bottom]) =
+            (sheet.x(column.items[0].0.0.into()), [column.greatest, column.least].map(|s| y(s.1)));
+        if let Some((left, held)) = last {
+            bar(left, x, held, held);
+            (top, bottom) = (top.min(held), bottom.max(held));
+        }
+        bar(x, x, top, bottom);
+        last = column.items.last().map(|&(_, value)| (x, y(value)));
+    }
+    if let Some((left, held)) = last.filter(|_| session.survey.progress().is_none()) {
+        bar(left, sheet.x(session.playhead.ticks.end().0.into()).max(left), held, held);
+    }
+}
+
+fn spikes(sheet: &Sheet, series: &Series<f32>, color: Color32, y: &dyn Fn(f32) -> f32) {
+    let width = (0.6 / sheet.ticks_in(1.0) as f32).clamp(1.5, 8.0);
+    for column in series.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
+        let (tick, value) = *column.greatest;
+        sheet.painter.vline(
+            sheet.x(tick.0.into()),
+            y(value).min(y(0.0) - 1.0)..=y(0.0),
+            Stroke::new(width, color),
+        );
+    }
+}

@@ -1,0 +1,147 @@
+//! What passes between the machines: inputs on their way, and rewinds for shots.
+
+use egui::epaint::QuadraticBezierShape;
+use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
+use retick::Tick;
+use retick::analysis::InputFate;
+
+use super::sheet::{Sheet, Target};
+use crate::model::series::Measured;
+use crate::model::session::Session;
+use crate::model::survey::{Shot, Sign};
+use crate::ui::glyph::{Form, Glyph, arrow};
+use crate::words;
+
+/// No server rewinds further, so no arc from further ahead reaches into view.
+const MAX_REWIND_SECONDS: f64 = 2.0;
+
+/// An arrow from where the client predicted each input up to where the server used it.
+pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
+    let (palette, peer) = (sheet.palette, session.focus);
+    sheet.name(rect, "inputs", palette.weak);
+    if !sheet.is_close() {
+        let Some(lane) = session.survey.lanes.get(&peer) else { return };
+        for column in lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0)) {
+            if let (tick, sign @ Sign::Input(_)) = column.greatest {
+                let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+                let what = || {
+                    (
+                        Target::Input(peer, *tick),
+                        format!("Tick {tick} did not get one input of {peer}."),
+                    )
+                };
+                sheet.mark(Glyph::sign(sign, palette), at, 3.5, what);
+            }
+        }
+        return;
+    }
+    let ticks = sheet.around(2.0, session.lead(peer, sheet.ticks.end) + 8.0);
+    let mut flights =
+        session.reader.flights(peer, Tick(ticks.start as u32)..=Tick(ticks.end as u32));
+    flights.sort_by_key(|flight| flight.fate != InputFate::Applied);
+    for flight in flights {
+        let sent = f64::from(flight.meant_for.0);
+        let from = pos2(sheet.x(sent - session.lead(peer, sent)), rect.bottom() - 1.0);
+        let to = pos2(sheet.x(flight.ended.0.into()), rect.top() + 1.0);
+        let slip = flight.ended.since(flight.meant_for) as usize;
+        let color = Glyph::sign(&Sign::Input(flight.fate), palette).color;
+        let (stroke, fate) = match flight.fate {
+            InputFate::Applied if flight.ended == flight.meant_for => {
+                (Stroke::new(0.8, palette.faint), "was applied as predicted".to_owned())
+            }
+            InputFate::Applied => (
+                Stroke::new(0.8, color.gamma_multiply(0.6)),
+                format!("was applied on tick {}", flight.ended),
+            ),
+            InputFate::Lost => (Stroke::new(1.8, color), "was lost".to_owned()),
+            InputFate::Merged => (Stroke::new(1.8, color), "was merged".to_owned()),
+            _ => (Stroke::new(1.8, color), format!("came {} late", words::counted(slip, "tick"))),
+        };
+        if flight.fate == InputFate::Lost {
+            let end = from.lerp(to, 0.6);
+            sheet.painter.line_segment([from, end], stroke);
+            Glyph::filled(Form::Cross, color).paint(&sheet.painter, end, 3.5);
+        } else {
+            arrow(&sheet.painter, from, to, stroke);
+        }
+        if flight.fate != InputFate::Applied {
+            let at = pos2(from.x.min(to.x) - 9.0, rect.center().y);
+            sheet.label(at, Align2::RIGHT_CENTER, format!("input {} {fate}", flight.seq), color);
+        }
+        let cell =
+            sheet.span(f64::from(flight.ended.0) - 0.5, f64::from(flight.ended.0) + 0.5, rect);
+        sheet.offer(cell.intersect(sheet.area), || {
+            let text =
+                format!("Input {}, meant for tick {}, {fate}.", flight.seq, flight.meant_for);
+            (Target::Input(peer, flight.ended), text)
+        });
+    }
+}
+
+/// An arc from the tick of each shot's deciding test back to the moment that it was tested against.
+pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
+    let is_selected = |shot: &Shot| session.shot.is_some_and(|(id, _)| id == shot.id);
+    let interest =
+        |shot: &Shot| (is_selected(shot), shot.measure() as u8, shot.involves(session.focus));
+    let ticks = sheet.around(0.0, MAX_REWIND_SECONDS * session.playhead.tick_rate);
+    let columns = session
+        .survey
+        .shots
+        .columns(ticks, sheet.ticks_in(if sheet.is_close() { 24.0 } else { 4.0 }));
+    let best = columns.map(|column| {
+        let few = column.items.iter().take(32).chain([column.greatest]);
+        few.max_by_key(|(_, shot)| interest(shot)).unwrap_or(column.greatest).1
+    });
+    let mut shots: Vec<_> = best.filter(|shot| interest(shot) != (false, 0, false)).collect();
+    shots.sort_by_key(interest);
+
+    let mut labels = Vec::new();
+    for shot in shots {
+        let color = match shot {
+            Shot { is_clamped: true, .. } => sheet.palette.vermilion,
+            Shot { is_hit: true, .. } => sheet.palette.green,
+            _ => sheet.palette.faint,
+        };
+        let is_own = shot.involves(session.focus) || is_selected(&shot);
+        let color = color.gamma_multiply(if is_own { 1.0 } else { 0.6 });
+        let from = pos2(sheet.x(shot.tick.0.into()), rect.bottom() - 2.0);
+        let to = pos2(shot.view.map_or(from.x, |view| sheet.x(view)), from.y);
+        let top = rect.top() + rect.height() * if shot.is_hit && is_own { 0.2 } else { 0.45 };
+        if from.x - to.x < 8.0 {
+            sheet.painter.vline(from.x, top..=from.y, Stroke::new(1.0, color));
+        } else {
+            let stroke = Stroke::new(if is_selected(&shot) { 2.4 } else { 1.3 }, color);
+            let crest = pos2(from.x.midpoint(to.x), 2.0 * top - from.y);
+            sheet.painter.add(QuadraticBezierShape::from_points_stroke(
+                [from, crest, to],
+                false,
+                Color32::TRANSPARENT,
+                stroke,
+            ));
+            arrow(&sheet.painter, to + (crest - to).normalized() * 9.0, to, stroke);
+            sheet.painter.circle_filled(from, 2.5, color);
+            if from.x - to.x > 120.0 && shot.measure() > 0.0 {
+                labels.push((pos2(crest.x, top), describe(session, &shot), color.to_opaque()));
+            }
+        }
+        let span =
+            rect.with_min_x(to.x).with_max_x(from.x).with_min_y(top - 6.0).expand2(vec2(2.0, 0.0));
+        sheet.offer(span.intersect(sheet.area), || {
+            (
+                Target::Shot(shot.id, shot.tick),
+                format!("Tick {}: {}. Click to see the shot.", shot.tick, describe(session, &shot)),
+            )
+        });
+    }
+    for (at, text, color) in labels.into_iter().rev() {
+        sheet.label(at, Align2::CENTER_CENTER, text, color);
+    }
+}
+
+fn describe(session: &Session, shot: &Shot) -> String {
+    let rewind = shot.view.map(|view| f64::from(shot.tick.0) - view);
+    let rewind =
+        rewind.map_or("not rewound".to_owned(), |ticks| format!("rewound {ticks:.1} ticks"));
+    let clamp = if shot.is_clamped { ", clamped" } else { "" };
+    format!("{}, {rewind}{clamp}", session.outcome(shot))
+}

@@ -1,0 +1,124 @@
+//! The buttons that move the playhead.
+
+use egui::{Align, Button, ComboBox, DragValue, Layout, Rect, Ui, vec2};
+
+use super::files::Files;
+use super::glyph::{Form, Glyph};
+use super::keys::copy_command;
+use super::theme::Palette;
+use crate::model::playhead::SPEEDS;
+use crate::model::session::{Alignment, Session};
+use crate::words;
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+    ui.horizontal(|ui| {
+        buttons(ui, session);
+        let mut tick = session.playhead.tick().0;
+        let label = ui.weak("tick");
+        if ui.add(DragValue::new(&mut tick).speed(0.2)).labelled_by(label.id).changed() {
+            session.seek(tick.into());
+        }
+        ui.separator();
+        ui.weak("Line up by");
+        let mut choice = |alignment, name, meaning: &str| {
+            ui.selectable_value(&mut session.alignment, alignment, name).on_hover_text(meaning);
+        };
+        choice(Alignment::Tick, "Tick", "Every machine's simulation of the same tick (A)");
+        choice(Alignment::Moment, "Moment", "What each screen held at the same instant (A)");
+        ui.separator();
+        looping(ui, session, files);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.available_width() > 220.0 {
+                let copy = ui.button("Copy command");
+                if copy.on_hover_text("The command that reopens this moment (C)").clicked() {
+                    files.message = Some(Ok(copy_command(ui.ctx(), session)));
+                }
+            }
+            if ui.button("Fit").on_hover_text("The whole match (F)").clicked() {
+                session.axis.fit();
+            }
+            events_menu(ui, session);
+        });
+    });
+}
+
+/// Step, play, speed and the time.
+pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
+    if icon(ui, "Step back (,)", &[(Some(Form::Left), 1.5), (None, -4.0)]) {
+        session.step(-1.0);
+    }
+    let toggled = match session.playhead.is_playing() {
+        true => icon(ui, "Pause (Space)", &[(None, -2.5), (None, 2.5)]),
+        false => icon(ui, "Play (Space)", &[(Some(Form::Right), 0.0)]),
+    };
+    if toggled {
+        session.playhead.toggle();
+    }
+    if icon(ui, "Step on (.)", &[(Some(Form::Right), -1.5), (None, 4.0)]) {
+        session.step(1.0);
+    }
+    let speed = &mut session.playhead.speed;
+    let menu = ComboBox::from_id_salt("speed").width(58.0).selected_text(format!("{speed}×"));
+    let menu = menu.show_ui(ui, |ui| {
+        for choice in SPEEDS {
+            ui.selectable_value(speed, choice, format!("{choice}×"));
+        }
+    });
+    menu.response.accessible_name("Speed");
+    let seconds = session.playhead.moment() / session.playhead.tick_rate;
+    ui.monospace(format!("{}.{:03}", words::clock(seconds), (seconds.fract() * 1e3) as u32));
+}
+
+/// A button of triangles and upright bars, each so far right of its middle.
+fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
+    let button = ui.add(Button::new("").min_size(vec2(28.0, 20.0))).accessible_name(name);
+    let color = Palette::of(ui).text;
+    for &(form, shift) in parts {
+        let center = button.rect.center() + vec2(shift, 0.0);
+        match form {
+            Some(form) => Glyph::filled(form, color).paint(ui.painter(), center, 5.0),
+            None => drop(ui.painter().rect_filled(
+                Rect::from_center_size(center, vec2(2.0, 10.0)),
+                0.0,
+                color,
+            )),
+        }
+    }
+    button.on_hover_text(name).clicked()
+}
+
+pub(super) fn looping(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+    let looped = session.playhead.looped();
+    let name =
+        looped.as_ref().map_or("Loop".to_owned(), |t| format!("Loop {}–{}", t.start(), t.end()));
+    let hint = "Loop round the playhead. Shift+drag, or I and O, choose the range";
+    if ui.selectable_label(looped.is_some(), name).on_hover_text(hint).clicked() {
+        let (moment, playhead) = (session.playhead.moment(), &mut session.playhead);
+        let reach = (session.axis.span() / 4.0).min(5.0 * playhead.tick_rate);
+        let ends = [moment - reach, moment + reach].map(|end| playhead.nearest(end));
+        playhead.loop_ends = looped.is_none().then_some(ends);
+    }
+    if looped.is_some() && ui.button("Save clip…").clicked() {
+        files.ask_to_clip(session);
+    }
+}
+
+pub(super) fn events_menu(ui: &mut Ui, session: &mut Session) {
+    if session.survey.events.is_empty() {
+        return;
+    }
+    let config =
+        egui::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    egui::menu::MenuButton::new("Events").config(config).ui(ui, |ui| {
+        for kind in 0..session.survey.events.len() {
+            let (name, events) = &session.survey.events[kind];
+            let text = format!("{name} ({})", events.items().len());
+            ui.horizontal(|ui| {
+                Glyph::event(kind, Palette::of(ui)).show(ui);
+                if ui.checkbox(&mut session.shows_events(kind), text).changed() {
+                    session.toggle_events(kind);
+                }
+            });
+        }
+    });
+}

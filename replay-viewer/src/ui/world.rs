@@ -1,0 +1,128 @@
+//! Paints one world, and lets the pointer move the camera over it.
+
+use egui::{Align2, Color32, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
+use retick::Entity;
+use retick::scene::{Look, Scene, Sprite};
+
+use super::glyph::{Glyph, arrow};
+use super::theme::{self, DARK};
+use crate::canvas::color32;
+use crate::model::stage::{Framing, Ghost, World, distance};
+use crate::{Camera, Canvas};
+
+/// So many error vectors of a world are labelled with their length.
+const LABELLED_ERRORS: usize = 3;
+
+/// The ground and the geometry that never moves.
+pub(super) fn stage(ui: &Ui, rect: Rect, scene: &Scene, camera: Camera) -> Canvas {
+    let canvas = Canvas::new(ui.painter(), rect, camera);
+    canvas.painter().rect_filled(rect, 0.0, DARK.bar);
+    canvas.backdrop(scene);
+    canvas
+}
+
+pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
+    for (entity, trail) in &world.trails {
+        let color = world.sprite(*entity).map_or(DARK.weak, |sprite| color32(sprite.color));
+        for (age, ends) in trail.array_windows::<2>().enumerate() {
+            let faded = color.gamma_multiply(0.55 * (1.0 - age as f32 / trail.len() as f32));
+            canvas
+                .painter()
+                .line_segment(ends.map(|end| canvas.to_screen(end)), Stroke::new(2.0, faded));
+        }
+    }
+    world.sprites.iter().for_each(|sprite| canvas.sprite(sprite));
+    if let Some(sprite) = selected.and_then(|entity| world.sprite(entity)) {
+        brackets(canvas, sprite);
+    }
+    world.ghosts.iter().for_each(|ghost| paint_ghost(canvas, ghost));
+
+    let errors = world.ghosts.iter().filter(|ghost| ghost.is_error);
+    let is_labelled = |ghost: &&Ghost| {
+        selected.map_or(!matches!(ghost.entity, Entity::Shot(_)), |e| e == ghost.entity)
+    };
+    for (row, ghost) in errors.filter(is_labelled).take(LABELLED_ERRORS).enumerate() {
+        let text = match ghost.own.map(|own| distance(own, ghost.center)) {
+            Some(error @ 0.005..) => format!("{error:.2} from {}", ghost.peer),
+            Some(error) => format!("{error:.1e} from {}", ghost.peer),
+            None => format!("only on {}", ghost.peer),
+        };
+        let aside = vec2(
+            canvas.length(ghost.radius) * 1.7 + 12.0,
+            if selected.is_some() { row as f32 * 18.0 } else { 0.0 },
+        );
+        tag(
+            canvas,
+            canvas.to_screen(ghost.own.unwrap_or(ghost.center)) + aside,
+            Align2::LEFT_CENTER,
+            text,
+            DARK.red,
+        );
+    }
+}
+
+fn paint_ghost(canvas: &Canvas, ghost: &Ghost) {
+    let (painter, center) = (canvas.painter(), canvas.to_screen(ghost.center));
+    let (glyph, radius) = (Glyph::ghost(ghost.kind, &DARK), canvas.length(ghost.radius).max(3.0));
+    if painter.clip_rect().expand(radius).contains(center) {
+        glyph.paint(painter, center, radius);
+    }
+    match ghost.own.map(|own| canvas.to_screen(own)) {
+        Some(own) if ghost.is_error => arrow(painter, own, center, Stroke::new(2.0, DARK.red)),
+        Some(own) if own.distance(center) > 2.0 * radius => {
+            let rim = (center - own).normalized() * radius;
+            painter.line_segment(
+                [own + rim, center - rim],
+                Stroke::new(1.0, glyph.color.gamma_multiply(0.3)),
+            );
+        }
+        _ => {}
+    }
+}
+
+fn brackets(canvas: &Canvas, sprite: &Sprite) {
+    let (center, reach) =
+        (canvas.to_screen(sprite.center), canvas.length(sprite.radius) * 1.7 + 5.0);
+    for [x, y] in [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
+        let corner = center + vec2(x, y) * reach;
+        let points = vec![corner - vec2(x * 5.0, 0.0), corner, corner - vec2(0.0, y * 5.0)];
+        canvas.painter().line(points, Stroke::new(1.0, DARK.weak));
+    }
+}
+
+/// Text on a plate, so that it can be read over anything.
+pub(super) fn tag(canvas: &Canvas, at: Pos2, anchor: Align2, text: String, color: Color32) {
+    let galley = canvas.painter().layout_no_wrap(text, theme::digits(), color);
+    let rect = anchor.anchor_size(at, galley.size());
+    canvas.painter().rect_filled(rect.expand2(vec2(4.0, 2.0)), 3.0, Color32::from_black_alpha(190));
+    canvas.painter().galley(rect.min, galley, color);
+}
+
+/// Drag pans and the wheel zooms.
+pub(super) fn steer(ui: &Ui, canvas: &Canvas, camera: Camera, framing: &mut Framing) -> Response {
+    let rect = canvas.painter().clip_rect();
+    let id = ui.scope_id().with(("world", rect.min.x as i32));
+    let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
+    if response.dragged() {
+        let mut camera = camera;
+        camera.center = canvas.to_world(rect.center() - response.drag_delta());
+        *framing = Framing::default();
+        framing.camera = Some(camera);
+    } else if let Some(pointer) = response.hover_pos() {
+        let factor =
+            ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 250.0).exp());
+        if factor != 1.0 {
+            framing.camera = Some(camera.zoomed_at(canvas.to_world(pointer), factor.into()));
+        }
+    }
+    response
+}
+
+/// The entity under `pointer`. An area counts only where nothing stands on it.
+pub(super) fn pick(canvas: &Canvas, sprites: &[Sprite], pointer: Pos2) -> Option<Entity> {
+    let gap = |sprite: &Sprite| {
+        canvas.to_screen(sprite.center).distance(pointer) - canvas.length(sprite.radius)
+    };
+    let near = sprites.iter().filter(|sprite| sprite.entity.is_some() && gap(sprite) < 6.0);
+    near.min_by_key(|sprite| (sprite.look == Look::Ring, gap(sprite) as i32))?.entity
+}

@@ -1,0 +1,242 @@
+//! The machines' worlds, side by side or overlaid.
+
+use egui::{
+    Align, Align2, ComboBox, Frame, Label, Layout, Margin, Rect, RichText, Ui, UiBuilder, vec2,
+};
+use retick::scene::{Scene, Sprite};
+use retick::schema::printable;
+
+use super::glyph::Glyph;
+use super::inspector;
+use super::theme::{DARK, Palette};
+use super::world;
+use crate::Camera;
+use crate::model::session::{Inspector, Session};
+use crate::model::stage::{Framing, GhostKind, World};
+
+/// Following an entity shows this share of the scene's width on either side of it.
+const CLOSE_SHARE: f64 = 0.045;
+const HEADING_HEIGHT: f32 = 24.0;
+
+pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+    let replay = session.reader.replay.clone();
+    let is_shot = session.inspector == Inspector::Shot;
+    if !is_shot {
+        toolbar(ui, session);
+        callout(ui, session);
+    }
+    let Some(scene) = &replay.header().scene else {
+        let text = "This game declares no scene, so there is no world to draw.\nThe timeline and the inspectors work without one.";
+        ui.centered_and_justified(|ui| ui.weak(text));
+        return;
+    };
+    if is_shot {
+        return inspector::shot::witnesses(ui, session, scene);
+    }
+    let worlds = session.worlds();
+    let own_first = worlds.iter().filter(|w| w.peer == session.focus).chain(&worlds);
+    let subject =
+        session.entity.and_then(|entity| own_first.filter_map(|w| w.sprite(entity)).next());
+    let camera =
+        session.framing.aim(scene, subject.map(|s| (s.center, s.radius * 1.5)), CLOSE_SHARE);
+
+    let room = ui.available_rect_before_wrap();
+    for (position, (world, rect)) in worlds.iter().zip(columns(room, worlds.len())).enumerate() {
+        let (top, rest) = rect.split_top_bottom_at_y(rect.top() + HEADING_HEIGHT);
+        strip(ui, top, |ui| heading(ui, session, position, world));
+        if !session.layers.is_overlaid {
+            pane(ui, session, (scene, camera), rest, world, &[]);
+        }
+    }
+    if let [first, others @ ..] = &worlds[..]
+        && session.layers.is_overlaid
+    {
+        pane(
+            ui,
+            session,
+            (scene, camera),
+            room.with_min_y(room.top() + HEADING_HEIGHT),
+            first,
+            others,
+        );
+    }
+}
+
+pub(super) fn columns(room: Rect, count: usize) -> impl Iterator<Item = Rect> {
+    const GAP: f32 = 6.0;
+    let step = (room.width() + GAP) / count as f32;
+    let size = vec2(step - GAP, room.height().max(HEADING_HEIGHT));
+    (0..count)
+        .map(move |i| Rect::from_min_size(room.min + vec2((step * i as f32).round(), 0.0), size))
+}
+
+/// A row of widgets that is cut off at the edge of `rect`.
+pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
+    let builder = UiBuilder::new().id_salt(rect.min.x as i32).max_rect(rect);
+    let mut row = ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
+    row.shrink_clip_rect(rect);
+    contents(&mut row);
+}
+
+fn toolbar(ui: &mut Ui, session: &mut Session) {
+    ui.horizontal_wrapped(|ui| {
+        ui.weak("Worlds");
+        for count in 1..=session.peers().len().min(3) {
+            if ui.selectable_label(session.panes.len() == count, count.to_string()).clicked() {
+                session.set_pane_count(count);
+            }
+        }
+        ui.separator();
+        ui.toggle_value(&mut session.layers.is_overlaid, "Overlay");
+        ui.toggle_value(&mut session.layers.ghosts, "Ghosts");
+        ui.toggle_value(&mut session.layers.trails, "Trails");
+        ui.separator();
+        if ui.button("Whole map").clicked() {
+            session.framing = Framing::default();
+        }
+        match session.entity {
+            Some(entity) => {
+                let name = format!("Follow {}", session.header().state.entity_name(entity));
+                ui.toggle_value(&mut session.framing.is_following, name);
+            }
+            None => drop(ui.weak("Click to select, double-click to follow")),
+        }
+    });
+}
+
+/// The selected problem in words, where the eye is.
+pub(super) fn callout(ui: &mut Ui, session: &mut Session) {
+    let Some(problem) = session.problem.clone() else { return };
+    let palette = Palette::of(ui);
+    let glyph = Glyph::problem(problem.kind, palette);
+    let frame =
+        Frame::new().fill(palette.lane).corner_radius(4).inner_margin(Margin::symmetric(8, 4));
+    frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.horizontal_wrapped(|ui| {
+            glyph.show(ui);
+            ui.colored_label(glyph.color, problem.kind.title());
+            ui.label(format!("{:.420}", problem.sentence()));
+        });
+    });
+}
+
+fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
+    let menu = ComboBox::from_id_salt("peer")
+        .width(76.0)
+        .height(420.0)
+        .selected_text(world.peer.to_string());
+    let menu = menu.show_ui(ui, |ui| {
+        for peer in session.peers() {
+            if ui.selectable_label(peer == world.peer, peer.to_string()).clicked() {
+                session.set_pane(position, peer);
+            }
+        }
+    });
+    menu.response.accessible_name(format!("World {}", position + 1));
+    let Some(sight) = &world.sight else { return };
+    ui.label(format!("tick {}", sight.tick));
+    if world.peer == retick::replay::Peer::Server {
+        ui.weak("authoritative");
+    } else if sight.version.is_none() {
+        ui.weak("a snapshot");
+    } else if !session.playhead.is_playing() {
+        let is_roomy = ui.available_width() > 125.0 * world.attempts.len() as f32;
+        for attempt in world.attempts.iter().take(64) {
+            let is_shown = Some(attempt.id) == sight.version;
+            let fate = if is_shown || is_roomy { attempt.fate.name() } else { "" };
+            let button =
+                ui.selectable_label(is_shown, format!("v{} {fate}", attempt.round + 1).trim_end());
+            if button
+                .on_hover_text("One simulation of this tick. [ and ] step through them")
+                .clicked()
+            {
+                session.select_version(world.peer, *attempt);
+            }
+        }
+    }
+}
+
+fn pane(
+    ui: &mut Ui,
+    session: &mut Session,
+    (scene, camera): (&Scene, Camera),
+    rect: Rect,
+    world: &World,
+    overlaid: &[World],
+) {
+    let canvas = world::stage(ui, rect, scene, camera);
+    for sprite in overlaid.iter().flat_map(|other| &other.sprites) {
+        if sprite.entity.and_then(|e| world.sprite(e)).is_none_or(|own| own.center != sprite.center)
+        {
+            let mut faint: Sprite = sprite.clone();
+            faint.present = false;
+            canvas.sprite(&faint);
+        }
+    }
+    world::paint(&canvas, world, session.entity);
+    match &world.sight {
+        None => {
+            let text = format!("{} has no tick {}", world.peer, session.tick_of(world.peer));
+            world::tag(&canvas, rect.center(), Align2::CENTER_CENTER, text, DARK.weak);
+        }
+        Some(sight) => {
+            let state = session.header().state.value(&sight.drawn);
+            let readouts = scene
+                .readouts(&state)
+                .map(|(label, value)| format!("{} {value}", printable(label)));
+            let view = sight.view.map(|view| format!("others as of tick {:.1}", view.to_f64()));
+            let text = view
+                .unwrap_or_else(|| format!("{:.120}", readouts.collect::<Vec<_>>().join(" · ")));
+            if !text.is_empty() {
+                world::tag(
+                    &canvas,
+                    rect.left_top() + vec2(8.0, 6.0),
+                    Align2::LEFT_TOP,
+                    text,
+                    DARK.weak,
+                );
+            }
+        }
+    }
+    ghost_legend(ui, rect, world);
+
+    let response = world::steer(ui, &canvas, camera, &mut session.framing);
+    let pointed = response.hover_pos().and_then(|at| world::pick(&canvas, &world.sprites, at));
+    match pointed {
+        Some(entity) if response.double_clicked() => session.follow(entity),
+        _ if response.clicked() => {
+            (session.entity, session.framing.is_following) = (pointed, false)
+        }
+        Some(entity) => {
+            drop(response.on_hover_text_at_pointer(session.header().state.entity_name(entity)))
+        }
+        None => {}
+    }
+}
+
+fn ghost_legend(ui: &mut Ui, rect: Rect, world: &World) {
+    let row = rect.with_min_y(rect.bottom() - 20.0);
+    if !world.ghosts.is_empty() {
+        ui.painter().rect_filled(row, 0.0, egui::Color32::from_black_alpha(130));
+    }
+    strip(ui, row.shrink2(vec2(6.0, 0.0)), |ui| {
+        for kind in [GhostKind::Authoritative, GhostKind::Predicted, GhostKind::OnScreen] {
+            let Some(ghost) = world.ghosts.iter().find(|ghost| ghost.kind == kind) else {
+                continue;
+            };
+            let is_shared = world.ghosts.iter().any(|g| g.kind == kind && g.peer != ghost.peer);
+            let peer = if is_shared { "the others".to_owned() } else { ghost.peer.to_string() };
+            let text = match kind {
+                GhostKind::Authoritative if ghost.peer == world.peer => {
+                    "in the snapshot".to_owned()
+                }
+                GhostKind::Authoritative => format!("on {peer}"),
+                GhostKind::Predicted => format!("predicted by {peer}"),
+                GhostKind::OnScreen => format!("drawn by {peer}"),
+            };
+            Glyph::ghost(kind, &DARK).show(ui);
+            ui.add(Label::new(RichText::new(text).small().color(DARK.weak)).selectable(false));
+        }
+    });
+}

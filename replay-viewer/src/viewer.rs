@@ -1,0 +1,183 @@
+//! The viewer as a window, a picture, or a part of another egui program.
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
+use retick::Tick;
+use retick::replay::{Peer, Replay};
+
+use crate::model::library::library_folder;
+use crate::model::session::Start;
+use crate::raster::{self, Raster};
+use crate::ui::App;
+use crate::{save, words};
+
+/// Panels find their sizes, and questions their answers, over a few frames.
+const SETTLING_FRAMES: u32 = 4;
+
+/// Why the viewer could not be shown.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ViewerError {
+    /// The system gave no window, or no OpenGL to draw in it with.
+    #[error("cannot open a window: {0}")]
+    Window(String),
+    /// The replay is damaged, or the picture cannot be written.
+    #[error("{0}")]
+    Screenshot(String),
+}
+
+/// Whether a window can be expected to open.
+pub fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos"))
+        || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+}
+
+/// The viewer. It reads nothing until it is shown.
+#[must_use]
+pub struct Viewer {
+    replay: Option<Replay>,
+    start: Start,
+    size: [u32; 2],
+    theme: Theme,
+    complaint: Option<String>,
+    app: Option<App>,
+}
+
+impl Viewer {
+    /// Opens a match at its most telling moment: the first desync, or else a
+    /// misprediction that is plain to see.
+    pub fn new(replay: Replay) -> Self {
+        Self { replay: Some(replay), ..Self::library() }
+    }
+
+    /// Opens the list of the matches in the [`library_folder`].
+    pub fn library() -> Self {
+        let (replay, start, complaint, app) = Default::default();
+        Self { replay, start, size: [1600, 900], theme: Theme::Dark, complaint, app }
+    }
+
+    /// Opens at this machine and tick instead.
+    pub fn at(mut self, peer: Peer, tick: Tick) -> Self {
+        (self.start.peer, self.start.tick) = (Some(peer), Some(tick));
+        self
+    }
+
+    /// The size of the window or the picture, up to 8,192 either way. By default it is 1600 by 900.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: [width, height].map(|length| length.clamp(1, 8192)), ..self }
+    }
+
+    pub(crate) fn starting(self, start: Start) -> Self {
+        Self { start, ..self }
+    }
+
+    pub(crate) fn light(self, is_light: bool) -> Self {
+        Self { theme: if is_light { Theme::Light } else { Theme::Dark }, ..self }
+    }
+
+    pub(crate) fn complaining(self, complaint: String) -> Self {
+        Self { complaint: Some(complaint), ..self }
+    }
+
+    /// Draws one frame into `ui`. The first sets the style and fonts of its context.
+    pub fn ui(&mut self, ui: &mut egui::Ui) {
+        let app = self.app.get_or_insert_with(|| {
+            let opened = self.replay.take().map(|replay| (replay, self.start));
+            App::new(ui.ctx(), self.theme, opened, library_folder(), self.complaint.take())
+        });
+        app.ui(ui);
+    }
+
+    /// Moves the playhead.
+    pub fn seek(&mut self, tick: Tick) {
+        match self.app.as_mut().and_then(|app| app.session.as_mut()) {
+            Some(session) => session.seek(tick.0.into()),
+            None => self.start.tick = Some(tick),
+        }
+    }
+
+    /// Whether it is still reading, so that a later frame will show more.
+    pub fn is_busy(&self) -> bool {
+        self.app.as_ref().is_none_or(App::is_busy)
+    }
+
+    /// Shows a window until it is closed. Call it from the main thread.
+    ///
+    /// # Errors
+    /// If no window can be opened.
+    pub fn run(self) -> Result<(), ViewerError> {
+        let viewport = ViewportBuilder::default()
+            .with_inner_size(self.size.map(|length| length as f32))
+            .with_min_inner_size([800.0, 500.0])
+            .with_drag_and_drop(true);
+        let options = eframe::NativeOptions { viewport, ..Default::default() };
+        // Without its X11 or Wayland libraries, winit panics instead of failing.
+        let run =
+            || eframe::run_native("Retick", options, Box::new(|_| Ok(Box::new(Window(self)))));
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)) {
+            Ok(result) => result.map_err(|error| ViewerError::Window(error.to_string())),
+            Err(_) => Err(ViewerError::Window("the window system failed".to_owned())),
+        }
+    }
+
+    /// Reads the whole match and draws the viewer into a PNG file, with no display or GPU.
+    /// It replaces an earlier picture, but no other file.
+    ///
+    /// # Errors
+    /// If the replay is damaged or the file cannot be written.
+    pub fn screenshot(mut self, path: impl AsRef<Path>) -> Result<(), ViewerError> {
+        let path = path.as_ref();
+        let written = save::whole(path, is_picture(path), |out| {
+            let image = self.picture();
+            match self.app.as_ref().and_then(|app| app.session.as_ref()?.damage()) {
+                Some(damage) => Err(anyhow::anyhow!("{damage}")),
+                None => raster::write_png(&image, out).map_err(|error| {
+                    anyhow::anyhow!("cannot write {}: {error}", words::path(path))
+                }),
+            }
+        });
+        written.map_err(|error| ViewerError::Screenshot(format!("{error:#}")))
+    }
+
+    fn picture(&mut self) -> egui::ColorImage {
+        let (context, mut raster, mut calm) = (Context::default(), Raster::default(), 0);
+        let screen =
+            Rect::from_min_size(Pos2::ZERO, vec2(self.size[0] as f32, self.size[1] as f32));
+        loop {
+            let input =
+                RawInput { screen_rect: Some(screen), predicted_dt: 1.0, ..RawInput::default() };
+            let output = context.run_ui(input, |ui| self.ui(ui));
+            raster.update(output.textures_delta);
+            calm = if self.is_busy() { 0 } else { calm + 1 };
+            match calm {
+                0 => std::thread::sleep(Duration::from_millis(15)),
+                SETTLING_FRAMES => {
+                    let primitives = context.tessellate(output.shapes, 1.0);
+                    return raster.paint(self.size.map(|length| length as usize), &primitives);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// An empty file counts, since scripts make one to get a name.
+fn is_picture(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: std::fs::File| file.take(4).read_to_end(&mut start);
+    path.is_file()
+        && std::fs::File::open(path).and_then(read).is_ok()
+        && b"\x89PNG".starts_with(&start)
+}
+
+struct Window(Viewer);
+
+impl eframe::App for Window {
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        self.0.ui(ui);
+    }
+}

@@ -1,0 +1,93 @@
+//! Sizes, times, paths and commands as people read them.
+
+use std::path::{Path, PathBuf};
+
+use retick::Tick;
+use retick::replay::Peer;
+use retick::schema::printable;
+
+pub(crate) fn path(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn bytes(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B"),
+        1_000..999_500 => format!("{:.0} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+/// `4:07`, or from an hour on `1:04:07`.
+pub(crate) fn clock(seconds: f64) -> String {
+    match seconds as u64 {
+        whole @ ..3600 => format!("{}:{:02}", whole / 60, whole % 60),
+        whole => format!("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60),
+    }
+}
+
+/// Seconds since 1970 as `2024-02-29 13:05 UTC`.
+pub(crate) fn date(seconds: u64) -> String {
+    // Years that begin in March have their leap day last, and repeat every 400.
+    let days = seconds / 86_400 + 719_468;
+    let (era, day) = (days / 146_097, days % 146_097);
+    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+    let day = day - (365 * year + year / 4 - year / 100);
+    let month = (5 * day + 2) / 153;
+    let day = day - (153 * month + 2) / 5 + 1;
+    let (year, month) = (era * 400 + year + u64::from(month >= 10), (month + 2) % 12 + 1);
+    format!("{year}-{month:02}-{day:02} {:02}:{:02} UTC", seconds / 3600 % 24, seconds / 60 % 60)
+}
+
+/// Text from a file as a part of a file name, which cannot leave its folder or hide.
+pub(crate) fn file_stem(text: &str) -> String {
+    let plain = text.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '-' });
+    match plain.collect::<String>().trim_matches('-') {
+        "" => "match".to_owned(),
+        stem => stem.to_owned(),
+    }
+}
+
+/// The command that opens `paths` at a place, quoted for a POSIX shell.
+pub(crate) fn view_command(paths: &[PathBuf], (peer, tick): (Peer, Tick)) -> String {
+    let quote = |file: &PathBuf| {
+        let text = path(file);
+        let text = if text.starts_with('-') { format!("./{text}") } else { text };
+        match text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+            true => text,
+            false => format!("'{}'", text.replace('\'', r"'\''")),
+        }
+    };
+    let paths: Vec<_> = paths.iter().map(quote).collect();
+    format!("retick view {} --tick {tick} --peer {peer}", paths.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_cross_leap_days_and_years() {
+        assert_eq!(date(0), "1970-01-01 00:00 UTC");
+        assert_eq!(date(1_709_211_900), "2024-02-29 13:05 UTC");
+        assert_eq!(date(1_735_689_599), "2024-12-31 23:59 UTC");
+        assert!(date(u64::MAX).ends_with("UTC"));
+    }
+
+    #[test]
+    fn a_name_from_a_file_stays_in_its_folder() {
+        assert_eq!(file_stem("../../etc/\u{1b}[2Jpasswd"), "etc---2Jpasswd");
+        assert_eq!(file_stem("игра"), "игра");
+        assert_eq!(file_stem(".."), "match");
+    }
+
+    #[test]
+    fn commands_quote_what_a_shell_would_split() {
+        let command = view_command(&["it's here".into(), "-x".into()], (Peer::Server, Tick(7)));
+        assert_eq!(command, r"retick view 'it'\''s here' ./-x --tick 7 --peer server");
+    }
+}
