@@ -7,10 +7,11 @@ use super::prose::brief;
 use super::{Cause, Correction, Desync, Field, Finding, PeerReport};
 use crate::replay::{Check, Peer, ReplayError, Timeline, Traffic, Version, VersionId};
 use crate::schema::{Flat, printable};
-use crate::sim::{Commands, Origin, Tick};
+use crate::sim::{Commands, Origin, PlayerId, Tick};
 
-/// No peer has more versions of its unconfirmed ticks: ggrs looks back 128 ticks at most.
-const MAX_OPEN_VERSIONS: usize = 128 * 128;
+/// ggrs holds no more inputs than this, so no tick stays unconfirmed for longer.
+pub(super) const MAX_OPEN_TICKS: u32 = 128;
+const MAX_OPEN_VERSIONS: usize = MAX_OPEN_TICKS.pow(2) as usize;
 
 /// What a machine finally made of one tick.
 pub(super) struct Confirmed {
@@ -29,22 +30,17 @@ impl Confirmed {
         have_equal_inputs(&self.commands, &other.commands)
     }
 
-    /// Whether one of two machines gives the other up here. After a time-out each
-    /// side plays on without the other, and that is no desync.
-    pub(super) fn parts_from(&self, other: &Self) -> bool {
-        let is_missing = |from: &Self, tick: &Self| {
-            tick.peer.player().is_some_and(|player| from.commands.of(player).next().is_none())
-        };
-        let (ours, theirs) = (&self.commands.inputs, &other.commands.inputs);
-        // A spectator goes with its host, whoever that is.
-        let is_watched = self.peer.player().is_none() || other.peer.player().is_none();
-        ours.iter().map(|c| c.player).ne(theirs.iter().map(|c| c.player))
-            && (is_watched || is_missing(self, other) || is_missing(other, self))
+    pub(super) fn has_players_of(&self, other: &Self) -> bool {
+        players(&self.commands).eq(players(&other.commands))
     }
 }
 
+pub(super) fn players(commands: &Commands<Flat>) -> impl Iterator<Item = PlayerId> {
+    commands.inputs.iter().map(|command| command.player)
+}
+
 /// Whether they were guessed makes no difference.
-pub(super) fn have_equal_inputs(one: &Commands<Flat>, other: &Commands<Flat>) -> bool {
+fn have_equal_inputs(one: &Commands<Flat>, other: &Commands<Flat>) -> bool {
     one.inputs
         .iter()
         .map(|c| (c.player, &c.input))

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::compare::{fields_among, first_rule_between};
 use super::finding::MAX_FIELDS;
-use super::peer::{Confirmed, PeerScan};
-use super::{Desync, Finding, Observer, Report};
-use crate::replay::{Peer, Replay, ReplayError};
-use crate::sim::Scope;
+use super::peer::{Confirmed, MAX_OPEN_TICKS, PeerScan, players};
+use super::{Desync, Finding, Observer, Report, Track};
+use crate::replay::{Chunk, Peer, Replay, ReplayError};
+use crate::sim::{Scope, Tick};
 
 pub(super) fn scan(
     replay: &Replay,
@@ -29,7 +29,7 @@ pub(super) fn scan(
         }
         let Some(tick) = scans.iter().filter_map(PeerScan::next_tick).min() else { break };
         let ticks = scans.iter_mut().filter_map(|scan| scan.take(tick)).collect();
-        for desync in judge.examine(ticks) {
+        for desync in judge.examine(ticks)? {
             report.add(Finding::Desync(desync), observer);
         }
     }
@@ -58,10 +58,34 @@ impl<'a> Judge<'a> {
         Self { replay, parted, differing, unsteady }
     }
 
+    /// Whether two machines with different players have stopped playing one match.
+    ///
+    /// After a time-out each side plays on without the other, and a machine that has
+    /// gone may have had inputs of a lost player that the rest never got. It is a
+    /// desync only if both play on together, and dropped someone on different ticks.
+    fn have_parted(&self, peers: [Peer; 2], tick: Tick) -> Result<bool, ReplayError> {
+        let soon = tick..=tick + MAX_OPEN_TICKS;
+        let last_players = |chunk: &Chunk| {
+            let last = chunk.versions.iter().rfind(|version| soon.contains(&version.tick))?;
+            Some(players(&last.commands).collect::<Vec<_>>())
+        };
+        let mut rosters = Vec::new();
+        for timeline in peers.iter().filter_map(|&peer| self.replay.timeline(peer)) {
+            rosters.extend(Track::new(timeline).find((tick, *soon.end()), last_players)?);
+        }
+        let [one, other] = &rosters[..] else { return Ok(true) };
+        Ok(one != other || peers.iter().filter_map(|peer| peer.player()).any(|p| !one.contains(&p)))
+    }
+
     /// The desyncs that begin on one tick, given the machines that have confirmed it.
-    fn examine(&mut self, mut ticks: Vec<Confirmed>) -> Vec<Desync> {
-        let parting = pairs(&ticks).filter(|(one, other)| one.parts_from(other));
-        self.parted.extend(parting.map(|(one, other)| (one.peer, other.peer)));
+    fn examine(&mut self, mut ticks: Vec<Confirmed>) -> Result<Vec<Desync>, ReplayError> {
+        for (one, other) in pairs(&ticks).filter(|(one, other)| !one.has_players_of(other)) {
+            let pair = (one.peer, other.peer);
+            let is_known = self.parted.contains(&pair) || self.differing.contains(&pair);
+            if !is_known && self.have_parted(pair.into(), one.tick)? {
+                self.parted.insert(pair);
+            }
+        }
         let repeats = ticks.iter_mut().filter_map(|tick| tick.unsteady.take());
         let repeats: Vec<_> = repeats.filter(|d| self.unsteady.insert(d.suspect())).collect();
 
@@ -75,7 +99,7 @@ impl<'a> Judge<'a> {
             desyncs.extend(self.compare(&group));
         }
         desyncs.extend(repeats);
-        desyncs
+        Ok(desyncs)
     }
 
     fn compare(&mut self, group: &[Confirmed]) -> Option<Desync> {
