@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::P2pError;
 use crate::replay::Peer;
 use crate::schema::{Flat, SchemaError};
-use crate::sim::{Model, Simulation};
+use crate::sim::{Model, Simulation, Tick};
 
 /// How many bytes an input may take. The unused ones cost nothing: ggrs compresses runs.
 pub(super) const CAPACITY: usize = 64;
@@ -46,20 +46,23 @@ impl Packed {
 }
 
 /// Packs and unpacks one game's inputs.
-pub(super) struct Packer {
+pub(super) struct Packer<G: Simulation> {
     idle: Flat,
+    /// By slot and tick, what was unpacked lately. Rollbacks ask for most of it again.
+    recent: Vec<(Packed, Unpacked<G>)>,
 }
 
-impl Packer {
-    pub(super) fn new<G: Simulation>(model: &Model<G>) -> Result<Self, SchemaError> {
-        Ok(Self { idle: model.input.flatten(&G::Input::default())? })
+/// An input as it is recorded and as the step takes it, or `None` for a leave.
+type Unpacked<G> = Option<(Flat, <G as Simulation>::Input)>;
+
+impl<G: Simulation> Packer<G> {
+    const RECENT_TICKS: usize = 16;
+
+    pub(super) fn new(model: &Model<G>) -> Result<Self, SchemaError> {
+        Ok(Self { idle: model.input.flatten(&G::Input::default())?, recent: Vec::new() })
     }
 
-    pub(super) fn pack<G: Simulation>(
-        &self,
-        model: &Model<G>,
-        input: &G::Input,
-    ) -> Result<Packed, P2pError> {
+    pub(super) fn pack(&self, model: &Model<G>, input: &G::Input) -> Result<Packed, P2pError> {
         let (flat, mut packed) = (model.input.flatten(input)?, Packed::default());
         if flat != self.idle {
             packed.kind = Kind::Act;
@@ -69,12 +72,24 @@ impl Packer {
         Ok(packed)
     }
 
-    /// The input, or `None` for a leave. Bytes that are no input do nothing, on every peer alike.
-    pub(super) fn unpack<G: Simulation>(
-        &self,
+    pub(super) fn unpack(
+        &mut self,
         model: &Model<G>,
+        (slot, tick): (usize, Tick),
         packed: &Packed,
-    ) -> Option<(Flat, G::Input)> {
+    ) -> Unpacked<G> {
+        let position = slot * Self::RECENT_TICKS + tick.0 as usize % Self::RECENT_TICKS;
+        if self.recent.len() <= position {
+            self.recent.resize(position + 1, (Packed::leave(), None));
+        }
+        if self.recent[position].0 != *packed {
+            self.recent[position] = (*packed, self.decode(model, packed));
+        }
+        self.recent[position].1.clone()
+    }
+
+    /// Bytes that are no input do nothing, on every peer alike.
+    fn decode(&self, model: &Model<G>, packed: &Packed) -> Unpacked<G> {
         let idle = || (self.idle.clone(), G::Input::default());
         let read = || {
             let flat: Flat = postcard::from_bytes(packed.bytes.as_flattened()).ok()?;

@@ -29,7 +29,7 @@ pub(super) struct Machine<G: Simulation> {
     pub(super) flat: Flat,
     pub(super) journal: Journal,
     pub(super) tampers: Vec<Tamper>,
-    packer: Packer,
+    packer: Packer<G>,
     has_started: bool,
 }
 
@@ -75,9 +75,10 @@ impl<G: Simulation> Machine<G> {
         inputs: &[(Packed, InputStatus)],
         recorder: &mut dyn Recorder,
     ) -> Result<Served<G::Event>, SchemaError> {
-        let mut typed = Vec::with_capacity(inputs.len());
+        let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));
         let recorded = self.journal.commands(inputs.iter().map(|(packed, status)| {
-            let (flat, input) = self.packer.unpack(&self.model, packed).unzip();
+            let (flat, input) =
+                self.packer.unpack(&self.model, (typed.len(), tick), packed).unzip();
             typed.push(input);
             (flat, *status)
         }));
@@ -95,7 +96,7 @@ impl<G: Simulation> Machine<G> {
         self.journal.begin(recorded, recorder);
 
         let (model, state) = (&self.model, &mut self.state);
-        let (tick, past) = (self.journal.tick(), Past::default());
+        let past = Past::default();
         let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
         self.flat = model.state.flatten(state)?;
         if let Some(changed) =
