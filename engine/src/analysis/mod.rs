@@ -7,7 +7,7 @@
 //! those premises to fail, with evidence for that tick and that entity.
 //!
 //! All of this works from the files alone, a few chunks at a time. Only
-//! [`verify`] needs the game's code.
+//! [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
 
 mod attempts;
 mod cause;
@@ -15,14 +15,17 @@ mod client;
 mod client_server;
 mod clock;
 mod compare;
+mod determinism;
 mod finding;
 mod flights;
+mod golden;
 mod inputs;
 mod outline;
 mod peer;
 mod peers;
 mod prose;
 mod report;
+mod rerun;
 mod shot_story;
 mod shots;
 mod sight;
@@ -32,8 +35,10 @@ mod verify;
 
 pub use attempts::{Attempt, Fate};
 pub use compare::{Comparison, compare};
+pub use determinism::{Nondeterminism, Trial, check_determinism};
 pub use finding::{Cause, Correction, Desync, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};
+pub use golden::{Golden, GoldenError};
 pub use outline::{Fact, Note, outline};
 pub use report::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Report, Shots, Wait};
 pub use shot_story::{ShotStory, Witness};
@@ -83,3 +88,9 @@ pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, Repl
     }
     Ok(report)
 }
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/desync.md")]
+#[doc = include_str!("../../../docs/golden.md")]
+struct Manual;

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::determinism::first_difference;
 use crate::replay::{Header, Mode, Peer, Replay, ReplayError, Timeline, Version, shown};
 use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
-use crate::sim::{Event, Model, Origin, Past, Simulation, Tick};
+use crate::sim::{Model, Origin, Past, Simulation, Tick};
 
 /// No step refers to a state that is older: neither a rewind nor a pending input.
-const KEPT_SECONDS: u32 = 8;
+pub(super) const KEPT_SECONDS: u32 = 8;
 
 /// What [`verify`] found. It prints as a line for people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -163,6 +164,12 @@ fn model<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
             expected: G::VERSION,
         });
     }
+    rebuild(timeline)
+}
+
+/// The game with a timeline's rules, whatever the timeline's simulation version.
+pub(super) fn rebuild<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
+    let header = timeline.header();
     let refuse = |why: &str| VerifyError::Replay(timeline.unusable(why));
     if header.shared && matches!(header.peer, Peer::Client(_)) {
         return Err(refuse(
@@ -170,9 +177,12 @@ fn model<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
         ));
     }
     let changed = || {
-        refuse(
-            "the game's types have changed since, so its simulation version should have been raised",
-        )
+        refuse(match header.simulation_version == G::VERSION {
+            true => {
+                "the game's types have changed since, so its simulation version should have been raised"
+            }
+            false => "the game's types have changed since, so it cannot be carried over",
+        })
     };
     let (stored, rules) =
         header.rules.as_ref().ok_or_else(|| refuse("it was recorded without its rules"))?;
@@ -264,23 +274,10 @@ impl<G: Simulation> Verifier<'_, G> {
             }
         };
         let Some(recorded) = &version.outcome else { return Ok(Run::Reproduced) };
-        if state != recorded.state
-            && let Some(field) = model.state.diff(&recorded.state, &state).into_iter().next()
-        {
-            return differs(field.path, field.left, field.right, None);
-        }
         let events = model.flatten_events(&output.events)?;
-        let count = events.len().max(recorded.events.len());
-        let Some(position) = (0..count).find(|&i| events.get(i) != recorded.events.get(i)) else {
-            return Ok(Run::Reproduced);
-        };
-        let value =
-            |events: &[Event<Flat>]| events.get(position).map(|e| model.event.value(&e.what));
-        differs(
-            Path::default().field("events").item(position),
-            value(&recorded.events),
-            value(&events),
-            None,
-        )
+        match first_difference(model, (&recorded.state, &recorded.events), (&state, &events)) {
+            Some((path, [recorded, computed])) => differs(path, recorded, computed, None),
+            None => Ok(Run::Reproduced),
+        }
     }
 }

@@ -36,3 +36,8 @@ pub use recorder::{GgrsRecorder, Recording};
 pub use session::{Notice, Session, Status};
 pub use settings::{Address, Seats, Settings};
 pub use sync_test::SyncTest;
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/ggrs.md")]
+struct Manual;
