@@ -216,7 +216,8 @@ impl<'a> PeerScan<'a> {
             let schema = &self.timeline.header().input;
             let field = schema.diff(&guess.input, &truth.input).into_iter().next()?;
             let path = field.path.to_string();
-            let what = if path.is_empty() { "input".into() } else { printable(&path) };
+            let what =
+                if path.is_empty() { "input".into() } else { format!("`{}`", printable(&path)) };
             let (guess, truth) = (brief(&field.left), brief(&field.right));
             Some(format!("it guessed {guess} for player {player}'s {what}, which was {truth}"))
         })
