@@ -5,6 +5,7 @@ mod demo;
 mod match_flags;
 mod output;
 mod simulate;
+mod soak;
 mod verify;
 
 use std::process::ExitCode;
@@ -34,6 +35,8 @@ enum Command {
     Compare(compare::Compare),
     /// Run every recorded step again, and name the first that does not reproduce
     Verify(verify::Verify),
+    /// Play many random matches, each of which must end in agreement
+    Soak(soak::Soak),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Command::Simulate(simulate) => simulate.run(),
         Command::Compare(compare) => compare.run(),
         Command::Verify(verify) => verify.run(),
+        Command::Soak(soak) => soak.run(),
     };
     ExitCode::from(status.unwrap_or_else(|error| output::fail(&error)) as u8)
 }

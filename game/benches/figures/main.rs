@@ -1,0 +1,68 @@
+//! What recording, verifying and serving cost, each beside a baseline from the same run.
+//!
+//! `cargo bench -p shrine --bench figures [-- SECTION…]`, with the sections
+//! `recording`, `server`, `ggrs` and `scaling`.
+
+mod recording;
+mod scaling;
+mod server;
+
+use std::time::{Duration, Instant};
+
+use retick::lab::Scenario;
+
+const PLAYERS: [u8; 2] = [8, 64];
+/// Of so many runs the quickest counts, since noise only ever adds time.
+const RUNS: usize = 5;
+
+fn scenario(players: u8, seconds: u32) -> Scenario {
+    format!("players = {players}\nseconds = {seconds}\nrtt = 100\njitter = 10\nloss = 2")
+        .parse()
+        .unwrap()
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let start = Instant::now();
+    let result = std::hint::black_box(work());
+    (start.elapsed(), result)
+}
+
+/// The best time of each of two, which take turns so that both meet the same noise.
+fn race(mut one: impl FnMut() -> Duration, mut other: impl FnMut() -> Duration) -> [Duration; 2] {
+    (0..RUNS).fold([Duration::MAX; 2], |[a, b], _| [a.min(one()), b.min(other())])
+}
+
+fn heading(title: &str) {
+    println!("\n{title:<44}{:>14}{:>14}{:>9}", "Retick", "baseline", "ratio");
+}
+
+fn row(title: &str, [ours, baseline]: [f64; 2], unit: &str) {
+    println!(
+        "  {title:<42}{ours:>11.1} {unit:<2}{baseline:>11.1} {unit:<2}{:>9.2}",
+        ours / baseline
+    );
+}
+
+fn micros_a_tick(times: [Duration; 2], ticks: usize) -> [f64; 2] {
+    times.map(|time| time.as_secs_f64() * 1e6 / ticks as f64)
+}
+
+fn main() {
+    if scaling::run_as_child() {
+        return;
+    }
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let wants = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
+    for players in PLAYERS {
+        heading(&format!("{players} players"));
+        if wants("recording") {
+            recording::measure(players);
+        }
+        if wants("server") {
+            server::measure(players);
+        }
+    }
+    if wants("scaling") {
+        scaling::measure();
+    }
+}
