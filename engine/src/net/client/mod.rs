@@ -58,6 +58,8 @@ pub struct Client<G: Networked> {
     effects: Effects<G::Event>,
     shots: ShotLog,
     traffic: Traffic,
+    queue_depth: u32,
+    corrections: u64,
     pub(crate) tampers: Vec<Tamper>,
 }
 
@@ -87,6 +89,8 @@ impl<G: Networked> Client<G> {
             effects: Effects::default(),
             shots: ShotLog::default(),
             traffic: Traffic { player: me, ..Traffic::default() },
+            queue_depth: 0,
+            corrections: 0,
             tampers: Vec::new(),
             model,
             settings,
@@ -146,6 +150,8 @@ impl<G: Networked> Client<G> {
 
         let (verdict, version) =
             self.predictor.judge(&self.model, (tick, &truth), &status, self.uplink.newest);
+        self.queue_depth = status.received.since(status.applied);
+        self.corrections += u64::from(verdict.is_correction());
         let (predictor, mut around) = self.surroundings(recorder);
         let resimulated = predictor.catch_up(&mut around)?;
         let round_trip = self.uplink.round_trip.map(Into::into);
@@ -345,6 +351,16 @@ impl<G: Networked> Client<G> {
     /// The smoothed round trip, once an input has been acknowledged.
     pub fn round_trip(&self) -> Option<Duration> {
         self.uplink.round_trip
+    }
+
+    /// How many inputs waited on the server when it sent the newest snapshot.
+    pub fn queue_depth(&self) -> u32 {
+        self.queue_depth
+    }
+
+    /// How many snapshots have differed from the prediction.
+    pub fn corrections(&self) -> u64 {
+        self.corrections
     }
 
     /// Whether inputs are being predicted. They are not while joining or resynchronising.
