@@ -9,6 +9,7 @@
 //! A reader gives the data that was written or a [`ReplayError`], whatever the
 //! file holds. A file that was cut off is read up to the cut.
 
+mod background;
 mod bytes;
 mod chunk;
 mod codec;
@@ -25,6 +26,7 @@ mod recover;
 mod table;
 mod writer;
 
+pub use background::BackgroundWriter;
 pub use chunk::Chunk;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};

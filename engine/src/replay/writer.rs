@@ -61,7 +61,7 @@ impl<W: Write> Writer<W> {
         Some(self.error.take().map_or_else(|| frames.finish(), Err).map(|()| frames.out))
     }
 
-    fn write_chunk(&mut self) {
+    pub(super) fn write_chunk(&mut self) {
         let chunk = std::mem::take(&mut self.chunk);
         if let (Some(frames), None) = (&mut self.frames, &self.error) {
             self.error = frames.chunk(0, &self.header, &chunk).err();
@@ -111,7 +111,7 @@ impl<W: Write> Drop for Writer<W> {
 
 /// The tick that a record is about, and at least as many words as it unfolds to.
 /// An outcome has no tick, since it must stay in the chunk of its step.
-fn measure(record: &Record) -> (Option<Tick>, usize) {
+pub(super) fn measure(record: &Record) -> (Option<Tick>, usize) {
     const ROW: usize = 64;
     let (tick, words) = match record {
         Record::Snapshot(r) => (Some(r.tick), r.state.words().len()),
