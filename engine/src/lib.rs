@@ -94,6 +94,8 @@ pub mod replay;
 pub mod scene;
 pub mod schema;
 pub mod sim;
+#[cfg(feature = "udp")]
+pub mod udp;
 
 pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
 pub use sim::{Networked, Simulation, Step, Tick};

@@ -7,6 +7,8 @@
 //! that player's screen shows. One scenario gives one match, byte for byte.
 
 mod client_server;
+#[cfg(feature = "udp")]
+mod detour;
 mod link;
 mod options;
 #[cfg(feature = "ggrs")]
@@ -21,6 +23,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[cfg(feature = "udp")]
+pub(crate) use detour::Detour;
 pub use options::MatchOption;
 pub use scenario::{Scenario, ScenarioError};
 

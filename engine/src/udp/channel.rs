@@ -1,0 +1,114 @@
+//! A client's socket: messages to and from one server.
+
+use std::io::ErrorKind;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::time::Instant;
+
+use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
+
+use super::message::{self, Down, Farewell, MAX_PACKET_BYTES, Up};
+use super::{FAREWELL_COPIES, UdpError};
+
+/// After so many datagrams a tick that is due goes first.
+const MAX_READS: usize = 512;
+
+/// A socket that hears only the server. Errors are losses, which the timeouts deal with.
+pub(super) struct Socket(UdpSocket);
+
+impl Socket {
+    pub(super) fn towards(mut server: SocketAddr) -> Result<Self, UdpError> {
+        let (loopback, any): (IpAddr, IpAddr) = match server {
+            SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
+            SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()),
+        };
+        let failed = UdpError::socket(server);
+        // A server on a wildcard address names that as where it listens.
+        if server.ip() == any {
+            server.set_ip(loopback);
+        }
+        let own = if server.ip().is_loopback() { loopback } else { any };
+        let socket = UdpSocket::bind((own, 0)).map_err(&failed)?;
+        socket.connect(server).and_then(|()| socket.set_nonblocking(true)).map_err(&failed)?;
+        Ok(Self(socket))
+    }
+
+    pub(super) fn send(&self, datagram: &[u8]) {
+        _ = self.0.send(datagram);
+    }
+
+    pub(super) fn receive(&self, mut handle: impl FnMut(&mut [u8])) {
+        let mut buffer = [0; MAX_PACKET_BYTES + 1];
+        for _ in 0..MAX_READS {
+            match self.0.recv(&mut buffer) {
+                Ok(length) => handle(&mut buffer[..length]),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+/// An encrypted connection, from the start of its handshake. Dropping it says goodbye.
+pub(super) struct Channel {
+    socket: Socket,
+    netcode: Box<NetcodeClient>,
+    start: Instant,
+    farewell: Option<Farewell>,
+}
+
+impl Channel {
+    pub(super) fn open(socket: Socket, connect_token: ConnectToken) -> Result<Self, UdpError> {
+        let authentication = ClientAuthentication::Secure { connect_token };
+        let netcode = NetcodeClient::new(Default::default(), authentication)
+            .map_err(|_| UdpError::BadToken("is damaged or incomplete"))?;
+        Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), farewell: None })
+    }
+
+    pub(super) fn is_connected(&self) -> bool {
+        self.netcode.is_connected()
+    }
+
+    pub(super) fn send(&mut self, message: &Up<'_>) {
+        if let Ok((_, packet)) = self.netcode.generate_payload_packet(&message::encode(message)) {
+            self.socket.send(packet);
+        }
+    }
+
+    /// Hands over the messages that have arrived, and keeps the handshake and the keep-alives going.
+    ///
+    /// Fails once the connection is over.
+    pub(super) fn receive(&mut self, mut handle: impl FnMut(Down<'_>)) -> Result<(), UdpError> {
+        self.socket.receive(|datagram| {
+            let is_safe = message::is_well_formed(datagram);
+            let payload = is_safe.then(|| self.netcode.process_packet(datagram)).flatten();
+            match payload.and_then(message::decode) {
+                Some(Down::Farewell(why)) => self.farewell = Some(why),
+                Some(message) => handle(message),
+                None => {}
+            }
+        });
+        let elapsed = self.start.elapsed().saturating_sub(self.netcode.current_time());
+        if let Some((packet, _)) = self.netcode.update(elapsed) {
+            self.socket.send(packet);
+        }
+        Err(match (self.farewell, self.netcode.disconnect_reason()) {
+            (None, None) => return Ok(()),
+            (Some(Farewell::Ended), _) => UdpError::Ended,
+            (Some(Farewell::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
+                UdpError::Full
+            }
+            (_, Some(DisconnectReason::ConnectTokenExpired)) => UdpError::BadToken("has expired"),
+            _ => UdpError::Dropped,
+        })
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        if self.netcode.is_connected()
+            && let Ok((_, packet)) = self.netcode.disconnect()
+        {
+            (0..FAREWELL_COPIES).for_each(|_| self.socket.send(packet));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Joining a server: the probe, the handshake, the rules and the seat, in that order.
+//!
+//! The seat comes last, so that nobody stands idle in a match that they are still loading.
+
+use std::net::SocketAddr;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::channel::{Channel, Socket};
+use super::message::{Down, Up};
+use super::probe::{self, Card};
+use super::rules::Download;
+use super::{Connection, Key, POLL_INTERVAL, Token, UdpError, random_u64};
+use crate::lab::{Detour, Scenario};
+use crate::net::{BulletDrawing, Redundancy, Ticket};
+use crate::sim::Networked;
+
+const RESEND_INTERVAL: Duration = Duration::from_millis(100);
+/// For the token that a client of an open server issues to itself.
+const OPEN_TOKEN_LIFETIME: Duration = Duration::from_secs(60);
+
+/// How to join a server.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Connector {
+    server: SocketAddr,
+    token: Option<Token>,
+    patience: Duration,
+    network: Option<Scenario>,
+    redundancy: Option<Redundancy>,
+    enemy_bullets: Option<BulletDrawing>,
+}
+
+impl Connector {
+    /// For the open server at `server`.
+    pub fn new(server: SocketAddr) -> Self {
+        let (token, network, redundancy, enemy_bullets) = Default::default();
+        Self { server, token, patience: Duration::from_secs(5), network, redundancy, enemy_bullets }
+    }
+
+    /// For a private server. With a token, a client never settles for an open one.
+    pub fn token(self, token: Token) -> Self {
+        Self { token: Some(token), ..self }
+    }
+
+    /// How long to wait for each of the server's answers. The default is 5 seconds.
+    pub fn patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Once joined, adds the delay, jitter, loss, duplicates, outages and clock drift that
+    /// `scenario` has for its first client to those of the real network.
+    pub fn network(self, scenario: &Scenario) -> Self {
+        Self { network: Some(scenario.clone()), ..self }
+    }
+
+    /// Overrides the server's choice of which inputs a packet repeats.
+    pub fn redundancy(self, redundancy: Redundancy) -> Self {
+        Self { redundancy: Some(redundancy), ..self }
+    }
+
+    /// Overrides the server's choice of where other players' projectiles are drawn.
+    pub fn enemy_bullets(self, drawing: BulletDrawing) -> Self {
+        Self { enemy_bullets: Some(drawing), ..self }
+    }
+
+    /// Joins, and blocks until that is done: five round trips, for rules of up to 32 kB.
+    ///
+    /// # Errors
+    /// If the server does not answer, is full, has another game or version, or wants another token.
+    pub fn connect<G: Networked>(self) -> Result<Connection<G>, UdpError> {
+        let socket = Socket::towards(self.server)?;
+        let card = self.probe(&socket)?;
+        card.check::<G>()?;
+        let mut channel = self.shake_hands::<G>(socket, &card)?;
+        let game = self.fetch_rules(&mut channel)?.finish::<G>()?;
+        let mut ticket = self.take_seat(&mut channel)?;
+        let settings = &mut ticket.settings;
+        settings.redundancy = self.redundancy.unwrap_or(settings.redundancy);
+        settings.enemy_bullets = self.enemy_bullets.unwrap_or(settings.enemy_bullets);
+        Connection::new(channel, game, ticket, self.network.as_ref().map(Detour::new))
+    }
+
+    fn probe(&self, socket: &Socket) -> Result<Card, UdpError> {
+        let nonce = random_u64();
+        self.insist(|is_time_to_ask| {
+            if is_time_to_ask {
+                socket.send(&probe::question(nonce));
+            }
+            let mut card = None;
+            socket.receive(|datagram| card = card.take().or_else(|| Card::read(datagram, nonce)));
+            Ok(card)
+        })
+    }
+
+    fn shake_hands<G: Networked>(&self, socket: Socket, card: &Card) -> Result<Channel, UdpError> {
+        let token = match (&self.token, card.is_private) {
+            (None, false) => Key::OPEN.issue_at::<G>(card.clock(), OPEN_TOKEN_LIFETIME),
+            (Some(token), true) => token.clone(),
+            (None, true) => return Err(UdpError::TokenNeeded),
+            (Some(_), false) => {
+                return Err(UdpError::BadToken("is for a private server, and this one is open"));
+            }
+        };
+        let mut channel = Channel::open(socket, token.redeem::<G>(card.clock())?)?;
+        match self
+            .insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))
+        {
+            // It answered the probe, and meets a token that it does not accept with silence.
+            Err(UdpError::NoAnswer(_)) if card.is_private => Err(UdpError::BadToken(
+                "was not accepted: it has been used before, or was issued with another key",
+            )),
+            result => result.map(|()| channel),
+        }
+    }
+
+    fn fetch_rules(&self, channel: &mut Channel) -> Result<Download, UdpError> {
+        let mut download = Download::default();
+        while let Some(first) = download.missing() {
+            self.insist(|is_time_to_ask| {
+                if is_time_to_ask && let Some(missing) = download.missing() {
+                    channel.send(&Up::WantRules(missing));
+                }
+                channel.receive(|message| {
+                    if let Down::Rules(part) = message {
+                        download.add(part);
+                    }
+                })?;
+                Ok(download.has_window(first).then_some(()))
+            })?;
+        }
+        Ok(download)
+    }
+
+    fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, UdpError> {
+        self.insist(|is_time_to_ask| {
+            if is_time_to_ask {
+                channel.send(&Up::WantSeat);
+            }
+            let mut seat = None;
+            channel.receive(|message| {
+                if let Down::Seat(ticket) = message {
+                    seat = Some(ticket);
+                }
+            })?;
+            Ok(seat)
+        })
+    }
+
+    /// Calls `attempt` until it has the answer, and tells it when to repeat its request.
+    fn insist<T>(
+        &self,
+        mut attempt: impl FnMut(bool) -> Result<Option<T>, UdpError>,
+    ) -> Result<T, UdpError> {
+        let (start, mut ask_at) = (Instant::now(), Duration::ZERO);
+        loop {
+            let now = start.elapsed();
+            let is_time_to_ask = now >= ask_at;
+            if is_time_to_ask {
+                ask_at = now + RESEND_INTERVAL;
+            }
+            match attempt(is_time_to_ask)? {
+                Some(answer) => return Ok(answer),
+                None if now > self.patience => return Err(UdpError::NoAnswer(self.server)),
+                None => thread::sleep(POLL_INTERVAL),
+            }
+        }
+    }
+}

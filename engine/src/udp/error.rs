@@ -1,0 +1,86 @@
+//! Why a match cannot be hosted, joined or played on.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use crate::net::NetError;
+use crate::schema::printable;
+
+/// What ends or prevents a match over UDP. Each prints as a sentence for a player.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum UdpError {
+    /// Another program has the port.
+    #[error("cannot listen on {0}: the port is in use")]
+    PortInUse(SocketAddr),
+    /// The system refuses a socket for this address.
+    #[error("cannot use the address {address}: {error}")]
+    #[non_exhaustive]
+    Socket {
+        /// The address.
+        address: SocketAddr,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// Nothing answered, or the answers stopped before the client had joined.
+    #[error("no server answers at {0}")]
+    NoAnswer(SocketAddr),
+    /// The server plays something else.
+    #[error("the server plays `{}`, not `{ours}`", printable(.theirs))]
+    #[non_exhaustive]
+    OtherGame {
+        /// The server's game.
+        theirs: String,
+        /// This one.
+        ours: &'static str,
+    },
+    /// The server has another version of the simulation.
+    #[error("the server has version {theirs} of the game, and this is version {ours}")]
+    #[non_exhaustive]
+    OtherVersion {
+        /// The server's version.
+        theirs: u32,
+        /// This one.
+        ours: u32,
+    },
+    /// The versions agree, but the game's types or the engine's protocol do not.
+    #[error("the server has another build of the game, whose data does not fit this one")]
+    OtherBuild,
+    /// The server is private, and the client has no token.
+    #[error("the server is private, and joining it takes a token")]
+    TokenNeeded,
+    /// The token is of no use here, for this reason.
+    #[error("the token {0}")]
+    BadToken(&'static str),
+    /// A text is not a key.
+    #[error("a key is 64 hex digits, not all of them 0")]
+    BadKey,
+    /// People have every seat.
+    #[error("the server is full")]
+    Full,
+    /// The game's rules and map are too large to send.
+    #[error("the game's rules are larger than {} bytes", super::rules::MAX_BYTES)]
+    RulesTooLarge,
+    /// The server has ended the match.
+    #[error("the server ended the match")]
+    Ended,
+    /// The server has given up on this client.
+    #[error("the server dropped this client, because it had not heard from it")]
+    Dropped,
+    /// The server has been silent for so long.
+    #[error("the server is gone: it has been silent for {} s", .0.as_secs())]
+    Vanished(Duration),
+    /// The server or the client failed.
+    #[error(transparent)]
+    Net(#[from] NetError),
+}
+
+impl UdpError {
+    pub(super) fn socket(address: SocketAddr) -> impl Fn(io::Error) -> Self {
+        move |error| match error.kind() {
+            io::ErrorKind::AddrInUse => Self::PortInUse(address),
+            _ => Self::Socket { address, error },
+        }
+    }
+}

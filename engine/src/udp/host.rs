@@ -1,0 +1,266 @@
+//! A server on a socket.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::bots::Bots;
+use super::budget::Budget;
+use super::gate::{Arrival, Gate, GuestId};
+use super::message::{self, Down, Farewell, Up};
+use super::rules::Offer;
+use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
+use crate::lab::Pilot;
+use crate::net::{Server, Settings, Ticket};
+use crate::replay::{Header, MatchId, Recorder};
+use crate::sim::{Networked, PlayerId};
+
+/// Connections beyond the seats, for those who are joining or are to be told that it is full.
+const SPARE_CONNECTIONS: usize = 32;
+/// How long a connection may take to ask for its seat.
+const MAX_JOINING: Duration = Duration::from_secs(30);
+/// An honest client sends one packet a tick, a few more when it is told to hurry, and two
+/// seconds' worth at once after a hiccup of the network.
+const PACKETS_PER_TICK: u32 = 3;
+const REQUESTS_PER_SECOND: u32 = 20;
+/// If nobody fetches them, older notices make way.
+const MAX_NOTICES: usize = 1024;
+
+/// Somebody came or went. Bots do so unannounced. It prints as a line for a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A client at this address took a seat.
+    Joined(PlayerId, SocketAddr),
+    /// A player said goodbye.
+    Left(PlayerId),
+    /// A player fell silent, and lost their seat.
+    TimedOut(PlayerId),
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Joined(player, address) => write!(f, "client{player} joined from {address}"),
+            Self::Left(player) => write!(f, "client{player} left"),
+            Self::TimedOut(player) => write!(f, "client{player} timed out"),
+        }
+    }
+}
+
+/// A [`Server`] that clients reach over UDP. Call [`Host::update`] in a loop.
+pub struct Host<G: Networked> {
+    server: Server<G>,
+    settings: Settings,
+    gate: Gate,
+    rules: Offer,
+    guests: BTreeMap<GuestId, Guest>,
+    bots: Bots<G>,
+    notices: VecDeque<Notice>,
+    start: Instant,
+    started: Duration,
+}
+
+/// A connection, with or without a seat.
+struct Guest {
+    address: SocketAddr,
+    connected_at: Duration,
+    ticket: Option<Ticket>,
+    packets: Budget,
+    requests: Budget,
+}
+
+impl Guest {
+    fn player(&self) -> Option<PlayerId> {
+        self.ticket.as_ref().map(|ticket| ticket.player)
+    }
+}
+
+impl<G: Networked> Host<G> {
+    /// Starts a match on `address`, whose port may be 0 for any. With a `key` it is private.
+    ///
+    /// # Errors
+    /// If the address cannot be had, a setting is out of range, or the game cannot be sent.
+    pub fn bind(
+        address: SocketAddr,
+        game: impl Into<Arc<G>>,
+        settings: Settings,
+        key: Option<&Key>,
+    ) -> Result<Self, UdpError> {
+        let (game, match_id) = (game.into(), MatchId(random_u64()));
+        let connections = usize::from(settings.max_players) + SPARE_CONNECTIONS;
+        Ok(Self {
+            server: Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?,
+            settings,
+            rules: Offer::new(&*game)?,
+            gate: Gate::bind::<G>(address, key, connections)?,
+            guests: BTreeMap::new(),
+            bots: Bots::new(game),
+            notices: VecDeque::new(),
+            start: Instant::now(),
+            started: unix_time(),
+        })
+    }
+
+    /// Where it listens, with the port that it was given.
+    pub fn address(&self) -> SocketAddr {
+        self.gate.address
+    }
+
+    /// The header for its replay: the server's, with the date. It holds no address or key.
+    pub fn header(&self) -> Header {
+        Header { started: Some(self.started.as_secs()), ..self.server.header() }
+    }
+
+    /// The server, for its state and its players.
+    pub fn server(&self) -> &Server<G> {
+        &self.server
+    }
+
+    /// Keeps the match at `players` by adding bots, who give their seats to people and take them
+    /// back afterwards. `pilots` is called for each bot that joins.
+    pub fn fill_with_bots<P: Pilot<G> + Send + 'static>(
+        &mut self,
+        players: u8,
+        mut pilots: impl FnMut(&G, PlayerId) -> P + Send + 'static,
+    ) {
+        let players = players.min(self.settings.max_players);
+        self.bots.fill(players, Box::new(move |game, player| Box::new(pilots(game, player))));
+    }
+
+    /// Reads the socket, and runs a tick if one is due. Returns how long to sleep until the next
+    /// call: a millisecond at most.
+    ///
+    /// # Errors
+    /// If the game's state cannot be flattened, or has outgrown a snapshot.
+    pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, UdpError> {
+        let now = self.start.elapsed();
+        for (id, arrival) in self.gate.receive(now) {
+            self.handle(now, id, arrival);
+        }
+        let bots_due = self.bots.play(now, &mut self.server)?;
+        if self.server.next_tick() <= now {
+            self.tick(now, recorder)?;
+        }
+        let due = bots_due.into_iter().fold(self.server.next_tick(), Duration::min);
+        let longest = if self.gate.is_behind { Duration::ZERO } else { POLL_INTERVAL };
+        Ok(due.saturating_sub(self.start.elapsed()).min(longest))
+    }
+
+    fn handle(&mut self, now: Duration, id: GuestId, arrival: Arrival) {
+        match arrival {
+            Arrival::Connected(address) => {
+                let rate = self.settings.tick_rate;
+                let packets = Budget::new(PACKETS_PER_TICK * rate, 2 * rate);
+                let requests = Budget::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
+                let guest = Guest { address, connected_at: now, ticket: None, packets, requests };
+                self.guests.insert(id, guest);
+            }
+            Arrival::Payload(payload) => self.answer(now, id, &payload),
+            Arrival::Disconnected => {
+                if let Some(player) = self.guests.remove(&id).and_then(|guest| guest.player()) {
+                    self.server.remove(player);
+                    self.announce(Notice::Left(player));
+                }
+            }
+        }
+    }
+
+    fn answer(&mut self, now: Duration, id: GuestId, payload: &[u8]) {
+        let Some(guest) = self.guests.get_mut(&id) else { return };
+        let Some(message) = message::decode(payload) else { return };
+        let budget = match message {
+            Up::Play(_) => &mut guest.packets,
+            Up::WantRules(_) | Up::WantSeat => &mut guest.requests,
+        };
+        if !budget.allows(now) {
+            return;
+        }
+        match (message, &guest.ticket) {
+            (Up::Play(datagram), Some(ticket)) => {
+                self.server.handle_datagram(now, ticket.player, datagram);
+            }
+            (Up::WantRules(first), None) => {
+                self.rules.window(first).for_each(|part| self.gate.send(id, &Down::Rules(part)));
+            }
+            (Up::WantSeat, Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
+            (Up::WantSeat, None) => self.seat(id),
+            (Up::Play(_), None) | (Up::WantRules(_), Some(_)) => {}
+        }
+    }
+
+    fn seat(&mut self, id: GuestId) {
+        let Some(guest) = self.guests.get_mut(&id) else { return };
+        self.bots.give_way(&mut self.server);
+        let Ok(ticket) = self.server.admit(None) else { return self.dismiss(id, Farewell::Full) };
+        let notice = Notice::Joined(ticket.player, guest.address);
+        guest.ticket = Some(ticket.clone());
+        self.gate.send(id, &Down::Seat(ticket));
+        self.announce(notice);
+    }
+
+    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
+        self.bots.balance(now, &mut self.server)?;
+        self.server.tick(now, recorder)?;
+        let mut for_bots = Vec::new();
+        while let Some((player, datagram)) = self.server.poll_datagram() {
+            match self.find(|guest| guest.player() == Some(player)) {
+                Some(id) => self.gate.send(id, &Down::Play(&datagram)),
+                None => for_bots.push((player, datagram)),
+            }
+        }
+        // Last, so that nobody's snapshot waits for a bot's rollback.
+        for (player, datagram) in for_bots {
+            self.bots.deliver(now, player, &datagram)?;
+        }
+        self.dismiss_silent(now);
+        Ok(())
+    }
+
+    fn dismiss_silent(&mut self, now: Duration) {
+        for (id, arrival) in self.gate.maintain(now) {
+            self.handle(now, id, arrival);
+        }
+        while let Some(player) = self.server.poll_timed_out() {
+            self.bots.forget(player);
+            if let Some(id) = self.find(|guest| guest.player() == Some(player)) {
+                self.dismiss(id, Farewell::Silent);
+                self.announce(Notice::TimedOut(player));
+            }
+        }
+        let lingers =
+            |guest: &Guest| guest.ticket.is_none() && now > guest.connected_at + MAX_JOINING;
+        while let Some(id) = self.find(lingers) {
+            self.dismiss(id, Farewell::Silent);
+        }
+    }
+
+    fn find(&self, is_wanted: impl Fn(&Guest) -> bool) -> Option<GuestId> {
+        self.guests.iter().find(|(_, guest)| is_wanted(guest)).map(|(id, _)| *id)
+    }
+
+    fn dismiss(&mut self, id: GuestId, why: Farewell) {
+        self.guests.remove(&id);
+        self.gate.dismiss(id, why);
+    }
+
+    fn announce(&mut self, notice: Notice) {
+        if self.notices.len() == MAX_NOTICES {
+            self.notices.pop_front();
+        }
+        self.notices.push_back(notice);
+    }
+
+    /// The next arrival or departure.
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        self.notices.pop_front()
+    }
+
+    /// Tells every client that the match is over, and records what is still open.
+    pub fn close(mut self, recorder: &mut dyn Recorder) {
+        self.guests.keys().for_each(|&id| self.gate.dismiss(id, Farewell::Ended));
+        self.server.finish(recorder);
+    }
+}

@@ -1,0 +1,86 @@
+//! What travels inside `renetcode`'s encrypted packets, and the check that comes before those.
+//!
+//! Joining needs no acknowledgements: the client repeats each request until it has the answer,
+//! and the server answers a repeat as it did the first.
+
+use serde::{Deserialize, Serialize};
+
+use crate::net::Ticket;
+
+/// The largest UDP payload that every IPv6 path carries. Nothing longer is sent or read.
+pub(super) const MAX_PACKET_BYTES: usize = 1232;
+
+/// From a client to its server.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Up<'a> {
+    /// Asks for a window of the rules' parts, from this one on.
+    WantRules(u32),
+    /// Asks for a ticket.
+    WantSeat,
+    Play(&'a [u8]),
+}
+
+/// From a server to one client.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Down<'a> {
+    Rules(#[serde(borrow)] Part<'a>),
+    Seat(Ticket),
+    Play(&'a [u8]),
+    Farewell(Farewell),
+}
+
+/// A piece of the game's rules.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Part<'a> {
+    pub(super) number: u32,
+    pub(super) count: u32,
+    pub(super) bytes: &'a [u8],
+}
+
+/// Why a server closes a connection.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Farewell {
+    Full,
+    Silent,
+    Ended,
+}
+
+pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("messages hold nothing that postcard refuses")
+}
+
+pub(super) fn decode<'a, M: Deserialize<'a>>(payload: &'a [u8]) -> Option<M> {
+    postcard::from_bytes(payload).ok()
+}
+
+/// Whether `renetcode` may be shown this datagram.
+///
+/// Before it authenticates a packet, version 2.0 slices by the length that the first byte gives
+/// for the sequence number, and adds to that number. Both panic on values that no peer sends.
+pub(super) fn is_well_formed(datagram: &[u8]) -> bool {
+    const TAG_BYTES: usize = 16;
+    const MAX_SEQUENCE_BYTES: usize = 7;
+    let sequence_bytes = datagram.first().map_or(0, |prefix| usize::from(prefix >> 4));
+    sequence_bytes <= MAX_SEQUENCE_BYTES
+        && (1 + sequence_bytes + TAG_BYTES..=MAX_PACKET_BYTES).contains(&datagram.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::net::MAX_DATAGRAM_BYTES;
+
+    #[test]
+    fn the_largest_datagram_fits_a_packet() {
+        let payload = encode(&Down::Play(&[0; MAX_DATAGRAM_BYTES]));
+        assert!(is_well_formed(&[&[0x75; 8], &payload[..], &[0; 16]].concat()));
+    }
+
+    #[test]
+    fn a_sequence_number_must_leave_room_for_the_tag() {
+        assert!(is_well_formed(&[0x25; 19]));
+        assert!(!is_well_formed(&[0x25; 18]));
+        assert!(!is_well_formed(&[0x85; 100]));
+        assert!(!is_well_formed(&[]));
+    }
+}
