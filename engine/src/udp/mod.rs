@@ -50,6 +50,8 @@ mod error;
 mod gate;
 mod host;
 mod message;
+#[cfg(feature = "ggrs")]
+mod peer_socket;
 mod probe;
 mod rules;
 
@@ -60,6 +62,8 @@ pub use connection::Connection;
 pub use connector::Connector;
 pub use error::UdpError;
 pub use host::{Host, Notice};
+#[cfg(feature = "ggrs")]
+pub use peer_socket::PeerSocket;
 
 /// Raised whenever a datagram changes its meaning, here or in `net`.
 const PROTOCOL_VERSION: u32 = 1;
