@@ -2,11 +2,19 @@
 
 mod compare;
 mod demo;
+mod join;
+mod live;
 mod match_flags;
 mod output;
+mod p2p;
+mod play;
+mod serve;
 mod simulate;
 mod soak;
+mod tokens;
 mod verify;
+#[cfg(feature = "gui")]
+mod window;
 
 use std::process::ExitCode;
 
@@ -37,6 +45,18 @@ enum Command {
     Verify(verify::Verify),
     /// Play many random matches, each of which must end in agreement
     Soak(soak::Soak),
+    /// Play against bots in a window, over a network as rough as you like
+    Play(play::Play),
+    /// Host a match over UDP
+    Serve(serve::Serve),
+    /// Join a match that `serve` hosts
+    Join(join::Join),
+    /// Play with one to three others without a server, by ggrs's rollback
+    P2p(p2p::P2p),
+    /// Make the key of a private server
+    Key(tokens::MakeKey),
+    /// Issue a token that admits one player to a private server
+    Token(tokens::IssueToken),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +67,12 @@ fn main() -> ExitCode {
         Command::Compare(compare) => compare.run(),
         Command::Verify(verify) => verify.run(),
         Command::Soak(soak) => soak.run(),
+        Command::Play(play) => play.run(),
+        Command::Serve(serve) => serve.run(),
+        Command::Join(join) => join.run(),
+        Command::P2p(p2p) => p2p.run(),
+        Command::Key(key) => key.run(),
+        Command::Token(token) => token.run(),
     };
     ExitCode::from(status.unwrap_or_else(|error| output::fail(&error)) as u8)
 }

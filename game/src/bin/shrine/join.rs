@@ -1,0 +1,41 @@
+//! `shrine join`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use retick::udp::Connector;
+
+use crate::live::{ClientSession, LinkFlags, SessionFlags, Stage, Stop, resolve};
+use crate::{Outcome, output, tokens};
+
+#[derive(clap::Args)]
+pub(crate) struct Join {
+    /// The server, as HOST:PORT
+    #[arg(value_name = "ADDR", value_parser = resolve)]
+    server: SocketAddr,
+    /// The token for a private server (see `shrine token`)
+    #[arg(long, value_name = "FILE")]
+    token: Option<PathBuf>,
+    /// Let a bot play, without a window
+    #[arg(long)]
+    bot: bool,
+    #[command(flatten)]
+    session: SessionFlags,
+    #[command(flatten)]
+    link: LinkFlags,
+}
+
+impl Join {
+    pub(crate) fn run(self) -> Outcome {
+        let mut connector = self.link.apply(Connector::new(self.server))?;
+        if let Some(path) = &self.token {
+            connector = connector.token(tokens::read(path)?);
+        }
+        let (stage, library) = (Stage::new(self.bot)?, self.session.library()?);
+        let session = ClientSession::join(connector, &library)?;
+        // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
+        let stop = Stop::on_signal_or_after(self.session.seconds)?;
+        output::print(format_args!("joined {} as client{}", self.server, session.me))?;
+        stage.play(|| Ok(session), &stop)
+    }
+}

@@ -1,0 +1,118 @@
+//! Saves a match without being asked. Whatever goes wrong here is a warning, and play goes on.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use retick::replay::{BackgroundWriter, EXTENSION, Header, Record, Recorder};
+
+use crate::output::{self, shown};
+
+/// One machine's replay, in its match's folder.
+pub(crate) struct Recording {
+    /// `None` if it could not be started, or has failed.
+    open: Option<(BackgroundWriter, PathBuf)>,
+    has_overflowed: bool,
+}
+
+impl Recording {
+    pub(crate) fn start(library: &Path, header: Header) -> Self {
+        let start = |(file, path)| Ok((BackgroundWriter::new(file, header.clone())?, path));
+        let open = create(library, &header).and_then(start).inspect_err(|error| {
+            let library = shown(library);
+            output::warn(format_args!("this match is not recorded: {library}: {error}"));
+        });
+        Self { open: open.ok(), has_overflowed: false }
+    }
+
+    #[cfg(feature = "gui")]
+    pub(crate) fn is_running(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Waits for the disk, and says where the replay is.
+    pub(crate) fn finish(&mut self) {
+        let Some((writer, path)) = self.open.take() else { return };
+        match writer.finish() {
+            Ok(()) => _ = output::print(format_args!("saved {}", shown(&path))),
+            Err(error) => output::warn(format_args!(
+                "the recording has stopped, and the game goes on without it: {}: {error}",
+                shown(&path)
+            )),
+        }
+    }
+}
+
+impl Recorder for Recording {
+    fn record(&mut self, record: Record) {
+        let Some((writer, _)) = &mut self.open else { return };
+        writer.record(record);
+        if writer.error().is_some() {
+            self.finish();
+        } else if writer.dropped() > 0 && !std::mem::replace(&mut self.has_overflowed, true) {
+            output::warn("the disk cannot keep up, so the replay will have a gap");
+        }
+    }
+}
+
+/// A new file, named after the machine. One that is there already is left alone.
+fn create(library: &Path, header: &Header) -> io::Result<(File, PathBuf)> {
+    let folder = match_folder(library, header);
+    fs::create_dir_all(&folder)?;
+    let mut path = folder.join(format!("{}.{EXTENSION}", header.peer));
+    let mut number = 1;
+    loop {
+        match File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            file => return Ok((file?, path)),
+        }
+        path = folder.join(format!("{}-{number}.{EXTENSION}", header.peer));
+    }
+}
+
+/// The machines of a match share a folder, even if one of them joins after midnight.
+fn match_folder(library: &Path, header: &Header) -> PathBuf {
+    let day = header.started.unwrap_or_default() / 86_400;
+    let folder = |day| library.join(format!("{}-{}", date(day), header.match_id));
+    Some(folder(day.saturating_sub(1))).filter(|old| old.is_dir()).unwrap_or_else(|| folder(day))
+}
+
+/// The date so many days after 1 January 1970.
+fn date(days: u64) -> String {
+    // Counted from 1 March of the year 0, a leap day is the last of its year, and 400 years repeat.
+    let days = days + 719_468;
+    let (era, day) = (days / 146_097, days % 146_097);
+    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+    let day = day - (365 * year + year / 4 - year / 100);
+    let month = (5 * day + 2) / 153;
+    let day = day - (153 * month + 2) / 5 + 1;
+    format!("{:04}-{:02}-{day:02}", 400 * era + year + month / 10, (month + 2) % 12 + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use retick::replay::{MatchId, Peer};
+    use retick::sim::Favor;
+    use shrine::Shrine;
+
+    use super::*;
+
+    #[test]
+    fn dates_follow_the_calendar() {
+        let dates = [0, 11_016, 11_017, 20_818, 47_541].map(date);
+        assert_eq!(dates, ["1970-01-01", "2000-02-29", "2000-03-01", "2026-12-31", "2100-03-01"]);
+    }
+
+    #[test]
+    fn a_match_keeps_its_folder_past_midnight_and_no_replay_is_replaced() {
+        let library = tempfile::tempdir().unwrap();
+        let game = Shrine::new(2, 60, Favor::Shooter);
+        let mut header = Header::new::<Shrine>(game, MatchId(0xab), Peer::Server, 60).unwrap();
+        let paths = [86_399, 86_400].map(|started| {
+            header.started = Some(started);
+            create(library.path(), &header).unwrap().1
+        });
+        let folder = library.path().join("1970-01-01-00000000000000ab");
+        assert_eq!(paths, [folder.join("server.retick"), folder.join("server-2.retick")]);
+    }
+}

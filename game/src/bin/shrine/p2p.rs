@@ -1,0 +1,75 @@
+//! `shrine p2p`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::bail;
+use retick::p2p::{Seats, Session, Settings};
+use retick::replay::MatchId;
+use retick::sim::Favor;
+use retick::udp::PeerSocket;
+use shrine::Shrine;
+
+use crate::live::{PeerSession, SessionFlags, Stage, Stop, resolve};
+use crate::{Outcome, output};
+
+#[derive(clap::Args)]
+pub(crate) struct P2p {
+    /// Where to listen. 0.0.0.0:7420 lets other machines in
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420", value_parser = resolve)]
+    bind: SocketAddr,
+    /// Which player you are, from 0
+    #[arg(long, value_name = "N")]
+    player: u8,
+    /// Where another player listens: once for each of the 1 to 3 others, in their order
+    #[arg(long, value_name = "ADDR", required = true, value_parser = resolve)]
+    peer: Vec<SocketAddr>,
+    /// Let a bot play, without a window
+    #[arg(long)]
+    bot: bool,
+    /// Ticks a second, the same for all: 10 to 240, by default 60
+    #[arg(long, value_name = "N")]
+    tick_rate: Option<u32>,
+    /// The ticks by which your input is held back, to shorten rollbacks: up to 12, by default 2
+    #[arg(long, value_name = "TICKS")]
+    input_delay: Option<u32>,
+    /// The seconds of silence after which a peer is given up: 1 to 60, by default 10
+    #[arg(long, value_name = "S")]
+    timeout: Option<u64>,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+impl P2p {
+    pub(crate) fn run(self) -> Outcome {
+        if let Some(peer) = self.peer.iter().find(|peer| peer.is_ipv6() != self.bind.is_ipv6()) {
+            bail!("{peer} cannot be reached from {}: one is IPv4, the other IPv6", self.bind);
+        }
+        if let Some(peer) = self.peer.iter().find(|peer| !peer.ip().is_loopback())
+            && self.bind.ip().is_loopback()
+        {
+            bail!(
+                "{peer} cannot be reached from loopback; give --bind an address such as 0.0.0.0:7420"
+            );
+        }
+        let mut settings = Settings::default();
+        settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
+        settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
+        settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
+        let (stage, library) = (Stage::new(self.bot)?, self.session.library()?);
+        let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
+
+        let start = || {
+            let match_id = MatchId(RandomState::new().hash_one(()));
+            let (address, seats) =
+                (socket.address(), Seats::player(self.player, self.peer, match_id));
+            // The arena is the same for up to eight.
+            let game = Shrine::new(4, settings.tick_rate, Favor::Shooter);
+            let session = Session::new(game, settings, seats, socket)?;
+            output::print(format_args!("listening on {address}"))?;
+            Ok(PeerSession::new(session, (self.player, match_id), self.session.seconds, library))
+        };
+        stage.play(start, &stop)
+    }
+}

@@ -1,0 +1,78 @@
+//! `shrine key` and `shrine token`.
+//!
+//! Secrets travel in files, since other users of a machine can read its command lines.
+
+use std::fmt::Display;
+use std::fs::{File, OpenOptions};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::Context;
+use retick::udp::{Key, UdpError};
+use shrine::Shrine;
+
+use crate::Outcome;
+use crate::output::{self, Status, shown};
+
+const MAX_FILE_BYTES: u64 = 16 << 10;
+
+#[derive(clap::Args)]
+pub(crate) struct MakeKey {
+    /// The file to make, for you alone to read. One that exists is never replaced
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+}
+
+impl MakeKey {
+    pub(crate) fn run(self) -> Outcome {
+        write_secret(&self.file, Key::generate())?;
+        Ok(Status::Well)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct IssueToken {
+    /// The server's key
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// How long it may be used to join, up to a year
+    #[arg(long, value_name = "N", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=366 * 24 * 60))]
+    minutes: u64,
+    /// The file to make. By default the token is printed
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl IssueToken {
+    pub(crate) fn run(self) -> Outcome {
+        let token = read::<Key>(&self.key)?.issue::<Shrine>(Duration::from_secs(60 * self.minutes));
+        match &self.out {
+            Some(path) => write_secret(path, token)?,
+            None => output::print(token)?,
+        }
+        Ok(Status::Well)
+    }
+}
+
+/// The key or the token in a file.
+pub(crate) fn read<T: FromStr<Err = UdpError>>(path: &Path) -> anyhow::Result<T> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", shown(path)))?;
+    String::from_utf8_lossy(&bytes).parse().with_context(|| shown(path))
+}
+
+fn write_secret(path: &Path, secret: impl Display) -> anyhow::Result<()> {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+        .open(path)
+        .and_then(|mut file| file.write_all(format!("{secret}\n").as_bytes()))
+        .with_context(|| format!("cannot make {}", shown(path)))
+}

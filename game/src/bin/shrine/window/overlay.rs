@@ -1,0 +1,92 @@
+//! F3: the figures of the link, and the player's ghost.
+
+use std::collections::VecDeque;
+use std::f32::consts::TAU;
+
+use egui::{Align2, FontId, Painter, Rect, Stroke, pos2, vec2};
+use shrine::Shrine;
+
+use super::canvas::{Canvas, DANGER, HEALTH, MUTED, PALE, point};
+use super::hud::{INSET, PANEL, TRACK};
+use super::sight::{Link, Sight};
+
+const SAMPLE_SECONDS: f64 = 0.05;
+/// Ten seconds.
+const SAMPLES: usize = 200;
+const ROW_HEIGHT: f32 = 18.0;
+
+#[derive(Default)]
+pub(super) struct Overlay {
+    pub(super) is_shown: bool,
+    /// The round trip in milliseconds, and the corrections so far.
+    history: VecDeque<(f32, u64)>,
+    sampled_at: f64,
+    /// Smoothed.
+    frame_seconds: f32,
+}
+
+impl Overlay {
+    pub(super) fn observe(&mut self, now: f64, elapsed: f32, link: &Link) {
+        self.frame_seconds += (elapsed - self.frame_seconds) * 0.05;
+        if now - self.sampled_at >= SAMPLE_SECONDS {
+            self.sampled_at = now;
+            let millis = link.round_trip.unwrap_or_default().as_secs_f32() * 1e3;
+            self.history.push_back((millis, link.corrections));
+            self.history.drain(..self.history.len().saturating_sub(SAMPLES));
+        }
+    }
+
+    pub(super) fn paint(&self, canvas: &Canvas<'_>, game: &Shrine, sight: &Sight) {
+        if !self.is_shown {
+            return;
+        }
+        let (painter, link) = (canvas.painter, &sight.link);
+        if let Some(ghost) = link.ghost {
+            let body = (point(ghost), game.rules.player_radius.to_f32());
+            for start in (0..8).map(|dash| TAU * dash as f32 / 8.0) {
+                canvas.arc(body, [start, start + 0.5], 0.07, HEALTH);
+            }
+        }
+
+        let round_trip = link.round_trip.map(|time| format!("{} ms", time.as_millis()));
+        let rows = [
+            ("round trip", round_trip),
+            ("queue depth", link.queue_depth.map(|depth| depth.to_string())),
+            ("corrections", Some(link.corrections.to_string())),
+            ("ahead of ghost", Some(format!("{} ticks", link.lead))),
+            ("tick", Some(sight.tick.to_string())),
+            ("frames a second", Some(format!("{:.0}", self.frame_seconds.max(1e-3).recip()))),
+        ];
+        let size = vec2(208.0, 66.0 + ROW_HEIGHT * rows.len() as f32);
+        let panel = Rect::from_min_size(canvas.lens.area.min + vec2(INSET, INSET), size);
+        painter.rect_filled(panel, 8.0, PANEL);
+        let (inner, font) = (panel.shrink(10.0), FontId::monospace(12.0));
+        for (row, (name, value)) in rows.into_iter().enumerate() {
+            let (down, value) = (vec2(0.0, ROW_HEIGHT * row as f32), value.unwrap_or("-".into()));
+            painter.text(inner.left_top() + down, Align2::LEFT_TOP, name, font.clone(), MUTED);
+            painter.text(inner.right_top() + down, Align2::RIGHT_TOP, value, font.clone(), PALE);
+        }
+        self.paint_history(painter, inner.with_min_y(inner.bottom() - 40.0));
+    }
+
+    /// The round trip as a line, and each correction as a red stroke.
+    fn paint_history(&self, painter: &Painter, area: Rect) {
+        painter.rect_filled(area, 3.0, TRACK.gamma_multiply(0.5));
+        let top = 1.25 * self.history.iter().map(|(millis, _)| *millis).fold(40.0, f32::max);
+        let x = |age: usize| area.right() - area.width() * age as f32 / SAMPLES as f32;
+        let newest_first = || self.history.iter().rev();
+        for (age, (new, old)) in newest_first().zip(newest_first().skip(1)).enumerate() {
+            if new.1 > old.1 {
+                painter.vline(
+                    x(age),
+                    area.bottom() - 10.0..=area.bottom(),
+                    Stroke::new(1.5, DANGER),
+                );
+            }
+        }
+        let place = |(age, (millis, _)): (usize, &(f32, u64))| {
+            pos2(x(age), area.bottom() - area.height() * millis / top)
+        };
+        painter.line(newest_first().enumerate().map(place).collect(), Stroke::new(1.2, HEALTH));
+    }
+}

@@ -1,0 +1,151 @@
+//! One picture after another: what the window remembers between them, and the order of painting.
+
+use std::collections::BTreeSet;
+
+use egui::{Event, Key, Painter, Pos2, Rect, Vec2, vec2};
+use retick::Tick;
+use retick::math::{Angle, Fx};
+use shrine::Shrine;
+
+use super::bullets::Bullets;
+use super::canvas::{Canvas, Lens, VOID, bounds, point};
+use super::effects::Effects;
+use super::hud::Hud;
+use super::overlay::Overlay;
+use super::sight::Sight;
+use super::{arena, fighters};
+
+/// A window of any shape shows at most so much of the world.
+const VIEW: Vec2 = vec2(42.0, 26.0);
+/// How far past the floor the camera looks, which leaves room for the gauges.
+const MARGIN: f32 = 3.5;
+/// The camera closes most of its distance to the player in so many seconds.
+const CAMERA_LAG: f32 = 0.12;
+
+/// What the player has asked for, besides playing.
+#[derive(Default)]
+pub(super) struct Requests {
+    pub(super) bookmark: Option<Tick>,
+    pub(super) quit: bool,
+}
+
+pub(super) struct Screen {
+    game: Shrine,
+    sight: Option<Sight>,
+    /// Seconds since the window opened.
+    now: f64,
+    lens: Lens,
+    cursor: Option<Pos2>,
+    effects: Effects,
+    bullets: Bullets,
+    overlay: Overlay,
+    shows_standings: bool,
+    bookmark: Option<(Tick, f64)>,
+}
+
+impl Screen {
+    pub(super) fn new(game: Shrine) -> Self {
+        Self {
+            game,
+            sight: None,
+            now: 0.0,
+            lens: Lens { area: Rect::ZERO, center: Pos2::ZERO, scale: 1.0 },
+            cursor: None,
+            effects: Effects::default(),
+            bullets: Bullets::default(),
+            overlay: Overlay::default(),
+            shows_standings: false,
+            bookmark: None,
+        }
+    }
+
+    pub(super) fn advance(
+        &mut self,
+        (now, area): (f64, Rect),
+        events: &[Event],
+        sight: Option<Sight>,
+    ) -> Requests {
+        let elapsed = (now - std::mem::replace(&mut self.now, now)) as f32;
+        self.sight = sight;
+        self.follow(area, elapsed);
+        if let Some(sight) = &self.sight {
+            self.effects.advance(now, &sight.effects);
+            let struck: BTreeSet<_> = self.effects.struck().collect();
+            let others = (sight.me, &sight.projectiles[..]);
+            self.bullets.advance((&self.game, &sight.state), others, |shot| struck.contains(&shot));
+            self.overlay.observe(now, elapsed, &sight.link);
+        }
+        let mut requests = Requests::default();
+        events.iter().for_each(|event| self.handle(event, &mut requests));
+        requests
+    }
+
+    fn handle(&mut self, event: &Event, requests: &mut Requests) {
+        match *event {
+            Event::PointerMoved(pos) | Event::PointerButton { pos, .. } => self.cursor = Some(pos),
+            Event::Key { key: Key::Tab, pressed, .. } => self.shows_standings = pressed,
+            Event::WindowFocused(false) => self.shows_standings = false,
+            Event::Key { key, pressed: true, repeat: false, .. } => match (key, &self.sight) {
+                (Key::F3, _) => self.overlay.is_shown ^= true,
+                (Key::F8, Some(sight)) if sight.is_recording => {
+                    requests.bookmark = Some(sight.tick);
+                    self.bookmark = Some((sight.tick, self.now));
+                }
+                (Key::Escape, _) => requests.quit = true,
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn follow(&mut self, area: Rect, elapsed: f32) {
+        let scale = (area.size() / VIEW).max_elem().max(1.0);
+        let target = self.sight.as_ref().and_then(Sight::player).map(|player| point(player.pos));
+        let world = bounds(&self.game.map).expand(MARGIN);
+        let slack = (world.size() - area.size() / scale).max(Vec2::ZERO);
+        let target =
+            Rect::from_center_size(world.center(), slack).clamp(target.unwrap_or(self.lens.center));
+        let center = self.lens.center.lerp(target, 1.0 - (-elapsed / CAMERA_LAG).exp());
+        self.lens = Lens { area, center, scale };
+    }
+
+    /// From the player as drawn to the cursor.
+    pub(super) fn aim(&self) -> Option<Angle> {
+        let way = self.lens.unproject(self.cursor?) - point(self.sight.as_ref()?.player()?.pos);
+        Some(Angle::atan2(Fx::from_f64(way.y.into()), Fx::from_f64(way.x.into())))
+    }
+
+    pub(super) fn paint(&self, painter: &Painter) {
+        let (game, effects, now) = (&self.game, &self.effects, self.now);
+        painter.rect_filled(self.lens.area, 0.0, VOID);
+        let Some(sight) = &self.sight else {
+            return super::hud::paint_waiting(painter, self.lens.area);
+        };
+
+        // The shake moves the picture and not the aim.
+        let shake = Vec2::angled((now * 90.0 % 1e3) as f32) * 0.12 * effects.pain(0.2, sight.me);
+        let canvas =
+            Canvas { painter, lens: Lens { center: self.lens.center + shake, ..self.lens } };
+        arena::paint_ground(&canvas, game, &sight.state, now);
+        arena::paint_cover(&canvas, game, &sight.state);
+        self.bullets.paint(&canvas, game);
+        for other in sight.state.players.iter().filter(|player| player.id != sight.me) {
+            fighters::paint(&canvas, &game.rules, other, false, effects.pain(0.12, other.id));
+        }
+        if let Some(&me) = sight.player() {
+            // The gun follows the mouse at once, and does not wait for the next tick.
+            let me = shrine::Player { aim: self.aim().unwrap_or(me.aim), ..me };
+            fighters::paint(&canvas, &game.rules, &me, true, effects.pain(0.12, me.id));
+        }
+        effects.paint(&canvas, &game.rules);
+
+        let hud = Hud { painter, area: self.lens.area, game, sight, effects };
+        hud.paint(now, self.bookmark.map(|(tick, at)| (tick, (now - at) as f32)));
+        hud.paint_map(self.lens.visible());
+        if self.shows_standings || sight.state.winner.is_some() {
+            hud.paint_standings();
+        }
+        self.overlay.paint(&canvas, game, sight);
+        self.cursor.into_iter().for_each(|cursor| hud.paint_crosshair(cursor));
+    }
+}
