@@ -1,7 +1,7 @@
 //! The viewer as a window, a picture, or a part of another egui program.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
@@ -43,6 +43,7 @@ pub struct Viewer {
     start: Start,
     size: [u32; 2],
     theme: Theme,
+    folder: Option<PathBuf>,
     complaint: Option<String>,
     app: Option<App>,
 }
@@ -57,7 +58,20 @@ impl Viewer {
     /// Opens the list of the matches in the [`library_folder`].
     pub fn library() -> Self {
         let (replay, start, complaint, app) = Default::default();
-        Self { replay, start, size: [1600, 900], theme: Theme::Dark, complaint, app }
+        Self {
+            replay,
+            start,
+            size: [1600, 900],
+            theme: Theme::Dark,
+            folder: library_folder(),
+            complaint,
+            app,
+        }
+    }
+
+    /// Takes the library from this folder instead.
+    pub fn library_in(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
     }
 
     /// Opens at this machine and tick instead.
@@ -87,7 +101,7 @@ impl Viewer {
     pub fn ui(&mut self, ui: &mut egui::Ui) {
         let app = self.app.get_or_insert_with(|| {
             let opened = self.replay.take().map(|replay| (replay, self.start));
-            App::new(ui.ctx(), self.theme, opened, library_folder(), self.complaint.take())
+            App::new(ui.ctx(), self.theme, opened, self.folder.take(), self.complaint.take())
         });
         app.ui(ui);
     }

@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::Track;
-use crate::replay::{Check, Peer, ReplayError, Verdict, VersionId};
+use crate::replay::{Check, Peer, ReplayError, Verdict, Version, VersionId};
+use crate::schema::Flat;
 use crate::sim::Tick;
 
 /// One simulation of a tick, and what came of it.
@@ -30,7 +31,7 @@ pub struct Attempt {
 pub enum Fate {
     /// It is the truth, or matched it.
     Confirmed,
-    /// A snapshot of its tick showed it to be wrong.
+    /// A snapshot of its tick, or a confirmed input, showed it to be wrong.
     Mispredicted,
     /// A rollback threw it away.
     Discarded,
@@ -63,20 +64,32 @@ impl Track {
         let is_truth = header.peer == Peer::Server || header.shared;
         let is_client = matches!(header.peer, Peer::Client(_));
         let reach = *ticks.end() + if is_truth { 0 } else { header.tick_rate / 2 };
-        let (mut versions, mut checks) = (BTreeMap::new(), BTreeMap::new());
+        let mut versions = BTreeMap::<_, (Tick, Vec<Flat>)>::new();
+        let mut checks = BTreeMap::new();
         self.find((*ticks.start(), reach), |chunk| {
             let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
-            versions.extend(within.map(|version| (version.id, version.tick)));
+            let inputs = |v: &Version| v.commands.inputs.iter().map(|c| c.input.clone()).collect();
+            versions.extend(within.map(|v| (v.id, (v.tick, inputs(v)))));
             checks.extend(chunk.checks.iter().map(|check| (check.tick, *check)));
             None::<()>
         })?;
 
-        let last: BTreeMap<_, _> = versions.iter().map(|(&id, &tick)| (tick, id)).collect();
+        let last: BTreeMap<_, _> =
+            versions.iter().map(|(id, (tick, inputs))| (*tick, (*id, inputs))).collect();
         let mut rounds = BTreeMap::<Tick, u32>::new();
-        let attempt = |(id, tick)| {
+        let attempt = |(&id, &(tick, ref inputs))| {
             let round = *rounds.entry(tick).and_modify(|round| *round += 1).or_default();
+            let (last_id, last_inputs) = last[&tick];
             let fate = match checks.range(tick..).next() {
-                _ if last.get(&tick) != Some(&id) => Fate::Discarded,
+                Some((_, check))
+                    if !is_client
+                        && check.tick == tick
+                        && check.verdict.is_correction()
+                        && inputs != last_inputs =>
+                {
+                    Fate::Mispredicted
+                }
+                _ if id != last_id => Fate::Discarded,
                 _ if is_truth => Fate::Confirmed,
                 Some((_, check)) if is_client => fate_on_client(id, check),
                 Some(_) => Fate::Confirmed,
@@ -84,7 +97,7 @@ impl Track {
             };
             Attempt { id, tick, round, fate }
         };
-        Ok(versions.into_iter().map(attempt).collect())
+        Ok(versions.iter().map(attempt).collect())
     }
 }
 

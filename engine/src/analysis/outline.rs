@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::InputFate;
 use super::clock::Clock;
 use crate::replay::{
-    Chunk, Header, Mark, Millis, Peer, Replay, ReplayError, Rewind, Snapshot, Version,
+    Chunk, Header, Mark, Millis, Mode, Peer, Replay, ReplayError, Rewind, Snapshot, Version,
 };
 use crate::scene::Sprite;
-use crate::schema::{Value, printable};
+use crate::schema::{Path, Value, printable};
 use crate::sim::{Entity, Origin, PlayerId, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
@@ -56,7 +56,7 @@ pub enum Fact {
     Event {
         /// The variant of the game's event, safe to print.
         kind: String,
-        /// All of it, safe to print.
+        /// What happened, safe to print.
         text: String,
     },
     /// A bookmark, or a gap in the recording.
@@ -132,7 +132,9 @@ impl<'a> Reader<'a> {
         let me = self.header.peer;
         for check in &chunk.checks {
             if check.verdict.is_correction() && check.resimulated > 0 {
-                self.note(me, check.tick, Fact::Rollback(check.resimulated));
+                // A client restores the snapshot, and a peer the state before the wrong guess.
+                let restored = check.tick - u32::from(self.header.mode() == Mode::P2p);
+                self.note(me, restored, Fact::Rollback(check.resimulated));
             }
             if let Some(time) = check.round_trip.filter(|&time| Some(time) != self.round_trip) {
                 self.round_trip = Some(time);
@@ -196,12 +198,7 @@ impl<'a> Reader<'a> {
             self.note(peer(command.player), tick, Fact::Input(fate));
         }
         for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
-            let what = self.header.event.value(&event.what);
-            let kind = match &what {
-                Value::Variant(name, _) => printable(name).into_owned(),
-                _ => "event".to_owned(),
-            };
-            self.note(me, tick, Fact::Event { kind, text: format!("{:.160}", what.to_string()) });
+            self.note(me, tick, describe(self.header.event.value(&event.what)));
         }
     }
 
@@ -229,4 +226,20 @@ impl<'a> Reader<'a> {
         }
         self.glance = Some((tick, now));
     }
+}
+
+/// An event in a line: its kind and its plain fields, without positions and other compounds.
+fn describe(event: Value) -> Fact {
+    let (kind, content) = match event {
+        Value::Variant(name, content) => (printable(&name).into_owned(), *content),
+        content => ("event".to_owned(), content),
+    };
+    let fields = content.children(&Path::default());
+    let plain = fields.iter().filter(|(path, value)| value.children(path).is_empty());
+    let mut details: Vec<_> = plain.map(|(path, value)| format!("{path} {value}")).collect();
+    if details.is_empty() && content != Value::Unit {
+        details.push(content.to_string());
+    }
+    let colon = if details.is_empty() { "" } else { ": " };
+    Fact::Event { text: format!("{kind}{colon}{:.160}", details.join(", ")), kind }
 }

@@ -6,6 +6,7 @@ pub(crate) mod pin;
 pub(crate) mod playhead;
 pub(crate) mod problems;
 pub(crate) mod reader;
+mod selection;
 pub(crate) mod series;
 pub(crate) mod session;
 pub(crate) mod stage;

@@ -1,10 +1,12 @@
 //! Findings in a form that an hour's worth of can be kept in, and their ranking.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use retick::analysis::{Cause, DisputeKind, Finding};
 use retick::replay::{Peer, VersionId};
+use retick::schema::{Difference, Value};
 use retick::{Entity, Tick};
 
 use super::series::{Measured, Series};
@@ -98,7 +100,7 @@ impl Problem {
                 kind: Kind::Correction(correction.cause),
                 noticed: correction.tick,
                 version: correction.version,
-                entity: correction.fields.first().map(|field| field.entity),
+                entity: most_astray(&correction.fields),
                 size: correction.size().min(1e30) as f32,
                 ..plain
             },
@@ -127,6 +129,17 @@ impl Problem {
     }
 }
 
+/// The entity to look at: the one furthest from where it should be, or else the first that differs.
+fn most_astray(fields: &[Difference]) -> Option<Entity> {
+    let error = |field: &Difference| match (&field.left, &field.right) {
+        (Some(left @ (Value::Fixed(..) | Value::F32(_) | Value::F64(_))), Some(right)) => {
+            left.to_f64().zip(right.to_f64()).map_or(0.0, |(left, right)| (left - right).abs())
+        }
+        _ => 0.0,
+    };
+    fields.iter().rev().max_by(|a, b| error(a).total_cmp(&error(b))).map(|field| field.entity)
+}
+
 impl Measured for Problem {
     /// By kind, and within a kind by size.
     fn measure(&self) -> f32 {
@@ -151,7 +164,7 @@ impl Filter {
 #[derive(Default)]
 pub(crate) struct Problems {
     pub(crate) all: Series<Arc<Problem>>,
-    pub(crate) counts: std::collections::BTreeMap<Kind, usize>,
+    pub(crate) counts: BTreeMap<Kind, usize>,
     filter: Filter,
     worst: Vec<Arc<Problem>>,
     admitted: usize,

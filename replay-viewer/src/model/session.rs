@@ -4,23 +4,25 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use retick::analysis::{Attempt, InputStory, ShotStory};
+use retick::analysis::{InputStory, ShotStory};
 use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
-use retick::{Entity, PlayerId, ShotId, Tick};
+use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use super::axis::Axis;
 use super::pin::Pin;
 use super::playhead::Playhead;
-use super::problems::{Kind, Problem};
+use super::problems::Problem;
 use super::reader::Reader;
-use super::stage::{Framing, LAST, Layers};
+use super::stage::{Framing, Layers};
 use super::survey::{Shot, Survey};
 use super::task::Latest;
 use super::tree::Unfolding;
 use crate::words;
 
 /// The ticks that the timeline shows round a problem: few enough to tell versions apart.
-const CLOSE_SPAN: f64 = 96.0;
+pub(super) const CLOSE_SPAN: f64 = 96.0;
+/// A move of the playhead beyond so many seconds is likely to need other chunks.
+const LEAP_SECONDS: f64 = 2.5;
 const MAX_PINS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -79,6 +81,9 @@ pub(crate) struct Session {
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.
     start: Option<Start>,
+    /// The moment of the last frame, and whether this one is far from it.
+    last_moment: f64,
+    has_leapt: bool,
 }
 
 impl Session {
@@ -106,6 +111,8 @@ impl Session {
             shot_story: Latest::default(),
             input_story: Latest::default(),
             start: None,
+            last_moment: 0.0,
+            has_leapt: false,
             reader: Reader::new(replay),
         };
         start.peer.into_iter().for_each(|peer| session.set_focus(peer));
@@ -145,7 +152,8 @@ impl Session {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.survey.progress().is_some()
+        self.has_leapt
+            || self.survey.progress().is_some()
             || self.shot_story.is_busy()
             || self.input_story.is_busy()
             || self.pins.iter().any(Pin::is_busy)
@@ -165,38 +173,15 @@ impl Session {
         if let Some(start) = self.start.take_if(|_| self.survey.progress().is_none()) {
             self.arrive(start);
         }
+        let moment = self.playhead.moment();
+        let distance = (moment - std::mem::replace(&mut self.last_moment, moment)).abs();
+        self.has_leapt = distance > LEAP_SECONDS * self.playhead.tick_rate;
     }
 
-    /// Selects the problem at the place that was asked for, or else the most telling one.
-    fn arrive(&mut self, start: Start) {
-        let problem = match start.tick {
-            Some(tick) => {
-                let tick = f64::from(tick.0);
-                let here = self.survey.problems.all.within(tick - 8.0..tick + 1.0).iter();
-                let here = here.map(|(_, problem)| problem).filter(|problem| {
-                    f64::from(problem.noticed.0) >= tick
-                        && start
-                            .peer
-                            .is_none_or(|p| p == problem.peer || Some(p) == problem.against)
-                });
-                here.min_by_key(|problem| problem.kind)
-            }
-            None => {
-                let bounds = self.header().scene.as_ref().map(|scene| scene.bounds());
-                let width = bounds.map_or(1.0, |[min, max]| (max[0] - min[0]).abs().max(1e-9));
-                self.survey.most_telling(start.peer, width, CLOSE_SPAN / 4.0)
-            }
-        };
-        let Some(problem) = problem.cloned() else { return };
-        let (inspector, moment) = (self.inspector, self.playhead.moment());
-        self.select(problem);
-        if start.tick.is_some() {
-            self.playhead.seek(moment);
-        }
-        if inspector != Inspector::Problems {
-            self.inspector = inspector;
-        }
-        self.axis.center(self.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
+    /// The first frame after a leap reads only the chunks of its own tick. Trails,
+    /// versions and inputs reach into their neighbours, and follow a frame later.
+    pub(crate) fn has_leapt(&self) -> bool {
+        self.has_leapt
     }
 
     /// The user has taken over, so the survey's end moves nothing.
@@ -259,64 +244,6 @@ impl Session {
         }
     }
 
-    pub(crate) fn follow(&mut self, entity: Entity) {
-        (self.entity, self.framing) = (Some(entity), Framing::closing_in());
-    }
-
-    pub(crate) fn select(&mut self, problem: Arc<Problem>) {
-        self.set_focus(problem.peer);
-        if let Some(other) = problem.against.filter(|_| problem.peer == Peer::Server) {
-            self.set_focus(other);
-        }
-        let mut parties = [problem.against, Some(problem.peer)].into_iter().flatten();
-        if let Some(missing) = parties.find(|peer| !self.panes.contains(peer))
-            && self.reader.replay.timeline(missing).is_some()
-            && let Some(position) = self.panes.iter().position(|&peer| peer != self.focus)
-        {
-            self.panes[position] = missing;
-        }
-        self.playhead.pause();
-        self.show(self.focus, problem.noticed);
-        self.axis.center(self.playhead.moment(), self.axis.span().min(CLOSE_SPAN));
-        match (problem.kind, problem.entity) {
-            (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.shot = Some((shot, problem.tick)),
-            (Kind::Desync, _) => self.as_of = Some(LAST),
-            _ => self.as_of = self.mispredicted(&problem),
-        }
-        let entity = problem
-            .entity
-            .filter(|&e| e != Entity::World && !matches!(problem.kind, Kind::Dispute(_)));
-        let own = self.focus.player().map(Entity::from);
-        entity.or(own).into_iter().for_each(|entity| self.follow(entity));
-        if self.inspector == Inspector::Shot && !matches!(problem.kind, Kind::Dispute(_)) {
-            self.inspector = Inspector::Problems;
-        }
-        self.problem = Some(problem);
-    }
-
-    /// A client names the prediction that was wrong. On a peer it is the tick's first.
-    fn mispredicted(&self, problem: &Problem) -> Option<VersionId> {
-        match problem.peer {
-            Peer::Client(_) => problem.version,
-            _ => Some(super::stage::FIRST),
-        }
-    }
-
-    pub(crate) fn select_neighbour(&mut self, is_forward: bool) {
-        let tick = self.tick_of(self.focus);
-        let selected =
-            self.problem.as_ref().filter(|p| (p.tick - 1..=p.noticed + 1).contains(&tick));
-        if let Some(problem) = self.survey.problems.neighbour(selected, tick, is_forward) {
-            self.select(problem.clone());
-        }
-    }
-
-    pub(crate) fn select_shot(&mut self, shot: ShotId, tick: Tick) {
-        self.playhead.pause();
-        self.seek(tick.0.into());
-        (self.shot, self.inspector) = (Some((shot, tick)), Inspector::Shot);
-    }
-
     /// How far to the left of its tick the timeline puts what `peer` did on that tick.
     pub(crate) fn lead(&self, peer: Peer, tick: f64) -> f64 {
         let lane = self.survey.lanes.get(&peer).filter(|_| self.alignment == Alignment::Moment);
@@ -332,35 +259,6 @@ impl Session {
 
     pub(crate) fn tick_of(&self, peer: Peer) -> Tick {
         Tick(self.moment_of(peer) as u32)
-    }
-
-    fn show(&mut self, peer: Peer, tick: Tick) {
-        let tick = f64::from(tick.0);
-        self.seek(tick - self.lead(peer, tick));
-    }
-
-    /// Versions belong to ticks, so this lines the machines up by tick.
-    pub(crate) fn select_version(&mut self, peer: Peer, attempt: Attempt) {
-        self.set_focus(peer);
-        self.playhead.pause();
-        self.alignment = Alignment::Tick;
-        self.show(peer, attempt.tick);
-        self.as_of = Some(attempt.id);
-    }
-
-    /// Goes to the step that the focus ran after, or before, the one that is shown.
-    pub(crate) fn step_version(&mut self, is_forward: bool) {
-        let (peer, tick, as_of) =
-            (self.focus, self.tick_of(self.focus), self.version_of(self.focus));
-        let reach = self.header().tick_rate * 2;
-        let shown =
-            self.reader.read(peer, |track| track.sight(tick, as_of)).and_then(|s| s.version);
-        let attempts = self.reader.read(peer, |track| track.attempts(tick - reach..=tick + reach));
-        let next = match is_forward {
-            true => attempts.iter().find(|a| shown.map_or(a.tick > tick, |shown| a.id > shown)),
-            false => attempts.iter().rfind(|a| shown.map_or(a.tick < tick, |shown| a.id < shown)),
-        };
-        next.into_iter().for_each(|&attempt| self.select_version(peer, attempt));
     }
 
     /// The story of the selected shot, or else of the hit nearest to the playhead.
@@ -392,7 +290,7 @@ impl Session {
         self.input_story.ask((player, tick), tell)
     }
 
-    pub(crate) fn toggle_pin(&mut self, path: &retick::schema::Path) {
+    pub(crate) fn toggle_pin(&mut self, path: &schema::Path) {
         if self.pins.extract_if(.., |pin| pin.path == *path).count() == 0 {
             let peers = self.reference().into_iter().chain([self.focus]);
             let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));

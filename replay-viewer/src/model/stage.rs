@@ -48,7 +48,8 @@ impl Framing {
         Self { camera: None, is_following: true, is_closing_in: true }
     }
 
-    /// Closing in shows `share` of the scene's width round `subject`, and at least its own size.
+    /// Closing in shows `share` of the scene's width round the subject, or if that is more,
+    /// the reach that it comes with.
     pub(crate) fn aim(
         &mut self,
         scene: &Scene,
@@ -56,10 +57,10 @@ impl Framing {
         share: f64,
     ) -> Camera {
         let mut camera = self.camera.unwrap_or_else(|| Camera::fit(scene));
-        if let Some((center, radius)) = subject.filter(|_| self.is_following) {
+        if let Some((center, reach)) = subject.filter(|_| self.is_following) {
             if std::mem::take(&mut self.is_closing_in) {
                 let [min, max] = scene.bounds();
-                camera = Camera::around(center, ((max[0] - min[0]).abs() * share).max(radius));
+                camera = Camera::around(center, ((max[0] - min[0]).abs() * share).max(reach));
             }
             camera.center = center;
             self.camera = Some(camera);
@@ -207,7 +208,7 @@ impl Session {
                 let is_truth = |world: &World| {
                     let shown = world.sight.as_ref().and_then(|sight| sight.version);
                     !matches!(world.peer, Peer::Client(_))
-                        && world.attempts.last().map(|a| a.id) == shown
+                        && world.attempts.last().is_none_or(|last| Some(last.id) == shown)
                 };
                 let others = worlds.iter().filter(|other| other.peer != worlds[host].peer);
                 let others = others.map(|other| (other, is_truth(other)));
@@ -242,6 +243,9 @@ impl Session {
             self.blend(sight, &next, Fx::from_f64(moment.fract()));
         }
         let mut world = World::of(&self.reader, peer, sight);
+        if self.has_leapt() {
+            return world;
+        }
         world.attempts = self.reader.read(peer, |track| track.attempts(tick..=tick));
         if self.layers.trails {
             world.trails = self.trails(&world, tick);
@@ -258,7 +262,7 @@ impl Session {
         }
     }
 
-    /// The recent way of the selected entity, newest first. It ends where the entity was out of play.
+    /// The recent ways of the players and the selected entity, newest first, while they were in play.
     fn trails(&mut self, world: &World, tick: Tick) -> Vec<(Entity, Vec<Point>)> {
         let is_traced = |entity| matches!(entity, Entity::Player(_)) || Some(entity) == self.entity;
         let traced = world.sprites.iter().filter(|sprite| sprite.present);

@@ -226,6 +226,8 @@ impl Survey {
                 let points = [
                     (is_body && size < 0.05, 4.0),
                     (hits.clone().next().is_some(), 1.0),
+                    // The first seconds are all joining.
+                    (tick > 8.0 * reach, 2.0),
                     (hits.any(|(_, shot)| shot.involves(problem.peer)), 1.0),
                 ];
                 let points = points.iter().filter(|(has, _)| *has).map(|(_, points)| points);

@@ -9,12 +9,16 @@ use super::theme::Palette;
 use crate::model::problems::Kind;
 use crate::model::survey::Sign;
 
+/// What the three columns need. In a smaller window they scroll.
+const SIZE: egui::Vec2 = egui::vec2(1040.0, 520.0);
+
 pub(super) fn show(context: &Context, is_open: &mut bool) {
     if !*is_open {
         return;
     }
     let modal = Modal::new(Id::unique("help")).show(context, |ui| {
-        let room = context.content_rect().size() * 0.9;
+        let room = (context.content_rect().size() * 0.9).min(SIZE);
+        ui.set_width(room.x);
         ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y).show(
             ui,
             |ui| {

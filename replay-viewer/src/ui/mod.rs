@@ -91,7 +91,11 @@ impl App {
         self.files.dialog(ui.ctx());
         help::show(ui.ctx(), &mut self.is_help_open);
 
-        if self.session.as_ref().is_some_and(|session| session.playhead.is_playing()) {
+        if self
+            .session
+            .as_ref()
+            .is_some_and(|session| session.playhead.is_playing() || session.has_leapt())
+        {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.files.is_browsing() {
             ui.ctx().request_repaint_after(BUSY_FRAME);
@@ -125,7 +129,7 @@ fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 6));
     let heights = 250.0..=(size.y - 140.0).max(250.0);
     let bottom = Panel::bottom("timeline").frame(frame).resizable(true).size_range(heights);
-    bottom.default_size((size.y * 0.45).max(338.0)).show(ui, |ui| {
+    bottom.default_size((size.y * 0.46).max(348.0)).show(ui, |ui| {
         transport::show(ui, session, files);
         timeline::show(ui, session);
     });

@@ -118,7 +118,7 @@ pub(super) fn messages(ui: &mut Ui, app: &mut App) {
         let Some(message) = app.files.message.clone() else { return };
         ui.horizontal_wrapped(|ui| {
             match message {
-                Ok(text) => ui.label(text),
+                Ok(text) => ui.monospace(text),
                 Err(text) => ui.colored_label(palette.red, text),
             };
             if ui.small_button("Dismiss").clicked() {

@@ -65,8 +65,8 @@ pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
         }
     });
     menu.response.accessible_name("Speed");
-    let seconds = session.playhead.moment() / session.playhead.tick_rate;
-    ui.monospace(format!("{}.{:03}", words::clock(seconds), (seconds.fract() * 1e3) as u32));
+    let millis = (session.playhead.moment() * 1e3 / session.playhead.tick_rate).round();
+    ui.monospace(format!("{}.{:03}", words::clock(millis / 1e3), millis as u64 % 1000));
 }
 
 /// A button of triangles and upright bars, each so far right of its middle.
@@ -77,11 +77,10 @@ fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
         let center = button.rect.center() + vec2(shift, 0.0);
         match form {
             Some(form) => Glyph::filled(form, color).paint(ui.painter(), center, 5.0),
-            None => drop(ui.painter().rect_filled(
-                Rect::from_center_size(center, vec2(2.0, 10.0)),
-                0.0,
-                color,
-            )),
+            None => {
+                let bar = Rect::from_center_size(center, vec2(2.0, 10.0));
+                ui.painter().rect_filled(bar, 0.0, color);
+            }
         }
     }
     button.on_hover_text(name).clicked()

@@ -35,7 +35,9 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
     if let Some(sprite) = selected.and_then(|entity| world.sprite(entity)) {
         brackets(canvas, sprite);
     }
-    world.ghosts.iter().for_each(|ghost| paint_ghost(canvas, ghost));
+    for ghost in &world.ghosts {
+        paint_ghost(canvas, ghost, ghost.is_error || selected == Some(ghost.entity));
+    }
 
     let errors = world.ghosts.iter().filter(|ghost| ghost.is_error);
     let is_labelled = |ghost: &&Ghost| {
@@ -61,9 +63,12 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
     }
 }
 
-fn paint_ghost(canvas: &Canvas, ghost: &Ghost) {
+/// A ghost that shows mere delay is faint, or a crowd of them would hide the mistakes.
+fn paint_ghost(canvas: &Canvas, ghost: &Ghost, matters: bool) {
     let (painter, center) = (canvas.painter(), canvas.to_screen(ghost.center));
-    let (glyph, radius) = (Glyph::ghost(ghost.kind, &DARK), canvas.length(ghost.radius).max(3.0));
+    let (mut glyph, radius) =
+        (Glyph::ghost(ghost.kind, &DARK), canvas.length(ghost.radius).max(3.0));
+    glyph.color = glyph.color.gamma_multiply(if matters { 1.0 } else { 0.45 });
     if painter.clip_rect().expand(radius).contains(center) {
         glyph.paint(painter, center, radius);
     }
@@ -73,7 +78,7 @@ fn paint_ghost(canvas: &Canvas, ghost: &Ghost) {
             let rim = (center - own).normalized() * radius;
             painter.line_segment(
                 [own + rim, center - rim],
-                Stroke::new(1.0, glyph.color.gamma_multiply(0.3)),
+                Stroke::new(1.0, glyph.color.gamma_multiply(0.4)),
             );
         }
         _ => {}

@@ -15,7 +15,9 @@ use crate::model::session::{Inspector, Session};
 use crate::model::stage::{Framing, GhostKind, World};
 
 /// Following an entity shows this share of the scene's width on either side of it.
-const CLOSE_SHARE: f64 = 0.045;
+const CLOSE_SHARE: f64 = 0.035;
+/// And draws it with at most this radius in points, so that a large window shows more round it.
+const CLOSE_RADIUS: f64 = 24.0;
 const HEADING_HEIGHT: f32 = 24.0;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
@@ -37,10 +39,10 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let own_first = worlds.iter().filter(|w| w.peer == session.focus).chain(&worlds);
     let subject =
         session.entity.and_then(|entity| own_first.filter_map(|w| w.sprite(entity)).next());
-    let camera =
-        session.framing.aim(scene, subject.map(|s| (s.center, s.radius * 1.5)), CLOSE_SHARE);
-
     let room = ui.available_rect_before_wrap();
+    let radii = f64::from(room.height()) / 2.0 / CLOSE_RADIUS;
+    let camera =
+        session.framing.aim(scene, subject.map(|s| (s.center, s.radius * radii)), CLOSE_SHARE);
     for (position, (world, rect)) in worlds.iter().zip(columns(room, worlds.len())).enumerate() {
         let (top, rest) = rect.split_top_bottom_at_y(rect.top() + HEADING_HEIGHT);
         strip(ui, top, |ui| heading(ui, session, position, world));
@@ -115,8 +117,12 @@ pub(super) fn callout(ui: &mut Ui, session: &mut Session) {
         ui.set_width(ui.available_width());
         ui.horizontal_wrapped(|ui| {
             glyph.show(ui);
-            ui.colored_label(glyph.color, problem.kind.title());
-            ui.label(format!("{:.420}", problem.sentence()));
+            let (title, sentence) = (problem.kind.title(), problem.sentence());
+            ui.colored_label(glyph.color, title);
+            ui.label(format!(
+                "{:.420}",
+                sentence.strip_prefix(title).unwrap_or(&sentence).trim_start()
+            ));
         });
     });
 }

@@ -35,7 +35,9 @@ fn story(ui: &mut Ui, story: &InputStory) {
         }
         ui.strong(format!("Input {} of {}", story.seq, story.peer));
     });
-    ui.label(story.to_string());
+    // The fields follow as a table.
+    let sentence = story.to_string();
+    ui.label(sentence.replace(&format!(": {}", story.input), "."));
     ui.add_space(4.0);
     let steps = [
         (

@@ -15,7 +15,7 @@ use crate::{Camera, Canvas};
 
 /// How many of the shots round the playhead are offered.
 const NEARBY: usize = 12;
-const TITLES: [&str; 3] = ["Shooter's screen", "Server, rewound", "Target's screen"];
+const TITLES: [&str; 3] = ["Shooter's screen", "Rewound world", "Target's screen"];
 
 fn parts(story: &ShotStory) -> impl Iterator<Item = (&'static str, Option<&Witness>)> {
     TITLES.into_iter().zip([&story.shooter, &story.server, &story.target].map(Option::as_ref))

@@ -54,7 +54,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     };
     let mut lines = vec![Line::Heading(verdict)];
     lines.extend(tree.differences.iter().map(Line::Field));
-    lines.push(Line::Heading("All fields. Click a number to plot it".to_owned()));
+    let has_grey = tree.fields.iter().any(|row| row.standing == Standing::Unpredicted);
+    let grey = if has_grey { "; grey is not predicted" } else { "" };
+    lines.push(Line::Heading(format!("All fields{grey}. Click a number to plot it")));
     lines.extend(tree.fields.iter().map(Line::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(
@@ -120,7 +122,7 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
     let ink = match row.standing {
         Standing::Equal => palette.text,
         Standing::Differs => palette.red,
-        Standing::Unpredicted => palette.faint,
+        Standing::Unpredicted => palette.weak.lerp_to_gamma(palette.faint, 0.35),
     };
     let [name, values @ ..] = cells(rect);
     let indent = name.left() + 11.0 * row.depth as f32;

@@ -42,7 +42,11 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
     let rect = ground(sheet, session, peer, rect, sheet.palette.text);
     let (marks, stack) = rect.split_top_bottom_at_y(rect.top() + MARKS);
     if peer == Peer::Server {
-        traffic::rewinds(sheet, session, rect);
+        let (arcs, steps) = rect.split_top_bottom_at_y(rect.bottom() - 5.0);
+        if sheet.is_close() {
+            versions(sheet, session, peer, steps);
+        }
+        traffic::rewinds(sheet, session, arcs);
     } else if sheet.is_close() {
         versions(sheet, session, peer, stack.shrink2(vec2(0.0, 2.0)));
     }
@@ -171,8 +175,12 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
             sheet.painter.vline(from, y - 4.0..=y + 4.0, Stroke::new(1.6, color));
             let next =
                 columns.peek().map_or(f32::MAX, |next| row.x(sheet, next.greatest.0.0.into()));
-            if sheet.is_close() && from - to > 110.0 && reached <= to && next >= from {
-                let text = format!("rolled back {}", words::counted(depth as usize, "tick"));
+            if sheet.is_close() && from - to > 80.0 && reached <= to && next >= from {
+                let text = if from - to > 125.0 {
+                    format!("rolled back {}", words::counted(depth as usize, "tick"))
+                } else {
+                    "rollback".to_owned()
+                };
                 sheet.label(pos2(to.midpoint(from) + 5.0, y), Align2::CENTER_CENTER, text, color);
             }
         } else {
@@ -232,6 +240,9 @@ fn signs(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
 
 /// A cell for each simulation of each tick. Those that a rollback ran again stack downwards.
 fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
+    if session.has_leapt() {
+        return;
+    }
     let lead = session.lead(peer, sheet.ticks.start);
     let ticks =
         Tick((sheet.ticks.start + lead - 2.0) as u32)..=Tick((sheet.ticks.end + lead + 3.0) as u32);
@@ -240,8 +251,10 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     let mut here = attempts.iter().filter(|attempt| attempt.tick == tick);
     let shown = here.clone().rfind(|attempt| attempt.id <= as_of).or(here.next());
 
-    let rounds = attempts.iter().map(|attempt| attempt.round + 1).fold(2, u32::max);
-    let height = (rect.height() / rounds as f32).clamp(1.0, 20.0);
+    // A client's row keeps its height when the first rollback scrolls into view.
+    let least = if peer == Peer::Server { 1 } else { 2 };
+    let rounds = attempts.iter().map(|attempt| attempt.round + 1).fold(least, u32::max);
+    let height = (rect.height() / rounds as f32).clamp(1.0, 18.0);
     let gap = if height > 4.0 { 1.0 } else { 0.0 };
     for attempt in
         attempts.iter().filter(|attempt| (attempt.round + 1) as f32 * height <= rect.height() + 0.5)
@@ -261,7 +274,7 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
                 StrokeKind::Inside,
             ),
         };
-        if Some(attempt) == shown {
+        if Some(attempt) == shown && peer != Peer::Server {
             sheet.painter.rect_stroke(
                 cell,
                 2.0,

@@ -77,7 +77,8 @@ fn number(value: f32) -> String {
 fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
     let cell = sheet.name(rect, &plot.name, sheet.palette.weak);
     sheet.painter.hline(rect.x_range(), rect.bottom() - 0.5, Stroke::new(1.0, sheet.palette.line));
-    let now = session.playhead.moment();
+    let now =
+        if plot.is_level { session.playhead.moment() } else { session.moment_of(session.focus) };
     if let Some(&(series, color)) = plot.lines.last() {
         let spike = || series.summary(now - 0.5..now + 0.5).map(|column| &column.greatest.1);
         let value = if plot.is_level { series.at(now) } else { spike() };
@@ -95,7 +96,7 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
     let extremes = extremes.chain(plot.pin.is_none().then_some(0.0));
     let (low, high) =
         extremes.fold((f32::MAX, f32::MIN), |(low, high), v| (low.min(v), high.max(v)));
-    let inner = rect.shrink2(vec2(0.0, 1.0)).with_min_y(rect.top() + 3.0);
+    let inner = rect.shrink2(vec2(0.0, 1.0)).with_min_y(rect.top() + 4.0);
     let y = |value: f32| {
         let share = (f64::from(value) - f64::from(low)) / (f64::from(high) - f64::from(low));
         inner.bottom() - inner.height() * if high > low { share as f32 } else { 0.0 }
@@ -104,7 +105,7 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
         if plot.is_level {
             level(sheet, session, series, color, &y)
         } else {
-            spikes(sheet, series, color, &y)
+            spikes(sheet, session, series, color, &y)
         }
     }
     if high > low {
@@ -162,14 +163,18 @@ fn level(
     }
 }
 
-fn spikes(sheet: &Sheet, series: &Series<f32>, color: Color32, y: &dyn Fn(f32) -> f32) {
+fn spikes(
+    sheet: &Sheet,
+    session: &Session,
+    series: &Series<f32>,
+    color: Color32,
+    y: &dyn Fn(f32) -> f32,
+) {
     let width = (0.6 / sheet.ticks_in(1.0) as f32).clamp(1.5, 8.0);
-    for column in series.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
-        let (tick, value) = *column.greatest;
-        sheet.painter.vline(
-            sheet.x(tick.0.into()),
-            y(value).min(y(0.0) - 1.0)..=y(0.0),
-            Stroke::new(width, color),
-        );
+    let ticks = sheet.around(0.0, session.lead(session.focus, sheet.ticks.end));
+    for column in series.columns(ticks, sheet.ticks_in(2.0)) {
+        let (tick, value) = (f64::from(column.greatest.0.0), column.greatest.1);
+        let x = sheet.x(tick - session.lead(session.focus, tick));
+        sheet.painter.vline(x, y(value).min(y(0.0) - 1.0)..=y(0.0), Stroke::new(width, color));
     }
 }

@@ -32,13 +32,11 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, row: Rect) {
         let text = if step < tick_rate { tick.to_string() } else { words::clock(tick / tick_rate) };
         let x = sheet.x(tick);
         sheet.painter.vline(x, row.bottom() - 4.0..=row.bottom(), Stroke::new(1.0, palette.faint));
-        sheet.painter.text(
-            pos2(x, row.bottom() - 4.0),
-            Align2::CENTER_BOTTOM,
-            text,
-            theme::digits(),
-            palette.weak,
-        );
+        let is_clear = (x - sheet.x(session.playhead.moment())).abs() > 44.0;
+        if is_clear && sheet.area.x_range().shrink(16.0).contains(x) {
+            let at = pos2(x, row.bottom() - 4.0);
+            sheet.painter.text(at, Align2::CENTER_BOTTOM, text, theme::digits(), palette.weak);
+        }
     }
 }
 

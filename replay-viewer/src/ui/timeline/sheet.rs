@@ -126,11 +126,7 @@ impl Sheet {
         let rect = anchor.anchor_size(at, galley.size());
         if self.area.contains_rect(rect) && !self.labels.iter().any(|other| other.intersects(rect))
         {
-            self.painter.rect_filled(
-                rect.expand2(vec2(3.0, -1.0)),
-                3.0,
-                self.palette.lane.gamma_multiply(0.9),
-            );
+            self.painter.rect_filled(rect.expand2(vec2(3.0, -1.0)), 3.0, self.palette.lane);
             self.painter.galley(rect.min, galley, color);
             self.labels.push(rect.expand2(vec2(6.0, -2.0)));
         }

@@ -35,6 +35,9 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         }
         return;
     }
+    if session.has_leapt() {
+        return;
+    }
     let ticks = sheet.around(2.0, session.lead(peer, sheet.ticks.end) + 8.0);
     let mut flights =
         session.reader.flights(peer, Tick(ticks.start as u32)..=Tick(ticks.end as u32));
@@ -104,10 +107,10 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
         };
         let is_own = shot.involves(session.focus) || is_selected(&shot);
         let color = color.gamma_multiply(if is_own { 1.0 } else { 0.6 });
-        let from = pos2(sheet.x(shot.tick.0.into()), rect.bottom() - 2.0);
+        let from = pos2(sheet.x(shot.tick.0.into()), rect.bottom() - 1.0);
         let to = pos2(shot.view.map_or(from.x, |view| sheet.x(view)), from.y);
-        let top = rect.top() + rect.height() * if shot.is_hit && is_own { 0.2 } else { 0.45 };
-        if from.x - to.x < 8.0 {
+        let top = rect.top() + rect.height() * if shot.is_hit && is_own { 0.24 } else { 0.5 };
+        if from.x - to.x < 24.0 && !sheet.is_close() || from.x - to.x < 4.0 {
             sheet.painter.vline(from.x, top..=from.y, Stroke::new(1.0, color));
         } else {
             let stroke = Stroke::new(if is_selected(&shot) { 2.4 } else { 1.3 }, color);
