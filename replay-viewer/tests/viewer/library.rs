@@ -1,0 +1,96 @@
+//! Opening files, the library, and watching as a player.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::{DroppedFile, Key};
+use retick::replay::Replay;
+use retick_viewer::Viewer;
+
+use crate::driver::{Shell, User};
+use crate::tag::{self, FAULTY, ROUGH};
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_match_opens_and_a_bad_file_says_what_is_wrong() {
+    let shell = Shell::with(FAULTY);
+    let mut user = User::opens(Viewer::library().library_in(shell.path("none")));
+    user.sees("Drop replays here");
+    std::fs::write(shell.path("bad.retick"), "not at all").unwrap();
+    for (name, text) in [("bad.retick", "not a Retick replay"), ("m", "Desync on tick 300")] {
+        user.0.input_mut().dropped_files.push(Arc::new(Dropped(shell.path(name))));
+        user.waits();
+        user.sees(text);
+    }
+}
+
+#[test]
+fn a_damaged_chunk_shows_its_message_and_the_rest_still_plays() {
+    let shell = Shell::with(FAULTY);
+    let mut bytes = std::fs::read(shell.path("m/server.retick")).unwrap();
+    let at = bytes.len() * 3 / 4;
+    bytes[at] ^= 1;
+    std::fs::write(shell.path("m/server.retick"), bytes).unwrap();
+    let mut user = User::opens(Viewer::library().library_in(shell.path("none")));
+    user.clicks("Open…");
+    user.types("Path", shell.path("m").to_str().unwrap());
+    user.presses(Key::Enter);
+    user.sees("corrupt at byte");
+    assert_eq!(user.finds("No desync"), None);
+    [Key::Home, Key::F, Key::ArrowRight].into_iter().for_each(|key| user.presses(key));
+    user.sees("authoritative");
+}
+
+#[test]
+fn the_library_lists_searches_and_exports() {
+    let shell = Shell::with(FAULTY);
+    tag::record(ROUGH, &shell.path("friday\u{7}"));
+    std::fs::write(shell.path("broken.retick"), "").unwrap();
+    let mut user = User::opens(Viewer::library().library_in(shell.path("")));
+    user.sees("the file is empty");
+    user.sees("Tags 4");
+    user.types("Search", "FRI 0:12");
+    user.sees(r"friday\u0007");
+    user.clicks("Export…");
+    user.types("Path", shell.path("out.retick").to_str().unwrap());
+    user.clicks("Save");
+    let copy = Replay::open(shell.path("out.retick")).unwrap();
+    assert!(copy.header().shared && copy.timelines().len() == 1);
+}
+
+#[test]
+fn a_players_own_file_is_enough_to_watch_and_follow() {
+    let shell = Shell::with(FAULTY);
+    ["server", "client0"]
+        .iter()
+        .for_each(|p| std::fs::remove_file(shell.path(format!("m/{p}.retick"))).unwrap());
+    let mut user = User::opens(Viewer::library().library_in(shell.path("")));
+    user.clicks("Watch");
+    user.presses(Key::End);
+    user.sees("Tags 4");
+    assert_eq!(user.finds("Problems"), None);
+    user.clicks("Follow");
+    user.clicks("Runner 1");
+    let above =
+        user.texts().into_iter().find(|(text, at)| text == "Runner 1" && at.y < 600.0).unwrap().1;
+    assert!((above.x - 640.0).abs() < 2.0);
+}
+
+#[test]
+fn watching_a_servers_file_shows_the_games_events() {
+    let mut user = User::opens(Viewer::new(tag::play(FAULTY)));
+    user.presses(Key::W);
+    user.sees("tagged: by 0");
+}

@@ -1,0 +1,10 @@
+//! The `retick` command and the viewer, on a game that neither has seen.
+
+mod analysis;
+mod commands;
+mod damage;
+mod driver;
+mod library;
+mod tag;
+mod timeline;
+mod window;
