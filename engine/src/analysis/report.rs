@@ -233,6 +233,8 @@ pub struct RangeBand {
     pub seen_dodges_confirmed: u64,
     /// The hits on players whose screens were recorded.
     pub hits: u64,
+    /// Those that were drawn as hits: the shot touched the victim, or ended on course to.
+    pub hits_drawn: u64,
     /// See [`Shots::unseen_hits`].
     pub unseen_hits: u64,
 }

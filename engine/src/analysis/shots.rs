@@ -20,6 +20,9 @@ const SETTLE_SECONDS: u32 = 20;
 struct Pass {
     /// Where it was last drawn, from the victim's body.
     offset: Vec2,
+    /// How it last moved, and how near it may come without touching.
+    motion: Vec2,
+    reach: Fx,
     nearest: Fx,
     /// The moment of the nearest approach.
     tick: Tick,
@@ -35,6 +38,8 @@ impl Pass {
         let offset = drawn.body.center - body.center;
         Self {
             offset,
+            motion: Vec2::ZERO,
+            reach: body.radius + drawn.body.radius,
             nearest: offset.length(),
             tick: screen.tick,
             body,
@@ -55,12 +60,19 @@ impl Pass {
         }
         self.has_receded |= offset.length() > self.nearest + drawn.body.radius;
         self.has_touched |= nearest <= body.radius + drawn.body.radius;
-        self.offset = offset;
+        (self.offset, self.motion) = (offset, offset - self.offset);
+    }
+
+    /// A shot that hit ends at the last snapshot before its impact, so its course counts too.
+    fn looks_like_a_hit(&self) -> bool {
+        let onward = self.offset + self.motion.with_length(self.body.radius * DODGE_RADII);
+        let is_on_course = Segment::new(self.offset, onward).distance(Vec2::ZERO) <= self.reach;
+        self.has_touched || (is_on_course && !self.has_receded)
     }
 
     fn is_dodge(&self) -> bool {
         let is_near = self.nearest <= self.body.radius * DODGE_RADII;
-        self.has_approached && self.has_receded && is_near && !self.has_touched
+        self.has_approached && is_near && !self.looks_like_a_hit()
     }
 }
 
@@ -121,7 +133,7 @@ impl ShotScan {
     }
 
     pub(super) fn absorb_client(&mut self, player: PlayerId, chunk: &Chunk) {
-        for rewind in chunk.rewinds.iter().filter(|r| r.test.result != ShotResult::ShooterDead) {
+        for rewind in &chunk.rewinds {
             self.case(rewind.test.shot, rewind.ended).shooter = Some(*rewind);
         }
         for screen in &chunk.screens {
@@ -256,6 +268,8 @@ impl ShotScan {
             let is_unseen = case.passes.get(&victim).is_none_or(|pass| !pass.has_approached);
             let band = self.band(server.muzzle, target.then);
             band.hits += 1;
+            band.hits_drawn +=
+                u64::from(case.passes.get(&victim).is_some_and(Pass::looks_like_a_hit));
             band.unseen_hits += u64::from(is_unseen);
             if is_unseen {
                 let evidence =

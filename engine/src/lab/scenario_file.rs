@@ -38,6 +38,9 @@ impl Scenario {
 
 fn decode(bytes: &[u8]) -> Result<String, ScenarioError> {
     check_size(bytes.len())?;
+    if bytes.trim_ascii().is_empty() {
+        return Err(ScenarioError::new("the file is empty"));
+    }
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (units, rest) = bytes.as_chunks();
         let text = char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>();
@@ -64,6 +67,8 @@ impl FromStr for Scenario {
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
         check_size(text.len())?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        // Text that is pasted from a page often has no-break spaces.
+        let text = text.replace('\u{a0}', " ");
         let source = Source(&text);
         let table = DeTable::parse(&text).map_err(|error| {
             let problem = ScenarioError::new(format!(

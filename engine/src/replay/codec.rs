@@ -222,6 +222,7 @@ fn validate(header: &Header, chunk: &Chunk) -> Result<(), Malformed> {
         header.input.check(input.words())?;
     }
     if !chunk.snapshots.is_sorted_by(|a, b| a.tick < b.tick)
+        || !chunk.checks.is_sorted_by(|a, b| a.tick < b.tick)
         || !chunk.versions.is_sorted_by(|a, b| a.id < b.id)
     {
         return Err("its records are out of order".into());

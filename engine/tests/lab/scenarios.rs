@@ -24,6 +24,7 @@ fn a_file_saved_in_any_ordinary_way_reads_like_a_clean_one() {
         format!("\u{feff}{FILE}").into_bytes(),
         FILE.replace('\n', "\r\n").into_bytes(),
         FILE.replace('\n', "\r").into_bytes(),
+        FILE.replace(' ', "\u{a0}").into_bytes(),
         FILE.to_uppercase().into_bytes(),
         FILE.trim_end().into(),
         FILE.chars().map(|c| c as u8).collect(),
@@ -64,7 +65,8 @@ fn a_mistake_is_named_with_its_line() {
 }
 
 #[test]
-fn an_oversized_or_deeply_nested_file_is_refused() {
+fn an_empty_oversized_or_deeply_nested_file_is_refused() {
+    assert!(loaded(b"\n").unwrap_err().ends_with("the file is empty"));
     assert!(loaded(&vec![b'#'; 300_000]).unwrap_err().contains("256 KiB"));
     assert!(
         loaded(format!("seed = {}", "[".repeat(100_000)).as_bytes())

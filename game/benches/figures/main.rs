@@ -1,7 +1,7 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION…]`, with the sections
-//! `recording`, `server`, `ggrs` and `scaling`.
+//! `recording`, `server` and `scaling`.
 
 mod recording;
 mod scaling;

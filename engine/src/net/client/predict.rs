@@ -16,7 +16,7 @@ use crate::replay::{Outcome, Record, Recorder, Verdict, Version, VersionId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{
     Command, Commands, Entity, EventId, InputSeq, Model, Networked, Origin, PlayerId, Scope,
-    Tamper, Tick,
+    ShotResult, Tamper, Tick,
 };
 
 /// With more inputs pending than this, a client gives up and waits for the server.
@@ -185,7 +185,9 @@ impl<G: Networked> Predictor<G> {
         if self.kind != Prediction::Aim {
             events.extend(output.events.iter().map(|event| event.id));
             output.events.into_iter().for_each(|e| around.effects.predicted(tick, own.seq, e));
-            for test in output.shots.into_iter().filter(|test| test.shot.owner() == self.me) {
+            // What a rollback says of the shooter does not unmake a shot that the screen showed.
+            let shown = output.shots.into_iter().filter(|t| t.result != ShotResult::ShooterDead);
+            for test in shown.filter(|test| test.shot.owner() == self.me) {
                 around.shots.observe(tick, test, test.view, around.recorder);
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::seat::Seat;
-use crate::net::wire::{self, Remote, SNAPSHOT_HISTORY_SECONDS, SnapshotCodec, World};
+use crate::net::wire::{self, BitWriter, Remote, SNAPSHOT_HISTORY_SECONDS, SnapshotCodec, World};
 use crate::net::{NetError, Prediction, Settings};
 use crate::schema::{Flat, Schema, SchemaError};
 use crate::sim::{Event, Past, PlayerId, Simulation, Tick};
@@ -54,7 +54,7 @@ impl<G: Simulation> Broadcast<G> {
         self.outbox.clear();
         let (mut worlds, mut events) = (BTreeMap::new(), BTreeMap::new());
         for seat in seats {
-            let since = seat.events_since.unwrap_or(previous);
+            let since = seat.missed_events(tick).unwrap_or(previous);
             let events = match events.entry(since) {
                 Entry::Occupied(encoded) => encoded.into_mut(),
                 Entry::Vacant(place) => place.insert(self.encode_events(tick, since)?),
@@ -62,8 +62,8 @@ impl<G: Simulation> Broadcast<G> {
             let world = worlds.entry(seat.bases).or_insert_with(|| {
                 self.codec.encode_world((tick, &world), seat.bases, |base| self.sent.get(base))
             });
-            let status = SnapshotCodec::<G>::encode_status(&seat.status(now));
-            for datagram in wire::split(tick, &[&status[..], events, world].concat())? {
+            let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), events, world);
+            for datagram in wire::split(tick, &body)? {
                 seat.traffic.sent += datagram.len() as u64;
                 self.outbox.push_back((seat.player, datagram));
             }
@@ -72,7 +72,7 @@ impl<G: Simulation> Broadcast<G> {
         Ok(())
     }
 
-    fn encode_events(&self, tick: Tick, since: Tick) -> Result<Vec<u8>, SchemaError> {
+    fn encode_events(&self, tick: Tick, since: Tick) -> Result<BitWriter, SchemaError> {
         let first = self.events.partition_point(|(at, _)| *at <= since);
         let events = self.events.range(first.max(self.events.len().saturating_sub(MAX_EVENTS))..);
         let aged: Vec<_> = events.map(|(at, event)| (tick.since(*at), event)).collect();

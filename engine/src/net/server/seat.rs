@@ -20,7 +20,8 @@ pub(super) struct Seat<G: Simulation> {
     pub(super) rewinder: Rewinder,
     pub(super) traffic: Traffic,
     pub(super) bases: Bases,
-    pub(super) events_since: Option<Tick>,
+    events_since: Option<Tick>,
+    events_resent: Option<Tick>,
     /// Counted in ticks, so that a stall of the server times nobody out.
     pub(super) silent_ticks: u32,
     /// The inputs that the client may name as a base.
@@ -41,6 +42,7 @@ impl<G: Simulation> Seat<G> {
             traffic: Traffic { player, ..Traffic::default() },
             bases: Bases::default(),
             events_since: None,
+            events_resent: None,
             silent_ticks: 0,
             received: BTreeMap::new(),
             newest_at: now,
@@ -108,6 +110,14 @@ impl<G: Simulation> Seat<G> {
             stragglers: std::mem::take(&mut self.stragglers),
             throttle: self.queue.throttle,
         }
+    }
+
+    /// The tick after which the snapshot of `tick` should repeat all events, if the
+    /// client misses some. A request counts only if it was made after the last answer was due.
+    pub(super) fn missed_events(&mut self, tick: Tick) -> Option<Tick> {
+        let since = self.events_since.filter(|_| self.bases.0[0] >= self.events_resent)?;
+        self.events_resent = Some(tick);
+        Some(since)
     }
 
     pub(super) fn status(&self, now: Duration) -> Status {

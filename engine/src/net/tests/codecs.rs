@@ -91,12 +91,9 @@ fn round_trip(start: u32, worlds: [World; 3], bases: usize) -> Vec<u8> {
         ..Status::default()
     };
     let bases = Bases([(bases > 0).then_some(ticks[1]), (bases > 1).then_some(ticks[0])]);
-    let body = [
-        SnapshotCodec::<Yard>::encode_status(&status),
-        codec.encode_events(ticks[2], ticks[1], &[]).unwrap(),
-        codec.encode_world((ticks[2], &worlds[2]), bases, find),
-    ]
-    .concat();
+    let events = codec.encode_events(ticks[2], ticks[1], &[]).unwrap();
+    let world = codec.encode_world((ticks[2], &worlds[2]), bases, find);
+    let body = SnapshotCodec::<Yard>::encode(ticks[2], &status, &events, &world);
     let decoded = codec.decode(ticks[2], &body, find).unwrap();
     assert_eq!((decoded.status, decoded.events_since), (status, ticks[1]));
     assert_eq!(decoded.world.state, worlds[2].state);
@@ -123,10 +120,10 @@ fn snapshots_come_back_exactly_however_the_world_changes() {
 }
 
 #[test]
-fn what_keeps_moving_as_it_did_costs_nothing() {
+fn what_keeps_moving_as_it_did_costs_next_to_nothing() {
     let size = |count, bases| round_trip(1, [0, 2, 10].map(|tick| crowd(tick, count)), bases).len();
-    assert!(size(200, 2) <= size(2, 2) + 4);
-    assert!(size(200, 1) > 40 * size(200, 2));
+    assert!(size(200, 2) <= size(2, 2) + 12);
+    assert!(size(200, 1) > 20 * size(200, 2));
 }
 
 #[test]

@@ -7,6 +7,9 @@ use super::Rejected;
 
 pub(super) type Read<T> = Result<T, Rejected>;
 
+/// The length that five bits cannot give by themselves.
+const LONG: u32 = 31;
+
 pub(super) fn zigzag(value: i64) -> u64 {
     (value << 1 ^ value >> 63) as u64
 }
@@ -15,12 +18,12 @@ pub(super) fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
-fn length(value: u64) -> u32 {
+pub(super) fn length(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()
 }
 
 #[derive(Default)]
-pub(super) struct BitWriter {
+pub(crate) struct BitWriter {
     bytes: Vec<u8>,
     spare: u128,
     spare_bits: u32,
@@ -56,11 +59,23 @@ impl BitWriter {
         self.bits(value, length(value).saturating_sub(1));
     }
 
-    /// The length as its difference from `usual`, which then becomes it.
+    /// The length as its difference from `usual`, which then becomes it. While
+    /// that is 0, all lengths up to 30 cost the same.
     pub(super) fn like(&mut self, value: u64, usual: &mut u8) {
-        self.small(zigzag(i64::from(length(value)) - i64::from(*usual)));
-        self.bits(value, length(value).saturating_sub(1));
-        *usual = length(value) as u8;
+        let length = length(value);
+        if *usual == 0 {
+            self.bits(length.min(LONG).into(), 5);
+            self.bits(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
+        } else {
+            self.small(zigzag(i64::from(length) - i64::from(*usual)));
+        }
+        self.bits(value, length.saturating_sub(1));
+        *usual = length as u8;
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        other.bytes.as_chunks().0.iter().for_each(|word| self.bits(u64::from_le_bytes(*word), 64));
+        self.bits(other.spare as u64, other.spare_bits);
     }
 
     pub(super) fn finish(mut self) -> Vec<u8> {
@@ -69,6 +84,7 @@ impl BitWriter {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct BitReader<'a> {
     bytes: &'a [u8],
     spare: u128,
@@ -119,13 +135,13 @@ impl<'a> BitReader<'a> {
     }
 
     pub(super) fn like(&mut self, usual: &mut u8) -> Read<u64> {
-        *usual = narrow(unzigzag(self.small()?).saturating_add((*usual).into()))?;
+        *usual = if *usual == 0 {
+            let short = self.bits(5)?;
+            (short + self.bits(if short < u64::from(LONG) { 0 } else { 6 })?) as u8
+        } else {
+            narrow(unzigzag(self.small()?).saturating_add((*usual).into()))?
+        };
         self.of_length((*usual).into())
-    }
-
-    /// Passes over the padding that ends one writer's bytes.
-    pub(super) fn align(&mut self) {
-        (self.spare, self.spare_bits) = (0, 0);
     }
 
     /// The bytes after the padding.

@@ -2,19 +2,36 @@
 //!
 //! Most of what moves keeps moving as it did. So each word is expected to carry
 //! on at the rate that it had between two earlier values, and only the words
-//! that do something else are sent: a bullet in flight costs nothing.
+//! that do something else are sent. Each field learns within the value how
+//! often that is, so a bullet in flight costs a fraction of a bit.
 
-use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read, narrow, unzigzag, zigzag};
-use crate::schema::{Flat, MAX_WORDS, Run, Schema};
+use super::arithmetic::{Decoder, Encoder, Odds};
+use super::bits::{BitReader, BitWriter, Read, length, unzigzag, zigzag};
+use super::{Rejected, runs};
+use crate::schema::{Flat, Run, Schema};
 use crate::sim::Tick;
+
+/// What is known of a word's past.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum History {
+    #[default]
+    Unborn,
+    Still,
+    Moving,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    base: i64,
+    expected: i64,
+    history: History,
+}
 
 /// What both sides know of a value before it is sent.
 #[derive(Default)]
 pub(super) struct Baseline {
     words: Flat,
-    /// By how much each word is expected to have changed.
-    drift: Vec<i64>,
+    guesses: Vec<Guess>,
 }
 
 impl Baseline {
@@ -25,139 +42,182 @@ impl Baseline {
         (base_tick, base): (Tick, &Flat),
         earlier: Option<(Tick, &Flat)>,
     ) -> Self {
-        let mut drift = vec![0; base.words().len()];
+        let still = |&base: &i64| Guess { base, expected: base, history: History::Still };
+        let mut guesses: Vec<_> = base.words().iter().map(still).collect();
         if let Some((earlier_tick, earlier)) = earlier {
             let past = i64::from(base_tick.since(earlier_tick)).max(1);
-            let (ahead, mut runs, mut at) = (i64::from(tick.since(base_tick)), Vec::new(), 0);
+            let (ahead, mut runs) = (i64::from(tick.since(base_tick)), Vec::new());
             schema.align(base.words(), earlier.words(), &mut runs);
-            for run in runs {
-                let old = run.from.map_or(&[][..], |from| &earlier.words()[from..from + run.len]);
-                for ((drift, new), old) in drift[at..].iter_mut().zip(&base.words()[at..]).zip(old)
-                {
-                    let change = new.wrapping_sub(*old);
-                    if change != 0 && change % past == 0 {
-                        *drift = (change / past).wrapping_mul(ahead);
-                    }
+            let old_words =
+                |run: Run| (0..run.len).map(move |i| Some(earlier.words()[run.from? + i]));
+            for (guess, old) in guesses.iter_mut().zip(runs.into_iter().flat_map(old_words)) {
+                if old != Some(guess.base) {
+                    let change = old.map(|old| guess.base.wrapping_sub(old));
+                    let rate = change.filter(|change| change % past == 0).unwrap_or(0) / past;
+                    guess.expected = guess.base.wrapping_add(rate.wrapping_mul(ahead));
+                    guess.history = History::Moving;
                 }
-                at += run.len;
             }
         }
-        Self { words: base.clone(), drift }
+        Self { words: base.clone(), guesses }
     }
 
-    /// For each word of the new value: its counterpart, that one's drift, and whether it has none.
+    /// A guess for each word of the new value.
     fn gather(&self, runs: &[Run]) -> Option<Vec<Guess>> {
         let mut guesses = Vec::with_capacity(runs.iter().map(|run| run.len).sum());
-        for run in runs {
-            match run.from {
-                Some(from) => {
-                    let words = self.words.words().get(from..from.checked_add(run.len)?)?;
-                    let guess = |(&base, &drift)| Guess { base, drift, is_new: false };
-                    guesses.extend(words.iter().zip(&self.drift[from..]).map(guess));
-                }
-                None => {
-                    guesses.extend((0..run.len).map(|_| Guess { base: 0, drift: 0, is_new: true }))
-                }
-            }
-        }
+        runs.iter().try_for_each(|run| run.gather(&self.guesses, &mut guesses))?;
         Some(guesses)
     }
 }
 
+/// What the words so far have taught about one field.
 #[derive(Clone, Copy)]
-struct Guess {
-    base: i64,
-    drift: i64,
-    is_new: bool,
+struct Field {
+    last: i64,
+    /// By history: whether a word is not as expected.
+    surprises: [Odds; 3],
+    /// For old words and new ones: whether such a word is nearer its fallback, and then whether it is that.
+    fallbacks: [[Odds; 2]; 2],
+    /// The usual length in bits of a miss: of an old word, a new one, and a new one's fallback.
+    lengths: [Option<u32>; 3],
 }
 
-impl Guess {
-    fn expected(self) -> i64 {
-        self.base.wrapping_add(self.drift)
+struct Model {
+    fields: Vec<Field>,
+    /// The latest word that is no small count or flag. Ids tend to come twice.
+    echo: i64,
+}
+
+impl Model {
+    fn new(schema: &Schema) -> Self {
+        let surprises = [Odds([4, 20]), Odds([22, 2]), Odds::EVEN];
+        let field =
+            Field { last: 0, surprises, fallbacks: [[Odds([16, 8]); 2]; 2], lengths: [None; 3] };
+        Self { fields: vec![field; schema.field_count()], echo: 0 }
+    }
+
+    /// The second guess for a word that is not as expected: an old word has
+    /// stopped, or a new one is like its neighbour's.
+    fn fallback(&self, field: usize, guess: Guess) -> Option<i64> {
+        let fallback = match (guess.history, self.fields[field].last) {
+            (History::Unborn, 0) => self.echo,
+            (History::Unborn, last) => last,
+            _ => guess.base,
+        };
+        (fallback != guess.expected).then_some(fallback)
+    }
+
+    fn learn(&mut self, field: usize, word: i64) -> i64 {
+        self.fields[field].last = word;
+        if word.unsigned_abs() > 255 {
+            self.echo = word;
+        }
+        word
+    }
+
+    fn put(&mut self, number: usize, word: i64, guess: Guess, out: &mut Encoder<'_>) {
+        out.answer(
+            word != guess.expected,
+            &mut self.fields[number].surprises[guess.history as usize],
+        );
+        if word == guess.expected {
+            return;
+        }
+        let miss = |from: i64| zigzag(word.wrapping_sub(from));
+        let fallback = self.fallback(number, guess);
+        let chosen = fallback.filter(|&fallback| miss(fallback) < miss(guess.expected));
+        let (field, is_new) =
+            (&mut self.fields[number], usize::from(guess.history == History::Unborn));
+        if fallback.is_some() {
+            out.answer(chosen.is_some(), &mut field.fallbacks[is_new][0]);
+        }
+        if let Some(chosen) = chosen {
+            out.answer(chosen == word, &mut field.fallbacks[is_new][1]);
+        }
+        if chosen != Some(word) {
+            let usual = &mut field.lengths[is_new * (1 + usize::from(chosen.is_some()))];
+            put_miss(miss(chosen.unwrap_or(guess.expected)), usual, out);
+        }
+    }
+
+    fn take(&mut self, number: usize, guess: Guess, code: &mut Decoder<'_>) -> Option<i64> {
+        if !code.answer(&mut self.fields[number].surprises[guess.history as usize]) {
+            return Some(guess.expected);
+        }
+        let fallback = self.fallback(number, guess);
+        let (field, is_new) =
+            (&mut self.fields[number], usize::from(guess.history == History::Unborn));
+        let chosen = fallback.filter(|_| code.answer(&mut field.fallbacks[is_new][0]));
+        if chosen.is_some() && code.answer(&mut field.fallbacks[is_new][1]) {
+            return chosen;
+        }
+        let miss =
+            take_miss(&mut field.lengths[is_new * (1 + usize::from(chosen.is_some()))], code)?;
+        Some(chosen.unwrap_or(guess.expected).wrapping_add(unzigzag(miss)))
     }
 }
 
-/// The length in bits of each field's last difference, and of its last new value.
-fn usual_lengths(schema: &Schema) -> Vec<[u8; 2]> {
-    vec![[0; 2]; schema.field_count()]
+/// The first length of a field goes in 5 bits, or 11 from this one on.
+const LONG: u64 = 31;
+
+/// A number above 0: its length in bits, near the usual one, then its bits below the leading one.
+fn put_miss(miss: u64, usual: &mut Option<u32>, out: &mut Encoder<'_>) {
+    let (length, wide) = (length(miss), u64::from(length(miss)));
+    if let Some(usual) = *usual {
+        let step = zigzag(i64::from(length) - i64::from(usual));
+        (0..=step / 2).for_each(|pair| out.bits((pair == step / 2).into(), 1));
+        out.bits(step, 1);
+    } else {
+        out.bits(wide.min(LONG), 5);
+        out.bits(wide.saturating_sub(LONG), if wide < LONG { 0 } else { 6 });
+    }
+    out.bits(miss, length - 1);
+    *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
+}
+
+fn take_miss(usual: &mut Option<u32>, code: &mut Decoder<'_>) -> Option<u64> {
+    let length = if let Some(usual) = *usual {
+        let pairs = (0..64_u64).find(|_| code.bits(1) == 1)?;
+        i64::from(usual) + unzigzag(2 * pairs + code.bits(1))
+    } else {
+        let short = code.bits(5);
+        (short + code.bits(if short < LONG { 0 } else { 6 })) as i64
+    };
+    let length = u32::try_from(length).ok().filter(|length| (1..=64).contains(length))?;
+    *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
+    Some(1_u64 << (length - 1) | code.bits(length - 1))
 }
 
 pub(super) fn encode(schema: &Schema, baseline: &Baseline, value: &Flat, out: &mut BitWriter) {
-    let (words, mut runs) = (value.words(), Vec::new());
-    schema.align(words, baseline.words.words(), &mut runs);
-    out.small(runs.len() as u64);
-    let mut next = 0;
-    for run in &runs {
-        out.large(run.len as u64);
-        out.bit(run.from.is_some());
-        if let Some(from) = run.from {
-            out.large(zigzag(from as i64 - next as i64));
-            next = from + run.len;
-        }
-    }
+    let mut runs = Vec::new();
+    schema.align(value.words(), baseline.words.words(), &mut runs);
+    runs::encode(&runs, baseline.guesses.len(), out);
 
     let guesses = baseline.gather(&runs).expect("runs lie within what they were aligned with");
-    let as_expected = |at: usize| {
-        words[at..].iter().zip(&guesses[at..]).take_while(|(w, g)| **w == g.expected()).count()
-    };
-    let (mut usual, mut at, mut skip) = (usual_lengths(schema), 0, as_expected(0));
-    out.small(skip as u64);
+    let (mut model, mut code) = (Model::new(schema), Encoder::new(out));
+    let mut words = value.words().iter().zip(guesses);
     schema.walk(|kind| {
-        let (word, guess) = (*words.get(at)?, guesses[at]);
-        at += 1;
-        if let Some(left) = skip.checked_sub(1) {
-            skip = left;
-            return Some(word);
-        }
-        let [from_base, from_expected] =
-            [guess.base, guess.expected()].map(|from| zigzag(word.wrapping_sub(from)));
-        if guess.drift != 0 {
-            out.bit(from_base < from_expected);
-        }
-        out.like(from_base.min(from_expected), &mut usual[kind.field][usize::from(guess.is_new)]);
-        skip = as_expected(at);
-        out.small(skip as u64);
-        Some(word)
+        let (&word, guess) = words.next()?;
+        model.put(kind.field, word, guess, &mut code);
+        Some(model.learn(kind.field, word))
     });
+    code.finish();
 }
 
 pub(super) fn decode(schema: &Schema, baseline: &Baseline, bits: &mut BitReader<'_>) -> Read<Flat> {
-    let (mut runs, mut next, mut total) = (Vec::new(), 0_i64, 0);
-    for _ in 0..bits.small::<u32>()? {
-        let (len, mut from) = (bits.large::<usize>()?, None);
-        total = len.saturating_add(total);
-        if total > MAX_WORDS {
-            return Err(Rejected::Malformed);
-        }
-        if bits.bit()? {
-            let start = next.saturating_add(unzigzag(bits.large()?));
-            (from, next) = (Some(narrow(start)?), start.saturating_add(len as i64));
-        }
-        runs.push(Run { from, len });
-    }
-
-    let guesses = baseline.gather(&runs).ok_or(Rejected::Malformed)?;
-    let (mut usual, mut words) = (usual_lengths(schema), Vec::with_capacity(total));
-    let mut skip = bits.small::<usize>()?;
+    let guesses = baseline.gather(&runs::decode(baseline.guesses.len(), bits)?);
+    let guesses = guesses.ok_or(Rejected::Malformed)?;
+    let (mut model, mut code) = (Model::new(schema), Decoder::new(bits));
+    let mut words = Vec::with_capacity(guesses.len());
     let walked = schema.walk(|kind| {
-        let guess = *guesses.get(words.len())?;
-        let mut word = guess.expected();
-        if let Some(left) = skip.checked_sub(1) {
-            skip = left;
-        } else {
-            if guess.drift != 0 && bits.bit().ok()? {
-                word = guess.base;
-            }
-            let difference = bits.like(&mut usual[kind.field][usize::from(guess.is_new)]).ok()?;
-            word = word.wrapping_add(unzigzag(difference));
-            skip = bits.small().ok()?;
-        }
+        let word = model.take(kind.field, *guesses.get(words.len())?, &mut code)?;
         words.push(word);
-        Some(word)
+        Some(model.learn(kind.field, word))
     });
-    if walked.is_none() || words.len() != total || skip != 0 {
+    if walked.is_none() || words.len() != guesses.len() {
         return Err(Rejected::Malformed);
     }
+    code.finish(bits)?;
     schema.check(&words)?;
     Ok(Flat::from(words))
 }

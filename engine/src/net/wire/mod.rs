@@ -4,12 +4,15 @@
 //! grows with them, so nothing wraps. A decoder does work in proportion to
 //! stated limits, and gives a [`Rejected`] for anything that it cannot use.
 
+mod arithmetic;
 mod bits;
 mod delta;
 mod input;
 mod parts;
+mod runs;
 mod snapshot;
 
+pub(super) use bits::BitWriter;
 pub(super) use input::{InputPacket, MAX_INPUTS_PER_PACKET, Sampled};
 pub(super) use parts::{Assembler, MAX_PARTS, split};
 pub(super) use snapshot::{Bases, Decoded, Remote, SnapshotCodec, Status, World};

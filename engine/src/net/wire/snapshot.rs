@@ -1,7 +1,6 @@
 //! A server's message: where one client stands, recent events, and the world.
 //!
-//! The three start on whole bytes, so that the last two can be encoded once for
-//! all the clients that need the same.
+//! The last two are encoded apart, once for all the clients that need the same.
 
 use std::marker::PhantomData;
 
@@ -12,6 +11,9 @@ use super::bits::{BitReader, BitWriter, Read, narrow, unzigzag, zigzag};
 use super::delta::{self, Baseline};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
+
+/// The round trip is only ever shown, so it need not be finer.
+const HELD_UNIT_MS: u32 = 4;
 
 /// Where one client stands with the server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,14 +87,21 @@ impl<G: Simulation> SnapshotCodec<G> {
         Ok(World { state, remotes: self.remotes.flatten(remotes)? })
     }
 
-    pub(crate) fn encode_status(status: &Status) -> Vec<u8> {
+    pub(crate) fn encode(
+        tick: Tick,
+        status: &Status,
+        events: &BitWriter,
+        world: &BitWriter,
+    ) -> Vec<u8> {
         let mut out = BitWriter::default();
-        out.large(status.applied.0.into());
+        out.large(zigzag(i64::from(tick.0) - i64::from(status.applied.0)));
         out.small(status.received.since(status.applied).into());
-        out.small(status.held_ms.into());
+        out.small(((status.held_ms + HELD_UNIT_MS / 2) / HELD_UNIT_MS).into());
         out.bit(status.is_flowing);
         out.small(status.resyncs.into());
         out.large(zigzag(status.throttle.into()));
+        out.append(events);
+        out.append(world);
         out.finish()
     }
 
@@ -101,7 +110,7 @@ impl<G: Simulation> SnapshotCodec<G> {
         tick: Tick,
         since: Tick,
         events: &[(u32, &Event<G::Event>)],
-    ) -> Result<Vec<u8>, SchemaError> {
+    ) -> Result<BitWriter, SchemaError> {
         let mut out = BitWriter::default();
         out.small(tick.since(since).into());
         out.bit(!events.is_empty());
@@ -113,7 +122,7 @@ impl<G: Simulation> SnapshotCodec<G> {
                 &mut out,
             );
         }
-        Ok(out.finish())
+        Ok(out)
     }
 
     /// Bases that `find` no longer has are left out.
@@ -122,7 +131,7 @@ impl<G: Simulation> SnapshotCodec<G> {
         (tick, world): (Tick, &World),
         bases: Bases,
         find: impl Fn(Tick) -> Option<&'a World>,
-    ) -> Vec<u8> {
+    ) -> BitWriter {
         let bases = bases.0.map(|base| Some((base?, find(base?)?)));
         let (mut out, mut later) = (BitWriter::default(), tick);
         for base in bases {
@@ -135,7 +144,7 @@ impl<G: Simulation> SnapshotCodec<G> {
         if remotes_changed(world, bases) {
             delta::encode(&self.remotes, &remotes, &world.remotes, &mut out);
         }
-        out.finish()
+        out
     }
 
     fn baselines(&self, tick: Tick, [base, earlier]: [Option<(Tick, &World)>; 2]) -> [Baseline; 2] {
@@ -154,16 +163,15 @@ impl<G: Simulation> SnapshotCodec<G> {
         find: impl Fn(Tick) -> Option<&'a World>,
     ) -> Read<Decoded<G>> {
         let mut bits = BitReader::new(body);
-        let applied = bits.large::<u32>()?;
+        let applied: u32 = narrow(i64::from(tick.0).saturating_sub(unzigzag(bits.large()?)))?;
         let status = Status {
             applied: InputSeq(applied),
             received: InputSeq(applied.saturating_add(bits.small()?)),
-            held_ms: bits.small()?,
+            held_ms: bits.small::<u32>()?.saturating_mul(HELD_UNIT_MS),
             is_flowing: bits.bit()?,
             resyncs: bits.small()?,
             throttle: narrow(unzigzag(bits.large()?))?,
         };
-        bits.align();
 
         let events_since = tick - bits.small::<u32>()?;
         let mut events: Vec<(u32, Event<G::Event>)> = Vec::new();
@@ -172,7 +180,6 @@ impl<G: Simulation> SnapshotCodec<G> {
             events = self.events.restore(&flat)?;
         }
         let events = events.into_iter().map(|(age, event)| (tick - age, event)).collect();
-        bits.align();
 
         let (mut bases, mut later) = ([None; 2], tick);
         for base in &mut bases {
