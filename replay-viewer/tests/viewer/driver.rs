@@ -155,7 +155,12 @@ impl User {
 
     /// Where the timeline's ruler has a label for `tick`.
     pub(crate) fn ruler(&self, tick: u32) -> Option<Pos2> {
-        self.texts().into_iter().find(|(text, _)| *text == tick.to_string()).map(|(_, at)| at)
+        self.label(&tick.to_string())
+    }
+
+    /// The middle of the first text on screen that is exactly `whole`.
+    pub(crate) fn label(&self, whole: &str) -> Option<Pos2> {
+        self.texts().into_iter().find(|(text, _)| text == whole).map(|(_, at)| at)
     }
 
     /// The tick in the box beside the playhead's buttons.

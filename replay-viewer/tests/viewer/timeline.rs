@@ -43,7 +43,7 @@ fn ctrl_and_the_wheel_zoom_from_the_whole_match_to_ticks_and_f_goes_back() {
 fn a_desync_can_be_clicked_from_the_furthest_zoom() {
     let mut user = User::opens(Viewer::new(play(FAULTY)).at(CLIENT, Tick(10)));
     user.presses(Key::F);
-    let top = user.sees("inputs").y + 10.0;
+    let top = user.label("inputs").unwrap().y + 10.0;
     let mark = pos2(user.ruler(300).unwrap().x, top + 8.0);
     user.drags(mark, mark);
     assert_eq!(user.tick(), 300);
@@ -54,7 +54,7 @@ fn a_desync_can_be_clicked_from_the_furthest_zoom() {
 fn a_late_input_is_named_on_its_arrow() {
     let user = User::opens(Viewer::new(play(ROUGH)));
     user.sees("Late input");
-    assert!((user.sees(" came 1 tick late").y - user.sees("inputs").y).abs() < 3.0);
+    assert!((user.sees(" came 1 tick late").y - user.label("inputs").unwrap().y).abs() < 3.0);
 }
 
 #[test]
