@@ -113,7 +113,7 @@ fn nothing_stands_on_the_line_between_a_death_and_its_respawn() {
         duel.shooter.frames[119..].iter().map(|(state, _)| state.player(TARGET).unwrap().pos.y);
     assert!(
         drawn.clone().all(|y| y == Fx::ZERO || y > Fx::from_int(7))
-            && drawn.last() == Some(Fx::ZERO)
+            && drawn.clone().next_back() == Some(Fx::ZERO)
     );
     assert!(duel.results().len() > 80);
     assert_eq!(duel.results().iter().filter(|result| result.struck()).count(), 1);
