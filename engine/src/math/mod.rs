@@ -52,6 +52,7 @@ mod sweep;
 mod trig;
 mod vec2;
 mod wide;
+mod zigzag;
 
 pub use angle::Angle;
 pub use fx::Fx;
@@ -59,3 +60,4 @@ pub use rng::Rng;
 pub use shape::{Circle, Segment};
 pub use sweep::Contact;
 pub use vec2::Vec2;
+pub(crate) use zigzag::{unzigzag, zigzag};

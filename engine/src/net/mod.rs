@@ -13,6 +13,7 @@
 //! that nothing disturbs is never corrected.
 
 mod client;
+mod effect;
 mod error;
 mod server;
 mod settings;
@@ -22,7 +23,10 @@ mod tests;
 mod ticker;
 mod wire;
 
-pub use client::{Client, Effect, Frame};
+pub use client::{Client, Frame};
+pub use effect::Effect;
+#[cfg(feature = "ggrs")]
+pub(crate) use effect::Playlist;
 pub use error::NetError;
 pub use server::Server;
 pub(crate) use settings::BadSetting;

@@ -290,7 +290,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
 
     /// The next sound or picture to start or to stop.
     pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
-        self.effects.ready.pop_front()
+        self.effects.playlist.poll()
     }
 
     /// The next thing to tell the player.

@@ -1,5 +1,7 @@
 //! Variable-length integers: 7 bits a byte, low bits first, signed ones zigzagged.
 
+use crate::math::{unzigzag, zigzag};
+
 /// Why a chunk whose checksum is right still cannot be read.
 #[derive(Debug)]
 pub(super) struct Malformed(pub(super) String);
@@ -36,11 +38,6 @@ pub(super) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend(bytes);
 }
 
-#[inline]
-pub(super) fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63) as u64
-}
-
 /// The bytes that are still to be read.
 pub(super) struct Bytes<'a>(pub(super) &'a [u8]);
 
@@ -60,8 +57,7 @@ impl<'a> Bytes<'a> {
 
     #[inline]
     pub(super) fn signed(&mut self) -> Result<i64, Malformed> {
-        let value = self.unsigned()?;
-        Ok((value >> 1) as i64 ^ -((value & 1) as i64))
+        self.unsigned().map(unzigzag)
     }
 
     /// A count or a position, small enough that sums of a few never overflow.

@@ -15,7 +15,8 @@
 //! | gaps | for each change, the rows since the column's birth or last change |
 //! | values | each change |
 
-use super::bytes::{Bytes, Malformed, put, put_signed, put_slice, zigzag};
+use super::bytes::{Bytes, Malformed, put, put_signed, put_slice};
+use crate::math::zigzag;
 use crate::schema::{MAX_WORDS, Run, Schema};
 
 /// What a chunk may still unfold to, in words. It stops a small file from filling the memory.

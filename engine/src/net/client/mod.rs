@@ -12,7 +12,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use effects::Effect;
 use effects::Effects;
 pub use frame::Frame;
 use predict::{Predictor, Surroundings};
@@ -24,7 +23,7 @@ use view::ViewClock;
 use super::shot_log::ShotLog;
 use super::ticker::Ticker;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
-use super::{NetError, Prediction, Settings, Ticket};
+use super::{Effect, NetError, Prediction, Settings, Ticket};
 use crate::math::Fx;
 use crate::replay::{
     Check, Drawn, Header, Peer, Record, Recorder, Screen, Snapshot, Traffic, Verdict,
@@ -311,7 +310,7 @@ impl<G: Networked> Client<G> {
 
         if seq.0.is_multiple_of(self.settings.tick_rate) {
             self.shots.expire(newest, self.settings.tick_rate, recorder);
-            self.effects.expire(newest, self.settings.tick_rate);
+            self.effects.playlist.expire(newest, self.settings.tick_rate);
             recorder.record(Record::Traffic(Traffic { tick, ..self.traffic }));
         }
         let periods = self.uplink.periods_to_wait();
@@ -340,7 +339,7 @@ impl<G: Networked> Client<G> {
 
     /// The next effect to start or stop. Each event plays once.
     pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
-        self.effects.ready.pop_front()
+        self.effects.playlist.poll()
     }
 
     /// The newest snapshot: the server's word, a little old.

@@ -4,19 +4,12 @@
 //! three codes differ in how they give that length.
 
 use super::Rejected;
+use crate::math::{unzigzag, zigzag};
 
 pub(super) type Read<T> = Result<T, Rejected>;
 
 /// The length that five bits cannot give by themselves.
 const LONG: u32 = 31;
-
-pub(super) fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63) as u64
-}
-
-pub(super) fn unzigzag(value: u64) -> i64 {
-    (value >> 1) as i64 ^ -((value & 1) as i64)
-}
 
 pub(super) fn length(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()

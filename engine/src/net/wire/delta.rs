@@ -6,8 +6,9 @@
 //! often that is, so a bullet in flight costs a fraction of a bit.
 
 use super::arithmetic::{Decoder, Encoder, Odds};
-use super::bits::{BitReader, BitWriter, Read, length, unzigzag, zigzag};
+use super::bits::{BitReader, BitWriter, Read, length};
 use super::{Rejected, runs};
+use crate::math::{unzigzag, zigzag};
 use crate::schema::{Flat, Run, Schema};
 use crate::sim::Tick;
 

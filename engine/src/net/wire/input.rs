@@ -5,7 +5,8 @@
 //! and so does any other field that has not changed. Angles take the short way round.
 
 use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read, narrow, unzigzag, zigzag};
+use super::bits::{BitReader, BitWriter, Read, narrow};
+use crate::math::{unzigzag, zigzag};
 use crate::schema::{Flat, Schema};
 use crate::sim::{InputSeq, Tick, ViewTime};
 

@@ -7,8 +7,9 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read, narrow, unzigzag, zigzag};
+use super::bits::{BitReader, BitWriter, Read, narrow};
 use super::delta::{self, Baseline};
+use crate::math::{unzigzag, zigzag};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
 

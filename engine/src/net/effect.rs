@@ -1,0 +1,69 @@
+//! Lets each event show once, however often its tick is simulated and whoever reports it first.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::sim::{Event, EventId, Tick};
+
+const REMEMBERED_SECONDS: u32 = 10;
+/// If nobody fetches them, older effects make way.
+pub(super) const MAX_WAITING: usize = 4096;
+
+/// What to do about an event's sound or picture.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Effect<E> {
+    /// Start it.
+    Play(Event<E>),
+    /// It was predicted, but did not happen. Stop it if it still runs.
+    Withdraw(EventId),
+}
+
+/// The events that have been seen lately, and the effects that wait for the game to fetch them.
+#[derive(Debug)]
+pub(crate) struct Playlist<E> {
+    seen: BTreeMap<EventId, Tick>,
+    ready: VecDeque<Effect<E>>,
+}
+
+impl<E> Default for Playlist<E> {
+    fn default() -> Self {
+        Self { seen: BTreeMap::new(), ready: VecDeque::new() }
+    }
+}
+
+impl<E> Playlist<E> {
+    /// Notes that an event happens on `tick`, and says whether that is the first word of it.
+    pub(crate) fn note(&mut self, id: EventId, tick: Tick) -> bool {
+        self.seen.insert(id, tick).is_none()
+    }
+
+    /// The events that a rollback to `tick` undoes.
+    #[cfg(feature = "ggrs")]
+    pub(crate) fn after(&self, tick: Tick) -> impl Iterator<Item = EventId> {
+        self.seen.iter().filter(move |(_, at)| **at > tick).map(|(id, _)| *id)
+    }
+
+    pub(crate) fn play(&mut self, event: Event<E>) {
+        self.deliver(Effect::Play(event));
+    }
+
+    pub(crate) fn withdraw(&mut self, id: EventId) {
+        self.seen.remove(&id);
+        self.deliver(Effect::Withdraw(id));
+    }
+
+    fn deliver(&mut self, effect: Effect<E>) {
+        if self.ready.len() == MAX_WAITING {
+            self.ready.pop_front();
+        }
+        self.ready.push_back(effect);
+    }
+
+    pub(crate) fn poll(&mut self) -> Option<Effect<E>> {
+        self.ready.pop_front()
+    }
+
+    pub(crate) fn expire(&mut self, now: Tick, tick_rate: u32) {
+        self.seen.retain(|_, at| now.since(*at) < REMEMBERED_SECONDS * tick_rate);
+    }
+}
