@@ -5,16 +5,13 @@ use std::collections::BTreeMap;
 use super::InputFate;
 use super::clock::Clock;
 use crate::replay::{
-    Chunk, Header, Mark, Millis, Mode, Peer, Replay, ReplayError, Rewind, Snapshot, Version,
+    Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, Version,
 };
-use crate::scene::Sprite;
 use crate::schema::{Path, Value, printable};
-use crate::sim::{Entity, Origin, PlayerId, Tick};
+use crate::sim::{Origin, PlayerId, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
 const LEAD_STEP: f64 = 0.2;
-/// How many times a second a client's snapshots are searched for what became of things.
-const GLANCES_PER_SECOND: u32 = 4;
 
 /// One fact about one machine on one tick.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,8 +47,7 @@ pub enum Fact {
     Leave,
     /// The test that decided a shot.
     Shot(Box<Rewind>),
-    /// Something happened in the game. A client's file holds no events but those it
-    /// predicted, so by itself it tells what went out of play or changed colour.
+    /// Something happened in the game. A client's file by itself tells what the server told it.
     #[non_exhaustive]
     Event {
         /// The variant of the game's event, safe to print.
@@ -61,6 +57,8 @@ pub enum Fact {
     },
     /// A bookmark, or a gap in the recording.
     Mark(Mark),
+    /// A player's name, when it is first known.
+    Name(Name),
 }
 
 /// The notes of each chunk, roughly in the order of their ticks. A chunk that
@@ -95,14 +93,14 @@ struct Reader<'a> {
     queues: BTreeMap<PlayerId, (u32, i32)>,
     /// The latest version of each tick that is not yet confirmed.
     open: BTreeMap<Tick, Version>,
-    glance: Option<(Tick, BTreeMap<Entity, Sprite>)>,
+    names: BTreeMap<PlayerId, String>,
 }
 
 impl<'a> Reader<'a> {
     fn new(header: &'a Header, is_narrator: bool) -> Self {
-        let (notes, lead, round_trip, queues, open, glance) = Default::default();
+        let (notes, lead, round_trip, queues, open, names) = Default::default();
         let clock = Clock::new(header.tick_rate);
-        Self { header, is_narrator, notes, clock, lead, round_trip, queues, open, glance }
+        Self { header, is_narrator, notes, clock, lead, round_trip, queues, open, names }
     }
 
     fn note(&mut self, peer: Peer, tick: Tick, fact: Fact) {
@@ -120,12 +118,24 @@ impl<'a> Reader<'a> {
             for rewind in &chunk.rewinds {
                 self.note(me, rewind.tick, Fact::Shot(Box::new(*rewind)));
             }
-            match me {
-                Peer::Client(_) => chunk.snapshots.iter().for_each(|s| self.glance_at(s)),
-                _ => self.finals(chunk).values().for_each(|version| self.narrate(version)),
+            self.read_names(&chunk);
+            for heard in &chunk.heard {
+                self.note(me, heard.tick, describe(self.header.event.value(&heard.event.what)));
+            }
+            if !matches!(me, Peer::Client(_)) {
+                self.finals(chunk).values().for_each(|version| self.narrate(version));
             }
         }
         std::mem::take(&mut self.notes)
+    }
+
+    fn read_names(&mut self, chunk: &Chunk) {
+        let tick = chunk.ticks().map_or(Tick(0), |ticks| *ticks.start());
+        for name in &chunk.names {
+            if self.names.insert(name.player, name.text.clone()).as_ref() != Some(&name.text) {
+                self.note(self.header.peer, tick, Fact::Name(name.clone()));
+            }
+        }
     }
 
     fn read_link(&mut self, chunk: &Chunk) {
@@ -200,31 +210,6 @@ impl<'a> Reader<'a> {
         for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
             self.note(me, tick, describe(self.header.event.value(&event.what)));
         }
-    }
-
-    fn glance_at(&mut self, &Snapshot { tick, ref state }: &Snapshot) {
-        let Header { scene: Some(scene), state: schema, tick_rate, peer, .. } = self.header else {
-            return;
-        };
-        if self
-            .glance
-            .as_ref()
-            .is_some_and(|(last, _)| tick <= *last + tick_rate / GLANCES_PER_SECOND)
-        {
-            return;
-        }
-        let sprites = scene.sprites(schema, state).into_iter();
-        let now: BTreeMap<_, _> = sprites.filter_map(|s| Some((s.entity?, s))).collect();
-        for (entity, before) in self.glance.take().into_iter().flat_map(|(_, sprites)| sprites) {
-            let (kind, verb) = match now.get(&entity) {
-                Some(after) if before.present && !after.present => ("out", "is out"),
-                Some(after) if before.color != after.color => ("changed", "changes colour"),
-                _ => continue,
-            };
-            let text = format!("{} {verb}", schema.entity_name(entity));
-            self.note(*peer, tick, Fact::Event { kind: kind.to_owned(), text });
-        }
-        self.glance = Some((tick, now));
     }
 }
 

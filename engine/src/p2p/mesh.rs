@@ -16,7 +16,8 @@ use ggrs::{Frame, NonBlockingSocket};
 use super::link::{Link, Standing};
 use super::message::{Body, Hello, Inputs, Message, Note};
 use super::{Address, P2pError};
-use crate::replay::{MatchId, Peer, Traffic};
+use crate::replay::{MatchId, Name, Peer, Traffic};
+use crate::sim::PlayerId;
 
 /// How long a link may lie idle before its last inputs are sent again.
 const RESEND_INTERVAL: Duration = Duration::from_millis(50);
@@ -70,8 +71,17 @@ impl<A: Address> Mesh<A> {
 
     /// Player 0's, once they have been heard.
     pub(super) fn match_id(&self) -> Option<MatchId> {
-        let hellos = self.links.iter().filter_map(|link| link.hello.as_ref());
-        hellos.chain([&self.hello]).find(|h| h.peer == Peer::P2p(0)).map(|hello| hello.match_id)
+        self.hellos().find(|hello| hello.peer == Peer::P2p(0)).map(|hello| hello.match_id)
+    }
+
+    /// Those of the players who have been heard, this one included.
+    pub(super) fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        let named = self.hellos().filter(|hello| !hello.name.is_empty());
+        named.filter_map(|hello| Some((hello.peer.player()?, Name::cut(&hello.name))))
+    }
+
+    fn hellos(&self) -> impl Iterator<Item = &Hello> {
+        self.links.iter().filter_map(|link| link.hello.as_ref()).chain([&self.hello])
     }
 
     pub(super) fn position(&self, peer: Peer) -> Option<usize> {

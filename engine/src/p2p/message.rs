@@ -73,6 +73,8 @@ pub(super) struct Hello {
     pub(super) players: u8,
     pub(super) peer: Peer,
     pub(super) match_id: MatchId,
+    /// Empty for none.
+    pub(super) name: String,
 }
 
 impl Hello {

@@ -17,7 +17,7 @@ use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
 use crate::net::{Effect, Frame, Ticker};
-use crate::replay::{Header, Mark, Peer, Record, Recorder, Traffic};
+use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Traffic};
 use crate::sim::{Networked, PlayerId, Simulation, Tamper, Tick, ViewTime};
 
 /// What a [`Session`] is doing.
@@ -110,6 +110,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             players: seats.players as u8,
             peer: me,
             match_id: seats.match_id,
+            name: seats.name,
         };
         let mesh = Mesh::new(Box::new(socket), hello, seats.others);
         Ok(Self {
@@ -230,6 +231,9 @@ impl<G: Simulation, A: Address> Session<G, A> {
             if self.next_traffic == Tick(0) {
                 // The handshake is retried by the real clock, so its size does not repeat.
                 self.mesh.traffic = Traffic::default();
+                for (player, text) in self.mesh.names() {
+                    recorder.record(Record::Name(Name::new(player, text)));
+                }
             }
             let (tick, player) = (journal.tick(), self.me.player().unwrap_or_default());
             recorder.record(Record::Traffic(Traffic { tick, player, ..self.mesh.traffic }));
@@ -276,6 +280,12 @@ impl<G: Simulation, A: Address> Session<G, A> {
     /// The rules and map.
     pub fn game(&self) -> &G {
         &self.machine.model.game
+    }
+
+    /// What `player` calls themselves, if they gave a name. It comes from a stranger.
+    /// A spectator learns only player 0's.
+    pub fn name(&self, player: PlayerId) -> Option<&str> {
+        self.mesh.names().find(|(named, _)| *named == player).map(|(_, name)| name)
     }
 
     /// The present state, as predicted, and its tick.

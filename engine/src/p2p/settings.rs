@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::P2pError;
 use crate::net::BadSetting;
-use crate::replay::{MatchId, Peer};
+use crate::replay::{MatchId, Name, Peer};
 
 /// Where a socket finds a machine, such as a [`SocketAddr`](std::net::SocketAddr).
 pub trait Address: Clone + Eq + Hash + Send + Sync + 'static {}
@@ -60,6 +60,7 @@ pub struct Seats<A> {
     pub(super) players: usize,
     pub(super) others: Vec<(Peer, A)>,
     pub(super) match_id: MatchId,
+    pub(super) name: String,
 }
 
 impl<A: Address> Seats<A> {
@@ -71,7 +72,19 @@ impl<A: Address> Seats<A> {
     pub fn player(slot: u8, others: impl IntoIterator<Item = A>, match_id: MatchId) -> Self {
         let slots = (0..=u8::MAX).filter(|&other| other != slot);
         let others: Vec<_> = slots.map(Peer::P2p).zip(others).collect();
-        Self { me: Peer::P2p(slot), players: others.len() + 1, others, match_id }
+        Self {
+            me: Peer::P2p(slot),
+            players: others.len() + 1,
+            others,
+            match_id,
+            name: String::new(),
+        }
+    }
+
+    /// What the other players and the replays call this one. It is cut to [`Name::MAX_BYTES`].
+    #[must_use]
+    pub fn name(self, name: &str) -> Self {
+        Self { name: Name::cut(name).to_owned(), ..self }
     }
 
     /// Adds up to 16 spectators, by their numbers. Only player 0 serves any, and
@@ -86,7 +99,7 @@ impl<A: Address> Seats<A> {
     /// The spectator with `number`, of a match of so many `players` whose player 0 is at `host`.
     pub fn spectator(number: u8, players: u8, host: A) -> Self {
         let (me, others) = (Peer::Spectator(number), vec![(Peer::P2p(0), host)]);
-        Self { me, players: players.into(), others, match_id: MatchId(0) }
+        Self { me, players: players.into(), others, match_id: MatchId(0), name: String::new() }
     }
 
     pub(super) fn validate(&self) -> Result<(), P2pError> {

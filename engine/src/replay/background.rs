@@ -136,7 +136,11 @@ impl Recorder for BackgroundWriter {
         if self.error().is_some() {
             return;
         }
-        // Only an outcome has no tick. It never opens or ends a gap, and so shares its step's fate.
+        // Names are few, and would be missed long after a gap.
+        if let Record::Name(_) = record {
+            return self.enqueue(record);
+        }
+        // An outcome has no tick. It never opens or ends a gap, and so shares its step's fate.
         if let (Some(tick), _) = measure(&record) {
             self.tick = tick;
             let queued = self.shared.queued_words.load(Ordering::Relaxed);

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Mark, Outcome, Queues, Record, Rewind, Screen, Snapshot, Traffic, Version, VersionId,
+    Check, Heard, Mark, Name, Outcome, Queues, Record, Rewind, Screen, Snapshot, Traffic, Version,
+    VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -30,6 +31,10 @@ pub struct Chunk {
     pub traffic: Vec<Traffic>,
     /// Bookmarks and gaps.
     pub marks: Vec<Mark>,
+    /// The server's events, on a client.
+    pub heard: Vec<Heard>,
+    /// The players' names, repeated in each chunk for as long as their slots are not given out again.
+    pub names: Vec<Name>,
 }
 
 impl Chunk {
@@ -53,7 +58,8 @@ impl Chunk {
             .chain(self.queues.iter().map(|r| r.tick))
             .chain(self.rewinds.iter().map(|r| r.ended))
             .chain(self.traffic.iter().map(|r| r.tick))
-            .chain(self.marks.iter().map(|r| r.tick));
+            .chain(self.marks.iter().map(|r| r.tick))
+            .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
     }
 
@@ -68,6 +74,11 @@ impl Chunk {
             Record::Rewind(rewind) => self.rewinds.push(rewind),
             Record::Traffic(traffic) => self.traffic.push(traffic),
             Record::Mark(mark) => self.marks.push(mark),
+            Record::Heard(heard) => self.heard.push(heard),
+            Record::Name(name) => {
+                self.names.retain(|known| known.player != name.player);
+                self.names.push(name);
+            }
         }
     }
 
@@ -88,5 +99,6 @@ impl Chunk {
         self.rewinds.retain(|r| keep(r.ended));
         self.traffic.retain(|r| keep(r.tick));
         self.marks.retain(|r| keep(r.tick));
+        self.heard.retain(|r| keep(r.tick));
     }
 }

@@ -12,7 +12,8 @@ use super::bytes::{Bytes, Malformed, put, put_slice};
 use super::header::MAX_TEXT_BYTES;
 use super::table::{self, Budget, Encoder};
 use super::{
-    Check, Chunk, Header, Mark, Outcome, Queues, Rewind, Screen, Snapshot, Traffic, Version,
+    Check, Chunk, Header, Heard, Mark, Name, Outcome, Queues, Rewind, Screen, Snapshot, Traffic,
+    Version,
 };
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, Scope, Touch};
@@ -57,6 +58,8 @@ rows! {
     10 Rewind;
     11 Traffic;
     12 Mark;
+    13 Heard;
+    14 Name;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,6 +105,8 @@ pub(super) fn encode(header: &Header, chunk: &Chunk) -> Result<Vec<u8>, SchemaEr
     put_rows(&mut out, &chunk.rewinds)?;
     put_rows(&mut out, &chunk.traffic)?;
     put_rows(&mut out, &chunk.marks)?;
+    put_rows(&mut out, &chunk.heard)?;
+    put_rows(&mut out, &chunk.names)?;
     Ok(out)
 }
 
@@ -178,6 +183,8 @@ pub(super) fn decode(header: &Header, bytes: &[u8]) -> Result<Chunk, Malformed> 
         rewinds: tables.rows()?,
         traffic: tables.rows()?,
         marks: tables.rows()?,
+        heard: tables.rows()?,
+        names: tables.rows()?,
     };
     let states = tables.states(SNAPSHOT_STATES, &header.state, chunk.snapshots.len())?;
     chunk.snapshots.iter_mut().zip(states).for_each(|(snapshot, state)| snapshot.state = state);
@@ -221,6 +228,9 @@ fn validate(header: &Header, chunk: &Chunk) -> Result<(), Malformed> {
     for input in inputs.chain(chunk.screens.iter().map(|screen| &screen.input)) {
         header.input.check(input.words())?;
     }
+    for heard in &chunk.heard {
+        header.event.check(heard.event.what.words())?;
+    }
     if !chunk.snapshots.is_sorted_by(|a, b| a.tick < b.tick)
         || !chunk.checks.is_sorted_by(|a, b| a.tick < b.tick)
         || !chunk.versions.is_sorted_by(|a, b| a.id < b.id)
@@ -229,6 +239,9 @@ fn validate(header: &Header, chunk: &Chunk) -> Result<(), Malformed> {
     }
     if chunk.marks.iter().any(|mark| mark.text.len() > MAX_TEXT_BYTES) {
         return Err(Malformed(format!("a bookmark may have {MAX_TEXT_BYTES} bytes")));
+    }
+    if chunk.names.iter().any(|name| name.text.len() > Name::MAX_BYTES) {
+        return Err(Malformed(format!("a player's name may have {} bytes", Name::MAX_BYTES)));
     }
     Ok(())
 }

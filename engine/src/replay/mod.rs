@@ -35,7 +35,9 @@ pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Traffic, 
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
 pub use reader::{Replay, Timeline};
-pub use record::{Mark, MarkKind, Outcome, Record, Recorder, Snapshot, Version, VersionId};
+pub use record::{
+    Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version, VersionId,
+};
 pub use recover::Recovery;
 pub use writer::Writer;
 

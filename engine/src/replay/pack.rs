@@ -43,7 +43,7 @@ impl Pack {
     }
 
     /// Only one timeline, without network diagnostics or settings: the server's,
-    /// else a peer's confirmed ticks, else the snapshots that a client received.
+    /// else a peer's confirmed ticks, else the snapshots and events that a client received.
     pub fn share(self) -> Self {
         Self { share: true, ..self }
     }
@@ -173,7 +173,7 @@ struct Finals {
 
 impl Finals {
     fn strip(&mut self, header: &Header, chunk: Chunk) -> Chunk {
-        let Chunk { snapshots, mut versions, checks, marks, .. } = chunk;
+        let Chunk { snapshots, mut versions, checks, marks, heard, names, .. } = chunk;
         if header.mode() == Mode::P2p && !header.shared {
             self.open.extend(versions.drain(..).map(|version| (version.tick, version)));
             if let Some(confirmed) = checks.last() {
@@ -186,7 +186,7 @@ impl Finals {
         for outcome in versions.iter_mut().filter_map(|version| version.outcome.as_mut()) {
             outcome.touches.clear();
         }
-        Chunk { snapshots, versions, marks, ..Chunk::default() }
+        Chunk { snapshots, versions, marks, heard, names, ..Chunk::default() }
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Queues, Rewind, Screen, Traffic};
 use crate::schema::{Flat, Schema};
-use crate::sim::{Commands, Event, Scope, Tick, Touch};
+use crate::sim::{Commands, Event, PlayerId, Scope, Tick, Touch};
 
 /// Takes a machine's records as they happen. `()` discards them.
 pub trait Recorder {
@@ -51,6 +51,10 @@ pub enum Record {
     Traffic(Traffic),
     /// A bookmark, or a gap in the recording.
     Mark(Mark),
+    /// A client was told of one of the server's events.
+    Heard(Heard),
+    /// A player gave their name.
+    Name(Name),
 }
 
 /// A state that a machine did not compute: state 0, or one that a client received.
@@ -167,4 +171,39 @@ pub enum MarkKind {
     Bookmark,
     /// Records before this one are missing.
     Gap,
+}
+
+/// One of the server's events, as a client was told of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Heard {
+    /// The tick on which it happened.
+    pub tick: Tick,
+    /// The event.
+    pub event: Event<Flat>,
+}
+
+/// What a player calls themselves. No step sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Name {
+    /// Whose it is.
+    pub player: PlayerId,
+    /// The name. It may come from a stranger, so show it through
+    /// [`printable`](crate::schema::printable).
+    pub text: String,
+}
+
+impl Name {
+    /// The most bytes in a name.
+    pub const MAX_BYTES: usize = 64;
+
+    /// A longer text is cut to [`Name::MAX_BYTES`].
+    pub fn new(player: PlayerId, text: &str) -> Self {
+        Self { player, text: Self::cut(text).to_owned() }
+    }
+
+    pub(crate) fn cut(text: &str) -> &str {
+        &text[..text.floor_char_boundary(Self::MAX_BYTES)]
+    }
 }

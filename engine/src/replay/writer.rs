@@ -67,6 +67,10 @@ impl<W: Write> Writer<W> {
             self.error = frames.chunk(0, &self.header, &chunk).err();
         }
         (self.words, self.limit) = (0, None);
+        for name in chunk.names {
+            self.chunk.names.retain(|earlier| earlier.player.slot() != name.player.slot());
+            self.chunk.names.push(name);
+        }
     }
 
     fn make_room(&mut self, tick: Tick) {
@@ -110,7 +114,7 @@ impl<W: Write> Drop for Writer<W> {
 }
 
 /// The tick that a record is about, and at least as many words as it unfolds to.
-/// An outcome has no tick, since it must stay in the chunk of its step.
+/// An outcome has no tick, since it must stay in the chunk of its step; nor has a name.
 pub(super) fn measure(record: &Record) -> (Option<Tick>, usize) {
     const ROW: usize = 64;
     let (tick, words) = match record {
@@ -128,6 +132,8 @@ pub(super) fn measure(record: &Record) -> (Option<Tick>, usize) {
         Record::Rewind(r) => (Some(r.ended), 0),
         Record::Traffic(r) => (Some(r.tick), 0),
         Record::Mark(r) => (Some(r.tick), 0),
+        Record::Heard(r) => (Some(r.tick), r.event.what.words().len()),
+        Record::Name(_) => (None, 0),
     };
     (tick, ROW + words)
 }

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::channel::Channel;
 use super::message::{Down, Up};
+use super::roster::Roster;
 use super::{POLL_INTERVAL, UdpError, bots, unix_time};
 use crate::lab::{Detour, Pilot};
 use crate::net::{Client, Effect, Frame, NetError, Ticket};
 use crate::replay::{Header, Recorder};
-use crate::sim::Networked;
+use crate::sim::{Networked, PlayerId};
 
 /// A [`Client`] that has joined a server over UDP. A [`Connector`](super::Connector) makes one.
 ///
@@ -19,6 +20,7 @@ pub struct Connection<G: Networked> {
     client: Client<G>,
     channel: Channel,
     detour: Option<Detour>,
+    roster: Roster,
     timeout: Duration,
     start: Instant,
     started: Duration,
@@ -38,6 +40,7 @@ impl<G: Networked> Connection<G> {
             client: Client::new(game, ticket, local)?,
             channel,
             detour,
+            roster: Roster::default(),
             start: Instant::now(),
             started: unix_time(),
             heard_at: Duration::ZERO,
@@ -54,6 +57,11 @@ impl<G: Networked> Connection<G> {
     /// The client, for the rules, the newest snapshot and the figures of the link.
     pub fn client(&self) -> &Client<G> {
         &self.client
+    }
+
+    /// What `player` calls themselves, if they gave a name. It comes from a stranger.
+    pub fn name(&self, player: PlayerId) -> Option<&str> {
+        self.roster.name(player)
     }
 
     /// How long the server has been silent.
@@ -125,12 +133,20 @@ impl<G: Networked> Connection<G> {
     }
 
     fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
-        let mut arrived = Vec::new();
+        let (mut arrived, mut has_names) = (Vec::new(), false);
         let state = self.channel.receive(|message| match (message, &mut self.detour) {
             (Down::Play(datagram), Some(detour)) => detour.down.push(now, datagram),
             (Down::Play(datagram), None) => arrived.push(datagram.to_vec()),
+            (Down::Names(page), _) => {
+                self.roster.read(page);
+                has_names = true;
+            }
             _ => {}
         });
+        if has_names {
+            self.channel.send(&Up::HaveNames(self.roster.latest()));
+            self.roster.record(recorder);
+        }
         arrived.extend(std::iter::from_fn(|| self.detour.as_mut()?.down.pop(now)));
         for datagram in arrived {
             self.heard_at = now;

@@ -13,6 +13,7 @@ use super::rules::Download;
 use super::{Connection, Key, POLL_INTERVAL, Token, UdpError, random_u64};
 use crate::lab::{Detour, Scenario};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
+use crate::replay::Name;
 use crate::sim::Networked;
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
@@ -25,6 +26,7 @@ const OPEN_TOKEN_LIFETIME: Duration = Duration::from_secs(60);
 pub struct Connector {
     server: SocketAddr,
     token: Option<Token>,
+    name: String,
     patience: Duration,
     network: Option<Scenario>,
     redundancy: Option<Redundancy>,
@@ -34,13 +36,26 @@ pub struct Connector {
 impl Connector {
     /// For the open server at `server`.
     pub fn new(server: SocketAddr) -> Self {
-        let (token, network, redundancy, enemy_bullets) = Default::default();
-        Self { server, token, patience: Duration::from_secs(5), network, redundancy, enemy_bullets }
+        let (token, name, network, redundancy, enemy_bullets) = Default::default();
+        Self {
+            server,
+            token,
+            name,
+            patience: Duration::from_secs(5),
+            network,
+            redundancy,
+            enemy_bullets,
+        }
     }
 
     /// For a private server. With a token, a client never settles for an open one.
     pub fn token(self, token: Token) -> Self {
         Self { token: Some(token), ..self }
+    }
+
+    /// What the other players and the replays call this one. It is cut to [`Name::MAX_BYTES`].
+    pub fn name(self, name: &str) -> Self {
+        Self { name: Name::cut(name).to_owned(), ..self }
     }
 
     /// How long to wait for each of the server's answers. The default is 5 seconds.
@@ -135,7 +150,7 @@ impl Connector {
     fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, UdpError> {
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
-                channel.send(&Up::WantSeat);
+                channel.send(&Up::WantSeat(&self.name));
             }
             let mut seat = None;
             channel.receive(|message| {

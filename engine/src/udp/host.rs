@@ -10,6 +10,7 @@ use super::bots::Bots;
 use super::budget::Budget;
 use super::gate::{Arrival, Gate, GuestId};
 use super::message::{self, Down, Farewell, Up};
+use super::roster::Roster;
 use super::rules::Offer;
 use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
 use crate::lab::Pilot;
@@ -25,6 +26,7 @@ const MAX_JOINING: Duration = Duration::from_secs(30);
 /// seconds' worth at once after a hiccup of the network.
 const PACKETS_PER_TICK: u32 = 3;
 const REQUESTS_PER_SECOND: u32 = 20;
+const NAME_PAGES_PER_SECOND: u32 = 5;
 /// If nobody fetches them, older notices make way.
 const MAX_NOTICES: usize = 1024;
 
@@ -57,6 +59,7 @@ pub struct Host<G: Networked> {
     gate: Gate,
     rules: Offer,
     guests: BTreeMap<GuestId, Guest>,
+    roster: Roster,
     bots: Bots<G>,
     notices: VecDeque<Notice>,
     start: Instant,
@@ -68,6 +71,8 @@ struct Guest {
     address: SocketAddr,
     connected_at: Duration,
     ticket: Option<Ticket>,
+    /// The number of the latest name that it has.
+    names: u32,
     packets: Budget,
     requests: Budget,
 }
@@ -97,6 +102,7 @@ impl<G: Networked> Host<G> {
             rules: Offer::new(&*game)?,
             gate: Gate::bind::<G>(address, key, connections)?,
             guests: BTreeMap::new(),
+            roster: Roster::default(),
             bots: Bots::new(game),
             notices: VecDeque::new(),
             start: Instant::now(),
@@ -117,6 +123,11 @@ impl<G: Networked> Host<G> {
     /// The server, for its state and its players.
     pub fn server(&self) -> &Server<G> {
         &self.server
+    }
+
+    /// What `player` calls themselves, if they gave a name. It comes from a stranger.
+    pub fn name(&self, player: PlayerId) -> Option<&str> {
+        self.roster.name(player)
     }
 
     /// Keeps the match at `players` by adding bots, who give their seats to people and take them
@@ -155,7 +166,8 @@ impl<G: Networked> Host<G> {
                 let rate = self.settings.tick_rate;
                 let packets = Budget::new(PACKETS_PER_TICK * rate, 2 * rate);
                 let requests = Budget::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
-                let guest = Guest { address, connected_at: now, ticket: None, packets, requests };
+                let guest =
+                    Guest { address, connected_at: now, ticket: None, names: 0, packets, requests };
                 self.guests.insert(id, guest);
             }
             Arrival::Payload(payload) => self.answer(now, id, &payload),
@@ -173,7 +185,7 @@ impl<G: Networked> Host<G> {
         let Some(message) = message::decode(payload) else { return };
         let budget = match message {
             Up::Play(_) => &mut guest.packets,
-            Up::WantRules(_) | Up::WantSeat => &mut guest.requests,
+            Up::WantRules(_) | Up::WantSeat(_) | Up::HaveNames(_) => &mut guest.requests,
         };
         if !budget.allows(now) {
             return;
@@ -185,17 +197,19 @@ impl<G: Networked> Host<G> {
             (Up::WantRules(first), None) => {
                 self.rules.window(first).for_each(|part| self.gate.send(id, &Down::Rules(part)));
             }
-            (Up::WantSeat, Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
-            (Up::WantSeat, None) => self.seat(id),
+            (Up::WantSeat(_), Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
+            (Up::WantSeat(name), None) => self.seat(id, name),
+            (Up::HaveNames(number), _) => guest.names = guest.names.max(number),
             (Up::Play(_), None) | (Up::WantRules(_), Some(_)) => {}
         }
     }
 
-    fn seat(&mut self, id: GuestId) {
+    fn seat(&mut self, id: GuestId, name: &str) {
         let Some(guest) = self.guests.get_mut(&id) else { return };
         self.bots.give_way(&mut self.server);
         let Ok(ticket) = self.server.admit(None) else { return self.dismiss(id, Farewell::Full) };
         let notice = Notice::Joined(ticket.player, guest.address);
+        self.roster.add(ticket.player, name);
         guest.ticket = Some(ticket.clone());
         self.gate.send(id, &Down::Seat(ticket));
         self.announce(notice);
@@ -204,6 +218,7 @@ impl<G: Networked> Host<G> {
     fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
+        self.roster.record(recorder);
         let mut for_bots = Vec::new();
         while let Some((player, datagram)) = self.server.poll_datagram() {
             match self.find(|guest| guest.player() == Some(player)) {
@@ -211,12 +226,24 @@ impl<G: Networked> Host<G> {
                 None => for_bots.push((player, datagram)),
             }
         }
+        self.send_names();
         // Last, so that nobody's snapshot waits for a bot's rollback.
         for (player, datagram) in for_bots {
             self.bots.deliver(now, player, &datagram)?;
         }
         self.dismiss_silent(now);
         Ok(())
+    }
+
+    fn send_names(&mut self) {
+        let (tick, _) = self.server.state();
+        if tick.0.is_multiple_of(self.settings.tick_rate.div_ceil(NAME_PAGES_PER_SECOND)) {
+            for (&id, guest) in self.guests.iter().filter(|(_, guest)| guest.ticket.is_some()) {
+                if let Some(page) = self.roster.page(guest.names) {
+                    self.gate.send(id, &Down::Names(page));
+                }
+            }
+        }
     }
 
     fn dismiss_silent(&mut self, now: Duration) {

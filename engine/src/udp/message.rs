@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::roster::Page;
 use crate::net::Ticket;
 
 /// The largest UDP payload that every IPv6 path carries. Nothing longer is sent or read.
@@ -15,9 +16,11 @@ pub(super) const MAX_PACKET_BYTES: usize = 1232;
 pub(super) enum Up<'a> {
     /// Asks for a window of the rules' parts, from this one on.
     WantRules(u32),
-    /// Asks for a ticket.
-    WantSeat,
+    /// Asks for a ticket, under a name that may be empty.
+    WantSeat(&'a str),
     Play(&'a [u8]),
+    /// Acknowledges the names up to this number.
+    HaveNames(u32),
 }
 
 /// From a server to one client.
@@ -27,6 +30,7 @@ pub(super) enum Down<'a> {
     Seat(Ticket),
     Play(&'a [u8]),
     Farewell(Farewell),
+    Names(Page),
 }
 
 /// A piece of the game's rules.

@@ -53,6 +53,7 @@ mod message;
 #[cfg(feature = "ggrs")]
 mod peer_socket;
 mod probe;
+mod roster;
 mod rules;
 
 use std::time::{Duration, SystemTime};

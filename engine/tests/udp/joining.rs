@@ -29,6 +29,29 @@ fn a_client_joins_plays_and_leaves() {
 }
 
 #[test]
+fn names_reach_those_who_joined_before_and_after_over_a_link_that_loses() {
+    let served = Served::new(roomy(), None);
+    let relays = [1, 2, 3].map(Rng::new).map(|mut rng| {
+        Relay::to(served.address, move |datagram| vec![datagram.to_vec(); rng.below(3) as usize])
+    });
+    let names = ["../early\u{1b}[2J", "", "遅い"];
+    let mut connections = [0, 1, 2].map(|i| {
+        Connector::new(relays[i].address)
+            .patience(PATIENCE)
+            .name(names[i])
+            .connect::<Walk>()
+            .unwrap()
+    });
+    let players = connections.each_ref().map(player_of);
+    let expected = names.map(|name| Some(name).filter(|name| !name.is_empty()));
+    wait_for(|| {
+        connections.iter_mut().for_each(|c| _ = c.update(|| Move::Stand, &mut ()).unwrap());
+        connections.iter().all(|c| players.map(|player| c.name(player)) == expected).then_some(())
+    });
+    served.with(|host| assert_eq!(players.map(|player| host.name(player)), expected));
+}
+
+#[test]
 fn ipv6_plays_where_the_system_has_it_and_is_refused_by_name_elsewhere() {
     let address = (Ipv6Addr::LOCALHOST, 0).into();
     match Host::bind(address, Walk::default(), roomy(), None) {

@@ -1,8 +1,8 @@
 //! Whole matches, and the replays that they leave.
 
-use retick::Tick;
 use retick::analysis::explain;
-use retick::replay::{Peer, Replay, Timeline};
+use retick::replay::{Name, Peer, Replay, Timeline};
+use retick::{PlayerId, Tick};
 use tempfile::tempdir;
 
 use crate::process::Process;
@@ -27,7 +27,7 @@ fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_
         server.await_line(&format!("{name} joined"));
         client
     };
-    let mut stays = join("client0", "--rtt 100 --jitter 10 --loss 5");
+    let mut stays = join("client0", "--rtt 100 --jitter 10 --loss 5 --name ../first");
     let killed = join("client1", "");
     await_chunk(library.path(), "client1");
     let mut late = join("client2", "");
@@ -51,6 +51,12 @@ fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_
     assert!(*clients[2].ticks().unwrap().start() > Tick(60));
     let report = explain(&replay).unwrap();
     assert_eq!((report.peers.len(), report.desync), (3, None));
+
+    // A name stays out of the file's, and is in the last chunk as in the first.
+    for timeline in [server, &clients[0]] {
+        let last = timeline.chunk(timeline.chunk_ticks().len() - 1).unwrap();
+        assert_eq!(last.names, [Name::new(PlayerId::new(0), "../first")]);
+    }
 
     // A killed process loses at most six seconds of the inputs that the server had from it.
     let player = clients[1].peer().player().unwrap();

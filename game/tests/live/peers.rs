@@ -40,7 +40,8 @@ fn final_states(timeline: &Timeline) -> Vec<Flat> {
 fn two_peers_leave_one_match_that_lines_up_explains_and_verifies() {
     let library = tempdir().unwrap();
     // Without a delay, each input arrives after it was guessed.
-    let mut peers = two_peers(library.path(), ["--input-delay 0", "--input-delay 0 --seconds 3"]);
+    let flags = ["--input-delay 0 --name left", "--input-delay 0 --name right --seconds 3"];
+    let mut peers = two_peers(library.path(), flags);
     peers.iter_mut().for_each(Process::succeeds);
     peers[0].await_line("peer1 left");
 
@@ -49,6 +50,11 @@ fn two_peers_leave_one_match_that_lines_up_explains_and_verifies() {
     assert!(verify_all(&replay).iter().all(|(_, verified)| verified.complete));
     let [first, second] = replay.timelines() else { panic!("{replay:?}") };
     assert!(final_states(first)[..180] == final_states(second)[..180]);
+    for timeline in [first, second] {
+        let mut names = timeline.chunk(0).unwrap().names;
+        names.sort_by_key(|name| name.player);
+        assert_eq!(names.iter().map(|name| &*name.text).collect::<Vec<_>>(), ["left", "right"]);
+    }
     let report = explain(&replay).unwrap();
     assert_eq!((report.mode, report.desync), (Mode::P2p, None));
     assert!(report.causes.total() > 0);

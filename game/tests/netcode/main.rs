@@ -3,6 +3,7 @@
 mod bots;
 mod bullets;
 mod dodging;
+mod hearsay;
 mod rewinding;
 
 use std::cell::RefCell;

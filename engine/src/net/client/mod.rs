@@ -2,6 +2,7 @@
 
 mod effects;
 mod frame;
+mod hearsay;
 mod predict;
 mod smooth;
 mod snapshots;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use effects::Effects;
 pub use frame::Frame;
+use hearsay::Hearsay;
 use predict::{Predictor, Surroundings};
 use smooth::Smoothed;
 use snapshots::Snapshots;
@@ -55,6 +57,7 @@ pub struct Client<G: Networked> {
     /// The frame drawn last, if since the last tick: what the next input answers.
     screen: Option<Screen>,
     effects: Effects<G::Event>,
+    hearsay: Hearsay,
     shots: ShotLog,
     traffic: Traffic,
     queue_depth: u32,
@@ -86,6 +89,7 @@ impl<G: Networked> Client<G> {
             view: ViewClock::new(&settings),
             screen: None,
             effects: Effects::default(),
+            hearsay: Hearsay::default(),
             shots: ShotLog::default(),
             traffic: Traffic { player: me, ..Traffic::default() },
             queue_depth: 0,
@@ -145,6 +149,8 @@ impl<G: Networked> Client<G> {
         self.snapshots.remotes = remotes;
         self.view.observe(now, tick);
         self.uplink.hear(now, &status);
+        let reach = SNAPSHOT_HISTORY_SECONDS * self.settings.tick_rate;
+        self.hearsay.record(&self.model.event, (tick, reach), &events, recorder)?;
         self.effects.confirmed(self.me, (events_since, tick), events);
 
         let (verdict, version) =
@@ -178,8 +184,7 @@ impl<G: Networked> Client<G> {
 
         let views = self.predictor.pending().front().and_then(|command| command.view);
         let views = views.into_iter().chain(self.screen.as_ref().map(|screen| screen.view));
-        let oldest_base = tick - SNAPSHOT_HISTORY_SECONDS * self.settings.tick_rate;
-        self.snapshots.forget_before(views.map(|view| view.from).fold(oldest_base, Tick::min));
+        self.snapshots.forget_before(views.map(|view| view.from).fold(tick - reach, Tick::min));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use retick::udp::Connector;
 
-use crate::live::{ClientSession, LinkFlags, SessionFlags, Stage, Stop, resolve};
+use crate::live::{ClientSession, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop, resolve};
 use crate::{Outcome, output, tokens};
 
 #[derive(clap::Args)]
@@ -16,9 +16,8 @@ pub(crate) struct Join {
     /// The token for a private server (see `shrine token`)
     #[arg(long, value_name = "FILE")]
     token: Option<PathBuf>,
-    /// Let a bot play, without a window
-    #[arg(long)]
-    bot: bool,
+    #[command(flatten)]
+    player: PlayerFlags,
     #[command(flatten)]
     session: SessionFlags,
     #[command(flatten)]
@@ -27,11 +26,11 @@ pub(crate) struct Join {
 
 impl Join {
     pub(crate) fn run(self) -> Outcome {
-        let mut connector = self.link.apply(Connector::new(self.server))?;
+        let mut connector = self.link.apply(Connector::new(self.server).name(&self.player.name))?;
         if let Some(path) = &self.token {
             connector = connector.token(tokens::read(path)?);
         }
-        let (stage, library) = (Stage::new(self.bot)?, self.session.library()?);
+        let (stage, library) = (Stage::new(self.player.bot)?, self.session.folder()?);
         let session = ClientSession::join(connector, &library)?;
         // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
         let stop = Stop::on_signal_or_after(self.session.seconds)?;

@@ -11,7 +11,7 @@ use retick::sim::Favor;
 use retick::udp::PeerSocket;
 use shrine::Shrine;
 
-use crate::live::{PeerSession, SessionFlags, Stage, Stop, resolve};
+use crate::live::{PeerSession, PlayerFlags, SessionFlags, Stage, Stop, resolve};
 use crate::{Outcome, output};
 
 #[derive(clap::Args)]
@@ -25,9 +25,8 @@ pub(crate) struct P2p {
     /// Where another player listens: once for each of the 1 to 3 others, in their order
     #[arg(long, value_name = "ADDR", required = true, value_parser = resolve)]
     peer: Vec<SocketAddr>,
-    /// Let a bot play, without a window
-    #[arg(long)]
-    bot: bool,
+    #[command(flatten)]
+    person: PlayerFlags,
     /// Ticks a second, the same for all: 10 to 240, by default 60
     #[arg(long, value_name = "N")]
     tick_rate: Option<u32>,
@@ -57,13 +56,13 @@ impl P2p {
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let (stage, library) = (Stage::new(self.bot)?, self.session.library()?);
+        let (stage, library) = (Stage::new(self.person.bot)?, self.session.folder()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {
             let match_id = MatchId(RandomState::new().hash_one(()));
-            let (address, seats) =
-                (socket.address(), Seats::player(self.player, self.peer, match_id));
+            let address = socket.address();
+            let seats = Seats::player(self.player, self.peer, match_id).name(&self.person.name);
             // The arena is the same for up to eight.
             let game = Shrine::new(4, settings.tick_rate, Favor::Shooter);
             let session = Session::new(game, settings, seats, socket)?;

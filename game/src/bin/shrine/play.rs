@@ -9,15 +9,16 @@ use retick::udp::{Connector, Key};
 use shrine::Shrine;
 
 use crate::Outcome;
-use crate::live::{ClientSession, HostFlags, Hosting, LinkFlags, SessionFlags, Stage, Stop};
+use crate::live::{
+    ClientSession, HostFlags, Hosting, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop,
+};
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 pub(crate) struct Play {
-    /// Let a bot take your seat, without a window
-    #[arg(long)]
-    bot: bool,
+    #[command(flatten)]
+    player: PlayerFlags,
     #[command(flatten)]
     session: SessionFlags,
     #[command(flatten)]
@@ -30,7 +31,7 @@ impl Play {
     /// A real server and a real client in one process, so what is felt here is what ships.
     pub(crate) fn run(self) -> Outcome {
         let (scenario, _) = (self.host.scenario()?, self.link.scenario()?);
-        let (stage, library) = (Stage::new(self.bot)?, self.session.library()?);
+        let (stage, library) = (Stage::new(self.player.bot)?, self.session.folder()?);
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
 
         // Private, so that nobody else on this machine walks in.
@@ -39,7 +40,7 @@ impl Play {
         let hosting = Hosting::start(place, &scenario, None, &library)?;
         let connector =
             Connector::new(hosting.address()).token(key.issue::<Shrine>(TOKEN_LIFETIME));
-        let connector = self.link.apply(connector)?;
+        let connector = self.link.apply(connector.name(&self.player.name))?;
 
         let player_has_left = Stop::manual();
         thread::scope(|scope| {

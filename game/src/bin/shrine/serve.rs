@@ -43,7 +43,7 @@ impl Serve {
         let bots = self.bots.map_or(0, |count| count.unwrap_or(seats));
         ensure!(bots <= seats, "--bots {bots} needs more than {seats} seats; raise --players");
         let key = self.key.as_deref().map(tokens::read::<Key>).transpose()?;
-        let (timeout, library) = (self.timeout.map(Duration::from_secs), self.session.library()?);
+        let (timeout, library) = (self.timeout.map(Duration::from_secs), self.session.folder()?);
 
         let stop = Stop::on_signal_or_after(None)?;
         let mut hosting = Hosting::start((self.bind, key.as_ref()), &scenario, timeout, &library)?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use retick::lab::{Scenario, ScenarioError};
+use retick::replay::Name;
 use retick::udp::Connector;
 
 use crate::output;
@@ -23,6 +24,23 @@ pub(crate) struct SessionFlags {
     pub(crate) seconds: Option<Duration>,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct PlayerFlags {
+    /// What the others and the replays call you, in up to 64 bytes
+    #[arg(long, value_parser = name, default_value = "", hide_default_value = true)]
+    pub(crate) name: String,
+    /// Let a bot take your seat, without a window
+    #[arg(long)]
+    pub(crate) bot: bool,
+}
+
+fn name(text: &str) -> Result<String, String> {
+    match text.trim() {
+        name if name.len() <= Name::MAX_BYTES => Ok(name.to_owned()),
+        name => Err(format!("it has {} bytes, and may have {}", name.len(), Name::MAX_BYTES)),
+    }
+}
+
 fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.trim().parse().ok().filter(|seconds| (0.1..=MAX_SECONDS).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "must be from 0.1 seconds to a year".into())
@@ -30,7 +48,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 impl SessionFlags {
     /// The folder that holds a folder for each match. One that was asked for must be usable.
-    pub(crate) fn library(&self) -> anyhow::Result<PathBuf> {
+    pub(crate) fn folder(&self) -> anyhow::Result<PathBuf> {
         if let Some(out) = &self.out {
             let cannot = || format!("cannot write replays to {}", output::shown(out));
             return std::fs::create_dir_all(out).with_context(cannot).map(|()| out.clone());

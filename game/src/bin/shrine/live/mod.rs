@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub(crate) use address::resolve;
 pub(crate) use client::ClientSession;
-pub(crate) use flags::{HostFlags, LinkFlags, SessionFlags};
+pub(crate) use flags::{HostFlags, LinkFlags, PlayerFlags, SessionFlags};
 pub(crate) use hosting::Hosting;
 pub(crate) use peer::PeerSession;
 pub(crate) use recording::Recording;

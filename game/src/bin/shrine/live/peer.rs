@@ -30,7 +30,7 @@ pub(crate) struct PeerSession {
     me: PlayerId,
     seed: MatchId,
     length: Option<Duration>,
-    library: PathBuf,
+    folder: PathBuf,
     /// An input that was made while the game waited for the others.
     unused: Option<Input>,
     status: Status,
@@ -56,7 +56,7 @@ impl PeerSession {
         session: p2p::Session<Shrine>,
         (slot, seed): (u8, MatchId),
         length: Option<Duration>,
-        library: PathBuf,
+        folder: PathBuf,
     ) -> Self {
         Self {
             #[cfg(feature = "gui")]
@@ -67,7 +67,7 @@ impl PeerSession {
             me: PlayerId::new(slot),
             seed,
             length,
-            library,
+            folder,
             unused: None,
             status: Status::Well,
         }
@@ -76,7 +76,7 @@ impl PeerSession {
     fn begin(&mut self, mut header: Header) -> anyhow::Result<()> {
         header.started = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs());
         output::print(format_args!("playing as {}", header.peer))?;
-        self.ledger.recording = Some(Recording::start(&self.library, header));
+        self.ledger.recording = Some(Recording::start(&self.folder, header));
         Ok(())
     }
 

@@ -1,20 +1,10 @@
 //! The players.
 
 use egui::{Align2, Color32, FontId, Vec2, vec2};
-use retick::PlayerId;
-use shrine::{Player, Rules, Team};
+use shrine::{Player, Rules};
 
 use super::arena::{SHADOW, SHADOW_OFFSET};
 use super::canvas::{Canvas, DANGER, HEALTH, PALE, SHIELD, VOID, color_of, point, share};
-
-/// What the kill feed and the standings call a player.
-pub(super) fn name(player: PlayerId, me: PlayerId) -> String {
-    if player == me {
-        "You".to_owned()
-    } else {
-        format!("{:?} {}", Team::of(player), player.slot())
-    }
-}
 
 /// `flash` runs from 1 to 0 after a hit.
 pub(super) fn paint(canvas: &Canvas<'_>, rules: &Rules, player: &Player, is_me: bool, flash: f32) {

@@ -8,7 +8,7 @@ use shrine::{Event, Player, Shrine, Team};
 
 use super::canvas::{DANGER, HEAT, MUTED, PALE, SHIELD, VOID, color_of, share};
 use super::effects::{Effects, MEMORY};
-use super::fighters::{health_color, name};
+use super::fighters::health_color;
 use super::sight::Sight;
 
 pub(super) const PANEL: Color32 = Color32::from_rgba_premultiplied(8, 10, 16, 215);
@@ -150,7 +150,7 @@ impl Hud<'_> {
         for (line, (players, left)) in kills.take(MAX_FEED_LINES).enumerate() {
             let [killer, victim] = players.map(|player| {
                 let color = if player == self.sight.me { PALE } else { color_of(Team::of(player)) };
-                (name(player, self.sight.me), color)
+                (self.sight.name(player), color)
             });
             let place = self.area.right_top() + vec2(-INSET, INSET + 30.0 * line as f32);
             let words = [(&*killer.0, killer.1), ("  killed  ", MUTED), (&*victim.0, victim.1)];
@@ -164,7 +164,7 @@ impl Hud<'_> {
         let news = |(event, left): (Event, f32)| {
             let (text, color) = match event {
                 Event::Killed { victim, killer, .. } if killer == me => {
-                    (format!("You killed {}", name(victim, me)), PALE)
+                    (format!("You killed {}", self.sight.name(victim)), PALE)
                 }
                 Event::Captured { team, .. } => (format!("{team:?} took a shrine"), color_of(team)),
                 Event::RoundStarted { round } => (format!("Round {round}"), PALE),

@@ -8,7 +8,6 @@ use shrine::Team;
 
 use super::arena::{FLOOR, WALL};
 use super::canvas::{Canvas, Lens, MUTED, PALE, bounds, color_of, point, share};
-use super::fighters::name;
 use super::hud::{Hud, INSET, PANEL, TRACK};
 
 /// Each team, and the side of the window that is theirs.
@@ -112,7 +111,8 @@ impl Hud<'_> {
             };
             line(24.0, ["PLAYER", "KILLS", "DEATHS"].map(String::from), 11.0, MUTED);
             for (rank, row) in rows.into_iter().enumerate() {
-                let cells = [name(row.player, me), row.kills.to_string(), row.deaths.to_string()];
+                let cells =
+                    [self.sight.name(row.player), row.kills.to_string(), row.deaths.to_string()];
                 let color = if row.player == me { PALE } else { color_of(team) };
                 line(52.0 + 24.0 * rank as f32, cells, 16.0, color);
             }

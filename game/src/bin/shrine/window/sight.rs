@@ -1,18 +1,22 @@
 //! What a session gives the window to show.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use retick::math::{Fx, Vec2};
 use retick::net::Effect;
 use retick::replay::{Mark, Record, Recorder};
+use retick::schema::printable;
 use retick::sim::Projectile;
 use retick::{Networked, PlayerId, Tick};
-use shrine::{Event, Player, Shrine, State};
+use shrine::{Event, Player, Shrine, State, Team};
 
 use crate::live::{ClientSession, PeerSession, Session};
 
 /// A server that has been silent for so long is worth telling the player about.
 const WORRYING_SILENCE: Duration = Duration::from_millis(500);
+/// The standings have room for no more.
+const SHOWN_NAME_CHARS: usize = 14;
 const BOOKMARK: &str = "That felt wrong";
 
 /// One picture's worth of a match.
@@ -24,6 +28,7 @@ pub(crate) struct Sight {
     pub(super) projectiles: Vec<Projectile>,
     /// Those since the last sight.
     pub(super) effects: Vec<Effect<Event>>,
+    names: BTreeMap<PlayerId, String>,
     pub(super) link: Link,
     pub(super) is_recording: bool,
 }
@@ -46,6 +51,22 @@ impl Sight {
     pub(super) fn player(&self) -> Option<&Player> {
         self.state.player(self.me)
     }
+
+    /// What the kill feed and the standings call a player.
+    pub(super) fn name(&self, player: PlayerId) -> String {
+        match self.names.get(&player) {
+            _ if player == self.me => "You".to_owned(),
+            Some(name) => format!("{:.SHOWN_NAME_CHARS$}", printable(name)),
+            None => format!("{:?} {}", Team::of(player), player.slot()),
+        }
+    }
+}
+
+fn names<'a>(
+    state: &State,
+    name: impl Fn(PlayerId) -> Option<&'a str>,
+) -> BTreeMap<PlayerId, String> {
+    state.players.iter().filter_map(|p| Some((p.id, name(p.id)?.to_owned()))).collect()
 }
 
 /// A session that can be shown.
@@ -81,6 +102,7 @@ impl Visible for ClientSession {
             is_interrupted: self.connection.silence() > WORRYING_SILENCE,
         };
         Ok(Some(Sight {
+            names: names(&frame.state, |player| self.connection.name(player)),
             state: frame.state,
             me: frame.me,
             tick: frame.tick,
@@ -118,6 +140,7 @@ impl Visible for PeerSession {
             is_interrupted: idle > WORRYING_SILENCE,
         };
         Ok(Some(Sight {
+            names: names(&state, |player| self.session.name(player)),
             state,
             me: frame.me,
             tick: frame.tick,
