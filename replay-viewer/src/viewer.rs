@@ -70,7 +70,7 @@ impl Viewer {
     }
 
     /// Takes the library from this folder instead.
-    pub fn library_in(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn matches_in(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
     }
 

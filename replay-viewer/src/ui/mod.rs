@@ -32,7 +32,7 @@ const BUSY_FRAME: Duration = Duration::from_millis(30);
 pub(crate) struct App {
     /// Without one, the library shows.
     pub(crate) session: Option<Session>,
-    library: Library,
+    matches: Library,
     files: Files,
     is_help_open: bool,
     title: String,
@@ -51,13 +51,13 @@ impl App {
         theme::install(context, theme);
         let mut app = Self {
             session: opened.map(|(replay, start)| Session::new(replay, start)),
-            library: Library::default(),
+            matches: Library::default(),
             files: Files::default(),
             is_help_open: false,
             title: String::new(),
             is_dressed: false,
         };
-        (app.library.folder, app.files.message) = (folder, complaint.map(Err));
+        (app.matches.folder, app.files.message) = (folder, complaint.map(Err));
         if app.session.is_none() {
             app.show_library();
         }
@@ -65,12 +65,12 @@ impl App {
     }
 
     fn show_library(&mut self) {
-        (self.session, self.library) = (None, Library::read(self.library.folder.take()));
+        (self.session, self.matches) = (None, Library::read(self.matches.folder.take()));
     }
 
     pub(crate) fn is_busy(&self) -> bool {
         self.session.as_ref().is_some_and(Session::is_busy)
-            || self.library.is_busy()
+            || self.matches.is_busy()
             || self.files.is_busy()
     }
 
@@ -86,7 +86,7 @@ impl App {
         match &mut self.session {
             Some(session) if session.is_watching => watch::show(ui, session, &mut self.files),
             Some(session) => debug(ui, session, &mut self.files),
-            None => library::show(ui, &mut self.library, &mut self.files),
+            None => library::show(ui, &mut self.matches, &mut self.files),
         }
         self.files.dialog(ui.ctx());
         help::show(ui.ctx(), &mut self.is_help_open);
@@ -106,7 +106,7 @@ impl App {
         if let Some((replay, start)) = self.files.poll(context) {
             self.session = Some(Session::new(replay, start));
         }
-        self.library.poll();
+        self.matches.poll();
         keys::handle(context, self);
         let mut title = "Retick".to_owned();
         if let Some(session) = &mut self.session {

@@ -26,7 +26,7 @@ impl DroppedFile for Dropped {
 #[test]
 fn a_dropped_match_opens_and_a_bad_file_says_what_is_wrong() {
     let shell = Shell::with(FAULTY);
-    let mut user = User::opens(Viewer::library().library_in(shell.path("none")));
+    let mut user = User::opens(Viewer::library().matches_in(shell.path("none")));
     user.sees("Drop replays here");
     std::fs::write(shell.path("bad.retick"), "not at all").unwrap();
     for (name, text) in [("bad.retick", "not a Retick replay"), ("m", "Desync on tick 300")] {
@@ -43,7 +43,7 @@ fn a_damaged_chunk_shows_its_message_and_the_rest_still_plays() {
     let at = bytes.len() * 3 / 4;
     bytes[at] ^= 1;
     std::fs::write(shell.path("m/server.retick"), bytes).unwrap();
-    let mut user = User::opens(Viewer::library().library_in(shell.path("none")));
+    let mut user = User::opens(Viewer::library().matches_in(shell.path("none")));
     user.clicks("Open…");
     user.types("Path", shell.path("m").to_str().unwrap());
     user.presses(Key::Enter);
@@ -58,7 +58,7 @@ fn the_library_lists_searches_and_exports() {
     let shell = Shell::with(FAULTY);
     tag::record(ROUGH, &shell.path("friday\u{7}"));
     std::fs::write(shell.path("broken.retick"), "").unwrap();
-    let mut user = User::opens(Viewer::library().library_in(shell.path("")));
+    let mut user = User::opens(Viewer::library().matches_in(shell.path("")));
     user.sees("the file is empty");
     user.sees("Tags 4");
     user.types("Search", "FRI 0:12");
@@ -76,7 +76,7 @@ fn a_players_own_file_is_enough_to_watch_and_follow() {
     ["server", "client0"]
         .iter()
         .for_each(|p| std::fs::remove_file(shell.path(format!("m/{p}.retick"))).unwrap());
-    let mut user = User::opens(Viewer::library().library_in(shell.path("")));
+    let mut user = User::opens(Viewer::library().matches_in(shell.path("")));
     user.clicks("Watch");
     user.presses(Key::End);
     user.sees("Tags 4");
