@@ -6,8 +6,36 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use retick::replay::{Pack, Replay, Timeline};
+use tempfile::NamedTempFile;
 
 use crate::words;
+
+/// Fails as [`whole`] would before it writes, and leaves nothing behind.
+pub(crate) fn check(path: &Path, replace: bool) -> anyhow::Result<()> {
+    begin(path, replace).map(drop)
+}
+
+/// An empty file beside `path`, which goes when it is dropped.
+fn begin(path: &Path, replace: bool) -> anyhow::Result<NamedTempFile> {
+    if path.exists() && !path.is_file() {
+        bail!("{}: it is not a file", failed(path));
+    } else if !replace && path.symlink_metadata().is_ok() {
+        bail!(exists(path));
+    }
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    // A file of our own making has the usual permissions, and not those of a secret.
+    let partial =
+        tempfile::Builder::new().prefix(".retick-").make_in(folder, |p| File::create_new(p));
+    partial.with_context(|| failed(path))
+}
+
+pub(crate) fn failed(path: &Path) -> String {
+    format!("cannot write {}", words::path(path))
+}
+
+fn exists(path: &Path) -> String {
+    format!("{} exists already", words::path(path))
+}
 
 /// Writes beside `path`, and renames only once `write` has succeeded.
 pub(crate) fn whole<T>(
@@ -15,27 +43,15 @@ pub(crate) fn whole<T>(
     replace: bool,
     write: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let failed = || format!("cannot write {}", words::path(path));
-    let exists = || format!("{} exists already", words::path(path));
-    if path.exists() && !path.is_file() {
-        bail!("{}: it is not a file", failed());
-    } else if !replace && path.symlink_metadata().is_ok() {
-        bail!(exists());
-    }
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // A file of our own making has the usual permissions, and not those of a secret.
-    let partial =
-        tempfile::Builder::new().prefix(".retick-").make_in(folder, |p| File::create_new(p));
-    let partial = partial.with_context(failed)?;
-
+    let partial = begin(path, replace)?;
     let mut out = BufWriter::new(partial.as_file());
     let result = write(&mut out)?;
-    out.flush().and_then(|()| partial.as_file().sync_all()).with_context(failed)?;
+    out.flush().and_then(|()| partial.as_file().sync_all()).with_context(|| failed(path))?;
     drop(out);
     match if replace { partial.persist(path) } else { partial.persist_noclobber(path) } {
         Ok(_) => Ok(result),
-        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => bail!(exists()),
-        Err(refusal) => Err(refusal.error).with_context(failed),
+        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => bail!(exists(path)),
+        Err(refusal) => Err(refusal.error).with_context(|| failed(path)),
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Context as _;
 use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
 use retick::Tick;
 use retick::replay::{Peer, Replay};
@@ -11,8 +12,8 @@ use retick::replay::{Peer, Replay};
 use crate::model::library::library_folder;
 use crate::model::session::Start;
 use crate::raster::{self, Raster};
+use crate::save;
 use crate::ui::App;
-use crate::{save, words};
 
 /// Panels find their sizes, and questions their answers, over a few frames.
 const SETTLING_FRAMES: u32 = 4;
@@ -144,17 +145,21 @@ impl Viewer {
     /// # Errors
     /// If the replay is damaged or the file cannot be written.
     pub fn screenshot(mut self, path: impl AsRef<Path>) -> Result<(), ViewerError> {
-        let path = path.as_ref();
-        let written = save::whole(path, is_picture(path), |out| {
-            let image = self.picture();
-            match self.app.as_ref().and_then(|app| app.session.as_ref()?.damage()) {
-                Some(damage) => Err(anyhow::anyhow!("{damage}")),
-                None => raster::write_png(&image, out).map_err(|error| {
-                    anyhow::anyhow!("cannot write {}: {error}", words::path(path))
-                }),
-            }
-        });
-        written.map_err(|error| ViewerError::Screenshot(format!("{error:#}")))
+        self.save_picture(path.as_ref())
+            .map_err(|error| ViewerError::Screenshot(format!("{error:#}")))
+    }
+
+    /// Reading may take minutes, and a process that is killed meanwhile must leave no file.
+    fn save_picture(&mut self, path: &Path) -> anyhow::Result<()> {
+        save::check(path, is_picture(path))?;
+        let (image, mut png) = (self.picture(), Vec::new());
+        if let Some(damage) = self.app.as_ref().and_then(|app| app.session.as_ref()?.damage()) {
+            anyhow::bail!("{damage}");
+        }
+        raster::write_png(&image, &mut png)?;
+        save::whole(path, is_picture(path), |out| {
+            out.write_all(&png).with_context(|| save::failed(path))
+        })
     }
 
     fn picture(&mut self) -> egui::ColorImage {

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -132,6 +133,7 @@ fn a_bad_value_is_refused_before_anything_is_written() {
         ("view m --tick 5000 --screenshot a.png", "no tick 5000"),
         ("view m --peer peer0 --screenshot a.png", "has no peer0"),
         ("view m --size 3x3 --screenshot a.png", "800x500"),
+        ("view m --screenshot nowhere/a.png", "cannot write nowhere/a.png"),
         ("recover m -o a.retick", "is a folder"),
         ("m", "there is no display"),
     ] {
@@ -154,4 +156,15 @@ fn a_screenshot_needs_no_display_and_shows_the_moment_asked_for() {
     assert!(picture("m --tick 100") != picture("m --tick 400"));
     let brightness = |pixels: Vec<u8>| pixels.iter().map(|&p| u64::from(p)).sum::<u64>();
     assert!(brightness(picture("--light")) > 4 * brightness(picture("")));
+}
+
+#[test]
+fn a_screenshot_that_is_killed_leaves_no_partial_file() {
+    let shell = Shell::with(ROUGH);
+    let mut child = shell.command("m --size 7680x4320 --screenshot a.png").spawn().unwrap();
+    // So large a picture takes seconds to draw.
+    std::thread::sleep(Duration::from_millis(300));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(shell.names(), ["m"]);
 }
