@@ -1,6 +1,7 @@
 //! Draws the model. Each panel is a function of it.
 
 mod files;
+mod fonts;
 mod glyph;
 mod help;
 mod inspector;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
 use files::Files;
+use fonts::Fallback;
 use retick::replay::Replay;
 use retick::schema::printable;
 use theme::Palette;
@@ -34,6 +36,7 @@ pub(crate) struct App {
     pub(crate) session: Option<Session>,
     matches: Library,
     files: Files,
+    fonts: Fallback,
     is_help_open: bool,
     title: String,
     /// Fonts and styles take effect on the frame after they are set.
@@ -53,6 +56,7 @@ impl App {
             session: opened.map(|(replay, start)| Session::new(replay, start)),
             matches: Library::default(),
             files: Files::default(),
+            fonts: Fallback::install(context),
             is_help_open: false,
             title: String::new(),
             is_dressed: false,
@@ -72,6 +76,7 @@ impl App {
         self.session.as_ref().is_some_and(Session::is_busy)
             || self.matches.is_busy()
             || self.files.is_busy()
+            || self.fonts.is_busy()
     }
 
     pub(crate) fn ui(&mut self, ui: &mut Ui) {
@@ -90,6 +95,7 @@ impl App {
         }
         self.files.dialog(ui.ctx());
         help::show(ui.ctx(), &mut self.is_help_open);
+        self.fonts.poll(ui.ctx());
 
         if self
             .session
