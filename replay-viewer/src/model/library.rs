@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use retick::Entity;
 use retick::analysis::Track;
-use retick::replay::{EXTENSION, Replay, ReplayError};
+use retick::replay::{Replay, ReplayError};
 use retick::schema::printable;
 
+use super::folder::is_replay;
 use super::task::Feed;
 use crate::words;
 
@@ -90,8 +91,7 @@ impl Library {
             let paths = listing.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
             for path in paths.map(|entry| entry.path()) {
                 let name = words::path(Path::new(path.file_name().unwrap_or_default()));
-                let is_replay = path.extension().is_some_and(|e| e.eq_ignore_ascii_case(EXTENSION));
-                if !name.starts_with('.') && (is_replay || path.is_dir()) {
+                if !name.starts_with('.') && (is_replay(&path) || path.is_dir()) {
                     let summary = Summary::read(&path).map_err(|e| e.problem().to_string());
                     if sender.send(Entry { path, name, summary }).is_err() {
                         return;

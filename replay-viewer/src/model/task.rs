@@ -53,7 +53,7 @@ impl<K, T> Default for Latest<K, T> {
     }
 }
 
-impl<K: Copy + PartialEq, T: Send + 'static> Latest<K, T> {
+impl<K: Clone + PartialEq, T: Send + 'static> Latest<K, T> {
     pub(crate) fn poll(&mut self) {
         while let Some(answer) = self.feed.poll() {
             self.answer = Some(answer);
@@ -62,7 +62,7 @@ impl<K: Copy + PartialEq, T: Send + 'static> Latest<K, T> {
 
     /// The newest answer, which is to an earlier question until `work` is done.
     pub(crate) fn ask(&mut self, key: K, work: impl FnOnce() -> T + Send + 'static) -> Option<&T> {
-        if !self.feed.is_open() && self.asked.replace(key) != Some(key) {
+        if !self.feed.is_open() && self.asked.replace(key.clone()) != Some(key) {
             self.feed = Feed::once(work);
         }
         self.answer.as_ref()

@@ -5,12 +5,18 @@
 
 use std::path::PathBuf;
 
-use egui::{Context, Id, Key, Modal, TextEdit};
+use egui::text::{CCursor, CCursorRange};
+use egui::{Button, Context, Id, Key, Modal, ScrollArea, TextEdit, Ui};
 use retick::replay::{EXTENSION, Pack, Replay};
+use retick::schema::printable;
 
+use super::theme::Palette;
+use crate::model::folder;
 use crate::model::session::{Session, Start};
-use crate::model::task::Feed;
+use crate::model::task::{Feed, Latest};
 use crate::{save, words};
+
+const CHOICES_HEIGHT: f32 = 180.0;
 
 /// What is to be saved.
 #[derive(Clone)]
@@ -24,7 +30,76 @@ struct Dialog {
     /// Without one, the dialog opens a match.
     saves: Option<(Source, Pack)>,
     path: String,
+    /// The folder that was listed, and what completes the path in it.
+    choices: Latest<String, (String, Vec<String>)>,
     picked: Feed<Option<Vec<PathBuf>>>,
+    /// The system's dialog gave nothing. Whether it was cancelled or never opened is not known.
+    has_picked_nothing: bool,
+}
+
+impl Dialog {
+    /// Gives the paths once the user has settled on them.
+    fn show(&mut self, ui: &mut Ui) -> Option<Vec<PathBuf>> {
+        let picked = self.picked.poll().map(Option::unwrap_or_default);
+        self.has_picked_nothing |= picked.as_ref().is_some_and(Vec::is_empty);
+        let mut chosen = picked.filter(|paths| !paths.is_empty());
+
+        ui.set_width(520.0);
+        ui.heading(&self.title);
+        let field = TextEdit::singleline(&mut self.path).desired_width(f32::INFINITY);
+        let field = ui.add(field.hint_text("Type a path")).accessible_name("Path");
+        let is_entered = ui.input(|input| input.key_pressed(Key::Enter)) && field.lost_focus();
+        if ui.memory(|memory| memory.focused().is_none()) {
+            field.request_focus();
+        }
+        if self.saves.is_none()
+            && let Some(path) = self.choice(ui)
+        {
+            let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+            state
+                .cursor
+                .set_char_range(Some(CCursorRange::one(CCursor::new(path.chars().count()))));
+            state.store(ui.ctx(), field.id);
+            field.request_focus();
+            self.path = path;
+        }
+        if self.has_picked_nothing {
+            let text = "Nothing was chosen. If no dialog opened, this desktop has none: type the path here.";
+            ui.colored_label(Palette::of(ui).orange, text);
+        }
+        ui.horizontal(|ui| {
+            let verb = if self.saves.is_some() { "Save" } else { "Open" };
+            if (ui.button(verb).clicked() || is_entered) && !self.path.trim().is_empty() {
+                chosen = Some(vec![folder::resolve(&self.path)]);
+            }
+            if ui.add_enabled(!self.picked.is_open(), Button::new("Browse…")).clicked() {
+                self.picked = browse(self.saves.is_some(), self.path.clone().into());
+            }
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
+        });
+        chosen
+    }
+
+    /// Lists what completes the path, and gives the whole of the one that is clicked.
+    fn choice(&mut self, ui: &mut Ui) -> Option<String> {
+        let typed = self.path.clone();
+        let list = move || (folder::split(&typed).0.to_owned(), folder::choices(&typed));
+        self.choices.poll();
+        let listed = self.choices.ask(self.path.clone(), list);
+        let area = ScrollArea::vertical().auto_shrink(false).max_height(CHOICES_HEIGHT);
+        let clicked = area.min_scrolled_height(CHOICES_HEIGHT).show(ui, |ui| {
+            let (folder, names) = listed?;
+            if names.is_empty() {
+                ui.weak("No folder or replay begins so.");
+            }
+            let clicked =
+                names.iter().filter(|name| ui.selectable_label(false, printable(name)).clicked());
+            clicked.map(|name| format!("{folder}{name}")).reduce(|first, _| first)
+        });
+        clicked.inner
+    }
 }
 
 #[derive(Default)]
@@ -41,6 +116,10 @@ impl Files {
         self.opening.is_open() || self.saving.is_open()
     }
 
+    pub(super) fn is_listing(&self) -> bool {
+        self.dialog.as_ref().is_some_and(|dialog| dialog.choices.is_busy())
+    }
+
     pub(super) fn is_asking(&self) -> bool {
         self.dialog.is_some()
     }
@@ -55,7 +134,8 @@ impl Files {
     }
 
     fn ask(&mut self, title: String, saves: Option<(Source, Pack)>, path: String) {
-        self.dialog = Some(Dialog { title, saves, path, picked: Feed::default() });
+        let (choices, picked, has_picked_nothing) = Default::default();
+        self.dialog = Some(Dialog { title, saves, path, choices, picked, has_picked_nothing });
     }
 
     pub(super) fn ask_to_open(&mut self) {
@@ -84,6 +164,7 @@ impl Files {
         let dropped: Vec<_> =
             context.input(|i| i.raw.dropped_files.iter().map(|f| f.path().to_owned()).collect());
         if !dropped.is_empty() {
+            self.dialog = None;
             self.open(dropped, Start::default());
         }
         if let Some(saved) = self.saving.poll() {
@@ -94,30 +175,8 @@ impl Files {
 
     pub(super) fn dialog(&mut self, context: &Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
-        let mut chosen = dialog.picked.poll().flatten();
-        let modal = Modal::new(Id::unique("files")).show(context, |ui| {
-            ui.set_width(520.0);
-            ui.heading(&dialog.title);
-            let field = TextEdit::singleline(&mut dialog.path).desired_width(f32::INFINITY);
-            let field = ui.add(field.hint_text("Type a path")).accessible_name("Path");
-            let is_entered = ui.input(|input| input.key_pressed(Key::Enter)) && field.lost_focus();
-            if context.memory(|memory| memory.focused().is_none()) {
-                field.request_focus();
-            }
-            ui.horizontal(|ui| {
-                let verb = if dialog.saves.is_some() { "Save" } else { "Open" };
-                if (ui.button(verb).clicked() || is_entered) && !dialog.path.trim().is_empty() {
-                    chosen = Some(vec![dialog.path.trim().into()]);
-                }
-                if ui.button("Browse…").clicked() {
-                    dialog.picked = browse(dialog.saves.is_some(), dialog.path.clone().into());
-                }
-                if ui.button("Cancel").clicked() {
-                    ui.close();
-                }
-            });
-        });
-        match (chosen, dialog.saves.clone()) {
+        let modal = Modal::new(Id::unique("files")).show(context, |ui| dialog.show(ui));
+        match (modal.inner.clone(), dialog.saves.clone()) {
             (Some(paths), None) => self.open(paths, Start::default()),
             (Some(paths), Some(saves)) => {
                 paths.into_iter().for_each(|p| self.save(saves.clone(), p))

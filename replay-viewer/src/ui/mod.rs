@@ -76,6 +76,7 @@ impl App {
         self.session.as_ref().is_some_and(Session::is_busy)
             || self.matches.is_busy()
             || self.files.is_busy()
+            || self.files.is_listing()
             || self.fonts.is_busy()
     }
 
