@@ -44,6 +44,13 @@ pub(crate) enum Sign {
     Bookmark(Box<str>),
 }
 
+impl Sign {
+    /// Whether it happens all the time on a rough link.
+    pub(crate) fn is_routine(&self) -> bool {
+        matches!(self, Self::Throttle(_) | Self::Input(_))
+    }
+}
+
 impl Measured for Sign {
     fn measure(&self) -> f32 {
         match self {
@@ -91,7 +98,7 @@ impl Measured for Shot {
     }
 }
 
-/// A game's event in words, or empty once the budget for those is spent.
+/// A bookmark or a game's event in words. An event is empty once the budget for those is spent.
 pub(crate) struct Event(pub(crate) Box<str>);
 
 impl Measured for Event {
@@ -113,6 +120,8 @@ pub(crate) struct Survey {
     pub(crate) shots: Series<Shot>,
     /// By kind, in the order that the kinds first occur.
     pub(crate) events: Vec<(String, Series<Event>)>,
+    /// Those of every machine.
+    pub(crate) bookmarks: Series<Event>,
     pub(crate) damage: Option<String>,
     event_bytes: usize,
     /// Each thread's news, and how far along it is, from 0 to 1.
@@ -164,6 +173,7 @@ impl Survey {
         self.events.iter_mut().for_each(|(_, events)| events.settle());
         self.problems.all.settle();
         self.shots.settle();
+        self.bookmarks.settle();
     }
 
     fn add(&mut self, problem: Arc<Problem>) {
@@ -188,7 +198,9 @@ impl Survey {
             Fact::Leave => lane.signs.insert(tick, Sign::Leave),
             Fact::Mark(mark) if mark.kind == MarkKind::Gap => lane.signs.insert(tick, Sign::Gap),
             Fact::Mark(mark) => {
-                lane.signs.insert(tick, Sign::Bookmark(printable(&mark.text).into()))
+                let text = printable(&mark.text);
+                self.bookmarks.insert(tick, Event(format!("{peer}'s bookmark: {text}").into()));
+                lane.signs.insert(tick, Sign::Bookmark(text.into()));
             }
             Fact::Shot(rewind) => self.shots.insert(tick, Shot::new(&rewind)),
             Fact::Event { kind, text, .. } => {

@@ -128,6 +128,12 @@ impl User {
         self.waits();
     }
 
+    /// Rests the pointer until a tooltip shows.
+    pub(crate) fn points(&mut self, at: Pos2) {
+        self.0.hover_at(at);
+        self.0.run_steps(30);
+    }
+
     /// The middle of the last text on screen that contains `part`.
     pub(crate) fn finds(&self, part: &str) -> Option<Pos2> {
         self.texts().into_iter().rfind(|(text, _)| text.contains(part)).map(|(_, at)| at)

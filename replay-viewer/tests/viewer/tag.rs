@@ -5,7 +5,7 @@ use std::path::Path;
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Circle, Fx, Segment, Vec2};
 use retick::net::Frame;
-use retick::replay::Replay;
+use retick::replay::{Record, Recorder, Replay, Writer};
 use retick::scene::{Layer, Scene};
 use retick::sim::{Blend, ShotResult, ShotTest};
 use retick::{Hints, Networked, PlayerId, Simulation, Step};
@@ -124,6 +124,23 @@ pub(crate) fn lab(game: Tag, scenario: &str) -> Lab<'static, Tag> {
 
 pub(crate) fn play(scenario: &str) -> Replay {
     lab(Tag { has_scene: true }, scenario).record().unwrap()
+}
+
+/// The server's steps of a match as one file, with `extra` records among them.
+pub(crate) fn amended(scenario: &str, extra: impl IntoIterator<Item = Record>) -> Vec<u8> {
+    let (replay, mut extra) = (play(scenario), Vec::from_iter(extra));
+    let server = &replay.timelines()[0];
+    let mut writer = Writer::new(Vec::new(), server.header().clone()).unwrap();
+    for chunk in server.chunks().map(Result::unwrap) {
+        chunk.snapshots.into_iter().for_each(|snapshot| writer.record(Record::Snapshot(snapshot)));
+        for mut version in chunk.versions {
+            let (tick, outcome) = (version.tick, version.outcome.take().unwrap());
+            let is_due = |record: &mut Record| !matches!(record, Record::Mark(m) if m.tick > tick);
+            let step = [Record::Begin(version), Record::Outcome(outcome)];
+            step.into_iter().chain(extra.extract_if(.., is_due)).for_each(|r| writer.record(r));
+        }
+    }
+    writer.finish().unwrap()
 }
 
 pub(crate) fn record(scenario: &str, folder: &Path) -> Replay {

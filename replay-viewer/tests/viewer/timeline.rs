@@ -1,12 +1,12 @@
 //! The pointer on the timeline.
 
-use egui::{Event, Key, Modifiers, MouseWheelUnit, TouchPhase, pos2, vec2};
-use retick::replay::Peer;
+use egui::{Event, Key, Modifiers, MouseWheelUnit, Pos2, TouchPhase, pos2, vec2};
+use retick::replay::{Mark, MarkKind, Peer, Record, Replay};
 use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
 
 use crate::driver::User;
-use crate::tag::{FAULTY, ROUGH, play};
+use crate::tag::{FAULTY, ROUGH, amended, play};
 
 const CLIENT: Peer = Peer::Client(PlayerId::new(1));
 
@@ -64,4 +64,44 @@ fn a_rewind_is_an_arc_that_leads_to_its_shot() {
     user.drags(arc, arc);
     user.sees("Rewound world");
     assert!((250..275).contains(&user.tick()));
+}
+
+/// The place of `tick` on the strip of marks of the lane below the row called `above`.
+fn on_lane(user: &User, above: &str, tick: u32) -> Pos2 {
+    pos2(user.ruler(tick).unwrap().x, user.label(above).unwrap().y + 16.0)
+}
+
+#[test]
+fn bookmarks_and_gaps_are_marks_that_tell_and_lead_to_their_ticks() {
+    let mut gap = Mark::bookmark(Tick(450), "");
+    gap.kind = MarkKind::Gap;
+    let marks = [Mark::bookmark(Tick(150), "felt\u{1b} wrong"), gap].map(Record::Mark);
+    let replay = Replay::from_bytes([("server", amended(FAULTY, marks))]).unwrap();
+    let mut user = User::opens(Viewer::new(replay));
+    user.presses(Key::F);
+    let [bookmark, gap] = [150, 450].map(|tick| on_lane(&user, "events", tick));
+    user.points(bookmark);
+    user.sees(r"Tick 150: a bookmark: felt\u001b wrong.");
+    user.points(gap);
+    user.sees("Tick 450: records before this are missing.");
+
+    // Three points are two ticks, so a click that missed the mark would land elsewhere.
+    let flag = pos2(bookmark.x + 3.0, user.label("events").unwrap().y);
+    user.points(flag);
+    user.sees(r"server's bookmark: felt\u001b wrong");
+    user.drags(flag, flag);
+    assert_eq!(user.tick(), 150);
+    user.drags(gap + vec2(3.0, 0.0), gap + vec2(3.0, 0.0));
+    assert_eq!(user.tick(), 450);
+}
+
+#[test]
+fn a_leave_is_marked_on_the_lane_of_whoever_left() {
+    let scenario = "players = 2\nseconds = 12\n[[client]]\nplayer = 1\nleave = 7.5";
+    let mut user = User::opens(Viewer::new(play(scenario)).at(CLIENT, Tick(10)));
+    user.presses(Key::F);
+    user.points(on_lane(&user, "inputs", 450));
+    user.sees(": client1 left.");
+    user.points(pos2(user.ruler(450).unwrap().x, user.label("client0").unwrap().y));
+    assert_eq!(user.finds(" left."), None);
 }

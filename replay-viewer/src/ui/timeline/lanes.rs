@@ -10,7 +10,7 @@ use retick::replay::Peer;
 use super::sheet::{Sheet, Target};
 use super::traffic;
 use crate::model::problems::{Kind, Problem};
-use crate::model::series::Series;
+use crate::model::series::{Column, Series};
 use crate::model::session::Session;
 use crate::model::survey::{Lane, Sign};
 use crate::ui::glyph::{Glyph, arrow};
@@ -40,7 +40,7 @@ impl Row<'_> {
 
 pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     let rect = ground(sheet, session, peer, rect, sheet.palette.text);
-    let (marks, stack) = rect.split_top_bottom_at_y(rect.top() + MARKS);
+    let (top, stack) = rect.split_top_bottom_at_y(rect.top() + MARKS);
     if peer == Peer::Server {
         let (arcs, steps) = rect.split_top_bottom_at_y(rect.bottom() - 5.0);
         if sheet.is_close() {
@@ -52,9 +52,8 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
     }
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
     let row = |rect| Row { session, peer, lane, rect };
-    rollbacks(sheet, &row(if sheet.is_close() { marks } else { stack }), true);
-    signs(sheet, &row(marks), true);
-    problems(sheet, &row(marks), 5.0);
+    rollbacks(sheet, &row(if sheet.is_close() { top } else { stack }), true);
+    marks(sheet, &row(top), 5.0, true);
 }
 
 pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
@@ -62,8 +61,7 @@ pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rec
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
     let row = Row { session, peer, lane, rect };
     rollbacks(sheet, &row, false);
-    signs(sheet, &row, false);
-    problems(sheet, &row, (rect.height() * 0.38).min(4.5));
+    marks(sheet, &row, (rect.height() * 0.38).min(4.5), false);
 }
 
 /// The name, and a band over the ticks that the machine recorded.
@@ -125,11 +123,23 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Arc<Problem>>, rect: Rect) {
     }
 }
 
-fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32) {
-    let columns = row.lane.problems.columns(row.ticks(sheet), sheet.ticks_in(2.0 * radius + 2.0));
-    let mut columns: Vec<_> = columns.collect();
-    // Neighbours may overlap, so desyncs go on top.
-    columns.sort_by_key(|column| column.greatest.1.kind == Kind::Desync);
+/// Neighbours may overlap, so the rarer go on top: joins, leaves, gaps and bookmarks, and then desyncs.
+fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
+    let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
+    let all = row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
+    let (routine, rare) =
+        all.map(|column| column.greatest).partition(|(_, sign)| sign.is_routine());
+    let all = row.lane.problems.columns(row.ticks(sheet), sheet.ticks_in(2.0 * radius + 2.0));
+    let (desyncs, others) = all.partition(|column| column.greatest.1.kind == Kind::Desync);
+    if has_room {
+        signs(sheet, row, routine);
+    }
+    problems(sheet, row, radius, others);
+    signs(sheet, row, rare);
+    problems(sheet, row, radius, desyncs);
+}
+
+fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Arc<Problem>>>) {
     for column in columns {
         let (tick, problem) = column.greatest;
         let at = pos2(row.x(sheet, tick.0.into()), row.rect.center().y);
@@ -202,14 +212,12 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
 }
 
 /// The server notes most of these, so they stand on its time in either alignment.
-fn signs(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
-    let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
-    for column in row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0)) {
-        let ((tick, sign), peer) = (column.greatest, row.peer);
-        if !has_room && matches!(sign, Sign::Throttle(_) | Sign::Input(_)) {
-            continue;
+fn signs(sheet: &mut Sheet, row: &Row<'_>, signs: Vec<&(Tick, Sign)>) {
+    for (tick, sign) in signs {
+        let (at, peer) = (pos2(sheet.x(tick.0.into()), row.rect.center().y), row.peer);
+        if !sign.is_routine() {
+            sheet.painter.circle_filled(at, 5.5, sheet.palette.lane);
         }
-        let at = pos2(sheet.x(tick.0.into()), row.rect.center().y);
         sheet.mark(Glyph::sign(sign, sheet.palette), at, 3.5, || {
             let text = match sign {
                 Sign::Throttle(ticks @ 1..) => format!(
@@ -314,14 +322,13 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             });
         }
     }
-    for lane in session.survey.lanes.values().filter(|_| session.is_watching) {
-        for column in lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
-            if let (tick, sign @ Sign::Bookmark(text)) = column.greatest {
-                let at = pos2(sheet.x(tick.0.into()), rect.center().y);
-                sheet.mark(Glyph::sign(sign, sheet.palette), at, 5.0, || {
-                    (Target::Tick(*tick), text.to_string())
-                });
-            }
-        }
+    let flag = Glyph::sign(&Sign::Bookmark("".into()), sheet.palette);
+    for column in session.survey.bookmarks.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
+        let (tick, bookmark) = column.greatest;
+        let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+        sheet.painter.circle_filled(at, rect.height() / 2.0, sheet.palette.panel);
+        sheet.mark(flag, at, rect.height() * 0.36, || {
+            (Target::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
+        });
     }
 }

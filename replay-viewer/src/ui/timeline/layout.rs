@@ -34,7 +34,8 @@ impl Layout {
         let closed: Vec<_> =
             session.survey.lanes.keys().copied().filter(|p| !open.contains(p)).collect();
         let has_inputs = matches!(open[..], [Peer::Server, Peer::Client(_)]);
-        let has_events = !session.survey.events.is_empty();
+        let has_events =
+            !session.survey.events.is_empty() || !session.survey.bookmarks.items().is_empty();
         let plots = plots::count(session) as f32;
 
         let (body, legend) = rect.split_top_bottom_at_y(rect.bottom() - 17.0);
