@@ -70,7 +70,8 @@ impl Reader {
     pub(crate) fn places(&mut self, peer: Peer, tick: Tick) -> &BTreeMap<Entity, Point> {
         if !self.places.contains_key(&(peer, tick)) {
             if self.places.len() == KEPT_PLACES {
-                self.places.clear();
+                // Those of the trails on screen stay, so that no frame has to read them all again.
+                self.places.retain(|(_, kept), _| kept.0.abs_diff(tick.0) < KEPT_PLACES as u32 / 8);
             }
             let sight = self.read(peer, |track| track.sight(tick, super::stage::FIRST));
             let sprites = sight.map_or(Vec::new(), |sight| self.sprites(&sight.drawn));

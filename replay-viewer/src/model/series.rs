@@ -130,7 +130,13 @@ impl<T: Measured> Series<T> {
         std::iter::from_fn(move || {
             let rest = &self.items[start..end];
             let border = ((f64::from(rest.first()?.0.0) / width).floor() + 1.0) * width;
-            let count = rest.partition_point(|(tick, _)| f64::from(tick.0) < border).max(1);
+            let is_inside = |(tick, _): &(Tick, T)| f64::from(tick.0) < border;
+            // The border is near, and a search of all the rest would miss the cache at each step.
+            let mut reach = FAN;
+            while rest.get(reach).is_some_and(is_inside) {
+                reach *= 2;
+            }
+            let count = rest[..reach.min(rest.len())].partition_point(is_inside).max(1);
             start += count;
             self.column(start - count..start)
         })

@@ -246,7 +246,10 @@ impl Session {
 
     /// How far to the left of its tick the timeline puts what `peer` did on that tick.
     pub(crate) fn lead(&self, peer: Peer, tick: f64) -> f64 {
-        let lane = self.survey.lanes.get(&peer).filter(|_| self.alignment == Alignment::Moment);
+        if self.alignment == Alignment::Tick {
+            return 0.0;
+        }
+        let lane = self.survey.lanes.get(&peer);
         lane.and_then(|lane| lane.lead.at(tick)).map_or(0.0, |&lead| lead.into())
     }
 

@@ -101,7 +101,7 @@ fn ground(
 
 /// A bar for the worst problem on every two points. A desync keeps its own shape.
 pub(super) fn heat(sheet: &Sheet, problems: &Series<Arc<Problem>>, rect: Rect) {
-    let mut desyncs = Vec::new();
+    let (mut bars, mut desyncs) = (sheet.bars(), Vec::new());
     for column in problems.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
         let (tick, problem) = column.greatest;
         let (glyph, at) = (
@@ -110,13 +110,10 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Arc<Problem>>, rect: Rect) {
         );
         let height =
             rect.height() * if matches!(problem.kind, Kind::Dispute(_)) { 0.25 } else { 0.55 };
-        sheet.painter.rect_filled(
-            Rect::from_center_size(at, vec2(1.5, height)),
-            0.0,
-            glyph.color.gamma_multiply(0.8),
-        );
+        bars.add(Rect::from_center_size(at, vec2(2.0, height)), glyph.color.gamma_multiply(0.8));
         desyncs.extend((problem.kind == Kind::Desync).then_some((glyph, at)));
     }
+    bars.paint(sheet);
     for (glyph, at) in desyncs {
         sheet.painter.circle_filled(at, 7.0, sheet.palette.panel);
         glyph.paint(&sheet.painter, at, 4.5);
@@ -168,18 +165,14 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
     let width = sheet.ticks_in(if sheet.is_close() { 12.0 } else { 3.0 });
     let ticks = sheet.around(5.0 * row.session.playhead.tick_rate, row.session.playhead.tick_rate);
     let mut columns = row.lane.rollbacks.columns(ticks, width).peekable();
-    let mut reached = f32::MIN;
+    let (mut bars, mut reached) = (sheet.bars(), f32::MIN);
     while let Some(column) = columns.next() {
         let (tick, depth) = *column.greatest;
         let [to, from] = [0.0, depth].map(|on| row.x(sheet, f64::from(tick.0) + f64::from(on)));
         let span = row.rect.with_min_x(to).with_max_x(from.max(to + 1.5));
         if from - to < 10.0 {
             let bar = span.shrink2(vec2(0.0, row.rect.height() * 0.2));
-            sheet.painter.rect_filled(
-                bar,
-                0.0,
-                color.gamma_multiply(if is_open { 0.7 } else { 0.3 }),
-            );
+            bars.add(bar, color.gamma_multiply(if is_open { 0.7 } else { 0.3 }));
         } else if is_open {
             arrow(&sheet.painter, pos2(from, y), pos2(to + 6.0, y), Stroke::new(1.6, color));
             sheet.painter.vline(from, y - 4.0..=y + 4.0, Stroke::new(1.6, color));
@@ -209,6 +202,7 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
             )
         });
     }
+    bars.paint(sheet);
 }
 
 /// The server notes most of these, so they stand on its time in either alignment.

@@ -143,9 +143,10 @@ fn level(
     color: Color32,
     y: &dyn Fn(f32) -> f32,
 ) {
-    let bar = |left: f32, right: f32, top: f32, bottom: f32| {
+    let mut bars = sheet.bars();
+    let mut bar = |left: f32, right: f32, top: f32, bottom: f32| {
         let rect = Rect::from_min_max(pos2(left - 0.6, top - 0.6), pos2(right + 0.6, bottom + 0.6));
-        sheet.painter.rect_filled(rect, 0.0, color);
+        bars.add(rect, color);
     };
     let mut last = series.at(sheet.ticks.start).map(|&value| (sheet.area.left(), y(value)));
     for column in series.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
@@ -161,6 +162,7 @@ fn level(
     if let Some((left, held)) = last.filter(|_| session.survey.progress().is_none()) {
         bar(left, sheet.x(session.playhead.ticks.end().0.into()).max(left), held, held);
     }
+    bars.paint(sheet);
 }
 
 fn spikes(
@@ -172,9 +174,12 @@ fn spikes(
 ) {
     let width = (0.6 / sheet.ticks_in(1.0) as f32).clamp(1.5, 8.0);
     let ticks = sheet.around(0.0, session.lead(session.focus, sheet.ticks.end));
+    let mut bars = sheet.bars();
     for column in series.columns(ticks, sheet.ticks_in(2.0)) {
         let (tick, value) = (f64::from(column.greatest.0.0), column.greatest.1);
         let x = sheet.x(tick - session.lead(session.focus, tick));
-        sheet.painter.vline(x, y(value).min(y(0.0) - 1.0)..=y(0.0), Stroke::new(width, color));
+        let (across, up) = (x - width / 2.0..=x + width / 2.0, y(value).min(y(0.0) - 1.0)..=y(0.0));
+        bars.add(Rect::from_x_y_ranges(across, up), color);
     }
+    bars.paint(sheet);
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{Align2, Color32, Painter, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
+use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
 use retick::analysis::Attempt;
 use retick::replay::Peer;
 use retick::schema::Path;
@@ -26,6 +26,25 @@ pub(super) enum Target {
     Tick(Tick),
     Lane(Peer),
     Pin(Path),
+}
+
+/// Rectangles on whole pixels, as one shape. A row has thousands, and need not smooth their edges.
+pub(super) struct Bars {
+    mesh: Mesh,
+    pixels_per_point: f32,
+}
+
+impl Bars {
+    pub(super) fn add(&mut self, rect: Rect, color: Color32) {
+        let scale = self.pixels_per_point;
+        let size = (rect.size() * scale).round().max(Vec2::splat(1.0));
+        let corner = (rect.center() * scale - size / 2.0).round();
+        self.mesh.add_colored_rect(Rect::from_min_size(corner / scale, size / scale), color);
+    }
+
+    pub(super) fn paint(self, sheet: &Sheet) {
+        sheet.painter.add(self.mesh);
+    }
 }
 
 pub(super) struct Sheet {
@@ -84,6 +103,10 @@ impl Sheet {
 
     pub(super) fn span(&self, from: f64, to: f64, row: Rect) -> Rect {
         row.with_min_x(self.x(from)).with_max_x(self.x(to))
+    }
+
+    pub(super) fn bars(&self) -> Bars {
+        Bars { mesh: Mesh::default(), pixels_per_point: self.painter.pixels_per_point() }
     }
 
     pub(super) fn clipped(&mut self, rows: Rect, draw: impl FnOnce(&mut Self)) {
