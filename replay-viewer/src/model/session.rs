@@ -302,12 +302,16 @@ impl Session {
         }
     }
 
-    /// By default the rare kinds show: those that happen at most once in two seconds.
+    /// By default the rare kinds show: the rarest, any that happens at most once in two seconds,
+    /// and in a crowded match any that makes up at most one event in 25.
     pub(crate) fn shows_events(&self, kind: usize) -> bool {
         let ticks = &self.playhead.ticks;
         let seconds = f64::from(ticks.end().since(*ticks.start())) / self.playhead.tick_rate;
-        let count = self.survey.events.get(kind).map_or(0, |(_, events)| events.items().len());
-        (count as f64 <= seconds / 2.0) != self.toggled_events.contains(&kind)
+        let counts = self.survey.events.iter().map(|(_, events)| events.items().len());
+        let (rarest, all) = (counts.clone().min().unwrap_or(0), counts.clone().sum::<usize>());
+        let most = rarest.max(seconds as usize / 2).max(all / 25);
+        counts.clone().nth(kind).is_some_and(|count| count <= most)
+            != self.toggled_events.contains(&kind)
     }
 
     pub(crate) fn toggle_events(&mut self, kind: usize) {

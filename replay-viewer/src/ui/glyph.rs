@@ -1,9 +1,9 @@
 //! The shape and colour of each meaning, shared by the timeline, the lists and the legend.
 
-use egui::{Color32, Painter, Pos2, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, vec2};
+use egui::{Color32, Painter, Pos2, Response, Sense, Shape, Stroke, Ui, Vec2, vec2};
 use retick::analysis::{Cause, DisputeKind, Fate, InputFate};
 
-use super::theme::Palette;
+use super::theme::{self, Palette};
 use crate::model::problems::Kind;
 use crate::model::stage::GhostKind;
 use crate::model::survey::Sign;
@@ -73,8 +73,12 @@ impl Glyph {
             Sign::Join => Self::hollow(Form::Right, palette.green),
             Sign::Leave => Self::hollow(Form::Left, palette.weak),
             Sign::Gap => Self::hollow(Form::Cross, palette.weak),
-            Sign::Bookmark(_) => Self::filled(Form::Flag, palette.yellow),
+            Sign::Bookmark(_) => Self::bookmark(palette),
         }
+    }
+
+    pub(super) fn bookmark(palette: &Palette) -> Self {
+        Self::filled(Form::Flag, palette.yellow)
     }
 
     pub(super) fn event(kind: usize, palette: &Palette) -> Self {
@@ -171,12 +175,17 @@ impl Glyph {
         response
     }
 
-    /// An entry of a legend.
-    pub(super) fn explain(self, ui: &mut Ui, text: &str) -> Response {
+    /// An entry of a legend, if the whole of it fits.
+    pub(super) fn explain(self, ui: &mut Ui, text: &str) -> Option<Response> {
+        let text =
+            ui.painter().layout_no_wrap(text.to_owned(), theme::small(), Palette::of(ui).weak);
+        if ui.available_width() < text.size().x + 15.0 {
+            return None;
+        }
         let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 3.0);
         self.show(ui);
         ui.spacing_mut().item_spacing.x = gap;
-        ui.label(RichText::new(text).small().weak())
+        Some(ui.label(text))
     }
 }
 

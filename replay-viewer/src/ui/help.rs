@@ -83,9 +83,9 @@ fn lanes(ui: &mut Ui) {
         sign(Sign::Input(InputFate::Merged), "merged", "it made one of two"),
         sign(Sign::Throttle(1), "speed up", "run an extra tick"),
         sign(Sign::Throttle(-1), "slow down", "skip a tick"),
-        sign(Sign::Join, "join", ""),
-        sign(Sign::Leave, "leave", ""),
-        sign(Sign::Bookmark("".into()), "bookmark", ""),
+        sign(Sign::Join, "join", "the player came in"),
+        sign(Sign::Leave, "leave", "the player went, or timed out"),
+        (Glyph::bookmark(palette), "bookmark", "someone marked the moment"),
         sign(Sign::Gap, "gap", "records are missing"),
     ] {
         entry(ui, glyph, name, meaning);

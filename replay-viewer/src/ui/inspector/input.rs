@@ -36,8 +36,11 @@ fn story(ui: &mut Ui, story: &InputStory) {
         ui.strong(format!("Input {} of {}", story.seq, story.peer));
     });
     // The fields follow as a table.
-    let sentence = story.to_string();
-    ui.label(sentence.replace(&format!(": {}", story.input), "."));
+    for line in story.to_string().lines() {
+        ui.label(
+            line.split_once(": ").map_or(line.trim().to_owned(), |(way, _)| format!("{way}.")),
+        );
+    }
     ui.add_space(4.0);
     let steps = [
         (

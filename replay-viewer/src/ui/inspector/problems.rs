@@ -135,8 +135,10 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
         palette.weak,
     );
 
-    let mut job =
-        LayoutJob::simple(sentence.clone(), theme::small(), palette.weak, rect.width() - 33.0);
+    // The title has said who and when.
+    let opening = format!("{} mispredicted tick {}: ", problem.peer, problem.tick);
+    let rest = sentence.strip_prefix(&opening).unwrap_or(&sentence).to_owned();
+    let mut job = LayoutJob::simple(rest, theme::small(), palette.weak, rect.width() - 33.0);
     job.wrap.max_rows = 2;
     painter.galley(rect.min + vec2(25.0, 22.0), painter.layout_job(job), palette.weak);
     response.on_hover_text(sentence)

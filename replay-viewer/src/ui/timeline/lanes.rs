@@ -316,7 +316,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             });
         }
     }
-    let flag = Glyph::sign(&Sign::Bookmark("".into()), sheet.palette);
+    let flag = Glyph::bookmark(sheet.palette);
     for column in session.survey.bookmarks.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
         let (tick, bookmark) = column.greatest;
         let at = pos2(sheet.x(tick.0.into()), rect.center().y);

@@ -20,6 +20,8 @@ use crate::model::session::{Inspector, Session};
 
 /// The width of the names on the left.
 const GUTTER: f32 = 132.0;
+/// Between the legend's groups.
+const LEGEND_GAP: f32 = 14.0;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
@@ -142,9 +144,12 @@ pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
 /// The kinds of event that are shown, as far as there is room.
 pub(super) fn event_legend(ui: &mut Ui, session: &Session) {
     for (kind, (name, _)) in session.survey.events.iter().enumerate() {
-        if session.shows_events(kind) && ui.available_width() > 30.0 + 6.0 * name.len() as f32 {
-            Glyph::event(kind, Palette::of(ui)).explain(ui, name);
+        if session.shows_events(kind) {
+            Glyph::event(kind, Palette::of(ui)).explain(ui, &name.replace('_', " "));
         }
+    }
+    if !session.survey.bookmarks.items().is_empty() {
+        Glyph::bookmark(Palette::of(ui)).explain(ui, "bookmark");
     }
 }
 
@@ -153,20 +158,21 @@ fn legend(ui: &mut Ui, session: &Session, is_close: bool) {
     let palette = Palette::of(ui);
     ui.spacing_mut().item_spacing.x = 10.0;
     for &kind in session.survey.problems.counts.keys() {
-        Glyph::problem(kind, palette)
-            .explain(ui, &kind.title().to_lowercase())
-            .on_hover_text(kind.meaning());
+        if let Some(entry) = Glyph::problem(kind, palette).explain(ui, &kind.title().to_lowercase())
+        {
+            entry.on_hover_text(kind.meaning());
+        }
     }
     Glyph::filled(Form::Arrow, palette.violet).explain(ui, "rollback");
     if !session.survey.shots.items().is_empty() && session.panes.contains(&Peer::Server) {
         Glyph::hollow(Form::Arch, palette.green).explain(ui, "rewound hit");
     }
     if is_close {
-        ui.separator();
+        ui.add_space(LEGEND_GAP);
         for fate in [Fate::Confirmed, Fate::Skipped, Fate::Mispredicted, Fate::Discarded] {
             Glyph::fate(fate, palette).explain(ui, fate.name());
         }
     }
-    ui.separator();
+    ui.add_space(LEGEND_GAP);
     event_legend(ui, session);
 }
