@@ -1,6 +1,7 @@
-//! How the viewer copes with a long match, beside a short one.
+//! The viewer's targets, on a match of an hour beside one of a minute: the first picture takes at
+//! most twice as long, a seek and a frame at any zoom each fit in 16 ms, and memory stays under 500 MB.
 //!
-//! `cargo bench -p retick-viewer -- SHORT LONG` takes the absolute paths of two matches.
+//! `cargo bench -p retick-viewer -- SHORT LONG` takes the absolute paths of the two matches.
 //! A frame is all that the UI thread does, down to triangles, at 1920 by 1080.
 
 use std::error::Error;
@@ -15,8 +16,10 @@ use retick_viewer::Viewer;
 
 const OPENINGS: usize = 15;
 const SEEKS: usize = 500;
-/// Enough halvings to go from a day to single ticks.
-const ZOOMS: usize = 20;
+/// At so many places the timeline is zoomed all the way out and in again.
+const PLACES: usize = 16;
+const FRAME_MILLIS: f64 = 16.0;
+const MAX_MEGABYTES: f64 = 500.0;
 
 struct Window {
     context: Context,
@@ -45,6 +48,11 @@ impl Window {
         output.textures_delta.clear();
         std::hint::black_box(self.context.tessellate(output.shapes, 1.0));
     }
+
+    /// The milliseconds of one frame.
+    fn timed(&mut self, key: Option<Key>) -> f64 {
+        timed(|| self.frame(key)).0
+    }
 }
 
 /// Milliseconds, without those that Linux says the thread waited for a processor.
@@ -59,56 +67,92 @@ fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     (start.elapsed().saturating_sub(waited).as_secs_f64() * 1e3, result)
 }
 
-fn report(what: &str, mut millis: Vec<f64>) {
+/// Prints the spread of some times, and gives their median.
+fn spread(what: &str, millis: &mut [f64]) -> f64 {
     millis.sort_by(f64::total_cmp);
     let [median, p99, max] =
         [50, 99, 100].map(|percent| millis[(millis.len() - 1) * percent / 100]);
-    println!("  {what:<28} median {median:6.2} ms   p99 {p99:6.2} ms   max {max:6.2} ms");
+    print!("  {what:<28} median {median:6.2} ms   p99 {p99:6.2} ms   max {max:6.2} ms");
+    median
 }
 
-fn measure(path: &Path) -> Result<(), Box<dyn Error>> {
-    let last = Replay::open(path)?.ticks().ok_or("the match has no ticks")?.end().0;
-    println!("{}: {last} ticks", path.display());
-    let openings = (0..OPENINGS).map(|_| timed(|| Window::open(path)));
-    report(
-        "first picture",
-        openings.map(|(ms, window)| window.map(|_| ms)).collect::<Result<_, _>>()?,
-    );
+fn frames(what: &str, mut millis: Vec<f64>) {
+    spread(what, &mut millis);
+    let slow = millis.iter().filter(|&&frame| frame > FRAME_MILLIS).count();
+    println!("   {slow} of {} over {FRAME_MILLIS} ms", millis.len());
+}
 
-    let (mut window, start, mut frames) = (Window::open(path)?, Instant::now(), Vec::new());
-    while frames.is_empty() || window.viewer.is_busy() {
-        frames.push(timed(|| window.frame(None)).0);
+/// The median, from opening the files to the triangles of the worlds.
+fn first_picture(path: &Path) -> Result<f64, Box<dyn Error>> {
+    let openings = (0..OPENINGS).map(|_| timed(|| Window::open(path)));
+    let mut millis: Vec<_> =
+        openings.map(|(ms, window)| window.map(|_| ms)).collect::<Result<_, _>>()?;
+    let median = spread("first picture", &mut millis);
+    println!();
+    Ok(median)
+}
+
+/// Gives the time of the first picture.
+fn measure(path: &Path) -> Result<f64, Box<dyn Error>> {
+    let replay = Replay::open(path)?;
+    let last = replay.ticks().ok_or("the match has no ticks")?.end().0;
+    let (seconds, machines) = (last / replay.header().tick_rate, replay.timelines().len());
+    println!("{}: {seconds} s on {machines} machines", path.display());
+    let first = first_picture(path)?;
+
+    let (mut window, start, mut reading) = (Window::open(path)?, Instant::now(), Vec::new());
+    while reading.is_empty() || window.viewer.is_busy() {
+        reading.push(window.timed(None));
         std::thread::sleep(Duration::from_millis(30));
     }
     println!("  {:<28} {:.1} s", "all read after", start.elapsed().as_secs_f64());
-    report("frame while reading", frames);
+    frames("frame while reading", reading);
 
-    // A match without problems opens zoomed out, where a seek has less to read.
-    [Key::Plus; ZOOMS].into_iter().chain([Key::Minus; 4]).for_each(|key| window.frame(Some(key)));
+    // So many halvings lead from the whole match to the closest zoom, of eight ticks.
+    let zooms = (last / 8).max(1).ilog2() as usize + 1;
     let mut rng = Rng::keyed(1, &[]);
-    let seek = |_| {
-        window.viewer.seek(Tick((rng.next_u64() % (u64::from(last) + 1)) as u32));
-        (timed(|| window.frame(None)).0, timed(|| window.frame(None)).0)
-    };
-    let (seeks, details) = (0..SEEKS).map(seek).unzip();
-    report("seek, with its frame", seeks);
-    report("next frame, with the detail", details);
+    let mut anywhere = || Tick((rng.next_u64() % (u64::from(last) + 1)) as u32);
+    let (mut seeks, mut details) = (Vec::new(), Vec::new());
+    for zoom in (0..=zooms).cycle().take(SEEKS) {
+        window.frame(Some(if zoom == 0 { Key::F } else { Key::Plus }));
+        window.viewer.seek(anywhere());
+        seeks.push(window.timed(None));
+        details.push(window.timed(None));
+    }
+    frames("seek, at every zoom", seeks);
+    frames("next frame, with the detail", details);
 
-    let keys = [Key::Minus, Key::Plus].into_iter().cycle().take(20).flat_map(|key| [key; ZOOMS]);
-    report("frame at each zoom", keys.map(|key| timed(|| window.frame(Some(key))).0).collect());
+    let mut zooming = Vec::new();
+    for _ in 0..PLACES {
+        window.viewer.seek(anywhere());
+        window.frame(Some(Key::F));
+        let keys = [Key::Plus, Key::Minus].into_iter().flat_map(|key| vec![key; zooms]);
+        zooming.extend(keys.map(|key| window.timed(Some(key))));
+    }
+    frames("frame at every zoom", zooming);
 
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    println!("  {:<28} {}", "peak memory", peak.map_or("unknown", str::trim));
-    Ok(())
+    match peak_megabytes() {
+        Some(peak) => println!("  {:<28} {peak:.0} MB, of {MAX_MEGABYTES}", "peak memory so far"),
+        None => println!("  this system does not tell its peak memory"),
+    }
+    Ok(first)
+}
+
+fn peak_megabytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).filter(|arg| arg != "--bench").collect();
-    if paths.is_empty() {
+    let [short, long] = &paths[..] else {
         println!(
             "Give the paths of a short and a long match; docs/viewer.md says how to make them."
         );
-    }
-    paths.iter().try_for_each(|path| measure(Path::new(path)))
+        return Ok(());
+    };
+    let (short, long) = (measure(Path::new(short))?, measure(Path::new(long))?);
+    println!("The long match's first picture takes {:.2} times as long, of 2.", long / short);
+    Ok(())
 }
