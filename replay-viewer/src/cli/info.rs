@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use retick::Tick;
 use retick::replay::{FORMAT_VERSION, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
 use retick::schema::printable;
+use retick::{PlayerId, Tick};
 use serde::Serialize;
 
 use super::output::{self, Status};
 use super::{Outcome, open};
 use crate::model::library::size_of;
+use crate::model::names::Names;
 use crate::words;
 
 #[derive(clap::Args)]
@@ -48,6 +49,14 @@ struct Facts<'a> {
     shared: bool,
     settings: &'a BTreeMap<String, String>,
     peers: Vec<PeerFacts>,
+    names: Vec<NameFacts>,
+}
+
+#[derive(Serialize)]
+struct NameFacts {
+    /// As it prints, such as `3`, or `3.1` for the slot's second user.
+    player: String,
+    name: String,
 }
 
 #[derive(Serialize)]
@@ -66,10 +75,12 @@ impl<'a> Facts<'a> {
     fn read(replay: &'a Replay) -> Result<Self, ReplayError> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
         let bar = output::progress("Checking", Some(chunks.sum()));
+        let mut names = Names::default();
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
             for chunk in timeline.chunks() {
                 let chunk = chunk?;
+                names.learn_from(&chunk);
                 steps += chunk.versions.len();
                 snapshots += chunk.snapshots.iter().filter(|s| Some(s.tick) > newest).count();
                 newest = newest.max(chunk.snapshots.last().map(|snapshot| snapshot.tick));
@@ -84,6 +95,11 @@ impl<'a> Facts<'a> {
                 snapshots,
                 complete: timeline.is_complete(),
             })
+        };
+        let peers = replay.timelines().iter().map(peer).collect::<Result<_, ReplayError>>()?;
+        let name = |(player, name): (PlayerId, &str)| NameFacts {
+            player: player.to_string(),
+            name: name.to_owned(),
         };
         let header = replay.header();
         let ticks = replay.ticks().map_or(0, |ticks| ticks.end().since(*ticks.start()));
@@ -101,7 +117,8 @@ impl<'a> Facts<'a> {
             complete: replay.timelines().iter().all(Timeline::is_complete),
             shared: header.shared,
             settings: &header.settings,
-            peers: replay.timelines().iter().map(peer).collect::<Result<_, ReplayError>>()?,
+            peers,
+            names: names.all().map(name).collect(),
         })
     }
 }
@@ -127,6 +144,9 @@ impl fmt::Display for Facts<'_> {
         if !self.settings.is_empty() {
             let settings: Vec<_> = self.settings.iter().map(|(k, v)| format!("{k}={v}")).collect();
             writeln!(f, "settings  {}", printable(&settings.join(" ")))?;
+        }
+        for NameFacts { player, name } in &self.names {
+            writeln!(f, "player {player:<2} {name}")?;
         }
         write!(f, "\n{:<11}{:>16}{:>9}{:>11}  file", "peer", "ticks", "steps", "snapshots")?;
         self.peers.iter().try_for_each(|peer| {

@@ -1,14 +1,15 @@
 //! The matches that were recorded on this computer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use retick::Entity;
 use retick::analysis::Track;
 use retick::replay::{Replay, ReplayError};
 use retick::schema::printable;
+use retick::{Entity, Tick};
 
 use super::folder::is_replay;
+use super::names::Names;
 use super::task::Feed;
 use crate::words;
 
@@ -41,6 +42,7 @@ pub(crate) struct Summary {
     pub(crate) cells: [String; COLUMNS.len()],
 }
 
+const MAX_NAMES: usize = 256;
 pub(crate) const COLUMNS: [&str; 6] = ["Date", "Game", "Players", "Length", "Result", "Size"];
 
 impl Summary {
@@ -48,25 +50,33 @@ impl Summary {
         let replay = Replay::open(path)?;
         let (header, ticks) = (replay.header(), replay.ticks());
         let mut track = Track::new(&replay.timelines()[0]);
-        let (mut players, mut result) = (BTreeSet::new(), Vec::new());
+        let (mut players, mut result) = (0, Vec::new());
         // Those who were there at half-time may have left by the end.
         let [first, last] = ticks.map_or([0.0; 2], |t| [t.start().0.into(), t.end().0.into()]);
         for moment in [f64::midpoint(first, last), last] {
             let Some(state) = track.world(moment)? else { continue };
             let entities = header.state.entities(&state).into_iter();
-            players
-                .extend(entities.filter(|(e, _)| matches!(e, Entity::Player(_))).map(|(e, _)| e));
+            players = players.max(entities.filter(|(e, _)| matches!(e, Entity::Player(_))).count());
             let value = header.state.value(&state);
             let readouts = header.scene.iter().flat_map(|scene| scene.readouts(&value));
             result =
                 readouts.map(|(label, value)| format!("{} {value}", printable(label))).collect();
         }
+        let mut names = Names::default();
+        for tick in [last, f64::midpoint(first, last), first].map(|moment| Tick(moment as u32)) {
+            track.find((tick, tick), |chunk| {
+                names.learn_from(chunk);
+                None::<()>
+            })?;
+        }
+        let names: Vec<_> = names.all().map(|(_, name)| name).take(MAX_NAMES).collect();
+        let colon = if names.is_empty() { "" } else { ": " };
         let recorded = replay.timelines().iter().filter(|t| t.peer().player().is_some()).count();
         let length = words::clock((last - first) / f64::from(header.tick_rate));
         let cells = [
             header.started.map_or("simulated".to_owned(), words::date),
             printable(&header.game).into_owned(),
-            players.len().max(recorded).to_string(),
+            format!("{}{colon}{}", players.max(recorded), names.join(", ")),
             if replay.warnings().is_empty() { length } else { format!("{length}, cut off") },
             format!("{:.200}", result.join(" · ")),
             words::bytes(size_of(&replay)),

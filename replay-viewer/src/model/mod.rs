@@ -3,6 +3,7 @@
 pub(crate) mod axis;
 pub(crate) mod folder;
 pub(crate) mod library;
+pub(crate) mod names;
 pub(crate) mod pin;
 pub(crate) mod playhead;
 pub(crate) mod problems;

@@ -10,6 +10,7 @@ use retick::schema::printable;
 use retick::sim::ShotResult;
 use retick::{Entity, ShotId, Tick};
 
+use super::names::Names;
 use super::problems::{Kind, Problem, Problems};
 use super::series::{Measured, Series};
 use super::task::Feed;
@@ -122,6 +123,7 @@ pub(crate) struct Survey {
     pub(crate) events: Vec<(String, Series<Event>)>,
     /// Those of every machine.
     pub(crate) bookmarks: Series<Event>,
+    pub(crate) names: Names,
     pub(crate) damage: Option<String>,
     event_bytes: usize,
     /// Each thread's news, and how far along it is, from 0 to 1.
@@ -202,6 +204,7 @@ impl Survey {
                 self.bookmarks.insert(tick, Event(format!("{peer}'s bookmark: {text}").into()));
                 lane.signs.insert(tick, Sign::Bookmark(text.into()));
             }
+            Fact::Name(name) => self.names.learn(&name),
             Fact::Shot(rewind) => self.shots.insert(tick, Shot::new(&rewind)),
             Fact::Event { kind, text, .. } => {
                 let position = self.events.iter().take_while(|(known, _)| *known != kind).count();

@@ -15,7 +15,7 @@ use crate::words;
 const ROW_HEIGHT: f32 = 28.0;
 const BUTTONS_WIDTH: f32 = 200.0;
 /// The shares of a row that the name and the [`COLUMNS`] take.
-const SHARES: [f32; 7] = [0.22, 0.17, 0.09, 0.07, 0.11, 0.26, 0.08];
+const SHARES: [f32; 7] = [0.19, 0.145, 0.07, 0.225, 0.095, 0.205, 0.07];
 
 pub(super) fn show(ui: &mut Ui, library: &mut Library, files: &mut Files) {
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(24, 16));
@@ -27,7 +27,9 @@ pub(super) fn show(ui: &mut Ui, library: &mut Library, files: &mut Files) {
             let heading = ui.heading("Recorded matches");
             ui.add_space(12.0);
             let search = TextEdit::singleline(&mut library.search).hint_text("Search");
-            ui.add(search).accessible_name("Search").on_hover_text("By name, date, game or result");
+            ui.add(search)
+                .accessible_name("Search")
+                .on_hover_text("By player, match, date, game or result");
             if let Some(folder) = &library.folder {
                 heading.on_hover_text(words::path(folder));
             }

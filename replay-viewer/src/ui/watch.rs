@@ -1,5 +1,7 @@
 //! A match as a player wants to see it: one large world, and a scrub bar.
 
+use std::collections::BTreeSet;
+
 use egui::{
     Align, Align2, CentralPanel, ComboBox, FontId, Frame, Layout, Margin, Panel, Rect, Ui, vec2,
 };
@@ -22,7 +24,12 @@ const FEED: (f64, usize) = (4.0, 5);
 pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let (replay, moment) = (session.reader.replay.clone(), session.playhead.moment());
     let state = session.reader.read(replay.timelines()[0].peer(), |track| track.world(moment));
-    let sprites = state.as_ref().map_or(Vec::new(), |state| session.reader.sprites(state));
+    let mut sprites = state.as_ref().map_or(Vec::new(), |state| session.reader.sprites(state));
+    for sprite in &mut sprites {
+        if let Some(Entity::Player(player)) = sprite.entity {
+            sprite.label = session.survey.names.short(player).or(sprite.label.take());
+        }
+    }
 
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(10, 8));
     Panel::bottom("scrub bar").frame(frame).resizable(false).show(ui, |ui| {
@@ -104,17 +111,23 @@ fn score(ui: &Ui, rect: Rect, scene: &Scene, state: &Value) {
     );
 }
 
-fn feed(canvas: &Canvas, session: &Session) {
+/// The latest events, newest first.
+fn feed(canvas: &Canvas, session: &mut Session) {
+    if session.has_leapt() {
+        return;
+    }
     let (now, (seconds, lines)) = (session.playhead.moment() + 0.5, FEED);
-    let kinds =
-        session.survey.events.iter().enumerate().filter(|(kind, _)| session.shows_events(*kind));
     let since = now - seconds * session.playhead.tick_rate;
-    let recent =
-        kinds.flat_map(|(_, (_, events))| events.within(since..now).iter().rev().take(lines));
-    let mut events: Vec<_> = recent.map(|(tick, event)| (tick, &event.0)).collect();
-    events.sort();
-    for (row, (_, text)) in events.into_iter().rev().take(lines).enumerate() {
-        let at = canvas.painter().clip_rect().right_top() + vec2(-12.0, 8.0 + 20.0 * row as f32);
-        world::tag(canvas, at, Align2::RIGHT_TOP, format!("{text:.64}"), DARK.text);
+    let mut recent = BTreeSet::new();
+    for (kind, (_, events)) in session.survey.events.iter().enumerate() {
+        if session.shows_events(kind) {
+            let latest = events.within(since..now).iter().rev().take(lines);
+            recent.extend(latest.map(|&(tick, _)| (tick, kind)));
+        }
+    }
+    let told = recent.into_iter().rev().flat_map(|(tick, kind)| session.tell(kind, tick));
+    for (row, text) in told.take(lines).enumerate() {
+        let at = canvas.painter().clip_rect().right_top() + vec2(-14.0, 10.0 + 23.0 * row as f32);
+        world::plate(canvas, at, Align2::RIGHT_TOP, text, FontId::proportional(14.0), DARK.text);
     }
 }

@@ -1,6 +1,6 @@
 //! Paints one world, and lets the pointer move the camera over it.
 
-use egui::{Align2, Color32, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
+use egui::{Align2, Color32, FontId, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
 use retick::Entity;
 use retick::scene::{Look, Scene, Sprite};
 
@@ -99,9 +99,21 @@ fn brackets(canvas: &Canvas, sprite: &Sprite) {
     }
 }
 
-/// Text on a plate, so that it can be read over anything.
+/// Small figures on a [`plate`].
 pub(super) fn tag(canvas: &Canvas, at: Pos2, anchor: Align2, text: String, color: Color32) {
-    let galley = canvas.painter().layout_no_wrap(text, theme::digits(), color);
+    plate(canvas, at, anchor, text, theme::digits(), color);
+}
+
+/// Text that can be read over anything.
+pub(super) fn plate(
+    canvas: &Canvas,
+    at: Pos2,
+    anchor: Align2,
+    text: String,
+    font: FontId,
+    color: Color32,
+) {
+    let galley = canvas.painter().layout_no_wrap(text, font, color);
     let rect = anchor.anchor_size(at, galley.size());
     canvas.painter().rect_filled(rect.expand2(vec2(4.0, 2.0)), 3.0, Color32::from_black_alpha(190));
     canvas.painter().galley(rect.min, galley, color);

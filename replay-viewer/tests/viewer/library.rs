@@ -81,6 +81,8 @@ fn a_players_own_file_is_enough_to_watch_and_follow() {
     user.presses(Key::End);
     user.sees("Tags 4");
     assert_eq!(user.finds("Problems"), None);
+    // Only the server can have told it of the other player's tag.
+    user.sees("tagged: by 0");
     user.clicks("Follow");
     user.clicks("Runner 1");
     let above =

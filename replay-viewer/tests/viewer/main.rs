@@ -5,6 +5,7 @@ mod commands;
 mod damage;
 mod driver;
 mod library;
+mod names;
 mod opening;
 mod tag;
 mod timeline;

@@ -80,10 +80,10 @@ fn ground(
     let recorded = session.reader.replay.timeline(peer).and_then(|timeline| timeline.ticks());
     sheet.offer(cell, || {
         let file = if recorded.is_some() { "" } else { " Its own file is not open." };
-        (
-            Target::Lane(peer),
-            format!("{peer}: {}.{file} Click to open its lane.", words::counted(count, "problem")),
-        )
+        let name = peer.player().and_then(|player| session.survey.names.short(player));
+        let name = name.map_or(String::new(), |name| format!(" ({name})"));
+        let problems = words::counted(count, "problem");
+        (Target::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
     });
     let rect = rect.with_max_y(rect.bottom() - 1.0);
     sheet.painter.rect_filled(rect, 0.0, sheet.palette.lane.gamma_multiply(0.35));
@@ -312,7 +312,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             let at = pos2(sheet.x(tick.0.into()), rect.center().y);
             sheet.mark(Glyph::event(kind, sheet.palette), at, rect.height() * 0.26, || {
                 let text = if event.0.is_empty() { name } else { &*event.0 };
-                (Target::Tick(*tick), format!("Tick {tick}: {text}"))
+                (Target::Event(kind, *tick), format!("Tick {tick}: {text}"))
             });
         }
     }

@@ -95,13 +95,16 @@ fn act(session: &mut Session, response: Response, mut sheet: Sheet) {
                 session.scrub(tick.0.into());
                 session.inspector = Inspector::Input;
             }
-            Some(Target::Tick(tick)) => session.scrub(tick.0.into()),
+            Some(Target::Tick(tick) | Target::Event(_, tick)) => session.scrub(tick.0.into()),
             Some(Target::Lane(peer)) => session.set_focus(peer),
             Some(Target::Pin(path)) => session.toggle_pin(&path),
             None if sheet.ticks.contains(&moment) => session.scrub(moment),
             None => {}
         },
-        (.., Some((_, text))) => {
+        (.., Some((target, mut text))) => {
+            if let (Target::Event(kind, tick), true) = (target, session.is_watching) {
+                text = session.tell(kind, tick).join("\n");
+            }
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(text);
         }
         _ => {}

@@ -24,6 +24,8 @@ pub(super) enum Target {
     Version(Peer, Attempt),
     Input(Peer, Tick),
     Tick(Tick),
+    /// An event of the game, by the position of its kind.
+    Event(usize, Tick),
     Lane(Peer),
     Pin(Path),
 }
