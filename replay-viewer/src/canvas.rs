@@ -1,10 +1,14 @@
 //! Draws a game's [`Scene`] with egui.
 
+use egui::epaint::TextShape;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, Vec2, pos2, vec2};
+use retick::Entity;
 use retick::scene::{Color, Figure, Look, Point, Scene, Sprite};
 
 /// What lies further off the screen is drawn there, which keeps the tessellator's numbers sane.
 const FAR: f64 = 1e5;
+/// Each is held against all the others.
+const MAX_CAPTIONS: usize = 512;
 
 /// The part of a world that is in view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,9 +110,34 @@ impl Canvas {
 
     /// Draws one thing with its heading, arcs, bars and label.
     pub fn sprite(&self, sprite: &Sprite) {
+        self.painter.extend(self.body(sprite).map(Shape::Text));
+    }
+
+    /// Draws `sprites` with `chosen` on top. A caption that would overlap another moves up a
+    /// line, or else is left out.
+    pub(crate) fn crowd(&self, sprites: &[Sprite], chosen: Option<Entity>) {
+        let is_chosen = |sprite: &&Sprite| chosen.is_some() && sprite.entity == chosen;
+        let ordered =
+            sprites.iter().filter(|s| !is_chosen(s)).chain(sprites.iter().filter(is_chosen));
+        let captions: Vec<_> = ordered.filter_map(|sprite| self.body(sprite)).collect();
+        let mut taken: Vec<Rect> = Vec::new();
+        for mut caption in captions.into_iter().rev().take(MAX_CAPTIONS) {
+            let rect = caption.visual_bounding_rect().expand2(vec2(1.5, 0.0));
+            let is_free = |lift: &Vec2| !taken.iter().any(|t| t.intersects(rect.translate(*lift)));
+            let lifts = [Vec2::ZERO, vec2(0.0, -caption.galley.size().y)];
+            if let Some(lift) = lifts.into_iter().find(is_free) {
+                taken.push(rect.translate(lift));
+                caption.pos += lift;
+                self.painter.add(caption);
+            }
+        }
+    }
+
+    /// Draws all but a label that is too large for the body, which it gives as a caption.
+    fn body(&self, sprite: &Sprite) -> Option<TextShape> {
         let (center, radius) = (self.to_screen(sprite.center), self.length(sprite.radius).max(1.5));
         if !self.rect.expand(radius + 40.0).contains(center) {
-            return;
+            return None;
         }
         let fade = |color: Color32| color.gamma_multiply(if sprite.present { 1.0 } else { 0.25 });
         let (painter, color) = (&self.painter, fade(color32(sprite.color)));
@@ -142,20 +171,25 @@ impl Canvas {
         if sprite.present && radius >= 3.0 {
             self.bars(sprite, center + vec2(0.0, radius + 4.0), radius.clamp(7.0, 28.0));
         }
-        if let Some(label) = sprite.label.as_ref().filter(|_| radius >= 2.5) {
-            let size = (radius * 0.9).clamp(10.0, 16.0).round();
-            if radius >= 7.0
-                && sprite.look != Look::Ring
-                && label.chars().count() as f32 * size * 0.3 < radius
-            {
-                let ink = if color.intensity() > 0.4 { Color32::BLACK } else { Color32::WHITE };
-                painter.text(center, Align2::CENTER_CENTER, label, FontId::monospace(size), ink);
-            } else {
-                let (above, ink) =
-                    (pos2(center.x, center.y - radius - 1.0), fade(Color32::from_gray(225)));
-                painter.text(above, Align2::CENTER_BOTTOM, label, FontId::proportional(size), ink);
-            }
+        let label = sprite.label.as_ref().filter(|_| radius >= 2.5)?;
+        let size = (radius * 0.9).clamp(10.0, 16.0).round();
+        if radius >= 7.0
+            && sprite.look != Look::Ring
+            && label.chars().count() as f32 * size * 0.3 < radius
+        {
+            let ink = if color.intensity() > 0.4 { Color32::BLACK } else { Color32::WHITE };
+            painter.text(center, Align2::CENTER_CENTER, label, FontId::monospace(size), ink);
+            return None;
         }
+        let ink = Color32::from_gray(if sprite.present { 230 } else { 130 });
+        let font = FontId::proportional((radius * 1.5).clamp(10.0, 15.0).round());
+        let galley = painter.layout_no_wrap(label.clone(), font, ink);
+        let above = pos2(center.x, center.y - radius * 1.3 - 1.0);
+        Some(TextShape::new(
+            Align2::CENTER_BOTTOM.anchor_size(above, galley.size()).min,
+            galley,
+            ink,
+        ))
     }
 
     fn bars(&self, sprite: &Sprite, top: Pos2, half_width: f32) {

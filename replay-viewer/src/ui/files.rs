@@ -6,11 +6,11 @@
 use std::path::PathBuf;
 
 use egui::text::{CCursor, CCursorRange};
-use egui::{Button, Context, Id, Key, Modal, ScrollArea, TextEdit, Ui};
+use egui::{Button, Context, Key, ScrollArea, TextEdit, Ui};
 use retick::replay::{EXTENSION, Pack, Replay};
 use retick::schema::printable;
 
-use super::theme::Palette;
+use super::theme::{self, Palette};
 use crate::model::folder;
 use crate::model::session::{Session, Start};
 use crate::model::task::{Feed, Latest};
@@ -175,7 +175,7 @@ impl Files {
 
     pub(super) fn dialog(&mut self, context: &Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
-        let modal = Modal::new(Id::unique("files")).show(context, |ui| dialog.show(ui));
+        let modal = theme::modal(context, "files").show(context, |ui| dialog.show(ui));
         match (modal.inner.clone(), dialog.saves.clone()) {
             (Some(paths), None) => self.open(paths, Start::default()),
             (Some(paths), Some(saves)) => {

@@ -1,22 +1,22 @@
 //! The list of keys, and the whole legend.
 
-use egui::{Context, Grid, Id, Modal, RichText, ScrollArea, Ui};
+use egui::{Context, Grid, RichText, ScrollArea, Ui};
 use retick::analysis::{Cause, DisputeKind, Fate, InputFate};
 
 use super::glyph::{Form, Glyph};
 use super::keys::KEYS;
-use super::theme::Palette;
+use super::theme::{self, Palette};
 use crate::model::problems::Kind;
 use crate::model::survey::Sign;
 
 /// What the three columns need. In a smaller window they scroll.
-const SIZE: egui::Vec2 = egui::vec2(1040.0, 520.0);
+const SIZE: egui::Vec2 = egui::vec2(1010.0, 520.0);
 
 pub(super) fn show(context: &Context, is_open: &mut bool) {
     if !*is_open {
         return;
     }
-    let modal = Modal::new(Id::unique("help")).show(context, |ui| {
+    let modal = theme::modal(context, "help").show(context, |ui| {
         let room = (context.content_rect().size() * 0.9).min(SIZE);
         ui.set_width(room.x);
         ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y).show(

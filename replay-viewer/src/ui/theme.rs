@@ -2,7 +2,8 @@
 //! common kinds of colour blindness, and every meaning has a shape as well.
 
 use egui::{
-    Color32, Context, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme, Ui, vec2,
+    Color32, Context, FontDefinitions, FontFamily, FontId, Frame, Id, Modal, Stroke, TextStyle,
+    Theme, Ui, vec2,
 };
 
 const fn rgb(hex: u32) -> Color32 {
@@ -79,6 +80,10 @@ pub(super) fn small() -> FontId {
 
 pub(super) fn digits() -> FontId {
     FontId::monospace(11.0)
+}
+
+pub(super) fn modal(context: &Context, name: &str) -> Modal {
+    Modal::new(Id::unique(name)).frame(Frame::popup(&context.global_style()).inner_margin(14))
 }
 
 pub(super) fn install(context: &Context, chosen: Theme) {

@@ -59,7 +59,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
             session.framing.aim(scene, followed.map(|s| (s.center, s.radius)), FOLLOW_SHARE);
         let rect = ui.max_rect();
         let canvas = world::stage(ui, rect.with_min_y(rect.top() + 40.0), scene, camera);
-        sprites.iter().for_each(|sprite| canvas.sprite(sprite));
+        canvas.crowd(&sprites, session.entity);
         let state = state.as_ref().map_or(Value::Unit, |state| replay.header().state.value(state));
         score(ui, rect.with_max_y(rect.top() + 40.0), scene, &state);
         feed(&canvas, session);

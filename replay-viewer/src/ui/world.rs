@@ -31,12 +31,8 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
                 .line_segment(ends.map(|end| canvas.to_screen(end)), Stroke::new(2.0, faded));
         }
     }
-    // In a crowd the selected one goes on top.
-    let selected_sprite = selected.and_then(|entity| world.sprite(entity));
-    let others = world.sprites.iter().filter(|&sprite| Some(sprite) != selected_sprite);
-    others.for_each(|sprite| canvas.sprite(sprite));
-    if let Some(sprite) = selected_sprite {
-        canvas.sprite(sprite);
+    canvas.crowd(&world.sprites, selected);
+    if let Some(sprite) = selected.and_then(|entity| world.sprite(entity)) {
         brackets(canvas, sprite);
     }
     for ghost in &world.ghosts {

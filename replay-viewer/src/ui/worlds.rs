@@ -13,6 +13,7 @@ use super::world;
 use crate::Camera;
 use crate::model::session::{Inspector, Session};
 use crate::model::stage::{Framing, GhostKind, World};
+use crate::words;
 
 /// Following an entity shows this share of the scene's width on either side of it.
 const CLOSE_SHARE: f64 = 0.035;
@@ -89,7 +90,8 @@ fn toolbar(ui: &mut Ui, session: &mut Session) {
             }
         }
         ui.separator();
-        ui.toggle_value(&mut session.layers.is_overlaid, "Overlay");
+        ui.toggle_value(&mut session.layers.is_overlaid, "Overlay")
+            .on_hover_text("The first machine's world, with the others faint beneath it");
         ui.toggle_value(&mut session.layers.ghosts, "Ghosts");
         ui.toggle_value(&mut session.layers.trails, "Trails");
         ui.separator();
@@ -148,15 +150,21 @@ fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
         ui.weak("a snapshot");
     } else if !session.playhead.is_playing() {
         let is_roomy = ui.available_width() > 125.0 * world.attempts.len() as f32;
-        for attempt in world.attempts.iter().take(64) {
+        // Of more than fit, those round the one that is shown.
+        let fitting = ((ui.available_width() - 80.0) / 36.0).max(1.0) as usize;
+        let shown = world.attempts.iter().position(|a| Some(a.id) == sight.version).unwrap_or(0);
+        let first =
+            shown.saturating_sub(fitting / 2).min(world.attempts.len().saturating_sub(fitting));
+        for attempt in world.attempts.iter().skip(first).take(fitting) {
             let is_shown = Some(attempt.id) == sight.version;
             let fate = if is_shown || is_roomy { attempt.fate.name() } else { "" };
             let button =
                 ui.selectable_label(is_shown, format!("v{} {fate}", attempt.round + 1).trim_end());
-            if button
-                .on_hover_text("One simulation of this tick. [ and ] step through them")
-                .clicked()
-            {
+            let hint = format!(
+                "One of this tick's {}. [ and ] step through them",
+                words::counted(world.attempts.len(), "simulation")
+            );
+            if button.on_hover_text(hint).clicked() {
                 session.select_version(world.peer, *attempt);
             }
         }
@@ -176,7 +184,7 @@ fn pane(
         if sprite.entity.and_then(|e| world.sprite(e)).is_none_or(|own| own.center != sprite.center)
         {
             let mut faint: Sprite = sprite.clone();
-            faint.present = false;
+            (faint.present, faint.label) = (false, None);
             canvas.sprite(&faint);
         }
     }
@@ -224,7 +232,7 @@ fn pane(
 fn ghost_legend(ui: &mut Ui, rect: Rect, world: &World) {
     let row = rect.with_min_y(rect.bottom() - 20.0);
     if !world.ghosts.is_empty() {
-        ui.painter().rect_filled(row, 0.0, egui::Color32::from_black_alpha(130));
+        ui.painter().rect_filled(row, 0.0, egui::Color32::from_black_alpha(205));
     }
     strip(ui, row.shrink2(vec2(6.0, 0.0)), |ui| {
         for kind in [GhostKind::Authoritative, GhostKind::Predicted, GhostKind::OnScreen] {

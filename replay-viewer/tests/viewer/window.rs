@@ -103,7 +103,7 @@ fn by_the_moment_a_client_is_ahead_of_the_server() {
 #[test]
 fn a_click_selects_an_entity_and_a_field_can_be_found_and_pinned() {
     let mut user = User::opens(Viewer::new(play(FAULTY)).at(CLIENT, Tick(100)));
-    let body = user.sees("Runner 0") + egui::vec2(0.0, 12.0);
+    let body = user.sees("Runner 0") + egui::vec2(0.0, 14.0);
     user.drags(body, body);
     user.sees("Follow player 0");
     user.clicks("State");
@@ -182,5 +182,21 @@ fn every_panel_opens_on_every_kind_of_replay_at_any_size() {
                 user.0.step();
             }
         }
+    }
+}
+
+#[test]
+fn captions_in_a_crowd_do_not_overlap() {
+    let mut user = User::opens(Viewer::new(play("players = 8\nseconds = 1")).at(CLIENT, Tick(40)));
+    user.presses(Key::W);
+    user.0.set_size([1280.0, 330.0].into());
+    user.waits();
+    let texts = user.texts().into_iter();
+    let captions: Vec<_> =
+        texts.filter(|(text, _)| text.starts_with("Runner")).map(|(_, at)| at).collect();
+    assert!((4..8).contains(&captions.len()), "{captions:?}");
+    for (position, a) in captions.iter().enumerate() {
+        let is_apart = |b: &egui::Pos2| (a.x - b.x).abs() > 35.0 || (a.y - b.y).abs() > 7.0;
+        assert!(captions[..position].iter().all(is_apart), "{captions:?}");
     }
 }

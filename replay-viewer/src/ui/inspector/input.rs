@@ -55,7 +55,7 @@ fn story(ui: &mut Ui, story: &InputStory) {
     let fields = story.input.children(&Path::default()).into_iter().take(MAX_FIELDS);
     let fields =
         fields.map(|(path, value)| (format!("{:.24}", path.to_string()), value.to_string()));
-    Grid::new("way").striped(true).num_columns(2).show(ui, |ui| {
+    Grid::new("way").striped(true).num_columns(2).spacing([16.0, 4.0]).show(ui, |ui| {
         for (name, value) in steps.chain(fields) {
             ui.weak(name);
             ui.add(Label::new(RichText::new(value).monospace()).truncate());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::text::LayoutJob;
 use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use crate::model::problems::Problem;
+use crate::model::problems::{Kind, Problem};
 use crate::model::session::Session;
 use crate::ui::glyph::Glyph;
 use crate::ui::theme::{self, Palette};
@@ -136,7 +136,10 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     );
 
     // The title has said who and when.
-    let opening = format!("{} mispredicted tick {}: ", problem.peer, problem.tick);
+    let opening = match problem.kind {
+        Kind::Desync => format!("Desync on tick {}: ", problem.tick),
+        _ => format!("{} mispredicted tick {}: ", problem.peer, problem.tick),
+    };
     let rest = sentence.strip_prefix(&opening).unwrap_or(&sentence).to_owned();
     let mut job = LayoutJob::simple(rest, theme::small(), palette.weak, rect.width() - 33.0);
     job.wrap.max_rows = 2;

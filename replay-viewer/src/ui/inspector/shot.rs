@@ -139,13 +139,13 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
             let (center, radius) =
                 (canvas.to_screen(point(now.center)), canvas.length(now.radius.to_f64()));
             Glyph::ghost(GhostKind::Authoritative, &DARK).paint(painter, center, radius);
-            world::tag(
-                canvas,
-                center - vec2(0.0, radius + 6.0),
-                Align2::CENTER_BOTTOM,
-                "now".to_owned(),
-                DARK.text,
-            );
+            // The camera is on the rewound target, so this is the side away from it.
+            let (side, anchor) = match center.y > rect.center().y {
+                true => (1.0, Align2::CENTER_TOP),
+                false => (-1.0, Align2::CENTER_BOTTOM),
+            };
+            let at = center + vec2(0.0, side * (radius + 6.0));
+            world::tag(canvas, at, anchor, "now".to_owned(), DARK.text);
         }
     } else if let Some(sprite) = world.sprite(shot) {
         painter.circle_stroke(

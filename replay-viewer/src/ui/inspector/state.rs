@@ -86,7 +86,7 @@ fn click(session: &mut Session, row: &Row) {
 }
 
 fn cells(row: Rect) -> [Rect; 3] {
-    let (name, values) = row.split_left_right_at_fraction(0.48);
+    let (name, values) = row.split_left_right_at_fraction(0.52);
     let (left, right) = values.split_left_right_at_fraction(0.5);
     [name, left, right].map(|cell| cell.shrink2(vec2(4.0, 0.0)))
 }

@@ -178,7 +178,10 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
             sheet.painter.vline(from, y - 4.0..=y + 4.0, Stroke::new(1.6, color));
             let next =
                 columns.peek().map_or(f32::MAX, |next| row.x(sheet, next.greatest.0.0.into()));
-            if sheet.is_close() && from - to > 80.0 && reached <= to && next >= from {
+            let ticks = f64::from(tick.0) + 1.5..f64::from(tick.0) + f64::from(depth) - 0.5;
+            let is_clear =
+                reached <= to && next >= from && row.lane.problems.within(ticks).is_empty();
+            if sheet.is_close() && from - to > 80.0 && is_clear {
                 let text = if from - to > 125.0 {
                     format!("rolled back {}", words::counted(depth as usize, "tick"))
                 } else {

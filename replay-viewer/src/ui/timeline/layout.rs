@@ -10,6 +10,8 @@ use crate::ui::theme::Palette;
 /// The least and the most that a closed lane and a plot are high.
 const LANE_HEIGHTS: (f32, f32) = (11.0, 18.0);
 const PLOT_HEIGHTS: (f32, f32) = (17.0, 44.0);
+/// Up to so many closed lanes are all given room.
+const ALWAYS_SHOWN: usize = 8;
 
 pub(super) struct Layout {
     pub(super) overview: Rect,
@@ -43,7 +45,11 @@ impl Layout {
         let fixed =
             20.0 + if has_events { 13.0 } else { 0.0 } + if has_inputs { 20.0 } else { 0.0 };
         let room = body.height() - fixed - 4.0;
-        let lanes = (closed.len() as f32).min(16.0);
+        // Lanes that scroll in any case leave more to the open ones.
+        let lanes = match closed.len() {
+            count @ ..=ALWAYS_SHOWN => count as f32,
+            count => (room * 0.3 / LANE_HEIGHTS.0).floor().clamp(3.0, count as f32),
+        };
         let least = 40.0 * open.len() as f32 + plots * PLOT_HEIGHTS.0 + lanes * LANE_HEIGHTS.0;
         let growth = (room / least).max(1.0);
         let plot_height = (PLOT_HEIGHTS.0 * growth).min(PLOT_HEIGHTS.1).floor();
@@ -60,8 +66,8 @@ impl Layout {
         let (mut rows, mut inputs) = (Vec::new(), None);
         for &peer in &open {
             let share = match (has_inputs, peer) {
-                (true, Peer::Server) => 0.85,
-                (true, _) => 1.15,
+                (true, Peer::Server) => 0.8,
+                (true, _) => 1.2,
                 (false, _) => 1.0,
             };
             rows.push((peer, take(open_height * share)));

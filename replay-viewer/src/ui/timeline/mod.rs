@@ -118,10 +118,10 @@ fn overview(ui: &Ui, session: &mut Session, area: Rect) {
     sheet.name(area, "whole match", sheet.palette.weak);
     sheet.painter.rect_filled(area, 2.0, sheet.palette.lane);
     let visible = session.axis.visible();
-    let window = sheet.span(visible.start, visible.end, area).expand2(vec2(1.5, 0.0));
+    let window = sheet.span(visible.start, visible.end, area).expand2(vec2(2.5, 0.0));
     sheet.painter.rect_filled(window, 2.0, sheet.palette.selection);
     lanes::heat(&sheet, &session.survey.problems.all, area);
-    let outline = Stroke::new(1.0, sheet.palette.weak);
+    let outline = Stroke::new(1.0, sheet.palette.text);
     sheet.painter.rect_stroke(window, 2.0, outline, egui::StrokeKind::Inside);
     if let Some(pointer) = response.interact_pointer_pos() {
         session.scrub(sheet.moment(pointer.x));
