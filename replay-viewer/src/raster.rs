@@ -11,6 +11,8 @@ use egui::{
 /// Corners snap to so many steps a pixel. In integers, triangles that share an
 /// edge agree exactly on which of them covers a pixel on it.
 const SUBPIXELS: i64 = 256;
+/// Samples snap to so many steps a texel.
+const SUBTEXELS: f32 = 16.0;
 
 /// The textures that egui has sent so far.
 #[derive(Default)]
@@ -105,7 +107,9 @@ fn fill(image: &mut ColorImage, clip: Rect, mut corners: [Vertex; 3], texture: &
 /// Bilinear, premultiplied, and from 0 to 1.
 fn sample(texture: &ColorImage, uv: Pos2) -> [f32; 4] {
     let [width, height] = texture.resolution();
-    let [x, y] = [uv.x * width as f32, uv.y * height as f32].map(|at| (at - 0.5).max(0.0));
+    // Unrounded, a pixel would depend on where in the atlas its glyph happens to lie.
+    let snap = |at: f32| ((at - 0.5).max(0.0) * SUBTEXELS).round() / SUBTEXELS;
+    let [x, y] = [uv.x * width as f32, uv.y * height as f32].map(snap);
     let texel = |right: usize, down: usize| {
         let (x, y) = ((x as usize + right).min(width - 1), (y as usize + down).min(height - 1));
         texture.pixels()[y * width + x]
