@@ -1,5 +1,6 @@
 //! One machine's row: its problems, rollbacks and versions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
@@ -126,7 +127,7 @@ fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
     let all = row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
     let (routine, rare) =
         all.map(|column| column.greatest).partition(|(_, sign)| sign.is_routine());
-    let all = row.lane.problems.columns(row.ticks(sheet), sheet.ticks_in(2.0 * radius + 2.0));
+    let all = row.lane.problems.columns(row.ticks(sheet), column_ticks(sheet, radius));
     let (desyncs, others) = all.partition(|column| column.greatest.1.kind == Kind::Desync);
     if has_room {
         signs(sheet, row, routine);
@@ -136,10 +137,19 @@ fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
     problems(sheet, row, radius, desyncs);
 }
 
+fn column_ticks(sheet: &Sheet, radius: f32) -> f64 {
+    sheet.ticks_in(2.0 * radius + 2.0)
+}
+
 fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Arc<Problem>>>) {
     for column in columns {
         let (tick, problem) = column.greatest;
-        let at = pos2(row.x(sheet, tick.0.into()), row.rect.center().y);
+        // One that stands for many takes the middle of their column, so that a full lane is tidy.
+        let is_crowded =
+            column.items.len() > 2 && problem.kind != Kind::Desync && !sheet.is_close();
+        let (tick, width) = (f64::from(tick.0), column_ticks(sheet, radius));
+        let moment = if is_crowded { ((tick / width).floor() + 0.5) * width } else { tick };
+        let at = pos2(row.x(sheet, moment), row.rect.center().y);
         if problem.kind == Kind::Desync {
             sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
         }
@@ -299,7 +309,8 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     }
 }
 
-/// The game's events of the chosen kinds, the rarest on top, and every machine's bookmarks.
+/// The game's events of the chosen kinds, and every machine's bookmarks. Of events that would
+/// overlap, the rarest shows.
 pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
     let mut kinds: Vec<_> = session
         .survey
@@ -308,12 +319,18 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
         .enumerate()
         .filter(|(k, _)| session.shows_events(*k))
         .collect();
-    kinds.sort_by_key(|(_, (_, events))| std::cmp::Reverse(events.items().len()));
+    kinds.sort_by_key(|(_, (_, events))| events.items().len());
+    let (radius, mut taken) = (rect.height() * 0.26, BTreeSet::new());
     for (kind, (name, events)) in kinds {
         for column in events.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
             let (tick, event) = column.greatest;
             let at = pos2(sheet.x(tick.0.into()), rect.center().y);
-            sheet.mark(Glyph::event(kind, sheet.palette), at, rect.height() * 0.26, || {
+            let [left, right] = [-1.6, 1.6].map(|side| (at.x + side * radius).round() as i32);
+            if taken.range(left..=right).next().is_some() {
+                continue;
+            }
+            taken.insert(at.x.round() as i32);
+            sheet.mark(Glyph::event(kind, sheet.palette), at, radius, || {
                 let text = if event.0.is_empty() { name } else { &*event.0 };
                 (Target::Event(kind, *tick), format!("Tick {tick}: {text}"))
             });
