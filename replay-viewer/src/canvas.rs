@@ -150,6 +150,13 @@ impl Canvas {
                 0.0,
                 color,
             ),
+            // The rim tells bodies of one colour apart where they overlap.
+            _ if radius >= 7.0 => painter.circle(
+                center,
+                radius,
+                color,
+                Stroke::new(1.0, fade(Color32::from_black_alpha(150))),
+            ),
             _ => painter.circle_filled(center, radius, color),
         };
         let heading = sprite.heading.map(|heading| heading as f32).filter(|h| h.is_finite());

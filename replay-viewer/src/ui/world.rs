@@ -110,7 +110,10 @@ pub(super) fn plate(
     color: Color32,
 ) {
     let galley = canvas.painter().layout_no_wrap(text, font, color);
-    let rect = anchor.anchor_size(at, galley.size());
+    let (mut rect, room) = (anchor.anchor_size(at, galley.size()), canvas.painter().clip_rect());
+    if room.contains(at) {
+        rect = rect.translate(vec2((room.right() - 6.0 - rect.right()).min(0.0), 0.0));
+    }
     canvas.painter().rect_filled(rect.expand2(vec2(4.0, 2.0)), 3.0, Color32::from_black_alpha(190));
     canvas.painter().galley(rect.min, galley, color);
 }

@@ -230,7 +230,7 @@ fn pane(
 }
 
 fn ghost_legend(ui: &mut Ui, rect: Rect, world: &World) {
-    let row = rect.with_min_y(rect.bottom() - 20.0);
+    let (row, is_narrow) = (rect.with_min_y(rect.bottom() - 20.0), rect.width() < 400.0);
     if !world.ghosts.is_empty() {
         ui.painter().rect_filled(row, 0.0, egui::Color32::from_black_alpha(205));
     }
@@ -242,6 +242,8 @@ fn ghost_legend(ui: &mut Ui, rect: Rect, world: &World) {
             let is_shared = world.ghosts.iter().any(|g| g.kind == kind && g.peer != ghost.peer);
             let peer = if is_shared { "the others".to_owned() } else { ghost.peer.to_string() };
             let text = match kind {
+                GhostKind::Predicted if is_narrow => "predicted".to_owned(),
+                GhostKind::OnScreen if is_narrow => "drawn".to_owned(),
                 GhostKind::Authoritative if ghost.peer == world.peer => {
                     "in the snapshot".to_owned()
                 }
