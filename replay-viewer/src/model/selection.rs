@@ -43,6 +43,16 @@ impl Session {
         self.axis.center(self.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
     }
 
+    /// Each mode follows from its own distance.
+    pub(crate) fn set_watching(&mut self, is_watching: bool) {
+        if std::mem::replace(&mut self.is_watching, is_watching) != is_watching {
+            self.stay();
+            if self.framing.is_following {
+                self.framing = Framing::closing_in();
+            }
+        }
+    }
+
     pub(crate) fn follow(&mut self, entity: Entity) {
         (self.entity, self.framing) = (Some(entity), Framing::closing_in());
     }

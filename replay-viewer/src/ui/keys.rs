@@ -102,7 +102,7 @@ fn press(session: &mut Session, key: Key, modifiers: Modifiers) {
         Key::Num2 => session.inspector = Inspector::State,
         Key::Num3 => session.inspector = Inspector::Shot,
         Key::Num4 => session.inspector = Inspector::Input,
-        Key::W => session.is_watching ^= true,
+        Key::W => session.set_watching(!session.is_watching),
         Key::Escape => {
             (session.problem, session.entity, session.shot, session.as_of) = Default::default()
         }

@@ -34,8 +34,10 @@ pub(super) fn show(ui: &mut Ui, app: &mut App) {
             }
             if let Some(session) = &mut app.session {
                 ui.separator();
-                ui.selectable_value(&mut session.is_watching, true, "Watch");
-                ui.selectable_value(&mut session.is_watching, false, "Debug");
+                let mut is_watching = session.is_watching;
+                ui.selectable_value(&mut is_watching, true, "Watch");
+                ui.selectable_value(&mut is_watching, false, "Debug");
+                session.set_watching(is_watching);
                 ui.separator();
                 verdict(ui, session);
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| summary(ui, session));
