@@ -1,6 +1,7 @@
 //! What is open and where the user is in it. Nothing here draws.
 
 pub(crate) mod axis;
+mod events;
 pub(crate) mod folder;
 pub(crate) mod library;
 pub(crate) mod names;

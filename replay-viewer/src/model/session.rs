@@ -9,6 +9,7 @@ use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use super::axis::Axis;
+use super::events::Kinds;
 use super::pin::Pin;
 use super::playhead::Playhead;
 use super::problems::Problem;
@@ -75,8 +76,7 @@ pub(crate) struct Session {
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
-    /// The kinds of event that the user has switched away from their default.
-    toggled_events: BTreeSet<usize>,
+    pub(super) kinds: Kinds,
     shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.
@@ -107,7 +107,7 @@ impl Session {
             shot: None,
             unfolding: Unfolding::default(),
             pins: Vec::new(),
-            toggled_events: BTreeSet::new(),
+            kinds: Kinds::default(),
             shot_story: Latest::default(),
             input_story: Latest::default(),
             start: None,
@@ -154,6 +154,7 @@ impl Session {
     pub(crate) fn is_busy(&self) -> bool {
         self.has_leapt
             || self.survey.progress().is_some()
+            || self.has_unsorted_events()
             || self.shot_story.is_busy()
             || self.input_story.is_busy()
             || self.pins.iter().any(Pin::is_busy)
@@ -162,6 +163,9 @@ impl Session {
     /// Takes what the threads have found, and lets `seconds` pass.
     pub(crate) fn update(&mut self, seconds: f64) {
         self.survey.poll();
+        if self.has_unsorted_events() {
+            self.sort_events();
+        }
         self.shot_story.poll();
         self.input_story.poll();
         self.pins.iter_mut().for_each(Pin::poll);
@@ -299,24 +303,6 @@ impl Session {
             let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));
             self.pins.extend(timelines.map(|timeline| Pin::start(timeline, path.clone())));
             self.pins.drain(..self.pins.len().saturating_sub(2 * MAX_PINS));
-        }
-    }
-
-    /// By default the rare kinds show: the rarest, any that happens at most once in two seconds,
-    /// and in a crowded match any that makes up at most one event in 25.
-    pub(crate) fn shows_events(&self, kind: usize) -> bool {
-        let ticks = &self.playhead.ticks;
-        let seconds = f64::from(ticks.end().since(*ticks.start())) / self.playhead.tick_rate;
-        let counts = self.survey.events.iter().map(|(_, events)| events.items().len());
-        let (rarest, all) = (counts.clone().min().unwrap_or(0), counts.clone().sum::<usize>());
-        let most = rarest.max(seconds as usize / 2).max(all / 25);
-        counts.clone().nth(kind).is_some_and(|count| count <= most)
-            != self.toggled_events.contains(&kind)
-    }
-
-    pub(crate) fn toggle_events(&mut self, kind: usize) {
-        if !self.toggled_events.remove(&kind) {
-            self.toggled_events.insert(kind);
         }
     }
 

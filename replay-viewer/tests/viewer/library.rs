@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{DroppedFile, Key};
+use egui_kittest::kittest::Queryable;
+use retick::Tick;
 use retick::replay::Replay;
 use retick_viewer::Viewer;
 
 use crate::driver::{Shell, User};
-use crate::tag::{self, FAULTY, ROUGH};
+use crate::tag::{self, FAULTY, LEAVING, ROUGH};
 
 #[derive(Debug)]
 struct Dropped(PathBuf);
@@ -94,5 +96,20 @@ fn a_players_own_file_is_enough_to_watch_and_follow() {
 fn watching_a_servers_file_shows_the_games_events() {
     let mut user = User::opens(Viewer::new(tag::play(FAULTY)));
     user.presses(Key::W);
+    user.sees("tagged: by 0");
+}
+
+#[test]
+fn a_player_is_spared_the_fates_of_shots_until_they_ask() {
+    let mut user = User::opens(Viewer::new(tag::play(LEAVING)));
+    assert!(user.label("tagged").is_some());
+    user.presses(Key::W);
+    user.0.state_mut().seek(Tick(470));
+    user.waits();
+    user.sees("left: runner 1");
+    assert_eq!(user.finds("tagged"), None);
+    user.clicks("Events");
+    user.0.get_by_label_contains("tagged (").click();
+    user.waits();
     user.sees("tagged: by 0");
 }

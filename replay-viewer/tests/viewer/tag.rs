@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 /// A link on which inputs come late now and then.
 pub(crate) const ROUGH: &str = "players = 3\nseconds = 12\nrtt = 100\njitter = 30\nloss = 20";
+/// Player 1 leaves on about tick 450.
+pub(crate) const LEAVING: &str = "players = 2\nseconds = 12\n[[client]]\nplayer = 1\nleave = 7.5";
 /// A perfect link but for its delay, and one desync.
 pub(crate) const FAULTY: &str =
     "players = 2\nseconds = 12\nrtt = 100\nfault = 'client1:300:runners[1].pos.x'";
@@ -45,6 +47,7 @@ pub(crate) struct Stick {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Event {
     Tagged { by: PlayerId },
+    Left { runner: PlayerId },
 }
 
 impl Blend for Runner {
@@ -76,6 +79,9 @@ impl Simulation for Tag {
         for &id in &step.commands().joins {
             let pos = Vec2::from_ints(3 * i32::from(id.slot()), 0);
             field.runners.push(Runner { id, name: format!("Runner {id}"), pos });
+        }
+        for &runner in &step.commands().leaves {
+            step.emit(runner, 1, Event::Left { runner });
         }
         for command in &step.commands().inputs {
             let Some(me) = field.runners.iter_mut().find(|r| r.id == command.player) else {

@@ -6,7 +6,7 @@ use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
 
 use crate::driver::User;
-use crate::tag::{FAULTY, ROUGH, amended, play};
+use crate::tag::{FAULTY, LEAVING, ROUGH, amended, play};
 
 const CLIENT: Peer = Peer::Client(PlayerId::new(1));
 
@@ -97,8 +97,7 @@ fn bookmarks_and_gaps_are_marks_that_tell_and_lead_to_their_ticks() {
 
 #[test]
 fn a_leave_is_marked_on_the_lane_of_whoever_left() {
-    let scenario = "players = 2\nseconds = 12\n[[client]]\nplayer = 1\nleave = 7.5";
-    let mut user = User::opens(Viewer::new(play(scenario)).at(CLIENT, Tick(10)));
+    let mut user = User::opens(Viewer::new(play(LEAVING)).at(CLIENT, Tick(10)));
     user.presses(Key::F);
     user.points(on_lane(&user, "inputs", 450));
     user.sees(": client1 left.");
