@@ -189,9 +189,13 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
             let next =
                 columns.peek().map_or(f32::MAX, |next| row.x(sheet, next.greatest.0.0.into()));
             let ticks = f64::from(tick.0) + 1.5..f64::from(tick.0) + f64::from(depth) - 0.5;
-            let is_clear =
-                reached <= to && next >= from && row.lane.problems.within(ticks).is_empty();
-            if sheet.is_close() && from - to > 80.0 && is_clear {
+            let is_clear = || {
+                let mut signs =
+                    row.lane.signs.within(sheet.moment(to + 12.0)..sheet.moment(from)).iter();
+                row.lane.problems.within(ticks).is_empty()
+                    && signs.all(|(_, sign)| matches!(sign, Sign::Throttle(_)))
+            };
+            if sheet.is_close() && from - to > 80.0 && reached <= to && next >= from && is_clear() {
                 let text = if from - to > 125.0 {
                     format!("rolled back {}", words::counted(depth as usize, "tick"))
                 } else {
