@@ -3,6 +3,7 @@
 use egui::{Align2, Label, RichText, ScrollArea, Stroke, Ui, vec2};
 use retick::Entity;
 use retick::analysis::{ShotStory, Witness};
+use retick::replay::Mode;
 use retick::scene::Scene;
 
 use crate::model::session::Session;
@@ -22,6 +23,11 @@ fn parts(story: &ShotStory) -> impl Iterator<Item = (&'static str, Option<&Witne
 }
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+    let hint = match (session.header().mode(), session.survey.shots.items().is_empty()) {
+        (Mode::P2p, _) => "Peers rewind no shots: each tests them in the world that all share.",
+        (_, true) => "No shot has been found in these files.",
+        (_, false) => "No shot is selected. Click an arc on the server's lane.",
+    };
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         match session.shot_story() {
             Some(Ok(story)) => {
@@ -32,7 +38,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
                 }
             }
             Some(Err(error)) => drop(ui.colored_label(Palette::of(ui).red, error)),
-            None => drop(ui.weak("No shot is selected. Click an arc on the server's lane.")),
+            None => drop(ui.weak(hint)),
         }
         nearby(ui, session);
     });
