@@ -9,7 +9,7 @@ use super::input::{Packed, Packer, Types};
 use super::journal::{Journal, tick_of};
 use crate::replay::{Outcome, Record, Recorder};
 use crate::schema::{Flat, SchemaError};
-use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
+use crate::sim::{Command, Commands, Event, Model, Simulation, Step, Tamper, Tick};
 
 /// Peers compare the checksums of one state in so many.
 pub(super) const CHECKSUM_INTERVAL: u32 = 16;
@@ -96,8 +96,7 @@ impl<G: Simulation> Machine<G> {
         self.journal.begin(recorded, recorder);
 
         let (model, state) = (&self.model, &mut self.state);
-        let past = Past::default();
-        let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
+        let output = Step::alone(&*model.game, state, tick, &commands);
         self.flat = model.state.flatten(state)?;
         if let Some(changed) =
             Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)

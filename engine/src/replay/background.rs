@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::writer::measure;
 use super::{Header, Mark, MarkKind, Record, Recorder, Snapshot, Writer};
 use crate::sim::Tick;
 
@@ -115,7 +114,7 @@ impl BackgroundWriter {
 
     fn enqueue(&self, record: Record) {
         if let Some((sender, _)) = &self.worker {
-            self.shared.queued_words.fetch_add(measure(&record).1, Ordering::Relaxed);
+            self.shared.queued_words.fetch_add(record.words(), Ordering::Relaxed);
             // This fails only once the thread has ended, and it has said why.
             _ = sender.send(record);
         }
@@ -141,7 +140,7 @@ impl Recorder for BackgroundWriter {
             return self.enqueue(record);
         }
         // An outcome has no tick. It never opens or ends a gap, and so shares its step's fate.
-        if let (Some(tick), _) = measure(&record) {
+        if let Some(tick) = record.tick() {
             self.tick = tick;
             let queued = self.shared.queued_words.load(Ordering::Relaxed);
             if queued > self.capacity_words {
@@ -182,7 +181,7 @@ fn write_all(
         }
         match queue.recv_timeout(if is_in_step { MAX_UNWRITTEN } else { left }) {
             Ok(record) => {
-                queued_words.fetch_sub(measure(&record).1, Ordering::Relaxed);
+                queued_words.fetch_sub(record.words(), Ordering::Relaxed);
                 is_in_step = matches!(record, Record::Begin(_));
                 writer.record(record);
             }

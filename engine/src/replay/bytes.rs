@@ -7,6 +7,7 @@ use crate::math::{unzigzag, zigzag};
 pub(super) struct Malformed(pub(super) String);
 
 impl From<&str> for Malformed {
+    #[cold]
     fn from(problem: &str) -> Self {
         Self(problem.to_owned())
     }
@@ -30,12 +31,6 @@ pub(super) fn put(out: &mut Vec<u8>, mut value: u64) {
 #[inline]
 pub(super) fn put_signed(out: &mut Vec<u8>, value: i64) {
     put(out, zigzag(value));
-}
-
-/// The bytes with their length in front.
-pub(super) fn put_slice(out: &mut Vec<u8>, bytes: &[u8]) {
-    put(out, bytes.len() as u64);
-    out.extend(bytes);
 }
 
 /// The bytes that are still to be read.
@@ -69,10 +64,8 @@ impl<'a> Bytes<'a> {
         }
     }
 
-    pub(super) fn slice(&mut self) -> Result<Bytes<'a>, Malformed> {
-        let len = self.size()?;
-        let (slice, rest) = self.0.split_at_checked(len).ok_or("a table is unfinished")?;
-        self.0 = rest;
-        Ok(Bytes(slice))
+    #[inline]
+    pub(super) fn take(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
+        self.0.split_off(..len).ok_or_else(|| "a stream is unfinished".into())
     }
 }

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Mark, Name, Outcome, Queues, Record, Rewind, Screen, Snapshot, Traffic, Version,
-    VersionId,
+    Check, Heard, Mark, Name, Queues, Rewind, Screen, Snapshot, Traffic, Version, VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -61,31 +60,6 @@ impl Chunk {
             .chain(self.marks.iter().map(|r| r.tick))
             .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
-    }
-
-    pub(super) fn push(&mut self, record: Record) {
-        match record {
-            Record::Snapshot(snapshot) => self.snapshots.push(snapshot),
-            Record::Begin(version) => self.versions.push(version),
-            Record::Outcome(outcome) => self.finish_version(outcome),
-            Record::Check(check) => self.checks.push(check),
-            Record::Screen(screen) => self.screens.push(screen),
-            Record::Queues(queues) => self.queues.push(queues),
-            Record::Rewind(rewind) => self.rewinds.push(rewind),
-            Record::Traffic(traffic) => self.traffic.push(traffic),
-            Record::Mark(mark) => self.marks.push(mark),
-            Record::Heard(heard) => self.heard.push(heard),
-            Record::Name(name) => {
-                self.names.retain(|known| known.player != name.player);
-                self.names.push(name);
-            }
-        }
-    }
-
-    fn finish_version(&mut self, outcome: Outcome) {
-        if let Some(version) = self.versions.last_mut() {
-            version.outcome.get_or_insert(outcome);
-        }
     }
 
     /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.

@@ -20,9 +20,11 @@
 use std::io::{self, Write};
 
 use xxhash_rust::xxh3::xxh3_64;
+use zstd::zstd_safe::CCtx;
 
 use super::bytes::{put, put_signed};
-use super::{Chunk, FORMAT_VERSION, Header, Problem, codec};
+use super::codec::{Encoded, Encoder};
+use super::{Chunk, FORMAT_VERSION, Header, Problem};
 use crate::sim::Tick;
 
 const MAGIC: &[u8; 8] = b"\x89RETICK\n";
@@ -115,7 +117,8 @@ impl Head {
 /// Writes a file frame by frame.
 pub(super) struct Frames<W> {
     pub(super) out: W,
-    compressor: zstd::bulk::Compressor<'static>,
+    compressor: CCtx<'static>,
+    level: i32,
     offset: u64,
     /// The index so far, at about 9 bytes a chunk.
     index: Vec<u8>,
@@ -126,34 +129,49 @@ impl<W: Write> Frames<W> {
     pub(super) fn new(mut out: W, level: i32) -> io::Result<Self> {
         let version = [FORMAT_VERSION.to_le_bytes(), (!FORMAT_VERSION).to_le_bytes()];
         out.write_all(&[MAGIC, version.as_flattened()].concat())?;
-        let compressor = zstd::bulk::Compressor::new(level)?;
+        let compressor = CCtx::create();
         let offset = SIGNATURE_BYTES as u64;
-        Ok(Self { out, compressor, offset, index: Vec::new(), last: (Tick(0), 0) })
+        Ok(Self { out, compressor, level, offset, index: Vec::new(), last: (Tick(0), 0) })
     }
 
     pub(super) fn header(&mut self, timeline: u16, header: &Header) -> io::Result<()> {
         header.validate().map_err(io::Error::other)?;
-        self.frame(HEADER, timeline, [Tick(0); 2], &serde_json::to_vec(header)?)
+        self.frame(HEADER, timeline, [Tick(0); 2], &[serde_json::to_vec(header)?])
     }
 
     /// An empty chunk is not written.
-    pub(super) fn chunk(
-        &mut self,
-        timeline: u16,
-        header: &Header,
-        chunk: &Chunk,
-    ) -> io::Result<()> {
-        let Some(ticks) = chunk.ticks() else { return Ok(()) };
-        let bytes = codec::encode(header, chunk).map_err(io::Error::other)?;
-        self.frame(CHUNK, timeline, [*ticks.start(), *ticks.end()], &bytes)
+    pub(super) fn chunk(&mut self, timeline: u16, chunk: Encoder) -> io::Result<()> {
+        let Some(Encoded { ticks, parts }) = chunk.finish() else { return Ok(()) };
+        self.frame(CHUNK, timeline, [*ticks.start(), *ticks.end()], &parts)
+    }
+
+    /// Writes a chunk that has been read, and perhaps changed.
+    pub(super) fn copy(&mut self, timeline: u16, header: &Header, chunk: &Chunk) -> io::Result<()> {
+        self.chunk(timeline, Encoder::of(header, chunk).map_err(io::Error::other)?)
     }
 
     /// Marks the file as complete.
     pub(super) fn finish(&mut self) -> io::Result<()> {
         let (offset, index) = (self.offset, std::mem::take(&mut self.index));
-        self.frame(INDEX, 0, [Tick(0); 2], &index)?;
+        self.frame(INDEX, 0, [Tick(0); 2], &[index])?;
         self.out.write_all(&offset.to_le_bytes())?;
         self.out.flush()
+    }
+
+    /// One zstd frame. Each part ends a block, and so gets a code that suits it alone.
+    fn compress(&mut self, parts: &[Vec<u8>], expanded: usize) -> io::Result<Vec<u8>> {
+        /// A shorter part does not pay for a code of its own.
+        const MIN_BLOCK_BYTES: usize = 64;
+        let mut encoder = zstd::Encoder::with_context(Vec::new(), &mut self.compressor);
+        encoder.set_parameter(zstd::zstd_safe::CParameter::CompressionLevel(self.level))?;
+        encoder.set_pledged_src_size(Some(expanded as u64))?;
+        for part in parts {
+            encoder.write_all(part)?;
+            if part.len() >= MIN_BLOCK_BYTES {
+                encoder.flush()?;
+            }
+        }
+        encoder.finish()
     }
 
     pub(super) fn frame(
@@ -161,17 +179,18 @@ impl<W: Write> Frames<W> {
         kind: u8,
         timeline: u16,
         [first, last]: [Tick; 2],
-        bytes: &[u8],
+        parts: &[Vec<u8>],
     ) -> io::Result<()> {
-        let stored = self.compressor.compress(bytes)?;
-        if stored.len().max(bytes.len()) > max_bytes(kind) as usize {
+        let expanded = parts.iter().map(Vec::len).sum();
+        let stored = self.compress(parts, expanded)?;
+        if stored.len().max(expanded) > max_bytes(kind) as usize {
             return Err(io::Error::other("a header may have 4 MiB, and a chunk 64 MiB"));
         }
         let mut frame = Vec::with_capacity(HEAD_BYTES + stored.len());
         frame.extend(SYNC);
         frame.push(kind);
         frame.extend(timeline.to_le_bytes());
-        for field in [first.0, last.0, stored.len() as u32, bytes.len() as u32] {
+        for field in [first.0, last.0, stored.len() as u32, expanded as u32] {
             frame.extend(field.to_le_bytes());
         }
         frame.extend(xxh3_64(&stored).to_le_bytes());

@@ -12,7 +12,7 @@ use super::{
 use crate::sim::Tick;
 
 /// Packing is done once and read often.
-pub(super) const LEVEL: i32 = 15;
+pub(super) const LEVEL: i32 = 19;
 
 /// How to join the timelines of a match into one file.
 ///
@@ -72,7 +72,7 @@ impl Pack {
                 header.settings.clear();
             }
             frames.header(number, &header).map_err(unwritable)?;
-            self.copy(timeline, |chunk| frames.chunk(number, &header, chunk).map_err(unwritable))?;
+            self.copy(timeline, |chunk| frames.copy(number, &header, chunk).map_err(unwritable))?;
         }
         frames.finish().map_err(unwritable)
     }

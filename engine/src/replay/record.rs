@@ -1,7 +1,7 @@
 //! The records of what was simulated.
 //!
-//! The serde layout of the types here and in `network` is the file format. New
-//! facts go into new kinds of record, which older readers skip.
+//! Where `codec::rows` makes a row of a type here or in `network`, its serde layout is the file
+//! format. New facts go into new kinds of record, which older readers skip.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Queues, Rewind, Screen, Traffic};
 use crate::schema::{Flat, Schema};
-use crate::sim::{Commands, Event, PlayerId, Scope, Tick, Touch};
+use crate::sim::{Command, Commands, Event, PlayerId, Scope, Tick, Touch};
 
 /// Takes a machine's records as they happen. `()` discards them.
 pub trait Recorder {
@@ -55,6 +55,53 @@ pub enum Record {
     Heard(Heard),
     /// A player gave their name.
     Name(Name),
+}
+
+impl Record {
+    /// The tick that it is about. An outcome goes by its step's, and a name holds for all.
+    pub(super) fn tick(&self) -> Option<Tick> {
+        match self {
+            Self::Snapshot(Snapshot { tick, .. })
+            | Self::Begin(Version { tick, .. })
+            | Self::Check(Check { tick, .. })
+            | Self::Screen(Screen { tick, .. })
+            | Self::Queues(Queues { tick, .. })
+            | Self::Rewind(Rewind { ended: tick, .. })
+            | Self::Traffic(Traffic { tick, .. })
+            | Self::Mark(Mark { tick, .. })
+            | Self::Heard(Heard { tick, .. }) => Some(*tick),
+            Self::Outcome(_) | Self::Name(_) => None,
+        }
+    }
+
+    /// A generous count of its words, by which chunks and queues are bounded.
+    pub(super) fn words(&self) -> usize {
+        ROW_WORDS
+            + match self {
+                Self::Snapshot(r) => r.state.words().len(),
+                Self::Begin(r) => r.commands.inputs.iter().map(command_words).sum(),
+                Self::Outcome(r) => r.words(),
+                Self::Screen(r) => r.input.words().len() + 6 * r.projectiles.len(),
+                Self::Queues(r) => r.players.iter().map(|queue| 12 + queue.stragglers.len()).sum(),
+                Self::Heard(r) => event_words(&r.event),
+                Self::Check(_)
+                | Self::Rewind(_)
+                | Self::Traffic(_)
+                | Self::Mark(_)
+                | Self::Name(_) => 0,
+            }
+    }
+}
+
+/// What a record counts for, however little it holds.
+const ROW_WORDS: usize = 64;
+
+pub(super) fn command_words(command: &Command<Flat>) -> usize {
+    16 + command.input.words().len()
+}
+
+fn event_words(event: &Event<Flat>) -> usize {
+    ROW_WORDS + 6 * event.others.len() + 2 * event.what.words().len()
 }
 
 /// A state that a machine did not compute: state 0, or one that a client received.
@@ -141,6 +188,13 @@ pub struct Outcome {
     pub events: Vec<Event<Flat>>,
     /// Which entities affected each other.
     pub touches: Vec<Touch>,
+}
+
+impl Outcome {
+    pub(super) fn words(&self) -> usize {
+        let events: usize = self.events.iter().map(event_words).sum();
+        self.state.words().len() + events + 6 * self.touches.len()
+    }
 }
 
 /// A note on a moment.

@@ -66,7 +66,7 @@ impl Recovery {
                 next = next.max(Some(place.last + 1));
                 match read_chunk(&source, header, place) {
                     Ok(chunk) => {
-                        frames.chunk(number, header, &chunk).map_err(unwritable)?;
+                        frames.copy(number, header, &chunk).map_err(unwritable)?;
                         (saved.chunks, saved.last) =
                             (saved.chunks + 1, saved.last.max(Some(place.last)));
                     }

@@ -2,15 +2,17 @@
 
 use std::io::{self, Write};
 
+use super::codec::Encoder;
 use super::frame::Frames;
-use super::{Chunk, Header, Record, Recorder, Snapshot};
+use super::{Header, Name, Record, Recorder, Snapshot};
+use crate::schema::SchemaError;
 use crate::sim::Tick;
 
 const CHUNK_SECONDS: u32 = 5;
 /// A chunk ends early at this many numbers, well within what a reader will unfold.
 const CHUNK_WORDS: usize = 1 << 21;
-/// With columns of differences, higher levels gain little.
-const LEVEL: i32 = 3;
+/// The tables leave little but skewed bytes to compress, so higher levels gain next to nothing.
+const LEVEL: i32 = 1;
 
 /// Writes a timeline as it happens, a chunk at a time.
 ///
@@ -22,7 +24,9 @@ pub struct Writer<W: Write> {
     /// `None` once finished.
     frames: Option<Frames<W>>,
     error: Option<io::Error>,
-    chunk: Chunk,
+    chunk: Encoder,
+    /// Every chunk repeats them.
+    names: Vec<Name>,
     words: usize,
     /// The last tick that the chunk may hold, once it has a record.
     limit: Option<Tick>,
@@ -38,8 +42,17 @@ impl<W: Write> Writer<W> {
     pub fn new(out: W, header: Header) -> io::Result<Self> {
         let mut frames = Frames::new(out, LEVEL)?;
         frames.header(0, &header)?;
-        let (frames, chunk) = (Some(frames), Chunk::default());
-        Ok(Self { header, frames, error: None, chunk, words: 0, limit: None, snapshot: None })
+        let (frames, chunk, names) = (Some(frames), Encoder::new(&header), Vec::new());
+        Ok(Self {
+            header,
+            frames,
+            error: None,
+            chunk,
+            names,
+            words: 0,
+            limit: None,
+            snapshot: None,
+        })
     }
 
     /// The error that ended the recording, if one has.
@@ -62,14 +75,16 @@ impl<W: Write> Writer<W> {
     }
 
     pub(super) fn write_chunk(&mut self) {
-        let chunk = std::mem::take(&mut self.chunk);
+        let mut chunk = std::mem::replace(&mut self.chunk, Encoder::new(&self.header));
         if let (Some(frames), None) = (&mut self.frames, &self.error) {
-            self.error = frames.chunk(0, &self.header, &chunk).err();
+            let named = self.names.iter().try_for_each(|name| chunk.name(name));
+            self.error =
+                named.map_err(io::Error::other).and_then(|()| frames.chunk(0, chunk)).err();
         }
         (self.words, self.limit) = (0, None);
-        for name in chunk.names {
-            self.chunk.names.retain(|earlier| earlier.player.slot() != name.player.slot());
-            self.chunk.names.push(name);
+        for name in std::mem::take(&mut self.names) {
+            self.names.retain(|earlier| earlier.player.slot() != name.player.slot());
+            self.names.push(name);
         }
     }
 
@@ -77,33 +92,42 @@ impl<W: Write> Writer<W> {
         let ticks = CHUNK_SECONDS * self.header.tick_rate;
         // Screens count the time on a client whose tick stands still.
         if self.limit.is_some_and(|limit| tick > limit)
-            || self.chunk.screens.len() > ticks as usize
+            || self.chunk.screens() > ticks
             || self.words > CHUNK_WORDS
         {
             self.write_chunk();
         }
         self.limit.get_or_insert(tick + (ticks - 1));
     }
+
+    fn take(&mut self, record: Record) -> Result<(), SchemaError> {
+        record.tick().into_iter().for_each(|tick| self.make_room(tick));
+        self.words += record.words();
+        match (&record, &self.snapshot) {
+            (Record::Snapshot(snapshot), _) => self.snapshot = Some(snapshot.clone()),
+            (Record::Begin(version), Some(snapshot))
+                if version.snapshot == Some(snapshot.tick) && !self.chunk.has_snapshots() =>
+            {
+                self.chunk.record(&Record::Snapshot(snapshot.clone()))?;
+            }
+            (Record::Name(name), _) => {
+                self.names.retain(|known| known.player != name.player);
+                self.names.push(name.clone());
+                return Ok(());
+            }
+            _ => {}
+        }
+        self.chunk.record(&record)
+    }
 }
 
 impl<W: Write> Recorder for Writer<W> {
     fn record(&mut self, record: Record) {
-        if self.error.is_some() {
-            return;
+        if self.error.is_none()
+            && let Err(error) = self.take(record)
+        {
+            self.error.get_or_insert(io::Error::other(error));
         }
-        let (tick, words) = measure(&record);
-        tick.into_iter().for_each(|tick| self.make_room(tick));
-        match (&record, &self.snapshot) {
-            (Record::Snapshot(snapshot), _) => self.snapshot = Some(snapshot.clone()),
-            (Record::Begin(version), Some(snapshot))
-                if version.snapshot == Some(snapshot.tick) && self.chunk.snapshots.is_empty() =>
-            {
-                self.chunk.snapshots.push(snapshot.clone());
-            }
-            _ => {}
-        }
-        self.words += words;
-        self.chunk.push(record);
     }
 }
 
@@ -111,29 +135,4 @@ impl<W: Write> Drop for Writer<W> {
     fn drop(&mut self) {
         self.close();
     }
-}
-
-/// The tick that a record is about, and at least as many words as it unfolds to.
-/// An outcome has no tick, since it must stay in the chunk of its step; nor has a name.
-pub(super) fn measure(record: &Record) -> (Option<Tick>, usize) {
-    const ROW: usize = 64;
-    let (tick, words) = match record {
-        Record::Snapshot(r) => (Some(r.tick), r.state.words().len()),
-        Record::Begin(r) => {
-            (Some(r.tick), r.commands.inputs.iter().map(|c| 16 + c.input.words().len()).sum())
-        }
-        Record::Outcome(r) => {
-            let events: usize = r.events.iter().map(|e| ROW + e.what.words().len()).sum();
-            (None, r.state.words().len() + events + 6 * r.touches.len())
-        }
-        Record::Screen(r) => (Some(r.tick), r.input.words().len() + 6 * r.projectiles.len()),
-        Record::Queues(r) => (Some(r.tick), 8 * r.players.len()),
-        Record::Check(r) => (Some(r.tick), 0),
-        Record::Rewind(r) => (Some(r.ended), 0),
-        Record::Traffic(r) => (Some(r.tick), 0),
-        Record::Mark(r) => (Some(r.tick), 0),
-        Record::Heard(r) => (Some(r.tick), r.event.what.words().len()),
-        Record::Name(_) => (None, 0),
-    };
-    (tick, ROW + words)
 }

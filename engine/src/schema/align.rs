@@ -1,7 +1,7 @@
 //! Lines up the words of two values, so that a delta sets like against like.
 
 use super::Schema;
-use super::node::{Node, Shape};
+use super::node::{Node, Order, Shape};
 use super::words::{Cursor, Pairing, content};
 
 /// The next words of a new value, and where an old one has their counterparts.
@@ -33,7 +33,7 @@ impl Schema {
         if old.is_empty() {
             aligner.run(None, new.len());
         } else {
-            aligner.value(&self.0.root, &mut Cursor::new(old));
+            aligner.root(&self.0.root, &mut Cursor::new(old));
         }
     }
 }
@@ -50,6 +50,19 @@ impl Aligner<'_> {
             _ if len == 0 => {}
             Some(last) if last.from.map(|start| start + last.len) == from => last.len += len,
             _ => self.runs.push(Run { from, len }),
+        }
+    }
+
+    /// Often the last fields are as they were, and need not be walked.
+    fn root(&mut self, node: &Node, old: &mut Cursor<'_>) {
+        if node.width.is_some() || node.fields().is_empty() {
+            return self.value(node, old);
+        }
+        for (_, field) in node.fields() {
+            if field.width.is_none() && self.new.rest() == old.rest() {
+                return self.run(Some(old.at), old.rest().len());
+            }
+            self.value(field, old);
         }
     }
 
@@ -91,8 +104,46 @@ impl Aligner<'_> {
         }
     }
 
+    /// The quick way, for items of one width with a key of one word at most, of which few have
+    /// come or moved. If it gives up, it has changed nothing.
+    fn uniform(&mut self, node: &Node, old: &mut Cursor<'_>) -> Option<()> {
+        const MAX_SEARCHES: usize = 16;
+        let (width, key) = uniform_items(node)?;
+        let (mut new_end, mut old_end) = (self.new, *old);
+        let (items, old_items) = (&new_end.value(node).get(1..)?, &old_end.value(node).get(1..)?);
+        let (start, kept, last) = (old.at + 1, self.runs.len(), *self.runs.last()?);
+        let (mut done, mut next, mut searches) = (0, 0, 0);
+        while done < items.len() {
+            let (rest, old_rest) = (&items[done..], &old_items[next..]);
+            let pairs = rest.chunks_exact(width).zip(old_rest.chunks_exact(width));
+            let alike = width * pairs.take_while(|(a, b)| key.is_none_or(|k| a[k] == b[k])).count();
+            self.run(Some(start + next), alike);
+            (done, next) = (done + alike, next + alike);
+            let (Some(key), Some(item)) = (key, items.get(done..done + width)) else { break };
+            searches += 1;
+            if searches > MAX_SEARCHES {
+                self.runs.truncate(kept - 1);
+                self.runs.push(last);
+                return None;
+            }
+            match old_items.chunks_exact(width).position(|old| old[key] == item[key]) {
+                Some(found) => next = found * width,
+                None => {
+                    self.run(None, width);
+                    done += width;
+                }
+            }
+        }
+        self.run(None, items.len() - done);
+        (self.new, *old) = (new_end, old_end);
+        Some(())
+    }
+
     fn collection(&mut self, node: &Node, old: &mut Cursor<'_>) {
         self.run(Some(old.at), 1);
+        if self.uniform(node, old).is_some() {
+            return;
+        }
         let (mut old_item, mut new_items) = (*old, self.new);
         let mut pairing = Pairing::new(old.items(node));
         for item in new_items.items(node) {
@@ -110,4 +161,21 @@ impl Aligner<'_> {
         }
         self.new = new_items;
     }
+}
+
+/// The width of a collection's items and where in each its key is, if they have one.
+fn uniform_items(node: &Node) -> Option<(usize, Option<usize>)> {
+    let (width, key) = match &node.shape {
+        Shape::List { item, order: Order::Position } => (item.width?, None),
+        Shape::List { item, order } => {
+            let (before, [(_, id), ..]) = item.fields().split_at_checked(order.id()?)? else {
+                return None;
+            };
+            let offset = before.iter().map(|(_, field)| field.width).sum::<Option<usize>>()?;
+            (item.width.filter(|_| id.width == Some(1))?, Some(offset))
+        }
+        Shape::Map { key, value } if key.width == Some(1) => (1 + value.width?, Some(0)),
+        _ => return None,
+    };
+    (width > 0).then_some((width, key))
 }

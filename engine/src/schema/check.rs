@@ -22,17 +22,20 @@ struct Checker<'a> {
 impl Checker<'_> {
     #[inline]
     fn value(&mut self, node: &Node) -> Option<()> {
-        self.budget = self.budget.checked_sub(1)?;
-        match node.shape {
-            Shape::Scalar(scalar) => is_in_range(scalar, self.cursor.word()).then_some(())?,
-            _ => self.compound(node)?,
-        }
-        (!self.cursor.is_past_end()).then_some(())
+        let (Some(bounds), Some(width)) = (&node.bounds, node.width) else {
+            self.budget = self.budget.checked_sub(1)?;
+            return self.compound(node).filter(|()| !self.cursor.is_past_end());
+        };
+        self.budget = self.budget.checked_sub(node.size)?;
+        let words = self.cursor.take(width);
+        (words.len() == width && bounds.iter().all(|&(at, most)| words[at] as u64 <= most))
+            .then_some(())
     }
 
     fn compound(&mut self, node: &Node) -> Option<()> {
         match &node.shape {
-            Shape::Unit | Shape::Scalar(_) => {}
+            Shape::Unit => {}
+            &Shape::Scalar(scalar) => is_in_range(scalar, self.cursor.word()).then_some(())?,
             Shape::I128 | Shape::U128 => self.cursor.at += 2,
             Shape::Text | Shape::Bytes => {
                 let length = self.length(MAX_BYTES)?;
@@ -65,14 +68,7 @@ impl Checker<'_> {
     }
 }
 
-/// A schema does not know the width of an integer: restoring finds one that is too large.
-#[inline]
 fn is_in_range(scalar: Scalar, word: i64) -> bool {
-    match scalar {
-        Scalar::Bool => word == 0 || word == 1,
-        Scalar::Angle => u16::try_from(word).is_ok(),
-        Scalar::F32 | Scalar::Player => u32::try_from(word).is_ok(),
-        Scalar::Char => u32::try_from(word).is_ok_and(|code| char::from_u32(code).is_some()),
-        _ => true,
-    }
+    scalar.most().is_none_or(|most| word as u64 <= most)
+        && (scalar != Scalar::Char || char::from_u32(word as u32).is_some())
 }

@@ -6,7 +6,7 @@ use serde::ser::{self, Serializer};
 use super::node::{Name, Node, Shape};
 use super::path::Segment;
 use super::words::{Cursor, push_bytes, sort_items};
-use super::{MAX_WORDS, SchemaError, Value, dynamic};
+use super::{MAX_WORDS, SchemaError, Value, dynamic, plain};
 
 type Done<T = ()> = Result<T, SchemaError>;
 
@@ -57,7 +57,7 @@ impl<'a> Flattener<'a> {
     fn items(self) -> Items<'a> {
         let start = self.out.len();
         self.out.push(0);
-        Items { node: self.node, out: self.out, start, count: 0, key_start: 0 }
+        Items { node: self.node, out: self.out, start, count: 0, key_start: 0, plain_width: None }
     }
 }
 
@@ -66,14 +66,33 @@ fn same(known: &str, name: &str) -> bool {
     std::ptr::eq(known, name) || known == name
 }
 
+/// A serialiser's methods for single numbers, which hand their word to the method `$put`.
 macro_rules! scalars {
-    ($($method:ident($value:ident: $type:ty) => $word:expr,)+) => {$(
+    ($put:ident) => {
+        super::flatten::scalars! { $put:
+            serialize_bool(v: bool) => v.into(),
+            serialize_i8(v: i8) => v.into(),
+            serialize_i16(v: i16) => v.into(),
+            serialize_i32(v: i32) => v.into(),
+            serialize_i64(v: i64) => v,
+            serialize_u8(v: u8) => v.into(),
+            serialize_u16(v: u16) => v.into(),
+            serialize_u32(v: u32) => v.into(),
+            serialize_u64(v: u64) => v as i64,
+            serialize_f32(v: f32) => v.to_bits().into(),
+            serialize_f64(v: f64) => v.to_bits() as i64,
+            serialize_char(v: char) => u32::from(v).into(),
+        }
+    };
+    ($put:ident: $($method:ident($value:ident: $type:ty) => $word:expr,)+) => {$(
         #[inline]
         fn $method(self, $value: $type) -> Done {
-            self.scalar($word)
+            self.$put($word)
         }
     )+};
 }
+
+pub(super) use scalars;
 
 impl<'a> Serializer for Flattener<'a> {
     type Ok = ();
@@ -86,20 +105,7 @@ impl<'a> Serializer for Flattener<'a> {
     type SerializeStruct = Fields<'a>;
     type SerializeStructVariant = Fields<'a>;
 
-    scalars! {
-        serialize_bool(v: bool) => v.into(),
-        serialize_i8(v: i8) => v.into(),
-        serialize_i16(v: i16) => v.into(),
-        serialize_i32(v: i32) => v.into(),
-        serialize_i64(v: i64) => v,
-        serialize_u8(v: u8) => v.into(),
-        serialize_u16(v: u16) => v.into(),
-        serialize_u32(v: u32) => v.into(),
-        serialize_u64(v: u64) => v as i64,
-        serialize_f32(v: f32) => v.to_bits().into(),
-        serialize_f64(v: f64) => v.to_bits() as i64,
-        serialize_char(v: char) => u32::from(v).into(),
-    }
+    scalars!(scalar);
 
     fn serialize_i128(self, value: i128) -> Done {
         self.serialize_u128(value as u128)
@@ -227,15 +233,22 @@ struct Items<'a> {
     count: usize,
     /// Where a map's latest key is.
     key_start: usize,
+    /// The items' width, from the second on and for as long as they prove [`plain`].
+    plain_width: Option<usize>,
 }
 
 impl Items<'_> {
     #[inline]
     fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        if self.plain_width.is_some_and(|width| plain::flatten(value, width, self.out)) {
+            self.count += 1;
+            return Ok(());
+        }
         let (Shape::List { item, .. } | Shape::Map { value: item, .. }) = &self.node.shape else {
             return Err(mismatch("a list"));
         };
         flatten(item, value, self.out).map_err(|error| error.inside(self.segment()))?;
+        self.plain_width = item.width.filter(|_| self.count == 0);
         self.count += 1;
         Ok(())
     }
@@ -383,7 +396,7 @@ macro_rules! fields {
             type Ok = ();
             type Error = SchemaError;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 let node = self.next(name)?;
                 flatten(node, value, self.out).map_err(|error| error.in_field(name))

@@ -36,6 +36,7 @@ mod node;
 mod nudge;
 mod path;
 mod placeholder;
+mod plain;
 mod restore;
 mod splice;
 #[cfg(test)]
@@ -46,6 +47,7 @@ mod value;
 mod walk;
 mod words;
 
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -187,9 +189,14 @@ impl Schema {
     /// If the value is not of this schema's type, refuses to be serialised, or
     /// has over 2²⁰ numbers.
     pub fn flatten<T: Serialize + ?Sized>(&self, value: &T) -> Result<Flat, SchemaError> {
-        let mut words = Vec::with_capacity(self.0.root.width.unwrap_or(512));
-        self.flatten_into(value, &mut words)?;
-        Ok(Flat::from(words))
+        thread_local! {
+            /// Spares each call an allocation, since the length is not known beforehand.
+            static SCRATCH: Cell<Vec<i64>> = const { Cell::new(Vec::new()) };
+        }
+        let mut words = SCRATCH.take();
+        let flat = self.flatten_into(value, &mut words).map(|()| Flat::from(&words[..]));
+        SCRATCH.set(words);
+        flat
     }
 
     pub(crate) fn flatten_into<T: Serialize + ?Sized>(
@@ -228,6 +235,10 @@ impl Schema {
     /// Unfolds numbers into a tree, without the type's code.
     pub fn value(&self, flat: &Flat) -> Value {
         Value::read(&self.0.root, &mut Cursor::new(flat.words()))
+    }
+
+    pub(crate) fn is_enum(&self) -> bool {
+        matches!(self.0.root.shape, Shape::Enum(_))
     }
 
     /// The position of a variant in the enum at `path`.

@@ -37,6 +37,10 @@ pub(super) struct Node {
     /// The number of nodes in this subtree. Set by [`Node::measure`].
     #[serde(skip)]
     pub(super) size: usize,
+    /// If it has a width, and bounds alone decide whether words are a value of it: the position and
+    /// the most of each word that has one. Set by [`Node::measure`], on the outermost such nodes.
+    #[serde(skip)]
+    pub(super) bounds: Option<Vec<(usize, u64)>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,6 +120,17 @@ pub(super) enum Scalar {
 impl Scalar {
     pub(super) const FX: Self = Self::Fixed { signed: true, fraction_bits: 16 };
 
+    /// The greatest word, for the kinds that have one. A schema does not know the width of
+    /// an integer: restoring finds one that is too large.
+    pub(super) fn most(self) -> Option<u64> {
+        match self {
+            Self::Bool => Some(1),
+            Self::Angle => Some(u16::MAX.into()),
+            Self::F32 | Self::Player | Self::Char => Some(u32::MAX.into()),
+            _ => None,
+        }
+    }
+
     /// The engine's own numbers announce themselves by their serde name.
     pub(super) fn of_newtype(name: &str) -> Option<Self> {
         match name {
@@ -130,7 +145,7 @@ impl Scalar {
 
 impl From<Shape> for Node {
     fn from(shape: Shape) -> Self {
-        Self { shape, width: None, number: 0, size: 0 }
+        Self { shape, width: None, number: 0, size: 0, bounds: None }
     }
 }
 
@@ -255,6 +270,25 @@ impl Node {
             }
             _ => None,
         };
+        self.bounds = self.width.and_then(|_| self.gather_bounds());
         Ok(())
+    }
+
+    fn gather_bounds(&mut self) -> Option<Vec<(usize, u64)>> {
+        let most = |most: u64| Some(vec![(0, most)]);
+        match &self.shape {
+            Shape::Scalar(Scalar::Char) => None,
+            Shape::Scalar(scalar) => scalar.most().map_or(Some(Vec::new()), most),
+            Shape::Enum(variants) => most((variants.len() as u64).checked_sub(1)?),
+            _ => {
+                let (children, mut all, mut at) = (self.children_mut(), Vec::new(), 0);
+                children.iter().try_for_each(|child| child.bounds.as_ref().map(drop))?;
+                for child in children {
+                    all.extend(child.bounds.take()?.iter().map(|&(word, most)| (at + word, most)));
+                    at += child.width?;
+                }
+                Some(all)
+            }
+        }
     }
 }

@@ -46,6 +46,11 @@ impl<'a> Cursor<'a> {
         self.words.get(start..self.at.min(self.words.len())).unwrap_or(&[])
     }
 
+    #[inline]
+    pub(super) fn rest(&self) -> &'a [i64] {
+        self.words.get(self.at..).unwrap_or(&[])
+    }
+
     pub(super) fn is_past_end(&self) -> bool {
         self.at > self.words.len()
     }

@@ -67,6 +67,7 @@ pub trait Blend {
 macro_rules! blend_by_lerp {
     ($($type:ty),+) => {$(
         impl Blend for $type {
+            #[inline]
             fn blend(&self, to: &Self, fraction: Fx) -> Self {
                 self.lerp(*to, fraction)
             }
@@ -128,6 +129,9 @@ impl<S> Default for Past<S> {
 
 impl<S> Past<S> {
     pub(crate) fn insert(&mut self, tick: Tick, state: S) {
+        if self.0.back().is_none_or(|(newest, _)| *newest < tick) {
+            return self.0.push_back((tick, state));
+        }
         match self.0.binary_search_by_key(&tick, |(tick, _)| *tick) {
             Ok(position) => self.0[position].1 = state,
             Err(position) => self.0.insert(position, (tick, state)),
@@ -139,7 +143,12 @@ impl<S> Past<S> {
     }
 
     pub(crate) fn get(&self, tick: Tick) -> Option<&S> {
-        let position = self.0.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?;
+        // A server has every tick, so there the distance from the oldest is the position.
+        let distance = tick.since(self.0.front()?.0) as usize;
+        let position = match self.0.get(distance) {
+            Some((found, _)) if *found == tick => distance,
+            _ => self.0.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?,
+        };
         Some(&self.0[position].1)
     }
 

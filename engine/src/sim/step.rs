@@ -44,6 +44,17 @@ impl<'a, G: Simulation> Step<'a, G> {
         step.output
     }
 
+    /// Runs the step that gives `tick` over the whole of `state`, with no past to rewind to.
+    /// It is for a loop that keeps its own states, such as one on ggrs.
+    pub fn alone(
+        game: &G,
+        state: &mut G::State,
+        tick: Tick,
+        commands: &Commands<G::Input>,
+    ) -> Output<G::Event> {
+        Step::run(game, state, tick, commands, &Scope::All, &Past::default())
+    }
+
     /// The tick that this step gives.
     pub fn tick(&self) -> Tick {
         self.tick

@@ -1,19 +1,21 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION…]`, with the sections
-//! `recording`, `server` and `scaling`.
+//! `sizes`, `record`, `verify`, `sync-test`, `server` and `scaling`.
 
 mod recording;
 mod scaling;
 mod server;
+mod sync_test;
 
 use std::time::{Duration, Instant};
 
 use retick::lab::Scenario;
 
 const PLAYERS: [u8; 2] = [8, 64];
-/// Of so many runs the quickest counts, since noise only ever adds time.
+/// Of at least so many runs, for at least so long, the quickest counts: noise only ever adds time.
 const RUNS: usize = 5;
+const RACE: Duration = Duration::from_secs(3);
 
 fn scenario(players: u8, seconds: u32) -> Scenario {
     format!("players = {players}\nseconds = {seconds}\nrtt = 100\njitter = 10\nloss = 2")
@@ -29,7 +31,9 @@ fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 
 /// The best time of each of two, which take turns so that both meet the same noise.
 fn race(mut one: impl FnMut() -> Duration, mut other: impl FnMut() -> Duration) -> [Duration; 2] {
-    (0..RUNS).fold([Duration::MAX; 2], |[a, b], _| [a.min(one()), b.min(other())])
+    let start = Instant::now();
+    let runs = (0..).take_while(|&run| run < RUNS || start.elapsed() < RACE);
+    runs.fold([Duration::MAX; 2], |[a, b], _| [a.min(one()), b.min(other())])
 }
 
 fn heading(title: &str) {
@@ -38,7 +42,7 @@ fn heading(title: &str) {
 
 fn row(title: &str, [ours, baseline]: [f64; 2], unit: &str) {
     println!(
-        "  {title:<42}{ours:>11.1} {unit:<2}{baseline:>11.1} {unit:<2}{:>9.2}",
+        "  {title:<42}{ours:>11.1} {unit:<2}{baseline:>11.1} {unit:<2}{:>9.3}",
         ours / baseline
     );
 }
@@ -55,8 +59,11 @@ fn main() {
     let wants = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
     for players in PLAYERS {
         heading(&format!("{players} players"));
-        if wants("recording") {
-            recording::measure(players);
+        let mut recorded = None;
+        for (section, measure) in recording::SECTIONS {
+            if wants(section) {
+                measure(recorded.get_or_insert_with(|| recording::Match::play(players)));
+            }
         }
         if wants("server") {
             server::measure(players);

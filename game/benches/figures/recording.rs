@@ -59,28 +59,41 @@ fn baseline(ticks: &[Played]) -> Vec<u8> {
     stream.finish().unwrap()
 }
 
-/// Flattens each tick's inputs, events and state, and writes them with all the server's diagnostics.
-fn record(header: &Header, ticks: &[Played], chunks: Vec<Chunk>) -> Vec<u8> {
-    let (mut writer, mut ticks) = (Writer::new(Vec::new(), header.clone()).unwrap(), ticks.iter());
-    for chunk in chunks {
-        chunk.snapshots.into_iter().for_each(|snapshot| writer.record(Record::Snapshot(snapshot)));
-        for (mut version, tick) in chunk.versions.into_iter().zip(ticks.by_ref()) {
-            for (command, input) in version.commands.inputs.iter_mut().zip(&tick.inputs) {
-                command.input = header.input.flatten(input).unwrap();
-            }
-            let mut outcome = version.outcome.take().unwrap();
-            outcome.state = header.state.flatten(&tick.state).unwrap();
-            for (event, what) in outcome.events.iter_mut().zip(&tick.events) {
-                event.what = header.event.flatten(what).unwrap();
-            }
-            writer.record(Record::Begin(version));
-            writer.record(Record::Outcome(outcome));
-        }
-        chunk.queues.into_iter().for_each(|queues| writer.record(Record::Queues(queues)));
-        chunk.rewinds.into_iter().for_each(|rewind| writer.record(Record::Rewind(rewind)));
-        chunk.traffic.into_iter().for_each(|traffic| writer.record(Record::Traffic(traffic)));
+/// The server's records without the game's events, its touches or the network's diagnostics.
+fn without_extras(mut chunk: Chunk) -> Chunk {
+    for outcome in chunk.versions.iter_mut().flat_map(|version| &mut version.outcome) {
+        (outcome.events, outcome.touches) = Default::default();
     }
-    writer.finish().unwrap()
+    (chunk.queues, chunk.rewinds, chunk.traffic) = Default::default();
+    chunk
+}
+
+/// Flattens each tick's inputs, events and state afresh, and writes them with the other records.
+fn record(header: &Header, ticks: &[Played], chunks: &[Chunk]) -> Duration {
+    let (mut writer, mut ticks) = (Writer::new(Vec::new(), header.clone()).unwrap(), ticks.iter());
+    // Copied a chunk at a time, and outside the timing, so that the records are in the cache as a server's are.
+    let write = |chunk: Chunk| {
+        timed(|| {
+            chunk.snapshots.into_iter().for_each(|first| writer.record(Record::Snapshot(first)));
+            for (mut version, tick) in chunk.versions.into_iter().zip(ticks.by_ref()) {
+                for (command, input) in version.commands.inputs.iter_mut().zip(&tick.inputs) {
+                    command.input = header.input.flatten(input).unwrap();
+                }
+                let mut outcome = version.outcome.take().unwrap();
+                outcome.state = header.state.flatten(&tick.state).unwrap();
+                for (event, what) in outcome.events.iter_mut().zip(&tick.events) {
+                    event.what = header.event.flatten(what).unwrap();
+                }
+                writer.record(Record::Begin(version));
+                writer.record(Record::Outcome(outcome));
+            }
+            chunk.queues.into_iter().for_each(|queues| writer.record(Record::Queues(queues)));
+            chunk.rewinds.into_iter().for_each(|rewind| writer.record(Record::Rewind(rewind)));
+            chunk.traffic.into_iter().for_each(|traffic| writer.record(Record::Traffic(traffic)));
+        })
+    };
+    let time: Duration = chunks.iter().cloned().map(write).map(|(time, ())| time).sum();
+    time + timed(|| writer.finish().unwrap()).0
 }
 
 fn step_alone(players: u8, ticks: &[Played]) -> Duration {
@@ -90,38 +103,72 @@ fn step_alone(players: u8, ticks: &[Played]) -> Duration {
     time
 }
 
-fn sizes(replay: &Replay, baseline_bytes: usize) {
-    let kilobytes = |bytes: f64| [bytes / 1e3, baseline_bytes as f64 / 1e3];
-    let mut shared = Vec::new();
-    Pack::new().share().write(replay, &mut shared).unwrap();
-    row("size of a shared replay", kilobytes(shared.len() as f64), "kB");
-    let (server, clients) = replay.timelines().split_first().unwrap();
-    row("size of the server's replay", kilobytes(server.file_bytes() as f64), "kB");
-    let total: u64 = clients.iter().map(|client| client.file_bytes()).sum();
-    row("mean size of a client's replay", kilobytes(total as f64 / clients.len() as f64), "kB");
+/// A match of bots, and its server's records.
+pub(crate) struct Match {
+    players: u8,
+    replay: Replay,
+    chunks: Vec<Chunk>,
+    ticks: Vec<Played>,
 }
 
-pub(crate) fn measure(players: u8) {
-    let seconds = if players > 8 { 20 } else { 60 };
-    let replay = shrine::bot_match(&scenario(players, seconds)).record().unwrap();
-    let (server, header) = (&replay.timelines()[0], replay.header());
-    let chunks: Vec<_> = server.chunks().map(Result::unwrap).collect();
-    let ticks = typed(header, &chunks);
-    println!("  ({seconds} seconds)");
-    sizes(&replay, baseline(&ticks).len());
+type Section = (&'static str, fn(&Match));
 
-    let ours = || {
-        let chunks = chunks.clone();
-        timed(|| record(header, &ticks, chunks)).0
-    };
-    let times = race(ours, || timed(|| baseline(&ticks)).0);
-    row("recording a tick", micros_a_tick(times, ticks.len()), "µs");
+pub(crate) const SECTIONS: [Section; 4] = [
+    ("sizes", Match::sizes),
+    ("record", Match::record),
+    ("verify", Match::verify),
+    ("sync-test", Match::sync_test),
+];
 
-    let verify = || {
-        let (time, verified) = timed(|| analysis::verify::<Shrine>(server).unwrap());
-        assert_eq!((verified.steps, verified.mismatch), (ticks.len() as u64, None));
-        time
-    };
-    let times = race(verify, || step_alone(players, &ticks));
-    row("verifying a tick, against stepping alone", micros_a_tick(times, ticks.len()), "µs");
+impl Match {
+    pub(crate) fn play(players: u8) -> Self {
+        let seconds = if players > 8 { 20 } else { 60 };
+        println!("  ({seconds} seconds)");
+        let replay = shrine::bot_match(&scenario(players, seconds)).record().unwrap();
+        let chunks: Vec<_> = replay.timelines()[0].chunks().map(Result::unwrap).collect();
+        Self { players, ticks: typed(replay.header(), &chunks), chunks, replay }
+    }
+
+    fn sizes(&self) {
+        let baseline_bytes = baseline(&self.ticks).len();
+        let kilobytes = |bytes: f64| [bytes / 1e3, baseline_bytes as f64 / 1e3];
+        let mut shared = Vec::new();
+        Pack::new().share().write(&self.replay, &mut shared).unwrap();
+        row("size of a shared replay", kilobytes(shared.len() as f64), "kB");
+        let (server, clients) = self.replay.timelines().split_first().unwrap();
+        row("size of the server's replay", kilobytes(server.file_bytes() as f64), "kB");
+        let total: u64 = clients.iter().map(|client| client.file_bytes()).sum();
+        row("mean size of a client's replay", kilobytes(total as f64 / clients.len() as f64), "kB");
+    }
+
+    fn record(&self) {
+        let bare: Vec<_> = self.chunks.iter().cloned().map(without_extras).collect();
+        let titles = ["recording a server's tick", "  its commands and state alone"];
+        for (title, chunks) in titles.into_iter().zip([&self.chunks, &bare]) {
+            let ours = || record(self.replay.header(), &self.ticks, chunks);
+            let times = race(ours, || timed(|| baseline(&self.ticks)).0);
+            row(title, micros_a_tick(times, self.ticks.len()), "µs");
+        }
+    }
+
+    fn verify(&self) {
+        let verify = || {
+            let server = &self.replay.timelines()[0];
+            let (time, verified) = timed(|| analysis::verify::<Shrine>(server).unwrap());
+            assert_eq!((verified.steps, verified.mismatch), (self.ticks.len() as u64, None));
+            time
+        };
+        let times = race(verify, || step_alone(self.players, &self.ticks));
+        row(
+            "verifying a tick, against stepping alone",
+            micros_a_tick(times, self.ticks.len()),
+            "µs",
+        );
+    }
+
+    fn sync_test(&self) {
+        let inputs = self.ticks.iter().map(|tick| tick.inputs.clone());
+        let full = inputs.filter(|inputs| inputs.len() == usize::from(self.players));
+        crate::sync_test::measure(self.players, &full.collect::<Vec<_>>());
+    }
 }

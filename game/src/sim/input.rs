@@ -1,7 +1,9 @@
 //! What a player does.
 
-use retick::math::{Angle, Vec2};
+use retick::math::{Angle, Fx, Vec2};
 use serde::{Deserialize, Serialize};
+
+const SQRT_HALF: Fx = Fx::from_bits(46_341);
 
 /// The keys and the mouse during one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +28,7 @@ impl Input {
     /// The way that the keys point: a unit vector, or zero.
     pub fn heading(&self) -> Vec2 {
         let axis = |less: bool, more: bool| i32::from(more) - i32::from(less);
-        Vec2::from_ints(axis(self.left, self.right), axis(self.up, self.down))
-            .normalized()
-            .unwrap_or_default()
+        let (x, y) = (axis(self.left, self.right), axis(self.up, self.down));
+        Vec2::from_ints(x, y) * if x * y == 0 { Fx::ONE } else { SQRT_HALF }
     }
 }

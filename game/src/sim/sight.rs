@@ -25,11 +25,11 @@ impl Sight {
         };
         let enemy = |p: &Player| seen.entity(|state| state.player(p.id), |p| p.life);
         let boulder = |b: &Boulder| seen.entity(|state| state.boulder(b.id), |b| b.life);
-        Self {
-            view,
-            enemies: seen.from.players.iter().filter(is_target).filter_map(enemy).collect(),
-            boulders: seen.from.boulders.iter().filter_map(boulder).collect(),
-        }
+        let mut enemies = Vec::with_capacity(seen.from.players.len() / 2);
+        enemies.extend(seen.from.players.iter().filter(is_target).filter_map(enemy));
+        let mut boulders = Vec::with_capacity(seen.from.boulders.len());
+        boulders.extend(seen.from.boulders.iter().filter_map(boulder));
+        Self { view, enemies, boulders }
     }
 
     pub(super) fn enemy_nearest(&self, point: Vec2) -> Option<&Player> {

@@ -60,12 +60,20 @@ impl State {
 
     /// The boulder with this id.
     pub fn boulder(&self, id: u8) -> Option<&Boulder> {
-        let index = self.boulders.binary_search_by_key(&id, |boulder| boulder.id).ok()?;
-        Some(&self.boulders[index])
+        Some(&self.boulders[find(&self.boulders, id, (id, |boulder| boulder.id))?])
     }
 
     pub(super) fn position_of(&self, id: PlayerId) -> Option<usize> {
-        self.players.binary_search_by_key(&id, |player| player.id).ok()
+        find(&self.players, id.slot(), (id, |player| player.id))
+    }
+}
+
+/// Where the item with `id` is in a sorted list. Unless some are missing, that is its `usual` place.
+#[inline]
+fn find<T, K: Ord>(list: &[T], usual: u8, (id, id_of): (K, impl Fn(&T) -> K)) -> Option<usize> {
+    match list.get(usize::from(usual)) {
+        Some(item) if id_of(item) == id => Some(usual.into()),
+        _ => list.binary_search_by_key(&id, id_of).ok(),
     }
 }
 

@@ -1,0 +1,206 @@
+//! Makes records of the rows again, and trusts none of them.
+
+use std::collections::BTreeMap;
+
+use super::Kind;
+use super::echo::Context;
+use super::rows::{self, OutcomeRow, Row, Stored, VersionRow, narrow};
+use crate::replay::bytes::Malformed;
+use crate::replay::header::MAX_TEXT_BYTES;
+use crate::replay::record::command_words;
+use crate::replay::table::{Budget, Folded, Key, read_tables};
+use crate::replay::{Chunk, Header, Heard, Millis, Name, Outcome, Queues, Version};
+use crate::schema::{Flat, Schema};
+use crate::sim::{Command, Commands, Event, PlayerId, Tick};
+
+/// How many numbers a chunk may unfold to.
+const MAX_CHUNK_WORDS: usize = 1 << 24;
+
+type Read<T> = Result<T, Malformed>;
+
+struct Tables<'a> {
+    header: &'a Header,
+    tables: BTreeMap<Key, Folded>,
+    budget: Budget,
+}
+
+pub(in crate::replay) fn decode(header: &Header, bytes: &[u8]) -> Read<Chunk> {
+    let mut budget = Budget(MAX_CHUNK_WORDS);
+    let mut tables = Tables { header, tables: read_tables(bytes, &mut budget)?, budget };
+    let (versions, models) = tables.versions()?;
+    let mut chunk = Chunk {
+        snapshots: tables.rows()?,
+        versions,
+        checks: tables.rows()?,
+        screens: tables.rows()?,
+        queues: tables.queues()?,
+        rewinds: tables.rows()?,
+        traffic: tables.rows()?,
+        marks: tables.rows()?,
+        heard: tables.heard()?,
+        names: tables.rows()?,
+    };
+    for snapshot in &mut chunk.snapshots {
+        snapshot.state = checked(&header.state, tables.next(Kind::SnapshotStates, 0)?)?;
+    }
+    validate(header, &chunk)?;
+    tables.attach_outcomes(&mut chunk, &models)?;
+    Ok(chunk)
+}
+
+fn checked(schema: &Schema, words: &[i64]) -> Read<Flat> {
+    schema.check(words)?;
+    Ok(Flat::from(words))
+}
+
+fn restore<T: Row>(words: &[i64]) -> Read<T> {
+    T::schema().check(words)?;
+    Ok(T::schema().restore_words(words)?)
+}
+
+impl Tables<'_> {
+    /// The next row of one series.
+    fn next(&mut self, kind: Kind, series: u8) -> Read<&[i64]> {
+        self.tables.get_mut(&kind.series(series)).ok_or("a table is missing")?.next_row()
+    }
+
+    fn each<T>(
+        &mut self,
+        kind: Kind,
+        mut convert: impl FnMut(&mut Self, &[i64]) -> Read<T>,
+    ) -> Read<Vec<T>> {
+        let mut table = self.tables.remove(&kind.series(0)).unwrap_or_default();
+        let mut all = Vec::with_capacity(table.len());
+        while table.len() > 0 {
+            all.push(convert(self, table.next_row()?)?);
+        }
+        Ok(all)
+    }
+
+    fn rows<T: Row>(&mut self) -> Read<Vec<T>> {
+        self.each(T::KIND, |_, row| restore(row))
+    }
+
+    /// The versions without their outcomes, and for each the one whose commands it shares.
+    fn versions(&mut self) -> Read<(Vec<Version>, Vec<Option<usize>>)> {
+        let (mut versions, mut models) = (Vec::<Version>::new(), Vec::new());
+        for row in self.rows::<VersionRow>()? {
+            let VersionRow { id, tick, parent, snapshot, scope, leaves, joins, idle, .. } = row;
+            let model = (row.like > 0).then(|| versions.len().checked_sub(row.like as usize));
+            let model =
+                model.map(|model| model.ok_or("a step repeats a missing one")).transpose()?;
+            let inputs = match model.map(|model| &versions[model].commands.inputs) {
+                Some(inputs) => {
+                    self.budget.spend(inputs.iter().map(command_words).sum())?;
+                    inputs.clone()
+                }
+                None => self.commands(&row.players)?,
+            };
+            let commands = Commands { leaves, joins, inputs, idle };
+            versions.push(Version { id, tick, parent, snapshot, scope, commands, outcome: None });
+            models.push(model);
+        }
+        Ok((versions, models))
+    }
+
+    fn commands(&mut self, players: &[PlayerId]) -> Read<Vec<Command<Flat>>> {
+        let mut commands = Vec::with_capacity(players.len().min(256));
+        for &player in players {
+            let command = rows::command(player, self.next(Kind::Commands, player.slot())?);
+            let command = command.ok_or("a command is out of range")?;
+            self.header.input.check(command.input.words())?;
+            commands.push(command);
+        }
+        Ok(commands)
+    }
+
+    fn queues(&mut self) -> Read<Vec<Queues>> {
+        const BAD: &str = "a queue is out of range";
+        self.each(Kind::Queues, |tables, row| {
+            let (&[tick, at], ids) = row.split_first_chunk().ok_or(BAD)?;
+            let mut players = Vec::with_capacity(ids.len().min(256));
+            for &id in ids {
+                let player = rows::player(id).ok_or(BAD)?;
+                let row = tables.next(Kind::PlayerQueues, player.slot())?;
+                players.push(rows::queue(player, row).ok_or(BAD)?);
+            }
+            Ok(Queues { tick: Tick(narrow(tick).ok_or(BAD)?), at: Millis(at as u64), players })
+        })
+    }
+
+    /// Each event's outcome or tick, and the series that has its body.
+    fn event_list(&mut self, kind: Kind) -> Read<Vec<(u32, u8)>> {
+        self.each(kind, |_, row| {
+            let entry =
+                row.first_chunk().and_then(|&[when, series]| narrow(when).zip(narrow(series)));
+            entry.ok_or_else(|| "an event is out of range".into())
+        })
+    }
+
+    fn event(&mut self, bodies: Kind, series: u8, context: &Context<'_>) -> Read<Event<Flat>> {
+        let event: Event<Flat> = restore(&context.decode(self.next(bodies, series)?)?)?;
+        self.header.event.check(event.what.words())?;
+        Ok(event)
+    }
+
+    fn heard(&mut self) -> Read<Vec<Heard>> {
+        let (list, context) = (self.event_list(Kind::Heard)?, Context::new(&[], &[]));
+        let heard = |(tick, series)| {
+            Ok(Heard { tick: Tick(tick), event: self.event(Kind::HeardBodies, series, &context)? })
+        };
+        list.into_iter().map(heard).collect()
+    }
+
+    fn attach_outcomes(&mut self, chunk: &mut Chunk, models: &[Option<usize>]) -> Read<()> {
+        let (schema, mut earlier) = (&self.header.state, Flat::default());
+        let mut list = self.event_list(Kind::Events)?.into_iter().peekable();
+        for (number, row) in (0..).zip(self.rows::<OutcomeRow>()?) {
+            let position = row.version as usize;
+            let version = chunk.versions.get(position).ok_or("an outcome has no step")?;
+            if row.stored == Stored::Repeat {
+                let model =
+                    models[position].and_then(|model| chunk.versions[model].outcome.as_ref());
+                let model = model.ok_or("an outcome repeats a missing one")?;
+                self.budget.spend(model.words())?;
+                chunk.versions[position].outcome = Some(model.clone());
+                continue;
+            }
+            let mut state = checked(schema, self.next(Kind::OutcomeStates, 0)?)?;
+            if row.stored == Stored::Overlay {
+                let base = version.snapshot.and_then(|tick| chunk.snapshot(tick));
+                let base = base.ok_or("a prediction has no snapshot")?;
+                self.budget.spend(base.words().len())?;
+                state = schema.complete(&state, base, &version.scope);
+                schema.check(state.words())?;
+            }
+            let (context, mut events) = (Context::new(state.words(), earlier.words()), Vec::new());
+            while let Some((_, series)) = list.next_if(|&(outcome, _)| outcome == number) {
+                events.push(self.event(Kind::EventBodies, series, &context)?);
+            }
+            earlier = state.clone();
+            chunk.versions[position].outcome =
+                Some(Outcome { state, events, touches: row.touches });
+        }
+        list.next().map_or(Ok(()), |_| Err("an event has no step".into()))
+    }
+}
+
+/// What the rest of the engine relies on, beyond each row's shape.
+fn validate(header: &Header, chunk: &Chunk) -> Read<()> {
+    for screen in &chunk.screens {
+        header.input.check(screen.input.words())?;
+    }
+    if !chunk.snapshots.is_sorted_by(|a, b| a.tick < b.tick)
+        || !chunk.checks.is_sorted_by(|a, b| a.tick < b.tick)
+        || !chunk.versions.is_sorted_by(|a, b| a.id < b.id)
+    {
+        return Err("its records are out of order".into());
+    }
+    if chunk.marks.iter().any(|mark| mark.text.len() > MAX_TEXT_BYTES) {
+        return Err(Malformed(format!("a bookmark may have {MAX_TEXT_BYTES} bytes")));
+    }
+    if chunk.names.iter().any(|name| name.text.len() > Name::MAX_BYTES) {
+        return Err(Malformed(format!("a player's name may have {} bytes", Name::MAX_BYTES)));
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Rows of numbers, stored as columns of their changes.
+//!
+//! A column follows one field of one entity from the row where it is born to
+//! the row where it is gone, however the lists around it shift. Most columns
+//! never change and most others change at a steady rate, so all that is kept of
+//! one is its first value and its turns: the rows in which its rate changes.
+//!
+//! All the tables of a chunk share one set of streams, so that like is
+//! compressed with like. None needs a schema to be read.
+
+mod column;
+mod fold;
+mod layout;
+mod streams;
+#[cfg(test)]
+mod tests;
+mod unfold;
+
+pub(super) use fold::{Table, TableWriter};
+pub(super) use unfold::{Folded, read_tables};
+
+use super::bytes::Malformed;
+
+/// Which table of a chunk: its kind of row, and which of that kind's series.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    pub(super) kind: u64,
+    pub(super) series: u64,
+}
+
+/// What a chunk may still unfold to, in words. It stops a small file from filling the memory.
+pub(super) struct Budget(pub(super) usize);
+
+impl Budget {
+    pub(super) fn spend(&mut self, words: usize) -> Result<(), Malformed> {
+        self.0 = self.0.checked_sub(words).ok_or("it unfolds to more than a chunk may hold")?;
+        Ok(())
+    }
+}
+
+/// One word of the latest row.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    value: i64,
+    /// Its difference from the row before.
+    rate: i64,
+    column: u32,
+}
+
+/// From this row on, a column changes by `rate` a row.
+#[derive(Clone, Copy, Default)]
+struct Turn {
+    column: u32,
+    row: u32,
+    rate: i64,
+}
+
+/// Appends `turns` to `sorted` in the order of a key below `keys`, by a stable counting sort.
+/// Returns where each key's turns end.
+fn sort_into(
+    sorted: &mut Vec<Turn>,
+    turns: &[Turn],
+    keys: usize,
+    key: impl Fn(&Turn) -> u32,
+) -> Vec<usize> {
+    let mut next = vec![0; keys];
+    turns.iter().for_each(|turn| next[key(turn) as usize] += 1);
+    let end = next.iter_mut().fold(sorted.len(), |at, count| at + std::mem::replace(count, at));
+    sorted.resize(end, Turn::default());
+    for turn in turns {
+        let at = &mut next[key(turn) as usize];
+        sorted[*at] = *turn;
+        *at += 1;
+    }
+    next
+}

@@ -1,0 +1,235 @@
+//! The streams that a chunk's tables share, and the code for their numbers.
+//!
+//! A number is a token of one byte, which zstd compresses well, and the low
+//! bits that the token leaves open, which nothing would. A token holds the
+//! number's length and its three leading bits, or says that a large number has
+//! come up lately: a bullet's velocity is also its position's rate.
+
+use crate::math::{unzigzag, zigzag};
+use crate::replay::bytes::{Bytes, Malformed, put};
+
+const STREAMS: usize = 8;
+/// A token holds so many leading bits.
+const LEADING_BITS: u32 = 3;
+/// The token of a number that is too long for the others. Its length follows in 6 bits.
+const LONG: u8 = 108;
+/// From this token on, a number is one of the recent ones, and a bit follows for its sign.
+const RECENT: u8 = 112;
+/// Added to the token of a change that is not in the very next row.
+const AFTER_GAP: u8 = 128;
+/// The least magnitude that is worth remembering.
+const LARGE: u64 = 256;
+
+/// The length of a number in bits.
+#[inline]
+pub(super) const fn length(number: u64) -> u32 {
+    u64::BITS - number.leading_zeros()
+}
+
+/// How large a column's numbers have been lately. It lets one token suit columns of any size.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scale(u64);
+
+impl Scale {
+    /// How many low bits are taken for noise.
+    #[inline]
+    fn noise(self) -> u32 {
+        length(self.0).saturating_sub(5)
+    }
+
+    #[inline]
+    fn learn(&mut self, number: i64) {
+        self.0 = (self.0 / 4).saturating_add(zigzag(number));
+    }
+}
+
+/// The magnitudes of the latest large numbers, the latest first.
+#[derive(Default)]
+struct Recent([u64; 16]);
+
+impl Recent {
+    /// Puts a magnitude in front, and says where it was.
+    #[inline]
+    fn promote(&mut self, magnitude: u64) -> Option<usize> {
+        let mut carried = magnitude;
+        self.0.iter_mut().position(|place| {
+            std::mem::swap(place, &mut carried);
+            carried == magnitude
+        })
+    }
+}
+
+/// Which stream a token goes to.
+#[derive(Clone, Copy)]
+pub(super) enum Tokens {
+    /// Of first values, and of the change of a column that has only one.
+    Births,
+    Changes,
+}
+
+#[derive(Default)]
+pub(super) struct Sink {
+    pub(super) edited_rows: Vec<u8>,
+    pub(super) edits: Vec<u8>,
+    pub(super) edit_places: Vec<u8>,
+    pub(super) heads: Vec<u8>,
+    gaps: Vec<u8>,
+    tokens: [Vec<u8>; 2],
+    bits: Vec<u8>,
+    /// The bits that do not yet fill four bytes, and how many they are.
+    pending: (u64, u32),
+    recent: Recent,
+}
+
+impl Sink {
+    /// Writes a number, `gap` rows later than the next.
+    #[inline]
+    pub(super) fn number(&mut self, to: Tokens, scale: &mut Scale, gap: u32, number: i64) {
+        let (magnitude, folded) = (number.unsigned_abs(), zigzag(number));
+        let open = scale.noise().max(length(folded).saturating_sub(LEADING_BITS));
+        let plain = 4 * u64::from(open - scale.noise()) + (folded >> open);
+        let token = match (magnitude >= LARGE).then(|| self.recent.promote(magnitude)).flatten() {
+            Some(position) => {
+                self.bits((number < 0).into(), 1);
+                RECENT + position as u8
+            }
+            None if plain < u64::from(LONG) => {
+                self.bits(folded, open);
+                plain as u8
+            }
+            None => {
+                self.bits(u64::from(length(folded) - 1), 6);
+                self.bits(folded, length(folded) - 1);
+                LONG
+            }
+        };
+        self.tokens[to as usize].push(if gap > 0 { token + AFTER_GAP } else { token });
+        if gap > 0 {
+            put(&mut self.gaps, gap.into());
+        }
+        scale.learn(number);
+    }
+
+    /// The low `count` bits of `value`, fewer than 64.
+    #[inline]
+    fn bits(&mut self, value: u64, count: u32) {
+        if count > 32 {
+            self.short_bits(value, 32);
+            self.short_bits(value >> 32, count - 32);
+        } else {
+            self.short_bits(value, count);
+        }
+    }
+
+    #[inline]
+    fn short_bits(&mut self, value: u64, count: u32) {
+        let (bits, held) = self.pending;
+        let (bits, held) = (bits | (value & ((1 << count) - 1)) << held, held + count);
+        self.pending = (bits, held);
+        if held >= 32 {
+            self.bits.extend((bits as u32).to_le_bytes());
+            self.pending = (bits >> 32, held - 32);
+        }
+    }
+
+    /// The chunk's bytes, in parts that compress best each by itself: the streams' lengths, then the streams.
+    pub(super) fn finish(mut self) -> Vec<Vec<u8>> {
+        let (last, held) = self.pending;
+        self.bits.extend(&last.to_le_bytes()[..held.div_ceil(8) as usize]);
+        let Self { edited_rows, edits, edit_places, heads, gaps, bits, .. } = self;
+        let [births, changes] = self.tokens;
+        let streams: [_; STREAMS] =
+            [edited_rows, edits, edit_places, heads, gaps, births, changes, bits];
+        let mut lengths = Vec::new();
+        streams.iter().for_each(|stream| put(&mut lengths, stream.len() as u64));
+        [lengths].into_iter().chain(streams).collect()
+    }
+}
+
+pub(super) struct Source<'a> {
+    pub(super) edited_rows: Bytes<'a>,
+    pub(super) edits: Bytes<'a>,
+    pub(super) edit_places: Bytes<'a>,
+    pub(super) heads: Bytes<'a>,
+    gaps: Bytes<'a>,
+    tokens: [Bytes<'a>; 2],
+    bits: Bytes<'a>,
+    /// The bits that are fetched and not yet used, and how many they are.
+    pending: (u64, u32),
+    recent: Recent,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(chunk: &'a [u8]) -> Result<Self, Malformed> {
+        let mut rest = Bytes(chunk);
+        let lengths = (0..STREAMS).map(|_| rest.size()).collect::<Result<Vec<_>, _>>()?;
+        let mut lengths = lengths.into_iter();
+        let mut next = || rest.take(lengths.next().unwrap_or(0)).map(Bytes);
+        Ok(Self {
+            edited_rows: next()?,
+            edits: next()?,
+            edit_places: next()?,
+            heads: next()?,
+            gaps: next()?,
+            tokens: [next()?, next()?],
+            bits: next()?,
+            pending: (0, 0),
+            recent: Recent::default(),
+        })
+    }
+
+    /// A gap and a number.
+    #[inline]
+    pub(super) fn number(
+        &mut self,
+        from: Tokens,
+        scale: &mut Scale,
+    ) -> Result<(usize, i64), Malformed> {
+        let token = self.tokens[from as usize].take(1)?[0];
+        let gap = if token >= AFTER_GAP { self.gaps.size()? } else { 0 };
+        let number = match token % AFTER_GAP {
+            plain @ ..LONG => {
+                let extra = (plain / 4).saturating_sub(1);
+                let open = scale.noise() + u32::from(extra);
+                if open >= u64::BITS {
+                    return Err("a number is too long".into());
+                }
+                unzigzag(u64::from(plain - 4 * extra) << open | self.bits(open)?)
+            }
+            LONG => {
+                let open = self.bits(6)? as u32;
+                unzigzag(1 << open | self.bits(open)?)
+            }
+            recent @ RECENT.. => {
+                let magnitude = self.recent.0[usize::from(recent - RECENT)] as i64;
+                if self.bits(1)? == 1 { magnitude.wrapping_neg() } else { magnitude }
+            }
+            _ => return Err("a number has an unknown token".into()),
+        };
+        if number.unsigned_abs() >= LARGE {
+            self.recent.promote(number.unsigned_abs());
+        }
+        scale.learn(number);
+        Ok((gap, number))
+    }
+
+    #[inline]
+    fn bits(&mut self, count: u32) -> Result<u64, Malformed> {
+        if count > 32 {
+            return Ok(self.short_bits(32)? | self.short_bits(count - 32)? << 32);
+        }
+        self.short_bits(count)
+    }
+
+    #[inline]
+    fn short_bits(&mut self, count: u32) -> Result<u64, Malformed> {
+        let (mut bits, mut held) = self.pending;
+        if held < count {
+            for &byte in self.bits.take(self.bits.0.len().min(4))? {
+                (bits, held) = (bits | u64::from(byte) << held, held + 8);
+            }
+        }
+        self.pending = (bits >> count, held.checked_sub(count).ok_or("a stream is unfinished")?);
+        Ok(bits & ((1 << count) - 1))
+    }
+}
