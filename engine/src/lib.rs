@@ -24,7 +24,7 @@
 //!
 //! ```
 //! use retick::lab::{Lab, Scenario};
-//! use retick::net::Frame;
+//! use retick::sim::Frame;
 //! use retick::{Hints, Networked, PlayerId, Simulation, Step, analysis};
 //! use serde::{Deserialize, Serialize};
 //!

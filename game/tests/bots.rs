@@ -32,7 +32,7 @@ impl Match {
     }
 
     fn commands(&mut self) -> Commands<Input> {
-        let (game, tick) = (self.runner.game(), self.runner.tick());
+        let (game, tick) = (self.runner.game(), self.runner.current_tick());
         let view = ViewTime::at(tick - (self.screens.len() as u32 - 1));
         let incoming = game.projectiles(&self.screens[0]);
         let mut commands = Commands::default();
@@ -256,11 +256,11 @@ fn a_prediction_differs_from_the_server_only_with_evidence() {
             (state.player(me).copied(), state.bullets, state.boulders)
         };
         let (ours, theirs) = (predicted(client.state()), predicted(server.runner.state()));
-        assert!(disturbed || ours == theirs, "tick {}: {ours:?} {theirs:?}", client.tick());
+        assert!(disturbed || ours == theirs, "tick {}: {ours:?} {theirs:?}", client.current_tick());
         excused += u32::from(ours != theirs);
 
         // A bullet in flight needs no excuse: whatever else happens, it goes the same way.
-        for test in guess.shots.iter().filter(|test| test.shot.input().0 + 1 < client.tick().0) {
+        for test in guess.shots.iter().filter(|test| test.shot.input().0 + 1 < client.current_tick().0) {
             let same = truth.shots.iter().find(|other| other.shot == test.shot).unwrap();
             assert_eq!((same.path, same.result.struck()), (test.path, test.result.struck()));
             strikes += u32::from(test.result.struck());

@@ -205,9 +205,9 @@ fn shrine_passes_the_determinism_check_and_the_sync_test() {
 
     let (mut test, mut bullets) = (SyncTest::<Shrine>::new(game.clone(), 4, 7).unwrap(), 0);
     for _ in 0..1200 {
-        let inputs = [0, 1, 2, 3].map(|slot| play(test.state().1, PlayerId::new(slot)));
+        let inputs = [0, 1, 2, 3].map(|slot| play(test.state(), PlayerId::new(slot)));
         test.tick(&inputs, &mut ()).unwrap();
-        bullets += test.state().1.bullets.len();
+        bullets += test.state().bullets.len();
     }
     assert!(bullets > 0);
 }

@@ -1,9 +1,8 @@
 //! A player for the lab, who sees only what their own client draws.
 
 use retick::PlayerId;
-use retick::lab::Pilot;
 use retick::math::{Angle, Fx, Rng};
-use retick::net::Frame;
+use retick::sim::{Frame, Pilot};
 
 use super::game::{Keys, Yard};
 

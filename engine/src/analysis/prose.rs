@@ -54,9 +54,14 @@ impl Display for Field {
 impl Display for Desync {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "Desync on tick {}: {}.", self.tick, figure(self.fields.first()))?;
+        let is_predicted = matches!(self.suspect(), Peer::Client(_));
         f.write_str(match self.inputs_equal {
             _ if self.tick.0 == 0 => " The machines differed before their first step.",
             _ if !self.starts_equal => " It began earlier, on a tick that the files do not hold.",
+            true if is_predicted => {
+                " The predicted entities began equal and had equal inputs. So the step is not \
+                 deterministic, or it read something unpredicted without a `touch`."
+            }
             true => " The step began from equal states and had equal inputs, so the fault lies in it.",
             false => " The machines applied different inputs, though each took its own for the true ones.",
         })?;

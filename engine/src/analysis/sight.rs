@@ -104,7 +104,7 @@ impl Track {
 
     pub(super) fn seen(&mut self, view: ViewTime) -> Result<Option<Flat>, ReplayError> {
         let ends = self.truth(view.from)?.zip(self.truth(view.to)?);
-        Ok(ends.map(|(from, to)| self.timeline().header().state.blend(&from, &to, view.blend())))
+        Ok(ends.map(|(from, to)| self.timeline().header().state.blend(&from, &to, view.weight())))
     }
 
     /// The true world at `moment`, in ticks, blended from the states within a second of it.

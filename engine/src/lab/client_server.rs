@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::link::{Clock, InFlight, Link};
 use super::plan::{ClientPlan, Exit, Fault, Span};
-use super::{Files, Lab, LabError, Pilot};
+use super::{Files, Lab, LabError};
 use crate::math::Rng;
 use crate::net::{Client, Server};
 use crate::replay::{Peer, Writer};
-use crate::sim::{Networked, PlayerId};
+use crate::sim::{Networked, Pilot, PlayerId};
 
 /// One client's stay: before it joins, while it plays, and after.
 struct Stay<'a, G: Networked, W: Write> {
@@ -76,7 +76,7 @@ pub(super) fn play<G: Networked, W: Write>(
     let (in_flight, fired) = (InFlight::new(), Vec::new());
     let mut this = Match { lab, files, server, writer, stays, in_flight, fired };
 
-    while this.server.state().0.0 < scenario.ticks() {
+    while this.server.current_tick().0 < scenario.ticks() {
         let server_due = Span::after(&scenario.server_stalls, this.server.next_tick());
         let acts = this.stays.iter().enumerate().filter_map(|(i, stay)| Some((stay.next?, i)));
         let act = acts.min().filter(|((time, _), _)| *time <= server_due);

@@ -28,25 +28,10 @@ pub(crate) use detour::Detour;
 pub use options::MatchOption;
 pub use scenario::{Scenario, ScenarioError};
 
-use crate::net::{Effect, Frame, NetError};
+use crate::net::NetError;
 use crate::replay::{EXTENSION, Header, MatchId, Peer, Replay, ReplayError, Writer, shown};
 use crate::schema::{Hints, Schema};
-use crate::sim::{Networked, PlayerId, Tamper};
-
-/// Plays one player. A closure of the game and the frame is one too.
-pub trait Pilot<G: Networked> {
-    /// The next input, given what the screen shows.
-    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input;
-
-    /// An effect starts or is withdrawn on that screen.
-    fn notice(&mut self, _effect: Effect<G::Event>) {}
-}
-
-impl<G: Networked, F: FnMut(&G, &Frame<G>) -> G::Input> Pilot<G> for F {
-    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
-        self(game, frame)
-    }
-}
+use crate::sim::{Networked, Pilot, PlayerId, Tamper};
 
 /// Why a match could not be played or recorded.
 #[derive(Debug, thiserror::Error)]

@@ -8,11 +8,11 @@ use ggrs::{GgrsError, Message, NonBlockingSocket};
 
 use super::link::{Clock, InFlight, Link};
 use super::plan::{ClientPlan, Exit, Fault, Span};
-use super::{Files, Lab, LabError, Pilot, Scenario};
+use super::{Files, Lab, LabError, Scenario};
 use crate::math::Rng;
 use crate::p2p::{P2pError, Seats, Session, Settings, Status};
 use crate::replay::{Peer, Record, Recorder, Writer};
-use crate::sim::{Networked, Tick};
+use crate::sim::{Networked, Pilot, Tick};
 
 /// A machine's socket. Its address is its position: the players, then the spectators.
 #[derive(Clone, Default)]

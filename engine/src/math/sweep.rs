@@ -14,6 +14,7 @@ use super::{Circle, Fx, Segment, Vec2};
 
 /// When and how a moving circle first touches an obstacle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Contact {
     /// The fraction of the motion, from 0 to 1, rounded down by less than 1 ε.
     pub time: Fx,

@@ -163,8 +163,17 @@ impl Mul<i32> for Vec2 {
     }
 }
 
+impl Div<i32> for Vec2 {
+    type Output = Self;
+    #[inline]
+    fn div(self, divisor: i32) -> Self {
+        Self::new(self.x / divisor, self.y / divisor)
+    }
+}
+
 assign_form!(Vec2, AddAssign<Vec2>, add_assign, +);
 assign_form!(Vec2, SubAssign<Vec2>, sub_assign, -);
 assign_form!(Vec2, MulAssign<Fx>, mul_assign, *);
 assign_form!(Vec2, DivAssign<Fx>, div_assign, /);
+assign_form!(Vec2, DivAssign<i32>, div_assign, /);
 assign_form!(Vec2, MulAssign<i32>, mul_assign, *);

@@ -18,9 +18,11 @@ pub enum NetError {
     Full,
     /// One input does not fit in a datagram.
     #[error("an input is larger than a datagram of {} bytes", super::MAX_DATAGRAM_BYTES)]
+    #[non_exhaustive]
     InputTooLarge,
     /// One state does not fit in a snapshot's datagrams.
     #[error("a snapshot is larger than {} datagrams", super::wire::MAX_PARTS)]
+    #[non_exhaustive]
     SnapshotTooLarge,
 }
 

@@ -13,8 +13,8 @@
 //! that nothing disturbs is never corrected.
 
 mod client;
-mod effect;
 mod error;
+mod playlist;
 mod server;
 mod settings;
 mod shot_log;
@@ -23,11 +23,10 @@ mod tests;
 mod ticker;
 mod wire;
 
-pub use client::{Client, Frame};
-pub use effect::Effect;
-#[cfg(feature = "ggrs")]
-pub(crate) use effect::Playlist;
+pub use client::Client;
 pub use error::NetError;
+#[cfg(feature = "ggrs")]
+pub(crate) use playlist::Playlist;
 pub use server::Server;
 pub(crate) use settings::BadSetting;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};

@@ -20,6 +20,7 @@ pub enum P2pError {
     Schema(#[from] SchemaError),
     /// One input is too large for ggrs, whose inputs have a fixed size.
     #[error("an input is larger than {} bytes", super::input::CAPACITY)]
+    #[non_exhaustive]
     InputTooLarge,
     /// Another machine is set up for another match.
     #[error("cannot play with {peer}: {why}")]

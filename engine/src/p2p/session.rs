@@ -16,9 +16,9 @@ use super::message::Hello;
 use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
-use crate::net::{Effect, Frame, Ticker};
+use crate::net::Ticker;
 use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Traffic};
-use crate::sim::{Networked, PlayerId, Simulation, Tamper, Tick, ViewTime};
+use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, ViewTime};
 
 /// What a [`Session`] is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,11 @@ pub enum Status {
 #[non_exhaustive]
 pub enum Notice {
     /// A machine fell silent, here or for another peer. A player then leaves.
-    TimedOut(Peer),
+    #[non_exhaustive]
+    TimedOut {
+        /// Which.
+        peer: Peer,
+    },
     /// A player is out of the match, from the same tick on every machine that goes on.
     #[non_exhaustive]
     Left {
@@ -96,7 +100,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         game: impl Into<Arc<G>>,
         settings: Settings,
         seats: Seats<A>,
-        socket: impl NonBlockingSocket<A> + 'static,
+        socket: impl NonBlockingSocket<A> + Send + 'static,
     ) -> Result<Self, P2pError> {
         settings.validate()?;
         seats.validate()?;
@@ -158,7 +162,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
             self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
         }
-        self.notices.extend(self.mesh.lost.drain(..).map(Notice::TimedOut));
+        self.notices.extend(self.mesh.lost.drain(..).map(|peer| Notice::TimedOut { peer }));
         Ok(())
     }
 
@@ -288,9 +292,14 @@ impl<G: Simulation, A: Address> Session<G, A> {
         self.mesh.names().find(|(named, _)| *named == player).map(|(_, name)| name)
     }
 
-    /// The present state, as predicted, and its tick.
-    pub fn state(&self) -> (Tick, &G::State) {
-        (self.machine.journal.tick(), &self.machine.state)
+    /// The present state, as predicted.
+    pub fn state(&self) -> &G::State {
+        &self.machine.state
+    }
+
+    /// The tick of that state.
+    pub fn current_tick(&self) -> Tick {
+        self.machine.journal.tick()
     }
 
     /// The last tick that no rollback can change.
@@ -317,7 +326,8 @@ impl<G: Networked, A: Address> Session<G, A> {
     /// The present state in the form that a client gives it, so that one window
     /// or one bot serves both. A spectator looks over player 0's shoulder.
     pub fn frame(&self) -> Frame<G> {
-        let ((tick, state), me) = (self.state(), self.me.player().unwrap_or_default());
+        let (tick, state) = (self.current_tick(), self.state());
+        let me = self.me.player().unwrap_or_default();
         let mut projectiles = self.game().projectiles(state);
         projectiles.retain(|projectile| projectile.shot.owner() != me);
         Frame { state: state.clone(), me, tick, view: ViewTime::at(tick), projectiles }

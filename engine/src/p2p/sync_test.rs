@@ -84,8 +84,13 @@ impl<G: Simulation> SyncTest<G> {
         Some(P2pError::Unrepeatable { tick, field: Box::new(field) })
     }
 
-    /// The present state and its tick.
-    pub fn state(&self) -> (Tick, &G::State) {
-        (self.machine.journal.tick(), &self.machine.state)
+    /// The present state.
+    pub fn state(&self) -> &G::State {
+        &self.machine.state
+    }
+
+    /// The tick of that state.
+    pub fn current_tick(&self) -> Tick {
+        self.machine.journal.tick()
     }
 }

@@ -21,6 +21,18 @@ impl Recorder for () {
     fn record(&mut self, _: Record) {}
 }
 
+impl<R: Recorder + ?Sized> Recorder for &mut R {
+    fn record(&mut self, record: Record) {
+        (**self).record(record);
+    }
+}
+
+impl<R: Recorder + ?Sized> Recorder for Box<R> {
+    fn record(&mut self, record: Record) {
+        (**self).record(record);
+    }
+}
+
 impl<R: Recorder> Recorder for Option<R> {
     fn record(&mut self, record: Record) {
         if let Some(recorder) = self {

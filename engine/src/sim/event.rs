@@ -11,7 +11,7 @@ pub struct EventId {
     /// What it happened to.
     pub subject: Entity,
     /// Tells the subject's events apart.
-    pub key: u32,
+    pub key: u64,
 }
 
 /// Something that happened in a step.

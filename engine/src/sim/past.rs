@@ -35,7 +35,7 @@ impl ViewTime {
     }
 
     /// The fraction as a number from 0 up to 1.
-    pub const fn blend(self) -> Fx {
+    pub const fn weight(self) -> Fx {
         Fx::from_bits((self.fraction as i32) << 8)
     }
 
@@ -162,6 +162,6 @@ impl<S> Past<S> {
     }
 
     pub(crate) fn seen(&self, view: ViewTime) -> Option<Seen<'_, S>> {
-        Some(Seen { from: self.get(view.from)?, to: self.get(view.to)?, fraction: view.blend() })
+        Some(Seen { from: self.get(view.from)?, to: self.get(view.to)?, fraction: view.weight() })
     }
 }

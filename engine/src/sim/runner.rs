@@ -43,7 +43,7 @@ impl<G: Simulation> Runner<G> {
     }
 
     /// The tick of the current state.
-    pub fn tick(&self) -> Tick {
+    pub fn current_tick(&self) -> Tick {
         self.tick
     }
 

@@ -88,7 +88,7 @@ impl<'a, G: Simulation> Step<'a, G> {
     pub fn emit(
         &mut self,
         subject: impl Into<Entity>,
-        key: u32,
+        key: u64,
         what: G::Event,
     ) -> &mut Event<G::Event> {
         let id = EventId { subject: subject.into(), key };

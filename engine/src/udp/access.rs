@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use renetcode::{ConnectToken, NETCODE_KEY_BYTES};
 
-use super::{PROTOCOL_VERSION, UdpError, random_u64, unix_time};
+use super::{PROTOCOL_VERSION, TokenFault, UdpError, random_u64, unix_time};
 use crate::sim::Simulation;
 
 /// The server that every token names. A token is bound to a key and not to an address, which a
@@ -83,10 +83,10 @@ impl Token {
     /// to ignore it.
     pub(super) fn redeem<G: Simulation>(self, now: Duration) -> Result<ConnectToken, UdpError> {
         if self.0.protocol_id != protocol_id::<G>() {
-            return Err(UdpError::BadToken("was issued for another game or version"));
+            return Err(UdpError::BadToken(TokenFault::OtherGame));
         }
         if self.0.expire_timestamp <= now.as_secs() {
-            return Err(UdpError::BadToken("has expired"));
+            return Err(UdpError::BadToken(TokenFault::Expired));
         }
         Ok(*self.0)
     }
@@ -115,7 +115,7 @@ impl FromStr for Token {
         let is_sound = |token: &ConnectToken| {
             token.server_addresses[0].is_some() && token.create_timestamp <= token.expire_timestamp
         };
-        let token = token.filter(is_sound).ok_or(UdpError::BadToken("is damaged or incomplete"))?;
+        let token = token.filter(is_sound).ok_or(UdpError::BadToken(TokenFault::Damaged))?;
         Ok(Self(Box::new(token)))
     }
 }

@@ -6,9 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::lab::Pilot;
 use crate::net::{Client, NetError, Server};
-use crate::sim::{Networked, PlayerId};
+use crate::sim::{Networked, Pilot, PlayerId};
 
 type Pilots<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
 

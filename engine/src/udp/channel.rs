@@ -7,7 +7,7 @@ use std::time::Instant;
 use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
 
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES, Up};
-use super::{FAREWELL_COPIES, UdpError};
+use super::{FAREWELL_COPIES, TokenFault, UdpError};
 
 /// After so many datagrams a tick that is due goes first.
 const MAX_READS: usize = 512;
@@ -60,7 +60,7 @@ impl Channel {
     pub(super) fn open(socket: Socket, connect_token: ConnectToken) -> Result<Self, UdpError> {
         let authentication = ClientAuthentication::Secure { connect_token };
         let netcode = NetcodeClient::new(Default::default(), authentication)
-            .map_err(|_| UdpError::BadToken("is damaged or incomplete"))?;
+            .map_err(|_| UdpError::BadToken(TokenFault::Damaged))?;
         Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), farewell: None })
     }
 
@@ -97,7 +97,9 @@ impl Channel {
             (Some(Farewell::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
                 UdpError::Full
             }
-            (_, Some(DisconnectReason::ConnectTokenExpired)) => UdpError::BadToken("has expired"),
+            (_, Some(DisconnectReason::ConnectTokenExpired)) => {
+                UdpError::BadToken(TokenFault::Expired)
+            }
             _ => UdpError::Dropped,
         })
     }

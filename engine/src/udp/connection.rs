@@ -6,10 +6,10 @@ use super::channel::Channel;
 use super::message::{Down, Up};
 use super::roster::Roster;
 use super::{POLL_INTERVAL, UdpError, bots, unix_time};
-use crate::lab::{Detour, Pilot};
-use crate::net::{Client, Effect, Frame, NetError, Ticket};
+use crate::lab::Detour;
+use crate::net::{Client, NetError, Ticket};
 use crate::replay::{Header, Recorder};
-use crate::sim::{Networked, PlayerId};
+use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
 
 /// A [`Client`] that has joined a server over UDP. A [`Connector`](super::Connector) makes one.
 ///

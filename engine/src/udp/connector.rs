@@ -10,7 +10,7 @@ use super::channel::{Channel, Socket};
 use super::message::{Down, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
-use super::{Connection, Key, POLL_INTERVAL, Token, UdpError, random_u64};
+use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, random_u64};
 use crate::lab::{Detour, Scenario};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
@@ -65,7 +65,7 @@ impl Connector {
 
     /// Once joined, adds the delay, jitter, loss, duplicates, outages and clock drift that
     /// `scenario` has for its first client to those of the real network.
-    pub fn network(self, scenario: &Scenario) -> Self {
+    pub fn simulate_link(self, scenario: &Scenario) -> Self {
         Self { network: Some(scenario.clone()), ..self }
     }
 
@@ -114,7 +114,7 @@ impl Connector {
             (Some(token), true) => token.clone(),
             (None, true) => return Err(UdpError::TokenNeeded),
             (Some(_), false) => {
-                return Err(UdpError::BadToken("is for a private server, and this one is open"));
+                return Err(UdpError::BadToken(TokenFault::OpenServer));
             }
         };
         let mut channel = Channel::open(socket, token.redeem::<G>(card.clock())?)?;
@@ -122,9 +122,9 @@ impl Connector {
             .insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))
         {
             // It answered the probe, and meets a token that it does not accept with silence.
-            Err(UdpError::NoAnswer(_)) if card.is_private => Err(UdpError::BadToken(
-                "was not accepted: it has been used before, or was issued with another key",
-            )),
+            Err(UdpError::NoAnswer(_)) if card.is_private => {
+                Err(UdpError::BadToken(TokenFault::Refused))
+            }
             result => result.map(|()| channel),
         }
     }

@@ -46,13 +46,14 @@ pub enum UdpError {
     },
     /// The versions agree, but the game's types or the engine's protocol do not.
     #[error("the server has another build of the game, whose data does not fit this one")]
+    #[non_exhaustive]
     OtherBuild,
     /// The server is private, and the client has no token.
     #[error("the server is private, and joining it takes a token")]
     TokenNeeded,
     /// The token is of no use here, for this reason.
     #[error("the token {0}")]
-    BadToken(&'static str),
+    BadToken(TokenFault),
     /// A text is not a key.
     #[error("a key is 64 hex digits, not all of them 0")]
     BadKey,
@@ -61,6 +62,7 @@ pub enum UdpError {
     Full,
     /// The game's rules and map are too large to send.
     #[error("the game's rules are larger than {} bytes", super::rules::MAX_BYTES)]
+    #[non_exhaustive]
     RulesTooLarge,
     /// The server has ended the match.
     #[error("the server ended the match")]
@@ -74,6 +76,27 @@ pub enum UdpError {
     /// The server or the client failed.
     #[error(transparent)]
     Net(#[from] NetError),
+}
+
+/// Why a token is of no use. It prints as the rest of a sentence about the token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TokenFault {
+    /// Its text or its contents are not a token's.
+    #[error("is damaged or incomplete")]
+    Damaged,
+    /// Its lifetime is over.
+    #[error("has expired")]
+    Expired,
+    /// It names another game, or another version of this one.
+    #[error("was issued for another game or version")]
+    OtherGame,
+    /// The server has no key, and a client with a token does not settle for that.
+    #[error("is for a private server, and this one is open")]
+    OpenServer,
+    /// The server met it with silence.
+    #[error("was not accepted: it has been used before, or was issued with another key")]
+    Refused,
 }
 
 impl UdpError {

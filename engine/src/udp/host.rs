@@ -13,10 +13,9 @@ use super::message::{self, Down, Farewell, Up};
 use super::roster::Roster;
 use super::rules::Offer;
 use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
-use crate::lab::Pilot;
 use crate::net::{Server, Settings, Ticket};
 use crate::replay::{Header, MatchId, Recorder};
-use crate::sim::{Networked, PlayerId};
+use crate::sim::{Networked, Pilot, PlayerId};
 
 /// Connections beyond the seats, for those who are joining or are to be told that it is full.
 const SPARE_CONNECTIONS: usize = 32;
@@ -34,20 +33,34 @@ const MAX_NOTICES: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// A client at this address took a seat.
-    Joined(PlayerId, SocketAddr),
+    /// A client took a seat.
+    #[non_exhaustive]
+    Joined {
+        /// Whom it plays.
+        player: PlayerId,
+        /// Where it is.
+        address: SocketAddr,
+    },
     /// A player said goodbye.
-    Left(PlayerId),
+    #[non_exhaustive]
+    Left {
+        /// Who.
+        player: PlayerId,
+    },
     /// A player fell silent, and lost their seat.
-    TimedOut(PlayerId),
+    #[non_exhaustive]
+    TimedOut {
+        /// Who.
+        player: PlayerId,
+    },
 }
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Joined(player, address) => write!(f, "client{player} joined from {address}"),
-            Self::Left(player) => write!(f, "client{player} left"),
-            Self::TimedOut(player) => write!(f, "client{player} timed out"),
+            Self::Joined { player, address } => write!(f, "client{player} joined from {address}"),
+            Self::Left { player } => write!(f, "client{player} left"),
+            Self::TimedOut { player } => write!(f, "client{player} timed out"),
         }
     }
 }
@@ -174,7 +187,7 @@ impl<G: Networked> Host<G> {
             Arrival::Disconnected => {
                 if let Some(player) = self.guests.remove(&id).and_then(|guest| guest.player()) {
                     self.server.remove(player);
-                    self.announce(Notice::Left(player));
+                    self.announce(Notice::Left { player });
                 }
             }
         }
@@ -208,7 +221,7 @@ impl<G: Networked> Host<G> {
         let Some(guest) = self.guests.get_mut(&id) else { return };
         self.bots.give_way(&mut self.server);
         let Ok(ticket) = self.server.admit(None) else { return self.dismiss(id, Farewell::Full) };
-        let notice = Notice::Joined(ticket.player, guest.address);
+        let notice = Notice::Joined { player: ticket.player, address: guest.address };
         self.roster.add(ticket.player, name);
         guest.ticket = Some(ticket.clone());
         self.gate.send(id, &Down::Seat(ticket));
@@ -236,7 +249,7 @@ impl<G: Networked> Host<G> {
     }
 
     fn send_names(&mut self) {
-        let (tick, _) = self.server.state();
+        let tick = self.server.current_tick();
         if tick.0.is_multiple_of(self.settings.tick_rate.div_ceil(NAME_PAGES_PER_SECOND)) {
             for (&id, guest) in self.guests.iter().filter(|(_, guest)| guest.ticket.is_some()) {
                 if let Some(page) = self.roster.page(guest.names) {
@@ -254,7 +267,7 @@ impl<G: Networked> Host<G> {
             self.bots.forget(player);
             if let Some(id) = self.find(|guest| guest.player() == Some(player)) {
                 self.dismiss(id, Farewell::Silent);
-                self.announce(Notice::TimedOut(player));
+                self.announce(Notice::TimedOut { player });
             }
         }
         let lingers =

@@ -22,7 +22,7 @@
 //!     let mut host = Host::<G>::bind("127.0.0.1:7420".parse()?, game, Settings::default(), None)?;
 //!     let file = std::fs::File::create_new("server.retick")?;
 //!     let mut replay = BackgroundWriter::new(file, host.header())?;
-//!     while host.server().state().0.0 < 3600 {
+//!     while host.server().current_tick().0 < 3600 {
 //!         sleep(host.update(&mut replay)?);
 //!     }
 //!     host.close(&mut replay);
@@ -61,7 +61,7 @@ use std::time::{Duration, SystemTime};
 pub use access::{Key, Token};
 pub use connection::Connection;
 pub use connector::Connector;
-pub use error::UdpError;
+pub use error::{TokenFault, UdpError};
 pub use host::{Host, Notice};
 #[cfg(feature = "ggrs")]
 pub use peer_socket::PeerSocket;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use retick::lab::Lab;
 use retick::math::Rng;
-use retick::net::Frame;
+use retick::sim::Frame;
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step, Tick};
 use serde::{Deserialize, Serialize};
 

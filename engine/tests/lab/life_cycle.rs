@@ -2,8 +2,8 @@
 
 use retick::analysis::Cause;
 use retick::math::Fx;
-use retick::net::Frame;
 use retick::replay::{Peer, Verdict};
+use retick::sim::Frame;
 use retick::{PlayerId, Tick};
 
 use crate::game::{Keys, Yard};

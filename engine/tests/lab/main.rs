@@ -12,9 +12,10 @@ mod scenarios;
 
 use game::{Keys, Walker, World, Yard};
 use retick::analysis::{self, Cause, PeerReport, Report};
-use retick::lab::{Lab, Pilot, Scenario};
+use retick::lab::{Lab, Scenario};
 use retick::math::Fx;
 use retick::replay::{Chunk, Peer, Replay, Version};
+use retick::sim::Pilot;
 use retick::{PlayerId, Tick};
 
 const FIRST: PlayerId = PlayerId::new(0);

@@ -14,8 +14,10 @@ fn segment(from: (i32, i32), to: (i32, i32)) -> Segment {
 }
 
 fn contact(time: Fx, x: i32, y: i32) -> Option<Contact> {
-    let normal = Vec2::from_ints(x, y);
-    Some(Contact { time, normal })
+    let point = Circle::new(Vec2::ZERO, Fx::ZERO);
+    let mut contact = point.sweep_circle(Vec2::ZERO, point).unwrap();
+    (contact.time, contact.normal) = (time, Vec2::from_ints(x, y));
+    Some(contact)
 }
 
 /// Judges a sweep by distances alone, sharing no formula with the code under test.
@@ -37,7 +39,7 @@ fn check_sweep(got: Option<Contact>, center: Vec2, motion: Vec2, reach: f64, wal
         low
     };
 
-    let Some(Contact { time, normal }) = got else {
+    let Some(Contact { time, normal, .. }) = got else {
         assert!(gap(nearest_time(1.0)) > -SLACK, "missed a contact");
         assert_eq!(crossing(point(center), point(motion), wall), None);
         return;

@@ -2,7 +2,7 @@
 
 use retick::lab::{Lab, Scenario};
 use retick::math::Rng;
-use retick::net::Frame;
+use retick::sim::Frame;
 use retick::{Hints, Networked, PlayerId, Simulation, Step};
 use serde::{Deserialize, Serialize};
 

@@ -4,9 +4,8 @@ use retick::Tick;
 use retick::analysis::{self, Finding, InputFate, Track};
 use retick::lab::{Lab, Scenario};
 use retick::math::Rng;
-use retick::net::Frame;
 use retick::replay::{Pack, Peer, Replay, Verdict};
-use retick::sim::Origin;
+use retick::sim::{Frame, Origin};
 
 use crate::game::{self, Rowers, Stroke};
 use crate::{checks, play, scenario};

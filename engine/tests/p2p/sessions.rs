@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use retick::net::Effect;
 use retick::p2p::ggrs::{Message, NonBlockingSocket};
 use retick::p2p::{Notice, P2pError, Seats, Session, Settings, Status};
 use retick::replay::{MatchId, Peer};
+use retick::sim::Effect;
 use retick::{PlayerId, Tick};
 
 use crate::game::{Rowers, Stroke};
@@ -92,20 +92,20 @@ fn unusable_seats_and_settings_are_refused() {
 fn an_input_that_is_too_large_is_an_error() {
     let [mut session, _] = connect([0, 1], [60, 60]).unwrap();
     let stroke = Stroke { shout: "row".repeat(40), ..Stroke::default() };
-    assert!(matches!(session.tick(NOW, &stroke, &mut ()), Err(P2pError::InputTooLarge)));
+    assert!(matches!(session.tick(NOW, &stroke, &mut ()), Err(P2pError::InputTooLarge { .. })));
 }
 
 #[test]
 fn a_session_waits_at_the_limit_of_its_prediction_and_then_times_the_other_out() {
     let [mut session, _silent] = connect([0, 1], [60, 60]).unwrap();
     while row(&mut session, &Stroke::pull(1)) {}
-    assert_eq!((session.status(), session.state().0), (Status::Waiting, Tick(20)));
+    assert_eq!((session.status(), session.current_tick()), (Status::Waiting, Tick(20)));
     assert_eq!(session.confirmed(), Tick(0));
 
     assert!(session.tick(Duration::from_secs(11), &Stroke::pull(1), &mut ()).unwrap());
-    assert_eq!(session.poll_notice(), Some(Notice::TimedOut(Peer::P2p(1))));
+    assert!(matches!(session.poll_notice(), Some(Notice::TimedOut { peer: Peer::P2p(1), .. })));
     assert!(matches!(session.poll_notice(), Some(Notice::Left { tick: Tick(1), .. })));
-    assert_eq!((session.confirmed(), session.state().1.boats.len()), (Tick(21), 1));
+    assert_eq!((session.confirmed(), session.state().boats.len()), (Tick(21), 1));
 }
 
 #[test]

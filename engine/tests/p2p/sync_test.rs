@@ -16,7 +16,7 @@ fn a_sound_game_passes_and_every_run_is_recorded() {
     for tick in 0..100 {
         test.tick(&[Stroke::pull(tick), Stroke::pull(-1)], &mut writer).unwrap();
     }
-    assert_eq!((test.state().0, test.state().1.boats[1].x), (Tick(100), -100));
+    assert_eq!((test.current_tick(), test.state().boats[1].x), (Tick(100), -100));
     assert!(test.tick(&[], &mut ()).is_err());
 
     let replay = Replay::from_bytes([("test", writer.finish().unwrap())]).unwrap();

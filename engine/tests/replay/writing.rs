@@ -81,7 +81,7 @@ fn a_full_disk_ends_the_recording_and_not_the_game() {
     let mut server = server(Fuse(u32::MAX));
     let mut writer = Writer::new(Disk { free: 1000 }, server.header()).unwrap();
     run(&mut server, 6000, &mut writer);
-    assert_eq!(*server.state().1, 6000);
+    assert_eq!(*server.state(), 6000);
     assert_eq!(writer.finish().err().map(|error| error.kind()), Some(io::ErrorKind::StorageFull));
 }
 

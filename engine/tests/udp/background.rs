@@ -140,7 +140,7 @@ fn a_full_disk_ends_the_recording_and_keeps_what_fitted() {
     pair.play(3600, Move::Stride);
     wait_for(|| pair.writers[0].error().map(drop));
     pair.play(60, Move::Stride);
-    assert_eq!(pair.server.state().0, Tick(3660));
+    assert_eq!(pair.server.current_tick(), Tick(3660));
 
     let [writer, _] = pair.writers;
     assert_eq!(writer.finish().unwrap_err().kind(), io::ErrorKind::StorageFull);

@@ -6,8 +6,9 @@ use std::time::Duration;
 use retick::PlayerId;
 use retick::lab::Scenario;
 use retick::math::Rng;
-use retick::net::{BulletDrawing, Frame};
-use retick::udp::{Connector, Host, Key, Notice, UdpError};
+use retick::net::BulletDrawing;
+use retick::sim::Frame;
+use retick::udp::{Connector, Host, Key, UdpError};
 
 use crate::relay::Relay;
 use crate::served::{Served, any_port, player_of, roomy, settings, stride};
@@ -24,7 +25,7 @@ fn a_client_joins_plays_and_leaves() {
     assert!(ours.started.is_some() && theirs.started.is_some());
 
     connection.close(&mut ());
-    served.await_notice(Notice::Left(PlayerId::new(0)));
+    served.await_notice("client0 left");
     assert_eq!(served.players(), []);
 }
 
@@ -95,7 +96,7 @@ fn a_token_admits_to_a_private_server_and_both_survive_being_written_down() {
 fn a_scenario_slows_a_real_link_and_the_header_says_so() {
     let served = Served::new(roomy(), None);
     let scenario = Scenario::default().with("rtt", 200).unwrap();
-    let connector = served.connector().network(&scenario).enemy_bullets(BulletDrawing::Ahead);
+    let connector = served.connector().simulate_link(&scenario).enemy_bullets(BulletDrawing::Ahead);
     let mut connection = connector.connect().unwrap();
     stride(&mut connection, 5, || {});
     assert!(connection.client().round_trip().unwrap() >= Duration::from_millis(190));
@@ -107,7 +108,7 @@ fn a_scenario_slows_a_real_link_and_the_header_says_so() {
 fn bots_play_give_way_to_people_and_come_back() {
     let served = Served::new(settings(2, 30), None);
     served.with(|host| host.fill_with_bots(2, |_, _| |_: &Walk, _: &Frame<Walk>| Move::Stride));
-    let has_walked = |player| served.with(|host| host.server().state().1.steps(player)) > 5;
+    let has_walked = |player| served.with(|host| host.server().state().steps(player)) > 5;
     let [first, second] = [0, 1].map(PlayerId::new);
     wait_for(|| (has_walked(first) && has_walked(second)).then_some(()));
 

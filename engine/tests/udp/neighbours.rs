@@ -50,7 +50,7 @@ fn junk_and_repeats_from_the_other_ends_own_address_change_nothing() {
 fn a_client_that_floods_gains_nothing_and_costs_nothing() {
     let served = Served::new(roomy(), None);
     let twice_over: Scenario = "drift = 100\nduplicate = 100".parse().unwrap();
-    let mut flooder = served.connector().network(&twice_over).connect::<Walk>().unwrap();
+    let mut flooder = served.connector().simulate_link(&twice_over).connect::<Walk>().unwrap();
     let mut sent = 0;
     stride(&mut served.join(), 120, || {
         let sample = || {
@@ -60,7 +60,7 @@ fn a_client_that_floods_gains_nothing_and_costs_nothing() {
         flooder.update(sample, &mut ()).unwrap();
     });
     served.with(|host| {
-        let (tick, road) = host.server().state();
+        let (tick, road) = (host.server().current_tick(), host.server().state());
         let steps = road.steps(player_of(&flooder));
         assert!(0 < steps && steps < sent && steps <= tick.0, "{steps} of {sent} by tick {tick}");
     });
@@ -70,7 +70,9 @@ fn a_client_that_floods_gains_nothing_and_costs_nothing() {
 fn a_client_that_stalls_is_dropped_and_told_so_while_the_others_play_on() {
     let served = Served::new(settings(8, 3), None);
     let (mut stalled, mut honest) = (served.join(), served.join());
-    while served.with(Host::poll_notice) != Some(Notice::TimedOut(player_of(&stalled))) {
+    let victim = player_of(&stalled);
+    let is_out = |notice| matches!(notice, Notice::TimedOut { player, .. } if player == victim);
+    while !served.with(Host::poll_notice).is_some_and(is_out) {
         stride(&mut honest, 10, || {});
     }
     assert_eq!(served.players(), [player_of(&honest)]);

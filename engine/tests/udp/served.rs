@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use retick::PlayerId;
 use retick::net::{QueuePolicy, Settings};
-use retick::udp::{Connection, Connector, Host, Key, Notice};
+use retick::udp::{Connection, Connector, Host, Key};
 
 use crate::walk::{Move, Walk};
 use crate::{PATIENCE, wait_for};
@@ -67,8 +67,8 @@ impl Served {
         self.with(|host| host.server().players().collect())
     }
 
-    pub(crate) fn await_notice(&self, notice: Notice) {
-        wait_for(|| self.with(Host::poll_notice).filter(|next| *next == notice));
+    pub(crate) fn await_notice(&self, notice: &str) {
+        wait_for(|| self.with(Host::poll_notice).filter(|next| next.to_string() == notice));
     }
 }
 

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use retick::PlayerId;
-use retick::lab::Pilot;
 use retick::net::{Client, Server, Settings};
 use retick::replay::{MatchId, Writer};
-use retick::sim::Favor;
+use retick::sim::{Favor, Pilot};
 use shrine::{Bot, Shrine};
 
 use crate::{RUNS, micros_a_tick, row, timed};
@@ -89,7 +88,7 @@ pub(crate) fn measure(players: u8) {
         });
         assert!(
             sent >= usize::from(players) * TICKS / 2
-                && server.state().1.standings.iter().any(|s| s.kills > 0)
+                && server.state().standings.iter().any(|s| s.kills > 0)
         );
         time
     };

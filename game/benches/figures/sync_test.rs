@@ -72,7 +72,7 @@ fn adapted(players: u8, ticks: &[Vec<Input>]) -> (Duration, State) {
         ticks.iter().for_each(|inputs| test.tick(inputs, &mut writer).unwrap());
         writer.finish().unwrap()
     });
-    (time, test.state().1.clone())
+    (time, test.state().clone())
 }
 
 /// `inputs` are the bots', for each tick in which all have one.

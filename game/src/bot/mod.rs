@@ -14,10 +14,8 @@ mod route;
 mod threat;
 
 use retick::PlayerId;
-use retick::lab::Pilot;
 use retick::math::{Angle, Fx, Rng};
-use retick::net::Frame;
-use retick::sim::Projectile;
+use retick::sim::{Frame, Pilot, Projectile};
 
 use crate::{Input, Player, Shrine, State};
 use errand::Errands;

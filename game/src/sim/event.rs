@@ -99,7 +99,7 @@ pub enum Event {
 impl Event {
     /// Reports the event, under a name that every machine gives it, whatever the tick.
     pub(super) fn emit<'s>(self, step: &'s mut Step<'_>) -> &'s mut retick::sim::Event<Self> {
-        let (subject, kind, serial): (Entity, u32, u16) = match self {
+        let (subject, kind, serial): (Entity, u64, u16) = match self {
             Self::Fired { shot, .. } => (shot.into(), 0, 0),
             Self::WallImpact { shot, .. } => (shot.into(), 1, 0),
             Self::BoulderImpact { shot, .. } => (shot.into(), 2, 0),
@@ -113,6 +113,6 @@ impl Event {
             Self::RoundWon { round, .. } => (Entity::World, 8, round),
             Self::RoundStarted { round } => (Entity::World, 9, round),
         };
-        step.emit(subject, u32::from(serial) << 4 | kind, self)
+        step.emit(subject, u64::from(serial) << 4 | kind, self)
     }
 }

@@ -1,8 +1,7 @@
 //! A player's own bullets, as they are predicted.
 
 use retick::math::{Angle, Fx, Segment, Vec2};
-use retick::net::Frame;
-use retick::sim::ShotResult;
+use retick::sim::{Frame, ShotResult};
 use retick::{InputSeq, ShotId};
 use shrine::{Event, Input, Shrine};
 

@@ -2,7 +2,7 @@
 
 use retick::analysis::Shots;
 use retick::math::{Fx, Rng, Vec2};
-use retick::net::Frame;
+use retick::sim::Frame;
 use shrine::{Input, Shrine};
 
 use crate::{Duel, FIRE, IDLE, LINK, TARGET, fire_once, range, stand};

@@ -9,11 +9,10 @@ mod rewinding;
 use std::cell::RefCell;
 
 use retick::analysis::{self, Report, Track};
-use retick::lab::{Lab, Pilot, Scenario};
+use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Fx, Vec2};
-use retick::net::{Effect, Frame};
 use retick::replay::{Replay, Rewind};
-use retick::sim::{Favor, Projectile, ShotResult};
+use retick::sim::{Effect, Favor, Frame, Pilot, Projectile, ShotResult};
 use retick::{PlayerId, Tick};
 use shrine::{Event, Input, Map, Rules, Shrine, State};
 

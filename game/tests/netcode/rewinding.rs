@@ -1,8 +1,7 @@
 //! The server tests a shot against what its owner saw.
 
 use retick::math::{Angle, Fx, Segment, Vec2};
-use retick::net::Frame;
-use retick::sim::{Favor, ShotResult};
+use retick::sim::{Favor, Frame, ShotResult};
 use shrine::{Input, Rules, Shrine};
 
 use crate::{Duel, FIRE, IDLE, LINK, TARGET, fire_once, range};

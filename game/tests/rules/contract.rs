@@ -163,7 +163,11 @@ fn no_stored_rules_or_map_panic_a_step() {
                 (player, Input { up, down, left, right, aim: rng.angle(), fire, shield })
             });
             inputs[0].1 = bot.act(&game, range.state(), BLUE, &incoming);
-            range.view = Some(ViewTime::between(range.runner.tick() - 2, range.runner.tick(), 99));
+            range.view = Some(ViewTime::between(
+                range.runner.current_tick() - 2,
+                range.runner.current_tick(),
+                99,
+            ));
             range.step(&inputs);
             game.also_predict(range.state(), BLUE);
             incoming.first().and_then(|shot| game.fly(range.state(), shot, Fx::MAX));

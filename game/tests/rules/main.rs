@@ -133,7 +133,7 @@ impl Range {
 
     /// From now on, inputs claim to see the world as it is now.
     fn freeze_view(&mut self) {
-        self.view = Some(ViewTime::at(self.runner.tick()));
+        self.view = Some(ViewTime::at(self.runner.current_tick()));
         // The runner keeps a state as the next step finds it, so later edits must come after one.
         self.step(&[]);
     }

@@ -22,7 +22,7 @@ fn a_bullet_hits_where_the_target_was_seen_and_only_there() {
 fn shot_at_a_blend(respawned: bool) -> ShotResult {
     let mut range = Range::new();
     range.edit(ORANGE).pos = at(10, -3);
-    let from = range.runner.tick();
+    let from = range.runner.current_tick();
     range.step(&[]);
     range.edit(ORANGE).pos = at(10, 3);
     range.edit(ORANGE).life += u16::from(respawned);

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Circle, Fx, Segment, Vec2};
-use retick::net::Frame;
 use retick::replay::{Record, Recorder, Replay, Writer};
 use retick::scene::{Layer, Scene};
+use retick::sim::Frame;
 use retick::sim::{Blend, ShotResult, ShotTest};
 use retick::{Hints, Networked, PlayerId, Simulation, Step};
 use serde::{Deserialize, Serialize};

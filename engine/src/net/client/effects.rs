@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::net::effect::{MAX_WAITING, Playlist};
+use crate::net::playlist::{MAX_WAITING, Playlist};
 use crate::sim::{Event, EventId, InputSeq, PlayerId, Tick};
 
 #[derive(Debug)]

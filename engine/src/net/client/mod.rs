@@ -1,9 +1,9 @@
 //! A player's end of a match.
 
 mod effects;
-mod frame;
 mod hearsay;
 mod predict;
+mod projectiles;
 mod smooth;
 mod snapshots;
 mod uplink;
@@ -14,7 +14,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use effects::Effects;
-pub use frame::Frame;
 use hearsay::Hearsay;
 use predict::{Predictor, Surroundings};
 use smooth::Smoothed;
@@ -25,13 +24,15 @@ use view::ViewClock;
 use super::shot_log::ShotLog;
 use super::ticker::Ticker;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
-use super::{Effect, NetError, Prediction, Settings, Ticket};
+use super::{NetError, Prediction, Settings, Ticket};
 use crate::math::Fx;
 use crate::replay::{
     Check, Drawn, Header, Peer, Record, Recorder, Screen, Snapshot, Traffic, Verdict,
 };
 use crate::schema::Flat;
-use crate::sim::{Command, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, ViewTime};
+use crate::sim::{
+    Command, Effect, Frame, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, ViewTime,
+};
 
 /// If nobody fetches them, older datagrams make way.
 const MAX_OUTBOX: usize = 64;
@@ -226,7 +227,7 @@ impl<G: Networked> Client<G> {
                     }
                     _ => view,
                 };
-                frame::place_projectiles(
+                projectiles::place(
                     game,
                     &self.snapshots,
                     self.settings.enemy_bullets,
@@ -264,7 +265,7 @@ impl<G: Networked> Client<G> {
         let ticker = self.ticker.as_ref()?;
         let view = self.view.advance(now, &self.snapshots.states)?;
         let (from, to) = (self.snapshots.flat(view.from)?, self.snapshots.flat(view.to)?);
-        let world = self.model.state.blend(from, to, view.blend());
+        let world = self.model.state.blend(from, to, view.weight());
         let left = ticker.due().saturating_sub(now).min(ticker.period());
         let lag = Fx::ratio(left.as_micros() as i32, ticker.period().as_micros() as i32);
         let drawn = self.smoothed.as_ref().map(|s| s.over(&self.model.state, &world, lag));

@@ -252,9 +252,14 @@ impl<G: Networked> Server<G> {
         self.timed_out.pop_front()
     }
 
-    /// The latest tick, and its state.
-    pub fn state(&self) -> (Tick, &G::State) {
-        (self.tick, &self.state)
+    /// The latest state.
+    pub fn state(&self) -> &G::State {
+        &self.state
+    }
+
+    /// The tick of that state.
+    pub fn current_tick(&self) -> Tick {
+        self.tick
     }
 
     /// Who is seated, by slot.

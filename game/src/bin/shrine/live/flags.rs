@@ -110,7 +110,7 @@ impl LinkFlags {
         Ok(self.0.iter().fold(connector, |connector, (name, _)| match *name {
             "redundancy" => connector.redundancy(scenario.settings().redundancy),
             "enemy-bullets" => connector.enemy_bullets(scenario.settings().enemy_bullets),
-            _ => connector.network(&scenario),
+            _ => connector.simulate_link(&scenario),
         }))
     }
 }

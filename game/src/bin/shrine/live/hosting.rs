@@ -39,7 +39,7 @@ impl Hosting {
 
     /// How long the match has run, by its ticks.
     pub(crate) fn played(&self) -> Duration {
-        Duration::from_secs(self.host.server().state().0.0.into()) / self.tick_rate
+        Duration::from_secs(self.host.server().current_tick().0.into()) / self.tick_rate
     }
 
     pub(crate) fn fill_with_bots(&mut self, players: u8) {

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
 use retick::PlayerId;
-use retick::lab::Pilot;
 use retick::p2p::{self, Notice};
 use retick::replay::{Header, MatchId, Record, Recorder};
+use retick::sim::Pilot;
 use shrine::{Bot, Input, Shrine};
 
 use super::{Hands, Recording, Session, bot_for};
@@ -60,7 +60,7 @@ impl PeerSession {
     ) -> Self {
         Self {
             #[cfg(feature = "gui")]
-            previous: (session.state().1.clone(), Instant::now()),
+            previous: (session.state().clone(), Instant::now()),
             session,
             ledger: Ledger::default(),
             start: Instant::now(),
@@ -95,7 +95,7 @@ impl PeerSession {
         if self.session.next_tick().is_some_and(|due| due <= now) {
             let input = self.unused.take().unwrap_or_else(|| sample(&self.session));
             #[cfg(feature = "gui")]
-            let before = (self.session.state().1.clone(), self.start + now);
+            let before = (self.session.state().clone(), self.start + now);
             let has_advanced = self.session.tick(now, &input, &mut self.ledger)?;
             self.unused = (!has_advanced).then_some(input);
             #[cfg(feature = "gui")]
@@ -112,7 +112,9 @@ impl PeerSession {
         let mut has_anyone_left = false;
         while let Some(notice) = self.session.poll_notice() {
             match notice {
-                Notice::TimedOut(peer) => output::warn(format_args!("{peer} has fallen silent")),
+                Notice::TimedOut { peer, .. } => {
+                    output::warn(format_args!("{peer} has fallen silent"))
+                }
                 Notice::Left { player, tick, .. } => {
                     has_anyone_left = true;
                     output::print(format_args!("peer{player} left on tick {tick}"))?;
@@ -126,7 +128,7 @@ impl PeerSession {
                 _ => {}
             }
         }
-        Ok(has_anyone_left && self.session.state().1.players.len() < 2)
+        Ok(has_anyone_left && self.session.state().players.len() < 2)
     }
 }
 

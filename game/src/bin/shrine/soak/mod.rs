@@ -11,8 +11,8 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use retick::analysis::{self, Cause, Track};
 use retick::lab::{Lab, Scenario};
-use retick::net::Frame;
 use retick::replay::{Mode, Peer, Replay, Timeline, Verdict};
+use retick::sim::Frame;
 use retick::{PlayerId, Tick};
 use shrine::{Bot, Input, Shrine};
 

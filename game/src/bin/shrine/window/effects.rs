@@ -9,8 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use egui::{Color32, Pos2, Vec2};
 use retick::math::Rng;
-use retick::net::Effect;
-use retick::sim::EventId;
+use retick::sim::{Effect, EventId};
 use retick::{PlayerId, ShotId};
 use shrine::{Event, Rules, Team};
 

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use retick::math::{Fx, Vec2};
-use retick::net::Effect;
 use retick::replay::{Mark, Record, Recorder};
 use retick::schema::printable;
-use retick::sim::Projectile;
+use retick::sim::{Effect, Projectile};
 use retick::{Networked, PlayerId, Tick};
 use shrine::{Event, Player, Shrine, State, Team};
 

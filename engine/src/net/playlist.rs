@@ -2,21 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::sim::{Event, EventId, Tick};
+use crate::sim::{Effect, Event, EventId, Tick};
 
 const REMEMBERED_SECONDS: u32 = 10;
 /// If nobody fetches them, older effects make way.
 pub(super) const MAX_WAITING: usize = 4096;
-
-/// What to do about an event's sound or picture.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Effect<E> {
-    /// Start it.
-    Play(Event<E>),
-    /// It was predicted, but did not happen. Stop it if it still runs.
-    Withdraw(EventId),
-}
 
 /// The events that have been seen lately, and the effects that wait for the game to fetch them.
 #[derive(Debug)]

@@ -1,36 +1,19 @@
-//! What a client's screen shows at one instant.
+//! Where a client draws other players' projectiles.
 
 use super::snapshots::Snapshots;
 use crate::math::{Circle, Fx};
 use crate::net::BulletDrawing;
-use crate::sim::{Networked, PlayerId, Projectile, Simulation, Tick, ViewTime};
+use crate::sim::{Networked, PlayerId, Projectile, ViewTime};
 
 /// While it catches up, a projectile gains so many ticks on each that passes.
 const CATCH_UP_GAIN: i32 = 2;
-
-/// All that a player, or a bot that plays fair, can see.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Frame<G: Simulation> {
-    /// The interpolated world, with the predicted entities in it.
-    pub state: G::State,
-    /// Whose screen it is. They are missing from `state` until their join is in view.
-    pub me: PlayerId,
-    /// The tick of the predicted entities.
-    pub tick: Tick,
-    /// The moment of all others.
-    pub view: ViewTime,
-    /// Other players' projectiles, where [`BulletDrawing`] puts them. Draw these
-    /// in place of the ones in `state`.
-    pub projectiles: Vec<Projectile>,
-}
 
 /// Other players' projectiles as they are drawn, each with whether it has caught up.
 ///
 /// The server tests a projectile against its targets as its owner saw them. So a
 /// victim who is predicted at `tick` meets it as it will be at `tick` plus the
 /// owner's rewind, and only there does the screen tell the truth.
-pub(super) fn place_projectiles<G: Networked>(
+pub(super) fn place<G: Networked>(
     game: &G,
     snapshots: &Snapshots<G>,
     drawing: BulletDrawing,

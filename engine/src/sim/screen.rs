@@ -1,0 +1,51 @@
+//! What a player is shown, with a server or among peers, and who plays from that.
+
+use super::{Event, EventId, Networked, PlayerId, Projectile, Simulation, Tick, ViewTime};
+
+/// All that a player, or a bot that plays fair, can see.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Frame<G: Simulation> {
+    /// The interpolated world, with the predicted entities in it.
+    pub state: G::State,
+    /// Whose screen it is. They are missing from `state` until their join is in view.
+    pub me: PlayerId,
+    /// The tick of the predicted entities.
+    pub tick: Tick,
+    /// The moment of all others.
+    pub view: ViewTime,
+    /// Other players' projectiles, where the netcode's settings put them. Draw these
+    /// in place of the ones in `state`.
+    pub projectiles: Vec<Projectile>,
+}
+
+impl<G: Simulation> Clone for Frame<G> {
+    fn clone(&self) -> Self {
+        Self { state: self.state.clone(), projectiles: self.projectiles.clone(), ..*self }
+    }
+}
+
+/// What to do about an event's sound or picture.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Effect<E> {
+    /// Start it.
+    Play(Event<E>),
+    /// It was predicted, but did not happen. Stop it if it still runs.
+    Withdraw(EventId),
+}
+
+/// Plays one player. A closure of the game and the frame is one too.
+pub trait Pilot<G: Networked> {
+    /// The next input, given what the screen shows.
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input;
+
+    /// An effect starts or is withdrawn on that screen.
+    fn notice(&mut self, _effect: Effect<G::Event>) {}
+}
+
+impl<G: Networked, F: FnMut(&G, &Frame<G>) -> G::Input> Pilot<G> for F {
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
+        self(game, frame)
+    }
+}
