@@ -16,6 +16,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::check::Bounds;
 use super::path::Segment;
 use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
 
@@ -37,10 +38,9 @@ pub(super) struct Node {
     /// The number of nodes in this subtree. Set by [`Node::measure`].
     #[serde(skip)]
     pub(super) size: usize,
-    /// If it has a width, and bounds alone decide whether words are a value of it: the position and
-    /// the most of each word that has one. Set by [`Node::measure`], on the outermost such nodes.
+    /// Set by [`Node::measure`], on the outermost nodes that have any.
     #[serde(skip)]
-    pub(super) bounds: Option<Vec<(usize, u64)>>,
+    pub(super) bounds: Option<Bounds>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -223,7 +223,7 @@ impl Node {
         }
     }
 
-    fn children_mut(&mut self) -> Vec<&mut Node> {
+    pub(super) fn children_mut(&mut self) -> Vec<&mut Node> {
         match &mut self.shape {
             Shape::Option(item) | Shape::List { item, .. } => vec![item],
             Shape::Map { key, value } => vec![key, value],
@@ -270,25 +270,7 @@ impl Node {
             }
             _ => None,
         };
-        self.bounds = self.width.and_then(|_| self.gather_bounds());
+        self.bounds = self.width.and_then(|_| Bounds::gather(self));
         Ok(())
-    }
-
-    fn gather_bounds(&mut self) -> Option<Vec<(usize, u64)>> {
-        let most = |most: u64| Some(vec![(0, most)]);
-        match &self.shape {
-            Shape::Scalar(Scalar::Char) => None,
-            Shape::Scalar(scalar) => scalar.most().map_or(Some(Vec::new()), most),
-            Shape::Enum(variants) => most((variants.len() as u64).checked_sub(1)?),
-            _ => {
-                let (children, mut all, mut at) = (self.children_mut(), Vec::new(), 0);
-                children.iter().try_for_each(|child| child.bounds.as_ref().map(drop))?;
-                for child in children {
-                    all.extend(child.bounds.take()?.iter().map(|&(word, most)| (at + word, most)));
-                    at += child.width?;
-                }
-                Some(all)
-            }
-        }
     }
 }

@@ -92,7 +92,7 @@ impl Played {
 /// A pilot that needs only the number of its input, counted from 1.
 fn script(keys: impl Fn(u32) -> Keys) -> impl Pilot<Yard> {
     let mut number = 0;
-    move |_: &Yard, _: &retick::net::Frame<Yard>| {
+    move |_: &Yard, _: &retick::sim::Frame<Yard>| {
         number += 1;
         keys(number)
     }

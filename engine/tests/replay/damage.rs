@@ -90,10 +90,26 @@ fn garbage_behind_right_checksums_is_refused_or_read_but_never_panics() {
     assert!(read > 100 && refused > 100, "{read} and {refused}");
 }
 
+/// Appends bytes to each of a chunk's eight streams.
+fn extend_streams(contents: &mut Vec<u8>, more: [&[u8]; 8]) {
+    let (lengths, mut rest) = postcard::take_from_bytes::<[usize; 8]>(contents).unwrap();
+    let mut more = more.into_iter();
+    let streams =
+        lengths.map(|len| [rest.split_off(..len).unwrap(), more.next().unwrap()].concat());
+    *contents = postcard::to_stdvec(&streams.each_ref().map(Vec::len)).unwrap();
+    contents.extend(streams.concat());
+}
+
 #[test]
 fn a_table_of_an_unknown_kind_is_skipped() {
     let bytes = bytes_of("server");
-    let extended = resealed(&bytes, 1, |contents| contents.extend([99, 3, 1, 2, 3]));
+    // One row, with one column that never changes.
+    let with_table = |kind| {
+        let table: [&[u8]; 8] = [&[1, 0], &[5], &[0], &[kind, 0, 1, 1], &[], &[7], &[], &[]];
+        resealed(&bytes, 1, |contents| extend_streams(contents, table))
+    };
+    let (extended, twice) = (with_table(99), with_table(3));
+    assert!(chunks(&open(&twice).unwrap()).unwrap_err().to_string().contains("a table twice"));
     assert_eq!(
         chunks(&open(&extended).unwrap()).unwrap(),
         chunks(&open(&bytes).unwrap()).unwrap()[..1]
@@ -102,9 +118,9 @@ fn a_table_of_an_unknown_kind_is_skipped() {
 
 #[test]
 fn a_small_chunk_that_would_unfold_to_gigabytes_is_refused() {
-    // Table 1 says that it has 2²⁷ rows.
-    let bomb =
-        resealed(&bytes_of("server"), 1, |contents| *contents = vec![1, 4, 0x80, 0x80, 0x80, 0x40]);
+    // A table that says that it has 2²⁷ rows.
+    let table: [&[u8]; 8] = [&[], &[], &[], &[99, 0, 0x80, 0x80, 0x80, 0x40], &[], &[], &[], &[]];
+    let bomb = resealed(&bytes_of("server"), 1, |contents| extend_streams(contents, table));
     let error = chunks(&open(&bomb).unwrap()).unwrap_err().to_string();
     assert!(error.contains("more than a chunk may hold"), "{error}");
 }
