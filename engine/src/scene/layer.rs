@@ -55,6 +55,19 @@ pub(super) struct ArcField {
 }
 
 impl Layer {
+    /// Every field that it names.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &str> {
+        let optional =
+            [&self.radius_field, &self.heading, &self.color_field, &self.label, &self.present];
+        let (bars, arcs) = (self.bars.iter().map(|b| &b.field), self.arcs.iter().map(|a| &a.when));
+        self.position
+            .iter()
+            .chain(optional.into_iter().flatten())
+            .chain(bars)
+            .chain(arcs)
+            .map(|f| &**f)
+    }
+
     /// Grey discs of radius 0.5 for the items at `items`, placed by their fields `x` and `y`.
     pub fn new(items: &str, x: &str, y: &str) -> Self {
         Self {

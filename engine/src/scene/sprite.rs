@@ -71,9 +71,11 @@ impl Scene {
                 Some(single) => vec![(path, single)],
                 None => continue,
             };
+            let fields = layer.fields().filter_map(|field| Some((field, field.parse().ok()?)));
+            let fields = &fields.collect();
             for (path, value) in items {
                 let entity = entities.get(&path).copied();
-                sprites.extend(Item { schema, path: &path, value }.sprite(layer, entity));
+                sprites.extend(Item { schema, fields, path: &path, value }.sprite(layer, entity));
             }
         }
         sprites
@@ -82,13 +84,15 @@ impl Scene {
 
 struct Item<'a> {
     schema: &'a Schema,
+    /// The layer's, parsed once for all its items.
+    fields: &'a BTreeMap<&'a str, Path>,
     path: &'a Path,
     value: &'a Value,
 }
 
 impl Item<'_> {
     fn field(&self, field: &str) -> Option<&Value> {
-        self.value.get(&field.parse().ok()?).map(Value::present)
+        self.value.get(self.fields.get(field)?).map(Value::present)
     }
 
     fn number(&self, field: &str) -> Option<f64> {
@@ -104,7 +108,8 @@ impl Item<'_> {
         let choice: i64 = match self.field(field)? {
             Value::Shot(shot) => shot.owner().slot().into(),
             Value::Variant(name, _) => {
-                self.schema.variant_position(&self.path.join(&field.parse().ok()?), name)? as i64
+                self.schema.variant_position(&self.path.join(self.fields.get(&**field)?), name)?
+                    as i64
             }
             number => number.to_f64()? as i64,
         };
