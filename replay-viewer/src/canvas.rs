@@ -12,7 +12,7 @@ const MAX_CAPTIONS: usize = 512;
 
 /// The part of a world that is in view.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Camera {
+pub(crate) struct Camera {
     pub(crate) center: Point,
     /// Half the width and the height that must fit.
     reach: [f64; 2],
@@ -20,14 +20,14 @@ pub struct Camera {
 
 impl Camera {
     /// Shows all of `scene`.
-    pub fn fit(scene: &Scene) -> Self {
+    pub(crate) fn fit(scene: &Scene) -> Self {
         let [min, max] = scene.bounds();
         let reach = [0, 1].map(|axis| (max[axis] - min[axis]).abs() * 0.51);
         Self { center: [0, 1].map(|axis| min[axis].midpoint(max[axis])), reach }.zoomed(1.0)
     }
 
     /// Shows at least `radius` world units on every side of `center`.
-    pub fn around(center: Point, radius: f64) -> Self {
+    pub(crate) fn around(center: Point, radius: f64) -> Self {
         Self { center, reach: [radius; 2] }.zoomed(1.0)
     }
 
@@ -43,7 +43,7 @@ impl Camera {
 }
 
 /// A rectangle of the screen that shows a world through a [`Camera`].
-pub struct Canvas {
+pub(crate) struct Canvas {
     painter: Painter,
     rect: Rect,
     center: Point,
@@ -52,36 +52,36 @@ pub struct Canvas {
 
 impl Canvas {
     /// Draws into `rect`, and nowhere else.
-    pub fn new(painter: &Painter, rect: Rect, camera: Camera) -> Self {
+    pub(crate) fn new(painter: &Painter, rect: Rect, camera: Camera) -> Self {
         let fits = |length: f32, reach: f64| f64::from(length.max(1.0)) / (2.0 * reach);
         let scale = fits(rect.width(), camera.reach[0]).min(fits(rect.height(), camera.reach[1]));
         Self { painter: painter.with_clip_rect(rect), rect, center: camera.center, scale }
     }
 
     /// For drawing more on top.
-    pub fn painter(&self) -> &Painter {
+    pub(crate) fn painter(&self) -> &Painter {
         &self.painter
     }
 
     /// Where a point of the world is on the screen.
-    pub fn to_screen(&self, point: Point) -> Pos2 {
+    pub(crate) fn to_screen(&self, point: Point) -> Pos2 {
         let along = |axis: usize| ((point[axis] - self.center[axis]) * self.scale).clamp(-FAR, FAR);
         self.rect.center() + vec2(along(0) as f32, along(1) as f32)
     }
 
     /// Which point of the world is at a position on the screen.
-    pub fn to_world(&self, position: Pos2) -> Point {
+    pub(crate) fn to_world(&self, position: Pos2) -> Point {
         let offset = position - self.rect.center();
         [0, 1].map(|axis| self.center[axis] + f64::from(offset[axis]) / self.scale)
     }
 
     /// A length of the world in points of the screen.
-    pub fn length(&self, length: f64) -> f32 {
+    pub(crate) fn length(&self, length: f64) -> f32 {
         (length * self.scale).clamp(0.0, FAR) as f32
     }
 
     /// Draws the geometry that never moves.
-    pub fn backdrop(&self, scene: &Scene) {
+    pub(crate) fn backdrop(&self, scene: &Scene) {
         for (figure, color) in scene.figures() {
             let color = color32(color);
             match figure {
@@ -109,7 +109,7 @@ impl Canvas {
     }
 
     /// Draws one thing with its heading, arcs, bars and label.
-    pub fn sprite(&self, sprite: &Sprite) {
+    pub(crate) fn sprite(&self, sprite: &Sprite) {
         self.painter.extend(self.body(sprite).map(Shape::Text));
     }
 

@@ -11,8 +11,7 @@
 //!
 //! What it says about netcode comes from [`retick::analysis`]. `model` holds
 //! what is open and where the user is in it, `ui` draws that as small functions,
-//! and `cli` is the `retick` command. A [`Canvas`] draws a game's scene, here
-//! and in a game's own window.
+//! and `cli` is the `retick` command.
 
 mod canvas;
 mod cli;
@@ -23,7 +22,9 @@ mod ui;
 mod viewer;
 mod words;
 
-pub use canvas::{Camera, Canvas};
+use canvas::{Camera, Canvas};
 pub use cli::run_command;
+/// The release of egui that [`Viewer::ui`] draws into.
+pub use egui;
 pub use model::library::library_folder;
 pub use viewer::{Viewer, ViewerError, has_display};

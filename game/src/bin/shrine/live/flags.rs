@@ -143,3 +143,10 @@ impl<G: Group> FromArgMatches for Flags<G> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
 }
+
+#[cfg(all(test, feature = "gui"))]
+#[test]
+fn matches_are_recorded_where_the_viewer_looks_for_them() {
+    let recorded = SessionFlags { out: None, seconds: None }.folder().unwrap();
+    assert!(retick_viewer::library_folder().is_none_or(|library| library == recorded));
+}
