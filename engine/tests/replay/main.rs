@@ -3,6 +3,7 @@
 #[path = "../../examples/walker/bot.rs"]
 mod bot;
 mod damage;
+mod frozen;
 #[path = "../../examples/walker/game.rs"]
 mod game;
 mod opening;
