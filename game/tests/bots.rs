@@ -260,7 +260,9 @@ fn a_prediction_differs_from_the_server_only_with_evidence() {
         excused += u32::from(ours != theirs);
 
         // A bullet in flight needs no excuse: whatever else happens, it goes the same way.
-        for test in guess.shots.iter().filter(|test| test.shot.input().0 + 1 < client.current_tick().0) {
+        for test in
+            guess.shots.iter().filter(|test| test.shot.input().0 + 1 < client.current_tick().0)
+        {
             let same = truth.shots.iter().find(|other| other.shot == test.shot).unwrap();
             assert_eq!((same.path, same.result.struck()), (test.path, test.result.struck()));
             strikes += u32::from(test.result.struck());
