@@ -28,3 +28,11 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95 && rustup component add clippy rustfmt
       - run: bash .ci/run
+
+  install:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: bash .ci/install-check
