@@ -13,7 +13,7 @@
 //! | [`lab`], `udp` | drive a match: in one process on virtual time, or over real sockets |
 //! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
 //! | [`replay`] | records, and the files that hold them |
-//! | [`sim`] | the traits that a game implements, and what its step is given |
+//! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
 //! | [`scene`] | how to draw a state |
 //! | [`schema`] | any serde value as described fields: flatten, hash, diff |
 //! | [`math`] | fixed-point numbers, vectors, angles, swept tests, random numbers |
@@ -99,3 +99,8 @@ pub mod udp;
 
 pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
 pub use sim::{Networked, Simulation, Step, Tick};
+
+/// Runs the tutorial's game.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;

@@ -130,15 +130,19 @@ impl Journal {
         self.entries.get_mut(tick.since(self.forgotten).checked_sub(1)? as usize)
     }
 
-    /// Records a check for each tick up to `last` that has none yet.
-    pub(super) fn confirm(&mut self, last: Tick, at: Millis, recorder: &mut dyn Recorder) {
+    /// Records a check for each tick up to `last` that has none yet, with the time and the round trip.
+    pub(super) fn confirm(
+        &mut self,
+        last: Tick,
+        (at, round_trip): (Millis, Option<Millis>),
+        recorder: &mut dyn Recorder,
+    ) {
         while self.confirmed < last.min(self.tick) {
             let tick = self.confirmed + 1;
             self.confirmed = tick;
             if let Some(&mut Entry { version, verdict, resimulated, .. }) = self.entry(tick) {
                 let (version, applied) = (Some(version), InputSeq(tick.0));
-                let check =
-                    Check { tick, at, version, verdict, resimulated, applied, round_trip: None };
+                let check = Check { tick, at, version, verdict, resimulated, applied, round_trip };
                 recorder.record(Record::Check(check));
             }
         }

@@ -38,6 +38,8 @@ pub(super) struct Link<A> {
     pub(super) received: Frame,
     pub(super) acked: Frame,
     pub(super) lead: Lead,
+    /// In ticks, from sending an input to hearing that it arrived.
+    pub(super) round_trip: Option<f64>,
     /// Once it is cut: the last of its frames that each other peer has, and whether that is final.
     pub(super) reports: BTreeMap<Peer, (Frame, bool)>,
     pub(super) has_desynced: bool,
@@ -59,11 +61,18 @@ impl<A> Link<A> {
             received: NULL_FRAME,
             acked: NULL_FRAME,
             lead: Lead::default(),
+            round_trip: None,
             reports: BTreeMap::new(),
             has_desynced: false,
             magic: None,
             kept: BTreeMap::new(),
         }
+    }
+
+    /// Smooths over about ten samples, since each is a whole number of ticks.
+    pub(super) fn time_round_trip(&mut self, ticks: i64) {
+        let sample = ticks.clamp(0, MAX_ROLLBACK.into()) as f64;
+        self.round_trip = Some(self.round_trip.map_or(sample, |old| old + (sample - old) / 10.0));
     }
 
     pub(super) fn is_open_player(&self) -> bool {

@@ -161,6 +161,7 @@ impl<A: Address> Mesh<A> {
                 if theirs > link.received {
                     let [sent, theirs, ours] = [sent, theirs, ours].map(i64::from);
                     link.lead.sample(sent - theirs, theirs - ours);
+                    link.time_round_trip(sent - ours);
                 }
                 link.acked = link.acked.max(inputs.ack);
                 link.admit(inputs)

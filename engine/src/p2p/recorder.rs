@@ -181,7 +181,7 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
 
     fn confirm_up_to(&mut self, last: Tick) {
         if self.error.is_none() {
-            self.journal.confirm(last, self.began.elapsed().into(), &mut self.writer);
+            self.journal.confirm(last, (self.began.elapsed().into(), None), &mut self.writer);
         }
     }
 

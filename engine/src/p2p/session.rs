@@ -215,9 +215,10 @@ impl<G: Simulation, A: Address> Session<G, A> {
         for request in requests {
             self.effects.follow(self.machine.serve(request, recorder)?);
         }
+        let round_trip = self.round_trip().map(Into::into);
         let (journal, tick_rate) = (&mut self.machine.journal, self.settings.tick_rate);
         self.effects.settle(journal.tick(), tick_rate);
-        journal.confirm(confirmed, now.into(), recorder);
+        journal.confirm(confirmed, (now.into(), round_trip), recorder);
 
         for (slot, tick) in journal.leavers() {
             if !self.gone.contains(&slot) {
@@ -305,6 +306,13 @@ impl<G: Simulation, A: Address> Session<G, A> {
     /// The last tick that no rollback can change.
     pub fn confirmed(&self) -> Tick {
         self.machine.journal.confirmed()
+    }
+
+    /// The smoothed round trip to the farthest player, good to about a tick. A spectator has none.
+    pub fn round_trip(&self) -> Option<Duration> {
+        let players = self.mesh.links.iter().filter(|link| link.is_open_player());
+        let ticks = players.filter_map(|link| link.round_trip).reduce(f64::max)?;
+        Some(Duration::from_secs_f64(ticks / f64::from(self.settings.tick_rate)))
     }
 
     /// The next sound or picture to start or to stop.

@@ -69,7 +69,7 @@ impl<G: Simulation> SyncTest<G> {
         // After a failure everything is final, so that the replay shows it.
         let open = if failure.is_some() { 0 } else { self.ggrs.check_distance() as u32 };
         let confirmed = self.machine.journal.tick() - open;
-        self.machine.journal.confirm(confirmed, Millis(0), recorder);
+        self.machine.journal.confirm(confirmed, (Millis(0), None), recorder);
         while self.results.pop_front_if(|(tick, _)| *tick <= confirmed).is_some() {}
         failure.map_or(Ok(()), Err)
     }

@@ -58,6 +58,17 @@ fn one_scenario_gives_one_match_byte_for_byte() {
 }
 
 #[test]
+fn peers_record_their_round_trip_to_within_a_tick() {
+    for rtt in [50, 200] {
+        let (replay, _) = play(&format!("seconds = 3\nrtt = {rtt}"));
+        for timeline in replay.timelines() {
+            let measured = checks(&replay, timeline.peer())[120].round_trip.unwrap().0;
+            assert!(measured.abs_diff(rtt) <= 17, "{measured} for {rtt}");
+        }
+    }
+}
+
+#[test]
 fn an_input_held_for_600_frames_is_confirmed_on_every_one() {
     let hold = |_: &Rowers, _: &Frame<Rowers>| Stroke { splash: true, ..Stroke::pull(1) };
     let replay =

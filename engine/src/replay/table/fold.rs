@@ -13,6 +13,9 @@ use crate::schema::Run;
 /// A column with fewer turns is as short to write as to refer to.
 const MIN_COPIED_TURNS: usize = 4;
 
+/// What a column is looked up by: how many turns it has, its end, and two of its rates.
+type Traits = (usize, u32, [i64; 2]);
+
 /// A table that takes rows.
 #[derive(Default)]
 pub(in crate::replay) struct Table {
@@ -120,8 +123,8 @@ pub(in crate::replay) struct TableWriter {
     turns: Vec<Turn>,
     /// How many columns have been given a form of their own.
     originals: u64,
-    /// The number and the turns of such a column, by a few of its traits.
-    known: HashMap<(usize, u32, i64, i64), (u64, Range<usize>)>,
+    /// The number and the turns of such a column, by its traits.
+    known: HashMap<Traits, (u64, Range<usize>)>,
 }
 
 impl TableWriter {
@@ -154,7 +157,7 @@ impl TableWriter {
     fn write_column(&mut self, range: Range<usize>, life: Life) {
         let turns = &self.turns[range.clone()];
         if turns.len() >= MIN_COPIED_TURNS {
-            let traits = (turns.len(), life.gone, turns[0].rate, turns[turns.len() / 2].rate);
+            let traits = (turns.len(), life.gone, [0, turns.len() / 2].map(|at| turns[at].rate));
             let (number, earlier) = self.known.entry(traits).or_insert((self.originals, 0..0));
             let course = |turn: &Turn| (turn.row, turn.rate);
             if self.turns[earlier.clone()].iter().map(course).eq(turns.iter().map(course)) {

@@ -11,6 +11,12 @@ struct Item {
     extra: Option<i64>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Plain {
+    value: u64,
+    id: u64,
+}
+
 const KEY: Key = Key { kind: 1, series: 0 };
 
 fn bytes_of(table: Table) -> Vec<u8> {
@@ -69,6 +75,20 @@ fn rows_come_back_however_their_lists_change() {
         let (words, table) = encoded(&restless_rows(seed));
         assert_eq!(decoded(&table).unwrap(), words, "seed {seed}");
     }
+}
+
+#[test]
+fn a_long_list_that_is_turned_round_keeps_its_columns() {
+    let items = |ids: &mut dyn Iterator<Item = u64>| -> Vec<_> {
+        ids.map(|id| Plain { id, value: Rng::new(id).next_u64() }).collect()
+    };
+    let schema = Schema::of::<Vec<Plain>>(&Hints::new().id("[].id")).unwrap();
+    let [old, new] =
+        [items(&mut (0..50)), items(&mut (0..50).rev())].map(|list| schema.flatten(&list).unwrap());
+    let (mut runs, mut gathered) = (Vec::new(), Vec::new());
+    schema.align(new.words(), old.words(), &mut runs);
+    runs.iter().try_for_each(|run| run.gather(old.words(), &mut gathered)).unwrap();
+    assert_eq!(gathered, new.words());
 }
 
 #[test]

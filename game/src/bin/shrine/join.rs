@@ -30,8 +30,8 @@ impl Join {
         if let Some(path) = &self.token {
             connector = connector.token(tokens::read(path)?);
         }
-        let (stage, library) = (Stage::new(self.player.bot)?, self.session.folder()?);
-        let session = ClientSession::join(connector, &library)?;
+        let (stage, destination) = (Stage::new(self.player.bot)?, self.session.destination()?);
+        let session = ClientSession::join(connector, &destination)?;
         // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
         output::print(format_args!("joined {} as client{}", self.server, session.me))?;

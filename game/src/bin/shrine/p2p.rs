@@ -56,7 +56,7 @@ impl P2p {
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let (stage, library) = (Stage::new(self.person.bot)?, self.session.folder()?);
+        let (stage, destination) = (Stage::new(self.person.bot)?, self.session.destination()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {
@@ -67,7 +67,12 @@ impl P2p {
             let game = Shrine::new(4, settings.tick_rate, Favor::Shooter);
             let session = Session::new(game, settings, seats, socket)?;
             output::print(format_args!("listening on {address}"))?;
-            Ok(PeerSession::new(session, (self.player, match_id), self.session.seconds, library))
+            Ok(PeerSession::new(
+                session,
+                (self.player, match_id),
+                self.session.seconds,
+                destination,
+            ))
         };
         stage.play(start, &stop)
     }

@@ -31,13 +31,13 @@ impl Play {
     /// A real server and a real client in one process, so what is felt here is what ships.
     pub(crate) fn run(self) -> Outcome {
         let (scenario, _) = (self.host.scenario()?, self.link.scenario()?);
-        let (stage, library) = (Stage::new(self.player.bot)?, self.session.folder()?);
+        let (stage, destination) = (Stage::new(self.player.bot)?, self.session.destination()?);
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
 
         // Private, so that nobody else on this machine walks in.
         let key = Key::generate();
         let place = ((Ipv4Addr::LOCALHOST, 0).into(), Some(&key));
-        let hosting = Hosting::start(place, &scenario, None, &library)?;
+        let hosting = Hosting::start(place, &scenario, None, &destination)?;
         let connector =
             Connector::new(hosting.address()).token(key.issue::<Shrine>(TOKEN_LIFETIME));
         let connector = self.link.apply(connector.name(&self.player.name))?;
@@ -52,7 +52,7 @@ impl Play {
             });
             let played = {
                 let _ends_the_server = player_has_left.guard();
-                stage.play(|| ClientSession::join(connector, &library), &stop)
+                stage.play(|| ClientSession::join(connector, &destination), &stop)
             };
             server.join().unwrap_or_else(|panic| resume_unwind(panic)).and(played)
         })

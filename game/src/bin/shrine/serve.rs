@@ -43,10 +43,12 @@ impl Serve {
         let bots = self.bots.map_or(0, |count| count.unwrap_or(seats));
         ensure!(bots <= seats, "--bots {bots} needs more than {seats} seats; raise --players");
         let key = self.key.as_deref().map(tokens::read::<Key>).transpose()?;
-        let (timeout, library) = (self.timeout.map(Duration::from_secs), self.session.folder()?);
+        let (timeout, destination) =
+            (self.timeout.map(Duration::from_secs), self.session.destination()?);
 
         let stop = Stop::on_signal_or_after(None)?;
-        let mut hosting = Hosting::start((self.bind, key.as_ref()), &scenario, timeout, &library)?;
+        let mut hosting =
+            Hosting::start((self.bind, key.as_ref()), &scenario, timeout, &destination)?;
         hosting.fill_with_bots(bots);
         output::print(format_args!("listening on {}", hosting.address()))?;
         if key.is_none() && !self.bind.ip().is_loopback() {

@@ -1,6 +1,5 @@
 //! A player's session with a server.
 
-use std::path::Path;
 use std::time::Duration;
 
 use retick::PlayerId;
@@ -8,7 +7,7 @@ use retick::replay::MatchId;
 use retick::udp::{Connection, Connector, UdpError};
 use shrine::{Bot, Shrine};
 
-use super::{Hands, Recording, Session, bot_for};
+use super::{Destination, Hands, Recording, Session, bot_for};
 use crate::output::{self, Status};
 
 pub(crate) struct ClientSession {
@@ -19,11 +18,11 @@ pub(crate) struct ClientSession {
 }
 
 impl ClientSession {
-    pub(crate) fn join(connector: Connector, library: &Path) -> anyhow::Result<Self> {
+    pub(crate) fn join(connector: Connector, destination: &Destination) -> anyhow::Result<Self> {
         let connection = connector.connect::<Shrine>()?;
         let header = connection.header();
         let (me, match_id) = (header.peer.player().expect("a client plays"), header.match_id);
-        Ok(Self { connection, recording: Recording::start(library, header), me, match_id })
+        Ok(Self { connection, recording: Recording::start(destination, header), me, match_id })
     }
 }
 

@@ -10,13 +10,14 @@ use retick::lab::{Scenario, ScenarioError};
 use retick::replay::Name;
 use retick::udp::Connector;
 
+use super::Destination;
 use crate::output;
 
 const MAX_SECONDS: f64 = 366.0 * 86_400.0;
 
 #[derive(clap::Args)]
 pub(crate) struct SessionFlags {
-    /// Where the match's folder of replays goes. By default $RETICK_REPLAYS, or else the data folder
+    /// Where the replay goes. By default a folder of its own in $RETICK_REPLAYS, or else in the data folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Stop after so long. By default play goes on until it is closed
@@ -47,16 +48,20 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl SessionFlags {
-    /// The folder that holds a folder for each match. One that was asked for must be usable.
-    pub(crate) fn folder(&self) -> anyhow::Result<PathBuf> {
+    /// A folder that was asked for must be usable.
+    pub(crate) fn destination(&self) -> anyhow::Result<Destination> {
         if let Some(out) = &self.out {
             let cannot = || format!("cannot write replays to {}", output::shown(out));
-            return std::fs::create_dir_all(out).with_context(cannot).map(|()| out.clone());
+            return std::fs::create_dir_all(out)
+                .with_context(cannot)
+                .map(|()| Destination::Folder(out.clone()));
         }
         let chosen = std::env::var_os("RETICK_REPLAYS").filter(|path| !path.is_empty());
         let dirs = || directories::ProjectDirs::from("", "", "retick");
         let folder = chosen.map(PathBuf::from).or_else(|| Some(dirs()?.data_dir().join("replays")));
-        Ok(folder.unwrap_or_else(|| std::env::temp_dir().join("retick-replays")))
+        Ok(Destination::Library(
+            folder.unwrap_or_else(|| std::env::temp_dir().join("retick-replays")),
+        ))
     }
 }
 
@@ -147,6 +152,6 @@ impl<G: Group> FromArgMatches for Flags<G> {
 #[cfg(all(test, feature = "gui"))]
 #[test]
 fn matches_are_recorded_where_the_viewer_looks_for_them() {
-    let recorded = SessionFlags { out: None, seconds: None }.folder().unwrap();
-    assert!(retick_viewer::library_folder().is_none_or(|library| library == recorded));
+    let recorded = SessionFlags { out: None, seconds: None }.destination().unwrap();
+    assert!(retick_viewer::library_folder().is_none_or(|library| library == recorded.path()));
 }

@@ -1,7 +1,6 @@
 //! A server of Shrine, and its replay.
 
 use std::net::SocketAddr;
-use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use retick::lab::Scenario;
 use retick::udp::{Host, Key, Notice};
 use shrine::Shrine;
 
-use super::{Recording, bot_for};
+use super::{Destination, Recording, bot_for};
 
 pub(crate) struct Hosting {
     host: Host<Shrine>,
@@ -22,7 +21,7 @@ impl Hosting {
         (address, key): (SocketAddr, Option<&Key>),
         scenario: &Scenario,
         timeout: Option<Duration>,
-        library: &Path,
+        destination: &Destination,
     ) -> anyhow::Result<Self> {
         let mut settings = scenario.settings().clone();
         settings.max_players = scenario.players();
@@ -30,7 +29,7 @@ impl Hosting {
         let tick_rate = settings.tick_rate;
         let game = Shrine::new(scenario.players(), tick_rate, scenario.favor());
         let host = Host::<Shrine>::bind(address, game, settings, key)?;
-        Ok(Self { recording: Recording::start(library, host.header()), host, tick_rate })
+        Ok(Self { recording: Recording::start(destination, host.header()), host, tick_rate })
     }
 
     pub(crate) fn address(&self) -> SocketAddr {

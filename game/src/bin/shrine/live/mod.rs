@@ -16,7 +16,7 @@ pub(crate) use client::ClientSession;
 pub(crate) use flags::{HostFlags, LinkFlags, PlayerFlags, SessionFlags};
 pub(crate) use hosting::Hosting;
 pub(crate) use peer::PeerSession;
-pub(crate) use recording::Recording;
+pub(crate) use recording::{Destination, Recording};
 use retick::PlayerId;
 use retick::math::Rng;
 use retick::replay::MatchId;

@@ -1,6 +1,5 @@
 //! A player's session among peers.
 
-use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -11,7 +10,7 @@ use retick::replay::{Header, MatchId, Record, Recorder};
 use retick::sim::Pilot;
 use shrine::{Bot, Input, Shrine};
 
-use super::{Hands, Recording, Session, bot_for};
+use super::{Destination, Hands, Recording, Session, bot_for};
 use crate::output::{self, Status};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -30,7 +29,7 @@ pub(crate) struct PeerSession {
     me: PlayerId,
     seed: MatchId,
     length: Option<Duration>,
-    folder: PathBuf,
+    destination: Destination,
     /// An input that was made while the game waited for the others.
     unused: Option<Input>,
     status: Status,
@@ -56,7 +55,7 @@ impl PeerSession {
         session: p2p::Session<Shrine>,
         (slot, seed): (u8, MatchId),
         length: Option<Duration>,
-        folder: PathBuf,
+        destination: Destination,
     ) -> Self {
         Self {
             #[cfg(feature = "gui")]
@@ -67,7 +66,7 @@ impl PeerSession {
             me: PlayerId::new(slot),
             seed,
             length,
-            folder,
+            destination,
             unused: None,
             status: Status::Well,
         }
@@ -76,7 +75,7 @@ impl PeerSession {
     fn begin(&mut self, mut header: Header) -> anyhow::Result<()> {
         header.started = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs());
         output::print(format_args!("playing as {}", header.peer))?;
-        self.ledger.recording = Some(Recording::start(&self.folder, header));
+        self.ledger.recording = Some(Recording::start(&self.destination, header));
         Ok(())
     }
 

@@ -4,9 +4,24 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use retick::replay::{BackgroundWriter, EXTENSION, Header, Record, Recorder};
+use retick::replay::{BackgroundWriter, EXTENSION, Header, Record, Recorder, Replay};
 
 use crate::output::{self, shown};
+
+/// Where replays go.
+pub(crate) enum Destination {
+    /// Into a folder for each match, inside this one.
+    Library(PathBuf),
+    /// Straight into this folder, unless it holds another match. Then it serves as a library.
+    Folder(PathBuf),
+}
+
+impl Destination {
+    pub(crate) fn path(&self) -> &Path {
+        let (Self::Library(path) | Self::Folder(path)) = self;
+        path
+    }
+}
 
 /// One machine's replay, in its match's folder.
 pub(crate) struct Recording {
@@ -16,11 +31,11 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn start(library: &Path, header: Header) -> Self {
+    pub(crate) fn start(destination: &Destination, header: Header) -> Self {
         let start = |(file, path)| Ok((BackgroundWriter::new(file, header.clone())?, path));
-        let open = create(library, &header).and_then(start).inspect_err(|error| {
-            let library = shown(library);
-            output::warn(format_args!("this match is not recorded: {library}: {error}"));
+        let open = create(destination, &header).and_then(start).inspect_err(|error| {
+            let folder = shown(destination.path());
+            output::warn(format_args!("this match is not recorded: {folder}: {error}"));
         });
         Self { open: open.ok(), has_overflowed: false }
     }
@@ -56,8 +71,11 @@ impl Recorder for Recording {
 }
 
 /// A new file, named after the machine. One that is there already is left alone.
-fn create(library: &Path, header: &Header) -> io::Result<(File, PathBuf)> {
-    let folder = match_folder(library, header);
+fn create(destination: &Destination, header: &Header) -> io::Result<(File, PathBuf)> {
+    let folder = match destination {
+        Destination::Folder(folder) if !holds_another_match(folder, header) => folder.clone(),
+        _ => match_folder(destination.path(), header),
+    };
     fs::create_dir_all(&folder)?;
     let mut path = folder.join(format!("{}.{EXTENSION}", header.peer));
     let mut number = 1;
@@ -68,6 +86,12 @@ fn create(library: &Path, header: &Header) -> io::Result<(File, PathBuf)> {
         }
         path = folder.join(format!("{}-{number}.{EXTENSION}", header.peer));
     }
+}
+
+fn holds_another_match(folder: &Path, header: &Header) -> bool {
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let replays = files.filter(|file| file.extension().is_some_and(|ending| ending == EXTENSION));
+    replays.flat_map(Replay::open).any(|replay| replay.header().match_id != header.match_id)
 }
 
 /// The machines of a match share a folder, even if one of them joins after midnight.
@@ -91,7 +115,7 @@ fn date(days: u64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use retick::replay::{MatchId, Peer};
+    use retick::replay::{MatchId, Peer, Writer};
     use retick::sim::Favor;
     use shrine::Shrine;
 
@@ -110,9 +134,25 @@ mod tests {
         let mut header = Header::new::<Shrine>(game, MatchId(0xab), Peer::Server, 60).unwrap();
         let paths = [86_399, 86_400].map(|started| {
             header.started = Some(started);
-            create(library.path(), &header).unwrap().1
+            create(&Destination::Library(library.path().into()), &header).unwrap().1
         });
         let folder = library.path().join("1970-01-01-00000000000000ab");
         assert_eq!(paths, [folder.join("server.retick"), folder.join("server-2.retick")]);
+    }
+
+    #[test]
+    fn a_chosen_folder_takes_one_match_as_it_is_and_others_apart() {
+        let (out, game) = (tempfile::tempdir().unwrap(), Shrine::new(2, 60, Favor::Shooter));
+        let paths = [(1, "server"), (1, "client0"), (2, "server")].map(|(id, peer)| {
+            let header =
+                Header::new::<Shrine>(game.clone(), MatchId(id), peer.parse().unwrap(), 60)
+                    .unwrap();
+            let (file, path) = create(&Destination::Folder(out.path().into()), &header).unwrap();
+            Writer::new(file, header).unwrap().finish().unwrap();
+            path
+        });
+        let expected =
+            ["server.retick", "client0.retick", "1970-01-01-0000000000000002/server.retick"];
+        assert_eq!(paths, expected.map(|name| out.path().join(name)));
     }
 }

@@ -131,7 +131,7 @@ impl Visible for PeerSession {
         let mut projectiles = self.session.game().projectiles(&state);
         projectiles.retain(|projectile| projectile.shot.owner() != frame.me);
         let link = Link {
-            round_trip: None,
+            round_trip: self.session.round_trip(),
             queue_depth: None,
             corrections: self.ledger.corrections,
             lead: frame.tick.since(self.session.confirmed()),
