@@ -97,7 +97,8 @@ impl<W: Write> Writer<W> {
         {
             self.write_chunk();
         }
-        self.limit.get_or_insert(tick + (ticks - 1));
+        // Tick 0 is no step, and takes no time.
+        self.limit.get_or_insert(tick.max(Tick(1)) + (ticks - 1));
     }
 
     fn take(&mut self, record: Record) -> Result<(), SchemaError> {

@@ -147,9 +147,9 @@ fn recovery_saves_every_intact_chunk_and_names_the_lost_ticks() {
     let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
     // A damaged body, a damaged head, and the head of the first chunk.
     for (offset, lost, kept) in [
-        (frames[2].start + HEAD + 9, Tick(50)..=Tick(99), [0, 2]),
-        (frames[2].start + 1, Tick(50)..=Tick(99), [0, 2]),
-        (frames[1].start + 20, Tick(0)..=Tick(49), [1, 2]),
+        (frames[2].start + HEAD + 9, Tick(51)..=Tick(100), [0, 2]),
+        (frames[2].start + 1, Tick(51)..=Tick(100), [0, 2]),
+        (frames[1].start + 20, Tick(0)..=Tick(50), [1, 2]),
     ] {
         let (mut damaged, mut saved) = (bytes.clone(), Vec::new());
         damaged[offset] ^= 0xff;

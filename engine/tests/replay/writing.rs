@@ -106,7 +106,7 @@ fn what_is_read_is_what_was_recorded_in_chunks_of_five_seconds() {
 
     let chunks = chunks(&open(&writer.finish().unwrap()).unwrap()).unwrap();
     let ticks: Vec<_> = chunks.iter().map(|chunk| chunk.ticks().unwrap()).collect();
-    assert_eq!(ticks, [Tick(0)..=Tick(299), Tick(300)..=Tick(599), Tick(600)..=Tick(700)]);
+    assert_eq!(ticks, [Tick(0)..=Tick(300), Tick(301)..=Tick(600), Tick(601)..=Tick(700)]);
     let steps = chunks.into_iter().flat_map(|chunk| chunk.versions).flat_map(|mut version| {
         let outcome = version.outcome.take().unwrap();
         [Record::Begin(version), Record::Outcome(outcome)]

@@ -49,7 +49,7 @@ impl<'a> Context<'a> {
             (self.get(position)?.abs_diff(word) <= reach).then_some((code, position))
         };
         let exact = last.and_then(|last| near(AGAIN, last, 0).or_else(|| near(NEXT, last + 1, 0)));
-        let rough = last.and_then(|last| near(NEXT, last + 1, word.unsigned_abs() / 4));
+        let rough = last.and_then(|last| near(NEXT, last + 1, word.unsigned_abs() / 2));
         exact.or_else(|| self.search(word).map(|found| (AT + found as i64, found))).or(rough)
     }
 
