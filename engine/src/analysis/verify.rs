@@ -15,6 +15,8 @@ use crate::sim::{Model, Origin, Past, Simulation, Tick};
 
 /// No step refers to a state that is older: neither a rewind nor a pending input.
 pub(super) const KEPT_SECONDS: u32 = 8;
+/// A server never rolls back, and holds just over three seconds for its rewinds at most.
+const SERVER_KEPT_SECONDS: u32 = 4;
 
 /// What [`verify`] found. It prints as a line for people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -90,10 +92,17 @@ pub enum VerifyError {
 /// If the timeline is corrupt, holds no steps to run, or is of another game or version.
 pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyError> {
     let header = timeline.header();
+    let kept = (KEPT_SECONDS * header.tick_rate) as usize;
+    // A chunk's snapshots are remembered before its steps run, so there is room for two.
+    let (kept_versions, kept_states) = match header.peer {
+        Peer::Server => (1, (SERVER_KEPT_SECONDS * header.tick_rate) as usize),
+        _ => (kept, 2 * kept),
+    };
     let mut verifier = Verifier::<G> {
         model: model(timeline)?,
         header,
-        kept: (KEPT_SECONDS * header.tick_rate) as usize,
+        kept_versions,
+        kept_states,
         latest: BTreeMap::new(),
         past: Past::default(),
         past_ticks: VecDeque::new(),
@@ -210,7 +219,8 @@ enum Run {
 struct Verifier<'a, G: Simulation> {
     model: Model<G>,
     header: &'a Header,
-    kept: usize,
+    kept_versions: usize,
+    kept_states: usize,
     /// The latest version of each tick: the only one that can be a parent.
     latest: BTreeMap<Tick, Version>,
     /// What the machine could rewind to: a server's every state, a client's snapshots.
@@ -222,8 +232,7 @@ impl<G: Simulation> Verifier<'_, G> {
     fn remember(&mut self, tick: Tick, state: G::State) {
         self.past.insert(tick, state);
         self.past_ticks.push_back(tick);
-        // A chunk's snapshots are remembered before its steps run, so there is room for two.
-        if self.past_ticks.len() > 2 * self.kept {
+        if self.past_ticks.len() > self.kept_states {
             self.past_ticks
                 .pop_front()
                 .into_iter()
@@ -233,7 +242,7 @@ impl<G: Simulation> Verifier<'_, G> {
 
     fn keep(&mut self, version: Version) {
         self.latest.insert(version.tick, version);
-        if self.latest.len() > self.kept {
+        if self.latest.len() > self.kept_versions {
             self.latest.pop_first();
         }
     }

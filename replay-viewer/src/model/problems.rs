@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use retick::analysis::{Cause, DisputeKind, Finding};
@@ -124,7 +125,7 @@ impl Problem {
         self.sentence.as_deref().map_or_else(brief, str::to_owned)
     }
 
-    fn worst_first(a: &Arc<Self>, b: &Arc<Self>) -> Ordering {
+    fn worst_first(a: &Self, b: &Self) -> Ordering {
         b.measure().total_cmp(&a.measure()).then((a.tick, a.peer).cmp(&(b.tick, b.peer)))
     }
 }
@@ -147,6 +148,44 @@ impl Measured for Problem {
     }
 }
 
+/// A shared problem. It repeats what the timeline asks of thousands in each frame, since
+/// following each pointer would miss the cache.
+#[derive(Clone)]
+pub(crate) struct Handle {
+    pub(crate) kind: Kind,
+    measure: f32,
+    problem: Arc<Problem>,
+}
+
+impl Handle {
+    pub(crate) fn new(problem: Problem) -> Self {
+        Self { kind: problem.kind, measure: problem.measure(), problem: Arc::new(problem) }
+    }
+
+    /// Tells it from every other problem of the match.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.problem).addr()
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Deref for Handle {
+    type Target = Problem;
+
+    fn deref(&self) -> &Problem {
+        &self.problem
+    }
+}
+
+impl Measured for Handle {
+    fn measure(&self) -> f32 {
+        self.measure
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Filter {
     pub(crate) peer: Option<Peer>,
@@ -163,24 +202,24 @@ impl Filter {
 /// Every problem by tick, and the worst of those that the filter admits.
 #[derive(Default)]
 pub(crate) struct Problems {
-    pub(crate) all: Series<Arc<Problem>>,
+    pub(crate) all: Series<Handle>,
     pub(crate) counts: BTreeMap<Kind, usize>,
     filter: Filter,
-    worst: Vec<Arc<Problem>>,
+    worst: Vec<Handle>,
     admitted: usize,
 }
 
 impl Problems {
-    pub(crate) fn insert(&mut self, problem: Arc<Problem>) {
+    pub(crate) fn insert(&mut self, problem: Handle) {
         *self.counts.entry(problem.kind).or_default() += 1;
         self.offer(&problem);
         self.all.insert(problem.tick, problem);
     }
 
-    fn offer(&mut self, problem: &Arc<Problem>) {
+    fn offer(&mut self, problem: &Handle) {
         if self.filter.admits(problem) {
             self.admitted += 1;
-            let is_before = |other: &Arc<Problem>| Problem::worst_first(other, problem).is_le();
+            let is_before = |other: &Handle| Problem::worst_first(other, problem).is_le();
             if !self.worst.get(LISTED - 1).is_some_and(is_before) {
                 self.worst.insert(self.worst.partition_point(is_before), problem.clone());
                 self.worst.truncate(LISTED);
@@ -202,24 +241,24 @@ impl Problems {
     }
 
     /// The list, and how many problems the filter admits in all.
-    pub(crate) fn worst(&self) -> (&[Arc<Problem>], usize) {
+    pub(crate) fn worst(&self) -> (&[Handle], usize) {
         (&self.worst, self.admitted)
     }
 
     /// The admitted problem after or before the selected one, or else after or before `tick`.
     pub(crate) fn neighbour(
         &self,
-        selected: Option<&Arc<Problem>>,
+        selected: Option<&Handle>,
         tick: Tick,
         is_forward: bool,
-    ) -> Option<&Arc<Problem>> {
+    ) -> Option<&Handle> {
         let items = self.all.items();
         let from = |tick: Tick| items.partition_point(|(other, _)| *other < tick);
         let position = selected.and_then(|selected| {
-            (from(selected.tick)..items.len()).find(|&i| Arc::ptr_eq(&items[i].1, selected))
+            (from(selected.tick)..items.len()).find(|&i| Handle::is(&items[i].1, selected))
         });
         let [before, after] = position.map_or([from(tick); 2], |position| [position, position + 1]);
-        let is_admitted = |(_, problem): &&(Tick, Arc<Problem>)| self.filter.admits(problem);
+        let is_admitted = |(_, problem): &&(Tick, Handle)| self.filter.admits(problem);
         let found = match is_forward {
             true => items[after..].iter().find(is_admitted),
             false => items[..before].iter().rfind(is_admitted),

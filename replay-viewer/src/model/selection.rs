@@ -1,12 +1,10 @@
 //! Going to a problem, a shot or a version: what the panes, the camera and the timeline then show.
 
-use std::sync::Arc;
-
 use retick::analysis::Attempt;
 use retick::replay::Peer;
 use retick::{Entity, ShotId, Tick};
 
-use super::problems::{Kind, Problem};
+use super::problems::{Handle, Kind};
 use super::session::{Alignment, CLOSE_SPAN, Inspector, Session, Start};
 use super::stage::{Framing, LAST};
 
@@ -57,7 +55,7 @@ impl Session {
         (self.entity, self.framing) = (Some(entity), Framing::closing_in());
     }
 
-    pub(crate) fn select(&mut self, problem: Arc<Problem>) {
+    pub(crate) fn select(&mut self, problem: Handle) {
         self.set_focus(problem.peer);
         if let Some(other) = problem.against.filter(|_| problem.peer == Peer::Server) {
             self.set_focus(other);

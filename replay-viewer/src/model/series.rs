@@ -3,7 +3,6 @@
 //! This is what lets a pixel that covers a minute show that minute's worst tick.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use retick::Tick;
 
@@ -18,12 +17,6 @@ pub(crate) trait Measured {
 impl Measured for f32 {
     fn measure(&self) -> f32 {
         *self
-    }
-}
-
-impl<T: Measured> Measured for Arc<T> {
-    fn measure(&self) -> f32 {
-        T::measure(self)
     }
 }
 

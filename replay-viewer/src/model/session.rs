@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use retick::analysis::{InputStory, ShotStory};
 use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
@@ -12,7 +11,7 @@ use super::axis::Axis;
 use super::events::Kinds;
 use super::pin::Pin;
 use super::playhead::Playhead;
-use super::problems::Problem;
+use super::problems::Handle;
 use super::reader::Reader;
 use super::stage::{Framing, Layers};
 use super::survey::{Shot, Survey};
@@ -72,7 +71,7 @@ pub(crate) struct Session {
     pub(crate) layers: Layers,
     pub(crate) framing: Framing,
     pub(crate) entity: Option<Entity>,
-    pub(crate) problem: Option<Arc<Problem>>,
+    pub(crate) problem: Option<Handle>,
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,

@@ -1,7 +1,6 @@
 //! What the timeline shows of the whole match, gathered by two threads while it is on screen.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use retick::analysis::{self, Cause, Fact, Finding, InputFate, Note, Observer};
@@ -11,7 +10,7 @@ use retick::sim::ShotResult;
 use retick::{Entity, ShotId, Tick};
 
 use super::names::Names;
-use super::problems::{Kind, Problem, Problems};
+use super::problems::{Handle, Kind, Problem, Problems};
 use super::series::{Measured, Series};
 use super::task::Feed;
 
@@ -25,7 +24,7 @@ const MAX_EVENT_KINDS: usize = 64;
 /// One machine's row of the timeline.
 #[derive(Default)]
 pub(crate) struct Lane {
-    pub(crate) problems: Series<Arc<Problem>>,
+    pub(crate) problems: Series<Handle>,
     pub(crate) signs: Series<Sign>,
     pub(crate) rollbacks: Series<f32>,
     pub(crate) corrections: Series<f32>,
@@ -160,7 +159,7 @@ impl Survey {
                     }
                     News::Problems(problems) => {
                         taken += 4 * problems.len();
-                        problems.into_iter().for_each(|problem| self.add(Arc::new(problem)));
+                        problems.into_iter().for_each(|problem| self.add(Handle::new(problem)));
                     }
                     News::Damage(error) => drop(self.damage.get_or_insert(error)),
                 }
@@ -178,7 +177,7 @@ impl Survey {
         self.bookmarks.settle();
     }
 
-    fn add(&mut self, problem: Arc<Problem>) {
+    fn add(&mut self, problem: Handle) {
         let lane = self.lanes.entry(problem.peer).or_default();
         lane.problems.insert(problem.tick, problem.clone());
         if matches!(problem.kind, Kind::Correction(_)) {
@@ -228,7 +227,7 @@ impl Survey {
         peer: Option<Peer>,
         width: f64,
         reach: f64,
-    ) -> Option<&Arc<Problem>> {
+    ) -> Option<&Handle> {
         let interest = |problem: &Problem| match problem.kind {
             Kind::Desync => f64::MAX,
             Kind::Dispute(_) => 0.0,

@@ -1,11 +1,9 @@
 //! The problems, worst first.
 
-use std::sync::Arc;
-
 use egui::text::LayoutJob;
 use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use crate::model::problems::{Kind, Problem};
+use crate::model::problems::{Handle, Kind, Problem};
 use crate::model::session::Session;
 use crate::ui::glyph::Glyph;
 use crate::ui::theme::{self, Palette};
@@ -40,11 +38,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
                 ));
                 continue;
             };
-            let is_selected = session.problem.as_ref().is_some_and(|p| Arc::ptr_eq(p, problem));
+            let is_selected = session.problem.as_ref().is_some_and(|p| Handle::is(p, problem));
             if row(ui, problem, is_selected).clicked() {
-                ui.data_mut(|data| {
-                    data.insert_temp(egui::Id::unique("listed"), Arc::as_ptr(problem).addr())
-                });
+                ui.data_mut(|data| data.insert_temp(egui::Id::unique("listed"), problem.id()));
                 chosen = Some(problem.clone());
             }
         }
@@ -55,12 +51,12 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
 /// The row of a problem that has just been selected from somewhere else than this list.
 fn newly_selected(ui: &Ui, session: &Session) -> Option<usize> {
     let selected = session.problem.as_ref()?;
-    let now = Arc::as_ptr(selected).addr();
+    let now = selected.id();
     let before = ui.data_mut(|data| {
         std::mem::replace(data.get_temp_mut_or_default(egui::Id::unique("listed")), now)
     });
     let mut listed = session.survey.problems.worst().0.iter();
-    listed.position(|problem| Arc::ptr_eq(problem, selected)).filter(|_| before != now)
+    listed.position(|problem| Handle::is(problem, selected)).filter(|_| before != now)
 }
 
 fn filters(ui: &mut Ui, session: &mut Session) {

@@ -1,7 +1,6 @@
 //! One machine's row: its problems, rollbacks and versions.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
@@ -10,7 +9,7 @@ use retick::replay::Peer;
 
 use super::sheet::{Sheet, Target};
 use super::traffic;
-use crate::model::problems::{Kind, Problem};
+use crate::model::problems::{Handle, Kind};
 use crate::model::series::{Column, Series};
 use crate::model::session::Session;
 use crate::model::survey::{Lane, Sign};
@@ -101,7 +100,7 @@ fn ground(
 }
 
 /// A bar for the worst problem on every two points. A desync keeps its own shape.
-pub(super) fn heat(sheet: &Sheet, problems: &Series<Arc<Problem>>, rect: Rect) {
+pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
     let (mut bars, mut desyncs) = (sheet.bars(), Vec::new());
     for column in problems.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
         let (tick, problem) = column.greatest;
@@ -141,7 +140,7 @@ fn column_ticks(sheet: &Sheet, radius: f32) -> f64 {
     sheet.ticks_in(2.0 * radius + 2.0)
 }
 
-fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Arc<Problem>>>) {
+fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Handle>>) {
     for column in columns {
         let (tick, problem) = column.greatest;
         // One that stands for many takes the middle of their column, so that a full lane is tidy.
@@ -153,7 +152,7 @@ fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'
         if problem.kind == Kind::Desync {
             sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
         }
-        if row.session.problem.as_ref().is_some_and(|selected| Arc::ptr_eq(selected, problem)) {
+        if row.session.problem.as_ref().is_some_and(|selected| Handle::is(selected, problem)) {
             sheet.painter.circle(
                 at,
                 radius + 3.0,

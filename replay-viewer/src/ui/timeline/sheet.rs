@@ -1,7 +1,6 @@
 //! The surface that the rows draw on. It maps ticks to points, and finds what is under the pointer.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
 use retick::analysis::Attempt;
@@ -10,7 +9,7 @@ use retick::schema::Path;
 use retick::{ShotId, Tick};
 
 use super::GUTTER;
-use crate::model::problems::Problem;
+use crate::model::problems::Handle;
 use crate::ui::glyph::Glyph;
 use crate::ui::theme::{self, Palette};
 
@@ -19,7 +18,7 @@ const CLOSE: f64 = 5.0;
 
 /// What a click goes to.
 pub(super) enum Target {
-    Problem(Arc<Problem>),
+    Problem(Handle),
     Shot(ShotId, Tick),
     Version(Peer, Attempt),
     Input(Peer, Tick),
