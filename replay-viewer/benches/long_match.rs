@@ -21,6 +21,10 @@ const PLACES: usize = 16;
 const FRAME_MILLIS: f64 = 16.0;
 const MAX_MEGABYTES: f64 = 500.0;
 
+/// As in the `retick` command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 struct Window {
     context: Context,
     viewer: Viewer,
