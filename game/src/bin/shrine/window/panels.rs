@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use egui::{Align2, Pos2, Rect, Stroke, StrokeKind, vec2};
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Align2, FontId, Pos2, Rect, Stroke, StrokeKind, vec2};
 use shrine::Team;
 
 use super::arena::{FLOOR, WALL};
@@ -105,7 +106,10 @@ impl Hud<'_> {
         for ((team, side), rows) in SIDES.into_iter().zip(tables) {
             let line = |y: f32, [who, kills, deaths]: [String; 3], size, color| {
                 let left = top + vec2(side * 135.0 - 113.0, y);
-                self.text((left, Align2::LEFT_CENTER), who, size, color);
+                let mut who = LayoutJob::simple_singleline(who, FontId::proportional(size), color);
+                who.wrap = TextWrapping::truncate_at_width(126.0);
+                let who = self.painter.layout_job(who);
+                self.painter.galley(left - vec2(0.0, who.size().y / 2.0), who, color);
                 self.text((left + vec2(160.0, 0.0), Align2::RIGHT_CENTER), kills, size, color);
                 self.text((left + vec2(226.0, 0.0), Align2::RIGHT_CENTER), deaths, size, color);
             };

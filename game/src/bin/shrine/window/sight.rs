@@ -14,8 +14,8 @@ use crate::live::{ClientSession, PeerSession, Session};
 
 /// A server that has been silent for so long is worth telling the player about.
 const WORRYING_SILENCE: Duration = Duration::from_millis(500);
-/// The standings have room for no more.
-const SHOWN_NAME_CHARS: usize = 14;
+/// The kill feed has room for no more.
+const SHOWN_NAME_CHARS: usize = 16;
 const BOOKMARK: &str = "That felt wrong";
 
 /// One picture's worth of a match.
