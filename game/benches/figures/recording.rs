@@ -122,9 +122,7 @@ pub(crate) const SECTIONS: [Section; 4] = [
 
 impl Match {
     pub(crate) fn play(players: u8) -> Self {
-        let seconds = if players > 8 { 20 } else { 60 };
-        println!("  ({seconds} seconds)");
-        let replay = shrine::bot_match(&scenario(players, seconds)).record().unwrap();
+        let replay = shrine::bot_match(&scenario(players, 60)).record().unwrap();
         let chunks: Vec<_> = replay.timelines()[0].chunks().map(Result::unwrap).collect();
         Self { players, ticks: typed(replay.header(), &chunks), chunks, replay }
     }

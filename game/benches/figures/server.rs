@@ -12,7 +12,8 @@ use shrine::{Bot, Shrine};
 
 use crate::{RUNS, micros_a_tick, row, timed};
 
-const TICKS: usize = 900;
+/// A minute, since a crowd takes ten seconds to meet.
+const TICKS: usize = 3600;
 
 type Datagrams = Vec<(PlayerId, Vec<u8>)>;
 

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{micros_a_tick, race, row, timed};
 
 const DISTANCE: usize = 7;
-const TICKS: usize = 900;
+const TICKS: usize = 1800;
 
 struct Bare;
 

@@ -34,20 +34,20 @@ fn info_lists_names_as_text() {
 
 #[test]
 fn watching_shows_names_in_the_world_the_feed_and_the_menu() {
-    let shell = shell(&["Ada", HOSTILE, &"long".repeat(16)]);
+    let shell = shell(&["elk", HOSTILE, &"long".repeat(16)]);
     let mut user = User::opens(Viewer::new(Replay::open(shell.path("named.retick")).unwrap()));
     user.presses(Key::W);
     user.0.state_mut().seek(Tick(300));
     user.waits();
-    for label in ["Ada", SHOWN, "longlonglonglonglon…", "Runner 3"] {
+    for label in ["elk", SHOWN, "longlonglonglonglon…", "Runner 3"] {
         assert!(user.label(label).is_some(), "no {label}");
     }
-    user.sees("tagged: by Ada");
+    user.sees("tagged: by elk");
     user.sees(&format!("tagged: by {SHOWN}"));
     user.sees("tagged: by 3");
     user.clicks("Follow");
-    user.clicks("Ada");
-    assert!(user.texts().iter().any(|(text, at)| text == "Ada" && (at.x - 640.0).abs() < 2.0));
+    user.clicks("elk");
+    assert!(user.texts().iter().any(|(text, at)| text == "elk" && (at.x - 640.0).abs() < 2.0));
 }
 
 #[test]
