@@ -39,8 +39,7 @@ pub struct Chunk {
 impl Chunk {
     /// The snapshot of `tick`.
     pub fn snapshot(&self, tick: Tick) -> Option<&Flat> {
-        let position = self.snapshots.binary_search_by_key(&tick, |snapshot| snapshot.tick);
-        Some(&self.snapshots[position.ok()?].state)
+        Snapshot::find(&self.snapshots, tick)
     }
 
     /// The version with `id`.

@@ -127,6 +127,13 @@ pub struct Snapshot {
     pub state: Flat,
 }
 
+impl Snapshot {
+    /// The state of `tick`, among snapshots in the order of their ticks.
+    pub(super) fn find(all: &[Self], tick: Tick) -> Option<&Flat> {
+        Some(&all[all.binary_search_by_key(&tick, |snapshot| snapshot.tick).ok()?].state)
+    }
+}
+
 /// Counts a machine's steps in the order that it ran them.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,

@@ -243,8 +243,7 @@ impl Encoder {
     fn overlay(&self, state: &Flat) -> Option<Flat> {
         let VersionRow { snapshot, scope, .. } = &self.version;
         let tick = snapshot.filter(|_| *scope != Scope::All)?;
-        let position = self.snapshots.binary_search_by_key(&tick, |snapshot| snapshot.tick);
-        let base = &self.snapshots[position.ok()?].state;
+        let base = Snapshot::find(&self.snapshots, tick)?;
         let overlay = self.state.extract(state, base, scope);
         (self.state.complete(&overlay, base, scope) == *state).then_some(overlay)
     }
