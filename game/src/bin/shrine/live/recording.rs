@@ -90,7 +90,9 @@ fn create(destination: &Destination, header: &Header) -> io::Result<(File, PathB
 
 fn holds_another_match(folder: &Path, header: &Header) -> bool {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let replays = files.filter(|file| file.extension().is_some_and(|ending| ending == EXTENSION));
+    let replays = files.filter(|file| {
+        file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
+    });
     replays.flat_map(Replay::open).any(|replay| replay.header().match_id != header.match_id)
 }
 
@@ -154,5 +156,11 @@ mod tests {
         let expected =
             ["server.retick", "client0.retick", "1970-01-01-0000000000000002/server.retick"];
         assert_eq!(paths, expected.map(|name| out.path().join(name)));
+
+        // Readers take a replay's ending in any letter case, so it still counts.
+        fs::remove_file(&paths[1]).unwrap();
+        fs::rename(&paths[0], out.path().join("first.RETICK")).unwrap();
+        let other = Header::new::<Shrine>(game, MatchId(3), Peer::Server, 60).unwrap();
+        assert!(holds_another_match(out.path(), &other));
     }
 }
