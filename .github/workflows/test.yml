@@ -26,6 +26,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # .ci/released needs the released commit.
       - run: rustup default 1.95 && rustup component add clippy rustfmt
       - run: bash .ci/run
 
