@@ -20,7 +20,6 @@ mod settings;
 mod shot_log;
 #[cfg(test)]
 mod tests;
-mod ticker;
 mod wire;
 
 pub use client::Client;
@@ -30,8 +29,6 @@ pub(crate) use playlist::Playlist;
 pub use server::Server;
 pub(crate) use settings::BadSetting;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};
-#[cfg(feature = "ggrs")]
-pub(crate) use ticker::Ticker;
 
 /// The most bytes in one datagram. It leaves room for a transport's headers
 /// within the 1,280 bytes that every IPv6 path carries.

@@ -16,9 +16,8 @@ use super::message::Hello;
 use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
-use crate::net::Ticker;
 use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Traffic};
-use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, ViewTime};
+use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
 /// What a [`Session`] is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,6 +20,7 @@ mod shot;
 mod step;
 mod tamper;
 mod tick;
+mod ticker;
 
 pub use command::{Command, Commands, Origin};
 pub use event::{Event, EventId, Touch};
@@ -33,6 +34,7 @@ pub use shot::{Favor, Projectile, ShotResult, ShotTest, Target};
 pub use step::{Output, Step};
 pub(crate) use tamper::Tamper;
 pub use tick::Tick;
+pub(crate) use ticker::Ticker;
 
 use crate::math::{Circle, Fx, Vec2};
 use crate::scene::Scene;

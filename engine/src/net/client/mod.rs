@@ -22,7 +22,6 @@ use uplink::Uplink;
 use view::ViewClock;
 
 use super::shot_log::ShotLog;
-use super::ticker::Ticker;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
 use super::{NetError, Prediction, Settings, Ticket};
 use crate::math::Fx;
@@ -31,7 +30,8 @@ use crate::replay::{
 };
 use crate::schema::Flat;
 use crate::sim::{
-    Command, Effect, Frame, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, ViewTime,
+    Command, Effect, Frame, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, Ticker,
+    ViewTime,
 };
 
 /// If nobody fetches them, older datagrams make way.

@@ -15,14 +15,13 @@ use rewind::Rewinder;
 use seat::Seat;
 
 use super::shot_log::ShotLog;
-use super::ticker::Ticker;
 use super::{NetError, Settings, Ticket};
 use crate::replay::{
     Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Snapshot, Traffic, Version, VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::{
-    Commands, Model, Networked, Output, Past, PlayerId, Scope, Step, Tamper, Tick, ViewTime,
+    Commands, Model, Networked, Output, Past, PlayerId, Scope, Step, Tamper, Tick, Ticker, ViewTime,
 };
 
 /// Runs the one true simulation: takes inputs, ticks, and sends snapshots.

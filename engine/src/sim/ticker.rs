@@ -1,4 +1,4 @@
-//! When ticks run. How long one is never changes.
+//! Schedules ticks at a fixed rate. It reads no clock: times are arguments.
 
 use std::time::Duration;
 
