@@ -14,7 +14,6 @@
 
 mod client;
 mod error;
-mod playlist;
 mod server;
 mod settings;
 mod shot_log;
@@ -24,8 +23,6 @@ mod wire;
 
 pub use client::Client;
 pub use error::NetError;
-#[cfg(feature = "ggrs")]
-pub(crate) use playlist::Playlist;
 pub use server::Server;
 pub(crate) use settings::BadSetting;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};

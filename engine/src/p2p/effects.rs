@@ -3,29 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::machine::Served;
-use crate::net::Playlist;
-use crate::sim::{EventId, Tick};
+use crate::sim::{EffectQueue, EventId, Tick};
 
 pub(super) struct Effects<E> {
-    pub(super) playlist: Playlist<E>,
+    pub(super) queue: EffectQueue<E>,
     /// Those that a rollback has undone, and no step has emitted again.
     undone: BTreeSet<EventId>,
 }
 
 impl<E> Effects<E> {
     pub(super) fn new() -> Self {
-        Self { playlist: Playlist::default(), undone: BTreeSet::new() }
+        Self { queue: EffectQueue::default(), undone: BTreeSet::new() }
     }
 
     pub(super) fn follow(&mut self, served: Served<E>) {
         match served {
             Served::Saved => {}
-            Served::Loaded(tick) => self.undone.extend(self.playlist.after(tick)),
+            Served::Loaded(tick) => self.undone.extend(self.queue.after(tick)),
             Served::Stepped(tick, events) => {
                 for event in events {
                     self.undone.remove(&event.id);
-                    if self.playlist.note(event.id, tick) {
-                        self.playlist.play(event);
+                    if self.queue.note(event.id, tick) {
+                        self.queue.play(event);
                     }
                 }
             }
@@ -35,8 +34,8 @@ impl<E> Effects<E> {
     /// The game is back in the present, so what is still undone did not happen.
     pub(super) fn settle(&mut self, now: Tick, tick_rate: u32) {
         while let Some(id) = self.undone.pop_first() {
-            self.playlist.withdraw(id);
+            self.queue.withdraw(id);
         }
-        self.playlist.expire(now, tick_rate);
+        self.queue.expire(now, tick_rate);
     }
 }

@@ -316,7 +316,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
 
     /// The next sound or picture to start or to stop.
     pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
-        self.effects.playlist.poll()
+        self.effects.queue.poll()
     }
 
     /// The next thing to tell the player.

@@ -10,6 +10,7 @@
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
 mod command;
+mod effect_queue;
 mod event;
 mod model;
 mod past;
@@ -23,6 +24,7 @@ mod tick;
 mod ticker;
 
 pub use command::{Command, Commands, Origin};
+pub(crate) use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};
 pub use event::{Event, EventId, Touch};
 pub(crate) use model::Model;
 pub(crate) use past::Past;

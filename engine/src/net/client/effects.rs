@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::net::playlist::{MAX_WAITING, Playlist};
-use crate::sim::{Event, EventId, InputSeq, PlayerId, Tick};
+use crate::sim::{EffectQueue, Event, EventId, InputSeq, MAX_WAITING_EFFECTS, PlayerId, Tick};
 
 #[derive(Debug)]
 pub(super) struct Effects<E> {
-    pub(super) playlist: Playlist<E>,
+    pub(super) queue: EffectQueue<E>,
     /// Those that the server has yet to confirm, each with the input whose step emitted it.
     unconfirmed: BTreeMap<EventId, InputSeq>,
     /// The server's events, until the view reaches their tick.
@@ -18,16 +17,16 @@ pub(super) struct Effects<E> {
 
 impl<E> Default for Effects<E> {
     fn default() -> Self {
-        let (playlist, unconfirmed, early, complete) = Default::default();
-        Self { playlist, unconfirmed, early, complete }
+        let (queue, unconfirmed, early, complete) = Default::default();
+        Self { queue, unconfirmed, early, complete }
     }
 }
 
 impl<E> Effects<E> {
     pub(super) fn predicted(&mut self, tick: Tick, seq: InputSeq, event: Event<E>) {
-        if self.playlist.note(event.id, tick) {
+        if self.queue.note(event.id, tick) {
             self.unconfirmed.insert(event.id, seq);
-            self.playlist.play(event);
+            self.queue.play(event);
         } else if let Some(emitted) = self.unconfirmed.get_mut(&event.id) {
             *emitted = seq;
         }
@@ -45,13 +44,13 @@ impl<E> Effects<E> {
         }
         for (at, event) in events {
             self.unconfirmed.remove(&event.id);
-            if !self.playlist.note(event.id, at) {
+            if !self.queue.note(event.id, at) {
                 continue;
             }
             // The own player is drawn ahead of the view, so what concerns them is already due.
             if event.others.iter().chain([&event.id.subject]).any(|e| e.owner() == Some(me)) {
-                self.playlist.play(event);
-            } else if self.early.len() < MAX_WAITING {
+                self.queue.play(event);
+            } else if self.early.len() < MAX_WAITING_EFFECTS {
                 self.early.insert(self.early.partition_point(|(t, _)| *t <= at), (at, event));
             }
         }
@@ -73,13 +72,13 @@ impl<E> Effects<E> {
         let is_void =
             |id: &EventId, seq: &mut InputSeq| (has_all || *seq > applied) && !is_predicted(id);
         for (id, _) in self.unconfirmed.extract_if(.., is_void) {
-            self.playlist.withdraw(id);
+            self.queue.withdraw(id);
         }
     }
 
     pub(super) fn release(&mut self, view: Tick) {
         while let Some((_, event)) = self.early.pop_front_if(|(at, _)| *at <= view) {
-            self.playlist.play(event);
+            self.queue.play(event);
         }
     }
 }

@@ -316,7 +316,7 @@ impl<G: Networked> Client<G> {
 
         if seq.0.is_multiple_of(self.settings.tick_rate) {
             self.shots.expire(newest, self.settings.tick_rate, recorder);
-            self.effects.playlist.expire(newest, self.settings.tick_rate);
+            self.effects.queue.expire(newest, self.settings.tick_rate);
             recorder.record(Record::Traffic(Traffic { tick, ..self.traffic }));
         }
         let periods = self.uplink.periods_to_wait();
@@ -345,7 +345,7 @@ impl<G: Networked> Client<G> {
 
     /// The next effect to start or stop. Each event plays once.
     pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
-        self.effects.playlist.poll()
+        self.effects.queue.poll()
     }
 
     /// The newest snapshot: the server's word, a little old.

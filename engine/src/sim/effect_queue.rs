@@ -1,27 +1,27 @@
-//! Lets each event show once, however often its tick is simulated and whoever reports it first.
+//! Queues one effect for each event, however often its tick is simulated and whoever reports it first.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::sim::{Effect, Event, EventId, Tick};
+use super::{Effect, Event, EventId, Tick};
 
 const REMEMBERED_SECONDS: u32 = 10;
 /// If nobody fetches them, older effects make way.
-pub(super) const MAX_WAITING: usize = 4096;
+pub(crate) const MAX_WAITING_EFFECTS: usize = 4096;
 
 /// The events that have been seen lately, and the effects that wait for the game to fetch them.
 #[derive(Debug)]
-pub(crate) struct Playlist<E> {
+pub(crate) struct EffectQueue<E> {
     seen: BTreeMap<EventId, Tick>,
     ready: VecDeque<Effect<E>>,
 }
 
-impl<E> Default for Playlist<E> {
+impl<E> Default for EffectQueue<E> {
     fn default() -> Self {
         Self { seen: BTreeMap::new(), ready: VecDeque::new() }
     }
 }
 
-impl<E> Playlist<E> {
+impl<E> EffectQueue<E> {
     /// Notes that an event happens on `tick`, and says whether that is the first word of it.
     pub(crate) fn note(&mut self, id: EventId, tick: Tick) -> bool {
         self.seen.insert(id, tick).is_none()
@@ -43,7 +43,7 @@ impl<E> Playlist<E> {
     }
 
     fn deliver(&mut self, effect: Effect<E>) {
-        if self.ready.len() == MAX_WAITING {
+        if self.ready.len() == MAX_WAITING_EFFECTS {
             self.ready.pop_front();
         }
         self.ready.push_back(effect);
