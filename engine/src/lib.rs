@@ -16,7 +16,7 @@
 //! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
 //! | [`scene`] | how to draw a state |
 //! | [`schema`] | any serde value as described fields: flatten, hash, diff |
-//! | [`math`] | fixed-point numbers, vectors, angles, swept tests, random numbers |
+//! | [`math`], `setting` | fixed-point numbers, vectors, angles, swept tests, random numbers; range checks of settings (private) |
 //!
 //! The features `udp` and `ggrs`, both on by default, add the modules `udp` and `p2p`.
 //!
@@ -93,6 +93,7 @@ pub mod p2p;
 pub mod replay;
 pub mod scene;
 pub mod schema;
+mod setting;
 pub mod sim;
 #[cfg(feature = "udp")]
 pub mod udp;

@@ -1,7 +1,7 @@
 //! Why a server or a client cannot go on.
 
-use super::BadSetting;
 use crate::schema::SchemaError;
+use crate::setting::BadSetting;
 
 /// A fault of the set-up or the game. A bad packet is none: it is dropped and counted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -24,7 +24,6 @@ mod wire;
 pub use client::Client;
 pub use error::NetError;
 pub use server::Server;
-pub(crate) use settings::BadSetting;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};
 
 /// The most bytes in one datagram. It leaves room for a transport's headers

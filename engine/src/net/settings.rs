@@ -1,7 +1,6 @@
 //! The choices that a server and its clients share.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use super::NetError;
 use super::wire::MAX_INPUTS_PER_PACKET;
 use crate::replay::MatchId;
 use crate::schema::printable;
+use crate::setting::BadSetting;
 use crate::sim::PlayerId;
 
 /// How a match is networked.
@@ -53,28 +53,6 @@ impl Default for Settings {
             enemy_bullets: BulletDrawing::default(),
             timeout: Duration::from_secs(10),
         }
-    }
-}
-
-/// A setting, and what is wrong with its value.
-#[derive(Debug, thiserror::Error)]
-#[error("{name} {problem}")]
-pub(crate) struct BadSetting {
-    pub(crate) name: &'static str,
-    pub(crate) problem: String,
-}
-
-impl BadSetting {
-    pub(crate) fn unless_within<T: PartialOrd + fmt::Debug>(
-        name: &'static str,
-        value: T,
-        range: RangeInclusive<T>,
-    ) -> Result<(), Self> {
-        if range.contains(&value) {
-            return Ok(());
-        }
-        let (least, most) = range.into_inner();
-        Err(Self { name, problem: format!("must be from {least:?} to {most:?}, not {value:?}") })
     }
 }
 

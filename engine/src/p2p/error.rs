@@ -3,9 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::net::BadSetting;
 use crate::replay::{Peer, shown};
 use crate::schema::{Difference, SchemaError, Value};
+use crate::setting::BadSetting;
 use crate::sim::Tick;
 
 /// A fault of the set-up or the game. Lost packets and lost peers are none.

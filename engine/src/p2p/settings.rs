@@ -4,8 +4,8 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::P2pError;
-use crate::net::BadSetting;
 use crate::replay::{MatchId, Name, Peer};
+use crate::setting::BadSetting;
 
 /// Where a socket finds a machine, such as a [`SocketAddr`](std::net::SocketAddr).
 pub trait Address: Clone + Eq + Hash + Send + Sync + 'static {}

@@ -8,9 +8,9 @@ use ggrs::{SessionBuilder, SyncTestSession};
 use super::P2pError;
 use super::input::Types;
 use super::machine::{Machine, Served};
-use crate::net::BadSetting;
 use crate::replay::{Header, MatchId, Millis, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
+use crate::setting::BadSetting;
 use crate::sim::{Simulation, Tick};
 
 /// ggrs's sync test: every tick rolls back and runs the last few again, and each
