@@ -11,6 +11,7 @@
 //! | module | its job |
 //! | --- | --- |
 //! | [`lab`], `udp` | drive a match: in one process on virtual time, or over real sockets |
+//! | `scenario` | what a simulated match is, and its links and clocks (private: see [`lab::Scenario`]) |
 //! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
 //! | [`replay`] | records, and the files that hold them |
 //! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
@@ -91,6 +92,7 @@ pub mod net;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
 pub mod replay;
+mod scenario;
 pub mod scene;
 pub mod schema;
 mod setting;

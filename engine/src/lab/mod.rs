@@ -7,29 +7,17 @@
 //! that player's screen shows. One scenario gives one match, byte for byte.
 
 mod client_server;
-#[cfg(feature = "udp")]
-mod detour;
-mod link;
-mod options;
 #[cfg(feature = "ggrs")]
 mod p2p;
-mod p2p_plan;
-mod plan;
-mod scenario;
-mod scenario_file;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[cfg(feature = "udp")]
-pub(crate) use detour::Detour;
-pub use options::MatchOption;
-pub use scenario::{Scenario, ScenarioError};
-
 use crate::net::NetError;
 use crate::replay::{EXTENSION, Header, MatchId, Peer, Replay, ReplayError, Writer, shown};
+pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema};
 use crate::sim::{Networked, Pilot, PlayerId, Tamper};
 

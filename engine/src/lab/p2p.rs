@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use ggrs::{GgrsError, Message, NonBlockingSocket};
 
-use super::link::{Clock, InFlight, Link};
-use super::plan::{ClientPlan, Exit, Fault, Span};
 use super::{Files, Lab, LabError, Scenario};
 use crate::math::Rng;
 use crate::p2p::{P2pError, Seats, Session, Settings, Status};
 use crate::replay::{Peer, Record, Recorder, Writer};
+use crate::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::sim::{Networked, Pilot, Tick};
 
 /// A machine's socket. Its address is its position: the players, then the spectators.

@@ -6,9 +6,9 @@ use super::channel::Channel;
 use super::message::{Down, Up};
 use super::roster::Roster;
 use super::{POLL_INTERVAL, UdpError, bots, unix_time};
-use crate::lab::Detour;
 use crate::net::{Client, NetError, Ticket};
 use crate::replay::{Header, Recorder};
+use crate::scenario::LinkConditioner;
 use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
 
 /// A [`Client`] that has joined a server over UDP. A [`Connector`](super::Connector) makes one.
@@ -19,7 +19,7 @@ use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
 pub struct Connection<G: Networked> {
     client: Client<G>,
     channel: Channel,
-    detour: Option<Detour>,
+    conditioner: Option<LinkConditioner>,
     roster: Roster,
     timeout: Duration,
     start: Instant,
@@ -32,14 +32,16 @@ impl<G: Networked> Connection<G> {
         channel: Channel,
         game: G,
         ticket: Ticket,
-        detour: Option<Detour>,
+        conditioner: Option<LinkConditioner>,
     ) -> Result<Self, UdpError> {
-        let local = detour.as_ref().map_or(Duration::ZERO, |detour| detour.local(Duration::ZERO));
+        let local = conditioner
+            .as_ref()
+            .map_or(Duration::ZERO, |conditioner| conditioner.local(Duration::ZERO));
         Ok(Self {
             timeout: ticket.settings.timeout,
             client: Client::new(game, ticket, local)?,
             channel,
-            detour,
+            conditioner,
             roster: Roster::default(),
             start: Instant::now(),
             started: unix_time(),
@@ -50,7 +52,7 @@ impl<G: Networked> Connection<G> {
     /// The header for its replay: the client's, with the date. It holds no address or token.
     pub fn header(&self) -> Header {
         let mut header = Header { started: Some(self.started.as_secs()), ..self.client.header() };
-        header.settings.extend(self.detour.iter().flat_map(Detour::describe));
+        header.settings.extend(self.conditioner.iter().flat_map(LinkConditioner::describe));
         header
     }
 
@@ -129,13 +131,13 @@ impl<G: Networked> Connection<G> {
     }
 
     fn local(&self, now: Duration) -> Duration {
-        self.detour.as_ref().map_or(now, |detour| detour.local(now))
+        self.conditioner.as_ref().map_or(now, |conditioner| conditioner.local(now))
     }
 
     fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
         let (mut arrived, mut has_names) = (Vec::new(), false);
-        let state = self.channel.receive(|message| match (message, &mut self.detour) {
-            (Down::Play(datagram), Some(detour)) => detour.down.push(now, datagram),
+        let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
+            (Down::Play(datagram), Some(conditioner)) => conditioner.down.push(now, datagram),
             (Down::Play(datagram), None) => arrived.push(datagram.to_vec()),
             (Down::Names(page), _) => {
                 self.roster.read(page);
@@ -147,7 +149,7 @@ impl<G: Networked> Connection<G> {
             self.channel.send(&Up::HaveNames(self.roster.latest()));
             self.roster.record(recorder);
         }
-        arrived.extend(std::iter::from_fn(|| self.detour.as_mut()?.down.pop(now)));
+        arrived.extend(std::iter::from_fn(|| self.conditioner.as_mut()?.down.pop(now)));
         for datagram in arrived {
             self.heard_at = now;
             self.client.handle_datagram(self.local(now), &datagram, recorder)?;
@@ -157,12 +159,14 @@ impl<G: Networked> Connection<G> {
 
     fn transmit(&mut self, now: Duration) {
         while let Some(datagram) = self.client.poll_datagram() {
-            match &mut self.detour {
-                Some(detour) => detour.up.push(now, &datagram),
+            match &mut self.conditioner {
+                Some(conditioner) => conditioner.up.push(now, &datagram),
                 None => self.channel.send(&Up::Play(&datagram)),
             }
         }
-        while let Some(datagram) = self.detour.as_mut().and_then(|detour| detour.up.pop(now)) {
+        while let Some(datagram) =
+            self.conditioner.as_mut().and_then(|conditioner| conditioner.up.pop(now))
+        {
             self.channel.send(&Up::Play(&datagram));
         }
     }

@@ -11,9 +11,9 @@ use super::message::{Down, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
 use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, random_u64};
-use crate::lab::{Detour, Scenario};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
+use crate::scenario::{LinkConditioner, Scenario};
 use crate::sim::Networked;
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
@@ -93,7 +93,7 @@ impl Connector {
         let settings = &mut ticket.settings;
         settings.redundancy = self.redundancy.unwrap_or(settings.redundancy);
         settings.enemy_bullets = self.enemy_bullets.unwrap_or(settings.enemy_bullets);
-        Connection::new(channel, game, ticket, self.network.as_ref().map(Detour::new))
+        Connection::new(channel, game, ticket, self.network.as_ref().map(LinkConditioner::new))
     }
 
     fn probe(&self, socket: &Socket) -> Result<Card, UdpError> {

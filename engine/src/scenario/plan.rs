@@ -52,7 +52,7 @@ pub(super) fn drift(text: &str) -> Parsed<f64> {
 
 /// A stretch of the match, written `AT:FOR` in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Span {
+pub(crate) struct Span {
     from: Duration,
     to: Duration,
 }
@@ -78,7 +78,7 @@ impl Span {
     }
 
     /// The first moment from `time` on that none of `spans` covers.
-    pub(super) fn after(spans: &[Self], mut time: Duration) -> Duration {
+    pub(crate) fn after(spans: &[Self], mut time: Duration) -> Duration {
         while let Some(span) = spans.iter().find(|span| (span.from..span.to).contains(&time)) {
             time = span.to;
         }
@@ -94,7 +94,7 @@ impl fmt::Display for Span {
 
 /// One direction of a link. What is not set here is inherited.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Line {
+pub(crate) struct Line {
     pub(super) delay: Option<Duration>,
     pub(super) jitter: Option<Duration>,
     pub(super) loss_percent: Option<f64>,
@@ -137,18 +137,18 @@ impl Line {
 
 /// One client's stay in the match.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct ClientPlan {
-    pub(super) slot: u8,
-    pub(super) up: Line,
-    pub(super) down: Line,
-    pub(super) drift_percent: Option<f64>,
-    pub(super) join: Duration,
-    pub(super) exit: Option<(Duration, Exit)>,
-    pub(super) stalls: Vec<Span>,
+pub(crate) struct ClientPlan {
+    pub(crate) slot: u8,
+    pub(crate) up: Line,
+    pub(crate) down: Line,
+    pub(crate) drift_percent: Option<f64>,
+    pub(crate) join: Duration,
+    pub(crate) exit: Option<(Duration, Exit)>,
+    pub(crate) stalls: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Exit {
+pub(crate) enum Exit {
     /// It says goodbye.
     Leave,
     /// It falls silent, and is left to time out.
@@ -157,10 +157,10 @@ pub(super) enum Exit {
 
 /// A desync to plant, written `PEER:TICK:FIELD`.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Fault {
-    pub(super) peer: Peer,
-    pub(super) tick: Tick,
-    pub(super) path: Path,
+pub(crate) struct Fault {
+    pub(crate) peer: Peer,
+    pub(crate) tick: Tick,
+    pub(crate) path: Path,
 }
 
 impl Fault {
@@ -183,7 +183,7 @@ impl Fault {
     }
 
     /// Those of a machine's faults that have fired.
-    pub(super) fn fired(peer: Peer, tampers: &[Tamper]) -> impl Iterator<Item = Self> {
+    pub(crate) fn fired(peer: Peer, tampers: &[Tamper]) -> impl Iterator<Item = Self> {
         let fired = tampers.iter().filter(|tamper| tamper.has_fired);
         fired.map(move |tamper| Self { peer, tick: tamper.tick, path: tamper.path.clone() })
     }

@@ -1,17 +1,34 @@
-//! The description of a match in the lab.
+//! Describes a simulated match, and simulates the links and clocks that it asks for.
+//!
+//! The lab plays a whole [`Scenario`], and `udp` can add one's network to a real connection.
+//! The public types are exported by `lab`.
+
+#[cfg(feature = "udp")]
+mod conditioner;
+mod file;
+mod link;
+mod options;
+mod p2p;
+mod plan;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::options::{MatchOption, OPTIONS};
-use super::plan::{self, ClientPlan, Exit, Fault, Line, MAX_SECONDS, Parsed, Span, quoted};
+#[cfg(feature = "udp")]
+pub(crate) use conditioner::LinkConditioner;
+pub(crate) use link::{Clock, InFlight, Link};
+pub use options::MatchOption;
+use options::OPTIONS;
+pub(crate) use plan::{ClientPlan, Exit, Fault, Span};
+use plan::{Line, MAX_SECONDS, Parsed, quoted};
+
 use crate::net::{NetError, Settings};
 use crate::replay::{Mode, Peer, shown};
 use crate::schema::Schema;
 use crate::sim::{Favor, PlayerId};
 
-pub(super) const MAX_PLAYERS: u8 = 64;
+const MAX_PLAYERS: u8 = 64;
 
 /// Who plays, for how long, over what network and by which netcode.
 ///
@@ -34,13 +51,13 @@ pub struct Scenario {
     favor: Favor,
     settings: Settings,
     /// For every line, except that its outages are player 0's alone.
-    pub(super) line: Line,
+    line: Line,
     drift_percent: f64,
-    pub(super) input_delay: Option<u32>,
-    pub(super) spectators: u8,
-    pub(super) server_stalls: Vec<Span>,
-    pub(super) clients: Vec<ClientPlan>,
-    pub(super) faults: Vec<Fault>,
+    pub(crate) input_delay: Option<u32>,
+    pub(crate) spectators: u8,
+    pub(crate) server_stalls: Vec<Span>,
+    clients: Vec<ClientPlan>,
+    pub(crate) faults: Vec<Fault>,
 }
 
 impl Default for Scenario {
@@ -66,17 +83,17 @@ impl Default for Scenario {
 /// An option or a file that cannot be used, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScenarioError {
-    pub(super) file: Option<PathBuf>,
-    pub(super) line: Option<usize>,
-    pub(super) problem: String,
+    file: Option<PathBuf>,
+    line: Option<usize>,
+    problem: String,
 }
 
 impl ScenarioError {
-    pub(super) fn new(problem: impl fmt::Display) -> Self {
+    fn new(problem: impl fmt::Display) -> Self {
         Self { file: None, line: None, problem: problem.to_string() }
     }
 
-    pub(super) fn of(option: &str, problem: impl fmt::Display) -> Self {
+    fn of(option: &str, problem: impl fmt::Display) -> Self {
         Self::new(format_args!("{} {problem}", quoted(option)))
     }
 
@@ -101,7 +118,7 @@ impl fmt::Display for ScenarioError {
 impl std::error::Error for ScenarioError {}
 
 /// Names match in any letter case, and with `_` for `-`.
-pub(super) fn canonical(name: &str) -> String {
+fn canonical(name: &str) -> String {
     name.trim().to_ascii_lowercase().replace('_', "-")
 }
 
@@ -222,7 +239,7 @@ impl Scenario {
     }
 
     /// Every client's stay, with nothing left to inherit, by slot and then by time.
-    pub(super) fn stays(&self) -> Vec<ClientPlan> {
+    pub(crate) fn stays(&self) -> Vec<ClientPlan> {
         let unplanned =
             (0..self.players()).filter(|&slot| self.clients.iter().all(|c| c.slot != slot));
         let mut stays = self.clients.clone();
@@ -238,7 +255,7 @@ impl Scenario {
     }
 
     /// Checks what no single option can: that they fit each other and the game's state.
-    pub(super) fn check(&self, state: &Schema) -> Result<(), ScenarioError> {
+    pub(crate) fn check(&self, state: &Schema) -> Result<(), ScenarioError> {
         self.check_mode()?;
         let (players, stays) = (self.players(), self.stays());
         if let Some(stay) = stays.iter().find(|stay| stay.slot >= players) {
@@ -283,7 +300,7 @@ impl Scenario {
     }
 
     /// The network as a replay's header shows it. Faults are left for the analysis to find.
-    pub(super) fn describe(&self) -> Vec<(String, String)> {
+    pub(crate) fn describe(&self) -> Vec<(String, String)> {
         let ms =
             |time: Option<Duration>, times| (time.unwrap_or_default() * times).as_secs_f64() * 1e3;
         let mut described = vec![

@@ -1,4 +1,4 @@
-//! The lab's links and clock, put between a real client and its socket.
+//! Puts a simulated link and clock between a real client and its socket.
 
 use std::time::Duration;
 
@@ -10,14 +10,14 @@ use crate::math::Rng;
 const MAX_HELD: usize = 8192;
 
 /// The network that a scenario gives its first client.
-pub(crate) struct Detour {
+pub(crate) struct LinkConditioner {
     pub(crate) up: Lane,
     pub(crate) down: Lane,
     clock: Clock,
     described: Vec<(String, String)>,
 }
 
-impl Detour {
+impl LinkConditioner {
     pub(crate) fn new(scenario: &Scenario) -> Self {
         let (plan, seed) = (scenario.stays().swap_remove(0), scenario.seed());
         let lane = |link| Lane { link, in_flight: InFlight::new(), held: 0 };
@@ -40,7 +40,7 @@ impl Detour {
     }
 }
 
-/// One direction of a [`Detour`].
+/// One direction of a [`LinkConditioner`].
 pub(crate) struct Lane {
     link: Link,
     in_flight: InFlight<Vec<u8>>,

@@ -50,7 +50,7 @@ impl Scenario {
     /// The players by slot, and then the spectators. Drift is measured against
     /// player 0, since peers whose clocks all ran fast would never notice.
     #[cfg(feature = "ggrs")]
-    pub(super) fn p2p_plans(&self) -> Vec<ClientPlan> {
+    pub(crate) fn p2p_plans(&self) -> Vec<ClientPlan> {
         let mut plans = self.stays();
         plans[0].drift_percent =
             self.clients.iter().find(|client| client.slot == 0).and_then(|c| c.drift_percent);
@@ -64,7 +64,7 @@ impl Scenario {
 #[cfg(feature = "ggrs")]
 impl Line {
     /// The way between two peers: in each respect the worse of the sender's and the receiver's.
-    pub(super) fn worse(&self, other: &Self) -> Self {
+    pub(crate) fn worse(&self, other: &Self) -> Self {
         let more = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
         let outages = self.outages.iter().chain(&other.outages).flatten().copied();
         Self {

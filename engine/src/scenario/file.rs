@@ -10,8 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::plan::{self, ClientPlan, Exit, Line, Parsed, Span};
-use super::scenario::{MAX_PLAYERS, canonical};
-use super::{Scenario, ScenarioError};
+use super::{MAX_PLAYERS, Scenario, ScenarioError, canonical};
 use crate::schema::printable;
 
 const MAX_FILE_BYTES: usize = 1 << 18;

@@ -10,19 +10,19 @@ const MILLION: u32 = 1_000_000;
 
 /// One direction between two machines.
 #[derive(Debug)]
-pub(super) struct Link {
+pub(crate) struct Link {
     line: Line,
     rng: Rng,
 }
 
 impl Link {
     /// Each link has its own luck, so that traffic on one never changes what happens on another.
-    pub(super) fn new(line: &Line, seed: u64, key: &[u64]) -> Self {
+    pub(crate) fn new(line: &Line, seed: u64, key: &[u64]) -> Self {
         Self { line: line.clone(), rng: Rng::keyed(seed, key) }
     }
 
     /// When a datagram sent at `now` arrives: never, once or twice.
-    pub(super) fn arrivals(&mut self, now: Duration) -> impl Iterator<Item = Duration> + use<> {
+    pub(crate) fn arrivals(&mut self, now: Duration) -> impl Iterator<Item = Duration> + use<> {
         if self.line.heal.is_some_and(|heal| now >= heal) {
             self.line = Line { delay: self.line.delay, ..Line::default() };
         }
@@ -47,23 +47,23 @@ impl Link {
 
 /// What is on its way, in the order of arrival, and of sending where that is the same.
 #[derive(Debug)]
-pub(super) struct InFlight<T> {
+pub(crate) struct InFlight<T> {
     items: BTreeMap<(Duration, u64), T>,
     sent: u64,
 }
 
 impl<T> InFlight<T> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { items: BTreeMap::new(), sent: 0 }
     }
 
-    pub(super) fn push(&mut self, arrival: Duration, item: T) {
+    pub(crate) fn push(&mut self, arrival: Duration, item: T) {
         self.sent += 1;
         self.items.insert((arrival, self.sent), item);
     }
 
     /// The next item that arrives by `until`.
-    pub(super) fn pop(&mut self, until: Duration) -> Option<(Duration, T)> {
+    pub(crate) fn pop(&mut self, until: Duration) -> Option<(Duration, T)> {
         let first = self.items.first_entry().filter(|first| first.key().0 <= until)?;
         Some((first.key().0, first.remove()))
     }
@@ -71,24 +71,24 @@ impl<T> InFlight<T> {
 
 /// A machine's own clock, which starts anywhere and may run fast.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     start: Duration,
     /// Its nanoseconds to a million true ones.
     speed: u128,
 }
 
 impl Clock {
-    pub(super) fn new(drift_percent: f64, rng: &mut Rng) -> Self {
+    pub(crate) fn new(drift_percent: f64, rng: &mut Rng) -> Self {
         let speed = (f64::from(MILLION) * (1.0 + drift_percent / 100.0)).round() as u128;
         Self { start: Duration::from_micros(rng.below(100 * MILLION).into()), speed }
     }
 
-    pub(super) fn local(self, time: Duration) -> Duration {
+    pub(crate) fn local(self, time: Duration) -> Duration {
         self.start + Duration::from_nanos_u128(time.as_nanos() * self.speed / u128::from(MILLION))
     }
 
     /// The first true time at which this clock shows `local`.
-    pub(super) fn true_time(self, local: Duration) -> Duration {
+    pub(crate) fn true_time(self, local: Duration) -> Duration {
         let nanos = local.saturating_sub(self.start).as_nanos() * u128::from(MILLION);
         Duration::from_nanos_u128(nanos.div_ceil(self.speed))
     }
