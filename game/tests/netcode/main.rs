@@ -3,7 +3,7 @@
 mod bots;
 mod bullets;
 mod dodging;
-mod hearsay;
+mod event_log;
 mod rewinding;
 
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! A player's end of a match.
 
 mod effects;
-mod hearsay;
+mod event_log;
 mod predict;
 mod projectiles;
 mod smooth;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use effects::Effects;
-use hearsay::Hearsay;
+use event_log::EventLog;
 use predict::{Predictor, Surroundings};
 use smooth::Smoothed;
 use snapshots::Snapshots;
@@ -58,7 +58,7 @@ pub struct Client<G: Networked> {
     /// The frame drawn last, if since the last tick: what the next input answers.
     screen: Option<Screen>,
     effects: Effects<G::Event>,
-    hearsay: Hearsay,
+    event_log: EventLog,
     shots: ShotLog,
     traffic: Traffic,
     queue_depth: u32,
@@ -90,7 +90,7 @@ impl<G: Networked> Client<G> {
             view: ViewClock::new(&settings),
             screen: None,
             effects: Effects::default(),
-            hearsay: Hearsay::default(),
+            event_log: EventLog::default(),
             shots: ShotLog::default(),
             traffic: Traffic { player: me, ..Traffic::default() },
             queue_depth: 0,
@@ -151,7 +151,7 @@ impl<G: Networked> Client<G> {
         self.view.observe(now, tick);
         self.uplink.hear(now, &status);
         let reach = SNAPSHOT_HISTORY_SECONDS * self.settings.tick_rate;
-        self.hearsay.record(&self.model.event, (tick, reach), &events, recorder)?;
+        self.event_log.record(&self.model.event, (tick, reach), &events, recorder)?;
         self.effects.confirmed(self.me, (events_since, tick), events);
 
         let (verdict, version) =

@@ -7,14 +7,14 @@ use crate::schema::{Schema, SchemaError};
 use crate::sim::{Event, EventId, Tick};
 
 #[derive(Default)]
-pub(super) struct Hearsay {
+pub(super) struct EventLog {
     /// What happened up to here is recorded, or lies before the first snapshot.
     settled: Option<Tick>,
     /// What is recorded of the time since.
     recent: BTreeSet<(Tick, EventId)>,
 }
 
-impl Hearsay {
+impl EventLog {
     /// Takes the events that came with the snapshot of `tick`. None is repeated after `reach` ticks.
     pub(super) fn record<E: serde::Serialize>(
         &mut self,
