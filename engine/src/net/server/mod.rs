@@ -1,7 +1,7 @@
 //! The authority of a match.
 
 mod broadcast;
-mod gauge;
+mod depth_controller;
 mod queue;
 mod rewind;
 mod seat;

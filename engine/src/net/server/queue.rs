@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gauge::{Advice, Gauge};
+use super::depth_controller::{Advice, DepthController};
 use crate::net::{QueuePolicy, Settings};
 use crate::sim::{Command, InputSeq, Networked, Origin, PlayerId, ViewTime};
 
@@ -33,7 +33,7 @@ pub(super) struct InputQueue<I> {
     player: PlayerId,
     policy: QueuePolicy,
     limits: Limits,
-    gauge: Gauge,
+    controller: DepthController,
     waiting: BTreeMap<InputSeq, Asked<I>>,
     has_arrivals: bool,
     starved: u32,
@@ -62,7 +62,7 @@ impl<I: Clone + Default> InputQueue<I> {
                 fifo_cap: 4 * rate,
                 burst: rate / 4,
             },
-            gauge: Gauge::new(rate),
+            controller: DepthController::new(rate),
             waiting: BTreeMap::new(),
             has_arrivals: false,
             starved: 0,
@@ -111,7 +111,8 @@ impl<I: Clone + Default> InputQueue<I> {
         if !self.regulate() {
             return;
         }
-        let advice = self.gauge.observe(i64::from(self.depth()) + self.in_flight(), has_arrivals);
+        let advice =
+            self.controller.observe(i64::from(self.depth()) + self.in_flight(), has_arrivals);
         self.starved = if self.depth() == 0 { self.starved + 1 } else { 0 };
         match (self.policy, advice) {
             (QueuePolicy::Drain, _) => {
@@ -128,7 +129,7 @@ impl<I: Clone + Default> InputQueue<I> {
             (QueuePolicy::Upstream, Some(advice)) if self.in_flight().abs() < MAX_IN_FLIGHT => {
                 let change = if advice == Advice::Lengthen { 1 } else { -1 };
                 self.throttle = self.throttle.saturating_add(change);
-                self.gauge.expect(advice);
+                self.controller.expect(advice);
             }
             _ => {}
         }
@@ -137,7 +138,7 @@ impl<I: Clone + Default> InputQueue<I> {
 
     /// Starts, stops or resynchronises the flow, and says whether there is one.
     fn regulate(&mut self) -> bool {
-        let target = if self.policy == QueuePolicy::Drain { 1 } else { self.gauge.target() };
+        let target = if self.policy == QueuePolicy::Drain { 1 } else { self.controller.target() };
         if self.is_flowing && self.depth() == 0 && self.starved >= self.limits.starvation {
             (self.is_flowing, self.starved) = (false, 0);
             self.resyncs += 1;
@@ -151,7 +152,7 @@ impl<I: Clone + Default> InputQueue<I> {
         }
         if overflows || (!self.is_flowing && self.depth() >= target) {
             self.is_flowing = true;
-            self.gauge.restart(i64::from(self.depth()) + self.in_flight());
+            self.controller.restart(i64::from(self.depth()) + self.in_flight());
         }
         self.is_flowing
     }
@@ -159,7 +160,7 @@ impl<I: Clone + Default> InputQueue<I> {
     /// The next input, or a repeat in its place.
     fn next<G: Networked<Input = I>>(&mut self, game: &G) -> Command<I> {
         let origin = if self.depth() == 0 {
-            self.gauge.expect(Advice::Lengthen);
+            self.controller.expect(Advice::Lengthen);
             Origin::Late
         } else {
             self.applied = self.applied.next();
@@ -179,7 +180,7 @@ impl<I: Clone + Default> InputQueue<I> {
         let input = game.merge(&earlier.0, &later.0);
         self.applied = seqs[1];
         self.waiting = self.waiting.split_off(&self.applied.next());
-        self.gauge.expect(Advice::Shorten);
+        self.controller.expect(Advice::Shorten);
         Some(self.command(Origin::Merged { shot }, (input, view)))
     }
 

@@ -1,7 +1,7 @@
 //! How deep an input queue is, and how deep it should be.
 //!
 //! The measured depth shakes with every late packet, and a remedy shows in it
-//! only a round trip later. So the gauge steers by a smoothed level that counts
+//! only a round trip later. So the controller steers by a smoothed level that counts
 //! each remedy at once, within a dead band that is wider than one remedy. That
 //! is why it does not oscillate.
 
@@ -25,7 +25,7 @@ pub(super) enum Advice {
 }
 
 #[derive(Debug)]
-pub(super) struct Gauge {
+pub(super) struct DepthController {
     level: f64,
     /// The ticks kept in hand against jitter and loss.
     allowance: f64,
@@ -35,7 +35,7 @@ pub(super) struct Gauge {
     max_silence: u32,
 }
 
-impl Gauge {
+impl DepthController {
     pub(super) fn new(tick_rate: u32) -> Self {
         Self { level: BASE_DEPTH, allowance: 1.0, silence: 0, max_silence: tick_rate / 6 + 1 }
     }
