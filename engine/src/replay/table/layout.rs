@@ -20,7 +20,7 @@ pub(super) struct Edit {
 #[derive(Clone, Copy)]
 enum Change {
     /// So many new columns.
-    Bear(usize),
+    Insert(usize),
     /// Move on, or back, by so many old words.
     Skip(i64),
 }
@@ -30,7 +30,7 @@ pub(super) fn describe(row: u32, runs: &[Run], old_len: usize, edits: &mut Vec<E
     let mut at = 0;
     for &Run { from, len } in runs.iter().chain(&[Run { from: Some(old_len), len: 0 }]) {
         let change = match from {
-            None => Some(Change::Bear(len)),
+            None => Some(Change::Insert(len)),
             Some(from) => (from != at).then(|| Change::Skip(from as i64 - at as i64)),
         };
         edits.extend(change.map(|change| Edit { row, place: old_len - at, change }));
@@ -46,7 +46,7 @@ pub(super) fn write(edits: &[Edit], sink: &mut Sink) {
         next = edits[0].row + 1;
         for (position, edit) in edits.iter().enumerate() {
             let code = match edit.change {
-                Change::Bear(len) => (len as u64) << 1,
+                Change::Insert(len) => (len as u64) << 1,
                 Change::Skip(words) => zigzag(words) << 1 | 1,
             };
             put(&mut sink.edits, code << 1 | u64::from(position + 1 == edits.len()));
