@@ -11,7 +11,7 @@ use retick::sim::{Favor, ShotResult, ShotTest};
 
 use super::damage::{Blow, Harm};
 use super::movement::opposes;
-use super::sight::Sight;
+use super::rewound::RewoundWorld;
 use super::{Bullet, Event, Player, Shrine, State, Step};
 
 #[derive(Clone, Copy)]
@@ -25,15 +25,15 @@ enum Obstacle<'a> {
 /// of a tick's bullets meet the same world.
 pub(super) fn advance(game: &Shrine, state: &mut State, step: &mut Step<'_>) -> Vec<Blow> {
     let mut blows = Vec::new();
-    let mut sights = BTreeMap::new();
+    let mut worlds = BTreeMap::new();
     let mut bullets = std::mem::take(&mut state.bullets);
     bullets.retain_mut(|bullet| {
         if !step.simulates(bullet.id) {
             return true;
         }
         let owner = bullet.id.owner();
-        let sight = sights.entry(owner).or_insert_with(|| Sight::of(owner, state, step));
-        fly(game, state, sight, bullet, &mut blows, step) == ShotResult::Flying
+        let world = worlds.entry(owner).or_insert_with(|| RewoundWorld::of(owner, state, step));
+        fly(game, state, world, bullet, &mut blows, step) == ShotResult::Flying
     });
     state.bullets = bullets;
     blows
@@ -42,13 +42,13 @@ pub(super) fn advance(game: &Shrine, state: &mut State, step: &mut Step<'_>) -> 
 fn fly(
     game: &Shrine,
     present: &State,
-    sight: &Sight,
+    world: &RewoundWorld,
     bullet: &mut Bullet,
     blows: &mut Vec<Blow>,
     step: &mut Step<'_>,
 ) -> ShotResult {
     let rules = &game.rules;
-    let (time, obstacle) = first_obstacle(game, sight, bullet).unzip();
+    let (time, obstacle) = first_obstacle(game, world, bullet).unzip();
     let path = Segment::new(bullet.pos, bullet.pos + bullet.velocity * time.unwrap_or(Fx::ONE));
     let (shot, at) = (bullet.id, path.to);
 
@@ -81,9 +81,9 @@ fn fly(
 
     let target = match obstacle {
         Some(Obstacle::Enemy(seen)) => Some(seen),
-        _ => sight.enemy_nearest(path.at(Fx::HALF)),
+        _ => world.enemy_nearest(path.at(Fx::HALF)),
     };
-    let test = ShotTest::new(shot, sight.view, path, rules.bullet_radius, result);
+    let test = ShotTest::new(shot, world.view, path, rules.bullet_radius, result);
     step.tested(target.map_or(test, |seen| {
         test.against(seen.id, seen.body(rules), survivor(present, seen).map(|now| now.body(rules)))
     }));
@@ -96,18 +96,18 @@ fn fly(
 /// What the bullet meets on this tick, and how far through it. Cover wins a tie.
 fn first_obstacle<'a>(
     game: &Shrine,
-    sight: &'a Sight,
+    world: &'a RewoundWorld,
     bullet: &Bullet,
 ) -> Option<(Fx, Obstacle<'a>)> {
     let rules = &game.rules;
     let (body, motion) = (bullet.body(rules), bullet.velocity);
     let walls = game.map.contacts(body, motion).map(|contact| (contact.time, Obstacle::Wall));
-    let boulders = sight.boulders.iter().filter_map(|boulder| {
+    let boulders = world.boulders.iter().filter_map(|boulder| {
         // Whoever pushes a boulder stands where it was seen, and must be able to shoot out of it.
         let contact = body.sweep_circle(motion, boulder.body(rules))?;
         opposes(&contact, motion).then(|| (contact.time, Obstacle::Boulder(boulder.entity())))
     });
-    let enemies = sight.enemies.iter().filter_map(|enemy| {
+    let enemies = world.enemies.iter().filter_map(|enemy| {
         Some((body.sweep_circle(motion, enemy.body(rules))?.time, Obstacle::Enemy(enemy)))
     });
     walls.chain(boulders).chain(enemies).min_by_key(|&(time, _)| time)

@@ -20,11 +20,11 @@ mod flight;
 mod input;
 mod map;
 mod movement;
+mod rewound;
 mod roster;
 mod round;
 mod rules;
 mod scene;
-mod sight;
 mod state;
 
 use retick::math::{Circle, Fx, Vec2};

@@ -9,7 +9,7 @@ use shrine::{Event, Player, Shrine, Team};
 use super::canvas::{DANGER, HEAT, MUTED, PALE, SHIELD, VOID, color_of, share};
 use super::effects::{Effects, MEMORY};
 use super::fighters::health_color;
-use super::sight::Sight;
+use super::render_state::RenderState;
 
 pub(super) const PANEL: Color32 = Color32::from_rgba_premultiplied(8, 10, 16, 215);
 pub(super) const TRACK: Color32 = Color32::from_rgb(42, 48, 64);
@@ -24,7 +24,7 @@ pub(super) struct Hud<'a> {
     pub(super) painter: &'a Painter,
     pub(super) area: Rect,
     pub(super) game: &'a Shrine,
-    pub(super) sight: &'a Sight,
+    pub(super) shown: &'a RenderState,
     pub(super) effects: &'a Effects,
 }
 
@@ -66,7 +66,7 @@ impl Hud<'_> {
 
     /// `bookmark` is the latest one, and its age in seconds.
     pub(super) fn paint(&self, now: f64, bookmark: Option<(Tick, f32)>) {
-        if let Some(me) = self.sight.player() {
+        if let Some(me) = self.shown.player() {
             let dread = if share(me.health, self.game.rules.max_health) > 0.3 { 0.0 } else { 0.14 };
             self.paint_vignette(
                 DANGER.gamma_multiply(dread + 0.25 * self.effects.pain(0.4, me.id)),
@@ -86,7 +86,7 @@ impl Hud<'_> {
         } else if now < HELP_SECONDS {
             self.label(above_gauges, &[(HELP, PALE)], 13.0, (HELP_SECONDS - now) as f32);
         }
-        if !self.sight.is_recording {
+        if !self.shown.is_recording {
             let corner = (self.area.left_bottom() + vec2(INSET, -INSET), Align2::LEFT_BOTTOM);
             self.label(corner, &[("Not recording", DANGER)], 13.0, 1.0);
         }
@@ -94,7 +94,7 @@ impl Hud<'_> {
 
     /// Why the gun does not fire.
     fn advice(&self) -> Option<&'static str> {
-        match self.sight.player().filter(|me| me.is_alive())? {
+        match self.shown.player().filter(|me| me.is_alive())? {
             me if me.overheated => Some("Overheated"),
             me if self.game.on_shrine(me.pos) => Some("Nobody fires on a shrine"),
             _ => None,
@@ -149,8 +149,8 @@ impl Hud<'_> {
         });
         for (line, (players, left)) in kills.take(MAX_FEED_LINES).enumerate() {
             let [killer, victim] = players.map(|player| {
-                let color = if player == self.sight.me { PALE } else { color_of(Team::of(player)) };
-                (self.sight.name(player), color)
+                let color = if player == self.shown.me { PALE } else { color_of(Team::of(player)) };
+                (self.shown.name(player), color)
             });
             let place = self.area.right_top() + vec2(-INSET, INSET + 30.0 * line as f32);
             let words = [(&*killer.0, killer.1), ("  killed  ", MUTED), (&*victim.0, victim.1)];
@@ -160,11 +160,11 @@ impl Hud<'_> {
 
     /// The one thing that matters most right now.
     fn paint_headline(&self) {
-        let (me, state) = (self.sight.me, &self.sight.state);
+        let (me, state) = (self.shown.me, &self.shown.state);
         let news = |(event, left): (Event, f32)| {
             let (text, color) = match event {
                 Event::Killed { victim, killer, .. } if killer == me => {
-                    (format!("You killed {}", self.sight.name(victim)), PALE)
+                    (format!("You killed {}", self.shown.name(victim)), PALE)
                 }
                 Event::Captured { team, .. } => (format!("{team:?} took a shrine"), color_of(team)),
                 Event::RoundStarted { round } => (format!("Round {round}"), PALE),
@@ -173,8 +173,8 @@ impl Hud<'_> {
             Some((text, color, 4.0 * left))
         };
         let seconds = |ticks: u16| u32::from(ticks).div_ceil(self.game.rules.tick_rate.max(1));
-        let headline = match (state.winner, self.sight.player()) {
-            _ if self.sight.link.is_interrupted => {
+        let headline = match (state.winner, self.shown.player()) {
+            _ if self.shown.link.is_interrupted => {
                 Some(("Connection interrupted".to_owned(), DANGER, 1.0))
             }
             (Some(team), _) => {
@@ -193,12 +193,12 @@ impl Hud<'_> {
 
     /// It opens as the gun heats, and gains a cross when a shot lands.
     pub(super) fn paint_crosshair(&self, cursor: Pos2) {
-        let me = self.sight.player();
+        let me = self.shown.player();
         let heat = me.map_or(0.0, |me| share(me.heat, self.game.rules.max_heat));
         let color = if self.advice().is_some() { DANGER } else { PALE };
         let hit = self.effects.since(
             0.25,
-            |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.sight.me),
+            |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.shown.me),
         );
         let ticks = |turn: f32, from: f32, stroke: Stroke| {
             for way in (0..4).map(|arm| Vec2::angled(turn + FRAC_PI_2 * arm as f32)) {

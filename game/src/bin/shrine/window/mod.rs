@@ -13,8 +13,8 @@ mod fighters;
 mod hud;
 mod overlay;
 mod panels;
+mod render_state;
 mod screen;
-mod sight;
 
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -22,12 +22,12 @@ use std::thread;
 
 use anyhow::{anyhow, ensure};
 pub(crate) use controls::Controls;
+use render_state::RenderState;
+pub(crate) use render_state::Visible;
 use retick::Tick;
 use retick::math::Angle;
 use screen::Screen;
 use shrine::Shrine;
-use sight::Sight;
-pub(crate) use sight::Visible;
 
 use crate::Outcome;
 use crate::live::{self, Hands, Stop};
@@ -44,7 +44,7 @@ pub(crate) fn check_display() -> anyhow::Result<()> {
 
 /// From the window to the session's thread.
 enum Call {
-    Look(Sender<Option<Sight>>),
+    Look(Sender<Option<RenderState>>),
     Steer(Vec<egui::Event>, Option<Angle>),
     Bookmark(Tick),
 }
@@ -77,7 +77,7 @@ fn attend(session: impl Visible, calls: &Receiver<Call>, stop: &Stop) -> Outcome
     live::run(session, Hands::Person(Controls::default()), stop, |session, hands, pause| {
         if let Ok(call) = calls.recv_timeout(pause) {
             match (call, &mut *hands) {
-                (Call::Look(window), _) => _ = window.send(session.sight()?),
+                (Call::Look(window), _) => _ = window.send(session.render_state()?),
                 (Call::Bookmark(tick), _) => session.bookmark(tick),
                 (Call::Steer(events, aim), Hands::Person(controls)) => {
                     events.iter().for_each(|event| controls.handle(event));
@@ -124,10 +124,10 @@ impl eframe::App for Window<'_> {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let (events, now) = ui.input(|input| (input.events.clone(), input.time));
-        let (answer, sight) = mpsc::channel();
+        let (answer, shown) = mpsc::channel();
         self.call(Call::Look(answer));
         let requests =
-            self.screen.advance((now, ui.max_rect()), &events, sight.recv().ok().flatten());
+            self.screen.advance((now, ui.max_rect()), &events, shown.recv().ok().flatten());
         self.call(Call::Steer(events, self.screen.aim()));
         if let Some(tick) = requests.bookmark {
             self.call(Call::Bookmark(tick));

@@ -8,7 +8,7 @@ use shrine::Shrine;
 
 use super::canvas::{Canvas, DANGER, HEALTH, MUTED, PALE, point};
 use super::hud::{INSET, PANEL, TRACK};
-use super::sight::{Link, Sight};
+use super::render_state::{Link, RenderState};
 
 const SAMPLE_SECONDS: f64 = 0.05;
 /// Ten seconds.
@@ -36,11 +36,11 @@ impl Overlay {
         }
     }
 
-    pub(super) fn paint(&self, canvas: &Canvas<'_>, game: &Shrine, sight: &Sight) {
+    pub(super) fn paint(&self, canvas: &Canvas<'_>, game: &Shrine, shown: &RenderState) {
         if !self.is_shown {
             return;
         }
-        let (painter, link) = (canvas.painter, &sight.link);
+        let (painter, link) = (canvas.painter, &shown.link);
         if let Some(ghost) = link.ghost {
             let body = (point(ghost), game.rules.player_radius.to_f32());
             for start in (0..8).map(|dash| TAU * dash as f32 / 8.0) {
@@ -54,7 +54,7 @@ impl Overlay {
             ("queue depth", link.queue_depth.map(|depth| depth.to_string())),
             ("corrections", Some(link.corrections.to_string())),
             ("ahead of ghost", Some(format!("{} ticks", link.lead))),
-            ("tick", Some(sight.tick.to_string())),
+            ("tick", Some(shown.tick.to_string())),
             ("frames a second", Some(format!("{:.0}", self.frame_seconds.max(1e-3).recip()))),
         ];
         let size = vec2(208.0, 66.0 + ROW_HEIGHT * rows.len() as f32);

@@ -18,7 +18,7 @@ const MAX_ROWS: usize = 10;
 
 impl Hud<'_> {
     pub(super) fn paint_score(&self) {
-        let (state, rules) = (&self.sight.state, &self.game.rules);
+        let (state, rules) = (&self.shown.state, &self.game.rules);
         let top = self.area.center_top() + vec2(0.0, INSET);
         self.painter.rect_filled(
             Align2::CENTER_TOP.anchor_size(top, vec2(340.0, 62.0)),
@@ -70,12 +70,12 @@ impl Hud<'_> {
         for wall in &self.game.map.walls {
             map.line([wall.from, wall.to].map(point), 1.2 / scale, WALL);
         }
-        for shrine in &self.sight.state.shrines {
+        for shrine in &self.shown.state.shrines {
             let color = shrine.owner.map_or(MUTED, color_of).gamma_multiply(0.4);
             map.disc(point(shrine.pos), self.game.rules.shrine_radius.to_f32(), color);
         }
-        for player in self.sight.state.players.iter().filter(|player| player.is_alive()) {
-            let color = if player.id == self.sight.me { PALE } else { color_of(player.team()) };
+        for player in self.shown.state.players.iter().filter(|player| player.is_alive()) {
+            let color = if player.id == self.shown.me { PALE } else { color_of(player.team()) };
             map.disc(point(player.pos), 2.6 / scale, color);
         }
         let seen = visible.intersect(world);
@@ -86,9 +86,9 @@ impl Hud<'_> {
 
     /// Each team's best, and the player whatever their rank.
     pub(super) fn paint_standings(&self) {
-        let me = self.sight.me;
+        let me = self.shown.me;
         let tables = SIDES.map(|(team, _)| {
-            let mut rows = self.sight.state.standings.clone();
+            let mut rows = self.shown.state.standings.clone();
             rows.retain(|row| Team::of(row.player) == team);
             rows.sort_by_key(|row| (Reverse(row.kills), row.deaths));
             let ranked = rows.into_iter().enumerate();
@@ -116,7 +116,7 @@ impl Hud<'_> {
             line(24.0, ["PLAYER", "KILLS", "DEATHS"].map(String::from), 11.0, MUTED);
             for (rank, row) in rows.into_iter().enumerate() {
                 let cells =
-                    [self.sight.name(row.player), row.kills.to_string(), row.deaths.to_string()];
+                    [self.shown.name(row.player), row.kills.to_string(), row.deaths.to_string()];
                 let color = if row.player == me { PALE } else { color_of(team) };
                 line(52.0 + 24.0 * rank as f32, cells, 16.0, color);
             }

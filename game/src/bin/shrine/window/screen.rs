@@ -12,7 +12,7 @@ use super::canvas::{Canvas, Lens, VOID, bounds, point};
 use super::effects::Effects;
 use super::hud::Hud;
 use super::overlay::Overlay;
-use super::sight::Sight;
+use super::render_state::RenderState;
 use super::{arena, fighters};
 
 /// A window of any shape shows at most so much of the world.
@@ -31,7 +31,7 @@ pub(super) struct Requests {
 
 pub(super) struct Screen {
     game: Shrine,
-    sight: Option<Sight>,
+    shown: Option<RenderState>,
     /// Seconds since the window opened.
     now: f64,
     lens: Lens,
@@ -47,7 +47,7 @@ impl Screen {
     pub(super) fn new(game: Shrine) -> Self {
         Self {
             game,
-            sight: None,
+            shown: None,
             now: 0.0,
             lens: Lens { area: Rect::ZERO, center: Pos2::ZERO, scale: 1.0 },
             cursor: None,
@@ -63,17 +63,17 @@ impl Screen {
         &mut self,
         (now, area): (f64, Rect),
         events: &[Event],
-        sight: Option<Sight>,
+        shown: Option<RenderState>,
     ) -> Requests {
         let elapsed = (now - std::mem::replace(&mut self.now, now)) as f32;
-        self.sight = sight;
+        self.shown = shown;
         self.follow(area, elapsed);
-        if let Some(sight) = &self.sight {
-            self.effects.advance(now, &sight.effects);
+        if let Some(shown) = &self.shown {
+            self.effects.advance(now, &shown.effects);
             let struck: BTreeSet<_> = self.effects.struck().collect();
-            let others = (sight.me, &sight.projectiles[..]);
-            self.bullets.advance((&self.game, &sight.state), others, |shot| struck.contains(&shot));
-            self.overlay.observe(now, elapsed, &sight.link);
+            let others = (shown.me, &shown.projectiles[..]);
+            self.bullets.advance((&self.game, &shown.state), others, |shot| struck.contains(&shot));
+            self.overlay.observe(now, elapsed, &shown.link);
         }
         let mut requests = Requests::default();
         events.iter().for_each(|event| self.handle(event, &mut requests));
@@ -85,11 +85,11 @@ impl Screen {
             Event::PointerMoved(pos) | Event::PointerButton { pos, .. } => self.cursor = Some(pos),
             Event::Key { key: Key::Tab, pressed, .. } => self.shows_standings = pressed,
             Event::WindowFocused(false) => self.shows_standings = false,
-            Event::Key { key, pressed: true, repeat: false, .. } => match (key, &self.sight) {
+            Event::Key { key, pressed: true, repeat: false, .. } => match (key, &self.shown) {
                 (Key::F3, _) => self.overlay.is_shown ^= true,
-                (Key::F8, Some(sight)) if sight.is_recording => {
-                    requests.bookmark = Some(sight.tick);
-                    self.bookmark = Some((sight.tick, self.now));
+                (Key::F8, Some(shown)) if shown.is_recording => {
+                    requests.bookmark = Some(shown.tick);
+                    self.bookmark = Some((shown.tick, self.now));
                 }
                 (Key::Escape, _) => requests.quit = true,
                 _ => {}
@@ -100,7 +100,8 @@ impl Screen {
 
     fn follow(&mut self, area: Rect, elapsed: f32) {
         let scale = (area.size() / VIEW).max_elem().max(1.0);
-        let target = self.sight.as_ref().and_then(Sight::player).map(|player| point(player.pos));
+        let target =
+            self.shown.as_ref().and_then(RenderState::player).map(|player| point(player.pos));
         let world = bounds(&self.game.map).expand(MARGIN);
         let slack = (world.size() - area.size() / scale).max(Vec2::ZERO);
         let target =
@@ -111,41 +112,41 @@ impl Screen {
 
     /// From the player as drawn to the cursor.
     pub(super) fn aim(&self) -> Option<Angle> {
-        let way = self.lens.unproject(self.cursor?) - point(self.sight.as_ref()?.player()?.pos);
+        let way = self.lens.unproject(self.cursor?) - point(self.shown.as_ref()?.player()?.pos);
         Some(Angle::atan2(Fx::from_f64(way.y.into()), Fx::from_f64(way.x.into())))
     }
 
     pub(super) fn paint(&self, painter: &Painter) {
         let (game, effects, now) = (&self.game, &self.effects, self.now);
         painter.rect_filled(self.lens.area, 0.0, VOID);
-        let Some(sight) = &self.sight else {
+        let Some(shown) = &self.shown else {
             return super::hud::paint_waiting(painter, self.lens.area);
         };
 
         // The shake moves the picture and not the aim.
-        let shake = Vec2::angled((now * 90.0 % 1e3) as f32) * 0.12 * effects.pain(0.2, sight.me);
+        let shake = Vec2::angled((now * 90.0 % 1e3) as f32) * 0.12 * effects.pain(0.2, shown.me);
         let canvas =
             Canvas { painter, lens: Lens { center: self.lens.center + shake, ..self.lens } };
-        arena::paint_ground(&canvas, game, &sight.state, now);
-        arena::paint_cover(&canvas, game, &sight.state);
+        arena::paint_ground(&canvas, game, &shown.state, now);
+        arena::paint_cover(&canvas, game, &shown.state);
         self.bullets.paint(&canvas, game);
-        for other in sight.state.players.iter().filter(|player| player.id != sight.me) {
+        for other in shown.state.players.iter().filter(|player| player.id != shown.me) {
             fighters::paint(&canvas, &game.rules, other, false, effects.pain(0.12, other.id));
         }
-        if let Some(&me) = sight.player() {
+        if let Some(&me) = shown.player() {
             // The gun follows the mouse at once, and does not wait for the next tick.
             let me = shrine::Player { aim: self.aim().unwrap_or(me.aim), ..me };
             fighters::paint(&canvas, &game.rules, &me, true, effects.pain(0.12, me.id));
         }
         effects.paint(&canvas, &game.rules);
 
-        let hud = Hud { painter, area: self.lens.area, game, sight, effects };
+        let hud = Hud { painter, area: self.lens.area, game, shown, effects };
         hud.paint(now, self.bookmark.map(|(tick, at)| (tick, (now - at) as f32)));
         hud.paint_map(self.lens.visible());
-        if self.shows_standings || sight.state.winner.is_some() {
+        if self.shows_standings || shown.state.winner.is_some() {
             hud.paint_standings();
         }
-        self.overlay.paint(&canvas, game, sight);
+        self.overlay.paint(&canvas, game, shown);
         self.cursor.into_iter().for_each(|cursor| hud.paint_crosshair(cursor));
     }
 }

@@ -19,13 +19,13 @@ const SHOWN_NAME_CHARS: usize = 16;
 const BOOKMARK: &str = "That felt wrong";
 
 /// One picture's worth of a match.
-pub(crate) struct Sight {
+pub(crate) struct RenderState {
     pub(super) state: State,
     pub(super) me: PlayerId,
     pub(super) tick: Tick,
     /// Other players' bullets, in place of those in `state`.
     pub(super) projectiles: Vec<Projectile>,
-    /// Those since the last sight.
+    /// Those since the last picture.
     pub(super) effects: Vec<Effect<Event>>,
     names: BTreeMap<PlayerId, String>,
     pub(super) link: Link,
@@ -45,7 +45,7 @@ pub(super) struct Link {
     pub(super) is_interrupted: bool,
 }
 
-impl Sight {
+impl RenderState {
     /// The player whose screen it is, once their join is in view.
     pub(super) fn player(&self) -> Option<&Player> {
         self.state.player(self.me)
@@ -73,7 +73,7 @@ pub(crate) trait Visible: Session {
     fn game(&self) -> &Shrine;
 
     /// What to show now. `None` until the match has begun.
-    fn sight(&mut self) -> anyhow::Result<Option<Sight>>;
+    fn render_state(&mut self) -> anyhow::Result<Option<RenderState>>;
 
     fn recorder(&mut self) -> &mut dyn Recorder;
 
@@ -87,7 +87,7 @@ impl Visible for ClientSession {
         self.connection.client().game()
     }
 
-    fn sight(&mut self) -> anyhow::Result<Option<Sight>> {
+    fn render_state(&mut self) -> anyhow::Result<Option<RenderState>> {
         let Some(frame) = self.connection.frame()? else { return Ok(None) };
         let effects = std::iter::from_fn(|| self.connection.poll_effect()).collect();
         let client = self.connection.client();
@@ -100,7 +100,7 @@ impl Visible for ClientSession {
             ghost: snapshot.and_then(|(_, state)| Some(state.player(self.me)?.pos)),
             is_interrupted: self.connection.silence() > WORRYING_SILENCE,
         };
-        Ok(Some(Sight {
+        Ok(Some(RenderState {
             names: names(&frame.state, |player| self.connection.name(player)),
             state: frame.state,
             me: frame.me,
@@ -123,7 +123,7 @@ impl Visible for PeerSession {
     }
 
     /// Peers simulate everything, so the picture is a blend of the last two ticks.
-    fn sight(&mut self) -> anyhow::Result<Option<Sight>> {
+    fn render_state(&mut self) -> anyhow::Result<Option<RenderState>> {
         let Some(recording) = &self.ledger.recording else { return Ok(None) };
         let (frame, idle) = (self.session.frame(), self.previous.1.elapsed());
         let ticks = idle.as_secs_f64() * f64::from(self.session.game().rules.tick_rate);
@@ -138,7 +138,7 @@ impl Visible for PeerSession {
             ghost: None,
             is_interrupted: idle > WORRYING_SILENCE,
         };
-        Ok(Some(Sight {
+        Ok(Some(RenderState {
             names: names(&state, |player| self.session.name(player)),
             state,
             me: frame.me,

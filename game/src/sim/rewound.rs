@@ -7,7 +7,7 @@ use retick::sim::ViewTime;
 use super::{Boulder, Player, State, Step, Team};
 
 /// All that can stop one player's bullets, besides the walls.
-pub(super) struct Sight {
+pub(super) struct RewoundWorld {
     /// The moment shown. `None` means the present.
     pub(super) view: Option<ViewTime>,
     /// The living players of the other team.
@@ -15,7 +15,7 @@ pub(super) struct Sight {
     pub(super) boulders: Vec<Boulder>,
 }
 
-impl Sight {
+impl RewoundWorld {
     pub(super) fn of(shooter: PlayerId, present: &State, step: &Step<'_>) -> Self {
         let is_target = |player: &&Player| player.is_alive() && player.team() != Team::of(shooter);
         let view = step.commands().view_of(shooter);
