@@ -60,7 +60,7 @@ impl<G: Simulation> Broadcast<G> {
                 Entry::Vacant(place) => place.insert(self.encode_events(tick, since)?),
             };
             let world = worlds.entry(seat.bases).or_insert_with(|| {
-                self.codec.encode_world((tick, &world), seat.bases, |base| self.sent.get(base))
+                self.codec.encode_world(tick, &world, seat.bases, |base| self.sent.get(base))
             });
             let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), events, world);
             for datagram in wire::split(tick, &body)? {

@@ -92,7 +92,7 @@ fn round_trip(start: u32, worlds: [World; 3], bases: usize) -> Vec<u8> {
     };
     let bases = Bases([(bases > 0).then_some(ticks[1]), (bases > 1).then_some(ticks[0])]);
     let events = codec.encode_events(ticks[2], ticks[1], &[]).unwrap();
-    let world = codec.encode_world((ticks[2], &worlds[2]), bases, find);
+    let world = codec.encode_world(ticks[2], &worlds[2], bases, find);
     let body = SnapshotCodec::<Yard>::encode(ticks[2], &status, &events, &world);
     let decoded = codec.decode(ticks[2], &body, find).unwrap();
     assert_eq!((decoded.status, decoded.events_since), (status, ticks[1]));

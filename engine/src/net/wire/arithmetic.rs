@@ -18,16 +18,25 @@ pub(super) struct Odds(pub(super) [u32; 2]);
 impl Odds {
     pub(super) const EVEN: Self = Self([12, 12]);
 
-    /// The share of the interval that an answer takes, and the whole.
-    fn share(self, answer: bool) -> (u64, u64, u64) {
+    /// The share of the interval that an answer takes.
+    fn share(self, answer: bool) -> Share {
         let [no, yes] = self.0.map(u64::from);
-        if answer { (no, no + yes, no + yes) } else { (0, no, no + yes) }
+        let total = no + yes;
+        if answer { Share { from: no, to: total, total } } else { Share { from: 0, to: no, total } }
     }
 
     fn learn(&mut self, answer: bool) {
         let count = &mut self.0[usize::from(answer)];
         *count = (*count + 16).min(1 << BITS_AT_ONCE);
     }
+}
+
+/// The parts `from..to` of an interval that is cut into `total` equal ones.
+#[derive(Clone, Copy)]
+struct Share {
+    from: u64,
+    to: u64,
+    total: u64,
 }
 
 /// It always spans more than a quarter of the numbers, so no share of it is empty.
@@ -39,7 +48,7 @@ struct Interval {
 impl Interval {
     const WHOLE: Self = Self { low: 0, width: 2 * HALF };
 
-    fn narrow(&mut self, (from, to, total): (u64, u64, u64)) {
+    fn narrow(&mut self, Share { from, to, total }: Share) {
         let unit = self.width / total;
         (self.low, self.width) = (self.low + unit * from, unit * (to - from));
     }
@@ -75,11 +84,11 @@ impl<'a> Encoder<'a> {
         for shift in (0..count).step_by(BITS_AT_ONCE as usize) {
             let total = 1 << (count - shift).min(BITS_AT_ONCE);
             let part = value >> shift & (total - 1);
-            self.narrow((part, part + 1, total));
+            self.narrow(Share { from: part, to: part + 1, total });
         }
     }
 
-    fn narrow(&mut self, share: (u64, u64, u64)) {
+    fn narrow(&mut self, share: Share) {
         self.interval.narrow(share);
         while let Some(start) = self.interval.widen() {
             match start {
@@ -117,7 +126,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn answer(&mut self, odds: &mut Odds) -> bool {
-        let (_, no, total) = odds.share(false);
+        let Share { to: no, total, .. } = odds.share(false);
         let answer = self.offset >= self.interval.width / total * no;
         self.narrow(odds.share(answer));
         odds.learn(answer);
@@ -128,13 +137,13 @@ impl<'a> Decoder<'a> {
         let part = |shift: u32| {
             let total = 1 << (count - shift).min(BITS_AT_ONCE);
             let part = (self.offset / (self.interval.width / total)).min(total - 1);
-            self.narrow((part, part + 1, total));
+            self.narrow(Share { from: part, to: part + 1, total });
             part << shift
         };
         (0..count).step_by(BITS_AT_ONCE as usize).map(part).sum()
     }
 
-    fn narrow(&mut self, share: (u64, u64, u64)) {
+    fn narrow(&mut self, share: Share) {
         let low = self.interval.low;
         self.interval.narrow(share);
         // Only garbage lies outside the interval.

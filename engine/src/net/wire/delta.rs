@@ -28,6 +28,13 @@ struct Guess {
     history: History,
 }
 
+/// A value as it was on an earlier tick.
+#[derive(Clone, Copy)]
+pub(super) struct Sample<'a> {
+    pub(super) tick: Tick,
+    pub(super) value: &'a Flat,
+}
+
 /// What both sides know of a value before it is sent.
 #[derive(Default)]
 pub(super) struct Baseline {
@@ -40,12 +47,13 @@ impl Baseline {
     pub(super) fn new(
         schema: &Schema,
         tick: Tick,
-        (base_tick, base): (Tick, &Flat),
-        earlier: Option<(Tick, &Flat)>,
+        base: Sample<'_>,
+        earlier: Option<Sample<'_>>,
     ) -> Self {
+        let Sample { tick: base_tick, value: base } = base;
         let still = |&base: &i64| Guess { base, expected: base, history: History::Still };
         let mut guesses: Vec<_> = base.words().iter().map(still).collect();
-        if let Some((earlier_tick, earlier)) = earlier {
+        if let Some(Sample { tick: earlier_tick, value: earlier }) = earlier {
             let past = i64::from(base_tick.since(earlier_tick)).max(1);
             let (ahead, mut runs) = (i64::from(tick.since(base_tick)), Vec::new());
             schema.align(base.words(), earlier.words(), &mut runs);

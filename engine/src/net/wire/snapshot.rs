@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read, narrow};
-use super::delta::{self, Baseline};
+use super::delta::{self, Baseline, Sample};
 use crate::math::{unzigzag, zigzag};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
@@ -129,7 +129,8 @@ impl<G: Simulation> SnapshotCodec<G> {
     /// Bases that `find` no longer has are left out.
     pub(crate) fn encode_world<'a>(
         &self,
-        (tick, world): (Tick, &World),
+        tick: Tick,
+        world: &World,
         bases: Bases,
         find: impl Fn(Tick) -> Option<&'a World>,
     ) -> BitWriter {
@@ -150,10 +151,10 @@ impl<G: Simulation> SnapshotCodec<G> {
 
     fn baselines(&self, tick: Tick, [base, earlier]: [Option<(Tick, &World)>; 2]) -> [Baseline; 2] {
         let Some((at, base)) = base else { return Default::default() };
-        let earlier = earlier.map(|(at, world)| (at, &world.state));
+        let earlier = earlier.map(|(at, world)| Sample { tick: at, value: &world.state });
         [
-            Baseline::new(&self.state, tick, (at, &base.state), earlier),
-            Baseline::new(&self.remotes, tick, (at, &base.remotes), None),
+            Baseline::new(&self.state, tick, Sample { tick: at, value: &base.state }, earlier),
+            Baseline::new(&self.remotes, tick, Sample { tick: at, value: &base.remotes }, None),
         ]
     }
 
