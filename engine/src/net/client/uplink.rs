@@ -1,4 +1,4 @@
-//! A client's inputs on their way to the server.
+//! Sends a client's inputs until they are acknowledged, and obeys the server's throttle.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -18,6 +18,7 @@ pub(super) struct Uplink {
     pub(super) newest: InputSeq,
     acknowledged: InputSeq,
     pub(super) round_trip: Option<Duration>,
+    /// The throttle instructions heard and carried out: extra ticks minus skipped ones.
     throttle: i32,
     obeyed: i32,
     ticks_since_obeyed: u32,
@@ -34,6 +35,7 @@ impl Uplink {
         if status.received > self.acknowledged {
             self.acknowledged = status.received;
             if let Some((_, made)) = self.find(status.received) {
+                // The time that the server waited for its next snapshot is not the network's.
                 let sample =
                     now.saturating_sub(*made + Duration::from_millis(status.held_ms.into()));
                 self.round_trip =
@@ -61,6 +63,7 @@ impl Uplink {
             Redundancy::Unacked => MAX_INPUTS_PER_PACKET,
             Redundancy::Fixed(earlier) => usize::from(earlier) + 1,
         };
+        // At least the new input, even if the server claims to have it already.
         let count = count.min(self.newest.since(self.acknowledged).max(1) as usize);
         let inputs = self.made.range(self.made.len() - count..).map(|(input, _)| input.clone());
         let (obeyed, newest) = (self.obeyed, self.newest);
@@ -71,6 +74,7 @@ impl Uplink {
             match (packet.encode(schema, base), packet.inputs.len()) {
                 (datagram, _) if datagram.len() <= MAX_DATAGRAM_BYTES => return Ok(datagram),
                 (_, 1) => return Err(NetError::InputTooLarge),
+                // The oldest go first: they have been sent most often.
                 (_, count) => drop(packet.inputs.drain(..count.div_ceil(4))),
             }
         }
@@ -83,6 +87,8 @@ impl Uplink {
             return 1;
         }
         self.ticks_since_obeyed = 0;
+        // Whole ticks are added or skipped. A tick of another length would not be the
+        // step that the server runs.
         let is_extra = self.throttle > self.obeyed;
         self.obeyed += if is_extra { 1 } else { -1 };
         if is_extra { 0 } else { 2 }

@@ -1,9 +1,9 @@
-//! How deep an input queue is, and how deep it should be.
+//! Decides when an input queue should grow or shrink, to absorb jitter with the least delay.
 //!
 //! The measured depth shakes with every late packet, and a remedy shows in it
-//! only a round trip later. So the controller steers by a smoothed level that counts
-//! each remedy at once, within a dead band that is wider than one remedy. That
-//! is why it does not oscillate.
+//! only a round trip later. So the controller steers by a smoothed level that
+//! counts each remedy at once, within a dead band that is wider than one remedy.
+//! That is why it does not oscillate.
 
 /// The depth to hold on a link without jitter, in ticks.
 const BASE_DEPTH: f64 = 2.0;
@@ -26,6 +26,7 @@ pub(super) enum Advice {
 
 #[derive(Debug)]
 pub(super) struct DepthController {
+    /// The smoothed depth, in ticks.
     level: f64,
     /// The ticks kept in hand against jitter and loss.
     allowance: f64,
@@ -55,16 +56,21 @@ impl DepthController {
         let was_out = self.silence >= self.max_silence;
         self.silence = if has_arrivals { 0 } else { self.silence.saturating_add(1) };
         if was_out {
+            // An outage drains the queue and its end floods it. Learning from either would
+            // leave the player with extra delay long after the link has healed.
             self.level = depth as f64;
             return None;
         }
         let dip = self.level - depth as f64;
+        // Quick to rise and slow to fall: an empty queue costs a correction, and a long
+        // one only some delay.
         let step = if dip > self.allowance + FREE_DIP { 1.0 } else { -0.01 };
         self.allowance =
             (self.allowance + step * ALLOWANCE_STEP).clamp(0.0, self.max_silence.into());
         self.level -= dip * SMOOTHING;
 
         match self.level - (BASE_DEPTH + self.allowance) {
+            // A queue that drains in silence does not show that the client is slow.
             _ if !has_arrivals => None,
             excess if excess < -DEAD_BAND.0 => Some(Advice::Lengthen),
             excess if excess > DEAD_BAND.1 => Some(Advice::Shorten),
@@ -74,6 +80,7 @@ impl DepthController {
 
     /// Counts a change to the depth that is certain to come.
     pub(super) fn expect(&mut self, change: Advice) {
+        // Smoothing would take dozens of ticks to show it, and ask for it again on each.
         self.level += if change == Advice::Lengthen { 1.0 } else { -1.0 };
     }
 }

@@ -1,4 +1,4 @@
-//! One player's inputs between their arrival and their tick.
+//! Holds one player's inputs from their arrival until their tick: the server's jitter buffer.
 //!
 //! Whatever a client sends, each of its inputs is applied at most once, in
 //! order, and over time at most one a tick.
@@ -35,8 +35,11 @@ pub(super) struct InputQueue<I> {
     limits: Limits,
     controller: DepthController,
     waiting: BTreeMap<InputSeq, Asked<I>>,
+    /// Whether `newest` has risen since the last tick.
     has_arrivals: bool,
+    /// For how many ticks in a row the queue has been empty.
     starved: u32,
+    /// How many inputs `drain` may still apply.
     budget: u32,
     /// The last input that was applied, or stood in for one.
     pub(super) last: Asked<I>,
@@ -88,8 +91,10 @@ impl<I: Clone + Default> InputQueue<I> {
 
     pub(super) fn push(&mut self, seq: InputSeq, input: Asked<I>) {
         self.waiting.insert(seq, input);
+        // A straggler fills a gap. It adds no depth, and says nothing of the client's pace.
         self.has_arrivals |= seq > self.newest;
         self.newest = self.newest.max(seq);
+        // Under every policy, so that a flood between two ticks takes bounded memory.
         self.trim_to(self.limits.fifo_cap);
     }
 
@@ -101,7 +106,9 @@ impl<I: Clone + Default> InputQueue<I> {
         }
     }
 
+    /// The depth that the throttle has asked for and the client has yet to deliver.
     fn in_flight(&self) -> i64 {
+        // `obeyed` is the client's word, so it may be anything.
         (i64::from(self.throttle) - i64::from(self.obeyed)).clamp(-MAX_IN_FLIGHT, MAX_IN_FLIGHT)
     }
 
@@ -111,23 +118,28 @@ impl<I: Clone + Default> InputQueue<I> {
         if !self.regulate() {
             return;
         }
+        // An instruction takes a round trip to work. Counting it as done keeps it from being
+        // given again on every tick until then.
         let advice =
             self.controller.observe(i64::from(self.depth()) + self.in_flight(), has_arrivals);
         self.starved = if self.depth() == 0 { self.starved + 1 } else { 0 };
         match (self.policy, advice) {
             (QueuePolicy::Drain, _) => {
+                // A tick earns one input, so a client that sends faster does not move faster.
                 self.budget = (self.budget + 1).min(self.limits.burst);
                 let count = self.depth().min(self.budget);
                 self.budget -= count;
                 return out.extend((0..count).map(|_| self.next(game)));
             }
             (QueuePolicy::Downstream, Some(Advice::Shorten)) => {
+                // With one of the two missing, the advice will come again on a later tick.
                 if let Some(merged) = self.merged(game) {
                     return out.push(merged);
                 }
             }
             (QueuePolicy::Upstream, Some(advice)) if self.in_flight().abs() < MAX_IN_FLIGHT => {
                 let change = if advice == Advice::Lengthen { 1 } else { -1 };
+                // A running total: each snapshot repeats it, so a lost one loses no instruction.
                 self.throttle = self.throttle.saturating_add(change);
                 self.controller.expect(advice);
             }
@@ -138,8 +150,11 @@ impl<I: Clone + Default> InputQueue<I> {
 
     /// Starts, stops or resynchronises the flow, and says whether there is one.
     fn regulate(&mut self) -> bool {
+        // `drain` keeps nothing in hand, so it starts with the first input.
         let target = if self.policy == QueuePolicy::Drain { 1 } else { self.controller.target() };
         if self.is_flowing && self.depth() == 0 && self.starved >= self.limits.starvation {
+            // Repeating for ever would walk an absent player on. Stopping also lets the queue
+            // fill to its target before it is used again.
             (self.is_flowing, self.starved) = (false, 0);
             self.resyncs += 1;
         }
@@ -147,6 +162,8 @@ impl<I: Clone + Default> InputQueue<I> {
         let allowed = target + self.limits.backlog / if self.is_flowing { 1 } else { 2 };
         let overflows = self.policy != QueuePolicy::Fifo && self.depth() > allowed;
         if overflows {
+            // The throttle sheds one input in several ticks, and the player would lag until
+            // it was done. One correction is the lesser evil.
             self.trim_to(target);
             self.resyncs += u32::from(self.is_flowing);
         }
@@ -160,12 +177,14 @@ impl<I: Clone + Default> InputQueue<I> {
     /// The next input, or a repeat in its place.
     fn next<G: Networked<Input = I>>(&mut self, game: &G) -> Command<I> {
         let origin = if self.depth() == 0 {
+            // The late input keeps its turn, so this repeat makes the queue one longer.
             self.controller.expect(Advice::Lengthen);
             Origin::Late
         } else {
             self.applied = self.applied.next();
             match self.waiting.remove(&self.applied) {
                 Some(input) => return self.command(Origin::Player, input),
+                // Later inputs are here. Waiting for this one would delay them all.
                 None => Origin::Lost,
             }
         };
@@ -175,6 +194,7 @@ impl<I: Clone + Default> InputQueue<I> {
     fn merged<G: Networked<Input = I>>(&mut self, game: &G) -> Option<Command<I>> {
         let seqs = [self.applied.next(), self.applied.next().next()];
         let (earlier, later) = (self.waiting.get(&seqs[0])?, self.waiting.get(&seqs[1])?);
+        // A shot keeps the number and view time with which its client predicted it.
         let (shot, view) =
             if game.fires(&earlier.0) { (seqs[0], earlier.1) } else { (seqs[1], later.1) };
         let input = game.merge(&earlier.0, &later.0);
