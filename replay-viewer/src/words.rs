@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use retick::Tick;
 use retick::replay::Peer;
 use retick::schema::printable;
+use time::UtcDateTime;
 
 pub(crate) fn path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
@@ -32,15 +33,11 @@ pub(crate) fn clock(seconds: f64) -> String {
 
 /// Seconds since 1970 as `2024-02-29 13:05 UTC`.
 pub(crate) fn date(seconds: u64) -> String {
-    // Years that begin in March have their leap day last, and repeat every 400.
-    let days = seconds / 86_400 + 719_468;
-    let (era, day) = (days / 146_097, days % 146_097);
-    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
-    let month = (5 * day + 2) / 153;
-    let day = day - (153 * month + 2) / 5 + 1;
-    let (year, month) = (era * 400 + year + u64::from(month >= 10), (month + 2) % 12 + 1);
-    format!("{year}-{month:02}-{day:02} {:02}:{:02} UTC", seconds / 3600 % 24, seconds / 60 % 60)
+    match seconds.try_into().map(UtcDateTime::from_unix_timestamp) {
+        Ok(Ok(at)) => format!("{} {:02}:{:02} UTC", at.date(), at.hour(), at.minute()),
+        // A file may claim any time.
+        _ => "after the year 9999".to_owned(),
+    }
 }
 
 /// Text from a file as a part of a file name, which cannot leave its folder or hide.
@@ -75,7 +72,7 @@ mod tests {
         assert_eq!(date(0), "1970-01-01 00:00 UTC");
         assert_eq!(date(1_709_211_900), "2024-02-29 13:05 UTC");
         assert_eq!(date(1_735_689_599), "2024-12-31 23:59 UTC");
-        assert!(date(u64::MAX).ends_with("UTC"));
+        assert_eq!([1 << 40, u64::MAX].map(date), ["after the year 9999"; 2]);
     }
 
     #[test]

@@ -103,16 +103,10 @@ fn match_folder(library: &Path, header: &Header) -> PathBuf {
     Some(folder(day.saturating_sub(1))).filter(|old| old.is_dir()).unwrap_or_else(|| folder(day))
 }
 
-/// The date so many days after 1 January 1970.
+/// The date so many days after 1 January 1970, or the calendar's last.
 fn date(days: u64) -> String {
-    // Counted from 1 March of the year 0, a leap day is the last of its year, and 400 years repeat.
-    let days = days + 719_468;
-    let (era, day) = (days / 146_097, days % 146_097);
-    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
-    let month = (5 * day + 2) / 153;
-    let day = day - (153 * month + 2) / 5 + 1;
-    format!("{:04}-{:02}-{day:02}", 400 * era + year + month / 10, (month + 2) % 12 + 1)
+    let since = time::Duration::days(i32::try_from(days).unwrap_or(i32::MAX).into());
+    time::UtcDateTime::UNIX_EPOCH.date().saturating_add(since).to_string()
 }
 
 #[cfg(test)]
@@ -127,6 +121,7 @@ mod tests {
     fn dates_follow_the_calendar() {
         let dates = [0, 11_016, 11_017, 20_818, 47_541].map(date);
         assert_eq!(dates, ["1970-01-01", "2000-02-29", "2000-03-01", "2026-12-31", "2100-03-01"]);
+        assert_eq!(date(u64::MAX), "9999-12-31");
     }
 
     #[test]
