@@ -45,6 +45,7 @@
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
 mod angle;
+mod bits;
 mod fx;
 mod rng;
 mod shape;
@@ -55,6 +56,7 @@ mod wide;
 mod zigzag;
 
 pub use angle::Angle;
+pub(crate) use bits::{BitPacker, BitUnpacker, bit_length};
 pub use fx::Fx;
 pub use rng::Rng;
 pub use shape::{Circle, Segment};

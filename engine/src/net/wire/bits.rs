@@ -4,102 +4,68 @@
 //! three codes differ in how they give that length.
 
 use super::Rejected;
-use crate::math::{unzigzag, zigzag};
+use crate::math::{BitPacker, BitUnpacker, bit_length, unzigzag, zigzag};
 
 pub(super) type Read<T> = Result<T, Rejected>;
 
 /// The length that five bits cannot give by themselves.
 const LONG: u32 = 31;
 
-pub(super) fn length(value: u64) -> u32 {
-    u64::BITS - value.leading_zeros()
-}
-
 #[derive(Default)]
-pub(crate) struct BitWriter {
-    bytes: Vec<u8>,
-    spare: u128,
-    spare_bits: u32,
-}
+pub(crate) struct BitWriter(BitPacker);
 
 impl BitWriter {
-    /// The low `count` bits of `value`, up to 64.
-    #[inline]
-    fn bits(&mut self, value: u64, count: u32) {
-        self.spare |= (u128::from(value) & ((1 << count) - 1)) << self.spare_bits;
-        self.spare_bits += count;
-        if self.spare_bits >= 64 {
-            self.bytes.extend((self.spare as u64).to_le_bytes());
-            self.spare >>= 64;
-            self.spare_bits -= 64;
-        }
-    }
-
     pub(super) fn bit(&mut self, bit: bool) {
-        self.bits(bit.into(), 1);
+        self.0.put(bit.into(), 1);
     }
 
     /// The length in unary: 1 bit for 0, 2 for 1, 4 for 2 or 3.
     pub(super) fn small(&mut self, value: u64) {
-        self.bits(0, length(value));
+        self.0.put(0, bit_length(value));
         self.bit(true);
-        self.bits(value, length(value).saturating_sub(1));
+        self.0.put(value, bit_length(value).saturating_sub(1));
     }
 
     /// The length as a small number.
     pub(super) fn large(&mut self, value: u64) {
-        self.small(length(value).into());
-        self.bits(value, length(value).saturating_sub(1));
+        self.small(bit_length(value).into());
+        self.0.put(value, bit_length(value).saturating_sub(1));
     }
 
     /// The length as its difference from `usual`, which then becomes it. While
     /// that is 0, all lengths up to 30 cost the same.
     pub(super) fn like(&mut self, value: u64, usual: &mut u8) {
-        let length = length(value);
+        let length = bit_length(value);
         if *usual == 0 {
-            self.bits(length.min(LONG).into(), 5);
-            self.bits(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
+            self.0.put(length.min(LONG).into(), 5);
+            self.0.put(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
         } else {
             self.small(zigzag(i64::from(length) - i64::from(*usual)));
         }
-        self.bits(value, length.saturating_sub(1));
+        self.0.put(value, length.saturating_sub(1));
         *usual = length as u8;
     }
 
     pub(super) fn append(&mut self, other: &Self) {
-        other.bytes.as_chunks().0.iter().for_each(|word| self.bits(u64::from_le_bytes(*word), 64));
-        self.bits(other.spare as u64, other.spare_bits);
+        self.0.append(&other.0);
     }
 
-    pub(super) fn finish(mut self) -> Vec<u8> {
-        self.bytes.extend(&self.spare.to_le_bytes()[..self.spare_bits.div_ceil(8) as usize]);
-        self.bytes
+    pub(super) fn finish(self) -> Vec<u8> {
+        self.0.finish()
     }
 }
 
 #[derive(Clone)]
-pub(super) struct BitReader<'a> {
-    bytes: &'a [u8],
-    spare: u128,
-    spare_bits: u32,
-}
+pub(super) struct BitReader<'a>(BitUnpacker<'a>);
 
 impl<'a> BitReader<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, spare: 0, spare_bits: 0 }
+        Self(BitUnpacker::new(bytes))
     }
 
     #[inline]
     fn bits(&mut self, count: u32) -> Read<u64> {
-        while self.spare_bits < count {
-            let byte = self.bytes.split_off_first().ok_or(Rejected::Malformed)?;
-            self.spare |= u128::from(*byte) << self.spare_bits;
-            self.spare_bits += 8;
-        }
-        let value = self.spare & ((1 << count) - 1);
-        self.spare >>= count;
-        self.spare_bits -= count;
-        Ok(value as u64)
+        self.0.take(count).ok_or(Rejected::Malformed)
     }
 
     pub(super) fn bit(&mut self) -> Read<bool> {
@@ -139,11 +105,11 @@ impl<'a> BitReader<'a> {
 
     /// The bytes after the padding.
     pub(super) fn rest(self) -> &'a [u8] {
-        self.bytes
+        self.0.rest()
     }
 
     pub(super) fn finish(self) -> Read<()> {
-        if self.bytes.is_empty() && self.spare == 0 { Ok(()) } else { Err(Rejected::Malformed) }
+        if self.0.is_finished() { Ok(()) } else { Err(Rejected::Malformed) }
     }
 }
 

@@ -6,9 +6,9 @@
 //! often that is, so a bullet in flight costs a fraction of a bit.
 
 use super::arithmetic::{Decoder, Encoder, Odds};
-use super::bits::{BitReader, BitWriter, Read, length};
+use super::bits::{BitReader, BitWriter, Read};
 use super::{Rejected, runs};
-use crate::math::{unzigzag, zigzag};
+use crate::math::{bit_length, unzigzag, zigzag};
 use crate::schema::{Flat, Run, Schema};
 use crate::sim::Tick;
 
@@ -171,7 +171,7 @@ const LONG: u64 = 31;
 
 /// A number above 0: its length in bits, near the usual one, then its bits below the leading one.
 fn put_miss(miss: u64, usual: &mut Option<u32>, out: &mut Encoder<'_>) {
-    let (length, wide) = (length(miss), u64::from(length(miss)));
+    let (length, wide) = (bit_length(miss), u64::from(bit_length(miss)));
     if let Some(usual) = *usual {
         let step = zigzag(i64::from(length) - i64::from(usual));
         (0..=step / 2).for_each(|pair| out.bits((pair == step / 2).into(), 1));

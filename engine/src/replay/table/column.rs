@@ -1,8 +1,8 @@
 //! One column's turns as numbers, in whichever of four forms is shortest.
 
-use super::streams::{Scale, Sink, Source, Tokens, length};
+use super::streams::{Scale, Sink, Source, Tokens};
 use super::{Budget, Turn};
-use crate::math::zigzag;
+use crate::math::{bit_length, zigzag};
 use crate::replay::bytes::{Malformed, put};
 
 /// What a column's numbers are.
@@ -59,7 +59,7 @@ fn stretches(turns: &[Turn], life: Life) -> impl Iterator<Item = (Turn, u32)> {
 
 /// The form that takes the fewest bits, roughly, and its count of numbers.
 fn choose(turns: &[Turn], life: Life) -> (Form, u64) {
-    let cost = |number: i64| u64::from(4 + length(zigzag(number)));
+    let cost = |number: i64| u64::from(4 + bit_length(zigzag(number)));
     let (mut costs, mut steps) = ([0; FORMS.len()], 0);
     let (mut course, mut value) = (Course::default(), life.first);
     for (turn, end) in stretches(turns, life) {

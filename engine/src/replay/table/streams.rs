@@ -5,7 +5,7 @@
 //! number's length and its three leading bits, or says that a large number has
 //! come up lately: a bullet's velocity is also its position's rate.
 
-use crate::math::{unzigzag, zigzag};
+use crate::math::{BitPacker, BitUnpacker, bit_length, unzigzag, zigzag};
 use crate::replay::bytes::{Bytes, Malformed, put};
 
 const STREAMS: usize = 8;
@@ -20,12 +20,6 @@ const AFTER_GAP: u8 = 128;
 /// The least magnitude that is worth remembering.
 const LARGE: u64 = 256;
 
-/// The length of a number in bits.
-#[inline]
-pub(super) const fn length(number: u64) -> u32 {
-    u64::BITS - number.leading_zeros()
-}
-
 /// How large a column's numbers have been lately. It lets one token suit columns of any size.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scale(u64);
@@ -34,7 +28,7 @@ impl Scale {
     /// How many low bits are taken for noise.
     #[inline]
     fn noise(self) -> u32 {
-        length(self.0).saturating_sub(5)
+        bit_length(self.0).saturating_sub(5)
     }
 
     #[inline]
@@ -75,9 +69,7 @@ pub(super) struct Sink {
     pub(super) heads: Vec<u8>,
     gaps: Vec<u8>,
     tokens: [Vec<u8>; 2],
-    bits: Vec<u8>,
-    /// The bits that do not yet fill four bytes, and how many they are.
-    pending: (u64, u32),
+    bits: BitPacker,
     recent: Recent,
 }
 
@@ -86,20 +78,20 @@ impl Sink {
     #[inline]
     pub(super) fn number(&mut self, to: Tokens, scale: &mut Scale, gap: u32, number: i64) {
         let (magnitude, folded) = (number.unsigned_abs(), zigzag(number));
-        let open = scale.noise().max(length(folded).saturating_sub(LEADING_BITS));
+        let open = scale.noise().max(bit_length(folded).saturating_sub(LEADING_BITS));
         let plain = 4 * u64::from(open - scale.noise()) + (folded >> open);
         let token = match (magnitude >= LARGE).then(|| self.recent.promote(magnitude)).flatten() {
             Some(position) => {
-                self.bits((number < 0).into(), 1);
+                self.bits.put((number < 0).into(), 1);
                 RECENT + position as u8
             }
             None if plain < u64::from(LONG) => {
-                self.bits(folded, open);
+                self.bits.put(folded, open);
                 plain as u8
             }
             None => {
-                self.bits(u64::from(length(folded) - 1), 6);
-                self.bits(folded, length(folded) - 1);
+                self.bits.put(u64::from(bit_length(folded) - 1), 6);
+                self.bits.put(folded, bit_length(folded) - 1);
                 LONG
             }
         };
@@ -110,36 +102,12 @@ impl Sink {
         scale.learn(number);
     }
 
-    /// The low `count` bits of `value`, fewer than 64.
-    #[inline]
-    fn bits(&mut self, value: u64, count: u32) {
-        if count > 32 {
-            self.short_bits(value, 32);
-            self.short_bits(value >> 32, count - 32);
-        } else {
-            self.short_bits(value, count);
-        }
-    }
-
-    #[inline]
-    fn short_bits(&mut self, value: u64, count: u32) {
-        let (bits, held) = self.pending;
-        let (bits, held) = (bits | (value & ((1 << count) - 1)) << held, held + count);
-        self.pending = (bits, held);
-        if held >= 32 {
-            self.bits.extend((bits as u32).to_le_bytes());
-            self.pending = (bits >> 32, held - 32);
-        }
-    }
-
     /// The chunk's bytes, in parts that compress best each by itself: the streams' lengths, then the streams.
-    pub(super) fn finish(mut self) -> Vec<Vec<u8>> {
-        let (last, held) = self.pending;
-        self.bits.extend(&last.to_le_bytes()[..held.div_ceil(8) as usize]);
+    pub(super) fn finish(self) -> Vec<Vec<u8>> {
         let Self { edited_rows, edits, edit_places, heads, gaps, bits, .. } = self;
         let [births, changes] = self.tokens;
         let streams: [_; STREAMS] =
-            [edited_rows, edits, edit_places, heads, gaps, births, changes, bits];
+            [edited_rows, edits, edit_places, heads, gaps, births, changes, bits.finish()];
         let mut lengths = Vec::new();
         streams.iter().for_each(|stream| put(&mut lengths, stream.len() as u64));
         [lengths].into_iter().chain(streams).collect()
@@ -153,9 +121,7 @@ pub(super) struct Source<'a> {
     pub(super) heads: Bytes<'a>,
     gaps: Bytes<'a>,
     tokens: [Bytes<'a>; 2],
-    bits: Bytes<'a>,
-    /// The bits that are fetched and not yet used, and how many they are.
-    pending: (u64, u32),
+    bits: BitUnpacker<'a>,
     recent: Recent,
 }
 
@@ -172,8 +138,7 @@ impl<'a> Source<'a> {
             heads: next()?,
             gaps: next()?,
             tokens: [next()?, next()?],
-            bits: next()?,
-            pending: (0, 0),
+            bits: BitUnpacker::new(next()?.0),
             recent: Recent::default(),
         })
     }
@@ -215,21 +180,6 @@ impl<'a> Source<'a> {
 
     #[inline]
     fn bits(&mut self, count: u32) -> Result<u64, Malformed> {
-        if count > 32 {
-            return Ok(self.short_bits(32)? | self.short_bits(count - 32)? << 32);
-        }
-        self.short_bits(count)
-    }
-
-    #[inline]
-    fn short_bits(&mut self, count: u32) -> Result<u64, Malformed> {
-        let (mut bits, mut held) = self.pending;
-        if held < count {
-            for &byte in self.bits.take(self.bits.0.len().min(4))? {
-                (bits, held) = (bits | u64::from(byte) << held, held + 8);
-            }
-        }
-        self.pending = (bits >> count, held.checked_sub(count).ok_or("a stream is unfinished")?);
-        Ok(bits & ((1 << count) - 1))
+        self.bits.take(count).ok_or_else(|| "a stream is unfinished".into())
     }
 }
