@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! Saves a file atomically: it appears whole or not at all.
 
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};

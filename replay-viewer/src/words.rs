@@ -1,4 +1,4 @@
-//! Sizes, times, paths and commands as people read them.
+//! Formats sizes, times, paths and commands for people to read.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! A whole match in one process, on a virtual clock.
+//! Plays a whole match in one process, on a virtual clock.
 //!
 //! The lab drives the very [`Server`](crate::net::Server) and
 //! [`Client`](crate::net::Client)s, or peers, that real sockets do, and passes their

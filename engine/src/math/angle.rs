@@ -1,4 +1,4 @@
-//! Angles that wrap by themselves.
+//! Defines `Angle`, which wraps at a full turn.
 
 use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 

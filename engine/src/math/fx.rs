@@ -1,4 +1,4 @@
-//! The scalar: 16.16 fixed point that saturates.
+//! Defines `Fx`, a 16.16 fixed-point number that saturates.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};

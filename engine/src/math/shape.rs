@@ -1,4 +1,4 @@
-//! Circles and segments at rest.
+//! Tests circles and segments at rest for overlap and distance.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! The first touch of a moving circle.
+//! Finds the first contact of a moving circle with another shape.
 //!
 //! Each test solves for the time of contact in exact integers, so no speed tunnels and nothing
 //! slips between the side of a wall and its end.

@@ -1,4 +1,4 @@
-//! Why a server or a client cannot go on.
+//! Defines the errors that stop a server or a client.
 
 use crate::schema::SchemaError;
 use crate::setting::BadSetting;

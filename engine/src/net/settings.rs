@@ -1,4 +1,4 @@
-//! The choices that a server and its clients share.
+//! Defines the settings that a server and its clients share.
 
 use std::fmt;
 use std::str::FromStr;

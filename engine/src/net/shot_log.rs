@@ -1,4 +1,4 @@
-//! Boils a shot's tests, one on each tick of its flight, down to one record.
+//! Sums up a shot's hit tests, one on each tick of its flight, in one record.
 
 use std::collections::BTreeMap;
 

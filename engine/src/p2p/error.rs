@@ -1,4 +1,4 @@
-//! Why a peer cannot go on.
+//! Defines the errors that stop a peer.
 
 use std::io;
 use std::path::PathBuf;

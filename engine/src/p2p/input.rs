@@ -1,4 +1,4 @@
-//! Any game's input, in the fixed size that ggrs needs.
+//! Packs any game's input into the fixed size that ggrs needs.
 
 use std::marker::PhantomData;
 

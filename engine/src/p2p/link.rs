@@ -1,4 +1,4 @@
-//! What a session knows of one other machine.
+//! Tracks a session's connection to one other machine.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! ggrs's messages, opened, and the notes that sessions send among them.
+//! Mirrors ggrs's private wire format, and defines the messages that sessions add to it.
 //!
 //! A [`ggrs::Message`] is opaque, but it serialises. The types here mirror the
 //! protocol of ggrs 0.13, and serde converts between the two.

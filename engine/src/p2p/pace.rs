@@ -1,4 +1,4 @@
-//! Time sync: the peer that is ahead waits, so that it does not do all the rolling back.
+//! Syncs time: the peer that is ahead waits, so that it does not do all the rolling back.
 
 /// How far this machine runs ahead of one other.
 ///

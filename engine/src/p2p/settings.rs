@@ -1,4 +1,4 @@
-//! Who plays a peer-to-peer match, and how.
+//! Defines the settings of a peer-to-peer match, and who sits where.
 
 use std::hash::Hash;
 use std::time::Duration;

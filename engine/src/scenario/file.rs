@@ -1,4 +1,4 @@
-//! Scenarios as TOML: the options at the top, then a `[[client]]` for each that differs.
+//! Reads a scenario from TOML: the options at the top, then a `[[client]]` for each that differs.
 
 use std::collections::BTreeSet;
 use std::fs::File;

@@ -1,4 +1,4 @@
-//! Simulated links and clocks.
+//! Simulates links that delay, lose and repeat datagrams, and clocks that drift.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! The options of a scenario, for a command line to offer.
+//! Lists a scenario's options with their help, for a command line to offer.
 
 /// One option of [`Scenario::set`](super::Scenario::set).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

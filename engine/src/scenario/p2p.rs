@@ -1,4 +1,4 @@
-//! What a scenario means for peers, and what they cannot do.
+//! Adapts a scenario to peers, and refuses the options that its mode cannot use.
 
 use std::time::Duration;
 

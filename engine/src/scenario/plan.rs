@@ -1,4 +1,4 @@
-//! The parts of a scenario: lines, clients, spans of time and faults.
+//! Parses the parts of a scenario: lines, clients, spans of time and faults.
 
 use std::fmt;
 use std::ops::RangeInclusive;

@@ -1,4 +1,4 @@
-//! Which fields say what about the items of one list.
+//! Maps the fields of one list's items to what is drawn for them.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! A state as things to draw.
+//! Turns a state into sprites.
 
 use std::collections::BTreeMap;
 

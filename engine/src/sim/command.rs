@@ -1,4 +1,4 @@
-//! What the players do to the world on one tick.
+//! Defines a tick's commands: the inputs, joins and leaves that its step applies.
 
 use serde::{Deserialize, Serialize};
 

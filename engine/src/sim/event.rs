@@ -1,4 +1,4 @@
-//! What a step reports besides its state.
+//! Defines the events and touches that a step reports besides its state.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! A game together with the schemas of its types.
+//! Pairs a game with the schemas of its types, to step states that are flattened.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Past states, and the world between two of them.
+//! Keeps past states for lag compensation, and interpolates between two of them.
 
 use std::collections::VecDeque;
 use std::fmt;

@@ -1,4 +1,4 @@
-//! A simulation by itself.
+//! Runs a simulation by itself, with no network.
 
 use super::{Commands, Output, Past, Scope, Simulation, Step, Tick};
 

@@ -1,4 +1,4 @@
-//! Which part of the world a step simulates.
+//! Says which entities a step simulates.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! What a player is shown, with a server or among peers, and who plays from that.
+//! Defines the frames and effects that a player is shown, and the pilots that play from them.
 
 use super::{Event, EventId, Networked, PlayerId, Projectile, Simulation, Tick, ViewTime};
 

@@ -1,4 +1,4 @@
-//! Shots, in terms that any game can use.
+//! Describes projectiles and hit tests in terms that any game can use.
 
 use serde::{Deserialize, Serialize};
 

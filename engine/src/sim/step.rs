@@ -1,4 +1,4 @@
-//! All that a step may read and write besides its state.
+//! Defines `Step`: all that a step may read and write besides its state.
 
 use super::{
     Commands, Entity, Event, EventId, Past, Scope, Seen, ShotTest, Simulation, Tick, Touch,

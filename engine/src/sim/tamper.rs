@@ -1,4 +1,4 @@
-//! A planted desync.
+//! Plants a desync, by changing one field of the state on one tick.
 
 use super::Tick;
 use crate::schema::{Data, Flat, Path, Schema};

@@ -1,4 +1,4 @@
-//! Simulation time.
+//! Defines `Tick`, the unit of simulation time.
 
 use std::fmt;
 use std::ops::{Add, Sub};

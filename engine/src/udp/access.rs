@@ -1,4 +1,4 @@
-//! Who may join: a server's key, and the tokens issued with it.
+//! Controls who may join, through a server's key and the tokens issued with it.
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};

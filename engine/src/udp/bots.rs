@@ -1,4 +1,4 @@
-//! The players that a host supplies itself.
+//! Runs the bots that a host supplies itself.
 //!
 //! Each has a real [`Client`], so it sees the world as late and as smoothed as a person on a
 //! perfect link would, and the server cannot tell it from one.

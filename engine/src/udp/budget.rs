@@ -1,4 +1,4 @@
-//! A limit on how often something from outside is attended to.
+//! Limits the rate at which requests from outside are handled.
 
 use std::time::Duration;
 

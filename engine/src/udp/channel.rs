@@ -1,4 +1,4 @@
-//! A client's socket: messages to and from one server.
+//! Carries a client's messages to and from one server, over its socket.
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};

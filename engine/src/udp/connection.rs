@@ -1,4 +1,4 @@
-//! A client on a socket.
+//! Drives a client over a socket.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,4 @@
-//! Joining a server: the probe, the handshake, the rules and the seat, in that order.
+//! Joins a server: the probe, the handshake, the rules and the seat, in that order.
 //!
 //! The seat comes last, so that nobody stands idle in a match that they are still loading.
 

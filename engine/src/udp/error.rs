@@ -1,4 +1,4 @@
-//! Why a match cannot be hosted, joined or played on.
+//! Defines the errors of hosting, joining and playing over UDP.
 
 use std::io;
 use std::net::SocketAddr;

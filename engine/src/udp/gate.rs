@@ -1,4 +1,4 @@
-//! A server's socket: turns datagrams from anyone into payloads of known clients, and back.
+//! Owns a server's socket, and turns datagrams from anyone into payloads of known clients, and back.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};

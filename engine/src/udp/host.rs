@@ -1,4 +1,4 @@
-//! A server on a socket.
+//! Drives a server over a socket.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;

@@ -1,4 +1,4 @@
-//! What travels inside `renetcode`'s encrypted packets, and the check that comes before those.
+//! Defines and checks the messages that travel inside `renetcode`'s encrypted packets.
 //!
 //! Joining needs no acknowledgements: the client repeats each request until it has the answer,
 //! and the server answers a repeat as it did the first.

@@ -1,4 +1,4 @@
-//! A socket for peer-to-peer play.
+//! Gives ggrs a UDP socket for peer-to-peer play.
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, UdpSocket};

@@ -1,4 +1,4 @@
-//! The question that comes before the handshake: what kind of server is this?
+//! Asks a server, before the handshake, which game it runs and whether it needs a token.
 //!
 //! `renetcode` meets another game, another version and a missing token with the same silence as
 //! a server that is not there. The answer is not authenticated, so it only ever decides which

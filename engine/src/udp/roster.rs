@@ -1,4 +1,4 @@
-//! The players' names, which a host repeats to each client until it has acknowledged them.
+//! Sends the players' names from a host to each client, until it has acknowledged them.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Where a bot goes when nobody is in its way.
+//! Chooses where a bot goes when nobody is in its way.
 
 use retick::math::{Angle, Fx, Rng, Vec2};
 

@@ -1,4 +1,4 @@
-//! Which keys a bot holds.
+//! Chooses which movement keys a bot holds.
 
 use retick::math::{Fx, Rng, Vec2};
 

@@ -1,4 +1,4 @@
-//! A bot's mouse: whom it aims at, how well, and when it clicks.
+//! Aims and fires for a bot: at whom, how well, and when.
 
 use retick::PlayerId;
 use retick::math::{Angle, Fx, Rng, Vec2};

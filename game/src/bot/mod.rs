@@ -1,4 +1,4 @@
-//! Players without a person.
+//! Implements the bots, which play from what their screens show.
 //!
 //! A bot knows only what its client's screen shows, and answers with the keys
 //! and the aim that a person has. So latency misleads it as it would them,

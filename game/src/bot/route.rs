@@ -1,4 +1,4 @@
-//! The way round walls.
+//! Finds a bot's path round walls.
 //!
 //! A shortest path bends only at the ends of walls, so a few points beside each
 //! end are all the graph there is. Unlike a grid, it does not grow with the map.

@@ -1,4 +1,4 @@
-//! The incoming shots that a bot has noticed.
+//! Predicts the paths of the incoming shots that a bot has noticed.
 
 use retick::math::{Angle, Fx, Rng, Segment, Vec2};
 use retick::sim::Projectile;

@@ -1,4 +1,4 @@
-//! Taking shrines.
+//! Advances the capture of shrines.
 
 use super::{CapturePoint, Event, Player, Rules, State, Step, Team};
 

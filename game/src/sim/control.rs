@@ -1,4 +1,4 @@
-//! What one input does to its player.
+//! Applies one input to its player.
 //!
 //! Every timer here counts inputs. However the server spreads a player's inputs
 //! over its ticks, the same inputs leave the player the same.

@@ -1,4 +1,4 @@
-//! What bullets do to the players that they strike. It lands in the present.
+//! Applies bullets' damage to the present state, however far their tests were rewound.
 
 use retick::{Entity, PlayerId, ShotId};
 

@@ -1,4 +1,4 @@
-//! What deserves a sound or a spark.
+//! Defines the game's events, which get a sound or a spark.
 
 use retick::math::{Angle, Vec2};
 use retick::{Entity, PlayerId, ShotId};

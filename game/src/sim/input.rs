@@ -1,4 +1,4 @@
-//! What a player does.
+//! Defines a player's input for one tick.
 
 use retick::math::{Angle, Fx, Vec2};
 use serde::{Deserialize, Serialize};

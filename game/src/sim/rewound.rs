@@ -1,4 +1,4 @@
-//! The world as one shooter saw it.
+//! Rebuilds the world as one shooter saw it, for lag compensation.
 
 use retick::PlayerId;
 use retick::math::Vec2;

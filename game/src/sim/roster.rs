@@ -1,4 +1,4 @@
-//! Players come, go and come back.
+//! Adds, removes and respawns players.
 
 use retick::math::Angle;
 use retick::{Entity, PlayerId};

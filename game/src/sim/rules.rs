@@ -1,4 +1,4 @@
-//! The numbers of the game.
+//! Defines the rules: the game's tunable numbers.
 
 use retick::math::{Angle, Fx};
 use retick::sim::Favor;

@@ -1,4 +1,4 @@
-//! What a path that is being typed may lead to.
+//! Lists the completions of a path that is being typed.
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
 

@@ -1,4 +1,4 @@
-//! What is open and where the user is in it. Nothing here draws.
+//! Holds the viewer's state: what is open, and where the user is in it. Nothing here draws.
 
 pub(crate) mod axis;
 mod events;

@@ -1,4 +1,4 @@
-//! What players call themselves.
+//! Keeps the names that players gave themselves.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Going to a problem, a shot or a version: what the panes, the camera and the timeline then show.
+//! Moves the panes, the camera and the timeline to a problem, a shot or a version.
 
 use retick::analysis::Attempt;
 use retick::replay::Peer;

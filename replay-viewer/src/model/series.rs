@@ -1,4 +1,4 @@
-//! Things in the order of their ticks, whose extremes over any range cost next to nothing.
+//! Stores values by tick, and finds their extremes over any range quickly.
 //!
 //! This is what lets a pixel that covers a minute show that minute's worst tick.
 

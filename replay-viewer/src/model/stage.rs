@@ -1,4 +1,4 @@
-//! The worlds at the playhead: what each machine had, and where the others had it.
+//! Reads the worlds at the playhead: what each machine had, and where the others had it.
 
 use std::collections::BTreeMap;
 

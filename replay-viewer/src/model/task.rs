@@ -1,4 +1,4 @@
-//! Work off the UI thread. Dropping the receiving end is what tells a worker to stop.
+//! Runs work off the UI thread. Dropping the receiving end is what tells a worker to stop.
 
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 

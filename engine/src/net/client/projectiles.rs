@@ -1,4 +1,4 @@
-//! Where a client draws other players' projectiles.
+//! Decides where a client draws other players' projectiles.
 
 use super::snapshots::Snapshots;
 use crate::math::{Circle, Fx};

@@ -1,4 +1,4 @@
-//! The prediction as it is drawn: between two ticks, and with its corrections eased in.
+//! Smooths the prediction for drawing: it blends between ticks, and eases corrections in.
 //!
 //! After a correction the wrong prediction is simulated on for a moment, and the
 //! picture fades from it to the right one. That works for any game and every

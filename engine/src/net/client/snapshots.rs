@@ -1,4 +1,4 @@
-//! What a client has been told of the world.
+//! Decodes the server's snapshots, and keeps the recent ones.
 
 use crate::net::wire::{Assembler, Decoded, Rejected, Remote, SnapshotCodec, World};
 use crate::schema::{Flat, Schema, SchemaError};

@@ -1,4 +1,4 @@
-//! The moment of the server's past that a client shows.
+//! Chooses the moment of the server's past that a client shows: its interpolation delay.
 //!
 //! It runs two snapshot intervals behind the arrivals, so that one lost snapshot
 //! goes unseen. It never runs backwards and never passes the newest snapshot.

@@ -1,4 +1,4 @@
-//! The server's end of one connection.
+//! Holds the server's state for one client, and checks and queues that client's packets.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! Stories that need a client who does not follow the protocol. The lab's tests tell the others.
+//! Tests the codecs, and clients that break the protocol. The lab's tests cover the rest.
 
 mod codecs;
 #[path = "../../../examples/walker/game.rs"]

@@ -1,4 +1,4 @@
-//! A server with one honest client, and one that sends what it likes.
+//! Tests a server with one honest client, and one that sends what it likes.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! A binary arithmetic code, in which a likely answer costs less than a bit.
+//! Implements a binary arithmetic code, in which a likely answer costs less than a bit.
 //!
 //! It is written into the middle of a stream of plain bits. The decoder looks
 //! ahead of what was written, but its result never depends on those bits.

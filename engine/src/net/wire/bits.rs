@@ -1,4 +1,4 @@
-//! Numbers in as few bits as they need, low bits first.
+//! Writes and reads numbers in as few bits as they need, low bits first.
 //!
 //! A number is its length in bits, then its bits below the leading one. The
 //! three codes differ in how they give that length.

@@ -1,4 +1,4 @@
-//! A value as its difference from one that the receiver has.
+//! Delta-codes a value against a baseline that the receiver has.
 //!
 //! Most of what moves keeps moving as it did. So each word is expected to carry
 //! on at the rate that it had between two earlier values, and only the words

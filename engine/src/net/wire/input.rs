@@ -1,4 +1,4 @@
-//! A client's packet: its latest inputs, and what it has heard.
+//! Encodes and decodes a client's packet: its latest inputs and its acknowledgements.
 //!
 //! The oldest input goes as its difference from one that the server has
 //! acknowledged, and each other from the one before. A boolean costs one bit,

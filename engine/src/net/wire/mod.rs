@@ -1,4 +1,4 @@
-//! The datagrams: inputs going up, snapshots coming down.
+//! Defines the wire format: inputs go up, and snapshots come down.
 //!
 //! Every encoding is exact. Counters go at their full value in a code that
 //! grows with them, so nothing wraps. A decoder does work in proportion to

@@ -1,4 +1,4 @@
-//! Which words of a value continue which words of its baseline.
+//! Encodes which words of a value continue which words of its baseline.
 
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read, narrow};

@@ -1,4 +1,4 @@
-//! A server's message: where one client stands, recent events, and the world.
+//! Encodes and decodes a snapshot: one client's queue status, recent events, and the world.
 //!
 //! The last two are encoded apart, once for all the clients that need the same.
 

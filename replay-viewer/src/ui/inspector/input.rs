@@ -1,4 +1,4 @@
-//! The way of the focus's input to the tick at the playhead.
+//! Shows how the focused player's input reached the tick at the playhead.
 
 use egui::{Grid, Label, RichText, ScrollArea, Ui};
 use retick::analysis::{InputFate, InputStory};

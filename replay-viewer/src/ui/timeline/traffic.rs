@@ -1,4 +1,4 @@
-//! What passes between the machines: inputs on their way, and rewinds for shots.
+//! Draws what passes between the machines: inputs on their way, and rewinds for shots.
 
 use egui::epaint::QuadraticBezierShape;
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};

@@ -1,4 +1,4 @@
-//! Addresses as people type them.
+//! Resolves addresses as people type them.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 

@@ -1,4 +1,4 @@
-//! When live play ends: on a signal, after its time, or when one of its threads says so.
+//! Ends live play: on a signal, after its time, or when one of its threads says so.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,4 +1,4 @@
-//! The ground: floor, shrines, walls and boulders.
+//! Paints the floor, shrines, walls and boulders.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 

@@ -1,4 +1,4 @@
-//! The players.
+//! Paints the players.
 
 use egui::{Align2, Color32, FontId, Vec2, vec2};
 use shrine::{Player, Rules};

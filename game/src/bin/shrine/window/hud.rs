@@ -1,4 +1,4 @@
-//! What lies over the world: gauges, the kill feed, messages and the crosshair.
+//! Paints the HUD: gauges, the kill feed, messages and the crosshair.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 

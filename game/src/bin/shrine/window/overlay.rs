@@ -1,4 +1,4 @@
-//! F3: the figures of the link, and the player's ghost.
+//! Paints the network overlay of F3: the figures of the link, and the player's ghost.
 
 use std::collections::VecDeque;
 use std::f32::consts::TAU;

@@ -1,4 +1,4 @@
-//! How the match stands: the score, the small map and the table of players.
+//! Paints the score, the small map and the table of players.
 
 use std::cmp::Reverse;
 use std::f32::consts::{FRAC_PI_2, TAU};

@@ -1,4 +1,4 @@
-//! What a session gives the window to show.
+//! Gathers from a session what the window needs for one picture.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! One picture after another: what the window remembers between them, and the order of painting.
+//! Keeps the window's state between pictures, and paints each in order.
 
 use std::collections::BTreeSet;
 
