@@ -129,7 +129,7 @@ pub(super) fn first_difference<G>(
     (state, events): (&Flat, &[Event<Flat>]),
     (other_state, other_events): (&Flat, &[Event<Flat>]),
 ) -> Option<(Path, [Option<Value>; 2])> {
-    if state != other_state {
+    if !model.state.agree(state, other_state) {
         let field = model.state.diff(state, other_state).into_iter().next()?;
         return Some((field.path, [field.left, field.right]));
     }

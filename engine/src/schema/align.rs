@@ -83,7 +83,7 @@ impl Aligner<'_> {
         match &node.shape {
             Shape::Struct(fields) => fields.iter().for_each(|(_, field)| self.value(field, old)),
             Shape::Tuple(items) => items.iter().for_each(|item| self.value(item, old)),
-            Shape::Option(_) | Shape::Enum(_) => {
+            Shape::Option(_) | Shape::Enum(_) | Shape::Either(_) => {
                 self.run(Some(start), 1);
                 let (tag, old_tag) = (self.new.word(), old.word());
                 match content(node, tag) {

@@ -60,7 +60,9 @@ fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i
         (Shape::Scalar(scalar), &[from], &[to]) => out[0] = blend_word(*scalar, from, to, fraction),
         (Shape::Struct(fields), ..) => parts(&mut fields.iter().map(|(_, field)| field), 0),
         (Shape::Tuple(items), ..) => parts(&mut items.iter(), 0),
-        (Shape::Option(_) | Shape::Enum(_), [tag, ..], [other, ..]) if tag == other => {
+        (Shape::Option(_) | Shape::Enum(_) | Shape::Either(_), [tag, ..], [other, ..])
+            if tag == other =>
+        {
             parts(&mut content(node, *tag).into_iter(), 1);
         }
         // Once such a list has grown or shrunk, a position may mean another item.

@@ -29,7 +29,8 @@ impl Bounds {
             Some(Self { most: most.map(|most| (0, most)).into_iter().collect(), fields })
         };
         match &node.shape {
-            Shape::Scalar(Scalar::Char) => None,
+            Shape::Scalar(Scalar::Char) | Shape::Unknown => None,
+            Shape::Enum(_) if node.any(&Node::is_unknown) => None,
             Shape::Scalar(scalar) => word(scalar.most(), 1),
             Shape::Enum(variants) => {
                 let largest = variants.iter().map(|(_, content)| content.size).max()?;
@@ -71,7 +72,8 @@ impl Checker<'_> {
 
     fn compound(&mut self, node: &Node) -> Option<()> {
         match &node.shape {
-            Shape::Unit => {}
+            Shape::Unit | Shape::Skipped | Shape::Absent => {}
+            Shape::Unknown => return None,
             &Shape::Scalar(scalar) => is_in_range(scalar, self.cursor.word()).then_some(())?,
             Shape::I128 | Shape::U128 => self.cursor.at += 2,
             Shape::Text | Shape::Bytes => {
@@ -85,7 +87,7 @@ impl Checker<'_> {
                 dynamic::decode(self.cursor.take(length)).ok()?;
             }
             Shape::Option(item) => (0..self.length(1)?).try_for_each(|_| self.value(item))?,
-            Shape::Enum(_) => {
+            Shape::Enum(_) | Shape::Either(_) => {
                 let tag = self.cursor.word();
                 self.value(content(node, tag)?)?;
             }

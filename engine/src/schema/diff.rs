@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::layout::{Section, Selection};
-use super::node::{Node, Shape};
-use super::words::{Cursor, Item, Pairing, content};
+use super::node::{Node, Order, Shape};
+use super::path::Segment;
+use super::words::{Cursor, Item, Pairing, content, is_absent};
 use super::{Entity, Flat, Path, Schema, Value};
 
 /// One field in which two values differ.
@@ -23,6 +24,29 @@ pub struct Difference {
     pub reordered: bool,
 }
 
+/// A [`Difference`] whose values have not been read yet.
+pub(crate) struct Spot<'a> {
+    pub(crate) path: &'a Path,
+    /// The path with `[]` for every position and key: what this field of any item is called.
+    pub(crate) group: &'a Path,
+    pub(crate) entity: Entity,
+    reordered: bool,
+    schema: &'a Schema,
+    read: &'a dyn Fn() -> [Option<Value>; 2],
+}
+
+impl Spot<'_> {
+    pub(crate) fn difference(&self) -> Difference {
+        let Self { path, entity, reordered, .. } = *self;
+        let mut values = (self.read)();
+        for value in values.iter_mut().flatten().filter(|_| !reordered) {
+            self.schema.hide_cosmetic(path, value);
+        }
+        let [left, right] = values;
+        Difference { path: path.clone(), entity, left, right, reordered }
+    }
+}
+
 struct Everything;
 
 impl Selection for Everything {
@@ -39,8 +63,8 @@ impl Selection for Everything {
 type Pair<'a> = (Entity, Option<(usize, Item<'a>)>, Option<(usize, Item<'a>)>);
 
 impl Schema {
-    /// Every field in which two values differ. It is empty exactly when the
-    /// values are equal, and so when their hashes are.
+    /// Every field in which two values differ, cosmetic ones aside. It is empty exactly
+    /// when the values [agree](Schema::agree), and so when their [hashes](Schema::hash) are equal.
     pub fn diff(&self, left: &Flat, right: &Flat) -> Vec<Difference> {
         self.diff_within(left, right, &Everything)
     }
@@ -52,22 +76,37 @@ impl Schema {
         right: &Flat,
         selection: &impl Selection,
     ) -> Vec<Difference> {
-        let mut differ = Differ { entity: Entity::World, found: Vec::new() };
-        for (section, left, right) in self.unequal_parts(left, right, selection) {
-            differ.entity = Entity::World;
+        let mut found = Vec::new();
+        self.spots([left, right], selection, &mut |spot| found.push(spot.difference()));
+        found
+    }
+
+    /// Shows `visit` each difference of [`Schema::diff_within`], without the cost of keeping it.
+    pub(crate) fn spots(
+        &self,
+        values: [&Flat; 2],
+        selection: &impl Selection,
+        visit: &mut dyn FnMut(Spot<'_>),
+    ) {
+        let [left, right] = values.map(|value| self.compared(value));
+        for (section, left, right) in self.unequal_parts(&left, &right, selection) {
+            let (path, group) = (section.path.clone(), section.path.clone());
+            let mut differ = Differ { schema: self, entity: Entity::World, path, group, visit };
             if section.entities.is_none() {
-                differ.words(&section.node, &section.path, left, right);
+                differ.words(&section.node, left, right);
                 continue;
             }
             if selection.contains(Entity::World) {
-                differ.order(&section.node, &section.path, left, right);
+                differ.order(&section.node, left, right);
+            }
+            if section.is_collection() {
+                differ.group.0.push(Segment::Each);
             }
             for (entity, left, right) in unequal_items(section, left, right, selection) {
                 differ.entity = entity;
                 differ.item(section, left, right, selection.aim_only());
             }
         }
-        differ.found
     }
 
     /// The entities of [`Schema::diff_within`], each once, without the cost of naming fields.
@@ -77,8 +116,8 @@ impl Schema {
         right: &Flat,
         selection: &impl Selection,
     ) -> Vec<Entity> {
-        let mut entities = Vec::new();
-        for (section, left, right) in self.unequal_parts(left, right, selection) {
+        let (left, right, mut entities) = (self.compared(left), self.compared(right), Vec::new());
+        for (section, left, right) in self.unequal_parts(&left, &right, selection) {
             if selection.contains(Entity::World)
                 && (section.entities.is_none() || is_reordered(&section.node, left, right))
             {
@@ -171,20 +210,34 @@ fn items<'a>(node: &Node, words: &'a [i64]) -> Vec<Item<'a>> {
     Cursor::new(words).items(node).collect()
 }
 
-struct Differ {
+struct Differ<'a> {
+    schema: &'a Schema,
     entity: Entity,
-    found: Vec<Difference>,
+    /// Those of the value at hand.
+    path: Path,
+    group: Path,
+    visit: &'a mut dyn FnMut(Spot<'_>),
 }
 
-impl Differ {
-    fn report(&mut self, path: Path, left: Option<Value>, right: Option<Value>) {
-        self.found.push(Difference { path, entity: self.entity, left, right, reordered: false });
+impl Differ<'_> {
+    fn report(&mut self, reordered: bool, read: &dyn Fn() -> [Option<Value>; 2]) {
+        let Self { schema, entity, path, group, visit } = self;
+        visit(Spot { path, group, entity: *entity, reordered, schema, read });
     }
 
-    fn either(&mut self, node: &Node, path: Path, left: Option<&[i64]>, right: Option<&[i64]>) {
+    /// Runs `compare` one step further down. An `is_item` step is a position or a map's key.
+    fn inside(&mut self, step: Segment, is_item: bool, compare: impl FnOnce(&mut Self)) {
+        self.group.0.push(if is_item { Segment::Each } else { step.clone() });
+        self.path.0.push(step);
+        compare(self);
+        self.path.0.pop();
+        self.group.0.pop();
+    }
+
+    fn either(&mut self, node: &Node, left: Option<&[i64]>, right: Option<&[i64]>) {
         match (left, right) {
-            (Some(left), Some(right)) => self.words(node, &path, left, right),
-            _ => self.report(path, left.map(|w| read(node, w)), right.map(|w| read(node, w))),
+            (Some(left), Some(right)) => self.words(node, left, right),
+            _ => self.report(false, &|| [left, right].map(|words| Some(read(node, words?)))),
         }
     }
 
@@ -196,21 +249,21 @@ impl Differ {
         aim_only: bool,
     ) {
         let Some((position, item)) = left.or(right) else { return };
-        let path = section.item_path(position, &item);
+        self.path = section.item_path(position, &item);
         let (left, right) = (left.map(|(_, item)| item), right.map(|(_, item)| item));
         if !aim_only {
             let [left, right] = [left, right].map(|i| i.map(|i| section.key_and_body(&i).1));
-            return self.either(section.body(), path, left, right);
+            return self.either(section.body(), left, right);
         }
         for (field, (name, node)) in section.body().fields().iter().enumerate() {
             if section.aim().contains(&field) {
                 let [left, right] = [left, right].map(|i| i.map(|i| section.field(&i, field)));
-                self.either(node, path.field(name), left, right);
+                self.inside(Segment::name(name), false, |this| this.either(node, left, right));
             }
         }
     }
 
-    fn words(&mut self, node: &Node, path: &Path, left: &[i64], right: &[i64]) {
+    fn words(&mut self, node: &Node, left: &[i64], right: &[i64]) {
         if left == right {
             return;
         }
@@ -219,77 +272,90 @@ impl Differ {
         match &node.shape {
             Shape::Struct(fields) => {
                 for (name, field) in fields {
-                    self.words(field, &path.field(name), l.value(field), r.value(field));
+                    let sides = [l.value(field), r.value(field)];
+                    if sides[0] != sides[1] {
+                        let [l, r] =
+                            sides.map(|w| Some(w).filter(|w| !is_absent(field, w.first())));
+                        self.inside(Segment::name(name), false, |this| this.either(field, l, r));
+                    }
                 }
             }
             Shape::Tuple(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    self.words(item, &path.item(position), l.value(item), r.value(item));
+                    let (l, r) = (l.value(item), r.value(item));
+                    self.inside(Segment::Index(position), true, |this| this.words(item, l, r));
                 }
             }
-            Shape::Option(_) | Shape::Enum(_) if left.first() == right.first() => {
+            Shape::Option(_) | Shape::Enum(_) | Shape::Either(_)
+                if left.first() == right.first() =>
+            {
                 let tag = (l.word(), r.word()).0;
                 let Some(content) = content(node, tag) else { return };
-                let path = match &node.shape {
-                    Shape::Enum(variants) => path.field(&variants[tag as usize].0),
-                    _ => path.clone(),
-                };
-                self.words(content, &path, l.value(content), r.value(content));
+                let mut compare =
+                    |this: &mut Self| this.words(content, l.value(content), r.value(content));
+                match &node.shape {
+                    Shape::Enum(variants) => {
+                        self.inside(Segment::name(&variants[tag as usize].0), false, compare);
+                    }
+                    _ => compare(self),
+                }
             }
-            Shape::List { .. } | Shape::Map { .. } => self.collection(node, path, left, right),
-            Shape::Dynamic { .. } => self.values(path, &read(node, left), &read(node, right)),
-            _ => self.report(path.clone(), Some(read(node, left)), Some(read(node, right))),
+            Shape::List { .. } | Shape::Map { .. } => self.collection(node, left, right),
+            Shape::Dynamic { .. } => self.values(&read(node, left), &read(node, right)),
+            _ => self.report(false, &|| [left, right].map(|words| Some(read(node, words)))),
         }
     }
 
-    fn collection(&mut self, node: &Node, path: &Path, left: &[i64], right: &[i64]) {
-        self.order(node, path, left, right);
+    fn collection(&mut self, node: &Node, left: &[i64], right: &[i64]) {
+        self.order(node, left, right);
         let (left, right) = (items(node, left), items(node, right));
         for (l, r) in pair_up(&left, right.clone()) {
             let position = l.or(r).unwrap_or_default();
             let (l, r) = (l.map(|i| left[i]), r.map(|i| right[i]));
             match (&node.shape, l.or(r).and_then(|item| item.key)) {
+                _ if l.map(|item| item.words) == r.map(|item| item.words) => {}
                 (Shape::Map { key, value }, Some(key_words)) => {
-                    let path = path.field(&read(key, key_words).key_text());
+                    let name = Segment::Name(read(key, key_words).key_text());
                     let [l, r] = [l, r].map(|i| i.map(|item| &item.words[key_words.len()..]));
-                    self.either(value, path, l, r);
+                    self.inside(name, true, |this| this.either(value, l, r));
                 }
                 (Shape::List { item, .. }, _) => {
-                    self.either(item, path.item(position), l.map(|i| i.words), r.map(|i| i.words));
+                    let [l, r] = [l, r].map(|i| i.map(|item| item.words));
+                    self.inside(Segment::Index(position), true, |this| this.either(item, l, r));
                 }
                 _ => {}
             }
         }
     }
 
-    fn order(&mut self, node: &Node, path: &Path, left: &[i64], right: &[i64]) {
+    fn order(&mut self, node: &Node, left: &[i64], right: &[i64]) {
         let id = match &node.shape {
+            Shape::List { order: Order::Position, .. } => return,
             Shape::List { item, order } => order.id().map_or(&**item, |id| &item.fields()[id].1),
             Shape::Map { key, .. } => key,
             _ => return,
         };
-        if !is_reordered(node, left, right) {
-            return;
-        }
-        let [left, right] = [left, right].map(|words| {
+        let ids = |words| {
             let ids = items(node, words).into_iter().map(|item| read(id, item.key.unwrap_or(&[])));
             Some(Value::List(ids.collect()))
-        });
-        let entity = self.entity;
-        self.found.push(Difference { path: path.clone(), entity, left, right, reordered: true });
+        };
+        if is_reordered(node, left, right) {
+            self.report(true, &|| [left, right].map(ids));
+        }
     }
 
     /// Inside a dynamic value there are no hints: children pair up by their paths.
-    fn values(&mut self, path: &Path, left: &Value, right: &Value) {
-        let before = self.found.len();
-        let (l, r) = (left.children(path), right.children(path));
-        if l.iter().map(|(path, _)| path).eq(r.iter().map(|(path, _)| path)) {
-            for ((path, l), (_, r)) in l.iter().zip(&r).filter(|((_, l), (_, r))| l != r) {
-                self.values(path, l, r);
-            }
+    fn values(&mut self, left: &Value, right: &Value) {
+        let [l, r] = [left, right].map(|value| value.children(&Path::default()));
+        let is_paired = l.iter().map(|(path, _)| path).eq(r.iter().map(|(path, _)| path));
+        let unequal = l.into_iter().zip(r).filter(|((_, l), (_, r))| is_paired && l != r);
+        let mut unequal = unequal.peekable();
+        if unequal.peek().is_none() {
+            return self.report(false, &|| [left, right].map(|value| Some(value.clone())));
         }
-        if self.found.len() == before {
-            self.report(path.clone(), Some(left.clone()), Some(right.clone()));
+        let is_item = matches!(left.present(), Value::List(_) | Value::Map(_));
+        for ((Path(mut step), l), (_, r)) in unequal {
+            self.inside(step.remove(0), is_item, |this| this.values(l, r));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What serde cannot say about a state.
 
-use super::layout::EntityList;
-use super::node::{Node, Order, Scalar, Shape};
+use super::cosmetic::leads_to_field;
+use super::layout::{EntityList, MAX_ENTITY_LISTS, check_place};
+use super::node::{Keys, Node, Order, Scalar, Shape};
 use super::path::Segment;
-use super::{Path, SchemaError};
+use super::{Path, Schema, SchemaError};
 
 /// Optional facts about a type, by field path. A path that leads nowhere is an
 /// error when the schema is built.
@@ -14,15 +15,17 @@ use super::{Path, SchemaError};
 ///     .life("players[].life")
 ///     .aim("players[].yaw")
 ///     .set("players[].keys")
-///     .fixed("wind", 8);
+///     .fixed("wind", 8)
+///     .cosmetic("players[].sparks");
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct Hints(Vec<(Hint, String)>);
+pub struct Hints(Vec<(Hint, Result<Path, SchemaError>)>);
 
 /// In the order of application: each may rely on those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Hint {
+pub(super) enum Hint {
+    Skip,
     Dynamic,
     Set,
     Fixed(u8),
@@ -30,6 +33,24 @@ enum Hint {
     Entities,
     Life,
     Aim,
+    FindEntities,
+    Cosmetic,
+}
+
+/// A hint that was not applied.
+#[derive(Clone, Debug)]
+pub(super) struct Misfit {
+    pub(super) error: SchemaError,
+    /// Whether it is wrong whatever values are still to come.
+    pub(super) is_certain: bool,
+}
+
+/// What the hints say beyond the tree itself.
+#[derive(Default)]
+pub(super) struct Applied {
+    pub(super) entities: Vec<EntityList>,
+    pub(super) cosmetic: Vec<Path>,
+    pub(super) misfits: Vec<Misfit>,
 }
 
 impl Hints {
@@ -39,7 +60,7 @@ impl Hints {
     }
 
     fn with(mut self, hint: Hint, path: &str) -> Self {
-        self.0.push((hint, path.to_owned()));
+        self.0.push((hint, path.parse()));
         self
     }
 
@@ -85,36 +106,129 @@ impl Hints {
         self.with(Hint::Dynamic, field)
     }
 
-    pub(super) fn apply(&self, root: &mut Node) -> Result<Vec<EntityList>, SchemaError> {
+    /// This field is recorded and shown, but never compared: machines may differ in it.
+    /// The rest of the state must not depend on it.
+    pub fn cosmetic(self, field: &str) -> Self {
+        self.with(Hint::Cosmetic, field)
+    }
+
+    /// This field of a struct is left out of the recording, and is not even serialised.
+    ///
+    /// A [`Simulation`](crate::Simulation)'s state must be restorable, so there it is
+    /// an error: use `#[serde(skip)]`.
+    pub fn skip(self, field: &str) -> Self {
+        self.with(Hint::Skip, field)
+    }
+
+    /// Every list of structs with a field `id` is paired up by that. It, and every map of
+    /// structs, also holds [entities](Self::entities) if it lies where they may.
+    pub fn find_entities(self) -> Self {
+        self.with(Hint::FindEntities, "")
+    }
+
+    /// The hints that say where these schemas have their entities.
+    pub(super) fn of_entities<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Self {
+        let mut hints = Vec::new();
+        for section in schemas.into_iter().flat_map(|schema| &schema.0.sections) {
+            let Some(EntityList { path, life, aim }) = &section.entities else { continue };
+            let item =
+                if section.is_collection() { path.with(Segment::Each) } else { path.clone() };
+            let field = |&position: &usize| item.field(&section.body().fields()[position].0);
+            let aims = aim.iter().map(|position| (Hint::Aim, field(position)));
+            let lives = life.iter().map(|position| (Hint::Life, field(position)));
+            hints.extend(aims.chain(lives).chain([(Hint::Entities, path.clone())]));
+        }
+        hints.sort();
+        hints.dedup();
+        Self(hints.into_iter().map(|(hint, path)| (hint, Ok(path))).collect())
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = (Hint, &[Segment])> {
+        self.0.iter().filter_map(|(hint, path)| Some((*hint, &path.as_ref().ok()?.0[..])))
+    }
+
+    pub(super) fn apply(&self, root: &mut Node, is_learnt: bool) -> Applied {
         let mut hints: Vec<_> = self.0.iter().collect();
         hints.sort_by_key(|(hint, _)| *hint);
-        let mut lists = Vec::new();
+        let mut applied = Applied::default();
         for (hint, path) in hints {
-            let path: Path = path.parse()?;
-            apply(*hint, &path, root, &mut lists).map_err(|problem| {
-                SchemaError::at(&path, format_args!("this hint is wrong: {problem}"))
-            })?;
+            let error =
+                match path.as_ref().map(|path| (path, apply(*hint, path, root, &mut applied))) {
+                    Ok((_, Ok(()))) => continue,
+                    Ok((path, Err(why))) => {
+                        SchemaError::at(path, format_args!("this hint is wrong: {why}"))
+                    }
+                    Err(unreadable) => unreadable.clone(),
+                };
+            let may_fit = is_learnt && path.as_ref().is_ok_and(|path| may_grow(root, &path.0));
+            applied.misfits.push(Misfit { error, is_certain: !may_fit });
         }
-        Ok(lists)
+        for list in std::mem::take(&mut applied.entities) {
+            match check_place(root, &list, &applied.entities) {
+                Ok(()) => applied.entities.push(list),
+                Err(error) => applied.misfits.push(Misfit { error, is_certain: true }),
+            }
+        }
+        applied
     }
 }
 
-type Applied = Result<(), String>;
+/// Whether later values may still bring what a hint seeks at `path`.
+fn may_grow(node: &Node, path: &[Segment]) -> bool {
+    match (&node.shape, path) {
+        (Shape::Unknown | Shape::Absent | Shape::Either(_), _) => true,
+        (Shape::Option(inner), _) | (Shape::List { item: inner, .. }, []) => may_grow(inner, path),
+        (Shape::List { item, .. } | Shape::Map { value: item, .. }, [_, rest @ ..]) => {
+            may_grow(item, rest)
+        }
+        (Shape::Tuple(items), [_, rest @ ..]) => items.iter().any(|item| may_grow(item, rest)),
+        (Shape::Struct(named) | Shape::Enum(named), [Segment::Name(name), rest @ ..]) => {
+            match named.iter().find(|(known, _)| known == name) {
+                Some((_, inner)) => may_grow(inner, rest),
+                None => node.keys != Keys::Typed,
+            }
+        }
+        (Shape::Struct(_), _) => node.keys != Keys::Typed,
+        _ => false,
+    }
+}
+
+type Done = Result<(), String>;
 
 const UNTRACED: &str = "it lies inside a tagged, flattened or recursive type, or one with aliases";
 
-fn apply(hint: Hint, path: &Path, root: &mut Node, lists: &mut Vec<EntityList>) -> Applied {
+fn apply(hint: Hint, path: &Path, root: &mut Node, applied: &mut Applied) -> Done {
+    let lists = &mut applied.entities;
     match (hint, &path.0[..]) {
+        (Hint::FindEntities, _) => {
+            find_entities(root, Some(Path::default()), lists);
+            Ok(())
+        }
+        (Hint::Cosmetic, segments) => {
+            // It counts even if it fits nothing yet, since another machine's values may have it.
+            applied.cosmetic.push(path.clone());
+            let why = "the type has no such field; the items of a list are written `list[]`";
+            leads_to_field(root, segments).then_some(()).ok_or(why.into())
+        }
+        (Hint::Skip, [owner @ .., Segment::Name(name)]) => visit(root, owner, hint, &mut |node| {
+            let field = node.field_position(name).ok_or_else(|| no_field(node, name))?;
+            *node.children_mut().swap_remove(field) = Shape::Skipped.into();
+            Ok(())
+        }),
+        (Hint::Skip, _) => Err("only a field of a struct can be left out".into()),
         (Hint::Id, [list @ .., Segment::Each, Segment::Name(id)]) => {
             visit(root, list, hint, &mut |node| key_by(node, id))
         }
         (Hint::Id, _) => Err("an id is a field of a list's items, such as players[].id".into()),
         (Hint::Entities, segments) => {
-            lists.push(EntityList::new(path.clone()));
             visit(root, segments, hint, &mut |node| match node.shape {
                 Shape::List { order: Order::Position | Order::Set, .. } => key_by(node, "id"),
                 _ => Ok(()),
-            })
+            })?;
+            // Outer ones first, so that it is the inner one that is refused.
+            let position = lists.partition_point(|list| list.path.0.len() <= segments.len());
+            lists.insert(position, EntityList::new(path.clone()));
+            Ok(())
         }
         (Hint::Life | Hint::Aim, segments) => {
             let not_direct = "it must name a field directly inside a list of entities";
@@ -149,7 +263,27 @@ fn apply(hint: Hint, path: &Path, root: &mut Node, lists: &mut Vec<EntityList>) 
     }
 }
 
-fn key_by(list: &mut Node, id: &str) -> Applied {
+/// `path` is that of `node`, for as long as it leads through structs alone.
+fn find_entities(node: &mut Node, path: Option<Path>, lists: &mut Vec<EntityList>) {
+    let has_entities = match &node.shape {
+        Shape::List { order, .. } => order.id().is_some() || key_by(node, "id").is_ok(),
+        Shape::Map { value, .. } => !value.fields().is_empty(),
+        _ => false,
+    };
+    let path = path.filter(|path| lists.iter().all(|list| list.path != *path));
+    if has_entities && lists.len() < MAX_ENTITY_LISTS {
+        lists.extend(path.clone().filter(|path| !path.is_empty()).map(EntityList::new));
+    }
+    if let Shape::Struct(fields) = &mut node.shape {
+        for (name, field) in fields {
+            find_entities(field, path.as_ref().map(|path| path.field(name)), lists);
+        }
+    } else {
+        node.children_mut().into_iter().for_each(|child| find_entities(child, None, lists));
+    }
+}
+
+fn key_by(list: &mut Node, id: &str) -> Done {
     let Shape::List { item, order } = &mut list.shape else {
         return Err("it is not a list".into());
     };
@@ -158,7 +292,7 @@ fn key_by(list: &mut Node, id: &str) -> Applied {
     Ok(())
 }
 
-fn make_fixed(node: &mut Node, fraction_bits: u8) -> Applied {
+fn make_fixed(node: &mut Node, fraction_bits: u8) -> Done {
     match &mut node.shape {
         _ if fraction_bits > 64 => Err("a number has at most 64 fraction bits".into()),
         Shape::Scalar(scalar @ (Scalar::Signed | Scalar::Unsigned)) => {
@@ -187,9 +321,14 @@ fn visit(
     node: &mut Node,
     path: &[Segment],
     hint: Hint,
-    change: &mut dyn FnMut(&mut Node) -> Applied,
-) -> Applied {
+    change: &mut dyn FnMut(&mut Node) -> Done,
+) -> Done {
     match (&mut node.shape, path) {
+        (Shape::Either(alternatives), _) => {
+            let results = alternatives.iter_mut().map(|node| visit(node, path, hint, change));
+            results.reduce(|earlier, later| earlier.or(later)).unwrap_or(Ok(()))
+        }
+        (Shape::Unknown, _) => Err("no value has had this field".into()),
         (Shape::Option(content), _) if !(path.is_empty() && hint == Hint::Dynamic) => {
             visit(content, path, hint, change)
         }

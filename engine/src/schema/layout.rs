@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::entity::list_hash;
 use super::node::{Node, Scalar, Shape};
+use super::path::Segment;
 use super::words::{Cursor, Item, field_words};
 use super::{Entity, Flat, Path, PlayerId, Schema, SchemaError, ShotId, Value, printable};
 
-const MAX_ENTITY_LISTS: usize = 256;
+pub(super) const MAX_ENTITY_LISTS: usize = 256;
 
 /// A field that the hints name as holding entities.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,22 +53,45 @@ pub(super) fn sections(root: &Node, lists: &[EntityList]) -> Result<Vec<Section>
     }
     let mut sections = Vec::new();
     split(root, Path::default(), lists, &mut sections);
-    for section in &sections {
-        let life = section.entities.as_ref().and_then(|list| list.life);
-        if section.aim().iter().chain(&life).any(|&field| field >= section.body().fields().len()) {
-            return Err(SchemaError::at(
-                &section.path,
-                "only an entity that is a struct, not an option or an array, has a life or an aim",
-            ));
-        }
-    }
-    let is_placed = |list: &&EntityList| sections.iter().any(|section| section.path == list.path);
-    match lists.iter().find(|list| !is_placed(list)) {
-        Some(list) => Err(SchemaError::at(
+    lists.iter().try_for_each(|list| check_place(root, list, lists))?;
+    Ok(sections)
+}
+
+/// Whether `list` can be a section of `root`, beside `others`.
+pub(super) fn check_place(
+    root: &Node,
+    list: &EntityList,
+    others: &[EntityList],
+) -> Result<(), SchemaError> {
+    let field = |node: &'_ Node, segment: &Segment| match segment {
+        Segment::Name(name) => node.field_position(name),
+        _ => None,
+    };
+    let node = list
+        .path
+        .0
+        .iter()
+        .try_fold(root, |node, segment| Some(&node.fields()[field(node, segment)?].1));
+    let is_inside =
+        |other: &EntityList| other.path != list.path && list.path.starts_with(&other.path);
+    let Some(node) = node.filter(|_| !others.iter().any(is_inside)) else {
+        let problem = "entities must not lie inside a list, map, option, enum or another entity";
+        return Err(SchemaError::at(&list.path, problem));
+    };
+    if list.aim.iter().chain(&list.life).any(|&field| field >= body(node).fields().len()) {
+        return Err(SchemaError::at(
             &list.path,
-            "entities must not lie inside a list, map, option, enum or another entity",
-        )),
-        None => Ok(sections),
+            "only an entity that is a struct, not an option or an array, has a life or an aim",
+        ));
+    }
+    Ok(())
+}
+
+/// The type of one of the entities that `node` holds.
+fn body(node: &Node) -> &Node {
+    match &node.shape {
+        Shape::List { item, .. } | Shape::Map { value: item, .. } => item,
+        _ => node,
     }
 }
 
@@ -92,10 +116,7 @@ impl Section {
 
     /// The type of one entity.
     pub(super) fn body(&self) -> &Node {
-        match &self.node.shape {
-            Shape::List { item, .. } | Shape::Map { value: item, .. } => item,
-            _ => &self.node,
-        }
+        body(&self.node)
     }
 
     /// An item's words, split into a map's key and the entity itself.

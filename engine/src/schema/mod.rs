@@ -6,6 +6,9 @@
 //! when the diff is not empty. Maps and sets are sorted on the way: their
 //! iteration order never looks like a desync.
 //!
+//! A schema is traced from a type's `Deserialize`. For a game that only records, it is
+//! learnt from the values instead, and grows with them.
+//!
 //! ```
 //! use retick::math::Fx;
 //! use retick::schema::{Hints, Schema};
@@ -25,6 +28,7 @@
 mod align;
 mod blend;
 mod check;
+mod cosmetic;
 mod diff;
 mod dynamic;
 mod entity;
@@ -32,11 +36,11 @@ mod error;
 mod flatten;
 mod hints;
 mod layout;
+mod learn;
 mod node;
 mod nudge;
 mod path;
 mod placeholder;
-mod plain;
 mod restore;
 mod splice;
 #[cfg(test)]
@@ -57,11 +61,14 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use align::Run;
 pub use diff::Difference;
+pub(crate) use diff::Spot;
 pub use entity::{Entity, InputSeq, PlayerId, ShotId};
 pub use error::SchemaError;
 pub use hints::Hints;
+use hints::Misfit;
 pub(crate) use layout::Selection;
 use layout::{EntityList, Section};
+pub(crate) use learn::{Learner, Widening};
 use node::{Node, Shape};
 pub use path::Path;
 pub use text::printable;
@@ -76,6 +83,8 @@ const MAX_NODES: usize = 50_000;
 pub(crate) const MAX_WORDS: usize = 1 << 20;
 /// How many bytes that many numbers hold.
 const MAX_BYTES: usize = 8 * MAX_WORDS;
+/// How many fields may be cosmetic.
+const MAX_COSMETIC: usize = 256;
 
 /// A type that can be recorded and sent: any that derives serde's traits.
 pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -145,6 +154,9 @@ pub struct Schema(Arc<Described>);
 struct Described {
     root: Node,
     sections: Vec<Section>,
+    cosmetic: Vec<Path>,
+    /// Whether two values can differ in their words, and still agree.
+    is_lenient: bool,
 }
 
 /// A schema as replays store it.
@@ -153,22 +165,33 @@ struct Stored {
     #[serde(rename = "type")]
     root: Node,
     entities: Vec<EntityList>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cosmetic: Vec<Path>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    learnt: bool,
 }
 
 impl TryFrom<Stored> for Schema {
     type Error = SchemaError;
 
-    fn try_from(Stored { mut root, entities }: Stored) -> Result<Self, SchemaError> {
-        root.measure(0, 0)?;
+    fn try_from(
+        Stored { mut root, entities, cosmetic, learnt }: Stored,
+    ) -> Result<Self, SchemaError> {
+        if cosmetic.len() > MAX_COSMETIC {
+            return Err(SchemaError::new(format_args!("{MAX_COSMETIC} fields may be cosmetic")));
+        }
+        root.measure(0, 0, learnt)?;
         let sections = layout::sections(&root, &entities)?;
-        Ok(Self(Arc::new(Described { root, sections })))
+        let is_lenient = !cosmetic.is_empty() || root.any(&cosmetic::has_mixed_numbers);
+        Ok(Self(Arc::new(Described { root, sections, cosmetic, is_lenient })))
     }
 }
 
 impl From<Schema> for Stored {
     fn from(schema: Schema) -> Self {
-        let entities = schema.0.sections.iter().filter_map(|s| s.entities.clone()).collect();
-        Self { root: schema.0.root.clone(), entities }
+        let Described { root, sections, cosmetic, .. } = &*schema.0;
+        let entities = sections.iter().filter_map(|section| section.entities.clone()).collect();
+        Self { root: root.clone(), entities, cosmetic: cosmetic.clone(), learnt: root.is_learnt }
     }
 }
 
@@ -178,9 +201,40 @@ impl Schema {
     /// # Errors
     /// If a hint does not fit the type, or the type has over 50,000 fields.
     pub fn of<T: DeserializeOwned>(hints: &Hints) -> Result<Self, SchemaError> {
-        let mut root = trace::trace::<T>();
-        let entities = hints.apply(&mut root)?;
-        Stored { root, entities }.try_into()
+        let (schema, misfits) = Self::build(trace::trace::<T>(), hints, false)?;
+        misfits.into_iter().next().map_or(Ok(schema), |misfit| Err(misfit.error))
+    }
+
+    /// The schema with the hints that fit, and why each of the others does not.
+    fn build(
+        mut root: Node,
+        hints: &Hints,
+        learnt: bool,
+    ) -> Result<(Self, Vec<Misfit>), SchemaError> {
+        let hints::Applied { entities, cosmetic, misfits } = hints.apply(&mut root, learnt);
+        Ok((Stored { root, entities, cosmetic, learnt }.try_into()?, misfits))
+    }
+
+    fn with_cosmetic(&self, cosmetic: Vec<Path>) -> Result<Self, SchemaError> {
+        if cosmetic == self.0.cosmetic {
+            return Ok(self.clone());
+        }
+        Stored { cosmetic, ..self.clone().into() }.try_into()
+    }
+
+    /// Whether the two are clones of one schema.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether it was learnt from values, and not traced from a type.
+    pub(crate) fn is_learnt(&self) -> bool {
+        self.0.root.is_learnt
+    }
+
+    /// Whether a hint leaves out a field, so that no value can be restored.
+    pub(crate) fn skips_a_field(&self) -> bool {
+        self.0.root.any(&|node| node.shape == Shape::Skipped)
     }
 
     /// Turns a value into numbers.
@@ -207,7 +261,7 @@ impl Schema {
         words.clear();
         flatten::flatten(&self.0.root, value, words)?;
         if words.len() > MAX_WORDS {
-            return Err(SchemaError::new(format_args!("a value may have {MAX_WORDS} numbers")));
+            return Err(words::too_large(&self.0.root, words));
         }
         Ok(())
     }

@@ -11,6 +11,8 @@
 //! | map | length, then key and value of each entry, sorted by their words |
 //! | struct, tuple | the fields in order |
 //! | dynamic | length in words, then a value that describes itself |
+//! | either | the alternative's position, then its content |
+//! | unit, absent, skipped, unknown | none |
 
 use std::borrow::Cow;
 
@@ -21,7 +23,7 @@ use super::path::Segment;
 use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
 
 /// Unfolding a list copies its items' field names once for each item.
-const MAX_NAME_BYTES: usize = 128;
+pub(super) const MAX_NAME_BYTES: usize = 128;
 
 pub(super) type Name = Cow<'static, str>;
 
@@ -41,6 +43,25 @@ pub(super) struct Node {
     /// Set by [`Node::measure`], on the outermost nodes that have any.
     #[serde(skip)]
     pub(super) bounds: Option<Bounds>,
+    /// Whether it was learnt from values, so that the next may be of another kind.
+    /// Set by [`Node::measure`].
+    #[serde(skip)]
+    pub(super) is_learnt: bool,
+    /// What is known of a learnt struct's fields.
+    #[serde(skip)]
+    pub(super) keys: Keys,
+}
+
+/// Where the names of a learnt struct's fields come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Keys {
+    /// A map's keys, which may turn out to be data.
+    #[default]
+    Open,
+    /// A map's keys, of which a hint names one. So they are fields, though more may come.
+    Hinted,
+    /// The fields of a Rust struct.
+    Typed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +89,55 @@ pub(super) enum Shape {
     Dynamic {
         sets: Vec<Path>,
     },
+    /// A field that a hint leaves out.
+    Skipped,
+    /// What no value has shown yet, such as the items of a list that was always empty.
+    Unknown,
+    /// Values of several kinds, at most one of each [`Family`]. Paths look through it.
+    Either(Vec<Node>),
+    /// The alternative of a field that is not there.
+    Absent,
+}
+
+/// The shapes that one shape can grow into. The order is that of an either's alternatives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Family {
+    Absent,
+    Unit,
+    Option,
+    Bool,
+    Integer,
+    U128,
+    F32,
+    F64,
+    Char,
+    Text,
+    Bytes,
+    /// Lists and tuples.
+    Sequence,
+    /// Structs and maps.
+    Keyed,
+    Enum,
+}
+
+impl Shape {
+    /// `None` for the shapes that are never an alternative.
+    pub(super) fn family(&self) -> Option<Family> {
+        Some(match self {
+            Self::Absent => Family::Absent,
+            Self::Unit => Family::Unit,
+            Self::Option(_) => Family::Option,
+            Self::Scalar(scalar) => scalar.family(),
+            Self::I128 => Family::Integer,
+            Self::U128 => Family::U128,
+            Self::Text => Family::Text,
+            Self::Bytes => Family::Bytes,
+            Self::List { .. } | Self::Tuple(_) => Family::Sequence,
+            Self::Map { .. } | Self::Struct(_) => Family::Keyed,
+            Self::Enum(_) => Family::Enum,
+            Self::Dynamic { .. } | Self::Skipped | Self::Unknown | Self::Either(_) => return None,
+        })
+    }
 }
 
 /// How the items of two versions of a list are paired.
@@ -131,6 +201,31 @@ impl Scalar {
         }
     }
 
+    /// What serde is given for it.
+    #[inline]
+    pub(super) fn written_as(self) -> Self {
+        match self {
+            Self::Fixed { signed: true, .. } => Self::Signed,
+            Self::Fixed { .. } | Self::Angle | Self::Player | Self::Shot => Self::Unsigned,
+            plain => plain,
+        }
+    }
+
+    pub(super) fn family(self) -> Family {
+        match self {
+            Self::Bool => Family::Bool,
+            Self::F32 => Family::F32,
+            Self::F64 => Family::F64,
+            Self::Char => Family::Char,
+            _ => Family::Integer,
+        }
+    }
+
+    /// The integer that `word` stands for.
+    pub(super) fn integer(self, word: i64) -> i128 {
+        if self.written_as() == Self::Signed { word.into() } else { (word as u64).into() }
+    }
+
     /// The engine's own numbers announce themselves by their serde name.
     pub(super) fn of_newtype(name: &str) -> Option<Self> {
         match name {
@@ -145,7 +240,8 @@ impl Scalar {
 
 impl From<Shape> for Node {
     fn from(shape: Shape) -> Self {
-        Self { shape, width: None, number: 0, size: 0, bounds: None }
+        let (width, number, size, bounds, is_learnt, keys) = Default::default();
+        Self { shape, width, number, size, bounds, is_learnt, keys }
     }
 }
 
@@ -156,6 +252,28 @@ impl Node {
 
     pub(super) fn is_dynamic(&self) -> bool {
         matches!(self.shape, Shape::Dynamic { .. })
+    }
+
+    pub(super) fn is_unknown(&self) -> bool {
+        matches!(self.shape, Shape::Unknown)
+    }
+
+    /// The alternative of an either that takes values of `family`, and its position.
+    pub(super) fn alternative(&self, family: Family) -> Option<(usize, &Self)> {
+        let Shape::Either(alternatives) = &self.shape else { return None };
+        alternatives.iter().enumerate().find(|(_, node)| node.shape.family() == Some(family))
+    }
+
+    /// Whether this node, or any below it, passes `test`.
+    pub(super) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match &self.shape {
+                Shape::Option(item) | Shape::List { item, .. } => item.any(test),
+                Shape::Map { key, value } => key.any(test) || value.any(test),
+                Shape::Tuple(nodes) | Shape::Either(nodes) => nodes.iter().any(|n| n.any(test)),
+                Shape::Struct(named) | Shape::Enum(named) => named.iter().any(|n| n.1.any(test)),
+                _ => false,
+            }
     }
 
     /// The fields of a struct; nothing for any other shape.
@@ -227,7 +345,7 @@ impl Node {
         match &mut self.shape {
             Shape::Option(item) | Shape::List { item, .. } => vec![item],
             Shape::Map { key, value } => vec![key, value],
-            Shape::Tuple(items) => items.iter_mut().collect(),
+            Shape::Tuple(items) | Shape::Either(items) => items.iter_mut().collect(),
             Shape::Struct(named) | Shape::Enum(named) => {
                 named.iter_mut().map(|(_, node)| node).collect()
             }
@@ -236,7 +354,12 @@ impl Node {
     }
 
     /// Fills in the derived fields, and checks a tree that may come from a stranger's file.
-    pub(super) fn measure(&mut self, number: usize, depth: usize) -> Result<(), SchemaError> {
+    pub(super) fn measure(
+        &mut self,
+        number: usize,
+        depth: usize,
+        is_learnt: bool,
+    ) -> Result<(), SchemaError> {
         if depth > MAX_DEPTH || number >= MAX_NODES {
             return Err(SchemaError::new(format_args!(
                 "a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields"
@@ -247,15 +370,26 @@ impl Node {
         {
             return Err(SchemaError::new(format_args!("a name may have {MAX_NAME_BYTES} bytes")));
         }
+        // An either is no level of its own, since it can appear around any shape at any time.
+        let below = match &self.shape {
+            Shape::Either(alternatives) => {
+                let families = || alternatives.iter().map(|node| node.shape.family());
+                if families().any(|f| f.is_none()) || !families().is_sorted_by(|a, b| a < b) {
+                    return Err(SchemaError::new("a field's alternatives are out of order"));
+                }
+                depth
+            }
+            _ => depth + 1,
+        };
         let (mut size, mut sum) = (1, Some(0));
         for child in self.children_mut() {
-            child.measure(number + size, depth + 1)?;
+            child.measure(number + size, below, is_learnt)?;
             size += child.size;
             sum = sum.zip(child.width).map(|(a, b)| a + b);
         }
-        (self.number, self.size) = (number, size);
+        (self.number, self.size, self.is_learnt) = (number, size, is_learnt);
         self.width = match &self.shape {
-            Shape::Unit => Some(0),
+            Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => Some(0),
             Shape::Scalar(Scalar::Fixed { fraction_bits: 65.., .. }) => {
                 return Err(SchemaError::new("a number has at most 64 fraction bits"));
             }

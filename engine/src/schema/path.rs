@@ -47,6 +47,16 @@ impl Path {
         self.0.starts_with(&other.0)
     }
 
+    /// The same, where `[]` in `pattern` stands for any item or entry.
+    pub(crate) fn is_within(&self, pattern: &Self) -> bool {
+        let fits = |(own, wanted): (&Segment, &Segment)| own == wanted || *wanted == Segment::Each;
+        self.0.len() >= pattern.0.len() && self.0.iter().zip(&pattern.0).all(fits)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn join(&self, rest: &Self) -> Self {
         Self([&self.0[..], &rest.0].concat())
     }

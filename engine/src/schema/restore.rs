@@ -5,7 +5,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::node::{Name, Node, Scalar, Shape};
 use super::path::Segment;
-use super::words::Cursor;
+use super::words::{Cursor, content};
 use super::{SchemaError, dynamic};
 
 type Made<T> = Result<T, SchemaError>;
@@ -113,6 +113,14 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
             Shape::Dynamic { .. } => {
                 let length = cursor.length();
                 dynamic::decode(cursor.take(length))?.deserialize_any(visitor)
+            }
+            Shape::Either(_) => {
+                let tag = cursor.word();
+                let node = content(node, tag).ok_or_else(|| out_of_range(tag))?;
+                Self { node, cursor }.deserialize_any(visitor)
+            }
+            Shape::Skipped | Shape::Unknown | Shape::Absent => {
+                Err(SchemaError::new("it was not recorded, so it cannot be restored"))
             }
         }
     }

@@ -6,7 +6,7 @@ use serde::ser::{Serialize, Serializer};
 
 use super::node::{Node, Scalar, Shape};
 use super::path::Segment;
-use super::words::{Cursor, content};
+use super::words::{Cursor, content, is_absent};
 use super::{Path, PlayerId, ShotId, dynamic, printable};
 
 /// Any recorded value, readable without the code of its type.
@@ -73,7 +73,10 @@ impl Value {
                 repeat(&mut |c| entries.push((Self::read(key, c), Self::read(value, c))));
                 Self::Map(entries)
             }
-            Shape::Unit => Self::Unit,
+            Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => Self::Unit,
+            Shape::Either(_) => {
+                content(node, cursor.word()).map_or(Self::Unit, |node| Self::read(node, cursor))
+            }
             Shape::Scalar(scalar) => Self::scalar(*scalar, cursor.word()),
             Shape::I128 => Self::Int(dynamic::wide(cursor) as i128),
             Shape::U128 => Self::U128(dynamic::wide(cursor)),
@@ -85,9 +88,17 @@ impl Value {
             Shape::Tuple(items) => {
                 Self::List(items.iter().map(|item| Self::read(item, cursor)).collect())
             }
-            Shape::Struct(fields) => Self::Struct(
-                fields.iter().map(|(name, f)| (name.to_string(), Self::read(f, cursor))).collect(),
-            ),
+            Shape::Struct(fields) => {
+                let mut present = Vec::with_capacity(fields.len());
+                for (name, field) in fields {
+                    if is_absent(field, cursor.rest().first()) {
+                        cursor.value(field);
+                    } else {
+                        present.push((name.to_string(), Self::read(field, cursor)));
+                    }
+                }
+                Self::Struct(present)
+            }
             Shape::Enum(variants) => {
                 let tag = cursor.word();
                 match usize::try_from(tag).ok().and_then(|tag| variants.get(tag)) {

@@ -50,11 +50,11 @@ fn walk_compound(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> Opt
     let at_most = |most: usize, word: i64| usize::try_from(word).ok().filter(|&n| n <= most);
     let length = |word: i64| at_most(MAX_WORDS, word);
     let packed = match &node.shape {
-        Shape::Unit | Shape::Scalar(_) => 0,
+        Shape::Unit | Shape::Scalar(_) | Shape::Skipped | Shape::Unknown | Shape::Absent => 0,
         Shape::I128 | Shape::U128 => 2,
         Shape::Text | Shape::Bytes => at_most(MAX_BYTES, next(plain)?)?.div_ceil(8),
         Shape::Dynamic { .. } => length(next(plain)?)?,
-        Shape::Option(_) | Shape::Enum(_) => {
+        Shape::Option(_) | Shape::Enum(_) | Shape::Either(_) => {
             return content(node, next(plain)?).map_or(Some(()), |content| walk(content, next));
         }
         Shape::List { item, .. } => {

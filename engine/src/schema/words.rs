@@ -1,7 +1,7 @@
 //! Finding one's way through a flat list of words.
 
 use super::node::{Node, Order, Shape};
-use super::{MAX_BYTES, MAX_WORDS};
+use super::{MAX_BYTES, MAX_WORDS, SchemaError};
 
 /// A position in a list of words.
 ///
@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
         match &node.shape {
             Shape::Text | Shape::Bytes => self.at += self.byte_length().div_ceil(8),
             Shape::Dynamic { .. } => self.at += self.length(),
-            Shape::Option(_) | Shape::Enum(_) => {
+            Shape::Option(_) | Shape::Enum(_) | Shape::Either(_) => {
                 if let Some(content) = content(node, self.word()) {
                     self.value(content);
                 }
@@ -89,7 +89,8 @@ impl<'a> Cursor<'a> {
             Shape::List { .. } | Shape::Map { .. } => self.items(node).for_each(drop),
             Shape::Tuple(items) => items.iter().for_each(|item| _ = self.value(item)),
             Shape::Struct(fields) => fields.iter().for_each(|(_, field)| _ = self.value(field)),
-            Shape::Unit | Shape::Scalar(_) | Shape::I128 | Shape::U128 => {}
+            Shape::Scalar(_) | Shape::I128 | Shape::U128 => {}
+            Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => {}
         }
     }
 
@@ -157,12 +158,24 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// What follows the tag of an option or an enum.
+/// What follows the tag of an option, an enum or an either.
 pub(super) fn content(node: &Node, tag: i64) -> Option<&Node> {
     match &node.shape {
         Shape::Option(content) if tag != 0 => Some(content),
         Shape::Enum(variants) => variants.get(usize::try_from(tag).ok()?).map(|(_, node)| node),
+        Shape::Either(alternatives) => alternatives.get(usize::try_from(tag).ok()?),
         _ => None,
+    }
+}
+
+/// Whether the field of a struct whose words start with `first` is not there.
+pub(super) fn is_absent(field: &Node, first: Option<&i64>) -> bool {
+    match &field.shape {
+        Shape::Skipped | Shape::Absent => true,
+        Shape::Either(_) => {
+            first.and_then(|&tag| content(field, tag)).is_some_and(|node| is_absent(node, None))
+        }
+        _ => false,
     }
 }
 
@@ -195,5 +208,21 @@ pub(super) fn sort_items(node: &Node, words: &mut [i64]) {
     for item in items {
         words[at..at + item.words.len()].copy_from_slice(item.words);
         at += item.words.len();
+    }
+}
+
+/// The error for a value that is over the limit. It names the field that holds most of it.
+#[cold]
+pub(super) fn too_large(node: &Node, words: &[i64]) -> SchemaError {
+    let mut cursor = Cursor::new(words);
+    if let Shape::Option(_) | Shape::Either(_) = node.shape
+        && let Some(inner) = content(node, cursor.word())
+    {
+        return too_large(inner, cursor.rest());
+    }
+    let mut fields = node.fields().iter().map(|(name, field)| (name, field, cursor.value(field)));
+    match fields.find(|(.., own)| own.len() > words.len() / 2) {
+        Some((name, field, own)) => too_large(field, own).in_field(name),
+        None => SchemaError::new(format_args!("a value may have {MAX_WORDS} numbers")),
     }
 }

@@ -18,6 +18,11 @@ impl<G: Simulation> Model<G> {
     pub(crate) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
         let state = Schema::of::<G::State>(&G::hints())?;
         let input = Schema::of::<G::Input>(&Hints::new())?;
+        if state.skips_a_field() {
+            let problem = "a simulation's state must be restorable, so no hint may skip a field; \
+                           use `#[serde(skip)]`";
+            return Err(SchemaError::new(problem));
+        }
         state.check_round_trip(&game.start())?;
         input.check_round_trip(&G::Input::default())?;
         Ok(Self { game, state, input, event: Schema::of::<G::Event>(&Hints::new())? })

@@ -49,7 +49,12 @@ pub(super) fn flatten<T: Serialize + ?Sized>(
     sets: &[Path],
     out: &mut Vec<i64>,
 ) -> Result<(), SchemaError> {
-    let mut value = capture::capture(value, 0)?;
+    put(capture::capture(value, 0)?, sets, out);
+    Ok(())
+}
+
+/// Appends the words of a dynamic node that holds `value`.
+pub(super) fn put(mut value: Value, sets: &[Path], out: &mut Vec<i64>) {
     for set in sets {
         sort_set(&mut value, &set.0);
     }
@@ -57,7 +62,6 @@ pub(super) fn flatten<T: Serialize + ?Sized>(
     out.push(0);
     encode(&value, out);
     out[start] = (out.len() - start - 1) as i64;
-    Ok(())
 }
 
 fn sort_set(value: &mut Value, path: &[Segment]) {

@@ -1,13 +1,15 @@
 //! The quick way to flatten a value that is nothing but numbers in structs and tuples.
 //!
 //! It looks at no schema, so the compiler reduces an item to a row of stores.
-//! [`flatten`](super::flatten) takes it for a list's items once the first has
+//! The checked way takes it for a list's items once the first has
 //! passed every check, and goes back to its own way for one that does not fit.
 
 use std::fmt;
 
 use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
+
+use crate::schema::node::Scalar;
 
 /// Appends the value's words, if they are plain and exactly `width`.
 #[inline]
@@ -39,7 +41,7 @@ struct Places<'a>(std::slice::IterMut<'a, i64>);
 
 impl Places<'_> {
     #[inline]
-    fn put(&mut self, word: i64) -> Done {
+    fn put(&mut self, _: Scalar, word: i64) -> Done {
         self.0.next().map(|place| *place = word).ok_or(NotPlain)
     }
 }
@@ -63,7 +65,7 @@ impl Serializer for &mut Places<'_> {
     type SerializeStruct = Self;
     type SerializeStructVariant = Never;
 
-    super::flatten::scalars!(put);
+    super::scalars!(put);
 
     refuse! {
         serialize_str(&str) -> ();

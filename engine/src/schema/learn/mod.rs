@@ -1,0 +1,93 @@
+//! Learns a schema from values, for types that have no `Deserialize` or no shape of their own.
+//!
+//! The schema holds what the values so far have shown, and grows when one does not fit. Every
+//! earlier value can be [widened](Widening) to a later schema without loss, and so can the values
+//! of several machines to their [union](Schema::unite). That is how a reader still sees one schema.
+
+mod merge;
+mod observe;
+#[cfg(test)]
+mod tests;
+mod widen;
+
+use serde::Serialize;
+pub(crate) use widen::Widening;
+
+use super::hints::Misfit;
+use super::node::{Node, Shape};
+use super::{Flat, Hints, Schema, SchemaError};
+
+/// Flattens values of any shape.
+#[derive(Clone, Debug)]
+pub(crate) struct Learner {
+    hints: Hints,
+    /// What the values have shown, before the hints.
+    shown: Node,
+    schema: Schema,
+    misfits: Vec<Misfit>,
+}
+
+impl Learner {
+    /// A learner that has seen nothing.
+    pub(crate) fn new(hints: Hints) -> Self {
+        let shown = Node::from(Shape::Unknown);
+        let (schema, misfits) = Schema::build(shown.clone(), &hints, true).expect("it is one node");
+        Self { hints, shown, schema, misfits }
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Flattens a value by the schema, which grows first if it must.
+    pub(crate) fn flatten<T: Serialize + ?Sized>(
+        &mut self,
+        value: &T,
+    ) -> Result<Flat, SchemaError> {
+        self.schema.flatten(value).or_else(|_| {
+            self.grow(observe::shape_of(value, &self.hints)?)?;
+            self.schema.flatten(value)
+        })
+    }
+
+    fn grow(&mut self, seen: Node) -> Result<(), SchemaError> {
+        let shown = merge::merge(self.shown.clone(), seen)?;
+        (self.schema, self.misfits) = Schema::build(shown.clone(), &self.hints, true)?;
+        self.shown = shown;
+        Ok(())
+    }
+
+    /// A hint that no later value can make right.
+    pub(crate) fn wrong_hint(&self) -> Option<&SchemaError> {
+        self.misfits.iter().find(|misfit| misfit.is_certain).map(|misfit| &misfit.error)
+    }
+
+    /// The hints that do not fit the values so far.
+    pub(crate) fn unmet_hints(&self) -> impl Iterator<Item = &SchemaError> {
+        self.misfits.iter().map(|misfit| &misfit.error)
+    }
+}
+
+impl Schema {
+    /// A schema to which the values of both can be widened, with the hints of both.
+    ///
+    /// Two traced schemas are those of two builds' types. They must lay their values out alike.
+    pub(crate) fn unite(&self, other: &Self) -> Option<Self> {
+        let (one, two) = (&self.0.root, &other.0.root);
+        let cosmetic = other.0.cosmetic.iter().filter(|path| !self.0.cosmetic.contains(path));
+        let cosmetic = self.0.cosmetic.iter().chain(cosmetic).cloned().collect();
+        if !one.is_learnt && !two.is_learnt {
+            return self.is_compatible(other).then(|| self.with_cosmetic(cosmetic).ok())?;
+        }
+        let root = merge::merge(one.clone(), two.clone()).ok()?;
+        let (schema, _) = Self::build(root, &Hints::of_entities([self, other]), true).ok()?;
+        // A traced value that describes itself may do so in other terms than a learnt one has.
+        let is_ambiguous = |traced: &Self, learnt: &Self| {
+            !traced.0.root.is_learnt && Widening::makes_dynamic(learnt, &schema)
+        };
+        if is_ambiguous(self, other) || is_ambiguous(other, self) {
+            return None;
+        }
+        schema.with_cosmetic(cosmetic).ok()
+    }
+}

@@ -1,0 +1,431 @@
+//! Finds the shape of one value, from what it hands to a serialiser.
+
+use std::any::type_name;
+use std::fmt;
+
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
+use crate::schema::flatten::{flatten, scalars};
+use crate::schema::hints::{Hint, Hints};
+use crate::schema::node::{Keys, MAX_NAME_BYTES, Name, Node, Order, Scalar, Shape, is_hash_set};
+use crate::schema::path::Segment;
+use crate::schema::words::Cursor;
+use crate::schema::{MAX_DEPTH, SchemaError};
+
+/// A tuple with more nodes is a list, so that nested arrays do not use up the limit on fields.
+const MAX_TUPLE_NODES: usize = 1024;
+/// A variant with a higher index goes to the next free position.
+const MAX_VARIANT_INDEX: usize = 1024;
+
+pub(super) fn shape_of<T: Serialize + ?Sized>(
+    value: &T,
+    hints: &Hints,
+) -> Result<Node, SchemaError> {
+    let hints = hints.paths().collect();
+    Place { hints, depth: 0, entered: Vec::new(), type_name: "" }.observe(value)
+}
+
+/// Why a value was not walked to its end.
+#[derive(Debug, thiserror::Error)]
+enum Stop {
+    #[error("the value is inside another of its own type")]
+    Recursive,
+    #[error(transparent)]
+    Failed(#[from] SchemaError),
+}
+
+impl ser::Error for Stop {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        SchemaError::new(message).into()
+    }
+}
+
+type Seen<T = Node> = Result<T, Stop>;
+
+/// Where in the whole a value is.
+struct Place<'a> {
+    /// The hints that lead here, each with the rest of its path.
+    hints: Vec<(Hint, &'a [Segment])>,
+    depth: usize,
+    /// The types around it, by their names in serde and in Rust. It takes both to tell a
+    /// recursive type from a generic one, and from one serialiser for all of reflection.
+    entered: Vec<[&'static str; 2]>,
+    type_name: &'static str,
+}
+
+impl<'a> Place<'a> {
+    fn observe<T: Serialize + ?Sized>(self, value: &T) -> Result<Node, SchemaError> {
+        if self.is_hinted(Hint::Skip) {
+            return Ok(Shape::Skipped.into());
+        } else if self.is_hinted(Hint::Dynamic) || self.depth >= MAX_DEPTH {
+            return Ok(Node::dynamic());
+        }
+        match value.serialize(Self { type_name: type_name::<T>(), ..self }) {
+            Ok(node) => Ok(node),
+            Err(Stop::Recursive) => Ok(Node::dynamic()),
+            Err(Stop::Failed(error)) => Err(error),
+        }
+    }
+
+    fn is_hinted(&self, hint: Hint) -> bool {
+        self.hints.contains(&(hint, &[]))
+    }
+
+    /// The place one level down, with the hints that go by a segment that `leads` there.
+    fn below(&self, leads: impl Fn(&Segment) -> bool) -> Self {
+        let follow = |&(hint, path): &(Hint, &'a [Segment])| {
+            path.split_first().filter(|(first, _)| leads(first)).map(|(_, rest)| (hint, rest))
+        };
+        let hints = self.hints.iter().filter_map(follow).collect();
+        Self { hints, depth: self.depth + 1, entered: self.entered.clone(), ..*self }
+    }
+
+    fn named(&self, name: &str) -> Self {
+        self.below(|segment| matches!(segment, Segment::Name(hinted) if hinted == name))
+    }
+
+    fn item(&self) -> Self {
+        let mut place = self.below(|segment| *segment == Segment::Each);
+        // Only a field can be left out.
+        place.hints.retain(|&hint| hint != (Hint::Skip, &[]));
+        place
+    }
+
+    fn enter(mut self, name: &'static str) -> Seen<Self> {
+        if self.entered.contains(&[name, self.type_name]) {
+            return Err(Stop::Recursive);
+        }
+        self.entered.push([name, self.type_name]);
+        Ok(self)
+    }
+
+    fn leaf(self, scalar: Scalar, _: i64) -> Seen {
+        Ok(Shape::Scalar(scalar).into())
+    }
+
+    fn compound(self) -> Seen<Compound<'a>> {
+        let unknown = || Node::from(Shape::Unknown);
+        Ok(Compound {
+            place: self,
+            variant: None,
+            parts: Vec::new(),
+            key: unknown(),
+            item: unknown(),
+            is_object: false,
+            next_key: None,
+        })
+    }
+
+    fn variant(self, of: &'static str, variant: Variant) -> Seen<Compound<'a>> {
+        let mut place = self.enter(of)?.named(variant.name);
+        place.hints.retain(|&hint| hint != (Hint::Skip, &[]));
+        Ok(Compound { variant: Some(variant), ..place.compound()? })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Variant {
+    index: u32,
+    name: &'static str,
+}
+
+macro_rules! leaves {
+    ($($method:ident($($type:ty)?) => $shape:expr,)+) => {$(
+        fn $method(self $(, _: $type)?) -> Seen {
+            Ok($shape.into())
+        }
+    )+};
+}
+
+impl<'a> Serializer for Place<'a> {
+    type Ok = Node;
+    type Error = Stop;
+    type SerializeSeq = Compound<'a>;
+    type SerializeTuple = Compound<'a>;
+    type SerializeTupleStruct = Compound<'a>;
+    type SerializeTupleVariant = Compound<'a>;
+    type SerializeMap = Compound<'a>;
+    type SerializeStruct = Compound<'a>;
+    type SerializeStructVariant = Compound<'a>;
+
+    scalars!(leaf);
+
+    leaves! {
+        serialize_i128(i128) => Shape::I128,
+        serialize_u128(u128) => Shape::U128,
+        serialize_str(&str) => Shape::Text,
+        serialize_bytes(&[u8]) => Shape::Bytes,
+        serialize_none() => Shape::Option(Box::new(Shape::Unknown.into())),
+        serialize_unit() => Shape::Unit,
+        serialize_unit_struct(&'static str) => Shape::Unit,
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Seen {
+        Ok(Shape::Option(Self { depth: self.depth + 1, ..self }.observe(value)?.into()).into())
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Seen {
+        match Scalar::of_newtype(name) {
+            Some(scalar) => self.leaf(scalar, 0),
+            None => value.serialize(Self { type_name: type_name::<T>(), ..self.enter(name)? }),
+        }
+    }
+
+    fn serialize_unit_variant(self, of: &'static str, index: u32, name: &'static str) -> Seen {
+        self.serialize_newtype_variant(of, index, name, &())
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        of: &'static str,
+        index: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Seen {
+        let Compound { place, variant, .. } = self.variant(of, Variant { index, name })?;
+        in_variant(variant, place.observe(value).map_err(|error| error.in_field(name))?)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Seen<Compound<'a>> {
+        self.compound()
+    }
+
+    /// A set hands itself over here, whatever it is wrapped in.
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Seen {
+        let mut list = self.compound()?;
+        items.into_iter().try_for_each(|item| list.item(&item))?;
+        let order = if is_hash_set::<I>() { Order::Set } else { Order::Position };
+        Ok(Shape::List { item: list.item.into(), order }.into())
+    }
+
+    fn serialize_tuple(self, _: usize) -> Seen<Compound<'a>> {
+        self.compound()
+    }
+
+    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Seen<Compound<'a>> {
+        self.enter(name)?.compound()
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        of: &'static str,
+        index: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Seen<Compound<'a>> {
+        self.variant(of, Variant { index, name })
+    }
+
+    /// JSON's objects and flattened structs come this way. Their keys are taken for fields until
+    /// they look like data, or a hint says that they are.
+    fn serialize_map(self, _: Option<usize>) -> Seen<Compound<'a>> {
+        let has_items = |(_, path): &(Hint, &[Segment])| path.first() == Some(&Segment::Each);
+        let is_object = !self.hints.iter().any(has_items);
+        Ok(Compound { is_object, ..self.compound()? })
+    }
+
+    /// Rust's maps come this way.
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        map: I,
+    ) -> Seen {
+        let mut entries = self.compound()?;
+        for (key, value) in map {
+            ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
+        }
+        ser::SerializeMap::end(entries)
+    }
+
+    fn serialize_struct(self, name: &'static str, _: usize) -> Seen<Compound<'a>> {
+        self.enter(name)?.compound()
+    }
+
+    fn serialize_struct_variant(
+        self,
+        of: &'static str,
+        index: u32,
+        name: &'static str,
+        _: usize,
+    ) -> Seen<Compound<'a>> {
+        self.variant(of, Variant { index, name })
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+fn in_variant(variant: Option<Variant>, content: Node) -> Seen {
+    let Some(Variant { index, name }) = variant else { return Ok(content) };
+    let before = Some(index as usize).filter(|&index| index <= MAX_VARIANT_INDEX).unwrap_or(0);
+    let mut variants = vec![vacancy(); before];
+    variants.push((name.into(), content));
+    Ok(Shape::Enum(variants).into())
+}
+
+struct Compound<'a> {
+    place: Place<'a>,
+    variant: Option<Variant>,
+    /// The fields of a struct or an object, or the elements of a tuple.
+    parts: Vec<(Name, Node)>,
+    /// What the keys of a map, and the items of a map or a list, have shown so far.
+    key: Node,
+    item: Node,
+    /// Whether the keys of a map are still taken for fields.
+    is_object: bool,
+    next_key: Option<String>,
+}
+
+fn grow(node: &mut Node, more: Node) -> Result<(), SchemaError> {
+    *node = merge(std::mem::replace(node, Shape::Unknown.into()), more)?;
+    Ok(())
+}
+
+impl Compound<'_> {
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+        let grown = self.place.item().observe(value).and_then(|seen| grow(&mut self.item, seen));
+        Ok(grown.map_err(|error| error.inside(Segment::Each))?)
+    }
+
+    fn field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Seen<()> {
+        let node = self.place.named(&name).observe(value).map_err(|e| e.in_field(&name))?;
+        self.parts.push((name, node));
+        Ok(())
+    }
+
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+        let this = Segment::Index(self.parts.len());
+        let place = self.place.below(|segment| *segment == this || *segment == Segment::Each);
+        self.parts.push((Name::default(), place.observe(value).map_err(|e| e.inside(this))?));
+        Ok(())
+    }
+
+    fn tuple(self) -> Seen {
+        let mut elements: Vec<_> = self.parts.into_iter().map(|(_, node)| node).collect();
+        let shape = if elements.iter_mut().map(count_nodes).sum::<usize>() > MAX_TUPLE_NODES {
+            Shape::List { item: merge_all(elements)?.into(), order: Order::Position }
+        } else {
+            Shape::Tuple(elements)
+        };
+        in_variant(self.variant, shape.into())
+    }
+
+    /// Whether a hint names one of this object's keys, which makes them fields for good.
+    fn has_hinted_field(&self) -> bool {
+        // A cosmetic path fits a map's entry as well as a field.
+        let mut hints = self.place.hints.iter().filter(|(hint, _)| *hint != Hint::Cosmetic);
+        hints.any(|(_, path)| matches!(path, [Segment::Name(_), ..]))
+    }
+
+    /// `key`, if it can be a field's name and does not look like an id.
+    fn field_name<T: Serialize + ?Sized>(&self, key: &T) -> Option<String> {
+        let mut words = Vec::new();
+        flatten(&Shape::Text.into(), key, &mut words).ok()?;
+        let name = String::from_utf8(Cursor::new(&words).bytes()).ok()?;
+        let is_id = name.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+            || self.parts.len() >= MAX_OBJECT_FIELDS;
+        (name.len() <= MAX_NAME_BYTES && (!is_id || self.has_hinted_field())).then_some(name)
+    }
+}
+
+fn count_nodes(node: &mut Node) -> usize {
+    1 + node.children_mut().into_iter().map(count_nodes).sum::<usize>()
+}
+
+impl ser::SerializeSeq for Compound<'_> {
+    type Ok = Node;
+    type Error = Stop;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+        self.item(value)
+    }
+
+    fn end(self) -> Seen {
+        Ok(Shape::List { item: self.item.into(), order: Order::Position }.into())
+    }
+}
+
+macro_rules! tuples {
+    ($($trait:ident::$method:ident),+) => {$(
+        impl ser::$trait for Compound<'_> {
+            type Ok = Node;
+            type Error = Stop;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+                self.element(value)
+            }
+
+            fn end(self) -> Seen {
+                self.tuple()
+            }
+        }
+    )+};
+}
+
+tuples! {
+    SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
+}
+
+macro_rules! structs {
+    ($($trait:ident),+) => {$(
+        impl ser::$trait for Compound<'_> {
+            type Ok = Node;
+            type Error = Stop;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Seen<()> {
+                self.field(name.into(), value)
+            }
+
+            fn skip_field(&mut self, name: &'static str) -> Seen<()> {
+                let is_skipped = self.place.named(name).is_hinted(Hint::Skip);
+                let shape = if is_skipped { Shape::Skipped } else { Shape::Absent };
+                self.parts.push((name.into(), shape.into()));
+                Ok(())
+            }
+
+            fn end(self) -> Seen {
+                in_variant(self.variant, Node { keys: Keys::Typed, ..Shape::Struct(self.parts).into() })
+            }
+        }
+    )+};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
+
+impl ser::SerializeMap for Compound<'_> {
+    type Ok = Node;
+    type Error = Stop;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Seen<()> {
+        self.next_key = self.is_object.then(|| self.field_name(key)).flatten();
+        if self.next_key.is_none() {
+            self.is_object = false;
+            grow(&mut self.key, self.place.below(|_| false).observe(key)?)?;
+        }
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+        match self.next_key.take() {
+            Some(name) => self.field(name.into(), value),
+            None => self.item(value),
+        }
+    }
+
+    fn end(self) -> Seen {
+        if self.is_object {
+            let keys = if self.has_hinted_field() { Keys::Hinted } else { Keys::Open };
+            return Ok(Node { keys, ..Shape::Struct(self.parts).into() });
+        }
+        let map = Shape::Map { key: self.key.into(), value: self.item.into() };
+        Ok(merge(dictionary(self.parts)?.into(), map.into())?)
+    }
+}
