@@ -13,6 +13,7 @@
 //! | [`lab`], `udp` | drive a match: in one process on virtual time, or over real sockets |
 //! | `scenario` | what a simulated match is, and its links and clocks (private: see [`lab::Scenario`]) |
 //! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
+//! | [`record`] | the recorder, for any game on any netcode |
 //! | [`replay`] | records, and the files that hold them |
 //! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
 //! | [`scene`] | how to draw a state |
@@ -91,6 +92,7 @@ pub mod math;
 pub mod net;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
+pub mod record;
 pub mod replay;
 mod scenario;
 pub mod scene;

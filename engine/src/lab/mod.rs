@@ -197,6 +197,8 @@ impl<W: Write> Files<W> {
 
     fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, LabError> {
         header.settings.extend(scenario.describe());
+        // One scenario gives the same bytes on every platform.
+        (header.target, header.profile) = (None, None);
         let path = self.path(header.peer);
         (self.create)(&path).and_then(|out| Writer::new(out, header)).map_err(unwritable(&path))
     }

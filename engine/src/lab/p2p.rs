@@ -56,6 +56,7 @@ impl<W: Write> Recorder for UpTo<W> {
             Record::Begin(version) => version.tick <= self.last,
             Record::Check(check) => check.tick <= self.last,
             Record::Traffic(traffic) => traffic.tick <= self.last,
+            Record::Timeout(timeout) => timeout.tick <= self.last,
             Record::Mark(mark) => mark.tick <= self.last,
             Record::Outcome(_) => self.is_within,
             _ => true,

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::record::RecordError;
 use crate::replay::{Peer, shown};
 use crate::schema::{Difference, SchemaError, Value};
 use crate::setting::BadSetting;
@@ -52,6 +53,9 @@ pub enum P2pError {
         /// What the system said.
         error: io::Error,
     },
+    /// A recording has ended for another reason.
+    #[error(transparent)]
+    Record(RecordError),
     /// ggrs refused.
     #[error("ggrs: {0}")]
     Ggrs(#[from] ggrs::GgrsError),
@@ -60,6 +64,17 @@ pub enum P2pError {
 impl From<BadSetting> for P2pError {
     fn from(bad: BadSetting) -> Self {
         Self::Setting(bad.to_string())
+    }
+}
+
+impl From<RecordError> for P2pError {
+    fn from(error: RecordError) -> Self {
+        match error {
+            RecordError::Setting(problem) => Self::Setting(problem),
+            RecordError::Schema(error) => Self::Schema(error),
+            RecordError::Write { path: Some(path), error } => Self::Write { path, error },
+            other => Self::Record(other),
+        }
     }
 }
 

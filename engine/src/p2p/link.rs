@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ggrs::{Frame, NULL_FRAME};
 
-use super::journal::MAX_ROLLBACK;
+use super::frame::MAX_ROLLBACK;
 use super::message::{Body, Hello, Inputs, Message, Progress};
 use super::pace::Lead;
 use crate::replay::Peer;

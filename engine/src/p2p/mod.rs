@@ -17,8 +17,8 @@
 
 mod effects;
 mod error;
+mod frame;
 mod input;
-mod journal;
 mod link;
 mod machine;
 mod mesh;
@@ -32,10 +32,12 @@ mod sync_test;
 
 pub use error::P2pError;
 pub use ggrs;
-pub use recorder::{GgrsRecorder, Recording};
+pub use recorder::GgrsRecorder;
 pub use session::{Notice, Session, Status};
 pub use settings::{Address, Seats, Settings};
 pub use sync_test::SyncTest;
+
+pub use crate::record::Recording;
 
 /// Runs the manual's examples.
 #[cfg(doctest)]

@@ -1,178 +1,118 @@
 //! Records a game that drives ggrs itself.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io;
 use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::path::Path;
+use std::time::Instant;
 
 use ggrs::{Config, Frame, GgrsRequest, InputStatus};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::P2pError;
-use super::journal::{Journal, MAX_ROLLBACK, tick_of};
-use crate::replay::{EXTENSION, Header, Mark, MatchId, Outcome, Peer, Record, Recorder, Writer};
-use crate::scene::Scene;
-use crate::schema::{Hints, Schema, SchemaError};
+use super::frame::{MAX_ROLLBACK, tick_of};
+use crate::record::{Input, Recorder, Recording};
+use crate::replay::Mark;
 use crate::sim::Tick;
 
-/// What a [`GgrsRecorder`] is to record.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Recording {
-    game: String,
-    match_id: MatchId,
-    peer: Peer,
-    tick_rate: u32,
-    hints: Hints,
-    scene: Option<Scene>,
-}
-
 impl Recording {
-    /// The recording of the player with this ggrs `handle`, at 60 ticks a second.
-    ///
-    /// `match_id` is any number that the peers of this match share and those of
-    /// other matches do not, such as the lobby's id or the seed.
-    pub fn new(game: &str, match_id: u64, handle: u8) -> Self {
-        let (game, match_id, peer) = (game.to_owned(), MatchId(match_id), Peer::P2p(handle));
-        Self { game, match_id, peer, tick_rate: 60, hints: Hints::new(), scene: None }
-    }
-
-    /// The recording of the spectator with this `number`.
-    pub fn spectator(game: &str, match_id: u64, number: u8) -> Self {
-        Self { peer: Peer::Spectator(number), ..Self::new(game, match_id, 0) }
-    }
-
-    /// Ticks a second, from 1 to 1,000.
-    pub fn tick_rate(self, tick_rate: u32) -> Self {
-        Self { tick_rate, ..self }
-    }
-
-    /// What serde cannot say about the state, such as which field is an item's id.
-    pub fn hints(self, hints: Hints) -> Self {
-        Self { hints, ..self }
-    }
-
-    /// How the viewer draws a state.
-    pub fn scene(self, scene: Scene) -> Self {
-        Self { scene: Some(scene), ..self }
-    }
-
-    /// Creates `peer<handle>.retick` in `folder`, and records `state` as the one before frame 0.
+    /// [Creates](Self::create) the file for a ggrs session, with `state` as the one before frame 0.
     ///
     /// # Errors
-    /// If the file exists or cannot be written, or the state or the input cannot be described.
+    /// As for that.
     pub fn start<C>(
         self,
         folder: impl AsRef<Path>,
         state: &C::State,
     ) -> Result<GgrsRecorder<C>, P2pError>
     where
-        C: Config<State: Serialize + DeserializeOwned>,
+        C: Config<State: Serialize>,
     {
-        let since_1970 = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
-        let header = Header {
-            game: self.game,
-            simulation_version: 0,
-            match_id: self.match_id,
-            peer: self.peer,
-            tick_rate: self.tick_rate,
-            started: since_1970.ok().map(|time| time.as_secs()),
-            settings: BTreeMap::new(),
-            shared: false,
-            state: Schema::of::<C::State>(&self.hints)?,
-            input: Schema::of::<C::Input>(&Hints::new())?,
-            event: Schema::of::<()>(&Hints::new())?,
-            scene: self.scene,
-            rules: None,
-        };
-        let (schemas, first) =
-            ((header.state.clone(), header.input.clone()), header.state.flatten(state)?);
-        header.input.flatten(&C::Input::default())?;
-        header.validate().map_err(P2pError::Setting)?;
-
-        let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
-        let file = fs::create_dir_all(&folder).and_then(|()| File::create_new(&path));
-        let mut writer = file.and_then(|file| Writer::new(file, header)).map_err(failed(&path))?;
-        Journal::start(first, &mut writer);
-        Ok(GgrsRecorder {
-            path,
-            writer,
-            schemas,
-            journal: Journal::default(),
-            began: Instant::now(),
-            is_stepping: false,
-            saved: None,
-            error: None,
-            config: PhantomData,
-        })
+        Ok(GgrsRecorder::new(self.create(folder, state)?))
     }
 }
 
-fn failed(path: &Path) -> impl FnOnce(io::Error) -> P2pError {
-    move |error| P2pError::Write { path: path.to_owned(), error }
-}
-
-/// Records the requests of any ggrs session, given serde on the game's state.
+/// Tells a [`Recorder`] of the requests of any ggrs session, given `Serialize` on the game's state.
 ///
 /// Call [`before`](Self::before) and [`after`](Self::after) around each request,
-/// and [`confirm`](Self::confirm) when all are served. None of them can fail: the
+/// and [`confirm`](Self::confirm) once a frame. None of them can fail: the
 /// first error ends the recording, and [`finish`](Self::finish) returns it.
 /// Dropping the recorder finishes the file too.
 pub struct GgrsRecorder<C> {
-    path: PathBuf,
-    writer: Writer<File>,
-    /// Of the state and of the input.
-    schemas: (Schema, Schema),
-    journal: Journal,
+    recorder: Recorder,
     began: Instant,
-    is_stepping: bool,
+    /// The last request, and whether the game has yet to say that it is served.
+    request: Option<(Request, bool)>,
     /// The state that ggrs saved last.
     saved: Option<Tick>,
-    error: Option<SchemaError>,
     config: PhantomData<fn(C)>,
 }
 
+#[derive(Clone, Copy)]
+enum Request {
+    Save(Tick),
+    Load(Tick),
+    Advance,
+}
+
 impl<C: Config<State: Serialize>> GgrsRecorder<C> {
-    /// The game is about to serve `request`.
-    pub fn before(&mut self, request: &GgrsRequest<C>) {
-        match request {
-            _ if self.error.is_some() => {}
-            GgrsRequest::SaveGameState { frame, .. } => self.saved = Some(tick_of(*frame)),
-            GgrsRequest::LoadGameState { frame, .. } => self.journal.load(tick_of(*frame)),
-            GgrsRequest::AdvanceFrame { inputs } => self.error = self.begin(inputs).err(),
-        }
+    /// Records into `recorder`, for another output than the file that [`Recording::start`] makes.
+    pub fn new(mut recorder: Recorder) -> Self {
+        // A sync test never guesses, and yet its ticks are not final at once.
+        recorder.confirm(Tick(0));
+        Self { recorder, began: Instant::now(), request: None, saved: None, config: PhantomData }
     }
 
-    fn begin(&mut self, inputs: &[(C::Input, InputStatus)]) -> Result<(), SchemaError> {
-        // This bounds the memory of a game that never confirms.
-        self.confirm_up_to(self.journal.tick() - MAX_ROLLBACK);
-        let flatten = |(input, status): &_| Ok((Some(self.schemas.1.flatten(input)?), *status));
-        let inputs = inputs.iter().map(flatten).collect::<Result<Vec<_>, SchemaError>>()?;
-        let commands = self.journal.commands(inputs);
-        self.journal.begin(commands, &mut self.writer);
-        self.is_stepping = true;
-        Ok(())
+    /// The game is about to serve `request`.
+    pub fn before(&mut self, request: &GgrsRequest<C>) {
+        let request = match request {
+            GgrsRequest::SaveGameState { frame, .. } => {
+                let tick = *self.saved.insert(tick_of(*frame));
+                // A recording may start in the middle of a match.
+                if self.request.is_none() && tick > Tick(0) {
+                    self.recorder.jump(tick);
+                }
+                Request::Save(tick)
+            }
+            GgrsRequest::LoadGameState { frame, .. } => {
+                self.recorder.roll_back(tick_of(*frame));
+                Request::Load(tick_of(*frame))
+            }
+            GgrsRequest::AdvanceFrame { inputs } => {
+                self.begin(inputs);
+                Request::Advance
+            }
+        };
+        self.request = Some((request, true));
+    }
+
+    fn begin(&mut self, inputs: &[(C::Input, InputStatus)]) {
+        let tick = self.recorder.tick();
+        // Counting on from a wrong tick would set unlike steps side by side.
+        if let Some((Request::Save(saved), _)) = self.request
+            && saved != tick
+        {
+            let problem = format!("ggrs is at frame {saved}, so `before` has missed a request");
+            self.recorder.fail(self.recorder.out_of_order(&problem));
+        }
+        // For a game that never confirms: ggrs cannot go back further.
+        self.confirm_up_to(tick - MAX_ROLLBACK);
+        self.recorder.begin_with(inputs.iter().map(|(input, status)| input_of(input, *status)));
     }
 
     /// The game has served that request, and this is its state now.
     pub fn after(&mut self, state: &C::State) {
-        if std::mem::take(&mut self.is_stepping) {
-            let outcome = |state| Outcome { state, events: Vec::new(), touches: Vec::new() };
-            match self.schemas.0.flatten(state) {
-                Ok(state) => self.writer.record(Record::Outcome(outcome(state))),
-                Err(error) => self.error = Some(error),
-            }
+        let Some((request, is_open)) = &mut self.request else { return };
+        match *request {
+            _ if !std::mem::take(is_open) => {}
+            Request::Save(_) => self.recorder.observe(state),
+            Request::Load(tick) => self.recorder.restore(tick, state),
+            Request::Advance => self.recorder.end(state),
         }
     }
 
-    /// Every input up to `frame` is known, and every request is served. Only
-    /// confirmed ticks are compared with other machines'.
+    /// Every input up to `frame` is known. Only confirmed ticks are compared with other machines'.
     ///
-    /// Pass a peer's `confirmed_frame()`, a spectator's `current_frame()`, or a sync
-    /// test's `current_frame()` less its check distance and one more.
+    /// Pass a peer's `confirmed_frame()`, a spectator's `current_frame()`, or a sync test's
+    /// `current_frame()` less its check distance and one more. Any place in the loop will do.
     pub fn confirm(&mut self, frame: Frame) {
         // With sparse saving, a rollback goes back to the last save, past confirmed ticks.
         let known = tick_of(frame.saturating_add(1));
@@ -180,14 +120,29 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
     }
 
     fn confirm_up_to(&mut self, last: Tick) {
-        if self.error.is_none() {
-            self.journal.confirm(last, (self.began.elapsed().into(), None), &mut self.writer);
-        }
+        self.recorder.clock = Some(self.began.elapsed().into());
+        self.recorder.confirm(last);
     }
 
-    /// Marks the state that ggrs saved as `frame`, such as that of a `DesyncDetected` event.
+    /// Marks the state that ggrs saved as `frame`. The mark, and all before it, is on disk when
+    /// this returns.
     pub fn bookmark(&mut self, frame: Frame, text: &str) {
-        self.writer.record(Record::Mark(Mark::bookmark(tick_of(frame), text)));
+        self.recorder.put_mark(Mark::bookmark(tick_of(frame), text));
+    }
+
+    /// ggrs has reported `DesyncDetected` for `frame`. That too is on disk when this returns.
+    pub fn desync(&mut self, frame: Frame) {
+        self.recorder.desync(tick_of(frame));
+    }
+
+    /// The recorder, to flush it, name a player or look at its error.
+    pub fn recorder(&mut self) -> &mut Recorder {
+        &mut self.recorder
+    }
+
+    /// The recorder, to take the bytes of a recording in memory.
+    pub fn into_recorder(self) -> Recorder {
+        self.recorder
     }
 
     /// Finishes the file.
@@ -195,7 +150,14 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
     /// # Errors
     /// The first error of the whole recording.
     pub fn finish(self) -> Result<(), P2pError> {
-        self.writer.finish().map_err(failed(&self.path))?;
-        self.error.map_or(Ok(()), |error| Err(error.into()))
+        Ok(self.recorder.finish()?)
+    }
+}
+
+pub(super) fn input_of<T>(input: T, status: InputStatus) -> Input<T> {
+    match status {
+        InputStatus::Confirmed => Input::Known(input),
+        InputStatus::Predicted => Input::Guessed(input),
+        InputStatus::Disconnected => Input::Absent,
     }
 }

@@ -8,8 +8,8 @@ use ggrs::{
     SessionBuilder, SessionState, SpectatorSession,
 };
 
+use super::frame::{MAX_ROLLBACK, tick_of};
 use super::input::{Packed, Types};
-use super::journal::{MAX_ROLLBACK, tick_of};
 use super::link::Standing;
 use super::machine::CHECKSUM_INTERVAL;
 use super::mesh::Mesh;

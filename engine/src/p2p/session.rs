@@ -16,7 +16,7 @@ use super::message::Hello;
 use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
-use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Traffic};
+use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Timeout, Traffic};
 use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
 /// What a [`Session`] is doing.
@@ -87,6 +87,8 @@ pub struct Session<G: Simulation, A: Address = SocketAddr> {
     notices: VecDeque<Notice>,
     /// The players whose leaves have been announced.
     gone: Vec<u8>,
+    /// Those that have yet to be recorded, since a poll has no recorder.
+    timeouts: Vec<Timeout>,
     next_traffic: Tick,
 }
 
@@ -129,6 +131,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             effects: Effects::new(),
             notices: VecDeque::new(),
             gone: Vec::new(),
+            timeouts: Vec::new(),
             next_traffic: Tick(0),
         })
     }
@@ -161,7 +164,10 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
             self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
         }
-        self.notices.extend(self.mesh.lost.drain(..).map(|peer| Notice::TimedOut { peer }));
+        for peer in self.mesh.lost.drain(..) {
+            self.notices.push_back(Notice::TimedOut { peer });
+            self.timeouts.push(Timeout { tick: self.machine.tick(), peer });
+        }
         Ok(())
     }
 
@@ -189,7 +195,8 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ) -> Result<bool, P2pError> {
         let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
         self.receive(now)?;
-        let (before, mut periods) = (self.machine.journal.tick(), 1);
+        self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
+        let (before, mut periods) = (self.machine.tick(), 1);
         if self.status() == Status::Playing {
             let turn = self.role.advance(input, &self.settings, &mut self.mesh)?;
             self.mesh.is_leaving = self.wants_to_leave;
@@ -201,7 +208,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.send(now, |_| false);
         }
         self.ticker.iter_mut().for_each(|ticker| ticker.advance(now, periods));
-        Ok(self.machine.journal.tick() > before)
+        Ok(self.machine.tick() > before)
     }
 
     fn serve(
@@ -215,11 +222,11 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.effects.follow(self.machine.serve(request, recorder)?);
         }
         let round_trip = self.round_trip().map(Into::into);
-        let (journal, tick_rate) = (&mut self.machine.journal, self.settings.tick_rate);
-        self.effects.settle(journal.tick(), tick_rate);
-        journal.confirm(confirmed, (now.into(), round_trip), recorder);
+        let (machine, tick_rate) = (&mut self.machine, self.settings.tick_rate);
+        self.effects.settle(machine.tick(), tick_rate);
+        machine.confirm(confirmed, now.into(), round_trip, recorder);
 
-        for (slot, tick) in journal.leavers() {
+        for (slot, tick) in machine.leavers() {
             if !self.gone.contains(&slot) {
                 self.gone.push(slot);
                 self.notices.push_back(Notice::Left { player: PlayerId::new(slot), tick });
@@ -230,8 +237,10 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.notices.push_back(Notice::Desync { peer, tick });
             let text = format!("the checksum differs from that of {peer}");
             recorder.record(Record::Mark(Mark::bookmark(tick, &text)));
+            // Many games end at this notice.
+            recorder.record(Record::Flush);
         }
-        if journal.tick() >= self.next_traffic.max(Tick(1)) {
+        if machine.tick() >= self.next_traffic.max(Tick(1)) {
             if self.next_traffic == Tick(0) {
                 // The handshake is retried by the real clock, so its size does not repeat.
                 self.mesh.traffic = Traffic::default();
@@ -239,7 +248,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
                     recorder.record(Record::Name(Name::new(player, text)));
                 }
             }
-            let (tick, player) = (journal.tick(), self.me.player().unwrap_or_default());
+            let (tick, player) = (machine.tick(), self.me.player().unwrap_or_default());
             recorder.record(Record::Traffic(Traffic { tick, player, ..self.mesh.traffic }));
             self.next_traffic = tick + tick_rate;
         }
@@ -299,12 +308,12 @@ impl<G: Simulation, A: Address> Session<G, A> {
 
     /// The tick of that state.
     pub fn current_tick(&self) -> Tick {
-        self.machine.journal.tick()
+        self.machine.tick()
     }
 
     /// The last tick that no rollback can change.
     pub fn confirmed(&self) -> Tick {
-        self.machine.journal.confirmed()
+        self.machine.confirmed()
     }
 
     /// The smoothed round trip to the farthest player, good to about a tick. A spectator has none.

@@ -68,8 +68,8 @@ impl<G: Simulation> SyncTest<G> {
         }
         // After a failure everything is final, so that the replay shows it.
         let open = if failure.is_some() { 0 } else { self.ggrs.check_distance() as u32 };
-        let confirmed = self.machine.journal.tick() - open;
-        self.machine.journal.confirm(confirmed, (Millis(0), None), recorder);
+        let confirmed = self.machine.tick() - open;
+        self.machine.confirm(confirmed, Millis(0), None, recorder);
         while self.results.pop_front_if(|(tick, _)| *tick <= confirmed).is_some() {}
         failure.map_or(Ok(()), Err)
     }
@@ -91,6 +91,6 @@ impl<G: Simulation> SyncTest<G> {
 
     /// The tick of that state.
     pub fn current_tick(&self) -> Tick {
-        self.machine.journal.tick()
+        self.machine.tick()
     }
 }

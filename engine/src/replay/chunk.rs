@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Mark, Name, Queues, Rewind, Screen, Snapshot, Traffic, Version, VersionId,
+    Check, Heard, Mark, Name, Queues, Rewind, Screen, Snapshot, Timeout, Traffic, Version,
+    VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -34,6 +35,8 @@ pub struct Chunk {
     pub heard: Vec<Heard>,
     /// The players' names, repeated in each chunk for as long as their slots are not given out again.
     pub names: Vec<Name>,
+    /// The machines that it gave up on.
+    pub timeouts: Vec<Timeout>,
 }
 
 impl Chunk {
@@ -57,6 +60,7 @@ impl Chunk {
             .chain(self.rewinds.iter().map(|r| r.ended))
             .chain(self.traffic.iter().map(|r| r.tick))
             .chain(self.marks.iter().map(|r| r.tick))
+            .chain(self.timeouts.iter().map(|r| r.tick))
             .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
     }
@@ -72,6 +76,7 @@ impl Chunk {
         self.rewinds.retain(|r| keep(r.ended));
         self.traffic.retain(|r| keep(r.tick));
         self.marks.retain(|r| keep(r.tick));
+        self.timeouts.retain(|r| keep(r.tick));
         self.heard.retain(|r| keep(r.tick));
     }
 }

@@ -1,12 +1,17 @@
 //! Finds and reads the frames of one file.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use serde::de::DeserializeOwned;
+
 use super::bytes::{Bytes, Malformed};
-use super::frame::{self, HEAD_BYTES, Head, INDEX, Place, SIGNATURE_BYTES, SYNC, TRAILER_BYTES};
+use super::frame::{
+    self, CHUNK, HEAD_BYTES, Head, INDEX, Place, SIGNATURE_BYTES, SYNC, TRAILER_BYTES,
+};
 use super::{Problem, ReplayError};
 use crate::sim::Tick;
 
@@ -29,6 +34,9 @@ pub(super) struct Contents {
     pub(super) places: Vec<Place>,
     /// Whether the writer finished it.
     pub(super) is_complete: bool,
+    pub(super) format_version: u16,
+    /// The chunks that have been taken out or repeated since, and which of the two.
+    pub(super) amiss: Vec<(Place, &'static str)>,
 }
 
 impl Source {
@@ -68,7 +76,8 @@ impl Source {
         Ok(bytes)
     }
 
-    pub(super) fn check_signature(&self) -> Result<(), ReplayError> {
+    /// Gives the format's version.
+    pub(super) fn check_signature(&self) -> Result<u16, ReplayError> {
         frame::check_signature(&self.read(0, SIGNATURE_BYTES)?).map_err(|e| self.error(e))
     }
 
@@ -87,28 +96,59 @@ impl Source {
         head.expand(&stored).map_err(|detail| self.corrupt(place.offset, detail))
     }
 
+    /// A frame that holds JSON.
+    pub(super) fn json<T: DeserializeOwned>(
+        &self,
+        place: Place,
+        what: &str,
+    ) -> Result<T, ReplayError> {
+        serde_json::from_slice(&self.frame(place)?).map_err(|error| {
+            self.corrupt(
+                place.offset,
+                format!("the {what} is unreadable: {:.200}", error.to_string()),
+            )
+        })
+    }
+
     /// From the index if that is sound, and else from head to head.
     pub(super) fn contents(&self) -> Result<Contents, ReplayError> {
-        self.check_signature()?;
+        let format_version = self.check_signature()?;
+        let (places, amiss) = Default::default();
+        let mut contents = Contents { places, is_complete: false, format_version, amiss };
         if let Some(places) = self.index() {
-            return Ok(Contents { places, is_complete: true });
+            return Ok(Contents { places, is_complete: true, ..contents });
         }
-        let (mut places, mut offset) = (Vec::new(), SIGNATURE_BYTES as u64);
+        let (mut seen, mut offset) = (BTreeSet::new(), SIGNATURE_BYTES as u64);
         while let Some(head) = self.head(offset)? {
-            if head.place.kind == INDEX {
-                let is_complete = head.end() + TRAILER_BYTES as u64 <= self.len;
+            let place = head.place;
+            if place.kind == INDEX {
                 if head.end() + (TRAILER_BYTES as u64) < self.len {
                     return Err(self.corrupt(head.end(), "bytes follow the end of the replay"));
                 }
-                return Ok(Contents { places, is_complete });
+                contents.is_complete = head.end() + TRAILER_BYTES as u64 <= self.len;
+                // The offsets of an index that has moved are wrong, but it still lists what was there.
+                let listed =
+                    self.frame(place).ok().and_then(|index| parse_index(Bytes(&index)).ok());
+                let name = |place: &Place| (place.kind, place.timeline, place.first, place.last);
+                let found: BTreeSet<_> = contents.places.iter().map(name).collect();
+                let gone = listed
+                    .into_iter()
+                    .flatten()
+                    .filter(|p| p.kind == CHUNK && !found.contains(&name(p)));
+                contents.amiss.extend(gone.map(|place| (place, "a chunk was taken out")));
+                break;
             }
-            if places.len() == MAX_FRAMES {
+            if contents.places.len() + contents.amiss.len() == MAX_FRAMES {
                 return Err(self.corrupt(offset, format!("a file may have {MAX_FRAMES} frames")));
             }
-            places.push(head.place);
+            if place.kind == CHUNK && !seen.insert((place.timeline, place.first, head.checksum)) {
+                contents.amiss.push((place, "a chunk is there twice"));
+            } else {
+                contents.places.push(place);
+            }
             offset = head.end();
         }
-        Ok(Contents { places, is_complete: false })
+        Ok(contents)
     }
 
     fn index(&self) -> Option<Vec<Place>> {

@@ -24,7 +24,7 @@ use zstd::zstd_safe::CCtx;
 
 use super::bytes::{put, put_signed};
 use super::codec::{Encoded, Encoder};
-use super::{Chunk, FORMAT_VERSION, Header, Problem};
+use super::{Chunk, FORMAT_VERSION, Gap, Header, Problem, Revision};
 use crate::sim::Tick;
 
 const MAGIC: &[u8; 8] = b"\x89RETICK\n";
@@ -36,17 +36,23 @@ pub(super) const TRAILER_BYTES: usize = 8;
 pub(super) const HEADER: u8 = 1;
 pub(super) const CHUNK: u8 = 2;
 pub(super) const INDEX: u8 = 3;
+pub(super) const REVISION: u8 = 4;
+pub(super) const GAP: u8 = 5;
 
 /// How many timelines a file may hold.
 pub(super) const MAX_TIMELINES: usize = 1024;
 
 /// How large a frame may be, stored or expanded.
 const fn max_bytes(kind: u8) -> u32 {
-    if kind == HEADER { 4 << 20 } else { 64 << 20 }
+    match kind {
+        GAP => 8 << 10,
+        HEADER | REVISION => 4 << 20,
+        _ => 64 << 20,
+    }
 }
 
-/// Checks the first bytes of a file, of which there may be too few.
-pub(super) fn check_signature(bytes: &[u8]) -> Result<(), Problem> {
+/// Checks the first bytes of a file, of which there may be too few, and gives its format.
+pub(super) fn check_signature(bytes: &[u8]) -> Result<u16, Problem> {
     if bytes.is_empty() {
         return Err(Problem::Empty);
     }
@@ -59,7 +65,7 @@ pub(super) fn check_signature(bytes: &[u8]) -> Result<(), Problem> {
             Err(Problem::Corrupt { offset: 8, detail: "the format version is damaged".into() })
         }
         version if version > FORMAT_VERSION => Err(Problem::TooNew { version }),
-        _ => Ok(()),
+        version => Ok(version),
     }
 }
 
@@ -69,7 +75,7 @@ pub(super) struct Head {
     pub(super) place: Place,
     pub(super) stored: u32,
     expanded: u32,
-    checksum: u64,
+    pub(super) checksum: u64,
 }
 
 /// What a frame holds, and where it is: an entry of the index.
@@ -114,7 +120,16 @@ impl Head {
     }
 }
 
-/// Writes a file frame by frame.
+/// A frame that is compressed, and has no place yet.
+pub(super) struct Sealed {
+    kind: u8,
+    pub(super) first: Tick,
+    pub(super) last: Tick,
+    expanded: u32,
+    stored: Vec<u8>,
+}
+
+/// Writes a file frame by frame. The signature goes with the first.
 pub(super) struct Frames<W> {
     pub(super) out: W,
     compressor: CCtx<'static>,
@@ -123,39 +138,50 @@ pub(super) struct Frames<W> {
     /// The index so far, at about 9 bytes a chunk.
     index: Vec<u8>,
     last: (Tick, u64),
+    /// Whether a write has failed, perhaps halfway. More bytes would turn a cut into damage.
+    is_broken: bool,
 }
 
 impl<W: Write> Frames<W> {
-    pub(super) fn new(mut out: W, level: i32) -> io::Result<Self> {
-        let version = [FORMAT_VERSION.to_le_bytes(), (!FORMAT_VERSION).to_le_bytes()];
-        out.write_all(&[MAGIC, version.as_flattened()].concat())?;
-        let compressor = CCtx::create();
-        let offset = SIGNATURE_BYTES as u64;
-        Ok(Self { out, compressor, level, offset, index: Vec::new(), last: (Tick(0), 0) })
+    pub(super) fn new(out: W, level: i32) -> Self {
+        let (offset, index, last, is_broken) = Default::default();
+        Self { out, compressor: CCtx::create(), level, offset, index, last, is_broken }
     }
 
     pub(super) fn header(&mut self, timeline: u16, header: &Header) -> io::Result<()> {
         header.validate().map_err(io::Error::other)?;
-        self.frame(HEADER, timeline, [Tick(0); 2], &[serde_json::to_vec(header)?])
+        self.json(HEADER, timeline, header)
     }
 
-    /// An empty chunk is not written.
-    pub(super) fn chunk(&mut self, timeline: u16, chunk: Encoder) -> io::Result<()> {
-        let Some(Encoded { ticks, parts }) = chunk.finish() else { return Ok(()) };
-        self.frame(CHUNK, timeline, [*ticks.start(), *ticks.end()], &parts)
+    pub(super) fn revision(&mut self, timeline: u16, revision: &Revision) -> io::Result<()> {
+        self.json(REVISION, timeline, revision)
+    }
+
+    pub(super) fn gap(&mut self, timeline: u16, gap: &Gap) -> io::Result<()> {
+        self.json(GAP, timeline, gap)
+    }
+
+    fn json(&mut self, kind: u8, timeline: u16, value: &impl serde::Serialize) -> io::Result<()> {
+        self.frame(kind, timeline, [Tick(0); 2], &[serde_json::to_vec(value)?])
+    }
+
+    /// `None` for an empty chunk.
+    pub(super) fn seal_chunk(&mut self, chunk: Encoder) -> io::Result<Option<Sealed>> {
+        let seal = |Encoded { ticks, parts }| self.seal(CHUNK, ticks.into_inner().into(), &parts);
+        chunk.finish().map(seal).transpose()
     }
 
     /// Writes a chunk that has been read, and perhaps changed.
     pub(super) fn copy(&mut self, timeline: u16, header: &Header, chunk: &Chunk) -> io::Result<()> {
-        self.chunk(timeline, Encoder::of(header, chunk).map_err(io::Error::other)?)
+        let sealed = self.seal_chunk(Encoder::of(header, chunk).map_err(io::Error::other)?)?;
+        sealed.map_or(Ok(()), |chunk| self.put(timeline, &chunk))
     }
 
     /// Marks the file as complete.
     pub(super) fn finish(&mut self) -> io::Result<()> {
         let (offset, index) = (self.offset, std::mem::take(&mut self.index));
         self.frame(INDEX, 0, [Tick(0); 2], &[index])?;
-        self.out.write_all(&offset.to_le_bytes())?;
-        self.out.flush()
+        self.write(&offset.to_le_bytes())
     }
 
     /// One zstd frame. Each part ends a block, and so gets a code that suits it alone.
@@ -178,26 +204,53 @@ impl<W: Write> Frames<W> {
         &mut self,
         kind: u8,
         timeline: u16,
-        [first, last]: [Tick; 2],
+        ticks: [Tick; 2],
         parts: &[Vec<u8>],
     ) -> io::Result<()> {
+        let sealed = self.seal(kind, ticks, parts)?;
+        self.put(timeline, &sealed)
+    }
+
+    fn seal(
+        &mut self,
+        kind: u8,
+        [first, last]: [Tick; 2],
+        parts: &[Vec<u8>],
+    ) -> io::Result<Sealed> {
         let expanded = parts.iter().map(Vec::len).sum();
         let stored = self.compress(parts, expanded)?;
         if stored.len().max(expanded) > max_bytes(kind) as usize {
             return Err(io::Error::other("a header may have 4 MiB, and a chunk 64 MiB"));
         }
+        Ok(Sealed { kind, first, last, expanded: expanded as u32, stored })
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if std::mem::replace(&mut self.is_broken, true) {
+            return Err(io::Error::other("an earlier write has failed"));
+        }
+        self.out.write_all(bytes)?;
+        self.out.flush()?;
+        (self.offset, self.is_broken) = (self.offset + bytes.len() as u64, false);
+        Ok(())
+    }
+
+    pub(super) fn put(&mut self, timeline: u16, sealed: &Sealed) -> io::Result<()> {
+        let Sealed { kind, first, last, expanded, ref stored } = *sealed;
+        if self.offset == 0 {
+            let version = [FORMAT_VERSION.to_le_bytes(), (!FORMAT_VERSION).to_le_bytes()];
+            self.write(&[MAGIC, version.as_flattened()].concat())?;
+        }
         let mut frame = Vec::with_capacity(HEAD_BYTES + stored.len());
         frame.extend(SYNC);
         frame.push(kind);
         frame.extend(timeline.to_le_bytes());
-        for field in [first.0, last.0, stored.len() as u32, expanded as u32] {
+        for field in [first.0, last.0, stored.len() as u32, expanded] {
             frame.extend(field.to_le_bytes());
         }
-        frame.extend(xxh3_64(&stored).to_le_bytes());
+        frame.extend(xxh3_64(stored).to_le_bytes());
         frame.extend((xxh3_64(&frame) as u32).to_le_bytes());
         frame.extend(stored);
-        self.out.write_all(&frame)?;
-        self.out.flush()?;
 
         put(&mut self.index, kind.into());
         put(&mut self.index, timeline.into());
@@ -205,7 +258,6 @@ impl<W: Write> Frames<W> {
         put(&mut self.index, last.since(first).into());
         put(&mut self.index, self.offset - self.last.1);
         self.last = (first, self.offset);
-        self.offset += frame.len() as u64;
-        Ok(())
+        self.write(&frame)
     }
 }

@@ -1,6 +1,7 @@
 //! What a replay says once, before its ticks.
 
 use std::collections::BTreeMap;
+use std::env::consts::{ARCH, OS};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,21 @@ pub struct Header {
     /// Whether this is a copy for sharing: one timeline, without network diagnostics.
     #[serde(default)]
     pub shared: bool,
+    /// The game's own name for its build, such as a commit's hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+    /// The processor and system that it ran on, such as `x86_64-linux`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// `debug` if it was built with debug assertions, and else `release`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    /// Whether it was made from a log, which says nothing of saves and loads.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
+    /// Whether it was cut from a longer recording on purpose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub clip: bool,
     /// Describes states.
     pub state: Schema,
     /// Describes inputs.
@@ -116,21 +132,49 @@ impl Header {
     ) -> Result<Self, SchemaError> {
         let rules = Schema::of::<G>(&Hints::new())?;
         let values = rules.check_round_trip(&*model.game)?;
+        let schemas = [&model.state, &model.input, &model.event].map(Schema::clone);
         Ok(Self {
-            game: G::ID.to_owned(),
             simulation_version: G::VERSION,
+            scene: model.game.scene(),
+            rules: Some((rules, values)),
+            ..Self::bare(G::ID, (match_id, peer), tick_rate, schemas)
+        })
+    }
+
+    /// A header of this build's platform, with nothing that is optional.
+    pub(crate) fn bare(
+        game: &str,
+        (match_id, peer): (MatchId, Peer),
+        tick_rate: u32,
+        [state, input, event]: [Schema; 3],
+    ) -> Self {
+        let system = if OS.is_empty() { "unknown" } else { OS };
+        Self {
+            game: game.to_owned(),
+            simulation_version: 0,
             match_id,
             peer,
             tick_rate,
             started: None,
             settings: BTreeMap::new(),
             shared: false,
-            state: model.state.clone(),
-            input: model.input.clone(),
-            event: model.event.clone(),
-            scene: model.game.scene(),
-            rules: Some((rules, values)),
-        })
+            build: None,
+            target: Some(format!("{ARCH}-{system}")),
+            profile: Some(if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned()),
+            imported: false,
+            clip: false,
+            state,
+            input,
+            event,
+            scene: None,
+            rules: None,
+        }
+    }
+
+    /// Whether the engine ran the steps itself. Then it knows what each started from, and the
+    /// game can report what touched what.
+    pub(crate) fn is_of_simulation(&self) -> bool {
+        self.rules.as_ref().is_some_and(|(schema, _)| !schema.is_learnt())
     }
 
     /// How the machines kept in step.
@@ -152,8 +196,11 @@ impl Header {
             return Err(format!("the tick rate must be from 1 to {MAX_TICK_RATE}"));
         }
         let settings = self.settings.iter().flat_map(|(name, value)| [name, value]);
-        if settings.chain([&self.game]).any(|text| text.len() > MAX_TEXT_BYTES) {
-            return Err(format!("a name or a setting may have {MAX_TEXT_BYTES} bytes"));
+        let names = [&self.build, &self.target, &self.profile].into_iter().flatten();
+        if settings.chain(names).chain([&self.game]).any(|text| text.len() > MAX_TEXT_BYTES) {
+            return Err(format!(
+                "a name, a build's id or a setting may have {MAX_TEXT_BYTES} bytes"
+            ));
         }
         match &self.rules {
             Some((schema, rules)) => schema.check(rules.words()).map_err(|e| e.to_string()),

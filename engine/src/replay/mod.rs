@@ -16,33 +16,42 @@ mod codec;
 mod error;
 mod file;
 mod frame;
+mod gap;
 mod header;
 mod network;
+mod outlet;
 mod pack;
 mod peer;
 mod reader;
 mod record;
 mod recover;
+mod revision;
 mod table;
+mod timeline;
 mod writer;
 
 pub use background::BackgroundWriter;
 pub use chunk::Chunk;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
+pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
-pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Traffic, Verdict};
+pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Timeout, Traffic, Verdict};
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
-pub use reader::{Replay, Timeline};
+pub use reader::Replay;
+pub(crate) use record::{Change, ChangeKind};
 pub use record::{
     Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version, VersionId,
 };
 pub use recover::Recovery;
+#[doc(hidden)]
+pub use revision::Revision;
+pub use timeline::Timeline;
 pub use writer::Writer;
 
 /// The format that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
 
 /// The extension of replay files, without its dot.
 pub const EXTENSION: &str = "retick";

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::VersionId;
+use super::{Peer, VersionId};
 use crate::math::{Circle, Vec2};
 use crate::schema::Flat;
 use crate::sim::{InputSeq, PlayerId, ShotId, ShotTest, Tick, ViewTime};
@@ -166,4 +166,14 @@ pub struct Traffic {
     pub malformed: u64,
     /// Packets dropped as repeated or too old.
     pub stale: u64,
+}
+
+/// A machine gave up on another, which had fallen silent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timeout {
+    /// When.
+    pub tick: Tick,
+    /// The silent one.
+    pub peer: Peer,
 }

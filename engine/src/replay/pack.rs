@@ -7,7 +7,8 @@ use std::path::Path;
 
 use super::frame::{Frames, MAX_TIMELINES};
 use super::{
-    Chunk, Header, Mode, Peer, Problem, Replay, ReplayError, Snapshot, Timeline, Version, VersionId,
+    Chunk, Gap, Header, Mode, Peer, Problem, Replay, ReplayError, Snapshot, Timeline, Version,
+    VersionId,
 };
 use crate::sim::Tick;
 
@@ -54,7 +55,9 @@ impl Pack {
     /// If a chunk is corrupt, the replay has none of the ticks, or `out` fails.
     pub fn write(&self, replay: &Replay, out: impl Write) -> Result<(), ReplayError> {
         let has_ticks = |timeline: &&Timeline| {
-            self.window().is_some_and(|ticks| timeline.chunks_within(ticks).next().is_some())
+            // That a machine recorded nothing is a part of the whole match.
+            self.ticks.is_none() && !self.share && replay.ticks().is_some()
+                || self.window().is_some_and(|ticks| timeline.chunks_within(ticks).next().is_some())
         };
         let chosen = replay.timelines().iter().filter(has_ticks);
         let chosen: Vec<_> = chosen.take(if self.share { 1 } else { MAX_TIMELINES }).collect();
@@ -64,17 +67,27 @@ impl Pack {
                 None => "the replay has no ticks".to_owned(),
             }));
         }
-        let mut frames = Frames::new(out, LEVEL).map_err(unwritable)?;
+        let mut frames = Frames::new(out, LEVEL);
         for (number, timeline) in (0..).zip(chosen) {
             let mut header = timeline.header().clone();
+            header.clip |= self.ticks.is_some();
             if self.share {
                 header.shared = true;
                 header.settings.clear();
             }
             frames.header(number, &header).map_err(unwritable)?;
             self.copy(timeline, |chunk| frames.copy(number, &header, chunk).map_err(unwritable))?;
+            let mut gaps = timeline.stated_gaps().iter().filter_map(|gap| self.within(gap));
+            gaps.try_for_each(|gap| frames.gap(number, &gap)).map_err(unwritable)?;
         }
         frames.finish().map_err(unwritable)
+    }
+
+    /// The part of `gap` that lies among the chosen ticks.
+    fn within(&self, gap: &Gap) -> Option<Gap> {
+        let (first, last) = self.window()?.into_inner();
+        let (from, to) = (gap.from.max(first), gap.to.min(last));
+        (from <= to).then(|| Gap { from, to, ..gap.clone() })
     }
 
     fn window(&self) -> Option<RangeInclusive<Tick>> {
@@ -173,7 +186,7 @@ struct Finals {
 
 impl Finals {
     fn strip(&mut self, header: &Header, chunk: Chunk) -> Chunk {
-        let Chunk { snapshots, mut versions, checks, marks, heard, names, .. } = chunk;
+        let Chunk { snapshots, mut versions, checks, marks, heard, names, timeouts, .. } = chunk;
         if header.mode() == Mode::P2p && !header.shared {
             self.open.extend(versions.drain(..).map(|version| (version.tick, version)));
             if let Some(confirmed) = checks.last() {
@@ -186,7 +199,7 @@ impl Finals {
         for outcome in versions.iter_mut().filter_map(|version| version.outcome.as_mut()) {
             outcome.touches.clear();
         }
-        Chunk { snapshots, versions, marks, heard, names, ..Chunk::default() }
+        Chunk { snapshots, versions, marks, heard, names, timeouts, ..Chunk::default() }
     }
 }
 

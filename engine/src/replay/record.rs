@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Queues, Rewind, Screen, Traffic};
+use super::{Check, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic};
 use crate::schema::{Flat, Schema};
 use crate::sim::{Command, Commands, Event, PlayerId, Scope, Tick, Touch};
 
@@ -67,6 +67,15 @@ pub enum Record {
     Heard(Heard),
     /// A player gave their name.
     Name(Name),
+    /// Another machine timed out.
+    Timeout(Timeout),
+    /// Ticks are missing, as when an error has ended the recording.
+    Gap(Gap),
+    /// The learnt schemas have grown.
+    #[doc(hidden)]
+    Revision(Revision),
+    /// All that came before is to be in the output when the call that hands this over returns.
+    Flush,
 }
 
 impl Record {
@@ -81,8 +90,11 @@ impl Record {
             | Self::Rewind(Rewind { ended: tick, .. })
             | Self::Traffic(Traffic { tick, .. })
             | Self::Mark(Mark { tick, .. })
+            | Self::Timeout(Timeout { tick, .. })
             | Self::Heard(Heard { tick, .. }) => Some(*tick),
-            Self::Outcome(_) | Self::Name(_) => None,
+            Self::Outcome(_) | Self::Name(_) | Self::Gap(_) | Self::Revision(_) | Self::Flush => {
+                None
+            }
         }
     }
 
@@ -91,7 +103,7 @@ impl Record {
         ROW_WORDS
             + match self {
                 Self::Snapshot(r) => r.state.words().len(),
-                Self::Begin(r) => r.commands.inputs.iter().map(command_words).sum(),
+                Self::Begin(r) => r.words(),
                 Self::Outcome(r) => r.words(),
                 Self::Screen(r) => r.input.words().len() + 6 * r.projectiles.len(),
                 Self::Queues(r) => r.players.iter().map(|queue| 12 + queue.stragglers.len()).sum(),
@@ -100,7 +112,11 @@ impl Record {
                 | Self::Rewind(_)
                 | Self::Traffic(_)
                 | Self::Mark(_)
-                | Self::Name(_) => 0,
+                | Self::Name(_)
+                | Self::Timeout(_)
+                | Self::Gap(_)
+                | Self::Revision(_)
+                | Self::Flush => 0,
             }
     }
 }
@@ -167,9 +183,46 @@ pub struct Version {
     /// What it gave, unless it never returned.
     #[serde(skip)]
     pub outcome: Option<Outcome>,
+    /// Whether the recorder was shown the state just before the step.
+    #[serde(skip)]
+    pub(crate) is_start_seen: bool,
+    /// What became of the parent's state before this step, in order. Mostly nothing did.
+    #[serde(skip)]
+    pub(crate) changes: Vec<Change>,
+}
+
+/// A state that the recorder was shown where it expected another.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Change {
+    pub(crate) kind: ChangeKind,
+    pub(crate) state: Flat,
+}
+
+/// The numbers are the file's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ChangeKind {
+    /// It was seen between two steps.
+    Outside = 1,
+    /// A load gave it. If the recorder no longer held what was saved, it may be just that.
+    Restore = 2,
+}
+
+impl Change {
+    /// How many a version may have.
+    pub(crate) const MAX: usize = 4;
 }
 
 impl Version {
+    pub(crate) fn words(&self) -> usize {
+        let changes = self.changes.iter().map(|change| change.state.words().len());
+        self.commands.inputs.iter().map(command_words).chain(changes).sum()
+    }
+
+    pub(super) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
+        let changes = self.changes.iter_mut().map(|change| &mut change.state);
+        changes.chain(self.outcome.iter_mut().map(|outcome| &mut outcome.state))
+    }
+
     /// The state that it gave.
     pub fn state(&self) -> Option<&Flat> {
         self.outcome.as_ref().map(|outcome| &outcome.state)
@@ -183,6 +236,7 @@ impl Version {
         snapshot: Option<&Flat>,
     ) -> Option<Flat> {
         match (self.parent, self.snapshot) {
+            _ if let Some(last) = self.changes.last() => Some(last.state.clone()),
             (None, _) => snapshot.cloned(),
             (Some(_), None) => parent?.state().cloned(),
             (Some(_), Some(_)) => {
@@ -210,7 +264,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn words(&self) -> usize {
+    pub(crate) fn words(&self) -> usize {
         let events: usize = self.events.iter().map(event_words).sum();
         self.state.words().len() + events + 6 * self.touches.len()
     }
@@ -231,8 +285,12 @@ pub struct Mark {
 impl Mark {
     /// A moment that someone wants to find again. A longer text is cut to 256 bytes.
     pub fn bookmark(tick: Tick, text: &str) -> Self {
+        Self::new(tick, MarkKind::Bookmark, text)
+    }
+
+    pub(crate) fn new(tick: Tick, kind: MarkKind, text: &str) -> Self {
         let text = text[..text.floor_char_boundary(super::header::MAX_TEXT_BYTES)].to_owned();
-        Self { tick, kind: MarkKind::Bookmark, text }
+        Self { tick, kind, text }
     }
 }
 
@@ -244,6 +302,10 @@ pub enum MarkKind {
     Bookmark,
     /// Records before this one are missing.
     Gap,
+    /// The game's own checksums of this tick's state disagreed.
+    Desync,
+    /// The game told the recorder something that proved untrue. The recording went on.
+    Warning,
 }
 
 /// One of the server's events, as a client was told of it.

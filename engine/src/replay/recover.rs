@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::file::Source;
-use super::frame::{CHUNK, Frames, HEADER, MAX_TIMELINES};
+use super::frame::{Frames, HEADER, INDEX, MAX_TIMELINES};
 use super::pack::{LEVEL, unwritable};
-use super::reader::{read_chunk, read_header};
-use super::{Peer, Problem, ReplayError};
+use super::timeline::Stored;
+use super::{Gap, Loss, Peer, Problem, ReplayError};
 use crate::sim::Tick;
 
 /// What [`Recovery::run`] saved of one timeline.
@@ -34,29 +34,35 @@ impl Recovery {
         let source = Source::open(damaged.as_ref())?;
         let signature = source.check_signature();
         if signature.as_ref().is_err_and(|e| matches!(e.problem(), Problem::TooNew { .. })) {
-            return signature.map(|()| Vec::new());
+            return signature.map(|_| Vec::new());
         }
         let places = source.salvage()?;
         let headers = places.iter().filter(|place| place.kind == HEADER).take(MAX_TIMELINES);
-        let headers: Vec<_> =
-            headers.filter_map(|&place| Some((place, read_header(&source, place).ok()?))).collect();
+        let headers: Vec<_> = headers
+            .filter_map(|&place| Some((place, Stored::open(&source, place).ok()?)))
+            .collect();
         if headers.is_empty() {
             signature?;
             let why = "its header is damaged, and no tick can be read without that";
             return Err(source.error(Problem::Unusable(why.to_owned())));
         }
 
-        let mut frames = Frames::new(out, LEVEL).map_err(unwritable)?;
+        let mut frames = Frames::new(out, LEVEL);
         let mut all = Vec::new();
-        for (number, (origin, header)) in (0..).zip(&headers) {
-            frames.header(number, header).map_err(unwritable)?;
+        for (number, (origin, mut stored)) in (0..).zip(headers) {
+            let own = places.iter().filter(|place| place.timeline == origin.timeline);
+            own.for_each(|&place| stored.add(place));
+            let (header, _) = stored.grown_header(&source);
+            frames.header(number, &header).map_err(unwritable)?;
             let mut saved = Self { peer: header.peer, chunks: 0, last: None, lost: Vec::new() };
+            let mut gaps: Vec<_> = stored.gaps(&source).flatten().collect();
             let mut next = None;
-            for &place in places.iter().filter(|p| p.kind == CHUNK && p.timeline == origin.timeline)
-            {
+            for &place in &stored.chunks {
                 // A chunk whose very head is damaged shows only as a hole between two others.
-                let follows_header = source.follows(*origin, place);
+                let follows_header = source.follows(origin, place);
+                let is_stated = |gap: &Gap| gap.from < place.first && place.first <= gap.to + 1;
                 match next {
+                    _ if gaps.iter().any(is_stated) => {}
                     Some(next) if next < place.first => saved.lose(next..=place.first - 1),
                     None if !follows_header && place.first > Tick(0) => {
                         saved.lose(Tick(0)..=place.first - 1)
@@ -64,15 +70,24 @@ impl Recovery {
                     _ => {}
                 }
                 next = next.max(Some(place.last + 1));
-                match read_chunk(&source, header, place) {
+                match stored.chunk(&source, place, &header) {
                     Ok(chunk) => {
-                        frames.copy(number, header, &chunk).map_err(unwritable)?;
+                        frames.copy(number, &header, &chunk).map_err(unwritable)?;
                         (saved.chunks, saved.last) =
                             (saved.chunks + 1, saved.last.max(Some(place.last)));
                     }
                     Err(_) => saved.lose(place.first..=place.last),
                 }
             }
+            // The copy is whole in itself, so it must say what the original lacked.
+            gaps.extend(
+                saved.lost.iter().map(|lost| Gap::new(saved.peer, lost.clone(), Loss::Damaged)),
+            );
+            if places.iter().all(|place| place.kind != INDEX) && !gaps.iter().any(Gap::is_final) {
+                let next = next.unwrap_or(Tick(1));
+                gaps.push(Gap::new(saved.peer, next..=next, Loss::CutOff));
+            }
+            gaps.iter().try_for_each(|gap| frames.gap(number, gap)).map_err(unwritable)?;
             all.push(saved);
         }
         frames.finish().map_err(unwritable)?;

@@ -3,35 +3,41 @@
 use std::io::{self, Write};
 
 use super::codec::Encoder;
-use super::frame::Frames;
-use super::{Header, Name, Record, Recorder, Snapshot};
-use crate::schema::SchemaError;
+use super::outlet::Outlet;
+use super::{Gap, Header, Loss, Name, Outcome, Record, Recorder, Revision, Snapshot, Version};
 use crate::sim::Tick;
 
 const CHUNK_SECONDS: u32 = 5;
 /// A chunk ends early at this many numbers, well within what a reader will unfold.
 const CHUNK_WORDS: usize = 1 << 21;
-/// The tables leave little but skewed bytes to compress, so higher levels gain next to nothing.
-const LEVEL: i32 = 1;
+/// The most that a flight recorder keeps.
+const MAX_KEPT_SECONDS: u32 = 3600;
 
 /// Writes a timeline as it happens, a chunk at a time.
 ///
-/// It compresses and writes on the calling thread. The first error ends the
-/// recording, and [`Writer::finish`] returns it. Dropping a writer finishes it
-/// too, so a panic loses nothing.
+/// It compresses and writes on the calling thread. The first error ends the recording: it goes
+/// to `tracing`, into the file if that can still be written, and [`Writer::finish`] returns it.
+/// Dropping a writer finishes it too, so a panic loses nothing.
 pub struct Writer<W: Write> {
+    /// With the schemas of `revision`.
     header: Header,
+    revision: Revision,
     /// `None` once finished.
-    frames: Option<Frames<W>>,
+    outlet: Option<Outlet<W>>,
     error: Option<io::Error>,
     chunk: Encoder,
+    chunk_ticks: u32,
     /// Every chunk repeats them.
     names: Vec<Name>,
     words: usize,
     /// The last tick that the chunk may hold, once it has a record.
     limit: Option<Tick>,
+    /// The last tick of the chunks that are written.
+    written: Tick,
     /// The next chunk needs it again, if one of its versions names it.
     snapshot: Option<Snapshot>,
+    /// The step that is running. It waits for its outcome, so that no chunk ends between the two.
+    running: Option<Version>,
 }
 
 impl<W: Write> Writer<W> {
@@ -40,18 +46,39 @@ impl<W: Write> Writer<W> {
     /// # Errors
     /// If that fails, or the header breaks a limit.
     pub fn new(out: W, header: Header) -> io::Result<Self> {
-        let mut frames = Frames::new(out, LEVEL)?;
-        frames.header(0, &header)?;
-        let (frames, chunk, names) = (Some(frames), Encoder::new(&header), Vec::new());
+        Self::open(out, header, None)
+    }
+
+    /// A flight recorder: it keeps the last `seconds` in memory, and writes them only on a
+    /// [flush](Self::flush), an error or a panic. Until then `out` is not touched.
+    ///
+    /// # Errors
+    /// If the header breaks a limit, or `seconds` is not from 1 to 3,600.
+    pub fn keeping_last(seconds: u32, out: W, header: Header) -> io::Result<Self> {
+        if !(1..=MAX_KEPT_SECONDS).contains(&seconds) {
+            let problem = format!("a flight recorder keeps from 1 to {MAX_KEPT_SECONDS} seconds");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
+        Self::open(out, header, Some(seconds))
+    }
+
+    fn open(out: W, header: Header, kept_seconds: Option<u32>) -> io::Result<Self> {
+        let ticks = |seconds: u32| seconds.saturating_mul(header.tick_rate);
+        // Whole chunks are forgotten, so short ones keep close to what was asked for.
+        let chunk_seconds = kept_seconds.map_or(CHUNK_SECONDS, |s| (s / 4).clamp(1, CHUNK_SECONDS));
         Ok(Self {
-            header,
-            frames,
+            outlet: Some(Outlet::new(out, header.clone(), kept_seconds.map(ticks))?),
+            revision: Revision::first(&header),
             error: None,
-            chunk,
-            names,
+            chunk: Encoder::new(&header),
+            chunk_ticks: ticks(chunk_seconds),
+            names: Vec::new(),
             words: 0,
             limit: None,
+            written: Tick(0),
             snapshot: None,
+            running: None,
+            header,
         })
     }
 
@@ -60,80 +87,169 @@ impl<W: Write> Writer<W> {
         self.error.as_ref()
     }
 
+    /// Writes all that has been recorded, and flushes the output.
+    pub fn flush(&mut self) {
+        self.record(Record::Flush);
+    }
+
     /// Writes the last chunk and the index, and hands the output back.
     ///
     /// # Errors
     /// The first error of the whole recording.
     pub fn finish(mut self) -> io::Result<W> {
-        self.close().expect("only dropping closes a writer a second time")
+        self.close(false).expect("only dropping closes a writer a second time")
     }
 
-    fn close(&mut self) -> Option<io::Result<W>> {
-        self.write_chunk();
-        let mut frames = self.frames.take()?;
-        Some(self.error.take().map_or_else(|| frames.finish(), Err).map(|()| frames.out))
+    pub(crate) fn out(&mut self) -> Option<&mut W> {
+        self.outlet.as_mut().map(Outlet::out)
+    }
+
+    fn close(&mut self, is_panicking: bool) -> Option<io::Result<W>> {
+        self.outlet.as_ref()?;
+        let has_gone_wrong = is_panicking || self.running.is_some();
+        self.write_stuck_step();
+        if has_gone_wrong {
+            self.flush();
+        }
+        let outlet = self.outlet.take()?;
+        let finish = || outlet.finish().inspect_err(|error| self.report(error));
+        Some(if self.error.is_some() { Err(self.error.take()?) } else { finish() })
+    }
+
+    /// Ends the chunk, with the step that is running, as one that may never end.
+    pub(super) fn write_stuck_step(&mut self) {
+        self.attempt(|this| {
+            this.running.clone().into_iter().try_for_each(|step| this.step(step, None))?;
+            this.end_chunk()
+        });
     }
 
     pub(super) fn write_chunk(&mut self) {
+        self.attempt(Self::end_chunk);
+    }
+
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) {
+        let Some(Err(error)) = self.error.is_none().then(|| work(self)) else { return };
+        self.report(&error);
+        let next = self.written + 1;
+        let gap = Gap::new(self.header.peer, next..=next, Loss::RecorderFailed);
+        // If the output is what failed, there is nowhere left to say so.
+        _ = self.outlet.as_mut().map(|outlet| outlet.gap(&gap.because(&error.to_string())));
+        self.error = Some(error);
+    }
+
+    fn report(&self, error: &io::Error) {
+        tracing::error!("the recording of {} has ended: {error}", self.header.peer);
+    }
+
+    fn end_chunk(&mut self) -> io::Result<()> {
         let mut chunk = std::mem::replace(&mut self.chunk, Encoder::new(&self.header));
-        if let (Some(frames), None) = (&mut self.frames, &self.error) {
-            let named = self.names.iter().try_for_each(|name| chunk.name(name));
-            self.error =
-                named.map_err(io::Error::other).and_then(|()| frames.chunk(0, chunk)).err();
+        self.names.iter().try_for_each(|name| chunk.name(name)).map_err(io::Error::other)?;
+        let last = chunk.last_tick();
+        if let Some(outlet) = &mut self.outlet {
+            outlet.chunk(chunk, &self.revision)?;
         }
-        (self.words, self.limit) = (0, None);
+        (self.words, self.limit, self.written) = (0, None, self.written.max(last));
         for name in std::mem::take(&mut self.names) {
             self.names.retain(|earlier| earlier.player.slot() != name.player.slot());
             self.names.push(name);
         }
+        Ok(())
     }
 
-    fn make_room(&mut self, tick: Tick) {
-        let ticks = CHUNK_SECONDS * self.header.tick_rate;
+    fn make_room(&mut self, tick: Tick) -> io::Result<()> {
         // Screens count the time on a client whose tick stands still.
         if self.limit.is_some_and(|limit| tick > limit)
-            || self.chunk.screens() > ticks
+            || self.chunk.screens() > self.chunk_ticks
             || self.words > CHUNK_WORDS
         {
-            self.write_chunk();
+            self.end_chunk()?;
         }
         // Tick 0 is no step, and takes no time.
-        self.limit.get_or_insert(tick.max(Tick(1)) + (ticks - 1));
+        self.limit.get_or_insert(tick.max(Tick(1)) + (self.chunk_ticks - 1));
+        Ok(())
     }
 
-    fn take(&mut self, record: Record) -> Result<(), SchemaError> {
-        record.tick().into_iter().for_each(|tick| self.make_room(tick));
+    fn put(&mut self, record: &Record) -> io::Result<()> {
         self.words += record.words();
-        match (&record, &self.snapshot) {
-            (Record::Snapshot(snapshot), _) => self.snapshot = Some(snapshot.clone()),
-            (Record::Begin(version), Some(snapshot))
-                if version.snapshot == Some(snapshot.tick) && !self.chunk.has_snapshots() =>
-            {
-                self.chunk.record(&Record::Snapshot(snapshot.clone()))?;
-            }
-            (Record::Name(name), _) => {
-                self.names.retain(|known| known.player != name.player);
-                self.names.push(name.clone());
-                return Ok(());
-            }
-            _ => {}
+        self.chunk.record(record).map_err(io::Error::other)
+    }
+
+    fn step(&mut self, version: Version, outcome: Option<Outcome>) -> io::Result<()> {
+        self.make_room(version.tick)?;
+        if let Some(snapshot) = &self.snapshot
+            && version.snapshot == Some(snapshot.tick)
+            && self.chunk.last_snapshot().is_none()
+        {
+            self.chunk.record(&Record::Snapshot(snapshot.clone())).map_err(io::Error::other)?;
         }
-        self.chunk.record(&record)
+        self.put(&Record::Begin(version))?;
+        outcome.map_or(Ok(()), |outcome| self.put(&Record::Outcome(outcome)))
+    }
+
+    /// A chunk has one layout, so it ends here unless the new schemas read its words as they are.
+    fn revise(&mut self, revision: Revision) -> io::Result<()> {
+        let [states, inputs] = self.revision.widenings(&revision);
+        if !states.keeps_words() || !inputs.keeps_words() {
+            self.end_chunk()?;
+        }
+        let running = self.running.iter_mut().flat_map(Version::states_mut);
+        let mut held = running.chain(self.snapshot.iter_mut().map(|given| &mut given.state));
+        held.try_for_each(|state| states.apply(state)).map_err(io::Error::other)?;
+        (self.header.state, self.header.input) = (revision.state.clone(), revision.input.clone());
+        self.chunk.revise(&self.header);
+        self.revision = revision;
+        Ok(())
+    }
+
+    fn take(&mut self, record: Record) -> io::Result<()> {
+        match record {
+            Record::Begin(version) => match self.running.replace(version) {
+                Some(unfinished) => self.step(unfinished, None),
+                None => Ok(()),
+            },
+            Record::Outcome(outcome) => {
+                self.running.take().map_or(Ok(()), |version| self.step(version, Some(outcome)))
+            }
+            Record::Name(name) => {
+                self.names.retain(|known| known.player != name.player);
+                self.names.push(name);
+                Ok(())
+            }
+            Record::Revision(revision) => self.revise(revision),
+            Record::Flush => {
+                self.end_chunk()?;
+                self.outlet.iter_mut().try_for_each(Outlet::release)
+            }
+            Record::Gap(gap) => {
+                // It is the recording that failed, and not the step.
+                self.running = None;
+                self.end_chunk()?;
+                self.outlet.iter_mut().try_for_each(|outlet| outlet.gap(&gap))
+            }
+            record => {
+                record.tick().into_iter().try_for_each(|tick| self.make_room(tick))?;
+                if let Record::Snapshot(snapshot) = &record {
+                    // A chunk's snapshots ascend.
+                    if self.chunk.last_snapshot() >= Some(snapshot.tick) {
+                        self.end_chunk()?;
+                    }
+                    self.snapshot = Some(snapshot.clone());
+                }
+                self.put(&record)
+            }
+        }
     }
 }
 
 impl<W: Write> Recorder for Writer<W> {
     fn record(&mut self, record: Record) {
-        if self.error.is_none()
-            && let Err(error) = self.take(record)
-        {
-            self.error.get_or_insert(io::Error::other(error));
-        }
+        self.attempt(|this| this.take(record));
     }
 }
 
 impl<W: Write> Drop for Writer<W> {
     fn drop(&mut self) {
-        self.close();
+        self.close(std::thread::panicking());
     }
 }

@@ -25,9 +25,8 @@ use super::shot_log::ShotLog;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
 use super::{NetError, Prediction, Settings, Ticket};
 use crate::math::Fx;
-use crate::replay::{
-    Check, Drawn, Header, Peer, Record, Recorder, Screen, Snapshot, Traffic, Verdict,
-};
+use crate::record::Journal;
+use crate::replay::{Check, Drawn, Header, Peer, Record, Recorder, Screen, Traffic, Verdict};
 use crate::schema::Flat;
 use crate::sim::{
     Command, Effect, Frame, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, Ticker,
@@ -143,7 +142,7 @@ impl<G: Networked> Client<G> {
     ) -> Result<(), NetError> {
         let Decoded { status, events_since, events, world, state, remotes } = snapshot;
         let truth = world.state.clone();
-        recorder.record(Record::Snapshot(Snapshot { tick, state: truth.clone() }));
+        Journal::receive(tick, truth.clone(), recorder);
         self.heard_at = now;
         self.ticker.get_or_insert_with(|| Ticker::new(self.settings.tick_rate, now));
         self.snapshots.keep(tick, world, state);

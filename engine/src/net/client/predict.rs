@@ -12,7 +12,8 @@ use super::snapshots::Snapshots;
 use crate::net::shot_log::ShotLog;
 use crate::net::wire::Status;
 use crate::net::{Prediction, Settings};
-use crate::replay::{Outcome, Record, Recorder, Verdict, Version, VersionId};
+use crate::record::Journal;
+use crate::replay::{Outcome, Peer, Recorder, Verdict, VersionId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{
     Command, Commands, Entity, EventId, InputSeq, Model, Networked, Origin, PlayerId, Scope,
@@ -56,12 +57,12 @@ pub(super) struct Predictor<G: Networked> {
     is_on: bool,
     /// The server's count of fresh starts when prediction was last on.
     resyncs: Option<u32>,
-    last_id: VersionId,
+    journal: Journal,
 }
 
 impl<G: Networked> Predictor<G> {
     pub(super) fn new(me: PlayerId, settings: &Settings) -> Self {
-        let (pending, chain, held, is_on, resyncs, last_id) = Default::default();
+        let (pending, chain, held, is_on, resyncs) = Default::default();
         let max_pending = (MAX_PENDING_SECONDS * settings.tick_rate) as usize;
         Self {
             me,
@@ -72,7 +73,7 @@ impl<G: Networked> Predictor<G> {
             held,
             is_on,
             resyncs,
-            last_id,
+            journal: Journal::new(Peer::Client(me)),
         }
     }
 
@@ -160,26 +161,18 @@ impl<G: Networked> Predictor<G> {
         let (model, tick) = (around.model, base_tick + self.chain.len() as u32 + 1);
         let (scope, start, typed) = self.start(model, (base_tick, base), tick)?;
         let commands = self.commands(self.chain.len(), around);
-        let (own, id) = (&self.pending[self.chain.len()], VersionId(self.last_id.0 + 1));
-        self.last_id = id;
-        around.recorder.record(Record::Begin(Version {
-            id,
-            tick,
-            parent: self.tip().map(|parent| parent.id),
-            snapshot: Some(base_tick),
-            scope: scope.clone(),
-            commands: model.flatten_commands(&commands)?,
-            outcome: None,
-        }));
+        let (own, id) = (&self.pending[self.chain.len()], self.journal.next_id());
+        if self.chain.is_empty() {
+            self.journal.rebase(base_tick, base);
+        }
+        let recorded = model.flatten_commands(&commands)?;
+        self.journal.begin_within(scope.clone(), Some(base_tick), recorded, around.recorder);
 
         let past = &around.snapshots.states;
         let (mut state, output) = model.advance((&start, typed), tick, &commands, &scope, past)?;
         Tamper::apply_all::<G::State>(around.tampers, &model.state, tick, &mut state);
-        around.recorder.record(Record::Outcome(Outcome {
-            state: state.clone(),
-            events: model.flatten_events(&output.events)?,
-            touches: output.touches,
-        }));
+        let (events, touches) = (model.flatten_events(&output.events)?, output.touches);
+        self.journal.end(Outcome { state: state.clone(), events, touches }, around.recorder);
 
         let mut events = Vec::new();
         if self.kind != Prediction::Aim {
@@ -194,7 +187,7 @@ impl<G: Networked> Predictor<G> {
         Ok(Predicted { id, tick, scope, state, seq: own.seq, events })
     }
 
-    /// The next step's scope, and its start as [`Version::start`] rebuilds it.
+    /// The next step's scope, and its start as `Version::start` rebuilds it.
     fn start(
         &mut self,
         model: &Model<G>,

@@ -16,9 +16,8 @@ use seat::Seat;
 
 use super::shot_log::ShotLog;
 use super::{NetError, Settings, Ticket};
-use crate::replay::{
-    Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Snapshot, Traffic, Version, VersionId,
-};
+use crate::record::Journal;
+use crate::replay::{Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Timeout, Traffic};
 use crate::schema::Flat;
 use crate::sim::{
     Commands, Model, Networked, Output, Past, PlayerId, Scope, Step, Tamper, Tick, Ticker, ViewTime,
@@ -35,6 +34,7 @@ pub struct Server<G: Networked> {
     tick: Tick,
     state: G::State,
     past: Past<G::State>,
+    journal: Journal,
     /// Sorted by slot.
     seats: Vec<Seat<G>>,
     /// The id for each slot's next user.
@@ -72,6 +72,7 @@ impl<G: Networked> Server<G> {
             tick: Tick(0),
             state: model.game.start(),
             past: Past::default(),
+            journal: Journal::new(Peer::Server),
             seats: Vec::new(),
             next_ids: (0..settings.max_players).map(PlayerId::new).collect(),
             joins: Vec::new(),
@@ -135,10 +136,9 @@ impl<G: Networked> Server<G> {
     pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), NetError> {
         self.ticker.advance(now, 1);
         if self.tick == Tick(0) {
-            let state = self.model.state.flatten(&self.state)?;
-            recorder.record(Record::Snapshot(Snapshot { tick: Tick(0), state }));
+            self.journal.start(Tick(0), self.model.state.flatten(&self.state)?, recorder);
         }
-        self.remove_silent();
+        self.remove_silent(recorder);
         self.past.insert(self.tick, self.state.clone());
         self.tick = self.tick + 1;
         let tick = self.tick;
@@ -164,10 +164,12 @@ impl<G: Networked> Server<G> {
         Ok(())
     }
 
-    fn remove_silent(&mut self) {
+    fn remove_silent(&mut self, recorder: &mut dyn Recorder) {
         let limit = self.settings.ticks(self.settings.timeout);
         while let Some(seat) = self.seats.iter().find(|seat| seat.silent_ticks >= limit) {
             let player = seat.player;
+            recorder
+                .record(Record::Timeout(Timeout { tick: self.tick, peer: Peer::Client(player) }));
             self.timed_out.retain(|earlier| earlier.slot() != player.slot());
             self.timed_out.push_back(player);
             self.remove(player);
@@ -210,16 +212,7 @@ impl<G: Networked> Server<G> {
         recorder: &mut dyn Recorder,
     ) -> Result<(Flat, Output<G::Event>), NetError> {
         let (model, tick) = (&self.model, self.tick);
-        let is_first = tick == Tick(1);
-        recorder.record(Record::Begin(Version {
-            id: VersionId(tick.0.into()),
-            tick,
-            parent: (!is_first).then(|| VersionId(u64::from(tick.0) - 1)),
-            snapshot: is_first.then_some(Tick(0)),
-            scope: Scope::All,
-            commands: model.flatten_commands(commands)?,
-            outcome: None,
-        }));
+        self.journal.begin(model.flatten_commands(commands)?, recorder);
         let output =
             Step::run(&*model.game, &mut self.state, tick, commands, &Scope::All, &self.past);
         let mut state = model.state.flatten(&self.state)?;
@@ -227,11 +220,8 @@ impl<G: Networked> Server<G> {
         {
             self.state = changed;
         }
-        recorder.record(Record::Outcome(Outcome {
-            state: state.clone(),
-            events: model.flatten_events(&output.events)?,
-            touches: output.touches.clone(),
-        }));
+        let (events, touches) = (model.flatten_events(&output.events)?, output.touches.clone());
+        self.journal.end(Outcome { state: state.clone(), events, touches }, recorder);
         Ok((state, output))
     }
 

@@ -9,7 +9,7 @@ mod read;
 mod rows;
 mod write;
 
-pub(super) use read::decode;
+pub(super) use read::{MAX_CHUNK_WORDS, decode};
 pub(super) use write::{Encoded, Encoder};
 
 use super::table::Key;
@@ -39,10 +39,14 @@ enum Kind {
     Traffic = 16,
     Marks = 17,
     Names = 18,
+    Timeouts = 19,
+    Starts = 20,
+    StartStates = 21,
+    Revision = 22,
 }
 
 impl Kind {
-    const COUNT: usize = Self::Names as usize;
+    const COUNT: usize = Self::Revision as usize;
 
     const fn series(self, series: u8) -> Key {
         Key { kind: self as u64, series: series as u64 }

@@ -9,24 +9,31 @@ use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::record::command_words;
 use crate::replay::table::{Budget, Folded, Key, read_tables};
-use crate::replay::{Chunk, Header, Heard, Millis, Name, Outcome, Queues, Version};
+use crate::replay::{
+    Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Revision, Version,
+};
 use crate::schema::{Flat, Schema};
 use crate::sim::{Command, Commands, Event, PlayerId, Tick};
 
 /// How many numbers a chunk may unfold to.
-const MAX_CHUNK_WORDS: usize = 1 << 24;
+pub(in crate::replay) const MAX_CHUNK_WORDS: usize = 1 << 24;
 
 type Read<T> = Result<T, Malformed>;
 
 struct Tables<'a> {
-    header: &'a Header,
+    schemas: &'a Revision,
+    event: &'a Schema,
     tables: BTreeMap<Key, Folded>,
     budget: Budget,
 }
 
-pub(in crate::replay) fn decode(header: &Header, bytes: &[u8]) -> Read<Chunk> {
+pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, bytes: &[u8]) -> Read<Chunk> {
     let mut budget = Budget(MAX_CHUNK_WORDS);
-    let mut tables = Tables { header, tables: read_tables(bytes, &mut budget)?, budget };
+    let mut tables = Tables { schemas, event, tables: read_tables(bytes, &mut budget)?, budget };
+    let revision = tables.each(Kind::Revision, |_, row| Ok(row.first().copied()))?;
+    if revision.first().copied().flatten().unwrap_or(0) != i64::from(schemas.number) {
+        return Err("the list of its fields is missing".into());
+    }
     let (versions, models) = tables.versions()?;
     let mut chunk = Chunk {
         snapshots: tables.rows()?,
@@ -39,11 +46,13 @@ pub(in crate::replay) fn decode(header: &Header, bytes: &[u8]) -> Read<Chunk> {
         marks: tables.rows()?,
         heard: tables.heard()?,
         names: tables.rows()?,
+        timeouts: tables.rows()?,
     };
     for snapshot in &mut chunk.snapshots {
-        snapshot.state = checked(&header.state, tables.next(Kind::SnapshotStates, 0)?)?;
+        snapshot.state = checked(&schemas.state, tables.next(Kind::SnapshotStates, 0)?)?;
     }
-    validate(header, &chunk)?;
+    validate(&schemas.input, &chunk)?;
+    tables.attach_starts(&mut chunk.versions)?;
     tables.attach_outcomes(&mut chunk, &models)?;
     Ok(chunk)
 }
@@ -97,7 +106,18 @@ impl Tables<'_> {
                 None => self.commands(&row.players)?,
             };
             let commands = Commands { leaves, joins, inputs, idle };
-            versions.push(Version { id, tick, parent, snapshot, scope, commands, outcome: None });
+            let (outcome, is_start_seen, changes) = Default::default();
+            versions.push(Version {
+                id,
+                tick,
+                parent,
+                snapshot,
+                scope,
+                commands,
+                outcome,
+                is_start_seen,
+                changes,
+            });
             models.push(model);
         }
         Ok((versions, models))
@@ -108,7 +128,7 @@ impl Tables<'_> {
         for &player in players {
             let command = rows::command(player, self.next(Kind::Commands, player.slot())?);
             let command = command.ok_or("a command is out of range")?;
-            self.header.input.check(command.input.words())?;
+            self.schemas.input.check(command.input.words())?;
             commands.push(command);
         }
         Ok(commands)
@@ -139,7 +159,7 @@ impl Tables<'_> {
 
     fn event(&mut self, bodies: Kind, series: u8, context: &Context<'_>) -> Read<Event<Flat>> {
         let event: Event<Flat> = restore(&context.decode(self.next(bodies, series)?)?)?;
-        self.header.event.check(event.what.words())?;
+        self.event.check(event.what.words())?;
         Ok(event)
     }
 
@@ -151,8 +171,26 @@ impl Tables<'_> {
         list.into_iter().map(heard).collect()
     }
 
+    fn attach_starts(&mut self, versions: &mut [Version]) -> Read<()> {
+        const BAD: &str = "the start of a step is out of range";
+        let attach = |tables: &mut Self, row: &[i64]| {
+            let (&[position, is_seen], kinds) = row.split_first_chunk().ok_or(BAD)?;
+            let version = narrow(position).and_then(|at: usize| versions.get_mut(at)).ok_or(BAD)?;
+            version.is_start_seen = is_seen != 0;
+            for &kind in kinds {
+                let mut known = [ChangeKind::Outside, ChangeKind::Restore].into_iter();
+                let kind = known.find(|&known| known as i64 == kind);
+                let kind = kind.filter(|_| version.changes.len() < Change::MAX).ok_or(BAD)?;
+                let state = checked(&tables.schemas.state, tables.next(Kind::StartStates, 0)?)?;
+                version.changes.push(Change { kind, state });
+            }
+            Ok(())
+        };
+        self.each(Kind::Starts, attach).map(drop)
+    }
+
     fn attach_outcomes(&mut self, chunk: &mut Chunk, models: &[Option<usize>]) -> Read<()> {
-        let (schema, mut earlier) = (&self.header.state, Flat::default());
+        let (schema, mut earlier) = (&self.schemas.state, Flat::default());
         let mut list = self.event_list(Kind::Events)?.into_iter().peekable();
         for (number, row) in (0..).zip(self.rows::<OutcomeRow>()?) {
             let position = row.version as usize;
@@ -186,9 +224,9 @@ impl Tables<'_> {
 }
 
 /// What the rest of the engine relies on, beyond each row's shape.
-fn validate(header: &Header, chunk: &Chunk) -> Read<()> {
+fn validate(input: &Schema, chunk: &Chunk) -> Read<()> {
     for screen in &chunk.screens {
-        header.input.check(screen.input.words())?;
+        input.check(screen.input.words())?;
     }
     if !chunk.snapshots.is_sorted_by(|a, b| a.tick < b.tick)
         || !chunk.checks.is_sorted_by(|a, b| a.tick < b.tick)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::replay::{
-    Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, Traffic, VersionId,
+    Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, Timeout, Traffic, VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::{Command, Event, InputSeq, Origin, PlayerId, Scope, Tick, Touch, ViewTime};
@@ -45,6 +45,7 @@ rows! {
     Traffic: Traffic;
     Marks: Mark;
     Names: Name;
+    Timeouts: Timeout;
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use super::echo::Context;
 use super::rows::{self, OutcomeRow, Row, Stored, VersionRow};
 use crate::replay::table::{Key, Table, TableWriter};
 use crate::replay::{
-    Chunk, Header, Heard, Mode, Name, Outcome, Queues, Record, Screen, Snapshot, Version,
+    Change, Chunk, Header, Heard, Mode, Name, Outcome, Queues, Record, Screen, Snapshot, Version,
 };
 use crate::schema::{Flat, Run, Schema, SchemaError};
 use crate::sim::{Command, Event, Scope, Tick};
@@ -94,6 +94,8 @@ pub(in crate::replay) struct Encoder {
     /// The last outcome's state, whole and as stored.
     last: (Flat, Flat),
     screen: Flat,
+    /// The last state that was not the expected one.
+    change: Flat,
     event_words: Vec<i64>,
     /// On a peer, by tick, the steps that may be run again with the same result.
     repeatable: Vec<Repeatable>,
@@ -112,6 +114,7 @@ impl Encoder {
             is_in_step: false,
             last: Default::default(),
             screen: Flat::default(),
+            change: Flat::default(),
             event_words: Vec::new(),
             repeatable: vec![
                 Repeatable::default();
@@ -133,6 +136,7 @@ impl Encoder {
         chunk.rewinds.iter().try_for_each(|rewind| this.tables.put_row(rewind))?;
         chunk.traffic.iter().try_for_each(|traffic| this.tables.put_row(traffic))?;
         chunk.marks.iter().try_for_each(|mark| this.tables.put_row(mark))?;
+        chunk.timeouts.iter().try_for_each(|timeout| this.tables.put_row(timeout))?;
         chunk.names.iter().try_for_each(|name| this.name(name))?;
         Ok(this)
     }
@@ -156,12 +160,30 @@ impl Encoder {
             Record::Rewind(rewind) => self.tables.put_row(rewind),
             Record::Traffic(traffic) => self.tables.put_row(traffic),
             Record::Mark(mark) => self.tables.put_row(mark),
+            Record::Timeout(timeout) => self.tables.put_row(timeout),
             Record::Name(name) => self.name(name),
+            Record::Gap(_) | Record::Revision(_) | Record::Flush => Ok(()),
         }
     }
 
-    pub(in crate::replay) fn has_snapshots(&self) -> bool {
-        !self.snapshots.is_empty()
+    /// Goes on with schemas that read the words so far as they are.
+    pub(in crate::replay) fn revise(&mut self, header: &Header) {
+        self.state = header.state.clone();
+    }
+
+    /// Names the revision of the schemas that the chunk is to be read by.
+    pub(in crate::replay) fn revision(&mut self, number: u32) {
+        if number > 0 {
+            self.tables.put(Kind::Revision, 0, |row| row.push(number.into()));
+        }
+    }
+
+    pub(in crate::replay) fn last_tick(&self) -> Tick {
+        self.ticks.map_or(Tick(0), |(_, last)| last)
+    }
+
+    pub(in crate::replay) fn last_snapshot(&self) -> Option<Tick> {
+        self.snapshots.last().map(|snapshot| snapshot.tick)
     }
 
     pub(in crate::replay) fn screens(&self) -> u32 {
@@ -208,8 +230,22 @@ impl Encoder {
             let slot = command.player.slot();
             self.tables.put(Kind::Commands, slot, |row| rows::put_command(command, row));
         }
+        self.start(position, version);
         self.is_in_step = true;
         version.outcome.iter().try_for_each(|outcome| self.outcome(outcome))
+    }
+
+    fn start(&mut self, position: u32, version: &Version) {
+        if version.is_start_seen || !version.changes.is_empty() {
+            self.tables.put(Kind::Starts, 0, |row| {
+                row.extend([position.into(), i64::from(version.is_start_seen)]);
+                row.extend(version.changes.iter().map(|change| change.kind as i64));
+            });
+        }
+        for Change { state, .. } in &version.changes {
+            self.tables.put_aligned(Kind::StartStates, &self.state, state, self.change.words());
+            self.change = state.clone();
+        }
     }
 
     fn outcome(&mut self, outcome: &Outcome) -> Done {

@@ -1,0 +1,214 @@
+//! Turns a machine's steps and rollbacks into versions, each of which names what it started from.
+//!
+//! This is the one place where a step is recorded. The journal also remembers what the last ticks
+//! gave, so that it can tell when a state that it is shown is not the one that it should be.
+
+use std::collections::BTreeMap;
+
+use super::MAX_ROLLBACK;
+use crate::replay::{
+    Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId,
+};
+use crate::schema::{Flat, Schema, SchemaError, Widening};
+use crate::sim::{Commands, Scope, Tick};
+
+/// Beyond the deepest rollback so far, the states of so many more ticks are kept.
+const SPARE_STATES: u32 = 8;
+
+/// Where the state of a tick came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Source {
+    #[default]
+    Unknown,
+    Snapshot,
+    Step(VersionId),
+}
+
+/// The latest that is known of one tick.
+#[derive(Clone, Default)]
+struct Entry {
+    source: Source,
+    /// Let go once no rollback is likely to reach it. That costs space in the file, never truth:
+    /// a restored state that cannot be checked here is recorded, and the reader checks it.
+    state: Option<Flat>,
+    changes: Vec<Change>,
+}
+
+pub(crate) struct Journal {
+    /// The tick of the game's present state, or of the one that the running step will give.
+    tick: Tick,
+    furthest: Tick,
+    next_id: VersionId,
+    /// The present state. It parts from its tick's entry when a load gives something else.
+    present: Entry,
+    is_present_seen: bool,
+    is_in_step: bool,
+    history: BTreeMap<Tick, Entry>,
+    /// For how many ticks back the states are kept.
+    depth: u32,
+}
+
+impl Journal {
+    pub(crate) fn new(peer: Peer) -> Self {
+        let (tick, furthest, present, is_present_seen, is_in_step, history, depth) =
+            Default::default();
+        // A server's versions then have the numbers of their ticks.
+        let next_id = VersionId(matches!(peer, Peer::Server | Peer::Client(_)).into());
+        Self { tick, furthest, next_id, present, is_present_seen, is_in_step, history, depth }
+    }
+
+    pub(crate) fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The id that the next step will get.
+    pub(crate) fn next_id(&self) -> VersionId {
+        self.next_id
+    }
+
+    /// The latest tick that was ever reached.
+    pub(super) fn furthest(&self) -> Tick {
+        self.furthest
+    }
+
+    pub(super) fn is_in_step(&self) -> bool {
+        self.is_in_step
+    }
+
+    /// The latest version of `tick`, and its state if that is still kept.
+    pub(super) fn version_of(&self, tick: Tick) -> Option<(VersionId, Option<&Flat>)> {
+        let Entry { source: Source::Step(id), state, .. } = self.history.get(&tick)? else {
+            return None;
+        };
+        Some((*id, state.as_ref()))
+    }
+
+    /// The states of the last `ticks` ticks may be wanted again.
+    pub(super) fn keep(&mut self, ticks: u32) {
+        self.depth = self.depth.max(ticks.saturating_add(SPARE_STATES));
+    }
+
+    /// Records a state that the machine did not compute. It goes on from its own.
+    pub(crate) fn receive(tick: Tick, state: Flat, out: &mut dyn Recorder) {
+        out.record(Record::Snapshot(Snapshot { tick, state }));
+    }
+
+    /// The game goes on from the snapshot of `tick`, which has been received.
+    pub(crate) fn rebase(&mut self, tick: Tick, state: &Flat) {
+        self.present =
+            Entry { source: Source::Snapshot, state: Some(state.clone()), changes: Vec::new() };
+        (self.tick, self.is_present_seen) = (tick, false);
+        self.remember();
+    }
+
+    /// Records a state that the machine did not compute, and goes on from it.
+    pub(crate) fn start(&mut self, tick: Tick, state: Flat, out: &mut dyn Recorder) {
+        self.rebase(tick, &state);
+        Self::receive(tick, state, out);
+    }
+
+    /// The game goes on from its state of `tick`.
+    pub(crate) fn jump(&mut self, tick: Tick) {
+        if tick < self.tick {
+            self.keep(self.tick.since(tick));
+        }
+        self.present = self.history.get(&tick).cloned().unwrap_or_default();
+        (self.tick, self.furthest, self.is_present_seen) = (tick, self.furthest.max(tick), false);
+    }
+
+    /// This is the present state, as a load has just given it.
+    pub(crate) fn loaded(&mut self, schema: &Schema, state: Flat, out: &mut dyn Recorder) {
+        let Entry { source, state: result, changes } = &mut self.present;
+        // The save may have been made before or after any change that was seen on this tick.
+        match changes.iter().rposition(|change| schema.agree(&change.state, &state)) {
+            _ if *source == Source::Unknown => self.start(self.tick, state, out),
+            Some(saved) => changes.truncate(saved + 1),
+            None if result.as_ref().is_some_and(|saved| schema.agree(saved, &state)) => {
+                changes.clear()
+            }
+            None => note(changes, Change { kind: ChangeKind::Restore, state }),
+        }
+        self.is_present_seen = true;
+    }
+
+    /// This is the present state, as seen between two steps.
+    pub(super) fn seen(&mut self, schema: &Schema, state: Flat, out: &mut dyn Recorder) {
+        let Entry { source, state: result, changes } = &mut self.present;
+        let expected = changes.last().map(|change| &change.state).or(result.as_ref());
+        if *source == Source::Unknown {
+            self.start(self.tick, state, out);
+        } else if !expected.is_some_and(|expected| schema.agree(expected, &state)) {
+            note(changes, Change { kind: ChangeKind::Outside, state });
+            self.remember();
+        }
+        self.is_present_seen = true;
+    }
+
+    /// Records that the next tick is about to run, over the whole state.
+    pub(crate) fn begin(&mut self, commands: Commands<Flat>, out: &mut dyn Recorder) {
+        let snapshot = (self.present.source == Source::Snapshot).then_some(self.tick);
+        self.begin_within(Scope::All, snapshot, commands, out);
+    }
+
+    /// The same for a step that simulates only `scope`, and takes the rest from a snapshot.
+    pub(crate) fn begin_within(
+        &mut self,
+        scope: Scope,
+        snapshot: Option<Tick>,
+        commands: Commands<Flat>,
+        out: &mut dyn Recorder,
+    ) {
+        let (id, tick) = (self.next_id, self.tick + 1);
+        let next = Entry { source: Source::Step(id), ..Entry::default() };
+        let Entry { source, changes, .. } = std::mem::replace(&mut self.present, next);
+        let parent = if let Source::Step(parent) = source { Some(parent) } else { None };
+        let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
+        (self.next_id, self.tick, self.is_in_step) = (VersionId(id.0 + 1), tick, true);
+        out.record(Record::Begin(Version {
+            id,
+            tick,
+            parent,
+            snapshot,
+            scope,
+            commands,
+            outcome,
+            is_start_seen,
+            changes,
+        }));
+    }
+
+    /// Records what that step gave.
+    pub(crate) fn end(&mut self, outcome: Outcome, out: &mut dyn Recorder) {
+        (self.present.state, self.is_in_step) = (Some(outcome.state.clone()), false);
+        self.remember();
+        out.record(Record::Outcome(outcome));
+    }
+
+    fn remember(&mut self) {
+        self.history.insert(self.tick, self.present.clone());
+        self.furthest = self.furthest.max(self.tick);
+        let older = self.history.range_mut(..self.furthest - self.depth).rev();
+        older.map_while(|(_, entry)| entry.state.take()).for_each(drop);
+        let oldest = self.furthest - MAX_ROLLBACK;
+        while self.history.first_key_value().is_some_and(|(tick, _)| *tick < oldest) {
+            self.history.pop_first();
+        }
+    }
+
+    /// The schema of states has grown.
+    pub(super) fn widen(&mut self, widening: &Widening) -> Result<(), SchemaError> {
+        for Entry { state, changes, .. } in self.history.values_mut().chain([&mut self.present]) {
+            let mut states =
+                state.iter_mut().chain(changes.iter_mut().map(|change| &mut change.state));
+            states.try_for_each(|state| widening.apply(state))?;
+        }
+        Ok(())
+    }
+}
+
+fn note(changes: &mut Vec<Change>, change: Change) {
+    if changes.len() == Change::MAX {
+        changes.remove(1);
+    }
+    changes.push(change);
+}

@@ -1,0 +1,233 @@
+//! What a recording is of, and where it goes.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::Serialize;
+
+use super::output::{LazyFile, Output};
+use super::{RecordError, Recorder};
+use crate::replay::{BackgroundWriter, EXTENSION, Header, MatchId, Name, Peer, Writer};
+use crate::scene::Scene;
+use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
+use crate::sim::PlayerId;
+
+/// The settings of one machine's recording. [`create`](Self::create), [`write_to`](Self::write_to)
+/// and [`in_memory`](Self::in_memory) start it.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Recording {
+    game: String,
+    match_id: MatchId,
+    peer: Peer,
+    tick_rate: u32,
+    simulation_version: u32,
+    build: Option<String>,
+    rules: Option<Result<(Schema, Flat), SchemaError>>,
+    names: Vec<Name>,
+    hints: Hints,
+    scene: Option<Scene>,
+    kept_seconds: Option<u32>,
+    waits: bool,
+    imported: bool,
+}
+
+/// A recording whose settings and first state have proved usable.
+pub(super) struct Checked {
+    pub(super) header: Header,
+    pub(super) states: Learner,
+    pub(super) inputs: Learner,
+    pub(super) first: Flat,
+    pub(super) names: Vec<Name>,
+}
+
+impl Recording {
+    /// The recording of the peer that plays the player in slot `handle`, at 60 ticks a second.
+    ///
+    /// `match_id` is any number that the machines of this match share and those of
+    /// other matches do not, such as the lobby's id or the seed.
+    pub fn new(game: &str, match_id: u64, handle: u8) -> Self {
+        Self {
+            game: game.to_owned(),
+            match_id: MatchId(match_id),
+            peer: Peer::P2p(handle),
+            tick_rate: 60,
+            simulation_version: 0,
+            build: None,
+            rules: None,
+            names: Vec::new(),
+            hints: Hints::new(),
+            scene: None,
+            kept_seconds: None,
+            waits: true,
+            imported: false,
+        }
+    }
+
+    /// The recording of the spectator with this `number`, among peers.
+    pub fn spectator(game: &str, match_id: u64, number: u8) -> Self {
+        Self { peer: Peer::Spectator(number), ..Self::new(game, match_id, 0) }
+    }
+
+    /// The recording of an authoritative server.
+    pub fn server(game: &str, match_id: u64) -> Self {
+        Self { peer: Peer::Server, ..Self::new(game, match_id, 0) }
+    }
+
+    /// The recording of the server's client that plays the player in `slot`.
+    pub fn client(game: &str, match_id: u64, slot: u8) -> Self {
+        Self { peer: Peer::Client(PlayerId::new(slot)), ..Self::new(game, match_id, 0) }
+    }
+
+    /// Ticks a second, from 1 to 1,000.
+    pub fn tick_rate(self, tick_rate: u32) -> Self {
+        Self { tick_rate, ..self }
+    }
+
+    /// Names this build of the game, such as by its commit, in at most 256 bytes.
+    /// A desync between two builds is then put down to that.
+    pub fn build_id(self, id: &str) -> Self {
+        Self { build: Some(id.to_owned()), ..self }
+    }
+
+    /// A number that the game raises whenever a step's result changes. By default it is 0.
+    pub fn simulation_version(self, simulation_version: u32) -> Self {
+        Self { simulation_version, ..self }
+    }
+
+    /// What the step reads that never changes during the match: settings, the map, mods.
+    pub fn rules(self, rules: &(impl Serialize + ?Sized)) -> Self {
+        let mut learner = Learner::new(Hints::new());
+        let rules = learner.flatten(rules).map(|flat| (learner.schema().clone(), flat));
+        Self { rules: Some(rules), ..self }
+    }
+
+    /// What the player in `slot` is called. It is cut to 64 bytes.
+    pub fn player_name(mut self, slot: u8, name: &str) -> Self {
+        self.names.push(Name::new(PlayerId::new(slot), name));
+        self
+    }
+
+    /// What serde cannot say about the state, such as which field is an item's id, or is cosmetic.
+    pub fn hints(self, hints: Hints) -> Self {
+        Self { hints, ..self }
+    }
+
+    /// How the viewer draws a state.
+    pub fn scene(self, scene: Scene) -> Self {
+        Self { scene: Some(scene), ..self }
+    }
+
+    /// Makes it a flight recorder, which keeps the last `seconds`, from 1 to 3,600, in memory.
+    ///
+    /// Nothing is written until a [mark](Recorder::mark), a [desync](Recorder::desync), a
+    /// [flush](Recorder::flush), an error or a panic. Each of those adds what is kept to the replay.
+    pub fn keep_last(self, seconds: u32) -> Self {
+        Self { kept_seconds: Some(seconds), ..self }
+    }
+
+    /// Drops ticks, and marks the gap, when the output is 64 MiB behind. By default the game waits.
+    pub fn gap_when_behind(self) -> Self {
+        Self { waits: false, ..self }
+    }
+
+    /// Says that the states come from a log, and not from the running game. No date or platform
+    /// is noted, and nothing is concluded from how a tick ran before its last time.
+    pub fn from_log(self) -> Self {
+        Self { imported: true, ..self }
+    }
+
+    /// Starts with `state` as that of tick 0, in a new file in `folder` that is named after the
+    /// machine, such as `peer0.retick`. Another thread compresses and writes it.
+    ///
+    /// # Errors
+    /// If the file exists or cannot be made, a setting is out of range, a hint is wrong, or the
+    /// state or the rules cannot be serialised.
+    pub fn create(
+        self,
+        folder: impl AsRef<Path>,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<Recorder, RecordError> {
+        let checked = self.check(state)?;
+        let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
+        let file = LazyFile::new(path.clone()).and_then(|mut file| {
+            self.kept_seconds.is_none().then(|| file.open().map(drop)).transpose()?;
+            Ok(file)
+        });
+        let file = file.map_err(|error| RecordError::Write { path: Some(path.clone()), error })?;
+        self.spawn(checked, file, Some(path))
+    }
+
+    /// Starts as [`create`](Self::create) does, with `out` in place of a file.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn write_to(
+        self,
+        out: impl Write + Send + 'static,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<Recorder, RecordError> {
+        self.spawn(self.check(state)?, out, None)
+    }
+
+    /// Starts with no thread, file or clock. [`Recorder::take_bytes`] hands out the replay as it
+    /// grows, and [`Recorder::into_bytes`] the rest.
+    ///
+    /// # Errors
+    /// If a setting is out of range, a hint is wrong, or the state or the rules cannot be serialised.
+    pub fn in_memory(self, state: &(impl Serialize + ?Sized)) -> Result<Recorder, RecordError> {
+        let checked = self.check(state)?;
+        let writer = match self.kept_seconds {
+            Some(seconds) => Writer::keeping_last(seconds, Vec::new(), checked.header.clone()),
+            None => Writer::new(Vec::new(), checked.header.clone()),
+        };
+        Ok(Recorder::new(checked, Output::Memory(Box::new(writer.map_err(refused(None))?))))
+    }
+
+    fn spawn(
+        &self,
+        checked: Checked,
+        out: impl Write + Send + 'static,
+        path: Option<PathBuf>,
+    ) -> Result<Recorder, RecordError> {
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
+        let header =
+            Header { started: since_1970.map(|time| time.as_secs()), ..checked.header.clone() };
+        let writer = match self.kept_seconds {
+            Some(seconds) => BackgroundWriter::keeping_last(seconds, out, header),
+            None => BackgroundWriter::new(out, header),
+        };
+        let writer = writer.map_err(refused(path.clone()))?;
+        let writer = if self.waits { writer.waiting() } else { writer };
+        Ok(Recorder::new(checked, Output::Thread(writer, path)))
+    }
+
+    fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Checked, RecordError> {
+        let (mut states, inputs) = (Learner::new(self.hints.clone()), Learner::new(Hints::new()));
+        let first = states.flatten(state)?;
+        states.wrong_hint().cloned().map_or(Ok(()), Err)?;
+        let schemas =
+            [states.schema().clone(), inputs.schema().clone(), Schema::of::<()>(&Hints::new())?];
+        let mut header = Header {
+            simulation_version: self.simulation_version,
+            build: self.build.clone(),
+            imported: self.imported,
+            scene: self.scene.clone(),
+            rules: self.rules.clone().transpose()?,
+            ..Header::bare(&self.game, (self.match_id, self.peer), self.tick_rate, schemas)
+        };
+        if self.imported {
+            (header.target, header.profile) = (None, None);
+        }
+        header.validate().map_err(RecordError::Setting)?;
+        Ok(Checked { header, states, inputs, first, names: self.names.clone() })
+    }
+}
+
+fn refused(path: Option<PathBuf>) -> impl FnOnce(io::Error) -> RecordError {
+    move |error| match error.kind() {
+        io::ErrorKind::InvalidInput => RecordError::Setting(error.to_string()),
+        _ => RecordError::Write { path, error },
+    }
+}

@@ -1,0 +1,281 @@
+//! What one machine recorded, as it lies in a file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::error::shown;
+use super::file::Source;
+use super::frame::{CHUNK, GAP, HEADER, MAX_TIMELINES, Place, REVISION};
+use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError, Revision, codec};
+use crate::schema::Schema;
+use crate::sim::Tick;
+
+/// How many of a timeline's gap frames are read: the last so many.
+const MAX_GAPS: usize = 4096;
+/// How far back the search for an intact revision goes.
+const MAX_DAMAGED_REVISIONS: usize = 8;
+
+/// What one machine recorded. Clones are cheap, and any thread may read one.
+#[derive(Clone)]
+pub struct Timeline {
+    pub(super) source: Arc<Source>,
+    /// With the schemas by which chunks are handed out.
+    header: Arc<Header>,
+    stored: Arc<Stored>,
+    /// For each chunk, the least tick from it on and the greatest up to it. Both ascend.
+    reach: Arc<[(Tick, Tick)]>,
+    gaps: Arc<[Gap]>,
+    format_version: u16,
+    is_complete: bool,
+}
+
+/// The frames of one timeline.
+pub(super) struct Stored {
+    pub(super) header: Header,
+    pub(super) chunks: Vec<Place>,
+    revisions: Vec<Place>,
+    gaps: Vec<Place>,
+    /// The last revision, and where it is. It serves most chunks.
+    newest: (Option<Place>, Revision),
+}
+
+impl Stored {
+    pub(super) fn open(source: &Source, place: Place) -> Result<Self, ReplayError> {
+        let header: Header = source.json(place, "header")?;
+        let unreadable =
+            |why| source.corrupt(place.offset, format!("the header is unreadable: {why}"));
+        header.validate().map_err(unreadable)?;
+        let (newest, [chunks, revisions, gaps]) =
+            ((None, Revision::first(&header)), Default::default());
+        Ok(Self { header, chunks, revisions, gaps, newest })
+    }
+
+    pub(super) fn add(&mut self, place: Place) {
+        match place.kind {
+            CHUNK => self.chunks.push(place),
+            REVISION => self.revisions.push(place),
+            GAP => self.gaps.push(place),
+            _ => {}
+        }
+    }
+
+    /// The header with the last schemas that can be read, and the first error among later ones.
+    pub(super) fn grown_header(&mut self, source: &Source) -> (Header, Option<ReplayError>) {
+        let mut error = None;
+        for &place in self.revisions.iter().rev().take(MAX_DAMAGED_REVISIONS) {
+            match source.json(place, "list of fields") {
+                Ok(revision) => {
+                    self.newest = (Some(place), revision);
+                    break;
+                }
+                Err(damage) => _ = error.get_or_insert(damage),
+            }
+        }
+        let Revision { state, input, .. } = self.newest.1.clone();
+        (Header { state, input, ..self.header.clone() }, error)
+    }
+
+    pub(super) fn gaps(&self, source: &Source) -> impl Iterator<Item = Result<Gap, ReplayError>> {
+        self.gaps[self.gaps.len().saturating_sub(MAX_GAPS)..].iter().map(move |&place| {
+            let gap = Gap { peer: self.header.peer, ..source.json(place, "note of a gap")? };
+            let invalid = || source.corrupt(place.offset, "the note of a gap is out of range");
+            Some(gap).filter(Gap::is_valid).ok_or_else(invalid)
+        })
+    }
+
+    /// Reads a chunk, and lays its values out by the schemas of `header`.
+    pub(super) fn chunk(
+        &self,
+        source: &Source,
+        place: Place,
+        header: &Header,
+    ) -> Result<Chunk, ReplayError> {
+        let corrupt = |detail: &str| {
+            let (peer, first, last) = (header.peer, place.first, place.last);
+            source.corrupt(place.offset, format!("{peer}'s ticks {first} to {last}: {detail}"))
+        };
+        let bytes = source.frame(place).map_err(|error| match error.problem() {
+            Problem::Corrupt { detail, .. } => corrupt(detail),
+            _ => error,
+        })?;
+        let before = self.revisions.partition_point(|revision| revision.offset < place.offset);
+        let revision = match before.checked_sub(1).map(|last| self.revisions[last]) {
+            newest if newest == self.newest.0 => self.newest.1.clone(),
+            Some(older) => source.json(older, "list of fields")?,
+            None => Revision::first(&self.header),
+        };
+        let decoded = codec::decode(&revision, &header.event, &bytes);
+        let chunk =
+            decoded.and_then(|mut chunk| revision.widen(&mut chunk, header).map(|()| chunk));
+        let chunk = chunk.map_err(|malformed| corrupt(&malformed.0))?;
+        match chunk.ticks() {
+            Some(ticks) if ticks.start() < &place.first || ticks.end() > &place.last => {
+                Err(corrupt("it holds other ticks"))
+            }
+            _ => Ok(chunk),
+        }
+    }
+}
+
+impl Timeline {
+    pub(super) fn all_in(source: Source) -> Result<Vec<Self>, ReplayError> {
+        let contents = source.contents()?;
+        let mut found: Vec<Stored> = Vec::new();
+        for &place in &contents.places {
+            match (place.kind, usize::from(place.timeline), found.len()) {
+                (HEADER, number, count) if number == count && count < MAX_TIMELINES => {
+                    found.push(Stored::open(&source, place)?);
+                }
+                (CHUNK | REVISION | GAP, number, count) if number < count => {
+                    found[number].add(place)
+                }
+                (HEADER | CHUNK | REVISION | GAP, ..) => {
+                    return Err(source.corrupt(place.offset, "a frame is of no timeline"));
+                }
+                _ => {}
+            }
+        }
+        if found.is_empty() {
+            return Err(source.error(Problem::CutOff));
+        }
+        let source = Arc::new(source);
+        let timeline = |(number, mut stored): (u16, Stored)| {
+            let (header, damage) = stored.grown_header(&source);
+            let mut gaps =
+                damage.map_or_else(|| stored.gaps(&source).collect::<Result<Vec<_>, _>>(), Err)?;
+            let amiss = contents.amiss.iter().filter(|(place, _)| place.timeline == number);
+            gaps.extend(amiss.take(MAX_GAPS).map(|(place, what)| {
+                Gap::new(header.peer, place.first..=place.last, Loss::Damaged).because(what)
+            }));
+            let reach = reach(&stored.chunks);
+            if !contents.is_complete && !gaps.iter().any(Gap::is_final) {
+                let next = reach.last().map_or(Tick(0), |&(_, last)| last) + 1;
+                gaps.push(Gap::new(header.peer, next..=next, Loss::CutOff));
+            }
+            // A recorder that has failed says so again when it knows how long the match went on.
+            let gaps: BTreeMap<_, _> =
+                gaps.into_iter().map(|gap| ((gap.from, gap.why), gap)).collect();
+            Ok(Self {
+                source: source.clone(),
+                header: Arc::new(header),
+                stored: Arc::new(stored),
+                reach: reach.into(),
+                gaps: gaps.into_values().collect(),
+                format_version: contents.format_version,
+                is_complete: contents.is_complete,
+            })
+        };
+        (0..).zip(found).map(timeline).collect()
+    }
+
+    /// Hands its chunks out by these schemas, which must hold all of its values.
+    pub(super) fn lay_out(&mut self, state: Schema, input: Schema) {
+        if !state.is(&self.header.state) || !input.is(&self.header.input) {
+            self.header = Arc::new(Header { state, input, ..(*self.header).clone() });
+        }
+    }
+
+    /// What the machine said before its ticks. Learnt schemas are those of the whole match.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The machine.
+    pub fn peer(&self) -> Peer {
+        self.header.peer
+    }
+
+    /// The file that holds it, perhaps with others.
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// The size of that file in bytes.
+    pub fn file_bytes(&self) -> u64 {
+        self.source.len
+    }
+
+    /// The format of that file.
+    pub fn format_version(&self) -> u16 {
+        self.format_version
+    }
+
+    /// Whether the file was finished. If not, it is cut off or still being written.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// What the file shows to be missing without a chunk being read, in the order of the ticks.
+    pub(crate) fn stated_gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// A sentence that says so, if the file is cut off or an error ended its recording.
+    pub fn warning(&self) -> Option<String> {
+        let (path, peer) = (shown(self.path()), self.peer());
+        if let Some(failure) = self.gaps.iter().find(|gap| gap.why == Loss::RecorderFailed) {
+            return Some(format!("{path}: {failure}"));
+        }
+        (!self.is_complete).then(|| match self.ticks() {
+            Some(ticks) => {
+                format!("{path}: the file is cut off; {peer} is read up to tick {}", ticks.end())
+            }
+            None => format!("{path}: the file is cut off before {peer}'s first tick"),
+        })
+    }
+
+    /// From the earliest to the latest tick that a record is about.
+    pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
+        Some(self.reach.first()?.0..=self.reach.last()?.1)
+    }
+
+    /// The ticks of each chunk, in the order of recording. Neighbours may overlap.
+    pub fn chunk_ticks(&self) -> impl ExactSizeIterator<Item = RangeInclusive<Tick>> {
+        self.stored.chunks.iter().map(|place| place.first..=place.last)
+    }
+
+    /// The positions of the chunks that have records about any of `ticks`.
+    pub fn chunks_within(&self, ticks: RangeInclusive<Tick>) -> impl Iterator<Item = usize> {
+        let ((from, to), chunks) = (ticks.into_inner(), &self.stored.chunks);
+        let start = self.reach.partition_point(|&(_, greatest)| greatest < from);
+        let end = self.reach.partition_point(|&(least, _)| least <= to);
+        (start..end).filter(move |&i| chunks[i].first <= to && from <= chunks[i].last)
+    }
+
+    /// Reads the chunk at `position`. Past the last, that is an empty one.
+    ///
+    /// # Errors
+    /// If it is corrupt, or the file cannot be read.
+    pub fn chunk(&self, position: usize) -> Result<Chunk, ReplayError> {
+        let read = |&place| self.stored.chunk(&self.source, place, &self.header);
+        self.stored.chunks.get(position).map_or_else(|| Ok(Chunk::default()), read)
+    }
+
+    /// Reads every chunk in turn.
+    pub fn chunks(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
+        (0..self.stored.chunks.len()).map(|position| self.chunk(position))
+    }
+
+    pub(crate) fn unusable(&self, why: impl Into<String>) -> ReplayError {
+        self.source.error(Problem::Unusable(why.into()))
+    }
+}
+
+fn reach(chunks: &[Place]) -> Vec<(Tick, Tick)> {
+    let mut reach: Vec<_> = chunks.iter().map(|place| (place.first, place.last)).collect();
+    for later in 1..reach.len() {
+        let earlier = reach.len() - 1 - later;
+        reach[later].1 = reach[later].1.max(reach[later - 1].1);
+        reach[earlier].0 = reach[earlier].0.min(reach[earlier + 1].0);
+    }
+    reach
+}
+
+impl fmt::Debug for Timeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Timeline({} in {}, {:?})", self.peer(), shown(self.path()), self.ticks())
+    }
+}
