@@ -1,9 +1,7 @@
 //! Formats sizes, times, paths and commands for people to read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use retick::Tick;
-use retick::replay::Peer;
 use retick::schema::printable;
 use time::UtcDateTime;
 
@@ -49,20 +47,6 @@ pub(crate) fn file_stem(text: &str) -> String {
     }
 }
 
-/// The command that opens `paths` at a place, quoted for a POSIX shell.
-pub(crate) fn view_command(paths: &[PathBuf], (peer, tick): (Peer, Tick)) -> String {
-    let quote = |file: &PathBuf| {
-        let text = path(file);
-        let text = if text.starts_with('-') { format!("./{text}") } else { text };
-        match text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-            true => text,
-            false => format!("'{}'", text.replace('\'', r"'\''")),
-        }
-    };
-    let paths: Vec<_> = paths.iter().map(quote).collect();
-    format!("retick view {} --tick {tick} --peer {peer}", paths.join(" "))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -80,11 +64,5 @@ mod tests {
         assert_eq!(file_stem("../../etc/\u{1b}[2Jpasswd"), "etc---2Jpasswd");
         assert_eq!(file_stem("игра"), "игра");
         assert_eq!(file_stem(".."), "match");
-    }
-
-    #[test]
-    fn commands_quote_what_a_shell_would_split() {
-        let command = view_command(&["it's here".into(), "-x".into()], (Peer::Server, Tick(7)));
-        assert_eq!(command, r"retick view 'it'\''s here' ./-x --tick 7 --peer server");
     }
 }

@@ -1,15 +1,18 @@
 //! Why one step gave different results on a client and on the server.
 //!
 //! Every entity that differs needs an excuse of its own, from the records of that
-//! very tick. An excuse that covered everything would hide real bugs.
+//! very tick. An excuse that covered everything would hide real bugs. So would a
+//! touch with something that both sides had equal, which therefore excuses nothing.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::Cause;
+use super::advice::Party;
 use super::inputs::carried;
 use crate::replay::Version;
-use crate::schema::{Flat, Schema};
-use crate::sim::{Command, Entity, InputSeq, Origin, PlayerId, Tick, Touch};
+use crate::schema::{Flat, Schema, Value, printable};
+use crate::sim::{Command, Entity, InputSeq, Origin, PlayerId, Scope, Tick, Touch};
 
 /// A cause, the tick on which it struck, and what the records show.
 #[derive(Clone, Debug)]
@@ -17,6 +20,13 @@ pub(super) struct Excuse {
     pub(super) cause: Cause,
     pub(super) tick: Tick,
     pub(super) evidence: String,
+    pub(super) with: Option<Party>,
+}
+
+impl Excuse {
+    pub(super) fn new(cause: Cause, tick: Tick, evidence: String) -> Self {
+        Self { cause, tick, evidence, with: None }
+    }
 }
 
 /// How the server departed from one input a tick, if it did. `before` is the last that it had used.
@@ -61,10 +71,10 @@ pub(super) fn own_anomaly(
             _ => return None,
         },
     };
-    Some(Excuse { cause, tick: server.tick, evidence })
+    Some(Excuse::new(cause, server.tick, evidence))
 }
 
-/// One tick as a client predicted it and as the server ran it, from equal starts.
+/// One tick as a client predicted it and as the server ran it.
 pub(super) struct StepPair<'a> {
     pub(super) schema: &'a Schema,
     pub(super) events: &'a Schema,
@@ -73,8 +83,11 @@ pub(super) struct StepPair<'a> {
     pub(super) server: &'a Version,
     /// The server's steps after the client's snapshot and before this one.
     pub(super) unseen: &'a [&'a Version],
-    /// The entities that the client began with.
-    pub(super) start: &'a Flat,
+    /// What the server began with, and the client.
+    pub(super) starts: [&'a Flat; 2],
+    /// The predicted entities in which those differ.
+    pub(super) stale: Vec<Entity>,
+    pub(super) have_equal_rules: bool,
 }
 
 /// Two entities that affected each other, and the event that says so, if it is one.
@@ -90,60 +103,129 @@ fn ties(version: &Version) -> impl Iterator<Item = Tie<'_>> {
 }
 
 impl<'a> StepPair<'a> {
-    /// Whether the server applied just the input that the client did.
-    pub(super) fn has_equal_own_commands(&self) -> bool {
+    /// Whether the server applied just the input of `me` that the client did.
+    pub(super) fn have_equal_commands(
+        me: PlayerId,
+        client: &'a Version,
+        server: &'a Version,
+    ) -> bool {
         let key = |command: &'a Command<Flat>| (command.seq, command.origin, &command.input);
-        self.client.commands.of(self.me).map(key).eq(self.server.commands.of(self.me).map(key))
+        client.commands.of(me).map(key).eq(server.commands.of(me).map(key))
     }
 
     /// The excuse for the entities that differ, or those of them that have none.
     pub(super) fn excuse(&self, differing: &[Entity]) -> Result<Excuse, Vec<Entity>> {
+        let stale = self.stale.first().map(|&entity| self.as_stale(entity));
+        // Any entity may read the world, and only a change of it need be reported.
+        let is_all_stale =
+            self.stale.contains(&Entity::World) || differing.iter().all(|e| self.stale.contains(e));
+        if let Some(stale) = stale.clone().filter(|_| is_all_stale) {
+            return Ok(stale);
+        }
         let ties = self.ties(differing);
         let excuses: Vec<_> =
             differing.iter().map(|&entity| self.excuse_for(entity, &ties)).collect();
         // Scores and such follow from what entities do, and games need not say how.
-        let has_any = excuses.iter().any(Option::is_some);
+        let has_any = stale.is_some() || excuses.iter().any(Option::is_some);
         let unexcused = differing.iter().zip(&excuses).filter(|(_, excuse)| excuse.is_none());
         let unexcused = unexcused.map(|(&entity, _)| entity);
         let unexcused: Vec<_> = unexcused.filter(|&e| !(has_any && e == Entity::World)).collect();
-        match excuses.into_iter().flatten().min_by_key(|(cause, _)| *cause) {
-            Some((cause, evidence)) if unexcused.is_empty() => {
-                Ok(Excuse { cause, tick: self.server.tick, evidence })
-            }
+        match stale.or_else(|| excuses.into_iter().flatten().min_by_key(|excuse| excuse.cause)) {
+            Some(excuse) if unexcused.is_empty() => Ok(excuse),
             _ => Err(unexcused),
         }
     }
 
+    /// Whether the client could not know what `entity` would do on this tick.
+    pub(super) fn is_unforeseen(&self, entity: Entity) -> bool {
+        !self.client.scope.contains(entity)
+            || self.stale.contains(&entity)
+            || entity.owner().is_some_and(|owner| owner != self.me && self.is_misguessed(owner))
+    }
+
+    fn as_stale(&self, entity: Entity) -> Excuse {
+        let (name, base) =
+            (self.schema.entity_name(entity), self.client.snapshot.unwrap_or_default());
+        let evidence =
+            format!("it took {name} from the snapshot of tick {base}, and that had changed since");
+        Excuse {
+            with: Some(Party::of(self.schema, entity)),
+            ..Excuse::new(Cause::StaleState, self.server.tick, evidence)
+        }
+    }
+
     fn ties(&self, differing: &[Entity]) -> Vec<Tie<'a>> {
-        let mut found: Vec<_> = ties(self.server).chain(ties(self.client)).collect();
+        let [server_start, start] = self.starts;
+        let existing: BTreeSet<_> =
+            self.schema.entities(start).into_iter().map(|(entity, _)| entity).collect();
+        // These are wrong on the client at some moment of the step.
+        let unequal = LazyCell::new(|| {
+            let states = [Some(server_start), self.server.state()].into_iter().flatten();
+            states
+                .flat_map(|truth| self.schema.differing(truth, start, &Scope::All))
+                .collect::<BTreeSet<_>>()
+        });
+        let is_innocent = |entity: Entity| match entity {
+            _ if self.client.scope.contains(entity) => false,
+            // Under other rules, a touch that every step makes would hide what they do.
+            Entity::World => !self.have_equal_rules || !unequal.contains(&entity),
+            _ => existing.contains(&entity) && !unequal.contains(&entity),
+        };
+        // A tie on one side alone shows that the client left something out, however equal that was.
+        let [on_server, on_client] =
+            [self.server, self.client].map(|version| ties(version).collect::<Vec<_>>());
+        let is_on = |side: &[Tie<'_>], (one, other, _): &Tie<'_>| {
+            side.iter().any(|tie| (tie.0, tie.1) == (*one, *other))
+        };
+        let is_idle = |tie: &&Tie<'_>| {
+            is_on(&on_client, tie)
+                && is_on(&on_server, tie)
+                && (is_innocent(tie.0) || is_innocent(tie.1))
+        };
+        let mut found: Vec<_> =
+            on_server.iter().chain(&on_client).filter(|tie| !is_idle(tie)).copied().collect();
+
         // The client's world is its snapshot's, so it misses every change since.
         if !self.client.scope.contains(Entity::World) {
             let earlier = self.unseen.iter().flat_map(|version| ties(version));
-            found.extend(
-                earlier.filter(|(one, other, _)| *one == Entity::World || *other == Entity::World),
-            );
+            let earlier =
+                earlier.filter(|(one, other, _)| *one == Entity::World || *other == Entity::World);
+            found.extend(earlier.filter(|_| !is_innocent(Entity::World)));
         }
         // A shot that is fired on this tick depends on all that its owner does.
-        let existing = self.schema.entities(self.start);
-        for &entity in differing.iter().filter(|&&e| existing.iter().all(|(old, _)| *old != e)) {
+        for &entity in differing.iter().filter(|entity| !existing.contains(entity)) {
             found.extend(entity.owner().map(|owner| (entity, owner.into(), None)));
         }
         found
     }
 
-    fn excuse_for(&self, entity: Entity, ties: &[Tie<'_>]) -> Option<(Cause, String)> {
+    fn name(&self, entity: Entity) -> String {
+        match entity {
+            Entity::Shot(shot) => format!("player {}'s shot", shot.owner()),
+            _ => self.schema.entity_name(entity),
+        }
+    }
+
+    fn excuse_for(&self, entity: Entity, ties: &[Tie<'_>]) -> Option<Excuse> {
         let (group, outside) = self.group_of(entity, ties);
-        let name = |entity| self.schema.entity_name(entity);
         let (client, server) = (&self.client.commands, &self.server.commands);
+        let excuse = |cause, with, evidence| {
+            Some(Excuse { with, ..Excuse::new(cause, self.server.tick, evidence) })
+        };
 
         let owners: BTreeSet<_> = group.iter().filter_map(|member| member.owner()).collect();
+        let members = group.iter().copied().chain(owners.iter().map(|&owner| owner.into()));
+        if let Some(stale) = { members }.find(|member| self.stale.contains(member)) {
+            return Some(self.as_stale(stale));
+        }
         if let Some(player) =
             owners.iter().find(|&&player| player != self.me && self.is_misguessed(player))
         {
-            return Some((
+            return excuse(
                 Cause::RemoteInput,
-                format!("the guess at player {player}'s input was wrong"),
-            ));
+                None,
+                format!("it guessed player {player}'s input wrong"),
+            );
         }
         let is_shot =
             |entity: &Entity| matches!(entity, Entity::Shot(shot) if shot.owner() == self.me);
@@ -153,25 +235,22 @@ impl<'a> StepPair<'a> {
             let evidence = format!(
                 "the server tested shots against {tested}, but the screen showed tick {drawn}"
             );
-            return Some((Cause::ViewChanged, evidence));
+            return excuse(Cause::ViewChanged, None, evidence);
         }
         if let Some((inside, outside, event)) = outside {
-            let (inside, outside) = (name(inside), name(outside));
-            let event = event.map_or(String::new(), |what| {
-                format!(" in {:.120}", self.events.value(what).to_string())
-            });
-            return Some((
-                Cause::OutsideEvent,
-                format!("{inside} met {outside}, which is not predicted,{event}")
-                    .trim_end_matches(',')
-                    .to_owned(),
-            ));
+            let event = match event.map(|what| self.events.value(what)) {
+                Some(Value::Variant(name, _)) => format!(" ({:.40})", printable(&name)),
+                _ => String::new(),
+            };
+            let (one, other) = (self.name(inside), self.name(outside));
+            let evidence = format!("{one} met {other}{event}, which the client could not foresee");
+            return excuse(Cause::OutsideEvent, Some(Party::of(self.schema, outside)), evidence);
         }
         let comings = server.joins.iter().map(|player| (player, "joined"));
         let mut comings = comings.chain(server.leaves.iter().map(|player| (player, "left")));
         let (player, did) =
             comings.find(|(p, _)| owners.contains(p) || group.contains(&Entity::World))?;
-        Some((Cause::OutsideEvent, format!("player {player} {did}")))
+        excuse(Cause::OutsideEvent, Some(Party::JoinOrLeave), format!("player {player} {did}"))
     }
 
     /// The predicted entities that `entity` is tied to, directly or through

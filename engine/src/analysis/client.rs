@@ -1,27 +1,44 @@
-//! Sets one client's predictions against the server's steps.
+//! Reads one client's timeline, and gives each of its corrections a cause.
 
 use std::collections::BTreeMap;
 
-use super::cause::{Excuse, StepPair, own_anomaly};
-use super::compare::first_rule_between;
+use super::advice::Remedy;
+use super::cause::Excuse;
 use super::finding::MAX_FIELDS;
 use super::inputs::Counts;
 use super::report::mean;
-use super::{Cause, Correction, Desync, Field, Finding, PeerReport, Track};
-use crate::replay::{Check, Chunk, Header, Peer, ReplayError, Verdict, Version, VersionId};
+use super::stretches::Stretches;
+use super::window::{self, Window};
+use super::{Cause, Correction, Desync, Finding, PeerReport, Track, plain_client};
+use crate::replay::{Check, Chunk, Header, ReplayError, Verdict, Version, VersionId};
 use crate::schema::Flat;
-use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
+use crate::sim::{PlayerId, Scope, Tick};
 
-/// No client predicts further past its snapshot, so no search goes further back.
-const MAX_PREDICTED_SECONDS: u32 = 6;
+/// What came of setting one step of a client against the server's.
+pub(super) enum Judged {
+    Equal,
+    Excused(Excuse),
+    Desync(Box<Desync>),
+    /// The records that would tell are missing.
+    Unknown,
+}
+
+/// The records of a client that a later check may still be about.
+#[derive(Default)]
+pub(super) struct Recent {
+    pub(super) versions: BTreeMap<VersionId, Version>,
+    pub(super) snapshots: BTreeMap<Tick, Flat>,
+    pub(super) last_check: Option<Check>,
+}
 
 pub(super) struct ClientScan<'a> {
     header: &'a Header,
     me: PlayerId,
-    /// The predictions that a later check may still be about.
-    versions: BTreeMap<VersionId, Version>,
-    snapshots: BTreeMap<Tick, Flat>,
-    last_check: Option<Check>,
+    recent: Recent,
+    /// For a client that only records, why each recent version is wrong, if it is.
+    excuses: BTreeMap<VersionId, Excuse>,
+    pub(super) compared: Stretches,
+    pub(super) mispredicted: Stretches,
     corrections: u64,
     rollbacks: u64,
     deepest: u32,
@@ -31,27 +48,17 @@ pub(super) struct ClientScan<'a> {
     pub(super) traffic: Counts,
 }
 
-/// The ticks from one check to the next, on both machines.
-struct Window<'a> {
-    /// Oldest first, and each the parent of the next. The first may lie before the window.
-    chain: Vec<&'a Version>,
-    server: BTreeMap<Tick, Version>,
-    server_header: &'a Header,
-    /// The first tick after the last check, and the last input that the server had used by then.
-    first: Tick,
-    applied: Option<InputSeq>,
-}
-
 impl<'a> ClientScan<'a> {
     pub(super) fn new(header: &'a Header, me: PlayerId) -> Self {
-        let (versions, snapshots, last_check, traffic) = Default::default();
+        let (recent, excuses, compared, mispredicted, traffic) = Default::default();
         let (corrections, rollbacks, deepest, steps, sent, lag_subticks) = Default::default();
         Self {
             header,
             me,
-            versions,
-            snapshots,
-            last_check,
+            recent,
+            excuses,
+            compared,
+            mispredicted,
             corrections,
             rollbacks,
             deepest,
@@ -70,11 +77,17 @@ impl<'a> ClientScan<'a> {
     ) -> Result<(), ReplayError> {
         self.steps += chunk.versions.len() as u64;
         self.sent += chunk.screens.len() as u64;
-        self.snapshots.extend(chunk.snapshots.into_iter().map(|s| (s.tick, s.state)));
-        self.versions.extend(chunk.versions.into_iter().map(|version| (version.id, version)));
+        self.recent.snapshots.extend(chunk.snapshots.into_iter().map(|s| (s.tick, s.state)));
+        for version in chunk.versions {
+            if let Some(server) = server.as_deref_mut().filter(|_| !self.header.is_of_simulation())
+            {
+                self.judge_plain(&version, server, found)?;
+            }
+            self.recent.versions.insert(version.id, version);
+        }
         chunk.traffic.into_iter().for_each(|traffic| self.traffic.add(traffic));
         for screen in &chunk.screens {
-            let drawn = screen.version.map(|id| self.versions.get(&id).map(|v| &v.scope));
+            let drawn = screen.version.map(|id| self.recent.versions.get(&id).map(|v| &v.scope));
             let lag = match drawn {
                 None | Some(Some(Scope::Aim(_))) => {
                     i64::from(screen.tick.0) * 256 - screen.view.subticks()
@@ -88,14 +101,87 @@ impl<'a> ClientScan<'a> {
             if check.verdict != Verdict::Unpredicted {
                 self.examine(&check, server.as_deref_mut(), found)?;
             }
-            self.last_check = Some(check);
+            self.recent.last_check = Some(check);
         }
-        let checked = self.last_check.map_or(Tick(0), |check| check.tick);
-        self.versions.retain(|_, version| version.tick >= checked);
-        let oldest =
-            self.versions.values().filter_map(|version| version.snapshot).fold(checked, Tick::min);
-        self.snapshots = self.snapshots.split_off(&oldest);
+        self.forget();
         Ok(())
+    }
+
+    fn forget(&mut self) {
+        let Recent { versions, snapshots, last_check } = &mut self.recent;
+        // A client that is never sent a state has no checks to go by.
+        let newest = versions.values().next_back().map_or(Tick(0), |version| version.tick);
+        let stale = newest - window::MAX_PREDICTED_SECONDS * self.header.tick_rate;
+        let checked = last_check.map_or(stale, |check| check.tick.max(stale));
+        versions.retain(|_, version| version.tick >= checked);
+        self.excuses.retain(|id, _| versions.contains_key(id));
+        let oldest =
+            versions.values().filter_map(|version| version.snapshot).fold(checked, Tick::min);
+        *snapshots = snapshots.split_off(&oldest);
+    }
+
+    /// Counts a step, and gives the reason why it differs, if the records have one.
+    fn count(
+        &mut self,
+        tick: Tick,
+        judged: Judged,
+        found: &mut dyn FnMut(Finding),
+    ) -> Option<Excuse> {
+        match judged {
+            Judged::Equal => self.compared.add(tick),
+            Judged::Unknown => {}
+            Judged::Excused(excuse) => {
+                self.mispredicted.add(tick);
+                return Some(excuse);
+            }
+            Judged::Desync(desync) => {
+                self.compared.add(tick);
+                let evidence = format!(
+                    "a desync changed {}",
+                    super::prose::field_name(&desync.fields[0].path)
+                );
+                found(Finding::Desync(*desync));
+                return Some(Excuse::new(Cause::Desync, tick, evidence));
+            }
+        }
+        None
+    }
+
+    fn judge_plain(
+        &mut self,
+        version: &Version,
+        server: &mut Track,
+        found: &mut dyn FnMut(Finding),
+    ) -> Result<(), ReplayError> {
+        let given = match version.parent {
+            Some(parent) => self.recent.versions.get(&parent).and_then(Version::state),
+            None => version.snapshot.and_then(|tick| self.recent.snapshots.get(&tick)),
+        };
+        let judged = plain_client::judge(self.header, (version, given), &self.excuses, server)?;
+        let excuse = self.count(version.tick, judged, found);
+        self.excuses.extend(excuse.map(|excuse| (version.id, excuse)));
+        Ok(())
+    }
+
+    /// Judges the ticks up to `check`, and gives the cause of what differs at their end.
+    fn judge_window(
+        &mut self,
+        check: &Check,
+        server: &mut Track,
+        found: &mut dyn FnMut(Finding),
+    ) -> Result<Option<Excuse>, ReplayError> {
+        let timeline = server.timeline().clone();
+        let window =
+            Window::read([timeline.header(), self.header], self.me, &self.recent, check, server)?;
+        let (steps, shift) = (window.judge_steps(), window.shift(check));
+        // The first step of the last run that differs is the one that counts.
+        let mut running = None;
+        for (tick, judged) in steps {
+            let is_equal = matches!(judged, Judged::Equal);
+            let excuse = self.count(tick, judged, found);
+            running = if is_equal { None } else { running.or(Some(excuse)) };
+        }
+        Ok(running.unwrap_or(shift))
     }
 
     fn examine(
@@ -105,12 +191,11 @@ impl<'a> ClientScan<'a> {
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
         let excuse = match server {
-            _ if check.verdict == Verdict::Resync => Some(resync(check)),
-            Some(server) => {
-                let timeline = server.timeline().clone();
-                self.judge(check, &self.window(check, server, timeline.header())?, found)
+            _ if check.verdict == Verdict::Resync => Some(window::resync(check)),
+            Some(server) if self.header.is_of_simulation() => {
+                self.judge_window(check, server, found)?
             }
-            None => None,
+            _ => check.version.and_then(|id| self.excuses.get(&id)).cloned(),
         };
         if !check.verdict.is_correction() {
             return Ok(());
@@ -119,18 +204,16 @@ impl<'a> ClientScan<'a> {
         self.rollbacks += u64::from(check.resimulated > 0);
         self.deepest = self.deepest.max(check.resimulated);
 
-        let predicted = check.version.and_then(|id| self.versions.get(&id));
+        let predicted = check.version.and_then(|id| self.recent.versions.get(&id));
         let compare = |version: &Version| {
-            let truth = self.snapshots.get(&check.tick)?;
+            let truth = self.recent.snapshots.get(&check.tick)?;
             Some(self.header.state.diff_within(truth, version.state()?, &version.scope))
         };
         let mut fields = predicted.and_then(compare).unwrap_or_default();
         fields.truncate(MAX_FIELDS);
-        let Excuse { cause, tick: since, evidence } = excuse.unwrap_or_else(|| Excuse {
-            cause: Cause::Unknown,
-            tick: check.tick,
-            evidence: "the records that would tell why are missing".to_owned(),
-        });
+        let missing = || "the records that would tell why are missing".to_owned();
+        let Excuse { cause, tick: since, evidence, with } =
+            excuse.unwrap_or_else(|| Excuse::new(Cause::Unknown, check.tick, missing()));
         let (peer, Check { tick, version, resimulated, .. }) = (self.header.peer, *check);
         found(Finding::Correction(Correction {
             peer,
@@ -141,175 +224,10 @@ impl<'a> ClientScan<'a> {
             cause,
             evidence,
             fields,
+            remedy: Remedy::of(self.header, cause, with.as_ref()),
+            with,
         }));
         Ok(())
-    }
-
-    fn window<'w>(
-        &'w self,
-        check: &Check,
-        server: &mut Track,
-        server_header: &'w Header,
-    ) -> Result<Window<'w>, ReplayError> {
-        let earliest = check.tick - MAX_PREDICTED_SECONDS * self.header.tick_rate;
-        let last = self.last_check.filter(|last| (earliest..check.tick).contains(&last.tick));
-        let first = last.map_or(earliest, |last| last.tick + 1);
-        let parent = |version: &&Version| {
-            let parent = self.versions.get(&version.parent.filter(|_| version.tick >= first)?);
-            parent.filter(|parent| parent.tick + 1 == version.tick && parent.tick < version.tick)
-        };
-        let predicted = check.version.and_then(|id| self.versions.get(&id));
-        let mut chain: Vec<_> = std::iter::successors(predicted, parent).collect();
-        chain.reverse();
-
-        // A confirmed window is nearly always equal throughout, and needs no more than its own ticks.
-        let base = chain.iter().filter_map(|version| version.snapshot).fold(first - 1, Tick::min);
-        let mut is_equal = check.verdict == Verdict::Confirmed;
-        for version in chain.iter().filter(|version| version.tick >= first) {
-            let states = server.state(version.tick)?.filter(|_| is_equal).zip(version.state());
-            is_equal = states.is_some_and(|(s, c)| {
-                self.header.state.differing(&s, c, &version.scope).is_empty()
-            });
-        }
-        let mut steps = BTreeMap::new();
-        if !is_equal {
-            let ticks = base.max(earliest)..=check.tick;
-            server.find((*ticks.start(), *ticks.end()), |chunk| {
-                let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
-                steps.extend(within.map(|version| (version.tick, version.clone())));
-                None::<()>
-            })?;
-        }
-        Ok(Window {
-            chain,
-            server: steps,
-            server_header,
-            first,
-            applied: last.map(|last| last.applied),
-        })
-    }
-
-    /// Reports each desync in the window, and gives the cause of what differs at its end.
-    fn judge(
-        &self,
-        check: &Check,
-        window: &Window<'_>,
-        found: &mut dyn FnMut(Finding),
-    ) -> Option<Excuse> {
-        let (schema, mut running) = (&self.header.state, None);
-        let mut is_differing = false;
-        for (position, client) in
-            window.chain.iter().enumerate().filter(|(_, v)| v.tick >= window.first)
-        {
-            let states =
-                window.server.get(&client.tick).and_then(Version::state).zip(client.state());
-            let differing =
-                states.map(|(server, own)| schema.differing(server, own, &client.scope));
-            match differing {
-                Some(differing) if differing.is_empty() => (running, is_differing) = (None, false),
-                _ if is_differing => {}
-                Some(differing) => {
-                    let parent = position.checked_sub(1).map(|parent| window.chain[parent]);
-                    (running, is_differing) =
-                        (self.explain_step(window, (parent, client), &differing, found), true);
-                }
-                None => (running, is_differing) = (None, true),
-            }
-        }
-        if is_differing {
-            return running;
-        }
-        // The states agree, or nothing was predicted for this tick: the inputs fell on other ticks.
-        let is_whole =
-            (window.first.0..=check.tick.0).all(|tick| window.server.contains_key(&Tick(tick)));
-        let shift = self.anomaly(window, check.tick, true);
-        shift.or_else(|| (check.version.is_none() && is_whole).then(|| resync(check)))
-    }
-
-    /// The first time in the window, up to `last`, that the server did not apply one input a tick.
-    fn anomaly(&self, window: &Window<'_>, last: Tick, must_shift: bool) -> Option<Excuse> {
-        let mut applied = window.applied;
-        let steps =
-            window.server.values().filter(|step| (window.first..=last).contains(&step.tick));
-        for step in steps {
-            let before = applied;
-            applied = step.commands.of(self.me).next_back().map(|command| command.seq).or(before);
-            let shifts = before.is_none_or(|before| applied != Some(before.next()));
-            let excuse = own_anomaly(self.me, step, before);
-            if excuse.is_some() && (shifts || !must_shift && step.tick == last) {
-                return excuse;
-            }
-        }
-        None
-    }
-
-    /// Explains the first step of a run that differs. `None` if records are missing.
-    fn explain_step(
-        &self,
-        window: &Window<'_>,
-        (parent, client): (Option<&Version>, &Version),
-        differing: &[Entity],
-        found: &mut dyn FnMut(Finding),
-    ) -> Option<Excuse> {
-        let (schema, tick, base) = (&self.header.state, client.tick, client.snapshot?);
-        let server = window.server.get(&tick)?;
-        let start = client.start(schema, parent, self.snapshots.get(&base))?;
-        let unseen: Vec<_> =
-            window.server.range(..tick).map(|(_, v)| v).filter(|v| v.tick > base).collect();
-        let pair = StepPair {
-            schema,
-            events: &self.header.event,
-            me: self.me,
-            client,
-            server,
-            unseen: &unseen,
-            start: &start,
-        };
-
-        let inputs_equal = pair.has_equal_own_commands();
-        if let Some(anomaly) = self.anomaly(window, tick, false).filter(|_| !inputs_equal) {
-            return Some(anomaly);
-        }
-        // Under `aim`, the rest of the player is a premise too.
-        let premises = if let Scope::Aim(me) = client.scope {
-            &Scope::own(me, Vec::new())
-        } else {
-            &client.scope
-        };
-        let stale = schema.differing(window.server.get(&(tick - 1))?.state()?, &start, premises);
-        if let Some(&entity) = stale.first() {
-            let name = schema.entity_name(entity);
-            let evidence =
-                format!("{name} came from the snapshot of tick {base}, and had changed since");
-            return Some(Excuse { cause: Cause::StaleState, tick, evidence });
-        }
-        let unexcused = match pair.excuse(differing) {
-            Ok(excuse) => return Some(excuse),
-            Err(_)
-                if unseen.len() + 1 != tick.since(base) as usize
-                    || window.applied.is_none() && !inputs_equal =>
-            {
-                return None;
-            }
-            Err(unexcused) => unexcused,
-        };
-
-        let differences = schema.diff_within(server.state()?, client.state()?, &client.scope);
-        let fields = differences.into_iter().filter(|field| unexcused.contains(&field.entity));
-        let peers = [Peer::Server, self.header.peer];
-        let fields: Vec<_> =
-            fields.take(MAX_FIELDS).map(|field| Field::between(peers, field)).collect();
-        let evidence = format!("equal premises gave different results in {}", fields.first()?.path);
-        let rule = first_rule_between(window.server_header, self.header);
-        found(Finding::Desync(Desync {
-            tick,
-            fields,
-            inputs_equal,
-            starts_equal: true,
-            odd_one_out: None,
-            rule,
-        }));
-        Some(Excuse { cause: Cause::Desync, tick, evidence })
     }
 
     pub(super) fn report(&self) -> PeerReport {
@@ -319,15 +237,9 @@ impl<'a> ClientScan<'a> {
             report.rollbacks = Some(self.rollbacks);
             report.deepest_rollback = Some(self.deepest);
             report.steps = Some(self.steps);
-            report.inputs.sent = Some(self.sent);
+            report.inputs.sent = self.header.is_of_simulation().then_some(self.sent);
             report.input_lag_ticks = mean(self.lag_subticks, self.sent * 256);
         }
         report
     }
-}
-
-fn resync(check: &Check) -> Excuse {
-    let evidence =
-        "the client had lost step with the server's queue, and started afresh".to_owned();
-    Excuse { cause: Cause::Resync, tick: check.tick, evidence }
 }

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use super::client::ClientScan;
 use super::inputs::Ledgers;
 use super::shots::ShotScan;
-use super::{Observer, PeerReport, Report, Track};
+use super::stretches::{Stretches, length};
+use super::tally::Tally;
+use super::{Census, PeerReport, Track};
 use crate::replay::{Peer, Replay, ReplayError};
-use crate::sim::Tick;
+use crate::sim::{PlayerId, Tick};
 
 pub(super) fn scan(
     replay: &Replay,
-    report: &mut Report,
-    observer: &mut dyn Observer,
+    census: &mut Census,
+    tally: &mut Tally<'_>,
 ) -> Result<(), ReplayError> {
     let mut server = replay.timeline(Peer::Server).map(Track::new);
     let (mut ledgers, mut shots) = (Ledgers::default(), ShotScan::new(replay));
@@ -33,18 +35,20 @@ pub(super) fn scan(
     work.sort_by_key(|&(reached, ..)| reached);
 
     for (done, &(reached, position, timeline)) in work.iter().enumerate() {
-        if !observer.progress(done, work.len()) {
+        if !tally.progress(done, work.len()) {
             break;
         }
-        let mut found = |finding| report.add(finding, observer);
+        let mut found = |finding| tally.add(finding);
         match (timeline.peer(), &mut server) {
             (Peer::Server, Some(server)) => {
                 let chunk = server.chunk(position)?;
+                census.add(Peer::Server, &chunk);
                 ledgers.absorb(&chunk);
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
                 let chunk = timeline.chunk(position)?;
+                census.add(timeline.peer(), &chunk);
                 shots.absorb_client(player, &chunk);
                 if let Some(client) = clients.get_mut(&player) {
                     client.absorb(chunk, server.as_mut(), &mut found)?;
@@ -54,7 +58,9 @@ pub(super) fn scan(
         }
         shots.settle(Some(reached), &ledgers, &mut found);
     }
-    shots.settle(None, &ledgers, &mut |finding| report.add(finding, observer));
+    shots.settle(None, &ledgers, &mut |finding| tally.add(finding));
+    cover(census, &clients, tally);
+    let report = &mut tally.report;
     report.shots = shots.figures();
 
     let mut players: Vec<_> = clients.keys().chain(ledgers.players.keys()).copied().collect();
@@ -76,4 +82,25 @@ pub(super) fn scan(
         report.peers.push(peer);
     }
     Ok(())
+}
+
+/// Counts each tick of each player's stay, as compared or not.
+fn cover(census: &Census, clients: &BTreeMap<PlayerId, ClientScan<'_>>, tally: &mut Tally<'_>) {
+    let (report, nothing) = (&mut tally.report, Stretches::default());
+    report.coverage.gaps = census.gaps();
+    for (player, stay) in census.stays() {
+        let gaps = report
+            .coverage
+            .gaps
+            .iter()
+            .filter(|gap| [Peer::Server, Peer::Client(player)].contains(&gap.peer));
+        let gaps = gaps.map(|gap| gap.from..=gap.to).collect();
+        let (compared, mispredicted) =
+            clients.get(&player).map_or((&nothing, &nothing), |c| (&c.compared, &c.mispredicted));
+        // A tick that was mispredicted may have been run again from the right premises.
+        let only = |ticks| length(&ticks) - compared.count(ticks);
+        report.coverage.compared += compared.count(stay.clone());
+        report.coverage.count_the_rest(stay, compared, &gaps, mispredicted.runs().map(only).sum());
+        compared.runs().for_each(|ticks| report.compared.insert(ticks));
+    }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::finding::MAX_FIELDS;
 use super::{Field, Track};
-use crate::replay::{Header, Mode, Peer, Replay, ReplayError};
-use crate::schema::{Flat, Path, Schema, Value};
+use crate::replay::{Gap, Header, Mode, Peer, Replay, ReplayError, Timeline};
+use crate::schema::{Flat, Path, Schema, Spot, Value, Widening};
 use crate::sim::{Entity, Scope, Tick};
 
 /// What [`compare`] found. It prints for people, and serialises to the JSON of `retick diff`.
@@ -19,6 +20,21 @@ pub struct Comparison {
     pub peers: Vec<Peer>,
     /// Each field that differs, with the values of the machines that simulated it.
     pub fields: Vec<Field>,
+    /// The clients that simulated only a part of the state, and the entities of that part.
+    pub predicted: BTreeMap<Peer, Vec<String>>,
+    /// Whether any two machines simulated the same thing. If not, nothing could be compared.
+    #[serde(rename = "compared")]
+    pub has_overlap: bool,
+    /// The machines that ran ticks before and after this one, or whose records end early, and lack it.
+    pub missing: Vec<Peer>,
+}
+
+/// A differing field, with what groups it with others.
+pub(super) struct Located {
+    pub(super) field: Field,
+    /// Its path with `[]` for every position and key.
+    pub(super) group: Path,
+    pub(super) reordered: bool,
 }
 
 /// Compares each machine's last version of `tick`. Of a client, only what it predicted
@@ -52,28 +68,72 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
             None => format!("no machine {has} tick {tick}{}", range.unwrap_or_default()),
         }));
     }
-    let peers = states.iter().map(|(peer, ..)| *peer).collect();
-    Ok(Comparison { tick, peers, fields: fields_among(&replay.header().state, &states) })
+    let (schema, peers) =
+        (&replay.header().state, states.iter().map(|(peer, ..)| *peer).collect::<Vec<_>>());
+    let parts =
+        states.iter().filter(|(.., scope)| *scope != Scope::All).map(|(peer, state, scope)| {
+            let entities = schema.entities(state).into_iter().map(|(entity, _)| entity);
+            (*peer, entities.filter(|&entity| scope.contains(entity)).collect::<Vec<_>>())
+        });
+    let parts: Vec<_> = parts.collect();
+    let (.., first) = &states[0];
+    let is_shared = |(peer, entities): &(Peer, Vec<Entity>)| {
+        *peer != peers[0] && entities.iter().any(|&e| first.contains(e))
+    };
+    let has_overlap =
+        states[1..].iter().any(|(.., scope)| *scope == Scope::All) || parts.iter().any(is_shared);
+    let names = |entities: Vec<Entity>| {
+        entities.into_iter().map(|entity| schema.entity_name(entity)).collect()
+    };
+    let lacks_it = |timeline: &&Timeline| {
+        let is_lost = |gap: &Gap| gap.from <= tick && (gap.is_final() || tick <= gap.to);
+        !peers.contains(&timeline.peer())
+            && (timeline.stated_gaps().iter().any(is_lost)
+                || timeline.ticks().is_some_and(|t| t.contains(&tick)))
+    };
+    Ok(Comparison {
+        tick,
+        fields: fields_among(schema, &states, &|_| true)
+            .into_iter()
+            .map(|located| located.field)
+            .collect(),
+        predicted: parts.into_iter().map(|(peer, entities)| (peer, names(entities))).collect(),
+        has_overlap,
+        missing: replay.timelines().iter().filter(lacks_it).map(Timeline::peer).collect(),
+        peers,
+    })
 }
 
-/// The fields in which any state differs from the first, within the scopes of both.
-pub(super) fn fields_among(schema: &Schema, states: &[(Peer, Flat, Scope)]) -> Vec<Field> {
+/// The `wanted` fields in which any state differs from the first, within the scopes of both.
+pub(super) fn fields_among(
+    schema: &Schema,
+    states: &[(Peer, Flat, Scope)],
+    wanted: &dyn Fn(&Spot<'_>) -> bool,
+) -> Vec<Located> {
     let Some(((first, reference, own), others)) = states.split_first() else { return Vec::new() };
-    let mut fields: Vec<Field> = Vec::new();
+    let mut fields: Vec<Located> = Vec::new();
     let mut known = BTreeMap::<_, usize>::new();
     for (peer, state, scope) in others {
-        let differences = schema.diff_within(reference, state, scope).into_iter();
-        for difference in differences.filter(|difference| own.contains(difference.entity)) {
+        schema.spots([reference, state], scope, &mut |spot| {
+            if !own.contains(spot.entity) || !wanted(&spot) {
+                return;
+            }
+            let difference = spot.difference();
             match known.get(&(difference.entity, difference.path.clone())) {
-                Some(&position) => fields[position].values.push((*peer, difference.right)),
+                Some(&position) => fields[position].field.values.push((*peer, difference.right)),
                 None => {
                     known.insert((difference.entity, difference.path.clone()), fields.len());
-                    fields.push(Field::between([*first, *peer], difference));
+                    let (group, reordered) = (spot.group.clone(), difference.reordered);
+                    fields.push(Located {
+                        field: Field::between([*first, *peer], difference),
+                        group,
+                        reordered,
+                    });
                 }
             }
-        }
+        });
     }
-    for field in &mut fields {
+    for Located { field, .. } in &mut fields {
         let agreed = field.values[0].1.clone();
         let simulates =
             |scope: &Scope| scope.contains(field.entity) && !matches!(scope, Scope::Aim(_));
@@ -87,14 +147,46 @@ pub(super) fn fields_among(schema: &Schema, states: &[(Peer, Flat, Scope)]) -> V
     fields
 }
 
-/// The first of the rules in which two machines differ.
-pub(super) fn first_rule_between(left: &Header, right: &Header) -> Option<Field> {
-    let ((schema, one), (other_schema, other)) = (left.rules.as_ref()?, right.rules.as_ref()?);
-    if schema.is_compatible(other_schema) {
-        let difference = schema.diff(one, other).into_iter().next()?;
-        return Some(Field::between([left.peer, right.peer], difference));
-    }
-    let described = |header: &Header, text: &str| (header.peer, Some(Value::Text(text.to_owned())));
-    let values = vec![described(left, "one type of rules"), described(right, "another")];
-    Some(Field { path: Path::default(), entity: Entity::World, values })
+/// The first 16 rules in which two machines differ, and then their builds and simulation versions, if those do.
+pub(super) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
+    let differing = |name: &str, [one, other]: [Option<Value>; 2]| {
+        let (path, values) = (
+            Path::default().field(name),
+            vec![(left.peer, one.clone()), (right.peer, other.clone())],
+        );
+        one.zip(other).filter(|(one, other)| one != other).map(|_| Field {
+            path,
+            entity: Entity::World,
+            values,
+        })
+    };
+    let in_one_layout = |(own, one): &(Schema, Flat), (other_own, other): &(Schema, Flat)| {
+        let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
+        Widening::new(own, &schema).apply(&mut one).ok()?;
+        Widening::new(other_own, &schema).apply(&mut other).ok()?;
+        Some(schema.diff(&one, &other))
+    };
+    let mut fields =
+        match left.rules.as_ref().zip(right.rules.as_ref()).map(|(a, b)| in_one_layout(a, b)) {
+            Some(Some(differences)) => {
+                let first = differences.into_iter().take(MAX_FIELDS);
+                first
+                    .map(|difference| Field::between([left.peer, right.peer], difference))
+                    .collect()
+            }
+            Some(None) => Vec::from_iter(differing(
+                "rules",
+                ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
+            )),
+            None => Vec::new(),
+        };
+    fields.extend(differing(
+        "build",
+        [left, right].map(|header| header.build.clone().map(Value::Text)),
+    ));
+    fields.extend(differing(
+        "simulation_version",
+        [left, right].map(|h| Some(Value::Int(h.simulation_version.into()))),
+    ));
+    fields
 }

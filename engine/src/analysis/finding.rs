@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::Desync;
+use super::advice::{self, Party, Remedy};
 use crate::replay::{Peer, VersionId};
 use crate::schema::{Difference, Path, Value};
 use crate::sim::{Entity, ShotId, Tick};
@@ -111,6 +113,12 @@ impl fmt::Display for Cause {
     }
 }
 
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.name())
+    }
+}
+
 /// A field, and what each machine had in it. It serialises as `path` and `values`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -130,7 +138,7 @@ impl Field {
     }
 }
 
-struct Values<'a>(&'a [(Peer, Option<Value>)]);
+pub(super) struct Values<'a>(pub(super) &'a [(Peer, Option<Value>)]);
 
 impl Serialize for Values<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -148,48 +156,6 @@ impl Serialize for Field {
         let mut map = out.serialize_map(None)?;
         map.serialize_entry("path", &self.path)?;
         map.serialize_entry("values", &Values(&self.values))?;
-        map.end()
-    }
-}
-
-/// A step whose premises were the same on two machines, and whose results were not.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Desync {
-    /// The first tick whose results differ.
-    pub tick: Tick,
-    /// The first 16 fields that differ. There is at least one.
-    pub fields: Vec<Field>,
-    /// Whether the machines applied the same inputs on that tick.
-    pub inputs_equal: bool,
-    /// Whether the files show that the step began from equal states. If not, the
-    /// machines differed from state 0, or from before the files begin.
-    pub starts_equal: bool,
-    /// The machine that disagrees with all the others, where three or more can be compared.
-    pub odd_one_out: Option<Peer>,
-    /// The first of the rules in which the machines differ, if they do.
-    pub rule: Option<Field>,
-}
-
-impl Desync {
-    /// The machine to look at first: the odd one out, or else the last that was compared.
-    pub fn suspect(&self) -> Peer {
-        let last = self.fields.first().and_then(|field| field.values.last());
-        self.odd_one_out.or(last.map(|(peer, _)| *peer)).unwrap_or(Peer::Server)
-    }
-}
-
-impl Serialize for Desync {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let (mut map, first) = (out.serialize_map(None)?, self.fields.first());
-        map.serialize_entry("tick", &self.tick)?;
-        map.serialize_entry("path", &first.map(|field| &field.path))?;
-        map.serialize_entry("values", &first.map(|field| Values(&field.values)))?;
-        map.serialize_entry("fields", &self.fields)?;
-        map.serialize_entry("inputs_equal", &self.inputs_equal)?;
-        map.serialize_entry("starts_equal", &self.starts_equal)?;
-        map.serialize_entry("odd_one_out", &self.odd_one_out)?;
-        map.serialize_entry("rule", &self.rule)?;
         map.end()
     }
 }
@@ -214,9 +180,16 @@ pub struct Correction {
     pub evidence: String,
     /// The first 16 fields that differed at `tick`, with the truth on the left.
     pub fields: Vec<Difference>,
+    pub(super) with: Option<Party>,
+    pub(super) remedy: Option<Remedy>,
 }
 
 impl Correction {
+    /// Whether it is what this way of predicting costs on this link, and no change would remove it.
+    pub fn is_normal(&self) -> bool {
+        advice::is_normal(self.cause, self.remedy)
+    }
+
     /// The largest error in a fixed-point or floating-point field, such as a position.
     pub fn size(&self) -> f64 {
         let number = |value: &Option<Value>| match value {

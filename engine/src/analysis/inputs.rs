@@ -146,8 +146,16 @@ impl Counts {
     }
 
     pub(super) fn sent_per_second(&self, tick_rate: u32) -> Option<u64> {
+        self.per_second(tick_rate, |traffic| traffic.sent)
+    }
+
+    pub(super) fn received_per_second(&self, tick_rate: u32) -> Option<u64> {
+        self.per_second(tick_rate, |traffic| traffic.received)
+    }
+
+    fn per_second(&self, tick_rate: u32, count: fn(Traffic) -> u64) -> Option<u64> {
         let [first, last] = self.0?;
-        let bytes = last.sent.saturating_sub(first.sent).saturating_mul(tick_rate.into());
+        let bytes = count(last).saturating_sub(count(first)).saturating_mul(tick_rate.into());
         bytes.checked_div(last.tick.since(first.tick).into())
     }
 

@@ -2,44 +2,64 @@
 //!
 //! Two machines' steps are *comparable* when the predicted entities started
 //! equal, the commands and the view time were equal, and nothing unpredicted
-//! took part. A [`Desync`] is a comparable step with different results. Any
-//! other wrong prediction is a [`Correction`], whose [`Cause`] is the first of
-//! those premises to fail, with evidence for that tick and that entity.
+//! that differed took part. A [`Desync`] is a comparable step with different
+//! results. Any other wrong prediction is a [`Correction`], whose [`Cause`] is the
+//! first of those premises to fail, with evidence for that tick and that entity.
+//!
+//! Nothing here says more than the records show. A [`DesyncKind`] is proven by them,
+//! a [`Clue`] is worded as a guess, and a [`Verdict`] goes with its [`Coverage`].
 //!
 //! All of this works from the files alone, a few chunks at a time. Only
 //! [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
 
+mod advice;
 mod attempts;
 mod cause;
+mod census;
 mod client;
 mod client_server;
 mod clock;
+mod clues;
 mod compare;
+mod coverage;
+mod desync;
 mod determinism;
+mod extent;
 mod finding;
 mod flights;
 mod golden;
 mod inputs;
+mod onsets;
 mod outline;
-mod peer;
 mod peers;
+mod plain_client;
 mod prose;
 mod report;
 mod rerun;
+mod run;
 mod shot_story;
 mod shots;
 mod sight;
 mod story;
+mod stretches;
+mod tally;
 mod track;
+mod untouched;
 mod verify;
+mod window;
 
+pub use advice::CorrectionGroup;
 pub use attempts::{Attempt, Fate};
+pub use census::{Census, Incident, IncidentKind};
 pub use compare::{Comparison, compare};
+pub use coverage::{Coverage, Reasons, Verdict};
+pub use desync::{Clue, Count, Course, Desync, DesyncKind, Onset, Summary};
 pub use determinism::{Nondeterminism, Trial, check_determinism};
-pub use finding::{Cause, Correction, Desync, Dispute, DisputeKind, Field, Finding};
+pub use finding::{Cause, Correction, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};
 pub use golden::{Golden, GoldenError};
 pub use outline::{Fact, Note, outline};
+pub use prose::command;
 pub use report::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Report, Shots, Wait};
 pub use shot_story::{ShotStory, Witness};
 pub use sight::Sight;
@@ -81,12 +101,12 @@ pub fn explain(replay: &Replay) -> Result<Report, ReplayError> {
 /// # Errors
 /// If a chunk is corrupt or cannot be read.
 pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, ReplayError> {
-    let mut report = Report::new(replay);
+    let (mut tally, mut census) = (tally::Tally::new(replay, observer), Census::new(replay));
     match replay.header().mode() {
-        Mode::Server => client_server::scan(replay, &mut report, observer)?,
-        Mode::P2p => peers::scan(replay, &mut report, observer)?,
+        Mode::Server => client_server::scan(replay, &mut census, &mut tally)?,
+        Mode::P2p => peers::scan(replay, &mut census, &mut tally)?,
     }
-    Ok(report)
+    Ok(tally.finish(replay, &census))
 }
 
 /// Runs the manual's examples.

@@ -1,15 +1,36 @@
 //! The figures of a match. A figure that the files cannot give is `None`.
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{Cause, Correction, Desync, Finding, Observer};
-use crate::replay::{Mode, Peer, Replay};
+use super::stretches::Stretches;
+use super::{
+    Cause, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field, Finding, Incident,
+    Onset, Verdict,
+};
+use crate::replay::{Loss, Mode, Peer, Replay};
 
 /// What [`explain`](super::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
+    /// What the records allow to be said.
+    pub verdict: Verdict,
+    /// How much was compared, and what is missing.
+    pub coverage: Coverage,
+    /// The first desync.
+    pub desync: Option<Desync>,
+    /// Each place where a new group of fields began to differ, in order, up to 100. The first is `desync`.
+    pub desyncs: Vec<Onset>,
+    /// How many more there were.
+    pub unlisted_desyncs: u64,
+    /// The first 16 rules in which the machines differ, with their builds' ids and simulation versions.
+    pub rules: Vec<Field>,
+    /// Time-outs, leaves and marks.
+    pub incidents: Vec<Incident>,
+    /// What to do next, as sentences.
+    pub next: Vec<String>,
     /// How the machines kept in step.
     pub mode: Mode,
     /// How many ticks were played.
@@ -18,37 +39,130 @@ pub struct Report {
     pub peers: Vec<PeerReport>,
     /// Why they were corrected. These add up to their corrections.
     pub causes: Causes,
+    /// The same corrections by what took part as well, with what would remove them.
+    pub groups: Vec<CorrectionGroup>,
     /// How far screens and the server agreed about shots.
     pub shots: Shots,
-    /// The first desync.
-    pub desync: Option<Desync>,
     /// The largest correction whose cause is known.
-    #[serde(skip)]
     pub largest_correction: Option<Correction>,
-    #[serde(skip)]
     pub(super) game: String,
-    #[serde(skip)]
     pub(super) tick_rate: u32,
-    /// Whether the files leave nothing to compare.
-    #[serde(skip)]
-    pub(super) is_one_sided: bool,
+    /// The ticks on which any step was compared, and those on which one differed.
+    pub(super) compared: Stretches,
+    pub(super) differing: Stretches,
+    /// Whether clients simulate only a part of the state.
+    pub(super) compares_in_part: bool,
+    /// Whether the game saw a desync that the records can neither show nor rule out.
+    pub(super) has_open_alarm: bool,
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut map = out.serialize_map(None)?;
+        map.serialize_entry("verdict", &self.verdict)?;
+        map.serialize_entry("mode", &self.mode)?;
+        map.serialize_entry("ticks", &self.ticks)?;
+        map.serialize_entry("coverage", &self.coverage)?;
+        map.serialize_entry("peers", &self.peers)?;
+        map.serialize_entry("causes", &self.causes)?;
+        map.serialize_entry("groups", &self.groups)?;
+        map.serialize_entry("shots", &self.shots)?;
+        map.serialize_entry("incidents", &self.incidents)?;
+        map.serialize_entry("rules", &self.rules)?;
+        map.serialize_entry("desync", &self.desyncs.first())?;
+        map.serialize_entry("desyncs", &self.desyncs)?;
+        map.serialize_entry("unlisted_desyncs", &self.unlisted_desyncs)?;
+        map.serialize_entry("next", &self.next)?;
+        map.end()
+    }
 }
 
 impl Report {
     pub(super) fn new(replay: &Replay) -> Self {
         let header = replay.header();
+        let (coverage, desync, desyncs, unlisted_desyncs, rules, incidents, next, peers) =
+            Default::default();
+        let (causes, groups, shots, largest_correction, compared, differing, has_open_alarm) =
+            Default::default();
         Self {
+            verdict: Verdict::Incomplete,
+            coverage,
+            desync,
+            desyncs,
+            unlisted_desyncs,
+            rules,
+            incidents,
+            next,
             mode: header.mode(),
             ticks: replay.ticks().map_or(0, |ticks| ticks.end().since(*ticks.start())),
-            peers: Vec::new(),
-            causes: Causes::default(),
-            shots: Shots::default(),
-            desync: None,
-            largest_correction: None,
+            peers,
+            causes,
+            groups,
+            shots,
+            largest_correction,
             game: header.game.clone(),
             tick_rate: header.tick_rate,
-            is_one_sided: replay.timelines().len() < 2 || matches!(header.peer, Peer::Client(_)),
+            compared,
+            differing,
+            compares_in_part: header.settings.get("predict").is_some_and(|scope| scope != "all"),
+            has_open_alarm,
         }
+    }
+
+    /// The first desync, and any later one that matters more: it lasts or spreads where the first
+    /// does not, and nothing earlier accounts for it.
+    pub(super) fn headlines(&self) -> impl Iterator<Item = &Onset> {
+        let weight = |onset: &&Onset| (onset.desync.kind == DesyncKind::Panic, onset.course);
+        let roots = self.desyncs.iter().filter(|onset| onset.follows.is_none());
+        let first = self.desyncs.first();
+        let worst = roots
+            .rev()
+            .max_by_key(weight)
+            .filter(|worst| first.is_some_and(|f| weight(worst) > weight(&f)));
+        first.into_iter().chain(worst)
+    }
+
+    /// What to do next. `can_verify` if the game has a `Simulation` to run the steps again with.
+    pub(super) fn next_steps(&self, can_verify: bool) -> Vec<String> {
+        let mut steps: Vec<String> =
+            self.headlines().map(|onset| onset.desync.kind.advice().to_owned()).collect();
+        let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
+        let is_open =
+            |desync: &Desync| desync.machines.is_empty() && desync.kind == DesyncKind::Step;
+        let advice = [
+            (
+                can_verify && self.desync.as_ref().is_some_and(is_open),
+                "Run the game's `verify`, which shows the machine whose step does not reproduce.",
+            ),
+            (
+                self.desyncs.iter().filter(|onset| onset.desync.field_count > 0).count() > 1,
+                "To set a field aside that may differ, give `retick explain` the flag `--ignore FIELD`.",
+            ),
+            (
+                self.desync.is_none()
+                    && (lacks(Loss::NoFile)
+                        || self.coverage.compared == 0 && self.coverage.gaps.is_empty()),
+                match self.mode {
+                    Mode::P2p => "To look for a desync, add another peer's replay.",
+                    Mode::Server => {
+                        "Add the missing machines' replays: it takes a server's and a client's to show a desync."
+                    }
+                },
+            ),
+            (lacks(Loss::RecorderFailed), "Mend what ended the recording, and record again."),
+            (
+                can_verify
+                    && self.desync.is_none()
+                    && self.coverage.compared > 0
+                    && (self.compares_in_part || self.coverage.not_compared > 0),
+                "Run the game's `verify`, which also checks the steps and fields that files cannot compare.",
+            ),
+        ];
+        steps.extend(
+            advice.iter().filter(|(applies, _)| *applies).map(|(_, text)| (*text).to_owned()),
+        );
+        steps.dedup();
+        steps
     }
 
     /// One machine's figures.
@@ -61,27 +175,6 @@ impl Report {
         let correction = || self.largest_correction.clone().map(Finding::Correction);
         self.desync.clone().map(Finding::Desync).or_else(correction)
     }
-
-    /// Counts a finding, and passes it on.
-    pub(super) fn add(&mut self, finding: Finding, observer: &mut dyn Observer) {
-        match &finding {
-            Finding::Desync(desync)
-                if self.desync.as_ref().is_none_or(|d| desync.tick < d.tick) =>
-            {
-                self.desync = Some(desync.clone());
-            }
-            Finding::Correction(correction) => {
-                self.causes.0[correction.cause as usize] += 1;
-                let is_told = !matches!(correction.cause, Cause::Unknown | Cause::Resync);
-                let largest = self.largest_correction.as_ref().map(Correction::size);
-                if is_told && largest.is_none_or(|largest| correction.size() > largest) {
-                    self.largest_correction = Some(correction.clone());
-                }
-            }
-            _ => {}
-        }
-        observer.found(finding);
-    }
 }
 
 /// How many corrections had each cause.
@@ -89,6 +182,10 @@ impl Report {
 pub struct Causes([u64; Cause::ALL.len()]);
 
 impl Causes {
+    pub(super) fn count(&mut self, cause: Cause) {
+        self.0[cause as usize] += 1;
+    }
+
     /// The corrections with this cause.
     pub fn of(&self, cause: Cause) -> u64 {
         self.0[cause as usize]

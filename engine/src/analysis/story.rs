@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::inputs::carried;
-use super::{Finding, Observer, Track, scan};
-use crate::replay::{Chunk, Millis, Mode, Peer, Queue, Queues, Replay, ReplayError, Version};
+use super::{Finding, Incident, Observer, Onset, Track, Verdict, scan};
+use crate::replay::{Chunk, Gap, Millis, Mode, Peer, Queue, Queues, Replay, ReplayError, Version};
 use crate::schema::{Flat, Value};
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};
 
@@ -22,6 +22,16 @@ pub struct Story {
     /// The desyncs, corrections and disputes that involve the tick. They serialise as sentences.
     #[serde(serialize_with = "sentences")]
     pub findings: Vec<Finding>,
+    /// What the records allow to be said of this tick.
+    pub verdict: Verdict,
+    /// The earlier desyncs that still stand on it.
+    pub standing: Vec<Onset>,
+    /// The gaps in which it lies.
+    pub gaps: Vec<Gap>,
+    /// The time-outs, leaves and marks on it.
+    pub incidents: Vec<Incident>,
+    /// The tick of the match's first desync.
+    pub first_desync: Option<Tick>,
 }
 
 fn sentences<S: serde::Serializer>(findings: &[Finding], out: S) -> Result<S::Ok, S::Error> {
@@ -52,8 +62,10 @@ pub struct InputStory {
     pub queue_depth: Option<u32>,
     /// The peers that ran the tick before they had it, and always guessed it right.
     pub guessed_right: Vec<Peer>,
-    /// The peers that guessed something else.
+    /// The peers that guessed something else, and rolled back.
     pub guessed_wrong: Vec<Peer>,
+    /// The peers that applied something else, or nothing, for good.
+    pub applied_instead: Vec<(Peer, Option<Value>)>,
 }
 
 /// What a tick did about an input.
@@ -115,6 +127,7 @@ impl InputStory {
                     queue_depth: arrival.map(|(_, depth)| depth),
                     guessed_right: Vec::new(),
                     guessed_wrong: Vec::new(),
+                    applied_instead: Vec::new(),
                 });
             }
         }
@@ -127,23 +140,40 @@ impl InputStory {
         tick: Tick,
     ) -> Result<Option<Self>, ReplayError> {
         let command = |version: &Version| version.commands.of(player).next().cloned();
-        let (mut confirmed, mut predicted, mut runs) = (None, None, Vec::new());
+        let (schema, mut runs) = (&replay.header().input, Vec::new());
         for timeline in replay.timelines() {
             let mut track = Track::new(timeline);
-            confirmed = confirmed.or(track.confirmed_version(tick)?.map(|v| command(&v)));
+            let confirmed = track.confirmed_version(tick)?.map(|version| command(&version));
             let commands: Vec<_> = track.versions(tick)?.iter().filter_map(command).collect();
-            predicted = predicted.or(commands.last().cloned());
-            runs.push((timeline.peer(), commands));
+            runs.push((timeline.peer(), confirmed, commands));
         }
+        // The player's own machine knows best, and then any that did not have to guess.
+        let rank = |peer: Peer, command: &Option<Command<Flat>>| {
+            (
+                peer.player() != Some(player),
+                command.as_ref().is_some_and(|c| c.origin == Origin::Guessed),
+            )
+        };
+        let confirmed =
+            runs.iter().filter_map(|(peer, confirmed, _)| Some((*peer, confirmed.clone()?)));
+        let confirmed = confirmed
+            .min_by_key(|(peer, command)| rank(*peer, command))
+            .map(|(_, command)| command);
         let fate = if confirmed.is_some() { InputFate::Applied } else { InputFate::Predicted };
-        let Some(truth) = confirmed.unwrap_or(predicted) else { return Ok(None) };
-        let (mut guessed_right, mut guessed_wrong) = (Vec::new(), Vec::new());
-        for (peer, mut guesses) in runs.into_iter().filter(|_| fate == InputFate::Applied) {
-            guesses.retain(|command| command.origin == Origin::Guessed);
-            if guesses.iter().any(|guess| guess.input != truth.input) {
-                guessed_wrong.push(peer);
-            } else if !guesses.is_empty() {
-                guessed_right.push(peer);
+        let predicted = || runs.iter().find_map(|(.., commands)| commands.last().cloned());
+        let Some(truth) = confirmed.unwrap_or_else(predicted) else { return Ok(None) };
+        let is_true = |command: &Command<Flat>| schema.agree(&command.input, &truth.input);
+        let (mut guessed_right, mut guessed_wrong, mut applied_instead) =
+            (Vec::new(), Vec::new(), Vec::new());
+        for (peer, confirmed, commands) in runs.iter().filter(|_| fate == InputFate::Applied) {
+            let mut guesses = commands.iter().filter(|command| command.origin == Origin::Guessed);
+            match confirmed {
+                Some(own) if !own.as_ref().is_some_and(is_true) => {
+                    applied_instead.push((*peer, own.as_ref().map(|own| schema.value(&own.input))));
+                }
+                _ if guesses.clone().next().is_none() => {}
+                _ if guesses.all(is_true) => guessed_right.push(*peer),
+                _ => guessed_wrong.push(*peer),
             }
         }
         Ok(Some(Self {
@@ -158,6 +188,7 @@ impl InputStory {
             queue_depth: None,
             guessed_right,
             guessed_wrong,
+            applied_instead,
         }))
     }
 }
@@ -213,23 +244,55 @@ pub fn story(replay: &Replay, tick: Tick) -> Result<Story, ReplayError> {
     players.sort_by_key(|player| (player.slot(), player.generation()));
     players.dedup();
 
-    let mut story = Story { tick, inputs: Vec::new(), findings: Vec::new() };
+    let mut inputs = Vec::new();
     for player in players {
-        story.inputs.extend(InputStory::of(replay, player, tick)?);
+        inputs.extend(InputStory::of(replay, player, tick)?);
     }
-    scan(replay, &mut Involving(&mut story))?;
-    Ok(story)
+    let mut involving = Involving { tick, findings: Vec::new() };
+    let report = scan(replay, &mut involving)?;
+    let (mut findings, mut standing) = (involving.findings, Vec::new());
+    for onset in &report.desyncs {
+        if onset.desync.tick == tick {
+            let finding = Finding::Desync(onset.desync.clone());
+            findings.extend((!findings.contains(&finding)).then_some(finding));
+        } else if (onset.desync.tick..=onset.until).contains(&tick)
+            && report.differing.contains(tick)
+        {
+            standing.push(onset.clone());
+        }
+    }
+    let gaps: Vec<_> = report
+        .coverage
+        .gaps
+        .into_iter()
+        .filter(|gap| (gap.from..=gap.to).contains(&tick))
+        .collect();
+    let verdict = if report.differing.contains(tick)
+        || findings.iter().any(|f| matches!(f, Finding::Desync(_)))
+    {
+        Verdict::Desync
+    } else if gaps.is_empty() && report.compared.contains(tick) {
+        Verdict::Clean
+    } else {
+        Verdict::Incomplete
+    };
+    let incidents = report.incidents.into_iter().filter(|incident| incident.tick == tick).collect();
+    let first_desync = report.desync.map(|desync| desync.tick);
+    Ok(Story { tick, inputs, findings, verdict, standing, gaps, incidents, first_desync })
 }
 
-struct Involving<'a>(&'a mut Story);
+struct Involving {
+    tick: Tick,
+    findings: Vec<Finding>,
+}
 
-impl Observer for Involving<'_> {
+impl Observer for Involving {
     fn found(&mut self, finding: Finding) {
         let first = finding.place().1;
         let last =
             if let Finding::Correction(correction) = &finding { correction.tick } else { first };
-        if (first..=last).contains(&self.0.tick) {
-            self.0.findings.push(finding);
+        if (first..=last).contains(&self.tick) {
+            self.findings.push(finding);
         }
     }
 }

@@ -76,6 +76,8 @@ impl Track {
             None::<()>
         })?;
         versions.sort_by_key(|version| version.id);
+        // A step that was stuck for a while is there twice, and the later chunk came first.
+        versions.dedup_by_key(|version| version.id);
         Ok(versions)
     }
 
@@ -97,7 +99,8 @@ impl Track {
         }
         let check = |chunk: &Chunk| chunk.checks.iter().find(|check| check.tick == tick)?.version;
         let Some(id) = self.find((tick, tick), check)? else { return Ok(None) };
-        self.find((tick, tick), |chunk| chunk.version(id).cloned())
+        // A game may confirm a tick and yet run it again.
+        Ok(self.last_version(tick)?.filter(|last| last.id >= id))
     }
 
     /// The snapshot of `tick`, if the machine was given one.

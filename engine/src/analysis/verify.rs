@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::determinism::first_difference;
-use crate::replay::{Header, Mode, Peer, Replay, ReplayError, Timeline, Version, shown};
+use super::extent::Extent;
+use super::{Census, Verdict};
+use crate::replay::{Gap, Header, Mode, Peer, Replay, ReplayError, Timeline, Version, shown};
 use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
 use crate::sim::{Model, Origin, Past, Simulation, Tick};
 
@@ -32,6 +34,22 @@ pub struct Verified {
     pub complete: bool,
     /// The first step that did not reproduce.
     pub mismatch: Option<Mismatch>,
+    /// What the machine's records lack. With [`verify_files`], the first machine of a match also
+    /// has the machines whose files are not among those given.
+    pub gaps: Vec<Gap>,
+    /// `Desync` with a mismatch, else `Incomplete` with a gap, else `Clean`.
+    pub verdict: Verdict,
+}
+
+impl Verified {
+    fn conclude(&mut self, gaps: Vec<Gap>) {
+        self.verdict = match self.mismatch {
+            Some(_) => Verdict::Desync,
+            None if gaps.is_empty() => Verdict::Clean,
+            None => Verdict::Incomplete,
+        };
+        self.gaps = gaps;
+    }
 }
 
 /// A step that gives something else now than it gave then.
@@ -40,7 +58,8 @@ pub struct Verified {
 pub struct Mismatch {
     /// Its tick.
     pub tick: Tick,
-    /// The first field that differs: one of the state, or `events[N]`. Empty if the step panics.
+    /// The first field that differs: one of the state, or `events[N]`. Empty if the step panics,
+    /// or did then and does not now.
     pub path: Path,
     /// What the machine recorded, if it had that field.
     pub recorded: Option<Value>,
@@ -91,6 +110,12 @@ pub enum VerifyError {
 /// # Errors
 /// If the timeline is corrupt, holds no steps to run, or is of another game or version.
 pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyError> {
+    let (mut verified, extent) = rerun_steps::<G>(timeline)?;
+    verified.conclude(extent.gaps());
+    Ok(verified)
+}
+
+fn rerun_steps<G: Simulation>(timeline: &Timeline) -> Result<(Verified, Extent), VerifyError> {
     let header = timeline.header();
     let kept = (KEPT_SECONDS * header.tick_rate) as usize;
     // A chunk's snapshots are remembered before its steps run, so there is room for two.
@@ -115,30 +140,40 @@ pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyErro
         skipped: 0,
         complete: timeline.is_complete(),
         mismatch: None,
+        gaps: Vec::new(),
+        verdict: Verdict::Clean,
     };
-    for chunk in timeline.chunks() {
+    let mut extent = Extent::new(timeline);
+    for (position, chunk) in timeline.chunks().enumerate() {
         let mut chunk = chunk?;
+        extent.add(&chunk);
+        if verified.mismatch.is_some() {
+            continue;
+        }
         for snapshot in &chunk.snapshots {
             let state = verifier.model.state.restore(&snapshot.state).map_err(unusable)?;
             verifier.remember(snapshot.tick, state);
         }
         for version in std::mem::take(&mut chunk.versions) {
             let snapshot = version.snapshot.and_then(|tick| chunk.snapshot(tick));
+            // A step that was stuck for a while is recorded again when it ends.
+            if version.outcome.is_none()
+                && timeline.chunks_within(version.tick..=version.tick).any(|later| later > position)
+            {
+                continue;
+            }
             match verifier.run(&version, snapshot).map_err(unusable)? {
                 Run::Skipped => verified.skipped += 1,
                 Run::Reproduced => verified.steps += 1,
                 Run::Differs(mismatch) => {
-                    return Ok(Verified {
-                        steps: verified.steps + 1,
-                        mismatch: Some(*mismatch),
-                        ..verified
-                    });
+                    (verified.steps, verified.mismatch) = (verified.steps + 1, Some(*mismatch));
+                    break;
                 }
             }
             verifier.keep(version);
         }
     }
-    Ok(verified)
+    Ok((verified, extent))
 }
 
 /// [Verifies](verify) every timeline of every file, on all cores. The files may be of many matches.
@@ -150,15 +185,46 @@ pub fn verify_files<G: Simulation>(
 ) -> Vec<(&std::path::Path, Result<Verified, VerifyError>)> {
     let timelines = |file: &PathBuf| {
         let results: Vec<_> = match Replay::open(file) {
-            Ok(replay) => replay.timelines().par_iter().map(verify::<G>).collect(),
+            Ok(replay) => replay.timelines().par_iter().map(rerun_steps::<G>).collect(),
             Err(error) => vec![Err(error.into())],
         };
         finished();
         results
     };
     let results: Vec<_> = files.par_iter().map(timelines).collect();
+
+    // What a match lacks shows only when its machines are taken together.
+    let mut matches = BTreeMap::<_, BTreeMap<_, _>>::new();
+    let key = |extent: &Extent| {
+        (
+            extent.timeline.header().match_id,
+            extent.timeline.header().clip || extent.timeline.header().shared,
+        )
+    };
+    for (_, extent) in results.iter().flatten().flatten() {
+        matches
+            .entry(key(extent))
+            .or_default()
+            .entry(extent.peer())
+            .or_insert_with(|| extent.clone());
+    }
+    let gaps = |(key, extents): (_, BTreeMap<Peer, Extent>)| {
+        let peers: Vec<_> = extents.keys().copied().collect();
+        (key, (peers, Census::of(extents.into_values().collect()).gaps()))
+    };
+    let matches: BTreeMap<_, _> = matches.into_iter().map(gaps).collect();
+    let conclude = |(mut verified, extent): (Verified, Extent)| {
+        let (peers, gaps) = &matches[&key(&extent)];
+        let is_first = peers[0] == verified.peer;
+        let is_told_here =
+            |gap: &&Gap| gap.peer == verified.peer || is_first && !peers.contains(&gap.peer);
+        verified.conclude(gaps.iter().filter(is_told_here).cloned().collect());
+        verified
+    };
     let named = files.iter().zip(results);
-    named.flat_map(|(file, results)| results.into_iter().map(|r| (file.as_path(), r))).collect()
+    named
+        .flat_map(|(file, results)| results.into_iter().map(|r| (file.as_path(), r.map(conclude))))
+        .collect()
 }
 
 fn model<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
@@ -282,7 +348,9 @@ impl<G: Simulation> Verifier<'_, G> {
                 return differs(Path::default(), None, None, Some(text.to_owned()));
             }
         };
-        let Some(recorded) = &version.outcome else { return Ok(Run::Reproduced) };
+        let Some(recorded) = &version.outcome else {
+            return differs(Path::default(), None, None, None);
+        };
         let events = model.flatten_events(&output.events)?;
         match first_difference(model, (&recorded.state, &recorded.events), (&state, &events)) {
             Some((path, [recorded, computed])) => differs(path, recorded, computed, None),

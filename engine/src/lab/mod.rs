@@ -167,10 +167,7 @@ impl<'a, G: Networked> Lab<'a, G> {
 fn earlier_replays(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
     let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
-            && path.file_stem().is_some_and(|stem| stem.to_string_lossy().parse::<Peer>().is_ok())
-    });
+    paths.retain(|path| Peer::of_file(path).is_some());
     paths.sort();
     Ok(paths)
 }

@@ -26,6 +26,7 @@ pub struct Recording {
     build: Option<String>,
     rules: Option<Result<(Schema, Flat), SchemaError>>,
     names: Vec<Name>,
+    local_players: Vec<u8>,
     hints: Hints,
     scene: Option<Scene>,
     kept_seconds: Option<u32>,
@@ -57,6 +58,7 @@ impl Recording {
             build: None,
             rules: None,
             names: Vec::new(),
+            local_players: Vec::new(),
             hints: Hints::new(),
             scene: None,
             kept_seconds: None,
@@ -106,6 +108,12 @@ impl Recording {
     /// What the player in `slot` is called. It is cut to 64 bytes.
     pub fn player_name(mut self, slot: u8, name: &str) -> Self {
         self.names.push(Name::new(PlayerId::new(slot), name));
+        self
+    }
+
+    /// The player in `slot` is on this machine too, or is a bot here, so no file of theirs is missed.
+    pub fn local_player(mut self, slot: u8) -> Self {
+        self.local_players.push(slot);
         self
     }
 
@@ -213,6 +221,7 @@ impl Recording {
             simulation_version: self.simulation_version,
             build: self.build.clone(),
             imported: self.imported,
+            local_players: self.local_players.clone(),
             scene: self.scene.clone(),
             rules: self.rules.clone().transpose()?,
             ..Header::bare(&self.game, (self.match_id, self.peer), self.tick_rate, schemas)

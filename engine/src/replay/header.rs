@@ -85,20 +85,23 @@ pub struct Header {
     #[serde(default)]
     pub shared: bool,
     /// The game's own name for its build, such as a commit's hash.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub build: Option<String>,
     /// The processor and system that it ran on, such as `x86_64-linux`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub target: Option<String>,
     /// `debug` if it was built with debug assertions, and else `release`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub profile: Option<String>,
     /// Whether it was made from a log, which says nothing of saves and loads.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub imported: bool,
     /// Whether it was cut from a longer recording on purpose.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub clip: bool,
+    /// The slots of further players on this machine, besides the one that it is named after.
+    #[serde(default)]
+    pub local_players: Vec<u8>,
     /// Describes states.
     pub state: Schema,
     /// Describes inputs.
@@ -163,6 +166,7 @@ impl Header {
             profile: Some(if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned()),
             imported: false,
             clip: false,
+            local_players: Vec::new(),
             state,
             input,
             event,

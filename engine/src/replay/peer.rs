@@ -1,6 +1,7 @@
 //! The names of the machines in a match.
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,12 @@ pub enum Peer {
 }
 
 impl Peer {
+    /// The machine whose replay `file` is named as, such as `peer0.retick`, in any letter case.
+    pub fn of_file(file: &Path) -> Option<Self> {
+        file.extension().filter(|ending| ending.eq_ignore_ascii_case(super::EXTENSION))?;
+        file.file_stem()?.to_str()?.parse().ok()
+    }
+
     /// Who plays on this machine.
     pub const fn player(self) -> Option<PlayerId> {
         match self {

@@ -160,7 +160,10 @@ impl Hints {
                     }
                     Err(unreadable) => unreadable.clone(),
                 };
-            let may_fit = is_learnt && path.as_ref().is_ok_and(|path| may_grow(root, &path.0));
+            let is_apt =
+                |path: &Path| *hint != Hint::Skip || matches!(path.0[..], [.., Segment::Name(_)]);
+            let may_fit = is_learnt
+                && path.as_ref().is_ok_and(|path| is_apt(path) && may_grow(root, &path.0));
             applied.misfits.push(Misfit { error, is_certain: !may_fit });
         }
         for list in std::mem::take(&mut applied.entities) {

@@ -188,6 +188,16 @@ impl Schema {
         found
     }
 
+    /// What to call the list that holds `entity`.
+    pub(crate) fn list_name(&self, entity: Entity) -> String {
+        let holds = |section: &&Section| matches!(entity, Entity::Other { list, .. } if list == section.list_hash);
+        self.0
+            .sections
+            .iter()
+            .find(holds)
+            .map_or("entities".to_owned(), |section| section.path.to_string())
+    }
+
     /// What to call an entity in a sentence: `player 3`, `shot 3:120`, `boulders #2`.
     pub fn entity_name(&self, entity: Entity) -> String {
         match entity {

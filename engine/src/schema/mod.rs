@@ -57,6 +57,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use align::Run;
@@ -160,25 +161,44 @@ struct Described {
 }
 
 /// A schema as replays store it.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Stored {
     #[serde(rename = "type")]
     root: Node,
     entities: Vec<EntityList>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     cosmetic: Vec<Path>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     learnt: bool,
+}
+
+/// JSON leaves out the fields that have their defaults. A format without names cannot.
+impl Serialize for Stored {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let is_whole = !out.is_human_readable() || self.learnt || !self.cosmetic.is_empty();
+        let mut fields = out.serialize_struct("Stored", if is_whole { 4 } else { 2 })?;
+        fields.serialize_field("type", &self.root)?;
+        fields.serialize_field("entities", &self.entities)?;
+        if is_whole {
+            fields.serialize_field("cosmetic", &self.cosmetic)?;
+            fields.serialize_field("learnt", &self.learnt)?;
+        }
+        fields.end()
+    }
 }
 
 impl TryFrom<Stored> for Schema {
     type Error = SchemaError;
 
     fn try_from(
-        Stored { mut root, entities, cosmetic, learnt }: Stored,
+        Stored { mut root, entities, mut cosmetic, learnt }: Stored,
     ) -> Result<Self, SchemaError> {
         if cosmetic.len() > MAX_COSMETIC {
             return Err(SchemaError::new(format_args!("{MAX_COSMETIC} fields may be cosmetic")));
+        }
+        // If every item of a list may differ, so may their number.
+        for path in &mut cosmetic {
+            while path.0.pop_if(|last| *last == path::Segment::Each).is_some() {}
         }
         root.measure(0, 0, learnt)?;
         let sections = layout::sections(&root, &entities)?;

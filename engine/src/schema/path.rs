@@ -53,6 +53,13 @@ impl Path {
         self.0.len() >= pattern.0.len() && self.0.iter().zip(&pattern.0).all(fits)
     }
 
+    /// The way to the outermost item of a list or map that this lies in, given its `group`,
+    /// which has `[]` for every item.
+    pub(crate) fn outermost_item(&self, group: &Self) -> Option<Self> {
+        let position = group.0.iter().position(|segment| *segment == Segment::Each)?;
+        Some(Self(self.0.get(..=position)?.to_vec()))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -23,7 +23,7 @@ fn each_kind_of_bad_file_gets_its_own_message() {
         (b"PK\x03\x04 a zip file", "not a Retick replay"),
         (&good[..40], "cut off before the end of its header"),
         (&corrupt, "corrupt at byte 12"),
-        (&newer, "has format 7, but this release reads up to format 1; upgrade"),
+        (&newer, "has format 7, but this release reads up to format 2; upgrade"),
     ] {
         fs::write(folder.path().join("file"), bytes).unwrap();
         assert!(message("file").contains(words), "{}", message("file"));

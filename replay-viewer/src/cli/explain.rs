@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use retick::Tick;
-use retick::analysis::{self, Finding, Observer};
+use retick::analysis::{self, Finding, Observer, Verdict};
 
 use super::output::{self, Status};
-use super::{Outcome, open};
-use crate::words;
+use super::{Ignored, Outcome, open};
 
 #[derive(clap::Args)]
 pub(super) struct Explain {
@@ -18,6 +17,8 @@ pub(super) struct Explain {
     /// Tell the story of this tick instead
     #[arg(long, value_name = "N")]
     tick: Option<u32>,
+    #[command(flatten)]
+    ignored: Ignored,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -25,28 +26,36 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self) -> Outcome {
-        let replay = open(&self.paths)?;
-        let sight = match self.tick {
+        let replay = self.ignored.apply(open(&self.paths)?)?;
+        let (verdict, place) = match self.tick {
             Some(tick) => {
                 let spinner = output::progress("Reading", None);
                 let story = analysis::story(&replay, Tick(tick))?;
                 drop(spinner);
                 output::result(&story, self.json)?;
                 let desync = story.findings.iter().find(|f| matches!(f, Finding::Desync(_)));
-                desync.or(story.findings.first()).cloned()
+                let standing =
+                    story.standing.first().map(|onset| (onset.desync.suspect(), story.tick));
+                (
+                    story.verdict,
+                    desync
+                        .map(Finding::place)
+                        .or(standing)
+                        .or(story.findings.first().map(Finding::place)),
+                )
             }
             None => {
                 let report =
                     analysis::scan(&replay, &mut Bar(output::progress("Reading", Some(0))))?;
                 output::result(&report, self.json)?;
-                report.highlight()
+                (report.verdict, report.highlight().map(|finding| finding.place()))
             }
         };
-        if let Some(finding) = sight.as_ref().filter(|_| !self.json) {
-            let command = words::view_command(&self.paths, finding.place());
+        if place.is_some() && !self.json {
+            let command = analysis::command("view", &self.paths, place, &self.ignored.fields);
             output::print(format_args!("\nTo see it: {command}"))?;
         }
-        Ok(Status::found_if(matches!(sight, Some(Finding::Desync(_)))))
+        Ok(Status::found_if(verdict == Verdict::Desync))
     }
 }
 
@@ -68,6 +77,8 @@ pub(super) struct Diff {
     /// The tick to compare
     #[arg(long, value_name = "N")]
     tick: u32,
+    #[command(flatten)]
+    ignored: Ignored,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -75,7 +86,8 @@ pub(super) struct Diff {
 
 impl Diff {
     pub(super) fn run(self) -> Outcome {
-        let comparison = analysis::compare(&open(&self.paths)?, Tick(self.tick))?;
+        let replay = self.ignored.apply(open(&self.paths)?)?;
+        let comparison = analysis::compare(&replay, Tick(self.tick))?;
         output::result(&comparison, self.json)?;
         Ok(Status::found_if(!comparison.fields.is_empty()))
     }

@@ -109,11 +109,12 @@ impl Export {
         let fates: BTreeMap<_, _> = fates.collect();
         // Other snapshots are the server's states again, or the lead-in of a clip.
         let header = track.timeline().header();
-        let has_only_snapshots = header.shared && matches!(header.peer, Peer::Client(_));
+        let has_own_snapshots =
+            header.imported || header.shared && matches!(header.peer, Peer::Client(_));
         let mut entries = BTreeMap::new();
         track.find((*ticks.start(), *ticks.end()), |chunk| {
             for given in chunk.snapshots.iter().filter(|s| ticks.contains(&s.tick)) {
-                if has_only_snapshots || given.tick == Tick(0) {
+                if has_own_snapshots || given.tick == Tick(0) {
                     entries
                         .insert((given.tick, None), Entry::Given(given.tick, given.state.clone()));
                 }
@@ -141,7 +142,7 @@ impl Export {
         let of_state = |tick, state: Option<&Flat>| Line {
             peer: header.peer,
             tick,
-            hash: state.map(Flat::hash),
+            hash: state.map(|state| header.state.hash(state)),
             version: None,
             fate: Fate::Confirmed,
             predicted: None,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use retick::replay::{FORMAT_VERSION, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
+use retick::analysis::{Census, Incident};
+use retick::replay::{Gap, Loss, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
 use retick::schema::printable;
 use retick::{PlayerId, Tick};
 use serde::Serialize;
@@ -50,6 +51,8 @@ struct Facts<'a> {
     settings: &'a BTreeMap<String, String>,
     peers: Vec<PeerFacts>,
     names: Vec<NameFacts>,
+    gaps: Vec<Gap>,
+    incidents: Vec<Incident>,
 }
 
 #[derive(Serialize)]
@@ -68,6 +71,11 @@ struct PeerFacts {
     steps: usize,
     snapshots: usize,
     complete: bool,
+    build: Option<String>,
+    target: Option<String>,
+    profile: Option<String>,
+    #[serde(skip)]
+    is_finished: bool,
 }
 
 impl<'a> Facts<'a> {
@@ -75,12 +83,13 @@ impl<'a> Facts<'a> {
     fn read(replay: &'a Replay) -> Result<Self, ReplayError> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
         let bar = output::progress("Checking", Some(chunks.sum()));
-        let mut names = Names::default();
+        let (mut names, mut census) = (Names::default(), Census::new(replay));
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
             for chunk in timeline.chunks() {
                 let chunk = chunk?;
                 names.learn_from(&chunk);
+                census.add(timeline.peer(), &chunk);
                 steps += chunk.versions.len();
                 snapshots += chunk.snapshots.iter().filter(|s| Some(s.tick) > newest).count();
                 newest = newest.max(chunk.snapshots.last().map(|snapshot| snapshot.tick));
@@ -94,9 +103,22 @@ impl<'a> Facts<'a> {
                 steps,
                 snapshots,
                 complete: timeline.is_complete(),
+                build: timeline.header().build.clone(),
+                target: timeline.header().target.clone(),
+                profile: timeline.header().profile.clone(),
+                is_finished: timeline.is_complete(),
             })
         };
-        let peers = replay.timelines().iter().map(peer).collect::<Result<_, ReplayError>>()?;
+        let mut peers: Vec<_> =
+            replay.timelines().iter().map(peer).collect::<Result<_, ReplayError>>()?;
+        let gaps = census.gaps();
+        // A machine that timed out has still recorded all that it did.
+        for gap in gaps.iter().filter(|gap| gap.why != Loss::TimedOut) {
+            peers
+                .iter_mut()
+                .filter(|peer| peer.name == gap.peer)
+                .for_each(|peer| peer.complete = false);
+        }
         let name = |(player, name): (PlayerId, &str)| NameFacts {
             player: player.to_string(),
             name: name.to_owned(),
@@ -106,7 +128,7 @@ impl<'a> Facts<'a> {
         Ok(Self {
             game: &header.game,
             simulation_version: header.simulation_version,
-            format_version: FORMAT_VERSION,
+            format_version: replay.timelines()[0].format_version(),
             match_id: header.match_id,
             mode: header.mode(),
             started: header.started,
@@ -114,11 +136,13 @@ impl<'a> Facts<'a> {
             ticks,
             seconds: f64::from(ticks) / f64::from(header.tick_rate),
             bytes: size_of(replay),
-            complete: replay.timelines().iter().all(Timeline::is_complete),
+            complete: peers.iter().all(|peer| peer.complete),
             shared: header.shared,
             settings: &header.settings,
             peers,
             names: names.all().map(name).collect(),
+            gaps,
+            incidents: census.incidents(),
         })
     }
 }
@@ -139,8 +163,30 @@ impl fmt::Display for Facts<'_> {
         }
         let length = words::clock(self.seconds);
         writeln!(f, "length    {length}, {ticks} ticks at {tick_rate} a second")?;
-        let state = |is_complete| if is_complete { "complete" } else { "cut off" };
-        writeln!(f, "size      {}, {}", words::bytes(self.bytes), state(self.complete))?;
+        let state = match self.peers.iter().all(|peer| peer.is_finished) {
+            false => "cut off",
+            true if self.gaps.is_empty() => "complete",
+            true => "incomplete",
+        };
+        writeln!(f, "size      {}, {state}", words::bytes(self.bytes))?;
+        self.gaps.iter().try_for_each(|gap| writeln!(f, "missing   {gap}"))?;
+        self.incidents.iter().try_for_each(|incident| writeln!(f, "on        {incident}"))?;
+        let mut builds = BTreeMap::<_, Vec<_>>::new();
+        for peer in &self.peers {
+            let parts: Vec<_> = [&peer.build, &peer.target, &peer.profile]
+                .into_iter()
+                .flatten()
+                .map(|p| printable(p))
+                .collect();
+            builds.entry(parts.join(", ")).or_default().push(peer.name.to_string());
+        }
+        for (build, peers) in builds.iter().filter(|(build, _)| !build.is_empty()) {
+            writeln!(
+                f,
+                "build     {build} on {}",
+                if builds.len() == 1 { "every machine".to_owned() } else { peers.join(", ") }
+            )?;
+        }
         if !self.settings.is_empty() {
             let settings: Vec<_> = self.settings.iter().map(|(k, v)| format!("{k}={v}")).collect();
             writeln!(f, "settings  {}", printable(&settings.join(" ")))?;
@@ -153,7 +199,7 @@ impl fmt::Display for Facts<'_> {
             let PeerFacts { name, file, steps, snapshots, .. } = peer;
             let ticks = peer.first_tick.zip(peer.last_tick);
             let ticks = ticks.map_or("-".to_owned(), |(first, last)| format!("{first} to {last}"));
-            let cut = if peer.complete { "" } else { " (cut off)" };
+            let cut = if peer.is_finished { "" } else { " (cut off)" };
             write!(f, "\n{name:<11}{ticks:>16}{steps:>9}{snapshots:>11}  {file}{cut}")
         })
     }

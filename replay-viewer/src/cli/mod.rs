@@ -2,6 +2,7 @@
 
 mod explain;
 mod export;
+mod import;
 mod info;
 mod output;
 mod pack;
@@ -11,7 +12,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::{Parser, Subcommand};
 use output::Status;
 use retick::Tick;
@@ -36,12 +37,14 @@ enum Command {
     View(view::View),
     /// Print the game, versions, peers, length and size, and check every chunk
     Info(info::Info),
-    /// Report the corrections, their causes, the shots and any desync
+    /// Give the verdict on a match: any desync and its cause, what is missing, and the corrections
     Explain(explain::Explain),
     /// Print the fields in which the peers differ on one tick
     Diff(explain::Diff),
     /// Print a line of JSON for each tick
     Export(export::Export),
+    /// Make replays of the JSON lines that any game has logged
+    Import(import::Import),
     /// Make one file of a match, a clip, or a copy to share
     Pack(pack::Pack),
     /// Save every intact chunk of a damaged file, and say which ticks are lost
@@ -57,6 +60,7 @@ pub fn run_command() -> ExitCode {
         Command::Explain(explain) => explain.run(),
         Command::Diff(diff) => diff.run(),
         Command::Export(export) => export.run(),
+        Command::Import(import) => import.run(),
         Command::Pack(pack) => pack.run(),
         Command::Recover(recover) => recover.run(),
     };
@@ -71,6 +75,20 @@ fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
     let replay = Replay::open_all(paths)?;
     replay.warnings().iter().for_each(output::warn);
     Ok(replay)
+}
+
+/// The fields that a command is not to compare.
+#[derive(clap::Args)]
+struct Ignored {
+    /// Do not compare this field, such as `sparks` or `players[].trail`. It may be given several times
+    #[arg(long = "ignore", value_name = "FIELD")]
+    fields: Vec<retick::schema::Path>,
+}
+
+impl Ignored {
+    fn apply(&self, replay: Replay) -> anyhow::Result<Replay> {
+        replay.ignoring(&self.fields).context("cannot ignore a field")
+    }
 }
 
 fn timeline(replay: &Replay, peer: Peer) -> anyhow::Result<&Timeline> {

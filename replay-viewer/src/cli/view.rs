@@ -7,7 +7,7 @@ use retick::Tick;
 use retick::replay::Peer;
 
 use super::output::{self, Status};
-use super::{Outcome, no_such_ticks, open, timeline};
+use super::{Ignored, Outcome, no_such_ticks, open, timeline};
 use crate::model::session::{Alignment, Inspector, Start};
 use crate::{Viewer, has_display, words};
 
@@ -34,6 +34,8 @@ pub(super) struct View {
     /// Watch the match as a player would: one large world, and no debugging panels
     #[arg(long, requires = "paths")]
     watch: bool,
+    #[command(flatten)]
+    ignored: Ignored,
     /// Use the light theme
     #[arg(long)]
     light: bool,
@@ -90,7 +92,7 @@ impl View {
         if self.paths.is_empty() {
             return Ok(Viewer::library());
         }
-        let replay = open(&self.paths)?;
+        let replay = self.ignored.apply(open(&self.paths)?)?;
         self.peer.map(|peer| timeline(&replay, peer)).transpose()?;
         let mut recorded = replay.timelines().iter().filter_map(|timeline| timeline.ticks());
         if let Some(tick) = self.tick

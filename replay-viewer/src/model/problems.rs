@@ -79,6 +79,8 @@ pub(crate) struct Problem {
     pub(crate) entity: Option<Entity>,
     /// The largest error, in the units of the game.
     pub(crate) size: f32,
+    /// Whether it is a correction that prediction is bound to have.
+    pub(crate) is_normal: bool,
     sentence: Option<Box<str>>,
 }
 
@@ -86,10 +88,20 @@ impl Problem {
     /// The sentence is kept while `budget`, in bytes, lasts.
     pub(crate) fn new(finding: &Finding, budget: &mut usize) -> Option<Self> {
         let (peer, tick) = finding.place();
-        let (against, version, entity, size, sentence) = Default::default();
+        let (against, version, entity, size, is_normal, sentence) = Default::default();
         let kind = Kind::Desync;
-        let plain =
-            Self { kind, peer, against, tick, noticed: tick, version, entity, size, sentence };
+        let plain = Self {
+            kind,
+            peer,
+            against,
+            tick,
+            noticed: tick,
+            version,
+            entity,
+            size,
+            is_normal,
+            sentence,
+        };
         let mut problem = match finding {
             Finding::Desync(desync) => {
                 let values = &desync.fields.first()?.values;
@@ -99,6 +111,7 @@ impl Problem {
             }
             Finding::Correction(correction) => Self {
                 kind: Kind::Correction(correction.cause),
+                is_normal: correction.is_normal(),
                 noticed: correction.tick,
                 version: correction.version,
                 entity: most_astray(&correction.fields),
@@ -207,6 +220,8 @@ pub(crate) struct Problems {
     filter: Filter,
     worst: Vec<Handle>,
     admitted: usize,
+    /// How many of the admitted are normal corrections.
+    pub(crate) normal: usize,
 }
 
 impl Problems {
@@ -219,6 +234,7 @@ impl Problems {
     fn offer(&mut self, problem: &Handle) {
         if self.filter.admits(problem) {
             self.admitted += 1;
+            self.normal += usize::from(problem.is_normal);
             let is_before = |other: &Handle| Problem::worst_first(other, problem).is_le();
             if !self.worst.get(LISTED - 1).is_some_and(is_before) {
                 self.worst.insert(self.worst.partition_point(is_before), problem.clone());
@@ -233,7 +249,7 @@ impl Problems {
 
     pub(crate) fn set_filter(&mut self, filter: Filter) {
         if filter != self.filter {
-            (self.filter, self.worst, self.admitted) = (filter, Vec::new(), 0);
+            (self.filter, self.worst, self.admitted, self.normal) = (filter, Vec::new(), 0, 0);
             let all = std::mem::take(&mut self.all);
             all.items().iter().for_each(|(_, problem)| self.offer(problem));
             self.all = all;

@@ -17,7 +17,6 @@ use super::stage::{Framing, Layers};
 use super::survey::{Shot, Survey};
 use super::task::Latest;
 use super::tree::Unfolding;
-use crate::words;
 
 /// The ticks that the timeline shows round a problem: few enough to tell versions apart.
 pub(super) const CLOSE_SPAN: f64 = 96.0;
@@ -327,6 +326,7 @@ impl Session {
             (self.is_watching, " --watch"),
         ];
         let flags = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag);
-        words::view_command(&paths, (peer, self.playhead.tick())) + &flags.collect::<String>()
+        retick::analysis::command("view", &paths, Some((peer, self.playhead.tick())), &[])
+            + &flags.collect::<String>()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::mpsc::SyncSender;
 
-use retick::analysis::{self, Cause, Fact, Finding, InputFate, Note, Observer};
+use retick::analysis::{self, Cause, Fact, Finding, InputFate, Note, Observer, Report};
 use retick::replay::{MarkKind, Peer, Replay, Rewind};
 use retick::schema::printable;
 use retick::sim::ShotResult;
@@ -110,6 +110,7 @@ impl Measured for Event {
 enum News {
     Notes(Vec<Note>),
     Problems(Vec<Problem>),
+    Report(Box<Report>),
     Damage(String),
 }
 
@@ -123,6 +124,8 @@ pub(crate) struct Survey {
     /// Those of every machine.
     pub(crate) bookmarks: Series<Event>,
     pub(crate) names: Names,
+    /// The engine's verdict, once all is read.
+    pub(crate) report: Option<Box<Report>>,
     pub(crate) damage: Option<String>,
     event_bytes: usize,
     /// Each thread's news, and how far along it is, from 0 to 1.
@@ -161,6 +164,7 @@ impl Survey {
                         taken += 4 * problems.len();
                         problems.into_iter().for_each(|problem| self.add(Handle::new(problem)));
                     }
+                    News::Report(report) => self.report = Some(report),
                     News::Damage(error) => drop(self.damage.get_or_insert(error)),
                 }
             }
@@ -200,7 +204,8 @@ impl Survey {
             Fact::Mark(mark) if mark.kind == MarkKind::Gap => lane.signs.insert(tick, Sign::Gap),
             Fact::Mark(mark) => {
                 let text = printable(&mark.text);
-                self.bookmarks.insert(tick, Event(format!("{peer}'s bookmark: {text}").into()));
+                let what = if mark.kind == MarkKind::Bookmark { "bookmark" } else { "warning" };
+                self.bookmarks.insert(tick, Event(format!("{peer}'s {what}: {text}").into()));
                 lane.signs.insert(tick, Sign::Bookmark(text.into()));
             }
             Fact::Name(name) => self.names.learn(&name),
@@ -272,10 +277,10 @@ fn scan(replay: &Replay, sender: Sender) {
     let mut scout = Scout { sender, found: Vec::new(), budget: TEXT_BUDGET };
     let result = analysis::scan(replay, &mut scout);
     scout.progress(1, 1);
-    if let Err(error) = result {
-        // Without a receiver the match has been closed.
-        _ = scout.sender.send((News::Damage(error.to_string()), 1.0));
-    }
+    let news = result
+        .map_or_else(|error| News::Damage(error.to_string()), |report| News::Report(report.into()));
+    // Without a receiver the match has been closed.
+    _ = scout.sender.send((news, 1.0));
 }
 
 struct Scout {

@@ -1,6 +1,8 @@
 //! The top of the window: what is open, how far it is read, and the verdict.
 
 use egui::{Align, Frame, Label, Layout, Margin, Panel, ProgressBar, RichText, Theme, Ui};
+use retick::analysis::Verdict;
+use retick::replay::Loss;
 use retick::schema::printable;
 
 use super::App;
@@ -9,6 +11,9 @@ use super::theme::Palette;
 use crate::model::problems::Kind;
 use crate::model::session::Session;
 use crate::words;
+
+/// How many gaps the verdict's tooltip lists.
+const MAX_GAPS: usize = 12;
 
 pub(super) fn show(ui: &mut Ui, app: &mut App) {
     ui.horizontal(|ui| {
@@ -89,12 +94,23 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
             session.select(desync);
         }
         Glyph::problem(Kind::Desync, palette).show(ui);
-    } else if session.survey.progress().is_none() && session.damage().is_none() {
-        let peers = session.peers();
-        match peers.len() > 1 && !matches!(peers[0], retick::replay::Peer::Client(_)) {
-            true => ui.colored_label(palette.green, "No desync"),
-            false => ui.weak("One side cannot show a desync"),
+    } else if let Some(report) = &session.survey.report {
+        let label = match (report.verdict, report.coverage.compared) {
+            (Verdict::Clean, _) if session.damage().is_none() => {
+                ui.colored_label(palette.green, "No desync")
+            }
+            (_, 0) if session.peers().len() == 1 => ui.weak("One side cannot show a desync"),
+            _ => ui.colored_label(palette.orange, "Incomplete"),
         };
+        label.on_hover_ui(|ui| {
+            ui.label(report.coverage.to_string());
+            report
+                .coverage
+                .gaps
+                .iter()
+                .take(MAX_GAPS)
+                .for_each(|gap| _ = ui.label(gap.to_string()));
+        });
     }
 }
 
@@ -104,7 +120,13 @@ pub(super) fn messages(ui: &mut Ui, app: &mut App) {
     let mut lines = Vec::new();
     if let Some(session) = &app.session {
         lines.extend(session.damage().map(|damage| (damage.clone(), palette.red)));
-        let warnings = session.reader.replay.warnings();
+        let mut warnings = session.reader.replay.warnings();
+        // A machine without a file is plain to see, and whoever only watches has no use for the rest.
+        let gaps = session.survey.report.iter().flat_map(|report| &report.coverage.gaps);
+        let gaps = gaps.filter(|gap| gap.why != Loss::NoFile && !session.is_watching);
+        if warnings.is_empty() {
+            warnings.extend(gaps.map(|gap| format!("Incomplete: {gap}")));
+        }
         let more = Some(warnings.len().saturating_sub(1)).filter(|&more| more > 0);
         let more = more.map_or(String::new(), |more| format!(" (and {more} more)"));
         lines.extend(warnings.first().map(|first| (format!("{first}{more}"), palette.orange)));

@@ -22,8 +22,12 @@ pub(crate) struct Ran {
 }
 
 impl Shell {
+    pub(crate) fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
     pub(crate) fn with(scenario: &str) -> Self {
-        let shell = Self(TempDir::new().unwrap());
+        let shell = Self::empty();
         tag::record(scenario, &shell.path("m"));
         shell
     }

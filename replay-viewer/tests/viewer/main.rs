@@ -4,6 +4,7 @@ mod analysis;
 mod commands;
 mod damage;
 mod driver;
+mod import;
 mod library;
 mod names;
 mod opening;

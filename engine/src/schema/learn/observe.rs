@@ -27,6 +27,10 @@ pub(super) fn shape_of<T: Serialize + ?Sized>(
     Place { hints, depth: 0, entered: Vec::new(), type_name: "" }.observe(value)
 }
 
+fn name_of<T: ?Sized>() -> &'static str {
+    type_name::<T>().trim_start_matches('&')
+}
+
 /// Why a value was not walked to its end.
 #[derive(Debug, thiserror::Error)]
 enum Stop {
@@ -62,7 +66,7 @@ impl<'a> Place<'a> {
         } else if self.is_hinted(Hint::Dynamic) || self.depth >= MAX_DEPTH {
             return Ok(Node::dynamic());
         }
-        match value.serialize(Self { type_name: type_name::<T>(), ..self }) {
+        match value.serialize(Self { type_name: name_of::<T>(), ..self }) {
             Ok(node) => Ok(node),
             Err(Stop::Recursive) => Ok(Node::dynamic()),
             Err(Stop::Failed(error)) => Err(error),
@@ -173,7 +177,7 @@ impl<'a> Serializer for Place<'a> {
     ) -> Seen {
         match Scalar::of_newtype(name) {
             Some(scalar) => self.leaf(scalar, 0),
-            None => value.serialize(Self { type_name: type_name::<T>(), ..self.enter(name)? }),
+            None => value.serialize(Self { type_name: name_of::<T>(), ..self.enter(name)? }),
         }
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Context;
-use retick::analysis::Report;
+use retick::analysis::{self, Report};
 use retick::schema::printable;
 
 /// The exit status. Of several, the greatest counts.
@@ -50,11 +50,5 @@ pub(crate) fn shown(path: &Path) -> String {
 
 /// The command that opens the viewer where `report` says to look.
 pub(crate) fn view_command(folder: &Path, report: &Report) -> String {
-    let mut path = shown(folder);
-    if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
-        path = format!("'{}'", path.replace('\'', r"'\''"));
-    }
-    let place = report.highlight().map(|finding| finding.place());
-    let flags = place.map(|(peer, tick)| format!(" --tick {tick} --peer {peer}"));
-    format!("retick view {path}{}", flags.unwrap_or_default())
+    analysis::command("view", &[folder], report.highlight().map(|finding| finding.place()), &[])
 }

@@ -87,12 +87,19 @@ fn filters(ui: &mut Ui, session: &mut Session) {
                 }
             });
         menu.response.accessible_name("Filter by cause");
-        ui.add(
-            egui::Label::new(
-                egui::RichText::new(words::counted(survey.problems.worst().1, "problem")).weak(),
-            )
-            .truncate(),
-        );
+    });
+    let (normal, all) = (survey.problems.normal, survey.problems.worst().1);
+    let count = match all - normal {
+        _ if normal == 0 => words::counted(all, "finding"),
+        0 => format!("{}, all normal", words::counted(all, "correction")),
+        others => {
+            format!("{}, and {others} to look at", words::counted(normal, "normal correction"))
+        }
+    };
+    ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate()).on_hover_ui(|ui| {
+        for group in survey.report.iter().flat_map(|report| &report.groups) {
+            ui.monospace(group.to_string());
+        }
     });
     session.survey.problems.set_filter(filter);
 }

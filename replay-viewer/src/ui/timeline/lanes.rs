@@ -82,7 +82,7 @@ fn ground(
         let file = if recorded.is_some() { "" } else { " Its own file is not open." };
         let name = peer.player().and_then(|player| session.survey.names.short(player));
         let name = name.map_or(String::new(), |name| format!(" ({name})"));
-        let problems = words::counted(count, "problem");
+        let problems = words::counted(count, "finding");
         (Target::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
     });
     let rect = rect.with_max_y(rect.bottom() - 1.0);

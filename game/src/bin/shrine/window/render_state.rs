@@ -79,6 +79,7 @@ pub(crate) trait Visible: Session {
 
     fn bookmark(&mut self, tick: Tick) {
         self.recorder().record(Record::Mark(Mark::bookmark(tick, BOOKMARK)));
+        self.recorder().record(Record::Flush);
     }
 }
 

@@ -1,0 +1,293 @@
+//! A desync: what differs, what the records prove about why, and what they only hint at.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
+
+use super::compare::Located;
+use super::finding::{MAX_FIELDS, Values};
+use super::{Field, clues};
+use crate::replay::Peer;
+use crate::schema::Path;
+use crate::sim::{Entity, Tick};
+
+/// How many groups of fields, and how many entities, a summary lists.
+const MAX_SUMMARY_ROWS: usize = 8;
+
+/// A tick on which machines, or two runs on one machine, began to differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Desync {
+    /// The first tick whose results differ. For a change outside a step, that of the step after it.
+    pub tick: Tick,
+    /// What the records prove.
+    pub kind: DesyncKind,
+    /// The machines that the records show to be at fault. Often they do not say.
+    pub machines: Vec<Peer>,
+    /// The first 16 fields that differ: those that were changed or lost, where that is known.
+    /// There is at least one. If `field_count` is 0, it is the whole state, with no values.
+    pub fields: Vec<Field>,
+    /// How many recorded fields differ.
+    pub field_count: usize,
+    /// Those fields, counted.
+    pub summary: Summary,
+    /// Patterns that point somewhere, and prove nothing.
+    pub clues: Vec<Clue>,
+    /// What the records show, as sentences that are safe to print.
+    pub evidence: String,
+    /// Whether the machines applied the same inputs on that tick.
+    pub inputs_equal: bool,
+    /// Whether the files show that the step began from equal states.
+    pub starts_equal: bool,
+    /// The machine that disagrees with all the others, where three or more can be compared.
+    /// A bug that all of them have can strike one alone, so this is no proof.
+    pub odd_one_out: Option<Peer>,
+    /// The first of the rules in which the machines differ, or else their builds' ids, if they do.
+    pub rule: Option<Field>,
+    /// A sentence for each clue.
+    pub(super) clue_texts: Vec<String>,
+    /// The machine to which a clue points.
+    pub(super) lead: Option<Peer>,
+}
+
+/// What the records prove about a [`Desync`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DesyncKind {
+    /// The first states that can be compared differ.
+    Start,
+    /// The machines applied different inputs.
+    Inputs,
+    /// The state changed between two steps.
+    OutsideStep,
+    /// A load gave something else than was saved.
+    BadRestore,
+    /// One machine got two results from one start and the same inputs.
+    Unrepeatable,
+    /// The rules or the builds' ids differ, and so do the results.
+    Rules,
+    /// The game's own checksums differ while every recorded field is equal.
+    Unrecorded,
+    /// A step began and never ended.
+    Panic,
+    /// Fields that were equal came out of a step different, and the records say no more.
+    Step,
+}
+
+impl DesyncKind {
+    /// What to do about it, as a sentence.
+    pub const fn advice(self) -> &'static str {
+        match self {
+            Self::Start => {
+                "Check how each machine builds its first state: the seed, the map and the order of the players."
+            }
+            Self::Inputs => {
+                "Check that every rollback is served, and that no input is changed after it is sent."
+            }
+            Self::OutsideStep => {
+                "Find the code that writes this field outside the step, such as a menu or the renderer. Make the change an input, or hint the field as cosmetic."
+            }
+            Self::BadRestore => {
+                "Make saving and loading keep this field: look at its `Clone`, or at the code that copies the state."
+            }
+            Self::Unrepeatable => {
+                "Look for what the step reads outside the saved state: a global, a cache, a generator, a clock or a hash map's order."
+            }
+            Self::Rules => "Run the same build and rules on every machine, and try again.",
+            Self::Unrecorded => {
+                "Record the rest of what the checksum covers: look for `#[serde(skip)]` and skip hints. Or take that out of the checksum."
+            }
+            Self::Panic => "Run the step again from the recorded state, with these commands.",
+            Self::Step => {
+                "Read the code that computes this field. Look for a hash map's order, floats, a clock, or state that is kept outside."
+            }
+        }
+    }
+}
+
+/// A pattern in a [`Desync`] that points somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Clue {
+    /// One side had run this tick or a recent one again, and the other had not.
+    AfterRollback,
+    /// Floats differ in their last digits only.
+    LastBits,
+    /// A float is not a number.
+    Nan,
+    /// Floats differ only in the sign of zero.
+    SignedZero,
+    /// The same values are in other places.
+    Reordered,
+    /// The inputs were equal, but one was a guess on one side only.
+    InputStatus,
+    /// The machines' targets or profiles differ.
+    Platform,
+    /// Something that a client did not predict may have taken part unreported.
+    MissingTouch,
+}
+
+/// Many differing fields, counted by what they are and by whose they are.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The 8 largest groups of fields, such as `bodies[].pos.x`.
+    pub by_field: Vec<Count>,
+    /// The 8 items of lists and maps, such as `bodies[3]`, that have most of them.
+    pub by_entity: Vec<Count>,
+    /// How many groups there are.
+    pub groups: usize,
+    /// How many such items there are.
+    pub entities: usize,
+}
+
+/// How many differing fields a path stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Count {
+    /// A group of fields, or an entity.
+    pub path: Path,
+    /// How many.
+    pub fields: usize,
+}
+
+impl Summary {
+    fn of(fields: &[Located]) -> Self {
+        let (by_field, groups) = largest(fields.iter().map(|located| located.group.clone()));
+        let items =
+            fields.iter().filter_map(|located| located.field.path.outermost_item(&located.group));
+        let (by_entity, entities) = largest(items);
+        Self { by_field, by_entity, groups, entities }
+    }
+}
+
+/// The paths that come most often, and how many different ones there are.
+fn largest(paths: impl Iterator<Item = Path>) -> (Vec<Count>, usize) {
+    let mut counts = BTreeMap::new();
+    for (position, path) in paths.enumerate() {
+        counts.entry(path).or_insert((0, position)).0 += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, (fields, first))| (std::cmp::Reverse(fields), first));
+    let all = counts.len();
+    let rows = counts.into_iter().take(MAX_SUMMARY_ROWS);
+    (rows.map(|(path, (fields, _))| Count { path, fields }).collect(), all)
+}
+
+impl Desync {
+    /// A desync in `fields`, of which there is at least one, with the clues that their values give.
+    pub(super) fn new(tick: Tick, kind: DesyncKind, fields: Vec<Located>) -> Self {
+        let (field_count, summary, clues) =
+            (fields.len(), Summary::of(&fields), clues::in_values(&fields));
+        let fields = fields.into_iter().take(MAX_FIELDS).map(|located| located.field).collect();
+        let (clues, clue_texts) = clues.into_iter().unzip();
+        let (machines, evidence, odd_one_out, rule, lead) = Default::default();
+        Self {
+            tick,
+            kind,
+            machines,
+            fields,
+            field_count,
+            summary,
+            clues,
+            evidence,
+            inputs_equal: true,
+            starts_equal: true,
+            odd_one_out,
+            rule,
+            clue_texts,
+            lead,
+        }
+    }
+
+    /// One that shows on `peer`, and in no recorded field.
+    pub(super) fn without_fields(
+        tick: Tick,
+        kind: DesyncKind,
+        peer: Peer,
+        evidence: String,
+    ) -> Self {
+        let whole =
+            Field { path: Path::default(), entity: Entity::World, values: vec![(peer, None)] };
+        Self { fields: vec![whole], evidence, ..Self::new(tick, kind, Vec::new()) }
+    }
+
+    pub(super) fn add_clue(&mut self, (clue, text): (Clue, String)) {
+        self.clues.push(clue);
+        self.clue_texts.push(text);
+    }
+
+    pub(super) fn say(&mut self, sentence: impl AsRef<str>) {
+        self.evidence += if self.evidence.is_empty() { "" } else { " " };
+        self.evidence += sentence.as_ref();
+    }
+
+    /// The fields that differ, of which there may be none.
+    pub fn differing(&self) -> &[Field] {
+        &self.fields[..self.fields.len().min(self.field_count)]
+    }
+
+    /// The machine to look at first: one that is at fault, or to which a clue points, or the odd
+    /// one out, or else the last that was compared.
+    pub fn suspect(&self) -> Peer {
+        let last = self.fields.first().and_then(|field| field.values.last()).map(|(peer, _)| *peer);
+        let best = self.machines.first().copied().or(self.lead).or(self.odd_one_out);
+        best.or(last).unwrap_or(Peer::Server)
+    }
+}
+
+impl Serialize for Desync {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (mut map, first) = (out.serialize_map(None)?, self.differing().first());
+        map.serialize_entry("tick", &self.tick)?;
+        map.serialize_entry("path", &first.map(|field| &field.path))?;
+        map.serialize_entry("kind", &self.kind)?;
+        map.serialize_entry("machines", &self.machines)?;
+        map.serialize_entry("field_count", &self.field_count)?;
+        map.serialize_entry("clues", &self.clues)?;
+        // No record tells a line of code.
+        map.serialize_entry("place", &())?;
+        map.serialize_entry("text", &self.to_string())?;
+        map.serialize_entry("values", &first.map(|field| Values(&field.values)))?;
+        map.serialize_entry("fields", self.differing())?;
+        map.serialize_entry("summary", &self.summary)?;
+        map.serialize_entry("inputs_equal", &self.inputs_equal)?;
+        map.serialize_entry("starts_equal", &self.starts_equal)?;
+        map.serialize_entry("odd_one_out", &self.odd_one_out)?;
+        map.serialize_entry("rule", &self.rule)?;
+        map.end()
+    }
+}
+
+/// Where a group of fields began to differ, and what became of that.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Onset {
+    /// The beginning.
+    #[serde(flatten)]
+    pub desync: Desync,
+    /// What came of it.
+    pub course: Course,
+    /// The last tick on which it is known to have stood.
+    pub until: Tick,
+    /// The tick of an earlier desync that was spreading just then, and of which it may be a consequence.
+    pub follows: Option<Tick>,
+    /// How often the same fields began to differ in the same way, healing in between.
+    pub times: u32,
+}
+
+/// What became of a difference. The order is that of importance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Course {
+    /// The fields became equal again.
+    Healed,
+    /// They differed to the end, and no others followed them at once.
+    Stayed,
+    /// Other fields followed, each within a second of the last.
+    Spread,
+}

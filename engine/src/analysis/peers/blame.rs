@@ -1,0 +1,229 @@
+//! Says what the records prove about a difference between peers, and no more.
+
+use super::stream::Final;
+use crate::analysis::compare::{Located, differing_rules, fields_among};
+use crate::analysis::prose::{self, brief, listed};
+use crate::analysis::run::{Run, culprit};
+use crate::analysis::{Clue, Desync, DesyncKind, clues};
+use crate::replay::{Header, Peer, Replay};
+use crate::schema::Flat;
+use crate::sim::{Origin, PlayerId, Scope};
+
+/// A rollback counts as recent for so many seconds.
+const RECENT_SECONDS: u32 = 2;
+
+/// The desync in `fields`, which have begun to differ among the machines of `group`.
+pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -> Desync {
+    let (header, first) = (replay.header(), group[0]);
+    let header_of = |tick: &Final| replay.timeline(tick.peer).map_or(header, |own| own.header());
+    let agree = |a: &Flat, b: &Flat| header.state.agree(a, b);
+    let runs: Option<Vec<_>> =
+        group.iter().map(|tick| Some((tick.peer, tick.run.as_ref()?))).collect();
+    let runs = runs.unwrap_or_default();
+    let starts: Option<Vec<_>> =
+        runs.iter().map(|(peer, run)| Some((*peer, run.start()?.clone(), Scope::All))).collect();
+    let starts = starts.unwrap_or_default();
+    let other_input = runs.iter().find_map(|(_, run)| runs[0].1.other_input(run, &header.input));
+    let dissenters = || group.iter().filter(|tick| !agree(&tick.state, &first.state));
+    let rule = dissenters()
+        .find_map(|tick| differing_rules(header_of(first), header_of(tick)).into_iter().next());
+    let starts_equal =
+        !starts.is_empty() && starts.iter().all(|(_, start, _)| agree(start, &starts[0].1));
+    // Unless the fields were equal when the step began, it is not where they parted.
+    let had_differed = || {
+        let before = fields_among(&header.state, &starts, &|_| true);
+        let paths: std::collections::BTreeSet<_> =
+            before.iter().map(|known| &known.field.path).collect();
+        fields.iter().any(|located| paths.contains(&located.field.path))
+    };
+
+    let mut desync = if let Some(mut culprit) = culprit(&header.state, &runs) {
+        culprit.machines.extend(undone_changes(header, group, &culprit.fields));
+        culprit.machines.sort();
+        culprit.machines.dedup();
+        prose::of_culprit(first.tick, culprit, &fields)
+    } else if starts.is_empty() || !starts_equal && had_differed() {
+        let mut desync = Desync::new(first.tick, DesyncKind::Start, fields);
+        desync.say(match first.tick.0 {
+            0 => "The machines differed before their first step.",
+            _ => "It began earlier, on a tick that the files do not hold, or on this one.",
+        });
+        desync
+    } else if let Some(player) = other_input {
+        of_inputs(header, &runs, player, Desync::new(first.tick, DesyncKind::Inputs, fields))
+    } else {
+        let repeats = group.iter().filter_map(|tick| within(header_of(tick), tick));
+        let repeats: Vec<_> = repeats.filter(|own| own.kind == DesyncKind::Unrepeatable).collect();
+        let mut desync = Desync::new(first.tick, DesyncKind::Step, fields);
+        desync.say(prose::premises(starts_equal, !runs[0].1.inputs().is_empty()));
+        if let Some(repeat) = repeats.first() {
+            (desync.kind, desync.machines) =
+                (DesyncKind::Unrepeatable, repeats.iter().map(Desync::suspect).collect());
+            desync
+                .say(format!("Even one machine got two results from that: {}.", repeat.fields[0]));
+        } else if rule.is_some() {
+            desync.kind = DesyncKind::Rules;
+        }
+        if !runs.iter().zip(group).all(|((_, run), tick)| is_start_known(header_of(tick), run)) {
+            desync.say(prose::unseen_start(header));
+        }
+        add_clues(header, group, &runs, &mut desync);
+        desync
+    };
+    if let Some(clue) =
+        dissenters().find_map(|tick| clues::platform(header_of(first), header_of(tick)))
+    {
+        desync.add_clue(clue);
+    }
+    let alike =
+        |tick: &Final| group.iter().filter(|other| agree(&other.state, &tick.state)).count();
+    let has_majority = group.len() >= 3 && group.iter().any(|tick| alike(tick) == group.len() - 1);
+    let odd_one_out =
+        group.iter().find(|tick| has_majority && alike(tick) == 1).map(|tick| tick.peer);
+    Desync { inputs_equal: other_input.is_none(), starts_equal, odd_one_out, rule, ..desync }
+}
+
+fn is_start_known(header: &Header, run: &Run) -> bool {
+    run.version.is_start_seen || header.is_of_simulation()
+}
+
+/// The machines that wrote these fields between steps as well, until a rollback undid that.
+fn undone_changes(header: &Header, group: &[&Final], fields: &[Located]) -> Vec<Peer> {
+    let did_write = |run: &Run| {
+        let mut writes = run.changed(&header.state).into_iter();
+        writes.any(|(kind, paths)| {
+            kind == crate::replay::ChangeKind::Outside
+                && fields.iter().any(|f| paths.contains(&f.field.path))
+        })
+    };
+    group.iter().filter(|tick| tick.earlier.iter().any(did_write)).map(|tick| tick.peer).collect()
+}
+
+fn of_inputs(
+    header: &Header,
+    runs: &[(Peer, &Run)],
+    player: PlayerId,
+    mut desync: Desync,
+) -> Desync {
+    let input = |run: &Run| run.input_of(player).map(|command| header.input.value(&command.input));
+    let mut sides: Vec<(_, Vec<Peer>)> = Vec::new();
+    for &(peer, run) in runs {
+        match sides.iter_mut().find(|(value, _)| *value == input(run)) {
+            Some((_, peers)) => peers.push(peer),
+            None => sides.push((input(run), vec![peer])),
+        }
+    }
+    let sides = sides.iter().map(|(value, peers)| format!("{} on {}", brief(value), listed(peers)));
+    desync
+        .say(format!("Player {player}'s input was {}.", sides.collect::<Vec<_>>().join(", but ")));
+
+    let is_guess = |run: &Run| run.input_of(player).is_some_and(|c| c.origin == Origin::Guessed);
+    // The order of logs says nothing of who played where.
+    let own = runs.iter().find(|(peer, _)| peer.player() == Some(player) && !header.imported);
+    let Some(&(teller, truth)) = own.or_else(|| {
+        runs.iter().find(|(_, run)| !is_guess(run) && runs.iter().any(|r| is_guess(r.1)))
+    }) else {
+        desync.say("The files do not show which of them the player sent.");
+        return desync;
+    };
+    let astray = || runs.iter().filter(|(_, run)| input(run) != input(truth));
+    desync.machines = astray().filter(|(_, run)| is_guess(run)).map(|(peer, _)| *peer).collect();
+    desync.lead = astray().map(|(peer, _)| *peer).next();
+    desync.say(match input(truth) {
+        Some(_) => {
+            format!("The player really sent {}, by the record of {teller}.", brief(&input(truth)))
+        }
+        None => format!("The player had left, by the record of {teller}."),
+    });
+    if !desync.machines.is_empty() {
+        desync.say(format!(
+            "{} kept a wrong guess, and never rolled back.",
+            listed(&desync.machines)
+        ));
+    }
+    desync
+}
+
+fn add_clues(header: &Header, group: &[&Final], runs: &[(Peer, &Run)], desync: &mut Desync) {
+    let differ = |a: &Flat, b: &Flat| !header.state.agree(a, b);
+    // The shortest look back that parts the machines just as their results do.
+    for reach in [0, RECENT_SECONDS * header.tick_rate, u32::MAX] {
+        let has_rerun =
+            |tick: &&&Final| tick.last_rerun.is_some_and(|rerun| tick.tick.since(rerun) <= reach);
+        let (again, once): (Vec<&&Final>, Vec<_>) = group.iter().partition(has_rerun);
+        let (Some(first), Some(steady)) = (again.first(), once.first()) else { continue };
+        if again.iter().all(|tick| differ(&tick.state, &steady.state))
+            && once.iter().all(|tick| !differ(&tick.state, &steady.state))
+        {
+            let [again, once] =
+                [&again, &once].map(|side| listed(side.iter().map(|tick| tick.peer)));
+            let rerun = first.last_rerun.unwrap_or_default();
+            desync.lead = Some(first.peer);
+            desync.add_clue((
+                Clue::AfterRollback,
+                format!(
+                    "{again} had run tick {rerun} again after a rollback, and {once} had not. That \
+                     may be chance, or the step may keep something that a load does not restore."
+                ),
+            ));
+            break;
+        }
+    }
+    // The engine does not let a step see whether an input is a guess.
+    let pairs = runs.iter().flat_map(|one| runs.iter().map(move |other| (one, other)));
+    let mut pairs = pairs
+        .filter(|(one, other)| !header.is_of_simulation() && differ(&one.1.state, &other.1.state));
+    if let Some((peer, player)) =
+        pairs.find_map(|(one, other)| Some((one.0, one.1.lone_guess(other.1)?)))
+    {
+        desync.add_clue((
+            Clue::InputStatus,
+            format!(
+                "Player {player}'s input was a right guess on {peer}, and known elsewhere. That is \
+                 common, and matters only if the step looks at an input's status."
+            ),
+        ));
+    }
+}
+
+/// Whether an earlier run of a tick had the premises of its final one, so that the two can be compared.
+pub(super) fn is_repeat(header: &Header, earlier: &Run, last: &Run) -> bool {
+    // A log does not show what its game restored, or all that a step was given.
+    !header.imported
+        && earlier.other_input(last, &header.input).is_none()
+        && earlier
+            .given
+            .as_ref()
+            .zip(last.given.as_ref())
+            .is_some_and(|(a, b)| header.state.agree(a, b))
+}
+
+/// The desync that one machine shows by itself, where a rollback repeated a step.
+pub(super) fn within(header: &Header, tick: &Final) -> Option<Desync> {
+    let (schema, peer, last) = (&header.state, tick.peer, tick.run.as_ref()?);
+    let differs = |earlier: &&Run| {
+        !schema.agree(&earlier.state, &last.state) && is_repeat(header, earlier, last)
+    };
+    let earlier = tick.earlier.iter().find(differs)?;
+    let results = [earlier, last].map(|run| (peer, run.state.clone(), Scope::All));
+    let fields = fields_among(schema, &results, &|_| true);
+    if let Some(culprit) = culprit(schema, &[(peer, earlier), (peer, last)]) {
+        return Some(Desync {
+            starts_equal: false,
+            ..prose::of_culprit(tick.tick, culprit, &fields)
+        });
+    }
+    let mut desync =
+        Desync { machines: vec![peer], ..Desync::new(tick.tick, DesyncKind::Unrepeatable, fields) };
+    desync.say("Both runs began from the same state and had the same inputs.");
+    if ![earlier, last].iter().all(|run| is_start_known(header, run)) {
+        desync.say(prose::unseen_start(header));
+    }
+    if let Some(player) = earlier.lone_guess(last).filter(|_| !header.is_of_simulation()) {
+        let text = format!(
+            "Player {player}'s input was a guess the first time. That matters if the step looks at an input's status."
+        );
+        desync.add_clue((Clue::InputStatus, text));
+    }
+    Some(desync)
+}

@@ -1,0 +1,285 @@
+//! Reads a peer-to-peer match once, and sets the machines' final ticks side by side.
+
+mod blame;
+mod divergence;
+mod stream;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use divergence::Divergence;
+use stream::{Final, LOOKAHEAD, PeerScan};
+
+use super::compare::fields_among;
+use super::stretches::Stretches;
+use super::tally::Tally;
+use super::{Census, Course, DesyncKind, Track};
+use crate::replay::{Chunk, Gap, Loss, Peer, Replay, ReplayError};
+use crate::sim::{Commands, Origin, PlayerId, Scope, Tick};
+
+pub(super) fn scan(
+    replay: &Replay,
+    census: &mut Census,
+    tally: &mut Tally<'_>,
+) -> Result<(), ReplayError> {
+    let mut scans: Vec<_> = replay.timelines().iter().map(PeerScan::new).collect();
+    let total = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len()).sum();
+    let (mut judge, mut done) = (Judge::new(replay), 0);
+    'ticks: loop {
+        for scan in &mut scans {
+            while scan.needs_chunk() {
+                if !tally.progress(done, total) {
+                    break 'ticks;
+                }
+                scan.read_chunk(census)?;
+                done += 1;
+            }
+        }
+        let Some(tick) = scans.iter().filter_map(PeerScan::next_tick).min() else { break };
+        let finals =
+            scans.iter_mut().filter_map(|scan| scan.take(tick, &mut |found| tally.add(found)));
+        judge.examine(finals.collect(), tally)?;
+    }
+    tally.report.peers = scans.iter().map(PeerScan::report).collect();
+    judge.conclude(census, tally);
+    Ok(())
+}
+
+/// Two machines, the lesser first.
+type Pair = (Peer, Peer);
+
+struct Judge<'a> {
+    replay: &'a Replay,
+    /// The pairs that no longer play the same match.
+    parted: BTreeSet<Pair>,
+    /// The pairs whose states differed when they were last compared.
+    diverged: BTreeMap<Pair, Divergence>,
+    /// For each onset, the pairs in which it stood then.
+    standing: BTreeMap<Pair, Vec<usize>>,
+    /// The onsets that other fields followed.
+    spread: BTreeSet<usize>,
+    /// The machines whose files end on a wrong guess, and its tick.
+    open_ends: BTreeMap<Peer, Tick>,
+    /// The machines on which a step has given two results, and the tick of the first.
+    unsteady: BTreeMap<Peer, Tick>,
+}
+
+fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
+    let after = |(position, one)| items[position..].iter().map(move |other| (one, other));
+    (1..).zip(items).flat_map(after)
+}
+
+fn players<I>(commands: &Commands<I>) -> Vec<PlayerId> {
+    commands.inputs.iter().map(|command| command.player).collect()
+}
+
+impl<'a> Judge<'a> {
+    fn new(replay: &'a Replay) -> Self {
+        let (parted, diverged, standing, spread, open_ends, unsteady) = Default::default();
+        Self { replay, parted, diverged, standing, spread, open_ends, unsteady }
+    }
+
+    /// Whether two machines with different players have stopped playing one match.
+    ///
+    /// After a time-out each side plays on without the other, and a machine that has
+    /// gone may have had inputs of a lost player that the rest never got. It is a
+    /// desync only if both play on together, and dropped someone on different ticks.
+    fn have_parted(&self, peers: [Peer; 2], tick: Tick) -> Result<bool, ReplayError> {
+        let soon = tick..=tick + LOOKAHEAD;
+        let last_players = |chunk: &Chunk| {
+            Some(players(
+                &chunk.versions.iter().rfind(|version| soon.contains(&version.tick))?.commands,
+            ))
+        };
+        let mut rosters = Vec::new();
+        for timeline in peers.iter().filter_map(|&peer| self.replay.timeline(peer)) {
+            rosters.extend(Track::new(timeline).find((tick, *soon.end()), last_players)?);
+        }
+        let [one, other] = &rosters[..] else { return Ok(true) };
+        Ok(one != other || peers.iter().filter_map(|peer| peer.player()).any(|p| !one.contains(&p)))
+    }
+
+    /// Takes the machines that have one tick as final.
+    fn examine(
+        &mut self,
+        mut finals: Vec<Final>,
+        tally: &mut Tally<'_>,
+    ) -> Result<(), ReplayError> {
+        self.set_open_ends_aside(&mut finals);
+        for (one, other) in pairs(&finals).filter(|_| !self.replay.header().imported) {
+            let (Some(a), Some(b), pair) = (&one.run, &other.run, (one.peer, other.peer)) else {
+                continue;
+            };
+            let is_known = self.parted.contains(&pair) || self.diverged.contains_key(&pair);
+            let have_equal_players =
+                a.inputs().iter().map(|c| c.player).eq(b.inputs().iter().map(|c| c.player));
+            if !is_known && !have_equal_players && self.have_parted(pair.into(), one.tick)? {
+                self.parted.insert(pair);
+            }
+        }
+        let mut groups: Vec<Vec<&Final>> = Vec::new();
+        for tick in &finals {
+            let is_with = |group: &&mut Vec<&Final>| {
+                group.iter().all(|g| !self.parted.contains(&(g.peer, tick.peer)))
+            };
+            match groups.iter_mut().find(is_with) {
+                Some(group) => group.push(tick),
+                None => groups.push(vec![tick]),
+            }
+        }
+        for group in groups {
+            let has_news = self.compare(&group, tally);
+            for tick in group.iter().filter(|_| !has_news) {
+                self.compare_runs(tick, group.len() == 1, tally);
+            }
+        }
+        Ok(())
+    }
+
+    /// A game may confirm a tick too early. If its file then ends, a wrong guess stands as final,
+    /// though the game would have mended it. That is not compared.
+    fn set_open_ends_aside(&mut self, finals: &mut Vec<Final>) {
+        let inputs = &self.replay.header().input;
+        for tick in finals.iter().filter(|tick| tick.may_be_open) {
+            let Some(run) = &tick.run else { continue };
+            let is_refuted = |other: &Final| {
+                let player = other.run.as_ref().and_then(|other| run.other_input(other, inputs));
+                player
+                    .and_then(|player| run.input_of(player))
+                    .is_some_and(|c| c.origin == Origin::Guessed)
+            };
+            if finals.iter().any(is_refuted) {
+                self.open_ends.entry(tick.peer).or_insert(tick.tick);
+            }
+        }
+        finals.retain(|tick| !self.open_ends.contains_key(&tick.peer));
+    }
+
+    /// Says whether fields have begun to differ.
+    fn compare(&mut self, group: &[&Final], tally: &mut Tally<'_>) -> bool {
+        let (header, tick) = (self.replay.header(), group[0].tick);
+        if group.len() > 1 {
+            tally.compared(tick, group.len() as u64 - 1);
+        }
+        let mut fresh = Vec::new();
+        for (one, other) in pairs(group) {
+            let pair = (one.peer, other.peer);
+            if one.state != other.state {
+                tally.unequal.add(tick);
+            }
+            if header.state.agree(&one.state, &other.state) {
+                self.diverged.remove(&pair);
+                self.standing.remove(&pair);
+                continue;
+            }
+            tally.report.differing.add(tick);
+            let divergence = self.diverged.entry(pair).or_default();
+            let progress = divergence.follow(
+                &header.state,
+                [&one.state, &other.state],
+                tick,
+                header.tick_rate,
+            );
+            self.spread.extend(divergence.root.filter(|_| progress.has_spread));
+            // A difference lasts for as long as anything that it spread to does.
+            let onsets = &mut tally.onsets.all;
+            let roots = progress.standing.iter().filter_map(|&onset| onsets[onset].follows);
+            let roots: BTreeSet<_> = roots.collect();
+            let is_standing = |&position: &usize| {
+                progress.standing.contains(&position)
+                    || roots.contains(&onsets[position].desync.tick)
+            };
+            let standing: Vec<_> = (0..onsets.len()).filter(is_standing).collect();
+            standing.iter().for_each(|&position| onsets[position].until = tick);
+            self.standing.insert(pair, standing);
+            fresh.extend(divergence.has_news().then_some(pair));
+        }
+        !fresh.is_empty() && {
+            self.report_news(group, &fresh, tally);
+            true
+        }
+    }
+
+    fn report_news(&mut self, group: &[&Final], fresh: &[Pair], tally: &mut Tally<'_>) {
+        // A machine that went astray earlier has no say in this, if others can speak.
+        let is_new = |pair: &&Pair| self.standing[pair].is_empty();
+        let newly_apart: Vec<_> = fresh.iter().filter(is_new).copied().collect();
+        let speakers = if newly_apart.is_empty() { fresh } else { &newly_apart };
+        let is_speaker =
+            |tick: &&&Final| speakers.iter().any(|&(a, b)| a == tick.peer || b == tick.peer);
+        let group: Vec<_> = group.iter().filter(is_speaker).copied().collect();
+        let states: Vec<_> =
+            group.iter().map(|tick| (tick.peer, tick.state.clone(), Scope::All)).collect();
+        let schema = &self.replay.header().state;
+        let mut fields = fields_among(schema, &states, &|spot| {
+            speakers.iter().any(|pair| self.diverged[pair].is_news(spot))
+        });
+        if fields.is_empty() {
+            // The first machine has the items elsewhere than the two that differ in them.
+            fields = fields_among(schema, &states, &|_| true);
+        }
+        let desync = blame::between(self.replay, &group, fields);
+
+        // What the records put down to a cause of its own is no consequence.
+        let has_own_cause =
+            desync.starts_equal || !matches!(desync.kind, DesyncKind::Step | DesyncKind::Rules);
+        let root =
+            speakers.iter().find_map(|pair| self.diverged[pair].root).filter(|_| !has_own_cause);
+        let follows = root.map(|root| tally.onsets.all[root].desync.tick);
+        let onset = tally.add_onset(desync, follows).or(root);
+        for pair in fresh {
+            self.standing.entry(*pair).or_default().extend(onset.into_iter().chain(root));
+            if let Some(divergence) = self.diverged.get_mut(pair) {
+                divergence.assign(onset);
+                divergence.root = root.or(onset);
+            }
+        }
+    }
+
+    /// Sets the runs of one tick on one machine against each other.
+    fn compare_runs(&mut self, tick: &Final, is_alone: bool, tally: &mut Tally<'_>) {
+        let (Some(timeline), Some(last)) = (self.replay.timeline(tick.peer), &tick.run) else {
+            return;
+        };
+        let header = timeline.header();
+        if is_alone && tick.earlier.iter().any(|earlier| blame::is_repeat(header, earlier, last)) {
+            tally.compared(tick.tick, 1);
+        }
+        // A change that a rollback undid has done no harm, if the machines agree in the end.
+        let Some(desync) =
+            blame::within(header, tick).filter(|d| is_alone || d.kind == DesyncKind::Unrepeatable)
+        else {
+            return;
+        };
+        let first = *self.unsteady.entry(tick.peer).or_insert(tick.tick);
+        tally.report.differing.add(tick.tick);
+        tally.add_onset(
+            desync,
+            Some(first)
+                .filter(|&first| tick.tick.since(first) <= header.tick_rate && first < tick.tick),
+        );
+    }
+
+    fn conclude(self, census: &Census, tally: &mut Tally<'_>) {
+        for &position in self.standing.values().flatten() {
+            let has_spread = self.spread.contains(&position);
+            tally.onsets.all[position].course =
+                if has_spread { Course::Spread } else { Course::Stayed };
+        }
+        let (steps, coverage) = (census.steps(), &mut tally.report.coverage);
+        coverage.gaps = census.gaps();
+        coverage.gaps.extend(self.open_ends.iter().map(|(&peer, &tick)| {
+            Gap::new(peer, tick..=*steps.end(), Loss::CutOff)
+                .because("a wrong guess had yet to be corrected")
+        }));
+        let compared = &tally.report.compared;
+        let gaps: Stretches = coverage.gaps.iter().map(|gap| gap.from..=gap.to).collect();
+        coverage.count_the_rest(steps, compared, &gaps, 0);
+        // Where two others were compared, a third machine's step still was not.
+        if census.extents().len() + census.missing_files().len() > 2 {
+            let missed: u64 =
+                coverage.gaps.iter().map(|gap| compared.count(gap.from..=gap.to)).sum();
+            coverage.not_compared += missed;
+            coverage.reasons.missing += missed;
+        }
+    }
+}

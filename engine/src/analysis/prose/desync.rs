@@ -1,0 +1,195 @@
+//! A desync in words.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{brief, contrasted, counted, field_name, listed};
+use crate::analysis::compare::Located;
+use crate::analysis::run::Culprit;
+use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Onset, Summary};
+use crate::replay::{Header, Timeline, Version};
+use crate::sim::Tick;
+
+/// How many players' inputs a sentence has.
+const MAX_INPUTS: usize = 8;
+
+/// What was equal before a step whose results differ.
+pub(in crate::analysis) fn premises(starts_equal: bool, has_inputs: bool) -> &'static str {
+    match (starts_equal, has_inputs) {
+        (true, true) => "The step began from equal states and had equal inputs.",
+        (true, false) => {
+            "The step began from equal states. Its inputs were not recorded, and may have differed."
+        }
+        (false, _) => {
+            "This was equal before the step, but other fields differed already, so it may follow from those."
+        }
+    }
+}
+
+pub(in crate::analysis) fn unseen_start(header: &Header) -> &'static str {
+    match header.imported {
+        true => "A log cannot tell a fault in the step from a write or a load just before it.",
+        false => {
+            "The recorder was not shown the state just before the step, so a write between steps \
+             would look the same; `observe` tells the two apart."
+        }
+    }
+}
+
+/// The desync that a change before a step made, which then gave the differences in `results`.
+pub(in crate::analysis) fn of_culprit(tick: Tick, culprit: Culprit, results: &[Located]) -> Desync {
+    let Culprit { kind, machines, fields } = culprit;
+    let spread =
+        results.iter().find(|result| fields.iter().all(|own| own.field.path != result.field.path));
+    let (who, before) = (listed(&machines), tick - 1);
+    let mut desync = Desync { machines, ..Desync::new(tick, kind, fields) };
+    desync.say(match kind {
+        DesyncKind::BadRestore => format!(
+            "That is before the step ran: when {who} went back to tick {before}, the load gave something else than was saved."
+        ),
+        _ => format!("That is before the step ran: on {who} it changed after tick {before}, outside any step."),
+    });
+    if let Some(result) = spread {
+        desync.say(format!("The step then spread that to {}.", field_name(&result.field.path)));
+    }
+    desync
+}
+
+pub(in crate::analysis) fn of_panic(timeline: &Timeline, version: &Version) -> String {
+    let (header, commands) = (timeline.header(), &version.commands);
+    let input = |c: &crate::sim::Command<_>| {
+        format!("{} from player {}", brief(&Some(header.input.value(&c.input))), c.player)
+    };
+    let mut parts: Vec<_> = commands.inputs.iter().take(MAX_INPUTS).map(input).collect();
+    parts.extend(
+        commands
+            .inputs
+            .get(MAX_INPUTS..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| format!("{} more", rest.len())),
+    );
+    parts.extend(
+        commands.joins.iter().take(MAX_INPUTS).map(|player| format!("player {player}'s join")),
+    );
+    parts.extend(
+        commands.leaves.iter().take(MAX_INPUTS).map(|player| format!("player {player}'s leave")),
+    );
+    let given = if parts.is_empty() { "no commands".to_owned() } else { listed(parts) };
+    let how = match (timeline.is_complete(), timeline.format_version()) {
+        (false, _) => "it hung, or the process was ended there",
+        (true, 1) => "it panicked, or an error ended the recording there",
+        (true, _) => "it panicked, or the game left its loop there",
+    };
+    format!("A step began on {} and never ended: {how}. It was given {given}.", header.peer)
+}
+
+impl Display for Field {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut sides: Vec<(_, Vec<_>)> = Vec::new();
+        for (peer, value) in &self.values {
+            match sides.iter_mut().find(|(known, _)| *known == value) {
+                Some((_, peers)) => peers.push(peer),
+                None => sides.push((value, vec![peer])),
+            }
+        }
+        let (path, texts) =
+            (field_name(&self.path), contrasted(sides.iter().map(|(value, _)| *value)));
+        match (&self.values[..], &texts[..]) {
+            ([(peer, _), (same, _)], [first, second]) if peer == same => {
+                write!(f, "{path} came out as {first} on {peer}, and after a rollback as {second}")
+            }
+            _ => {
+                let sides = texts
+                    .iter()
+                    .zip(sides)
+                    .map(|(text, (_, peers))| format!("{text} on {}", listed(peers)));
+                write!(f, "{path} is {}", sides.collect::<Vec<_>>().join(", but "))
+            }
+        }
+    }
+}
+
+impl Display for Desync {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Desync on tick {}", self.tick)?;
+        match (self.differing().first(), self.field_count) {
+            (None, _) => write!(f, "."),
+            (Some(field), 1) => write!(f, ": {field}."),
+            (Some(field), count) => write!(
+                f,
+                ": {field}, and {} differ{}.",
+                counted(count - 1, "more field"),
+                if count == 2 { "s" } else { "" }
+            ),
+        }?;
+        write!(f, " {}", self.evidence)?;
+        if let (Some(peer), [], DesyncKind::Step) =
+            (self.odd_one_out, &self.machines[..], self.kind)
+        {
+            write!(
+                f,
+                " Only {peer} differs, which proves nothing: a bug that all have can strike one."
+            )?;
+        }
+        self.clue_texts.iter().try_for_each(|clue| write!(f, " Clue: {clue}"))?;
+        match &self.rule {
+            Some(rule) => write!(f, " The machines do not run the same game: {rule}."),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let row = |counts: &[Count], all: usize| {
+            let mut parts: Vec<_> =
+                counts.iter().map(|c| format!("{} ({})", field_name(&c.path), c.fields)).collect();
+            parts.extend((all > counts.len()).then(|| format!("{} more", all - counts.len())));
+            listed(parts)
+        };
+        write!(f, "  by field: {}", row(&self.by_field, self.groups))?;
+        if self.entities > 0 {
+            write!(
+                f,
+                "\n  by entity, of {}: {}",
+                self.entities,
+                row(&self.by_entity, self.entities)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Onset {
+    /// What came of it, as a clause.
+    pub(super) fn outcome(&self) -> String {
+        let Self { desync, until, times, .. } = self;
+        match self.course {
+            Course::Healed if *times > 1 => {
+                format!("came and went {times} times, up to tick {until}")
+            }
+            Course::Healed if *until == desync.tick => "healed at once".to_owned(),
+            Course::Healed => format!("healed after tick {until}"),
+            Course::Stayed => "stayed".to_owned(),
+            Course::Spread => "spread".to_owned(),
+        }
+    }
+}
+
+/// A line of a list.
+impl Display for Onset {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Desync { tick, kind, field_count, .. } = &self.desync;
+        match self.desync.differing().first() {
+            Some(field) if *field_count > 1 => {
+                write!(f, "tick {tick}: {} and {} more", field_name(&field.path), field_count - 1)
+            }
+            Some(field) => write!(f, "tick {tick}: {}", field_name(&field.path)),
+            None if *kind == DesyncKind::Panic => {
+                return write!(f, "tick {tick}: a step never ended");
+            }
+            None => write!(f, "tick {tick}: something unrecorded"),
+        }?;
+        write!(f, ", which {}", self.outcome())?;
+        self.follows.iter().try_for_each(|earlier| write!(f, "; it may follow from tick {earlier}"))
+    }
+}

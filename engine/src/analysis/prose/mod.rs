@@ -1,0 +1,76 @@
+//! The analysis in words. Everything that comes from a file is made safe to print.
+//!
+//! A sentence says what happened, then the evidence, then what to try. A guess is worded as one.
+
+mod command;
+mod desync;
+mod finding;
+mod report;
+mod story;
+
+use std::fmt::Display;
+
+pub use command::command;
+pub(super) use desync::{of_culprit, of_panic, premises, unseen_start};
+
+use crate::schema::{Path, Value, printable};
+
+/// How long a value in a sentence may be.
+const MAX_CHARS: usize = 100;
+
+fn text_of(value: &Option<Value>) -> String {
+    value.as_ref().map_or("nothing".to_owned(), Value::to_string)
+}
+
+/// A value, short enough for a sentence.
+pub(super) fn brief(value: &Option<Value>) -> String {
+    excerpt(&text_of(value), 0)
+}
+
+/// The part of `text` from the character at `from` on that fits in a sentence.
+fn excerpt(text: &str, from: usize) -> String {
+    let mut rest = text.chars().skip(from);
+    let part: String = rest.by_ref().take(MAX_CHARS).collect();
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{part}{}", dots(from > 0), dots(rest.next().is_some()))
+}
+
+/// Values that differ, each cut to the part where they do.
+pub(super) fn contrasted<'a>(values: impl IntoIterator<Item = &'a Option<Value>>) -> Vec<String> {
+    /// How much of what they have in common is shown before that.
+    const LEAD_IN: usize = 20;
+    let texts: Vec<_> = values.into_iter().map(text_of).collect();
+    let common =
+        |text: &String| text.chars().zip(texts[0].chars()).take_while(|(a, b)| a == b).count();
+    let common = texts.iter().skip(1).map(common).min().unwrap_or(0);
+    let from = if common + LEAD_IN > MAX_CHARS { common - LEAD_IN } else { 0 };
+    texts.iter().map(|text| excerpt(text, from)).collect()
+}
+
+pub(super) fn field_name(path: &Path) -> String {
+    if path.is_empty() {
+        "the whole state".to_owned()
+    } else {
+        printable(&path.to_string()).into_owned()
+    }
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+pub(super) fn listed(items: impl IntoIterator<Item: Display>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match &items[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn figure(value: Option<impl Display>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}

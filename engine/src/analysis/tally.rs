@@ -1,0 +1,146 @@
+//! Gathers the findings of a scan into its report, and draws the verdict.
+
+use super::advice::Groups;
+use super::compare::differing_rules;
+use super::finding::MAX_FIELDS;
+use super::onsets::Onsets;
+use super::prose;
+use super::stretches::Stretches;
+use super::{
+    Cause, Census, Correction, Course, Desync, DesyncKind, Finding, Observer, Report, Verdict,
+};
+use crate::replay::{MarkKind, Mode, Replay};
+use crate::sim::Tick;
+
+pub(super) struct Tally<'a> {
+    pub(super) report: Report,
+    pub(super) onsets: Onsets,
+    /// The ticks on which peers' states differ in anything, cosmetic fields included.
+    pub(super) unequal: Stretches,
+    groups: Groups,
+    observer: &'a mut dyn Observer,
+    is_stopped: bool,
+}
+
+impl<'a> Tally<'a> {
+    pub(super) fn new(replay: &Replay, observer: &'a mut dyn Observer) -> Self {
+        let (onsets, unequal, groups, is_stopped) = Default::default();
+        Self { report: Report::new(replay), onsets, unequal, groups, observer, is_stopped }
+    }
+
+    /// Whether to go on.
+    pub(super) fn progress(&mut self, done: usize, total: usize) -> bool {
+        self.is_stopped = !self.observer.progress(done, total);
+        !self.is_stopped
+    }
+
+    /// So many steps of `tick` were compared. State 0 is no step.
+    pub(super) fn compared(&mut self, tick: Tick, steps: u64) {
+        self.report.compared.add(tick);
+        self.report.coverage.compared += if tick == Tick(0) { 0 } else { steps };
+    }
+
+    /// Counts a finding, and passes it on.
+    pub(super) fn add(&mut self, finding: Finding) {
+        match &finding {
+            Finding::Desync(desync) => {
+                self.report.differing.add(desync.tick);
+                self.onsets.add(desync, None);
+            }
+            Finding::Correction(correction) => {
+                self.report.causes.count(correction.cause);
+                self.groups.add(correction);
+                let is_told = !matches!(correction.cause, Cause::Unknown | Cause::Resync);
+                let largest = self.report.largest_correction.as_ref().map(Correction::size);
+                if is_told && largest.is_none_or(|largest| correction.size() > largest) {
+                    self.report.largest_correction = Some(correction.clone());
+                }
+            }
+            Finding::Dispute(_) => {}
+        }
+        self.observer.found(finding);
+    }
+
+    /// Lists a desync, and gives its position. It is a finding unless it is a repeat or `follows` another.
+    pub(super) fn add_onset(&mut self, desync: Desync, follows: Option<Tick>) -> Option<usize> {
+        let (position, is_new) = self.onsets.add(&desync, follows)?;
+        if is_new && follows.is_none() {
+            self.observer.found(Finding::Desync(desync));
+        }
+        Some(position)
+    }
+
+    fn add_lasting(&mut self, desync: Desync) {
+        if let Some(position) = self.add_onset(desync, None) {
+            self.onsets.all[position].course = Course::Stayed;
+        }
+    }
+
+    fn add_panics(&mut self, census: &Census) {
+        for extent in census.extents() {
+            let Some(version) = &extent.unfinished else { continue };
+            let (peer, evidence) = (extent.peer(), prose::of_panic(&extent.timeline, version));
+            let desync = Desync::without_fields(version.tick, DesyncKind::Panic, peer, evidence);
+            self.add_lasting(Desync { machines: vec![peer], starts_equal: false, ..desync });
+        }
+    }
+
+    /// The game's first alarm, if every machine's record of that tick is there, and equal.
+    fn add_unrecorded(&mut self, census: &Census) {
+        let marks = census
+            .extents()
+            .iter()
+            .flat_map(|extent| extent.marks.iter().map(|m| (m, extent.peer())));
+        let alarms = marks
+            .filter(|(mark, _)| mark.kind == MarkKind::Desync)
+            .map(|(mark, peer)| (mark.tick, peer));
+        let Some((tick, peer)) = alarms.min() else { return };
+        let Report { compared, coverage, mode, .. } = &self.report;
+        let is_missing =
+            coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
+        let is_equal = compared.contains(tick)
+            && !self.unequal.contains(tick)
+            && !self.report.differing.contains(tick);
+        // A client's records are compared only in part, so they cannot show that all was equal.
+        if is_equal && !is_missing && *mode == Mode::P2p {
+            let evidence = format!(
+                "The game on {peer} reported that checksums differ, but every recorded field is equal. \
+                 So the checksum covers something that is not recorded, which differs by this tick."
+            );
+            self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
+        } else if !self.unequal.contains(tick) {
+            self.report.has_open_alarm = true;
+        }
+    }
+
+    pub(super) fn finish(mut self, replay: &Replay, census: &Census) -> Report {
+        // A scan that was stopped has not seen how the files end.
+        if !self.is_stopped {
+            self.add_panics(census);
+            self.add_unrecorded(census);
+        }
+        let Self { mut report, onsets, groups, is_stopped, .. } = self;
+        (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
+        report.desyncs.sort_by_key(|onset| onset.desync.tick);
+        report.desync = report.desyncs.first().map(|onset| onset.desync.clone());
+        (report.incidents, report.groups) = (census.incidents(), groups.finish());
+        for timeline in &replay.timelines()[1..] {
+            for rule in differing_rules(replay.header(), timeline.header()) {
+                let is_full = report.rules.len() == MAX_FIELDS;
+                match report.rules.iter_mut().find(|known| known.path == rule.path) {
+                    Some(known) => known.values.extend(rule.values.into_iter().skip(1)),
+                    None if is_full => {}
+                    None => report.rules.push(rule),
+                }
+            }
+        }
+        let is_whole = report.coverage.gaps.is_empty() && report.coverage.compared > 0;
+        report.verdict = match report.desync {
+            Some(_) => Verdict::Desync,
+            None if is_whole && !is_stopped && !report.has_open_alarm => Verdict::Clean,
+            None => Verdict::Incomplete,
+        };
+        report.next = report.next_steps(replay.header().is_of_simulation());
+        report
+    }
+}

@@ -1,0 +1,239 @@
+//! Sets the predictions of the engine's client, from one check to the next, against the server's steps.
+
+use std::collections::BTreeMap;
+
+use super::cause::{Excuse, StepPair, own_anomaly};
+use super::client::{Judged, Recent};
+use super::compare::{differing_rules, fields_among};
+use super::untouched::Surroundings;
+use super::{Cause, Clue, Desync, DesyncKind, Track, clues};
+use crate::replay::{Check, Header, Peer, ReplayError, Verdict, Version};
+use crate::schema::Flat;
+use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
+
+/// No client predicts further past its snapshot, so no search goes further back.
+pub(super) const MAX_PREDICTED_SECONDS: u32 = 6;
+
+/// The ticks from one check to the next, on both machines.
+pub(super) struct Window<'a> {
+    /// The server's, and the client's.
+    headers: [&'a Header; 2],
+    me: PlayerId,
+    snapshots: &'a BTreeMap<Tick, Flat>,
+    /// Oldest first, and each the parent of the next. The first may lie before the window.
+    chain: Vec<&'a Version>,
+    /// `None` where the two are known to agree throughout.
+    server: Option<BTreeMap<Tick, Version>>,
+    /// The first tick after the last check, and the last input that the server had used by then.
+    first: Tick,
+    applied: Option<InputSeq>,
+}
+
+impl<'a> Window<'a> {
+    pub(super) fn read(
+        headers: [&'a Header; 2],
+        me: PlayerId,
+        recent: &'a Recent,
+        check: &Check,
+        server: &mut Track,
+    ) -> Result<Self, ReplayError> {
+        let earliest = check.tick - MAX_PREDICTED_SECONDS * headers[1].tick_rate;
+        let last = recent.last_check.filter(|last| (earliest..check.tick).contains(&last.tick));
+        let first = last.map_or(earliest, |last| last.tick + 1);
+        let parent = |version: &&Version| {
+            let parent = recent.versions.get(&version.parent.filter(|_| version.tick >= first)?);
+            parent.filter(|parent| parent.tick + 1 == version.tick && parent.tick < version.tick)
+        };
+        let predicted = check.version.and_then(|id| recent.versions.get(&id));
+        let mut chain: Vec<_> = std::iter::successors(predicted, parent).collect();
+        chain.reverse();
+
+        // A confirmed window is nearly always equal throughout, and needs no more than its own ticks.
+        let base = chain.iter().filter_map(|version| version.snapshot).fold(first - 1, Tick::min);
+        let mut is_equal = check.verdict == Verdict::Confirmed;
+        for version in chain.iter().filter(|version| version.tick >= first) {
+            let states = server.state(version.tick)?.filter(|_| is_equal).zip(version.state());
+            is_equal = states
+                .is_some_and(|(s, c)| headers[1].state.differing(&s, c, &version.scope).is_empty());
+        }
+        let mut steps = BTreeMap::new();
+        if !is_equal {
+            // One tick more shows what changes on every tick.
+            let ticks = base.max(earliest) - 1..=check.tick;
+            server.find((*ticks.start(), *ticks.end()), |chunk| {
+                let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
+                steps.extend(within.map(|version| (version.tick, version.clone())));
+                None::<()>
+            })?;
+        }
+        let (server, applied) = ((!is_equal).then_some(steps), last.map(|last| last.applied));
+        Ok(Self { headers, me, snapshots: &recent.snapshots, chain, server, first, applied })
+    }
+
+    fn server_step(&self, tick: Tick) -> Option<&Version> {
+        self.server.as_ref()?.get(&tick)
+    }
+
+    /// Each predicted tick, in order. One wrong entity does not keep the others from being compared.
+    pub(super) fn judge_steps(&self) -> Vec<(Tick, Judged)> {
+        let judge = |position: usize, client: &Version| {
+            if self.server.is_none() {
+                return Some(Judged::Equal);
+            }
+            let (truth, own) = (self.server_step(client.tick)?.state()?, client.state()?);
+            match &self.headers[1].state.differing(truth, own, &client.scope)[..] {
+                [] => Some(Judged::Equal),
+                differing => self.judge(
+                    position.checked_sub(1).map(|parent| self.chain[parent]),
+                    client,
+                    differing,
+                ),
+            }
+        };
+        let steps = self.chain.iter().enumerate().filter(|(_, version)| version.tick >= self.first);
+        steps
+            .map(|(position, client)| {
+                (client.tick, judge(position, client).unwrap_or(Judged::Unknown))
+            })
+            .collect()
+    }
+
+    /// Why a check failed though the states agree, or nothing was predicted for its tick: the
+    /// inputs fell on other ticks.
+    pub(super) fn shift(&self, check: &Check) -> Option<Excuse> {
+        let is_whole =
+            || (self.first.0..=check.tick.0).all(|tick| self.server_step(Tick(tick)).is_some());
+        self.anomaly(check.tick, true)
+            .or_else(|| (check.version.is_none() && is_whole()).then(|| resync(check)))
+    }
+
+    /// The first time in the window, up to `last`, that the server did not apply one input a tick.
+    fn anomaly(&self, last: Tick, must_shift: bool) -> Option<Excuse> {
+        let mut applied = self.applied;
+        for step in
+            self.server.as_ref()?.values().filter(|step| (self.first..=last).contains(&step.tick))
+        {
+            let before = applied;
+            applied = step.commands.of(self.me).next_back().map(|command| command.seq).or(before);
+            let shifts = before.is_none_or(|before| applied != Some(before.next()));
+            let excuse = own_anomaly(self.me, step, before);
+            if excuse.is_some() && (shifts || !must_shift && step.tick == last) {
+                return excuse;
+            }
+        }
+        None
+    }
+
+    /// Judges a step whose results differ. `None` if records are missing.
+    fn judge(
+        &self,
+        parent: Option<&Version>,
+        client: &Version,
+        differing: &[Entity],
+    ) -> Option<Judged> {
+        let (header, tick, base) = (self.headers[1], client.tick, client.snapshot?);
+        let (schema, server) = (&header.state, self.server_step(tick)?);
+        let start = client.start(schema, parent, self.snapshots.get(&base))?;
+        let unseen = self.server.as_ref()?.range(..tick).map(|(_, v)| v).filter(|v| v.tick > base);
+        let unseen: Vec<_> = unseen.collect();
+        let inputs_equal = StepPair::have_equal_commands(self.me, client, server);
+        if let Some(anomaly) = self.anomaly(tick, false).filter(|_| !inputs_equal) {
+            return Some(Judged::Excused(anomaly));
+        }
+        let server_start = self.server_step(tick - 1)?.state()?;
+        // Under `aim`, the rest of the player is a premise too.
+        let premises = if let Scope::Aim(me) = client.scope {
+            &Scope::own(me, Vec::new())
+        } else {
+            &client.scope
+        };
+        let pair = StepPair {
+            schema,
+            events: &header.event,
+            me: self.me,
+            client,
+            server,
+            unseen: &unseen,
+            starts: [server_start, &start],
+            stale: schema.differing(server_start, &start, premises),
+            have_equal_rules: self.headers[0].rules.as_ref().map(|r| &r.1)
+                == header.rules.as_ref().map(|r| &r.1),
+        };
+        match pair.excuse(differing) {
+            Ok(excuse) => Some(Judged::Excused(excuse)),
+            Err(_)
+                if unseen.len() + 1 != tick.since(base) as usize
+                    || self.applied.is_none() && !inputs_equal =>
+            {
+                None
+            }
+            Err(unexcused) => {
+                Some(Judged::Desync(Box::new(self.desync(&pair, &unexcused, inputs_equal)?)))
+            }
+        }
+    }
+
+    fn desync(
+        &self,
+        pair: &StepPair<'_>,
+        unexcused: &[Entity],
+        inputs_equal: bool,
+    ) -> Option<Desync> {
+        let ([server, client], tick, scope) = (self.headers, pair.client.tick, &pair.client.scope);
+        let (truth, own) = (pair.server.state()?, pair.client.state()?);
+        let states =
+            [(Peer::Server, truth.clone(), Scope::All), (client.peer, own.clone(), scope.clone())];
+        let fields = fields_among(pair.schema, &states, &|spot| unexcused.contains(&spot.entity));
+        let victim = fields.first()?.field.entity;
+        let rule = differing_rules(server, client).into_iter().next();
+        let kind = match (inputs_equal, &rule) {
+            (false, _) => DesyncKind::Inputs,
+            (true, Some(_)) => DesyncKind::Rules,
+            (true, None) => DesyncKind::Step,
+        };
+        let mut desync = Desync { inputs_equal, rule, ..Desync::new(tick, kind, fields) };
+        let name = pair.schema.entity_name(victim);
+        if !inputs_equal {
+            let [applied, sent] = [pair.server, pair.client].map(|version| {
+                super::prose::brief(
+                    &version.commands.of(self.me).next().map(|c| client.input.value(&c.input)),
+                )
+            });
+            desync.say(format!(
+                "Player {} really sent {sent}, but the server applied {applied}.",
+                self.me
+            ));
+            return Some(desync);
+        }
+        let surroundings = Surroundings {
+            schema: pair.schema,
+            scene: client.scene.as_ref(),
+            client_start: pair.starts[1],
+            server: (self.server_step(tick - 2).and_then(Version::state), pair.starts[0], truth),
+        };
+        let is_foreign = |entity| !unexcused.contains(&entity) && pair.is_unforeseen(entity);
+        match surroundings.likeliest(victim, is_foreign).filter(|_| pair.have_equal_rules) {
+            Some(other) => {
+                let other = pair.schema.entity_name(other);
+                desync.say(format!("The step began with {name} equal and had equal inputs, and nothing is reported to have touched it."));
+                desync.add_clue((
+                    Clue::MissingTouch,
+                    format!(
+                        "This may be no more than a missing `touch`: {other}, which the client had \
+                         wrong, may have taken part. If so, report that with `Step::touch`."
+                    ),
+                ));
+            }
+            None => desync.say(format!(
+                "The step began with {name} equal and had equal inputs, and nothing that differed is reported to have touched it."
+            )),
+        }
+        clues::platform(server, client).into_iter().for_each(|clue| desync.add_clue(clue));
+        Some(desync)
+    }
+}
+
+pub(super) fn resync(check: &Check) -> Excuse {
+    let evidence = "it had lost step with the server's queue, and started afresh".to_owned();
+    Excuse::new(Cause::Resync, check.tick, evidence)
+}
