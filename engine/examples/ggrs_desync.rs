@@ -19,7 +19,7 @@ use ggrs::{DesyncDetection, GgrsEvent, GgrsRequest, Message, P2PSession, PlayerT
 use retick::analysis;
 use retick::p2p::{GgrsRecorder, Recording}; // retick
 use retick::replay::Replay;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 struct Types;
 
@@ -31,14 +31,14 @@ impl ggrs::Config for Types {
 }
 
 /// Two ships, and magnets that pull at them.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
 struct World {
     frame: i32,
     ships: [Ship; 2],
     magnets: HashMap<u32, f32>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize)]
 struct Ship {
     x: f32,
     speed: f32,
@@ -152,6 +152,7 @@ fn play(folder: &Path, is_fixed: bool) -> Result<Option<i32>, Box<dyn Error>> {
         machine.frame((turn / 50 % 3) as i8 - 1, is_fixed)?;
         for event in machine.session.events() {
             if let GgrsEvent::DesyncDetected { frame, .. } = event {
+                machine.recorder.desync(frame); // retick
                 noticed.get_or_insert(frame);
             }
         }
