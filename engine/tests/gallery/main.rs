@@ -1,0 +1,89 @@
+//! Small games, each with one bug that real games have shipped, and what `explain` says of it.
+//!
+//! Every game is played twice: with its bug, and with the fix, which must be clean. To read the
+//! reports, run `cargo test --workspace --test gallery -- --nocapture --test-threads 1`.
+#![cfg(feature = "ggrs")]
+
+mod harness;
+
+/// The machines differ before the first step.
+mod start {
+    mod late_joiner;
+    mod local_player_first;
+    mod unshared_seed;
+}
+
+/// The machines apply different inputs, or treat equal ones differently.
+mod inputs {
+    mod input_status;
+    mod late_order;
+    mod skipped_rollback;
+    mod unrounded_stick;
+}
+
+/// Something writes to the state outside the step.
+mod between_steps {
+    mod menu_rolls_dice;
+    mod renderer_writes_back;
+    mod round_restarts_on_animation;
+    mod server_console;
+    mod shop_spends_at_once;
+}
+
+/// A load gives something else than was saved.
+mod loading {
+    mod forgotten_field;
+    mod mispredicted_spawn_survives;
+    mod rounded_floats;
+    mod shallow_copy;
+}
+
+/// The step depends on state that is not saved, or not recorded.
+mod hidden_state {
+    mod generator_outside;
+    mod id_counter;
+    mod previous_buttons;
+    mod skipped_field;
+    mod skipped_timer;
+}
+
+/// The machines run different code or rules.
+mod builds {
+    mod harmless_patch;
+    mod local_mod;
+    mod stale_build;
+    mod stale_client;
+}
+
+/// Floats come out differently.
+mod floats {
+    mod fused_multiply_add;
+    mod negative_zero;
+    mod pile_of_bodies;
+    mod zero_length;
+}
+
+/// The same things come in another order.
+mod order {
+    mod hash_map_order;
+    mod sorted_by_translation;
+}
+
+/// The step reads what is particular to its machine.
+mod local {
+    mod decimal_comma;
+    mod off_screen;
+    mod screen_shake;
+}
+
+/// A step never ends.
+mod panics {
+    mod selected_unit_dies;
+    mod share_of_nobody;
+}
+
+/// A client predicts a part of the state, and the server does something else.
+mod prediction {
+    mod missing_touch;
+    mod server_only_rule;
+}

@@ -1,0 +1,76 @@
+//! A cart shoves a player, and the step does not report it. The game is sound, but the client's
+//! correction has no excuse. The fix: call `touch`.
+
+use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step};
+
+use crate::harness::*;
+
+#[derive(Serialize, Deserialize)]
+struct Mine(Build);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Tunnel {
+    miners: Vec<Miner>,
+    carts: Vec<Cart>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Miner {
+    id: PlayerId,
+    x: i32,
+    y: i32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Cart {
+    id: u32,
+    x: i32,
+}
+
+impl Networked for Mine {}
+
+impl Simulation for Mine {
+    const ID: &'static str = "mine";
+    const VERSION: u32 = 1;
+    type State = Tunnel;
+    type Input = u8;
+    type Event = ();
+
+    fn start(&self) -> Tunnel {
+        Tunnel { miners: Vec::new(), carts: vec![Cart { id: 0, x: 500 }, Cart { id: 1, x: 0 }] }
+    }
+
+    fn step(&self, tunnel: &mut Tunnel, step: &mut Step<'_, Self>) {
+        tunnel.miners.extend(step.commands().joins.iter().map(|&id| Miner { id, x: 120, y: 0 }));
+        for cart in &mut tunnel.carts {
+            let entity = Entity::of("carts", cart.id.into());
+            cart.x += i32::from(step.simulates(entity));
+            for miner in tunnel.miners.iter_mut().filter(|m| (m.x, m.y) == (cart.x, 0)) {
+                miner.y = 3;
+                if self.0 == Build::Fixed {
+                    step.touch(miner.id, entity);
+                }
+            }
+        }
+    }
+
+    fn hints() -> Hints {
+        Hints::new().entities("miners").entities("carts")
+    }
+}
+
+#[test]
+fn an_unreported_shove_is_worded_as_a_missing_touch_with_that_cart() {
+    let case = hunt(|build| play(lab(Mine(build))));
+    case.is(Kind::Step, 120, "miners[0].y").blames(&[]).clues(&[Clue::MissingTouch]);
+    case.says("carts #1").says("touch");
+}
+
+#[test]
+fn verify_is_not_promised_to_show_a_machine_when_every_step_reproduces() {
+    let case = hunt(|build| play(lab(Mine(build))));
+    for timeline in case.replay.timelines() {
+        assert_eq!(retick::analysis::verify::<Mine>(timeline).unwrap().mismatch, None);
+    }
+    case.never_says("which shows the machine");
+}
