@@ -15,7 +15,7 @@ impl Game for Farm {
     }
 
     fn draw(&mut self, on: &mut Machine) {
-        if on.slot == 1 && on.tick == 200 {
+        if on.slot == 1 && matches!(on.tick, 200 | 310) {
             let _tip = roll(if on.has_bug { &mut self.dice } else { &mut on.global }, 20);
         }
     }
@@ -29,8 +29,9 @@ fn a_menu_that_rolls_the_dice_is_named_and_not_the_weather() {
 
 #[test]
 fn a_peer_that_rolls_back_is_caught_at_it_too() {
+    // A rollback past tick 200 undoes the first roll, which so does no harm.
     let case = hunt(|build| Peers { roll_back: &[0, 1], ..Peers::TWO }.play::<Farm>(build));
-    case.is(Kind::OutsideStep, 201, "dice").blames(&["peer1"]);
+    case.is(Kind::OutsideStep, 311, "dice").blames(&["peer1"]);
 }
 
 #[test]

@@ -25,3 +25,9 @@ fn a_majority_is_not_offered_as_proof() {
     case.is(Kind::Step, 180, "queue[1]").blames(&[]).says("proves nothing");
     assert!(case.desync().clues.contains(&Clue::Reordered));
 }
+
+#[test]
+fn an_inputs_status_is_no_clue_where_a_peer_that_guessed_agrees_with_one_that_knew() {
+    let peers = Peers { count: 3, roll_back: &[0, 1, 2], ..Peers::TWO };
+    hunt(|build| peers.play::<Yard>(build)).clues(&[Clue::Reordered]);
+}
