@@ -6,6 +6,13 @@
 //! predicting clients. Every machine records every step, and the records can be
 //! read, compared and drawn without the game's code.
 //!
+//! Where to start:
+//!
+//! - With netcode of your own: [`record::Recording`] and [`record::Recorder`], or on ggrs
+//!   `p2p::GgrsRecorder`. [`Hints`] say which fields are entities, cosmetic or left out.
+//! - With the engine's: [`Simulation`], [`Step`] and [`Networked`], and [`lab::Lab`] to try it.
+//! - With the files: [`replay::Replay`], [`analysis::explain`] and [`analysis::diagnose`].
+//!
 //! A module uses only those in the rows below its own:
 //!
 //! | module | its job |

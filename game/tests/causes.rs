@@ -100,7 +100,7 @@ fn a_fault_in_a_players_health_on_the_server_is_a_desync_or_is_owned_up_to() {
         None => {
             assert!(report.coverage.reasons.mispredicted > 0);
             assert_eq!(story.verdict, Verdict::Incomplete);
-            assert!(report.next.iter().any(|step| step.contains("`verify`")));
+            assert!(report.next.iter().any(|step| step.contains("`diagnose`")));
         }
     }
 }

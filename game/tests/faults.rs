@@ -1,6 +1,6 @@
 //! Planted desyncs are found where they were planted, and healthy peers raise no alarm.
 
-use retick::analysis::{self, Cause, Desync, Finding, Track};
+use retick::analysis::{self, Cause, Desync, DesyncKind, Finding, Track};
 use retick::lab::Scenario;
 use retick::math::Rng;
 use retick::p2p::SyncTest;
@@ -70,21 +70,30 @@ fn fields(value: &Value, path: &Path, entity: Option<Entity>) -> Vec<(Path, Opti
 
 impl Fault {
     /// Up to its tick a faulty match is as the healthy one, which so has the fields to choose from.
-    fn drawn(
+    /// `None` if the machine that was drawn has none that will do.
+    fn draw(
         healthy: &Replay,
         rng: &mut Rng,
         accepts: impl Fn(Peer, Option<Entity>) -> bool,
-    ) -> Self {
+    ) -> Option<Self> {
         let timeline = &healthy.timelines()[rng.below(healthy.timelines().len() as u32) as usize];
         let (peer, tick) = (timeline.peer(), Tick(60 + rng.below(150)));
         let state = Track::new(timeline).state(tick).unwrap().unwrap();
         let mut all = fields(&healthy.header().state.value(&state), &Path::default(), None);
         all.retain(|(_, entity)| accepts(peer, *entity));
-        let (path, entity) = all.swap_remove(rng.below(all.len() as u32) as usize);
-        Self { peer, tick, path, entity }
+        let (path, entity) = all.get(rng.below(all.len().max(1) as u32) as usize)?.clone();
+        Some(Self { peer, tick, path, entity })
     }
 
-    /// Plays the match with the fault, demands that `verify` names it, and gives what `explain` says.
+    fn drawn(
+        healthy: &Replay,
+        rng: &mut Rng,
+        accepts: impl Fn(Peer, Option<Entity>) -> bool,
+    ) -> Self {
+        std::iter::repeat_with(|| Self::draw(healthy, rng, &accepts)).flatten().next().unwrap()
+    }
+
+    /// Plays the match with the fault, demands that `verify` and `diagnose` name it, and gives what `explain` says.
     fn plant(&self, flags: &Flags) -> (Flags, Option<Desync>) {
         let flags =
             flags.clone().with("fault", format!("{}:{}:{}", self.peer, self.tick, self.path));
@@ -97,6 +106,12 @@ impl Fault {
             [(self.peer, self.tick, self.path.clone())],
             "{flags}"
         );
+        let desync = analysis::diagnose::<Shrine>(&replay).unwrap().desync.unwrap();
+        let named = (desync.tick, desync.kind, &desync.machines[..]);
+        assert_eq!(named, (self.tick, DesyncKind::Machine, &[self.peer][..]), "{desync}; {flags}");
+        // A client's list of bullets may be in other positions than the server's.
+        let name = |path: &Path| path.to_string().replace(|c: char| c.is_ascii_digit(), "");
+        assert_eq!(desync.path().map(name), Some(name(&self.path)), "{flags}");
         (flags, analysis::explain(&replay).unwrap().desync)
     }
 
@@ -179,6 +194,47 @@ fn a_hundred_faults_with_a_server_are_each_verified_and_never_misnamed() {
     }
     println!("{comparable} faults were surely comparable, and explain named {explained}");
     assert!(comparable >= 30, "only {comparable} faults were comparable");
+}
+
+/// The manual's rates come from here, with `RETICK_FAULTS=120`. Each line that it prints repeats a fault.
+#[test]
+fn explain_names_most_faults_in_what_a_client_predicts() {
+    let count: u64 = std::env::var("RETICK_FAULTS").map_or(8, |count| count.parse().unwrap());
+    type Kind = (&'static str, fn(Peer, Option<Entity>) -> bool);
+    let kinds: [Kind; 3] = [
+        ("any field", |_, _| true),
+        ("a player, on the server", |peer, entity| {
+            peer == Peer::Server && matches!(entity, Some(Entity::Player(_)))
+        }),
+        ("a player, on their client", |peer, entity| {
+            entity.is_some() && entity == peer.player().map(Entity::Player)
+        }),
+    ];
+    let mut rates = Vec::new();
+    for scope in ["own", "all", "aim"] {
+        let mut named = [0; 3];
+        for seed in 0..count.div_ceil(4) {
+            let mut rng = Rng::new(1000 + seed);
+            let flags = Flags::drawn("server", seed, &mut rng).with("predict", scope);
+            let healthy = flags.play();
+            for (position, (kind, accepts)) in
+                kinds.iter().enumerate().cycle().take(4 * kinds.len())
+            {
+                let fault = Fault::drawn(&healthy, &mut rng, accepts);
+                let (flags, desync) = fault.plant(&flags);
+                assert!(desync.as_ref().is_none_or(|desync| desync.tick == fault.tick), "{flags}");
+                println!("{scope}; {kind}; {}; {flags}", desync.is_some());
+                named[position] += u64::from(desync.is_some());
+            }
+        }
+        println!(
+            "under `{scope}`, of {count} each: {:?}",
+            kinds.iter().map(|kind| kind.0).zip(named).collect::<Vec<_>>()
+        );
+        rates.push(named);
+    }
+    // Under `aim` only the view direction is predicted.
+    assert!(rates[..2].iter().all(|[_, server, client]| server + client > count), "{rates:?}");
 }
 
 #[test]

@@ -95,6 +95,13 @@ impl Census {
         }
     }
 
+    /// Whether `player` plays on another's machine, as a server's bot does.
+    pub(super) fn is_hosted(&self, player: PlayerId) -> bool {
+        let plays =
+            |extent: &Extent| extent.timeline.header().local_players.contains(&player.slot());
+        self.extent(self.machine(player)).is_none() && self.extents.iter().any(plays)
+    }
+
     /// The ticks whose steps the match is known to have had.
     pub(super) fn steps(&self) -> RangeInclusive<Tick> {
         let server =
@@ -130,8 +137,9 @@ impl Census {
         for extent in &self.extents {
             let (peer, mut own) = (extent.peer(), extent.gaps());
             let stay = peer.player().and_then(|player| stays.get(&player));
+            let end = stay.map_or(end, |stay| *stay.end());
             for gap in own.iter_mut().filter(|gap| gap.is_final()) {
-                gap.to = gap.to.max(stay.map_or(end, |stay| *stay.end()));
+                gap.to = gap.to.max(end);
             }
             if own.len() > MAX_GAPS {
                 let (rest, last) = (own.split_off(MAX_GAPS), MAX_GAPS - 1);
@@ -161,11 +169,8 @@ impl Census {
         {
             return Vec::new();
         }
-        let is_here = |player: PlayerId| {
-            let plays =
-                |extent: &Extent| extent.timeline.header().local_players.contains(&player.slot());
-            self.extent(self.machine(player)).is_some() || self.extents.iter().any(plays)
-        };
+        let is_here =
+            |player| self.extent(self.machine(player)).is_some() || self.is_hosted(player);
         let players = self.stays().into_iter().filter(|(player, _)| !is_here(*player));
         let players = players.map(|(player, stay)| (self.machine(player), stay));
         let lacks_server = self.mode() == Mode::Server && header.peer != Peer::Server;
@@ -188,7 +193,7 @@ impl Census {
             heard.map_or(Tick(1), |heard| heard.min(tick) + 1)..=end,
             Loss::TimedOut,
         );
-        Some(if heard.is_none() { gap.because("it never joined") } else { gap })
+        Some(gap.because(if heard.is_none() { "it never joined" } else { "it timed out" }))
     }
 
     /// What a finished file lacks at its end, where the others show that its player played on.

@@ -31,6 +31,16 @@ pub(super) struct Recent {
     pub(super) last_check: Option<Check>,
 }
 
+impl Recent {
+    /// What the parent of `version` gave, or else its snapshot.
+    pub(super) fn given(&self, version: &Version) -> Option<&Flat> {
+        match version.parent {
+            Some(parent) => self.versions.get(&parent)?.state(),
+            None => self.snapshots.get(&version.snapshot?),
+        }
+    }
+}
+
 pub(super) struct ClientScan<'a> {
     header: &'a Header,
     me: PlayerId,
@@ -153,11 +163,8 @@ impl<'a> ClientScan<'a> {
         server: &mut Track,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
-        let given = match version.parent {
-            Some(parent) => self.recent.versions.get(&parent).and_then(Version::state),
-            None => version.snapshot.and_then(|tick| self.recent.snapshots.get(&tick)),
-        };
-        let judged = plain_client::judge(self.header, (version, given), &self.excuses, server)?;
+        let judged =
+            plain_client::judge(self.header, version, &self.recent, &self.excuses, server)?;
         let excuse = self.count(version.tick, judged, found);
         self.excuses.extend(excuse.map(|excuse| (version.id, excuse)));
         Ok(())

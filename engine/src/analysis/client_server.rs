@@ -64,6 +64,7 @@ pub(super) fn scan(
     report.shots = shots.figures();
 
     let mut players: Vec<_> = clients.keys().chain(ledgers.players.keys()).copied().collect();
+    players.retain(|&player| !census.is_hosted(player));
     players.sort_by_key(|player| (player.slot(), player.generation()));
     players.dedup();
     for player in players {
@@ -88,7 +89,9 @@ pub(super) fn scan(
 fn cover(census: &Census, clients: &BTreeMap<PlayerId, ClientScan<'_>>, tally: &mut Tally<'_>) {
     let (report, nothing) = (&mut tally.report, Stretches::default());
     report.coverage.gaps = census.gaps();
-    for (player, stay) in census.stays() {
+    for (player, stay) in
+        census.stays().into_iter().filter(|(player, _)| !census.is_hosted(*player))
+    {
         let gaps = report
             .coverage
             .gaps

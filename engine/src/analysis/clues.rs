@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Clue;
 use super::compare::Located;
 use super::prose::listed;
+use super::{Clue, Desync, DesyncKind};
 use crate::replay::Header;
 use crate::schema::Value;
 
@@ -29,7 +29,7 @@ fn float(value: &Value) -> Option<f64> {
     }
 }
 
-pub(super) fn in_values(fields: &[Located]) -> Vec<(Clue, String)> {
+pub(super) fn in_values(fields: &[Located], kind: DesyncKind) -> Vec<(Clue, String)> {
     let pairs = || fields.iter().filter_map(two_values);
     let floats: Vec<_> = pairs().filter_map(|[a, b]| float(a).zip(float(b))).collect();
     let count = |test: fn(f64, f64) -> bool| floats.iter().filter(|&&(a, b)| test(a, b)).count();
@@ -38,28 +38,35 @@ pub(super) fn in_values(fields: &[Located]) -> Vec<(Clue, String)> {
         (
             Clue::LastBits,
             2 * count(is_rounding) >= fields.len().max(1),
-            "The floats differ only in their last digits. That suggests the same sum in another \
-             order, or another math library.",
+            "The floats differ only in their last digits.",
+            "That suggests the same sum in another order, or another math library.",
         ),
         (
             Clue::Nan,
             count(|a, b| a.is_nan() || b.is_nan()) > 0,
-            "A float is not a number. Its bits may depend on the processor, so look for what made \
-             it, such as 0 / 0.",
+            "A float is not a number.",
+            "Its bits may depend on the processor, so look for what made it, such as 0 / 0.",
         ),
         (
             Clue::SignedZero,
             count(|a, b| a == 0.0 && b == 0.0) > 0,
-            "A float is 0 on one side and -0 on the other. That suggests `min`, `max` or a sum in \
-             another order.",
+            "A float is 0 on one side and -0 on the other.",
+            "That suggests `min`, `max` or a sum in another order.",
         ),
         (
             Clue::Reordered,
             fields.iter().any(|located| located.reordered) || is_permuted(fields),
-            "The same values are in other places. That suggests a hash map's order, or an unstable sort.",
+            "The same values are in other places.",
+            "That suggests a hash map's order, or an unstable sort.",
         ),
     ];
-    clues.into_iter().filter(|clue| clue.1).map(|(clue, _, text)| (clue, text.to_owned())).collect()
+    // Where the cause lies outside the game's computing, a guess about that would lead astray.
+    let text = |pattern: &str, guess| match kind {
+        DesyncKind::Inputs | DesyncKind::OutsideStep | DesyncKind::BadRestore => pattern.to_owned(),
+        _ => format!("{pattern} {guess}"),
+    };
+    let found = clues.into_iter().filter(|clue| clue.1);
+    found.map(|(clue, _, pattern, guess)| (clue, text(pattern, guess))).collect()
 }
 
 /// Whether, within each group of fields, one side has just the values of the other.
@@ -73,19 +80,19 @@ fn is_permuted(fields: &[Located]) -> bool {
     !fields.is_empty() && surplus.values().all(|&count| count == 0)
 }
 
-/// The clue, if machines whose results differ were built for different platforms.
-pub(super) fn platform(one: &Header, other: &Header) -> Option<(Clue, String)> {
+/// Adds the clue, if machines whose results differ were built for different platforms.
+pub(super) fn add_platform(desync: &mut Desync, one: &Header, other: &Header) {
     let describe = |header: &Header| {
         let parts = [&header.target, &header.profile].map(Option::as_ref);
         let parts = parts.into_iter().flatten().map(|part| crate::schema::printable(part));
         format!("{} runs on {}", header.peer, parts.collect::<Vec<_>>().join(", "))
     };
     let differs = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
-    (differs(&one.target, &other.target) || differs(&one.profile, &other.profile)).then(|| {
+    let is_other = differs(&one.target, &other.target) || differs(&one.profile, &other.profile);
+    if is_other && !desync.clues.contains(&Clue::Platform) {
         let both = listed([describe(one), describe(other)]);
-        (
-            Clue::Platform,
-            format!("{both}. Float functions, overflow and `usize` may differ between them."),
-        )
-    })
+        let text =
+            format!("{both}. Float functions, overflow and `usize` may differ between them.");
+        desync.add_clue(Clue::Platform, text);
+    }
 }

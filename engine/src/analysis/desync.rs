@@ -72,19 +72,22 @@ pub enum DesyncKind {
     Unrecorded,
     /// A step began and never ended.
     Panic,
+    /// The step reads something that saving loses. Only [`diagnose`](super::diagnose) shows this.
+    Unsaved,
+    /// A machine's result does not reproduce. Only [`diagnose`](super::diagnose) shows this.
+    Machine,
     /// Fields that were equal came out of a step different, and the records say no more.
     Step,
 }
 
 impl DesyncKind {
-    /// What to do about it, as a sentence.
-    pub const fn advice(self) -> &'static str {
+    const fn advice(self) -> &'static str {
         match self {
             Self::Start => {
-                "Check how each machine builds its first state: the seed, the map and the order of the players."
+                "Check how each machine gets its first state: the seed, the map, the order of the players, or what a joiner is sent."
             }
             Self::Inputs => {
-                "Check that every rollback is served, and that no input is changed after it is sent."
+                "Check that each machine applies just what was sent, and on the same tick. With rollback, check that every one is served."
             }
             Self::OutsideStep => {
                 "Find the code that writes this field outside the step, such as a menu or the renderer. Make the change an input, or hint the field as cosmetic."
@@ -100,6 +103,12 @@ impl DesyncKind {
                 "Record the rest of what the checksum covers: look for `#[serde(skip)]` and skip hints. Or take that out of the checksum."
             }
             Self::Panic => "Run the step again from the recorded state, with these commands.",
+            Self::Unsaved => {
+                "Find what the step reads and serde does not keep: a skipped field, a cache or an arena's free list. Save it, or rebuild it in every step."
+            }
+            Self::Machine => {
+                "Look at what sets that machine apart: its build, its processor's floats, or a local setting that the step reads."
+            }
             Self::Step => {
                 "Read the code that computes this field. Look for a hash map's order, floats, a clock, or state that is kept outside."
             }
@@ -181,7 +190,7 @@ impl Desync {
     /// A desync in `fields`, of which there is at least one, with the clues that their values give.
     pub(super) fn new(tick: Tick, kind: DesyncKind, fields: Vec<Located>) -> Self {
         let (field_count, summary, clues) =
-            (fields.len(), Summary::of(&fields), clues::in_values(&fields));
+            (fields.len(), Summary::of(&fields), clues::in_values(&fields, kind));
         let fields = fields.into_iter().take(MAX_FIELDS).map(|located| located.field).collect();
         let (clues, clue_texts) = clues.into_iter().unzip();
         let (machines, evidence, odd_one_out, rule, lead) = Default::default();
@@ -215,14 +224,35 @@ impl Desync {
         Self { fields: vec![whole], evidence, ..Self::new(tick, kind, Vec::new()) }
     }
 
-    pub(super) fn add_clue(&mut self, (clue, text): (Clue, String)) {
+    pub(super) fn add_clue(&mut self, clue: Clue, text: String) {
         self.clues.push(clue);
         self.clue_texts.push(text);
+    }
+
+    /// Forgets the clues that an experiment has overtaken.
+    pub(super) fn drop_clue(&mut self, clue: Clue) {
+        if let Some(position) = self.clues.iter().position(|known| *known == clue) {
+            self.clues.remove(position);
+            self.clue_texts.remove(position);
+        }
     }
 
     pub(super) fn say(&mut self, sentence: impl AsRef<str>) {
         self.evidence += if self.evidence.is_empty() { "" } else { " " };
         self.evidence += sentence.as_ref();
+    }
+
+    /// The first field that differs, if a recorded one does.
+    pub fn path(&self) -> Option<&Path> {
+        self.differing().first().map(|field| &field.path)
+    }
+
+    /// What to do about it, as a sentence.
+    pub fn advice(&self) -> &'static str {
+        match self.clues.contains(&Clue::MissingTouch) {
+            true => "If the step lets the two affect each other, add the `touch` and record again.",
+            false => self.kind.advice(),
+        }
     }
 
     /// The fields that differ, of which there may be none.
@@ -243,7 +273,7 @@ impl Serialize for Desync {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (mut map, first) = (out.serialize_map(None)?, self.differing().first());
         map.serialize_entry("tick", &self.tick)?;
-        map.serialize_entry("path", &first.map(|field| &field.path))?;
+        map.serialize_entry("path", &self.path())?;
         map.serialize_entry("kind", &self.kind)?;
         map.serialize_entry("machines", &self.machines)?;
         map.serialize_entry("field_count", &self.field_count)?;
@@ -284,6 +314,8 @@ pub struct Onset {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Course {
+    /// The files do not show it: a snapshot or a later run took the place of the result.
+    Unknown,
     /// The fields became equal again.
     Healed,
     /// They differed to the end, and no others followed them at once.

@@ -81,7 +81,9 @@ pub fn check_determinism<G: Simulation>(
     let rules = Schema::of::<G>(&Hints::new())?;
     let loaded: G = rules.restore(&rules.flatten(&*model.game)?)?;
     let mut state = model.game.start();
-    let started = |state: &G::State| model.state.flatten(state).map(|flat| (flat, Vec::new()));
+    let started = |state: &G::State| {
+        model.state.flatten(state).map(|state| Results { state, events: Vec::new() })
+    };
     let mut last = started(&state)?;
     compare(&model, Tick(0), Trial::Repeat, &last, &started(&model.game.start())?)?;
     compare(&model, Tick(0), Trial::Reload, &last, &started(&loaded.start())?)?;
@@ -94,10 +96,13 @@ pub fn check_determinism<G: Simulation>(
         commands.inputs.extend(players.map(command));
         let run = |game: &G, state: &mut G::State| -> Result<Results, SchemaError> {
             let output = Step::run(game, state, tick, &commands, &Scope::All, &Past::default());
-            Ok((model.state.flatten(state)?, model.flatten_events(&output.events)?))
+            Ok(Results {
+                state: model.state.flatten(state)?,
+                events: model.flatten_events(&output.events)?,
+            })
         };
 
-        let (mut copy, mut restored) = (state.clone(), model.state.restore(&last.0)?);
+        let (mut copy, mut restored) = (state.clone(), model.state.restore(&last.state)?);
         last = run(&model.game, &mut state)?;
         compare(&model, tick, Trial::Repeat, &last, &run(&model.game, &mut copy)?)?;
         compare(&model, tick, Trial::Reload, &last, &run(&loaded, &mut restored)?)?;
@@ -105,7 +110,11 @@ pub fn check_determinism<G: Simulation>(
     Ok(())
 }
 
-type Results = (Flat, Vec<Event<Flat>>);
+/// What a step gave.
+pub(super) struct Results {
+    pub(super) state: Flat,
+    pub(super) events: Vec<Event<Flat>>,
+}
 
 fn compare<G: Simulation>(
     model: &Model<G>,
@@ -114,7 +123,7 @@ fn compare<G: Simulation>(
     first: &Results,
     second: &Results,
 ) -> Result<(), Nondeterminism> {
-    match first_difference(model, (&first.0, &first.1), (&second.0, &second.1)) {
+    match first_difference(model, first, second) {
         Some((path, [first, second])) => {
             let [first, second] = [first, second].map(|value| value.map(Box::new));
             Err(Nondeterminism::Differs { tick, path, first, second, trial })
@@ -126,15 +135,18 @@ fn compare<G: Simulation>(
 /// Where two results of a step first differ, in the state or else in the events, and both values.
 pub(super) fn first_difference<G>(
     model: &Model<G>,
-    (state, events): (&Flat, &[Event<Flat>]),
-    (other_state, other_events): (&Flat, &[Event<Flat>]),
+    one: &Results,
+    other: &Results,
 ) -> Option<(Path, [Option<Value>; 2])> {
+    let (Results { state, events }, Results { state: other_state, events: other_events }) =
+        (one, other);
     if !model.state.agree(state, other_state) {
         let field = model.state.diff(state, other_state).into_iter().next()?;
         return Some((field.path, [field.left, field.right]));
     }
     let count = events.len().max(other_events.len());
     let position = (0..count).find(|&i| events.get(i) != other_events.get(i))?;
-    let value = |events: &[Event<Flat>]| events.get(position).map(|e| model.event.value(&e.what));
+    let value =
+        |events: &Vec<Event<Flat>>| events.get(position).map(|e| model.event.value(&e.what));
     Some((Path::default().field("events").item(position), [events, other_events].map(value)))
 }

@@ -89,7 +89,8 @@ impl Extent {
         match self.latest {
             None => self.orphan = version.parent.map(|_| *tick),
             Some((last, reached)) if id.0 > last.0.saturating_add(1) => {
-                self.id_holes.insert((reached + 1).min(*tick)..=(*tick - 1).max(reached));
+                let from = (reached + 1).min(*tick);
+                self.id_holes.insert(from..=(*tick - 1).max(reached).max(from));
             }
             Some((_, reached)) => self.has_rolled_back |= *tick <= reached,
         }
@@ -105,6 +106,10 @@ impl Extent {
         self.leaves.extend(commands.leaves.iter().map(|&player| (player, *tick)));
         let present = commands.inputs.iter().map(|command| command.player);
         for player in present.chain(commands.joins.iter().copied()) {
+            // A player who comes back has not left.
+            if self.leaves.get(&player).is_some_and(|left| left < tick) {
+                self.leaves.remove(&player);
+            }
             let (first, last) = self.stays.entry(player).or_insert((*tick, *tick));
             (*first, *last) = (*tick.min(first), *tick.max(last));
         }

@@ -10,7 +10,7 @@
 //! a [`Clue`] is worded as a guess, and a [`Verdict`] goes with its [`Coverage`].
 //!
 //! All of this works from the files alone, a few chunks at a time. Only
-//! [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
+//! [`diagnose`], [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
 
 mod advice;
 mod attempts;
@@ -24,6 +24,8 @@ mod compare;
 mod coverage;
 mod desync;
 mod determinism;
+mod diagnose;
+mod experiment;
 mod extent;
 mod finding;
 mod flights;
@@ -34,6 +36,7 @@ mod outline;
 mod peers;
 mod plain_client;
 mod prose;
+mod repeats;
 mod report;
 mod rerun;
 mod run;
@@ -45,6 +48,7 @@ mod stretches;
 mod tally;
 mod track;
 mod untouched;
+mod verifier;
 mod verify;
 mod window;
 
@@ -55,6 +59,7 @@ pub use compare::{Comparison, compare};
 pub use coverage::{Coverage, Reasons, Verdict};
 pub use desync::{Clue, Count, Course, Desync, DesyncKind, Onset, Summary};
 pub use determinism::{Nondeterminism, Trial, check_determinism};
+pub use diagnose::{Rerun, diagnose};
 pub use finding::{Cause, Correction, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};
 pub use golden::{Golden, GoldenError};

@@ -1,6 +1,6 @@
 //! The list of a match's desyncs, which stays short however often one repeats.
 
-use super::{Course, Desync, Onset};
+use super::{Course, Desync, DesyncKind, Onset};
 use crate::replay::Peer;
 use crate::sim::Tick;
 
@@ -8,6 +8,8 @@ use crate::sim::Tick;
 const MAX_ONSETS: usize = 100;
 /// The rest of the list is kept for those that nothing earlier accounts for.
 const MAX_CONSEQUENCES: usize = 64;
+/// For how many items the same fields are listed apart.
+const MAX_ITEMS: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Onsets {
@@ -19,7 +21,7 @@ pub(super) struct Onsets {
 impl Onsets {
     /// Gives the position of its entry, unless the list is full, and whether that is new.
     pub(super) fn add(&mut self, desync: &Desync, follows: Option<Tick>) -> Option<(usize, bool)> {
-        if let Some(position) = self.all.iter().position(|known| is_repeat(&known.desync, desync)) {
+        if let Some(position) = self.repeated_by(desync) {
             let known = &mut self.all[position];
             (known.times, known.until) =
                 (known.times.saturating_add(1), known.until.max(desync.tick));
@@ -36,19 +38,28 @@ impl Onsets {
             return None;
         }
         let (desync, until) = (desync.clone(), desync.tick);
-        self.all.push(Onset { desync, course: Course::Healed, until, follows, times: 1 });
+        self.all.push(Onset { desync, course: Course::Unknown, until, follows, times: 1 });
         Some((self.all.len() - 1, true))
+    }
+
+    /// The entry of which `desync` is one more case.
+    fn repeated_by(&self, desync: &Desync) -> Option<usize> {
+        let alike = (0..self.all.len()).filter(|&i| is_alike(&self.all[i].desync, desync));
+        let alike: Vec<_> = alike.collect();
+        let item = |desync: &Desync| desync.summary.by_entity.first().map(|c| c.path.clone());
+        let same_item = alike.iter().find(|&&i| item(&self.all[i].desync) == item(desync));
+        // While the cause is open, the same field of another item may be another bug.
+        let room = if desync.kind == DesyncKind::Step { MAX_ITEMS } else { 1 };
+        same_item.or(alike.get(room - 1)).copied()
     }
 }
 
-fn is_repeat(one: &Desync, other: &Desync) -> bool {
+fn is_alike(one: &Desync, other: &Desync) -> bool {
     let peers =
         |desync: &Desync| -> Vec<Peer> { desync.fields[0].values.iter().map(|v| v.0).collect() };
     let [groups, others] =
         [one, other].map(|desync| desync.summary.by_field.iter().map(|count| &count.path));
     (one.kind, &one.machines) == (other.kind, &other.machines)
-        && one.summary.by_entity.first().map(|c| &c.path)
-            == other.summary.by_entity.first().map(|c| &c.path)
         && groups.eq(others)
         && peers(one) == peers(other)
 }

@@ -6,29 +6,28 @@
 use std::collections::BTreeMap;
 
 use super::cause::Excuse;
-use super::client::Judged;
+use super::client::{Judged, Recent};
 use super::compare::{differing_rules, fields_among};
+use super::prose::{self, Starts};
 use super::run::{Run, culprit};
-use super::{Cause, Desync, DesyncKind, Track, clues, prose};
+use super::{Cause, Desync, DesyncKind, Track, clues, repeats};
 use crate::replay::{Header, Peer, ReplayError, Version, VersionId};
-use crate::schema::Flat;
-use crate::sim::{Scope, Tick};
+use crate::sim::Scope;
 
-/// Judges one version, given its parent's state or its snapshot, and why that was wrong if it was.
+/// Judges one version. `inherited` says why each `recent` one was wrong, if it was.
 pub(super) fn judge(
     header: &Header,
-    (version, given): (&Version, Option<&Flat>),
+    version: &Version,
+    recent: &Recent,
     inherited: &BTreeMap<VersionId, Excuse>,
     server: &mut Track,
 ) -> Result<Judged, ReplayError> {
     let (schema, tick) = (&header.state, version.tick);
+    let run = |version: &Version| Run::new(schema, version.clone(), recent.given(version).cloned());
     let truth = server.last_version(tick)?;
     let before = server.state(tick - 1)?;
     let truth = truth.and_then(|version| Run::new(schema, version, before));
-    let (Some(own), Some(truth)) = (Run::new(schema, version.clone(), given.cloned()), truth)
-    else {
-        return Ok(Judged::Unknown);
-    };
+    let (Some(own), Some(truth)) = (run(version), truth) else { return Ok(Judged::Unknown) };
     if schema.agree(&own.state, &truth.state) {
         return Ok(Judged::Equal);
     }
@@ -54,32 +53,38 @@ pub(super) fn judge(
                 excuse(Cause::RemoteInput, format!("it could not know player {player}'s input"))
             }
         }
-    } else if !truth.version.changes.is_empty() && own.version.changes.is_empty() {
-        excuse(Cause::OutsideEvent, "the server changed the state between two steps".to_owned())
     } else {
-        Judged::Desync(Box::new(desync([server.timeline().header(), header], [&truth, &own], tick)))
+        let earlier = recent.versions.values().filter(|earlier| earlier.tick == tick);
+        let earlier: Vec<_> = earlier.filter_map(run).collect();
+        let headers = [server.timeline().header(), header];
+        Judged::Desync(Box::new(desync(headers, &truth, &own, &earlier)))
     })
 }
 
-fn desync(headers: [&Header; 2], [truth, own]: [&Run; 2], tick: Tick) -> Desync {
-    let ([server, client], schema) = (headers, &headers[1].state);
+/// `earlier` are the client's other runs of the tick.
+fn desync(headers: [&Header; 2], truth: &Run, own: &Run, earlier: &[Run]) -> Desync {
+    let ([server, client], schema, tick) = (headers, &headers[1].state, own.version.tick);
     let runs = [(Peer::Server, truth), (client.peer, own)];
-    let fields = fields_among(
-        schema,
-        &runs.map(|(peer, run)| (peer, run.state.clone(), Scope::All)),
-        &|_| true,
-    );
+    let results = runs.map(|(peer, run)| (peer, run.state.clone(), Scope::All));
+    let fields = fields_among(schema, &results, &|_| true);
     let rule = differing_rules(server, client).into_iter().next();
     if let Some(culprit) = culprit(schema, &runs) {
         return Desync { starts_equal: false, rule, ..prose::of_culprit(tick, culprit, &fields) };
     }
-    let kind = if rule.is_some() { DesyncKind::Rules } else { DesyncKind::Step };
-    let mut desync = Desync { rule, ..Desync::new(tick, kind, fields) };
-    desync.say(prose::premises(true, !own.inputs().is_empty()));
-    if !(own.version.is_start_seen && truth.version.is_start_seen) {
-        desync.say(prose::unseen_start(client));
+    let starts_equal = own.is_start_known(client) && truth.is_start_known(server);
+    let starts = if starts_equal { Starts::Equal } else { Starts::Unseen };
+    let mut desync = Desync { starts_equal, rule, ..Desync::new(tick, DesyncKind::Step, fields) };
+    desync.say(prose::premises(client, starts, !own.inputs().is_empty()));
+    let repeat = repeats::desync(client, own, earlier);
+    if let Some(repeat) = repeat.filter(|repeat| repeat.kind == DesyncKind::Unrepeatable) {
+        (desync.kind, desync.machines) = (repeat.kind, repeat.machines);
+        desync.say(format!("Even one machine got two results from that: {}.", repeat.fields[0]));
+    } else if desync.rule.is_some() {
+        desync.kind = DesyncKind::Rules;
+    } else {
+        desync
+            .say("If the client leaves this field to the server on purpose, hint it as cosmetic.");
     }
-    desync.say("A field that the client does not predict should be hinted as cosmetic there.");
-    clues::platform(server, client).into_iter().for_each(|clue| desync.add_clue(clue));
+    clues::add_platform(&mut desync, server, client);
     desync
 }

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use super::stretches::Stretches;
 use super::{
     Cause, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field, Finding, Incident,
-    Onset, Verdict,
+    Onset, Rerun, Verdict,
 };
 use crate::replay::{Loss, Mode, Peer, Replay};
 
@@ -29,6 +29,8 @@ pub struct Report {
     pub rules: Vec<Field>,
     /// Time-outs, leaves and marks.
     pub incidents: Vec<Incident>,
+    /// What [`diagnose`](super::diagnose) ran again, if this is its report.
+    pub rerun: Option<Rerun>,
     /// What to do next, as sentences.
     pub next: Vec<String>,
     /// How the machines kept in step.
@@ -54,6 +56,8 @@ pub struct Report {
     pub(super) compares_in_part: bool,
     /// Whether the game saw a desync that the records can neither show nor rule out.
     pub(super) has_open_alarm: bool,
+    /// Whether it saw one on a tick on which only cosmetic fields differ.
+    pub(super) has_cosmetic_alarm: bool,
 }
 
 impl Serialize for Report {
@@ -72,6 +76,7 @@ impl Serialize for Report {
         map.serialize_entry("desync", &self.desyncs.first())?;
         map.serialize_entry("desyncs", &self.desyncs)?;
         map.serialize_entry("unlisted_desyncs", &self.unlisted_desyncs)?;
+        map.serialize_entry("rerun", &self.rerun)?;
         map.serialize_entry("next", &self.next)?;
         map.end()
     }
@@ -94,7 +99,7 @@ impl Report {
             incidents,
             next,
             mode: header.mode(),
-            ticks: replay.ticks().map_or(0, |ticks| ticks.end().since(*ticks.start())),
+            ticks: replay.tick_count(),
             peers,
             causes,
             groups,
@@ -106,6 +111,8 @@ impl Report {
             differing,
             compares_in_part: header.settings.get("predict").is_some_and(|scope| scope != "all"),
             has_open_alarm,
+            has_cosmetic_alarm: false,
+            rerun: None,
         }
     }
 
@@ -122,20 +129,25 @@ impl Report {
         first.into_iter().chain(worst)
     }
 
-    /// What to do next. `can_verify` if the game has a `Simulation` to run the steps again with.
-    pub(super) fn next_steps(&self, can_verify: bool) -> Vec<String> {
+    /// What to do next. `can_rerun` if the game has a `Simulation`, and the steps have yet to be run with it.
+    pub(super) fn next_steps(&self, can_rerun: bool) -> Vec<String> {
         let mut steps: Vec<String> =
-            self.headlines().map(|onset| onset.desync.kind.advice().to_owned()).collect();
+            self.headlines().map(|onset| onset.desync.advice().to_owned()).collect();
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
         let is_open =
             |desync: &Desync| desync.machines.is_empty() && desync.kind == DesyncKind::Step;
+        let is_root = |onset: &&Onset| onset.desync.field_count > 0 && onset.follows.is_none();
         let advice = [
             (
-                can_verify && self.desync.as_ref().is_some_and(is_open),
-                "Run the game's `verify`, which shows the machine whose step does not reproduce.",
+                self.has_cosmetic_alarm,
+                "The game's checksums differ on a tick on which only cosmetic or ignored fields do. Take those out of the checksum.",
             ),
             (
-                self.desyncs.iter().filter(|onset| onset.desync.field_count > 0).count() > 1,
+                can_rerun && self.desync.as_ref().is_some_and(is_open),
+                "Run the game's `diagnose`. It runs the steps again, and names a machine whose step does not reproduce, if there is one.",
+            ),
+            (
+                self.desyncs.iter().filter(is_root).count() > 1 && self.rerun.is_none(),
                 "To set a field aside that may differ, give `retick explain` the flag `--ignore FIELD`.",
             ),
             (
@@ -151,11 +163,11 @@ impl Report {
             ),
             (lacks(Loss::RecorderFailed), "Mend what ended the recording, and record again."),
             (
-                can_verify
+                can_rerun
                     && self.desync.is_none()
                     && self.coverage.compared > 0
                     && (self.compares_in_part || self.coverage.not_compared > 0),
-                "Run the game's `verify`, which also checks the steps and fields that files cannot compare.",
+                "Run the game's `diagnose`, which also checks the steps and fields that files cannot compare.",
             ),
         ];
         steps.extend(

@@ -1,7 +1,7 @@
 //! Carries a replay over to another version of the simulation.
 
 use super::VerifyError;
-use super::verify::{KEPT_SECONDS, rebuild};
+use super::verifier::{KEPT_SECONDS, rebuild};
 use crate::replay::{
     Chunk, Mode, Outcome, Pack, Peer, Record, Recorder, Replay, ReplayError, Version, Writer,
 };
@@ -31,7 +31,7 @@ pub(super) fn rerun<G: Simulation>(replay: &Replay) -> Result<Replay, VerifyErro
             let snapshot = version.snapshot.and_then(|tick| chunk.snapshot(tick));
             // The step before a clip has no start, and stays as it is: it gives the first state.
             if let Some(start) = version.start(&model.state, parent, snapshot) {
-                let (tick, state) = (version.tick, model.state.restore::<G::State>(&start)?);
+                let (tick, mut state) = (version.tick, model.state.restore::<G::State>(&start)?);
                 if header.peer == Peer::Server {
                     past.insert(tick - 1, state.clone());
                     past.forget_before(tick - KEPT_SECONDS * header.tick_rate);
@@ -41,7 +41,7 @@ pub(super) fn rerun<G: Simulation>(replay: &Replay) -> Result<Replay, VerifyErro
                     commands.inputs.iter_mut().for_each(|command| command.origin = Origin::Player);
                 }
                 let (state, output) =
-                    model.advance((&start, state), tick, &commands, &version.scope, &past)?;
+                    model.advance(&mut state, &start, tick, &commands, &version.scope, &past)?;
                 let events = model.flatten_events(&output.events)?;
                 version.outcome = Some(Outcome { state, events, touches: Vec::new() });
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::DesyncKind;
 use super::compare::{Located, fields_among};
-use crate::replay::{Change, ChangeKind, Peer, Version};
+use crate::replay::{Change, ChangeKind, Header, Peer, Version};
 use crate::schema::{Flat, Path, Schema};
 use crate::sim::{Command, Origin, PlayerId, Scope};
 
@@ -62,6 +62,20 @@ impl Run {
             |player| other.input_of(player).is_some_and(|c| c.origin != Origin::Guessed);
         let mut guesses = self.inputs().iter().filter(|command| command.origin == Origin::Guessed);
         guesses.find(|guess| is_known_there(guess.player)).map(|guess| guess.player)
+    }
+
+    /// Whether `earlier` ran this tick from the same premises, so that the two can be compared.
+    pub(super) fn repeats(&self, earlier: &Self, header: &Header) -> bool {
+        let givens = earlier.given.as_ref().zip(self.given.as_ref());
+        // A log does not show what its game restored, or all that a step was given.
+        !header.imported
+            && earlier.other_input(self, &header.input).is_none()
+            && givens.is_some_and(|(a, b)| header.state.agree(a, b))
+    }
+
+    /// Whether nothing can have changed the state before the step without a record of it.
+    pub(super) fn is_start_known(&self, header: &Header) -> bool {
+        self.version.is_start_seen || header.is_of_simulation()
     }
 
     /// The fields that each change before the step altered.

@@ -1,8 +1,10 @@
 //! Compares what the server decided about each shot with what the screens showed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use super::inputs::Ledgers;
+use super::stretches::{Stretches, length};
 use super::{Dispute, DisputeKind, Finding, RangeBand, Shots};
 use crate::math::{Circle, Fx, Segment, Vec2};
 use crate::replay::{Chunk, Drawn, Peer, Replay, Rewind, Screen};
@@ -89,8 +91,10 @@ pub(super) struct ShotScan {
     tick_rate: u32,
     /// The ticks of the server's rewinds, if it recorded any.
     judged: Option<(Tick, Tick)>,
-    /// For each player whose screens were recorded, from when to when.
-    screens: BTreeMap<PlayerId, (Tick, Tick)>,
+    /// The ticks of which the server's file has the steps.
+    served: Stretches,
+    /// For each player, the ticks of which their file has the screens, and the latest of them.
+    screens: BTreeMap<PlayerId, (Stretches, Tick)>,
     has_clients: bool,
     bands: [RangeBand; BANDS.len()],
     fired: u64,
@@ -109,6 +113,7 @@ impl ShotScan {
             cases: BTreeMap::new(),
             tick_rate: replay.header().tick_rate,
             judged: judged.map(|ticks| ticks.into_inner()),
+            served: Stretches::default(),
             screens: BTreeMap::new(),
             has_clients: full.iter().any(|peer| *peer != Peer::Server),
             bands: BANDS.map(|from_radii| RangeBand { from_radii, ..RangeBand::default() }),
@@ -127,6 +132,7 @@ impl ShotScan {
     }
 
     pub(super) fn absorb_server(&mut self, chunk: &Chunk) {
+        chunk.versions.iter().for_each(|version| self.served.add(version.tick));
         for rewind in &chunk.rewinds {
             self.case(rewind.test.shot, rewind.ended).server = Some(*rewind);
         }
@@ -137,7 +143,12 @@ impl ShotScan {
             self.case(rewind.test.shot, rewind.ended).shooter = Some(*rewind);
         }
         for screen in &chunk.screens {
-            self.screens.entry(player).or_insert((screen.tick, screen.tick)).1 = screen.tick;
+            let (shown, latest) = self.screens.entry(player).or_default();
+            // A client's clock may jump a few ticks, but not by a chunk.
+            let goes_on = *latest < screen.tick && screen.tick.since(*latest) < self.tick_rate;
+            let goes_on = goes_on && shown.last().is_some();
+            shown.insert(if goes_on { *latest } else { screen.tick }..=screen.tick);
+            *latest = screen.tick;
             let Some(body) = screen.body else { continue };
             for drawn in screen.projectiles.iter().filter(|drawn| drawn.hostile) {
                 let passes = &mut self.case(drawn.shot, screen.tick).passes;
@@ -212,6 +223,12 @@ impl ShotScan {
         {
             return;
         }
+        let soon = seen.fired..=seen.tick + self.tick_rate;
+        let is_lost =
+            |hole: RangeInclusive<Tick>| hole.start() <= soon.end() && soon.start() <= hole.end();
+        if case.server.is_none() && self.served.holes().any(is_lost) {
+            return;
+        }
         let is_confirmed = case.server.is_some_and(|server| hit(&server) == Some(target.entity));
         let is_judged = self.judged.is_some();
         let band = self.band(seen.muzzle, target.then);
@@ -262,9 +279,9 @@ impl ShotScan {
         else {
             return;
         };
-        let is_recorded =
-            |&(first, last): &(Tick, Tick)| first < server.fired && server.tick < last;
-        if self.screens.get(&victim).is_some_and(is_recorded) {
+        let flight = server.fired - 1..=server.tick + 1;
+        let is_recorded = |shown: &Stretches| shown.count(flight.clone()) == length(&flight);
+        if self.screens.get(&victim).is_some_and(|(shown, _)| is_recorded(shown)) {
             let is_unseen = case.passes.get(&victim).is_none_or(|pass| !pass.has_approached);
             let band = self.band(server.muzzle, target.then);
             band.hits += 1;

@@ -9,7 +9,7 @@ use super::stretches::Stretches;
 use super::{
     Cause, Census, Correction, Course, Desync, DesyncKind, Finding, Observer, Report, Verdict,
 };
-use crate::replay::{MarkKind, Mode, Replay};
+use crate::replay::{Header, MarkKind, Mode, Replay, Timeline};
 use crate::sim::Tick;
 
 pub(super) struct Tally<'a> {
@@ -110,6 +110,8 @@ impl<'a> Tally<'a> {
             self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
         } else if !self.unequal.contains(tick) {
             self.report.has_open_alarm = true;
+        } else {
+            self.report.has_cosmetic_alarm = !self.report.differing.contains(tick);
         }
     }
 
@@ -133,6 +135,17 @@ impl<'a> Tally<'a> {
                     None => report.rules.push(rule),
                 }
             }
+        }
+        // The machines that are not listed with a rule have the first one's.
+        for rule in &mut report.rules {
+            let has_it = |h: &Header| (h.build.is_some(), h.rules.is_some());
+            let peers =
+                replay.timelines().iter().filter(|t| has_it(t.header()) == has_it(replay.header()));
+            let peers =
+                peers.map(Timeline::peer).filter(|peer| rule.values.iter().all(|v| v.0 != *peer));
+            let agreeing: Vec<_> = peers.map(|peer| (peer, rule.values[0].1.clone())).collect();
+            rule.values.extend(agreeing);
+            rule.values.sort_by_key(|(peer, _)| *peer);
         }
         let is_whole = report.coverage.gaps.is_empty() && report.coverage.compared > 0;
         report.verdict = match report.desync {

@@ -14,8 +14,10 @@ pub(super) struct Surroundings<'a> {
     pub(super) schema: &'a Schema,
     pub(super) scene: Option<&'a Scene>,
     pub(super) client_start: &'a Flat,
-    /// The server's states of two ticks ago, if it has that, of the last tick, and of this one.
-    pub(super) server: (Option<&'a Flat>, &'a Flat, &'a Flat),
+    /// The server's state of two ticks ago, if the file has that.
+    pub(super) server_before: Option<&'a Flat>,
+    pub(super) server_start: &'a Flat,
+    pub(super) server_end: &'a Flat,
 }
 
 impl Surroundings<'_> {
@@ -25,7 +27,7 @@ impl Surroundings<'_> {
         victim: Entity,
         is_foreign: impl Fn(Entity) -> bool,
     ) -> Option<Entity> {
-        let (before, start, end) = self.server;
+        let (before, start, end) = (self.server_before, self.server_start, self.server_end);
         let fields = |one: &Flat, other: &Flat| {
             let mut fields = BTreeSet::new();
             self.schema.spots([one, other], &Scope::All, &mut |spot| {

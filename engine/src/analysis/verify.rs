@@ -1,24 +1,18 @@
 //! Runs every recorded step again, to see whether it gives what was recorded.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::panic::{self, AssertUnwindSafe};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::determinism::first_difference;
 use super::extent::Extent;
+use super::verifier::{Verifier, Walked};
 use super::{Census, Verdict};
-use crate::replay::{Gap, Header, Mode, Peer, Replay, ReplayError, Timeline, Version, shown};
-use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
-use crate::sim::{Model, Origin, Past, Simulation, Tick};
-
-/// No step refers to a state that is older: neither a rewind nor a pending input.
-pub(super) const KEPT_SECONDS: u32 = 8;
-/// A server never rolls back, and holds just over three seconds for its rewinds at most.
-const SERVER_KEPT_SECONDS: u32 = 4;
+use crate::replay::{Gap, Peer, Replay, ReplayError, Timeline, shown};
+use crate::schema::{Path, Value, printable};
+use crate::sim::{Simulation, Tick};
 
 /// What [`verify`] found. It prints as a line for people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -116,64 +110,15 @@ pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyErro
 }
 
 fn rerun_steps<G: Simulation>(timeline: &Timeline) -> Result<(Verified, Extent), VerifyError> {
-    let header = timeline.header();
-    let kept = (KEPT_SECONDS * header.tick_rate) as usize;
-    // A chunk's snapshots are remembered before its steps run, so there is room for two.
-    let (kept_versions, kept_states) = match header.peer {
-        Peer::Server => (1, (SERVER_KEPT_SECONDS * header.tick_rate) as usize),
-        _ => (kept, 2 * kept),
-    };
-    let mut verifier = Verifier::<G> {
-        model: model(timeline)?,
-        header,
-        kept_versions,
-        kept_states,
-        latest: BTreeMap::new(),
-        past: Past::default(),
-        past_ticks: VecDeque::new(),
-    };
-    let unusable =
-        |error: SchemaError| timeline.unusable(format!("it does not fit this game: {error}"));
-    let mut verified = Verified {
-        peer: header.peer,
-        steps: 0,
-        skipped: 0,
-        complete: timeline.is_complete(),
-        mismatch: None,
-        gaps: Vec::new(),
-        verdict: Verdict::Clean,
-    };
-    let mut extent = Extent::new(timeline);
-    for (position, chunk) in timeline.chunks().enumerate() {
-        let mut chunk = chunk?;
-        extent.add(&chunk);
-        if verified.mismatch.is_some() {
-            continue;
-        }
-        for snapshot in &chunk.snapshots {
-            let state = verifier.model.state.restore(&snapshot.state).map_err(unusable)?;
-            verifier.remember(snapshot.tick, state);
-        }
-        for version in std::mem::take(&mut chunk.versions) {
-            let snapshot = version.snapshot.and_then(|tick| chunk.snapshot(tick));
-            // A step that was stuck for a while is recorded again when it ends.
-            if version.outcome.is_none()
-                && timeline.chunks_within(version.tick..=version.tick).any(|later| later > position)
-            {
-                continue;
-            }
-            match verifier.run(&version, snapshot).map_err(unusable)? {
-                Run::Skipped => verified.skipped += 1,
-                Run::Reproduced => verified.steps += 1,
-                Run::Differs(mismatch) => {
-                    (verified.steps, verified.mismatch) = (verified.steps + 1, Some(*mismatch));
-                    break;
-                }
-            }
-            verifier.keep(version);
-        }
-    }
-    Ok((verified, extent))
+    let mut mismatch = None;
+    let Walked { extent, steps, skipped } =
+        Verifier::<G>::new(timeline)?.walk(&mut |task, mut start| {
+            mismatch = task.mismatch(&task.run(&mut start)?);
+            Ok(if mismatch.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+    let (peer, complete) = (timeline.peer(), timeline.is_complete());
+    let (gaps, verdict) = (Vec::new(), Verdict::Clean);
+    Ok((Verified { peer, steps, skipped, complete, mismatch, gaps, verdict }, extent))
 }
 
 /// [Verifies](verify) every timeline of every file, on all cores. The files may be of many matches.
@@ -225,136 +170,4 @@ pub fn verify_files<G: Simulation>(
     named
         .flat_map(|(file, results)| results.into_iter().map(|r| (file.as_path(), r.map(conclude))))
         .collect()
-}
-
-fn model<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
-    let (header, path) = (timeline.header(), timeline.path().to_owned());
-    if header.game != G::ID {
-        return Err(VerifyError::OtherGame { path, found: header.game.clone(), expected: G::ID });
-    }
-    if header.simulation_version != G::VERSION {
-        return Err(VerifyError::OtherVersion {
-            path,
-            found: header.simulation_version,
-            expected: G::VERSION,
-        });
-    }
-    rebuild(timeline)
-}
-
-/// The game with a timeline's rules, whatever the timeline's simulation version.
-pub(super) fn rebuild<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
-    let header = timeline.header();
-    let refuse = |why: &str| VerifyError::Replay(timeline.unusable(why));
-    if header.shared && matches!(header.peer, Peer::Client(_)) {
-        return Err(refuse(
-            "it holds only the snapshots that a client received, so it plays but has no steps to verify",
-        ));
-    }
-    let changed = || {
-        refuse(match header.simulation_version == G::VERSION {
-            true => {
-                "the game's types have changed since, so its simulation version should have been raised"
-            }
-            false => "the game's types have changed since, so it cannot be carried over",
-        })
-    };
-    let (stored, rules) =
-        header.rules.as_ref().ok_or_else(|| refuse("it was recorded without its rules"))?;
-    let schema = Schema::of::<G>(&Hints::new()).ok().filter(|schema| schema.is_compatible(stored));
-    let game: G = schema.and_then(|schema| schema.restore(rules).ok()).ok_or_else(changed)?;
-    let model = Model::new(Arc::new(game)).map_err(|error| refuse(&error.to_string()))?;
-    let pairs = [
-        (&model.state, &header.state),
-        (&model.input, &header.input),
-        (&model.event, &header.event),
-    ];
-    if pairs.iter().all(|(own, stored)| own.is_compatible(stored)) {
-        Ok(model)
-    } else {
-        Err(changed())
-    }
-}
-
-enum Run {
-    Skipped,
-    Reproduced,
-    Differs(Box<Mismatch>),
-}
-
-struct Verifier<'a, G: Simulation> {
-    model: Model<G>,
-    header: &'a Header,
-    kept_versions: usize,
-    kept_states: usize,
-    /// The latest version of each tick: the only one that can be a parent.
-    latest: BTreeMap<Tick, Version>,
-    /// What the machine could rewind to: a server's every state, a client's snapshots.
-    past: Past<G::State>,
-    past_ticks: VecDeque<Tick>,
-}
-
-impl<G: Simulation> Verifier<'_, G> {
-    fn remember(&mut self, tick: Tick, state: G::State) {
-        self.past.insert(tick, state);
-        self.past_ticks.push_back(tick);
-        if self.past_ticks.len() > self.kept_states {
-            self.past_ticks
-                .pop_front()
-                .into_iter()
-                .for_each(|oldest| self.past.forget_before(oldest));
-        }
-    }
-
-    fn keep(&mut self, version: Version) {
-        self.latest.insert(version.tick, version);
-        if self.latest.len() > self.kept_versions {
-            self.latest.pop_first();
-        }
-    }
-
-    fn run(&mut self, version: &Version, snapshot: Option<&Flat>) -> Result<Run, SchemaError> {
-        let (tick, commands) = (version.tick, &version.commands);
-        let parent =
-            self.latest.get(&(tick - 1)).filter(|parent| Some(parent.id) == version.parent);
-        let Some(start) = version.start(&self.model.state, parent, snapshot) else {
-            return Ok(Run::Skipped);
-        };
-        let typed: G::State = self.model.state.restore(&start)?;
-        if self.header.peer == Peer::Server {
-            self.remember(tick - 1, typed.clone());
-        }
-        let views = commands.inputs.iter().filter_map(|command| command.view);
-        let mut views = views.chain(commands.idle.iter().map(|&(_, view)| view));
-        if views.any(|view| self.past.seen(view).is_none()) {
-            return Ok(Run::Skipped);
-        }
-
-        let (model, mut commands) =
-            (&self.model, commands.try_map(|input| self.model.input.restore(input))?);
-        // A peer records which inputs it guessed, but does not tell its step.
-        if self.header.mode() == Mode::P2p {
-            commands.inputs.iter_mut().for_each(|command| command.origin = Origin::Player);
-        }
-        let step = || model.advance((&start, typed), tick, &commands, &version.scope, &self.past);
-        let differs = |path, recorded, computed, panic| {
-            Ok(Run::Differs(Box::new(Mismatch { tick, path, recorded, computed, panic })))
-        };
-        let (state, output) = match panic::catch_unwind(AssertUnwindSafe(step)) {
-            Ok(result) => result?,
-            Err(payload) => {
-                let text = payload.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                return differs(Path::default(), None, None, Some(text.to_owned()));
-            }
-        };
-        let Some(recorded) = &version.outcome else {
-            return differs(Path::default(), None, None, None);
-        };
-        let events = model.flatten_events(&output.events)?;
-        match first_difference(model, (&recorded.state, &recorded.events), (&state, &events)) {
-            Some((path, [recorded, computed])) => differs(path, recorded, computed, None),
-            None => Ok(Run::Reproduced),
-        }
-    }
 }

@@ -209,26 +209,28 @@ impl<'a> Window<'a> {
             schema: pair.schema,
             scene: client.scene.as_ref(),
             client_start: pair.starts[1],
-            server: (self.server_step(tick - 2).and_then(Version::state), pair.starts[0], truth),
+            server_before: self.server_step(tick - 2).and_then(Version::state),
+            server_start: pair.starts[0],
+            server_end: truth,
         };
         let is_foreign = |entity| !unexcused.contains(&entity) && pair.is_unforeseen(entity);
         match surroundings.likeliest(victim, is_foreign).filter(|_| pair.have_equal_rules) {
             Some(other) => {
                 let other = pair.schema.entity_name(other);
                 desync.say(format!("The step began with {name} equal and had equal inputs, and nothing is reported to have touched it."));
-                desync.add_clue((
+                desync.add_clue(
                     Clue::MissingTouch,
                     format!(
                         "This may be no more than a missing `touch`: {other}, which the client had \
                          wrong, may have taken part. If so, report that with `Step::touch`."
                     ),
-                ));
+                );
             }
             None => desync.say(format!(
                 "The step began with {name} equal and had equal inputs, and nothing that differed is reported to have touched it."
             )),
         }
-        clues::platform(server, client).into_iter().for_each(|clue| desync.add_clue(clue));
+        clues::add_platform(&mut desync, server, client);
         Some(desync)
     }
 }

@@ -20,7 +20,8 @@ impl Reconciler {
         &mut self,
         journal: &mut Journal,
         schema: &Schema,
-        (tick, truth): (Tick, Flat),
+        tick: Tick,
+        truth: Flat,
         now: Moment,
         out: &mut dyn Recorder,
     ) {

@@ -181,7 +181,7 @@ impl Recorder {
             this.first = None;
             if is_client {
                 let Self { reconciler, journal, states, output, .. } = this;
-                reconciler.receive(journal, states.schema(), (tick, state), now, output);
+                reconciler.receive(journal, states.schema(), tick, state, now, output);
             } else {
                 this.go_to(tick)?;
                 this.journal.start(tick, state, &mut this.output);
@@ -331,8 +331,8 @@ impl Recorder {
     fn begin_step(&mut self, inputs: Vec<Input<Flat>>) -> Done {
         if inputs.len() > 256 {
             return Err(RecordError::Setting("a step may have 256 players".to_owned()));
-        } else if self.journal.tick() == Tick(u32::MAX) {
-            return Err(RecordError::Setting(format!("a match may have {} ticks", u32::MAX)));
+        } else if self.journal.tick() >= Tick(u32::MAX - 1) {
+            return Err(RecordError::Setting(format!("a match may have {} ticks", u32::MAX - 1)));
         }
         self.record_first();
         self.is_lockstep &= !inputs.iter().any(|input| matches!(input, Input::Guessed(_)));

@@ -224,7 +224,7 @@ impl Recording {
             local_players: self.local_players.clone(),
             scene: self.scene.clone(),
             rules: self.rules.clone().transpose()?,
-            ..Header::bare(&self.game, (self.match_id, self.peer), self.tick_rate, schemas)
+            ..Header::bare(&self.game, self.match_id, self.peer, self.tick_rate, schemas)
         };
         if self.imported {
             (header.target, header.profile) = (None, None);

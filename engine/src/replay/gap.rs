@@ -82,7 +82,7 @@ impl fmt::Display for Gap {
             Loss::Dropped => "not recorded",
             Loss::RecorderFailed => "its recording failed",
             Loss::NoFile => "its file is missing",
-            Loss::TimedOut => "it timed out",
+            Loss::TimedOut => "it had no connection",
         })?;
         self.detail.iter().try_for_each(|detail| write!(f, " ({})", printable(detail)))
     }

@@ -140,14 +140,15 @@ impl Header {
             simulation_version: G::VERSION,
             scene: model.game.scene(),
             rules: Some((rules, values)),
-            ..Self::bare(G::ID, (match_id, peer), tick_rate, schemas)
+            ..Self::bare(G::ID, match_id, peer, tick_rate, schemas)
         })
     }
 
     /// A header of this build's platform, with nothing that is optional.
     pub(crate) fn bare(
         game: &str,
-        (match_id, peer): (MatchId, Peer),
+        match_id: MatchId,
+        peer: Peer,
         tick_rate: u32,
         [state, input, event]: [Schema; 3],
     ) -> Self {

@@ -134,6 +134,13 @@ impl Replay {
         self.timelines[0].header()
     }
 
+    /// How many ticks were played within [`Replay::ticks`].
+    pub fn tick_count(&self) -> u32 {
+        // The first is the state from which the match went on, but a log has that only for tick 0.
+        let is_step = |first: Tick| self.header().imported && first > Tick(0);
+        self.ticks().map_or(0, |t| t.end().since(*t.start()) + u32::from(is_step(*t.start())))
+    }
+
     /// The ticks of the server, or without it those that any timeline has.
     pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
         self.timeline(Peer::Server).and_then(Timeline::ticks).or_else(|| {

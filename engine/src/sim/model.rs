@@ -46,13 +46,14 @@ impl<G: Simulation> Model<G> {
     /// A predicting client and the verifier share this, so they cannot drift apart.
     pub(crate) fn advance(
         &self,
-        (start, mut state): (&Flat, G::State),
+        state: &mut G::State,
+        start: &Flat,
         tick: Tick,
         commands: &Commands<G::Input>,
         scope: &Scope,
         past: &Past<G::State>,
     ) -> Result<(Flat, Output<G::Event>), SchemaError> {
-        let output = Step::run(&*self.game, &mut state, tick, commands, scope, past);
-        Ok((self.state.splice(start, &self.state.flatten(&state)?, scope), output))
+        let output = Step::run(&*self.game, state, tick, commands, scope, past);
+        Ok((self.state.splice(start, &self.state.flatten(state)?, scope), output))
     }
 }

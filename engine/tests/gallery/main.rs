@@ -87,3 +87,9 @@ mod prediction {
     mod missing_touch;
     mod server_only_rule;
 }
+
+/// The bug lies in what only the server simulates, so it takes `diagnose` and the game's code.
+mod unpredicted {
+    mod loot_from_a_set;
+    mod stale_cache;
+}

@@ -124,7 +124,7 @@ impl<'a> Facts<'a> {
             name: name.to_owned(),
         };
         let header = replay.header();
-        let ticks = replay.ticks().map_or(0, |ticks| ticks.end().since(*ticks.start()));
+        let ticks = replay.tick_count();
         Ok(Self {
             game: &header.game,
             simulation_version: header.simulation_version,

@@ -2,9 +2,9 @@
 
 use super::stream::Final;
 use crate::analysis::compare::{Located, differing_rules, fields_among};
-use crate::analysis::prose::{self, brief, listed};
+use crate::analysis::prose::{self, Starts, brief, listed};
 use crate::analysis::run::{Run, culprit};
-use crate::analysis::{Clue, Desync, DesyncKind, clues};
+use crate::analysis::{Clue, Desync, DesyncKind, clues, repeats};
 use crate::replay::{Header, Peer, Replay};
 use crate::schema::Flat;
 use crate::sim::{Origin, PlayerId, Scope};
@@ -37,6 +37,14 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         fields.iter().any(|located| paths.contains(&located.field.path))
     };
 
+    let is_seen =
+        runs.iter().zip(group).all(|((_, run), tick)| run.is_start_known(header_of(tick)));
+    let premises = match (starts_equal, is_seen) {
+        (true, true) => Starts::Equal,
+        (true, false) => Starts::Unseen,
+        (false, _) => Starts::Unequal,
+    };
+
     let mut desync = if let Some(mut culprit) = culprit(&header.state, &runs) {
         culprit.machines.extend(undone_changes(header, group, &culprit.fields));
         culprit.machines.sort();
@@ -44,9 +52,18 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         prose::of_culprit(first.tick, culprit, &fields)
     } else if starts.is_empty() || !starts_equal && had_differed() {
         let mut desync = Desync::new(first.tick, DesyncKind::Start, fields);
+        let joiners: Vec<_> = group.iter().filter(|t| t.run.is_none()).map(|t| t.peer).collect();
         desync.say(match first.tick.0 {
-            0 => "The machines differed before their first step.",
-            _ => "It began earlier, on a tick that the files do not hold, or on this one.",
+            0 => "The machines differed before their first step.".to_owned(),
+            _ if joiners.len() < group.len() && !joiners.is_empty() => {
+                format!(
+                    "That is the state from which {} went on, and not a step's result.",
+                    listed(joiners)
+                )
+            }
+            _ => {
+                "It began earlier, on a tick that the files do not hold, or on this one.".to_owned()
+            }
         });
         desync
     } else if let Some(player) = other_input {
@@ -55,7 +72,7 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         let repeats = group.iter().filter_map(|tick| within(header_of(tick), tick));
         let repeats: Vec<_> = repeats.filter(|own| own.kind == DesyncKind::Unrepeatable).collect();
         let mut desync = Desync::new(first.tick, DesyncKind::Step, fields);
-        desync.say(prose::premises(starts_equal, !runs[0].1.inputs().is_empty()));
+        desync.say(prose::premises(header, premises, !runs[0].1.inputs().is_empty()));
         if let Some(repeat) = repeats.first() {
             (desync.kind, desync.machines) =
                 (DesyncKind::Unrepeatable, repeats.iter().map(Desync::suspect).collect());
@@ -64,27 +81,19 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         } else if rule.is_some() {
             desync.kind = DesyncKind::Rules;
         }
-        if !runs.iter().zip(group).all(|((_, run), tick)| is_start_known(header_of(tick), run)) {
-            desync.say(prose::unseen_start(header));
-        }
         add_clues(header, group, &runs, &mut desync);
         desync
     };
-    if let Some(clue) =
-        dissenters().find_map(|tick| clues::platform(header_of(first), header_of(tick)))
-    {
-        desync.add_clue(clue);
+    for tick in dissenters() {
+        clues::add_platform(&mut desync, header_of(first), header_of(tick));
     }
     let alike =
         |tick: &Final| group.iter().filter(|other| agree(&other.state, &tick.state)).count();
     let has_majority = group.len() >= 3 && group.iter().any(|tick| alike(tick) == group.len() - 1);
     let odd_one_out =
         group.iter().find(|tick| has_majority && alike(tick) == 1).map(|tick| tick.peer);
+    let starts_equal = premises == Starts::Equal;
     Desync { inputs_equal: other_input.is_none(), starts_equal, odd_one_out, rule, ..desync }
-}
-
-fn is_start_known(header: &Header, run: &Run) -> bool {
-    run.version.is_start_seen || header.is_of_simulation()
 }
 
 /// The machines that wrote these fields between steps as well, until a rollback undid that.
@@ -129,10 +138,14 @@ fn of_inputs(
     let astray = || runs.iter().filter(|(_, run)| input(run) != input(truth));
     desync.machines = astray().filter(|(_, run)| is_guess(run)).map(|(peer, _)| *peer).collect();
     desync.lead = astray().map(|(peer, _)| *peer).next();
+    // A game's own code may change an input on either side of the wire, which no file holds.
+    let is_sure = header.is_of_simulation() || astray().all(|(_, run)| is_guess(run));
+    let value = brief(&input(truth));
     desync.say(match input(truth) {
-        Some(_) => {
-            format!("The player really sent {}, by the record of {teller}.", brief(&input(truth)))
-        }
+        Some(_) if is_sure => format!("The player really sent {value}, by the record of {teller}."),
+        Some(_) => format!(
+            "{teller} has {value} as what the player sent, but the files do not show which end changed it."
+        ),
         None => format!("The player had left, by the record of {teller}."),
     });
     if !desync.machines.is_empty() {
@@ -159,71 +172,39 @@ fn add_clues(header: &Header, group: &[&Final], runs: &[(Peer, &Run)], desync: &
                 [&again, &once].map(|side| listed(side.iter().map(|tick| tick.peer)));
             let rerun = first.last_rerun.unwrap_or_default();
             desync.lead = Some(first.peer);
-            desync.add_clue((
-                Clue::AfterRollback,
-                format!(
-                    "{again} had run tick {rerun} again after a rollback, and {once} had not. That \
-                     may be chance, or the step may keep something that a load does not restore."
-                ),
-            ));
+            let guess = match desync.kind {
+                DesyncKind::Unrepeatable => "So",
+                _ => "That may be chance, or",
+            };
+            let text = format!(
+                "{again} had run tick {rerun} again after a rollback, and {once} had not. {guess} \
+                 the step may keep something that a load does not restore."
+            );
+            desync.add_clue(Clue::AfterRollback, text);
             break;
         }
     }
     // The engine does not let a step see whether an input is a guess.
-    let pairs = runs.iter().flat_map(|one| runs.iter().map(move |other| (one, other)));
-    let mut pairs = pairs
-        .filter(|(one, other)| !header.is_of_simulation() && differ(&one.1.state, &other.1.state));
-    if let Some((peer, player)) =
-        pairs.find_map(|(one, other)| Some((one.0, one.1.lone_guess(other.1)?)))
-    {
-        desync.add_clue((
-            Clue::InputStatus,
-            format!(
-                "Player {player}'s input was a right guess on {peer}, and known elsewhere. That is \
-                 common, and matters only if the step looks at an input's status."
-            ),
-        ));
+    let inputs = runs[0].1.inputs().iter().filter(|_| !header.is_of_simulation());
+    for player in inputs.map(|command| command.player) {
+        let is_guess =
+            |run: &Run| run.input_of(player).is_some_and(|c| c.origin == Origin::Guessed);
+        let (guessed, known): (Vec<_>, Vec<_>) = runs.iter().partition(|(_, run)| is_guess(run));
+        let is_apart = |(_, one): &(Peer, &Run)| {
+            known.iter().all(|(_, other): &(Peer, &Run)| differ(&one.state, &other.state))
+        };
+        if !guessed.is_empty() && !known.is_empty() && guessed.iter().all(is_apart) {
+            let text = format!(
+                "Player {player}'s input was a right guess on {}, and known elsewhere. That is \
+                 common, and matters only if the step looks at an input's status.",
+                listed(guessed.iter().map(|(peer, _)| peer))
+            );
+            return desync.add_clue(Clue::InputStatus, text);
+        }
     }
-}
-
-/// Whether an earlier run of a tick had the premises of its final one, so that the two can be compared.
-pub(super) fn is_repeat(header: &Header, earlier: &Run, last: &Run) -> bool {
-    // A log does not show what its game restored, or all that a step was given.
-    !header.imported
-        && earlier.other_input(last, &header.input).is_none()
-        && earlier
-            .given
-            .as_ref()
-            .zip(last.given.as_ref())
-            .is_some_and(|(a, b)| header.state.agree(a, b))
 }
 
 /// The desync that one machine shows by itself, where a rollback repeated a step.
 pub(super) fn within(header: &Header, tick: &Final) -> Option<Desync> {
-    let (schema, peer, last) = (&header.state, tick.peer, tick.run.as_ref()?);
-    let differs = |earlier: &&Run| {
-        !schema.agree(&earlier.state, &last.state) && is_repeat(header, earlier, last)
-    };
-    let earlier = tick.earlier.iter().find(differs)?;
-    let results = [earlier, last].map(|run| (peer, run.state.clone(), Scope::All));
-    let fields = fields_among(schema, &results, &|_| true);
-    if let Some(culprit) = culprit(schema, &[(peer, earlier), (peer, last)]) {
-        return Some(Desync {
-            starts_equal: false,
-            ..prose::of_culprit(tick.tick, culprit, &fields)
-        });
-    }
-    let mut desync =
-        Desync { machines: vec![peer], ..Desync::new(tick.tick, DesyncKind::Unrepeatable, fields) };
-    desync.say("Both runs began from the same state and had the same inputs.");
-    if ![earlier, last].iter().all(|run| is_start_known(header, run)) {
-        desync.say(prose::unseen_start(header));
-    }
-    if let Some(player) = earlier.lone_guess(last).filter(|_| !header.is_of_simulation()) {
-        let text = format!(
-            "Player {player}'s input was a guess the first time. That matters if the step looks at an input's status."
-        );
-        desync.add_clue((Clue::InputStatus, text));
-    }
-    Some(desync)
+    repeats::desync(header, tick.run.as_ref()?, &tick.earlier)
 }

@@ -226,6 +226,8 @@ impl<'a> Judge<'a> {
             speakers.iter().find_map(|pair| self.diverged[pair].root).filter(|_| !has_own_cause);
         let follows = root.map(|root| tally.onsets.all[root].desync.tick);
         let onset = tally.add_onset(desync, follows).or(root);
+        // These fields are followed from here on, and have healed unless they stand at the end.
+        onset.into_iter().for_each(|onset| tally.onsets.all[onset].course = Course::Healed);
         for pair in fresh {
             self.standing.entry(*pair).or_default().extend(onset.into_iter().chain(root));
             if let Some(divergence) = self.diverged.get_mut(pair) {
@@ -241,7 +243,7 @@ impl<'a> Judge<'a> {
             return;
         };
         let header = timeline.header();
-        if is_alone && tick.earlier.iter().any(|earlier| blame::is_repeat(header, earlier, last)) {
+        if is_alone && tick.earlier.iter().any(|earlier| last.repeats(earlier, header)) {
             tally.compared(tick.tick, 1);
         }
         // A change that a rollback undid has done no harm, if the machines agree in the end.

@@ -18,7 +18,7 @@ use crate::sim::{Origin, PlayerId, Tick};
 /// How far past a confirmed tick the file is read: as far as ggrs can roll back.
 pub(super) const LOOKAHEAD: u32 = 128;
 /// Beyond so many words of states, ticks are handed out without that.
-const MAX_OPEN_WORDS: usize = 1 << 25;
+const MAX_OPEN_WORDS: usize = 1 << 24;
 /// How many runs of one tick are kept: the first, and the latest.
 const MAX_RUNS: usize = 128;
 /// No rollback is still due for a guess that is older than this, or than twice the deepest so far.
@@ -106,7 +106,7 @@ impl<'a> PeerScan<'a> {
             let lead = self.furthest.since(tick);
             lead > MAX_ROLLBACK
                 || is_checked && lead > LOOKAHEAD
-                || self.words > MAX_OPEN_WORDS * if is_checked { 1 } else { 8 }
+                || self.words > MAX_OPEN_WORDS * if is_checked { 1 } else { 4 }
         };
         self.next_chunk < self.timeline.chunk_ticks().len()
             && !self.next_tick().is_some_and(is_decided)
@@ -138,6 +138,10 @@ impl<'a> PeerScan<'a> {
     }
 
     fn change(&mut self, tick: Tick, change: impl FnOnce(&mut Open)) {
+        // A tick that was handed out is kept only as a parent, which no real file needs much room for.
+        if Some(tick) <= self.done && self.words > 4 * MAX_OPEN_WORDS {
+            return;
+        }
         let open = self.open.entry(tick).or_default();
         self.words -= open.words();
         change(open);

@@ -4,24 +4,39 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{brief, contrasted, counted, field_name, listed};
 use crate::analysis::compare::Located;
+use crate::analysis::experiment::{Failure, Why};
 use crate::analysis::run::Culprit;
-use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Onset, Summary};
-use crate::replay::{Header, Timeline, Version};
+use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Mismatch, Onset, Summary};
+use crate::replay::{Header, Peer, Timeline, Version};
+use crate::schema::printable;
 use crate::sim::Tick;
 
 /// How many players' inputs a sentence has.
 const MAX_INPUTS: usize = 8;
 
+/// What the records show of the states from which a step began.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::analysis) enum Starts {
+    Equal,
+    /// The last step left them equal, and nobody looked at them since.
+    Unseen,
+    Unequal,
+}
+
 /// What was equal before a step whose results differ.
-pub(in crate::analysis) fn premises(starts_equal: bool, has_inputs: bool) -> &'static str {
-    match (starts_equal, has_inputs) {
-        (true, true) => "The step began from equal states and had equal inputs.",
-        (true, false) => {
-            "The step began from equal states. Its inputs were not recorded, and may have differed."
+pub(in crate::analysis) fn premises(header: &Header, starts: Starts, has_inputs: bool) -> String {
+    let inputs = match has_inputs {
+        true => " and had equal inputs.",
+        false => ". Its inputs were not recorded, and may have differed.",
+    };
+    match starts {
+        Starts::Equal => format!("The step began from equal states{inputs}"),
+        Starts::Unseen => {
+            format!("The step followed one that left equal states{inputs} {}", unseen_start(header))
         }
-        (false, _) => {
-            "This was equal before the step, but other fields differed already, so it may follow from those."
-        }
+        Starts::Unequal => "This was equal before the step, but other fields differed already, so \
+                            it may follow from those."
+            .to_owned(),
     }
 }
 
@@ -30,7 +45,7 @@ pub(in crate::analysis) fn unseen_start(header: &Header) -> &'static str {
         true => "A log cannot tell a fault in the step from a write or a load just before it.",
         false => {
             "The recorder was not shown the state just before the step, so a write between steps \
-             would look the same; `observe` tells the two apart."
+             would look the same; `Recorder::observe` tells the two apart."
         }
     }
 }
@@ -82,6 +97,40 @@ pub(in crate::analysis) fn of_panic(timeline: &Timeline, version: &Version) -> S
     format!("A step began on {} and never ended: {how}. It was given {given}.", header.peer)
 }
 
+/// What running the step of the machines `who` again has shown.
+pub(in crate::analysis) fn of_failure(failure: &Failure, who: &str) -> String {
+    let result = |mismatch: &Mismatch| match (&mismatch.panic, failure.fields.is_empty()) {
+        (Some(message), _) => format!("panics: {:.200}", printable(message)),
+        (None, true) => "ends".to_owned(),
+        (None, false) => {
+            let values = contrasted([&mismatch.computed, &mismatch.recorded]).join(" and not ");
+            format!("gives {} as {values}", field_name(&mismatch.path))
+        }
+    };
+    match &failure.why {
+        Why::Unrepeatable(path, values) => format!(
+            "Run twice here from one start and the same inputs, the step gives {} as {}.",
+            field_name(path),
+            contrasted(values).join(" and then as ")
+        ),
+        Why::Unsaved(mismatch) => format!(
+            "The step of {who} reproduces when the match is played on from its start. From a saved and loaded state it {}.",
+            result(mismatch)
+        ),
+        Why::Otherwise { mismatch, .. } if failure.fields.is_empty() => {
+            format!("Run again here, the step of {who} {}.", result(mismatch))
+        }
+        Why::Otherwise { mismatch, was_played_on } => format!(
+            "Run again here, the step of {who} always {}. So it ran other code than this build's, or read something outside {}.",
+            result(mismatch),
+            match *was_played_on || matches!(failure.peer, Peer::Client(_)) {
+                true => "the state",
+                false => "what is saved",
+            }
+        ),
+    }
+}
+
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut sides: Vec<(_, Vec<_>)> = Vec::new();
@@ -108,8 +157,9 @@ impl Display for Field {
     }
 }
 
-impl Display for Desync {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Desync {
+    /// All but the clues.
+    pub(super) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "Desync on tick {}", self.tick)?;
         match (self.differing().first(), self.field_count) {
             (None, _) => write!(f, "."),
@@ -130,11 +180,14 @@ impl Display for Desync {
                 " Only {peer} differs, which proves nothing: a bug that all have can strike one."
             )?;
         }
-        self.clue_texts.iter().try_for_each(|clue| write!(f, " Clue: {clue}"))?;
-        match &self.rule {
-            Some(rule) => write!(f, " The machines do not run the same game: {rule}."),
-            None => Ok(()),
-        }
+        self.rule.iter().try_for_each(|rule| write!(f, " Their builds or rules differ: {rule}."))
+    }
+}
+
+impl Display for Desync {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_facts(f)?;
+        self.clue_texts.iter().try_for_each(|clue| write!(f, " Clue: {clue}"))
     }
 }
 
@@ -160,10 +213,12 @@ impl Display for Summary {
 }
 
 impl Onset {
-    /// What came of it, as a clause.
-    pub(super) fn outcome(&self) -> String {
+    /// What came of it, as a clause, if the files say.
+    pub(super) fn outcome(&self) -> Option<String> {
         let Self { desync, until, times, .. } = self;
-        match self.course {
+        Some(match self.course {
+            Course::Unknown if *times > 1 => format!("came {times} times, up to tick {until}"),
+            Course::Unknown => return None,
             Course::Healed if *times > 1 => {
                 format!("came and went {times} times, up to tick {until}")
             }
@@ -171,7 +226,7 @@ impl Onset {
             Course::Healed => format!("healed after tick {until}"),
             Course::Stayed => "stayed".to_owned(),
             Course::Spread => "spread".to_owned(),
-        }
+        })
     }
 }
 
@@ -187,9 +242,12 @@ impl Display for Onset {
             None if *kind == DesyncKind::Panic => {
                 return write!(f, "tick {tick}: a step never ended");
             }
-            None => write!(f, "tick {tick}: something unrecorded"),
+            None if *kind == DesyncKind::Unrecorded => {
+                write!(f, "tick {tick}: something unrecorded")
+            }
+            None => write!(f, "tick {tick}: the step as a whole"),
         }?;
-        write!(f, ", which {}", self.outcome())?;
+        self.outcome().iter().try_for_each(|outcome| write!(f, ", which {outcome}"))?;
         self.follows.iter().try_for_each(|earlier| write!(f, "; it may follow from tick {earlier}"))
     }
 }

@@ -11,7 +11,7 @@ mod story;
 use std::fmt::Display;
 
 pub use command::command;
-pub(super) use desync::{of_culprit, of_panic, premises, unseen_start};
+pub(super) use desync::{Starts, of_culprit, of_failure, of_panic, premises, unseen_start};
 
 use crate::schema::{Path, Value, printable};
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{counted, figure, listed};
 use crate::analysis::{
-    CorrectionGroup, Coverage, Desync, Onset, PeerReport, Report, Shots, Verdict,
+    CorrectionGroup, Coverage, Desync, Onset, PeerReport, Report, Rerun, Shots, Verdict,
 };
 use crate::replay::Mode;
 use crate::schema::printable;
@@ -35,10 +35,14 @@ impl Display for Report {
             write!(f, "\n{}", self.shots)?;
         }
         list(f, "What happened", &self.incidents)?;
-        list(f, "The machines do not run the same game", &self.rules)?;
+        list(f, "Builds and rules that differ", &self.rules)?;
         writeln!(f, "\n{}", self.coverage)?;
         if self.coverage.compared > 0 && self.compares_in_part {
             writeln!(f, "Of a client's step, only what it predicted is compared.")?;
+        }
+        if let Some(Rerun { steps, refused }) = &self.rerun {
+            writeln!(f, "Ran {} again with the game's code.", counted(*steps, "step"))?;
+            list(f, "Not run again", refused)?;
         }
         list(f, "Missing", &self.coverage.gaps)?;
         if self.desyncs.len() > 1 {
@@ -46,6 +50,9 @@ impl Display for Report {
         }
         match self.verdict {
             Verdict::Desync => self.headlines().try_for_each(|onset| desync(f, onset))?,
+            Verdict::Clean if self.rerun.as_ref().is_some_and(|r| r.refused.is_empty()) => {
+                write!(f, "\nNo desync: those steps reproduce, and no records are missing.")?
+            }
             Verdict::Clean => {
                 write!(f, "\nNo desync in what was compared, and no records are missing.")?
             }
@@ -79,15 +86,19 @@ fn list(f: &mut Formatter<'_>, title: &str, items: &[impl Display]) -> fmt::Resu
 }
 
 fn desync(f: &mut Formatter<'_>, onset: &Onset) -> fmt::Result {
-    let Desync { field_count, summary, .. } = &onset.desync;
-    write!(f, "\n{}", onset.desync)?;
-    if *field_count > 0 {
-        write!(f, " The difference {}.", onset.outcome())?;
+    let Desync { field_count, summary, clue_texts, .. } = &onset.desync;
+    writeln!(f)?;
+    onset.desync.write_facts(f)?;
+    if let Some(outcome) = onset.outcome().filter(|_| *field_count > 0) {
+        write!(f, " The difference {outcome}.")?;
     }
     if *field_count > MAX_FIELDS {
-        return write!(f, "\n{summary}");
+        write!(f, "\n{summary}")?;
+    } else {
+        let mut others = onset.desync.differing().iter().skip(1);
+        others.try_for_each(|field| write!(f, "\n  also: {field}"))?;
     }
-    onset.desync.differing().iter().skip(1).try_for_each(|field| write!(f, "\n  also: {field}"))
+    clue_texts.iter().try_for_each(|clue| write!(f, "\nClue: {clue}"))
 }
 
 fn corrections(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
@@ -97,7 +108,8 @@ fn corrections(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
     match report.causes.total() - normal {
         _ if report.groups.is_empty() => return Ok(()),
         0 => writeln!(f, "\n{all}, all normal for this way of predicting:"),
-        _ => writeln!(f, "\n{all}, of which {normal} are normal for this way of predicting:"),
+        _ if normal == 0 => writeln!(f, "\n{all}:"),
+        _ => writeln!(f, "\n{all}, {normal} of them normal for this way of predicting:"),
     }?;
     report.groups.iter().try_for_each(|group| writeln!(f, "{group}"))
 }
@@ -127,7 +139,7 @@ impl Display for Coverage {
         let reasons = [
             (self.reasons.missing, "missing from the files"),
             (self.reasons.mispredicted, "predicted from other premises"),
-            (self.reasons.unconfirmed, "without a final run on a second machine"),
+            (self.reasons.unconfirmed, "with no second run to compare"),
         ];
         let reasons = reasons.iter().filter(|(count, _)| *count > 0);
         match self.not_compared {

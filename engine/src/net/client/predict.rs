@@ -159,7 +159,7 @@ impl<G: Networked> Predictor<G> {
         around: &mut Surroundings<'_, G>,
     ) -> Result<Predicted, SchemaError> {
         let (model, tick) = (around.model, base_tick + self.chain.len() as u32 + 1);
-        let (scope, start, typed) = self.start(model, (base_tick, base), tick)?;
+        let (scope, start, mut typed) = self.start(model, (base_tick, base), tick)?;
         let commands = self.commands(self.chain.len(), around);
         let (own, id) = (&self.pending[self.chain.len()], self.journal.next_id());
         if self.chain.is_empty() {
@@ -169,7 +169,8 @@ impl<G: Networked> Predictor<G> {
         self.journal.begin_within(scope.clone(), Some(base_tick), recorded, around.recorder);
 
         let past = &around.snapshots.states;
-        let (mut state, output) = model.advance((&start, typed), tick, &commands, &scope, past)?;
+        let (mut state, output) =
+            model.advance(&mut typed, &start, tick, &commands, &scope, past)?;
         Tamper::apply_all::<G::State>(around.tampers, &model.state, tick, &mut state);
         let (events, touches) = (model.flatten_events(&output.events)?, output.touches);
         self.journal.end(Outcome { state: state.clone(), events, touches }, around.recorder);

@@ -57,8 +57,9 @@ impl Smoothed {
         self.earlier = std::mem::replace(&mut self.latest, tip.state.clone());
         if let Some((ghost, left @ 2..)) = self.ghost.take() {
             let start = model.state.splice(base, &ghost, &tip.scope.shared_with(&self.scope));
-            let start = (&start, model.state.restore(&start)?);
-            let (ghost, _) = model.advance(start, tip.tick, &commands(), &tip.scope, past)?;
+            let typed = &mut model.state.restore(&start)?;
+            let (ghost, _) =
+                model.advance(typed, &start, tip.tick, &commands(), &tip.scope, past)?;
             let weight = Fx::ratio(left as i32 - 1, self.fade_ticks as i32);
             self.latest = model.state.blend(&tip.state, &ghost, weight);
             self.ghost = Some((ghost, left - 1));

@@ -122,6 +122,13 @@ pub(crate) fn hunt(play: impl Fn(Build) -> Replay) -> Case {
 }
 
 impl Case {
+    /// The same match, with the report of `diagnose`.
+    pub(crate) fn diagnosed<G: retick::Simulation>(self) -> Self {
+        let report = analysis::diagnose::<G>(&self.replay).unwrap();
+        println!("\n{report}");
+        Self { report, ..self }
+    }
+
     #[track_caller]
     pub(crate) fn desync(&self) -> &Desync {
         self.report.desync.as_ref().expect("a desync")

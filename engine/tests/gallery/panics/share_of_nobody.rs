@@ -42,3 +42,9 @@ fn a_panic_on_the_server_has_its_tick_and_its_commands() {
     let case = hunt(|build| play(lab(Lottery(build))));
     case.is(Kind::Panic, 300, "").blames(&["server"]).clues(&[]).says("player 0");
 }
+
+#[test]
+fn the_games_code_adds_the_message() {
+    let case = hunt(|build| play(lab(Lottery(build)))).diagnosed::<Lottery>();
+    case.is(Kind::Panic, 300, "").blames(&["server"]).says("divide by zero");
+}

@@ -74,3 +74,9 @@ fn verify_is_not_promised_to_show_a_machine_when_every_step_reproduces() {
     }
     case.never_says("which shows the machine");
 }
+
+#[test]
+fn diagnose_blames_no_machine_for_it() {
+    let case = hunt(|build| play(lab(Mine(build)))).diagnosed::<Mine>();
+    case.is(Kind::Step, 120, "miners[0].y").blames(&[]).says("run again reproduces");
+}

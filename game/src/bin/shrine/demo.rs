@@ -34,7 +34,7 @@ impl Demo {
         output::print(format_args!("{report}\n\nThe replays are in {}", output::shown(&folder)))?;
         output::print(format_args!(
             "To see them again: {}",
-            output::view_command(&folder, &report)
+            output::view_command(&[&folder], &report)
         ))?;
         #[cfg(feature = "gui")]
         show(replay, &folder)?;

@@ -2,6 +2,7 @@
 
 mod compare;
 mod demo;
+mod diagnose;
 mod join;
 mod live;
 mod match_flags;
@@ -43,6 +44,8 @@ enum Command {
     Compare(compare::Compare),
     /// Run every recorded step again, and name the first that does not reproduce
     Verify(verify::Verify),
+    /// Print the report on a match, with what running its steps again adds to it
+    Diagnose(diagnose::Diagnose),
     /// Play many random matches, each of which must end in agreement
     Soak(soak::Soak),
     /// Play against bots in a window, over a network as rough as you like
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Simulate(simulate) => simulate.run(),
         Command::Compare(compare) => compare.run(),
         Command::Verify(verify) => verify.run(),
+        Command::Diagnose(diagnose) => diagnose.run(),
         Command::Soak(soak) => soak.run(),
         Command::Play(play) => play.run(),
         Command::Serve(serve) => serve.run(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use retick::analysis::{self, Report};
@@ -49,6 +49,15 @@ pub(crate) fn shown(path: &Path) -> String {
 }
 
 /// The command that opens the viewer where `report` says to look.
-pub(crate) fn view_command(folder: &Path, report: &Report) -> String {
-    analysis::command("view", &[folder], report.highlight().map(|finding| finding.place()), &[])
+pub(crate) fn view_command(paths: &[impl AsRef<Path>], report: &Report) -> String {
+    analysis::command("view", paths, report.highlight().map(|finding| finding.place()), &[])
+}
+
+/// Prints the report on the match in `paths`, and for people the command that shows it.
+pub(crate) fn report(report: &Report, paths: &[PathBuf], as_json: bool) -> anyhow::Result<Status> {
+    match as_json {
+        true => print_json(report),
+        false => print(format_args!("{report}\n\nTo see it: {}", view_command(paths, report))),
+    }?;
+    Ok(Status::of(report))
 }

@@ -8,7 +8,7 @@ use retick::lab::{LabError, Scenario};
 
 use crate::Outcome;
 use crate::match_flags::MatchFlags;
-use crate::output::{self, Status};
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Simulate {
@@ -34,13 +34,6 @@ impl Simulate {
             }
             result => result?,
         };
-        let report = analysis::explain(&replay)?;
-        if self.json {
-            output::print_json(&report)?;
-        } else {
-            let command = output::view_command(&self.out, &report);
-            output::print(format_args!("{report}\n\nTo see it: {command}"))?;
-        }
-        Ok(Status::of(&report))
+        output::report(&analysis::explain(&replay)?, &[self.out], self.json)
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Line {
     pub(super) peer: Option<String>,
     pub(super) tick: Tick,
     pub(super) standing: Standing,
-    /// By slot. `null` is nobody.
+    /// By slot. An export may have empty ones.
     inputs: Vec<Option<Value>>,
     pub(super) state: Value,
 }
@@ -134,7 +134,7 @@ fn by_slot(inputs: Vec<Value>) -> Vec<Option<Value>> {
             .map(|id| usize::from(id as u8))
     };
     let Some(slots) = inputs.iter().map(slot).collect::<Option<Vec<_>>>() else {
-        return inputs.into_iter().map(|input| (!input.is_null()).then_some(input)).collect();
+        return inputs.into_iter().map(Some).collect();
     };
     let mut by_slot = vec![None; slots.iter().max().map_or(0, |last| last + 1)];
     for (slot, mut input) in slots.into_iter().zip(inputs) {
