@@ -75,7 +75,8 @@ impl<G: Simulation> Packer<G> {
     pub(super) fn unpack(
         &mut self,
         model: &Model<G>,
-        (slot, tick): (usize, Tick),
+        slot: usize,
+        tick: Tick,
         packed: &Packed,
     ) -> Unpacked<G> {
         let position = slot * Self::RECENT_TICKS + tick.0 as usize % Self::RECENT_TICKS;

@@ -125,8 +125,7 @@ impl<G: Simulation> Machine<G> {
         let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));
         self.left.resize(inputs.len(), None);
         let inputs = inputs.iter().zip(&mut self.left).map(|((packed, status), left)| {
-            let (flat, input) =
-                self.packer.unpack(&self.model, (typed.len(), tick), packed).unzip();
+            let (flat, input) = self.packer.unpack(&self.model, typed.len(), tick, packed).unzip();
             typed.push(input);
             let input = flat
                 .filter(|_| left.is_none())

@@ -36,7 +36,8 @@ impl<E> Effects<E> {
     pub(super) fn confirmed(
         &mut self,
         me: PlayerId,
-        (since, tick): (Tick, Tick),
+        since: Tick,
+        tick: Tick,
         events: Vec<(Tick, Event<E>)>,
     ) {
         if self.complete.is_none_or(|complete| since <= complete) {
@@ -65,7 +66,8 @@ impl<E> Effects<E> {
     /// event of an applied input stays while the server's word on it may be missing.
     pub(super) fn review(
         &mut self,
-        (newest, applied): (Tick, InputSeq),
+        newest: Tick,
+        applied: InputSeq,
         is_predicted: impl Fn(&EventId) -> bool,
     ) {
         let has_all = self.missing_since(newest).is_none();

@@ -19,7 +19,8 @@ impl EventLog {
     pub(super) fn record<E: serde::Serialize>(
         &mut self,
         schema: &Schema,
-        (tick, reach): (Tick, u32),
+        tick: Tick,
+        reach: u32,
         events: &[(Tick, Event<E>)],
         recorder: &mut dyn Recorder,
     ) -> Result<(), SchemaError> {

@@ -150,11 +150,11 @@ impl<G: Networked> Client<G> {
         self.view.observe(now, tick);
         self.uplink.hear(now, &status);
         let reach = SNAPSHOT_HISTORY_SECONDS * self.settings.tick_rate;
-        self.event_log.record(&self.model.event, (tick, reach), &events, recorder)?;
-        self.effects.confirmed(self.me, (events_since, tick), events);
+        self.event_log.record(&self.model.event, tick, reach, &events, recorder)?;
+        self.effects.confirmed(self.me, events_since, tick, events);
 
         let (verdict, version) =
-            self.predictor.judge(&self.model, (tick, &truth), &status, self.uplink.newest);
+            self.predictor.judge(&self.model, tick, &truth, &status, self.uplink.newest);
         self.queue_depth = status.received.since(status.applied);
         self.corrections += u64::from(verdict.is_correction());
         let (predictor, mut around) = self.surroundings(recorder);
@@ -170,7 +170,7 @@ impl<G: Networked> Client<G> {
             applied,
             round_trip,
         }));
-        self.effects.review((tick, applied), |id| self.predictor.has_event(id));
+        self.effects.review(tick, applied, |id| self.predictor.has_event(id));
 
         match (verdict, &mut self.smoothed, self.predictor.tip()) {
             (Verdict::Confirmed, ..) | (Verdict::Corrected, _, None) => {}
@@ -230,7 +230,9 @@ impl<G: Networked> Client<G> {
                     game,
                     &self.snapshots,
                     self.settings.enemy_bullets,
-                    (me, own, view),
+                    me,
+                    own,
+                    view,
                 )
             }
         };
@@ -291,8 +293,10 @@ impl<G: Networked> Client<G> {
         let flat = self.model.input.flatten(input)?;
         let view = (self.settings.predict != Prediction::All).then_some(screen.view);
         let datagram = self.uplink.send(
-            (now, Sampled { input: flat.clone(), view }),
-            (newest, self.effects.missing_since(newest)),
+            now,
+            Sampled { input: flat.clone(), view },
+            newest,
+            self.effects.missing_since(newest),
             &self.model.input,
             self.settings.redundancy,
         )?;
@@ -332,7 +336,7 @@ impl<G: Networked> Client<G> {
         };
         let mut smoothed = smoothed.unwrap_or_else(|| Smoothed::new(tip, tick_rate));
         let commands = || predictor.commands(predictor.pending().len() - 1, &around);
-        smoothed.advance(around.model, tip, commands, (base, &around.snapshots.states))?;
+        smoothed.advance(around.model, tip, commands, base, &around.snapshots.states)?;
         self.smoothed = Some(smoothed);
         Ok(())
     }

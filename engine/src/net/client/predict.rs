@@ -108,7 +108,8 @@ impl<G: Networked> Predictor<G> {
     pub(super) fn judge(
         &mut self,
         model: &Model<G>,
-        (tick, truth): (Tick, &Flat),
+        tick: Tick,
+        truth: &Flat,
         status: &Status,
         newest: InputSeq,
     ) -> (Verdict, Option<VersionId>) {
@@ -144,10 +145,12 @@ impl<G: Networked> Predictor<G> {
         &mut self,
         around: &mut Surroundings<'_, G>,
     ) -> Result<u32, SchemaError> {
-        let (Some(base), true) = (around.snapshots.newest(), self.is_on) else { return Ok(0) };
+        let (Some((base_tick, base)), true) = (around.snapshots.newest(), self.is_on) else {
+            return Ok(0);
+        };
         let before = self.chain.len();
         while self.chain.len() < self.pending.len() {
-            let predicted = self.step(base, around)?;
+            let predicted = self.step(base_tick, base, around)?;
             self.chain.push_back(predicted);
         }
         Ok((self.chain.len() - before) as u32)
@@ -155,11 +158,12 @@ impl<G: Networked> Predictor<G> {
 
     fn step(
         &mut self,
-        (base_tick, base): (Tick, &Flat),
+        base_tick: Tick,
+        base: &Flat,
         around: &mut Surroundings<'_, G>,
     ) -> Result<Predicted, SchemaError> {
         let (model, tick) = (around.model, base_tick + self.chain.len() as u32 + 1);
-        let (scope, start, mut typed) = self.start(model, (base_tick, base), tick)?;
+        let (scope, start, mut typed) = self.start(model, base_tick, base, tick)?;
         let commands = self.commands(self.chain.len(), around);
         let (own, id) = (&self.pending[self.chain.len()], self.journal.next_id());
         if self.chain.is_empty() {
@@ -192,7 +196,8 @@ impl<G: Networked> Predictor<G> {
     fn start(
         &mut self,
         model: &Model<G>,
-        (base_tick, base): (Tick, &Flat),
+        base_tick: Tick,
+        base: &Flat,
         tick: Tick,
     ) -> Result<(Scope, Flat, G::State), SchemaError> {
         let parent = self.chain.back();

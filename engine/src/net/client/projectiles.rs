@@ -17,7 +17,9 @@ pub(super) fn place<G: Networked>(
     game: &G,
     snapshots: &Snapshots<G>,
     drawing: BulletDrawing,
-    (me, tick, view): (PlayerId, ViewTime, ViewTime),
+    me: PlayerId,
+    tick: ViewTime,
+    view: ViewTime,
 ) -> Vec<(Projectile, bool)> {
     let source = match drawing {
         BulletDrawing::Ahead => snapshots.states.newest(),

@@ -52,7 +52,8 @@ impl Smoothed {
         model: &Model<G>,
         tip: &Predicted,
         commands: impl FnOnce() -> Commands<G::Input>,
-        (base, past): (&Flat, &Past<G::State>),
+        base: &Flat,
+        past: &Past<G::State>,
     ) -> Result<(), SchemaError> {
         self.earlier = std::mem::replace(&mut self.latest, tip.state.clone());
         if let Some((ghost, left @ 2..)) = self.ghost.take() {

@@ -47,8 +47,10 @@ impl Uplink {
     /// Numbers an input, and makes the datagram that carries it.
     pub(super) fn send(
         &mut self,
-        (now, sampled): (Duration, Sampled),
-        (snapshot, events_since): (Tick, Option<Tick>),
+        now: Duration,
+        sampled: Sampled,
+        snapshot: Tick,
+        events_since: Option<Tick>,
         schema: &Schema,
         redundancy: Redundancy,
     ) -> Result<Vec<u8>, NetError> {

@@ -34,7 +34,8 @@ impl<G: Simulation> Broadcast<G> {
     /// Replaces any datagrams that nobody has fetched, since these supersede them.
     pub(super) fn send(
         &mut self,
-        (now, tick): (Duration, Tick),
+        now: Duration,
+        tick: Tick,
         state: Flat,
         seats: &mut [Seat<G>],
         settings: &Settings,

@@ -119,7 +119,7 @@ impl<G: Networked> Server<G> {
     pub fn handle_datagram(&mut self, now: Duration, player: PlayerId, datagram: &[u8]) {
         let Some(seat) = self.seats.iter_mut().find(|seat| seat.player == player) else { return };
         seat.traffic.received += datagram.len() as u64;
-        if let Err(rejected) = seat.receive(&self.model, (now, self.tick), datagram) {
+        if let Err(rejected) = seat.receive(&self.model, now, self.tick, datagram) {
             rejected.count(&mut seat.traffic);
         }
     }
@@ -159,7 +159,7 @@ impl<G: Networked> Server<G> {
 
         self.broadcast.add_events(tick, output.events);
         if tick.0.is_multiple_of(self.settings.snapshot_interval()) {
-            self.broadcast.send((now, tick), state, &mut self.seats, &self.settings)?;
+            self.broadcast.send(now, tick, state, &mut self.seats, &self.settings)?;
         }
         Ok(())
     }

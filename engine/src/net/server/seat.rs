@@ -56,7 +56,8 @@ impl<G: Simulation> Seat<G> {
     pub(super) fn receive(
         &mut self,
         model: &Model<G>,
-        (now, tick): (Duration, Tick),
+        now: Duration,
+        tick: Tick,
         datagram: &[u8],
     ) -> Result<(), Rejected> {
         self.packets = self.packets.saturating_add(1);

@@ -110,7 +110,9 @@ pub(super) fn write(turns: &[Turn], life: Life, sink: &mut Sink) {
 
 /// Appends the turns of a column whose head is `head`. Here a life ends with the table.
 pub(super) fn read(
-    (head, column, life): (usize, u32, Life),
+    head: usize,
+    column: u32,
+    life: Life,
     source: &mut Source<'_>,
     budget: &mut Budget,
     turns: &mut Vec<Turn>,

@@ -87,7 +87,7 @@ impl Reader<'_> {
     fn column(&mut self, column: u32, life: Life) -> Result<(), Malformed> {
         let (start, head) = (self.turns.len(), self.source.heads.size()?);
         if head > 0 {
-            column::read((head, column, life), &mut self.source, self.budget, &mut self.turns)?;
+            column::read(head, column, life, &mut self.source, self.budget, &mut self.turns)?;
             self.originals.push(start..self.turns.len());
             return Ok(());
         }
