@@ -25,7 +25,7 @@ pub struct Rerun {
 /// machine is put to two experiments. If the step gives two results from one restored start,
 /// it is [`Unrepeatable`](DesyncKind::Unrepeatable). If it reproduces when the match is played on
 /// from its start instead, something is [`Unsaved`](DesyncKind::Unsaved). Otherwise it is that
-/// [`Machine`](DesyncKind::Machine)'s.
+/// [`Machine`](DesyncKind::Machine)'s, unless the file lacks the start from which to tell.
 ///
 /// # Errors
 /// If a chunk is corrupt, or this build can run no machine's steps.
@@ -74,7 +74,8 @@ fn kind_of(failure: &Failure) -> DesyncKind {
     match failure.why {
         Why::Unrepeatable(..) => DesyncKind::Unrepeatable,
         Why::Unsaved(_) => DesyncKind::Unsaved,
-        Why::Otherwise { .. } => DesyncKind::Machine,
+        Why::Machine(_) => DesyncKind::Machine,
+        Why::Open(_) => DesyncKind::Step,
     }
 }
 

@@ -28,8 +28,10 @@ pub(super) enum Why {
     Unrepeatable(Path, [Option<Value>; 2]),
     /// It reproduces when the match is played on from its start, and not from a restored state.
     Unsaved(Mismatch),
-    /// It reproduces in neither way. Whether the match could be played on up to there.
-    Otherwise { mismatch: Mismatch, was_played_on: bool },
+    /// It does not reproduce when it is run just as the machine ran it.
+    Machine(Mismatch),
+    /// It does not reproduce from a restored state, and the match cannot be played on up to it.
+    Open(Mismatch),
 }
 
 /// Runs the steps again, and gives how many with the first failure. Those of the `suspect` ticks
@@ -49,19 +51,20 @@ pub(super) fn run<G: Simulation>(
         let (why, other) = match (unsteady, mismatch) {
             (Some((why, again)), None) => (why, again),
             (Some((why, _)), Some(_)) => (why, ran),
-            (None, Some(mismatch)) => (Why::Otherwise { mismatch, was_played_on: false }, ran),
+            (None, Some(mismatch)) => (Why::Open(mismatch), ran),
             (None, None) => return Ok(ControlFlow::Continue(())),
         };
         failure = Some(Failure { peer, tick, fields: fields(task, peer, &other), why });
         Ok(ControlFlow::Break(()))
     })?;
     if let Some(Failure { why, .. }) = &mut failure
-        && let Why::Otherwise { mismatch, was_played_on } = why
-        && !matches!(peer, Peer::Client(_))
+        && let Why::Open(mismatch) = why
     {
-        match play_on::<G>(timeline, walked.steps)? {
+        // A client restores each start from a snapshot, as was just done.
+        let is_client = matches!(peer, Peer::Client(_));
+        match if is_client { Some(false) } else { play_on::<G>(timeline, walked.steps)? } {
             Some(true) => *why = Why::Unsaved(mismatch.clone()),
-            Some(false) => *was_played_on = true,
+            Some(false) => *why = Why::Machine(mismatch.clone()),
             None => {}
         }
     }

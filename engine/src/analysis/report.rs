@@ -148,7 +148,7 @@ impl Report {
             ),
             (
                 self.desyncs.iter().filter(is_root).count() > 1 && self.rerun.is_none(),
-                "To set a field aside that may differ, give `retick explain` the flag `--ignore FIELD`.",
+                "If one of these fields is allowed to differ, set it aside with `retick explain --ignore FIELD`.",
             ),
             (
                 self.desync.is_none()

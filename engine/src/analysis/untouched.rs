@@ -51,7 +51,7 @@ impl Surroundings<'_> {
         };
         let reach = self.scene.map_or(f64::INFINITY, |scene| {
             let [[left, top], [right, bottom]] = scene.bounds();
-            REACH * f64::from(right - left).hypot(f64::from(bottom - top))
+            REACH * (right - left).hypot(bottom - top)
         });
         let near = candidates
             .iter()

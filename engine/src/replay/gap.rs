@@ -76,6 +76,9 @@ impl fmt::Display for Gap {
             true => write!(f, "{peer}, tick {from}: "),
             false => write!(f, "{peer}, ticks {from} to {to}: "),
         }?;
+        if let (Loss::TimedOut, Some(how)) = (self.why, &self.detail) {
+            return f.write_str(&printable(how));
+        }
         f.write_str(match self.why {
             Loss::CutOff => "its file ends early",
             Loss::Damaged => "its file is damaged",

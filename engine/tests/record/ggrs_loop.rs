@@ -90,7 +90,7 @@ fn play(folder: &Path, setup: Setup) -> Report {
             }
             recorder.after(mine);
         }
-        if let Some(GgrsEvent::DesyncDetected { frame, .. }) = session.events().last() {
+        if let Some(GgrsEvent::DesyncDetected { frame, .. }) = session.events().next_back() {
             recorder.bookmark(frame, "desync");
             std::mem::forget(slot.take());
         }
@@ -168,3 +168,9 @@ fn a_request_that_the_recorder_was_not_told_of_is_an_error_and_no_desync() {
     assert!(error.unwrap().to_string().contains("`before` has missed a request"));
     assert_eq!(report.verdict, Verdict::Incomplete, "{report}");
 }
+
+/// An engine such as Bevy keeps only such resources. This is checked when it compiles.
+const _: fn() = || {
+    fn is_send_and_sync<T: Send + Sync>() {}
+    is_send_and_sync::<GgrsRecorder<Types>>();
+};

@@ -81,6 +81,8 @@ pub(crate) struct Problem {
     pub(crate) size: f32,
     /// Whether it is a correction that prediction is bound to have.
     pub(crate) is_normal: bool,
+    /// Whether `peer` is only where to look: the records do not show whose fault it is.
+    is_open: bool,
     sentence: Option<Box<str>>,
 }
 
@@ -100,6 +102,7 @@ impl Problem {
             entity,
             size,
             is_normal,
+            is_open: false,
             sentence,
         };
         let mut problem = match finding {
@@ -107,7 +110,8 @@ impl Problem {
                 let values = &desync.fields.first()?.values;
                 let own = values.iter().find(|(other, _)| *other == peer).map(|(_, value)| value);
                 let against = values.iter().find(|(_, value)| Some(value) != own).map(|(p, _)| *p);
-                Self { against, entity: Some(desync.fields[0].entity), ..plain }
+                let (entity, is_open) = (Some(desync.fields[0].entity), desync.machines.is_empty());
+                Self { against, entity, is_open, ..plain }
             }
             Finding::Correction(correction) => Self {
                 kind: Kind::Correction(correction.cause),
@@ -133,6 +137,13 @@ impl Problem {
         Some(problem)
     }
 
+    pub(crate) fn title(&self) -> String {
+        match self.is_open {
+            true => self.kind.title().to_owned(),
+            false => format!("{} · {}", self.kind.title(), self.peer),
+        }
+    }
+
     pub(crate) fn sentence(&self) -> String {
         let brief = || format!("{} on tick {}: {}.", self.peer, self.tick, self.kind.meaning());
         self.sentence.as_deref().map_or_else(brief, str::to_owned)
@@ -155,9 +166,10 @@ fn most_astray(fields: &[Difference]) -> Option<Entity> {
 }
 
 impl Measured for Problem {
-    /// By kind, and within a kind by size.
+    /// By kind. Within a kind the normal ones come last, and otherwise size counts.
     fn measure(&self) -> f32 {
-        self.kind.rank() + 0.9 * self.size / (1.0 + self.size)
+        let is_unusual = f32::from(u8::from(!self.is_normal));
+        self.kind.rank() + 0.45 * (is_unusual + self.size / (1.0 + self.size))
     }
 }
 
@@ -220,8 +232,9 @@ pub(crate) struct Problems {
     filter: Filter,
     worst: Vec<Handle>,
     admitted: usize,
-    /// How many of the admitted are normal corrections.
+    /// How many of the admitted are normal corrections, and how many disputed shots.
     pub(crate) normal: usize,
+    pub(crate) disputes: usize,
 }
 
 impl Problems {
@@ -235,6 +248,7 @@ impl Problems {
         if self.filter.admits(problem) {
             self.admitted += 1;
             self.normal += usize::from(problem.is_normal);
+            self.disputes += usize::from(matches!(problem.kind, Kind::Dispute(_)));
             let is_before = |other: &Handle| Problem::worst_first(other, problem).is_le();
             if !self.worst.get(LISTED - 1).is_some_and(is_before) {
                 self.worst.insert(self.worst.partition_point(is_before), problem.clone());
@@ -249,7 +263,8 @@ impl Problems {
 
     pub(crate) fn set_filter(&mut self, filter: Filter) {
         if filter != self.filter {
-            (self.filter, self.worst, self.admitted, self.normal) = (filter, Vec::new(), 0, 0);
+            (self.filter, self.worst) = (filter, Vec::new());
+            (self.admitted, self.normal, self.disputes) = (0, 0, 0);
             let all = std::mem::take(&mut self.all);
             all.items().iter().for_each(|(_, problem)| self.offer(problem));
             self.all = all;

@@ -52,9 +52,9 @@ pub(super) fn show(ui: &mut Ui, app: &mut App) {
 }
 
 fn summary(ui: &mut Ui, session: &Session) {
-    let (header, ticks) = (session.header(), &session.playhead.ticks);
+    let header = session.header();
     let length =
-        words::clock(f64::from(ticks.end().since(*ticks.start())) / session.playhead.tick_rate);
+        words::clock(f64::from(session.reader.replay.tick_count()) / session.playhead.tick_rate);
     let peers = session.peers();
     let machines = match peers[..] {
         [only] => format!("{only} only"),

@@ -7,7 +7,7 @@ use crate::analysis::compare::Located;
 use crate::analysis::experiment::{Failure, Why};
 use crate::analysis::run::Culprit;
 use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Mismatch, Onset, Summary};
-use crate::replay::{Header, Peer, Timeline, Version};
+use crate::replay::{Header, Timeline, Version};
 use crate::schema::printable;
 use crate::sim::Tick;
 
@@ -25,15 +25,19 @@ pub(in crate::analysis) enum Starts {
 
 /// What was equal before a step whose results differ.
 pub(in crate::analysis) fn premises(header: &Header, starts: Starts, has_inputs: bool) -> String {
-    let inputs = match has_inputs {
-        true => " and had equal inputs.",
-        false => ". Its inputs were not recorded, and may have differed.",
+    let inputs = |equal| match has_inputs {
+        true => equal,
+        false => ". The inputs were not recorded, and may have differed.",
     };
     match starts {
-        Starts::Equal => format!("The step began from equal states{inputs}"),
-        Starts::Unseen => {
-            format!("The step followed one that left equal states{inputs} {}", unseen_start(header))
+        Starts::Equal => {
+            format!("The step began from equal states{}", inputs(" and had equal inputs."))
         }
+        Starts::Unseen => format!(
+            "The states were equal one tick earlier{} {}",
+            inputs(", and the step had equal inputs."),
+            unseen_start(header)
+        ),
         Starts::Unequal => "This was equal before the step, but other fields differed already, so \
                             it may follow from those."
             .to_owned(),
@@ -117,16 +121,16 @@ pub(in crate::analysis) fn of_failure(failure: &Failure, who: &str) -> String {
             "The step of {who} reproduces when the match is played on from its start. From a saved and loaded state it {}.",
             result(mismatch)
         ),
-        Why::Otherwise { mismatch, .. } if failure.fields.is_empty() => {
+        Why::Machine(mismatch) | Why::Open(mismatch) if failure.fields.is_empty() => {
             format!("Run again here, the step of {who} {}.", result(mismatch))
         }
-        Why::Otherwise { mismatch, was_played_on } => format!(
-            "Run again here, the step of {who} always {}. So it ran other code than this build's, or read something outside {}.",
+        Why::Machine(mismatch) => format!(
+            "Run again here, the step of {who} always {}. So it ran other code than this build's, or read something outside the state.",
             result(mismatch),
-            match *was_played_on || matches!(failure.peer, Peer::Client(_)) {
-                true => "the state",
-                false => "what is saved",
-            }
+        ),
+        Why::Open(mismatch) => format!(
+            "Run again here, the step of {who} always {}. The cause may be that machine, or state that saving loses: only a recording from the start can tell.",
+            result(mismatch),
         ),
     }
 }
@@ -217,7 +221,7 @@ impl Onset {
     pub(super) fn outcome(&self) -> Option<String> {
         let Self { desync, until, times, .. } = self;
         Some(match self.course {
-            Course::Unknown if *times > 1 => format!("came {times} times, up to tick {until}"),
+            Course::Unknown if *times > 1 => format!("showed {times} times, up to tick {until}"),
             Course::Unknown => return None,
             Course::Healed if *times > 1 => {
                 format!("came and went {times} times, up to tick {until}")

@@ -239,27 +239,27 @@ impl<'a> Serializer for Flattener<'a> {
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Done<Items<'a>> {
+    fn serialize_seq(self, _: Option<usize>) -> Done<Items<'a>> {
         let Shape::List { .. } = self.node.shape else {
-            return self.alternative(Family::Sequence, "a list")?.serialize_seq(len);
+            return self.alternative(Family::Sequence, "a list")?.serialize_seq(None);
         };
         Ok(self.items())
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Done<Entries<'a>> {
+    fn serialize_map(self, _: Option<usize>) -> Done<Entries<'a>> {
         match self.node.shape {
             Shape::Map { .. } => Ok(Entries::Map(self.items())),
             Shape::Struct(_) if self.node.is_learnt => Ok(Fields::new(self.node, self.out).into()),
-            _ => self.alternative(Family::Keyed, "a map")?.serialize_map(len),
+            _ => self.alternative(Family::Keyed, "a map")?.serialize_map(None),
         }
     }
 
     #[inline]
-    fn serialize_tuple(self, len: usize) -> Done<Elements<'a>> {
+    fn serialize_tuple(self, _: usize) -> Done<Elements<'a>> {
         match &self.node.shape {
             Shape::Tuple(nodes) => Ok(Elements::Tuple { nodes, out: self.out, count: 0 }),
             Shape::List { .. } if self.node.is_learnt => Ok(Elements::List(self.items())),
-            _ => self.alternative(Family::Sequence, "a tuple")?.serialize_tuple(len),
+            _ => self.alternative(Family::Sequence, "a tuple")?.serialize_tuple(0),
         }
     }
 
@@ -278,9 +278,9 @@ impl<'a> Serializer for Flattener<'a> {
     }
 
     #[inline]
-    fn serialize_struct(self, name: &'static str, len: usize) -> Done<Fields<'a>> {
+    fn serialize_struct(self, _: &'static str, _: usize) -> Done<Fields<'a>> {
         let Shape::Struct(_) = self.node.shape else {
-            return self.alternative(Family::Keyed, "a struct")?.serialize_struct(name, len);
+            return self.alternative(Family::Keyed, "a struct")?.serialize_struct("", 0);
         };
         Ok(Fields::new(self.node, self.out))
     }

@@ -59,5 +59,5 @@ fn a_clip_cannot_be_played_on_and_says_so() {
     let replay = retick::replay::Replay::from_bytes([("clip.retick", clip)]).unwrap();
     let report = retick::analysis::explain(&replay).unwrap();
     let case = Case { replay, report }.diagnosed::<Circuit>();
-    case.is(Kind::Machine, 201, "distance").says("outside what is saved");
+    case.is(Kind::Step, 201, "distance").blames(&[]).says("from the start");
 }

@@ -3,7 +3,7 @@
 use egui::text::LayoutJob;
 use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use crate::model::problems::{Handle, Kind, Problem};
+use crate::model::problems::{Handle, Kind, Problem, Problems};
 use crate::model::session::Session;
 use crate::ui::glyph::Glyph;
 use crate::ui::theme::{self, Palette};
@@ -88,14 +88,12 @@ fn filters(ui: &mut Ui, session: &mut Session) {
             });
         menu.response.accessible_name("Filter by cause");
     });
-    let (normal, all) = (survey.problems.normal, survey.problems.worst().1);
-    let count = match all - normal {
-        _ if normal == 0 => words::counted(all, "finding"),
-        0 => format!("{}, all normal", words::counted(all, "correction")),
-        others => {
-            format!("{}, and {others} to look at", words::counted(normal, "normal correction"))
-        }
-    };
+    let Problems { normal, disputes, .. } = survey.problems;
+    let others = survey.problems.worst().1 - normal - disputes;
+    let parts = [(others, "problem"), (normal, "normal correction"), (disputes, "disputed shot")];
+    let parts = parts.iter().filter(|(count, _)| *count > 0);
+    let count =
+        parts.map(|&(count, noun)| words::counted(count, noun)).collect::<Vec<_>>().join(", ");
     ui.add(egui::Label::new(egui::RichText::new(count).weak()).truncate()).on_hover_ui(|ui| {
         for group in survey.report.iter().flat_map(|report| &report.groups) {
             ui.monospace(group.to_string());
@@ -116,11 +114,10 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     };
     painter.rect_filled(rect, 4.0, fill);
     Glyph::problem(problem.kind, palette).paint(painter, rect.min + vec2(13.0, 12.0), 5.0);
-    let title = format!("{} · {}", problem.kind.title(), problem.peer);
     painter.text(
         rect.min + vec2(25.0, 12.0),
         Align2::LEFT_CENTER,
-        title,
+        problem.title(),
         FontId::proportional(13.0),
         palette.text,
     );
