@@ -5,8 +5,12 @@ use std::collections::BTreeMap;
 use super::compare::Located;
 use super::prose::listed;
 use super::{Clue, Desync, DesyncKind};
-use crate::replay::Header;
+use crate::replay::{Header, Peer};
 use crate::schema::Value;
+use crate::sim::{PlayerId, Tick};
+
+/// A rollback counts as recent for so many seconds.
+pub(super) const RECENT_SECONDS: u32 = 2;
 
 /// Floats that are closer than this part of their size differ by rounding. It is some 80 units in
 /// the last place of an `f32`, which a sum in another order stays within.
@@ -95,4 +99,32 @@ pub(super) fn add_platform(desync: &mut Desync, one: &Header, other: &Header) {
             format!("{both}. Float functions, overflow and `usize` may differ between them.");
         desync.add_clue(Clue::Platform, text);
     }
+}
+
+/// Adds the clue that the machines on one side had run `tick` again, and those on the other had not.
+pub(super) fn add_after_rollback(desync: &mut Desync, tick: Tick, [again, once]: [Vec<Peer>; 2]) {
+    desync.lead = again.first().copied();
+    let guess =
+        if desync.kind == DesyncKind::Unrepeatable { "So" } else { "That may be chance, or" };
+    let text = format!(
+        "{} had run tick {tick} again after a rollback, and {} had not. {guess} the step may keep \
+         something that a load does not restore.",
+        listed(again),
+        listed(once)
+    );
+    desync.add_clue(Clue::AfterRollback, text);
+}
+
+/// Adds the clue that `player`'s input was a right guess on some machines.
+pub(super) fn add_input_status(
+    desync: &mut Desync,
+    player: PlayerId,
+    guessers: impl IntoIterator<Item = Peer>,
+) {
+    let text = format!(
+        "Player {player}'s input was a right guess on {}, and known elsewhere. That is common, and \
+         matters only if the step looks at an input's status.",
+        listed(guessers)
+    );
+    desync.add_clue(Clue::InputStatus, text);
 }

@@ -31,3 +31,13 @@ pub(super) fn desync(header: &Header, last: &Run, earlier: &[Run]) -> Option<Des
     }
     Some(desync)
 }
+
+/// Makes a desync between machines unrepeatable, if any of their `own` desyncs on that tick is.
+pub(super) fn prove(desync: &mut Desync, own: impl IntoIterator<Item = Desync>) -> bool {
+    let own: Vec<_> = own.into_iter().filter(|own| own.kind == DesyncKind::Unrepeatable).collect();
+    let Some(first) = own.first() else { return false };
+    desync.kind = DesyncKind::Unrepeatable;
+    desync.machines = own.iter().map(Desync::suspect).collect();
+    desync.say(format!("Even one machine got two results from that: {}.", first.fields[0]));
+    true
+}

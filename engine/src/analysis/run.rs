@@ -40,6 +40,11 @@ impl Run {
         self.version.commands.of(player).next()
     }
 
+    /// Whether it ran on a guess at `player`'s input.
+    pub(super) fn has_guessed(&self, player: PlayerId) -> bool {
+        self.input_of(player).is_some_and(|command| command.origin == Origin::Guessed)
+    }
+
     /// The first player whose inputs differ. Whether one was guessed makes no difference.
     pub(super) fn other_input(&self, other: &Self, inputs: &Schema) -> Option<PlayerId> {
         let is_same =

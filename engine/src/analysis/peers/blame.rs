@@ -4,13 +4,10 @@ use super::stream::Final;
 use crate::analysis::compare::{Located, differing_rules, fields_among};
 use crate::analysis::prose::{self, Starts, brief, listed};
 use crate::analysis::run::{Run, culprit};
-use crate::analysis::{Clue, Desync, DesyncKind, clues, repeats};
+use crate::analysis::{Desync, DesyncKind, clues, repeats};
 use crate::replay::{Header, Peer, Replay};
 use crate::schema::Flat;
-use crate::sim::{Origin, PlayerId, Scope};
-
-/// A rollback counts as recent for so many seconds.
-const RECENT_SECONDS: u32 = 2;
+use crate::sim::{PlayerId, Scope};
 
 /// The desync in `fields`, which have begun to differ among the machines of `group`.
 pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -> Desync {
@@ -70,15 +67,9 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         of_inputs(header, &runs, player, Desync::new(first.tick, DesyncKind::Inputs, fields))
     } else {
         let repeats = group.iter().filter_map(|tick| within(header_of(tick), tick));
-        let repeats: Vec<_> = repeats.filter(|own| own.kind == DesyncKind::Unrepeatable).collect();
         let mut desync = Desync::new(first.tick, DesyncKind::Step, fields);
         desync.say(prose::premises(header, premises, !runs[0].1.inputs().is_empty()));
-        if let Some(repeat) = repeats.first() {
-            (desync.kind, desync.machines) =
-                (DesyncKind::Unrepeatable, repeats.iter().map(Desync::suspect).collect());
-            desync
-                .say(format!("Even one machine got two results from that: {}.", repeat.fields[0]));
-        } else if rule.is_some() {
+        if !repeats::prove(&mut desync, repeats) && rule.is_some() {
             desync.kind = DesyncKind::Rules;
         }
         add_clues(header, group, &runs, &mut desync);
@@ -126,7 +117,7 @@ fn of_inputs(
     desync
         .say(format!("Player {player}'s input was {}.", sides.collect::<Vec<_>>().join(", but ")));
 
-    let is_guess = |run: &Run| run.input_of(player).is_some_and(|c| c.origin == Origin::Guessed);
+    let is_guess = |run: &Run| run.has_guessed(player);
     // The order of logs says nothing of who played where.
     let own = runs.iter().find(|(peer, _)| peer.player() == Some(player) && !header.imported);
     let Some(&(teller, truth)) = own.or_else(|| {
@@ -160,7 +151,7 @@ fn of_inputs(
 fn add_clues(header: &Header, group: &[&Final], runs: &[(Peer, &Run)], desync: &mut Desync) {
     let differ = |a: &Flat, b: &Flat| !header.state.agree(a, b);
     // The shortest look back that parts the machines just as their results do.
-    for reach in [0, RECENT_SECONDS * header.tick_rate, u32::MAX] {
+    for reach in [0, clues::RECENT_SECONDS * header.tick_rate, u32::MAX] {
         let has_rerun =
             |tick: &&&Final| tick.last_rerun.is_some_and(|rerun| tick.tick.since(rerun) <= reach);
         let (again, once): (Vec<&&Final>, Vec<_>) = group.iter().partition(has_rerun);
@@ -168,38 +159,21 @@ fn add_clues(header: &Header, group: &[&Final], runs: &[(Peer, &Run)], desync: &
         if again.iter().all(|tick| differ(&tick.state, &steady.state))
             && once.iter().all(|tick| !differ(&tick.state, &steady.state))
         {
-            let [again, once] =
-                [&again, &once].map(|side| listed(side.iter().map(|tick| tick.peer)));
-            let rerun = first.last_rerun.unwrap_or_default();
-            desync.lead = Some(first.peer);
-            let guess = match desync.kind {
-                DesyncKind::Unrepeatable => "So",
-                _ => "That may be chance, or",
-            };
-            let text = format!(
-                "{again} had run tick {rerun} again after a rollback, and {once} had not. {guess} \
-                 the step may keep something that a load does not restore."
-            );
-            desync.add_clue(Clue::AfterRollback, text);
+            let sides = [again.iter(), once.iter()].map(|side| side.map(|t| t.peer).collect());
+            clues::add_after_rollback(desync, first.last_rerun.unwrap_or_default(), sides);
             break;
         }
     }
     // The engine does not let a step see whether an input is a guess.
     let inputs = runs[0].1.inputs().iter().filter(|_| !header.is_of_simulation());
     for player in inputs.map(|command| command.player) {
-        let is_guess =
-            |run: &Run| run.input_of(player).is_some_and(|c| c.origin == Origin::Guessed);
-        let (guessed, known): (Vec<_>, Vec<_>) = runs.iter().partition(|(_, run)| is_guess(run));
+        let (guessed, known): (Vec<_>, Vec<_>) =
+            runs.iter().partition(|(_, run)| run.has_guessed(player));
         let is_apart = |(_, one): &(Peer, &Run)| {
             known.iter().all(|(_, other): &(Peer, &Run)| differ(&one.state, &other.state))
         };
         if !guessed.is_empty() && !known.is_empty() && guessed.iter().all(is_apart) {
-            let text = format!(
-                "Player {player}'s input was a right guess on {}, and known elsewhere. That is \
-                 common, and matters only if the step looks at an input's status.",
-                listed(guessed.iter().map(|(peer, _)| peer))
-            );
-            return desync.add_clue(Clue::InputStatus, text);
+            return clues::add_input_status(desync, player, guessed.iter().map(|(peer, _)| *peer));
         }
     }
 }

@@ -14,7 +14,7 @@ use super::stretches::Stretches;
 use super::tally::Tally;
 use super::{Census, Course, DesyncKind, Track};
 use crate::replay::{Chunk, Gap, Loss, Peer, Replay, ReplayError};
-use crate::sim::{Commands, Origin, PlayerId, Scope, Tick};
+use crate::sim::{Commands, PlayerId, Scope, Tick};
 
 pub(super) fn scan(
     replay: &Replay,
@@ -143,9 +143,7 @@ impl<'a> Judge<'a> {
             let Some(run) = &tick.run else { continue };
             let is_refuted = |other: &Final| {
                 let player = other.run.as_ref().and_then(|other| run.other_input(other, inputs));
-                player
-                    .and_then(|player| run.input_of(player))
-                    .is_some_and(|c| c.origin == Origin::Guessed)
+                player.is_some_and(|player| run.has_guessed(player))
             };
             if finals.iter().any(is_refuted) {
                 self.open_ends.entry(tick.peer).or_insert(tick.tick);
