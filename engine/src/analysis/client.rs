@@ -6,10 +6,11 @@ use super::advice::Remedy;
 use super::cause::Excuse;
 use super::finding::MAX_FIELDS;
 use super::inputs::Counts;
+use super::plain_client::PlainJudge;
 use super::report::mean;
 use super::stretches::Stretches;
 use super::window::{self, Window};
-use super::{Cause, Correction, Desync, Finding, PeerReport, Track, plain_client};
+use super::{Cause, Correction, Desync, Finding, PeerReport, Track};
 use crate::replay::{Check, Chunk, Header, ReplayError, Verdict, Version, VersionId};
 use crate::schema::Flat;
 use crate::sim::{PlayerId, Scope, Tick};
@@ -45,8 +46,8 @@ pub(super) struct ClientScan<'a> {
     header: &'a Header,
     me: PlayerId,
     recent: Recent,
-    /// For a client that only records, why each recent version is wrong, if it is.
-    excuses: BTreeMap<VersionId, Excuse>,
+    /// For a client that only records.
+    plain: PlainJudge<'a>,
     pub(super) compared: Stretches,
     pub(super) mispredicted: Stretches,
     corrections: u64,
@@ -60,13 +61,13 @@ pub(super) struct ClientScan<'a> {
 
 impl<'a> ClientScan<'a> {
     pub(super) fn new(header: &'a Header, me: PlayerId) -> Self {
-        let (recent, excuses, compared, mispredicted, traffic) = Default::default();
+        let (recent, compared, mispredicted, traffic) = Default::default();
         let (corrections, rollbacks, deepest, steps, sent, lag_subticks) = Default::default();
         Self {
             header,
             me,
             recent,
-            excuses,
+            plain: PlainJudge::new(header, me),
             compared,
             mispredicted,
             corrections,
@@ -124,7 +125,7 @@ impl<'a> ClientScan<'a> {
         let stale = newest - window::MAX_PREDICTED_SECONDS * self.header.tick_rate;
         let checked = last_check.map_or(stale, |check| check.tick.max(stale));
         versions.retain(|_, version| version.tick >= checked);
-        self.excuses.retain(|id, _| versions.contains_key(id));
+        self.plain.excuses.retain(|id, _| versions.contains_key(id));
         let oldest =
             versions.values().filter_map(|version| version.snapshot).fold(checked, Tick::min);
         *snapshots = snapshots.split_off(&oldest);
@@ -163,10 +164,9 @@ impl<'a> ClientScan<'a> {
         server: &mut Track,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
-        let judged =
-            plain_client::judge(self.header, version, &self.recent, &self.excuses, server)?;
+        let judged = self.plain.judge(version, &self.recent, server)?;
         let excuse = self.count(version.tick, judged, found);
-        self.excuses.extend(excuse.map(|excuse| (version.id, excuse)));
+        self.plain.excuses.extend(excuse.map(|excuse| (version.id, excuse)));
         Ok(())
     }
 
@@ -202,7 +202,7 @@ impl<'a> ClientScan<'a> {
             Some(server) if self.header.is_of_simulation() => {
                 self.judge_window(check, server, found)?
             }
-            _ => check.version.and_then(|id| self.excuses.get(&id)).cloned(),
+            _ => check.version.and_then(|id| self.plain.excuses.get(&id)).cloned(),
         };
         if !check.verdict.is_correction() {
             return Ok(());

@@ -17,8 +17,9 @@ pub(crate) fn client_and_server<G: Game>(build: Build) -> Replay {
         let mut recorder = recording.local_player(1).create(folder, &game).unwrap();
         let mut states = vec![game.clone()];
         for tick in 1..=TICKS {
-            let inputs = [G::input(0, tick), G::input(1, tick)];
+            let mut inputs = [G::input(0, tick), G::input(1, tick)];
             on.tick = tick;
+            G::receive(&mut inputs, &on);
             recorder.observe(&game);
             recorder.begin(inputs);
             game.step(&inputs, &mut on);
@@ -40,8 +41,9 @@ pub(crate) fn client_and_server<G: Game>(build: Build) -> Replay {
                 recorder.restore(Tick(heard), &game);
             }
             for tick in on.tick + 1..=now {
-                let inputs = [G::input(0, tick), G::input(1, heard)];
+                let mut inputs = [G::input(0, tick), G::input(1, heard)];
                 on.tick = tick;
+                G::receive(&mut inputs, &on);
                 recorder.observe(&game);
                 recorder.begin_with([Input::Known(inputs[0]), Input::Guessed(inputs[1])]);
                 game.step(&inputs, &mut on);

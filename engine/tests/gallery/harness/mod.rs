@@ -69,7 +69,7 @@ pub(crate) trait Game: Clone + Default + Serialize + Send + Sync + 'static {
         recording
     }
 
-    /// What a lockstep machine's netcode makes of the inputs.
+    /// What a machine's own netcode makes of the inputs.
     fn receive(_inputs: &mut [u8], _on: &Machine) {}
 
     fn skips_rollback(_on: &Machine) -> bool {

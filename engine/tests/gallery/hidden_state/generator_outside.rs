@@ -31,3 +31,10 @@ fn the_peer_that_never_rolled_back_is_not_blamed() {
 fn a_sync_test_proves_that_the_step_does_not_repeat() {
     hunt(sync_test::<Hunt>).is(Kind::Unrepeatable, 20, "damage").blames(&["peer0"]);
 }
+
+#[test]
+fn a_client_that_has_rolled_back_gets_the_clue_too() {
+    let case = hunt(client_and_server::<Hunt>);
+    case.is(Kind::Step, 30, "damage").blames(&[]);
+    assert!(case.desync().clues.contains(&Clue::AfterRollback));
+}

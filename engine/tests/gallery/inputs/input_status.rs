@@ -22,3 +22,10 @@ fn a_step_that_looks_at_the_input_status_gets_that_clue() {
     case.is(Kind::Step, 130, "knockouts").blames(&[]);
     assert!(case.desync().clues.contains(&Clue::InputStatus));
 }
+
+#[test]
+fn so_does_a_clients() {
+    let case = hunt(client_and_server::<Bout>);
+    case.is(Kind::Step, 130, "knockouts").blames(&[]);
+    assert!(case.desync().clues.contains(&Clue::InputStatus));
+}

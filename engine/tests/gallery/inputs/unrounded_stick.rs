@@ -10,7 +10,7 @@ struct Rally {
 
 impl Game for Rally {
     fn input(player: u8, tick: u32) -> u8 {
-        if player == 1 && tick >= 80 { 37 } else { 0 }
+        if tick >= [300, 80][usize::from(player)] { 37 } else { 0 }
     }
 
     fn receive(sticks: &mut [u8], on: &Machine) {
@@ -32,4 +32,10 @@ fn a_receiver_is_not_blamed_when_the_sender_applied_something_else_than_it_sent(
     // No file holds what was on the wire, so none shows which end changed it.
     case.is(Kind::Inputs, 80, "heading[1]").blames(&[]).says("37").says("32");
     case.never_says("sent 37");
+}
+
+#[test]
+fn a_server_that_keeps_applying_what_its_client_never_had_is_not_taken_for_a_late_input() {
+    let case = hunt(client_and_server::<Rally>);
+    case.is(Kind::Inputs, 300, "heading[0]").blames(&[]).says("37").says("32");
 }

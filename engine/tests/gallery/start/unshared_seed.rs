@@ -25,3 +25,8 @@ fn an_unshared_seed_is_a_different_start() {
     let case = hunt(|build| Lockstep::TWO.play::<Island>(build));
     case.is(Kind::Start, 0, "dice").blames(&[]).clues(&[]);
 }
+
+#[test]
+fn so_is_that_of_a_client_which_predicts_from_its_own() {
+    hunt(client_and_server::<Island>).is(Kind::Start, 0, "dice").blames(&[]).clues(&[]);
+}
