@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
 use retick::analysis::InputFate;
-use retick::replay::Peer;
+use retick::replay::{Loss, Peer};
 
 use super::sheet::{Sheet, Target};
 use super::traffic;
@@ -96,7 +96,24 @@ fn ground(
             sheet.palette.lane,
         );
     }
+    gaps(sheet, session, peer, rect);
     rect
+}
+
+/// A band over each stretch that is missing, which would otherwise look like a quiet one.
+fn gaps(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
+    let gaps = session.survey.report.iter().flat_map(|report| &report.coverage.gaps);
+    let color = sheet.palette.orange;
+    for gap in gaps.filter(|gap| gap.peer == peer && gap.why != Loss::NoFile) {
+        let [from, to] =
+            [gap.from, gap.to].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
+        let band = sheet.span(from - 0.5, to + 0.5, rect).intersect(sheet.area);
+        sheet.painter.rect_filled(band, 0.0, color.gamma_multiply(0.22));
+        if band.width() > 60.0 && band.height() > 11.0 {
+            sheet.label(band.center(), Align2::CENTER_CENTER, "missing".to_owned(), color);
+        }
+        sheet.offer(band, || (Target::Tick(gap.from), gap.to_string()));
+    }
 }
 
 /// A bar for the worst problem on every two points. A desync keeps its own shape.
