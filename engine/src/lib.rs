@@ -110,7 +110,7 @@ pub mod sim;
 pub mod udp;
 
 pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
-pub use sim::{Networked, Simulation, Step, Tick};
+pub use sim::{Networked, Simulation, Step, Tick, checkpoint};
 
 /// Runs the tutorial's game.
 #[cfg(doctest)]

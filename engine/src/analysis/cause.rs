@@ -21,11 +21,12 @@ pub(super) struct Excuse {
     pub(super) tick: Tick,
     pub(super) evidence: String,
     pub(super) with: Option<Party>,
+    pub(super) involved: Vec<Entity>,
 }
 
 impl Excuse {
     pub(super) fn new(cause: Cause, tick: Tick, evidence: String) -> Self {
-        Self { cause, tick, evidence, with: None }
+        Self { cause, tick, evidence, with: None, involved: Vec::new() }
     }
 }
 
@@ -143,15 +144,26 @@ impl<'a> StepPair<'a> {
             || entity.owner().is_some_and(|owner| owner != self.me && self.is_misguessed(owner))
     }
 
-    fn as_stale(&self, entity: Entity) -> Excuse {
+    pub(super) fn as_stale(&self, entity: Entity) -> Excuse {
         let (name, base) =
             (self.schema.entity_name(entity), self.client.snapshot.unwrap_or_default());
         let evidence =
             format!("it took {name} from the snapshot of tick {base}, and that had changed since");
         Excuse {
             with: Some(Party::of(self.schema, entity)),
+            involved: vec![entity],
             ..Excuse::new(Cause::StaleState, self.server.tick, evidence)
         }
+    }
+
+    /// The excuse, if the server tested this player's shots against another moment than they saw.
+    pub(super) fn as_changed_view(&self) -> Option<Excuse> {
+        let [drawn, granted] = [self.client, self.server].map(|v| v.commands.view_of(self.me));
+        let drawn = drawn.filter(|_| drawn != granted)?;
+        let tested = granted.map_or("the present".to_owned(), |view| format!("tick {view}"));
+        let evidence =
+            format!("the server tested shots against {tested}, but the screen showed tick {drawn}");
+        Some(Excuse::new(Cause::ViewChanged, self.server.tick, evidence))
     }
 
     fn ties(&self, differing: &[Entity]) -> Vec<Tie<'a>> {
@@ -199,7 +211,7 @@ impl<'a> StepPair<'a> {
         found
     }
 
-    fn name(&self, entity: Entity) -> String {
+    pub(super) fn name(&self, entity: Entity) -> String {
         match entity {
             Entity::Shot(shot) => format!("player {}'s shot", shot.owner()),
             _ => self.schema.entity_name(entity),
@@ -208,7 +220,7 @@ impl<'a> StepPair<'a> {
 
     fn excuse_for(&self, entity: Entity, ties: &[Tie<'_>]) -> Option<Excuse> {
         let (group, outside) = self.group_of(entity, ties);
-        let (client, server) = (&self.client.commands, &self.server.commands);
+        let server = &self.server.commands;
         let excuse = |cause, with, evidence| {
             Some(Excuse { with, ..Excuse::new(cause, self.server.tick, evidence) })
         };
@@ -229,13 +241,8 @@ impl<'a> StepPair<'a> {
         }
         let is_shot =
             |entity: &Entity| matches!(entity, Entity::Shot(shot) if shot.owner() == self.me);
-        let (drawn, granted) = (client.view_of(self.me), server.view_of(self.me));
-        if let (Some(drawn), true) = (drawn, drawn != granted && group.iter().any(is_shot)) {
-            let tested = granted.map_or("the present".to_owned(), |view| format!("tick {view}"));
-            let evidence = format!(
-                "the server tested shots against {tested}, but the screen showed tick {drawn}"
-            );
-            return excuse(Cause::ViewChanged, None, evidence);
+        if let Some(view) = self.as_changed_view().filter(|_| group.iter().any(is_shot)) {
+            return Some(view);
         }
         if let Some((inside, outside, event)) = outside {
             let event = match event.map(|what| self.events.value(what)) {
@@ -244,7 +251,8 @@ impl<'a> StepPair<'a> {
             };
             let (one, other) = (self.name(inside), self.name(outside));
             let evidence = format!("{one} met {other}{event}, which the client could not foresee");
-            return excuse(Cause::OutsideEvent, Some(Party::of(self.schema, outside)), evidence);
+            let met = excuse(Cause::OutsideEvent, Some(Party::of(self.schema, outside)), evidence);
+            return met.map(|met| Excuse { involved: vec![outside], ..met });
         }
         let comings = server.joins.iter().map(|player| (player, "joined"));
         let mut comings = comings.chain(server.leaves.iter().map(|player| (player, "left")));

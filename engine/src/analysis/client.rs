@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::advice::Remedy;
 use super::cause::Excuse;
+use super::figures::mean;
 use super::finding::MAX_FIELDS;
 use super::inputs::Counts;
 use super::plain_client::PlainJudge;
-use super::report::mean;
+use super::ruling::Referee;
 use super::stretches::Stretches;
 use super::window::{self, Window};
 use super::{Cause, Correction, Desync, Finding, PeerReport, Track};
@@ -84,6 +85,7 @@ impl<'a> ClientScan<'a> {
         &mut self,
         chunk: Chunk,
         mut server: Option<&mut Track>,
+        referee: &mut Option<&mut dyn Referee>,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
         self.steps += chunk.versions.len() as u64;
@@ -110,7 +112,7 @@ impl<'a> ClientScan<'a> {
 
         for check in chunk.checks {
             if check.verdict != Verdict::Unpredicted {
-                self.examine(&check, server.as_deref_mut(), found)?;
+                self.examine(&check, server.as_deref_mut(), referee, found)?;
             }
             self.recent.last_check = Some(check);
         }
@@ -175,12 +177,13 @@ impl<'a> ClientScan<'a> {
         &mut self,
         check: &Check,
         server: &mut Track,
+        referee: &mut Option<&mut dyn Referee>,
         found: &mut dyn FnMut(Finding),
     ) -> Result<Option<Excuse>, ReplayError> {
         let timeline = server.timeline().clone();
         let window =
             Window::read([timeline.header(), self.header], self.me, &self.recent, check, server)?;
-        let (steps, shift) = (window.judge_steps(), window.shift(check));
+        let (steps, shift) = (window.judge_steps(referee), window.shift(check));
         // The first step of the last run that differs is the one that counts.
         let mut running = None;
         for (tick, judged) in steps {
@@ -195,12 +198,13 @@ impl<'a> ClientScan<'a> {
         &mut self,
         check: &Check,
         server: Option<&mut Track>,
+        referee: &mut Option<&mut dyn Referee>,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
         let excuse = match server {
             _ if check.verdict == Verdict::Resync => Some(window::resync(check)),
             Some(server) if self.header.is_of_simulation() => {
-                self.judge_window(check, server, found)?
+                self.judge_window(check, server, referee, found)?
             }
             _ => check.version.and_then(|id| self.plain.excuses.get(&id)).cloned(),
         };
@@ -219,7 +223,7 @@ impl<'a> ClientScan<'a> {
         let mut fields = predicted.and_then(compare).unwrap_or_default();
         fields.truncate(MAX_FIELDS);
         let missing = || "the records that would tell why are missing".to_owned();
-        let Excuse { cause, tick: since, evidence, with } =
+        let Excuse { cause, tick: since, evidence, with, involved } =
             excuse.unwrap_or_else(|| Excuse::new(Cause::Unknown, check.tick, missing()));
         let (peer, Check { tick, version, resimulated, .. }) = (self.header.peer, *check);
         found(Finding::Correction(Correction {
@@ -231,6 +235,7 @@ impl<'a> ClientScan<'a> {
             cause,
             evidence,
             fields,
+            involved,
             remedy: Remedy::of(self.header, cause, with.as_ref()),
             with,
         }));

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use super::client::ClientScan;
 use super::inputs::Ledgers;
+use super::ruling::Referee;
 use super::shots::ShotScan;
 use super::stretches::{Stretches, length};
 use super::tally::Tally;
-use super::{Census, PeerReport, Track};
+use super::{Census, Finding, PeerReport, Track, heavy};
 use crate::replay::{Peer, Replay, ReplayError};
 use crate::sim::{PlayerId, Tick};
 
 pub(super) fn scan(
     replay: &Replay,
     census: &mut Census,
+    mut referee: Option<&mut dyn Referee>,
     tally: &mut Tally<'_>,
 ) -> Result<(), ReplayError> {
     let mut server = replay.timeline(Peer::Server).map(Track::new);
@@ -43,15 +45,17 @@ pub(super) fn scan(
             (Peer::Server, Some(server)) => {
                 let chunk = server.chunk(position)?;
                 census.add(Peer::Server, &chunk);
+                heavy::desyncs(timeline.header(), &chunk).map(Finding::Desync).for_each(&mut found);
                 ledgers.absorb(&chunk);
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
                 let chunk = timeline.chunk(position)?;
                 census.add(timeline.peer(), &chunk);
+                heavy::desyncs(timeline.header(), &chunk).map(Finding::Desync).for_each(&mut found);
                 shots.absorb_client(player, &chunk);
                 if let Some(client) = clients.get_mut(&player) {
-                    client.absorb(chunk, server.as_mut(), &mut found)?;
+                    client.absorb(chunk, server.as_mut(), &mut referee, &mut found)?;
                 }
             }
             _ => {}

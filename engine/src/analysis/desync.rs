@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::compare::Located;
 use super::finding::{MAX_FIELDS, Values};
-use super::{Field, clues};
-use crate::replay::Peer;
+use super::trace::passed;
+use super::verifier::StepId;
+use super::{Field, Parting, Trace, clues};
+use crate::replay::{Peer, Version};
 use crate::schema::Path;
 use crate::sim::{Entity, Tick};
 
@@ -45,6 +47,10 @@ pub struct Desync {
     pub odd_one_out: Option<Peer>,
     /// The first of the rules in which the machines differ, or else their builds' ids, if they do.
     pub rule: Option<Field>,
+    /// Where in the step it began, as far as checkpoints or a diagnosis say.
+    pub trace: Box<Trace>,
+    /// The runs of the step whose results differ, if it began in one.
+    pub(super) runs: Vec<StepId>,
     /// A sentence for each clue.
     pub(super) clue_texts: Vec<String>,
     /// The machine to which a clue points.
@@ -52,7 +58,7 @@ pub struct Desync {
 }
 
 /// What the records prove about a [`Desync`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DesyncKind {
@@ -72,9 +78,9 @@ pub enum DesyncKind {
     Unrecorded,
     /// A step began and never ended.
     Panic,
-    /// The step reads something that saving loses. Only [`diagnose`](super::diagnose) shows this.
+    /// The step reads something that saving loses. Only a [`Diagnosis`](super::Diagnosis) shows this.
     Unsaved,
-    /// A machine's result does not reproduce. Only [`diagnose`](super::diagnose) shows this.
+    /// A machine's result does not reproduce. Only a [`Diagnosis`](super::Diagnosis) shows this.
     Machine,
     /// Fields that were equal came out of a step different, and the records say no more.
     Step,
@@ -117,7 +123,7 @@ impl DesyncKind {
 }
 
 /// A pattern in a [`Desync`] that points somewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Clue {
@@ -140,7 +146,7 @@ pub enum Clue {
 }
 
 /// Many differing fields, counted by what they are and by whose they are.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// The 8 largest groups of fields, such as `bodies[].pos.x`.
@@ -154,7 +160,7 @@ pub struct Summary {
 }
 
 /// How many differing fields a path stands for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Count {
     /// A group of fields, or an entity.
@@ -193,7 +199,7 @@ impl Desync {
             (fields.len(), Summary::of(&fields), clues::in_values(&fields, kind));
         let fields = fields.into_iter().take(MAX_FIELDS).map(|located| located.field).collect();
         let (clues, clue_texts) = clues.into_iter().unzip();
-        let (machines, evidence, odd_one_out, rule, lead) = Default::default();
+        let (machines, evidence, odd_one_out, rule, trace, runs, lead) = Default::default();
         Self {
             tick,
             kind,
@@ -207,6 +213,8 @@ impl Desync {
             starts_equal: true,
             odd_one_out,
             rule,
+            trace,
+            runs,
             clue_texts,
             lead,
         }
@@ -222,6 +230,29 @@ impl Desync {
         let whole =
             Field { path: Path::default(), entity: Entity::World, values: vec![(peer, None)] };
         Self { fields: vec![whole], evidence, ..Self::new(tick, kind, Vec::new()) }
+    }
+
+    /// Names two runs from equal premises whose results differ, and compares their checkpoints.
+    pub(super) fn set_runs(&mut self, runs: [(Peer, &Version); 2]) {
+        self.runs = runs.iter().map(|&(peer, version)| StepId::of(peer, version)).collect();
+        let sides = match runs.map(|(peer, _)| peer) {
+            [one, same] if one == same => ["the first run", "the later one"].map(str::to_owned),
+            peers => peers.map(|peer| peer.to_string()),
+        };
+        let both = passed(runs[0].1).zip(passed(runs[1].1));
+        self.trace.checkpoints = both.and_then(|both| Parting::between(sides, both.into()));
+    }
+
+    /// Whether it shows on `peer`.
+    pub(super) fn involves(&self, peer: Peer) -> bool {
+        self.fields.iter().any(|field| field.values.iter().any(|(own, _)| *own == peer))
+    }
+
+    /// Whether its machines ran other builds, and not just other rules.
+    pub(super) fn has_other_build(&self) -> bool {
+        let is_build =
+            |name| ["build", "simulation_version"].map(|n| Path::default().field(n)).contains(name);
+        self.rule.as_ref().is_some_and(|rule| is_build(&rule.path))
     }
 
     pub(super) fn add_clue(&mut self, clue: Clue, text: String) {
@@ -278,8 +309,8 @@ impl Serialize for Desync {
         map.serialize_entry("machines", &self.machines)?;
         map.serialize_entry("field_count", &self.field_count)?;
         map.serialize_entry("clues", &self.clues)?;
-        // No record tells a line of code.
-        map.serialize_entry("place", &())?;
+        map.serialize_entry("place", &self.trace.place())?;
+        map.serialize_entry("trace", &self.trace)?;
         map.serialize_entry("text", &self.to_string())?;
         map.serialize_entry("values", &first.map(|field| Values(&field.values)))?;
         map.serialize_entry("fields", self.differing())?;

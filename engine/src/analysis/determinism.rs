@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::prose::brief;
+use super::results::Results;
 use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
 use crate::sim::{
     Command, Commands, Event, InputSeq, Model, Past, PlayerId, Scope, Simulation, Step, Tick,
@@ -81,9 +82,7 @@ pub fn check_determinism<G: Simulation>(
     let rules = Schema::of::<G>(&Hints::new())?;
     let loaded: G = rules.restore(&rules.flatten(&*model.game)?)?;
     let mut state = model.game.start();
-    let started = |state: &G::State| {
-        model.state.flatten(state).map(|state| Results { state, events: Vec::new() })
-    };
+    let started = |state: &G::State| model.state.flatten(state).map(|state| (state, Vec::new()));
     let mut last = started(&state)?;
     compare(&model, Tick(0), Trial::Repeat, &last, &started(&model.game.start())?)?;
     compare(&model, Tick(0), Trial::Reload, &last, &started(&loaded.start())?)?;
@@ -94,15 +93,12 @@ pub fn check_determinism<G: Simulation>(
         commands.joins.extend(players.clone().filter(|_| tick == Tick(1)));
         let command = |player| Command::new(player, InputSeq(tick.0), input(&state, player));
         commands.inputs.extend(players.map(command));
-        let run = |game: &G, state: &mut G::State| -> Result<Results, SchemaError> {
+        let run = |game: &G, state: &mut G::State| -> Result<Given, SchemaError> {
             let output = Step::run(game, state, tick, &commands, &Scope::All, &Past::default());
-            Ok(Results {
-                state: model.state.flatten(state)?,
-                events: model.flatten_events(&output.events)?,
-            })
+            Ok((model.state.flatten(state)?, model.flatten_events(&output.events)?))
         };
 
-        let (mut copy, mut restored) = (state.clone(), model.state.restore(&last.state)?);
+        let (mut copy, mut restored) = (state.clone(), model.state.restore(&last.0)?);
         last = run(&model.game, &mut state)?;
         compare(&model, tick, Trial::Repeat, &last, &run(&model.game, &mut copy)?)?;
         compare(&model, tick, Trial::Reload, &last, &run(&loaded, &mut restored)?)?;
@@ -110,43 +106,22 @@ pub fn check_determinism<G: Simulation>(
     Ok(())
 }
 
-/// What a step gave.
-pub(super) struct Results {
-    pub(super) state: Flat,
-    pub(super) events: Vec<Event<Flat>>,
-}
+/// A step's state and events.
+type Given = (Flat, Vec<Event<Flat>>);
 
 fn compare<G: Simulation>(
     model: &Model<G>,
     tick: Tick,
     trial: Trial,
-    first: &Results,
-    second: &Results,
+    first: &Given,
+    second: &Given,
 ) -> Result<(), Nondeterminism> {
-    match first_difference(model, first, second) {
-        Some((path, [first, second])) => {
-            let [first, second] = [first, second].map(|value| value.map(Box::new));
+    let [first, second] = [first, second].map(|(state, events)| Results(state, events));
+    match first.contrast(second, [&model.state, &model.event]) {
+        Some((path, values)) => {
+            let [first, second] = values.map(|value| value.map(Box::new));
             Err(Nondeterminism::Differs { tick, path, first, second, trial })
         }
         None => Ok(()),
     }
-}
-
-/// Where two results of a step first differ, in the state or else in the events, and both values.
-pub(super) fn first_difference<G>(
-    model: &Model<G>,
-    one: &Results,
-    other: &Results,
-) -> Option<(Path, [Option<Value>; 2])> {
-    let (Results { state, events }, Results { state: other_state, events: other_events }) =
-        (one, other);
-    if !model.state.agree(state, other_state) {
-        let field = model.state.diff(state, other_state).into_iter().next()?;
-        return Some((field.path, [field.left, field.right]));
-    }
-    let count = events.len().max(other_events.len());
-    let position = (0..count).find(|&i| events.get(i) != other_events.get(i))?;
-    let value =
-        |events: &Vec<Event<Flat>>| events.get(position).map(|e| model.event.value(&e.what));
-    Some((Path::default().field("events").item(position), [events, other_events].map(value)))
 }

@@ -180,6 +180,8 @@ pub struct Correction {
     pub evidence: String,
     /// The first 16 fields that differed at `tick`, with the truth on the left.
     pub fields: Vec<Difference>,
+    /// The unpredicted entities that took part, as far as they are known.
+    pub involved: Vec<Entity>,
     pub(super) with: Option<Party>,
     pub(super) remedy: Option<Remedy>,
 }

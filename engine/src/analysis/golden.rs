@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use super::rerun::rerun;
-use super::{Mismatch, VerifyError, verify};
+use super::{Mismatch, VerifyError, verify_with};
+use crate::record::Code;
 use crate::replay::{EXTENSION, Pack, Peer, Problem, Replay, ReplayError, shown};
 use crate::sim::Simulation;
 
@@ -24,6 +25,7 @@ type Play<'a> = Box<dyn Fn(&Path) -> Result<Replay, Box<dyn Error>> + 'a>;
 /// ```
 #[must_use]
 pub struct Golden<'a, G> {
+    code: Code,
     folder: PathBuf,
     play: Option<Play<'a>>,
     faulty: Option<Peer>,
@@ -78,10 +80,24 @@ impl From<ReplayError> for GoldenError {
     }
 }
 
-impl<'a, G: Simulation> Golden<'a, G> {
-    /// The replays in and below `folder`.
+impl<G: Simulation> Golden<'_, G> {
+    /// The replays in and below `folder`, or the one at that path.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), play: None, faulty: None, game: PhantomData }
+        Self::of(Code::of::<G>(), folder.into())
+    }
+}
+
+impl Golden<'_, Code> {
+    /// The same with any game's code, such as a closure. To bless, give that its
+    /// [version](Code::simulation_version).
+    pub fn with(code: Code, folder: impl Into<PathBuf>) -> Self {
+        Self::of(code, folder.into())
+    }
+}
+
+impl<'a, G> Golden<'a, G> {
+    fn of(code: Code, folder: PathBuf) -> Self {
+        Self { code, folder, play: None, faulty: None, game: PhantomData }
     }
 
     /// Each `NAME.toml` in the folder is the source of `NAME.retick`, which a blessing
@@ -124,7 +140,7 @@ impl<'a, G: Simulation> Golden<'a, G> {
         let mut steps = 0;
         for timeline in Replay::open(path)?.timelines() {
             let (path, peer) = (path.to_owned(), timeline.peer());
-            let verified = match verify::<G>(timeline) {
+            let verified = match verify_with(&self.code, timeline) {
                 Err(VerifyError::OtherVersion { found, expected, .. }) => {
                     let why =
                         format!("it is of simulation version {found}, and this is {expected}");
@@ -163,7 +179,7 @@ impl<'a, G: Simulation> Golden<'a, G> {
                 (Err(error @ GoldenError::Changed { .. }), _) => return Err(error),
                 (Ok(_), _) | (_, true) => {}
                 (Err(GoldenError::Unblessed { .. }), false) => {
-                    blessed.push((rerun::<G>(&Replay::open(&path)?)?, path));
+                    blessed.push((rerun(&self.code, &Replay::open(&path)?)?, path));
                 }
                 (Err(error), false) => return Err(error),
             }
@@ -184,6 +200,9 @@ impl<'a, G: Simulation> Golden<'a, G> {
 
     /// Each scenario file, and its replay.
     fn sources(&self) -> Result<Vec<(PathBuf, PathBuf)>, ReplayError> {
+        if self.folder.is_file() {
+            return Ok(Vec::new());
+        }
         let entries = self.folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.map_err(|error| ReplayError::new(&self.folder, error))?;
         let mut paths: Vec<_> = entries.iter().map(fs::DirEntry::path).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::report::mean;
+use super::figures::mean;
 use super::{Inputs, Wait};
 use crate::replay::{Chunk, Queue, Traffic};
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};

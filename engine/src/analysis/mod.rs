@@ -10,7 +10,7 @@
 //! a [`Clue`] is worded as a guess, and a [`Verdict`] goes with its [`Coverage`].
 //!
 //! All of this works from the files alone, a few chunks at a time. Only
-//! [`diagnose`], [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
+//! a [`Diagnosis`], [`verify`], [`Golden`] and [`check_determinism`] need the game's code.
 
 mod advice;
 mod attempts;
@@ -24,12 +24,13 @@ mod compare;
 mod coverage;
 mod desync;
 mod determinism;
-mod diagnose;
-mod experiment;
+mod diagnosis;
 mod extent;
+mod figures;
 mod finding;
 mod flights;
 mod golden;
+mod heavy;
 mod inputs;
 mod onsets;
 mod outline;
@@ -39,6 +40,8 @@ mod prose;
 mod repeats;
 mod report;
 mod rerun;
+mod results;
+mod ruling;
 mod run;
 mod shot_story;
 mod shots;
@@ -46,6 +49,7 @@ mod sight;
 mod story;
 mod stretches;
 mod tally;
+mod trace;
 mod track;
 mod untouched;
 mod verifier;
@@ -59,18 +63,27 @@ pub use compare::{Comparison, compare};
 pub use coverage::{Coverage, Reasons, Verdict};
 pub use desync::{Clue, Count, Course, Desync, DesyncKind, Onset, Summary};
 pub use determinism::{Nondeterminism, Trial, check_determinism};
-pub use diagnose::{Rerun, diagnose};
+pub use diagnosis::{Acquittal, Clip, Diagnosis, Rerun, diagnose};
+pub use figures::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Shots, Wait};
 pub use finding::{Cause, Correction, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};
 pub use golden::{Golden, GoldenError};
 pub use outline::{Fact, Note, outline};
 pub use prose::command;
-pub use report::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Report, Shots, Wait};
+pub use report::Report;
 pub use shot_story::{ShotStory, Witness};
 pub use sight::Sight;
 pub use story::{InputFate, InputStory, Story, story};
+pub use trace::{FieldWrite, Parting, Place, Trace, WatchedRun};
 pub use track::Track;
-pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files};
+#[cfg(feature = "cli")]
+pub(crate) use verify::verify_files_with;
+pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files, verify_with};
+
+use std::sync::Arc;
+
+use diagnosis::Findings;
+use ruling::Referee;
 
 use crate::replay::{Mode, Replay, ReplayError};
 
@@ -93,7 +106,7 @@ impl Observer for Vec<Finding> {
     }
 }
 
-/// The report on a match.
+/// The report on a match, with the findings of a diagnosis if those are [saved](Report::save_findings) beside it.
 ///
 /// # Errors
 /// If a chunk is corrupt or cannot be read.
@@ -106,12 +119,36 @@ pub fn explain(replay: &Replay) -> Result<Report, ReplayError> {
 /// # Errors
 /// If a chunk is corrupt or cannot be read.
 pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, ReplayError> {
-    let (mut tally, mut census) = (tally::Tally::new(replay, observer), Census::new(replay));
+    let findings = Findings::load(replay);
+    let problem = findings.as_ref().err().cloned();
+    let mut report = scan_with(replay, findings.ok().flatten().map(Arc::new), observer)?;
+    report.next.extend(problem);
+    Ok(report)
+}
+
+/// A scan that takes `findings` in, and none that are saved.
+fn scan_with(
+    replay: &Replay,
+    findings: Option<Arc<Findings>>,
+    observer: &mut dyn Observer,
+) -> Result<Report, ReplayError> {
+    let mut rulings = findings.as_deref();
+    scan_by(replay, findings.clone(), rulings.as_mut().map(|saved| saved as _), observer)
+}
+
+fn scan_by(
+    replay: &Replay,
+    findings: Option<Arc<Findings>>,
+    referee: Option<&mut dyn Referee>,
+    observer: &mut dyn Observer,
+) -> Result<Report, ReplayError> {
+    let (mut tally, mut census) =
+        (tally::Tally::new(replay, findings, observer), Census::new(replay));
     match replay.header().mode() {
-        Mode::Server => client_server::scan(replay, &mut census, &mut tally)?,
+        Mode::Server => client_server::scan(replay, &mut census, referee, &mut tally)?,
         Mode::P2p => peers::scan(replay, &mut census, &mut tally)?,
     }
-    Ok(tally.finish(replay, &census))
+    tally.finish(replay, &census)
 }
 
 /// Runs the manual's examples.

@@ -156,6 +156,7 @@ impl<'a> PlainJudge<'a> {
         let starts = if starts_equal { Starts::Equal } else { Starts::Unseen };
         let mut desync =
             Desync { starts_equal, rule, ..Desync::new(tick, DesyncKind::Step, fields) };
+        desync.set_runs([(Peer::Server, &truth.version), (client.peer, &own.version)]);
         desync.say(prose::premises(client, starts, !own.inputs().is_empty()));
         match repeats::prove(&mut desync, repeats::desync(client, own, earlier)) {
             true => {}

@@ -18,6 +18,7 @@ pub(super) fn desync(header: &Header, last: &Run, earlier: &[Run]) -> Option<Des
     }
     let mut desync =
         Desync { machines: vec![peer], ..Desync::new(tick, DesyncKind::Unrepeatable, fields) };
+    desync.set_runs([earlier, last].map(|run| (peer, &run.version)));
     desync.say("Both runs were given the same state and the same inputs.");
     if ![earlier, last].iter().all(|run| run.is_start_known(header)) {
         desync.say(prose::unseen_start(header));

@@ -1,14 +1,18 @@
-//! The figures of a match. A figure that the files cannot give is `None`.
+//! The report on a match: its verdict, what that rests on, and what to do next.
+
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::diagnosis::Findings;
 use super::stretches::Stretches;
 use super::{
-    Cause, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field, Finding, Incident,
-    Onset, Rerun, Verdict,
+    Causes, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field, Finding, Incident,
+    Onset, PeerReport, Rerun, Shots, Verdict,
 };
-use crate::replay::{Loss, Mode, Peer, Replay};
+use crate::replay::{Header, Loss, Mode, Peer, Replay, ReplayError};
 
 /// What [`explain`](super::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.
@@ -29,7 +33,7 @@ pub struct Report {
     pub rules: Vec<Field>,
     /// Time-outs, leaves and marks.
     pub incidents: Vec<Incident>,
-    /// What [`diagnose`](super::diagnose) ran again, if this is its report.
+    /// What a [`Diagnosis`](super::Diagnosis) ran again, if the report has its findings.
     pub rerun: Option<Rerun>,
     /// What to do next, as sentences.
     pub next: Vec<String>,
@@ -58,6 +62,9 @@ pub struct Report {
     pub(super) has_open_alarm: bool,
     /// Whether it saw one on a tick on which only cosmetic fields differ.
     pub(super) has_cosmetic_alarm: bool,
+    /// Whether the scan was stopped before the files' end.
+    pub(super) is_partial: bool,
+    findings: Option<Arc<Findings>>,
 }
 
 impl Serialize for Report {
@@ -112,8 +119,50 @@ impl Report {
             compares_in_part: header.settings.get("predict").is_some_and(|scope| scope != "all"),
             has_open_alarm,
             has_cosmetic_alarm: false,
+            is_partial: false,
+            findings: None,
             rerun: None,
         }
+    }
+
+    /// Puts the desyncs in order, draws the verdict and says what to do next.
+    pub(super) fn conclude(&mut self, replay: &Replay, findings: Option<Arc<Findings>>) {
+        self.desyncs
+            .sort_by_key(|Onset { desync, .. }| (desync.tick, desync.kind == DesyncKind::Step));
+        // What heavy mode proves on one machine may show between two as well.
+        self.desyncs.dedup_by(|later, proof| {
+            let is_same = (later.desync.tick, later.desync.path())
+                == (proof.desync.tick, proof.desync.path())
+                && proof.desync.runs.len() == 1
+                && [DesyncKind::Step, proof.desync.kind].contains(&later.desync.kind);
+            if is_same {
+                (proof.course, proof.until) =
+                    (proof.course.max(later.course), proof.until.max(later.until));
+                let others =
+                    later.desync.machines.iter().filter(|m| !proof.desync.machines.contains(m));
+                proof.desync.machines.extend(others.copied().collect::<Vec<_>>());
+            }
+            is_same
+        });
+        self.desync = self.desyncs.first().map(|onset| onset.desync.clone());
+        let is_whole = self.coverage.gaps.is_empty() && self.coverage.compared > 0;
+        self.verdict = match self.desync {
+            Some(_) => Verdict::Desync,
+            None if is_whole && !self.is_partial && !self.has_open_alarm => Verdict::Clean,
+            None => Verdict::Incomplete,
+        };
+        (self.rerun, self.findings) = (findings.as_ref().map(|all| all.rerun.clone()), findings);
+        self.next = self.next_steps(replay.header());
+    }
+
+    /// Saves what a [`Diagnosis`](super::Diagnosis) has found beside the files of `replay`, and
+    /// gives the file's path. From then on every report on just those files has it.
+    ///
+    /// # Errors
+    /// If this is not a diagnosis's report, the replay is in memory, or the file cannot be written.
+    pub fn save_findings(&self, replay: &Replay) -> Result<PathBuf, ReplayError> {
+        let none = || replay.timelines()[0].unusable("there is no diagnosis to save");
+        self.findings.as_ref().ok_or_else(none)?.save(replay)
     }
 
     /// The first desync, and any later one that matters more: it lasts or spreads where the first
@@ -129,13 +178,15 @@ impl Report {
         first.into_iter().chain(worst)
     }
 
-    /// What to do next. `can_rerun` if the game has a `Simulation`, and the steps have yet to be run with it.
-    pub(super) fn next_steps(&self, can_rerun: bool) -> Vec<String> {
+    fn next_steps(&self, header: &Header) -> Vec<String> {
+        // A log's game is in another language.
+        let can_rerun = self.rerun.is_none() && !header.imported;
         let mut steps: Vec<String> =
             self.headlines().map(|onset| onset.desync.advice().to_owned()).collect();
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
-        let is_open =
-            |desync: &Desync| desync.machines.is_empty() && desync.kind == DesyncKind::Step;
+        let is_open = |desync: &Desync| {
+            matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
+        };
         let is_root = |onset: &&Onset| onset.desync.field_count > 0 && onset.follows.is_none();
         let advice = [
             (
@@ -144,7 +195,7 @@ impl Report {
             ),
             (
                 can_rerun && self.desync.as_ref().is_some_and(is_open),
-                "Run the game's `diagnose`. It runs the steps again, and names a machine whose step does not reproduce, if there is one.",
+                "Run the game's `diagnose`. It runs the step again, to settle the cause and find the line.",
             ),
             (
                 self.desyncs.iter().filter(is_root).count() > 1 && self.rerun.is_none(),
@@ -164,6 +215,7 @@ impl Report {
             (lacks(Loss::RecorderFailed), "Mend what ended the recording, and record again."),
             (
                 can_rerun
+                    && header.is_of_simulation()
                     && self.desync.is_none()
                     && self.coverage.compared > 0
                     && (self.compares_in_part || self.coverage.not_compared > 0),
@@ -187,168 +239,4 @@ impl Report {
         let correction = || self.largest_correction.clone().map(Finding::Correction);
         self.desync.clone().map(Finding::Desync).or_else(correction)
     }
-}
-
-/// How many corrections had each cause.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Causes([u64; Cause::ALL.len()]);
-
-impl Causes {
-    pub(super) fn count(&mut self, cause: Cause) {
-        self.0[cause as usize] += 1;
-    }
-
-    /// The corrections with this cause.
-    pub fn of(&self, cause: Cause) -> u64 {
-        self.0[cause as usize]
-    }
-
-    /// All corrections.
-    pub fn total(&self) -> u64 {
-        self.0.iter().sum()
-    }
-}
-
-impl Serialize for Causes {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(Cause::ALL.iter().map(|&cause| (cause.name(), self.of(cause))))
-    }
-}
-
-/// The figures of one client or peer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct PeerReport {
-    /// The machine.
-    pub name: Peer,
-    /// The snapshots, or confirmed inputs, that differed from the prediction.
-    pub corrections: Option<u64>,
-    /// The corrections after which ticks were simulated again.
-    pub rollbacks: Option<u64>,
-    /// The most ticks that one of them simulated again.
-    pub deepest_rollback: Option<u32>,
-    /// Every step that the machine ran: what prediction cost.
-    pub steps: Option<u64>,
-    /// What became of its inputs.
-    pub inputs: Inputs,
-    /// From the last tick before an input arrived to the one that applied it.
-    pub queue_wait_ticks: Wait,
-    /// The mean ticks from the tick on the screen to the one that its input is applied
-    /// on, for the player's own movement. It is 1 when that is predicted.
-    pub input_lag_ticks: Option<f64>,
-    /// What was sent each way, without the transport's headers.
-    pub payload_bytes_per_s: Bandwidth,
-    /// The packets that either end dropped as malformed, oversized or stale.
-    pub packets_dropped: Option<u64>,
-}
-
-impl PeerReport {
-    pub(super) fn new(name: Peer) -> Self {
-        Self {
-            name,
-            corrections: None,
-            rollbacks: None,
-            deepest_rollback: None,
-            steps: None,
-            inputs: Inputs::default(),
-            queue_wait_ticks: Wait::default(),
-            input_lag_ticks: None,
-            payload_bytes_per_s: Bandwidth::default(),
-            packets_dropped: None,
-        }
-    }
-}
-
-/// What became of a player's inputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Inputs {
-    /// How many the player made.
-    pub sent: Option<u64>,
-    /// How many the server passed over for good. Those on their way at the end do not count.
-    pub lost: Option<u64>,
-    /// How often it repeated one, in place of one that was late or lost.
-    pub repeated: Option<u64>,
-    /// How often it merged two.
-    pub merged: Option<u64>,
-}
-
-/// A distribution of waits, in ticks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Wait {
-    /// The mean.
-    pub mean: Option<f64>,
-    /// What 99 in 100 do not exceed.
-    pub p99: Option<u32>,
-    /// The longest.
-    pub max: Option<u32>,
-}
-
-/// Bytes a second.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Bandwidth {
-    /// From the client.
-    pub up: Option<u64>,
-    /// To the client.
-    pub down: Option<u64>,
-}
-
-/// How far screens and the server agreed about shots.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Shots {
-    /// The shots that the server tested, or that their owner saw leave.
-    pub fired: Option<u64>,
-    /// Those that were tested against the past.
-    pub rewound: Option<u64>,
-    /// Those whose view time the server changed.
-    pub clamped: Option<u64>,
-    /// Those whose shooter was dead before firing, or whose target before they
-    /// arrived. They count in none of the figures below.
-    pub moot: Option<u64>,
-    /// Those that struck a living enemy on the shooter's screen.
-    pub seen_hits: Option<u64>,
-    /// The seen hits that counted.
-    pub seen_hits_confirmed: Option<u64>,
-    /// How often one passed within three body radii on a victim's screen, without touching.
-    pub seen_dodges: Option<u64>,
-    /// The seen dodges that did not hit.
-    pub seen_dodges_confirmed: Option<u64>,
-    /// The hits by a shot that was never drawn approaching.
-    pub unseen_hits: Option<u64>,
-    /// The seen dodges of a shot that was drawn where the server tests it.
-    pub caught_up_dodges: Option<u64>,
-    /// Those of them that did not hit.
-    pub caught_up_dodges_confirmed: Option<u64>,
-    /// The same by the distance from the muzzle, nearest first.
-    pub by_range: Vec<RangeBand>,
-}
-
-/// The figures of [`Shots`] within one band of distances.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct RangeBand {
-    /// Where it starts, in the target's body radii. It ends where the next starts.
-    pub from_radii: u32,
-    /// See [`Shots::seen_hits`].
-    pub seen_hits: u64,
-    /// See [`Shots::seen_hits_confirmed`].
-    pub seen_hits_confirmed: u64,
-    /// See [`Shots::seen_dodges`].
-    pub seen_dodges: u64,
-    /// See [`Shots::seen_dodges_confirmed`].
-    pub seen_dodges_confirmed: u64,
-    /// The hits on players whose screens were recorded.
-    pub hits: u64,
-    /// Those that were drawn as hits: the shot touched the victim, or ended on course to.
-    pub hits_drawn: u64,
-    /// See [`Shots::unseen_hits`].
-    pub unseen_hits: u64,
-}
-
-/// To two decimals, which is all that a mean of this kind can tell.
-pub(super) fn mean(sum: u64, count: u64) -> Option<f64> {
-    (count > 0).then(|| (sum as f64 / count as f64 * 100.0).round() / 100.0)
 }

@@ -1,15 +1,19 @@
-//! Gathers the findings of a scan into its report, and draws the verdict.
+//! Gathers the findings of a scan into its report.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::advice::Groups;
 use super::compare::differing_rules;
+use super::diagnosis::Findings;
 use super::finding::MAX_FIELDS;
 use super::onsets::Onsets;
 use super::prose;
 use super::stretches::Stretches;
 use super::{
-    Cause, Census, Correction, Course, Desync, DesyncKind, Finding, Observer, Report, Verdict,
+    Cause, Census, Correction, Course, Desync, DesyncKind, Finding, Observer, Onset, Report,
 };
-use crate::replay::{Header, MarkKind, Mode, Replay, Timeline};
+use crate::replay::{Header, MarkKind, Mode, Replay, ReplayError, Timeline};
 use crate::sim::Tick;
 
 pub(super) struct Tally<'a> {
@@ -18,14 +22,49 @@ pub(super) struct Tally<'a> {
     /// The ticks on which peers' states differ in anything, cosmetic fields included.
     pub(super) unequal: Stretches,
     groups: Groups,
+    findings: Option<Arc<Findings>>,
+    /// The positions of those that have settled a desync which the files show.
+    used: BTreeSet<usize>,
     observer: &'a mut dyn Observer,
     is_stopped: bool,
 }
 
 impl<'a> Tally<'a> {
-    pub(super) fn new(replay: &Replay, observer: &'a mut dyn Observer) -> Self {
-        let (onsets, unequal, groups, is_stopped) = Default::default();
-        Self { report: Report::new(replay), onsets, unequal, groups, observer, is_stopped }
+    pub(super) fn new(
+        replay: &Replay,
+        findings: Option<Arc<Findings>>,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let (report, (onsets, unequal, groups, used, is_stopped)) =
+            (Report::new(replay), Default::default());
+        Self { report, onsets, unequal, groups, findings, used, observer, is_stopped }
+    }
+
+    fn settle(&mut self, desync: &mut Desync) {
+        let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
+        self.used.extend(all.position(|settled| settled.settle(desync)));
+    }
+
+    /// Adds the steps that do not reproduce, where the files show nothing.
+    fn add_failures(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+        let Some(findings) = self.findings.clone() else { return Ok(()) };
+        for (position, settled) in findings.settled.iter().enumerate() {
+            let Some(failed) = &settled.failure else { continue };
+            if !self.used.contains(&position)
+                && let Some(desync) = settled.desync(replay)?
+            {
+                self.report.differing.add(desync.tick);
+                self.observer.found(Finding::Desync(desync.clone()));
+                let (course, until, times) = (Course::Unknown, failed.until, failed.times);
+                self.onsets.all.push(Onset { desync, course, until, follows: None, times });
+            }
+            let own = self.onsets.all.iter_mut().filter(|o| o.desync.tick == settled.step.tick);
+            for onset in own.filter(|onset| onset.course == Course::Unknown) {
+                (onset.times, onset.until) =
+                    (onset.times.max(failed.times), onset.until.max(failed.until));
+            }
+        }
+        Ok(())
     }
 
     /// Whether to go on.
@@ -41,9 +80,10 @@ impl<'a> Tally<'a> {
     }
 
     /// Counts a finding, and passes it on.
-    pub(super) fn add(&mut self, finding: Finding) {
-        match &finding {
+    pub(super) fn add(&mut self, mut finding: Finding) {
+        match &mut finding {
             Finding::Desync(desync) => {
+                self.settle(desync);
                 self.report.differing.add(desync.tick);
                 self.onsets.add(desync, None);
             }
@@ -62,7 +102,8 @@ impl<'a> Tally<'a> {
     }
 
     /// Lists a desync, and gives its position. It is a finding unless it is a repeat or `follows` another.
-    pub(super) fn add_onset(&mut self, desync: Desync, follows: Option<Tick>) -> Option<usize> {
+    pub(super) fn add_onset(&mut self, mut desync: Desync, follows: Option<Tick>) -> Option<usize> {
+        self.settle(&mut desync);
         let (position, is_new) = self.onsets.add(&desync, follows)?;
         if is_new && follows.is_none() {
             self.observer.found(Finding::Desync(desync));
@@ -115,16 +156,20 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub(super) fn finish(mut self, replay: &Replay, census: &Census) -> Report {
+    pub(super) fn finish(
+        mut self,
+        replay: &Replay,
+        census: &Census,
+    ) -> Result<Report, ReplayError> {
         // A scan that was stopped has not seen how the files end.
         if !self.is_stopped {
             self.add_panics(census);
             self.add_unrecorded(census);
+            self.add_failures(replay)?;
         }
-        let Self { mut report, onsets, groups, is_stopped, .. } = self;
+        let Self { mut report, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
-        report.desyncs.sort_by_key(|onset| onset.desync.tick);
-        report.desync = report.desyncs.first().map(|onset| onset.desync.clone());
+        report.is_partial = is_stopped;
         (report.incidents, report.groups) = (census.incidents(), groups.finish());
         for timeline in &replay.timelines()[1..] {
             for rule in differing_rules(replay.header(), timeline.header()) {
@@ -147,13 +192,7 @@ impl<'a> Tally<'a> {
             rule.values.extend(agreeing);
             rule.values.sort_by_key(|(peer, _)| *peer);
         }
-        let is_whole = report.coverage.gaps.is_empty() && report.coverage.compared > 0;
-        report.verdict = match report.desync {
-            Some(_) => Verdict::Desync,
-            None if is_whole && !is_stopped && !report.has_open_alarm => Verdict::Clean,
-            None => Verdict::Incomplete,
-        };
-        report.next = report.next_steps(replay.header().is_of_simulation());
-        report
+        report.conclude(replay, findings);
+        Ok(report)
     }
 }

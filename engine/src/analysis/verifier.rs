@@ -1,108 +1,92 @@
 //! Walks through a timeline's steps with the game's code, and gives each what it ran with.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::ControlFlow;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
+use std::ops::{ControlFlow, Range};
 
-use super::determinism::{Results, first_difference};
+use serde::{Deserialize, Serialize};
+
 use super::extent::Extent;
+use super::results::Ran;
 use super::{Mismatch, VerifyError};
-use crate::replay::{Mode, Peer, Timeline, Version};
-use crate::schema::{Flat, Hints, Path, Schema, SchemaError};
-use crate::sim::{Commands, Model, Origin, Past, Simulation, Tick};
+use crate::record::{Code, Live, Stepper, unless_panicked};
+use crate::replay::{Header, Peer, Timeline, Version, VersionId};
+use crate::schema::{Flat, SchemaError};
+use crate::sim::{Checkpoint, Keep, Tick, collect_checkpoints, take_checkpoints};
 
 /// No step refers to a state that is older: neither a rewind nor a pending input.
 pub(super) const KEPT_SECONDS: u32 = 8;
 /// A server never rolls back, and holds just over three seconds for its rewinds at most.
-const SERVER_KEPT_SECONDS: u32 = 4;
+pub(super) const SERVER_KEPT_SECONDS: u32 = 4;
 
-/// The game with a timeline's rules, whatever the timeline's simulation version.
-pub(super) fn rebuild<G: Simulation>(timeline: &Timeline) -> Result<Model<G>, VerifyError> {
-    let header = timeline.header();
-    let refuse = |why: &str| VerifyError::Replay(timeline.unusable(why));
-    if header.shared && matches!(header.peer, Peer::Client(_)) {
-        return Err(refuse(
-            "it holds only the snapshots that a client received, so it plays but has no steps to verify",
-        ));
-    }
-    let changed = || {
-        refuse(match header.simulation_version == G::VERSION {
-            true => {
-                "the game's types have changed since, so its simulation version should have been raised"
-            }
-            false => "the game's types have changed since, so it cannot be carried over",
-        })
-    };
-    let (stored, rules) =
-        header.rules.as_ref().ok_or_else(|| refuse("it was recorded without its rules"))?;
-    let schema = Schema::of::<G>(&Hints::new()).ok().filter(|schema| schema.is_compatible(stored));
-    let game: G = schema.and_then(|schema| schema.restore(rules).ok()).ok_or_else(changed)?;
-    let model = Model::new(Arc::new(game)).map_err(|error| refuse(&error.to_string()))?;
-    let pairs = [
-        (&model.state, &header.state),
-        (&model.input, &header.input),
-        (&model.event, &header.event),
-    ];
-    if pairs.iter().all(|(own, stored)| own.is_compatible(stored)) {
-        Ok(model)
-    } else {
-        Err(changed())
+/// Names one run of one tick on one machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct StepId {
+    pub(super) tick: Tick,
+    pub(super) peer: Peer,
+    pub(super) version: VersionId,
+}
+
+impl StepId {
+    pub(super) fn of(peer: Peer, version: &Version) -> Self {
+        Self { tick: version.tick, peer, version: version.id }
     }
 }
 
 /// A recorded step, ready to be run again.
-pub(super) struct Task<'a, G: Simulation> {
-    pub(super) model: &'a Model<G>,
+pub(super) struct Task<'a> {
+    pub(super) game: &'a dyn Stepper,
     pub(super) version: &'a Version,
     pub(super) start: Flat,
-    commands: Commands<G::Input>,
-    past: &'a Past<G::State>,
 }
 
-/// What a step gave, or the message with which it panicked.
-pub(super) type Ran = Result<Results, String>;
-
-impl<G: Simulation> Task<'_, G> {
+impl Task<'_> {
     /// Its start, as a load gives it.
-    pub(super) fn restored(&self) -> Result<G::State, SchemaError> {
-        self.model.state.restore(&self.start)
+    pub(super) fn loaded(&self) -> Result<Live, SchemaError> {
+        self.game.load(&self.start)
     }
 
-    /// Runs it on `state`, which is its start.
-    pub(super) fn run(&self, state: &mut G::State) -> Result<Ran, SchemaError> {
-        let Self { model, version, start, commands, past } = self;
-        let step = || model.advance(state, start, version.tick, commands, &version.scope, past);
-        match panic::catch_unwind(AssertUnwindSafe(step)) {
-            Ok(result) => {
-                let (state, output) = result?;
-                Ok(Ok(Results { state, events: model.flatten_events(&output.events)? }))
+    /// Runs it on `state`, which is its start. As on a client, only what is in its scope is kept.
+    pub(super) fn run(&self, state: &mut Live) -> Result<Ran, SchemaError> {
+        let (game, Version { tick, commands, scope, .. }) = (self.game, self.version);
+        let [schema, _] = game.schemas();
+        let events = match unless_panicked(|| game.step(state, *tick, commands, scope)) {
+            Ok(events) => events?,
+            Err(message) => return Ok(Ran::Panicked(message)),
+        };
+        match game.save(state) {
+            Ok(saved) => Ok(Ran::Gave(schema.splice(&self.start, &saved, scope), events)),
+            Err(error) if schema.is_learnt() => {
+                let value = game.value(state).and_then(|all| all.get(error.path()).cloned());
+                Ok(Ran::Strayed(error.path().clone(), value))
             }
-            Err(payload) => {
-                let text = payload.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                Ok(Err(text.to_owned()))
-            }
+            Err(error) => Err(error),
         }
+    }
+
+    /// The same, with the checkpoints that it passes.
+    pub(super) fn run_noting(
+        &self,
+        state: &mut Live,
+    ) -> Result<(Ran, Vec<Checkpoint>), SchemaError> {
+        collect_checkpoints(Keep::Values);
+        let ran = self.run(state);
+        let passed = take_checkpoints().unwrap_or_default();
+        Ok((ran?, passed))
     }
 
     /// How a run departs from the record, if it does.
     pub(super) fn mismatch(&self, ran: &Ran) -> Option<Mismatch> {
-        let (path, [recorded, computed]) = match (ran, &self.version.outcome) {
-            (Ok(now), Some(then)) => {
-                let then = Results { state: then.state.clone(), events: then.events.clone() };
-                first_difference(self.model, &then, now)?
-            }
-            _ => (Path::default(), [None, None]),
+        let (path, [recorded, computed]) = match &self.version.outcome {
+            Some(outcome) => ran.against(outcome.into(), self.game.schemas())?,
+            None => Default::default(),
         };
-        let panic = ran.as_ref().err().cloned();
+        let panic = if let Ran::Panicked(message) = ran { Some(message.clone()) } else { None };
         Some(Mismatch { tick: self.version.tick, path, recorded, computed, panic })
     }
 }
 
-/// Is given each task, with its start restored.
-type Visit<'v, G> =
-    dyn FnMut(&Task<'_, G>, <G as Simulation>::State) -> Result<ControlFlow<()>, SchemaError> + 'v;
+/// Is given each task, with its start loaded.
+pub(super) type Visit<'v> = dyn FnMut(&Task<'_>, Live) -> Result<ControlFlow<()>, SchemaError> + 'v;
 
 /// What a walk has seen of a file.
 pub(super) struct Walked {
@@ -112,55 +96,102 @@ pub(super) struct Walked {
     pub(super) skipped: u64,
 }
 
-pub(super) struct Verifier<'a, G: Simulation> {
-    model: Model<G>,
+/// The game with the rules in `header`, whatever the simulation version of `timeline`.
+pub(super) fn rebuild(
+    code: &Code,
+    timeline: &Timeline,
+    header: &Header,
+) -> Result<Box<dyn Stepper>, VerifyError> {
+    let (path, found) = (timeline.path().to_owned(), header.game.clone());
+    if let Some((expected, _)) = code.simulation.filter(|(id, _)| *id != found) {
+        return Err(VerifyError::OtherGame { path, found, expected });
+    }
+    let stepper = match header.shared && matches!(header.peer, Peer::Client(_)) {
+        true => Err("it holds only the snapshots that a client received, so it plays but has no \
+                     steps to verify"
+            .to_owned()),
+        false => code.stepper(header),
+    };
+    Ok(stepper.map_err(|why| timeline.unusable(why))?)
+}
+
+pub(super) fn misfit(timeline: &Timeline) -> impl Fn(SchemaError) -> VerifyError {
+    |error| timeline.unusable(format!("it does not fit this game: {error}")).into()
+}
+
+pub(super) struct Verifier<'a> {
+    /// It holds what the machine could rewind to: a server's every state, a client's snapshots.
+    game: Box<dyn Stepper>,
     timeline: &'a Timeline,
     kept_versions: usize,
     kept_states: usize,
     /// The latest version of each tick: the only one that can be a parent.
     latest: BTreeMap<Tick, Version>,
-    /// What the machine could rewind to: a server's every state, a client's snapshots.
-    past: Past<G::State>,
     past_ticks: VecDeque<Tick>,
 }
 
-impl<'a, G: Simulation> Verifier<'a, G> {
-    pub(super) fn new(timeline: &'a Timeline) -> Result<Self, VerifyError> {
+impl<'a> Verifier<'a> {
+    pub(super) fn new(code: &Code, timeline: &'a Timeline) -> Result<Self, VerifyError> {
         let (header, path) = (timeline.header(), timeline.path().to_owned());
-        if header.game != G::ID {
-            let found = header.game.clone();
-            return Err(VerifyError::OtherGame { path, found, expected: G::ID });
+        let is_this_game = code.simulation.is_none_or(|(id, _)| id == header.game);
+        let found = header.simulation_version;
+        match code.version.filter(|&own| is_this_game && own != found) {
+            Some(expected) => Err(VerifyError::OtherVersion { path, found, expected }),
+            None => Self::with_header(code, timeline, header),
         }
-        if header.simulation_version != G::VERSION {
-            let found = header.simulation_version;
-            return Err(VerifyError::OtherVersion { path, found, expected: G::VERSION });
-        }
+    }
+
+    /// One that runs the steps by the rules in `header`, whatever their simulation version.
+    pub(super) fn with_header(
+        code: &Code,
+        timeline: &'a Timeline,
+        header: &Header,
+    ) -> Result<Self, VerifyError> {
         let kept = (KEPT_SECONDS * header.tick_rate) as usize;
         // A chunk's snapshots are remembered before its steps run, so there is room for two.
         let (kept_versions, kept_states) = match header.peer {
             Peer::Server => (1, (SERVER_KEPT_SECONDS * header.tick_rate) as usize),
             _ => (kept, 2 * kept),
         };
-        let (model, (latest, past, past_ticks)) = (rebuild(timeline)?, Default::default());
-        Ok(Self { model, timeline, kept_versions, kept_states, latest, past, past_ticks })
+        let (game, (latest, past_ticks)) = (rebuild(code, timeline, header)?, Default::default());
+        Ok(Self { game, timeline, kept_versions, kept_states, latest, past_ticks })
     }
 
     /// Shows `visit` the steps in the order that they ran, until it breaks. All of the file is read.
-    pub(super) fn walk(mut self, visit: &mut Visit<'_, G>) -> Result<Walked, VerifyError> {
+    pub(super) fn walk(self, visit: &mut Visit<'_>) -> Result<Walked, VerifyError> {
+        let all = 0..self.timeline.chunk_ticks().len();
+        self.walk_chunks(all, visit)
+    }
+
+    /// The same, as far as the chunk with `step`, and from that with the tick `from` on.
+    pub(super) fn walk_up_to(
+        self,
+        from: Tick,
+        step: StepId,
+        visit: &mut Visit<'_>,
+    ) -> Result<Walked, VerifyError> {
         let timeline = self.timeline;
-        let unusable =
-            |error: SchemaError| timeline.unusable(format!("it does not fit this game: {error}"));
+        let first = timeline.chunks_within(from..=step.tick).next().unwrap_or(0);
+        let end = timeline.chunks_within(step.tick..=step.tick).last().map_or(0, |last| last + 1);
+        self.walk_chunks(first..end, visit)
+    }
+
+    fn walk_chunks(
+        mut self,
+        positions: Range<usize>,
+        visit: &mut Visit<'_>,
+    ) -> Result<Walked, VerifyError> {
+        let (timeline, mut is_over) = (self.timeline, false);
         let mut walked = Walked { extent: Extent::new(timeline), steps: 0, skipped: 0 };
-        let mut is_over = false;
-        for (position, chunk) in timeline.chunks().enumerate() {
-            let mut chunk = chunk?;
+        for position in positions {
+            let mut chunk = timeline.chunk(position)?;
             walked.extent.add(&chunk);
             if is_over {
                 continue;
             }
             for snapshot in &chunk.snapshots {
-                let state = self.model.state.restore(&snapshot.state).map_err(unusable)?;
-                self.remember(snapshot.tick, state);
+                let state = self.game.load(&snapshot.state).map_err(misfit(timeline))?;
+                self.remember(snapshot.tick, &state);
             }
             for version in std::mem::take(&mut chunk.versions) {
                 let (tick, snapshot) = (version.tick, version.snapshot);
@@ -171,7 +202,7 @@ impl<'a, G: Simulation> Verifier<'a, G> {
                     continue;
                 }
                 let snapshot = snapshot.and_then(|tick| chunk.snapshot(tick));
-                match self.offer(&version, snapshot, visit).map_err(unusable)? {
+                match self.offer(&version, snapshot, visit).map_err(misfit(timeline))? {
                     None => walked.skipped += 1,
                     Some(flow) => (walked.steps, is_over) = (walked.steps + 1, flow.is_break()),
                 }
@@ -184,14 +215,13 @@ impl<'a, G: Simulation> Verifier<'a, G> {
         Ok(walked)
     }
 
-    fn remember(&mut self, tick: Tick, state: G::State) {
-        self.past.insert(tick, state);
+    fn remember(&mut self, tick: Tick, state: &Live) {
+        self.game.remember(tick, state);
         self.past_ticks.push_back(tick);
-        if self.past_ticks.len() > self.kept_states {
-            self.past_ticks
-                .pop_front()
-                .into_iter()
-                .for_each(|oldest| self.past.forget_before(oldest));
+        if self.past_ticks.len() > self.kept_states
+            && let Some(oldest) = self.past_ticks.pop_front()
+        {
+            self.game.forget_before(oldest);
         }
     }
 
@@ -207,30 +237,19 @@ impl<'a, G: Simulation> Verifier<'a, G> {
         &mut self,
         version: &Version,
         snapshot: Option<&Flat>,
-        visit: &mut Visit<'_, G>,
+        visit: &mut Visit<'_>,
     ) -> Result<Option<ControlFlow<()>>, SchemaError> {
-        let (header, tick, commands) = (self.timeline.header(), version.tick, &version.commands);
+        let ([schema, _], tick) = (self.game.schemas(), version.tick);
         let parent =
             self.latest.get(&(tick - 1)).filter(|parent| Some(parent.id) == version.parent);
-        let Some(start) = version.start(&self.model.state, parent, snapshot) else {
-            return Ok(None);
-        };
-        let restored: G::State = self.model.state.restore(&start)?;
-        if header.peer == Peer::Server {
-            self.remember(tick - 1, restored.clone());
+        let Some(start) = version.start(schema, parent, snapshot) else { return Ok(None) };
+        let loaded = self.game.load(&start)?;
+        if self.timeline.peer() == Peer::Server {
+            self.remember(tick - 1, &loaded);
         }
-        let views = commands.inputs.iter().filter_map(|command| command.view);
-        let mut views = views.chain(commands.idle.iter().map(|&(_, view)| view));
-        if views.any(|view| self.past.seen(view).is_none()) {
+        if !version.commands.views().all(|view| self.game.holds(view)) {
             return Ok(None);
         }
-
-        let mut commands = commands.try_map(|input| self.model.input.restore(input))?;
-        // A peer records which inputs it guessed, but does not tell its step.
-        if header.mode() == Mode::P2p {
-            commands.inputs.iter_mut().for_each(|command| command.origin = Origin::Player);
-        }
-        let task = Task { model: &self.model, version, start, commands, past: &self.past };
-        visit(&task, restored).map(Some)
+        visit(&Task { game: &*self.game, version, start }, loaded).map(Some)
     }
 }

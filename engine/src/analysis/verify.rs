@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::extent::Extent;
 use super::verifier::{Verifier, Walked};
 use super::{Census, Verdict};
+use crate::record::Code;
 use crate::replay::{Gap, Peer, Replay, ReplayError, Timeline, shown};
 use crate::schema::{Path, Value, printable};
 use crate::sim::{Simulation, Tick};
@@ -104,15 +105,23 @@ pub enum VerifyError {
 /// # Errors
 /// If the timeline is corrupt, holds no steps to run, or is of another game or version.
 pub fn verify<G: Simulation>(timeline: &Timeline) -> Result<Verified, VerifyError> {
-    let (mut verified, extent) = rerun_steps::<G>(timeline)?;
+    verify_with(&Code::of::<G>(), timeline)
+}
+
+/// [The same](verify) with any game's code, such as a closure.
+///
+/// # Errors
+/// As for that, and if the recorded states do not fit the closure's types.
+pub fn verify_with(code: &Code, timeline: &Timeline) -> Result<Verified, VerifyError> {
+    let (mut verified, extent) = rerun_steps(code, timeline)?;
     verified.conclude(extent.gaps());
     Ok(verified)
 }
 
-fn rerun_steps<G: Simulation>(timeline: &Timeline) -> Result<(Verified, Extent), VerifyError> {
+fn rerun_steps(code: &Code, timeline: &Timeline) -> Result<(Verified, Extent), VerifyError> {
     let mut mismatch = None;
     let Walked { extent, steps, skipped } =
-        Verifier::<G>::new(timeline)?.walk(&mut |task, mut start| {
+        Verifier::new(code, timeline)?.walk(&mut |task, mut start| {
             mismatch = task.mismatch(&task.run(&mut start)?);
             Ok(if mismatch.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
@@ -128,9 +137,17 @@ pub fn verify_files<G: Simulation>(
     files: &[PathBuf],
     finished: impl Fn() + Sync,
 ) -> Vec<(&std::path::Path, Result<Verified, VerifyError>)> {
+    verify_files_with(&Code::of::<G>(), files, &finished)
+}
+
+pub(crate) fn verify_files_with<'a>(
+    code: &Code,
+    files: &'a [PathBuf],
+    finished: &(dyn Fn() + Sync),
+) -> Vec<(&'a std::path::Path, Result<Verified, VerifyError>)> {
     let timelines = |file: &PathBuf| {
         let results: Vec<_> = match Replay::open(file) {
-            Ok(replay) => replay.timelines().par_iter().map(rerun_steps::<G>).collect(),
+            Ok(replay) => replay.timelines().par_iter().map(|t| rerun_steps(code, t)).collect(),
             Err(error) => vec![Err(error.into())],
         };
         finished();

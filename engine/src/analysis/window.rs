@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use super::cause::{Excuse, StepPair, own_anomaly};
 use super::client::{Judged, Recent};
 use super::compare::{differing_rules, fields_among};
+use super::ruling::{self, Referee, Ruling};
+use super::trace::passed;
 use super::untouched::Surroundings;
-use super::{Cause, Clue, Desync, DesyncKind, Track, clues};
+use super::{Cause, Clue, Desync, DesyncKind, Parting, Track, clues};
 use crate::replay::{Check, Header, Peer, ReplayError, Verdict, Version};
 use crate::schema::Flat;
 use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
@@ -75,27 +77,29 @@ impl<'a> Window<'a> {
     }
 
     /// Each predicted tick, in order. One wrong entity does not keep the others from being compared.
-    pub(super) fn judge_steps(&self) -> Vec<(Tick, Judged)> {
-        let judge = |position: usize, client: &Version| {
+    pub(super) fn judge_steps(
+        &self,
+        referee: &mut Option<&mut dyn Referee>,
+    ) -> Vec<(Tick, Judged)> {
+        let mut judge = |position: usize, client: &Version, is_first: bool| {
             if self.server.is_none() {
                 return Some(Judged::Equal);
             }
             let (truth, own) = (self.server_step(client.tick)?.state()?, client.state()?);
+            let parent = position.checked_sub(1).map(|parent| self.chain[parent]);
             match &self.headers[1].state.differing(truth, own, &client.scope)[..] {
                 [] => Some(Judged::Equal),
-                differing => self.judge(
-                    position.checked_sub(1).map(|parent| self.chain[parent]),
-                    client,
-                    differing,
-                ),
+                differing => self.judge(parent, client, differing, is_first, referee),
             }
         };
-        let steps = self.chain.iter().enumerate().filter(|(_, version)| version.tick >= self.first);
-        steps
-            .map(|(position, client)| {
-                (client.tick, judge(position, client).unwrap_or(Judged::Unknown))
-            })
-            .collect()
+        let mut all = Vec::<(Tick, Judged)>::new();
+        for (position, client) in
+            self.chain.iter().enumerate().filter(|(_, v)| v.tick >= self.first)
+        {
+            let is_first = all.last().is_none_or(|(_, last)| matches!(last, Judged::Equal));
+            all.push((client.tick, judge(position, client, is_first).unwrap_or(Judged::Unknown)));
+        }
+        all
     }
 
     /// Why a check failed though the states agree, or nothing was predicted for its tick: the
@@ -124,12 +128,15 @@ impl<'a> Window<'a> {
         None
     }
 
-    /// Judges a step whose results differ. `None` if records are missing.
+    /// Judges a step whose results differ. It `is_first` if those of the
+    /// step before did not. `None` if records are missing.
     fn judge(
         &self,
         parent: Option<&Version>,
         client: &Version,
         differing: &[Entity],
+        is_first: bool,
+        referee: &mut Option<&mut dyn Referee>,
     ) -> Option<Judged> {
         let (header, tick, base) = (self.headers[1], client.tick, client.snapshot?);
         let (schema, server) = (&header.state, self.server_step(tick)?);
@@ -159,18 +166,43 @@ impl<'a> Window<'a> {
             have_equal_rules: self.headers[0].rules.as_ref().map(|r| &r.1)
                 == header.rules.as_ref().map(|r| &r.1),
         };
-        match pair.excuse(differing) {
-            Ok(excuse) => Some(Judged::Excused(excuse)),
-            Err(_)
-                if unseen.len() + 1 != tick.since(base) as usize
-                    || self.applied.is_none() && !inputs_equal =>
-            {
-                None
+        let by_files = pair.excuse(differing);
+        let is_whole = unseen.len() + 1 == tick.since(base) as usize
+            && (self.applied.is_some() || inputs_equal);
+        let is_alarm = by_files.is_err() && is_whole;
+        let referee = referee.as_mut().filter(|_| inputs_equal && (is_first || is_alarm));
+        let ruling = referee.and_then(|referee| {
+            Some((referee.rule(header, &pair, is_alarm)?, referee.has_told_of(header.peer, tick)))
+        });
+        let unexcused = match (&ruling, by_files) {
+            (Some((Ruling::Explained(premises), _)), _) => {
+                return Some(Judged::Excused(ruling::excuse(&pair, premises)));
             }
-            Err(unexcused) => {
-                Some(Judged::Desync(Box::new(self.desync(&pair, &unexcused, inputs_equal)?)))
+            (Some((Ruling::Unexplained, true)), _) => {
+                let evidence = "the step does not reproduce, as an earlier one did not".to_owned();
+                return Some(Judged::Excused(Excuse::new(Cause::Desync, tick, evidence)));
             }
+            (Some(_), _) => differing.to_vec(),
+            (None, Ok(excuse)) => return Some(Judged::Excused(excuse)),
+            (None, Err(unexcused)) => is_whole.then_some(unexcused)?,
+        };
+        let mut desync = self.desync(&pair, &unexcused, inputs_equal, ruling.is_some())?;
+        if inputs_equal {
+            self.add_runs(&mut desync, &pair, parent);
         }
+        Some(Judged::Desync(Box::new(desync)))
+    }
+
+    /// Names the two steps, and says where they parted if both machines recorded checkpoints.
+    fn add_runs(&self, desync: &mut Desync, pair: &StepPair<'_>, parent: Option<&Version>) {
+        let runs = [(Peer::Server, pair.server), (self.headers[1].peer, pair.client)];
+        desync.set_runs(runs);
+        let both = |server, client| Some([passed(server?)?, passed(client?)?]);
+        let earlier = both(self.server_step(pair.server.tick - 1), parent);
+        let sides = runs.map(|(peer, _)| peer.to_string());
+        // Even a client that predicts everything guesses the others' inputs, and sees no join.
+        desync.trace.checkpoints = both(Some(pair.server), Some(pair.client))
+            .and_then(|now| Parting::within(sides, now, earlier));
     }
 
     fn desync(
@@ -178,6 +210,7 @@ impl<'a> Window<'a> {
         pair: &StepPair<'_>,
         unexcused: &[Entity],
         inputs_equal: bool,
+        is_ruled: bool,
     ) -> Option<Desync> {
         let ([server, client], tick, scope) = (self.headers, pair.client.tick, &pair.client.scope);
         let (truth, own) = (pair.server.state()?, pair.client.state()?);
@@ -203,6 +236,12 @@ impl<'a> Window<'a> {
                 "Player {} really sent {sent}, but the server applied {applied}.",
                 self.me
             ));
+            return Some(desync);
+        }
+        if is_ruled {
+            desync.starts_equal = pair.stale.is_empty();
+            desync.say("Nothing that the client could not foresee accounts for that.");
+            clues::add_platform(&mut desync, server, client);
             return Some(desync);
         }
         let surroundings = Surroundings {

@@ -16,7 +16,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::net::NetError;
-use crate::replay::{EXTENSION, Header, MatchId, Peer, Replay, ReplayError, Writer, shown};
+use crate::replay::{
+    EXTENSION, FINDINGS, Header, MatchId, Peer, Replay, ReplayError, Writer, shown,
+};
 pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema};
 use crate::sim::{Networked, Pilot, PlayerId, Tamper};
@@ -122,6 +124,8 @@ impl<'a, G: Networked> Lab<'a, G> {
             }
             fs::remove_file(&path).map_err(unwritable(&path))?;
         }
+        // The findings on an earlier match, if there are any.
+        _ = self.overwrite.then(|| fs::remove_file(folder.join(FINDINGS)));
         let mut files = Files::new(folder, |path| File::create_new(path));
         self.play(&mut files)?;
         Ok(Replay::open_all(files.finished.iter().map(|(path, _)| path))?)
@@ -194,6 +198,7 @@ impl<W: Write> Files<W> {
 
     fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, LabError> {
         header.settings.extend(scenario.describe());
+        header.diagnostics = scenario.diagnostics();
         // One scenario gives the same bytes on every platform.
         (header.target, header.profile) = (None, None);
         let path = self.path(header.peer);

@@ -9,7 +9,7 @@ use ggrs::{GgrsError, Message, NonBlockingSocket};
 use super::{Files, Lab, LabError, Scenario};
 use crate::math::Rng;
 use crate::p2p::{P2pError, Seats, Session, Settings, Status};
-use crate::replay::{Peer, Record, Recorder, Writer};
+use crate::replay::{Diagnostics, Peer, Record, Recorder, Writer};
 use crate::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::sim::{Networked, Pilot, Tick};
 
@@ -64,6 +64,10 @@ impl<W: Write> Recorder for UpTo<W> {
         if self.is_within {
             self.writer.record(record);
         }
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.writer.diagnostics()
     }
 }
 

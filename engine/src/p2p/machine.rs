@@ -11,7 +11,7 @@ use super::recorder::input_of;
 use crate::record::{Finality, Input, Journal, Moment};
 use crate::replay::{Millis, Outcome, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
-use crate::sim::{Command, Commands, Event, Model, Simulation, Step, Tamper, Tick};
+use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
 
 /// Peers compare the checksums of one state in so many.
 pub(super) const CHECKSUM_INTERVAL: u32 = 16;
@@ -159,7 +159,11 @@ impl<G: Simulation> Machine<G> {
             *state = changed;
         }
         let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
-        self.journal.end(Outcome { state, events, touches: output.touches }, recorder);
+        let rerun = |start: &Flat| {
+            model.advance_reloaded(start, tick, &commands, &Scope::All, &Past::default())
+        };
+        let outcome = Outcome::new(state, events, output.touches);
+        self.journal.end(&model.state, outcome, &rerun, recorder);
         Ok(Served::Stepped(tick, output.events))
     }
 }

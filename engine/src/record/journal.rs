@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 
 use super::MAX_ROLLBACK;
+use super::heavy::{Heavy, Rerun};
 use crate::replay::{
     Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId,
 };
 use crate::schema::{Flat, Schema, SchemaError, Widening};
-use crate::sim::{Commands, Scope, Tick};
+use crate::sim::{Commands, Keep, Scope, Tick, collect_checkpoints, take_checkpoints};
 
 /// Beyond the deepest rollback so far, the states of so many more ticks are kept.
 const SPARE_STATES: u32 = 8;
@@ -46,6 +47,7 @@ pub(crate) struct Journal {
     history: BTreeMap<Tick, Entry>,
     /// For how many ticks back the states are kept.
     depth: u32,
+    heavy: Heavy,
 }
 
 impl Journal {
@@ -54,7 +56,18 @@ impl Journal {
             Default::default();
         // A server's versions then have the numbers of their ticks.
         let next_id = VersionId(matches!(peer, Peer::Server | Peer::Client(_)).into());
-        Self { tick, furthest, next_id, present, is_present_seen, is_in_step, history, depth }
+        let heavy = Heavy::default();
+        Self {
+            tick,
+            furthest,
+            next_id,
+            present,
+            is_present_seen,
+            is_in_step,
+            history,
+            depth,
+            heavy,
+        }
     }
 
     pub(crate) fn tick(&self) -> Tick {
@@ -160,7 +173,11 @@ impl Journal {
     ) {
         let (id, tick) = (self.next_id, self.tick + 1);
         let next = Entry { source: Source::Step(id), ..Entry::default() };
-        let Entry { source, changes, .. } = std::mem::replace(&mut self.present, next);
+        let Entry { source, state, changes } = std::mem::replace(&mut self.present, next);
+        let diagnostics = out.diagnostics();
+        let is_due = diagnostics.heavy.is_some_and(|every| tick.0 % every == 0);
+        let start = || changes.last().map(|change| change.state.clone()).or(state);
+        self.heavy.start = is_due.then(start).flatten();
         let parent = if let Source::Step(parent) = source { Some(parent) } else { None };
         let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
         (self.next_id, self.tick, self.is_in_step) = (VersionId(id.0 + 1), tick, true);
@@ -175,13 +192,30 @@ impl Journal {
             is_start_seen,
             changes,
         }));
+        if diagnostics.checkpoints {
+            collect_checkpoints(Keep::Hashes);
+        }
+    }
+
+    /// The first difference that heavy mode has found, in words.
+    pub(super) fn heavy_finding(&self) -> Option<&str> {
+        self.heavy.finding.as_deref()
     }
 
     /// Records what that step gave.
-    pub(crate) fn end(&mut self, outcome: Outcome, out: &mut dyn Recorder) {
+    pub(crate) fn end(
+        &mut self,
+        schema: &Schema,
+        mut outcome: Outcome,
+        rerun: Rerun<'_>,
+        out: &mut dyn Recorder,
+    ) {
+        outcome.checkpoints = take_checkpoints().filter(|_| out.diagnostics().checkpoints);
+        let (reloaded, finding) = self.heavy.check(schema, &outcome.state, rerun).unzip();
         (self.present.state, self.is_in_step) = (Some(outcome.state.clone()), false);
         self.remember();
-        out.record(Record::Outcome(outcome));
+        out.record(Record::Outcome(Outcome { reloaded, ..outcome }));
+        finding.into_iter().for_each(|what| self.heavy.report(self.tick, &what, out));
     }
 
     fn remember(&mut self) {
@@ -202,7 +236,7 @@ impl Journal {
                 state.iter_mut().chain(changes.iter_mut().map(|change| &mut change.state));
             states.try_for_each(|state| widening.apply(state))?;
         }
-        Ok(())
+        self.heavy.start.iter_mut().try_for_each(|start| widening.apply(start))
     }
 }
 

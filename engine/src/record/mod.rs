@@ -24,19 +24,24 @@
 //!
 //! The engine's server, client and peers record through the same `Journal` and `Finality`.
 
+mod code;
 mod error;
 mod finality;
+mod heavy;
 mod journal;
 mod output;
 mod reconciler;
 mod recorder;
 mod recording;
+mod stepper;
 
+pub use code::{Code, RecordedStep};
 pub use error::RecordError;
 pub(crate) use finality::{Finality, Moment};
 pub(crate) use journal::Journal;
 pub use recorder::{Input, Recorder};
 pub use recording::Recording;
+pub(crate) use stepper::{Live, Stepper, unless_panicked};
 
 /// The most ticks by which a recorded game may roll back.
 pub const MAX_ROLLBACK: u32 = 512;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::RecordError;
-use crate::replay::{BackgroundWriter, Record, Recorder, Writer};
+use crate::replay::{BackgroundWriter, Diagnostics, Record, Recorder, Writer};
 
 pub(super) enum Output {
     /// Any `Write`, from a thread of its own. With it goes the file's path, if it is one.
@@ -64,6 +64,14 @@ impl Recorder for Output {
             Self::Thread(writer, _) => writer.record(record),
             Self::Memory(writer) => writer.record(record),
             Self::Finished => {}
+        }
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        match self {
+            Self::Thread(writer, _) => writer.diagnostics(),
+            Self::Memory(writer) => writer.diagnostics(),
+            Self::Finished => Diagnostics::default(),
         }
     }
 }

@@ -1,14 +1,18 @@
 //! What a recording is of, and where it goes.
 
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::Serialize;
 
+use super::heavy::SecondRun;
 use super::output::{LazyFile, Output};
-use super::{RecordError, Recorder};
-use crate::replay::{BackgroundWriter, EXTENSION, Header, MatchId, Name, Peer, Writer};
+use super::{Code, RecordError, Recorder};
+use crate::replay::{
+    BackgroundWriter, Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Writer,
+};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
 use crate::sim::PlayerId;
@@ -32,6 +36,8 @@ pub struct Recording {
     kept_seconds: Option<u32>,
     waits: bool,
     imported: bool,
+    diagnostics: Diagnostics,
+    code: Option<Code>,
 }
 
 /// A recording whose settings and first state have proved usable.
@@ -41,6 +47,7 @@ pub(super) struct Checked {
     pub(super) inputs: Learner,
     pub(super) first: Flat,
     pub(super) names: Vec<Name>,
+    pub(super) second_run: Option<SecondRun>,
 }
 
 impl Recording {
@@ -64,6 +71,8 @@ impl Recording {
             kept_seconds: None,
             waits: true,
             imported: false,
+            diagnostics: Diagnostics::default(),
+            code: None,
         }
     }
 
@@ -125,6 +134,21 @@ impl Recording {
     /// How the viewer draws a state.
     pub fn scene(self, scene: Scene) -> Self {
         Self { scene: Some(scene), ..self }
+    }
+
+    /// Records the [checkpoints](crate::checkpoint) that each step passes.
+    pub fn checkpoints(mut self) -> Self {
+        self.diagnostics.checkpoints = true;
+        self
+    }
+
+    /// Heavy mode: has `code` run one step in `every` once more, from a saved and loaded state.
+    ///
+    /// A difference is recorded, flushed, sent to `tracing` and kept for
+    /// [`Recorder::heavy_finding`]. With 0 it is off.
+    pub fn heavy(mut self, every: u32, code: Code) -> Self {
+        (self.diagnostics.heavy, self.code) = (NonZeroU32::new(every), Some(code));
+        self
     }
 
     /// Makes it a flight recorder, which keeps the last `seconds`, from 1 to 3,600, in memory.
@@ -222,6 +246,7 @@ impl Recording {
             build: self.build.clone(),
             imported: self.imported,
             local_players: self.local_players.clone(),
+            diagnostics: self.diagnostics,
             scene: self.scene.clone(),
             rules: self.rules.clone().transpose()?,
             ..Header::bare(&self.game, self.match_id, self.peer, self.tick_rate, schemas)
@@ -230,7 +255,9 @@ impl Recording {
             (header.target, header.profile) = (None, None);
         }
         header.validate().map_err(RecordError::Setting)?;
-        Ok(Checked { header, states, inputs, first, names: self.names.clone() })
+        let code = self.code.as_ref().filter(|_| self.diagnostics.heavy.is_some());
+        let second_run = code.map(|code| SecondRun::new(code, &header, &first)).transpose()?;
+        Ok(Checked { header, states, inputs, first, names: self.names.clone(), second_run })
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{Header, Mark, MarkKind, Record, Recorder, Snapshot, Writer};
+use super::{Diagnostics, Header, Mark, MarkKind, Record, Recorder, Snapshot, Writer};
 use crate::sim::Tick;
 
 const DEFAULT_QUEUE_BYTES: usize = 64 << 20;
@@ -29,6 +29,7 @@ pub struct BackgroundWriter {
     /// `None` once finished.
     worker: Option<(Sender<Record>, JoinHandle<()>)>,
     shared: Arc<Shared>,
+    diagnostics: Diagnostics,
     capacity_words: usize,
     waits: bool,
     gap: Option<Dropping>,
@@ -92,10 +93,10 @@ impl BackgroundWriter {
         out: impl Write + Send + 'static,
         header: Header,
     ) -> io::Result<Self> {
-        let peer = header.peer;
+        let Header { peer, diagnostics, .. } = header;
         let open = move || Writer::new(out, header);
         let report = move |error: &io::Error| tracing::error!("{peer} is not recorded: {error}");
-        Self::spawn(bytes, move || open().inspect_err(report))
+        Self::spawn(bytes, diagnostics, move || open().inspect_err(report))
     }
 
     /// A flight recorder, as [`Writer::keeping_last`] describes.
@@ -108,11 +109,12 @@ impl BackgroundWriter {
         header: Header,
     ) -> io::Result<Self> {
         let writer = Writer::keeping_last(seconds, out, header)?;
-        Self::spawn(DEFAULT_QUEUE_BYTES, move || Ok(writer))
+        Self::spawn(DEFAULT_QUEUE_BYTES, writer.diagnostics(), move || Ok(writer))
     }
 
     fn spawn<W: Write>(
         bytes: usize,
+        diagnostics: Diagnostics,
         open: impl FnOnce() -> io::Result<Writer<W>> + Send + 'static,
     ) -> io::Result<Self> {
         let (sender, queue) = mpsc::channel();
@@ -128,6 +130,7 @@ impl BackgroundWriter {
         Ok(Self {
             worker: Some((sender, thread)),
             shared,
+            diagnostics,
             capacity_words: bytes / size_of::<u64>(),
             waits: false,
             gap: None,
@@ -250,6 +253,10 @@ impl Recorder for BackgroundWriter {
         if let Record::Snapshot(snapshot) = record {
             gap.snapshot = Some(snapshot);
         }
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.diagnostics
     }
 }
 

@@ -26,6 +26,7 @@ impl<T: Read + Seek + Send> Medium for T {}
 pub(super) struct Source {
     pub(super) path: PathBuf,
     pub(super) len: u64,
+    pub(super) is_on_disk: bool,
     medium: Mutex<Box<dyn Medium>>,
 }
 
@@ -48,12 +49,13 @@ impl Source {
             return Err(ReplayError::new(path, Problem::Foreign));
         }
         let medium = Mutex::new(Box::new(File::open(path).map_err(failed)?) as Box<dyn Medium>);
-        Ok(Self { path: path.to_owned(), len: metadata.len(), medium })
+        Ok(Self { path: path.to_owned(), len: metadata.len(), is_on_disk: true, medium })
     }
 
     pub(super) fn in_memory(name: &Path, bytes: Vec<u8>) -> Self {
         let len = bytes.len() as u64;
-        Self { path: name.to_owned(), len, medium: Mutex::new(Box::new(io::Cursor::new(bytes))) }
+        let medium = Mutex::new(Box::new(io::Cursor::new(bytes)) as Box<dyn Medium>);
+        Self { path: name.to_owned(), len, is_on_disk: false, medium }
     }
 
     pub(super) fn error(&self, problem: impl Into<Problem>) -> ReplayError {
@@ -65,7 +67,7 @@ impl Source {
     }
 
     /// Fewer bytes than asked for where the file ends.
-    fn read(&self, offset: u64, len: usize) -> Result<Vec<u8>, ReplayError> {
+    pub(super) fn read(&self, offset: u64, len: usize) -> Result<Vec<u8>, ReplayError> {
         let mut bytes = vec![0; self.len.saturating_sub(offset).min(len as u64) as usize];
         if !bytes.is_empty() {
             let mut medium = self.medium.lock().unwrap_or_else(PoisonError::into_inner);
@@ -82,7 +84,7 @@ impl Source {
     }
 
     /// The head at `offset`, unless the file ends before its frame does.
-    fn head(&self, offset: u64) -> Result<Option<Head>, ReplayError> {
+    pub(super) fn head(&self, offset: u64) -> Result<Option<Head>, ReplayError> {
         let Ok(bytes) = self.read(offset, HEAD_BYTES)?.try_into() else { return Ok(None) };
         let head = Head::parse(&bytes, offset).map_err(|detail| self.corrupt(offset, detail))?;
         Ok((head.end() <= self.len).then_some(head))

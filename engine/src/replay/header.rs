@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Peer;
+use super::{Diagnostics, Peer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Schema, SchemaError, Value};
 use crate::sim::{Model, Simulation};
@@ -102,6 +102,9 @@ pub struct Header {
     /// The slots of further players on this machine, besides the one that it is named after.
     #[serde(default)]
     pub local_players: Vec<u8>,
+    /// What the machine does besides recording. Set it before the header goes to a writer.
+    #[serde(default, skip_serializing_if = "Diagnostics::is_off")]
+    pub diagnostics: Diagnostics,
     /// Describes states.
     pub state: Schema,
     /// Describes inputs.
@@ -168,6 +171,7 @@ impl Header {
             imported: false,
             clip: false,
             local_players: Vec::new(),
+            diagnostics: Diagnostics::default(),
             state,
             input,
             event,

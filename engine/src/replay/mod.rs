@@ -13,6 +13,7 @@ mod background;
 mod bytes;
 mod chunk;
 mod codec;
+mod diagnostics;
 mod error;
 mod file;
 mod frame;
@@ -32,6 +33,7 @@ mod writer;
 
 pub use background::BackgroundWriter;
 pub use chunk::Chunk;
+pub use diagnostics::Diagnostics;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
 pub use gap::{Gap, Loss};
@@ -40,7 +42,7 @@ pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Timeout, 
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
 pub use reader::Replay;
-pub(crate) use record::{Change, ChangeKind};
+pub(crate) use record::{Change, ChangeKind, Reloaded};
 pub use record::{
     Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version, VersionId,
 };
@@ -55,3 +57,6 @@ pub const FORMAT_VERSION: u16 = 2;
 
 /// The extension of replay files, without its dot.
 pub const EXTENSION: &str = "retick";
+
+/// What the file with a diagnosis is called, or ends in.
+pub(crate) const FINDINGS: &str = "diagnosis.json";

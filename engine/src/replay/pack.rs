@@ -30,6 +30,7 @@ pub(super) const LEVEL: i32 = 19;
 pub struct Pack {
     ticks: Option<Range<Tick>>,
     share: bool,
+    is_quick: bool,
 }
 
 impl Pack {
@@ -47,6 +48,11 @@ impl Pack {
     /// else a peer's confirmed ticks, else the snapshots and events that a client received.
     pub fn share(self) -> Self {
         Self { share: true, ..self }
+    }
+
+    /// For a file that is read once and thrown away.
+    pub(crate) fn quickly(self) -> Self {
+        Self { is_quick: true, ..self }
     }
 
     /// Writes the file.
@@ -67,7 +73,7 @@ impl Pack {
                 None => "the replay has no ticks".to_owned(),
             }));
         }
-        let mut frames = Frames::new(out, LEVEL);
+        let mut frames = Frames::new(out, if self.is_quick { 1 } else { LEVEL });
         for (number, timeline) in (0..).zip(chosen) {
             let mut header = timeline.header().clone();
             header.clip |= self.ticks.is_some();
@@ -135,10 +141,7 @@ impl Needs {
         for position in timeline.chunks_within(window.clone()) {
             let chunk = timeline.chunk(position)?;
             for version in chunk.versions.iter().filter(|v| window.contains(&v.tick)) {
-                let commands = &version.commands;
-                let views = commands.inputs.iter().filter_map(|command| command.view);
-                let views = views.chain(commands.idle.iter().map(|&(_, view)| view));
-                needs.states.extend(views.flat_map(|view| [view.from, view.to]));
+                needs.states.extend(version.commands.views().flat_map(|v| [v.from, v.to]));
                 if version.tick == *window.start() {
                     needs.parents.extend(version.parent);
                 }
@@ -198,6 +201,7 @@ impl Finals {
         }
         for outcome in versions.iter_mut().filter_map(|version| version.outcome.as_mut()) {
             outcome.touches.clear();
+            (outcome.checkpoints, outcome.reloaded) = (None, None);
         }
         Chunk { snapshots, versions, marks, heard, names, timeouts, ..Chunk::default() }
     }

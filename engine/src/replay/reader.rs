@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::file::Source;
-use super::{EXTENSION, Header, Peer, Problem, ReplayError, Timeline};
+use super::{EXTENSION, FINDINGS, Header, Peer, Problem, ReplayError, Timeline};
 use crate::schema::{self, Schema, SchemaError};
 use crate::sim::Tick;
 
@@ -146,6 +146,16 @@ impl Replay {
         self.timeline(Peer::Server).and_then(Timeline::ticks).or_else(|| {
             let all = self.timelines.iter().filter_map(Timeline::ticks);
             all.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
+        })
+    }
+
+    /// Where the findings of a diagnosis lie, unless the replay is in memory.
+    pub(crate) fn findings_path(&self) -> Option<PathBuf> {
+        let path = Some(&self.timelines[0]).filter(|first| first.source.is_on_disk)?.path();
+        // A folder holds one match's machines, but any number of packed matches.
+        Some(match Peer::of_file(path) {
+            Some(_) => path.with_file_name(FINDINGS),
+            None => path.with_extension(FINDINGS),
         })
     }
 

@@ -7,14 +7,19 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic};
+use super::{Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic};
 use crate::schema::{Flat, Schema};
-use crate::sim::{Command, Commands, Event, PlayerId, Scope, Tick, Touch};
+use crate::sim::{Checkpoint, Command, Commands, Event, PlayerId, Scope, Tick, Touch};
 
 /// Takes a machine's records as they happen. `()` discards them.
 pub trait Recorder {
     /// Takes the next record. It cannot fail: a game goes on when its recording does not.
     fn record(&mut self, record: Record);
+
+    /// What the machine is to do besides. A recorder that wraps another passes the question on.
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics::default()
+    }
 }
 
 impl Recorder for () {
@@ -25,11 +30,19 @@ impl<R: Recorder + ?Sized> Recorder for &mut R {
     fn record(&mut self, record: Record) {
         (**self).record(record);
     }
+
+    fn diagnostics(&self) -> Diagnostics {
+        (**self).diagnostics()
+    }
 }
 
 impl<R: Recorder + ?Sized> Recorder for Box<R> {
     fn record(&mut self, record: Record) {
         (**self).record(record);
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        (**self).diagnostics()
     }
 }
 
@@ -38,6 +51,10 @@ impl<R: Recorder> Recorder for Option<R> {
         if let Some(recorder) = self {
             recorder.record(record);
         }
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.as_ref().map_or_else(Diagnostics::default, R::diagnostics)
     }
 }
 
@@ -220,7 +237,7 @@ impl Version {
 
     pub(super) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
         let changes = self.changes.iter_mut().map(|change| &mut change.state);
-        changes.chain(self.outcome.iter_mut().map(|outcome| &mut outcome.state))
+        changes.chain(self.outcome.iter_mut().flat_map(Outcome::states_mut))
     }
 
     /// The state that it gave.
@@ -261,12 +278,41 @@ pub struct Outcome {
     pub events: Vec<Event<Flat>>,
     /// Which entities affected each other.
     pub touches: Vec<Touch>,
+    /// The checkpoints that it passed, if those were on.
+    pub(crate) checkpoints: Option<Vec<Checkpoint>>,
+    /// What heavy mode's second run did instead, if it ran and differed.
+    pub(crate) reloaded: Option<Reloaded>,
+}
+
+/// How a step ended when it was run once more, from a saved and loaded state.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reloaded {
+    Gave(Flat),
+    /// It panicked, or the state could not be loaded.
+    Failed,
 }
 
 impl Outcome {
+    pub(crate) fn new(state: Flat, events: Vec<Event<Flat>>, touches: Vec<Touch>) -> Self {
+        Self { state, events, touches, checkpoints: None, reloaded: None }
+    }
+
     pub(crate) fn words(&self) -> usize {
         let events: usize = self.events.iter().map(event_words).sum();
-        self.state.words().len() + events + 6 * self.touches.len()
+        let reloaded = match &self.reloaded {
+            Some(Reloaded::Gave(state)) => state.words().len(),
+            _ => 0,
+        };
+        let checkpoints = self.checkpoints.as_ref().map_or(0, Vec::len);
+        self.state.words().len() + events + 6 * self.touches.len() + reloaded + 3 * checkpoints
+    }
+
+    fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
+        let reloaded = match &mut self.reloaded {
+            Some(Reloaded::Gave(state)) => Some(state),
+            _ => None,
+        };
+        reloaded.into_iter().chain([&mut self.state])
     }
 }
 
@@ -304,7 +350,8 @@ pub enum MarkKind {
     Gap,
     /// The game's own checksums of this tick's state disagreed.
     Desync,
-    /// The game told the recorder something that proved untrue. The recording went on.
+    /// The game told the recorder something that proved untrue, or heavy mode found a
+    /// difference. The recording went on.
     Warning,
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::shown;
@@ -257,6 +258,30 @@ impl Timeline {
     /// Reads every chunk in turn.
     pub fn chunks(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
         (0..self.stored.chunks.len()).map(|position| self.chunk(position))
+    }
+
+    /// Tells its records from any others.
+    pub(crate) fn fingerprint(&self) -> Result<u64, ReplayError> {
+        let mut bytes = self.header.match_id.0.to_le_bytes().to_vec();
+        for place in &self.stored.chunks {
+            bytes.extend(
+                self.source.head(place.offset)?.map_or(0, |head| head.checksum).to_le_bytes(),
+            );
+        }
+        Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+    }
+
+    pub(crate) fn shares_file(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+    }
+
+    /// A path by which another process can open its file. One in memory is written to `spare`.
+    pub(crate) fn on_disk(&self, spare: &Path) -> io::Result<PathBuf> {
+        if self.source.is_on_disk {
+            return std::path::absolute(self.path());
+        }
+        let bytes = self.source.read(0, usize::MAX).map_err(io::Error::other)?;
+        std::fs::write(spare, bytes).map(|()| spare.to_owned())
     }
 
     pub(crate) fn unusable(&self, why: impl Into<String>) -> ReplayError {

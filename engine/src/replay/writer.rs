@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use super::codec::Encoder;
 use super::outlet::Outlet;
-use super::{Gap, Header, Loss, Name, Outcome, Record, Recorder, Revision, Snapshot, Version};
+use super::{
+    Diagnostics, Gap, Header, Loss, Name, Outcome, Record, Recorder, Revision, Snapshot, Version,
+};
 use crate::sim::Tick;
 
 const CHUNK_SECONDS: u32 = 5;
@@ -245,6 +247,10 @@ impl<W: Write> Writer<W> {
 impl<W: Write> Recorder for Writer<W> {
     fn record(&mut self, record: Record) {
         self.attempt(|this| this.take(record));
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.header.diagnostics
     }
 }
 

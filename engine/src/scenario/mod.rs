@@ -12,6 +12,7 @@ mod p2p;
 mod plan;
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,7 +25,7 @@ pub(crate) use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
 
 use crate::net::{NetError, Settings};
-use crate::replay::{Mode, Peer, shown};
+use crate::replay::{Diagnostics, Mode, Peer, shown};
 use crate::schema::Schema;
 use crate::sim::{Favor, PlayerId};
 
@@ -58,6 +59,7 @@ pub struct Scenario {
     pub(crate) server_stalls: Vec<Span>,
     clients: Vec<ClientPlan>,
     pub(crate) faults: Vec<Fault>,
+    diagnostics: Diagnostics,
 }
 
 impl Default for Scenario {
@@ -76,6 +78,7 @@ impl Default for Scenario {
             server_stalls: Vec::new(),
             clients: Vec::new(),
             faults: Vec::new(),
+            diagnostics: Diagnostics::default(),
         }
     }
 }
@@ -129,6 +132,10 @@ fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
     })
 }
 
+fn switch(text: &str) -> Parsed<bool> {
+    one_of(text, &[("on", true), ("off", false), ("true", true), ("false", false)])
+}
+
 fn choice<T: std::str::FromStr<Err = NetError>>(text: &str) -> Parsed<T> {
     text.parse().map_err(|error: NetError| error.to_string())
 }
@@ -180,10 +187,9 @@ impl Scenario {
             "queue" => settings.queue = choice(text)?,
             "redundancy" => settings.redundancy = choice(text)?,
             "predict" => settings.predict = choice(text)?,
-            "lag-comp" => {
-                let choices = [("on", true), ("off", false), ("true", true), ("false", false)];
-                settings.lag_comp = one_of(text, &choices)?;
-            }
+            "lag-comp" => settings.lag_comp = switch(text)?,
+            "checkpoints" => self.diagnostics.checkpoints = switch(text)?,
+            "heavy" => self.diagnostics.heavy = NonZeroU32::new(plan::whole(text, 0..=1_000_000)?),
             "max-rewind" => settings.max_rewind = plan::millis(text, 2000.0)?,
             "favor" => {
                 let choices = [("shooter", Favor::Shooter), ("defender", Favor::Defender)];
@@ -236,6 +242,11 @@ impl Scenario {
     /// The netcode's settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// What each machine does besides recording.
+    pub fn diagnostics(&self) -> Diagnostics {
+        self.diagnostics
     }
 
     /// Every client's stay, with nothing left to inherit, by slot and then by time.

@@ -45,4 +45,6 @@ pub(super) const OPTIONS: &[MatchOption] = &[
     ),
     option("spectators", "N", "For p2p: how many watch through peer0, up to 16"),
     option("fault", "PEER:TICK:FIELD", "Plant a desync: add one raw unit to that field there"),
+    option("checkpoints", "on|off", "Record the checkpoints that each step passes; by default off"),
+    option("heavy", "N", "Also run one step in N from a saved and loaded state; by default none"),
 ];

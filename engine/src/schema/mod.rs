@@ -37,6 +37,7 @@ mod flatten;
 mod hints;
 mod layout;
 mod learn;
+mod locate;
 mod node;
 mod nudge;
 mod path;
@@ -70,6 +71,7 @@ use hints::Misfit;
 pub(crate) use layout::Selection;
 use layout::{EntityList, Section};
 pub(crate) use learn::{Learner, Widening};
+pub(crate) use locate::{Holds, Locator, Span};
 use node::{Node, Shape};
 pub use path::Path;
 pub use text::printable;
@@ -240,6 +242,12 @@ impl Schema {
             return Ok(self.clone());
         }
         Stored { cosmetic, ..self.clone().into() }.try_into()
+    }
+
+    /// The same schema, with the cosmetic fields of `other` too.
+    pub(crate) fn with_cosmetic_of(&self, other: &Self) -> Option<Self> {
+        let more = other.0.cosmetic.iter().filter(|path| !self.0.cosmetic.contains(path));
+        self.with_cosmetic(self.0.cosmetic.iter().chain(more).cloned().collect()).ok()
     }
 
     /// Whether the two are clones of one schema.

@@ -60,6 +60,16 @@ impl Path {
         Some(Self(self.0.get(..=position)?.to_vec()))
     }
 
+    /// The way to the value that holds this one.
+    pub(crate) fn parent(&self) -> Option<Self> {
+        Some(Self(self.0.split_last()?.1.to_vec()))
+    }
+
+    /// The rest of the way from `outer`, if this lies inside that.
+    pub(crate) fn below(&self, outer: &Self) -> Option<Self> {
+        Some(Self(self.0.strip_prefix(&outer.0[..])?.to_vec()))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -5,7 +5,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::node::{Name, Node, Scalar, Shape};
 use super::path::Segment;
-use super::words::{Cursor, content};
+use super::words::{Cursor, content, is_absent};
 use super::{SchemaError, dynamic};
 
 type Made<T> = Result<T, SchemaError>;
@@ -70,6 +70,8 @@ macro_rules! scalars {
         #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
             match self.node.shape {
+                // A learnt field may have held several kinds of value.
+                _ if self.node.is_learnt => self.deserialize_any(visitor),
                 Shape::Scalar(_) => visit_scalar($scalar, self.cursor.word(), visitor),
                 _ => Err(no_number()),
             }
@@ -138,6 +140,8 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
         visitor: V,
     ) -> Made<V::Value> {
         match &self.node.shape {
+            // Learnt fields are in the order in which values showed them, so they go by name.
+            _ if self.node.is_learnt => self.deserialize_any(visitor),
             Shape::Struct(rest) if self.node.width.is_some() || !has_dynamic(rest) => {
                 visitor.visit_seq(Fields { rest: rest.iter(), cursor: self.cursor })
             }
@@ -248,11 +252,12 @@ impl<'de> de::MapAccess<'de> for Children<'_, '_> {
                 return restore(key, self.cursor, seed).map(Some);
             }
             let (name, field) = &self.parent.fields()[self.next];
-            let absent = field.is_dynamic() && { *self.cursor }.word() == 0;
+            let first = self.cursor.rest().first();
+            let absent = is_absent(field, first) || field.is_dynamic() && first == Some(&0);
             if !absent {
                 return seed.deserialize(StrDeserializer::new(name)).map(Some);
             }
-            self.cursor.word();
+            self.cursor.value(field);
             self.next += 1;
         }
         Ok(None)

@@ -161,6 +161,17 @@ impl Value {
         }
     }
 
+    /// The innermost field in which this first differs from `other`, given the `path` of both.
+    /// Items pair up by position, so in a list whose length differs it is that list.
+    pub(crate) fn first_difference(&self, other: &Self, path: &Path) -> Path {
+        let [own, others] = [self, other].map(|value| value.children(path));
+        let is_paired = own.iter().map(|(path, _)| path).eq(others.iter().map(|(path, _)| path));
+        match own.iter().zip(&others).find(|((_, one), (_, other))| is_paired && one != other) {
+            Some(((path, one), (_, other))) => one.first_difference(other, path),
+            None => path.clone(),
+        }
+    }
+
     /// The number that this shows as. Booleans are 0 or 1, and players their slot.
     pub fn to_f64(&self) -> Option<f64> {
         Some(match *self.present() {

@@ -40,6 +40,12 @@ impl<I> Commands<I> {
         }
     }
 
+    /// The moments to which they have a step rewind.
+    pub(crate) fn views(&self) -> impl Iterator<Item = ViewTime> {
+        let own = self.inputs.iter().filter_map(|command| command.view);
+        own.chain(self.idle.iter().map(|&(_, view)| view))
+    }
+
     /// The same commands with their inputs in another form.
     pub(crate) fn try_map<J, E>(
         &self,

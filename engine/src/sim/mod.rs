@@ -9,6 +9,7 @@
 //! states on every machine.
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
+mod checkpoint;
 mod command;
 mod effect_queue;
 mod event;
@@ -23,6 +24,10 @@ mod tamper;
 mod tick;
 mod ticker;
 
+pub use checkpoint::checkpoint;
+pub(crate) use checkpoint::{
+    Checkpoint, Keep, MAX_CHECKPOINTS, Site, collect_checkpoints, take_checkpoints,
+};
 pub use command::{Command, Commands, Origin};
 pub(crate) use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};
 pub use event::{Event, EventId, Touch};

@@ -73,6 +73,10 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
             desync.kind = DesyncKind::Rules;
         }
         add_clues(header, group, &runs, &mut desync);
+        let other = runs.iter().find(|(_, run)| !agree(&run.state, &runs[0].1.state));
+        if let Some(other) = other.filter(|_| starts_equal) {
+            desync.set_runs([&runs[0], other].map(|(peer, run)| (*peer, &run.version)));
+        }
         desync
     };
     for tick in dissenters() {

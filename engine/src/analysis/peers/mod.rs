@@ -30,7 +30,10 @@ pub(super) fn scan(
                 if !tally.progress(done, total) {
                     break 'ticks;
                 }
-                scan.read_chunk(census)?;
+                for desync in scan.read_chunk(census)? {
+                    tally.report.differing.add(desync.tick);
+                    tally.add_onset(desync, None);
+                }
                 done += 1;
             }
         }

@@ -9,7 +9,7 @@ use crate::analysis::finding::MAX_FIELDS;
 use crate::analysis::inputs::Counts;
 use crate::analysis::prose::brief;
 use crate::analysis::run::Run;
-use crate::analysis::{Cause, Census, Correction, Finding, PeerReport};
+use crate::analysis::{Cause, Census, Correction, Desync, Finding, PeerReport, heavy};
 use crate::record::MAX_ROLLBACK;
 use crate::replay::{Check, MarkKind, Peer, ReplayError, Timeline, Version};
 use crate::schema::{Flat, printable};
@@ -112,8 +112,10 @@ impl<'a> PeerScan<'a> {
             && !self.next_tick().is_some_and(is_decided)
     }
 
-    pub(super) fn read_chunk(&mut self, census: &mut Census) -> Result<(), ReplayError> {
+    /// Gives the desyncs that heavy mode recorded in it, on final ticks or not.
+    pub(super) fn read_chunk(&mut self, census: &mut Census) -> Result<Vec<Desync>, ReplayError> {
         let chunk = self.timeline.chunk(self.next_chunk)?;
+        let desyncs = heavy::desyncs(self.timeline.header(), &chunk).collect();
         self.next_chunk += 1;
         census.add(self.timeline.peer(), &chunk);
         chunk.traffic.into_iter().for_each(|traffic| self.traffic.add(traffic));
@@ -129,7 +131,7 @@ impl<'a> PeerScan<'a> {
             self.last_check = self.last_check.max(Some(check.tick));
             self.change(check.tick, |open| open.check = Some(check));
         }
-        Ok(())
+        Ok(desyncs)
     }
 
     fn know(&mut self, player: Option<PlayerId>, tick: Tick) {
@@ -240,6 +242,7 @@ impl<'a> PeerScan<'a> {
             evidence: evidence
                 .unwrap_or_else(|| "the records that would tell why are missing".to_owned()),
             fields,
+            involved: Vec::new(),
             with: None,
             remedy: None,
         }

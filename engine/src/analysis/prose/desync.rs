@@ -4,11 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{brief, contrasted, counted, field_name, listed};
 use crate::analysis::compare::Located;
-use crate::analysis::experiment::{Failure, Why};
 use crate::analysis::run::Culprit;
-use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Mismatch, Onset, Summary};
+use crate::analysis::{Count, Course, Desync, DesyncKind, Field, Onset, Summary};
 use crate::replay::{Header, Timeline, Version};
-use crate::schema::printable;
 use crate::sim::Tick;
 
 /// How many players' inputs a sentence has.
@@ -101,40 +99,6 @@ pub(in crate::analysis) fn of_panic(timeline: &Timeline, version: &Version) -> S
     format!("A step began on {} and never ended: {how}. It was given {given}.", header.peer)
 }
 
-/// What running the step of the machines `who` again has shown.
-pub(in crate::analysis) fn of_failure(failure: &Failure, who: &str) -> String {
-    let result = |mismatch: &Mismatch| match (&mismatch.panic, failure.fields.is_empty()) {
-        (Some(message), _) => format!("panics: {:.200}", printable(message)),
-        (None, true) => "ends".to_owned(),
-        (None, false) => {
-            let values = contrasted([&mismatch.computed, &mismatch.recorded]).join(" and not ");
-            format!("gives {} as {values}", field_name(&mismatch.path))
-        }
-    };
-    match &failure.why {
-        Why::Unrepeatable(path, values) => format!(
-            "Run twice here from one start and the same inputs, the step gives {} as {}.",
-            field_name(path),
-            contrasted(values).join(" and then as ")
-        ),
-        Why::Unsaved(mismatch) => format!(
-            "The step of {who} reproduces when the match is played on from its start. From a saved and loaded state it {}.",
-            result(mismatch)
-        ),
-        Why::Machine(mismatch) | Why::Open(mismatch) if failure.fields.is_empty() => {
-            format!("Run again here, the step of {who} {}.", result(mismatch))
-        }
-        Why::Machine(mismatch) => format!(
-            "Run again here, the step of {who} always {}. So it ran other code than this build's, or read something outside the state.",
-            result(mismatch),
-        ),
-        Why::Open(mismatch) => format!(
-            "Run again here, the step of {who} always {}. The cause may be that machine, or state that saving loses: only a recording from the start can tell.",
-            result(mismatch),
-        ),
-    }
-}
-
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut sides: Vec<(_, Vec<_>)> = Vec::new();
@@ -148,7 +112,7 @@ impl Display for Field {
             (field_name(&self.path), contrasted(sides.iter().map(|(value, _)| *value)));
         match (&self.values[..], &texts[..]) {
             ([(peer, _), (same, _)], [first, second]) if peer == same => {
-                write!(f, "{path} came out as {first} on {peer}, and after a rollback as {second}")
+                write!(f, "{path} came out as {first} on {peer}, and when it ran again as {second}")
             }
             _ => {
                 let sides = texts

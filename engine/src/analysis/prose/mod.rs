@@ -7,11 +7,16 @@ mod desync;
 mod finding;
 mod report;
 mod story;
+mod trace;
 
 use std::fmt::Display;
 
 pub use command::command;
-pub(super) use desync::{Starts, of_culprit, of_failure, of_panic, premises, unseen_start};
+pub(super) use desync::{Starts, of_culprit, of_panic, premises, unseen_start};
+pub(super) use trace::{
+    HEAVY_CAUSES, NO_RELAUNCH, Retry, UNSAVED_RUNS, of_checkpoint_values, of_failed_launch,
+    of_failure, of_retry, of_steady,
+};
 
 use crate::schema::{Path, Value, printable};
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{counted, figure, listed};
 use crate::analysis::{
-    CorrectionGroup, Coverage, Desync, Onset, PeerReport, Report, Rerun, Shots, Verdict,
+    CorrectionGroup, Coverage, Desync, Onset, PeerReport, Report, Shots, Verdict,
 };
 use crate::replay::Mode;
 use crate::schema::printable;
@@ -40,9 +40,9 @@ impl Display for Report {
         if self.coverage.compared > 0 && self.compares_in_part {
             writeln!(f, "Of a client's step, only what it predicted is compared.")?;
         }
-        if let Some(Rerun { steps, refused }) = &self.rerun {
-            writeln!(f, "Ran {} again with the game's code.", counted(*steps, "step"))?;
-            list(f, "Not run again", refused)?;
+        if let Some(rerun) = &self.rerun {
+            writeln!(f, "{rerun}")?;
+            list(f, "Not run again", &rerun.refused)?;
         }
         list(f, "Missing", &self.coverage.gaps)?;
         if self.desyncs.len() > 1 {
@@ -98,7 +98,8 @@ fn desync(f: &mut Formatter<'_>, onset: &Onset) -> fmt::Result {
         let mut others = onset.desync.differing().iter().skip(1);
         others.try_for_each(|field| write!(f, "\n  also: {field}"))?;
     }
-    clue_texts.iter().try_for_each(|clue| write!(f, "\nClue: {clue}"))
+    clue_texts.iter().try_for_each(|clue| write!(f, "\nClue: {clue}"))?;
+    write!(f, "{}", onset.desync.trace)
 }
 
 fn corrections(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {

@@ -177,7 +177,10 @@ impl<G: Networked> Predictor<G> {
             model.advance(&mut typed, &start, tick, &commands, &scope, past)?;
         Tamper::apply_all::<G::State>(around.tampers, &model.state, tick, &mut state);
         let (events, touches) = (model.flatten_events(&output.events)?, output.touches);
-        self.journal.end(Outcome { state: state.clone(), events, touches }, around.recorder);
+        // The journal knows only the parent's state, and not what the snapshot added to that.
+        let rerun = |_: &Flat| model.advance_reloaded(&start, tick, &commands, &scope, past);
+        let outcome = Outcome::new(state.clone(), events, touches);
+        self.journal.end(&model.state, outcome, &rerun, around.recorder);
 
         let mut events = Vec::new();
         if self.kind != Prediction::Aim {

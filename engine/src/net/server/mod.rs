@@ -221,7 +221,10 @@ impl<G: Networked> Server<G> {
             self.state = changed;
         }
         let (events, touches) = (model.flatten_events(&output.events)?, output.touches.clone());
-        self.journal.end(Outcome { state: state.clone(), events, touches }, recorder);
+        let rerun =
+            |start: &Flat| model.advance_reloaded(start, tick, commands, &Scope::All, &self.past);
+        let outcome = Outcome::new(state.clone(), events, touches);
+        self.journal.end(&model.state, outcome, &rerun, recorder);
         Ok((state, output))
     }
 

@@ -43,10 +43,14 @@ enum Kind {
     Starts = 20,
     StartStates = 21,
     Revision = 22,
+    Sites = 23,
+    Checkpoints = 24,
+    Reloads = 25,
+    ReloadStates = 26,
 }
 
 impl Kind {
-    const COUNT: usize = Self::Revision as usize;
+    const COUNT: usize = Self::ReloadStates as usize;
 
     const fn series(self, series: u8) -> Key {
         Key { kind: self as u64, series: series as u64 }

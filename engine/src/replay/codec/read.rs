@@ -1,6 +1,7 @@
 //! Makes records of the rows again, and trusts none of them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Kind;
 use super::echo::Context;
@@ -10,15 +11,16 @@ use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::record::command_words;
 use crate::replay::table::{Budget, Folded, Key, read_tables};
 use crate::replay::{
-    Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Revision, Version,
+    Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Version,
 };
 use crate::schema::{Flat, Schema};
-use crate::sim::{Command, Commands, Event, PlayerId, Tick};
+use crate::sim::{Checkpoint, Command, Commands, Event, MAX_CHECKPOINTS, PlayerId, Site, Tick};
 
 /// How many numbers a chunk may unfold to.
 pub(in crate::replay) const MAX_CHUNK_WORDS: usize = 1 << 24;
 
 type Read<T> = Result<T, Malformed>;
+type Observed = (Option<Vec<Checkpoint>>, Option<Reloaded>);
 
 struct Tables<'a> {
     schemas: &'a Revision,
@@ -189,8 +191,42 @@ impl Tables<'_> {
         self.each(Kind::Starts, attach).map(drop)
     }
 
+    /// By the position of their version, the checkpoints and heavy mode's other results.
+    fn diagnostics(&mut self) -> Read<BTreeMap<u32, Observed>> {
+        const BAD: &str = "a checkpoint or a second run is out of range";
+        let sites: Vec<_> = self.rows::<Site>()?.into_iter().map(Arc::new).collect();
+        if sites.iter().any(|site| site.file.len().max(site.label.len()) > Site::MAX_BYTES) {
+            return Err(BAD.into());
+        }
+        let mut all = BTreeMap::<u32, Observed>::new();
+        self.each(Kind::Checkpoints, |tables, row| {
+            let (&position, passed) = row.split_first().ok_or(BAD)?;
+            let (passed, []) = passed.as_chunks() else { return Err(BAD.into()) };
+            tables.budget.spend(passed.len())?;
+            let checkpoint = |&[site, hash]: &[i64; 2]| {
+                let site = sites.get(narrow::<usize>(site)?)?.clone();
+                Some(Checkpoint { site, hash: narrow(hash)?, value: None })
+            };
+            let passed = passed.iter().take(MAX_CHECKPOINTS).map(checkpoint);
+            all.entry(narrow(position).ok_or(BAD)?).or_default().0 =
+                Some(passed.collect::<Option<_>>().ok_or(BAD)?);
+            Ok(())
+        })?;
+        self.each(Kind::Reloads, |tables, row| {
+            let &[position, has_state] = row.first_chunk().ok_or(BAD)?;
+            let schema = &tables.schemas.state;
+            all.entry(narrow(position).ok_or(BAD)?).or_default().1 = Some(match has_state {
+                0 => Reloaded::Failed,
+                _ => Reloaded::Gave(checked(schema, tables.next(Kind::ReloadStates, 0)?)?),
+            });
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
     fn attach_outcomes(&mut self, chunk: &mut Chunk, models: &[Option<usize>]) -> Read<()> {
         let (schema, mut earlier) = (&self.schemas.state, Flat::default());
+        let mut diagnostics = self.diagnostics()?;
         let mut list = self.event_list(Kind::Events)?.into_iter().peekable();
         for (number, row) in (0..).zip(self.rows::<OutcomeRow>()?) {
             let position = row.version as usize;
@@ -216,8 +252,10 @@ impl Tables<'_> {
                 events.push(self.event(Kind::EventBodies, series, &context)?);
             }
             earlier = state.clone();
+            let diagnostics = diagnostics.remove(&row.version).unwrap_or_default();
+            let (checkpoints, reloaded) = diagnostics;
             chunk.versions[position].outcome =
-                Some(Outcome { state, events, touches: row.touches });
+                Some(Outcome { state, events, touches: row.touches, checkpoints, reloaded });
         }
         list.next().map_or(Ok(()), |_| Err("an event has no step".into()))
     }

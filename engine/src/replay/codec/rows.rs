@@ -10,7 +10,7 @@ use crate::replay::{
     Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, Timeout, Traffic, VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
-use crate::sim::{Command, Event, InputSeq, Origin, PlayerId, Scope, Tick, Touch, ViewTime};
+use crate::sim::{Command, Event, InputSeq, Origin, PlayerId, Scope, Site, Tick, Touch, ViewTime};
 
 /// A type whose values, as serde describes them, are the rows of a table.
 pub(super) trait Row: Serialize + DeserializeOwned {
@@ -46,6 +46,7 @@ rows! {
     Marks: Mark;
     Names: Name;
     Timeouts: Timeout;
+    Sites: Site;
 }
 
 #[derive(Default, Serialize, Deserialize)]

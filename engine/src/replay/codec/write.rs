@@ -1,16 +1,19 @@
 //! Folds each record into its tables as it comes.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::Kind;
 use super::echo::Context;
 use super::rows::{self, OutcomeRow, Row, Stored, VersionRow};
 use crate::replay::table::{Key, Table, TableWriter};
 use crate::replay::{
-    Change, Chunk, Header, Heard, Mode, Name, Outcome, Queues, Record, Screen, Snapshot, Version,
+    Change, Chunk, Header, Heard, Mode, Name, Outcome, Queues, Record, Reloaded, Screen, Snapshot,
+    Version,
 };
 use crate::schema::{Flat, Run, Schema, SchemaError};
-use crate::sim::{Command, Event, Scope, Tick};
+use crate::sim::{Checkpoint, Command, Event, Scope, Site, Tick};
 
 type Done = Result<(), SchemaError>;
 
@@ -97,6 +100,8 @@ pub(in crate::replay) struct Encoder {
     /// The last state that was not the expected one.
     change: Flat,
     event_words: Vec<i64>,
+    /// The number of each checkpoint's site in this chunk.
+    sites: BTreeMap<Arc<Site>, i64>,
     /// On a peer, by tick, the steps that may be run again with the same result.
     repeatable: Vec<Repeatable>,
 }
@@ -116,6 +121,7 @@ impl Encoder {
             screen: Flat::default(),
             change: Flat::default(),
             event_words: Vec::new(),
+            sites: BTreeMap::new(),
             repeatable: vec![
                 Repeatable::default();
                 if header.mode() == Mode::P2p { REPEATABLE_TICKS } else { 0 }
@@ -261,7 +267,8 @@ impl Encoder {
             }
             earlier.outcome.get_or_insert_with(|| outcome.clone());
         }
-        let Outcome { state, events, touches } = outcome;
+        self.diagnostics(outcome)?;
+        let Outcome { state, events, touches, .. } = outcome;
         let (overlay, position) = (self.overlay(state), self.tables.len(Kind::Outcomes));
         self.outcome.stored = if overlay.is_some() { Stored::Overlay } else { Stored::Whole };
         self.outcome.touches.clone_from(touches);
@@ -273,6 +280,30 @@ impl Encoder {
         let mut context = Context::new(state.words(), earlier.words());
         let kinds = [Kind::Events, Kind::EventBodies];
         events.iter().try_for_each(|event| self.event(kinds, position, event, &mut context))
+    }
+
+    fn diagnostics(&mut self, outcome: &Outcome) -> Done {
+        let position = i64::from(self.outcome.version);
+        if let Some(checkpoints) = &outcome.checkpoints {
+            for Checkpoint { site, .. } in checkpoints {
+                if !self.sites.contains_key(site) {
+                    self.sites.insert(site.clone(), self.sites.len() as i64);
+                    self.tables.put_row(&**site)?;
+                }
+            }
+            self.tables.put(Kind::Checkpoints, 0, |row| {
+                row.push(position);
+                row.extend(checkpoints.iter().flat_map(|c| [self.sites[&c.site], c.hash.into()]));
+            });
+        }
+        if let Some(reloaded) = &outcome.reloaded {
+            let has_state = *reloaded != Reloaded::Failed;
+            self.tables.put(Kind::Reloads, 0, |row| row.extend([position, has_state.into()]));
+        }
+        if let Some(Reloaded::Gave(state)) = &outcome.reloaded {
+            self.tables.put(Kind::ReloadStates, 0, |row| row.extend(state.words()));
+        }
+        Ok(())
     }
 
     /// The predicted entities alone, if they and the snapshot give the state back exactly.

@@ -53,6 +53,20 @@ pub(super) fn flatten<T: Serialize + ?Sized>(
     Ok(())
 }
 
+impl Value {
+    /// Any value, with no schema, unless it refuses to be serialised.
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T) -> Option<Self> {
+        capture::capture(value, 0).ok()
+    }
+
+    /// A hash that is the same on every platform.
+    pub(crate) fn digest(&self) -> u64 {
+        let mut words = Vec::new();
+        encode(self, &mut words);
+        super::hash_words(&words)
+    }
+}
+
 /// Appends the words of a dynamic node that holds `value`.
 pub(super) fn put(mut value: Value, sets: &[Path], out: &mut Vec<i64>) {
     for set in sets {

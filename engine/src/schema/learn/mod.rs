@@ -74,10 +74,8 @@ impl Schema {
     /// Two traced schemas are those of two builds' types. They must lay their values out alike.
     pub(crate) fn unite(&self, other: &Self) -> Option<Self> {
         let (one, two) = (&self.0.root, &other.0.root);
-        let cosmetic = other.0.cosmetic.iter().filter(|path| !self.0.cosmetic.contains(path));
-        let cosmetic = self.0.cosmetic.iter().chain(cosmetic).cloned().collect();
         if !one.is_learnt && !two.is_learnt {
-            return self.is_compatible(other).then(|| self.with_cosmetic(cosmetic).ok())?;
+            return self.is_compatible(other).then(|| self.with_cosmetic_of(other))?;
         }
         let root = merge::merge(one.clone(), two.clone()).ok()?;
         let (schema, _) = Self::build(root, &Hints::of_entities([self, other]), true).ok()?;
@@ -88,6 +86,6 @@ impl Schema {
         if is_ambiguous(self, other) || is_ambiguous(other, self) {
             return None;
         }
-        schema.with_cosmetic(cosmetic).ok()
+        schema.with_cosmetic_of(self)?.with_cosmetic_of(other)
     }
 }

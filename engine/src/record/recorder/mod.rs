@@ -1,7 +1,10 @@
 //! The calls by which a game's loop tells what it does.
 
+mod learning;
+
 use serde::Serialize;
 
+use super::heavy::SecondRun;
 use super::output::Output;
 use super::reconciler::Reconciler;
 use super::recording::Checked;
@@ -9,7 +12,7 @@ use super::{Finality, Journal, MAX_ROLLBACK, Moment, RecordError};
 use crate::replay::{
     Gap, Loss, Mark, MarkKind, Millis, Name, Outcome, Peer, Record, Recorder as _, Revision,
 };
-use crate::schema::{Flat, Learner, SchemaError};
+use crate::schema::{Flat, Learner};
 use crate::sim::{PlayerId, Tick};
 
 /// One player's input to a step, as [`Recorder::begin_with`] takes it.
@@ -50,6 +53,7 @@ pub struct Recorder {
     journal: Journal,
     finality: Finality,
     reconciler: Reconciler,
+    second_run: Option<SecondRun>,
     /// Until a game guesses, rolls back or confirms, it is taken to run in lockstep.
     is_lockstep: bool,
     /// The time, if a driver with a clock has told it. Otherwise ticks stand in for it.
@@ -69,7 +73,7 @@ type Done = Result<(), RecordError>;
 
 impl Recorder {
     pub(super) fn new(checked: Checked, mut output: Output) -> Self {
-        let Checked { header, states, inputs, first, names } = checked;
+        let Checked { header, states, inputs, first, names, second_run } = checked;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
         let mut journal = Journal::new(header.peer);
         if let Peer::Client(_) = header.peer {
@@ -86,6 +90,7 @@ impl Recorder {
             journal,
             finality: Finality::default(),
             reconciler: Reconciler::default(),
+            second_run,
             is_lockstep: true,
             clock: None,
             output,
@@ -121,8 +126,12 @@ impl Recorder {
                 return Err(this.out_of_order("`end` came without a `begin`"));
             }
             let state = this.flatten_state(state)?;
-            let outcome = Outcome { state, events: Vec::new(), touches: Vec::new() };
-            this.journal.end(outcome, &mut this.output);
+            let Self { journal, states, second_run, output, .. } = this;
+            let (outcome, tick) = (Outcome::new(state, Vec::new(), Vec::new()), journal.tick());
+            let rerun = |start: &Flat| {
+                second_run.as_ref().expect("heavy mode is set with its code").run(start, tick)
+            };
+            journal.end(states.schema(), outcome, &rerun, output);
             this.record_checks(this.is_lockstep);
             this.output.error().map_or(Ok(()), Err)
         });
@@ -248,6 +257,11 @@ impl Recorder {
         self.failure.as_ref().map(|failure| &failure.error)
     }
 
+    /// The first difference that [heavy mode](super::Recording::heavy) has found, as a clause.
+    pub fn heavy_finding(&self) -> Option<&str> {
+        self.journal.heavy_finding()
+    }
+
     /// The bytes that a recording [in memory](super::Recording::in_memory) has finished since they
     /// were last taken. End to end they are the replay. Any other recording has none.
     pub fn take_bytes(&mut self) -> Vec<u8> {
@@ -344,6 +358,9 @@ impl Recorder {
         }
         let commands = self.finality.commands(tick, inputs);
         self.finality.note(tick, self.journal.next_id(), &commands, &mut self.output);
+        if let Some(second_run) = &mut self.second_run {
+            second_run.commands.clone_from(&commands);
+        }
         self.journal.begin(commands, &mut self.output);
         Ok(())
     }
@@ -416,51 +433,6 @@ impl Recorder {
         self.states
             .unmet_hints()
             .for_each(|hint| tracing::warn!("no state has fitted a hint: {hint}"));
-    }
-
-    fn flatten_state(&mut self, state: &(impl Serialize + ?Sized)) -> Result<Flat, SchemaError> {
-        let flat = self.states.flatten(state)?;
-        self.revise()?;
-        Ok(flat)
-    }
-
-    fn flatten_inputs<T: Serialize>(
-        &mut self,
-        inputs: &[Input<T>],
-    ) -> Result<Vec<Input<Flat>>, SchemaError> {
-        let flatten = |learner: &mut Learner| {
-            let one = |input: &Input<T>| match input {
-                Input::Known(input) => learner.flatten(input).map(Input::Known),
-                Input::Guessed(input) => learner.flatten(input).map(Input::Guessed),
-                Input::Absent => Ok(Input::Absent),
-            };
-            inputs.iter().map(one).collect::<Result<Vec<_>, _>>()
-        };
-        let mut flats = flatten(&mut self.inputs)?;
-        if !self.inputs.schema().is(&self.revision.input) {
-            // The earlier players' inputs were laid out by a schema that has grown since.
-            flats = flatten(&mut self.inputs)?;
-            self.revise()?;
-        }
-        Ok(flats)
-    }
-
-    /// If a schema has grown, brings all that is held, and the output, up to date.
-    fn revise(&mut self) -> Result<(), SchemaError> {
-        let (state, input) = (self.states.schema(), self.inputs.schema());
-        if state.is(&self.revision.state) && input.is(&self.revision.input) {
-            return Ok(());
-        }
-        let number = self.revision.number.saturating_add(1);
-        let grown = Revision { number, state: state.clone(), input: input.clone() };
-        let [states, inputs] = self.revision.widenings(&grown);
-        self.first.iter_mut().try_for_each(|first| states.apply(first))?;
-        self.journal.widen(&states)?;
-        self.reconciler.widen(&states)?;
-        self.finality.widen(&inputs)?;
-        self.output.record(Record::Revision(grown.clone()));
-        self.revision = grown;
-        Ok(())
     }
 }
 
