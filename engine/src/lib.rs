@@ -11,12 +11,14 @@
 //! - With netcode of your own: [`record::Recording`] and [`record::Recorder`], or on ggrs
 //!   `p2p::GgrsRecorder`. [`Hints`] say which fields are entities, cosmetic or left out.
 //! - With the engine's: [`Simulation`], [`Step`] and [`Networked`], and [`lab::Lab`] to try it.
-//! - With the files: [`replay::Replay`], [`analysis::explain`] and [`analysis::diagnose`].
+//! - With the files: [`replay::Replay`] and [`analysis::explain`].
+//! - From the field to the line: [`analysis::Diagnosis`] with the game's [`record::Code`], and [`checkpoint`].
 //!
 //! A module uses only those in the rows below its own:
 //!
 //! | module | its job |
 //! | --- | --- |
+//! | `cli` | a game's command line |
 //! | [`lab`], `udp` | drive a match: in one process on virtual time, or over real sockets |
 //! | `scenario` | what a simulated match is, and its links and clocks (private: see [`lab::Scenario`]) |
 //! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
@@ -27,7 +29,8 @@
 //! | [`schema`] | any serde value as described fields: flatten, hash, diff |
 //! | [`math`], `setting` | fixed-point numbers, vectors, angles, swept tests, random numbers; range checks of settings (private) |
 //!
-//! The features `udp` and `ggrs`, both on by default, add the modules `udp` and `p2p`.
+//! The features `udp` and `ggrs`, both on by default, add the modules `udp` and `p2p`. The feature
+//! `cli` adds `cli`.
 //!
 //! # A whole game, a planted desync, and its name
 //!
@@ -94,6 +97,8 @@
 extern crate self as retick;
 
 pub mod analysis;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod lab;
 pub mod math;
 pub mod net;

@@ -22,7 +22,7 @@ mod matches;
 mod sim;
 
 pub use bot::Bot;
-pub use matches::bot_match;
+pub use matches::{bot_match, game};
 pub use sim::{
     Boulder, Bullet, CapturePoint, Event, Input, Map, Player, Rules, Score, Shrine, Standing,
     State, Team,

@@ -1,15 +1,17 @@
-//! Matches of bots in the lab.
+//! Shrine as the engine's commands play it.
 
+use retick::cli::Game;
 use retick::lab::{Lab, Scenario};
-use retick::math::Rng;
 
 use crate::{Bot, Shrine};
 
-/// The match that `shrine simulate` plays: a bot for each player, on the arena for their number.
+/// The arena for a match's number of players, and a bot for each.
+pub fn game() -> Game<Shrine> {
+    let rules = |s: &Scenario| Shrine::new(s.players(), s.settings().tick_rate, s.favor());
+    Game::new(rules, |game, _, seed| Bot::new(game, seed))
+}
+
+/// The match that `shrine simulate` plays.
 pub fn bot_match(scenario: &Scenario) -> Lab<'static, Shrine> {
-    let game = Shrine::new(scenario.players(), scenario.settings().tick_rate, scenario.favor());
-    let seed = scenario.seed();
-    Lab::new(game, scenario, move |game, player| {
-        Bot::new(game, Rng::keyed(seed, &[player.to_bits().into()]).next_u64())
-    })
+    game().lab(scenario)
 }

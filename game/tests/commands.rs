@@ -92,6 +92,8 @@ fn a_few_seeds_of_the_soak_end_in_agreement() {
     let output = shrine(folder.path(), "soak --seeds 0..8");
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && text.starts_with("8 of 8"), "{text}");
+    // It warns if the files alone would have raised a false alarm.
+    assert!(output.stderr.is_empty(), "{output:?}");
 }
 
 #[cfg(all(feature = "gui", target_os = "linux"))]
@@ -102,4 +104,39 @@ fn without_a_display_the_demo_draws_the_viewer_into_a_file() {
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && text.contains("No desync"), "{output:?}");
     assert!(std::fs::read(folder.path().join("m/viewer.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_diagnosis_is_saved_beside_the_replays_and_its_clip_is_never_replaced_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |args: &str| shrine(folder.path(), args);
+    let fault = "--fault peer1:50:players[0].pos.x";
+    let report = json(&run(&format!("simulate --out m --mode p2p --seconds 2 --json {fault}")), 1);
+    assert_eq!(report["desync"]["kind"], "step");
+
+    let diagnose = "diagnose m --json --save-test tests/bug.retick";
+    let report = json(&run(diagnose), 1);
+    let (desync, test) = (&report["desync"], &report["test"]);
+    assert_eq!([&desync["kind"], &desync["machines"]], [&json!("machine"), &json!(["peer1"])]);
+    assert_eq!([&test["from"], &test["to"]], [50, 50]);
+    assert!(test["source"].as_str().unwrap().contains("\"tests/bug.retick\""), "{test}");
+    let saved =
+        retick::analysis::explain(&retick::replay::Replay::open(folder.path().join("m")).unwrap());
+    assert_eq!(&serde_json::to_value(saved.unwrap()).unwrap()["desync"], desync);
+
+    assert!(refusal(&run(diagnose)).contains("--force"));
+    assert_eq!(json(&run("verify tests/bug.retick --json"), 1)["files"][1]["mismatch"]["tick"], 50);
+}
+
+#[test]
+fn without_gdb_a_diagnosis_says_what_to_install_and_gives_the_rest() {
+    let folder = tempfile::tempdir().unwrap();
+    let simulate = "simulate --out m --players 2 --seconds 1 --fault server:30:players[0].pos.x";
+    shrine(folder.path(), simulate);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shrine"));
+    let output =
+        command.current_dir(&folder).args(["diagnose", "m", "--json"]).env("PATH", "").output();
+    let desync = &json(&output.unwrap(), 1)["desync"];
+    assert_eq!([&desync["tick"], &desync["machines"]], [&json!(30), &json!(["server"])]);
+    assert!(desync["trace"]["note"].as_str().unwrap().contains("gdb"), "{desync}");
 }

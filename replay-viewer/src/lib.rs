@@ -26,5 +26,5 @@ use canvas::{Camera, Canvas};
 pub use cli::run_command;
 /// The release of egui that [`Viewer::ui`] draws into.
 pub use egui;
-pub use model::library::library_folder;
+pub use retick::cli::library_folder;
 pub use viewer::{Viewer, ViewerError, has_display};

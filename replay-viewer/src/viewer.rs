@@ -9,7 +9,7 @@ use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
 use retick::Tick;
 use retick::replay::{Peer, Replay};
 
-use crate::model::library::library_folder;
+use crate::library_folder;
 use crate::model::session::Start;
 use crate::raster::{self, Raster};
 use crate::save;
@@ -34,7 +34,7 @@ pub enum ViewerError {
 pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos"))
-        || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set)
 }
 
 /// The viewer. It reads nothing until it is shown.

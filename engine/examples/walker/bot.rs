@@ -7,8 +7,8 @@ use retick::sim::{Frame, Pilot};
 use super::game::{Keys, Yard};
 
 /// Strafes, jumps, and shoots at whoever is nearest.
-pub(crate) fn bot(_: &Yard, me: PlayerId) -> impl Pilot<Yard> + use<> {
-    let (mut rng, mut keys) = (Rng::new(me.to_bits().into()), Keys::default());
+pub(crate) fn bot(me: PlayerId, seed: u64) -> impl Pilot<Yard> {
+    let (mut rng, mut keys) = (Rng::new(seed), Keys::default());
     move |_: &Yard, frame: &Frame<Yard>| {
         let Some(own) = frame.state.walker(me) else { return keys };
         let others = frame.state.walkers.iter().filter(|other| other.id != me);

@@ -154,5 +154,6 @@ fn scan_by(
 /// Runs the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/desync.md")]
+#[doc = include_str!("../../../docs/diagnose.md")]
 #[doc = include_str!("../../../docs/golden.md")]
 struct Manual;

@@ -295,10 +295,19 @@ impl<G: Simulation, A: Address> Session<G, A> {
         &self.machine.model.game
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn shared_game(&self) -> &std::sync::Arc<G> {
+        &self.machine.model.game
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        self.mesh.names()
+    }
+
     /// What `player` calls themselves, if they gave a name. It comes from a stranger.
     /// A spectator learns only player 0's.
     pub fn name(&self, player: PlayerId) -> Option<&str> {
-        self.mesh.names().find(|(named, _)| *named == player).map(|(_, name)| name)
+        self.names().find(|(named, _)| *named == player).map(|(_, name)| name)
     }
 
     /// The present state, as predicted.

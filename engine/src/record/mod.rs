@@ -41,6 +41,8 @@ pub(crate) use finality::{Finality, Moment};
 pub(crate) use journal::Journal;
 pub use recorder::{Input, Recorder};
 pub use recording::Recording;
+#[cfg(feature = "cli")]
+pub(crate) use stepper::is_panic_expected;
 pub(crate) use stepper::{Live, Stepper, unless_panicked};
 
 /// The most ticks by which a recorded game may roll back.

@@ -66,9 +66,22 @@ pub(crate) trait Stepper: Send + Sync {
     }
 }
 
+thread_local! {
+    static IS_PANIC_EXPECTED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether this thread is within [`unless_panicked`], for a panic hook to ask.
+#[cfg(feature = "cli")]
+pub(crate) fn is_panic_expected() -> bool {
+    IS_PANIC_EXPECTED.get()
+}
+
 /// What `step` gives, or the message with which it panics.
 pub(crate) fn unless_panicked<T>(step: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(step)).map_err(|payload| {
+    let was_expected = IS_PANIC_EXPECTED.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(step));
+    IS_PANIC_EXPECTED.set(was_expected);
+    result.map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
     })

@@ -66,6 +66,11 @@ impl<G: Networked> Connection<G> {
         self.roster.name(player)
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        self.roster.names()
+    }
+
     /// How long the server has been silent.
     pub fn silence(&self) -> Duration {
         self.start.elapsed().saturating_sub(self.heard_at)

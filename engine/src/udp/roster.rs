@@ -28,7 +28,11 @@ impl Roster {
     }
 
     pub(super) fn name(&self, player: PlayerId) -> Option<&str> {
-        self.names.values().find(|name| name.player == player).map(|name| &*name.text)
+        self.names().find(|(named, _)| *named == player).map(|(_, name)| name)
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        self.names.values().map(|name| (name.player, &*name.text))
     }
 
     /// An empty text is no name.

@@ -95,3 +95,22 @@ fn peers_that_start_from_different_states_differ_on_tick_0() {
     assert_eq!((place(&desync), desync.odd_one_out), ((0, "apples".into()), Some(Peer::P2p(0))));
     assert!(desync.to_string().contains("before their first step"), "{desync}");
 }
+
+#[test]
+fn heavy_mode_finds_a_skipped_field_on_the_engines_peers_and_on_a_server() {
+    for (toml, machine) in [(PEERS, Peer::P2p(0)), (CLIENTS, Peer::Server)] {
+        let heavy = format!("{toml}\nheavy = 1");
+        let desync = desync(&lab(Some(Bug::SkippedField), &heavy).record().unwrap()).unwrap();
+        assert_eq!(place(&desync), (HARVEST, "apples".into()), "{toml}");
+        assert!(desync.machines.contains(&machine), "{desync}");
+        assert_eq!(crate::desync(&lab(None, &heavy).record().unwrap()), None, "{toml}");
+    }
+}
+
+#[test]
+fn a_simulations_checkpoints_are_recorded_when_the_scenario_says_so() {
+    let replay = lab(Some(Bug::HashOrder), &format!("{PEERS}\ncheckpoints = 'on'")).record();
+    let parting = desync(&replay.unwrap()).unwrap().trace.checkpoints.unwrap();
+    let labels = [&parting.after, &parting.next[0]].map(|at| at.clone().unwrap().label.unwrap());
+    assert_eq!(labels, ["walked", "harvested"]);
+}

@@ -77,10 +77,12 @@ impl<const VERSION: u32, const BONUS: u64> Simulation for Orchard<VERSION, BONUS
             }
             picker.x += i32::from(is_harvest && has_wind);
         }
+        retick::checkpoint("walked", &grove.pickers);
         grove.ripeness += 1;
         if is_harvest {
             grove.apples = self.harvest(grove) + BONUS;
         }
+        retick::checkpoint("harvested", &grove.apples);
     }
 
     fn hints() -> Hints {

@@ -1,11 +1,14 @@
 //! From a bug in a game to its tick, field and machine.
 #![cfg(feature = "ggrs")]
 
+mod brawl;
 mod bugs;
 mod clips;
 mod desyncs;
+mod experiments;
 mod game;
 mod golden;
+mod recorded;
 
 use retick::analysis::{self, Desync, Mismatch};
 use retick::replay::{Pack, Peer, Replay};
@@ -31,4 +34,11 @@ fn repack(pack: Pack, replay: &Replay) -> Replay {
     let mut bytes = Vec::new();
     pack.write(replay, &mut bytes).unwrap();
     Replay::from_bytes([("packed", bytes)]).unwrap()
+}
+
+/// A trace may lack its line only for want of gdb, and not where CI has installed that.
+#[track_caller]
+fn demand_note_on_gdb(trace: &analysis::Trace) {
+    assert!(trace.note.as_ref().is_some_and(|note| note.contains("gdb")), "{trace:?}");
+    assert!(std::env::var_os("RETICK_NEEDS_GDB").is_none(), "{trace:?}");
 }

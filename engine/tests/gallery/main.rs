@@ -1,4 +1,5 @@
 //! Small games, each with one bug that real games have shipped, and what `explain` says of it.
+//! Where the bug lies in a step, `diagnose` must name its line.
 //!
 //! Every game is played twice: with its bug, and with the fix, which must be clean. To read the
 //! reports, run `cargo test --workspace --test gallery -- --nocapture --test-threads 1`.
@@ -9,6 +10,7 @@ mod harness;
 /// The machines differ before the first step.
 mod start {
     mod late_joiner;
+    mod left_from_last_match;
     mod local_player_first;
     mod unshared_seed;
 }
@@ -23,6 +25,7 @@ mod inputs {
 
 /// Something writes to the state outside the step.
 mod between_steps {
+    mod local_game_speed;
     mod menu_rolls_dice;
     mod renderer_writes_back;
     mod round_restarts_on_animation;
@@ -51,6 +54,7 @@ mod hidden_state {
 mod builds {
     mod harmless_patch;
     mod local_mod;
+    mod pointer_width;
     mod stale_build;
     mod stale_client;
 }
@@ -66,7 +70,9 @@ mod floats {
 /// The same things come in another order.
 mod order {
     mod hash_map_order;
+    mod sorted_by_address;
     mod sorted_by_translation;
+    mod tied_scores;
 }
 
 /// The step reads what is particular to its machine.
@@ -74,6 +80,7 @@ mod local {
     mod decimal_comma;
     mod off_screen;
     mod screen_shake;
+    mod wall_clock;
 }
 
 /// A step never ends.
@@ -90,6 +97,7 @@ mod prediction {
 
 /// The bug lies in what only the server simulates, so it takes `diagnose` and the game's code.
 mod unpredicted {
+    mod free_list;
     mod loot_from_a_set;
     mod stale_cache;
 }

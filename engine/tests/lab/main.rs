@@ -37,7 +37,7 @@ struct Played {
 
 impl Played {
     fn by_bots(options: &str) -> Self {
-        Self::on(yard(), options, bot::bot)
+        Self::on(yard(), options, walking)
     }
 
     fn on<P: Pilot<Yard>>(
@@ -96,4 +96,8 @@ fn script(keys: impl Fn(u32) -> Keys) -> impl Pilot<Yard> {
         number += 1;
         keys(number)
     }
+}
+
+fn walking(_: &Yard, me: PlayerId) -> impl Pilot<Yard> + use<> {
+    bot::bot(me, me.to_bits().into())
 }

@@ -5,13 +5,13 @@ use retick::lab::{Lab, LabError};
 use retick::replay::{Peer, Replay};
 use retick::sim::Origin;
 
-use crate::{FIRST, Played, bot, scenario, yard};
+use crate::{FIRST, Played, scenario, walking, yard};
 
 const ROUGH: &str = "players = 3; seconds = 12; rtt = 150; jitter = 30; loss = 15; duplicate = 5";
 
 fn files(options: &str) -> Vec<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
-    Lab::new(yard(), &scenario(options), bot::bot).record_to(&folder).unwrap();
+    Lab::new(yard(), &scenario(options), walking).record_to(&folder).unwrap();
     Replay::find([&folder]).unwrap().iter().map(|file| std::fs::read(file).unwrap()).collect()
 }
 
@@ -89,7 +89,7 @@ fn an_inputs_story_follows_it_from_the_sample_to_its_tick() {
 #[test]
 fn a_clients_file_alone_gives_what_one_side_can() {
     let folder = tempfile::tempdir().unwrap();
-    let whole = Lab::new(yard(), &scenario(ROUGH), bot::bot).record_to(&folder).unwrap();
+    let whole = Lab::new(yard(), &scenario(ROUGH), walking).record_to(&folder).unwrap();
     let whole = analysis::explain(&whole).unwrap();
     let alone =
         analysis::explain(&Replay::open(folder.path().join("client0.retick")).unwrap()).unwrap();
@@ -110,7 +110,7 @@ fn a_clients_file_alone_gives_what_one_side_can() {
 #[test]
 fn an_earlier_match_is_replaced_only_on_request_and_then_wholly() {
     let folder = tempfile::tempdir().unwrap();
-    let lab = |options| Lab::new(yard(), &scenario(options), bot::bot);
+    let lab = |options| Lab::new(yard(), &scenario(options), walking);
     lab("players = 3; seconds = 1").record_to(&folder).unwrap();
     std::fs::write(folder.path().join("notes.txt"), "mine").unwrap();
 
@@ -126,7 +126,7 @@ fn a_fault_that_cannot_or_did_not_fire_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let play = |fault: &str| {
         let scenario = scenario(&format!("players = 2; seconds = 1; fault = '{fault}'"));
-        Lab::new(yard(), &scenario, bot::bot)
+        Lab::new(yard(), &scenario, walking)
             .record_to(folder.path().join("out"))
             .unwrap_err()
             .to_string()

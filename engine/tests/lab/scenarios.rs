@@ -3,7 +3,7 @@
 use retick::lab::{Lab, Scenario};
 use retick::net::QueuePolicy;
 
-use crate::{Played, bot, scenario, yard};
+use crate::{Played, scenario, walking, yard};
 
 const FILE: &str = "# Café\nplayers = 2\nqueue = \"fifo\"\n\n[[client]]\nplayer = 1\nrtt = 80\nup = { loss = 5.5 }\n";
 
@@ -104,7 +104,7 @@ fn each_client_and_direction_has_its_own_link() {
 #[test]
 fn clients_that_do_not_fit_the_match_are_refused() {
     let refusal =
-        |options| Lab::new(yard(), &scenario(options), bot::bot).record().unwrap_err().to_string();
+        |options| Lab::new(yard(), &scenario(options), walking).record().unwrap_err().to_string();
     assert!(refusal("players = 2; [[client]]; player = 2").contains("no player 2"));
     assert!(
         refusal("[[client]]; player = 1; [[client]]; player = 1; join = 9").contains("at once")

@@ -24,7 +24,9 @@ fn recorded(seed: u64) -> TempDir {
     let options = format!("players = 2\nseconds = 12\ntick-rate = 10\nrtt = 150\nseed = {seed}");
     let (scenario, folder): (Scenario, _) =
         (options.parse().unwrap(), tempfile::tempdir().unwrap());
-    Lab::new(yard(), &scenario, bot::bot).record_to(&folder).unwrap();
+    Lab::new(yard(), &scenario, |_, me| bot::bot(me, me.to_bits().into()))
+        .record_to(&folder)
+        .unwrap();
     folder
 }
 

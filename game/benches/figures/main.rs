@@ -1,8 +1,9 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION…]`, with the sections
-//! `sizes`, `record`, `verify`, `sync-test`, `server` and `scaling`.
+//! `sizes`, `record`, `verify`, `diagnose`, `sync-test`, `server`, `checkpoints` and `scaling`.
 
+mod checkpoints;
 mod recording;
 mod scaling;
 mod server;
@@ -68,6 +69,9 @@ fn main() {
         if wants("server") {
             server::measure(players);
         }
+    }
+    if wants("checkpoints") {
+        checkpoints::measure();
     }
     if wants("scaling") {
         scaling::measure();

@@ -6,6 +6,7 @@
 use std::io::Write;
 use std::time::Duration;
 
+use rayon::prelude::*;
 use retick::analysis;
 use retick::replay::{Chunk, Header, Pack, Record, Recorder, Replay, Writer};
 use retick::sim::{Command, Commands, Favor, Runner};
@@ -113,10 +114,11 @@ pub(crate) struct Match {
 
 type Section = (&'static str, fn(&Match));
 
-pub(crate) const SECTIONS: [Section; 4] = [
+pub(crate) const SECTIONS: [Section; 5] = [
     ("sizes", Match::sizes),
     ("record", Match::record),
     ("verify", Match::verify),
+    ("diagnose", Match::diagnose),
     ("sync-test", Match::sync_test),
 ];
 
@@ -162,6 +164,23 @@ impl Match {
             micros_a_tick(times, self.ticks.len()),
             "µs",
         );
+    }
+
+    /// Both use every core, as the commands do.
+    fn diagnose(&self) {
+        if self.players > 8 {
+            return;
+        }
+        let faulty = scenario(self.players, 60).with("fault", "client1:1800:players[1].pos.x");
+        let faulty = shrine::bot_match(&faulty.unwrap()).record().unwrap();
+        for (title, replay) in
+            [("diagnosing, against verifying", &self.replay), ("  with a fault", &faulty)]
+        {
+            let diagnose = || timed(|| analysis::diagnose::<Shrine>(replay).unwrap()).0;
+            let verify = |timeline| analysis::verify::<Shrine>(timeline).unwrap().steps;
+            let verify = || timed(|| replay.timelines().par_iter().map(verify).sum::<u64>()).0;
+            row(title, race(diagnose, verify).map(|time| time.as_secs_f64() * 1e3), "ms");
+        }
     }
 
     fn sync_test(&self) {

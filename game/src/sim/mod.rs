@@ -91,8 +91,11 @@ impl Simulation for Shrine {
         for command in &step.commands().inputs {
             control::apply(self, state, command, step);
         }
+        retick::checkpoint("inputs applied", &(&state.players, &state.boulders));
         let blows = flight::advance(self, state, step);
+        retick::checkpoint("bullets flown", &state.bullets);
         damage::apply(&self.rules, state, &blows, step);
+        retick::checkpoint("damage dealt", &state.players);
         capture::advance(&self.rules, state, step);
         round::advance(self, state, step);
     }

@@ -64,7 +64,7 @@ pub fn run_command() -> ExitCode {
         Command::Pack(pack) => pack.run(),
         Command::Recover(recover) => recover.run(),
     };
-    ExitCode::from(status.unwrap_or_else(|error| output::fail(&error)) as u8)
+    status.unwrap_or_else(|error| retick::cli::fail(&error)).into()
 }
 
 /// What every command returns.

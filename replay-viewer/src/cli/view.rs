@@ -68,8 +68,9 @@ impl View {
             Ok(viewer) => viewer,
             // Whoever opened the file from a desktop has no terminal to read this on.
             Err(error) if self.screenshot.is_none() && has_display() => {
-                let status = output::fail(&error);
-                self.dress(Viewer::library().complaining(format!("{error:#}"))).run()?;
+                let shown = self.dress(Viewer::library().complaining(format!("{error:#}")));
+                let status = retick::cli::fail(&error);
+                shown.run()?;
                 return Ok(status);
             }
             Err(error) => return Err(error),

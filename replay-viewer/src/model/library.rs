@@ -13,14 +13,6 @@ use super::names::Names;
 use super::task::Feed;
 use crate::words;
 
-/// Where matches are recorded, a folder for each: `RETICK_REPLAYS` if that is
-/// set, or else `retick/replays` in the platform's data folder.
-pub fn library_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("RETICK_REPLAYS").filter(|folder| !folder.is_empty());
-    let usual = || directories::ProjectDirs::from("", "", "retick");
-    chosen.map(PathBuf::from).or_else(|| Some(usual()?.data_dir().join("replays")))
-}
-
 /// The bytes of a match's files.
 pub(crate) fn size_of(replay: &Replay) -> u64 {
     let files = replay.timelines().iter().map(|timeline| (timeline.path(), timeline.file_bytes()));

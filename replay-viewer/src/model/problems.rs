@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use retick::analysis::{Cause, DisputeKind, Finding};
+use retick::analysis::{Cause, DisputeKind, Finding, Trace};
 use retick::replay::{Peer, VersionId};
 use retick::schema::{Difference, Value};
 use retick::{Entity, Tick};
@@ -84,6 +84,8 @@ pub(crate) struct Problem {
     /// Whether `peer` is only where to look: the records do not show whose fault it is.
     is_open: bool,
     sentence: Option<Box<str>>,
+    /// Where in the code a desync began, if anything is known of that.
+    pub(crate) trace: Option<Box<Trace>>,
 }
 
 impl Problem {
@@ -104,6 +106,7 @@ impl Problem {
             is_normal,
             is_open: false,
             sentence,
+            trace: None,
         };
         let mut problem = match finding {
             Finding::Desync(desync) => {
@@ -111,7 +114,8 @@ impl Problem {
                 let own = values.iter().find(|(other, _)| *other == peer).map(|(_, value)| value);
                 let against = values.iter().find(|(_, value)| Some(value) != own).map(|(p, _)| *p);
                 let (entity, is_open) = (Some(desync.fields[0].entity), desync.machines.is_empty());
-                Self { against, entity, is_open, ..plain }
+                let trace = Some(desync.trace.clone()).filter(|trace| **trace != Trace::default());
+                Self { against, entity, is_open, trace, ..plain }
             }
             Finding::Correction(correction) => Self {
                 kind: Kind::Correction(correction.cause),

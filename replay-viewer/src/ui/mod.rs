@@ -10,6 +10,7 @@ mod library;
 mod theme;
 mod timeline;
 mod title_bar;
+mod trace;
 mod transport;
 mod watch;
 mod world;

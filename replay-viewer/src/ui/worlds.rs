@@ -126,6 +126,9 @@ pub(super) fn callout(ui: &mut Ui, session: &mut Session) {
                 sentence.strip_prefix(title).unwrap_or(&sentence).trim_start()
             ));
         });
+        if let Some(trace) = &problem.trace {
+            super::trace::show(ui, trace);
+        }
     });
 }
 

@@ -102,6 +102,7 @@ impl Simulation for Tag {
                 field.tags += 1;
             }
         }
+        retick::checkpoint("moved", &field.runners);
     }
 
     fn hints() -> Hints {

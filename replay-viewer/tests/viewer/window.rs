@@ -2,6 +2,8 @@
 
 use egui::{Key, Modifiers, OutputCommand, Theme};
 use egui_kittest::kittest::Queryable;
+use retick::analysis::Diagnosis;
+use retick::record::Code;
 use retick::replay::{Pack, Peer, Replay};
 use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
@@ -199,4 +201,26 @@ fn captions_in_a_crowd_do_not_overlap() {
         let is_apart = |b: &egui::Pos2| (a.x - b.x).abs() > 35.0 || (a.y - b.y).abs() > 7.0;
         assert!(captions[..position].iter().all(is_apart), "{captions:?}");
     }
+}
+
+#[test]
+fn a_saved_diagnosis_shows_its_checkpoints_and_its_line_without_the_games_code() {
+    let diagnosis = Diagnosis::new(Code::of::<Tag>()).relaunch_test();
+    let folder = tempfile::tempdir().unwrap();
+    let scenario =
+        "mode = 'p2p'\nseconds = 2\ncheckpoints = 'on'\nfault = 'peer1:60:runners[1].pos.x'";
+    let replay = tag::record(scenario, folder.path());
+    let mut user = User::opens(Viewer::new(replay.clone()));
+    user.sees("parted after the last one, `moved`");
+    assert_eq!(user.finds("Run again here"), None);
+
+    let report = diagnosis.run(&replay).unwrap();
+    report.save_findings(&replay).unwrap();
+    user = User::opens(Viewer::new(replay));
+    user.sees("Run again here, the step of peer1");
+    let trace = report.desync.unwrap().trace;
+    match trace.runs.first() {
+        Some(run) => user.sees(&format!("{} sets", run.writes[0].stack[0])),
+        None => user.sees("gdb"),
+    };
 }

@@ -125,6 +125,7 @@ fn fields(task: &Task<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) steps: u64,
+    pub(super) skipped: u64,
     /// The first step that fails in each field.
     pub(super) failures: Vec<Failure>,
     /// Every step that did not reproduce, and their ticks.
@@ -151,7 +152,7 @@ impl Survey {
             // Whatever panics once is likely to do so on every step, and to say so each time.
             Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        Ok(Self { steps: walked.steps, ..this })
+        Ok(Self { steps: walked.steps, skipped: walked.skipped, ..this })
     }
 
     /// The failure that stands for a later one in the field at `path`.

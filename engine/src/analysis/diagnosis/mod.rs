@@ -54,6 +54,8 @@ const MAX_TRACED: usize = 2;
 pub struct Rerun {
     /// The steps of all machines.
     pub steps: u64,
+    /// The steps that could not be, since a file lacks their start or what they rewind to.
+    pub skipped: u64,
     /// For each machine whose steps this build cannot run, why not. Safe to print.
     pub refused: Vec<String>,
     /// The steps that the files alone take for desyncs, and that have a cause after all.
@@ -156,7 +158,9 @@ impl Diagnosis {
         for (timeline, survey) in replay.timelines().iter().zip(surveys) {
             match survey {
                 Ok(survey) => {
-                    findings.rerun.steps += by_peer.entry(timeline.peer()).or_insert(survey).steps
+                    findings.rerun.steps += survey.steps;
+                    findings.rerun.skipped += survey.skipped;
+                    by_peer.insert(timeline.peer(), survey);
                 }
                 Err(error) if is_all_refused => return Err(error),
                 Err(error) => findings.rerun.refused.push(error.to_string()),

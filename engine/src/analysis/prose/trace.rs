@@ -238,6 +238,9 @@ impl Display for Trace {
 impl Display for Rerun {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "Ran {} again with the game's code.", counted(self.steps, "step"))?;
+        if self.skipped > 0 {
+            write!(f, " The files lack what {} more would need.", self.skipped)?;
+        }
         let Some(first) = &self.first_acquitted else { return Ok(()) };
         write!(
             f,

@@ -110,6 +110,11 @@ impl<G: Networked> Client<G> {
         &self.model.game
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn shared_game(&self) -> &std::sync::Arc<G> {
+        &self.model.game
+    }
+
     /// Takes a datagram from the server, and rolls back if it shows a prediction
     /// to be wrong. A bad one is dropped and counted.
     ///

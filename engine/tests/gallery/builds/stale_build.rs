@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Siege {
     damage: u32,
 }
@@ -36,4 +36,11 @@ fn so_are_a_server_and_its_client() {
 #[test]
 fn the_damage_is_not_proposed_as_cosmetic() {
     hunt(client_and_server::<Siege>).never_says("cosmetic");
+}
+
+#[test]
+fn the_current_code_names_the_stale_machine() {
+    let case =
+        diagnose(|_| code::<Siege>(Build::Fixed), |build| Lockstep::TWO.play::<Siege>(build));
+    case.is(Kind::Rules, 25, "damage").blames(&["peer1"]).at("self.damage +=");
 }

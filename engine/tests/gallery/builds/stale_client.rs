@@ -1,7 +1,7 @@
 //! A client has an old `stride` in its rules. The step always touches the world, which could pass
 //! for an excuse. The fix: the server sends its rules.
 
-use retick::replay::Peer;
+use retick::replay::{Peer, Replay};
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step, Tick};
 
 use crate::harness::*;
@@ -51,21 +51,27 @@ impl Simulation for Sprint {
     }
 }
 
-fn race(has_clock: bool) -> Case {
-    hunt(|build| {
+fn sprint(has_clock: bool) -> impl Fn(Build) -> Replay {
+    move |build| {
         let client = Sprint { stride: if build == Build::Buggy { 3 } else { 2 }, has_clock };
         play(lab(Sprint { stride: 2, has_clock }).rules_on(Peer::Client(PlayerId::new(0)), client))
-    })
+    }
 }
 
 #[test]
 fn a_touch_with_a_world_that_is_equal_excuses_nothing() {
-    race(false).is(Kind::Rules, 60, "runners[0].x").blames(&[]).clues(&[]).says("stride");
+    hunt(sprint(false)).is(Kind::Rules, 60, "runners[0].x").blames(&[]).clues(&[]).says("stride");
 }
 
 #[test]
 fn the_rule_is_named_even_where_the_world_differs() {
-    let case = race(true);
+    let case = hunt(sprint(true));
     assert_eq!(case.report.rules[0].path.to_string(), "stride");
     case.says("stride").never_says("This is normal");
+}
+
+#[test]
+fn the_code_proves_that_the_rule_is_the_cause_even_there() {
+    let case = diagnose(simulation::<Sprint>, sprint(true));
+    case.is(Kind::Rules, 60, "runners[0].x").says("stride").at("runner.x +=");
 }

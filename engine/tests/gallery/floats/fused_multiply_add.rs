@@ -5,7 +5,7 @@ use retick::replay::{Record, Recorder, Replay, Timeline, Writer};
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Orbit {
     x: f32,
 }
@@ -46,4 +46,11 @@ fn a_last_bit_between_two_processors_gets_both_clues() {
     });
     case.is(Kind::Step, 90, "x").blames(&[]).clues(&[Clue::LastBits, Clue::Platform]);
     case.says("aarch64-macos");
+}
+
+#[test]
+fn code_that_does_not_fuse_names_the_machine_that_did() {
+    let case =
+        diagnose(|_| code::<Orbit>(Build::Fixed), |build| Lockstep::TWO.play::<Orbit>(build));
+    case.is(Kind::Machine, 90, "x").blames(&["peer1"]).at("mul_add");
 }

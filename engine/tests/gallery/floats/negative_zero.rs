@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Tank {
     speed: f32,
     is_reversing: bool,
@@ -23,4 +23,10 @@ impl Game for Tank {
 fn zeros_of_two_signs_get_that_clue() {
     let case = hunt(|build| Lockstep::TWO.play::<Tank>(build));
     case.is(Kind::Step, 70, "speed").blames(&[]).clues(&[Clue::SignedZero]);
+}
+
+#[test]
+fn the_line_is_the_one_that_stores_the_zero() {
+    let case = diagnose(code::<Tank>, |build| Lockstep::TWO.play::<Tank>(build));
+    case.is(Kind::Step, 70, "speed").at("self.speed =");
 }

@@ -3,12 +3,12 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Pile {
     bodies: Vec<Body>,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Body {
     height: f64,
     speed: f64,
@@ -38,4 +38,10 @@ fn a_bit_that_spreads_through_94_bodies_is_counted_by_field_and_entity() {
     case.is(Kind::Step, 120, "bodies[6].height").blames(&[]).clues(&[Clue::LastBits]).says("(94)");
     let summary = &case.desync().summary;
     assert_eq!((case.desync().field_count, summary.entities, summary.groups), (188, 94, 2));
+}
+
+#[test]
+fn the_line_is_found_for_one_body_of_the_pile() {
+    let case = diagnose(code::<Pile>, |build| Lockstep::TWO.play::<Pile>(build));
+    case.is(Kind::Step, 120, "bodies[6].height").at("body.height +=");
 }

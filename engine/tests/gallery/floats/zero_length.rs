@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Crowd {
     push: f32,
 }
@@ -20,4 +20,10 @@ impl Game for Crowd {
 fn a_float_that_is_no_number_gets_that_clue() {
     let case = hunt(|build| Lockstep::TWO.play::<Crowd>(build));
     case.is(Kind::Step, 140, "push").blames(&[]).clues(&[Clue::Nan]);
+}
+
+#[test]
+fn the_line_is_the_division() {
+    let case = diagnose(code::<Crowd>, |build| Lockstep::TWO.play::<Crowd>(build));
+    case.is(Kind::Step, 140, "push").at("apart / apart.abs()");
 }

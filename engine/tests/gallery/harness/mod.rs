@@ -4,6 +4,7 @@ mod client_server;
 mod ggrs_loop;
 mod lab;
 mod lockstep;
+mod with_code;
 
 use std::fs;
 use std::path::Path;
@@ -18,6 +19,7 @@ pub(crate) use client_server::client_and_server;
 pub(crate) use ggrs_loop::{Peers, sync_test};
 pub(crate) use lab::{lab, play};
 pub(crate) use lockstep::Lockstep;
+pub(crate) use with_code::{code, diagnose, simulation};
 
 /// How long a match is.
 const TICKS: u32 = 600;
@@ -122,13 +124,6 @@ pub(crate) fn hunt(play: impl Fn(Build) -> Replay) -> Case {
 }
 
 impl Case {
-    /// The same match, with the report of `diagnose`.
-    pub(crate) fn diagnosed<G: retick::Simulation>(self) -> Self {
-        let report = analysis::diagnose::<G>(&self.replay).unwrap();
-        println!("\n{report}");
-        Self { report, ..self }
-    }
-
     #[track_caller]
     pub(crate) fn desync(&self) -> &Desync {
         self.report.desync.as_ref().expect("a desync")

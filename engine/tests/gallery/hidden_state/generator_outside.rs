@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Hunt {
     damage: u32,
     dice: u32,
@@ -37,4 +37,11 @@ fn a_client_that_has_rolled_back_gets_the_clue_too() {
     let case = hunt(client_and_server::<Hunt>);
     case.is(Kind::Step, 30, "damage").blames(&[]);
     assert!(case.desync().clues.contains(&Clue::AfterRollback));
+}
+
+#[test]
+fn the_code_shows_the_roll_that_does_not_repeat() {
+    let case = diagnose(code::<Hunt>, |build| Peers::TWO.play::<Hunt>(build));
+    case.is(Kind::Unrepeatable, 70, "damage").at("roll(dice");
+    case.is_guarded();
 }

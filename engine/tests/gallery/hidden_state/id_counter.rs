@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Hive {
     newest: u32,
 }
@@ -28,4 +28,10 @@ fn a_peer_that_runs_a_tick_twice_on_the_same_inputs_proves_it() {
 #[test]
 fn so_does_a_client() {
     hunt(client_and_server::<Hive>).is(Kind::Unrepeatable, 113, "newest").blames(&["client0"]);
+}
+
+#[test]
+fn the_line_is_the_one_that_takes_the_id() {
+    let case = diagnose(code::<Hive>, client_and_server::<Hive>);
+    case.is(Kind::Unrepeatable, 113, "newest").at("self.newest =");
 }

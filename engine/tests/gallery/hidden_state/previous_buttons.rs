@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Platformer {
     dashes: u32,
     held: u32,
@@ -26,4 +26,10 @@ fn a_release_that_only_a_rollback_saw_points_to_the_rollback() {
     let case = hunt(|build| Peers::TWO.play::<Platformer>(build));
     case.is(Kind::Step, 100, "dashes").blames(&[]).clues(&[Clue::AfterRollback]);
     assert_eq!(case.desync().suspect().to_string(), "peer0");
+}
+
+#[test]
+fn the_code_shows_that_earlier_steps_change_the_result() {
+    let case = diagnose(code::<Platformer>, |build| Peers::TWO.play::<Platformer>(build));
+    case.is(Kind::Unrepeatable, 100, "dashes").at("self.dashes +=");
 }

@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Maze {
     steps: u32,
     #[serde(skip)]
@@ -26,4 +26,11 @@ impl Game for Maze {
 fn checksums_that_differ_over_equal_records_are_unrecorded_state() {
     let case = hunt(|build| Peers::TWO.play::<Maze>(build));
     case.is(Kind::Unrecorded, 60, "").blames(&[]).clues(&[]);
+}
+
+#[test]
+fn the_code_cannot_add_a_line_for_a_field_that_is_not_recorded() {
+    let case = diagnose(code::<Maze>, |build| Peers::TWO.play::<Maze>(build));
+    case.is(Kind::Unrecorded, 60, "");
+    assert_eq!(case.desync().trace.place(), None);
 }

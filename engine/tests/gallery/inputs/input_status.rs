@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Bout {
     knockouts: u32,
 }
@@ -28,4 +28,10 @@ fn so_does_a_clients() {
     let case = hunt(client_and_server::<Bout>);
     case.is(Kind::Step, 130, "knockouts").blames(&[]);
     assert!(case.desync().clues.contains(&Clue::InputStatus));
+}
+
+#[test]
+fn the_line_is_the_one_that_the_guess_skips() {
+    let case = diagnose(code::<Bout>, |build| Peers::TWO.play::<Bout>(build));
+    case.is(Kind::Step, 130, "knockouts").at("self.knockouts += 1");
 }

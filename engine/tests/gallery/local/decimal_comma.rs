@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Chronicle {
     text: String,
 }
@@ -23,4 +23,10 @@ impl Game for Chronicle {
 fn of_two_long_texts_the_part_that_differs_is_shown() {
     let case = hunt(|build| Lockstep::TWO.play::<Chronicle>(build));
     case.is(Kind::Step, 75, "text").blames(&[]).clues(&[]).says("2.5").says("2,5");
+}
+
+#[test]
+fn the_line_of_a_text_is_found_too() {
+    let case = diagnose(code::<Chronicle>, |build| Lockstep::TWO.play::<Chronicle>(build));
+    case.is(Kind::Step, 75, "text").at("The tax rose");
 }

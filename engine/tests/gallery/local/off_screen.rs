@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Park {
     dice: u32,
 }
@@ -26,4 +26,11 @@ fn a_step_that_reads_the_camera_blames_nobody() {
 #[test]
 fn the_other_peers_guesses_and_rollbacks_are_no_proof_against_it() {
     hunt(|build| Peers::TWO.play::<Park>(build)).is(Kind::Step, 230, "dice").blames(&[]);
+}
+
+#[test]
+fn the_write_that_only_one_machine_makes_is_the_line() {
+    let case = diagnose(code::<Park>, |build| Lockstep::TWO.play::<Park>(build));
+    case.is(Kind::Step, 230, "dice").says("reads which machine it is on").at("_smoke = roll");
+    assert_eq!(case.is_guarded(), 1);
 }

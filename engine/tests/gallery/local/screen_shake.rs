@@ -5,7 +5,7 @@ use retick::{Hints, Tick, analysis};
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Raid<const IS_HINTED: bool> {
     shake: u32,
     gold: u32,
@@ -40,4 +40,10 @@ fn with_the_hint_only_the_gold_is_left() {
     let case = hunt(|build| Lockstep::TWO.play::<Raid<true>>(build));
     case.is(Kind::Step, 400, "gold").blames(&[]).clues(&[]).never_says("shake");
     assert_eq!(case.report.desyncs.len(), 1);
+}
+
+#[test]
+fn the_line_is_that_of_the_bounty() {
+    let case = diagnose(code::<Raid<true>>, |build| Lockstep::TWO.play::<Raid<true>>(build));
+    case.is(Kind::Step, 400, "gold").at("self.gold +=");
 }

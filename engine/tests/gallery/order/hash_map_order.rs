@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Yard {
     queue: Vec<u32>,
 }
@@ -30,4 +30,10 @@ fn a_majority_is_not_offered_as_proof() {
 fn an_inputs_status_is_no_clue_where_a_peer_that_guessed_agrees_with_one_that_knew() {
     let peers = Peers { count: 3, roll_back: &[0, 1, 2], ..Peers::TWO };
     hunt(|build| peers.play::<Yard>(build)).clues(&[Clue::Reordered]);
+}
+
+#[test]
+fn the_sort_is_found_inside_the_standard_library() {
+    let case = diagnose(code::<Yard>, |build| Lockstep::THREE.play::<Yard>(build));
+    case.is(Kind::Step, 180, "queue[1]").at("sort_by_key");
 }

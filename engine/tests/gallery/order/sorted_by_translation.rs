@@ -3,12 +3,12 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Village {
     waiting: Vec<Worker>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Worker {
     trade: usize,
     hunger: u32,
@@ -29,4 +29,11 @@ impl Game for Village {
 fn the_same_workers_in_other_places_get_that_clue() {
     let case = hunt(|build| Lockstep::TWO.play::<Village>(build));
     case.is(Kind::Step, 100, "waiting[0].trade").blames(&[]).clues(&[Clue::Reordered]);
+}
+
+#[test]
+fn the_sort_is_named_and_not_the_push_before_it() {
+    let case = diagnose(code::<Village>, |build| Lockstep::TWO.play::<Village>(build));
+    case.is(Kind::Step, 100, "waiting[0].trade").at("sort_by_key");
+    assert_eq!(case.is_guarded(), 1);
 }

@@ -3,7 +3,7 @@
 
 use crate::harness::*;
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Squad {
     health: Vec<u32>,
 }
@@ -26,4 +26,11 @@ impl Game for Squad {
 fn a_step_that_never_ends_on_one_peer_is_its_panic() {
     let case = hunt(|build| Lockstep::TWO.play::<Squad>(build));
     case.is(Kind::Panic, 320, "").blames(&["peer1"]).clues(&[]);
+}
+
+#[test]
+fn the_code_gives_the_line_that_panics() {
+    let case = diagnose(code::<Squad>, |build| Lockstep::TWO.play::<Squad>(build));
+    case.is(Kind::Panic, 320, "").blames(&["peer1"]).at("on.global = self.health");
+    assert_eq!(case.is_guarded(), 1);
 }

@@ -44,7 +44,7 @@ fn a_panic_on_the_server_has_its_tick_and_its_commands() {
 }
 
 #[test]
-fn the_games_code_adds_the_message() {
-    let case = hunt(|build| play(lab(Lottery(build)))).diagnosed::<Lottery>();
-    case.is(Kind::Panic, 300, "").blames(&["server"]).says("divide by zero");
+fn the_games_code_adds_the_message_and_the_line() {
+    let case = diagnose(simulation::<Lottery>, |build| play(lab(Lottery(build))));
+    case.is(Kind::Panic, 300, "").blames(&["server"]).says("divide by zero").at("1000 / draw");
 }

@@ -76,7 +76,7 @@ fn verify_is_not_promised_to_show_a_machine_when_every_step_reproduces() {
 }
 
 #[test]
-fn diagnose_blames_no_machine_for_it() {
-    let case = hunt(|build| play(lab(Mine(build)))).diagnosed::<Mine>();
-    case.is(Kind::Step, 120, "miners[0].y").blames(&[]).says("run again reproduces");
+fn the_code_shows_that_it_is_no_desync_and_where_the_touch_belongs() {
+    let case = diagnose(simulation::<Mine>, |build| play(lab(Mine(build))));
+    case.is_acquitted(120, "miner.y = 3").says("carts #1");
 }

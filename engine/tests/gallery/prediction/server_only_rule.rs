@@ -51,3 +51,9 @@ fn a_rule_that_only_the_server_runs_is_a_desync_of_the_step() {
     let case = hunt(|build| play(lab(Camp(build))));
     case.is(Kind::Step, 200, "heroes[0].health").blames(&[]).clues(&[]);
 }
+
+#[test]
+fn the_code_names_the_line_that_the_client_skips() {
+    let case = diagnose(simulation::<Camp>, |build| play(lab(Camp(build))));
+    case.is_acquitted(200, "hero.health += 10");
+}

@@ -31,15 +31,19 @@ impl Simulation for Raid {
     fn step(&self, lair: &mut Lair, step: &mut Step<'_, Self>) {
         if step.tick() == Tick(150) && step.simulates(Entity::World) {
             // So many that no run draws the recorded one again by chance.
-            let mut hoard = (0..100_000).collect::<HashSet<u32>>().into_iter();
+            let mut hoard = (0..10_000).collect::<HashSet<u32>>().into_iter();
             lair.loot = if self.0 == Build::Buggy { hoard.next() } else { hoard.min() };
         }
     }
 }
 
 #[test]
+fn the_files_cannot_show_it() {
+    assert_eq!(hunt(|build| play(lab(Raid(build)))).report.desync, None);
+}
+
+#[test]
 fn a_step_that_gives_another_result_each_time_is_unrepeatable() {
-    let case = hunt(|build| play(lab(Raid(build))));
-    assert_eq!(case.report.desync, None);
-    case.diagnosed::<Raid>().is(Kind::Unrepeatable, 150, "loot").blames(&[]);
+    let case = diagnose(simulation::<Raid>, |build| play(lab(Raid(build))));
+    case.is(Kind::Unrepeatable, 150, "loot").blames(&[]).at("lair.loot =");
 }

@@ -39,25 +39,25 @@ impl Simulation for Circuit {
 }
 
 #[test]
+fn the_files_cannot_show_it_and_say_what_can() {
+    hunt(|build| play(lab(Circuit(build)))).says("`diagnose`");
+}
+
+#[test]
 fn a_cache_that_saving_loses_is_not_put_down_to_the_servers_build() {
-    let case = hunt(|build| play(lab(Circuit(build))));
-    case.says("`diagnose`");
-    case.diagnosed::<Circuit>().is(Kind::Unsaved, 201, "distance").blames(&[]).says("played on");
+    let case = diagnose(simulation::<Circuit>, |build| play(lab(Circuit(build))));
+    case.is(Kind::Unsaved, 201, "distance").blames(&[]).says("played on").at("get_or_insert");
 }
 
-#[test]
-fn with_the_fix_every_step_is_run_again_and_reproduces() {
-    let report = retick::analysis::diagnose::<Circuit>(&play(lab(Circuit(Build::Fixed)))).unwrap();
-    assert_eq!(report.verdict, Verdict::Clean);
-    assert!(report.rerun.is_some_and(|rerun| rerun.steps > 1100 && rerun.refused.is_empty()));
-}
-
-#[test]
-fn a_clip_cannot_be_played_on_and_says_so() {
+fn clip_from(tick: u32) -> Case {
     let (replay, mut clip) = (play(lab(Circuit(Build::Buggy))), Vec::new());
-    retick::replay::Pack::new().ticks(Tick(190)..Tick(210)).write(&replay, &mut clip).unwrap();
+    retick::replay::Pack::new().ticks(Tick(tick)..Tick(210)).write(&replay, &mut clip).unwrap();
     let replay = retick::replay::Replay::from_bytes([("clip.retick", clip)]).unwrap();
-    let report = retick::analysis::explain(&replay).unwrap();
-    let case = Case { replay, report }.diagnosed::<Circuit>();
-    case.is(Kind::Step, 201, "distance").blames(&[]).says("from the start");
+    Case { report: retick::analysis::diagnose::<Circuit>(&replay).unwrap(), replay }
+}
+
+#[test]
+fn a_clip_shows_it_if_it_reaches_back_to_the_upgrade_and_otherwise_blames_nobody() {
+    clip_from(190).is(Kind::Unsaved, 201, "distance");
+    clip_from(204).is(Kind::Step, 204, "distance").blames(&[]).says("own start");
 }

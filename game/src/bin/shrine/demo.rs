@@ -1,13 +1,11 @@
 //! `shrine demo`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use retick::analysis;
+use retick::cli::{self, MatchFlags, Status};
 use retick::lab::Scenario;
-
-use crate::Outcome;
-use crate::match_flags::MatchFlags;
-use crate::output::{self, Status};
+use retick::schema::printable;
 
 /// Rough enough that inputs run late now and then, and shots are rewound a long way.
 const ROUGH_NETWORK: &str = "rtt = 150\njitter = 25\nloss = 8\nduplicate = 1\ndrift = 0.5";
@@ -25,40 +23,40 @@ pub(crate) struct Demo {
 }
 
 impl Demo {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> anyhow::Result<Status> {
         let scenario: Scenario = self.flags.scenario(ROUGH_NETWORK.parse()?)?;
         let lab = shrine::bot_match(&scenario).overwrite(self.force || self.out.is_none());
         let folder = self.out.unwrap_or_else(own_folder);
         let replay = lab.record_to(&folder)?;
         let report = analysis::explain(&replay)?;
-        output::print(format_args!("{report}\n\nThe replays are in {}", output::shown(&folder)))?;
-        output::print(format_args!(
-            "To see them again: {}",
-            output::view_command(&[&folder], &report)
-        ))?;
+        cli::print(format_args!("{report}\n\nThe replays are in {}", shown(&folder)))?;
+        let place = report.highlight().map(|finding| finding.place());
+        let view = analysis::command("view", &[&folder], place, &[]);
+        cli::print(format_args!("To see them again: {view}"))?;
         #[cfg(feature = "gui")]
         show(replay, &folder)?;
-        Ok(Status::of(&report))
+        Ok(Status::found_if(report.desync.is_some()))
     }
 }
 
 /// Opens the viewer, or where no window can open draws it into a file beside the replays.
 #[cfg(feature = "gui")]
-fn show(replay: retick::replay::Replay, folder: &std::path::Path) -> anyhow::Result<()> {
+fn show(replay: retick::replay::Replay, folder: &Path) -> anyhow::Result<()> {
     use retick_viewer::{Viewer, has_display};
 
     if has_display() {
         match Viewer::new(replay.clone()).run() {
             Ok(()) => return Ok(()),
-            Err(error) => output::warn(error),
+            Err(error) => cli::warn(error),
         }
     }
     let picture = folder.join("viewer.png");
     Viewer::new(replay).screenshot(&picture)?;
-    output::print(format_args!(
-        "There is no display, so the viewer is drawn in {}",
-        output::shown(&picture)
-    ))
+    cli::print(format_args!("There is no display, so the viewer is drawn in {}", shown(&picture)))
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
 }
 
 fn own_folder() -> PathBuf {

@@ -18,7 +18,7 @@ impl Switch {
 }
 
 #[derive(Default)]
-pub(crate) struct Controls {
+pub(super) struct Controls {
     up: Switch,
     down: Switch,
     left: Switch,
@@ -60,7 +60,7 @@ impl Controls {
     }
 
     /// The input for the next tick.
-    pub(crate) fn sample(&mut self) -> Input {
+    pub(super) fn sample(&mut self) -> Input {
         Input {
             up: self.up.sample(),
             down: self.down.sample(),

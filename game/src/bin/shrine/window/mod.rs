@@ -1,8 +1,4 @@
-//! The window that a person plays in.
-//!
-//! The session runs on a thread of its own, so inputs leave on time at any refresh rate, and
-//! while the window is hidden or being dragged. Once a picture the window asks it what to
-//! show, and hands over the keys. Nothing here changes the state.
+//! The window that a person plays in. Nothing here changes the state.
 
 mod arena;
 mod bullets;
@@ -16,107 +12,55 @@ mod panels;
 mod render_state;
 mod screen;
 
-use std::panic::resume_unwind;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{anyhow, ensure};
-pub(crate) use controls::Controls;
+use controls::Controls;
 use render_state::RenderState;
-pub(crate) use render_state::Visible;
-use retick::Tick;
-use retick::math::Angle;
+use retick::cli::{self, Seat};
 use screen::Screen;
 use shrine::Shrine;
 
-use crate::Outcome;
-use crate::live::{self, Hands, Stop};
+const BOOKMARK: &str = "That felt wrong";
 
-pub(crate) fn check_display() -> anyhow::Result<()> {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let needs_server = cfg!(all(unix, not(target_os = "macos")));
-    ensure!(
-        !needs_server || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set),
-        "there is no display to open a window on; give --bot to play without one"
-    );
-    Ok(())
-}
+pub(crate) struct Window;
 
-/// From the window to the session's thread.
-enum Call {
-    Look(Sender<Option<RenderState>>),
-    Steer(Vec<egui::Event>, Option<Angle>),
-    Bookmark(Tick),
-}
-
-/// Plays until the window is closed, the match is over or `stop` says so. If either thread fails
-/// or panics, the other ends in good order.
-pub(crate) fn play<S: Visible>(
-    start: impl FnOnce() -> anyhow::Result<S> + Send,
-    stop: &Stop,
-) -> Outcome {
-    let ((caller, calls), (announcer, game)) = (mpsc::channel(), mpsc::channel());
-    thread::scope(|scope| {
-        let session = scope.spawn(move || {
-            let _closes_the_window = stop.guard();
-            let session = start()?;
-            _ = announcer.send(session.game().clone());
-            attend(session, &calls, stop)
-        });
-        let shown = {
-            let _ends_the_session = stop.guard();
-            game.recv().map_or(Ok(()), |game| show(game, caller, stop))
-        };
-        let played = session.join().unwrap_or_else(|panic| resume_unwind(panic));
-        shown.and(played)
-    })
-}
-
-/// Runs the session, and answers the window while it would otherwise sleep.
-fn attend(session: impl Visible, calls: &Receiver<Call>, stop: &Stop) -> Outcome {
-    live::run(session, Hands::Person(Controls::default()), stop, |session, hands, pause| {
-        if let Ok(call) = calls.recv_timeout(pause) {
-            match (call, &mut *hands) {
-                (Call::Look(window), _) => _ = window.send(session.render_state()?),
-                (Call::Bookmark(tick), _) => session.bookmark(tick),
-                (Call::Steer(events, aim), Hands::Person(controls)) => {
-                    events.iter().for_each(|event| controls.handle(event));
-                    controls.point(aim);
-                }
-                (Call::Steer(..), Hands::Bot(_)) => {}
-            }
-        }
+impl cli::Window<Shrine> for Window {
+    fn check(&self) -> anyhow::Result<()> {
+        let missing = "there is no display to open a window on; give --bot to play without one";
+        ensure!(retick_viewer::has_display(), missing);
         Ok(())
-    })
-}
+    }
 
-fn show(game: Shrine, caller: Sender<Call>, stop: &Stop) -> anyhow::Result<()> {
-    let viewport = egui::ViewportBuilder::default()
-        .with_title("Shrine")
-        .with_inner_size([1280.0, 800.0])
-        .with_min_inner_size([860.0, 540.0]);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let window = Window { caller, stop, screen: Screen::new(game) };
-    eframe::run_native("shrine", options, Box::new(|_| Ok(Box::new(window))))
-        .map_err(|error| anyhow!("cannot open a window ({error}); give --bot to play without one"))
-}
-
-struct Window<'a> {
-    caller: Sender<Call>,
-    stop: &'a Stop,
-    screen: Screen,
-}
-
-impl Window<'_> {
-    /// A session that has ended takes no calls, and has set off the stop.
-    fn call(&self, call: Call) {
-        _ = self.caller.send(call);
+    fn show(&self, seat: Seat<Shrine>) -> anyhow::Result<()> {
+        let viewport = egui::ViewportBuilder::default()
+            .with_title("Shrine")
+            .with_inner_size([1280.0, 800.0])
+            .with_min_inner_size([860.0, 540.0]);
+        let options = eframe::NativeOptions { viewport, ..Default::default() };
+        let controls = Arc::<Mutex<Controls>>::default();
+        let sampled = Arc::clone(&controls);
+        seat.steer(move || lock(&sampled).sample());
+        let app = App { screen: Screen::new(seat.game().clone()), seat, controls };
+        eframe::run_native("shrine", options, Box::new(|_| Ok(Box::new(app)))).map_err(|error| {
+            anyhow!("cannot open a window ({error}); give --bot to play without one")
+        })
     }
 }
 
-impl eframe::App for Window<'_> {
+fn lock(controls: &Mutex<Controls>) -> MutexGuard<'_, Controls> {
+    controls.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct App {
+    seat: Seat<Shrine>,
+    controls: Arc<Mutex<Controls>>,
+    screen: Screen,
+}
+
+impl eframe::App for App {
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        if self.stop.is_due() {
+        if self.seat.is_over() {
             context.send_viewport_cmd(egui::ViewportCommand::Close);
         }
         context.request_repaint();
@@ -124,13 +68,14 @@ impl eframe::App for Window<'_> {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let (events, now) = ui.input(|input| (input.events.clone(), input.time));
-        let (answer, shown) = mpsc::channel();
-        self.call(Call::Look(answer));
-        let requests =
-            self.screen.advance((now, ui.max_rect()), &events, shown.recv().ok().flatten());
-        self.call(Call::Steer(events, self.screen.aim()));
+        let shown = self.seat.picture().map(|picture| RenderState::new(self.seat.game(), picture));
+        let requests = self.screen.advance((now, ui.max_rect()), &events, shown);
+        let mut controls = lock(&self.controls);
+        events.iter().for_each(|event| controls.handle(event));
+        controls.point(self.screen.aim());
+        drop(controls);
         if let Some(tick) = requests.bookmark {
-            self.call(Call::Bookmark(tick));
+            self.seat.bookmark(tick, BOOKMARK);
         }
         if requests.quit {
             ui.ctx().send_viewport_cmd(egui::ViewportCommand::Close);

@@ -11,7 +11,8 @@ const INTERRUPTED: i32 = 130;
 /// Signals so close together are one request: `timeout` and a closing terminal send two.
 const GRACE: Duration = Duration::from_secs(3);
 
-pub(crate) struct Stop {
+#[derive(Clone)]
+pub(super) struct Stop {
     is_requested: Arc<AtomicBool>,
     deadline: Option<Instant>,
 }
@@ -19,7 +20,7 @@ pub(crate) struct Stop {
 impl Stop {
     /// From now on Ctrl-C, SIGTERM and SIGHUP end play in good order. Another one, seconds
     /// later, ends the process at once, in case a disk hangs.
-    pub(crate) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
+    pub(super) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
         let is_requested = Arc::new(AtomicBool::new(false));
         let (flag, mut first) = (Arc::clone(&is_requested), None);
         let handler = move || {
@@ -33,17 +34,17 @@ impl Stop {
     }
 
     /// One that only its guard sets off.
-    pub(crate) fn manual() -> Self {
+    pub(super) fn manual() -> Self {
         Self { is_requested: Arc::default(), deadline: None }
     }
 
-    pub(crate) fn is_due(&self) -> bool {
+    pub(super) fn is_due(&self) -> bool {
         self.is_requested.load(Ordering::Relaxed)
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Requests the stop when it is dropped, so that a thread that fails or panics ends the others.
-    pub(crate) fn guard(&self) -> impl Drop {
+    pub(super) fn guard(&self) -> impl Drop {
         struct Guard<'a>(&'a AtomicBool);
         impl Drop for Guard<'_> {
             fn drop(&mut self) {

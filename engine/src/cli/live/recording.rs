@@ -4,49 +4,44 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use retick::replay::{BackgroundWriter, EXTENSION, Header, Record, Recorder, Replay};
+use crate::cli::output;
+use crate::replay::{
+    BackgroundWriter, Diagnostics, EXTENSION, Header, Mark, MarkKind, Record, Recorder, Replay,
+    shown,
+};
 
-use crate::output::{self, shown};
-
-/// Where replays go.
-pub(crate) enum Destination {
-    /// Into a folder for each match, inside this one.
-    Library(PathBuf),
-    /// Straight into this folder, unless it holds another match. Then it serves as a library.
-    Folder(PathBuf),
-}
-
-impl Destination {
-    pub(crate) fn path(&self) -> &Path {
-        let (Self::Library(path) | Self::Folder(path)) = self;
-        path
-    }
+/// Where replays go, and what goes into them.
+pub(super) struct Destination {
+    pub(super) folder: PathBuf,
+    /// Whether each match gets a folder inside it. That is so anyway if it holds another match.
+    pub(super) is_library: bool,
+    pub(super) diagnostics: Diagnostics,
 }
 
 /// One machine's replay, in its match's folder.
-pub(crate) struct Recording {
+pub(super) struct Recording {
     /// `None` if it could not be started, or has failed.
     open: Option<(BackgroundWriter, PathBuf)>,
     has_overflowed: bool,
 }
 
 impl Recording {
-    pub(crate) fn start(destination: &Destination, header: Header) -> Self {
+    pub(super) fn start(destination: &Destination, mut header: Header) -> Self {
+        header.diagnostics = destination.diagnostics;
         let start = |(file, path)| Ok((BackgroundWriter::new(file, header.clone())?, path));
         let open = create(destination, &header).and_then(start).inspect_err(|error| {
-            let folder = shown(destination.path());
+            let folder = shown(&destination.folder);
             output::warn(format_args!("this match is not recorded: {folder}: {error}"));
         });
         Self { open: open.ok(), has_overflowed: false }
     }
 
-    #[cfg(feature = "gui")]
-    pub(crate) fn is_running(&self) -> bool {
+    pub(super) fn is_running(&self) -> bool {
         self.open.is_some()
     }
 
     /// Waits for the disk, and says where the replay is.
-    pub(crate) fn finish(&mut self) {
+    pub(super) fn finish(&mut self) {
         let Some((writer, path)) = self.open.take() else { return };
         match writer.finish() {
             Ok(()) => _ = output::print(format_args!("saved {}", shown(&path))),
@@ -61,6 +56,9 @@ impl Recording {
 impl Recorder for Recording {
     fn record(&mut self, record: Record) {
         let Some((writer, _)) = &mut self.open else { return };
+        if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {
+            output::warn(text);
+        }
         writer.record(record);
         if writer.error().is_some() {
             self.finish();
@@ -68,13 +66,18 @@ impl Recorder for Recording {
             output::warn("the disk cannot keep up, so the replay will have a gap");
         }
     }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.open.as_ref().map(|(writer, _)| writer.diagnostics()).unwrap_or_default()
+    }
 }
 
 /// A new file, named after the machine. One that is there already is left alone.
 fn create(destination: &Destination, header: &Header) -> io::Result<(File, PathBuf)> {
-    let folder = match destination {
-        Destination::Folder(folder) if !holds_another_match(folder, header) => folder.clone(),
-        _ => match_folder(destination.path(), header),
+    let Destination { folder, is_library, .. } = destination;
+    let folder = match *is_library || holds_another_match(folder, header) {
+        true => match_folder(folder, header),
+        false => folder.clone(),
     };
     fs::create_dir_all(&folder)?;
     let mut path = folder.join(format!("{}.{EXTENSION}", header.peer));
@@ -111,11 +114,34 @@ fn date(days: u64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use retick::replay::{MatchId, Peer, Writer};
-    use retick::sim::Favor;
-    use shrine::Shrine;
-
     use super::*;
+    use crate::replay::{MatchId, Peer, Writer};
+    use crate::sim::{Simulation, Step};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Idle;
+
+    impl Simulation for Idle {
+        const ID: &'static str = "idle";
+        const VERSION: u32 = 1;
+        type State = u8;
+        type Input = u8;
+        type Event = u8;
+
+        fn start(&self) -> u8 {
+            0
+        }
+
+        fn step(&self, _: &mut u8, _: &mut Step<'_, Self>) {}
+    }
+
+    fn header(id: u64, peer: Peer) -> Header {
+        Header::new::<Idle>(Idle, MatchId(id), peer, 60).unwrap()
+    }
+
+    fn destination(folder: &Path, is_library: bool) -> Destination {
+        Destination { folder: folder.into(), is_library, diagnostics: Diagnostics::default() }
+    }
 
     #[test]
     fn dates_follow_the_calendar() {
@@ -127,11 +153,10 @@ mod tests {
     #[test]
     fn a_match_keeps_its_folder_past_midnight_and_no_replay_is_replaced() {
         let library = tempfile::tempdir().unwrap();
-        let game = Shrine::new(2, 60, Favor::Shooter);
-        let mut header = Header::new::<Shrine>(game, MatchId(0xab), Peer::Server, 60).unwrap();
+        let mut header = header(0xab, Peer::Server);
         let paths = [86_399, 86_400].map(|started| {
             header.started = Some(started);
-            create(&Destination::Library(library.path().into()), &header).unwrap().1
+            create(&destination(library.path(), true), &header).unwrap().1
         });
         let folder = library.path().join("1970-01-01-00000000000000ab");
         assert_eq!(paths, [folder.join("server.retick"), folder.join("server-2.retick")]);
@@ -139,12 +164,10 @@ mod tests {
 
     #[test]
     fn a_chosen_folder_takes_one_match_as_it_is_and_others_apart() {
-        let (out, game) = (tempfile::tempdir().unwrap(), Shrine::new(2, 60, Favor::Shooter));
+        let out = tempfile::tempdir().unwrap();
         let paths = [(1, "server"), (1, "client0"), (2, "server")].map(|(id, peer)| {
-            let header =
-                Header::new::<Shrine>(game.clone(), MatchId(id), peer.parse().unwrap(), 60)
-                    .unwrap();
-            let (file, path) = create(&Destination::Folder(out.path().into()), &header).unwrap();
+            let header = header(id, peer.parse().unwrap());
+            let (file, path) = create(&destination(out.path(), false), &header).unwrap();
             Writer::new(file, header).unwrap().finish().unwrap();
             path
         });
@@ -155,7 +178,6 @@ mod tests {
         // Readers take a replay's ending in any letter case, so it still counts.
         fs::remove_file(&paths[1]).unwrap();
         fs::rename(&paths[0], out.path().join("first.RETICK")).unwrap();
-        let other = Header::new::<Shrine>(game, MatchId(3), Peer::Server, 60).unwrap();
-        assert!(holds_another_match(out.path(), &other));
+        assert!(holds_another_match(out.path(), &header(3, Peer::Server)));
     }
 }

@@ -1,4 +1,4 @@
-//! `shrine key` and `shrine token`.
+//! The `key` and `token` commands.
 //!
 //! Secrets travel in files, since other users of a machine can read its command lines.
 
@@ -9,31 +9,31 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::udp::{Key, UdpError};
 use anyhow::Context;
-use retick::udp::{Key, UdpError};
-use shrine::Shrine;
 
-use crate::Outcome;
-use crate::output::{self, Status, shown};
+use crate::cli::{Outcome, Status, output};
+use crate::replay::shown;
+use crate::sim::Networked;
 
 const MAX_FILE_BYTES: u64 = 16 << 10;
 
 #[derive(clap::Args)]
-pub(crate) struct MakeKey {
+pub(in crate::cli) struct MakeKey {
     /// The file to make, for you alone to read. One that exists is never replaced
     #[arg(value_name = "FILE")]
     file: PathBuf,
 }
 
 impl MakeKey {
-    pub(crate) fn run(self) -> Outcome {
+    pub(in crate::cli) fn run(self) -> Outcome {
         write_secret(&self.file, Key::generate())?;
         Ok(Status::Well)
     }
 }
 
 #[derive(clap::Args)]
-pub(crate) struct IssueToken {
+pub(in crate::cli) struct IssueToken {
     /// The server's key
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
@@ -47,8 +47,8 @@ pub(crate) struct IssueToken {
 }
 
 impl IssueToken {
-    pub(crate) fn run(self) -> Outcome {
-        let token = read::<Key>(&self.key)?.issue::<Shrine>(Duration::from_secs(60 * self.minutes));
+    pub(in crate::cli) fn run<G: Networked>(self) -> Outcome {
+        let token = read::<Key>(&self.key)?.issue::<G>(Duration::from_secs(60 * self.minutes));
         match &self.out {
             Some(path) => write_secret(path, token)?,
             None => output::print(token)?,
@@ -58,7 +58,7 @@ impl IssueToken {
 }
 
 /// The key or the token in a file.
-pub(crate) fn read<T: FromStr<Err = UdpError>>(path: &Path) -> anyhow::Result<T> {
+pub(super) fn read<T: FromStr<Err = UdpError>>(path: &Path) -> anyhow::Result<T> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))

@@ -1,4 +1,4 @@
-//! `shrine serve`.
+//! The `serve` command.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -6,22 +6,22 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use crate::udp::Key;
 use anyhow::ensure;
-use retick::udp::Key;
 
-use crate::live::{HostFlags, Hosting, SessionFlags, Stop, resolve};
-use crate::output::{self, Status};
-use crate::{Outcome, tokens};
+use super::{HostFlags, Hosting, SessionFlags, Stop, resolve, tokens};
+use crate::cli::{Game, Outcome, Status, output};
+use crate::sim::Networked;
 
 /// If standard output is this many lines behind, further ones are dropped.
 const MAX_LOG_BACKLOG: usize = 1024;
 
 #[derive(clap::Args)]
-pub(crate) struct Serve {
+pub(in crate::cli) struct Serve {
     /// Where to listen. 0.0.0.0:7420 or [::]:7420 lets other machines in; port 0 takes any
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420", value_parser = resolve)]
     bind: SocketAddr,
-    /// Admit only those with a token issued with this key (see `shrine key`)
+    /// Admit only those with a token issued with this key (see the `key` command)
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
     /// Fill the match with bots, up to N players or all its seats. They give way to people
@@ -37,7 +37,7 @@ pub(crate) struct Serve {
 }
 
 impl Serve {
-    pub(crate) fn run(self) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let scenario = self.host.scenario()?;
         let seats = scenario.players();
         let bots = self.bots.map_or(0, |count| count.unwrap_or(seats));
@@ -48,7 +48,7 @@ impl Serve {
 
         let stop = Stop::on_signal_or_after(None)?;
         let mut hosting =
-            Hosting::start((self.bind, key.as_ref()), &scenario, timeout, &destination)?;
+            Hosting::start(game, (self.bind, key.as_ref()), &scenario, timeout, &destination)?;
         hosting.fill_with_bots(bots);
         output::print(format_args!("listening on {}", hosting.address()))?;
         if key.is_none() && !self.bind.ip().is_loopback() {
@@ -56,7 +56,7 @@ impl Serve {
         }
 
         let length = self.session.seconds.unwrap_or(Duration::MAX);
-        let is_over = |hosting: &Hosting| stop.is_due() || hosting.played() >= length;
+        let is_over = |hosting: &Hosting<G>| stop.is_due() || hosting.played() >= length;
         // A terminal that is paused, or a pipe that nobody reads, must not hold up a tick.
         let (log, lines) = mpsc::sync_channel(MAX_LOG_BACKLOG);
         thread::scope(|scope| {

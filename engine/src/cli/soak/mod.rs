@@ -1,28 +1,27 @@
-//! `shrine soak`: many random matches, each of which must end in agreement.
+//! The `soak` command: many random matches, each of which must end in agreement.
 
 mod draw;
 
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, bail, ensure};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use retick::analysis::{self, Cause, Track};
-use retick::lab::{Lab, Scenario};
-use retick::replay::{Mode, Peer, Replay, Timeline, Verdict};
-use retick::sim::Frame;
-use retick::{PlayerId, Tick};
-use shrine::{Bot, Input, Shrine};
 
-use crate::Outcome;
-use crate::output::{self, Status};
+use super::game::Bot;
+use super::{Game, Outcome, Status, output, program_name};
+use crate::analysis::{self, Cause, Track};
+use crate::lab::{Lab, Scenario};
+use crate::record;
+use crate::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
+use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId, Tick};
 
 const MAX_SEEDS: u64 = 10_000_000;
 
 #[derive(clap::Args)]
-pub(crate) struct Soak {
+pub(super) struct Soak {
     /// The seeds, from A up to but not including B
     #[arg(long, value_name = "A..B", default_value = "0..200", value_parser = seeds)]
     seeds: Range<u64>,
@@ -39,18 +38,27 @@ fn seeds(text: &str) -> Result<Range<u64>, String> {
 }
 
 impl Soak {
-    pub(crate) fn run(self) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let count = self.seeds.end - self.seeds.start;
-        let bar = ProgressBar::new(count);
+        let (bar, untouched) = (ProgressBar::new(count), AtomicU64::new(0));
         let try_seed = |seed: u64| {
-            let result = unless_panicked(|| examine(&lab(seed)?.1.record()?, &lab(seed)?.0));
+            let result = unless_panicked(|| {
+                let (scenario, lab) = lab(game, seed)?;
+                examine::<G>(&lab.record()?, &scenario)
+            });
             bar.inc(1);
-            let Err(failure) = result else { return Ok(0) };
+            let failure = match result {
+                Ok(acquitted) => {
+                    untouched.fetch_add((acquitted > 0).into(), Ordering::Relaxed);
+                    return Ok(0);
+                }
+                Err(failure) => failure,
+            };
             let folder = self.out.join(format!("seed-{seed}"));
-            keep(seed, &folder)?;
-            let (end, folder) = (seed + 1, output::shown(&folder));
+            keep(game, seed, &folder)?;
+            let (end, folder, program) = (seed + 1, shown(&folder), program_name());
             let line = format!(
-                "seed {seed}: {failure:#}\n  kept in {folder}; repeat with: shrine soak --seeds {seed}..{end}"
+                "seed {seed}: {failure:#}\n  kept in {folder}; repeat with: {program} soak --seeds {seed}..{end}"
             );
             bar.suspend(|| output::print(line)).map(|()| 1)
         };
@@ -61,54 +69,69 @@ impl Soak {
             "{} of {count} matches ended in agreement, with no desync, and verify",
             count - failures
         ))?;
-        Ok(if failures == 0 { Status::Well } else { Status::Found })
+        if let matches @ 1.. = untouched.into_inner() {
+            output::warn(format_args!(
+                "in {matches} of them the files alone show a desync, since a `touch` is missing; \
+                 `diagnose` on a match says where"
+            ));
+        }
+        Ok(Status::found_if(failures > 0))
     }
 }
 
-fn unless_panicked(work: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<()> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| bail!("it panicked"))
+fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    record::unless_panicked(work).unwrap_or_else(|_| bail!("it panicked"))
 }
 
-fn lab(seed: u64) -> anyhow::Result<(Scenario, Lab<'static, Shrine>)> {
+/// A bot that lets go of its keys from a tick on.
+struct Tiring<G>(Bot<G>, Tick);
+
+impl<G: Networked> Pilot<G> for Tiring<G> {
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
+        if frame.view.from < self.1 { self.0.act(game, frame) } else { G::Input::default() }
+    }
+
+    fn notice(&mut self, effect: Effect<G::Event>) {
+        self.0.notice(effect);
+    }
+}
+
+fn lab<G: Networked>(game: &Game<G>, seed: u64) -> anyhow::Result<(Scenario, Lab<'_, G>)> {
     let scenario: Scenario = draw::scenario(seed).parse()?;
-    let rate = scenario.settings().tick_rate;
-    let pilots = move |game: &Shrine, player: PlayerId| {
-        let mut bot = Bot::new(game, seed << 24 | u64::from(player.to_bits()));
-        move |game: &Shrine, frame: &Frame<Shrine>| match frame.view.from.0
-            < draw::REST_SECONDS * rate
-        {
-            true => bot.act(game, &frame.state, frame.me, &frame.projectiles),
-            false => Input::default(),
-        }
+    let rest = Tick(draw::REST_SECONDS * scenario.settings().tick_rate);
+    let pilots = move |rules: &G, player: PlayerId| {
+        Tiring(game.bot_with_seed(rules, player, seed << 24 | u64::from(player.to_bits())), rest)
     };
-    let lab = Lab::new(Shrine::new(scenario.players(), rate, scenario.favor()), &scenario, pilots);
+    let lab = Lab::new(game.rules(&scenario), &scenario, pilots);
     Ok((scenario, lab))
 }
 
 /// Plays the match again, this time onto the disk.
-fn keep(seed: u64, folder: &Path) -> anyhow::Result<()> {
-    let unwritable = || format!("cannot write to {}", output::shown(folder));
+fn keep<G: Networked>(game: &Game<G>, seed: u64, folder: &Path) -> anyhow::Result<()> {
+    let unwritable = || format!("cannot write to {}", shown(folder));
     std::fs::create_dir_all(folder).with_context(unwritable)?;
     std::fs::write(folder.join("scenario.toml"), draw::scenario(seed)).with_context(unwritable)?;
     // It may fail as it did the first time, and the files then reach up to that.
-    _ = unless_panicked(|| Ok(lab(seed)?.1.overwrite(true).record_to(folder).map(drop)?));
+    _ = unless_panicked(|| Ok(lab(game, seed)?.1.overwrite(true).record_to(folder).map(drop)?));
     Ok(())
 }
 
-fn examine(replay: &Replay, scenario: &Scenario) -> anyhow::Result<()> {
-    let report = analysis::explain(replay)?;
+/// Gives how many steps the files alone would take for a desync.
+fn examine<G: Networked>(replay: &Replay, scenario: &Scenario) -> anyhow::Result<u64> {
+    let report = analysis::diagnose::<G>(replay)?;
     if let Some(desync) = &report.desync {
         bail!("{desync}");
     }
     ensure!(report.causes.of(Cause::Unknown) == 0, "a correction has no known cause");
+    let rerun = report.rerun.unwrap_or_default();
+    ensure!(rerun.refused.is_empty() && rerun.skipped == 0, "{rerun} {}", rerun.refused.join(" "));
     let rate = scenario.settings().tick_rate;
     let (healed, end) = (Tick(draw::HEAL_SECONDS * rate), Tick(scenario.ticks()));
     // In a match of peers, whoever leaves is the last.
     let mut reference = Track::new(&replay.timelines()[0]);
     let seated = reference.last_version(end - rate)?.context("the match stopped short")?.commands;
     for timeline in replay.timelines() {
-        let (peer, verified) = (timeline.peer(), analysis::verify::<Shrine>(timeline)?);
-        ensure!(verified.mismatch.is_none() && verified.skipped == 0, "{verified}");
+        let peer = timeline.peer();
         let is_seated = |player| seated.of(player).next().is_some();
         let outlived_the_trouble =
             timeline.ticks().is_some_and(|ticks| *ticks.end() > healed + 5 * rate);
@@ -116,7 +139,7 @@ fn examine(replay: &Replay, scenario: &Scenario) -> anyhow::Result<()> {
             agree(timeline, &mut reference, end - rate).with_context(|| peer.to_string())?;
         }
     }
-    Ok(())
+    Ok(rerun.acquitted)
 }
 
 /// A machine must hold the reference's states, and from `calm` on predict them.

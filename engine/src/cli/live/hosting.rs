@@ -1,23 +1,26 @@
-//! A server of Shrine, and its replay.
+//! A server, and its replay.
 
 use std::net::SocketAddr;
 use std::thread;
 use std::time::Duration;
 
-use retick::lab::Scenario;
-use retick::udp::{Host, Key, Notice};
-use shrine::Shrine;
+use crate::lab::Scenario;
+use crate::udp::{Host, Key, Notice};
 
-use super::{Destination, Recording, bot_for};
+use super::{Destination, Recording};
+use crate::cli::Game;
+use crate::sim::Networked;
 
-pub(crate) struct Hosting {
-    host: Host<Shrine>,
+pub(super) struct Hosting<G: Networked> {
+    game: Game<G>,
+    host: Host<G>,
     recording: Recording,
     tick_rate: u32,
 }
 
-impl Hosting {
-    pub(crate) fn start(
+impl<G: Networked> Hosting<G> {
+    pub(super) fn start(
+        game: &Game<G>,
         (address, key): (SocketAddr, Option<&Key>),
         scenario: &Scenario,
         timeout: Option<Duration>,
@@ -27,27 +30,27 @@ impl Hosting {
         settings.max_players = scenario.players();
         settings.timeout = timeout.unwrap_or(settings.timeout);
         let tick_rate = settings.tick_rate;
-        let game = Shrine::new(scenario.players(), tick_rate, scenario.favor());
-        let host = Host::<Shrine>::bind(address, game, settings, key)?;
-        Ok(Self { recording: Recording::start(destination, host.header()), host, tick_rate })
+        let host = Host::<G>::bind(address, game.rules(scenario), settings, key)?;
+        let recording = Recording::start(destination, host.header());
+        Ok(Self { game: game.clone(), host, recording, tick_rate })
     }
 
-    pub(crate) fn address(&self) -> SocketAddr {
+    pub(super) fn address(&self) -> SocketAddr {
         self.host.address()
     }
 
     /// How long the match has run, by its ticks.
-    pub(crate) fn played(&self) -> Duration {
+    pub(super) fn played(&self) -> Duration {
         Duration::from_secs(self.host.server().current_tick().0.into()) / self.tick_rate
     }
 
-    pub(crate) fn fill_with_bots(&mut self, players: u8) {
-        let match_id = self.host.header().match_id;
-        self.host.fill_with_bots(players, move |game, player| bot_for(game, match_id, player));
+    pub(super) fn fill_with_bots(&mut self, players: u8) {
+        let (game, seed) = (self.game.clone(), self.host.header().match_id.0);
+        self.host.fill_with_bots(players, move |rules, player| game.bot(rules, player, seed));
     }
 
     /// Runs the match until `is_over`, tells `notice` who comes and goes, and closes the replay.
-    pub(crate) fn run(
+    pub(super) fn run(
         mut self,
         is_over: impl Fn(&Self) -> bool,
         mut notice: impl FnMut(&mut Self, Notice),

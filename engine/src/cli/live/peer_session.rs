@@ -1,17 +1,18 @@
 //! A player's session among peers.
 
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
-use retick::PlayerId;
-use retick::p2p::{self, Notice};
-use retick::replay::{Header, MatchId, Record, Recorder};
-use retick::sim::Pilot;
-use shrine::{Bot, Input, Shrine};
 
-use super::{Destination, Hands, Recording, Session, bot_for};
-use crate::output::{self, Status};
+use super::{Destination, Hands, Picture, Recording, Session};
+use crate::cli::game::Bot;
+use crate::cli::{Game, Status, output};
+use crate::math::Fx;
+use crate::p2p::{self, Notice};
+use crate::replay::{Diagnostics, Header, MatchId, Record, Recorder};
+use crate::sim::{Networked, Pilot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How long the others have to start their programs.
@@ -19,27 +20,37 @@ const MAX_CONNECTING: Duration = Duration::from_secs(120);
 /// How long a leave waits to be acknowledged. The others may have left as well.
 const MAX_LEAVING: Duration = Duration::from_secs(1);
 
-pub(crate) struct PeerSession {
-    pub(crate) session: p2p::Session<Shrine>,
-    pub(crate) ledger: Ledger,
-    /// The state before the latest tick, to draw from, and when that tick ran.
-    #[cfg(feature = "gui")]
-    pub(crate) previous: (shrine::State, Instant),
+/// What was asked of the match.
+pub(super) struct PeerPlan {
+    /// How many other players it has.
+    pub(super) others: usize,
+    pub(super) tick_rate: u32,
+    pub(super) length: Option<Duration>,
+}
+
+pub(super) struct PeerSession<G: Networked> {
+    session: p2p::Session<G>,
+    ledger: Ledger,
+    /// The state before the latest tick, once a window has asked for a picture.
+    previous: Option<G::State>,
+    /// When that tick ran.
+    ticked: Instant,
     start: Instant,
-    me: PlayerId,
+    plan: PeerPlan,
+    /// How many of the others have left.
+    gone: usize,
     seed: MatchId,
-    length: Option<Duration>,
     destination: Destination,
     /// An input that was made while the game waited for the others.
-    unused: Option<Input>,
+    unused: Option<G::Input>,
     status: Status,
 }
 
 /// The recording, from the moment that the match has an id, and a count of what passes into it.
 #[derive(Default)]
-pub(crate) struct Ledger {
-    pub(crate) recording: Option<Recording>,
-    pub(crate) corrections: u64,
+struct Ledger {
+    recording: Option<Recording>,
+    corrections: u64,
 }
 
 impl Recorder for Ledger {
@@ -48,24 +59,28 @@ impl Recorder for Ledger {
         self.corrections += u64::from(is_correction);
         self.recording.record(record);
     }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.recording.diagnostics()
+    }
 }
 
-impl PeerSession {
-    pub(crate) fn new(
-        session: p2p::Session<Shrine>,
-        (slot, seed): (u8, MatchId),
-        length: Option<Duration>,
+impl<G: Networked> PeerSession<G> {
+    pub(super) fn new(
+        session: p2p::Session<G>,
+        plan: PeerPlan,
+        seed: MatchId,
         destination: Destination,
     ) -> Self {
         Self {
-            #[cfg(feature = "gui")]
-            previous: (session.state().clone(), Instant::now()),
             session,
             ledger: Ledger::default(),
+            previous: None,
+            ticked: Instant::now(),
             start: Instant::now(),
-            me: PlayerId::new(slot),
+            plan,
+            gone: 0,
             seed,
-            length,
             destination,
             unused: None,
             status: Status::Well,
@@ -82,7 +97,7 @@ impl PeerSession {
     /// Exchanges messages, runs a tick if one is due, and says how long to sleep.
     fn advance(
         &mut self,
-        sample: impl FnOnce(&p2p::Session<Shrine>) -> Input,
+        sample: impl FnOnce(&p2p::Session<G>) -> G::Input,
     ) -> anyhow::Result<Duration> {
         let now = self.start.elapsed();
         self.session.poll(now)?;
@@ -93,13 +108,11 @@ impl PeerSession {
         }
         if self.session.next_tick().is_some_and(|due| due <= now) {
             let input = self.unused.take().unwrap_or_else(|| sample(&self.session));
-            #[cfg(feature = "gui")]
-            let before = (self.session.state().clone(), self.start + now);
+            let before = self.previous.is_some().then(|| self.session.state().clone());
             let has_advanced = self.session.tick(now, &input, &mut self.ledger)?;
             self.unused = (!has_advanced).then_some(input);
-            #[cfg(feature = "gui")]
             if has_advanced {
-                self.previous = before;
+                (self.previous, self.ticked) = (before, self.start + now);
             }
         }
         let due = self.session.next_tick().unwrap_or(Duration::MAX);
@@ -108,14 +121,13 @@ impl PeerSession {
 
     /// Tells the player the news. Returns whether it leaves them alone in the match.
     fn report(&mut self) -> anyhow::Result<bool> {
-        let mut has_anyone_left = false;
         while let Some(notice) = self.session.poll_notice() {
             match notice {
                 Notice::TimedOut { peer, .. } => {
                     output::warn(format_args!("{peer} has fallen silent"))
                 }
                 Notice::Left { player, tick, .. } => {
-                    has_anyone_left = true;
+                    self.gone += 1;
                     output::print(format_args!("peer{player} left on tick {tick}"))?;
                 }
                 Notice::Desync { peer, tick, .. } => {
@@ -124,23 +136,25 @@ impl PeerSession {
                         "out of step with {peer} by tick {tick}; `retick explain` on both replays says why"
                     ));
                 }
-                _ => {}
             }
         }
-        Ok(has_anyone_left && self.session.state().players.len() < 2)
+        Ok(self.gone >= self.plan.others)
     }
 }
 
-impl Session for PeerSession {
-    fn bot(&self) -> Bot {
-        bot_for(self.session.game(), self.seed, self.me)
+impl<G: Networked> Session<G> for PeerSession<G> {
+    fn game(&self) -> &Arc<G> {
+        self.session.shared_game()
     }
 
-    fn update(&mut self, hands: &mut Hands) -> anyhow::Result<Option<Duration>> {
+    fn bot(&self, game: &Game<G>) -> Bot<G> {
+        game.bot(self.game(), self.session.frame().me, self.seed.0)
+    }
+
+    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>> {
         let pause = self.advance(|session| match hands {
-            Hands::Bot(bot) => Pilot::act(&mut **bot, session.game(), &session.frame()),
-            #[cfg(feature = "gui")]
-            Hands::Person(controls) => controls.sample(),
+            Hands::Bot(bot) => bot.act(session.game(), &session.frame()),
+            Hands::Person(sample) => sample(),
         })?;
         ensure!(
             self.session.status() != p2p::Status::Connecting
@@ -149,10 +163,33 @@ impl Session for PeerSession {
             MAX_CONNECTING.as_secs()
         );
         let played = Duration::from_secs(self.session.confirmed().0.into());
-        let is_time =
-            self.length.is_some_and(|s| played / self.session.game().rules.tick_rate >= s);
+        let is_time = self.plan.length.is_some_and(|length| played / self.plan.tick_rate >= length);
         let is_over = self.report()? || is_time || self.session.status() == p2p::Status::Ended;
         Ok((!is_over).then_some(pause))
+    }
+
+    fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
+        let Some(recording) = &self.ledger.recording else { return Ok(None) };
+        let (frame, silence) = (self.session.frame(), self.ticked.elapsed());
+        let previous = self.previous.get_or_insert_with(|| frame.state.clone()).clone();
+        let ticks = silence.as_secs_f64() * f64::from(self.plan.tick_rate);
+        Ok(Some(Picture {
+            frame,
+            previous: Some((previous, Fx::from_f64(ticks.min(1.0)))),
+            effects: std::iter::from_fn(|| self.session.poll_effect()).collect(),
+            names: self.session.names().map(|(player, name)| (player, name.into())).collect(),
+            certain: Some(self.session.confirmed()),
+            snapshot: None,
+            round_trip: self.session.round_trip(),
+            queue_depth: None,
+            corrections: self.ledger.corrections,
+            silence,
+            is_recording: recording.is_running(),
+        }))
+    }
+
+    fn recorder(&mut self) -> &mut dyn Recorder {
+        &mut self.ledger
     }
 
     fn leave(mut self) -> Status {
@@ -160,7 +197,7 @@ impl Session for PeerSession {
         let deadline = Instant::now() + MAX_LEAVING;
         while self.session.status() != p2p::Status::Ended
             && Instant::now() < deadline
-            && let Ok(pause) = self.advance(|_| Input::default())
+            && let Ok(pause) = self.advance(|_| G::Input::default())
         {
             thread::sleep(pause);
         }

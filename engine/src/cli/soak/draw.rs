@@ -1,6 +1,6 @@
 //! Draws a scenario from a seed.
 
-use retick::math::Rng;
+use crate::math::Rng;
 
 /// The network heals at this second. Every outage, stall, join and leave lies before it.
 pub(super) const HEAL_SECONDS: u32 = 10;

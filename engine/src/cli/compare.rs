@@ -1,21 +1,20 @@
-//! `shrine compare`.
+//! The `compare` command.
 
 use std::time::Instant;
 
+use crate::analysis::{self, Cause, PeerReport, Report};
+use crate::lab::Scenario;
+use crate::schema::printable;
 use anyhow::Context;
-use retick::analysis::{self, Cause, PeerReport, Report};
-use retick::lab::Scenario;
-use retick::schema::printable;
 use serde::Serialize;
 
-use crate::Outcome;
-use crate::match_flags::MatchFlags;
-use crate::output::{self, Status};
+use super::{Game, MatchFlags, Outcome, Status, output};
+use crate::sim::Networked;
 
 const MAX_VALUES: usize = 32;
 
 #[derive(clap::Args)]
-pub(crate) struct Compare {
+pub(super) struct Compare {
     /// The flag to vary, and up to 32 values: queue=fifo,upstream
     #[arg(long, value_name = "NAME=A,B,C")]
     vary: String,
@@ -41,7 +40,7 @@ struct Run<'a> {
 }
 
 impl Compare {
-    pub(crate) fn run(self) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let parts =
             self.vary.split_once('=').filter(|(_, values)| values.split(',').count() <= MAX_VALUES);
         let (vary, values) = parts.context(
@@ -55,7 +54,7 @@ impl Compare {
         let mut runs = Vec::new();
         for (value, scenario) in scenarios.collect::<anyhow::Result<Vec<_>>>()? {
             let start = Instant::now();
-            let replay = shrine::bot_match(&scenario).record()?;
+            let replay = game.lab(&scenario).record()?;
             let seconds = start.elapsed().as_secs_f64();
             runs.push(Run { value, seconds, report: analysis::explain(&replay)? });
         }

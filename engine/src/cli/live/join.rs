@@ -1,19 +1,20 @@
-//! `shrine join`.
+//! The `join` command.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use retick::udp::Connector;
+use crate::udp::Connector;
 
-use crate::live::{ClientSession, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop, resolve};
-use crate::{Outcome, output, tokens};
+use super::{ClientSession, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop, resolve, tokens};
+use crate::cli::{Game, Outcome, output};
+use crate::sim::Networked;
 
 #[derive(clap::Args)]
-pub(crate) struct Join {
+pub(in crate::cli) struct Join {
     /// The server, as HOST:PORT
     #[arg(value_name = "ADDR", value_parser = resolve)]
     server: SocketAddr,
-    /// The token for a private server (see `shrine token`)
+    /// The token for a private server (see the `token` command)
     #[arg(long, value_name = "FILE")]
     token: Option<PathBuf>,
     #[command(flatten)]
@@ -25,13 +26,14 @@ pub(crate) struct Join {
 }
 
 impl Join {
-    pub(crate) fn run(self) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let mut connector = self.link.apply(Connector::new(self.server).name(&self.player.name))?;
         if let Some(path) = &self.token {
             connector = connector.token(tokens::read(path)?);
         }
-        let (stage, destination) = (Stage::new(self.player.bot)?, self.session.destination()?);
-        let session = ClientSession::join(connector, &destination)?;
+        let (stage, destination) =
+            (Stage::new(game, self.player.bot)?, self.session.destination()?);
+        let session = ClientSession::<G>::join(connector, &destination)?;
         // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
         output::print(format_args!("joined {} as client{}", self.server, session.me))?;

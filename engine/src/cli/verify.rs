@@ -1,18 +1,17 @@
-//! `shrine verify`.
+//! The `verify` command.
 
 use std::path::PathBuf;
 
+use crate::analysis::{self, Verified};
+use crate::record::Code;
+use crate::replay::{Replay, shown};
 use indicatif::ProgressBar;
-use retick::analysis::{self, Verified};
-use retick::replay::Replay;
 use serde::Serialize;
-use shrine::Shrine;
 
-use crate::Outcome;
-use crate::output::{self, Status};
+use super::{Outcome, Status, output};
 
 #[derive(clap::Args)]
-pub(crate) struct Verify {
+pub(super) struct Verify {
     /// Replays, packed matches, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -36,10 +35,10 @@ struct File {
 }
 
 impl Verify {
-    pub(crate) fn run(self) -> Outcome {
+    pub(super) fn run(self, code: &Code) -> Outcome {
         let files = Replay::find(&self.paths)?;
         let bar = ProgressBar::new(files.len() as u64);
-        let outcomes = analysis::verify_files::<Shrine>(&files, || bar.inc(1));
+        let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
         bar.finish_and_clear();
 
         let (mut results, mut status) = (Results::default(), Status::Well);
@@ -49,17 +48,13 @@ impl Verify {
                     if !verified.complete {
                         output::warn(format_args!(
                             "{}: the file is cut off; it is verified up to the cut",
-                            output::shown(path)
+                            shown(path)
                         ));
                     }
                     if !self.json {
-                        output::print(format_args!("{}: {verified}", output::shown(path)))?;
+                        output::print(format_args!("{}: {verified}", shown(path)))?;
                     }
-                    status = status.max(if verified.mismatch.is_some() {
-                        Status::Found
-                    } else {
-                        Status::Well
-                    });
+                    status = status.max(Status::found_if(verified.mismatch.is_some()));
                     results
                         .files
                         .push(File { file: path.to_string_lossy().into_owned(), verified });

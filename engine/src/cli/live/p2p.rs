@@ -1,21 +1,22 @@
-//! `shrine p2p`.
+//! The `p2p` command.
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use crate::lab::Scenario;
+use crate::p2p::{Seats, Session, Settings};
+use crate::replay::MatchId;
+use crate::sim::Networked;
+use crate::udp::PeerSocket;
 use anyhow::bail;
-use retick::p2p::{Seats, Session, Settings};
-use retick::replay::MatchId;
-use retick::sim::Favor;
-use retick::udp::PeerSocket;
-use shrine::Shrine;
 
-use crate::live::{PeerSession, PlayerFlags, SessionFlags, Stage, Stop, resolve};
-use crate::{Outcome, output};
+use super::peer_session::PeerPlan;
+use super::{PeerSession, PlayerFlags, SessionFlags, Stage, Stop, resolve};
+use crate::cli::{Game, Outcome, output};
 
 #[derive(clap::Args)]
-pub(crate) struct P2p {
+pub(in crate::cli) struct P2p {
     /// Where to listen. 0.0.0.0:7420 lets other machines in
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420", value_parser = resolve)]
     bind: SocketAddr,
@@ -41,7 +42,7 @@ pub(crate) struct P2p {
 }
 
 impl P2p {
-    pub(crate) fn run(self) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         if let Some(peer) = self.peer.iter().find(|peer| peer.is_ipv6() != self.bind.is_ipv6()) {
             bail!("{peer} cannot be reached from {}: one is IPv4, the other IPv6", self.bind);
         }
@@ -56,23 +57,25 @@ impl P2p {
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let (stage, destination) = (Stage::new(self.person.bot)?, self.session.destination()?);
+        let (stage, destination) =
+            (Stage::new(game, self.person.bot)?, self.session.destination()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {
             let match_id = MatchId(RandomState::new().hash_one(()));
             let address = socket.address();
+            let others = self.peer.len();
+            // The session refuses any other number, and any other rate, in its own words.
+            let mut scenario = Scenario::default().with("mode", "p2p")?;
+            _ = scenario
+                .set("players", others + 1)
+                .and(scenario.set("tick-rate", settings.tick_rate));
             let seats = Seats::player(self.player, self.peer, match_id).name(&self.person.name);
-            // The arena is the same for up to eight.
-            let game = Shrine::new(4, settings.tick_rate, Favor::Shooter);
-            let session = Session::new(game, settings, seats, socket)?;
+            let plan =
+                PeerPlan { others, tick_rate: settings.tick_rate, length: self.session.seconds };
+            let session = Session::new(game.rules(&scenario), settings, seats, socket)?;
             output::print(format_args!("listening on {address}"))?;
-            Ok(PeerSession::new(
-                session,
-                (self.player, match_id),
-                self.session.seconds,
-                destination,
-            ))
+            Ok(PeerSession::new(session, plan, match_id, destination))
         };
         stage.play(start, &stop)
     }

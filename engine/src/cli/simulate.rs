@@ -1,17 +1,16 @@
-//! `shrine simulate`.
+//! The `simulate` command.
 
 use std::path::PathBuf;
 
+use crate::analysis;
+use crate::lab::{LabError, Scenario};
 use anyhow::bail;
-use retick::analysis;
-use retick::lab::{LabError, Scenario};
 
-use crate::Outcome;
-use crate::match_flags::MatchFlags;
-use crate::output;
+use super::{Game, MatchFlags, Outcome, output};
+use crate::sim::Networked;
 
 #[derive(clap::Args)]
-pub(crate) struct Simulate {
+pub(super) struct Simulate {
     /// The folder for the replays, one for each machine
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -26,9 +25,9 @@ pub(crate) struct Simulate {
 }
 
 impl Simulate {
-    pub(crate) fn run(self) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let scenario = self.flags.scenario(Scenario::default())?;
-        let replay = match shrine::bot_match(&scenario).overwrite(self.force).record_to(&self.out) {
+        let replay = match game.lab(&scenario).overwrite(self.force).record_to(&self.out) {
             Err(error @ LabError::Exists(_)) => {
                 bail!("{error}; give --force to replace that match")
             }

@@ -1,0 +1,121 @@
+//! The `diagnose` command.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use serde::Serialize;
+
+use super::Outcome;
+use super::output::{self, Status};
+use crate::Tick;
+use crate::analysis::{Desync, Diagnosis, Report};
+use crate::record::{self, Code};
+use crate::replay::{Replay, shown};
+
+#[derive(clap::Args)]
+pub(super) struct Diagnose {
+    /// The replays of one match
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write the shortest clip that still shows the desync, and print the test that guards its fix
+    #[arg(long, value_name = "F")]
+    save_test: Option<PathBuf>,
+    /// Replace the file given by --save-test
+    #[arg(long, requires = "save_test")]
+    force: bool,
+}
+
+#[derive(Serialize)]
+struct Results<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    test: Option<SavedTest>,
+}
+
+#[derive(Serialize)]
+struct SavedTest {
+    file: String,
+    from: Tick,
+    to: Tick,
+    source: Option<String>,
+}
+
+impl Diagnose {
+    pub(super) fn run(self, code: Code) -> Outcome {
+        let diagnosis = Diagnosis::new(code).relaunch(std::env::args_os().skip(1));
+        if let Some(path) = self.save_test.as_ref().filter(|_| !self.force) {
+            ensure!(!path.exists(), "{} exists; give --force to replace it", shown(path));
+        }
+        let replay = Replay::open_all(&self.paths)?;
+        replay.warnings().iter().for_each(output::warn);
+        hush_experiments();
+        let report = diagnosis.run(&replay)?;
+        if let Err(error) = report.save_findings(&replay) {
+            output::warn(format_args!("the findings are not saved: {error}"));
+        }
+        if !self.json {
+            output::report(&report, &self.paths, false)?;
+        }
+        let test = match (&self.save_test, &report.desync) {
+            (Some(path), Some(desync)) => Some(self.save(path, &diagnosis, &replay, desync)?),
+            (Some(_), None) => {
+                output::warn("there is no desync, so no test is saved");
+                None
+            }
+            (None, _) => None,
+        };
+        match self.json {
+            true => output::print_json(&Results { report: &report, test }),
+            false => test.map_or(Ok(()), |test| output::print(test.text())),
+        }?;
+        Ok(Status::of(&report))
+    }
+
+    fn save(
+        &self,
+        path: &Path,
+        diagnosis: &Diagnosis,
+        replay: &Replay,
+        desync: &Desync,
+    ) -> anyhow::Result<SavedTest> {
+        let clip = diagnosis.clip(replay, desync)?;
+        let write = || {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            if self.force { File::create(path) } else { File::create_new(path) }?
+                .write_all(&clip.bytes)
+        };
+        write().with_context(|| format!("cannot write {}", shown(path)))?;
+        let (file, (from, to)) = (path.to_string_lossy().into(), clip.ticks.clone().into_inner());
+        Ok(SavedTest { file, from, to, source: clip.test(path) })
+    }
+}
+
+impl SavedTest {
+    fn text(&self) -> String {
+        let Self { file, from, to, source } = self;
+        let ticks =
+            if from == to { format!("tick {from}") } else { format!("ticks {from} to {to}") };
+        let saved = format!("\nSaved {ticks} in {}.", shown(file.as_ref()));
+        match source {
+            Some(source) => format!("{saved} This test guards the fix:\n\n{source}"),
+            None => format!(
+                "{saved} The fault does not show when a step is run again, so no test of the step can guard the fix."
+            ),
+        }
+    }
+}
+
+/// A step that panics in an experiment is in the report, and need not fill the terminal.
+fn hush_experiments() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !record::is_panic_expected() {
+            usual(panic);
+        }
+    }));
+}

@@ -1,0 +1,74 @@
+//! What the commands need of a game: its rules, its bots and perhaps a window.
+
+use std::sync::Arc;
+
+use super::Window;
+use crate::lab::{Lab, Scenario};
+use crate::math::Rng;
+use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
+
+type Rules<G> = dyn Fn(&Scenario) -> G + Send + Sync;
+type Bots<G> = dyn Fn(&G, PlayerId, u64) -> Bot<G> + Send + Sync;
+
+/// A game on the engine's netcode, as a [`Program`](super::Program) plays it.
+#[must_use]
+pub struct Game<G: Networked> {
+    rules: Arc<Rules<G>>,
+    bots: Arc<Bots<G>>,
+    pub(super) window: Option<Arc<dyn Window<G>>>,
+}
+
+impl<G: Networked> Clone for Game<G> {
+    fn clone(&self) -> Self {
+        Self { rules: self.rules.clone(), bots: self.bots.clone(), window: self.window.clone() }
+    }
+}
+
+impl<G: Networked> Game<G> {
+    /// `rules` gives the game for a match's players, tick rate and so on. `bot` gives the pilot
+    /// of one player, with a seed that differs for each player and match.
+    pub fn new<P: Pilot<G> + Send + 'static>(
+        rules: impl Fn(&Scenario) -> G + Send + Sync + 'static,
+        bot: impl Fn(&G, PlayerId, u64) -> P + Send + Sync + 'static,
+    ) -> Self {
+        let bots = move |game: &G, player, seed| Bot(Box::new(bot(game, player, seed)));
+        Self { rules: Arc::new(rules), bots: Arc::new(bots), window: None }
+    }
+
+    /// Lets a person play. Without a window, `play`, `join` and `p2p` need `--bot`.
+    pub fn window(self, window: impl Window<G> + 'static) -> Self {
+        Self { window: Some(Arc::new(window)), ..self }
+    }
+
+    /// The match that `simulate` plays.
+    pub fn lab(&self, scenario: &Scenario) -> Lab<'static, G> {
+        let (this, seed) = (self.clone(), scenario.seed());
+        Lab::new(self.rules(scenario), scenario, move |game, player| this.bot(game, player, seed))
+    }
+
+    pub(super) fn rules(&self, scenario: &Scenario) -> G {
+        (self.rules)(scenario)
+    }
+
+    /// One that plays differently in each match and seat.
+    pub(super) fn bot(&self, game: &G, player: PlayerId, match_seed: u64) -> Bot<G> {
+        (self.bots)(game, player, Rng::keyed(match_seed, &[player.to_bits().into()]).next_u64())
+    }
+
+    pub(super) fn bot_with_seed(&self, game: &G, player: PlayerId, seed: u64) -> Bot<G> {
+        (self.bots)(game, player, seed)
+    }
+}
+
+/// The game's own pilot, whatever its type.
+pub(super) struct Bot<G>(Box<dyn Pilot<G> + Send>);
+
+impl<G: Networked> Pilot<G> for Bot<G> {
+    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
+        self.0.act(game, frame)
+    }
+
+    fn notice(&mut self, effect: Effect<G::Event>) {
+        self.0.notice(effect);
+    }
+}

@@ -1,0 +1,77 @@
+//! A player's session with a server.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Destination, Hands, Picture, Recording, Session};
+use crate::cli::game::Bot;
+use crate::cli::{Game, Status, output};
+use crate::replay::{MatchId, Recorder};
+use crate::sim::{Networked, PlayerId};
+use crate::udp::{Connection, Connector, UdpError};
+
+pub(super) struct ClientSession<G: Networked> {
+    connection: Connection<G>,
+    recording: Recording,
+    pub(super) me: PlayerId,
+    match_id: MatchId,
+}
+
+impl<G: Networked> ClientSession<G> {
+    pub(super) fn join(connector: Connector, destination: &Destination) -> anyhow::Result<Self> {
+        let connection = connector.connect::<G>()?;
+        let header = connection.header();
+        let (me, match_id) = (header.peer.player().expect("a client plays"), header.match_id);
+        Ok(Self { connection, recording: Recording::start(destination, header), me, match_id })
+    }
+}
+
+impl<G: Networked> Session<G> for ClientSession<G> {
+    fn game(&self) -> &Arc<G> {
+        self.connection.client().shared_game()
+    }
+
+    fn bot(&self, game: &Game<G>) -> Bot<G> {
+        game.bot(self.game(), self.me, self.match_id.0)
+    }
+
+    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>> {
+        let pause = match hands {
+            Hands::Bot(bot) => self.connection.update_piloted(bot, &mut self.recording),
+            Hands::Person(sample) => self.connection.update(sample, &mut self.recording),
+        };
+        match pause {
+            Err(end @ UdpError::Ended) => output::print(end).map(|()| None),
+            pause => Ok(Some(pause?)),
+        }
+    }
+
+    fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
+        let Some(frame) = self.connection.frame()? else { return Ok(None) };
+        let effects = std::iter::from_fn(|| self.connection.poll_effect()).collect();
+        let client = self.connection.client();
+        Ok(Some(Picture {
+            frame,
+            previous: None,
+            effects,
+            names: self.connection.names().map(|(player, name)| (player, name.into())).collect(),
+            certain: client.snapshot().map(|(tick, _)| tick),
+            snapshot: client.snapshot().map(|(_, state)| state.clone()),
+            round_trip: client.round_trip(),
+            queue_depth: Some(client.queue_depth()),
+            corrections: client.corrections(),
+            silence: self.connection.silence(),
+            is_recording: self.recording.is_running(),
+        }))
+    }
+
+    fn recorder(&mut self) -> &mut dyn Recorder {
+        &mut self.recording
+    }
+
+    fn leave(mut self) -> Status {
+        self.connection.close(&mut self.recording);
+        self.recording.finish();
+        Status::Well
+    }
+}

@@ -1,0 +1,127 @@
+//! The flags of live play. Those of the match and the link are a scenario's, by the same names.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::Destination;
+use crate::cli::flags::{Group, Options};
+use crate::lab::ScenarioError;
+use crate::replay::{Name, shown};
+use crate::udp::Connector;
+
+const MAX_SECONDS: f64 = 366.0 * 86_400.0;
+
+#[derive(clap::Args)]
+pub(super) struct SessionFlags {
+    /// Where the replay goes. By default a folder of its own in $RETICK_REPLAYS, or else in the data folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Stop after so long. By default play goes on until it is closed
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub(super) seconds: Option<Duration>,
+    #[command(flatten)]
+    diagnostics: Options<Watching>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct PlayerFlags {
+    /// What the others and the replays call you, in up to 64 bytes
+    #[arg(long, value_parser = name, default_value = "", hide_default_value = true)]
+    pub(super) name: String,
+    /// Let a bot take your seat, without a window
+    #[arg(long)]
+    pub(super) bot: bool,
+}
+
+fn name(text: &str) -> Result<String, String> {
+    match text.trim() {
+        name if name.len() <= Name::MAX_BYTES => Ok(name.to_owned()),
+        name => Err(format!("it has {} bytes, and may have {}", name.len(), Name::MAX_BYTES)),
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim().parse().ok().filter(|seconds| (0.1..=MAX_SECONDS).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "must be from 0.1 seconds to a year".into())
+}
+
+/// Where matches are recorded, a folder for each: `RETICK_REPLAYS` if that is
+/// set, or else `retick/replays` in the platform's data folder.
+pub fn library_folder() -> Option<PathBuf> {
+    let chosen = std::env::var_os("RETICK_REPLAYS").filter(|folder| !folder.is_empty());
+    let usual = || directories::ProjectDirs::from("", "", "retick");
+    chosen.map(PathBuf::from).or_else(|| Some(usual()?.data_dir().join("replays")))
+}
+
+impl SessionFlags {
+    /// A folder that was asked for must be usable.
+    pub(super) fn destination(&self) -> anyhow::Result<Destination> {
+        let diagnostics = self.diagnostics.scenario()?.diagnostics();
+        if let Some(out) = &self.out {
+            let cannot = || format!("cannot write replays to {}", shown(out));
+            std::fs::create_dir_all(out).with_context(cannot)?;
+        }
+        let folder = self.out.clone().or_else(library_folder);
+        let folder = folder.unwrap_or_else(|| std::env::temp_dir().join("retick-replays"));
+        Ok(Destination { folder, is_library: self.out.is_none(), diagnostics })
+    }
+}
+
+/// What each machine decides.
+struct Watching;
+
+impl Group for Watching {
+    const HEADING: &'static str = "To narrow a desync down";
+    const OPTIONS: Option<&'static [&'static str]> = Some(&["checkpoints", "heavy"]);
+}
+
+/// What a server decides.
+pub(super) struct Match;
+
+impl Group for Match {
+    const HEADING: &'static str = "The match";
+    const OPTIONS: Option<&'static [&'static str]> = Some(&[
+        "players",
+        "tick-rate",
+        "snapshot-rate",
+        "queue",
+        "predict",
+        "lag-comp",
+        "max-rewind",
+        "favor",
+    ]);
+}
+
+/// What each client decides.
+pub(super) struct Link;
+
+impl Group for Link {
+    const HEADING: &'static str = "Your link, on top of the real one";
+    const OPTIONS: Option<&'static [&'static str]> = Some(&[
+        "rtt",
+        "jitter",
+        "loss",
+        "duplicate",
+        "drift",
+        "outage",
+        "redundancy",
+        "enemy-bullets",
+    ]);
+}
+
+pub(super) type HostFlags = Options<Match>;
+pub(super) type LinkFlags = Options<Link>;
+
+impl LinkFlags {
+    /// Sets on a connector those that were given.
+    pub(super) fn apply(&self, connector: Connector) -> Result<Connector, ScenarioError> {
+        let scenario = self.scenario()?;
+        Ok(self.given().fold(connector, |connector, name| match name {
+            "redundancy" => connector.redundancy(scenario.settings().redundancy),
+            "enemy-bullets" => connector.enemy_bullets(scenario.settings().enemy_bullets),
+            _ => connector.simulate_link(&scenario),
+        }))
+    }
+}

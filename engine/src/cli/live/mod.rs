@@ -1,0 +1,120 @@
+//! The commands of real play, and what they share: a player's session, its recording and its end.
+
+mod address;
+mod client_session;
+mod flags;
+mod hosting;
+mod join;
+mod p2p;
+mod peer_session;
+mod play;
+mod recording;
+mod serve;
+mod stop;
+mod tokens;
+mod window;
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use address::resolve;
+use anyhow::Context;
+use client_session::ClientSession;
+pub use flags::library_folder;
+use flags::{HostFlags, LinkFlags, PlayerFlags, SessionFlags};
+use hosting::Hosting;
+pub(super) use join::Join;
+pub(super) use p2p::P2p;
+use peer_session::PeerSession;
+pub(super) use play::Play;
+use recording::{Destination, Recording};
+pub(super) use serve::Serve;
+use stop::Stop;
+pub(super) use tokens::{IssueToken, MakeKey};
+pub use window::{Picture, Seat, Window};
+
+use super::game::Bot;
+use super::{Game, Outcome, Status};
+use crate::replay::Recorder;
+use crate::sim::Networked;
+
+/// One player's part in a match, with a server or among peers.
+trait Session<G: Networked> {
+    fn game(&self) -> &Arc<G>;
+
+    /// A bot to play in this session's seat.
+    fn bot(&self, game: &Game<G>) -> Bot<G>;
+
+    /// Does what is due, and says how long to sleep. `None` once the match is over.
+    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>>;
+
+    /// What to show now. `None` until the match has begun.
+    fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>>;
+
+    fn recorder(&mut self) -> &mut dyn Recorder;
+
+    /// Says goodbye, and closes the replay.
+    fn leave(self) -> Status;
+}
+
+/// Who makes a session's inputs.
+enum Hands<G: Networked> {
+    Bot(Bot<G>),
+    Person(Box<dyn FnMut() -> G::Input + Send>),
+}
+
+/// Where a session is played: in the game's window, or by a bot with none.
+struct Stage<'a, G: Networked> {
+    game: &'a Game<G>,
+    window: Option<&'a dyn Window<G>>,
+}
+
+impl<'a, G: Networked> Stage<'a, G> {
+    /// Fails if a window is wanted and cannot be had: early, before a seat is taken or a file made.
+    fn new(game: &'a Game<G>, is_bot: bool) -> anyhow::Result<Self> {
+        if is_bot {
+            return Ok(Self { game, window: None });
+        }
+        let window = game.window.as_deref().context("this build has no window; give --bot")?;
+        window.check().map(|()| Self { game, window: Some(window) })
+    }
+
+    /// Plays until the match is over or `stop` says so, and then leaves it. The session is
+    /// started on the thread that runs it, since one of ggrs cannot move.
+    fn play<S: Session<G>>(
+        self,
+        start: impl FnOnce() -> anyhow::Result<S> + Send,
+        stop: &Stop,
+    ) -> Outcome {
+        if let Some(window) = self.window {
+            return window::play(window, start, stop);
+        }
+        let session = start()?;
+        let hands = Hands::Bot(session.bot(self.game));
+        run(session, hands, stop, |_, _, pause| {
+            thread::sleep(pause);
+            Ok(())
+        })
+    }
+}
+
+/// The loop of every session. `idle` passes the time between two updates.
+fn run<G: Networked, S: Session<G>>(
+    mut session: S,
+    mut hands: Hands<G>,
+    stop: &Stop,
+    mut idle: impl FnMut(&mut S, &mut Hands<G>, Duration) -> anyhow::Result<()>,
+) -> Outcome {
+    let mut play = || {
+        while !stop.is_due()
+            && let Some(pause) = session.update(&mut hands)?
+        {
+            idle(&mut session, &mut hands, pause)?;
+        }
+        Ok(())
+    };
+    let played: anyhow::Result<()> = play();
+    let status = session.leave();
+    played.map(|()| status)
+}

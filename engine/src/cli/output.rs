@@ -1,0 +1,76 @@
+//! Results on standard output, all else on standard error, and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::analysis::{self, Report};
+
+/// How a command has ended, and its exit status. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// All is well.
+    Well = 0,
+    /// A desync, a mismatch or a difference was found.
+    Found = 1,
+    /// The call or its input is unusable.
+    Unusable = 2,
+}
+
+impl Status {
+    /// [`Found`](Self::Found), or else [`Well`](Self::Well).
+    pub fn found_if(is_found: bool) -> Self {
+        if is_found { Self::Found } else { Self::Well }
+    }
+
+    pub(super) fn of(report: &Report) -> Self {
+        Self::found_if(report.desync.is_some())
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Prints a line. A reader who has closed the pipe has seen enough, which is no error.
+///
+/// # Errors
+/// If standard output fails otherwise.
+pub fn print(text: impl Display) -> anyhow::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+/// Prints a warning on standard error.
+pub fn warn(text: impl Display) {
+    // With standard error gone there is nobody left to tell.
+    _ = writeln!(io::stderr(), "warning: {text}");
+}
+
+/// Prints an error with its causes on standard error.
+pub fn fail(error: &anyhow::Error) -> Status {
+    _ = writeln!(io::stderr(), "error: {error:#}");
+    Status::Unusable
+}
+
+/// Prints the report on the match in `paths`, and for people the command that shows it.
+pub(super) fn report(report: &Report, paths: &[PathBuf], as_json: bool) -> anyhow::Result<Status> {
+    let view = analysis::command("view", paths, report.highlight().map(|it| it.place()), &[]);
+    match as_json {
+        true => print_json(report),
+        false => print(format_args!("{report}\n\nTo see it: {view}")),
+    }?;
+    Ok(Status::of(report))
+}
