@@ -55,6 +55,8 @@ pub struct Desync {
     pub(super) clue_texts: Vec<String>,
     /// The machine to which a clue points.
     pub(super) lead: Option<Peer>,
+    /// Whether heavy mode found it.
+    pub(super) is_heavy: bool,
 }
 
 /// What the records prove about a [`Desync`].
@@ -217,6 +219,7 @@ impl Desync {
             runs,
             clue_texts,
             lead,
+            is_heavy: false,
         }
     }
 
@@ -282,6 +285,9 @@ impl Desync {
     pub fn advice(&self) -> &'static str {
         match self.clues.contains(&Clue::MissingTouch) {
             true => "If the step lets the two affect each other, add the `touch` and record again.",
+            false if self.kind == DesyncKind::Step && self.trace.place().is_some() => {
+                "Follow the values on that line back to one that is neither in the state nor among the inputs."
+            }
             false => self.kind.advice(),
         }
     }

@@ -31,8 +31,8 @@ fn desync(header: &Header, version: &Version) -> Option<Desync> {
             Desync::without_fields(tick, DesyncKind::Unrepeatable, peer, evidence)
         }
     };
-    let mut desync =
-        Desync { machines: vec![peer], runs: vec![StepId::of(peer, version)], ..desync };
+    let (machines, runs) = (vec![peer], vec![StepId::of(peer, version)]);
+    let mut desync = Desync { machines, runs, is_heavy: true, ..desync };
     desync.say(prose::HEAVY_CAUSES);
     Some(desync)
 }

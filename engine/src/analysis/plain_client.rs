@@ -162,7 +162,7 @@ impl<'a> PlainJudge<'a> {
             true => {}
             false if desync.rule.is_some() => desync.kind = DesyncKind::Rules,
             false => {
-                desync.say("If the client leaves this field to the server, hint it as cosmetic.");
+                desync.say(prose::LEFT_TO_SERVER);
                 let recent = clues::RECENT_SECONDS * client.tick_rate;
                 if let Some(rerun) = self.last_rerun.filter(|&rerun| tick.since(rerun) <= recent) {
                     let sides = [vec![client.peer], vec![Peer::Server]];

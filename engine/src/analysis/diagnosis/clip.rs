@@ -46,7 +46,7 @@ impl Clip {
                  .assert_mended({path:?});"
             ),
             Test::Golden(peer) => format!(
-                "// Run it on the build or the processor of {peer}.\n    \
+                "// Build and run it as {peer} was. Once mended, it gives what the others recorded.\n    \
                  retick::analysis::Golden::with({code}, {path:?})\n        \
                  .faulty(\"{peer}\".parse().unwrap())\n        .assert();"
             ),

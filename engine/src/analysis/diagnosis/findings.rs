@@ -15,7 +15,7 @@ use crate::analysis::cause::StepPair;
 use crate::analysis::results::Results;
 use crate::analysis::ruling::{Referee, Ruling};
 use crate::analysis::verifier::StepId;
-use crate::analysis::{Clue, Desync, DesyncKind, Field, Rerun, Summary, Trace, Track};
+use crate::analysis::{Clue, Desync, DesyncKind, Field, Rerun, Summary, Trace, Track, prose};
 use crate::replay::{Header, Peer, Replay, ReplayError, shown};
 use crate::schema::{Path, printable};
 use crate::sim::{Entity, Tick};
@@ -100,8 +100,10 @@ impl Settled {
         if self.kind != Step || self.failure.is_none() {
             desync.drop_clue(Clue::MissingTouch);
         }
-        if matches!(self.kind, Machine | Unsaved | Rules) {
+        // A proven cause takes the place of the guesses at one.
+        if matches!(self.kind, Machine | Unsaved | Rules | Unrepeatable) {
             [Clue::AfterRollback, Clue::InputStatus].into_iter().for_each(|c| desync.drop_clue(c));
+            desync.evidence = desync.evidence.replace(&format!(" {}", prose::LEFT_TO_SERVER), "");
         }
         desync.say(printable(&self.evidence));
         let checkpoints = self.trace.checkpoints.clone().or(desync.trace.checkpoints.take());

@@ -182,7 +182,13 @@ impl Plan {
 
 /// Gives `trace` the writes of each run, and marks the first in which two differ.
 fn compare(schema: &Schema, runs: Vec<(String, Watched)>, trace: &mut Trace) {
-    for (name, (answer, traps)) in runs {
+    let last = |answer: &Answer| {
+        let path = &answer.watchpoint.as_ref()?.path;
+        schema.value(answer.ran.state()?).get(path).cloned()
+    };
+    let lasts: Vec<_> = runs.iter().map(|(_, (answer, _))| last(answer)).collect();
+    let lasts = prose::contrasted(&lasts).into_iter().zip(&lasts);
+    for ((name, (answer, traps)), (last_text, last)) in runs.into_iter().zip(lasts) {
         let Some(watchpoint) = answer.watchpoint else { continue };
         let traps = changes(traps, watchpoint.shifted_from);
         if traps.iter().any(|trap| trap.stack.is_empty()) {
@@ -193,9 +199,11 @@ fn compare(schema: &Schema, runs: Vec<(String, Watched)>, trace: &mut Trace) {
             let note = "The field moved in memory during the step, so later writes are missing.";
             trace.note = Some(note.to_owned());
         }
-        let last =
-            answer.ran.state().and_then(|state| schema.value(state).get(&watchpoint.path).cloned());
-        trace.runs.push(WatchedRun { name, writes: writes(&traps, last, watchpoint.size) });
+        let mut writes = writes(&traps, last.as_ref(), watchpoint.size);
+        if let (Some(write), Some(_)) = (writes.last_mut(), last) {
+            write.value = Some(last_text);
+        }
+        trace.runs.push(WatchedRun { name, writes });
         trace.watched.get_or_insert(watchpoint.path);
     }
     let [one, other] = &mut trace.runs[..] else { return };
@@ -247,9 +255,9 @@ fn changes(mut traps: Vec<Trap>, shifted_from: Option<u64>) -> Vec<Trap> {
 }
 
 /// `last` is what the field held in the end, and `size` is known if a trap's value is the field's.
-fn writes(traps: &[Trap], last: Option<Value>, size: Option<usize>) -> Vec<FieldWrite> {
+fn writes(traps: &[Trap], last: Option<&Value>, size: Option<usize>) -> Vec<FieldWrite> {
     // The bits are read as the last value's kind, if that gives the last value back.
-    let reading = size.zip(last.as_ref()).zip(traps.last()).and_then(|((size, last), trap)| {
+    let reading = size.zip(last).zip(traps.last()).and_then(|((size, last), trap)| {
         let is_right =
             |&is_signed: &bool| read(trap.value, last, size, is_signed).as_ref() == Some(last);
         let is_signed = [size > 1, size == 1].into_iter().find(is_right)?;
@@ -264,9 +272,6 @@ fn writes(traps: &[Trap], last: Option<Value>, size: Option<usize>) -> Vec<Field
             let (value, code) = (value.map(|value| brief(&Some(value))), source(&trap.stack[0]));
             all.push(FieldWrite { value, stack, code, is_first_to_differ: false });
         }
-    }
-    if let (Some(write), Some(_)) = (all.last_mut(), &last) {
-        write.value = Some(brief(&last));
     }
     all
 }

@@ -101,6 +101,13 @@ pub(in crate::analysis) fn of_panic(timeline: &Timeline, version: &Version) -> S
 
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, "after a rollback")
+    }
+}
+
+impl Field {
+    /// `again` says when a machine that has two values got the second.
+    fn write(&self, f: &mut Formatter<'_>, again: &str) -> fmt::Result {
         let mut sides: Vec<(_, Vec<_>)> = Vec::new();
         for (peer, value) in &self.values {
             match sides.iter_mut().find(|(known, _)| *known == value) {
@@ -112,7 +119,7 @@ impl Display for Field {
             (field_name(&self.path), contrasted(sides.iter().map(|(value, _)| *value)));
         match (&self.values[..], &texts[..]) {
             ([(peer, _), (same, _)], [first, second]) if peer == same => {
-                write!(f, "{path} came out as {first} on {peer}, and when it ran again as {second}")
+                write!(f, "{path} came out as {first} on {peer}, and {again} as {second}")
             }
             _ => {
                 let sides = texts
@@ -129,15 +136,14 @@ impl Desync {
     /// All but the clues.
     pub(super) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "Desync on tick {}", self.tick)?;
-        match (self.differing().first(), self.field_count) {
-            (None, _) => write!(f, "."),
-            (Some(field), 1) => write!(f, ": {field}."),
-            (Some(field), count) => write!(
-                f,
-                ": {field}, and {} differ{}.",
-                counted(count - 1, "more field"),
-                if count == 2 { "s" } else { "" }
-            ),
+        if let Some(field) = self.differing().first() {
+            f.write_str(": ")?;
+            field.write(f, if self.is_heavy { "when it ran again" } else { "after a rollback" })?;
+        }
+        match self.field_count {
+            0 | 1 => f.write_str("."),
+            2 => f.write_str(", and 1 more field differs."),
+            count => write!(f, ", and {} differ.", counted(count - 1, "more field")),
         }?;
         write!(f, " {}", self.evidence)?;
         if let (Some(peer), [], DesyncKind::Step) =

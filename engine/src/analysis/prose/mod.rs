@@ -20,6 +20,10 @@ pub(super) use trace::{
 
 use crate::schema::{Path, Value, printable};
 
+/// What a difference between a server and a client that only records may come down to.
+pub(super) const LEFT_TO_SERVER: &str =
+    "If the client leaves this field to the server, hint it as cosmetic.";
+
 /// How long a value in a sentence may be.
 const MAX_CHARS: usize = 100;
 

@@ -242,10 +242,11 @@ impl Display for Rerun {
             write!(f, " The files lack what {} more would need.", self.skipped)?;
         }
         let Some(first) = &self.first_acquitted else { return Ok(()) };
+        let (each, which) = if self.acquitted == 1 { ("it", "It") } else { ("each", "The first") };
         write!(
             f,
-            "\nThe files alone take {} for a desync, but each has a cause that no `touch` reports. \
-             The first is tick {} on {}: {}.{}",
+            "\nThe files alone take {} for a desync, but {each} has a cause that no `touch` reports. \
+             {which} is tick {} on {}: {}.{}",
             counted(self.acquitted, "step"),
             first.tick,
             first.peer,

@@ -103,7 +103,11 @@ fn is_at(trace: &Trace, code: &str) {
         return assert!(trace.runs.is_empty());
     }
     let (place, own) = (trace.place().expect("a place"), Location::caller().file());
-    assert_eq!(place.file.as_deref(), Some(own));
+    // The write itself may lie in one of the harness's helpers.
+    let writes = trace.runs.iter().flat_map(|run| &run.writes);
+    let callers = writes.filter(|write| write.is_first_to_differ).flat_map(|write| &write.stack);
+    let place = [&place].into_iter().chain(callers).find(|p| p.file.as_deref() == Some(own));
+    let place = place.expect("a place in the test's own file");
     let source =
         std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(own));
     let line = source.unwrap().lines().nth(place.line.unwrap() as usize - 1).unwrap().to_owned();

@@ -28,5 +28,5 @@ fn of_two_long_texts_the_part_that_differs_is_shown() {
 #[test]
 fn the_line_of_a_text_is_found_too() {
     let case = diagnose(code::<Chronicle>, |build| Lockstep::TWO.play::<Chronicle>(build));
-    case.is(Kind::Step, 75, "text").at("The tax rose");
+    case.is(Kind::Step, 75, "text").at("The tax rose").says("-> engine/");
 }
