@@ -7,7 +7,8 @@ use crate::replay::{Chunk, ReplayError, Timeline, Version};
 use crate::schema::Flat;
 use crate::sim::Tick;
 
-const KEPT_CHUNKS: usize = 5;
+/// Some 18 seconds of a small state, and at most about 100 MB of a large one.
+const KEPT_CHUNKS: usize = 12;
 
 /// A timeline that keeps its last few chunks, so that nearby ticks cost nothing
 /// and any other costs a chunk or two.

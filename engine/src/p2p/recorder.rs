@@ -120,8 +120,7 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
     }
 
     fn confirm_up_to(&mut self, last: Tick) {
-        self.recorder.clock = Some(self.began.elapsed().into());
-        self.recorder.confirm(last);
+        self.recorder.confirm_at(last, Some(self.began.elapsed().into()));
     }
 
     /// Marks the state that ggrs saved as `frame`. The mark, and all before it, is on disk when

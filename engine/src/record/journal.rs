@@ -6,15 +6,17 @@
 use std::collections::BTreeMap;
 
 use super::MAX_ROLLBACK;
-use super::heavy::{Heavy, Rerun};
+use super::probes::{Probes, Rerun};
 use crate::replay::{
     Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId,
 };
 use crate::schema::{Flat, Schema, SchemaError, Widening};
-use crate::sim::{Commands, Keep, Scope, Tick, collect_checkpoints, take_checkpoints};
+use crate::sim::{Commands, Scope, Tick};
 
 /// Beyond the deepest rollback so far, the states of so many more ticks are kept.
 const SPARE_STATES: u32 = 8;
+/// But no more than so many words of them, except on a client, which checks its predictions by them.
+const MAX_KEPT_WORDS: usize = 1 << 21;
 
 /// Where the state of a tick came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -47,16 +49,21 @@ pub(crate) struct Journal {
     history: BTreeMap<Tick, Entry>,
     /// For how many ticks back the states are kept.
     depth: u32,
-    heavy: Heavy,
+    is_client: bool,
+    /// `None` if the steps run on another thread, which then sees to them.
+    probes: Option<Probes>,
 }
 
 impl Journal {
     pub(crate) fn new(peer: Peer) -> Self {
+        Self { probes: Some(Probes::default()), ..Self::without_probes(peer) }
+    }
+
+    pub(super) fn without_probes(peer: Peer) -> Self {
         let (tick, furthest, present, is_present_seen, is_in_step, history, depth) =
             Default::default();
         // A server's versions then have the numbers of their ticks.
         let next_id = VersionId(matches!(peer, Peer::Server | Peer::Client(_)).into());
-        let heavy = Heavy::default();
         Self {
             tick,
             furthest,
@@ -66,7 +73,8 @@ impl Journal {
             is_in_step,
             history,
             depth,
-            heavy,
+            is_client: matches!(peer, Peer::Client(_)),
+            probes: None,
         }
     }
 
@@ -174,10 +182,7 @@ impl Journal {
         let (id, tick) = (self.next_id, self.tick + 1);
         let next = Entry { source: Source::Step(id), ..Entry::default() };
         let Entry { source, state, changes } = std::mem::replace(&mut self.present, next);
-        let diagnostics = out.diagnostics();
-        let is_due = diagnostics.heavy.is_some_and(|every| tick.0 % every == 0);
-        let start = || changes.last().map(|change| change.state.clone()).or(state);
-        self.heavy.start = is_due.then(start).flatten();
+        let start = changes.last().map(|change| change.state.clone()).or(state);
         let parent = if let Source::Step(parent) = source { Some(parent) } else { None };
         let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
         (self.next_id, self.tick, self.is_in_step) = (VersionId(id.0 + 1), tick, true);
@@ -192,14 +197,9 @@ impl Journal {
             is_start_seen,
             changes,
         }));
-        if diagnostics.checkpoints {
-            collect_checkpoints(Keep::Hashes);
-        }
-    }
-
-    /// The first difference that heavy mode has found, in words.
-    pub(super) fn heavy_finding(&self) -> Option<&str> {
-        self.heavy.finding.as_deref()
+        self.probes
+            .iter_mut()
+            .for_each(|probes| probes.begin(out.diagnostics(), tick, || start.clone()));
     }
 
     /// Records what that step gave.
@@ -210,18 +210,46 @@ impl Journal {
         rerun: Rerun<'_>,
         out: &mut dyn Recorder,
     ) {
-        outcome.checkpoints = take_checkpoints().filter(|_| out.diagnostics().checkpoints);
-        let (reloaded, finding) = self.heavy.check(schema, &outcome.state, rerun).unzip();
+        let warning = self
+            .probes
+            .as_mut()
+            .and_then(|probes| probes.end(schema, self.tick, &mut outcome, rerun));
+        self.close(outcome, out);
+        warning
+            .into_iter()
+            .flat_map(|warning| [Record::Mark(warning), Record::Flush])
+            .for_each(|record| out.record(record));
+    }
+
+    /// The same for an outcome that the probes have seen.
+    pub(super) fn close(&mut self, outcome: Outcome, out: &mut dyn Recorder) {
         (self.present.state, self.is_in_step) = (Some(outcome.state.clone()), false);
         self.remember();
-        out.record(Record::Outcome(Outcome { reloaded, ..outcome }));
-        finding.into_iter().for_each(|what| self.heavy.report(self.tick, &what, out));
+        out.record(Record::Outcome(outcome));
+    }
+
+    /// So many `steps` went unrecorded, and the game is now on `tick`.
+    pub(super) fn resume(&mut self, tick: Tick, steps: u64) {
+        self.history.clear();
+        self.next_id.0 += steps;
+        self.jump(tick);
     }
 
     fn remember(&mut self) {
         self.history.insert(self.tick, self.present.clone());
         self.furthest = self.furthest.max(self.tick);
-        let older = self.history.range_mut(..self.furthest - self.depth).rev();
+        let words = self
+            .present
+            .state
+            .as_ref()
+            .filter(|_| !self.is_client)
+            .map_or(0, |state| state.stored().weight());
+        let depth = self.depth.min((MAX_KEPT_WORDS / (words + 1)).saturating_sub(1) as u32);
+        // A tick that is run again is remembered far below the others.
+        if self.tick < self.furthest - depth {
+            self.history.entry(self.tick).and_modify(|entry| entry.state = None);
+        }
+        let older = self.history.range_mut(..self.furthest - depth).rev();
         older.map_while(|(_, entry)| entry.state.take()).for_each(drop);
         let oldest = self.furthest - MAX_ROLLBACK;
         while self.history.first_key_value().is_some_and(|(tick, _)| *tick < oldest) {
@@ -236,7 +264,7 @@ impl Journal {
                 state.iter_mut().chain(changes.iter_mut().map(|change| &mut change.state));
             states.try_for_each(|state| widening.apply(state))?;
         }
-        self.heavy.start.iter_mut().try_for_each(|start| widening.apply(start))
+        Ok(())
     }
 }
 

@@ -22,17 +22,22 @@
 //! confirmation takes effect only once no rollback can still be due. A call out of order ends the
 //! recording with an error that is written into the file, and never makes a false desync.
 //!
+//! The game's thread only flattens what it is shown, into memory that is used again. Comparing,
+//! coding and writing happen on the recording's own.
+//!
 //! The engine's server, client and peers record through the same `Journal` and `Finality`.
 
+mod calls;
 mod code;
 mod error;
 mod finality;
-mod heavy;
 mod journal;
 mod output;
+mod probes;
 mod reconciler;
 mod recorder;
 mod recording;
+mod scribe;
 mod stepper;
 
 pub use code::{Code, RecordedStep};

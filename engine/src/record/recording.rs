@@ -7,12 +7,11 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use super::heavy::SecondRun;
 use super::output::{LazyFile, Output};
+use super::probes::SecondRun;
+use super::scribe::Scribe;
 use super::{Code, RecordError, Recorder};
-use crate::replay::{
-    BackgroundWriter, Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Writer,
-};
+use crate::replay::{Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Pump, Writer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
 use crate::sim::PlayerId;
@@ -159,7 +158,8 @@ impl Recording {
         Self { kept_seconds: Some(seconds), ..self }
     }
 
-    /// Drops ticks, and marks the gap, when the output is 64 MiB behind. By default the game waits.
+    /// Drops ticks, and marks the gap, when the output is 64 MiB behind. By default the game waits
+    /// once it is 16 MiB behind.
     pub fn gap_when_behind(self) -> Self {
         Self { waits: false, ..self }
     }
@@ -210,11 +210,13 @@ impl Recording {
     /// If a setting is out of range, a hint is wrong, or the state or the rules cannot be serialised.
     pub fn in_memory(self, state: &(impl Serialize + ?Sized)) -> Result<Recorder, RecordError> {
         let checked = self.check(state)?;
+        let (header, first) = (checked.header.clone(), checked.first.clone());
         let writer = match self.kept_seconds {
-            Some(seconds) => Writer::keeping_last(seconds, Vec::new(), checked.header.clone()),
-            None => Writer::new(Vec::new(), checked.header.clone()),
+            Some(seconds) => Writer::keeping_last(seconds, Vec::new(), header.clone()),
+            None => Writer::new(Vec::new(), header.clone()),
         };
-        Ok(Recorder::new(checked, Output::Memory(Box::new(writer.map_err(refused(None))?))))
+        let scribe = Scribe::new(&header, first, writer.map_err(refused(None))?);
+        Ok(Recorder::new(checked, Output::Memory(scribe.into(), Default::default())))
     }
 
     fn spawn(
@@ -226,13 +228,21 @@ impl Recording {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
         let header =
             Header { started: since_1970.map(|time| time.as_secs()), ..checked.header.clone() };
-        let writer = match self.kept_seconds {
-            Some(seconds) => BackgroundWriter::keeping_last(seconds, out, header),
-            None => BackgroundWriter::new(out, header),
+        let (own, first) = (header.clone(), checked.first.clone());
+        let scribe = move |writer| Scribe::new(&own, first, writer);
+        let pump = match self.kept_seconds {
+            // It writes nothing yet, so its settings can be refused here.
+            Some(seconds) => Writer::keeping_last(seconds, out, header)
+                .and_then(|writer| Pump::spawn(|| Ok(scribe(writer)))),
+            None => Pump::spawn(move || {
+                let peer = header.peer;
+                Writer::new(out, header)
+                    .map(scribe)
+                    .inspect_err(|error| tracing::error!("{peer} is not recorded: {error}"))
+            }),
         };
-        let writer = writer.map_err(refused(path.clone()))?;
-        let writer = if self.waits { writer.waiting() } else { writer };
-        Ok(Recorder::new(checked, Output::Thread(writer, path)))
+        let pump = pump.map_err(refused(path.clone()))?;
+        Ok(Recorder::new(checked, Output::Thread { pump, path, waits: self.waits }))
     }
 
     fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Checked, RecordError> {

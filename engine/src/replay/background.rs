@@ -1,20 +1,13 @@
 //! Keeps compression and the disk away from the thread that ticks.
 
 use std::io::{self, Write};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::thread;
+use std::time::Duration;
 
-use super::{Diagnostics, Header, Mark, MarkKind, Record, Recorder, Snapshot, Writer};
+use super::{Diagnostics, Header, Mark, MarkKind, Pump, Record, Recorder, Sink, Snapshot, Writer};
 use crate::sim::Tick;
 
 const DEFAULT_QUEUE_BYTES: usize = 64 << 20;
-/// A chunk is written after this long even if the game stands still. It is a little less than a
-/// chunk's five seconds of ticks, so that the two limits do not take turns and cut slivers.
-const MAX_UNWRITTEN: Duration = Duration::from_millis(4800);
-/// How long a flush holds up a game that would rather have a gap than wait.
-const MAX_FLUSH_WAIT: Duration = Duration::from_secs(2);
 
 /// A [`Writer`] on a thread of its own, behind a bounded queue: the recorder for live play.
 ///
@@ -24,11 +17,9 @@ const MAX_FLUSH_WAIT: Duration = Duration::from_secs(2);
 /// recording, and the game goes on.
 ///
 /// Dropping it writes what is queued, so a panic that unwinds loses nothing. A process that is
-/// killed loses the last five seconds, and whatever its disk was behind.
+/// killed loses the last two seconds, and whatever its disk was behind.
 pub struct BackgroundWriter {
-    /// `None` once finished.
-    worker: Option<(Sender<Record>, JoinHandle<()>)>,
-    shared: Arc<Shared>,
+    pump: Pump<Vec<Record>>,
     diagnostics: Diagnostics,
     capacity_words: usize,
     waits: bool,
@@ -39,31 +30,20 @@ pub struct BackgroundWriter {
     dropped: u64,
 }
 
-#[derive(Default)]
-struct Shared {
-    /// What the queued records count for. Each counts until it is dealt with, so none is 0.
-    backlog_words: Mutex<usize>,
-    has_shrunk: Condvar,
-    error: OnceLock<io::Error>,
-}
+impl<W: Write> Sink for Writer<W> {
+    type Batch = Vec<Record>;
+    type Out = W;
 
-impl Shared {
-    fn backlog(&self) -> MutexGuard<'_, usize> {
-        self.backlog_words.lock().unwrap_or_else(PoisonError::into_inner)
+    fn take(&mut self, batch: &mut Vec<Record>) {
+        batch.drain(..).for_each(|record| self.record(record));
     }
 
-    /// Whether the backlog fell to `words`, or the recording ended, within `patience`.
-    fn wait_for(&self, words: usize, patience: Duration) -> bool {
-        let is_behind = |backlog: &mut usize| *backlog > words && self.error.get().is_none();
-        let waited = self.has_shrunk.wait_timeout_while(self.backlog(), patience, is_behind);
-        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    fn writer(&mut self) -> &mut Self {
+        self
     }
 
-    fn fail(&self, error: io::Error) {
-        // Under the lock, or a waiter could miss it between its test and its sleep.
-        let _backlog = self.backlog();
-        self.error.get_or_init(|| error);
-        self.has_shrunk.notify_all();
+    fn into_writer(self) -> Self {
+        self
     }
 }
 
@@ -117,19 +97,8 @@ impl BackgroundWriter {
         diagnostics: Diagnostics,
         open: impl FnOnce() -> io::Result<Writer<W>> + Send + 'static,
     ) -> io::Result<Self> {
-        let (sender, queue) = mpsc::channel();
-        let shared = Arc::new(Shared::default());
-        let theirs = Arc::clone(&shared);
-        let thread = thread::Builder::new().name("retick-writer".to_owned()).spawn(move || {
-            // The game may be waiting, so even a sink that panics must end in an error.
-            let work = || write_all(open()?, &queue, &theirs);
-            let panicked = |_| Err(io::Error::other("the writer's thread panicked"));
-            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-            result.unwrap_or_else(panicked).unwrap_or_else(|error| theirs.fail(error));
-        })?;
         Ok(Self {
-            worker: Some((sender, thread)),
-            shared,
+            pump: Pump::spawn(open)?,
             diagnostics,
             capacity_words: bytes / size_of::<u64>(),
             waits: false,
@@ -149,7 +118,7 @@ impl BackgroundWriter {
 
     /// The error that ended the recording, if one has.
     pub fn error(&self) -> Option<&io::Error> {
-        self.shared.error.get()
+        self.pump.error()
     }
 
     /// How many records a full queue has cost.
@@ -164,8 +133,7 @@ impl BackgroundWriter {
             self.end_gap(self.tick);
         }
         self.enqueue(Record::Flush);
-        let patience = if self.waits { Duration::MAX } else { MAX_FLUSH_WAIT };
-        self.shared.wait_for(0, patience) && self.error().is_none()
+        self.pump.drain(self.waits)
     }
 
     /// Waits until all that is queued, and the index, have been written.
@@ -173,28 +141,20 @@ impl BackgroundWriter {
     /// # Errors
     /// The error that ended the recording.
     pub fn finish(mut self) -> io::Result<()> {
-        self.close();
-        Arc::get_mut(&mut self.shared).and_then(|shared| shared.error.take()).map_or(Ok(()), Err)
+        self.close()
     }
 
-    fn close(&mut self) {
+    fn close(&mut self) -> io::Result<()> {
         self.end_gap(self.tick);
         // The writer's own thread cannot tell, and a flight recorder must.
         if thread::panicking() {
             self.enqueue(Record::Flush);
         }
-        let Some((sender, thread)) = self.worker.take() else { return };
-        drop(sender);
-        // It catches its own panics.
-        _ = thread.join();
+        self.pump.finish()
     }
 
-    fn enqueue(&self, record: Record) {
-        if let Some((sender, _)) = &self.worker {
-            *self.shared.backlog() += record.words();
-            // This fails only once the thread has ended, and it has said why.
-            _ = sender.send(record);
-        }
+    fn enqueue(&mut self, record: Record) {
+        self.pump.push(record.words(), |batch| batch.push(record));
     }
 
     fn end_gap(&mut self, tick: Tick) {
@@ -209,12 +169,12 @@ impl BackgroundWriter {
     /// Waits for room, or else opens or ends a gap.
     fn regulate(&mut self, tick: Tick) {
         self.tick = tick;
-        let backlog = *self.shared.backlog();
-        if backlog > self.capacity_words && self.waits {
-            self.shared.wait_for(self.capacity_words / 2, Duration::MAX);
-        } else if backlog > self.capacity_words {
+        let is_full = self.pump.is_behind(self.capacity_words);
+        if is_full && self.waits {
+            self.pump.wait_for(self.capacity_words / 2, Duration::MAX);
+        } else if is_full {
             self.gap.get_or_insert_default();
-        } else if backlog <= self.capacity_words / 2 {
+        } else if self.gap.is_some() && !self.pump.is_behind(self.capacity_words / 2) {
             self.end_gap(tick);
         }
     }
@@ -262,41 +222,7 @@ impl Recorder for BackgroundWriter {
 
 impl Drop for BackgroundWriter {
     fn drop(&mut self) {
-        self.close();
+        // The writer has told `tracing` of its error.
+        _ = self.close();
     }
-}
-
-fn write_all<W: Write>(
-    mut writer: Writer<W>,
-    queue: &Receiver<Record>,
-    shared: &Shared,
-) -> io::Result<()> {
-    let (mut written_at, mut is_in_step) = (Instant::now(), false);
-    while writer.error().is_none() {
-        let left = MAX_UNWRITTEN.saturating_sub(written_at.elapsed());
-        if left.is_zero() {
-            writer.write_chunk();
-            written_at = Instant::now();
-            continue;
-        }
-        match queue.recv_timeout(if is_in_step { MAX_UNWRITTEN } else { left }) {
-            Ok(record) => {
-                let words = record.words();
-                is_in_step = matches!(record, Record::Begin(_));
-                writer.record(record);
-                // After an error, whoever waits is to wake up to that.
-                if writer.error().is_none() {
-                    *shared.backlog() -= words;
-                    shared.has_shrunk.notify_all();
-                }
-            }
-            // A step that hangs is worth having on disk without its outcome.
-            Err(RecvTimeoutError::Timeout) if std::mem::take(&mut is_in_step) => {
-                writer.write_stuck_step();
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => break,
-        }
-    }
-    writer.finish().map(drop)
 }

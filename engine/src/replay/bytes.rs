@@ -2,20 +2,35 @@
 
 use crate::math::{unzigzag, zigzag};
 
-/// Why a chunk whose checksum is right still cannot be read.
-#[derive(Debug)]
-pub(super) struct Malformed(pub(super) String);
+/// Why a chunk whose checksum is right still cannot be read, or a row cannot be written.
+///
+/// It is one word wide, since the code for each number may give one.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+#[expect(clippy::box_collection)]
+pub(super) struct Malformed(pub(super) Box<String>);
 
 impl From<&str> for Malformed {
     #[cold]
     fn from(problem: &str) -> Self {
-        Self(problem.to_owned())
+        Self(problem.to_owned().into())
     }
 }
 
 impl From<crate::schema::SchemaError> for Malformed {
     fn from(error: crate::schema::SchemaError) -> Self {
-        Self(error.to_string())
+        Self(error.to_string().into())
+    }
+}
+
+/// What may still be spent, in words. It stops a small file from filling the memory.
+pub(super) struct Budget(pub(super) usize);
+
+impl Budget {
+    #[inline]
+    pub(super) fn spend(&mut self, words: usize) -> Result<(), Malformed> {
+        self.0 = self.0.checked_sub(words).ok_or("it unfolds to more than a chunk may hold")?;
+        Ok(())
     }
 }
 

@@ -9,14 +9,12 @@ use std::sync::{Mutex, PoisonError};
 use serde::de::DeserializeOwned;
 
 use super::bytes::{Bytes, Malformed};
-use super::frame::{
-    self, CHUNK, HEAD_BYTES, Head, INDEX, Place, SIGNATURE_BYTES, SYNC, TRAILER_BYTES,
-};
+use super::frame::{self, HEAD_BYTES, Head, INDEX, Place, SIGNATURE_BYTES, SYNC, TRAILER_BYTES};
 use super::{Problem, ReplayError};
 use crate::sim::Tick;
 
-/// How many frames a file may hold: 60 days of one timeline.
-const MAX_FRAMES: usize = 1 << 20;
+/// How many frames a file may hold: 70 days of a small state, or 19 hours of one that fills a chunk.
+const MAX_FRAMES: usize = 1 << 22;
 
 trait Medium: Read + Seek + Send {}
 
@@ -136,14 +134,16 @@ impl Source {
                 let gone = listed
                     .into_iter()
                     .flatten()
-                    .filter(|p| p.kind == CHUNK && !found.contains(&name(p)));
+                    .filter(|p| p.is_chunk() && !found.contains(&name(p)));
                 contents.amiss.extend(gone.map(|place| (place, "a chunk was taken out")));
                 break;
             }
             if contents.places.len() + contents.amiss.len() == MAX_FRAMES {
                 return Err(self.corrupt(offset, format!("a file may have {MAX_FRAMES} frames")));
             }
-            if place.kind == CHUNK && !seen.insert((place.timeline, place.first, head.checksum)) {
+            if place.is_chunk()
+                && !seen.insert((place.kind, place.timeline, place.first, head.checksum))
+            {
                 contents.amiss.push((place, "a chunk is there twice"));
             } else {
                 contents.places.push(place);

@@ -18,13 +18,13 @@
 //! Numbers are little-endian. A finished file ends with an index frame and that frame's offset.
 
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh3::xxh3_64;
 use zstd::zstd_safe::CCtx;
 
 use super::bytes::{put, put_signed};
-use super::codec::{Encoded, Encoder};
-use super::{Chunk, FORMAT_VERSION, Gap, Header, Problem, Revision};
+use super::{FORMAT_VERSION, Gap, Header, Problem, Revision};
 use crate::sim::Tick;
 
 const MAGIC: &[u8; 8] = b"\x89RETICK\n";
@@ -34,10 +34,19 @@ pub(super) const HEAD_BYTES: usize = 35;
 pub(super) const TRAILER_BYTES: usize = 8;
 
 pub(super) const HEADER: u8 = 1;
-pub(super) const CHUNK: u8 = 2;
+/// A chunk of format 1.
+pub(super) const TABLES: u8 = 2;
 pub(super) const INDEX: u8 = 3;
 pub(super) const REVISION: u8 = 4;
 pub(super) const GAP: u8 = 5;
+/// A chunk that carries on from the one before, and one that starts afresh. To either is added how
+/// many chunks its timeline has before it, modulo 64, so that the heads alone show when one is gone.
+const CHUNK: u8 = 128;
+const KEY_CHUNK: u8 = 192;
+const CHUNK_NUMBERS: u8 = 64;
+
+/// How many chunks a key chunk and those that depend on it may be.
+pub(super) const MAX_CHAIN: usize = 1 << 16;
 
 /// How many timelines a file may hold.
 pub(super) const MAX_TIMELINES: usize = 1024;
@@ -88,6 +97,23 @@ pub(super) struct Place {
     pub(super) offset: u64,
 }
 
+impl Place {
+    pub(super) fn is_chunk(&self) -> bool {
+        self.kind == TABLES || self.kind >= CHUNK
+    }
+
+    /// Whether it is a chunk that can be read only after the one before it.
+    pub(super) fn carries_on(&self) -> bool {
+        (CHUNK..KEY_CHUNK).contains(&self.kind)
+    }
+
+    /// Whether its number is the next after that of `chunk`.
+    pub(super) fn follows(&self, chunk: &Self) -> bool {
+        chunk.kind >= CHUNK
+            && self.kind % CHUNK_NUMBERS == chunk.kind.wrapping_add(1) % CHUNK_NUMBERS
+    }
+}
+
 impl Head {
     pub(super) fn parse(bytes: &[u8; HEAD_BYTES], offset: u64) -> Result<Self, &'static str> {
         let field = |at: usize, len: usize| {
@@ -129,7 +155,13 @@ pub(super) struct Sealed {
     stored: Vec<u8>,
 }
 
-/// Writes a file frame by frame. The signature goes with the first.
+impl Sealed {
+    pub(super) fn is_key_chunk(&self) -> bool {
+        self.kind == KEY_CHUNK
+    }
+}
+
+/// Writes a file frame by frame, and one timeline after another. The signature goes with the first.
 pub(super) struct Frames<W> {
     pub(super) out: W,
     compressor: CCtx<'static>,
@@ -138,18 +170,21 @@ pub(super) struct Frames<W> {
     /// The index so far, at about 9 bytes a chunk.
     index: Vec<u8>,
     last: (Tick, u64),
+    /// The number of the timeline's next chunk.
+    chunks: u8,
     /// Whether a write has failed, perhaps halfway. More bytes would turn a cut into damage.
     is_broken: bool,
 }
 
 impl<W: Write> Frames<W> {
     pub(super) fn new(out: W, level: i32) -> Self {
-        let (offset, index, last, is_broken) = Default::default();
-        Self { out, compressor: CCtx::create(), level, offset, index, last, is_broken }
+        let (offset, index, last, chunks, is_broken) = Default::default();
+        Self { out, compressor: CCtx::create(), level, offset, index, last, chunks, is_broken }
     }
 
     pub(super) fn header(&mut self, timeline: u16, header: &Header) -> io::Result<()> {
         header.validate().map_err(io::Error::other)?;
+        self.chunks = 0;
         self.json(HEADER, timeline, header)
     }
 
@@ -165,16 +200,13 @@ impl<W: Write> Frames<W> {
         self.frame(kind, timeline, [Tick(0); 2], &[serde_json::to_vec(value)?])
     }
 
-    /// `None` for an empty chunk.
-    pub(super) fn seal_chunk(&mut self, chunk: Encoder) -> io::Result<Option<Sealed>> {
-        let seal = |Encoded { ticks, parts }| self.seal(CHUNK, ticks.into_inner().into(), &parts);
-        chunk.finish().map(seal).transpose()
-    }
-
-    /// Writes a chunk that has been read, and perhaps changed.
-    pub(super) fn copy(&mut self, timeline: u16, header: &Header, chunk: &Chunk) -> io::Result<()> {
-        let sealed = self.seal_chunk(Encoder::of(header, chunk).map_err(io::Error::other)?)?;
-        sealed.map_or(Ok(()), |chunk| self.put(timeline, &chunk))
+    pub(super) fn seal_chunk(
+        &mut self,
+        is_key: bool,
+        ticks: RangeInclusive<Tick>,
+        parts: &[Vec<u8>],
+    ) -> io::Result<Sealed> {
+        self.seal(if is_key { KEY_CHUNK } else { CHUNK }, ticks.into_inner().into(), parts)
     }
 
     /// Marks the file as complete.
@@ -184,18 +216,18 @@ impl<W: Write> Frames<W> {
         self.write(&offset.to_le_bytes())
     }
 
-    /// One zstd frame. Each part ends a block, and so gets a code that suits it alone.
+    /// One zstd frame. Each part starts a block, and so gets a code that suits it alone.
     fn compress(&mut self, parts: &[Vec<u8>], expanded: usize) -> io::Result<Vec<u8>> {
         /// A shorter part does not pay for a code of its own.
         const MIN_BLOCK_BYTES: usize = 64;
         let mut encoder = zstd::Encoder::with_context(Vec::new(), &mut self.compressor);
         encoder.set_parameter(zstd::zstd_safe::CParameter::CompressionLevel(self.level))?;
         encoder.set_pledged_src_size(Some(expanded as u64))?;
-        for part in parts {
-            encoder.write_all(part)?;
-            if part.len() >= MIN_BLOCK_BYTES {
+        for (position, part) in parts.iter().enumerate() {
+            if position > 0 && part.len() >= MIN_BLOCK_BYTES {
                 encoder.flush()?;
             }
+            encoder.write_all(part)?;
         }
         encoder.finish()
     }
@@ -236,7 +268,11 @@ impl<W: Write> Frames<W> {
     }
 
     pub(super) fn put(&mut self, timeline: u16, sealed: &Sealed) -> io::Result<()> {
-        let Sealed { kind, first, last, expanded, ref stored } = *sealed;
+        let Sealed { mut kind, first, last, expanded, ref stored } = *sealed;
+        if kind >= CHUNK {
+            kind += self.chunks;
+            self.chunks = (self.chunks + 1) % CHUNK_NUMBERS;
+        }
         if self.offset == 0 {
             let version = [FORMAT_VERSION.to_le_bytes(), (!FORMAT_VERSION).to_le_bytes()];
             self.write(&[MAGIC, version.as_flattened()].concat())?;

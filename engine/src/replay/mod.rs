@@ -3,14 +3,15 @@
 //! Each machine appends [`Record`]s to its own `.retick` file through a
 //! [`Writer`]. A [`Replay`] opens the files of one match, without the game's
 //! code, as a [`Timeline`] per machine. Both work a [`Chunk`] of at most five
-//! seconds at a time, so memory does not grow with the length of a match and
-//! every seek costs the same.
+//! seconds at a time, so neither memory nor the cost of a seek grows with the
+//! length of a match.
 //!
 //! A reader gives the data that was written or a [`ReplayError`], whatever the
 //! file holds. A file that was cut off is read up to the cut.
 
 mod background;
 mod bytes;
+mod chain;
 mod chunk;
 mod codec;
 mod diagnostics;
@@ -23,10 +24,13 @@ mod network;
 mod outlet;
 mod pack;
 mod peer;
+mod pump;
 mod reader;
 mod record;
 mod recover;
 mod revision;
+mod stored;
+mod stream;
 mod table;
 mod timeline;
 mod writer;
@@ -41,6 +45,7 @@ pub use header::{Header, MatchId, Mode};
 pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Timeout, Traffic, Verdict};
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
+pub(crate) use pump::{Pump, Sink};
 pub use reader::Replay;
 pub(crate) use record::{Change, ChangeKind, Reloaded};
 pub use record::{

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
-use super::codec::Encoder;
+use super::chain::Chain;
 use super::frame::{Frames, Sealed};
 use super::{Gap, Header, Loss, Revision};
 use crate::sim::Tick;
 
-/// The tables leave little but skewed bytes to compress, so higher levels gain next to nothing.
+/// Only texts and lists of bytes are left to compress, and those may be large.
 const LEVEL: i32 = 1;
 
 pub(super) struct Outlet<W> {
@@ -47,15 +47,20 @@ impl<W: Write> Outlet<W> {
         &mut self.frames.out
     }
 
-    pub(super) fn chunk(&mut self, mut chunk: Encoder, revision: &Revision) -> io::Result<()> {
-        chunk.revision(revision.number);
-        let Some(sealed) = self.frames.seal_chunk(chunk)? else { return Ok(()) };
+    /// Ends the chunk that `chain` is making.
+    pub(super) fn chunk(&mut self, chain: &mut Chain) -> io::Result<()> {
+        let Some(sealed) = chain.seal(&mut self.frames)? else { return Ok(()) };
         let newest = sealed.last;
-        self.held.push_back((sealed, revision.clone()));
+        self.held.push_back((sealed, chain.revision().clone()));
         let Some(ticks) = self.kept_ticks else { return self.release() };
-        while let Some((old, _)) = self.held.pop_front_if(|(old, _)| old.last + ticks <= newest) {
-            let (first, last) = self.forgotten.unwrap_or((old.first, old.last));
-            self.forgotten = Some((first, last.max(old.last)));
+        // The chunks up to a key chunk go together, since none can be read without those before it.
+        while let Some(key) = self.held.iter().skip(1).position(|(chunk, _)| chunk.is_key_chunk())
+            && self.held.iter().take(key + 1).all(|(old, _)| old.last + ticks <= newest)
+        {
+            for (old, _) in self.held.drain(..=key) {
+                let (first, last) = self.forgotten.unwrap_or((old.first, old.last));
+                self.forgotten = Some((first, last.max(old.last)));
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use super::chain::{Chain, Keys};
 use super::frame::{Frames, MAX_TIMELINES};
 use super::{
     Chunk, Gap, Header, Mode, Peer, Problem, Replay, ReplayError, Snapshot, Timeline, Version,
@@ -13,7 +14,13 @@ use super::{
 use crate::sim::Tick;
 
 /// Packing is done once and read often.
-pub(super) const LEVEL: i32 = 19;
+pub(super) const LEVEL: i32 = 12;
+/// A copy can be made again, so it has fewer key chunks than a recording.
+const KEY_SECONDS: u32 = 60;
+
+pub(super) fn chain_for(header: &Header) -> Chain {
+    Chain::new(header, Keys::After(KEY_SECONDS * header.tick_rate))
+}
 
 /// How to join the timelines of a match into one file.
 ///
@@ -82,7 +89,10 @@ impl Pack {
                 header.settings.clear();
             }
             frames.header(number, &header).map_err(unwritable)?;
-            self.copy(timeline, |chunk| frames.copy(number, &header, chunk).map_err(unwritable))?;
+            let mut chain = chain_for(&header);
+            self.copy(timeline, |chunk| {
+                chain.copy(&mut frames, number, chunk).map_err(unwritable)
+            })?;
             let mut gaps = timeline.stated_gaps().iter().filter_map(|gap| self.within(gap));
             gaps.try_for_each(|gap| frames.gap(number, &gap)).map_err(unwritable)?;
         }

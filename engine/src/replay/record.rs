@@ -119,7 +119,7 @@ impl Record {
     pub(super) fn words(&self) -> usize {
         ROW_WORDS
             + match self {
-                Self::Snapshot(r) => r.state.words().len(),
+                Self::Snapshot(r) => state_words(&r.state),
                 Self::Begin(r) => r.words(),
                 Self::Outcome(r) => r.words(),
                 Self::Screen(r) => r.input.words().len() + 6 * r.projectiles.len(),
@@ -140,6 +140,10 @@ impl Record {
 
 /// What a record counts for, however little it holds.
 const ROW_WORDS: usize = 64;
+
+fn state_words(state: &Flat) -> usize {
+    super::codec::Rows::charge(state.stored().words.len(), state.stored().bytes.len())
+}
 
 pub(super) fn command_words(command: &Command<Flat>) -> usize {
     16 + command.input.words().len()
@@ -231,7 +235,7 @@ impl Change {
 
 impl Version {
     pub(crate) fn words(&self) -> usize {
-        let changes = self.changes.iter().map(|change| change.state.words().len());
+        let changes = self.changes.iter().map(|change| state_words(&change.state));
         self.commands.inputs.iter().map(command_words).chain(changes).sum()
     }
 
@@ -300,11 +304,11 @@ impl Outcome {
     pub(crate) fn words(&self) -> usize {
         let events: usize = self.events.iter().map(event_words).sum();
         let reloaded = match &self.reloaded {
-            Some(Reloaded::Gave(state)) => state.words().len(),
+            Some(Reloaded::Gave(state)) => state_words(state),
             _ => 0,
         };
         let checkpoints = self.checkpoints.as_ref().map_or(0, Vec::len);
-        self.state.words().len() + events + 6 * self.touches.len() + reloaded + 3 * checkpoints
+        state_words(&self.state) + events + 6 * self.touches.len() + reloaded + 3 * checkpoints
     }
 
     fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {

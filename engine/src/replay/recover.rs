@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::file::Source;
 use super::frame::{Frames, HEADER, INDEX, MAX_TIMELINES};
-use super::pack::{LEVEL, unwritable};
-use super::timeline::Stored;
+use super::pack::{LEVEL, chain_for, unwritable};
+use super::stored::Stored;
 use super::{Gap, Loss, Peer, Problem, ReplayError};
 use crate::sim::Tick;
 
@@ -56,8 +56,12 @@ impl Recovery {
             frames.header(number, &header).map_err(unwritable)?;
             let mut saved = Self { peer: header.peer, chunks: 0, last: None, lost: Vec::new() };
             let mut gaps: Vec<_> = stored.gaps(&source).flatten().collect();
-            let mut next = None;
-            for &place in &stored.chunks {
+            let (mut next, mut chain) = (None, chain_for(&header));
+            let readable = stored.chunks.iter().copied().zip((0..).map(Some));
+            let mut all_chunks: Vec<_> =
+                readable.chain(stored.orphans.iter().map(|&place| (place, None))).collect();
+            all_chunks.sort_by_key(|(place, _)| place.offset);
+            for (place, position) in all_chunks {
                 // A chunk whose very head is damaged shows only as a hole between two others.
                 let follows_header = source.follows(origin, place);
                 let is_stated = |gap: &Gap| gap.from < place.first && place.first <= gap.to + 1;
@@ -70,13 +74,15 @@ impl Recovery {
                     _ => {}
                 }
                 next = next.max(Some(place.last + 1));
-                match stored.chunk(&source, place, &header) {
-                    Ok(chunk) => {
-                        frames.copy(number, &header, &chunk).map_err(unwritable)?;
+                match position
+                    .and_then(|position| stored.chunk(&source, position, &header, false).ok())
+                {
+                    Some(chunk) => {
+                        chain.copy(&mut frames, number, &chunk).map_err(unwritable)?;
                         (saved.chunks, saved.last) =
                             (saved.chunks + 1, saved.last.max(Some(place.last)));
                     }
-                    Err(_) => saved.lose(place.first..=place.last),
+                    None => saved.lose(place.first..=place.last),
                 }
             }
             // The copy is whole in itself, so it must say what the original lacked.

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bytes::Malformed;
+use super::bytes::{Budget, Malformed};
 use super::codec::MAX_CHUNK_WORDS;
-use super::table::Budget;
 use super::{Chunk, Header};
 use crate::schema::{Flat, Schema, Widening};
 
@@ -25,7 +24,7 @@ impl PartialEq for Revision {
 }
 
 impl Revision {
-    pub(super) fn first(header: &Header) -> Self {
+    pub(crate) fn first(header: &Header) -> Self {
         Self { number: 0, state: header.state.clone(), input: header.input.clone() }
     }
 
@@ -43,7 +42,7 @@ impl Revision {
         let mut budget = Budget(2 * MAX_CHUNK_WORDS);
         let mut widen = |widening: &Widening, value: &mut Flat| {
             widening.apply(value)?;
-            budget.spend(value.words().len())
+            budget.spend(value.len())
         };
         chunk.snapshots.iter_mut().try_for_each(|given| widen(&states, &mut given.state))?;
         chunk.screens.iter_mut().try_for_each(|screen| widen(&inputs, &mut screen.input))?;

@@ -9,15 +9,11 @@ use std::sync::Arc;
 
 use super::error::shown;
 use super::file::Source;
-use super::frame::{CHUNK, GAP, HEADER, MAX_TIMELINES, Place, REVISION};
-use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError, Revision, codec};
+use super::frame::{GAP, HEADER, MAX_TIMELINES, Place, REVISION};
+use super::stored::{MAX_GAPS, Stored};
+use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError};
 use crate::schema::Schema;
 use crate::sim::Tick;
-
-/// How many of a timeline's gap frames are read: the last so many.
-const MAX_GAPS: usize = 4096;
-/// How far back the search for an intact revision goes.
-const MAX_DAMAGED_REVISIONS: usize = 8;
 
 /// What one machine recorded. Clones are cheap, and any thread may read one.
 #[derive(Clone)]
@@ -33,110 +29,19 @@ pub struct Timeline {
     is_complete: bool,
 }
 
-/// The frames of one timeline.
-pub(super) struct Stored {
-    pub(super) header: Header,
-    pub(super) chunks: Vec<Place>,
-    revisions: Vec<Place>,
-    gaps: Vec<Place>,
-    /// The last revision, and where it is. It serves most chunks.
-    newest: (Option<Place>, Revision),
-}
-
-impl Stored {
-    pub(super) fn open(source: &Source, place: Place) -> Result<Self, ReplayError> {
-        let header: Header = source.json(place, "header")?;
-        let unreadable =
-            |why| source.corrupt(place.offset, format!("the header is unreadable: {why}"));
-        header.validate().map_err(unreadable)?;
-        let (newest, [chunks, revisions, gaps]) =
-            ((None, Revision::first(&header)), Default::default());
-        Ok(Self { header, chunks, revisions, gaps, newest })
-    }
-
-    pub(super) fn add(&mut self, place: Place) {
-        match place.kind {
-            CHUNK => self.chunks.push(place),
-            REVISION => self.revisions.push(place),
-            GAP => self.gaps.push(place),
-            _ => {}
-        }
-    }
-
-    /// The header with the last schemas that can be read, and the first error among later ones.
-    pub(super) fn grown_header(&mut self, source: &Source) -> (Header, Option<ReplayError>) {
-        let mut error = None;
-        for &place in self.revisions.iter().rev().take(MAX_DAMAGED_REVISIONS) {
-            match source.json(place, "list of fields") {
-                Ok(revision) => {
-                    self.newest = (Some(place), revision);
-                    break;
-                }
-                Err(damage) => _ = error.get_or_insert(damage),
-            }
-        }
-        let Revision { state, input, .. } = self.newest.1.clone();
-        (Header { state, input, ..self.header.clone() }, error)
-    }
-
-    pub(super) fn gaps(&self, source: &Source) -> impl Iterator<Item = Result<Gap, ReplayError>> {
-        self.gaps[self.gaps.len().saturating_sub(MAX_GAPS)..].iter().map(move |&place| {
-            let gap = Gap { peer: self.header.peer, ..source.json(place, "note of a gap")? };
-            let invalid = || source.corrupt(place.offset, "the note of a gap is out of range");
-            Some(gap).filter(Gap::is_valid).ok_or_else(invalid)
-        })
-    }
-
-    /// Reads a chunk, and lays its values out by the schemas of `header`.
-    pub(super) fn chunk(
-        &self,
-        source: &Source,
-        place: Place,
-        header: &Header,
-    ) -> Result<Chunk, ReplayError> {
-        let corrupt = |detail: &str| {
-            let (peer, first, last) = (header.peer, place.first, place.last);
-            source.corrupt(place.offset, format!("{peer}'s ticks {first} to {last}: {detail}"))
-        };
-        let bytes = source.frame(place).map_err(|error| match error.problem() {
-            Problem::Corrupt { detail, .. } => corrupt(detail),
-            _ => error,
-        })?;
-        let before = self.revisions.partition_point(|revision| revision.offset < place.offset);
-        let revision = match before.checked_sub(1).map(|last| self.revisions[last]) {
-            newest if newest == self.newest.0 => self.newest.1.clone(),
-            Some(older) => source.json(older, "list of fields")?,
-            None => Revision::first(&self.header),
-        };
-        let decoded = codec::decode(&revision, &header.event, &bytes);
-        let chunk =
-            decoded.and_then(|mut chunk| revision.widen(&mut chunk, header).map(|()| chunk));
-        let chunk = chunk.map_err(|malformed| corrupt(&malformed.0))?;
-        match chunk.ticks() {
-            Some(ticks) if ticks.start() < &place.first || ticks.end() > &place.last => {
-                Err(corrupt("it holds other ticks"))
-            }
-            _ => Ok(chunk),
-        }
-    }
-}
-
 impl Timeline {
     pub(super) fn all_in(source: Source) -> Result<Vec<Self>, ReplayError> {
         let contents = source.contents()?;
         let mut found: Vec<Stored> = Vec::new();
         for &place in &contents.places {
-            match (place.kind, usize::from(place.timeline), found.len()) {
-                (HEADER, number, count) if number == count && count < MAX_TIMELINES => {
-                    found.push(Stored::open(&source, place)?);
+            let (number, count) = (usize::from(place.timeline), found.len());
+            match place.kind {
+                HEADER if number == count && count < MAX_TIMELINES => {
+                    found.push(Stored::open(&source, place)?)
                 }
-                (CHUNK | REVISION | GAP, number, count) if number < count => {
-                    found[number].add(place)
-                }
-                (HEADER | CHUNK | REVISION | GAP, ..) => {
-                    return Err(source.corrupt(place.offset, "a frame is of no timeline"));
-                }
-                _ => {}
+                kind if !matches!(kind, HEADER | REVISION | GAP) && !place.is_chunk() => {}
+                kind if kind != HEADER && number < count => found[number].add(place),
+                _ => return Err(source.corrupt(place.offset, "a frame is of no timeline")),
             }
         }
         if found.is_empty() {
@@ -148,9 +53,11 @@ impl Timeline {
             let mut gaps =
                 damage.map_or_else(|| stored.gaps(&source).collect::<Result<Vec<_>, _>>(), Err)?;
             let amiss = contents.amiss.iter().filter(|(place, _)| place.timeline == number);
-            gaps.extend(amiss.take(MAX_GAPS).map(|(place, what)| {
-                Gap::new(header.peer, place.first..=place.last, Loss::Damaged).because(what)
-            }));
+            let orphans =
+                stored.orphans.iter().map(|&place| (place, "a chunk before these ticks is gone"));
+            gaps.extend(
+                losses(header.peer, amiss.copied().chain(orphans).collect()).take(MAX_GAPS),
+            );
             let reach = reach(&stored.chunks);
             if !contents.is_complete && !gaps.iter().any(Gap::is_final) {
                 let next = reach.last().map_or(Tick(0), |&(_, last)| last) + 1;
@@ -246,18 +153,26 @@ impl Timeline {
         (start..end).filter(move |&i| chunks[i].first <= to && from <= chunks[i].last)
     }
 
-    /// Reads the chunk at `position`. Past the last, that is an empty one.
+    /// Reads the chunk at `position`. Past the last, that is an empty one. In their order is quickest.
     ///
     /// # Errors
     /// If it is corrupt, or the file cannot be read.
     pub fn chunk(&self, position: usize) -> Result<Chunk, ReplayError> {
-        let read = |&place| self.stored.chunk(&self.source, place, &self.header);
+        let read = |_| self.stored.chunk(&self.source, position, &self.header, false);
         self.stored.chunks.get(position).map_or_else(|| Ok(Chunk::default()), read)
     }
 
     /// Reads every chunk in turn.
     pub fn chunks(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
         (0..self.stored.chunks.len()).map(|position| self.chunk(position))
+    }
+
+    /// Reads every chunk in turn, as far as a [`Census`](crate::analysis::Census) needs it, which is
+    /// many times quicker. Only its snapshots' ticks, versions, checks, marks, names and time-outs
+    /// can be relied on, and none of the states, inputs and events in those.
+    pub fn outlines(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
+        (0..self.stored.chunks.len())
+            .map(|position| self.stored.chunk(&self.source, position, &self.header, true))
     }
 
     /// Tells its records from any others.
@@ -287,6 +202,19 @@ impl Timeline {
     pub(crate) fn unusable(&self, why: impl Into<String>) -> ReplayError {
         self.source.error(Problem::Unusable(why.into()))
     }
+}
+
+/// A gap for each stretch of chunks that are amiss, with what is wrong with its first.
+fn losses(peer: Peer, mut amiss: Vec<(Place, &str)>) -> impl Iterator<Item = Gap> {
+    amiss.sort_by_key(|(place, _)| place.first);
+    amiss.dedup_by(|(later, _), (stretch, _)| {
+        let is_part = later.first <= stretch.last + 1;
+        stretch.last = if is_part { stretch.last.max(later.last) } else { stretch.last };
+        is_part
+    });
+    amiss.into_iter().map(move |(place, what)| {
+        Gap::new(peer, place.first..=place.last, Loss::Damaged).because(what)
+    })
 }
 
 fn reach(chunks: &[Place]) -> Vec<(Tick, Tick)> {

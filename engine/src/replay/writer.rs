@@ -2,18 +2,24 @@
 
 use std::io::{self, Write};
 
-use super::codec::Encoder;
+use super::chain::{Chain, Keys};
 use super::outlet::Outlet;
 use super::{
-    Diagnostics, Gap, Header, Loss, Name, Outcome, Record, Recorder, Revision, Snapshot, Version,
+    Diagnostics, Gap, Header, Loss, Name, Outcome, Peer, Record, Recorder, Revision, Snapshot,
+    Version,
 };
 use crate::sim::Tick;
 
-const CHUNK_SECONDS: u32 = 5;
-/// A chunk ends early at this many numbers, well within what a reader will unfold.
-const CHUNK_WORDS: usize = 1 << 21;
+/// How much of the match a chunk holds, and so how much a process that is killed can lose.
+const CHUNK_MILLIS: u32 = 1500;
+/// The least time from one key chunk to the next.
+const KEY_SECONDS: u32 = 20;
+/// A chunk ends early at this many numbers, so that a seek unfolds few large states.
+const CHUNK_WORDS: usize = 1 << 20;
 /// The most that a flight recorder keeps.
 const MAX_KEPT_SECONDS: u32 = 3600;
+/// For how many ticks a machine that is no client may yet go back to a snapshot.
+const SNAPSHOT_TICKS: u32 = 512;
 
 /// Writes a timeline as it happens, a chunk at a time.
 ///
@@ -21,14 +27,15 @@ const MAX_KEPT_SECONDS: u32 = 3600;
 /// to `tracing`, into the file if that can still be written, and [`Writer::finish`] returns it.
 /// Dropping a writer finishes it too, so a panic loses nothing.
 pub struct Writer<W: Write> {
-    /// With the schemas of `revision`.
-    header: Header,
-    revision: Revision,
+    peer: Peer,
+    diagnostics: Diagnostics,
     /// `None` once finished.
     outlet: Option<Outlet<W>>,
     error: Option<io::Error>,
-    chunk: Encoder,
+    chain: Chain,
     chunk_ticks: u32,
+    /// How many chunks have ended.
+    chunks: u64,
     /// Every chunk repeats them.
     names: Vec<Name>,
     words: usize,
@@ -66,21 +73,25 @@ impl<W: Write> Writer<W> {
 
     fn open(out: W, header: Header, kept_seconds: Option<u32>) -> io::Result<Self> {
         let ticks = |seconds: u32| seconds.saturating_mul(header.tick_rate);
-        // Whole chunks are forgotten, so short ones keep close to what was asked for.
-        let chunk_seconds = kept_seconds.map_or(CHUNK_SECONDS, |s| (s / 4).clamp(1, CHUNK_SECONDS));
+        // Chunks are forgotten from key to key, so many keys keep close to what was asked for.
+        let every = |kept: u32| ticks((kept / 4).clamp(1, KEY_SECONDS));
+        let keys =
+            kept_seconds.map_or(Keys::After(ticks(KEY_SECONDS)), |kept| Keys::Every(every(kept)));
+        let chunk_ticks = (ticks(CHUNK_MILLIS) / 1000).min(kept_seconds.map_or(u32::MAX, every));
         Ok(Self {
             outlet: Some(Outlet::new(out, header.clone(), kept_seconds.map(ticks))?),
-            revision: Revision::first(&header),
+            peer: header.peer,
+            diagnostics: header.diagnostics,
             error: None,
-            chunk: Encoder::new(&header),
-            chunk_ticks: ticks(chunk_seconds),
+            chain: Chain::new(&header, keys),
+            chunk_ticks,
+            chunks: 0,
             names: Vec::new(),
             words: 0,
             limit: None,
             written: Tick(0),
             snapshot: None,
             running: None,
-            header,
         })
     }
 
@@ -130,28 +141,43 @@ impl<W: Write> Writer<W> {
         self.attempt(Self::end_chunk);
     }
 
+    /// Changes whenever a chunk ends.
+    pub(super) fn chunks(&self) -> u64 {
+        self.chunks
+    }
+
+    pub(super) fn is_in_step(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Ends the recording.
+    pub(crate) fn fail(&mut self, error: io::Error) {
+        self.write_chunk();
+        self.attempt(|_| Err(error));
+    }
+
+    #[inline]
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) {
         let Some(Err(error)) = self.error.is_none().then(|| work(self)) else { return };
         self.report(&error);
         let next = self.written + 1;
-        let gap = Gap::new(self.header.peer, next..=next, Loss::RecorderFailed);
+        let gap = Gap::new(self.peer, next..=next, Loss::RecorderFailed);
         // If the output is what failed, there is nowhere left to say so.
         _ = self.outlet.as_mut().map(|outlet| outlet.gap(&gap.because(&error.to_string())));
         self.error = Some(error);
     }
 
     fn report(&self, error: &io::Error) {
-        tracing::error!("the recording of {} has ended: {error}", self.header.peer);
+        tracing::error!("the recording of {} has ended: {error}", self.peer);
     }
 
     fn end_chunk(&mut self) -> io::Result<()> {
-        let mut chunk = std::mem::replace(&mut self.chunk, Encoder::new(&self.header));
-        self.names.iter().try_for_each(|name| chunk.name(name)).map_err(io::Error::other)?;
-        let last = chunk.last_tick();
-        if let Some(outlet) = &mut self.outlet {
-            outlet.chunk(chunk, &self.revision)?;
-        }
-        (self.words, self.limit, self.written) = (0, None, self.written.max(last));
+        let Some(ticks) = self.chain.open().ticks() else { return Ok(()) };
+        let encoder = self.chain.encoder();
+        self.names.iter().try_for_each(|name| encoder.name(name)).map_err(io::Error::other)?;
+        self.outlet.iter_mut().try_for_each(|outlet| outlet.chunk(&mut self.chain))?;
+        (self.words, self.limit, self.written) = (0, None, self.written.max(*ticks.end()));
+        self.chunks += 1;
         for name in std::mem::take(&mut self.names) {
             self.names.retain(|earlier| earlier.player.slot() != name.player.slot());
             self.names.push(name);
@@ -162,8 +188,9 @@ impl<W: Write> Writer<W> {
     fn make_room(&mut self, tick: Tick) -> io::Result<()> {
         // Screens count the time on a client whose tick stands still.
         if self.limit.is_some_and(|limit| tick > limit)
-            || self.chunk.screens() > self.chunk_ticks
+            || self.chain.open().screens() > self.chunk_ticks
             || self.words > CHUNK_WORDS
+            || self.chain.open().is_full()
         {
             self.end_chunk()?;
         }
@@ -174,37 +201,37 @@ impl<W: Write> Writer<W> {
 
     fn put(&mut self, record: &Record) -> io::Result<()> {
         self.words += record.words();
-        self.chunk.record(record).map_err(io::Error::other)
+        self.chain.encoder().record(record).map_err(io::Error::other)
     }
 
     fn step(&mut self, version: Version, outcome: Option<Outcome>) -> io::Result<()> {
         self.make_room(version.tick)?;
         if let Some(snapshot) = &self.snapshot
             && version.snapshot == Some(snapshot.tick)
-            && self.chunk.last_snapshot().is_none()
+            && self.chain.open().last_snapshot().is_none()
         {
-            self.chunk.record(&Record::Snapshot(snapshot.clone())).map_err(io::Error::other)?;
+            self.put(&Record::Snapshot(snapshot.clone()))?;
         }
+        let is_old = |given: &mut Snapshot| {
+            version.snapshot.is_none() && version.tick > given.tick + SNAPSHOT_TICKS
+        };
+        self.snapshot.take_if(is_old);
         self.put(&Record::Begin(version))?;
         outcome.map_or(Ok(()), |outcome| self.put(&Record::Outcome(outcome)))
     }
 
-    /// A chunk has one layout, so it ends here unless the new schemas read its words as they are.
+    /// A chunk has one layout, so it ends here.
     fn revise(&mut self, revision: Revision) -> io::Result<()> {
-        let [states, inputs] = self.revision.widenings(&revision);
-        if !states.keeps_words() || !inputs.keeps_words() {
-            self.end_chunk()?;
-        }
+        let [states, _] = self.chain.revision().widenings(&revision);
+        self.end_chunk()?;
         let running = self.running.iter_mut().flat_map(Version::states_mut);
         let mut held = running.chain(self.snapshot.iter_mut().map(|given| &mut given.state));
         held.try_for_each(|state| states.apply(state)).map_err(io::Error::other)?;
-        (self.header.state, self.header.input) = (revision.state.clone(), revision.input.clone());
-        self.chunk.revise(&self.header);
-        self.revision = revision;
+        self.chain.revise(revision);
         Ok(())
     }
 
-    fn take(&mut self, record: Record) -> io::Result<()> {
+    fn accept(&mut self, record: Record) -> io::Result<()> {
         match record {
             Record::Begin(version) => match self.running.replace(version) {
                 Some(unfinished) => self.step(unfinished, None),
@@ -233,7 +260,7 @@ impl<W: Write> Writer<W> {
                 record.tick().into_iter().try_for_each(|tick| self.make_room(tick))?;
                 if let Record::Snapshot(snapshot) = &record {
                     // A chunk's snapshots ascend.
-                    if self.chunk.last_snapshot() >= Some(snapshot.tick) {
+                    if self.chain.open().last_snapshot() >= Some(snapshot.tick) {
                         self.end_chunk()?;
                     }
                     self.snapshot = Some(snapshot.clone());
@@ -246,11 +273,11 @@ impl<W: Write> Writer<W> {
 
 impl<W: Write> Recorder for Writer<W> {
     fn record(&mut self, record: Record) {
-        self.attempt(|this| this.take(record));
+        self.attempt(|this| this.accept(record));
     }
 
     fn diagnostics(&self) -> Diagnostics {
-        self.header.diagnostics
+        self.diagnostics
     }
 }
 

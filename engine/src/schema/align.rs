@@ -14,17 +14,6 @@ pub(crate) struct Run {
     pub(crate) len: usize,
 }
 
-impl Run {
-    /// Appends the counterparts to `out`, or fails if `old` does not have them.
-    pub(crate) fn gather<T: Copy + Default>(self, old: &[T], out: &mut Vec<T>) -> Option<()> {
-        match self.from {
-            Some(from) => out.extend(old.get(from..from.checked_add(self.len)?)?),
-            None => out.resize(out.len() + self.len, T::default()),
-        }
-        Some(())
-    }
-}
-
 impl Schema {
     /// Replaces `runs` with ones that cover `new`. An empty `old` is no value at all.
     pub(crate) fn align(&self, new: &[i64], old: &[i64], runs: &mut Vec<Run>) {
@@ -151,6 +140,10 @@ impl Aligner<'_> {
                 self.run(None, item.words.len());
                 continue;
             };
+            if item.words == counterpart.words {
+                self.run(Some(counterpart.start), item.words.len());
+                continue;
+            }
             (self.new.at, old_item.at) = (item.start, counterpart.start);
             if let Shape::Map { key, .. } = &node.shape {
                 self.value(key, &mut old_item);

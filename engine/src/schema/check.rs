@@ -6,7 +6,7 @@ use super::{MAX_BYTES, MAX_WORDS, SchemaError, dynamic};
 
 /// Checks that `words` hold exactly one value of `node`, of a bounded number of fields.
 pub(super) fn check(node: &Node, words: &[i64]) -> Result<(), SchemaError> {
-    let mut checker = Checker { cursor: Cursor::new(words), budget: 4 * MAX_WORDS };
+    let mut checker = Checker { cursor: Cursor::new(words), budget: 4 * words.len().max(1 << 20) };
     match checker.value(node) {
         Some(()) if checker.cursor.at == words.len() => Ok(()),
         _ => Err(SchemaError::new("a value does not have the shape of its schema")),
@@ -90,6 +90,16 @@ impl Checker<'_> {
             Shape::Enum(_) | Shape::Either(_) => {
                 let tag = self.cursor.word();
                 self.value(content(node, tag)?)?;
+            }
+            // Any words are such items.
+            Shape::List { item, .. }
+                if let (Some(bounds), Some(width)) = (&item.bounds, item.width)
+                    && bounds.most.is_empty() =>
+            {
+                let length = self.length(MAX_WORDS)?;
+                self.budget = self.budget.checked_sub(length.checked_mul(bounds.fields)?)?;
+                self.cursor.at +=
+                    length.checked_mul(width).filter(|&words| words <= self.cursor.rest().len())?;
             }
             Shape::List { item, .. } => {
                 (0..self.length(MAX_WORDS)?).try_for_each(|_| self.value(item))?;

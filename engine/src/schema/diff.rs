@@ -1,12 +1,16 @@
 //! The entities and fields in which two values differ.
 
 use std::collections::BTreeSet;
+use std::slice::Chunks;
 
 use super::layout::{Section, Selection};
 use super::node::{Node, Order, Shape};
 use super::path::Segment;
 use super::words::{Cursor, Item, Pairing, content, is_absent};
 use super::{Entity, Flat, Path, Schema, Value};
+
+/// How many differing items of one list of plain numbers are named.
+const MAX_ITEMS: usize = 1 << 20;
 
 /// One field in which two values differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,7 +147,7 @@ impl Schema {
         let parts = self.parts(left).zip(self.parts(right));
         parts
             .map(|((section, left), (_, right))| (section, left, right))
-            .filter(move |(section, l, r)| (whole || section.entities.is_some()) && l != r)
+            .filter(move |(section, l, r)| (whole || section.is_reached_by(selection)) && l != r)
     }
 }
 
@@ -307,6 +311,14 @@ impl Differ<'_> {
     }
 
     fn collection(&mut self, node: &Node, left: &[i64], right: &[i64]) {
+        if let Shape::List { item, order: Order::Position } = &node.shape
+            && let Some(width @ 1..) = item.width
+        {
+            return self.uniform(
+                item,
+                [left, right].map(|words| words.get(1..).unwrap_or_default().chunks(width)),
+            );
+        }
         self.order(node, left, right);
         let (left, right) = (items(node, left), items(node, right));
         for (l, r) in pair_up(&left, right.clone()) {
@@ -325,6 +337,15 @@ impl Differ<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// The same for items that have one width and no id, of which there may be millions.
+    fn uniform(&mut self, item: &Node, [mut left, mut right]: [Chunks<'_, i64>; 2]) {
+        let pairs =
+            (0..left.len().max(right.len())).map(|position| (position, left.next(), right.next()));
+        for (position, l, r) in pairs.filter(|(_, l, r)| l != r).take(MAX_ITEMS) {
+            self.inside(Segment::Index(position), true, |this| this.either(item, l, r));
         }
     }
 

@@ -33,6 +33,11 @@ impl EntityList {
 pub(crate) trait Selection {
     fn contains(&self, entity: Entity) -> bool;
 
+    /// Whether it may contain an [`Entity::Other`] of this list.
+    fn reaches(&self, _list: u32) -> bool {
+        true
+    }
+
     /// Whether only the chosen entities' view direction counts.
     fn aim_only(&self) -> bool;
 }
@@ -135,19 +140,29 @@ impl Section {
         self.entities.as_ref().map_or(&[], |list| &list.aim)
     }
 
+    fn id_shape(&self) -> &Shape {
+        match &self.node.shape {
+            Shape::Map { key, .. } => &key.shape,
+            Shape::List { item, order } => {
+                order.id().map_or(&Shape::Unit, |field| &item.fields()[field].1.shape)
+            }
+            _ => &Shape::Unit,
+        }
+    }
+
+    /// Whether it may hold an entity of `selection`. If not, its items need not be looked at.
+    pub(super) fn is_reached_by(&self, selection: &impl Selection) -> bool {
+        let has_own_ids = matches!(self.id_shape(), Shape::Scalar(Scalar::Player | Scalar::Shot));
+        self.entities.is_some() && (has_own_ids || selection.reaches(self.list_hash))
+    }
+
     /// The entities in this section's words.
     pub(super) fn items<'a>(&self, words: &'a [i64]) -> Vec<(Entity, Item<'a>)> {
         if !self.is_collection() {
             let entity = Entity::Other { list: self.list_hash, id: 0 };
             return vec![(entity, Item { start: 0, words, key: None })];
         }
-        let id_shape = match &self.node.shape {
-            Shape::Map { key, .. } => &key.shape,
-            Shape::List { item, order } => {
-                order.id().map_or(&Shape::Unit, |field| &item.fields()[field].1.shape)
-            }
-            _ => &Shape::Unit,
-        };
+        let id_shape = self.id_shape();
         let entity = |key: &[i64]| match (id_shape, key) {
             (Shape::Scalar(Scalar::Player), &[id]) => PlayerId::from_bits(id as u32).into(),
             (Shape::Scalar(Scalar::Shot), &[id]) => ShotId::from_bits(id as u64).into(),

@@ -33,6 +33,7 @@ mod diff;
 mod dynamic;
 mod entity;
 mod error;
+mod flat;
 mod flatten;
 mod hints;
 mod layout;
@@ -42,6 +43,7 @@ mod node;
 mod nudge;
 mod path;
 mod placeholder;
+pub(crate) mod plan;
 mod restore;
 mod splice;
 #[cfg(test)]
@@ -53,7 +55,6 @@ mod walk;
 mod words;
 
 use std::cell::Cell;
-use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -66,6 +67,9 @@ pub use diff::Difference;
 pub(crate) use diff::Spot;
 pub use entity::{Entity, InputSeq, PlayerId, ShotId};
 pub use error::SchemaError;
+use flat::hash_words;
+pub(crate) use flat::{Buffer, Stored};
+pub use flat::{Flat, StateHash};
 pub use hints::Hints;
 use hints::Misfit;
 pub(crate) use layout::Selection;
@@ -76,16 +80,18 @@ use node::{Node, Shape};
 pub use path::Path;
 pub use text::printable;
 pub use value::Value;
+pub(crate) use walk::{Walker, Word};
 use words::Cursor;
+pub(crate) use words::packed;
 
 /// How deep a type may nest. What lies deeper describes itself.
 const MAX_DEPTH: usize = 24;
 /// How many fields a type may have, counting those of every array element.
 const MAX_NODES: usize = 50_000;
-/// How many numbers a value may flatten to.
-pub(crate) const MAX_WORDS: usize = 1 << 20;
-/// How many bytes that many numbers hold.
-const MAX_BYTES: usize = 8 * MAX_WORDS;
+/// How many numbers a value may flatten to, besides the items of its long lists of bytes.
+pub(crate) const MAX_WORDS: usize = 1 << 22;
+/// How many bytes that many numbers hold, and how many those lists may have in all.
+pub(crate) const MAX_BYTES: usize = 8 * MAX_WORDS;
 /// How many fields may be cosmetic.
 const MAX_COSMETIC: usize = 256;
 
@@ -94,63 +100,9 @@ pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 
-/// A value as a list of numbers, which its [`Schema`] can read. Clones are cheap.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Flat(Arc<[i64]>);
-
-impl Flat {
-    /// A hash of the value that is the same on every platform and in every release.
-    pub fn hash(&self) -> StateHash {
-        StateHash(hash_words(&self.0))
-    }
-
-    pub(crate) fn words(&self) -> &[i64] {
-        &self.0
-    }
-
-    pub(crate) fn from(words: impl Into<Arc<[i64]>>) -> Self {
-        Self(words.into())
-    }
-}
-
-impl fmt::Debug for Flat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Flat({} words, {})", self.0.len(), self.hash())
-    }
-}
-
-fn hash_words(words: &[i64]) -> u64 {
-    let bytes: Vec<[u8; 8]> = words.iter().map(|word| word.to_le_bytes()).collect();
-    xxhash_rust::xxh3::xxh3_64(bytes.as_flattened())
-}
-
-/// The XXH3 hash of a value's words. It prints, and serialises, as 16 hex digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StateHash(u64);
-
-impl StateHash {
-    /// The hash as a number.
-    pub const fn to_bits(self) -> u64 {
-        self.0
-    }
-}
-
-impl fmt::Display for StateHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
-    }
-}
-
-impl Serialize for StateHash {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_str(self)
-    }
-}
-
 /// The description of a type. Clones are cheap.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+#[serde(try_from = "Written", into = "Written")]
 pub struct Schema(Arc<Described>);
 
 #[derive(Debug)]
@@ -164,7 +116,8 @@ struct Described {
 
 /// A schema as replays store it.
 #[derive(Deserialize)]
-struct Stored {
+#[serde(rename = "Stored")]
+struct Written {
     #[serde(rename = "type")]
     root: Node,
     entities: Vec<EntityList>,
@@ -175,7 +128,7 @@ struct Stored {
 }
 
 /// JSON leaves out the fields that have their defaults. A format without names cannot.
-impl Serialize for Stored {
+impl Serialize for Written {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let is_whole = !out.is_human_readable() || self.learnt || !self.cosmetic.is_empty();
         let mut fields = out.serialize_struct("Stored", if is_whole { 4 } else { 2 })?;
@@ -189,11 +142,11 @@ impl Serialize for Stored {
     }
 }
 
-impl TryFrom<Stored> for Schema {
+impl TryFrom<Written> for Schema {
     type Error = SchemaError;
 
     fn try_from(
-        Stored { mut root, entities, mut cosmetic, learnt }: Stored,
+        Written { mut root, entities, mut cosmetic, learnt }: Written,
     ) -> Result<Self, SchemaError> {
         if cosmetic.len() > MAX_COSMETIC {
             return Err(SchemaError::new(format_args!("{MAX_COSMETIC} fields may be cosmetic")));
@@ -209,7 +162,7 @@ impl TryFrom<Stored> for Schema {
     }
 }
 
-impl From<Schema> for Stored {
+impl From<Schema> for Written {
     fn from(schema: Schema) -> Self {
         let Described { root, sections, cosmetic, .. } = &*schema.0;
         let entities = sections.iter().filter_map(|section| section.entities.clone()).collect();
@@ -234,14 +187,14 @@ impl Schema {
         learnt: bool,
     ) -> Result<(Self, Vec<Misfit>), SchemaError> {
         let hints::Applied { entities, cosmetic, misfits } = hints.apply(&mut root, learnt);
-        Ok((Stored { root, entities, cosmetic, learnt }.try_into()?, misfits))
+        Ok((Written { root, entities, cosmetic, learnt }.try_into()?, misfits))
     }
 
     fn with_cosmetic(&self, cosmetic: Vec<Path>) -> Result<Self, SchemaError> {
         if cosmetic == self.0.cosmetic {
             return Ok(self.clone());
         }
-        Stored { cosmetic, ..self.clone().into() }.try_into()
+        Written { cosmetic, ..self.clone().into() }.try_into()
     }
 
     /// The same schema, with the cosmetic fields of `other` too.
@@ -269,27 +222,28 @@ impl Schema {
     ///
     /// # Errors
     /// If the value is not of this schema's type, refuses to be serialised, or
-    /// has over 2²⁰ numbers.
+    /// has over 2²² numbers besides 32 MiB in lists of bytes.
     pub fn flatten<T: Serialize + ?Sized>(&self, value: &T) -> Result<Flat, SchemaError> {
         thread_local! {
             /// Spares each call an allocation, since the length is not known beforehand.
-            static SCRATCH: Cell<Vec<i64>> = const { Cell::new(Vec::new()) };
+            static SCRATCH: Cell<Option<Box<Buffer>>> = const { Cell::new(None) };
         }
-        let mut words = SCRATCH.take();
-        let flat = self.flatten_into(value, &mut words).map(|()| Flat::from(&words[..]));
-        SCRATCH.set(words);
+        let mut buffer = SCRATCH.take().unwrap_or_default();
+        let flat = self.flatten_into(value, &mut buffer).map(|()| buffer.to_flat());
+        SCRATCH.set(Some(buffer));
         flat
     }
 
+    #[inline]
     pub(crate) fn flatten_into<T: Serialize + ?Sized>(
         &self,
         value: &T,
-        words: &mut Vec<i64>,
+        buffer: &mut Buffer,
     ) -> Result<(), SchemaError> {
-        words.clear();
-        flatten::flatten(&self.0.root, value, words)?;
-        if words.len() > MAX_WORDS {
-            return Err(words::too_large(&self.0.root, words));
+        buffer.clear();
+        flatten::flatten(&self.0.root, value, buffer)?;
+        if buffer.words.len() > MAX_WORDS {
+            return Err(words::too_large(&self.0.root, &buffer.stored().to_words()));
         }
         Ok(())
     }

@@ -15,6 +15,7 @@
 //! | unit, absent, skipped, unknown | none |
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,26 @@ pub(super) struct Node {
     /// What is known of a learnt struct's fields.
     #[serde(skip)]
     pub(super) keys: Keys,
+    /// Set by [`Node::measure`].
+    #[serde(skip)]
+    pub(super) serial: Serial,
+}
+
+/// Tells a measured node from all others in this process. It is no part of what a node is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Serial(pub(super) u64);
+
+impl Serial {
+    fn next() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        Self(xxhash_rust::xxh3::xxh3_64(&COUNT.fetch_add(1, Ordering::Relaxed).to_le_bytes()))
+    }
+}
+
+impl PartialEq for Serial {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// Where the names of a learnt struct's fields come from.
@@ -240,8 +261,8 @@ impl Scalar {
 
 impl From<Shape> for Node {
     fn from(shape: Shape) -> Self {
-        let (width, number, size, bounds, is_learnt, keys) = Default::default();
-        Self { shape, width, number, size, bounds, is_learnt, keys }
+        let (width, number, size, bounds, is_learnt, keys, serial) = Default::default();
+        Self { shape, width, number, size, bounds, is_learnt, keys, serial }
     }
 }
 
@@ -388,6 +409,7 @@ impl Node {
             sum = sum.zip(child.width).map(|(a, b)| a + b);
         }
         (self.number, self.size, self.is_learnt) = (number, size, is_learnt);
+        self.serial = Serial::next();
         self.width = match &self.shape {
             Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => Some(0),
             Shape::Scalar(Scalar::Fixed { fraction_bits: 65.., .. }) => {

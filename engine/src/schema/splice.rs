@@ -18,7 +18,7 @@ impl Schema {
         }
         let mut out = Vec::with_capacity(base.words().len() + 32);
         for ((section, base), (_, other)) in self.parts(base).zip(self.parts(other)) {
-            if section.entities.is_none() {
+            if !section.is_reached_by(selection) {
                 out.extend(base);
                 continue;
             }
@@ -44,6 +44,10 @@ impl Schema {
                 out.extend(words);
                 continue;
             }
+            if !section.is_reached_by(selection) && words == base {
+                out.push(0);
+                continue;
+            }
             let mut unselected = section.items(base);
             unselected.retain(|(entity, _)| !selection.contains(*entity));
             let mut unselected = unselected.into_iter();
@@ -66,6 +70,13 @@ impl Schema {
         let mut out = Vec::with_capacity(base.words().len() + 32);
         for ((section, base), (_, overlay)) in self.parts(base).zip(self.parts(overlay)) {
             match section.entities {
+                Some(_)
+                    if section.is_collection()
+                        && overlay == [0]
+                        && !section.is_reached_by(selection) =>
+                {
+                    out.extend(base)
+                }
                 Some(_) => merge(section, base, section.items(overlay), selection, &mut out),
                 None => out.extend(overlay),
             }

@@ -38,7 +38,7 @@ pub enum Value {
     Shot(ShotId),
     /// A string or a character.
     Text(String),
-    /// Bytes that serde was given as such.
+    /// Bytes that serde was given as such, or a list of more than 2²⁰.
     Bytes(Vec<u8>),
     /// An option.
     Option(Option<Box<Value>>),
@@ -52,9 +52,23 @@ pub enum Value {
     Variant(String, Box<Value>),
 }
 
+/// A list of bytes that is too long to have a value for each.
+fn blob(node: &Node, cursor: &mut Cursor<'_>) -> Option<Vec<u8>> {
+    let Shape::List { item, .. } = &node.shape else { return None };
+    let (mut ahead, is_unsigned) = (*cursor, item.shape == Shape::Scalar(Scalar::Unsigned));
+    let length = Some(ahead.length()).filter(|&length| is_unsigned && length > 1 << 20)?;
+    let bytes =
+        ahead.take(length).iter().map(|&word| word.try_into().ok()).collect::<Option<_>>()?;
+    *cursor = ahead;
+    Some(bytes)
+}
+
 impl Value {
     pub(super) fn read(node: &Node, cursor: &mut Cursor<'_>) -> Self {
         let node = node.unwrapped();
+        if let Some(bytes) = blob(node, cursor) {
+            return Self::Bytes(bytes);
+        }
         let mut repeat = |read: &mut dyn FnMut(&mut Cursor<'_>)| {
             for _ in 0..cursor.length() {
                 if !cursor.is_past_end() {

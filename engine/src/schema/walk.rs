@@ -3,7 +3,7 @@
 //! That order lets a packet's encoder and its decoder share one walk.
 
 use super::node::{Node, Scalar, Shape};
-use super::words::content;
+use super::words::{Cursor, content};
 use super::{MAX_BYTES, MAX_WORDS, Schema};
 
 /// What the next word of a value is.
@@ -25,10 +25,34 @@ impl Word {
     }
 }
 
+/// Gives the words of a value.
+pub(crate) trait Walker {
+    /// `None` stops the walk.
+    fn next(&mut self, kind: Word) -> Option<i64>;
+
+    /// The next words, if it need not be asked for them. Whole items among them are passed over.
+    fn known(&self) -> &[i64] {
+        &[]
+    }
+
+    /// Moves past so many of those.
+    fn pass(&mut self, _words: usize) {}
+}
+
+impl<F: FnMut(Word) -> Option<i64>> Walker for F {
+    fn next(&mut self, kind: Word) -> Option<i64> {
+        self(kind)
+    }
+}
+
 impl Schema {
     /// Asks `next` for the words of one value. `None` if it, or a word, says to stop.
     pub(crate) fn walk(&self, mut next: impl FnMut(Word) -> Option<i64>) -> Option<()> {
-        walk(&self.0.root, &mut next)
+        self.walk_with(&mut next)
+    }
+
+    pub(crate) fn walk_with(&self, walker: &mut impl Walker) -> Option<()> {
+        walk(&self.0.root, walker)
     }
 
     pub(crate) fn field_count(&self) -> usize {
@@ -37,38 +61,69 @@ impl Schema {
 }
 
 #[inline]
-pub(super) fn walk(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> Option<()> {
+fn walk(node: &Node, walker: &mut impl Walker) -> Option<()> {
     match node.shape {
-        Shape::Scalar(scalar) => next(Word { field: node.number, scalar: Some(scalar) }).map(drop),
+        Shape::Scalar(scalar) => {
+            walker.next(Word { field: node.number, scalar: Some(scalar) }).map(drop)
+        }
         _ if node.width == Some(0) => Some(()),
-        _ => walk_compound(node, next),
+        _ => walk_compound(node, walker),
     }
 }
 
-fn walk_compound(node: &Node, next: &mut impl FnMut(Word) -> Option<i64>) -> Option<()> {
+fn walk_compound(node: &Node, walker: &mut impl Walker) -> Option<()> {
     let plain = Word { field: node.number, scalar: None };
     let at_most = |most: usize, word: i64| usize::try_from(word).ok().filter(|&n| n <= most);
     let length = |word: i64| at_most(MAX_WORDS, word);
     let packed = match &node.shape {
         Shape::Unit | Shape::Scalar(_) | Shape::Skipped | Shape::Unknown | Shape::Absent => 0,
         Shape::I128 | Shape::U128 => 2,
-        Shape::Text | Shape::Bytes => at_most(MAX_BYTES, next(plain)?)?.div_ceil(8),
-        Shape::Dynamic { .. } => length(next(plain)?)?,
+        Shape::Text | Shape::Bytes => at_most(MAX_BYTES, walker.next(plain)?)?.div_ceil(8),
+        Shape::Dynamic { .. } => length(walker.next(plain)?)?,
         Shape::Option(_) | Shape::Enum(_) | Shape::Either(_) => {
-            return content(node, next(plain)?).map_or(Some(()), |content| walk(content, next));
+            return content(node, walker.next(plain)?)
+                .map_or(Some(()), |content| walk(content, walker));
         }
         Shape::List { item, .. } => {
-            let length = length(next(plain)?)?;
-            let length = if item.width == Some(0) { 0 } else { length };
-            return (0..length).try_for_each(|_| walk(item, next));
+            return walk_items([item], length(walker.next(plain)?)?, walker);
         }
         Shape::Map { key, value } => {
-            let length = length(next(plain)?)?;
-            let length = if (key.width, value.width) == (Some(0), Some(0)) { 0 } else { length };
-            return (0..length).try_for_each(|_| walk(key, next).and_then(|()| walk(value, next)));
+            return walk_items([key, value], length(walker.next(plain)?)?, walker);
         }
-        Shape::Tuple(items) => return items.iter().try_for_each(|item| walk(item, next)),
-        Shape::Struct(fields) => return fields.iter().try_for_each(|(_, field)| walk(field, next)),
+        Shape::Tuple(items) => return items.iter().try_for_each(|item| walk(item, walker)),
+        Shape::Struct(fields) => {
+            return fields.iter().try_for_each(|(_, field)| walk(field, walker));
+        }
     };
-    (0..packed).try_for_each(|_| next(plain).map(drop))
+    (0..packed).try_for_each(|_| walker.next(plain).map(drop))
+}
+
+/// So many items, each of which is these `parts`.
+fn walk_items<const N: usize>(
+    parts: [&Node; N],
+    mut left: usize,
+    walker: &mut impl Walker,
+) -> Option<()> {
+    let width: Option<usize> = parts.iter().map(|part| part.width).sum();
+    while left > 0 && width != Some(0) {
+        let known = walker.known();
+        let (items, words) = match width {
+            _ if known.is_empty() => (0, 0),
+            Some(width) => (left.min(known.len() / width), width * left.min(known.len() / width)),
+            None => {
+                let mut cursor = Cursor::new(known);
+                let ends = (1..=left).map_while(|count| {
+                    parts.iter().for_each(|part| _ = cursor.value(part));
+                    (!cursor.is_past_end()).then_some((count, cursor.at))
+                });
+                ends.last().unwrap_or_default()
+            }
+        };
+        if items == 0 {
+            parts.iter().try_for_each(|part| walk(part, walker))?;
+        }
+        walker.pass(words);
+        left -= items.max(1);
+    }
+    Some(())
 }

@@ -27,7 +27,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub(super) fn length(&mut self) -> usize {
-        self.word().clamp(0, MAX_WORDS as i64) as usize
+        self.word().clamp(0, self.words.len().max(MAX_WORDS) as i64) as usize
     }
 
     #[inline]
@@ -187,13 +187,17 @@ pub(super) fn field_words<'a>(node: &Node, words: &'a [i64], position: usize) ->
     fields.fold(&[], |_, (_, field)| cursor.value(field))
 }
 
+/// The words of a text, after its length.
+#[inline]
+pub(crate) fn packed(bytes: &[u8]) -> impl Iterator<Item = i64> {
+    let (whole, rest) = bytes.as_chunks();
+    let last = rest.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte));
+    whole.iter().map(|&word| i64::from_le_bytes(word)).chain((!rest.is_empty()).then_some(last))
+}
+
 pub(super) fn push_bytes(out: &mut Vec<i64>, bytes: &[u8]) {
     out.push(bytes.len() as i64);
-    out.extend(bytes.chunks(8).map(|chunk| {
-        let mut word = [0; 8];
-        word[..chunk.len()].copy_from_slice(chunk);
-        i64::from_le_bytes(word)
-    }));
+    out.extend(packed(bytes));
 }
 
 /// Puts the items of a map or a set, which `words` start with, in their one order.
@@ -223,6 +227,14 @@ pub(super) fn too_large(node: &Node, words: &[i64]) -> SchemaError {
     let mut fields = node.fields().iter().map(|(name, field)| (name, field, cursor.value(field)));
     match fields.find(|(.., own)| own.len() > words.len() / 2) {
         Some((name, field, own)) => too_large(field, own).in_field(name),
-        None => SchemaError::new(format_args!("a value may have {MAX_WORDS} numbers")),
+        None => over_limit(),
     }
+}
+
+#[cold]
+pub(super) fn over_limit() -> SchemaError {
+    SchemaError::new(format_args!(
+        "a value may have {MAX_WORDS} numbers, and {} MiB in lists of bytes",
+        MAX_BYTES >> 20
+    ))
 }

@@ -61,6 +61,16 @@ impl Selection for Scope {
         self.contains(entity)
     }
 
+    fn reaches(&self, list: u32) -> bool {
+        let is_of_list =
+            |entity: &Entity| matches!(*entity, Entity::Other { list: own, .. } if own == list);
+        match self {
+            Self::All => true,
+            Self::Own { also, .. } => also.iter().any(is_of_list),
+            Self::Aim(_) => false,
+        }
+    }
+
     fn aim_only(&self) -> bool {
         matches!(self, Self::Aim(_))
     }

@@ -1,14 +1,21 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
-//! `cargo bench -p shrine --bench figures [-- SECTION…]`, with the sections
-//! `sizes`, `record`, `verify`, `diagnose`, `sync-test`, `server`, `checkpoints` and `scaling`.
+//! `cargo bench -p shrine --bench figures [-- SECTION… FOLDER]`, with the sections `sizes`,
+//! `record`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `idle`,
+//! `checkpoints` and `scaling`. A folder, by its absolute path, holds real matches to measure.
 
 mod checkpoints;
+mod child;
+mod games;
+mod idle;
+mod large;
+mod recorder;
 mod recording;
 mod scaling;
 mod server;
 mod sync_test;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use retick::lab::Scenario;
@@ -53,27 +60,33 @@ fn micros_a_tick(times: [Duration; 2], ticks: usize) -> [f64; 2] {
 }
 
 fn main() {
-    if scaling::run_as_child() {
+    if child::work(&[("scaling", scaling::work), ("large", large::work)]) {
         return;
     }
     let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let wants = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
     for players in PLAYERS {
-        heading(&format!("{players} players"));
         let mut recorded = None;
-        for (section, measure) in recording::SECTIONS {
-            if wants(section) {
-                measure(recorded.get_or_insert_with(|| recording::Match::play(players)));
-            }
+        let mut heading =
+            Some(format!("{players} players")).into_iter().map(|title| heading(&title));
+        for (_, measure) in recording::SECTIONS.into_iter().filter(|(section, _)| wants(section)) {
+            heading.next();
+            measure(recorded.get_or_insert_with(|| recording::Match::play(players)));
         }
         if wants("server") {
+            heading.next();
             server::measure(players);
         }
     }
-    if wants("checkpoints") {
-        checkpoints::measure();
-    }
-    if wants("scaling") {
-        scaling::measure();
-    }
+    let others: [(_, fn()); _] = [
+        ("strategy", recorder::measure_strategy),
+        ("blob", recorder::measure_blob),
+        ("large", large::measure),
+        ("idle", idle::measure),
+        ("checkpoints", checkpoints::measure),
+        ("scaling", scaling::measure),
+    ];
+    others.into_iter().filter(|(section, _)| wants(section)).for_each(|(_, measure)| measure());
+    let folders = chosen.iter().map(Path::new).filter(|path| path.is_absolute());
+    folders.for_each(recorder::measure_real_matches);
 }

@@ -1,18 +1,16 @@
 //! Sizes, and the time to record and to verify.
-//!
-//! The baseline is what a developer would write alone: postcard of each tick's
-//! inputs and state, through one zstd stream at level 3.
 
-use std::io::Write;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use rayon::prelude::*;
 use retick::analysis;
 use retick::replay::{Chunk, Header, Pack, Record, Recorder, Replay, Writer};
-use retick::sim::{Command, Commands, Favor, Runner};
+use retick::sim::{Command, Commands, Favor, Runner, Simulation};
 use shrine::{Event, Input, Shrine, State};
 
-use crate::{micros_a_tick, race, row, scenario, timed};
+use crate::recorder::{self, Baseline};
+use crate::{games, micros_a_tick, race, row, scenario, timed};
 
 /// One tick of the server, as the game has it before anything is recorded.
 struct Played {
@@ -51,22 +49,9 @@ fn typed(header: &Header, chunks: &[Chunk]) -> Vec<Played> {
 }
 
 fn baseline(ticks: &[Played]) -> Vec<u8> {
-    let (mut stream, mut bytes) = (zstd::Encoder::new(Vec::new(), 3).unwrap(), Vec::new());
-    for tick in ticks {
-        bytes.clear();
-        bytes = postcard::to_extend(&(&tick.inputs, &tick.state), bytes).unwrap();
-        stream.write_all(&bytes).unwrap();
-    }
-    stream.finish().unwrap()
-}
-
-/// The server's records without the game's events, its touches or the network's diagnostics.
-fn without_extras(mut chunk: Chunk) -> Chunk {
-    for outcome in chunk.versions.iter_mut().flat_map(|version| &mut version.outcome) {
-        (outcome.events, outcome.touches) = Default::default();
-    }
-    (chunk.queues, chunk.rewinds, chunk.traffic) = Default::default();
-    chunk
+    let mut baseline = Baseline::new(Vec::new());
+    ticks.iter().for_each(|tick| baseline.tick(&tick.inputs, &tick.state));
+    baseline.finish()
 }
 
 /// Flattens each tick's inputs, events and state afresh, and writes them with the other records.
@@ -97,9 +82,17 @@ fn record(header: &Header, ticks: &[Played], chunks: &[Chunk]) -> Duration {
     time + timed(|| writer.finish().unwrap()).0
 }
 
+/// The game's steps. A runner also keeps a clone of each state for lag compensation, which is left out.
 fn step_alone(players: u8, ticks: &[Played]) -> Duration {
     let mut runner = Runner::new(Shrine::new(players, 60, Favor::Shooter));
-    let (time, ()) = timed(|| ticks.iter().for_each(|tick| drop(runner.step(&tick.commands))));
+    let (mut time, mut past) = (Duration::ZERO, VecDeque::new());
+    for tick in ticks {
+        let (cloning, ()) = timed(|| {
+            past.truncate(Runner::<Shrine>::PAST_TICKS as usize);
+            past.push_front(runner.state().clone());
+        });
+        time += timed(|| drop(runner.step(&tick.commands))).0.saturating_sub(cloning);
+    }
     assert_eq!(runner.state(), &ticks[ticks.len() - 1].state);
     time
 }
@@ -142,13 +135,12 @@ impl Match {
     }
 
     fn record(&self) {
-        let bare: Vec<_> = self.chunks.iter().cloned().map(without_extras).collect();
-        let titles = ["recording a server's tick", "  its commands and state alone"];
-        for (title, chunks) in titles.into_iter().zip([&self.chunks, &bare]) {
-            let ours = || record(self.replay.header(), &self.ticks, chunks);
-            let times = race(ours, || timed(|| baseline(&self.ticks)).0);
-            row(title, micros_a_tick(times, self.ticks.len()), "µs");
-        }
+        let ticks = self.ticks.iter().map(|tick| (tick.inputs.clone(), tick.state.clone()));
+        let game = games::Played::new(Shrine::hints(), ticks.collect());
+        recorder::measure(&game, game.steps());
+        let ours = || record(self.replay.header(), &self.ticks, &self.chunks);
+        let times = race(ours, || timed(|| baseline(&self.ticks)).0);
+        row("a tick with all of a server's records", micros_a_tick(times, self.ticks.len()), "µs");
     }
 
     fn verify(&self) {

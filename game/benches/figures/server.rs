@@ -1,10 +1,10 @@
 //! A server's whole tick: taking datagrams, stepping, recording and encoding snapshots.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use retick::PlayerId;
+use retick::math::Rng;
 use retick::net::{Client, Server, Settings};
 use retick::replay::{MatchId, Writer};
 use retick::sim::{Favor, Pilot};
@@ -27,46 +27,69 @@ fn new_server(players: u8) -> (Server<Shrine>, Vec<Client<Shrine>>) {
     (server, clients)
 }
 
-/// What bots send before each tick. Their round trips range from 33 to 150 ms, so
+/// One direction of a link, with 2% loss and 10 ms of jitter.
+pub(crate) struct Link {
+    delay: Duration,
+    rng: Rng,
+    /// With the time at which each arrives.
+    flying: Vec<(Duration, Vec<u8>)>,
+}
+
+impl Link {
+    pub(crate) fn new(round_trip: Duration, seed: u64) -> Self {
+        Self { delay: round_trip / 2, rng: Rng::new(seed), flying: Vec::new() }
+    }
+
+    pub(crate) fn send(&mut self, now: Duration, bytes: Vec<u8>) {
+        let jitter = Duration::from_micros(self.rng.below(10_000).into());
+        if self.rng.below(100) >= 2 {
+            self.flying.push((now + self.delay + jitter, bytes));
+        }
+    }
+
+    pub(crate) fn arrivals(&mut self, now: Duration) -> impl Iterator<Item = Vec<u8>> {
+        self.flying.sort_by_key(|&(due, _)| due);
+        self.flying.extract_if(.., move |(due, _)| *due <= now).map(|(_, bytes)| bytes)
+    }
+}
+
+/// What arrives from bots before each tick. Their round trips range from 50 to 150 ms, so
 /// that they acknowledge different snapshots, as real clients do.
 fn uplink(players: u8) -> Vec<Datagrams> {
     let (mut server, clients) = new_server(players);
     let seat = |(client, seed): (Client<Shrine>, u64)| {
-        let delay = VecDeque::from(vec![Vec::new(); 1 + seed as usize % 8]);
-        (Bot::new(client.game(), seed), client, delay)
+        let round_trip = Duration::from_millis(50 + seed % 8 * 100 / 7);
+        (
+            Bot::new(client.game(), seed),
+            client,
+            [0, 1].map(|way| Link::new(round_trip, 2 * seed + way)),
+        )
     };
-    let (mut seats, mut all) =
-        (clients.into_iter().zip(0..).map(seat).collect::<Vec<_>>(), vec![Datagrams::new()]);
-    while all.len() < TICKS {
-        let now = server.next_tick();
-        all[all.len() - 1]
-            .iter()
-            .for_each(|(player, bytes)| server.handle_datagram(now, *player, bytes));
+    let mut seats: Vec<_> = clients.into_iter().zip(0..).map(seat).collect();
+    let players: Vec<_> = server.players().collect();
+    let mut tick = || {
+        let (now, mut arrived) = (server.next_tick(), Datagrams::new());
+        for ((_, _, [up, _]), &player) in seats.iter_mut().zip(&players) {
+            arrived.extend(up.arrivals(now).map(|bytes| (player, bytes)));
+        }
+        arrived.iter().for_each(|(player, bytes)| server.handle_datagram(now, *player, bytes));
         server.tick(now, &mut ()).unwrap();
-        let down: Datagrams = std::iter::from_fn(|| server.poll_datagram()).collect();
-        let mut up = Datagrams::new();
-        for ((bot, client, delay), player) in seats.iter_mut().zip(server.players()) {
-            delay.push_back(
-                down.iter()
-                    .filter(|(to, _)| *to == player)
-                    .map(|(_, bytes)| bytes.clone())
-                    .collect(),
-            );
-            delay
-                .pop_front()
-                .unwrap()
-                .iter()
-                .for_each(|bytes| client.handle_datagram(now, bytes, &mut ()).unwrap());
+        while let Some((player, bytes)) = server.poll_datagram() {
+            seats[usize::from(player.slot())].2[1].send(now, bytes);
+        }
+        for (bot, client, [up, down]) in &mut seats {
+            down.arrivals(now)
+                .for_each(|bytes| client.handle_datagram(now, &bytes, &mut ()).unwrap());
             while client.next_tick().is_some_and(|due| due <= now + Duration::from_millis(1)) {
                 let frame = client.frame(now).unwrap().unwrap();
                 let input = Pilot::act(bot, client.game(), &frame);
                 client.tick(now, &input, &mut ()).unwrap();
-                up.push((player, client.poll_datagram().unwrap()));
+                up.send(now, client.poll_datagram().unwrap());
             }
         }
-        all.push(up);
-    }
-    all
+        arrived
+    };
+    (0..TICKS).map(|_| tick()).collect()
 }
 
 pub(crate) fn measure(players: u8) {

@@ -79,14 +79,14 @@ struct PeerFacts {
 }
 
 impl<'a> Facts<'a> {
-    /// Reads every chunk, so that damage anywhere shows.
+    /// Checks every chunk, so that damage anywhere shows.
     fn read(replay: &'a Replay) -> Result<Self, ReplayError> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
         let bar = output::progress("Checking", Some(chunks.sum()));
         let (mut names, mut census) = (Names::default(), Census::new(replay));
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
-            for chunk in timeline.chunks() {
+            for chunk in timeline.outlines() {
                 let chunk = chunk?;
                 names.learn_from(&chunk);
                 census.add(timeline.peer(), &chunk);

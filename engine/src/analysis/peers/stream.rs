@@ -47,8 +47,8 @@ struct Open {
 
 impl Open {
     fn words(&self) -> usize {
-        let runs = self.runs.iter().map(|run| run.version.words() + run.state.words().len() + 64);
-        runs.chain(self.snapshot.iter().map(|state| state.words().len())).sum()
+        let runs = self.runs.iter().map(|run| run.version.words() + run.state.len() + 64);
+        runs.chain(self.snapshot.iter().map(|state| state.len())).sum()
     }
 }
 

@@ -127,6 +127,26 @@ fn what_keeps_moving_as_it_did_costs_next_to_nothing() {
 }
 
 #[test]
+fn a_few_changes_among_many_that_stand_still_come_back_and_cost_little() {
+    let mut rng = Rng::new(4);
+    for changes in [0, 1, 2, 5, 20] {
+        let mut world = crowd(0, 250);
+        let worlds = [(); 3].map(|()| {
+            for _ in 0..changes {
+                let walker = rng.below(world.walkers.len() as u32) as usize;
+                match rng.below(4) {
+                    0 => _ = world.walkers.remove(walker),
+                    _ => world.walkers[walker].health += 1,
+                }
+            }
+            world.clone()
+        });
+        let size = round_trip(1, worlds, 2).len();
+        assert!(size <= 12 + 8 * changes, "{size} bytes for {changes} changes");
+    }
+}
+
+#[test]
 fn a_split_snapshot_is_joined_in_any_order_and_only_once() {
     let body: Vec<_> = (0..5000_u32).map(|n| (n % 251) as u8).collect();
     let mut parts = wire::split(Tick(u32::MAX), &body).unwrap();

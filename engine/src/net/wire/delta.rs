@@ -4,80 +4,20 @@
 //! on at the rate that it had between two earlier values, and only the words
 //! that do something else are sent. Each field learns within the value how
 //! often that is, so a bullet in flight costs a fraction of a bit.
+//!
+//! Where many words in a row have stood still, one number says how many of them
+//! still do, and neither side looks at those again.
 
 use super::arithmetic::{Decoder, Encoder, Odds};
+use super::baseline::{Baseline, Guess, Guesses, History};
 use super::bits::{BitReader, BitWriter, Read};
 use super::{Rejected, runs};
 use crate::math::{bit_length, unzigzag, zigzag};
-use crate::schema::{Flat, Run, Schema};
-use crate::sim::Tick;
+use crate::schema::{Flat, Schema, Walker, Word};
 
-/// What is known of a word's past.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum History {
-    #[default]
-    Unborn,
-    Still,
-    Moving,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Guess {
-    base: i64,
-    expected: i64,
-    history: History,
-}
-
-/// A value as it was on an earlier tick.
-#[derive(Clone, Copy)]
-pub(super) struct Sample<'a> {
-    pub(super) tick: Tick,
-    pub(super) value: &'a Flat,
-}
-
-/// What both sides know of a value before it is sent.
-#[derive(Default)]
-pub(super) struct Baseline {
-    words: Flat,
-    guesses: Vec<Guess>,
-}
-
-impl Baseline {
-    /// For the value at `tick`, from the one at `base` and perhaps one still earlier.
-    pub(super) fn new(
-        schema: &Schema,
-        tick: Tick,
-        base: Sample<'_>,
-        earlier: Option<Sample<'_>>,
-    ) -> Self {
-        let Sample { tick: base_tick, value: base } = base;
-        let still = |&base: &i64| Guess { base, expected: base, history: History::Still };
-        let mut guesses: Vec<_> = base.words().iter().map(still).collect();
-        if let Some(Sample { tick: earlier_tick, value: earlier }) = earlier {
-            let past = i64::from(base_tick.since(earlier_tick)).max(1);
-            let (ahead, mut runs) = (i64::from(tick.since(base_tick)), Vec::new());
-            schema.align(base.words(), earlier.words(), &mut runs);
-            let old_words =
-                |run: Run| (0..run.len).map(move |i| Some(earlier.words()[run.from? + i]));
-            for (guess, old) in guesses.iter_mut().zip(runs.into_iter().flat_map(old_words)) {
-                if old != Some(guess.base) {
-                    let change = old.map(|old| guess.base.wrapping_sub(old));
-                    let rate = change.filter(|change| change % past == 0).unwrap_or(0) / past;
-                    guess.expected = guess.base.wrapping_add(rate.wrapping_mul(ahead));
-                    guess.history = History::Moving;
-                }
-            }
-        }
-        Self { words: base.clone(), guesses }
-    }
-
-    /// A guess for each word of the new value.
-    fn gather(&self, runs: &[Run]) -> Option<Vec<Guess>> {
-        let mut guesses = Vec::with_capacity(runs.iter().map(|run| run.len).sum());
-        runs.iter().try_for_each(|run| run.gather(&self.guesses, &mut guesses))?;
-        Some(guesses)
-    }
-}
+/// From so many words that have stood still, their count is sent. Changes come in groups, so as many
+/// words after one are coded singly.
+const MIN_CALM: usize = 64;
 
 /// What the words so far have taught about one field.
 #[derive(Clone, Copy)]
@@ -95,6 +35,10 @@ struct Model {
     fields: Vec<Field>,
     /// The latest word that is no small count or flag. Ids tend to come twice.
     echo: i64,
+    /// Whether words that have stood still all go on doing so.
+    stays_calm: Odds,
+    /// The usual length of the count of those that do, if not all.
+    calm_length: Option<u32>,
 }
 
 impl Model {
@@ -102,7 +46,12 @@ impl Model {
         let surprises = [Odds([4, 20]), Odds([22, 2]), Odds::EVEN];
         let field =
             Field { last: 0, surprises, fallbacks: [[Odds([16, 8]); 2]; 2], lengths: [None; 3] };
-        Self { fields: vec![field; schema.field_count()], echo: 0 }
+        Self {
+            fields: vec![field; schema.field_count()],
+            echo: 0,
+            stays_calm: Odds([4, 20]),
+            calm_length: None,
+        }
     }
 
     /// The second guess for a word that is not as expected: an old word has
@@ -197,35 +146,134 @@ fn take_miss(usual: &mut Option<u32>, code: &mut Decoder<'_>) -> Option<u64> {
     Some(1_u64 << (length - 1) | code.bits(length - 1))
 }
 
+/// One direction of the code.
+trait Side {
+    /// Codes the next word.
+    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64>;
+
+    /// Codes how many of the next words are those of `still`.
+    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize>;
+
+    /// The next words are these, which need no code.
+    fn keep(&mut self, words: &[i64]);
+}
+
+struct Sender<'a> {
+    code: Encoder<'a>,
+    rest: &'a [i64],
+}
+
+impl Side for Sender<'_> {
+    #[inline]
+    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64> {
+        let word = *self.rest.split_off_first()?;
+        model.put(field, word, guess, &mut self.code);
+        Some(word)
+    }
+
+    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize> {
+        let stays_calm = self.rest.starts_with(still);
+        self.code.answer(stays_calm, &mut model.stays_calm);
+        if stays_calm {
+            return Some(still.len());
+        }
+        let count = still.iter().zip(self.rest).position(|(old, new)| old != new)?;
+        put_miss(count as u64 + 1, &mut model.calm_length, &mut self.code);
+        Some(count)
+    }
+
+    fn keep(&mut self, words: &[i64]) {
+        self.rest = &self.rest[words.len()..];
+    }
+}
+
+struct Receiver<'a> {
+    code: Decoder<'a>,
+    words: Vec<i64>,
+}
+
+impl Side for Receiver<'_> {
+    #[inline]
+    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64> {
+        model.take(field, guess, &mut self.code).inspect(|&word| self.words.push(word))
+    }
+
+    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize> {
+        if self.code.answer(&mut model.stays_calm) {
+            return Some(still.len());
+        }
+        let count = take_miss(&mut model.calm_length, &mut self.code)? - 1;
+        usize::try_from(count).ok().filter(|&count| count < still.len())
+    }
+
+    fn keep(&mut self, words: &[i64]) {
+        self.words.extend_from_slice(words);
+    }
+}
+
+/// Takes a value through the code, in either direction.
+struct Passage<'a, S> {
+    side: S,
+    model: Model,
+    guesses: Guesses<'a>,
+    /// The next words, which both sides know.
+    agreed: &'a [i64],
+    /// How many words after those are coded singly.
+    singles: usize,
+}
+
+impl<S: Side> Walker for Passage<'_, S> {
+    #[inline]
+    fn next(&mut self, kind: Word) -> Option<i64> {
+        if self.singles == 0 && self.agreed.is_empty() && self.guesses.still().len() >= MIN_CALM {
+            let still = self.guesses.still();
+            self.agreed = &still[..self.side.calm(&mut self.model, still)?];
+            self.singles = if self.agreed.len() < still.len() { MIN_CALM } else { 0 };
+            self.guesses.pass(self.agreed.len());
+            self.side.keep(self.agreed);
+        }
+        if let Some(&word) = self.agreed.split_off_first() {
+            return Some(word);
+        }
+        self.singles = self.singles.saturating_sub(1);
+        let word = self.side.word(&mut self.model, kind.field, self.guesses.next()?)?;
+        Some(self.model.learn(kind.field, word))
+    }
+
+    #[inline]
+    fn known(&self) -> &[i64] {
+        self.agreed
+    }
+
+    fn pass(&mut self, words: usize) {
+        self.agreed = &self.agreed[words..];
+    }
+}
+
+/// `None` unless the words are exactly one value.
+fn pass_through<S: Side>(schema: &Schema, guesses: Guesses<'_>, side: S) -> Option<S> {
+    let mut passage = Passage { side, model: Model::new(schema), guesses, agreed: &[], singles: 0 };
+    schema.walk_with(&mut passage)?;
+    (passage.agreed.is_empty() && passage.guesses.next().is_none()).then_some(passage.side)
+}
+
 pub(super) fn encode(schema: &Schema, baseline: &Baseline, value: &Flat, out: &mut BitWriter) {
     let mut runs = Vec::new();
-    schema.align(value.words(), baseline.words.words(), &mut runs);
-    runs::encode(&runs, baseline.guesses.len(), out);
-
-    let guesses = baseline.gather(&runs).expect("runs lie within what they were aligned with");
-    let (mut model, mut code) = (Model::new(schema), Encoder::new(out));
-    let mut words = value.words().iter().zip(guesses);
-    schema.walk(|kind| {
-        let (&word, guess) = words.next()?;
-        model.put(kind.field, word, guess, &mut code);
-        Some(model.learn(kind.field, word))
-    });
-    code.finish();
+    schema.align(value.words(), baseline.words(), &mut runs);
+    runs::encode(&runs, baseline.words().len(), out);
+    let sender = Sender { code: Encoder::new(out), rest: value.words() };
+    pass_through(schema, baseline.guesses(&runs), sender)
+        .expect("it is a value of the schema")
+        .code
+        .finish();
 }
 
 pub(super) fn decode(schema: &Schema, baseline: &Baseline, bits: &mut BitReader<'_>) -> Read<Flat> {
-    let guesses = baseline.gather(&runs::decode(baseline.guesses.len(), bits)?);
-    let guesses = guesses.ok_or(Rejected::Malformed)?;
-    let (mut model, mut code) = (Model::new(schema), Decoder::new(bits));
-    let mut words = Vec::with_capacity(guesses.len());
-    let walked = schema.walk(|kind| {
-        let word = model.take(kind.field, *guesses.get(words.len())?, &mut code)?;
-        words.push(word);
-        Some(model.learn(kind.field, word))
-    });
-    if walked.is_none() || words.len() != guesses.len() {
-        return Err(Rejected::Malformed);
-    }
+    let runs = runs::decode(baseline.words().len(), bits)?;
+    let words = Vec::with_capacity(runs.iter().map(|run| run.len).sum());
+    let receiver =
+        pass_through(schema, baseline.guesses(&runs), Receiver { code: Decoder::new(bits), words });
+    let Receiver { code, words } = receiver.ok_or(Rejected::Malformed)?;
     code.finish(bits)?;
     schema.check(&words)?;
     Ok(Flat::from(words))

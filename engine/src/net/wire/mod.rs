@@ -5,6 +5,7 @@
 //! stated limits, and gives a [`Rejected`] for anything that it cannot use.
 
 mod arithmetic;
+mod baseline;
 mod bits;
 mod delta;
 mod input;

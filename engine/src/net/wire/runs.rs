@@ -2,7 +2,10 @@
 
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read, narrow};
-use crate::schema::{MAX_WORDS, Run};
+use crate::schema::Run;
+
+/// How many words a value in a packet may have.
+pub(super) const MAX_WORDS: usize = 1 << 20;
 
 /// Items of a list are mostly of one size, so a short run or skip often repeats the last.
 #[derive(Default)]

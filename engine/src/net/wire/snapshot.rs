@@ -7,8 +7,10 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use super::Rejected;
+use super::baseline::{Baseline, Sample};
 use super::bits::{BitReader, BitWriter, Read, narrow};
-use super::delta::{self, Baseline, Sample};
+use super::delta;
+use super::runs::MAX_WORDS;
 use crate::math::{unzigzag, zigzag};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
@@ -85,6 +87,11 @@ impl<G: Simulation> SnapshotCodec<G> {
         state: Flat,
         remotes: &[Remote<G::Input>],
     ) -> Result<World, SchemaError> {
+        if state.len() > MAX_WORDS {
+            return Err(SchemaError::new(format_args!(
+                "a state that is sent may have {MAX_WORDS} numbers"
+            )));
+        }
         Ok(World { state, remotes: self.remotes.flatten(remotes)? })
     }
 

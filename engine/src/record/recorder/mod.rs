@@ -1,18 +1,16 @@
 //! The calls by which a game's loop tells what it does.
 
-mod learning;
+mod values;
 
 use serde::Serialize;
 
-use super::heavy::SecondRun;
+use super::calls::{Call, Pool};
 use super::output::Output;
-use super::reconciler::Reconciler;
+use super::probes::{Probes, SecondRun};
 use super::recording::Checked;
-use super::{Finality, Journal, MAX_ROLLBACK, Moment, RecordError};
-use crate::replay::{
-    Gap, Loss, Mark, MarkKind, Millis, Name, Outcome, Peer, Record, Recorder as _, Revision,
-};
-use crate::schema::{Flat, Learner};
+use super::{MAX_ROLLBACK, RecordError};
+use crate::replay::{Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision};
+use crate::schema::{Buffer, Learner};
 use crate::sim::{PlayerId, Tick};
 
 /// One player's input to a step, as [`Recorder::begin_with`] takes it.
@@ -25,6 +23,16 @@ pub enum Input<T> {
     Guessed(T),
     /// Nobody plays in this slot, or this machine does not simulate them.
     Absent,
+}
+
+impl<T> Input<T> {
+    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Input<U> {
+        match self {
+            Self::Known(input) => Input::Known(convert(input)),
+            Self::Guessed(input) => Input::Guessed(convert(input)),
+            Self::Absent => Input::Absent,
+        }
+    }
 }
 
 /// Records one machine's match. A [`Recording`](super::Recording) starts it.
@@ -43,22 +51,26 @@ pub enum Input<T> {
 /// recorder finishes the replay too, so a panic that unwinds loses nothing.
 pub struct Recorder {
     peer: Peer,
-    tick_rate: u32,
+    diagnostics: Diagnostics,
     states: Learner,
     inputs: Learner,
     /// The schemas as the output knows them.
     revision: Revision,
-    /// The state that it was started with, until the game shows that it goes on from there.
-    first: Option<Flat>,
-    journal: Journal,
-    finality: Finality,
-    reconciler: Reconciler,
+    /// Room for a state and for one input, and the inputs of a step end to end.
+    state: Buffer,
+    input: Buffer,
+    input_words: Vec<i64>,
+    input_lengths: Vec<Input<usize>>,
+    pool: Pool,
+    /// The tick of the game's present state, or of the one that the running step will give.
+    tick: Tick,
+    furthest: Tick,
+    is_in_step: bool,
+    probes: Probes,
     second_run: Option<SecondRun>,
-    /// Until a game guesses, rolls back or confirms, it is taken to run in lockstep.
-    is_lockstep: bool,
-    /// The time, if a driver with a clock has told it. Otherwise ticks stand in for it.
-    pub(crate) clock: Option<Millis>,
     output: Output,
+    /// While calls are dropped: how many steps were among them.
+    dropped: Option<u64>,
     failure: Option<Failure>,
 }
 
@@ -66,41 +78,41 @@ struct Failure {
     error: RecordError,
     /// What it has cost so far.
     gap: Gap,
-    tick: Tick,
 }
 
 type Done = Result<(), RecordError>;
 
 impl Recorder {
     pub(super) fn new(checked: Checked, mut output: Output) -> Self {
-        let Checked { header, states, inputs, first, names, second_run } = checked;
+        let Checked { header, states, inputs, names, second_run, .. } = checked;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
-        let mut journal = Journal::new(header.peer);
-        if let Peer::Client(_) = header.peer {
-            // Enough to check the first snapshots, which tell how far back they are.
-            journal.keep(header.tick_rate / 2);
-        }
+        let (state, input, input_words, input_lengths, pool) = Default::default();
+        let (tick, furthest, is_in_step, probes, dropped, failure) = Default::default();
         Self {
             peer: header.peer,
-            tick_rate: header.tick_rate,
+            diagnostics: header.diagnostics,
             states,
             inputs,
-            revision: Revision { number: 0, state: header.state, input: header.input },
-            first: Some(first),
-            journal,
-            finality: Finality::default(),
-            reconciler: Reconciler::default(),
+            revision: Revision::first(&header),
+            state,
+            input,
+            input_words,
+            input_lengths,
+            pool,
+            tick,
+            furthest,
+            is_in_step,
+            probes,
             second_run,
-            is_lockstep: true,
-            clock: None,
             output,
-            failure: None,
+            dropped,
+            failure,
         }
     }
 
     /// The tick of the game's present state: how many steps have led to it.
     pub fn tick(&self) -> Tick {
-        self.failure.as_ref().map_or(self.journal.tick(), |failure| failure.tick)
+        self.tick
     }
 
     /// The next step is about to run with these inputs, one for each player by slot, and none a guess.
@@ -110,71 +122,52 @@ impl Recorder {
 
     /// The same for a game that guesses inputs, or whose players come and go.
     pub fn begin_with<T: Serialize>(&mut self, inputs: impl IntoIterator<Item = Input<T>>) {
-        let tick = self.tick() + 1;
         self.between_steps("begin", |this| {
-            let inputs: Vec<_> = inputs.into_iter().take(257).collect();
-            let inputs = this.flatten_inputs(&inputs)?;
-            this.begin_step(inputs)
+            this.flatten_inputs(inputs)?;
+            this.begin_step()
         });
-        self.follow(tick);
+        self.dropped.iter_mut().for_each(|steps| *steps += 1);
+        self.go_to(self.tick + 1);
+        self.is_in_step = true;
     }
 
     /// That step has given `state`.
     pub fn end(&mut self, state: &(impl Serialize + ?Sized)) {
-        self.attempt(|this| {
-            if !this.journal.is_in_step() {
-                return Err(this.out_of_order("`end` came without a `begin`"));
-            }
-            let state = this.flatten_state(state)?;
-            let Self { journal, states, second_run, output, .. } = this;
-            let (outcome, tick) = (Outcome::new(state, Vec::new(), Vec::new()), journal.tick());
-            let rerun = |start: &Flat| {
-                second_run.as_ref().expect("heavy mode is set with its code").run(start, tick)
-            };
-            journal.end(states.schema(), outcome, &rerun, output);
-            this.record_checks(this.is_lockstep);
-            this.output.error().map_or(Ok(()), Err)
+        self.attempt(|this| match (this.is_in_step, this.dropped) {
+            (false, _) => Err(this.out_of_order("`end` came without a `begin`")),
+            (true, Some(_)) => Ok(()),
+            (true, None) => this.flatten_state(state).and_then(|()| this.end_step()),
         });
+        self.is_in_step = false;
     }
 
     /// This is the state now, between two steps. Call it when the game saves, or just before
     /// [`begin`](Self::begin): then a write between steps is told from a fault in one.
     pub fn observe(&mut self, state: &(impl Serialize + ?Sized)) {
         self.between_steps("observe", |this| {
-            let state = this.flatten_state(state)?;
-            this.record_first();
-            this.journal.seen(this.states.schema(), state, &mut this.output);
-            Ok(())
+            this.flatten_state(state).map(|()| this.send_state(true, Call::Observe))
         });
     }
 
     /// The game has loaded its state of `tick`, which has given `state`. If that is not what was
     /// saved, it is recorded. A rollback may go back [`MAX_ROLLBACK`] ticks.
     pub fn restore(&mut self, tick: Tick, state: &(impl Serialize + ?Sized)) {
-        self.between_steps("restore", |this| {
-            let state = this.flatten_state(state)?;
-            this.go_to(tick)?;
-            this.journal.loaded(this.states.schema(), state, &mut this.output);
-            Ok(())
+        self.go_back("restore", tick, |this| {
+            this.flatten_state(state)
+                .map(|()| this.send_state(true, |state| Call::Restore(tick, state)))
         });
-        self.follow(tick);
     }
 
     /// The next step follows `tick`, though the state cannot be shown, as in a log. Going back is a
     /// rollback, and going on leaves a gap. Before the first step, it discards the first state.
     pub fn jump(&mut self, tick: Tick) {
-        self.between_steps("jump", |this| {
-            this.first = None;
-            this.go_to(tick)
-        });
-        self.follow(tick);
+        self.go_unseen("jump", tick, true);
     }
 
     /// The same for a load whose result may not be shown. It keeps the first state.
     #[cfg(feature = "ggrs")]
     pub(crate) fn roll_back(&mut self, tick: Tick) {
-        self.between_steps("restore", |this| this.go_to(tick));
-        self.follow(tick);
+        self.go_unseen("restore", tick, false);
     }
 
     /// The machine was sent the state of `tick`.
@@ -184,21 +177,14 @@ impl Recorder {
     /// on from it at once, as a late joiner does.
     pub fn snapshot(&mut self, tick: Tick, state: &(impl Serialize + ?Sized)) {
         let is_client = matches!(self.peer, Peer::Client(_));
-        self.between_steps("snapshot", |this| {
-            let (state, now) = (this.flatten_state(state)?, this.moment());
-            // Whatever stood in for the match's state until now was none of its ticks.
-            this.first = None;
-            if is_client {
-                let Self { reconciler, journal, states, output, .. } = this;
-                reconciler.receive(journal, states.schema(), tick, state, now, output);
-            } else {
-                this.go_to(tick)?;
-                this.journal.start(tick, state, &mut this.output);
-            }
-            Ok(())
-        });
-        if !is_client {
-            self.follow(tick);
+        let send = |this: &mut Self| {
+            this.flatten_state(state)
+                .map(|()| this.send_state(!is_client, |state| Call::Snapshot(tick, state)))
+        };
+        if is_client {
+            self.between_steps("snapshot", send)
+        } else {
+            self.go_back("snapshot", tick, send)
         }
     }
 
@@ -207,12 +193,14 @@ impl Recorder {
     /// Call it at any time: a tick that was guessed becomes final with the next new step, when any
     /// rollback has been served. A game that never guesses need not call it.
     pub fn confirm(&mut self, tick: Tick) {
-        self.attempt(|this| {
-            this.is_lockstep = false;
-            this.finality.claim(tick);
-            this.record_checks(false);
-            Ok(())
-        });
+        self.confirm_at(tick, None);
+    }
+
+    /// The same from a driver that has a clock.
+    pub(crate) fn confirm_at(&mut self, tick: Tick, now: Option<Millis>) {
+        if self.failure.is_none() && self.is_heard() {
+            self.output.call(Call::Confirm(tick, now));
+        }
     }
 
     /// What the player in `slot` is called from now on. It is cut to 64 bytes.
@@ -259,7 +247,7 @@ impl Recorder {
 
     /// The first difference that [heavy mode](super::Recording::heavy) has found, as a clause.
     pub fn heavy_finding(&self) -> Option<&str> {
-        self.journal.heavy_finding()
+        self.probes.finding.as_deref()
     }
 
     /// The bytes that a recording [in memory](super::Recording::in_memory) has finished since they
@@ -291,6 +279,7 @@ impl Recorder {
 
 impl Recorder {
     /// Does `work` unless the recording has ended, and ends it if that fails.
+    #[inline]
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Done) {
         if self.failure.is_none()
             && let Err(error) = work(self)
@@ -299,15 +288,70 @@ impl Recorder {
         }
     }
 
+    /// The same for a call that must not come during a step, and that may be dropped.
+    #[inline]
     fn between_steps(&mut self, call: &str, work: impl FnOnce(&mut Self) -> Done) {
-        self.attempt(|this| match this.journal.is_in_step() {
+        self.attempt(|this| match this.is_in_step {
             true => Err(this.out_of_order(&format!("`{call}` came before the last step's `end`"))),
-            false => work(this),
+            false => {
+                if this.is_heard() {
+                    work(this)
+                } else {
+                    Ok(())
+                }
+            }
         });
     }
 
+    /// Whether a call goes to the output now. A step's end shares the fate of its beginning.
+    #[inline]
+    fn is_heard(&mut self) -> bool {
+        if !self.is_in_step {
+            self.output.make_room(0);
+            match self.output.is_overrun(self.dropped.is_some()) {
+                true => _ = self.dropped.get_or_insert(0),
+                false => self.resume(),
+            }
+        }
+        self.dropped.is_none()
+    }
+
+    #[inline]
+    fn resume(&mut self) {
+        if let Some(steps) = self.dropped.take() {
+            self.second_run.iter_mut().for_each(|second_run| second_run.present = None);
+            self.output.call(Call::Resume(self.tick, steps));
+        }
+    }
+
+    /// The game goes on from `tick`, which `work` tells the output.
+    fn go_back(&mut self, call: &str, tick: Tick, work: impl FnOnce(&mut Self) -> Done) {
+        self.between_steps(call, |this| match this.furthest.since(tick) {
+            ..=MAX_ROLLBACK => work(this),
+            _ => Err(this.out_of_order(&format!(
+                "it goes back to tick {tick}, and a rollback may go {MAX_ROLLBACK} ticks"
+            ))),
+        });
+        self.go_to(tick);
+    }
+
+    fn go_unseen(&mut self, call: &str, tick: Tick, discards_first: bool) {
+        self.go_back(call, tick, |this| {
+            this.second_run.iter_mut().for_each(|second_run| second_run.present = None);
+            this.output.call(Call::Jump(tick, discards_first));
+            Ok(())
+        });
+    }
+
+    /// After a failure too, this counts how far the match goes on.
+    #[inline]
+    fn go_to(&mut self, tick: Tick) {
+        (self.tick, self.furthest) = (tick, self.furthest.max(tick));
+        self.failure.iter_mut().for_each(|failure| failure.gap.to = failure.gap.to.max(tick));
+    }
+
     pub(crate) fn out_of_order(&self, problem: &str) -> RecordError {
-        RecordError::OutOfOrder { tick: self.tick(), problem: problem.to_owned() }
+        RecordError::OutOfOrder { tick: self.tick, problem: problem.to_owned() }
     }
 
     #[cold]
@@ -315,120 +359,40 @@ impl Recorder {
         if self.failure.is_some() {
             return;
         }
-        let (tick, text) = (self.journal.tick(), error.to_string());
-        let lost = tick + u32::from(!self.journal.is_in_step());
+        let (lost, text) = (self.tick + u32::from(!self.is_in_step), error.to_string());
         let gap = Gap::new(self.peer, lost..=lost, Loss::RecorderFailed).because(&text);
         // A writer has told of its own errors.
         if !matches!(error, RecordError::Write { .. }) {
             tracing::error!("the recording of {} has ended on tick {lost}: {text}", self.peer);
-            self.record_first();
-            self.record_checks(true);
-            self.output.record(Record::Gap(gap.clone()));
+            self.resume();
+            self.output.call(Call::Fail(gap.clone().into()));
             _ = self.output.flush();
         }
-        self.failure = Some(Failure { error, gap, tick });
+        self.failure = Some(Failure { error, gap });
     }
 
-    /// After a failure, counts how far the match goes on.
-    fn follow(&mut self, tick: Tick) {
-        if let Some(failure) = &mut self.failure {
-            (failure.tick, failure.gap.to) = (tick, failure.gap.to.max(tick));
-        }
-    }
-
-    fn record_first(&mut self) {
-        if let Some(state) = self.first.take() {
-            self.journal.start(Tick(0), state, &mut self.output);
-        }
-    }
-
-    fn begin_step(&mut self, inputs: Vec<Input<Flat>>) -> Done {
-        if inputs.len() > 256 {
-            return Err(RecordError::Setting("a step may have 256 players".to_owned()));
-        } else if self.journal.tick() >= Tick(u32::MAX - 1) {
-            return Err(RecordError::Setting(format!("a match may have {} ticks", u32::MAX - 1)));
-        }
-        self.record_first();
-        self.is_lockstep &= !inputs.iter().any(|input| matches!(input, Input::Guessed(_)));
-        let tick = self.journal.tick() + 1;
-        if tick > self.journal.furthest() {
-            self.finality.trust_claims();
-            self.record_checks(false);
-            self.reconciler.close(&mut self.output);
-        }
-        let commands = self.finality.commands(tick, inputs);
-        self.finality.note(tick, self.journal.next_id(), &commands, &mut self.output);
-        if let Some(second_run) = &mut self.second_run {
-            second_run.commands.clone_from(&commands);
-        }
-        self.journal.begin(commands, &mut self.output);
-        Ok(())
-    }
-
-    fn go_to(&mut self, tick: Tick) -> Done {
-        let (now, furthest) = (self.journal.tick(), self.journal.furthest());
-        if furthest.since(tick) > MAX_ROLLBACK {
-            let problem =
-                format!("it goes back to tick {tick}, and a rollback may go {MAX_ROLLBACK} ticks");
-            return Err(self.out_of_order(&problem));
-        }
-        match self.first.take() {
-            Some(state) if tick == Tick(0) => self.journal.start(tick, state, &mut self.output),
-            _ if tick > furthest && furthest > Tick(0) => {
-                self.output.record(Record::Mark(Mark::new(
-                    tick,
-                    MarkKind::Gap,
-                    "ticks were skipped",
-                )));
-            }
-            _ => {}
-        }
-        if tick < now {
-            self.is_lockstep = false;
-            self.finality.rolled_back(now.since(tick));
-        }
-        self.journal.jump(tick);
-        if let Some(truth) = self.reconciler.roll_back(tick, now.since(tick)) {
-            self.journal.rebase(tick, truth);
-        }
-        Ok(())
-    }
-
-    fn moment(&self) -> Moment {
-        let tick = self.journal.tick() - u32::from(self.journal.is_in_step());
-        let nominal =
-            Millis(u64::from(self.journal.furthest().0) * 1000 / u64::from(self.tick_rate));
-        Moment { tick, at: self.clock.unwrap_or(nominal), round_trip: None }
-    }
-
-    /// With `is_all_known`, the ticks without guesses are final whether or not they are confirmed.
-    fn record_checks(&mut self, is_all_known: bool) {
-        let now = self.moment();
-        let known = if is_all_known { now.tick } else { Tick(0) };
-        match self.peer {
-            // A client's checks are of snapshots, and all that a server does is final.
-            Peer::Server | Peer::Client(_) => self.finality.record_checks(known, now, &mut ()),
-            _ => self.finality.record_checks(known, now, &mut self.output),
-        }
-    }
-
-    /// Records what is still waiting for a later call, which may never come.
+    /// Has what is still waiting for a later call recorded, since that may never come.
     fn settle(&mut self) {
-        self.attempt(|this| {
-            this.record_first();
-            this.record_checks(true);
-            this.reconciler.close(&mut this.output);
-            Ok(())
-        });
+        if self.failure.is_none() {
+            if !self.is_in_step {
+                self.resume();
+            }
+            self.output.call(Call::Settle);
+        }
     }
 
     fn wind_up(&mut self) {
         if let Output::Finished = self.output {
             return;
         }
+        self.resume();
         self.settle();
         if let Some(Failure { gap, .. }) = self.failure.as_ref().filter(|f| f.gap.to > f.gap.from) {
             self.output.record(Record::Gap(gap.clone()));
+        }
+        // The recording's own thread cannot tell, and a flight recorder must.
+        if std::thread::panicking() {
+            self.output.record(Record::Flush);
         }
         self.states
             .unmet_hints()

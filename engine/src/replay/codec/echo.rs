@@ -4,6 +4,7 @@
 //! ago. So each word becomes two: where it is found, and what is left over.
 
 use crate::replay::bytes::Malformed;
+use crate::schema::Flat;
 
 /// The word is what is left over.
 const NOWHERE: i64 = 0;
@@ -18,6 +19,7 @@ const AT: i64 = 3;
 const MIN_MAGNITUDE: u64 = 256;
 /// A search reads two whole states, so a step with many events gets only so many.
 const MAX_SEARCHES: u32 = 32;
+const MAX_STATE_WORDS: usize = 1 << 14;
 
 /// The words of a step's state, and then those of the state recorded before it.
 pub(super) struct Context<'a> {
@@ -28,6 +30,16 @@ pub(super) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(super) fn new(state: &'a [i64], earlier: &'a [i64]) -> Self {
         Self { states: [state, earlier], searches: 0 }
+    }
+
+    /// Whether events may refer to `state`. A search of a large one would cost more than it saves.
+    pub(super) fn takes(state: &Flat) -> bool {
+        state.len() <= MAX_STATE_WORDS
+    }
+
+    pub(super) fn of(state: &'a Flat, earlier: &'a Flat) -> Self {
+        let words = |state: &'a Flat| if Self::takes(state) { state.words() } else { &[] };
+        Self::new(words(state), words(earlier))
     }
 
     fn get(&self, position: usize) -> Option<i64> {

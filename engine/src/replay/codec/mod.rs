@@ -7,17 +7,26 @@
 mod echo;
 mod read;
 mod rows;
+mod tables;
 mod write;
 
-pub(super) use read::{MAX_CHUNK_WORDS, decode};
-pub(super) use write::{Encoded, Encoder};
+pub(super) use read::decode;
+pub(super) use rows::{COMMAND_WORDS, screen_schema};
+pub(super) use tables::{MAX_CHUNK_WORDS, Rows};
+pub(super) use write::Encoder;
 
-use super::table::Key;
+/// Which table of a chunk: its kind of row, and which of that kind's series.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    pub(super) kind: u64,
+    pub(super) series: u64,
+}
 
 /// The kinds of table. The numbers are the file's.
-#[derive(Clone, Copy)]
-enum Kind {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
     Snapshots = 1,
+    /// Series 1 on a client, whose snapshots are far behind its steps.
     SnapshotStates = 2,
     Versions = 3,
     /// A series for each slot.
@@ -42,17 +51,42 @@ enum Kind {
     Timeouts = 19,
     Starts = 20,
     StartStates = 21,
-    Revision = 22,
-    Sites = 23,
-    Checkpoints = 24,
-    Reloads = 25,
-    ReloadStates = 26,
+    Sites = 22,
+    Checkpoints = 23,
+    Reloads = 24,
+    ReloadStates = 25,
 }
 
 impl Kind {
     const COUNT: usize = Self::ReloadStates as usize;
+    /// The kinds that say which steps there were, and what became of them.
+    const OUTLINE: [Self; 8] = {
+        use Kind::{Checks, Commands, Marks, Names, Outcomes, Snapshots, Timeouts, Versions};
+        [Snapshots, Versions, Commands, Outcomes, Checks, Marks, Names, Timeouts]
+    };
+    const STATES: [Self; 4] =
+        [Self::SnapshotStates, Self::OutcomeStates, Self::StartStates, Self::ReloadStates];
 
-    const fn series(self, series: u8) -> Key {
+    /// The kind with this number, if its rows are coded in some way of their own.
+    pub(super) fn of(number: u64) -> Option<Self> {
+        let mut all = Self::OUTLINE
+            .into_iter()
+            .chain(Self::STATES)
+            .chain([Self::Screens, Self::PlayerQueues]);
+        all.find(|&kind| kind as u64 == number)
+    }
+
+    #[inline]
+    pub(super) fn is_outline(self) -> bool {
+        Self::OUTLINE.contains(&self)
+    }
+
+    #[inline]
+    pub(super) fn is_state(self) -> bool {
+        Self::STATES.contains(&self)
+    }
+
+    pub(super) const fn series(self, series: u8) -> Key {
         Key { kind: self as u64, series: series as u64 }
     }
 }

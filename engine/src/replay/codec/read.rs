@@ -6,18 +6,15 @@ use std::sync::Arc;
 use super::Kind;
 use super::echo::Context;
 use super::rows::{self, OutcomeRow, Row, Stored, VersionRow, narrow};
+use super::tables::{Form, Rows};
 use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::record::command_words;
-use crate::replay::table::{Budget, Folded, Key, read_tables};
 use crate::replay::{
     Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Version,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Event, MAX_CHECKPOINTS, PlayerId, Site, Tick};
-
-/// How many numbers a chunk may unfold to.
-pub(in crate::replay) const MAX_CHUNK_WORDS: usize = 1 << 24;
 
 type Read<T> = Result<T, Malformed>;
 type Observed = (Option<Vec<Checkpoint>>, Option<Reloaded>);
@@ -25,17 +22,11 @@ type Observed = (Option<Vec<Checkpoint>>, Option<Reloaded>);
 struct Tables<'a> {
     schemas: &'a Revision,
     event: &'a Schema,
-    tables: BTreeMap<Key, Folded>,
-    budget: Budget,
+    rows: Rows,
 }
 
-pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, bytes: &[u8]) -> Read<Chunk> {
-    let mut budget = Budget(MAX_CHUNK_WORDS);
-    let mut tables = Tables { schemas, event, tables: read_tables(bytes, &mut budget)?, budget };
-    let revision = tables.each(Kind::Revision, |_, row| Ok(row.first().copied()))?;
-    if revision.first().copied().flatten().unwrap_or(0) != i64::from(schemas.number) {
-        return Err("the list of its fields is missing".into());
-    }
+pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, rows: Rows) -> Read<Chunk> {
+    let mut tables = Tables { schemas, event, rows };
     let (versions, models) = tables.versions()?;
     let mut chunk = Chunk {
         snapshots: tables.rows()?,
@@ -51,17 +42,12 @@ pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, bytes: &[u8]
         timeouts: tables.rows()?,
     };
     for snapshot in &mut chunk.snapshots {
-        snapshot.state = checked(&schemas.state, tables.next(Kind::SnapshotStates, 0)?)?;
+        snapshot.state = tables.state(Kind::SnapshotStates)?;
     }
     validate(&schemas.input, &chunk)?;
     tables.attach_starts(&mut chunk.versions)?;
     tables.attach_outcomes(&mut chunk, &models)?;
     Ok(chunk)
-}
-
-fn checked(schema: &Schema, words: &[i64]) -> Read<Flat> {
-    schema.check(words)?;
-    Ok(Flat::from(words))
 }
 
 fn restore<T: Row>(words: &[i64]) -> Read<T> {
@@ -70,9 +56,8 @@ fn restore<T: Row>(words: &[i64]) -> Read<T> {
 }
 
 impl Tables<'_> {
-    /// The next row of one series.
-    fn next(&mut self, kind: Kind, series: u8) -> Read<&[i64]> {
-        self.tables.get_mut(&kind.series(series)).ok_or("a table is missing")?.next_row()
+    fn state(&mut self, kind: Kind) -> Read<Flat> {
+        self.rows.next_state(kind, &self.schemas.state)
     }
 
     fn each<T>(
@@ -80,7 +65,7 @@ impl Tables<'_> {
         kind: Kind,
         mut convert: impl FnMut(&mut Self, &[i64]) -> Read<T>,
     ) -> Read<Vec<T>> {
-        let mut table = self.tables.remove(&kind.series(0)).unwrap_or_default();
+        let mut table = self.rows.take(kind);
         let mut all = Vec::with_capacity(table.len());
         while table.len() > 0 {
             all.push(convert(self, table.next_row()?)?);
@@ -102,7 +87,7 @@ impl Tables<'_> {
                 model.map(|model| model.ok_or("a step repeats a missing one")).transpose()?;
             let inputs = match model.map(|model| &versions[model].commands.inputs) {
                 Some(inputs) => {
-                    self.budget.spend(inputs.iter().map(command_words).sum())?;
+                    self.rows.budget.spend(inputs.iter().map(command_words).sum())?;
                     inputs.clone()
                 }
                 None => self.commands(&row.players)?,
@@ -128,7 +113,7 @@ impl Tables<'_> {
     fn commands(&mut self, players: &[PlayerId]) -> Read<Vec<Command<Flat>>> {
         let mut commands = Vec::with_capacity(players.len().min(256));
         for &player in players {
-            let command = rows::command(player, self.next(Kind::Commands, player.slot())?);
+            let command = rows::command(player, self.rows.next(Kind::Commands, player.slot())?);
             let command = command.ok_or("a command is out of range")?;
             self.schemas.input.check(command.input.words())?;
             commands.push(command);
@@ -143,7 +128,7 @@ impl Tables<'_> {
             let mut players = Vec::with_capacity(ids.len().min(256));
             for &id in ids {
                 let player = rows::player(id).ok_or(BAD)?;
-                let row = tables.next(Kind::PlayerQueues, player.slot())?;
+                let row = tables.rows.next(Kind::PlayerQueues, player.slot())?;
                 players.push(rows::queue(player, row).ok_or(BAD)?);
             }
             Ok(Queues { tick: Tick(narrow(tick).ok_or(BAD)?), at: Millis(at as u64), players })
@@ -160,7 +145,7 @@ impl Tables<'_> {
     }
 
     fn event(&mut self, bodies: Kind, series: u8, context: &Context<'_>) -> Read<Event<Flat>> {
-        let event: Event<Flat> = restore(&context.decode(self.next(bodies, series)?)?)?;
+        let event: Event<Flat> = restore(&context.decode(self.rows.next(bodies, series)?)?)?;
         self.event.check(event.what.words())?;
         Ok(event)
     }
@@ -183,7 +168,7 @@ impl Tables<'_> {
                 let mut known = [ChangeKind::Outside, ChangeKind::Restore].into_iter();
                 let kind = known.find(|&known| known as i64 == kind);
                 let kind = kind.filter(|_| version.changes.len() < Change::MAX).ok_or(BAD)?;
-                let state = checked(&tables.schemas.state, tables.next(Kind::StartStates, 0)?)?;
+                let state = tables.state(Kind::StartStates)?;
                 version.changes.push(Change { kind, state });
             }
             Ok(())
@@ -202,7 +187,7 @@ impl Tables<'_> {
         self.each(Kind::Checkpoints, |tables, row| {
             let (&position, passed) = row.split_first().ok_or(BAD)?;
             let (passed, []) = passed.as_chunks() else { return Err(BAD.into()) };
-            tables.budget.spend(passed.len())?;
+            tables.rows.budget.spend(passed.len())?;
             let checkpoint = |&[site, hash]: &[i64; 2]| {
                 let site = sites.get(narrow::<usize>(site)?)?.clone();
                 Some(Checkpoint { site, hash: narrow(hash)?, value: None })
@@ -214,10 +199,9 @@ impl Tables<'_> {
         })?;
         self.each(Kind::Reloads, |tables, row| {
             let &[position, has_state] = row.first_chunk().ok_or(BAD)?;
-            let schema = &tables.schemas.state;
             all.entry(narrow(position).ok_or(BAD)?).or_default().1 = Some(match has_state {
                 0 => Reloaded::Failed,
-                _ => Reloaded::Gave(checked(schema, tables.next(Kind::ReloadStates, 0)?)?),
+                _ => Reloaded::Gave(tables.state(Kind::ReloadStates)?),
             });
             Ok(())
         })?;
@@ -235,20 +219,24 @@ impl Tables<'_> {
                 let model =
                     models[position].and_then(|model| chunk.versions[model].outcome.as_ref());
                 let model = model.ok_or("an outcome repeats a missing one")?;
-                self.budget.spend(model.words())?;
+                self.rows.budget.spend(model.words())?;
                 chunk.versions[position].outcome = Some(model.clone());
                 continue;
             }
-            let mut state = checked(schema, self.next(Kind::OutcomeStates, 0)?)?;
-            if row.stored == Stored::Overlay {
+            let mut state = self.state(Kind::OutcomeStates)?;
+            if row.stored == Stored::Overlay && self.rows.form != Form::Outline {
                 let base = version.snapshot.and_then(|tick| chunk.snapshot(tick));
                 let base = base.ok_or("a prediction has no snapshot")?;
-                self.budget.spend(base.words().len())?;
+                self.rows.budget.spend(base.len())?;
                 state = schema.complete(&state, base, &version.scope);
                 schema.check(state.words())?;
             }
-            let (context, mut events) = (Context::new(state.words(), earlier.words()), Vec::new());
+            let mut events = Vec::new();
             while let Some((_, series)) = list.next_if(|&(outcome, _)| outcome == number) {
+                let context = match self.rows.form {
+                    Form::Format1 => Context::new(state.words(), earlier.words()),
+                    _ => Context::of(&state, &earlier),
+                };
                 events.push(self.event(Kind::EventBodies, series, &context)?);
             }
             earlier = state.clone();
@@ -273,10 +261,10 @@ fn validate(input: &Schema, chunk: &Chunk) -> Read<()> {
         return Err("its records are out of order".into());
     }
     if chunk.marks.iter().any(|mark| mark.text.len() > MAX_TEXT_BYTES) {
-        return Err(Malformed(format!("a bookmark may have {MAX_TEXT_BYTES} bytes")));
+        return Err(format!("a bookmark may have {MAX_TEXT_BYTES} bytes").as_str().into());
     }
     if chunk.names.iter().any(|name| name.text.len() > Name::MAX_BYTES) {
-        return Err(Malformed(format!("a player's name may have {} bytes", Name::MAX_BYTES)));
+        return Err(format!("a player's name may have {} bytes", Name::MAX_BYTES).as_str().into());
     }
     Ok(())
 }

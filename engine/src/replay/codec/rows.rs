@@ -49,6 +49,13 @@ rows! {
     Sites: Site;
 }
 
+/// How many words of a command's row come before its input.
+pub(in crate::replay) const COMMAND_WORDS: usize = 6;
+
+pub(in crate::replay) fn screen_schema() -> &'static Schema {
+    Screen::schema()
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct VersionRow {
     pub(super) id: VersionId,

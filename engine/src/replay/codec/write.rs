@@ -1,4 +1,4 @@
-//! Folds each record into its tables as it comes.
+//! Codes each record of one chunk as it comes.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -7,66 +7,60 @@ use std::sync::Arc;
 use super::Kind;
 use super::echo::Context;
 use super::rows::{self, OutcomeRow, Row, Stored, VersionRow};
-use crate::replay::table::{Key, Table, TableWriter};
+use super::tables::{MAX_CHUNK_WORDS, Rows};
+use crate::replay::bytes::{Budget, Malformed};
+use crate::replay::stream::StreamWriter;
 use crate::replay::{
-    Change, Chunk, Header, Heard, Mode, Name, Outcome, Queues, Record, Reloaded, Screen, Snapshot,
-    Version,
+    Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Snapshot, Version,
 };
-use crate::schema::{Flat, Run, Schema, SchemaError};
+use crate::schema::{self, Buffer, Flat, Schema};
 use crate::sim::{Checkpoint, Command, Event, Scope, Site, Tick};
 
-type Done = Result<(), SchemaError>;
+type Done = Result<(), Malformed>;
 
-/// A chunk before compression.
-pub(in crate::replay) struct Encoded {
-    /// From the earliest to the latest tick that a record is about.
-    pub(in crate::replay) ticks: RangeInclusive<Tick>,
-    /// Its bytes, in parts that compress best each by itself.
-    pub(in crate::replay) parts: Vec<Vec<u8>>,
-}
-
-/// The tables by kind and series, and room to make a row in.
-#[derive(Default)]
+/// The stream that takes the rows, and room to make one in.
 struct Tables {
-    tables: [Vec<Table>; Kind::COUNT],
-    row: Vec<i64>,
-    runs: Vec<Run>,
+    stream: StreamWriter,
+    /// How many rows of each kind the chunk has.
+    counts: [u32; Kind::COUNT],
+    /// What a reader would have left of its limit, so that no chunk is written which it refuses.
+    budget: Budget,
+    row: Buffer,
 }
 
 impl Tables {
-    fn of(tables: &mut [Vec<Table>], kind: Kind, series: u8) -> &mut Table {
-        let (all, series) = (&mut tables[kind as usize - 1], usize::from(series));
-        if all.len() <= series {
-            all.resize_with(series + 1, Table::default);
-        }
-        &mut all[series]
-    }
-
     fn len(&self, kind: Kind) -> u32 {
-        self.tables[kind as usize - 1].first().map_or(0, Table::len)
+        self.counts[kind as usize - 1]
     }
 
-    /// Adds the row that `fill` makes, set word by word against the last of its series.
     #[inline]
-    fn put(&mut self, kind: Kind, series: u8, fill: impl FnOnce(&mut Vec<i64>)) {
-        self.row.clear();
-        fill(&mut self.row);
-        Self::of(&mut self.tables, kind, series).push(&self.row);
+    fn put_value(&mut self, kind: Kind, series: u8, value: schema::Stored<'_>) -> Done {
+        self.counts[kind as usize - 1] += 1;
+        self.budget.spend(Rows::charge(value.words.len(), value.bytes.len()))?;
+        self.stream.put(kind.series(series), value)
+    }
+
+    /// Adds the row that `fill` makes.
+    #[inline]
+    fn put(&mut self, kind: Kind, series: u8, fill: impl FnOnce(&mut Vec<i64>)) -> Done {
+        let mut words = std::mem::take(&mut self.row.words);
+        words.clear();
+        fill(&mut words);
+        let done = self.put_value(kind, series, schema::Stored::of(&words));
+        self.row.words = words;
+        done
     }
 
     fn put_row<T: Row>(&mut self, value: &T) -> Done {
         T::schema().flatten_into(value, &mut self.row)?;
-        Self::of(&mut self.tables, T::KIND, 0).push(&self.row);
-        Ok(())
-    }
-
-    /// Adds a value whose lists' items are set against those with their ids in the row before.
-    fn put_aligned(&mut self, kind: Kind, schema: &Schema, value: &Flat, previous: &[i64]) {
-        schema.align(value.words(), previous, &mut self.runs);
-        Self::of(&mut self.tables, kind, 0).push_aligned(value.words(), &mut self.runs);
+        self.counts[T::KIND as usize - 1] += 1;
+        self.budget.spend(Rows::charge(self.row.words.len(), 0))?;
+        self.stream.put(T::KIND.series(0), self.row.stored())
     }
 }
 
+/// A larger state is not held on to for the sake of a repeat.
+const MAX_REPEATABLE_WORDS: usize = 1 << 14;
 /// No rollback is deeper.
 const REPEATABLE_TICKS: usize = 128;
 
@@ -83,68 +77,78 @@ fn repeatable(all: &mut [Repeatable], tick: Tick) -> Option<&mut Repeatable> {
     all.get_mut(tick.0 as usize % REPEATABLE_TICKS)
 }
 
-/// One chunk in the making.
+/// One chunk after another.
 pub(in crate::replay) struct Encoder {
     state: Schema,
     is_event_an_enum: bool,
+    is_client: bool,
+    is_peer: bool,
     tables: Tables,
     ticks: Option<(Tick, Tick)>,
+    /// Only a client's have their states here.
     snapshots: Vec<Snapshot>,
     /// The last of each, whose memory the next reuses.
     version: VersionRow,
     outcome: OutcomeRow,
     is_in_step: bool,
-    /// The last outcome's state, whole and as stored.
-    last: (Flat, Flat),
-    screen: Flat,
-    /// The last state that was not the expected one.
-    change: Flat,
-    event_words: Vec<i64>,
+    /// The last outcome's state, if events may echo it.
+    earlier: Flat,
+    event: Buffer,
     /// The number of each checkpoint's site in this chunk.
     sites: BTreeMap<Arc<Site>, i64>,
-    /// On a peer, by tick, the steps that may be run again with the same result.
+    /// By tick, the steps that may be run again with the same result. It is empty until a peer
+    /// first goes back.
     repeatable: Vec<Repeatable>,
 }
 
 impl Encoder {
-    pub(in crate::replay) fn new(header: &Header) -> Self {
+    pub(in crate::replay) fn new(header: &Header, stream: StreamWriter) -> Self {
+        let (counts, row, ticks, snapshots, version, outcome) = Default::default();
+        let (is_in_step, earlier, event, sites, repeatable) = Default::default();
         Self {
             state: header.state.clone(),
             is_event_an_enum: header.event.is_enum(),
-            tables: Tables::default(),
-            ticks: None,
-            snapshots: Vec::new(),
-            version: VersionRow::default(),
-            outcome: OutcomeRow::default(),
-            is_in_step: false,
-            last: Default::default(),
-            screen: Flat::default(),
-            change: Flat::default(),
-            event_words: Vec::new(),
-            sites: BTreeMap::new(),
-            repeatable: vec![
-                Repeatable::default();
-                if header.mode() == Mode::P2p { REPEATABLE_TICKS } else { 0 }
-            ],
+            is_client: matches!(header.peer, Peer::Client(_)),
+            is_peer: header.mode() == Mode::P2p,
+            tables: Tables { stream, counts, budget: Budget(MAX_CHUNK_WORDS), row },
+            ticks,
+            snapshots,
+            version,
+            outcome,
+            is_in_step,
+            earlier,
+            event,
+            sites,
+            repeatable,
         }
     }
 
-    /// An encoder that has taken all of `chunk`.
-    pub(in crate::replay) fn of(header: &Header, chunk: &Chunk) -> Result<Self, SchemaError> {
-        let mut this = Self::new(header);
-        this.ticks = chunk.ticks().map(RangeInclusive::into_inner);
-        chunk.snapshots.iter().try_for_each(|snapshot| this.snapshot(snapshot))?;
-        chunk.versions.iter().try_for_each(|version| this.begin(version))?;
-        chunk.heard.iter().try_for_each(|heard| this.heard(heard))?;
-        chunk.queues.iter().for_each(|queues| this.queues(queues));
-        chunk.checks.iter().try_for_each(|check| this.tables.put_row(check))?;
-        chunk.screens.iter().try_for_each(|screen| this.screen(screen))?;
-        chunk.rewinds.iter().try_for_each(|rewind| this.tables.put_row(rewind))?;
-        chunk.traffic.iter().try_for_each(|traffic| this.tables.put_row(traffic))?;
-        chunk.marks.iter().try_for_each(|mark| this.tables.put_row(mark))?;
-        chunk.timeouts.iter().try_for_each(|timeout| this.tables.put_row(timeout))?;
-        chunk.names.iter().try_for_each(|name| this.name(name))?;
-        Ok(this)
+    pub(in crate::replay) fn stream(&mut self) -> &mut StreamWriter {
+        &mut self.tables.stream
+    }
+
+    /// Takes all of `chunk`, each snapshot before the steps that follow it.
+    pub(in crate::replay) fn chunk(&mut self, chunk: &Chunk) -> Done {
+        self.ticks = chunk.ticks().map(RangeInclusive::into_inner);
+        let mut snapshots = chunk.snapshots.iter().peekable();
+        for version in &chunk.versions {
+            let is_due = |given: &&Snapshot| {
+                given.tick < version.tick || Some(given.tick) <= version.snapshot
+            };
+            std::iter::from_fn(|| snapshots.next_if(is_due))
+                .try_for_each(|given| self.snapshot(given))?;
+            self.begin(version)?;
+        }
+        snapshots.try_for_each(|snapshot| self.snapshot(snapshot))?;
+        chunk.heard.iter().try_for_each(|heard| self.heard(heard))?;
+        chunk.queues.iter().try_for_each(|queues| self.queues(queues))?;
+        chunk.checks.iter().try_for_each(|check| self.tables.put_row(check))?;
+        chunk.screens.iter().try_for_each(|screen| self.tables.put_row(screen))?;
+        chunk.rewinds.iter().try_for_each(|rewind| self.tables.put_row(rewind))?;
+        chunk.traffic.iter().try_for_each(|traffic| self.tables.put_row(traffic))?;
+        chunk.marks.iter().try_for_each(|mark| self.tables.put_row(mark))?;
+        chunk.timeouts.iter().try_for_each(|timeout| self.tables.put_row(timeout))?;
+        chunk.names.iter().try_for_each(|name| self.name(name))
     }
 
     pub(in crate::replay) fn record(&mut self, record: &Record) -> Done {
@@ -157,12 +161,9 @@ impl Encoder {
             Record::Begin(version) => self.begin(version),
             Record::Outcome(outcome) => self.outcome(outcome),
             Record::Heard(heard) => self.heard(heard),
-            Record::Queues(queues) => {
-                self.queues(queues);
-                Ok(())
-            }
+            Record::Queues(queues) => self.queues(queues),
             Record::Check(check) => self.tables.put_row(check),
-            Record::Screen(screen) => self.screen(screen),
+            Record::Screen(screen) => self.tables.put_row(screen),
             Record::Rewind(rewind) => self.tables.put_row(rewind),
             Record::Traffic(traffic) => self.tables.put_row(traffic),
             Record::Mark(mark) => self.tables.put_row(mark),
@@ -172,24 +173,22 @@ impl Encoder {
         }
     }
 
-    /// Goes on with schemas that read the words so far as they are.
-    pub(in crate::replay) fn revise(&mut self, header: &Header) {
-        self.state = header.state.clone();
+    /// Between two chunks: goes on with grown schemas.
+    pub(in crate::replay) fn revise(&mut self, state: &Schema) {
+        self.state = state.clone();
     }
 
-    /// Names the revision of the schemas that the chunk is to be read by.
-    pub(in crate::replay) fn revision(&mut self, number: u32) {
-        if number > 0 {
-            self.tables.put(Kind::Revision, 0, |row| row.push(number.into()));
-        }
-    }
-
-    pub(in crate::replay) fn last_tick(&self) -> Tick {
-        self.ticks.map_or(Tick(0), |(_, last)| last)
+    /// From the earliest to the latest tick that a record of this chunk is about.
+    pub(in crate::replay) fn ticks(&self) -> Option<RangeInclusive<Tick>> {
+        self.ticks.map(|(first, last)| first..=last)
     }
 
     pub(in crate::replay) fn last_snapshot(&self) -> Option<Tick> {
         self.snapshots.last().map(|snapshot| snapshot.tick)
+    }
+
+    pub(in crate::replay) fn is_full(&self) -> bool {
+        self.tables.stream.is_chunk_full()
     }
 
     pub(in crate::replay) fn screens(&self) -> u32 {
@@ -202,14 +201,21 @@ impl Encoder {
 
     fn snapshot(&mut self, snapshot: &Snapshot) -> Done {
         self.tables.put_row(snapshot)?;
-        let previous = self.snapshots.last().map_or(&[][..], |last| last.state.words());
-        self.tables.put_aligned(Kind::SnapshotStates, &self.state, &snapshot.state, previous);
-        self.snapshots.push(snapshot.clone());
+        self.tables.put_value(
+            Kind::SnapshotStates,
+            self.is_client.into(),
+            snapshot.state.stored(),
+        )?;
+        let state = if self.is_client { snapshot.state.clone() } else { Flat::default() };
+        self.snapshots.push(Snapshot { tick: snapshot.tick, state });
         Ok(())
     }
 
     fn begin(&mut self, version: &Version) -> Done {
         let (row, commands) = (&mut self.version, &version.commands);
+        if self.is_peer && version.tick <= row.tick {
+            self.repeatable.resize(REPEATABLE_TICKS, Repeatable::default());
+        }
         (row.id, row.tick) = (version.id, version.tick);
         (row.parent, row.snapshot) = (version.parent, version.snapshot);
         row.scope.clone_from(&version.scope);
@@ -228,30 +234,31 @@ impl Encoder {
             }
             None => 0,
         };
+        if row.like > 0 {
+            self.tables.budget.spend(version.words())?;
+        }
         let inputs = if row.like == 0 { &commands.inputs[..] } else { &[] };
         row.players.clear();
         row.players.extend(inputs.iter().map(|command| command.player));
         self.tables.put_row(row)?;
         for command in inputs {
             let slot = command.player.slot();
-            self.tables.put(Kind::Commands, slot, |row| rows::put_command(command, row));
+            self.tables.put(Kind::Commands, slot, |row| rows::put_command(command, row))?;
         }
-        self.start(position, version);
+        self.start(position, version)?;
         self.is_in_step = true;
         version.outcome.iter().try_for_each(|outcome| self.outcome(outcome))
     }
 
-    fn start(&mut self, position: u32, version: &Version) {
+    fn start(&mut self, position: u32, version: &Version) -> Done {
         if version.is_start_seen || !version.changes.is_empty() {
             self.tables.put(Kind::Starts, 0, |row| {
                 row.extend([position.into(), i64::from(version.is_start_seen)]);
                 row.extend(version.changes.iter().map(|change| change.kind as i64));
-            });
+            })?;
         }
-        for Change { state, .. } in &version.changes {
-            self.tables.put_aligned(Kind::StartStates, &self.state, state, self.change.words());
-            self.change = state.clone();
-        }
+        let mut states = version.changes.iter().map(|change| change.state.stored());
+        states.try_for_each(|state| self.tables.put_value(Kind::StartStates, 0, state))
     }
 
     fn outcome(&mut self, outcome: &Outcome) -> Done {
@@ -263,9 +270,12 @@ impl Encoder {
             if earlier.outcome.as_ref() == Some(outcome) {
                 self.outcome.stored = Stored::Repeat;
                 self.outcome.touches.clear();
+                self.tables.budget.spend(outcome.words())?;
                 return self.tables.put_row(&self.outcome);
             }
-            earlier.outcome.get_or_insert_with(|| outcome.clone());
+            if outcome.state.len() <= MAX_REPEATABLE_WORDS {
+                earlier.outcome.get_or_insert_with(|| outcome.clone());
+            }
         }
         self.diagnostics(outcome)?;
         let Outcome { state, events, touches, .. } = outcome;
@@ -274,10 +284,18 @@ impl Encoder {
         self.outcome.touches.clone_from(touches);
         self.tables.put_row(&self.outcome)?;
 
-        let stored = overlay.unwrap_or_else(|| state.clone());
-        self.tables.put_aligned(Kind::OutcomeStates, &self.state, &stored, self.last.1.words());
-        let (earlier, _) = std::mem::replace(&mut self.last, (state.clone(), stored));
-        let mut context = Context::new(state.words(), earlier.words());
+        self.tables.budget.spend(overlay.as_ref().map_or(0, |_| 2 * state.len()))?;
+        self.tables.put_value(
+            Kind::OutcomeStates,
+            0,
+            overlay.as_ref().unwrap_or(state).stored(),
+        )?;
+        let echoed = if Context::takes(state) { state.clone() } else { Flat::default() };
+        let earlier = std::mem::replace(&mut self.earlier, echoed);
+        if events.is_empty() {
+            return Ok(());
+        }
+        let mut context = Context::of(state, &earlier);
         let kinds = [Kind::Events, Kind::EventBodies];
         events.iter().try_for_each(|event| self.event(kinds, position, event, &mut context))
     }
@@ -294,14 +312,15 @@ impl Encoder {
             self.tables.put(Kind::Checkpoints, 0, |row| {
                 row.push(position);
                 row.extend(checkpoints.iter().flat_map(|c| [self.sites[&c.site], c.hash.into()]));
-            });
+            })?;
+            self.tables.budget.spend(checkpoints.len())?;
         }
         if let Some(reloaded) = &outcome.reloaded {
             let has_state = *reloaded != Reloaded::Failed;
-            self.tables.put(Kind::Reloads, 0, |row| row.extend([position, has_state.into()]));
+            self.tables.put(Kind::Reloads, 0, |row| row.extend([position, has_state.into()]))?;
         }
         if let Some(Reloaded::Gave(state)) = &outcome.reloaded {
-            self.tables.put(Kind::ReloadStates, 0, |row| row.extend(state.words()));
+            self.tables.put_value(Kind::ReloadStates, 0, state.stored())?;
         }
         Ok(())
     }
@@ -309,17 +328,10 @@ impl Encoder {
     /// The predicted entities alone, if they and the snapshot give the state back exactly.
     fn overlay(&self, state: &Flat) -> Option<Flat> {
         let VersionRow { snapshot, scope, .. } = &self.version;
-        let tick = snapshot.filter(|_| *scope != Scope::All)?;
+        let tick = snapshot.filter(|_| self.is_client && *scope != Scope::All)?;
         let base = Snapshot::find(&self.snapshots, tick)?;
         let overlay = self.state.extract(state, base, scope);
         (self.state.complete(&overlay, base, scope) == *state).then_some(overlay)
-    }
-
-    fn screen(&mut self, screen: &Screen) -> Done {
-        let row = Screen::schema().flatten(screen)?;
-        self.tables.put_aligned(Kind::Screens, Screen::schema(), &row, self.screen.words());
-        self.screen = row;
-        Ok(())
     }
 
     fn heard(&mut self, Heard { tick, event }: &Heard) -> Done {
@@ -335,31 +347,28 @@ impl Encoder {
     ) -> Done {
         let variant = event.what.words().first().filter(|_| self.is_event_an_enum);
         let series = variant.map_or(0, |&variant| variant as u8);
-        self.tables.put(list, 0, |row| row.extend([when.into(), i64::from(series)]));
-        Event::<Flat>::schema().flatten_into(event, &mut self.event_words)?;
-        self.tables.put(bodies, series, |row| context.encode(&self.event_words, row));
-        Ok(())
+        self.tables.put(list, 0, |row| row.extend([when.into(), i64::from(series)]))?;
+        Event::<Flat>::schema().flatten_into(event, &mut self.event)?;
+        self.tables.put(bodies, series, |row| context.encode(&self.event.words, row))
     }
 
-    fn queues(&mut self, Queues { tick, at, players }: &Queues) {
+    fn queues(&mut self, Queues { tick, at, players }: &Queues) -> Done {
         self.tables.put(Kind::Queues, 0, |row| {
             row.extend([tick.0.into(), at.0 as i64]);
             row.extend(players.iter().map(|queue| i64::from(queue.player.to_bits())));
-        });
-        for queue in players {
-            let slot = queue.player.slot();
-            self.tables.put(Kind::PlayerQueues, slot, |row| rows::put_queue(queue, row));
-        }
+        })?;
+        players.iter().try_for_each(|queue| {
+            self.tables
+                .put(Kind::PlayerQueues, queue.player.slot(), |row| rows::put_queue(queue, row))
+        })
     }
 
-    /// `None` if no record was about a tick.
-    pub(in crate::replay) fn finish(self) -> Option<Encoded> {
-        let ((first, last), mut writer) = (self.ticks?, TableWriter::default());
-        for (kind, tables) in (1..).zip(self.tables.tables) {
-            for (series, table) in (0..).zip(tables) {
-                writer.write(Key { kind, series }, table);
-            }
-        }
-        Some(Encoded { ticks: first..=last, parts: writer.finish() })
+    /// Forgets all that a reader of the next chunk alone would not know.
+    pub(in crate::replay) fn begin_chunk(&mut self) {
+        (self.tables.counts, self.tables.budget) = ([0; _], Budget(MAX_CHUNK_WORDS));
+        (self.ticks, self.is_in_step, self.earlier) = Default::default();
+        self.snapshots.clear();
+        self.sites.clear();
+        self.repeatable.iter_mut().for_each(|earlier| earlier.outcome = None);
     }
 }

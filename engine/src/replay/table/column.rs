@@ -1,9 +1,8 @@
-//! One column's turns as numbers, in whichever of four forms is shortest.
+//! One column's turns, from numbers in one of four forms.
 
-use super::streams::{Scale, Sink, Source, Tokens};
+use super::streams::{Scale, Source, Tokens};
 use super::{Budget, Turn};
-use crate::math::{bit_length, zigzag};
-use crate::replay::bytes::{Malformed, put};
+use crate::replay::bytes::Malformed;
 
 /// What a column's numbers are.
 #[derive(Clone, Copy)]
@@ -52,60 +51,8 @@ impl Course {
     }
 }
 
-/// Each turn, and the row in which its rate ends.
-fn stretches(turns: &[Turn], life: Life) -> impl Iterator<Item = (Turn, u32)> {
-    turns.iter().copied().zip(turns.iter().skip(1).map(|next| next.row).chain([life.gone]))
-}
-
-/// The form that takes the fewest bits, roughly, and its count of numbers.
-fn choose(turns: &[Turn], life: Life) -> (Form, u64) {
-    let cost = |number: i64| u64::from(4 + bit_length(zigzag(number)));
-    let (mut costs, mut steps) = ([0; FORMS.len()], 0);
-    let (mut course, mut value) = (Course::default(), life.first);
-    for (turn, end) in stretches(turns, life) {
-        let rows = if turn.rate == 0 { 0 } else { u64::from(end - turn.row) };
-        value = value.wrapping_add(turn.rate.wrapping_mul(rows as i64));
-        costs[Form::Steps as usize] += rows * cost(turn.rate);
-        costs[Form::Levels as usize] += rows * cost(value);
-        costs[Form::Rates as usize] += cost(turn.rate);
-        costs[Form::Bends as usize] += cost(turn.rate.wrapping_sub(course.expected_rate(turn.row)));
-        course.follow(turn);
-        steps += rows;
-    }
-    match FORMS.into_iter().min_by_key(|&form| costs[form as usize]).unwrap_or(Form::Steps) {
-        form @ (Form::Steps | Form::Levels) => (form, steps),
-        form => (form, turns.len() as u64),
-    }
-}
-
 fn tokens_for(count: u64) -> Tokens {
     if count == 1 { Tokens::Births } else { Tokens::Changes }
-}
-
-/// Writes the head and the numbers of a column that has turns.
-pub(super) fn write(turns: &[Turn], life: Life, sink: &mut Sink) {
-    let (form, count) = choose(turns, life);
-    put(&mut sink.heads, count << 2 | form as u64);
-    let (tokens, mut scale, mut last_row) = (tokens_for(count), Scale::default(), life.born);
-    let (mut course, mut value) = (Course::default(), life.first);
-    for (turn, end) in stretches(turns, life) {
-        let end = match form {
-            Form::Steps | Form::Levels if turn.rate == 0 => continue,
-            Form::Steps | Form::Levels => end,
-            Form::Rates | Form::Bends => turn.row + 1,
-        };
-        for row in turn.row..end {
-            value = value.wrapping_add(turn.rate);
-            let number = match form {
-                Form::Steps | Form::Rates => turn.rate,
-                Form::Levels => value,
-                Form::Bends => turn.rate.wrapping_sub(course.expected_rate(row)),
-            };
-            sink.number(tokens, &mut scale, row - last_row - 1, number);
-            last_row = row;
-        }
-        course.follow(turn);
-    }
 }
 
 /// Appends the turns of a column whose head is `head`. Here a life ends with the table.

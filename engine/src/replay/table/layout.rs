@@ -4,56 +4,12 @@
 //! What lies between them is kept.
 
 use super::Budget;
-use super::streams::{Sink, Source};
-use crate::math::{unzigzag, zigzag};
-use crate::replay::bytes::{Malformed, put};
-use crate::schema::{MAX_WORDS, Run};
+use super::streams::Source;
+use crate::math::unzigzag;
+use crate::replay::bytes::Malformed;
+use crate::schema::Run;
 
-#[derive(Clone, Copy)]
-pub(super) struct Edit {
-    pub(super) row: u32,
-    /// How many words of the old row lie at or after it.
-    place: usize,
-    change: Change,
-}
-
-#[derive(Clone, Copy)]
-enum Change {
-    /// So many new columns.
-    Insert(usize),
-    /// Move on, or back, by so many old words.
-    Skip(i64),
-}
-
-/// Appends the edits that turn a row of `old_len` words into `runs`.
-pub(super) fn describe(row: u32, runs: &[Run], old_len: usize, edits: &mut Vec<Edit>) {
-    let mut at = 0;
-    for &Run { from, len } in runs.iter().chain(&[Run { from: Some(old_len), len: 0 }]) {
-        let change = match from {
-            None => Some(Change::Insert(len)),
-            Some(from) => (from != at).then(|| Change::Skip(from as i64 - at as i64)),
-        };
-        edits.extend(change.map(|change| Edit { row, place: old_len - at, change }));
-        at = from.map_or(at, |from| from + len);
-    }
-}
-
-pub(super) fn write(edits: &[Edit], sink: &mut Sink) {
-    let (rows, mut next) = (edits.chunk_by(|a, b| a.row == b.row), 0);
-    put(&mut sink.edited_rows, rows.clone().count() as u64);
-    for edits in rows {
-        put(&mut sink.edited_rows, (edits[0].row - next).into());
-        next = edits[0].row + 1;
-        for (position, edit) in edits.iter().enumerate() {
-            let code = match edit.change {
-                Change::Insert(len) => (len as u64) << 1,
-                Change::Skip(words) => zigzag(words) << 1 | 1,
-            };
-            put(&mut sink.edits, code << 1 | u64::from(position + 1 == edits.len()));
-            put(&mut sink.edit_places, edit.place as u64);
-        }
-    }
-}
+const MAX_WORDS: usize = 1 << 20;
 
 /// The rows that are not laid out as the one before, each with runs that lie within that one.
 pub(super) fn read(

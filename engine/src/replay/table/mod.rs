@@ -1,4 +1,4 @@
-//! Rows of numbers, stored as columns of their changes.
+//! Reads the chunks of format 1: rows of numbers, stored as columns of their changes.
 //!
 //! A column follows one field of one entity from the row where it is born to
 //! the row where it is gone, however the lists around it shift. Most columns
@@ -9,34 +9,14 @@
 //! compressed with like. None needs a schema to be read.
 
 mod column;
-mod fold;
 mod layout;
 mod streams;
-#[cfg(test)]
-mod tests;
 mod unfold;
 
-pub(super) use fold::{Table, TableWriter};
 pub(super) use unfold::{Folded, read_tables};
 
-use super::bytes::Malformed;
-
-/// Which table of a chunk: its kind of row, and which of that kind's series.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
-    pub(super) kind: u64,
-    pub(super) series: u64,
-}
-
-/// What a chunk may still unfold to, in words. It stops a small file from filling the memory.
-pub(super) struct Budget(pub(super) usize);
-
-impl Budget {
-    pub(super) fn spend(&mut self, words: usize) -> Result<(), Malformed> {
-        self.0 = self.0.checked_sub(words).ok_or("it unfolds to more than a chunk may hold")?;
-        Ok(())
-    }
-}
+use super::bytes::Budget;
+use super::codec::Key;
 
 /// One word of the latest row.
 #[derive(Clone, Copy, Default)]

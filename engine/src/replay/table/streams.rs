@@ -5,12 +5,10 @@
 //! number's length and its three leading bits, or says that a large number has
 //! come up lately: a bullet's velocity is also its position's rate.
 
-use crate::math::{BitPacker, BitUnpacker, bit_length, unzigzag, zigzag};
-use crate::replay::bytes::{Bytes, Malformed, put};
+use crate::math::{BitUnpacker, bit_length, unzigzag, zigzag};
+use crate::replay::bytes::{Bytes, Malformed};
 
 const STREAMS: usize = 8;
-/// A token holds so many leading bits.
-const LEADING_BITS: u32 = 3;
 /// The token of a number that is too long for the others. Its length follows in 6 bits.
 const LONG: u8 = 108;
 /// From this token on, a number is one of the recent ones, and a bit follows for its sign.
@@ -59,59 +57,6 @@ pub(super) enum Tokens {
     /// Of first values, and of the change of a column that has only one.
     Births,
     Changes,
-}
-
-#[derive(Default)]
-pub(super) struct Sink {
-    pub(super) edited_rows: Vec<u8>,
-    pub(super) edits: Vec<u8>,
-    pub(super) edit_places: Vec<u8>,
-    pub(super) heads: Vec<u8>,
-    gaps: Vec<u8>,
-    tokens: [Vec<u8>; 2],
-    bits: BitPacker,
-    recent: Recent,
-}
-
-impl Sink {
-    /// Writes a number, `gap` rows later than the next.
-    #[inline]
-    pub(super) fn number(&mut self, to: Tokens, scale: &mut Scale, gap: u32, number: i64) {
-        let (magnitude, folded) = (number.unsigned_abs(), zigzag(number));
-        let open = scale.noise().max(bit_length(folded).saturating_sub(LEADING_BITS));
-        let plain = 4 * u64::from(open - scale.noise()) + (folded >> open);
-        let token = match (magnitude >= LARGE).then(|| self.recent.promote(magnitude)).flatten() {
-            Some(position) => {
-                self.bits.put((number < 0).into(), 1);
-                RECENT + position as u8
-            }
-            None if plain < u64::from(LONG) => {
-                self.bits.put(folded, open);
-                plain as u8
-            }
-            None => {
-                self.bits.put(u64::from(bit_length(folded) - 1), 6);
-                self.bits.put(folded, bit_length(folded) - 1);
-                LONG
-            }
-        };
-        self.tokens[to as usize].push(if gap > 0 { token + AFTER_GAP } else { token });
-        if gap > 0 {
-            put(&mut self.gaps, gap.into());
-        }
-        scale.learn(number);
-    }
-
-    /// The chunk's bytes, in parts that compress best each by itself: the streams' lengths, then the streams.
-    pub(super) fn finish(self) -> Vec<Vec<u8>> {
-        let Self { edited_rows, edits, edit_places, heads, gaps, bits, .. } = self;
-        let [births, changes] = self.tokens;
-        let streams: [_; STREAMS] =
-            [edited_rows, edits, edit_places, heads, gaps, births, changes, bits.finish()];
-        let mut lengths = Vec::new();
-        streams.iter().for_each(|stream| put(&mut lengths, stream.len() as u64));
-        [lengths].into_iter().chain(streams).collect()
-    }
 }
 
 pub(super) struct Source<'a> {

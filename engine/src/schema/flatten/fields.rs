@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Serialize, ser};
 
-use super::{Done, Items, flatten, mismatch, same};
+use super::{Done, Items, Out, flatten, mismatch, same};
 use crate::schema::SchemaError;
 use crate::schema::node::{Family, Name, Node, Shape};
 use crate::schema::words::Cursor;
@@ -12,7 +12,7 @@ use crate::schema::words::Cursor;
 pub(super) struct Fields<'a> {
     /// The fields that are not in their places yet.
     rest: &'a [(Name, Node)],
-    out: &'a mut Vec<i64>,
+    out: &'a mut Out,
     /// The fields that came after the first that was out of turn: each one's position in
     /// `rest`, and where its words start. They are put in order at the end.
     strays: Vec<(usize, usize)>,
@@ -21,7 +21,7 @@ pub(super) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     #[inline]
-    pub(super) fn new(node: &'a Node, out: &'a mut Vec<i64>) -> Self {
+    pub(super) fn new(node: &'a Node, out: &'a mut Out) -> Self {
         Self { rest: node.fields(), out, strays: Vec::new(), is_learnt: node.is_learnt }
     }
 
@@ -38,10 +38,12 @@ impl<'a> Fields<'a> {
 
     #[cold]
     fn next_out_of_turn(&mut self, name: &str) -> Done<&'a (Name, Node)> {
+        self.out.detour();
         let position = self.rest.iter().position(|(known, _)| known == name);
         match position.filter(|&new| self.strays.iter().all(|&(old, _)| old != new)) {
             Some(position) if self.is_learnt => {
-                self.strays.push((position, self.out.len()));
+                self.out.reorderings += u32::from(self.strays.is_empty());
+                self.strays.push((position, self.out.words.len()));
                 Ok(&self.rest[position])
             }
             Some(gap) => {
@@ -64,13 +66,13 @@ impl<'a> Fields<'a> {
         use Shape::{Bytes, Dynamic, List, Map, Option, Text};
         match node.shape {
             Shape::Skipped | Shape::Absent => {}
-            Dynamic { .. } => self.out.push(0),
+            Dynamic { .. } => self.out.words.push(0),
             _ if self.is_learnt => {
                 let (position, _) =
                     node.alternative(Family::Absent).ok_or_else(|| mismatch("nothing"))?;
-                self.out.push(position as i64);
+                self.out.words.push(position as i64);
             }
-            Option(_) | List { .. } | Map { .. } | Text | Bytes => self.out.push(0),
+            Option(_) | List { .. } | Map { .. } | Text | Bytes => self.out.words.push(0),
             Shape::Unit => {}
             _ => {
                 let problem = "it is left out when serialised, and has no empty value; \
@@ -88,7 +90,9 @@ impl<'a> Fields<'a> {
 
     #[cold]
     fn place_the_rest(mut self) -> Done {
-        let end = self.out.len();
+        self.out.detour();
+        self.out.reorderings -= u32::from(!self.strays.is_empty());
+        let end = self.out.words.len();
         let ends = self.strays.iter().skip(1).map(|&(_, start)| start).chain([end]);
         let mut spans: Vec<Option<Range<usize>>> = vec![None; self.rest.len()];
         for (&(position, start), end) in self.strays.iter().zip(ends) {
@@ -96,11 +100,11 @@ impl<'a> Fields<'a> {
         }
         for (field, span) in self.rest.iter().zip(spans) {
             match span {
-                Some(span) => self.out.extend_from_within(span),
+                Some(span) => self.out.words.extend_from_within(span),
                 None => self.leave_out(field)?,
             }
         }
-        self.out.drain(self.strays.first().map_or(end, |&(_, start)| start)..end);
+        self.out.words.drain(self.strays.first().map_or(end, |&(_, start)| start)..end);
         Ok(())
     }
 }
@@ -149,10 +153,10 @@ impl ser::SerializeMap for Entries<'_> {
             Self::Map(items) => items.key(key),
             Self::Object(fields, next) => {
                 // The key is spelt into the output for a moment, which is how to read any text.
-                let start = fields.out.len();
+                let start = fields.out.words.len();
                 flatten(&Shape::Text.into(), key, fields.out)?;
-                let name = Cursor::new(&fields.out[start..]).bytes();
-                fields.out.truncate(start);
+                let name = Cursor::new(&fields.out.words[start..]).bytes();
+                fields.out.words.truncate(start);
                 *next = Some(fields.next(&String::from_utf8_lossy(&name))?);
                 Ok(())
             }

@@ -3,25 +3,34 @@
 //! A traced schema is trusted to be the value's own. A learnt one is only what earlier values
 //! had, so every difference from it is an error, on which the learner lets it grow.
 
+pub(super) mod bytes;
 mod fields;
-mod plain;
+mod items;
+pub(super) mod quick;
 
 use fields::{Entries, Fields};
+use items::Items;
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::node::{Family, Node, Scalar, Shape};
 use super::path::Segment;
-use super::words::{Cursor, push_bytes, sort_items};
-use super::{MAX_WORDS, SchemaError, Value, dynamic};
+use super::words::{over_limit, push_bytes};
+use super::{Buffer as Out, MAX_BYTES, SchemaError, dynamic};
 
 type Done<T = ()> = Result<T, SchemaError>;
 
 #[inline]
-pub(super) fn flatten<T: Serialize + ?Sized>(node: &Node, value: &T, out: &mut Vec<i64>) -> Done {
+pub(super) fn flatten<T: Serialize + ?Sized>(node: &Node, value: &T, out: &mut Out) -> Done {
     match &node.shape {
-        Shape::Dynamic { sets } => dynamic::flatten(value, sets, out),
-        Shape::Skipped => Ok(()),
+        Shape::Dynamic { sets } => {
+            out.detour();
+            dynamic::flatten(value, sets, &mut out.words)
+        }
+        Shape::Skipped => {
+            out.detour();
+            Ok(())
+        }
         _ => value.serialize(Flattener { node, out }),
     }
 }
@@ -36,40 +45,46 @@ fn mismatch(written: &str) -> SchemaError {
 
 struct Flattener<'a> {
     node: &'a Node,
-    out: &'a mut Vec<i64>,
+    out: &'a mut Out,
 }
 
 impl<'a> Flattener<'a> {
     /// Where the node is not what was `written`, moves on to its alternative for that, if any.
     fn alternative(self, family: Family, written: &str) -> Done<Self> {
         let (position, node) = self.node.alternative(family).ok_or_else(|| mismatch(written))?;
-        self.out.push(position as i64);
+        self.out.detour();
+        self.out.words.push(position as i64);
         Ok(Self { node, out: self.out })
     }
 
     #[inline]
-    fn scalar(self, kind: Scalar, word: i64) -> Done {
+    fn scalar(self, kind: Scalar, size: usize, word: i64) -> Done {
         match self.node.shape {
             Shape::Scalar(known) if !self.node.is_learnt || known == kind => {
-                self.out.push(word);
+                self.out.words.push(word);
                 Ok(())
             }
-            _ => self.other_scalar(kind, word),
+            _ => self.other_scalar(kind, size, word),
         }
     }
 
-    fn other_scalar(self, kind: Scalar, word: i64) -> Done {
+    fn other_scalar(self, kind: Scalar, size: usize, word: i64) -> Done {
         match self.node.shape {
             Shape::Scalar(known)
                 if known.written_as() == kind && known.most().is_none_or(|m| word as u64 <= m) =>
             {
-                self.out.push(word);
+                // The next number of this type may not fit.
+                if known.most().is_some_and(|most| most < u64::MAX >> (64 - 8 * size)) {
+                    self.out.detour();
+                }
+                self.out.words.push(word);
                 Ok(())
             }
             Shape::I128 if self.node.is_learnt && kind.family() == Family::Integer => {
+                self.out.detour();
                 self.serialize_i128(kind.integer(word))
             }
-            _ => self.alternative(kind.family(), "a number")?.scalar(kind, word),
+            _ => self.alternative(kind.family(), "a number")?.scalar(kind, size, word),
         }
     }
 
@@ -86,7 +101,7 @@ impl<'a> Flattener<'a> {
                 value,
             );
         }
-        self.out.extend([value as i64, (value >> 64) as i64]);
+        self.out.words.extend([value as i64, (value >> 64) as i64]);
         Ok(())
     }
 
@@ -94,7 +109,7 @@ impl<'a> Flattener<'a> {
         if !self.is(&written, &alike) {
             return self.alternative(family, "text")?.bytes([written, alike], family, bytes);
         }
-        push_bytes(self.out, bytes);
+        push_bytes(&mut self.out.words, bytes);
         Ok(())
     }
 
@@ -107,10 +122,13 @@ impl<'a> Flattener<'a> {
         };
         let position = match variants.get(index as usize) {
             Some((known, _)) if same(known, name) => Some(index as usize),
-            _ => variants.iter().position(|(known, _)| known == name),
+            _ => {
+                self.out.detour();
+                variants.iter().position(|(known, _)| known == name)
+            }
         };
         let position = position.ok_or_else(|| mismatch(name))?;
-        self.out.push(position as i64);
+        self.out.words.push(position as i64);
         Ok(Self { node: &variants[position].1, out: self.out })
     }
 
@@ -120,15 +138,18 @@ impl<'a> Flattener<'a> {
         let Shape::Option(content) = &self.node.shape else {
             return self.alternative(Family::Option, "an option")?.option(tag);
         };
-        self.out.push(tag);
+        self.out.words.push(tag);
         Ok(Self { node: content, out: self.out })
     }
 
+    /// Whether a list of `count` bytes may lie apart from the words.
     #[inline]
-    fn items(self) -> Items<'a> {
-        let start = self.out.len();
-        self.out.push(0);
-        Items { node: self.node, out: self.out, start, count: 0, key_start: 0, plain_width: None }
+    fn sets_apart(&self, count: usize) -> bool {
+        let Shape::List { item, order } = &self.node.shape else { return false };
+        count >= bytes::MIN_APART
+            && item.shape == Shape::Scalar(Scalar::Unsigned)
+            && !order.is_set()
+            && self.out.reorderings == 0
     }
 }
 
@@ -137,7 +158,7 @@ fn same(known: &str, name: &str) -> bool {
     std::ptr::eq(known, name) || known == name
 }
 
-/// A serialiser's methods for single numbers, which hand their kind and word to the method `$put`.
+/// A serialiser's methods for single numbers, which hand their kind, size and word to the method `$put`.
 macro_rules! scalars {
     ($put:ident) => {
         $crate::schema::flatten::scalars! { $put:
@@ -158,7 +179,7 @@ macro_rules! scalars {
     ($put:ident: $($method:ident($value:ident: $type:ty) => $kind:ident $word:expr,)+) => {$(
         #[inline]
         fn $method(self, $value: $type) -> Result<Self::Ok, Self::Error> {
-            self.$put(Scalar::$kind, $word)
+            self.$put(Scalar::$kind, size_of::<$type>(), $word)
         }
     )+};
 }
@@ -240,15 +261,33 @@ impl<'a> Serializer for Flattener<'a> {
 
     #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Done<Items<'a>> {
-        let Shape::List { .. } = self.node.shape else {
+        let Shape::List { item, .. } = &self.node.shape else {
             return self.alternative(Family::Sequence, "a list")?.serialize_seq(None);
         };
-        Ok(self.items())
+        Ok(Items::new(self.node, item, self.out))
+    }
+
+    #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
+        let mut items = items.into_iter();
+        let Some(count) = bytes::byte_count(&items).filter(|&count| self.sets_apart(count)) else {
+            let mut list = self.serialize_seq(None)?;
+            return items.try_for_each(|item| list.item(&item)).and_then(|()| list.finish());
+        };
+        let end = self.out.bytes.len().saturating_add(count);
+        if end > MAX_BYTES {
+            return Err(over_limit());
+        }
+        self.out.set_apart(count);
+        self.out.bytes.extend(items.map(bytes::byte));
+        (self.out.bytes.len() == end)
+            .then_some(())
+            .ok_or_else(|| mismatch("a list of another length"))
     }
 
     fn serialize_map(self, _: Option<usize>) -> Done<Entries<'a>> {
-        match self.node.shape {
-            Shape::Map { .. } => Ok(Entries::Map(self.items())),
+        match &self.node.shape {
+            Shape::Map { value, .. } => Ok(Entries::Map(Items::new(self.node, value, self.out))),
             Shape::Struct(_) if self.node.is_learnt => Ok(Fields::new(self.node, self.out).into()),
             _ => self.alternative(Family::Keyed, "a map")?.serialize_map(None),
         }
@@ -258,7 +297,10 @@ impl<'a> Serializer for Flattener<'a> {
     fn serialize_tuple(self, _: usize) -> Done<Elements<'a>> {
         match &self.node.shape {
             Shape::Tuple(nodes) => Ok(Elements::Tuple { nodes, out: self.out, count: 0 }),
-            Shape::List { .. } if self.node.is_learnt => Ok(Elements::List(self.items())),
+            Shape::List { item, .. } if self.node.is_learnt => {
+                self.out.detour();
+                Ok(Elements::List(Items::new(self.node, item, self.out)))
+            }
             _ => self.alternative(Family::Sequence, "a tuple")?.serialize_tuple(0),
         }
     }
@@ -300,77 +342,9 @@ impl<'a> Serializer for Flattener<'a> {
     }
 }
 
-struct Items<'a> {
-    node: &'a Node,
-    out: &'a mut Vec<i64>,
-    /// Where the length goes.
-    start: usize,
-    count: usize,
-    /// Where a map's latest key is.
-    key_start: usize,
-    /// The items' width, from the second on and for as long as they prove [`plain`].
-    plain_width: Option<usize>,
-}
-
-impl Items<'_> {
-    #[inline]
-    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-        if self.plain_width.is_some_and(|width| plain::flatten(value, width, self.out)) {
-            self.count += 1;
-            return Ok(());
-        }
-        let (Shape::List { item, .. } | Shape::Map { value: item, .. }) = &self.node.shape else {
-            return Err(mismatch("a list"));
-        };
-        flatten(item, value, self.out).map_err(|error| error.inside(self.segment()))?;
-        self.plain_width = item.width.filter(|_| self.count == 0 && !item.is_learnt);
-        self.count += 1;
-        Ok(())
-    }
-
-    fn key<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-        let Shape::Map { key, .. } = &self.node.shape else { return Err(mismatch("a map")) };
-        self.key_start = self.out.len();
-        flatten(key, value, self.out)
-    }
-
-    #[cold]
-    fn segment(&self) -> Segment {
-        let Shape::Map { key, .. } = &self.node.shape else { return Segment::Index(self.count) };
-        Segment::Name(Value::read(key, &mut Cursor::new(&self.out[self.key_start..])).key_text())
-    }
-
-    #[inline]
-    fn finish(self) -> Done {
-        if self.count > MAX_WORDS {
-            return Err(SchemaError::new(format_args!("a list may have {MAX_WORDS} items")));
-        }
-        self.out[self.start] = self.count as i64;
-        let keeps_order = matches!(self.node.shape, Shape::List { order, .. } if !order.is_set());
-        if !keeps_order && self.count > 1 {
-            sort_items(self.node, &mut self.out[self.start..]);
-        }
-        Ok(())
-    }
-}
-
-impl ser::SerializeSeq for Items<'_> {
-    type Ok = ();
-    type Error = SchemaError;
-
-    #[inline]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-        self.item(value)
-    }
-
-    fn end(self) -> Done {
-        self.finish()
-    }
-}
-
 /// A learnt tuple becomes a list when its length varies, or is great.
 enum Elements<'a> {
-    Tuple { nodes: &'a [Node], out: &'a mut Vec<i64>, count: usize },
+    Tuple { nodes: &'a [Node], out: &'a mut Out, count: usize },
     List(Items<'a>),
 }
 

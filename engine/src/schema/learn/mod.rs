@@ -15,7 +15,7 @@ pub(crate) use widen::Widening;
 
 use super::hints::Misfit;
 use super::node::{Node, Shape};
-use super::{Flat, Hints, Schema, SchemaError};
+use super::{Buffer, Flat, Hints, Schema, SchemaError};
 
 /// Flattens values of any shape.
 #[derive(Clone, Debug)]
@@ -40,14 +40,31 @@ impl Learner {
     }
 
     /// Flattens a value by the schema, which grows first if it must.
+    #[inline]
+    pub(crate) fn flatten_into<T: Serialize + ?Sized>(
+        &mut self,
+        value: &T,
+        buffer: &mut Buffer,
+    ) -> Result<(), SchemaError> {
+        self.schema.flatten_into(value, buffer).or_else(|_| self.learn(value, buffer))
+    }
+
     pub(crate) fn flatten<T: Serialize + ?Sized>(
         &mut self,
         value: &T,
     ) -> Result<Flat, SchemaError> {
-        self.schema.flatten(value).or_else(|_| {
-            self.grow(observe::shape_of(value, &self.hints)?)?;
-            self.schema.flatten(value)
-        })
+        let mut buffer = Buffer::default();
+        self.flatten_into(value, &mut buffer).map(|()| Flat::sharing(buffer.into()))
+    }
+
+    #[cold]
+    fn learn<T: Serialize + ?Sized>(
+        &mut self,
+        value: &T,
+        buffer: &mut Buffer,
+    ) -> Result<(), SchemaError> {
+        self.grow(observe::shape_of(value, &self.hints)?)?;
+        self.schema.flatten_into(value, buffer)
     }
 
     fn grow(&mut self, seen: Node) -> Result<(), SchemaError> {

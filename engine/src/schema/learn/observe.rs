@@ -7,17 +7,18 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
-use crate::schema::flatten::{flatten, scalars};
+use crate::schema::flatten::{bytes, flatten, quick, scalars};
 use crate::schema::hints::{Hint, Hints};
 use crate::schema::node::{Keys, MAX_NAME_BYTES, Name, Node, Order, Scalar, Shape, is_hash_set};
 use crate::schema::path::Segment;
 use crate::schema::words::Cursor;
-use crate::schema::{MAX_DEPTH, SchemaError};
+use crate::schema::{Buffer, MAX_DEPTH, SchemaError};
 
 /// A tuple with more nodes is a list, so that nested arrays do not use up the limit on fields.
 const MAX_TUPLE_NODES: usize = 1024;
 /// A variant with a higher index goes to the next free position.
 const MAX_VARIANT_INDEX: usize = 1024;
+const MAX_REMEMBERED_ITEMS: usize = 64;
 
 pub(super) fn shape_of<T: Serialize + ?Sized>(
     value: &T,
@@ -105,7 +106,7 @@ impl<'a> Place<'a> {
         Ok(self)
     }
 
-    fn leaf(self, scalar: Scalar, _: i64) -> Seen {
+    fn leaf(self, scalar: Scalar, _: usize, _: i64) -> Seen {
         Ok(Shape::Scalar(scalar).into())
     }
 
@@ -176,7 +177,7 @@ impl<'a> Serializer for Place<'a> {
         value: &T,
     ) -> Seen {
         match Scalar::of_newtype(name) {
-            Some(scalar) => self.leaf(scalar, 0),
+            Some(scalar) => self.leaf(scalar, 0, 0),
             None => value.serialize(Self { type_name: name_of::<T>(), ..self.enter(name)? }),
         }
     }
@@ -202,8 +203,17 @@ impl<'a> Serializer for Place<'a> {
 
     /// A set hands itself over here, whatever it is wrapped in.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Seen {
-        let mut list = self.compound()?;
-        items.into_iter().try_for_each(|item| list.item(&item))?;
+        let (mut list, items) = (self.compound()?, items.into_iter());
+        let (mut room, mut seen, any) = ([0; 128], Vec::new(), Node::from(Shape::Unknown));
+        // One byte is like the next, and an item like one before it has nothing to teach.
+        let count = bytes::byte_count(&items).map_or(usize::MAX, |_| 1);
+        for item in items.take(count) {
+            let print = quick::flatten(&any, &item, &mut room).map(|(_, print)| print);
+            if print.is_none_or(|print| !seen.contains(&print)) {
+                seen.extend(print.filter(|_| seen.len() < MAX_REMEMBERED_ITEMS));
+                list.item(&item)?;
+            }
+        }
         let order = if is_hash_set::<I>() { Order::Set } else { Order::Position };
         Ok(Shape::List { item: list.item.into(), order }.into())
     }
@@ -329,9 +339,9 @@ impl Compound<'_> {
 
     /// `key`, if it can be a field's name and does not look like an id.
     fn field_name<T: Serialize + ?Sized>(&self, key: &T) -> Option<String> {
-        let mut words = Vec::new();
-        flatten(&Shape::Text.into(), key, &mut words).ok()?;
-        let name = String::from_utf8(Cursor::new(&words).bytes()).ok()?;
+        let mut spelt = Buffer::default();
+        flatten(&Shape::Text.into(), key, &mut spelt).ok()?;
+        let name = String::from_utf8(Cursor::new(&spelt.words).bytes()).ok()?;
         let is_id = name.starts_with(|c: char| c.is_ascii_digit() || c == '-')
             || self.parts.len() >= MAX_OBJECT_FIELDS;
         (name.len() <= MAX_NAME_BYTES && (!is_id || self.has_hinted_field())).then_some(name)

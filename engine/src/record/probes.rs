@@ -1,11 +1,12 @@
-//! Heavy mode: runs a step once more, from a saved and loaded state, while the match goes on.
+//! What is done around a step on its own thread: checkpoints are collected, and heavy mode runs it
+//! once more, from a saved and loaded state.
 
 use std::panic::AssertUnwindSafe;
 
 use super::{Code, RecordError, Stepper, unless_panicked};
-use crate::replay::{Header, Mark, MarkKind, Record, Recorder, Reloaded, Revision};
+use crate::replay::{Diagnostics, Header, Mark, MarkKind, Outcome, Reloaded, Revision};
 use crate::schema::{Flat, Schema, SchemaError, printable};
-use crate::sim::{Commands, Scope, Tick};
+use crate::sim::{Commands, Keep, Scope, Tick, collect_checkpoints, take_checkpoints};
 
 /// A warning waits for the disk, so there is at most one in so many ticks.
 const QUIET_TICKS: u32 = 600;
@@ -14,17 +15,60 @@ const QUIET_TICKS: u32 = 600;
 pub(crate) type Rerun<'a> = &'a dyn Fn(&Flat) -> Result<Flat, SchemaError>;
 
 #[derive(Default)]
-pub(super) struct Heavy {
+pub(super) struct Probes {
     /// What the running step began from, if it is to be run again.
-    pub(super) start: Option<Flat>,
-    /// The first difference, in words.
+    start: Option<Flat>,
+    has_checkpoints: bool,
+    /// The first difference that heavy mode has found, in words.
     pub(super) finding: Option<String>,
     warned: Option<Tick>,
 }
 
-impl Heavy {
+impl Probes {
+    /// The step of `tick` is about to run.
+    #[inline]
+    pub(super) fn begin(
+        &mut self,
+        diagnostics: Diagnostics,
+        tick: Tick,
+        start: impl FnOnce() -> Option<Flat>,
+    ) {
+        let is_due = diagnostics.heavy.is_some_and(|every| tick.0 % every == 0);
+        (self.start, self.has_checkpoints) =
+            (is_due.then(start).flatten(), diagnostics.checkpoints);
+        if diagnostics.checkpoints {
+            collect_checkpoints(Keep::Hashes);
+        }
+    }
+
+    /// Adds to what that step gave. A warning that comes of it is to be recorded and flushed.
+    pub(super) fn end(
+        &mut self,
+        schema: &Schema,
+        tick: Tick,
+        outcome: &mut Outcome,
+        rerun: Rerun<'_>,
+    ) -> Option<Mark> {
+        outcome.checkpoints = take_checkpoints().filter(|_| self.has_checkpoints);
+        let (reloaded, what) = self.check(schema, &outcome.state, rerun)?;
+        outcome.reloaded = Some(reloaded);
+        if self.warned.is_some_and(|warned| tick.since(warned) < QUIET_TICKS) {
+            return None;
+        }
+        let text = format!("from a saved and loaded state, tick {tick} {}", printable(&what));
+        tracing::error!("{text}");
+        self.warned = Some(tick);
+        self.finding.get_or_insert_with(|| text.clone());
+        Some(Mark::new(tick, MarkKind::Warning, &text))
+    }
+
+    /// The states that are held for the running step.
+    pub(super) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
+        self.start.iter_mut()
+    }
+
     /// How the second run departs from `result`, if one is due and it does.
-    pub(super) fn check(
+    fn check(
         &mut self,
         schema: &Schema,
         result: &Flat,
@@ -44,27 +88,16 @@ impl Heavy {
         };
         Some((Reloaded::Failed, failure))
     }
-
-    /// Tells of a difference, which is on disk when this returns.
-    pub(super) fn report(&mut self, tick: Tick, what: &str, out: &mut dyn Recorder) {
-        if self.warned.is_some_and(|warned| tick.since(warned) < QUIET_TICKS) {
-            return;
-        }
-        let text = format!("from a saved and loaded state, tick {tick} {}", printable(what));
-        tracing::error!("{text}");
-        out.record(Record::Mark(Mark::new(tick, MarkKind::Warning, &text)));
-        out.record(Record::Flush);
-        self.warned = Some(tick);
-        self.finding.get_or_insert(text);
-    }
 }
 
-/// What a game that only records needs for that: its code, and the running step's commands.
+/// What a game that only records needs for that: its code, the running step's commands, and the
+/// state that it was shown last.
 pub(super) struct SecondRun {
     code: Code,
     header: Header,
     stepper: AssertUnwindSafe<Box<dyn Stepper>>,
     pub(super) commands: Commands<Flat>,
+    pub(super) present: Option<Flat>,
 }
 
 impl SecondRun {
@@ -77,6 +110,7 @@ impl SecondRun {
             header: header.clone(),
             stepper,
             commands: Commands::default(),
+            present: Some(first.clone()),
         })
     }
 

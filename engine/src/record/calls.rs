@@ -1,0 +1,83 @@
+//! What a game has told its recorder, on its way to the [`Scribe`](super::scribe::Scribe).
+//!
+//! Nothing here allocates once it is warm. Small values are copied end to end into a batch. A large
+//! state stays in the buffer that it was flattened into, which comes back when nobody holds it.
+
+use std::sync::Arc;
+
+use super::Input;
+use crate::replay::{Gap, Millis, Outcome, Record, Revision};
+use crate::schema::{Buffer, Flat};
+use crate::sim::Tick;
+
+/// A state of more words is not copied.
+const MAX_COPIED_WORDS: usize = 1 << 12;
+/// The buffers that are made at once: one each for the scribe's last state, the one that it is
+/// coding, and the first of the match.
+const FIRST_BUFFERS: usize = 3;
+
+/// A batch of calls.
+#[derive(Default)]
+pub(super) struct Calls {
+    pub(super) calls: Vec<Call>,
+    /// The lengths of the inputs, and the words of those and of the small states, in their order.
+    pub(super) inputs: Vec<Input<usize>>,
+    pub(super) words: Vec<i64>,
+}
+
+pub(super) enum Call {
+    /// With so many inputs.
+    Begin(usize),
+    /// With what checkpoints and heavy mode have added, if those are on.
+    End(State, Option<Box<Outcome>>),
+    Observe(State),
+    Restore(Tick, State),
+    Snapshot(Tick, State),
+    /// With whether the first state is discarded.
+    Jump(Tick, bool),
+    Confirm(Tick, Option<Millis>),
+    Revise(Box<Revision>),
+    /// A name, a mark, a gap or a flush.
+    Record(Box<Record>),
+    /// No later call may come.
+    Settle,
+    Fail(Box<Gap>),
+    /// Calls have been dropped, with so many steps among them. The game is now on this tick.
+    Resume(Tick, u64),
+}
+
+impl Call {
+    /// What a call counts for in the queue, besides its values.
+    pub(super) const WORDS: usize = 8;
+}
+
+pub(super) enum State {
+    /// So many of the batch's words.
+    Copied(usize),
+    Shared(Flat),
+}
+
+/// The buffers that large states are handed over in.
+#[derive(Default)]
+pub(super) struct Pool(Vec<Arc<Buffer>>);
+
+impl Pool {
+    /// The state in `buffer`. If it is large, that is exchanged for an empty one. If not, its words
+    /// are to be copied.
+    #[inline]
+    pub(super) fn hand_over(&mut self, buffer: &mut Buffer) -> State {
+        if buffer.words.len() <= MAX_COPIED_WORDS && buffer.apart.is_empty() {
+            return State::Copied(buffer.words.len());
+        }
+        let mut free = self.0.iter_mut().position(|shared| Arc::get_mut(shared).is_some());
+        if free.is_none() {
+            let more = if self.0.is_empty() { FIRST_BUFFERS } else { 1 };
+            free = Some(self.0.len());
+            self.0.extend(std::iter::repeat_with(|| Arc::new(buffer.alike())).take(more));
+        }
+        let shared = &mut self.0[free.unwrap_or_default()];
+        std::mem::swap(Arc::make_mut(shared), buffer);
+        buffer.clear();
+        State::Shared(Flat::sharing(shared.clone()))
+    }
+}

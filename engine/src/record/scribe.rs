@@ -1,0 +1,224 @@
+//! Turns a game's calls into records, and writes them. It runs wherever the [`Output`] puts it.
+//!
+//! The calls are in order: the recorder has checked that.
+//!
+//! [`Output`]: super::output::Output
+
+use std::io::{self, Write};
+
+use super::calls::{Call, Calls, State};
+use super::reconciler::Reconciler;
+use super::{Finality, Input, Journal, Moment};
+use crate::replay::{
+    Header, Mark, MarkKind, Millis, Outcome, Peer, Record, Recorder as _, Revision, Sink, Writer,
+};
+use crate::schema::{Flat, SchemaError};
+use crate::sim::Tick;
+
+pub(super) struct Scribe<W: Write> {
+    peer: Peer,
+    tick_rate: u32,
+    revision: Revision,
+    /// The state that it was started with, until the game shows that it goes on from there.
+    first: Option<Flat>,
+    journal: Journal,
+    finality: Finality,
+    reconciler: Reconciler,
+    /// Until a game guesses, rolls back or confirms, it is taken to run in lockstep.
+    is_lockstep: bool,
+    /// The time, if a driver with a clock has told it. Otherwise ticks stand in for it.
+    clock: Option<Millis>,
+    out: Writer<W>,
+}
+
+impl<W: Write> Sink for Scribe<W> {
+    type Batch = Calls;
+    type Out = W;
+
+    fn take(&mut self, Calls { calls, inputs, words }: &mut Calls) {
+        let (mut rest, mut lengths) = (&words[..], inputs.drain(..));
+        let mut copy = |len: usize| {
+            Flat::from(rest.split_off(..len).expect("a call's words are in its batch"))
+        };
+        for call in calls.drain(..) {
+            let mut state = |state| match state {
+                State::Copied(len) => copy(len),
+                State::Shared(flat) => flat,
+            };
+            match call {
+                Call::Begin(count) => {
+                    self.begin(lengths.by_ref().take(count).map(|input| input.map(&mut copy)))
+                }
+                Call::End(given, probed) => self.end(state(given), probed),
+                Call::Observe(given) => {
+                    self.record_first();
+                    self.journal.seen(&self.revision.state, state(given), &mut self.out);
+                }
+                Call::Restore(tick, given) => {
+                    self.go_to(tick);
+                    self.journal.loaded(&self.revision.state, state(given), &mut self.out);
+                }
+                Call::Snapshot(tick, given) => self.snapshot(tick, state(given)),
+                Call::Jump(tick, discards_first) => {
+                    self.first.take_if(|_| discards_first);
+                    self.go_to(tick);
+                }
+                Call::Confirm(tick, clock) => {
+                    (self.is_lockstep, self.clock) = (false, clock.or(self.clock));
+                    self.finality.claim(tick);
+                    self.record_checks(false);
+                }
+                Call::Revise(grown) => self
+                    .revise(*grown)
+                    .unwrap_or_else(|error| self.out.fail(io::Error::other(error))),
+                Call::Record(record) => self.out.record(*record),
+                Call::Settle => {
+                    self.record_first();
+                    self.record_checks(true);
+                    self.reconciler.close(&mut self.out);
+                }
+                Call::Fail(gap) => {
+                    self.record_first();
+                    self.record_checks(true);
+                    self.out.record(Record::Gap(*gap));
+                }
+                Call::Resume(tick, steps) => self.resume(tick, steps),
+            }
+        }
+        drop(lengths);
+        words.clear();
+    }
+
+    fn writer(&mut self) -> &mut Writer<W> {
+        &mut self.out
+    }
+
+    fn into_writer(self) -> Writer<W> {
+        self.out
+    }
+}
+
+impl<W: Write> Scribe<W> {
+    pub(super) fn new(header: &Header, first: Flat, out: Writer<W>) -> Self {
+        let mut journal = Journal::without_probes(header.peer);
+        if let Peer::Client(_) = header.peer {
+            // Enough to check the first snapshots, which tell how far back they are.
+            journal.keep(header.tick_rate / 2);
+        }
+        Self {
+            peer: header.peer,
+            tick_rate: header.tick_rate,
+            revision: Revision::first(header),
+            first: Some(first),
+            journal,
+            finality: Finality::default(),
+            reconciler: Reconciler::default(),
+            is_lockstep: true,
+            clock: None,
+            out,
+        }
+    }
+
+    fn record_first(&mut self) {
+        if let Some(state) = self.first.take() {
+            self.journal.start(Tick(0), state, &mut self.out);
+        }
+    }
+
+    fn begin(&mut self, inputs: impl Iterator<Item = Input<Flat>>) {
+        self.record_first();
+        let tick = self.journal.tick() + 1;
+        if tick > self.journal.furthest() {
+            self.finality.trust_claims();
+            self.record_checks(false);
+            self.reconciler.close(&mut self.out);
+        }
+        let inputs =
+            inputs.inspect(|input| self.is_lockstep &= !matches!(input, Input::Guessed(_)));
+        let commands = self.finality.commands(tick, inputs);
+        self.finality.note(tick, self.journal.next_id(), &commands, &mut self.out);
+        self.journal.begin(commands, &mut self.out);
+    }
+
+    fn end(&mut self, state: Flat, probed: Option<Box<Outcome>>) {
+        let outcome = match probed {
+            Some(probed) => Outcome { state, ..*probed },
+            None => Outcome::new(state, Vec::new(), Vec::new()),
+        };
+        self.journal.close(outcome, &mut self.out);
+        self.record_checks(self.is_lockstep);
+    }
+
+    fn snapshot(&mut self, tick: Tick, state: Flat) {
+        // Whatever stood in for the match's state until now was none of its ticks.
+        self.first = None;
+        if let Peer::Client(_) = self.peer {
+            let now = self.moment();
+            let Self { reconciler, journal, revision, out, .. } = self;
+            reconciler.receive(journal, &revision.state, tick, state, now, out);
+        } else {
+            self.go_to(tick);
+            self.journal.start(tick, state, &mut self.out);
+        }
+    }
+
+    fn go_to(&mut self, tick: Tick) {
+        let (now, furthest) = (self.journal.tick(), self.journal.furthest());
+        match self.first.take() {
+            Some(state) if tick == Tick(0) => self.journal.start(tick, state, &mut self.out),
+            _ if tick > furthest && furthest > Tick(0) => self.mark_gap(tick, "ticks were skipped"),
+            _ => {}
+        }
+        if tick < now {
+            self.is_lockstep = false;
+            self.finality.rolled_back(now.since(tick));
+        }
+        self.journal.jump(tick);
+        if let Some(truth) = self.reconciler.roll_back(tick, now.since(tick)) {
+            self.journal.rebase(tick, truth);
+        }
+    }
+
+    fn mark_gap(&mut self, tick: Tick, why: &str) {
+        self.out.record(Record::Mark(Mark::new(tick, MarkKind::Gap, why)));
+    }
+
+    /// A rollback may have been among the dropped calls, so nothing that was open can be trusted.
+    fn resume(&mut self, tick: Tick, steps: u64) {
+        self.record_first();
+        std::mem::take(&mut self.reconciler).close(&mut self.out);
+        self.mark_gap(tick, &format!("{steps} steps were dropped, because the disk fell behind"));
+        self.finality.forget();
+        self.journal.resume(tick, steps);
+    }
+
+    /// Brings all that is held, and the output, up to date with grown schemas.
+    fn revise(&mut self, grown: Revision) -> Result<(), SchemaError> {
+        let [states, inputs] =
+            std::mem::replace(&mut self.revision, grown.clone()).widenings(&grown);
+        self.first.iter_mut().try_for_each(|first| states.apply(first))?;
+        self.journal.widen(&states)?;
+        self.reconciler.widen(&states)?;
+        self.finality.widen(&inputs)?;
+        self.out.record(Record::Revision(grown));
+        Ok(())
+    }
+
+    fn moment(&self) -> Moment {
+        let tick = self.journal.tick() - u32::from(self.journal.is_in_step());
+        let nominal =
+            || Millis(u64::from(self.journal.furthest().0) * 1000 / u64::from(self.tick_rate));
+        Moment { tick, at: self.clock.unwrap_or_else(nominal), round_trip: None }
+    }
+
+    /// With `is_all_known`, the ticks without guesses are final whether or not they are confirmed.
+    fn record_checks(&mut self, is_all_known: bool) {
+        let now = self.moment();
+        let known = if is_all_known { now.tick } else { Tick(0) };
+        match self.peer {
+            // A client's checks are of snapshots, and all that a server does is final.
+            Peer::Server | Peer::Client(_) => self.finality.record_checks(known, now, &mut ()),
+            _ => self.finality.record_checks(known, now, &mut self.out),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Codes a text or a list of bytes as edits to the one before.
+//!
+//! The range code says where they are. What is added to each byte there goes to zstd, which is many
+//! times quicker on a large blob, and finds its repeats.
+
+use super::number::Sizes;
+use super::range::{Coder, Odds};
+use super::value::{Done, Row, misshapen};
+use crate::schema::MAX_BYTES;
+
+/// So many equal bytes end an edit.
+const MIN_GAP: usize = 8;
+/// Equal bytes are passed over so many at once.
+const BLOCK: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Edits {
+    growth: Sizes,
+    tail: Sizes,
+    has_more: [Odds; 2],
+    gaps: Sizes,
+    lengths: Sizes,
+}
+
+/// What a chunk's edits add: all so far for a writer, and all that is left for a reader.
+pub(super) enum Literals<'a> {
+    Written(&'a mut Vec<u8>),
+    Unread(&'a [u8]),
+}
+
+/// From `from` on, the first stretch in which the two differ.
+fn next_edit(old: &[u8], new: &[u8], from: usize) -> Option<(usize, usize)> {
+    let blocks = old[from..].chunks(BLOCK).zip(new[from..].chunks(BLOCK));
+    let block = from + BLOCK * { blocks }.position(|(old, new)| old != new)?;
+    let start = (block..new.len()).find(|&at| old[at] != new[at])?;
+    let mut end = start + 1;
+    while let Some(at) = (end..new.len().min(end + MIN_GAP)).rfind(|&at| old[at] != new[at]) {
+        end = at + 1;
+    }
+    Some((start, end))
+}
+
+impl<C: Coder> Row<'_, '_, C> {
+    /// Turns `bytes` into the new ones, which only a writer has beforehand.
+    pub(super) fn bytes(&mut self, field: u32, bytes: &mut Vec<u8>, new: &[u8]) -> Done {
+        let (edits, coder) = (&mut self.fields.lists(field).edits, &mut *self.coder);
+        let growth = edits.growth.code(coder, new.len() as i64 - bytes.len() as i64);
+        let len = usize::try_from(growth.wrapping_add(bytes.len() as i64)).ok();
+        let len = len.filter(|&len| len <= MAX_BYTES).ok_or_else(misshapen)?;
+        if growth != 0 {
+            self.budgets.held.spend(len.saturating_sub(bytes.capacity()) / 8)?;
+            self.budgets.work.spend(len / 64)?;
+            // What both end in stays at the end, so that an insertion is one edit.
+            let alike = bytes.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b);
+            let tail = edits.tail.code_size(coder, alike.count()).min(len).min(bytes.len());
+            let middle = len.min(bytes.len()) - tail..bytes.len() - tail;
+            bytes.reserve_exact(len.saturating_sub(bytes.len()));
+            bytes.splice(middle, std::iter::repeat_n(0, len.saturating_sub(bytes.len())));
+        }
+        let mut done = 0;
+        loop {
+            let edit = C::WRITES.then(|| next_edit(bytes, new, done)).flatten();
+            if !coder.answer(&mut edits.has_more[usize::from(done > 0)], edit.is_some()) {
+                return Ok(());
+            }
+            let (start, end) = edit.unwrap_or((done, done + 1));
+            let gap = edits.gaps.code_size(coder, start - done);
+            let span = done + gap..done + gap + 1 + edits.lengths.code_size(coder, end - start - 1);
+            done = span.end;
+            let edited = bytes.get_mut(span.clone()).ok_or_else(misshapen)?;
+            match self.literals {
+                Literals::Written(all) => {
+                    all.extend(
+                        new[span.clone()]
+                            .iter()
+                            .zip(&*edited)
+                            .map(|(new, old)| new.wrapping_sub(*old)),
+                    );
+                    edited.copy_from_slice(&new[span]);
+                }
+                Literals::Unread(rest) => {
+                    let added = rest.split_off(..edited.len()).ok_or("a stream is unfinished")?;
+                    edited
+                        .iter_mut()
+                        .zip(added)
+                        .for_each(|(byte, added)| *byte = byte.wrapping_add(*added));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,324 @@
+//! The quick way to flatten a list's item: without a look at the schema.
+//!
+//! The compiler reduces an item to a row of stores and a fingerprint of what serde said: the kinds,
+//! field names and variants, but none of the numbers. The first item with a new fingerprint goes
+//! the checked way. If that took no detour, the quick way is right for all with that fingerprint.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use serde::Serialize;
+use serde::ser::{self, Impossible, Serializer};
+
+use crate::schema::node::{Node, Scalar};
+
+/// The fingerprints that have proved right. One that is pushed out is merely proved again.
+static PROVED: [AtomicU64; 1 << 12] = [const { AtomicU64::new(0) }; 1 << 12];
+
+/// What serde said of one value, and which node of which schema it is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::schema) struct Fingerprint(u64);
+
+impl Fingerprint {
+    #[inline]
+    fn place(self) -> &'static AtomicU64 {
+        &PROVED[(self.0 >> 52) as usize]
+    }
+
+    #[inline]
+    pub(super) fn is_proved(self) -> bool {
+        self.place().load(Relaxed) == self.0
+    }
+
+    pub(super) fn prove(self) {
+        self.place().store(self.0, Relaxed);
+    }
+}
+
+/// Writes a value to the start of `room`, and gives its length. It gives up on maps, on lists whose
+/// items are not alike, and when the room is used up.
+#[inline(always)]
+pub(in crate::schema) fn flatten<T: Serialize + ?Sized>(
+    node: &Node,
+    value: &T,
+    room: &mut [i64],
+) -> Option<(usize, Fingerprint)> {
+    let mut quick = Quick { room, len: 0, print: node.serial.0 };
+    value.serialize(&mut quick).ok()?;
+    // An empty place of `PROVED` holds 0.
+    Some((quick.len, Fingerprint(quick.print | 1)))
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the value must go the checked way")]
+struct GivenUp;
+
+impl ser::Error for GivenUp {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
+type Done<T = ()> = Result<T, GivenUp>;
+
+/// What serde may say, besides numbers.
+#[derive(Clone, Copy)]
+enum Said {
+    Signed128 = 1,
+    Unsigned128,
+    Text,
+    Bytes,
+    None,
+    Some,
+    Unit,
+    Newtype,
+    Variant,
+    List,
+    Tuple,
+    Struct,
+    End,
+}
+
+struct Quick<'a> {
+    room: &'a mut [i64],
+    len: usize,
+    print: u64,
+}
+
+impl Quick<'_> {
+    #[inline(always)]
+    fn mix(&mut self, fact: u64) {
+        self.print = self.print.wrapping_add(fact).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    #[inline(always)]
+    fn say(&mut self, said: Said) -> &mut Self {
+        self.mix(said as u64);
+        self
+    }
+
+    /// A name goes by where it is. Two copies of one only cost a second proof.
+    #[inline(always)]
+    fn name(&mut self, name: &'static str) {
+        let name = name.as_ptr().addr() as u64 ^ (name.len() as u64) << 48;
+        self.print = self.print.wrapping_add(name << 8);
+    }
+
+    #[inline(always)]
+    fn word(&mut self, word: i64) -> Done {
+        *self.room.get_mut(self.len).ok_or(GivenUp)? = word;
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn scalar(&mut self, kind: Scalar, size: usize, word: i64) -> Done {
+        let is_signed = kind == Scalar::Signed;
+        self.mix(16 + 14 * (kind.family() as u64 + 1) + size as u64 + 5 * u64::from(is_signed));
+        self.word(word)
+    }
+
+    fn wide(&mut self, value: u128) -> Done {
+        self.word(value as i64).and_then(|()| self.word((value >> 64) as i64))
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> Done {
+        self.word(bytes.len() as i64)?;
+        crate::schema::words::packed(bytes).try_for_each(|word| self.word(word))
+    }
+
+    #[inline(always)]
+    fn variant(&mut self, index: u32, name: &'static str) -> Done<&mut Self> {
+        self.name(name);
+        self.say(Said::Variant).mix(index.into());
+        self.word(index.into()).map(|()| self)
+    }
+}
+
+impl<'a, 'b> Serializer for &'a mut Quick<'b> {
+    type Ok = ();
+    type Error = GivenUp;
+    type SerializeSeq = List<'a, 'b>;
+    type SerializeMap = Impossible<(), GivenUp>;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    super::scalars!(scalar);
+
+    fn serialize_i128(self, value: i128) -> Done {
+        self.say(Said::Signed128).wide(value as u128)
+    }
+
+    fn serialize_u128(self, value: u128) -> Done {
+        self.say(Said::Unsigned128).wide(value)
+    }
+
+    fn serialize_str(self, text: &str) -> Done {
+        self.say(Said::Text).bytes(text.as_bytes())
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Done {
+        self.say(Said::Bytes).bytes(bytes)
+    }
+
+    #[inline]
+    fn serialize_none(self) -> Done {
+        self.say(Said::None).word(0)
+    }
+
+    #[inline]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
+        self.say(Said::Some).word(1)?;
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_unit(self) -> Done {
+        self.say(Said::Unit);
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_unit_struct(self, _: &'static str) -> Done {
+        self.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Done {
+        self.variant(index, name)?.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Done {
+        self.name(name);
+        self.print = self.print.wrapping_add(Said::Newtype as u64);
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Done {
+        value.serialize(self.variant(index, name)?)
+    }
+
+    #[inline]
+    fn serialize_seq(self, _: Option<usize>) -> Done<List<'a, 'b>> {
+        self.say(Said::List).word(0)?;
+        Ok(List { length_at: self.len - 1, before: self.print, count: 0, quick: self })
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Done<Self::SerializeMap> {
+        Err(GivenUp)
+    }
+
+    #[inline]
+    fn serialize_tuple(self, _: usize) -> Done<Self> {
+        Ok(self.say(Said::Tuple))
+    }
+
+    #[inline]
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Done<Self> {
+        self.serialize_tuple(len)
+    }
+
+    #[inline]
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        len: usize,
+    ) -> Done<Self> {
+        self.variant(index, name)?.serialize_tuple(len)
+    }
+
+    #[inline]
+    fn serialize_struct(self, _: &'static str, _: usize) -> Done<Self> {
+        Ok(self.say(Said::Struct))
+    }
+
+    #[inline]
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        name: &'static str,
+        len: usize,
+    ) -> Done<Self> {
+        self.variant(index, name)?.serialize_struct(name, len)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+/// A list inside the item. Its fingerprint is that of one of its items, so its length is no part.
+struct List<'a, 'b> {
+    quick: &'a mut Quick<'b>,
+    length_at: usize,
+    before: u64,
+    count: usize,
+}
+
+impl ser::SerializeSeq for List<'_, '_> {
+    type Ok = ();
+    type Error = GivenUp;
+
+    #[inline]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        let last = std::mem::replace(&mut self.quick.print, self.before);
+        value.serialize(&mut *self.quick)?;
+        self.count += 1;
+        // Items without words take no room, so their count is held to it too.
+        let fits = self.count <= self.quick.room.len();
+        (fits && (self.count == 1 || self.quick.print == last)).then_some(()).ok_or(GivenUp)
+    }
+
+    #[inline]
+    fn end(self) -> Done {
+        self.quick.say(Said::End).room[self.length_at] = self.count as i64;
+        Ok(())
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident::$method:ident($($name:ident)?)),+) => {$(
+        impl ser::$trait for &mut Quick<'_> {
+            type Ok = ();
+            type Error = GivenUp;
+
+            #[inline(always)]
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Done {
+                $(self.name($name);)?
+                value.serialize(&mut **self)
+            }
+
+            #[inline(always)]
+            fn end(self) -> Done {
+                self.say(Said::End);
+                Ok(())
+            }
+        }
+    )+};
+}
+
+compounds! {
+    SerializeTuple::serialize_element(),
+    SerializeTupleStruct::serialize_field(),
+    SerializeTupleVariant::serialize_field(),
+    SerializeStruct::serialize_field(name),
+    SerializeStructVariant::serialize_field(name)
+}

@@ -1,0 +1,83 @@
+//! Large states: the recorder's memory, finding one wrong unit, and seeking.
+
+use std::path::Path;
+use std::time::Duration;
+
+use retick::Tick;
+use retick::analysis::{self, Track};
+use retick::record::Recording;
+use retick::replay::Replay;
+
+use crate::games::{Blob, Faulty, Strategy};
+use crate::recorder::record_tick;
+use crate::{child, heading, row, timed};
+
+const UNITS: u32 = 100_000;
+const BLOB_BYTES: u32 = 16 << 20;
+const TICKS: u32 = 600;
+/// The second peer goes wrong on this tick.
+const FAULTY_TICK: u32 = 400;
+const SEEKS: u32 = 100;
+
+fn play(mut game: impl Faulty, peer: Option<u8>, ticks: u32, folder: &Path) {
+    let recording = |peer| Recording::new("bench", 1, peer).hints(game.hints());
+    let mut recorder = peer.map(|peer| recording(peer).create(folder, game.state()).unwrap());
+    for tick in 1..=ticks {
+        game.step();
+        if (peer, tick) == (Some(1), FAULTY_TICK) {
+            game.go_wrong();
+        }
+        recorder.iter_mut().for_each(|recorder| record_tick(recorder, &game));
+    }
+    recorder.into_iter().for_each(|recorder| recorder.finish().unwrap());
+}
+
+/// A job is a peer's number, or else the game is played without a recorder.
+pub(crate) fn work(job: &str, size: u32, folder: &Path) {
+    match size {
+        UNITS => play(Strategy::new(UNITS, 1024), job.parse().ok(), TICKS, folder),
+        _ => play(Blob::new(size as usize), job.parse().ok(), TICKS, folder),
+    }
+}
+
+fn measure_state(title: &str, size: u32, state_bytes: usize) {
+    heading(title);
+    let folder = tempfile::tempdir().unwrap();
+    let [alone, first, second] =
+        ["alone", "0", "1"].map(|job| child::run("large", job, size, folder.path()));
+    let added = first.peak_megabytes.max(second.peak_megabytes) - alone.peak_megabytes;
+    row(
+        "the recorder's memory, and the state's",
+        [added, state_bytes as f64 / f64::from(1 << 20)],
+        "MB",
+    );
+    let replay = Replay::open(folder.path().join(size.to_string())).unwrap();
+    let (time, report) = timed(|| analysis::explain(&replay).unwrap());
+    let desync = report.desync.unwrap();
+    assert_eq!((desync.tick, desync.fields.len()), (Tick(FAULTY_TICK), 1));
+    let title = format!("naming {}, and playing", desync.fields[0].path);
+    row(&title, [time.as_secs_f64() * 1e3, first.millis + second.millis], "ms");
+}
+
+/// Each seek is to a far tick, as a click on the viewer's timeline is.
+fn measure_seeks(minutes: u32) {
+    let (folder, ticks) = (tempfile::tempdir().unwrap(), minutes * 3600);
+    play(Strategy::new(10_000, 256), Some(0), ticks, folder.path());
+    let replay = Replay::open(folder.path()).unwrap();
+    let mut track = Track::new(&replay.timelines()[0]);
+    let seek = |seek| {
+        timed(|| track.state(Tick(seek * 37 % SEEKS * ticks / SEEKS + seek)).unwrap().unwrap()).0
+    };
+    let mut times: Vec<Duration> = (0..SEEKS).map(seek).collect();
+    times.sort();
+    for (title, time) in [("median", times[times.len() / 2]), ("longest", times[times.len() - 1])] {
+        row(&format!("the {title} in {minutes} min"), [time.as_secs_f64() * 1e3, 50.0], "ms");
+    }
+}
+
+pub(crate) fn measure() {
+    measure_state("100,000 units", UNITS, Strategy::new(UNITS, 1024).state_bytes());
+    measure_state("a blob of 16 MiB", BLOB_BYTES, BLOB_BYTES as usize);
+    heading("seeks in 10,000 units, against 50 ms");
+    [1, 10].into_iter().for_each(measure_seeks);
+}
