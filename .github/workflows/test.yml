@@ -31,6 +31,14 @@ jobs:
       - run: rustup default 1.95 && rustup component add clippy rustfmt
       - run: bash .ci/run
 
+  processors:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: bash .ci/processors
+
   install:
     runs-on: ubuntu-latest
     timeout-minutes: 60

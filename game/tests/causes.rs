@@ -27,17 +27,19 @@ fn report(toml: &str) -> Report {
     explain(&lab(toml).record().unwrap())
 }
 
-/// A healthy match of two clients, with four chunks in a file.
+/// A healthy match of two clients, with one key chunk in a file.
 fn recorded() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     lab("players = 2\nseconds = 18\nrtt = 80").record_to(&folder).unwrap();
     folder
 }
 
-/// Changes `client0`'s file, given where its second chunk lies. Gives the ticks of that chunk.
+/// Changes `client0`'s file, given where its second chunk lies. Gives the ticks from that chunk on.
 fn spoil(folder: &Path, change: impl FnOnce(&mut Vec<u8>, Range<usize>)) -> RangeInclusive<Tick> {
     let path = folder.join("client0.retick");
-    let ticks = Replay::open(&path).unwrap().timelines()[0].chunk_ticks().nth(1).unwrap();
+    let timeline = Replay::open(&path).unwrap().timelines()[0].clone();
+    let ticks = *timeline.chunk_ticks().nth(1).unwrap().start()..=*timeline.ticks().unwrap().end();
+    drop(timeline);
     let mut bytes = fs::read(&path).unwrap();
     // After 12 bytes come the header and the chunks, each behind 35 bytes that give its length.
     let frame = |start: usize| {
@@ -116,7 +118,7 @@ fn a_recovered_file_is_incomplete_by_the_ticks_that_it_lost() {
 }
 
 #[test]
-fn a_file_without_a_whole_chunk_is_incomplete_by_that_chunk() {
+fn a_file_without_a_whole_chunk_is_incomplete_by_those_that_depend_on_it() {
     let folder = recorded();
     let lost = spoil(folder.path(), |bytes, chunk| drop(bytes.drain(chunk)));
     assert_is_about(the_gap(folder.path(), Loss::Damaged), lost);

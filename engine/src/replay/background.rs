@@ -97,10 +97,11 @@ impl BackgroundWriter {
         diagnostics: Diagnostics,
         open: impl FnOnce() -> io::Result<Writer<W>> + Send + 'static,
     ) -> io::Result<Self> {
+        let capacity_words = bytes / size_of::<u64>();
         Ok(Self {
-            pump: Pump::spawn(open)?,
+            pump: Pump::spawn(open)?.holding(capacity_words),
             diagnostics,
-            capacity_words: bytes / size_of::<u64>(),
+            capacity_words,
             waits: false,
             gap: None,
             tick: Tick(0),

@@ -39,6 +39,7 @@ pub(crate) struct Pump<B> {
     thread: Option<JoinHandle<()>>,
     /// The backlog in words, when it was last seen.
     backlog: usize,
+    wake_words: usize,
 }
 
 #[derive(Default)]
@@ -97,7 +98,13 @@ impl<B: Default + Send + 'static> Pump<B> {
             let panicked = |_| Err(io::Error::other("the writer's thread panicked"));
             result.unwrap_or_else(panicked).unwrap_or_else(|error| theirs.fail(error));
         })?;
-        Ok(Self { shared, thread: Some(thread), backlog: 0 })
+        Ok(Self { shared, thread: Some(thread), backlog: 0, wake_words: WAKE_WORDS })
+    }
+
+    /// Wakes the thread in good time for a queue that is full at so many words.
+    pub(crate) fn holding(mut self, words: usize) -> Self {
+        self.wake_words = WAKE_WORDS.min(words / 8);
+        self
     }
 }
 
@@ -109,7 +116,7 @@ impl<B> Pump<B> {
         add(&mut queue.batch);
         (queue.words, queue.backlog) = (queue.words + words, queue.backlog + words);
         self.backlog = queue.backlog;
-        if queue.words >= WAKE_WORDS {
+        if queue.words >= self.wake_words {
             self.shared.hurry(&mut queue);
         }
     }

@@ -79,7 +79,7 @@ fn a_state_over_the_limit_is_in_the_file_and_the_log_with_its_field_and_the_game
     let (log, folder) = (Log::default(), tempfile::tempdir().unwrap());
     tracing::subscriber::set_global_default(log.clone()).unwrap();
     // Just within the limit on a list, the state as a whole is over its own.
-    for (slot, length) in [(0, 2_000_000), (1, 1 << 20)] {
+    for (slot, length) in [(0, 5_000_000), (1, 1 << 22)] {
         let mut mine = Mine::default();
         let mut recorder = recording(slot).create(&folder, &mine).unwrap();
         play(&mut recorder, &mut mine, 600, |mine| {
@@ -98,7 +98,7 @@ fn a_state_over_the_limit_is_in_the_file_and_the_log_with_its_field_and_the_game
     for gap in &report.coverage.gaps {
         assert_eq!((gap.from, gap.to, gap.why), (Tick(200), Tick(600), Loss::RecorderFailed));
         assert!(
-            gap.to_string().contains("`tunnels`") && gap.to_string().contains("1048576"),
+            gap.to_string().contains("`tunnels`") && gap.to_string().contains("4194304"),
             "{gap}"
         );
     }
@@ -147,13 +147,13 @@ fn a_game_that_outruns_its_output_waits_and_loses_no_tick() {
             });
             recorder.finish().unwrap();
         });
-        while reached.load(Ordering::Relaxed) < 17 {
+        while reached.load(Ordering::Relaxed) < 5 {
             std::thread::sleep(Duration::from_millis(5));
         }
         std::thread::sleep(Duration::from_millis(200));
         let reached = reached.load(Ordering::Relaxed);
         drop(stall);
-        assert!(reached <= 18, "the queue of 64 MiB took {reached} states");
+        assert!(reached <= 6, "the queue of 16 MiB took {reached} states");
     });
     let report = explain([disk.bytes()]);
     assert_eq!(report.peers[0].steps, Some(30));
@@ -219,7 +219,7 @@ fn the_bytes_that_are_taken_as_they_come_make_the_replay() {
         play(&mut recorder, &mut mine, last, |_| {});
         bytes.extend(recorder.take_bytes());
     }
-    assert_eq!(open([bytes.clone()]).ticks(), Some(Tick(0)..=Tick(300)));
+    assert_eq!(open([bytes.clone()]).ticks(), Some(Tick(0)..=Tick(540)));
     bytes.extend(recorder.into_bytes().unwrap());
     assert_eq!(bytes, played(recording(0), |_| {}));
 }

@@ -22,7 +22,7 @@ struct Mine {
     turn: u32,
     gold: i64,
     sparks: u32,
-    tunnels: Vec<u8>,
+    tunnels: Vec<u16>,
 }
 
 impl Mine {

@@ -7,7 +7,7 @@ use retick::replay::{Problem, Recovery};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::game::Yard;
-use crate::{bytes_of, chunks, open};
+use crate::{bytes_of, chunks, lasting, open};
 
 const HEAD: usize = 35;
 
@@ -24,7 +24,7 @@ fn frames(bytes: &[u8]) -> Vec<std::ops::Range<usize>> {
 fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
     let bytes = bytes_of("client0");
     let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
-    assert_eq!((whole.len(), frames.len()), (3, 5));
+    assert_eq!((whole.len(), frames.len()), (9, 11));
     for cut in 1..bytes.len() {
         match open(&bytes[..cut]) {
             Err(error) => assert!(
@@ -32,7 +32,7 @@ fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
                 "{cut}: {error}"
             ),
             Ok(replay) => {
-                let intact = frames[1..4].iter().filter(|frame| frame.end <= cut).count();
+                let intact = frames[1..10].iter().filter(|frame| frame.end <= cut).count();
                 assert_eq!(chunks(&replay).unwrap(), whole[..intact], "cut at {cut}");
                 assert!(replay.warnings()[0].contains("cut off"), "cut at {cut}");
             }
@@ -43,7 +43,7 @@ fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
 #[test]
 fn one_flipped_bit_gives_the_right_data_or_a_named_error() {
     let mut bytes = bytes_of("server");
-    let (whole, index) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes)[4].start);
+    let (whole, index) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes).pop().unwrap().start);
     for offset in 0..bytes.len() {
         bytes[offset] ^= 1 << (offset % 8);
         match open(&bytes).and_then(|replay| chunks(&replay)) {
@@ -90,7 +90,11 @@ fn garbage_behind_right_checksums_is_refused_or_read_but_never_panics() {
     assert!(read > 100 && refused > 100, "{read} and {refused}");
 }
 
-/// Appends bytes to each of a chunk's eight streams.
+fn format_1() -> Vec<u8> {
+    std::fs::read(crate::frozen::folder().join("server.retick")).unwrap()
+}
+
+/// Appends bytes to each of the eight streams of a chunk of format 1.
 fn extend_streams(contents: &mut Vec<u8>, more: [&[u8]; 8]) {
     let (lengths, mut rest) = postcard::take_from_bytes::<[usize; 8]>(contents).unwrap();
     let mut more = more.into_iter();
@@ -102,7 +106,7 @@ fn extend_streams(contents: &mut Vec<u8>, more: [&[u8]; 8]) {
 
 #[test]
 fn a_table_of_an_unknown_kind_is_skipped() {
-    let bytes = bytes_of("server");
+    let bytes = format_1();
     // One row, with one column that never changes.
     let with_table = |kind| {
         let table: [&[u8]; 8] = [&[1, 0], &[5], &[0], &[kind, 0, 1, 1], &[], &[7], &[], &[]];
@@ -120,7 +124,7 @@ fn a_table_of_an_unknown_kind_is_skipped() {
 fn a_small_chunk_that_would_unfold_to_gigabytes_is_refused() {
     // A table that says that it has 2²⁷ rows.
     let table: [&[u8]; 8] = [&[], &[], &[], &[99, 0, 0x80, 0x80, 0x80, 0x40], &[], &[], &[], &[]];
-    let bomb = resealed(&bytes_of("server"), 1, |contents| extend_streams(contents, table));
+    let bomb = resealed(&format_1(), 1, |contents| extend_streams(contents, table));
     let error = chunks(&open(&bomb).unwrap()).unwrap_err().to_string();
     assert!(error.contains("more than a chunk may hold"), "{error}");
 }
@@ -142,14 +146,15 @@ fn a_header_that_breaks_a_limit_is_refused() {
 }
 
 #[test]
-fn recovery_saves_every_intact_chunk_and_names_the_lost_ticks() {
-    let (bytes, folder) = (bytes_of("server"), tempfile::tempdir().unwrap());
+fn recovery_goes_on_at_the_next_key_chunk_and_names_the_lost_ticks() {
+    let folder = lasting(30, 1);
+    let bytes = std::fs::read(folder.path().join("server.retick")).unwrap();
     let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
-    // A damaged body, a damaged head, and the head of the first chunk.
-    for (offset, lost, kept) in [
-        (frames[2].start + HEAD + 9, Tick(51)..=Tick(100), [0, 2]),
-        (frames[2].start + 1, Tick(51)..=Tick(100), [0, 2]),
-        (frames[1].start + 20, Tick(0)..=Tick(50), [1, 2]),
+    // A damaged body, a damaged head, and the head of the first chunk. The 15th is a key chunk.
+    for (offset, lost, before) in [
+        (frames[3].start + HEAD + 9, Tick(31)..=Tick(210), 2),
+        (frames[3].start + 1, Tick(31)..=Tick(210), 2),
+        (frames[1].start + 20, Tick(0)..=Tick(210), 0),
     ] {
         let (mut damaged, mut saved) = (bytes.clone(), Vec::new());
         damaged[offset] ^= 0xff;
@@ -157,7 +162,7 @@ fn recovery_saves_every_intact_chunk_and_names_the_lost_ticks() {
         let recovery = Recovery::run(folder.path().join("damaged"), &mut saved).unwrap();
         assert_eq!(recovery[0].lost, [lost]);
         let replay = open(&saved).unwrap();
-        assert_eq!(chunks(&replay).unwrap(), kept.map(|position| whole[position].clone()));
+        assert_eq!(chunks(&replay).unwrap(), [&whole[..before], &whole[14..]].concat());
         let verified = analysis::verify::<Yard>(&replay.timelines()[0]).unwrap();
         assert!(
             verified.mismatch.is_none() && verified.steps > 50 && verified.skipped > 0,

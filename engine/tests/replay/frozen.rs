@@ -8,7 +8,7 @@ use retick::schema::Flat;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-fn folder() -> PathBuf {
+pub(crate) fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/format-1")
 }
 

@@ -19,9 +19,14 @@ fn yard() -> Yard {
     Yard { half_width: Fx::from_int(15) }
 }
 
-/// A folder with a match of three chunks a machine, at few ticks a second to keep it small.
+/// A folder with a match, at few ticks a second to keep it small. A chunk has 15 of them.
 fn recorded(seed: u64) -> TempDir {
-    let options = format!("players = 2\nseconds = 12\ntick-rate = 10\nrtt = 150\nseed = {seed}");
+    lasting(12, seed)
+}
+
+fn lasting(seconds: u32, seed: u64) -> TempDir {
+    let options =
+        format!("players = 2\nseconds = {seconds}\ntick-rate = 10\nrtt = 150\nseed = {seed}");
     let (scenario, folder): (Scenario, _) =
         (options.parse().unwrap(), tempfile::tempdir().unwrap());
     Lab::new(yard(), &scenario, |_, me| bot::bot(me, me.to_bits().into()))

@@ -100,8 +100,8 @@ fn a_seek_reads_only_the_chunks_that_have_its_tick() {
     let within =
         |from, to| replay.timelines()[0].chunks_within(Tick(from)..=Tick(to)).collect::<Vec<_>>();
     assert_eq!(
-        [within(110, 110), within(60, 60), within(50, 51), within(121, 500)],
-        [&[2][..], &[1], &[0, 1], &[]]
+        [within(110, 110), within(60, 60), within(45, 46), within(121, 500)],
+        [&[7][..], &[3], &[2, 3], &[]]
     );
 }
 

@@ -96,17 +96,17 @@ impl Recorder for Tee<'_> {
 }
 
 #[test]
-fn what_is_read_is_what_was_recorded_in_chunks_of_five_seconds() {
+fn what_is_read_is_what_was_recorded_in_chunks_of_one_and_a_half_seconds() {
     let mut server = server(yard());
     server.admit(None).unwrap();
     let mut writer = Writer::new(Vec::new(), server.header()).unwrap();
     let mut tee = Tee(&mut writer, Vec::new());
-    run(&mut server, 700, &mut tee);
+    run(&mut server, 200, &mut tee);
     let recorded = tee.1;
 
     let chunks = chunks(&open(&writer.finish().unwrap()).unwrap()).unwrap();
     let ticks: Vec<_> = chunks.iter().map(|chunk| chunk.ticks().unwrap()).collect();
-    assert_eq!(ticks, [Tick(0)..=Tick(300), Tick(301)..=Tick(600), Tick(601)..=Tick(700)]);
+    assert_eq!(ticks, [Tick(0)..=Tick(90), Tick(91)..=Tick(180), Tick(181)..=Tick(200)]);
     let steps = chunks.into_iter().flat_map(|chunk| chunk.versions).flat_map(|mut version| {
         let outcome = version.outcome.take().unwrap();
         [Record::Begin(version), Record::Outcome(outcome)]

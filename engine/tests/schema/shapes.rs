@@ -282,7 +282,9 @@ fn an_array_too_large_to_trace_describes_itself() {
 
 #[test]
 fn oversized_values_are_errors() {
-    assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; (1 << 20) - 1]).is_ok());
-    assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; 1 << 20]).is_err());
-    assert!(plain::<Vec<()>>().flatten(&vec![(); (1 << 20) + 1]).is_err());
+    assert!(plain::<Vec<u16>>().flatten(&vec![0_u16; (1 << 22) - 1]).is_ok());
+    assert!(plain::<Vec<u16>>().flatten(&vec![0_u16; 1 << 22]).is_err());
+    assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; 32 << 20]).is_ok());
+    assert!(plain::<Vec<u8>>().flatten(&vec![0_u8; (32 << 20) + 1]).is_err());
+    assert!(plain::<Vec<()>>().flatten(&vec![(); (1 << 22) + 1]).is_err());
 }

@@ -58,12 +58,12 @@ fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_
         assert_eq!(last.names, [Name::new(PlayerId::new(0), "../first")]);
     }
 
-    // A killed process loses at most six seconds of the inputs that the server had from it.
+    // A killed process loses two seconds of the inputs that the server had, and a busy machine a third.
     let player = clients[1].peer().player().unwrap();
     let queues = server.chunks().flat_map(|chunk| chunk.unwrap().queues).flat_map(|q| q.players);
     let heard = queues.filter(|queue| queue.player == player).map(|queue| queue.newest).max();
     let kept = clients[1].chunks().flat_map(|chunk| chunk.unwrap().screens).map(|s| s.seq).max();
-    assert!(heard.unwrap().since(kept.unwrap()) <= 6 * 60);
+    assert!(heard.unwrap().since(kept.unwrap()) <= 3 * 60);
 }
 
 #[test]

@@ -189,7 +189,7 @@ impl<C: Coder> Row<'_, '_, C> {
                     let next = usize::try_from(jump.wrapping_add(shuffle.next as i64)).ok();
                     shuffle.next =
                         next.filter(|&next| next < shuffle.old_len).ok_or_else(misshapen)?;
-                    entries.split_off(..usize::from(C::WRITES && !entry.has_changed));
+                    _ = entries.split_off(..usize::from(C::WRITES && !entry.has_changed));
                 }
             }
         }

@@ -223,3 +223,22 @@ fn a_garbled_chunk_gives_values_of_the_schema_or_an_error() {
     }
     assert!((1..400).contains(&refused), "{refused}");
 }
+
+#[test]
+fn a_few_bytes_that_would_unfold_to_more_than_a_chunk_may_hold_are_refused() {
+    let idle = vec![0_i32; 1 << 20];
+    let rows = (0..ROWS_IN_A_CHUNK as u32).map(|tick| (tick, idle.clone()));
+    let written = Written::new(Hints::new(), rows);
+    assert!(written.bytes() < 1000, "{}", written.bytes());
+    assert!(written.read(0).unwrap_err().to_string().contains("more than a chunk may hold"));
+}
+
+#[test]
+fn rows_of_an_unknown_kind_disturb_no_others() {
+    let mut written = Written::new(Hints::new(), [(1, 7_u8)]);
+    let mut writer = StreamWriter::new(&written.schemas);
+    writer.put(Key { kind: 63, series: 9 }, Stored::of(&[5, -6])).unwrap();
+    writer.put(Kind::OutcomeStates.series(0), written.states[0].stored()).unwrap();
+    written.chunks = vec![writer.finish_chunk().concat()];
+    assert!(written.read(0).unwrap() == written.states);
+}
