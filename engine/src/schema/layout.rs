@@ -170,8 +170,13 @@ impl Section {
             _ => Entity::Other { list: self.list_hash, id: super::hash_words(key) as i64 },
         };
         let mut cursor = Cursor::new(words);
-        let mut items = Vec::with_capacity({ cursor }.length().min(words.len()));
-        items.extend(cursor.items(&self.node).map(|item| (entity(item.key.unwrap_or(&[])), item)));
+        let length = cursor.length();
+        let mut items = Vec::with_capacity(length.min(words.len()));
+        // Prediction spends much of its time here, and adapters would pass each item through memory.
+        for _ in 0..length {
+            let Some(item) = cursor.item(&self.node) else { break };
+            items.push((entity(item.key.unwrap_or(&[])), item));
+        }
         items
     }
 

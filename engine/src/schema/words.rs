@@ -96,28 +96,32 @@ impl<'a> Cursor<'a> {
 
     /// Moves through a list or a map, an item at a time.
     pub(super) fn items<'s>(&'s mut self, node: &'s Node) -> impl Iterator<Item = Item<'a>> + 's {
-        (0..self.length()).map_while(move |_| {
-            let start = self.at;
-            let key = match &node.shape {
-                Shape::Map { key, value } => {
-                    let key = self.value(key);
-                    self.value(value);
-                    Some(key)
-                }
-                Shape::List { item, order } => {
-                    let words = self.value(item);
-                    match *order {
-                        Order::Position => None,
-                        Order::Id(field) | Order::SetById(field) => {
-                            Some(field_words(item, words, field))
-                        }
-                        Order::Set => Some(words),
+        (0..self.length()).map_while(move |_| self.item(node))
+    }
+
+    /// Moves past the next item of the list or the map.
+    #[inline(always)]
+    pub(super) fn item(&mut self, node: &Node) -> Option<Item<'a>> {
+        let start = self.at;
+        let key = match &node.shape {
+            Shape::Map { key, value } => {
+                let key = self.value(key);
+                self.value(value);
+                Some(key)
+            }
+            Shape::List { item, order } => {
+                let words = self.value(item);
+                match *order {
+                    Order::Position => None,
+                    Order::Id(field) | Order::SetById(field) => {
+                        Some(field_words(item, words, field))
                     }
+                    Order::Set => Some(words),
                 }
-                _ => return None,
-            };
-            (!self.is_past_end()).then(|| Item { start, words: self.since(start), key })
-        })
+            }
+            _ => return None,
+        };
+        (!self.is_past_end()).then(|| Item { start, words: self.since(start), key })
     }
 }
 
@@ -180,11 +184,14 @@ pub(super) fn is_absent(field: &Node, first: Option<&i64>) -> bool {
 }
 
 /// The words of one field, out of those of its struct.
-#[inline]
+#[inline(always)]
 pub(super) fn field_words<'a>(node: &Node, words: &'a [i64], position: usize) -> &'a [i64] {
     let mut cursor = Cursor::new(words);
-    let fields = node.fields().iter().take(position + 1);
-    fields.fold(&[], |_, (_, field)| cursor.value(field))
+    let mut last = &[][..];
+    for (_, field) in node.fields().iter().take(position + 1) {
+        last = cursor.value(field);
+    }
+    last
 }
 
 /// The words of a text, after its length.

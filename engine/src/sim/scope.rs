@@ -33,7 +33,7 @@ impl Scope {
     }
 
     /// Whether `entity` is simulated.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, entity: Entity) -> bool {
         match self {
             Self::All => true,
@@ -57,6 +57,7 @@ impl Scope {
 }
 
 impl Selection for Scope {
+    #[inline(always)]
     fn contains(&self, entity: Entity) -> bool {
         self.contains(entity)
     }

@@ -43,7 +43,8 @@ fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
 #[test]
 fn one_flipped_bit_gives_the_right_data_or_a_named_error() {
     let mut bytes = bytes_of("server");
-    let (whole, index) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes).pop().unwrap().start);
+    let (whole, index) =
+        (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes).pop().unwrap().start);
     for offset in 0..bytes.len() {
         bytes[offset] ^= 1 << (offset % 8);
         match open(&bytes).and_then(|replay| chunks(&replay)) {

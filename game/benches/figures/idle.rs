@@ -99,7 +99,8 @@ impl Networked for Pasture {}
 
 fn netcode(is_moving: bool, is_recorded: bool) -> Duration {
     let (game, now) = (Arc::new(Pasture { is_moving }), Duration::ZERO);
-    let mut server = Server::<Pasture>::new(game.clone(), Settings::default(), MatchId(1), now).unwrap();
+    let mut server =
+        Server::<Pasture>::new(game.clone(), Settings::default(), MatchId(1), now).unwrap();
     let mut client = Client::<Pasture>::new(game, server.admit(None).unwrap(), now).unwrap();
     let [mut up, mut down] = [0, 1].map(|seed| Link::new(Duration::from_millis(100), seed));
     let recorder = |header| -> Box<dyn Recorder> {

@@ -21,6 +21,8 @@ pub(super) struct Item {
     /// How many nodes of the schema it unfolds to, without its lists' items. An item that has been
     /// taken out of its place has 0.
     pub(super) nodes: u32,
+    /// Unless so, none of its words has a rate and it has no children: `more` need not be fetched.
+    pub(super) may_stir: bool,
 }
 
 /// What most items of a large state do without.
@@ -71,15 +73,32 @@ impl Item {
         }
     }
 
-    /// Where it ends in `value`, if it starts at `at` and is just as expected.
+    /// What it has besides its words, to add to that.
     #[inline]
+    pub(super) fn stir(&mut self, clock: i64) -> (&mut Vec<i64>, &mut More) {
+        self.may_stir = true;
+        (&mut self.words, self.more.get_or_insert_with(|| More { clock, ..More::default() }.into()))
+    }
+
+    /// Where it ends in `value`, if it starts at `at` and is just as expected.
+    #[inline(always)]
     pub(super) fn end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
+        match self.may_stir {
+            true => self.stirring_end_in(value, at, clock),
+            false => end_of(&self.words, value, at),
+        }
+    }
+
+    fn stirring_end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
         self.advance(clock);
         match &mut self.more {
             Some(more) if !more.children.is_empty() => {
                 end_with_children(&self.words, &mut more.children, value, at, clock)
             }
-            _ => end_of(&self.words, value, at),
+            more => {
+                self.may_stir = more.iter().flat_map(|more| &more.cells).any(|cell| cell.rate != 0);
+                end_of(&self.words, value, at)
+            }
         }
     }
 
@@ -111,9 +130,11 @@ impl Item {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn end_of(words: &[i64], value: &Stored<'_>, at: usize) -> Option<usize> {
-    (value.words.get(at..at + words.len())? == words).then_some(at + words.len())
+    // Most items are too short for a call of `memcmp` to pay.
+    let pairs = value.words.get(at..at + words.len())?.iter().zip(words);
+    (pairs.fold(0, |differing, (new, old)| differing | new ^ old) == 0).then_some(at + words.len())
 }
 
 fn end_with_children(

@@ -1,7 +1,7 @@
 //! Codes an item against the one that stood in its place, part by part.
 
 use super::bytes::{Edits, Literals};
-use super::item::{Child, Content, Item, Items, More};
+use super::item::{Child, Content, Item, Items};
 use super::list::Moves;
 use super::memory::Memory;
 use super::number::{Sizes, wrapped};
@@ -162,18 +162,14 @@ impl<C: Coder> Row<'_, '_, C> {
         truth: i64,
     ) -> Done {
         let ((field, number, tags), at, clock) = (column, place.word, self.moment.clock);
-        let more = item.more.get_or_insert_with(|| More { clock, ..More::default() }.into());
+        let (key, (words, more)) = (item.key, item.stir(clock));
         if !has_cell {
             self.budgets.held.spend(CELL_WORDS)?;
             self.budgets.work.spend((more.cells.len() - place.cell) / 16)?;
             more.cells.insert(place.cell, Cell::new(at, number, self.memory));
         }
-        let spot = Spot {
-            words: &item.words,
-            at,
-            item: item.key,
-            may_move: tags.is_none() && number != Number::Char,
-        };
+        let spot =
+            Spot { words, at, item: key, may_move: tags.is_none() && number != Number::Char };
         let field = self.fields.of(field, false, &mut self.budgets.held)?;
         let word = field.code_word(
             self.coder,
@@ -183,7 +179,7 @@ impl<C: Coder> Row<'_, '_, C> {
             &self.moment,
             truth,
         );
-        item.words[at] = word;
+        words[at] = word;
         (is_valid(number, tags, word) && (!C::WRITES || word == truth))
             .then_some(())
             .ok_or_else(misshapen)
@@ -264,10 +260,8 @@ impl<C: Coder> Row<'_, '_, C> {
                     self.budgets.held.spend(CHILD_WORDS)?;
                     let mut content = Content::Items(Items::default());
                     self.content(&mut content, part)?;
-                    let clock = self.moment.clock;
-                    let more =
-                        item.more.get_or_insert_with(|| More { clock, ..More::default() }.into());
-                    more.children.push(Child { at: item.words.len(), content });
+                    let (words, more) = item.stir(self.moment.clock);
+                    more.children.push(Child { at: words.len(), content });
                 }
             }
         }

@@ -88,6 +88,8 @@ struct Quick<'a> {
 impl Quick<'_> {
     #[inline(always)]
     fn mix(&mut self, fact: u64) {
+        // Spread, so that it cannot make up for a name's address. As a rule that is a constant.
+        let fact = fact.wrapping_mul(0xd6e8_feb8_6659_fd93);
         self.print = self.print.wrapping_add(fact).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
@@ -100,8 +102,8 @@ impl Quick<'_> {
     /// A name goes by where it is. Two copies of one only cost a second proof.
     #[inline(always)]
     fn name(&mut self, name: &'static str) {
-        let name = name.as_ptr().addr() as u64 ^ (name.len() as u64) << 48;
-        self.print = self.print.wrapping_add(name << 8);
+        let length = (name.len() as u64).wrapping_mul(0xa076_1d64_78bd_642f);
+        self.print = self.print.wrapping_add(name.as_ptr().addr() as u64).wrapping_add(length);
     }
 
     #[inline(always)]
@@ -198,7 +200,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         value: &T,
     ) -> Done {
         self.name(name);
-        self.print = self.print.wrapping_add(Said::Newtype as u64);
+        self.say(Said::Newtype);
         value.serialize(self)
     }
 

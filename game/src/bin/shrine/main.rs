@@ -8,6 +8,10 @@ use std::process::ExitCode;
 
 use retick::cli::Program;
 
+#[cfg(feature = "gui")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ABOUT: &str =
     "Shrine, a top-down team shooter: the reference game of the Retick rollback engine";
 const DEMO: &str =
