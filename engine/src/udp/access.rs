@@ -1,55 +1,67 @@
 //! Controls who may join, through a server's key and the tokens issued with it.
 
 use std::fmt;
-use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::str::FromStr;
 use std::time::Duration;
 
-use renetcode::{ConnectToken, NETCODE_KEY_BYTES};
+use chacha20poly1305::aead::{Aead, Payload};
+use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
+use renetcode2::generate_random_bytes;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{PROTOCOL_VERSION, TokenFault, UdpError, random_u64, unix_time};
+use super::{PROTOCOL_VERSION, TokenFault, UdpError, message, unix_time};
 use crate::sim::Simulation;
 
-/// The server that every token names. A token is bound to a key and not to an address, which a
-/// server behind a router or on a wildcard address does not know. Nothing is sent here.
-pub(super) const ANY_SERVER: SocketAddr =
-    SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
-/// Turns `renetcode`'s timeouts off: the match's own setting decides, and no client can choose.
-const NO_TIMEOUT: i32 = -1;
 const MAX_TOKEN_DIGITS: usize = 4096;
+const NONCE_BYTES: usize = 24;
 
 /// The secret of a private server. It prints and parses as 64 hex digits.
 #[derive(Clone)]
-pub struct Key(pub(super) [u8; NETCODE_KEY_BYTES]);
+pub struct Key(pub(super) [u8; 32]);
 
 impl Key {
     /// The key of every open server, so that any client can issue its own token.
-    pub(super) const OPEN: Self = Self([0; NETCODE_KEY_BYTES]);
+    pub(super) const OPEN: Self = Self([0; _]);
 
     /// A new key, from the system's random numbers.
     pub fn generate() -> Self {
-        Self(renetcode::generate_random_bytes())
+        Self(generate_random_bytes())
     }
 
-    /// A token that lets one client join a server of `G` with this key, once, within `lifetime`
-    /// (at most a year). Hand it over in private: it holds the connection's keys.
+    /// A token that lets one client take a seat on a server of `G` with this key, once, within
+    /// `lifetime` (at most a year). Hand it over in private: it holds a secret.
     pub fn issue<G: Simulation>(&self, lifetime: Duration) -> Token {
         self.issue_at::<G>(unix_time(), lifetime)
     }
 
     pub(super) fn issue_at<G: Simulation>(&self, now: Duration, lifetime: Duration) -> Token {
-        let token = ConnectToken::generate(
-            now,
-            protocol_id::<G>(),
-            lifetime.min(MAX_LIFETIME).as_secs(),
-            random_u64(),
-            NO_TIMEOUT,
-            vec![ANY_SERVER],
-            None,
-            &self.0,
-        );
-        Token(Box::new(token.expect("one address always fits in a token")))
+        let grant = Grant {
+            id: TokenId(generate_random_bytes()),
+            protocol: protocol_id::<G>(),
+            expires: now.as_secs() + lifetime.min(MAX_LIFETIME).as_secs(),
+            secret: generate_random_bytes(),
+        };
+        Token { sealed: self.seal(&message::encode(&grant), &[]), grant }
+    }
+
+    /// What a token of this key grants, from its sealed half.
+    pub(super) fn grant(&self, sealed: &[u8]) -> Option<Grant> {
+        message::decode(&self.open(sealed, &[])?)
+    }
+
+    /// Encrypts `msg` under a random nonce, and binds it to `aad`.
+    pub(super) fn seal(&self, msg: &[u8], aad: &[u8]) -> Vec<u8> {
+        let nonce: [u8; NONCE_BYTES] = generate_random_bytes();
+        let cipher = XChaCha20Poly1305::new(&self.0.into());
+        let sealed = cipher.encrypt(&nonce.into(), Payload { msg, aad });
+        [&nonce[..], &sealed.expect("only gigabytes are too long")].concat()
+    }
+
+    pub(super) fn open(&self, sealed: &[u8], aad: &[u8]) -> Option<Vec<u8>> {
+        let (nonce, msg) = sealed.split_first_chunk::<NONCE_BYTES>()?;
+        XChaCha20Poly1305::new(&self.0.into()).decrypt(nonce.into(), Payload { msg, aad }).ok()
     }
 }
 
@@ -74,35 +86,55 @@ impl FromStr for Key {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct TokenId(pub(super) [u8; 16]);
+
+/// What a token's holder knows, and what its server finds in the sealed half.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Grant {
+    pub(super) id: TokenId,
+    protocol: u64,
+    /// In seconds since 1970, by the server's clock.
+    expires: u64,
+    secret: [u8; 32],
+}
+
+impl Grant {
+    pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), TokenFault> {
+        if self.protocol != protocol {
+            Err(TokenFault::OtherGame)
+        } else if self.expires <= now.as_secs() {
+            Err(TokenFault::Expired)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The key that only the holder and the server have.
+    pub(super) fn key(&self) -> Key {
+        Key(self.secret)
+    }
+}
+
 /// One admission to a private server. It prints and parses as a line of hex digits.
 #[derive(Clone)]
-pub struct Token(Box<ConnectToken>);
-
-impl Token {
-    /// The token as `renetcode` takes it, unless a server of `G` whose clock shows `now` is sure
-    /// to ignore it.
-    pub(super) fn redeem<G: Simulation>(self, now: Duration) -> Result<ConnectToken, UdpError> {
-        if self.0.protocol_id != protocol_id::<G>() {
-            return Err(UdpError::BadToken(TokenFault::OtherGame));
-        }
-        if self.0.expire_timestamp <= now.as_secs() {
-            return Err(UdpError::BadToken(TokenFault::Expired));
-        }
-        Ok(*self.0)
-    }
+pub struct Token {
+    pub(super) grant: Grant,
+    /// The same under the server's key. Only this half is ever sent.
+    pub(super) sealed: Vec<u8>,
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut bytes = Vec::new();
-        self.0.write(&mut bytes).map_err(|_| fmt::Error)?;
+        let bytes = message::encode(&(&self.grant, &self.sealed));
+        write_hex(f, &xxh3_64(&bytes).to_le_bytes())?;
         write_hex(f, &bytes)
     }
 }
 
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token").field("expires", &self.0.expire_timestamp).finish_non_exhaustive()
+        f.debug_struct("Token").field("expires", &self.grant.expires).finish_non_exhaustive()
     }
 }
 
@@ -110,29 +142,31 @@ impl FromStr for Token {
     type Err = UdpError;
 
     fn from_str(text: &str) -> Result<Self, UdpError> {
-        let token = read_hex(text).and_then(|bytes| ConnectToken::read(&mut &bytes[..]).ok());
-        // `renetcode` reads tokens without these properties, and later panics on them.
-        let is_sound = |token: &ConnectToken| {
-            token.server_addresses[0].is_some() && token.create_timestamp <= token.expire_timestamp
-        };
-        let token = token.filter(is_sound).ok_or(UdpError::BadToken(TokenFault::Damaged))?;
-        Ok(Self(Box::new(token)))
+        let parts = read_hex(text).and_then(|bytes| {
+            let (checksum, bytes) = bytes.split_first_chunk()?;
+            message::decode(bytes).filter(|_| xxh3_64(bytes).to_le_bytes() == *checksum)
+        });
+        let (grant, sealed) = parts.ok_or(UdpError::BadToken(TokenFault::Damaged))?;
+        Ok(Self { grant, sealed })
     }
 }
 
 /// Every packet is authenticated with this, so other games and versions cannot connect.
 pub(super) fn protocol_id<G: Simulation>() -> u64 {
-    let name = format!("retick {PROTOCOL_VERSION} {} {}", G::VERSION, G::ID);
-    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+    xxh3_64(format!("retick {PROTOCOL_VERSION} {} {}", G::VERSION, G::ID).as_bytes())
 }
 
 fn write_hex(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
     bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
 }
 
-/// White space is skipped, since mail and chat programs wrap long lines.
+/// White space is skipped, since mail and chat programs wrap long lines. So is an editor's BOM.
 fn read_hex(text: &str) -> Option<Vec<u8>> {
-    let digits = text.chars().filter(|c| !c.is_whitespace()).take(MAX_TOKEN_DIGITS + 1);
+    let digits = text
+        .trim_start_matches('\u{feff}')
+        .chars()
+        .filter(|c| !c.is_whitespace())
+        .take(MAX_TOKEN_DIGITS + 1);
     let digits = digits.map(|c| c.to_digit(16)).collect::<Option<Vec<_>>>()?;
     let (pairs, []) = digits.as_chunks() else { return None };
     Some(pairs.iter().map(|[high, low]| (high << 4 | low) as u8).collect())

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Instant;
 
-use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
+use renetcode2::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
 
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES, Up};
 use super::{FAREWELL_COPIES, TokenFault, UdpError};
@@ -88,7 +88,8 @@ impl Channel {
             }
         });
         let elapsed = self.start.elapsed().saturating_sub(self.netcode.current_time());
-        if let Some((packet, _)) = self.netcode.update(elapsed) {
+        self.netcode.update(elapsed);
+        if let Some((packet, _)) = self.netcode.generate_ping() {
             self.socket.send(packet);
         }
         Err(match (self.farewell, self.netcode.disconnect_reason()) {
@@ -97,9 +98,7 @@ impl Channel {
             (Some(Farewell::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
                 UdpError::Full
             }
-            (_, Some(DisconnectReason::ConnectTokenExpired)) => {
-                UdpError::BadToken(TokenFault::Expired)
-            }
+            (Some(Farewell::Spent), _) => UdpError::BadToken(TokenFault::Refused),
             _ => UdpError::Dropped,
         })
     }

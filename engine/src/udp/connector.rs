@@ -1,4 +1,4 @@
-//! Joins a server: the probe, the handshake, the rules and the seat, in that order.
+//! Joins a server: the probe, the voucher, the handshake, the rules and the seat, in that order.
 //!
 //! The seat comes last, so that nobody stands idle in a match that they are still loading.
 
@@ -6,10 +6,12 @@ use std::net::SocketAddr;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::access::protocol_id;
 use super::channel::{Channel, Socket};
 use super::message::{Down, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
+use super::voucher::Request;
 use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, random_u64};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
@@ -79,7 +81,7 @@ impl Connector {
         Self { enemy_bullets: Some(drawing), ..self }
     }
 
-    /// Joins, and blocks until that is done: five round trips, for rules of up to 32 kB.
+    /// Joins, and blocks until that is done: six round trips, for rules of up to 32 kB.
     ///
     /// # Errors
     /// If the server does not answer, is full, has another game or version, or wants another token.
@@ -98,13 +100,23 @@ impl Connector {
 
     fn probe(&self, socket: &Socket) -> Result<Card, UdpError> {
         let nonce = random_u64();
+        self.ask(socket, &probe::question(nonce), |datagram| Card::read(datagram, nonce))
+    }
+
+    /// Repeats `question` until `read` takes a datagram for its answer.
+    fn ask<T>(
+        &self,
+        socket: &Socket,
+        question: &[u8],
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<T, UdpError> {
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
-                socket.send(&probe::question(nonce));
+                socket.send(question);
             }
-            let mut card = None;
-            socket.receive(|datagram| card = card.take().or_else(|| Card::read(datagram, nonce)));
-            Ok(card)
+            let mut answer = None;
+            socket.receive(|datagram| answer = answer.take().or_else(|| read(datagram)));
+            Ok(answer)
         })
     }
 
@@ -117,16 +129,16 @@ impl Connector {
                 return Err(UdpError::BadToken(TokenFault::OpenServer));
             }
         };
-        let mut channel = Channel::open(socket, token.redeem::<G>(card.clock())?)?;
-        match self
-            .insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))
-        {
-            // It answered the probe, and meets a token that it does not accept with silence.
-            Err(UdpError::NoAnswer(_)) if card.is_private => {
-                Err(UdpError::BadToken(TokenFault::Refused))
-            }
-            result => result.map(|()| channel),
-        }
+        token.grant.check(protocol_id::<G>(), card.clock()).map_err(UdpError::BadToken)?;
+        let request = Request::new(&token);
+        let voucher = match self.ask(&socket, &request.datagram(), |answer| request.read(answer)) {
+            // It answered the probe, and meets a token of another key with silence.
+            Err(UdpError::NoAnswer(_)) if card.is_private => Err(TokenFault::Refused),
+            answer => answer?,
+        };
+        let mut channel = Channel::open(socket, voucher.map_err(UdpError::BadToken)?)?;
+        self.insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))?;
+        Ok(channel)
     }
 
     fn fetch_rules(&self, channel: &mut Channel) -> Result<Download, UdpError> {

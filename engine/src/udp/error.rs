@@ -94,7 +94,7 @@ pub enum TokenFault {
     /// The server has no key, and a client with a token does not settle for that.
     #[error("is for a private server, and this one is open")]
     OpenServer,
-    /// The server met it with silence.
+    /// It has had its seat, or the server cannot open it.
     #[error("was not accepted: it has been used before, or was issued with another key")]
     Refused,
 }

@@ -6,12 +6,13 @@ use std::io::ErrorKind;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
+use renetcode2::{NetcodeServer, ServerResult};
 
-use super::access::{ANY_SERVER, protocol_id};
+use super::access::{TokenId, protocol_id};
 use super::budget::Budget;
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES};
 use super::probe::Card;
+use super::voucher::{self, Issuer, SOCKET};
 use super::{FAREWELL_COPIES, Key, UdpError, unix_time};
 use crate::sim::Simulation;
 
@@ -27,7 +28,7 @@ const STRANGER_PACKETS_PER_SECOND: u32 = 32;
 pub(super) struct GuestId(u64);
 
 pub(super) enum Arrival {
-    Connected(SocketAddr),
+    Connected(SocketAddr, TokenId),
     Payload(Vec<u8>),
     Disconnected,
 }
@@ -37,6 +38,7 @@ pub(super) struct Gate {
     pub(super) address: SocketAddr,
     netcode: NetcodeServer,
     card: Card,
+    pub(super) issuer: Issuer,
     /// The time since 1970 at which the host's clock showed zero.
     epoch: Duration,
     connected: HashSet<SocketAddr>,
@@ -55,19 +57,13 @@ impl Gate {
         let failed = UdpError::socket(address);
         let socket = UdpSocket::bind(address).map_err(&failed)?;
         socket.set_nonblocking(true).map_err(&failed)?;
-        let (epoch, private_key) = (unix_time(), key.unwrap_or(&Key::OPEN).0);
-        let netcode = NetcodeServer::new(ServerConfig {
-            current_time: epoch,
-            max_clients,
-            protocol_id: protocol_id::<G>(),
-            public_addresses: vec![ANY_SERVER],
-            authentication: ServerAuthentication::Secure { private_key },
-        });
+        let (epoch, issuer) = (unix_time(), Issuer::new(key, protocol_id::<G>()));
         let budget = Budget::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
         Ok(Self {
             address: socket.local_addr().map_err(&failed)?,
             socket,
-            netcode,
+            netcode: issuer.server(epoch, max_clients),
+            issuer,
             card: Card::of::<G>(key.is_some()),
             epoch,
             connected: HashSet::new(),
@@ -101,26 +97,31 @@ impl Gate {
         if !self.connected.contains(&from) {
             let budget = self.hasher.hash_one(from) as usize % STRANGER_BUDGETS;
             self.strangers[budget].allows(now).then_some(())?;
-            if let Some(answer) = self.card.answer(datagram, self.epoch + now) {
+            let answer = self.card.answer(datagram, self.epoch + now);
+            if let Some(answer) = answer.or_else(|| self.issuer.answer(datagram, self.epoch + now))
+            {
                 transmit(&self.socket, &answer, from);
             }
         }
         message::is_well_formed(datagram).then_some(())?;
-        let result = self.netcode.process_packet(from, datagram);
+        let result = self.netcode.process_packet(SOCKET.into(), from, datagram);
         settle(&self.socket, &mut self.connected, result)
     }
 
-    /// Moves `renetcode`'s clock on and sends its keep-alives. Says who has timed out there.
-    pub(super) fn maintain(&mut self, now: Duration) -> Vec<(GuestId, Arrival)> {
+    /// Moves `renetcode2`'s clock on, and sends its keep-alives.
+    pub(super) fn maintain(&mut self, now: Duration) {
         self.netcode.update((self.epoch + now).saturating_sub(self.netcode.current_time()));
-        let ids = self.netcode.clients_id().into_iter();
-        let update = |id| settle(&self.socket, &mut self.connected, self.netcode.update_client(id));
-        ids.filter_map(update).collect()
+        for (slot, id) in self.netcode.clients_id_with_slots() {
+            settle(&self.socket, &mut self.connected, self.netcode.generate_client_ping(slot, id));
+        }
     }
 
     pub(super) fn send(&mut self, guest: GuestId, message: &Down<'_>) {
-        let payload = message::encode(message);
-        if let Ok((to, packet)) = self.netcode.generate_payload_packet(guest.0, &payload) {
+        let found = self.netcode.clients_id_iter_with_slots().find(|&(_, id)| id == guest.0);
+        if let Some((slot, id)) = found
+            && let Ok((_, to, packet)) =
+                self.netcode.generate_payload_packet(slot, id, &message::encode(message))
+        {
             transmit(&self.socket, packet, to);
         }
     }
@@ -131,27 +132,31 @@ impl Gate {
     }
 }
 
-/// Sends what `renetcode` wants sent, and passes on what concerns the host.
+/// Sends what `renetcode2` wants sent, and passes on what concerns the host.
 fn settle(
     socket: &UdpSocket,
     connected: &mut HashSet<SocketAddr>,
     result: ServerResult<'_, '_>,
 ) -> Option<(GuestId, Arrival)> {
     match result {
-        ServerResult::None => None,
-        ServerResult::PacketToSend { addr, payload } => {
+        ServerResult::None
+        | ServerResult::Error { .. }
+        | ServerResult::ConnectionDenied { payload: None, .. } => None,
+        ServerResult::PacketToSend { addr, payload, .. }
+        | ServerResult::ConnectionAccepted { addr, payload, .. }
+        | ServerResult::ConnectionDenied { addr, payload: Some(payload), .. } => {
             transmit(socket, payload, addr);
             None
         }
         ServerResult::Payload { client_id, payload } => {
             Some((GuestId(client_id), Arrival::Payload(payload.to_vec())))
         }
-        ServerResult::ClientConnected { client_id, addr, payload, .. } => {
+        ServerResult::ClientConnected { client_id, addr, payload, user_data, .. } => {
             connected.insert(addr);
             transmit(socket, payload, addr);
-            Some((GuestId(client_id), Arrival::Connected(addr)))
+            Some((GuestId(client_id), Arrival::Connected(addr, voucher::token_of(&user_data))))
         }
-        ServerResult::ClientDisconnected { client_id, addr, payload } => {
+        ServerResult::ClientDisconnected { client_id, addr, payload, .. } => {
             connected.remove(&addr);
             payload.into_iter().for_each(|payload| transmit(socket, payload, addr));
             Some((GuestId(client_id), Arrival::Disconnected))

@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::access::TokenId;
 use super::bots::Bots;
 use super::budget::Budget;
 use super::gate::{Arrival, Gate, GuestId};
@@ -82,6 +83,7 @@ pub struct Host<G: Networked> {
 /// A connection, with or without a seat.
 struct Guest {
     address: SocketAddr,
+    token: TokenId,
     connected_at: Duration,
     ticket: Option<Ticket>,
     /// The number of the latest name that it has.
@@ -175,12 +177,19 @@ impl<G: Networked> Host<G> {
 
     fn handle(&mut self, now: Duration, id: GuestId, arrival: Arrival) {
         match arrival {
-            Arrival::Connected(address) => {
+            Arrival::Connected(address, token) => {
                 let rate = self.settings.tick_rate;
                 let packets = Budget::new(PACKETS_PER_TICK * rate, 2 * rate);
                 let requests = Budget::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
-                let guest =
-                    Guest { address, connected_at: now, ticket: None, names: 0, packets, requests };
+                let guest = Guest {
+                    address,
+                    token,
+                    connected_at: now,
+                    ticket: None,
+                    names: 0,
+                    packets,
+                    requests,
+                };
                 self.guests.insert(id, guest);
             }
             Arrival::Payload(payload) => self.answer(now, id, &payload),
@@ -219,8 +228,12 @@ impl<G: Networked> Host<G> {
 
     fn seat(&mut self, id: GuestId, name: &str) {
         let Some(guest) = self.guests.get_mut(&id) else { return };
+        if self.gate.issuer.is_spent(guest.token) {
+            return self.dismiss(id, Farewell::Spent);
+        }
         self.bots.give_way(&mut self.server);
         let Ok(ticket) = self.server.admit(None) else { return self.dismiss(id, Farewell::Full) };
+        self.gate.issuer.spend(guest.token);
         let notice = Notice::Joined { player: ticket.player, address: guest.address };
         self.roster.add(ticket.player, name);
         guest.ticket = Some(ticket.clone());
@@ -260,9 +273,7 @@ impl<G: Networked> Host<G> {
     }
 
     fn dismiss_silent(&mut self, now: Duration) {
-        for (id, arrival) in self.gate.maintain(now) {
-            self.handle(now, id, arrival);
-        }
+        self.gate.maintain(now);
         while let Some(player) = self.server.poll_timed_out() {
             self.bots.forget(player);
             if let Some(id) = self.find(|guest| guest.player() == Some(player)) {

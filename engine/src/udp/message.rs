@@ -1,4 +1,4 @@
-//! Defines and checks the messages that travel inside `renetcode`'s encrypted packets.
+//! Defines and checks the messages that travel inside `renetcode2`'s encrypted packets.
 //!
 //! Joining needs no acknowledgements: the client repeats each request until it has the answer,
 //! and the server answers a repeat as it did the first.
@@ -47,6 +47,8 @@ pub(super) enum Farewell {
     Full,
     Silent,
     Ended,
+    /// Another connection has taken a seat with the same token.
+    Spent,
 }
 
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {
@@ -57,16 +59,17 @@ pub(super) fn decode<'a, M: Deserialize<'a>>(payload: &'a [u8]) -> Option<M> {
     postcard::from_bytes(payload).ok()
 }
 
-/// Whether `renetcode` may be shown this datagram.
+/// Whether `renetcode2` may be shown this datagram.
 ///
-/// Before it authenticates a packet, version 2.0 slices by the length that the first byte gives
+/// Before it authenticates a packet, version 1.0 slices by the length that the first byte gives
 /// for the sequence number, and adds to that number. Both panic on values that no peer sends.
 pub(super) fn is_well_formed(datagram: &[u8]) -> bool {
     const TAG_BYTES: usize = 16;
-    const MAX_SEQUENCE_BYTES: usize = 7;
+    /// A server numbers its handshake packets from 2⁶³.
+    const HANDSHAKE_TOP_BYTE: u8 = 0x80;
     let sequence_bytes = datagram.first().map_or(0, |prefix| usize::from(prefix >> 4));
-    sequence_bytes <= MAX_SEQUENCE_BYTES
-        && (1 + sequence_bytes + TAG_BYTES..=MAX_PACKET_BYTES).contains(&datagram.len())
+    (1 + sequence_bytes + TAG_BYTES..=MAX_PACKET_BYTES).contains(&datagram.len())
+        && (sequence_bytes < 8 || sequence_bytes == 8 && datagram[8] == HANDSHAKE_TOP_BYTE)
 }
 
 #[cfg(test)]
@@ -84,7 +87,9 @@ mod tests {
     fn a_sequence_number_must_leave_room_for_the_tag() {
         assert!(is_well_formed(&[0x25; 19]));
         assert!(!is_well_formed(&[0x25; 18]));
+        assert!(is_well_formed(&[0x80; 100]));
         assert!(!is_well_formed(&[0x85; 100]));
+        assert!(!is_well_formed(&[0x95; 100]));
         assert!(!is_well_formed(&[]));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`Host`] drives a [`Server`](crate::net::Server) and a [`Connection`] a
 //! [`Client`](crate::net::Client): the very ones that the lab drives. Neither starts a thread,
-//! and only [`Connector::connect`] blocks. `renetcode` supplies the handshake and the encryption.
+//! and only [`Connector::connect`] blocks. `renetcode2` supplies the handshake and the encryption.
 //!
 //! A server without a [`Key`] is open: anyone who can reach it may join, and anyone who sees a
 //! handshake can read and forge that connection. One with a key admits only those who hold a
@@ -55,6 +55,7 @@ mod peer_socket;
 mod probe;
 mod roster;
 mod rules;
+mod voucher;
 
 use std::time::{Duration, SystemTime};
 
@@ -81,5 +82,5 @@ fn unix_time() -> Duration {
 }
 
 fn random_u64() -> u64 {
-    u64::from_le_bytes(renetcode::generate_random_bytes())
+    u64::from_le_bytes(renetcode2::generate_random_bytes())
 }

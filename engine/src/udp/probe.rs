@@ -1,6 +1,6 @@
 //! Asks a server, before the handshake, which game it runs and whether it needs a token.
 //!
-//! `renetcode` meets another game, another version and a missing token with the same silence as
+//! The handshake meets another game, another version and a missing token with the same silence as
 //! a server that is not there. The answer is not authenticated, so it only ever decides which
 //! error a client reports. It is never longer than the question, so it amplifies nothing.
 //!
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{PROTOCOL_VERSION, UdpError};
 use crate::sim::Simulation;
 
-/// No packet of `renetcode` starts with this byte.
+/// No packet of `renetcode2` starts with this byte.
 const QUESTION: &[u8] = b"\xffretick?";
 const ANSWER: &[u8] = b"\xffretick!";
 const QUESTION_BYTES: usize = 128;

@@ -87,6 +87,7 @@ fn a_token_admits_to_a_private_server_and_both_survive_being_written_down() {
     let served = Served::new(roomy(), Some(&key.to_string().parse().unwrap()));
     let mut text = key.issue::<Walk>(PATIENCE * 2).to_string();
     text.insert_str(71, "\r\n");
+    text.insert(0, '\u{feff}');
     let mut connection = served.connector().token(text.parse().unwrap()).connect().unwrap();
     stride(&mut connection, 5, || {});
     assert_eq!(format!("{key:?}"), "Key { .. }");

@@ -9,6 +9,7 @@ mod neighbours;
 mod refusals;
 mod relay;
 mod served;
+mod tokens;
 mod walk;
 
 use std::thread;

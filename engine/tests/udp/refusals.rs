@@ -94,11 +94,10 @@ fn damaged_keys_and_tokens_do_not_parse() {
     let text = Key::generate().issue::<Walk>(HOUR).to_string();
     assert!((0..text.len()).all(|length| text[..length].parse::<Token>().is_err()));
 
-    // The time of its creation, and its count of addresses.
-    for (offset, field) in [(29, "ffffffffffffffff"), (1097, "00000000")] {
+    for at in 0..text.len() {
         let mut damaged = text.clone();
-        damaged.replace_range(2 * offset..2 * offset + field.len(), field);
-        assert!(damaged.parse::<Token>().is_err(), "at {offset}");
+        damaged.replace_range(at..=at, if text[at..].starts_with('0') { "1" } else { "0" });
+        assert!(damaged.parse::<Token>().is_err(), "at {at}");
     }
 }
 

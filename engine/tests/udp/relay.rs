@@ -19,6 +19,14 @@ impl Relay {
         server: SocketAddr,
         mut mangle: impl FnMut(&[u8]) -> Vec<Vec<u8>> + Send + 'static,
     ) -> Self {
+        Self::by_direction(server, move |_, datagram| mangle(datagram))
+    }
+
+    /// The same, and `mangle` is told whether the datagram is for the server.
+    pub(crate) fn by_direction(
+        server: SocketAddr,
+        mut mangle: impl FnMut(bool, &[u8]) -> Vec<Vec<u8>> + Send + 'static,
+    ) -> Self {
         let (socket, alive) = (UdpSocket::bind(any_port()).unwrap(), Arc::new(()));
         socket.set_read_timeout(Some(Duration::from_millis(50))).unwrap();
         let (address, watch) = (socket.local_addr().unwrap(), Arc::downgrade(&alive));
@@ -27,8 +35,8 @@ impl Relay {
             while watch.strong_count() > 0 {
                 let Ok((length, from)) = socket.recv_from(&mut buffer) else { continue };
                 let to = if from == server { client.unwrap() } else { server };
-                client.get_or_insert(from);
-                for datagram in mangle(&buffer[..length]) {
+                client = client.filter(|_| from == server).or(Some(from));
+                for datagram in mangle(to == server, &buffer[..length]) {
                     _ = socket.send_to(&datagram, to);
                 }
             }
