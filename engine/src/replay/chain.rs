@@ -16,7 +16,7 @@ use crate::sim::Tick;
 /// the last key chunk.
 const MAX_CHANGES: (usize, usize) = (256 << 10, 4);
 /// What a chunk weighs in a seek, besides its bytes.
-const CHUNK_WEIGHT: usize = 192;
+const CHUNK_WEIGHT: usize = 1024;
 
 /// How far apart key chunks are.
 #[derive(Clone, Copy)]

@@ -1,7 +1,6 @@
 //! The entities and fields in which two values differ.
 
 use std::collections::BTreeSet;
-use std::slice::Chunks;
 
 use super::layout::{Section, Selection};
 use super::node::{Node, Order, Shape};
@@ -314,10 +313,8 @@ impl Differ<'_> {
         if let Shape::List { item, order: Order::Position } = &node.shape
             && let Some(width @ 1..) = item.width
         {
-            return self.uniform(
-                item,
-                [left, right].map(|words| words.get(1..).unwrap_or_default().chunks(width)),
-            );
+            let lists = [left, right].map(|words| words.get(1..).unwrap_or_default());
+            return self.uniform(item, width, lists);
         }
         self.order(node, left, right);
         let (left, right) = (items(node, left), items(node, right));
@@ -341,10 +338,20 @@ impl Differ<'_> {
     }
 
     /// The same for items that have one width and no id, of which there may be millions.
-    fn uniform(&mut self, item: &Node, [mut left, mut right]: [Chunks<'_, i64>; 2]) {
-        let pairs =
-            (0..left.len().max(right.len())).map(|position| (position, left.next(), right.next()));
-        for (position, l, r) in pairs.filter(|(_, l, r)| l != r).take(MAX_ITEMS) {
+    fn uniform<'w>(&mut self, item: &Node, width: usize, [left, right]: [&'w [i64]; 2]) {
+        const BLOCK: usize = 256;
+        let count = left.len().max(right.len()).div_ceil(width);
+        let items = |first: usize, count: usize| {
+            [left, right].map(|words: &'w [i64]| {
+                let rest = words.get(first * width..).filter(|rest| !rest.is_empty())?;
+                Some(&rest[..rest.len().min(count * width)])
+            })
+        };
+        let blocks = (0..count).step_by(BLOCK);
+        let blocks = blocks.filter(|&first| matches!(items(first, BLOCK), [l, r] if l != r));
+        let positions = blocks.flat_map(|first| first..count.min(first + BLOCK));
+        let pairs = positions.map(|position| (position, items(position, 1)));
+        for (position, [l, r]) in pairs.filter(|(_, [l, r])| l != r).take(MAX_ITEMS) {
             self.inside(Segment::Index(position), true, |this| this.either(item, l, r));
         }
     }

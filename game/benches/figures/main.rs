@@ -15,6 +15,7 @@ mod scaling;
 mod server;
 mod sync_test;
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -66,15 +67,13 @@ fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let wants = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
     for players in PLAYERS {
-        let mut recorded = None;
-        let mut heading =
-            Some(format!("{players} players")).into_iter().map(|title| heading(&title));
-        for (_, measure) in recording::SECTIONS.into_iter().filter(|(section, _)| wants(section)) {
-            heading.next();
-            measure(recorded.get_or_insert_with(|| recording::Match::play(players)));
+        let sections: Vec<_> = recording::SECTIONS.iter().filter(|(name, _)| wants(name)).collect();
+        if !sections.is_empty() || wants("server") {
+            heading(&format!("{players} players"));
         }
+        let recorded = LazyCell::new(|| recording::Match::play(players));
+        sections.into_iter().for_each(|(_, measure)| measure(&recorded));
         if wants("server") {
-            heading.next();
             server::measure(players);
         }
     }

@@ -81,16 +81,15 @@ fn spread(mut times: Vec<Duration>) -> f64 {
 }
 
 fn run(mut game: impl Game, ticks: usize) -> Run {
-    let (outs, mut times) =
-        (<[Counter; 2]>::default(), [(); 2].map(|()| vec![Duration::ZERO; ticks]));
+    let (outs, mut times) = (<[Counter; 2]>::default(), vec![[Duration::ZERO; 2]; ticks]);
     let (process, own) = (ProcessTime::now(), ThreadTime::now());
     let recording = Recording::new("bench", 1, 0).hints(game.hints());
     let mut recorder = recording.write_to(outs[0].clone(), game.state()).unwrap();
     let mut baseline = Baseline::new(outs[1].clone());
-    for tick in 0..ticks {
+    for (tick, times) in times.iter_mut().enumerate() {
         game.step();
         for turn in [tick % 2, 1 - tick % 2] {
-            (times[turn][tick], ()) = match turn {
+            (times[turn], ()) = match turn {
                 0 => timed(|| record_tick(&mut recorder, &game)),
                 _ => timed(|| baseline.tick(game.inputs(), game.state())),
             };
@@ -99,6 +98,7 @@ fn run(mut game: impl Game, ticks: usize) -> Run {
     recorder.finish().unwrap();
     baseline.finish();
     let writer = process.elapsed().saturating_sub(own.elapsed());
+    let times = [0, 1].map(|side| times.iter().map(|both| both[side]).collect::<Vec<_>>());
     let [ours, theirs]: [Duration; 2] = times.each_ref().map(|times| times.iter().sum());
     Run {
         game_thread: [ours, theirs],

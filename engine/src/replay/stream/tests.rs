@@ -121,7 +121,7 @@ impl World {
 /// With rollbacks, ticks that run twice, and ticks that are skipped.
 fn restless(seed: u64) -> Written {
     let (mut rng, mut world, mut tick) = (Rng::new(seed), World::default(), 1000);
-    let hints = if seed % 2 == 0 { Hints::new().id("units[].id") } else { Hints::new() };
+    let hints = if seed.is_multiple_of(2) { Hints::new().id("units[].id") } else { Hints::new() };
     let row = |_| {
         (0..rng.below(4)).for_each(|_| world.stir(&mut rng));
         tick = if rng.below(6) == 0 { tick + 3 - rng.below(9) } else { tick + 1 };

@@ -11,6 +11,7 @@ struct Ambush {
 }
 
 /// A heap that a real game has been using: what is free, and in which order, is up to its past.
+#[expect(clippy::vec_box, reason = "each needs an address of its own")]
 fn allocate(ids: std::ops::Range<u32>) -> Vec<Box<u32>> {
     let mut spare: Vec<_> = ids.clone().map(Box::new).collect();
     let past = RandomState::new();
