@@ -26,7 +26,7 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    /// Copies every intact chunk of a damaged file to `out`.
+    /// Copies every chunk of a damaged file that can still be read to `out`.
     ///
     /// # Errors
     /// If no header is intact, since nothing can be read without one, or if `out` fails.
