@@ -14,7 +14,7 @@ use crate::sim::Tick;
 
 /// However short the time, a key chunk comes once the changes are so many bytes, and so many times
 /// the last key chunk.
-const MAX_CHANGES: (usize, usize) = (256 << 10, 4);
+const MAX_CHANGES: (usize, usize) = (32 << 10, 4);
 /// What a chunk weighs in a seek, besides its bytes.
 const CHUNK_WEIGHT: usize = 1024;
 

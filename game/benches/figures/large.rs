@@ -1,23 +1,21 @@
 //! Large states: the recorder's memory, finding one wrong unit, and seeking.
 
 use std::path::Path;
-use std::time::Duration;
 
 use retick::Tick;
-use retick::analysis::{self, Track};
+use retick::analysis;
 use retick::record::Recording;
 use retick::replay::Replay;
 
 use crate::games::{Blob, Faulty, Strategy};
 use crate::recorder::record_tick;
-use crate::{child, heading, row, timed};
+use crate::{child, heading, reading, row, timed};
 
 const UNITS: u32 = 100_000;
 const BLOB_BYTES: u32 = 16 << 20;
 const TICKS: u32 = 600;
 /// The second peer goes wrong on this tick.
 const FAULTY_TICK: u32 = 400;
-const SEEKS: u32 = 100;
 
 fn play(mut game: impl Faulty, peer: Option<u8>, ticks: u32, folder: &Path) {
     let recording = |peer| Recording::new("bench", 1, peer).hints(game.hints());
@@ -59,20 +57,11 @@ fn measure_state(title: &str, size: u32, state_bytes: usize) {
     row(&title, [time.as_secs_f64() * 1e3, first.millis + second.millis], "ms");
 }
 
-/// Each seek is to a far tick, as a click on the viewer's timeline is.
 fn measure_seeks(minutes: u32) {
-    let (folder, ticks) = (tempfile::tempdir().unwrap(), minutes * 3600);
-    play(Strategy::new(10_000, 256), Some(0), ticks, folder.path());
+    let folder = tempfile::tempdir().unwrap();
+    play(Strategy::new(10_000, 256), Some(0), minutes * 3600, folder.path());
     let replay = Replay::open(folder.path()).unwrap();
-    let mut track = Track::new(&replay.timelines()[0]);
-    let seek = |seek| {
-        timed(|| track.state(Tick(seek * 37 % SEEKS * ticks / SEEKS + seek)).unwrap().unwrap()).0
-    };
-    let mut times: Vec<Duration> = (0..SEEKS).map(seek).collect();
-    times.sort();
-    for (title, time) in [("median", times[times.len() / 2]), ("longest", times[times.len() - 1])] {
-        row(&format!("the {title} in {minutes} min"), [time.as_secs_f64() * 1e3, 50.0], "ms");
-    }
+    reading::measure_seeks(&format!("in {minutes} min"), &replay.timelines()[0], 50.0);
 }
 
 pub(crate) fn measure() {

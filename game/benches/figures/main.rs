@@ -1,7 +1,7 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION… FOLDER]`, with the sections `sizes`,
-//! `record`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `idle`,
+//! `record`, `read`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `idle`,
 //! `checkpoints` and `scaling`. A folder, by its absolute path, holds real matches to measure.
 
 mod checkpoints;
@@ -9,6 +9,7 @@ mod child;
 mod games;
 mod idle;
 mod large;
+mod reading;
 mod recorder;
 mod recording;
 mod scaling;

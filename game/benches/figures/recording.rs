@@ -10,7 +10,7 @@ use retick::sim::{Command, Commands, Favor, Runner, Simulation};
 use shrine::{Event, Input, Shrine, State};
 
 use crate::recorder::{self, Baseline};
-use crate::{games, micros_a_tick, race, row, scenario, timed};
+use crate::{games, micros_a_tick, race, reading, row, scenario, timed};
 
 /// One tick of the server, as the game has it before anything is recorded.
 struct Played {
@@ -107,9 +107,10 @@ pub(crate) struct Match {
 
 type Section = (&'static str, fn(&Match));
 
-pub(crate) const SECTIONS: [Section; 5] = [
+pub(crate) const SECTIONS: [Section; 6] = [
     ("sizes", Match::sizes),
     ("record", Match::record),
+    ("read", Match::read),
     ("verify", Match::verify),
     ("diagnose", Match::diagnose),
     ("sync-test", Match::sync_test),
@@ -141,6 +142,13 @@ impl Match {
         let ours = || record(self.replay.header(), &self.ticks, &self.chunks);
         let times = race(ours, || timed(|| baseline(&self.ticks)).0);
         row("a tick with all of a server's records", micros_a_tick(times, self.ticks.len()), "µs");
+    }
+
+    fn read(&self) {
+        reading::measure_info(&self.replay);
+        let [server, client, ..] = self.replay.timelines() else { unreachable!("it has players") };
+        reading::measure_seeks("in the server, against 16 ms", server, 16.0);
+        reading::measure_seeks("in a client", client, 16.0);
     }
 
     fn verify(&self) {
