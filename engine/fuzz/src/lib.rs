@@ -1,8 +1,23 @@
 //! What the fuzz targets for replays have in common. Nothing here may panic, hang or fill the memory.
 
+use std::fs::File;
+use std::path::Path;
+
 use retick::analysis;
 use retick::replay::{Pack, Replay};
 use shrine::Shrine;
+
+/// Puts the start of each fixture of format 1 into the target's corpus, in today's format.
+pub fn sow(target: &str) {
+    let own = Path::new(env!("CARGO_MANIFEST_DIR"));
+    for path in Replay::find([own.join("../../fixtures/format-1")]).unwrap() {
+        let replay = Replay::open(&path).unwrap();
+        let first = *replay.ticks().unwrap().start();
+        let name = format!("packed-{}", path.file_name().unwrap().display());
+        let seed = File::create(own.join("corpus").join(target).join(name)).unwrap();
+        Pack::new().ticks(first..first + 100).write(&replay, seed).unwrap();
+    }
+}
 
 /// Does with a stranger's file all that the commands and the viewer do.
 pub fn use_replay(bytes: &[u8]) {

@@ -66,4 +66,4 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     file.len()
 });
 
-fuzz_target!(|bytes: &[u8]| retick_fuzz::use_replay(bytes));
+fuzz_target!(init: retick_fuzz::sow("frames"), |bytes: &[u8]| retick_fuzz::use_replay(bytes));
