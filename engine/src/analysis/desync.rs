@@ -145,6 +145,20 @@ pub enum Clue {
     Platform,
     /// Something that a client did not predict may have taken part unreported.
     MissingTouch,
+    /// The [`Author`](super::Author) met its items in another order on the two sides.
+    ItemOrder,
+    /// The author uses state that a load does not restore.
+    NotRestored,
+    /// The author uses an entity that rollbacks know nothing of.
+    UntrackedEntity,
+    /// The author keeps state of its own from one step to the next.
+    KeptState,
+    /// The author reads something that changes outside the steps.
+    OutsideValue,
+    /// The author runs outside the steps.
+    OutsideWrite,
+    /// Nothing is wrong with what the author is given, so the cause may lie inside it.
+    UnseenValue,
 }
 
 /// Many differing fields, counted by what they are and by whose they are.
@@ -283,12 +297,21 @@ impl Desync {
 
     /// What to do about it, as a sentence.
     pub fn advice(&self) -> &'static str {
-        match self.clues.contains(&Clue::MissingTouch) {
-            true => "If the step lets the two affect each other, add the `touch` and record again.",
-            false if self.kind == DesyncKind::Step && self.trace.place().is_some() => {
+        let has = |clue| self.clues.contains(&clue);
+        match self.kind {
+            _ if has(Clue::MissingTouch) => {
+                "If the step lets the two affect each other, add the `touch` and record again."
+            }
+            DesyncKind::BadRestore if has(Clue::NotRestored) || has(Clue::UntrackedEntity) => {
+                "Have rollbacks restore it, or mark it as cosmetic if nothing depends on it."
+            }
+            DesyncKind::OutsideStep if self.trace.author.is_some() => {
+                "Move that write into the step and make its cause an input, or mark the field as cosmetic."
+            }
+            DesyncKind::Step if self.trace.place().is_some() => {
                 "Follow the values on that line back to one that is neither in the state nor among the inputs."
             }
-            false => self.kind.advice(),
+            kind => kind.advice(),
         }
     }
 

@@ -14,6 +14,7 @@
 
 mod advice;
 mod attempts;
+mod author;
 mod cause;
 mod census;
 mod client;
@@ -58,6 +59,7 @@ mod window;
 
 pub use advice::CorrectionGroup;
 pub use attempts::{Attempt, Fate};
+pub use author::{Author, Part};
 pub use census::{Census, Incident, IncidentKind};
 pub use compare::{Comparison, compare};
 pub use coverage::{Coverage, Reasons, Verdict};

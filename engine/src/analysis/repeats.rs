@@ -1,5 +1,6 @@
 //! Sets the runs of one tick on one machine against each other.
 
+use super::author::Lead;
 use super::compare::fields_among;
 use super::run::{Run, culprit};
 use super::{Clue, Desync, DesyncKind, prose};
@@ -12,13 +13,16 @@ pub(super) fn desync(header: &Header, last: &Run, earlier: &[Run]) -> Option<Des
     let differs = |run: &&Run| !schema.agree(&run.state, &last.state) && last.repeats(run, header);
     let earlier = earlier.iter().find(differs)?;
     let results = [earlier, last].map(|run| (peer, run.state.clone(), Scope::All));
-    let fields = fields_among(schema, &results, &|_| true);
+    let mut fields = fields_among(schema, &results, &|_| true);
     if let Some(culprit) = culprit(schema, &[(peer, earlier), (peer, last)]) {
         return Some(Desync { starts_equal: false, ..prose::of_culprit(tick, culprit, &fields) });
     }
+    let lead = Lead::between(schema, [earlier, last], &fields);
+    lead.iter().for_each(|lead| lead.rank(&mut fields));
     let mut desync =
         Desync { machines: vec![peer], ..Desync::new(tick, DesyncKind::Unrepeatable, fields) };
     desync.set_runs([earlier, last].map(|run| (peer, &run.version)));
+    lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
     desync.say("Both runs were given the same state and the same inputs.");
     if ![earlier, last].iter().all(|run| run.is_start_known(header)) {
         desync.say(prose::unseen_start(header));

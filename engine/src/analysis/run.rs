@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::DesyncKind;
+use super::author::Lead;
 use super::compare::{Located, fields_among};
 use crate::replay::{Change, ChangeKind, Header, Peer, Version};
 use crate::schema::{Flat, Path, Schema};
@@ -87,7 +88,7 @@ impl Run {
     pub(super) fn changed(&self, schema: &Schema) -> Vec<(ChangeKind, BTreeSet<Path>)> {
         let mut before = self.given.as_ref();
         let mut all = Vec::new();
-        for Change { kind, state } in &self.version.changes {
+        for Change { kind, state, .. } in &self.version.changes {
             let mut paths = BTreeSet::new();
             if let Some(before) = before.replace(state) {
                 schema.spots([before, state], &Scope::All, &mut |spot| {
@@ -106,6 +107,7 @@ pub(super) struct Culprit {
     pub(super) machines: Vec<Peer>,
     /// Those in which the starts differ because of it, with their values before the step.
     pub(super) fields: Vec<Located>,
+    pub(super) lead: Option<Lead>,
 }
 
 /// What made the starts of these runs differ, if the records show that it was not an earlier step.
@@ -124,16 +126,20 @@ pub(super) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit>
     fields.retain(|located| !standing.contains(&located.field.path));
     let groups: BTreeSet<_> = fields.iter().map(|located| &located.field.path).collect();
 
-    let (mut kind, mut machines) = (None, Vec::new());
+    let (mut kind, mut machines, mut lead) = (None, Vec::new(), None);
     for &(peer, run) in runs {
         // A list's item may have other positions on the two machines, or be missing on one.
         let is_concerned = |path: &Path| {
             groups.contains(path)
                 || groups.iter().any(|g| path.starts_with(g) || g.starts_with(path))
         };
-        let mut changes = run.changed(schema).into_iter();
-        if let Some((own, _)) = changes.rfind(|(_, paths)| paths.iter().any(is_concerned)) {
-            kind.get_or_insert(own);
+        let mut changes = run.changed(schema).into_iter().zip(&run.version.changes);
+        if let Some(((own, _), change)) =
+            changes.rfind(|((_, paths), _)| paths.iter().any(is_concerned))
+        {
+            if *kind.get_or_insert(own) == own {
+                lead = lead.or_else(|| Lead::of_change(change, &fields));
+            }
             machines.push(peer);
         }
     }
@@ -142,5 +148,6 @@ pub(super) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit>
         ChangeKind::Outside => DesyncKind::OutsideStep,
         ChangeKind::Restore => DesyncKind::BadRestore,
     };
-    Some(Culprit { kind, machines, fields })
+    lead.iter().for_each(|lead| lead.rank(&mut fields));
+    Some(Culprit { kind, machines, fields, lead })
 }

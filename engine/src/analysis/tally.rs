@@ -13,7 +13,7 @@ use super::stretches::Stretches;
 use super::{
     Cause, Census, Correction, Course, Desync, DesyncKind, Finding, Observer, Onset, Report,
 };
-use crate::replay::{Header, MarkKind, Mode, Replay, ReplayError, Timeline};
+use crate::replay::{Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::sim::Tick;
 
 pub(super) struct Tally<'a> {
@@ -21,6 +21,8 @@ pub(super) struct Tally<'a> {
     pub(super) onsets: Onsets,
     /// The ticks on which peers' states differ in anything, cosmetic fields included.
     pub(super) unequal: Stretches,
+    /// The first state of which two peers have recorded other checksums of the game's own.
+    pub(super) checksums_differ: Option<(Tick, [Peer; 2])>,
     groups: Groups,
     findings: Option<Arc<Findings>>,
     /// The positions of those that have settled a desync which the files show.
@@ -35,9 +37,19 @@ impl<'a> Tally<'a> {
         findings: Option<Arc<Findings>>,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        let (report, (onsets, unequal, groups, used, is_stopped)) =
+        let (report, (onsets, unequal, checksums_differ, groups, used, is_stopped)) =
             (Report::new(replay), Default::default());
-        Self { report, onsets, unequal, groups, findings, used, observer, is_stopped }
+        Self {
+            report,
+            onsets,
+            unequal,
+            checksums_differ,
+            groups,
+            findings,
+            used,
+            observer,
+            is_stopped,
+        }
     }
 
     fn settle(&mut self, desync: &mut Desync) {
@@ -132,10 +144,16 @@ impl<'a> Tally<'a> {
             .extents()
             .iter()
             .flat_map(|extent| extent.marks.iter().map(|m| (m, extent.peer())));
-        let alarms = marks
-            .filter(|(mark, _)| mark.kind == MarkKind::Desync)
-            .map(|(mark, peer)| (mark.tick, peer));
-        let Some((tick, peer)) = alarms.min() else { return };
+        let alarms = marks.filter(|(mark, _)| mark.kind == MarkKind::Desync).map(|(mark, peer)| {
+            (mark.tick, peer, format!("The game on {peer} reported that checksums differ"))
+        });
+        // A change between two steps shows in the checksum a tick before it does in a result.
+        let recorded =
+            self.checksums_differ.filter(|(tick, _)| !self.report.differing.contains(*tick + 1));
+        let recorded = recorded.map(|(tick, [one, other])| {
+            (tick, other, format!("The game's own checksums on {one} and {other} differ"))
+        });
+        let Some((tick, peer, alarm)) = alarms.chain(recorded).min() else { return };
         let Report { compared, coverage, mode, .. } = &self.report;
         let is_missing =
             coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
@@ -145,7 +163,7 @@ impl<'a> Tally<'a> {
         // A client's records are compared only in part, so they cannot show that all was equal.
         if is_equal && !is_missing && *mode == Mode::P2p {
             let evidence = format!(
-                "The game on {peer} reported that checksums differ, but every recorded field is equal. \
+                "{alarm}, but every recorded field is equal. \
                  So the checksum covers something that is not recorded, which differs by this tick."
             );
             self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::prose;
+use super::{Author, prose};
 use crate::replay::Version;
 use crate::schema::Path;
 use crate::sim::{Checkpoint, MAX_CHECKPOINTS, Site};
@@ -17,7 +17,7 @@ pub struct Place {
     pub file: Option<String>,
     /// The line in it, from 1.
     pub line: Option<u32>,
-    /// The name of a checkpoint.
+    /// The name of a checkpoint, or of the code that wrote the field, such as a system.
     pub label: Option<String>,
 }
 
@@ -41,6 +41,9 @@ impl Place {
 pub struct Trace {
     /// Between which [checkpoints](crate::checkpoint) two runs parted.
     pub checkpoints: Option<Parting>,
+    /// The code that wrote the field, if the game records that.
+    #[serde(default)]
+    pub author: Option<Author>,
     /// The field that a debugger watched.
     pub watched: Option<Path>,
     /// The runs in which it did so: two that differ, or the only one that this machine can give.
@@ -53,7 +56,7 @@ pub struct Trace {
 
 impl Trace {
     /// The best single place: the panic, the first write that differs, the only line that writes
-    /// the field, or else the checkpoint by which the runs had parted.
+    /// the field, its author, or else the checkpoint by which the runs had parted.
     pub fn place(&self) -> Option<Place> {
         let writes = || self.runs.iter().flat_map(|run| &run.writes);
         let first = writes().next().filter(|first| writes().all(|w| w.stack == first.stack));
@@ -61,7 +64,9 @@ impl Trace {
         let line = self.panic.as_ref().or(write.and_then(|write| write.stack.first()));
         let checkpoint = self.checkpoints.as_ref().and_then(Parting::place);
         let label = checkpoint.and_then(|checkpoint| checkpoint.label.clone());
-        line.map(|line| Place { label, ..line.clone() }).or(checkpoint.cloned())
+        let author = self.author.as_ref().map(|author| &author.place);
+        let named = author.filter(|place| **place != Place::default()).or(checkpoint);
+        line.map(|line| Place { label, ..line.clone() }).or(named.cloned())
     }
 }
 

@@ -110,7 +110,7 @@ impl<G: Simulation> Machine<G> {
                 self.finality.rolled_back(self.journal.tick().since(tick));
                 self.journal.jump(tick);
                 // A `Clone` that is written by hand may lose something.
-                self.journal.loaded(schema, schema.flatten(&self.state)?, recorder);
+                self.journal.loaded(schema, schema.flatten(&self.state)?, Vec::new(), recorder);
                 Ok(Served::Loaded(tick))
             }
             GgrsRequest::AdvanceFrame { inputs } => self.step(&inputs, recorder),

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::Input;
-use crate::replay::{Gap, Millis, Outcome, Record, Revision};
+use crate::replay::{Gap, Millis, Outcome, Record, Revision, Written};
 use crate::schema::{Buffer, Flat};
 use crate::sim::Tick;
 
@@ -31,6 +31,9 @@ pub(super) enum Call {
     /// With what checkpoints and heavy mode have added, if those are on.
     End(State, Option<Box<Outcome>>),
     Observe(State),
+    /// It goes with the next state.
+    Wrote(Written),
+    Checksum(u32),
     Restore(Tick, State),
     Snapshot(Tick, State),
     /// With whether the first state is discarded.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::MAX_ROLLBACK;
 use super::probes::{Probes, Rerun};
 use crate::replay::{
-    Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId,
+    Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId, Written,
 };
 use crate::schema::{Flat, Schema, SchemaError, Widening};
 use crate::sim::{Commands, Scope, Tick};
@@ -35,6 +35,8 @@ struct Entry {
     /// a restored state that cannot be checked here is recorded, and the reader checks it.
     state: Option<Flat>,
     changes: Vec<Change>,
+    /// The game's own.
+    checksum: Option<u32>,
 }
 
 pub(crate) struct Journal {
@@ -117,7 +119,7 @@ impl Journal {
     /// The game goes on from the snapshot of `tick`, which has been received.
     pub(crate) fn rebase(&mut self, tick: Tick, state: &Flat) {
         self.present =
-            Entry { source: Source::Snapshot, state: Some(state.clone()), changes: Vec::new() };
+            Entry { source: Source::Snapshot, state: Some(state.clone()), ..Entry::default() };
         (self.tick, self.is_present_seen) = (tick, false);
         self.remember();
     }
@@ -138,8 +140,14 @@ impl Journal {
     }
 
     /// This is the present state, as a load has just given it.
-    pub(crate) fn loaded(&mut self, schema: &Schema, state: Flat, out: &mut dyn Recorder) {
-        let Entry { source, state: result, changes } = &mut self.present;
+    pub(crate) fn loaded(
+        &mut self,
+        schema: &Schema,
+        state: Flat,
+        writes: Vec<Written>,
+        out: &mut dyn Recorder,
+    ) {
+        let Entry { source, state: result, changes, .. } = &mut self.present;
         // The save may have been made before or after any change that was seen on this tick.
         match changes.iter().rposition(|change| schema.agree(&change.state, &state)) {
             _ if *source == Source::Unknown => self.start(self.tick, state, out),
@@ -147,22 +155,34 @@ impl Journal {
             None if result.as_ref().is_some_and(|saved| schema.agree(saved, &state)) => {
                 changes.clear()
             }
-            None => note(changes, Change { kind: ChangeKind::Restore, state }),
+            None => note(changes, Change { kind: ChangeKind::Restore, state, writes }),
         }
         self.is_present_seen = true;
     }
 
     /// This is the present state, as seen between two steps.
-    pub(super) fn seen(&mut self, schema: &Schema, state: Flat, out: &mut dyn Recorder) {
-        let Entry { source, state: result, changes } = &mut self.present;
+    pub(super) fn seen(
+        &mut self,
+        schema: &Schema,
+        state: Flat,
+        writes: Vec<Written>,
+        out: &mut dyn Recorder,
+    ) {
+        let Entry { source, state: result, changes, .. } = &mut self.present;
         let expected = changes.last().map(|change| &change.state).or(result.as_ref());
         if *source == Source::Unknown {
             self.start(self.tick, state, out);
         } else if !expected.is_some_and(|expected| schema.agree(expected, &state)) {
-            note(changes, Change { kind: ChangeKind::Outside, state });
+            note(changes, Change { kind: ChangeKind::Outside, state, writes });
             self.remember();
         }
         self.is_present_seen = true;
+    }
+
+    /// This is the game's own checksum of the present state.
+    pub(super) fn checksum(&mut self, checksum: u32) {
+        self.present.checksum = Some(checksum);
+        self.history.entry(self.tick).and_modify(|entry| entry.checksum = Some(checksum));
     }
 
     /// Records that the next tick is about to run, over the whole state.
@@ -181,7 +201,7 @@ impl Journal {
     ) {
         let (id, tick) = (self.next_id, self.tick + 1);
         let next = Entry { source: Source::Step(id), ..Entry::default() };
-        let Entry { source, state, changes } = std::mem::replace(&mut self.present, next);
+        let Entry { source, state, changes, checksum } = std::mem::replace(&mut self.present, next);
         let start = changes.last().map(|change| change.state.clone()).or(state);
         let parent = if let Source::Step(parent) = source { Some(parent) } else { None };
         let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
@@ -196,6 +216,7 @@ impl Journal {
             outcome,
             is_start_seen,
             changes,
+            checksum,
         }));
         self.probes
             .iter_mut()

@@ -40,6 +40,7 @@ mod recording;
 mod scribe;
 mod stepper;
 
+pub use crate::replay::source::{Hazard, Source};
 pub use code::{Code, RecordedStep};
 pub use error::RecordError;
 pub(crate) use finality::{Finality, Moment};

@@ -11,6 +11,7 @@ use super::reconciler::Reconciler;
 use super::{Finality, Input, Journal, Moment};
 use crate::replay::{
     Header, Mark, MarkKind, Millis, Outcome, Peer, Record, Recorder as _, Revision, Sink, Writer,
+    Written,
 };
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
@@ -28,6 +29,8 @@ pub(super) struct Scribe<W: Write> {
     is_lockstep: bool,
     /// The time, if a driver with a clock has told it. Otherwise ticks stand in for it.
     clock: Option<Millis>,
+    /// What the game has said of the next state.
+    writes: Vec<Written>,
     out: Writer<W>,
 }
 
@@ -52,11 +55,21 @@ impl<W: Write> Sink for Scribe<W> {
                 Call::End(given, probed) => self.end(state(given), probed),
                 Call::Observe(given) => {
                     self.record_first();
-                    self.journal.seen(&self.revision.state, state(given), &mut self.out);
+                    let writes = std::mem::take(&mut self.writes);
+                    self.journal.seen(&self.revision.state, state(given), writes, &mut self.out);
+                }
+                Call::Wrote(written) if self.writes.len() < Written::MAX => {
+                    self.writes.push(written)
+                }
+                Call::Wrote(_) => {}
+                Call::Checksum(checksum) => {
+                    self.record_first();
+                    self.journal.checksum(checksum);
                 }
                 Call::Restore(tick, given) => {
                     self.go_to(tick);
-                    self.journal.loaded(&self.revision.state, state(given), &mut self.out);
+                    let writes = std::mem::take(&mut self.writes);
+                    self.journal.loaded(&self.revision.state, state(given), writes, &mut self.out);
                 }
                 Call::Snapshot(tick, given) => self.snapshot(tick, state(given)),
                 Call::Jump(tick, discards_first) => {
@@ -115,6 +128,7 @@ impl<W: Write> Scribe<W> {
             reconciler: Reconciler::default(),
             is_lockstep: true,
             clock: None,
+            writes: Vec::new(),
             out,
         }
     }
@@ -145,7 +159,8 @@ impl<W: Write> Scribe<W> {
             Some(probed) => Outcome { state, ..*probed },
             None => Outcome::new(state, Vec::new(), Vec::new()),
         };
-        self.journal.close(outcome, &mut self.out);
+        let writes = std::mem::take(&mut self.writes);
+        self.journal.close(Outcome { writes, ..outcome }, &mut self.out);
         self.record_checks(self.is_lockstep);
     }
 
@@ -189,6 +204,7 @@ impl<W: Write> Scribe<W> {
         std::mem::take(&mut self.reconciler).close(&mut self.out);
         self.mark_gap(tick, &format!("{steps} steps were dropped, because the disk fell behind"));
         self.finality.forget();
+        self.writes.clear();
         self.journal.resume(tick, steps);
     }
 

@@ -29,6 +29,7 @@ mod reader;
 mod record;
 mod recover;
 mod revision;
+pub(crate) mod source;
 mod stored;
 mod stream;
 mod table;
@@ -54,6 +55,7 @@ pub use record::{
 pub use recover::Recovery;
 #[doc(hidden)]
 pub use revision::Revision;
+pub(crate) use source::{Hazard, Source, SourceRow, Written};
 pub use timeline::Timeline;
 pub use writer::Writer;
 

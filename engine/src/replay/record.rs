@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic};
+use super::{Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic, Written};
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Event, PlayerId, Scope, Tick, Touch};
 
@@ -210,6 +210,9 @@ pub struct Version {
     /// What became of the parent's state before this step, in order. Mostly nothing did.
     #[serde(skip)]
     pub(crate) changes: Vec<Change>,
+    /// The game's own checksum of the state that it began from, if the game told that.
+    #[serde(skip)]
+    pub(crate) checksum: Option<u32>,
 }
 
 /// A state that the recorder was shown where it expected another.
@@ -217,6 +220,8 @@ pub struct Version {
 pub(crate) struct Change {
     pub(crate) kind: ChangeKind,
     pub(crate) state: Flat,
+    /// What wrote it, if the game told that.
+    pub(crate) writes: Vec<Written>,
 }
 
 /// The numbers are the file's.
@@ -235,7 +240,10 @@ impl Change {
 
 impl Version {
     pub(crate) fn words(&self) -> usize {
-        let changes = self.changes.iter().map(|change| state_words(&change.state));
+        let changes = self
+            .changes
+            .iter()
+            .map(|change| state_words(&change.state) + Written::WORDS * change.writes.len());
         self.commands.inputs.iter().map(command_words).chain(changes).sum()
     }
 
@@ -284,6 +292,8 @@ pub struct Outcome {
     pub touches: Vec<Touch>,
     /// The checkpoints that it passed, if those were on.
     pub(crate) checkpoints: Option<Vec<Checkpoint>>,
+    /// Which code wrote what, in order, if the game told that.
+    pub(crate) writes: Vec<Written>,
     /// What heavy mode's second run did instead, if it ran and differed.
     pub(crate) reloaded: Option<Reloaded>,
 }
@@ -298,7 +308,7 @@ pub(crate) enum Reloaded {
 
 impl Outcome {
     pub(crate) fn new(state: Flat, events: Vec<Event<Flat>>, touches: Vec<Touch>) -> Self {
-        Self { state, events, touches, checkpoints: None, reloaded: None }
+        Self { state, events, touches, checkpoints: None, writes: Vec::new(), reloaded: None }
     }
 
     pub(crate) fn words(&self) -> usize {
@@ -307,8 +317,9 @@ impl Outcome {
             Some(Reloaded::Gave(state)) => state_words(state),
             _ => 0,
         };
-        let checkpoints = self.checkpoints.as_ref().map_or(0, Vec::len);
-        state_words(&self.state) + events + 6 * self.touches.len() + reloaded + 3 * checkpoints
+        let probes =
+            3 * self.checkpoints.as_ref().map_or(0, Vec::len) + Written::WORDS * self.writes.len();
+        state_words(&self.state) + events + 6 * self.touches.len() + reloaded + probes
     }
 
     fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {

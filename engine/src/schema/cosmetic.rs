@@ -57,6 +57,11 @@ impl Schema {
         self.0.cosmetic.iter().any(|path| field.is_within(path))
     }
 
+    /// Whether any part of `fields` is cosmetic.
+    pub(crate) fn has_cosmetic(&self, fields: &Path) -> bool {
+        self.0.cosmetic.iter().any(|path| fields.overlaps(path))
+    }
+
     /// Whether two values are equal in all that is compared: whether their diff is empty.
     pub fn agree(&self, one: &Flat, other: &Flat) -> bool {
         one == other || self.0.is_lenient && self.compared(one) == self.compared(other)

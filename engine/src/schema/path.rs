@@ -53,6 +53,12 @@ impl Path {
         self.0.len() >= pattern.0.len() && self.0.iter().zip(&pattern.0).all(fits)
     }
 
+    /// Whether one of this and `pattern` lies within the other. `[]` in either is any item or entry.
+    pub(crate) fn overlaps(&self, pattern: &Self) -> bool {
+        let fits = |(a, b): (&Segment, &Segment)| a == b || [a, b].contains(&&Segment::Each);
+        self.0.iter().zip(&pattern.0).all(fits)
+    }
+
     /// The way to the outermost item of a list or map that this lies in, given its `group`,
     /// which has `[]` for every item.
     pub(crate) fn outermost_item(&self, group: &Self) -> Option<Self> {

@@ -28,13 +28,16 @@ impl Site {
     pub(crate) const MAX_BYTES: usize = 256;
 
     fn new(location: &Location<'_>, label: &str) -> Self {
-        let file = location.file();
-        Self {
-            file: file[file.ceil_char_boundary(file.len().saturating_sub(Self::MAX_BYTES))..]
-                .into(),
-            line: location.line(),
-            label: label[..label.floor_char_boundary(Self::MAX_BYTES)].into(),
-        }
+        Self { file: Self::file(location.file()), line: location.line(), label: Self::label(label) }
+    }
+
+    /// The end of a file's name says most.
+    pub(crate) fn file(file: &str) -> String {
+        file[file.ceil_char_boundary(file.len().saturating_sub(Self::MAX_BYTES))..].into()
+    }
+
+    pub(crate) fn label(label: &str) -> String {
+        label[..label.floor_char_boundary(Self::MAX_BYTES)].into()
     }
 }
 

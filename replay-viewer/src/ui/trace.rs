@@ -11,6 +11,9 @@ use crate::words;
 const MAX_WRITES: usize = 4;
 
 pub(super) fn show(ui: &mut Ui, trace: &Trace) {
+    if let Some(author) = &trace.author {
+        ui.label(RichText::new(author.to_string()).strong());
+    }
     if let Some(parting) = &trace.checkpoints {
         ui.label(format!("Checkpoints: {parting}"));
     }

@@ -107,7 +107,8 @@ impl Settled {
         }
         desync.say(printable(&self.evidence));
         let checkpoints = self.trace.checkpoints.clone().or(desync.trace.checkpoints.take());
-        *desync.trace = Trace { checkpoints, ..self.trace.clone() };
+        *desync.trace =
+            Trace { checkpoints, author: desync.trace.author.take(), ..self.trace.clone() };
         true
     }
 

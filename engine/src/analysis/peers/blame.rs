@@ -1,6 +1,7 @@
 //! Says what the records prove about a difference between peers, and no more.
 
 use super::stream::Final;
+use crate::analysis::author::Lead;
 use crate::analysis::compare::{Located, differing_rules, fields_among};
 use crate::analysis::prose::{self, Starts, brief, listed};
 use crate::analysis::run::{Run, culprit};
@@ -10,7 +11,7 @@ use crate::schema::Flat;
 use crate::sim::{PlayerId, Scope};
 
 /// The desync in `fields`, which have begun to differ among the machines of `group`.
-pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -> Desync {
+pub(super) fn between(replay: &Replay, group: &[&Final], mut fields: Vec<Located>) -> Desync {
     let (header, first) = (replay.header(), group[0]);
     let header_of = |tick: &Final| replay.timeline(tick.peer).map_or(header, |own| own.header());
     let agree = |a: &Flat, b: &Flat| header.state.agree(a, b);
@@ -67,13 +68,19 @@ pub(super) fn between(replay: &Replay, group: &[&Final], fields: Vec<Located>) -
         of_inputs(header, &runs, player, Desync::new(first.tick, DesyncKind::Inputs, fields))
     } else {
         let repeats = group.iter().filter_map(|tick| within(header_of(tick), tick));
+        let other = runs.iter().find(|(_, run)| !agree(&run.state, &runs[0].1.state));
+        let lead = other.and_then(|(_, other)| match starts_equal {
+            true => Lead::between(&header.state, [runs[0].1, other], &fields),
+            false => Lead::last(&[runs[0].1, other], &fields),
+        });
+        lead.iter().for_each(|lead| lead.rank(&mut fields));
         let mut desync = Desync::new(first.tick, DesyncKind::Step, fields);
+        lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
         desync.say(prose::premises(header, premises, !runs[0].1.inputs().is_empty()));
         if !repeats::prove(&mut desync, repeats) && rule.is_some() {
             desync.kind = DesyncKind::Rules;
         }
         add_clues(header, group, &runs, &mut desync);
-        let other = runs.iter().find(|(_, run)| !agree(&run.state, &runs[0].1.state));
         if let Some(other) = other.filter(|_| starts_equal) {
             desync.set_runs([&runs[0], other].map(|(peer, run)| (*peer, &run.version)));
         }

@@ -164,6 +164,10 @@ impl<'a> Judge<'a> {
         let mut fresh = Vec::new();
         for (one, other) in pairs(group) {
             let pair = (one.peer, other.peer);
+            let checksum = |tick: &Final| tick.run.as_ref()?.version.checksum;
+            if checksum(one).zip(checksum(other)).is_some_and(|(a, b)| a != b) {
+                tally.checksums_differ.get_or_insert((tick - 1, [one.peer, other.peer]));
+            }
             if one.state != other.state {
                 tally.unequal.add(tick);
             }

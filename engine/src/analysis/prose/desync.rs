@@ -54,7 +54,7 @@ pub(in crate::analysis) fn unseen_start(header: &Header) -> &'static str {
 
 /// The desync that a change before a step made, which then gave the differences in `results`.
 pub(in crate::analysis) fn of_culprit(tick: Tick, culprit: Culprit, results: &[Located]) -> Desync {
-    let Culprit { kind, machines, fields } = culprit;
+    let Culprit { kind, machines, fields, lead } = culprit;
     let spread =
         results.iter().find(|result| fields.iter().all(|own| own.field.path != result.field.path));
     let (who, before) = (listed(&machines), tick - 1);
@@ -68,6 +68,7 @@ pub(in crate::analysis) fn of_culprit(tick: Tick, culprit: Culprit, results: &[L
     if let Some(result) = spread {
         desync.say(format!("The step then spread that to {}.", field_name(&result.field.path)));
     }
+    lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
     desync
 }
 

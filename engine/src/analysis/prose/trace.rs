@@ -6,7 +6,7 @@ use super::{brief, contrasted, counted, field_name, listed};
 use crate::analysis::diagnosis::Why;
 use crate::analysis::results::Contrast;
 use crate::analysis::{
-    Clue, Desync, FieldWrite, Mismatch, Parting, Place, Rerun, Trace, WatchedRun,
+    Author, Clue, Desync, FieldWrite, Mismatch, Part, Parting, Place, Rerun, Trace, WatchedRun,
 };
 use crate::replay::Peer;
 use crate::schema::{Path, Value, printable};
@@ -150,6 +150,36 @@ impl Display for Place {
     }
 }
 
+pub(in crate::analysis) fn of_item_order(author: &Place) -> String {
+    let who =
+        author.label.as_ref().map_or("That code".to_owned(), |label| format!("`{}`", safe(label)));
+    format!(
+        "{who} met its items in another order on the two sides, as a query may. That matters if \
+         its result depends on the order, and then it must sort them."
+    )
+}
+
+impl Display for Author {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let fields = safe(&field_name(&self.fields));
+        let by = match &self.place {
+            Place { label: None, file: None, .. } => "by code that has no name here".to_owned(),
+            place @ Place { label: None, .. } => format!("at {place}"),
+            place => format!("by {place}"),
+        };
+        match self.part {
+            Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
+            Part::Last => write!(f, "The step's last write to {fields} is {by}"),
+            Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
+            Part::NotUndone => write!(f, "The load did not undo the write to {fields} {by}"),
+        }?;
+        match self.other_place.as_ref().filter(|other| **other != Place::default()) {
+            Some(other) => write!(f, ". The other run came to {other}."),
+            None => f.write_str("."),
+        }
+    }
+}
+
 impl Display for Parting {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [one, other] = self.sides.each_ref().map(|side| safe(side));
@@ -227,6 +257,7 @@ impl WatchedRun {
 /// Each fact opens with a line break, so a trace with none prints as nothing.
 impl Display for Trace {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.author.iter().try_for_each(|author| write!(f, "\n{author}"))?;
         self.checkpoints.iter().try_for_each(|parting| write!(f, "\nCheckpoints: {parting}"))?;
         self.panic.iter().try_for_each(|place| write!(f, "\nIt panics at {place}."))?;
         let field = self.watched.as_ref().map_or("the field".to_owned(), field_name);

@@ -8,8 +8,10 @@ use super::calls::{Call, Pool};
 use super::output::Output;
 use super::probes::{Probes, SecondRun};
 use super::recording::Checked;
-use super::{MAX_ROLLBACK, RecordError};
-use crate::replay::{Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision};
+use super::{MAX_ROLLBACK, RecordError, Source};
+use crate::replay::{
+    Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Written,
+};
 use crate::schema::{Buffer, Learner};
 use crate::sim::{PlayerId, Tick};
 
@@ -45,6 +47,7 @@ impl<T> Input<T> {
 /// | learns that its guesses up to a tick were right | [`confirm`](Self::confirm) |
 /// | is sent a state | [`snapshot`](Self::snapshot) |
 /// | finds that checksums differ | [`desync`](Self::desync) |
+/// | knows which of its code wrote what | [`wrote`](Self::wrote) |
 ///
 /// None of these can fail. The first error ends the recording: it is written into the replay, goes
 /// to `tracing`, and is kept for [`error`](Self::error) and [`finish`](Self::finish). Dropping the
@@ -201,6 +204,27 @@ impl Recorder {
         if self.failure.is_none() && self.is_heard() {
             self.output.call(Call::Confirm(tick, now));
         }
+    }
+
+    /// `source` has changed its fields, in the state that is shown next: by [`end`](Self::end),
+    /// by [`observe`](Self::observe), or by [`restore`](Self::restore) if the load has left them.
+    ///
+    /// `values` is a hash of all that it wrote, and `order` one of the order in which it met its
+    /// items, or 0. Both must be the same on machines that agree. Call it in the order of the
+    /// writes, and a report names the first that differs. The first 1,024 for a state count.
+    pub fn wrote(&mut self, source: &Source, values: u32, order: u32) {
+        if self.failure.is_none() && self.is_heard() {
+            self.output.call(Call::Wrote(Written { source: source.clone(), values, order }));
+        }
+    }
+
+    /// The game's own checksum of its present state, or 32 bits of it. Peers' files then show by
+    /// themselves on which tick these differ, and [`desync`](Self::desync) is not needed for that.
+    pub fn checksum(&mut self, checksum: u32) {
+        self.between_steps("checksum", |this| {
+            this.output.call(Call::Checksum(checksum));
+            Ok(())
+        });
     }
 
     /// What the player in `slot` is called from now on. It is cut to 64 bytes.

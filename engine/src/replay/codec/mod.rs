@@ -55,10 +55,13 @@ pub(super) enum Kind {
     Checkpoints = 23,
     Reloads = 24,
     ReloadStates = 25,
+    Sources = 26,
+    Writes = 27,
+    Checksums = 28,
 }
 
 impl Kind {
-    const COUNT: usize = Self::ReloadStates as usize;
+    const COUNT: usize = Self::Checksums as usize;
     /// The kinds that say which steps there were, and what became of them.
     const OUTLINE: [Self; 8] = {
         use Kind::{Checks, Commands, Marks, Names, Outcomes, Snapshots, Timeouts, Versions};

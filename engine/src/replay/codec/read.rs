@@ -11,13 +11,16 @@ use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::record::command_words;
 use crate::replay::{
-    Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Version,
+    Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Source,
+    SourceRow, Version, Written,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Event, MAX_CHECKPOINTS, PlayerId, Site, Tick};
 
 type Read<T> = Result<T, Malformed>;
 type Observed = (Option<Vec<Checkpoint>>, Option<Reloaded>);
+/// By the position of a version, and the number of one of its changes or 0 for its step.
+type Writes = BTreeMap<[i64; 2], Vec<Written>>;
 
 struct Tables<'a> {
     schemas: &'a Revision,
@@ -45,8 +48,10 @@ pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, rows: Rows) 
         snapshot.state = tables.state(Kind::SnapshotStates)?;
     }
     validate(&schemas.input, &chunk)?;
-    tables.attach_starts(&mut chunk.versions)?;
-    tables.attach_outcomes(&mut chunk, &models)?;
+    let mut writes = tables.writes()?;
+    tables.attach_starts(&mut chunk.versions, &mut writes)?;
+    tables.attach_checksums(&mut chunk.versions)?;
+    tables.attach_outcomes(&mut chunk, &models, &mut writes)?;
     Ok(chunk)
 }
 
@@ -93,7 +98,7 @@ impl Tables<'_> {
                 None => self.commands(&row.players)?,
             };
             let commands = Commands { leaves, joins, inputs, idle };
-            let (outcome, is_start_seen, changes) = Default::default();
+            let (outcome, is_start_seen, changes, checksum) = Default::default();
             versions.push(Version {
                 id,
                 tick,
@@ -104,6 +109,7 @@ impl Tables<'_> {
                 outcome,
                 is_start_seen,
                 changes,
+                checksum,
             });
             models.push(model);
         }
@@ -158,18 +164,47 @@ impl Tables<'_> {
         list.into_iter().map(heard).collect()
     }
 
-    fn attach_starts(&mut self, versions: &mut [Version]) -> Read<()> {
+    fn writes(&mut self) -> Read<Writes> {
+        const BAD: &str = "a write or its source is out of range";
+        let source = |row: SourceRow| row.is_within_limits().then(|| Source(row.into()));
+        let sources =
+            self.rows()?.into_iter().map(source).collect::<Option<Vec<_>>>().ok_or(BAD)?;
+        let written = |&[source, values, order]: &[i64; 3]| {
+            let source = sources.get(narrow::<usize>(source)?)?.clone();
+            Some(Written { source, values: narrow(values)?, order: narrow(order)? })
+        };
+        let all = self.each(Kind::Writes, |_, row| {
+            let (&owner, writes) = row.split_first_chunk().ok_or(BAD)?;
+            let (writes, []) = writes.as_chunks() else { return Err(BAD.into()) };
+            let writes = writes.iter().take(Written::MAX).map(written);
+            Ok((owner, writes.collect::<Option<_>>().ok_or(BAD)?))
+        });
+        Ok(all?.into_iter().collect())
+    }
+
+    fn attach_checksums(&mut self, versions: &mut [Version]) -> Read<()> {
+        let mut attach = |row: &[i64]| {
+            let &[position, checksum] = row.first_chunk()?;
+            versions.get_mut(narrow::<usize>(position)?)?.checksum = Some(narrow(checksum)?);
+            Some(())
+        };
+        self.each(Kind::Checksums, |_, row| Ok(attach(row).ok_or("a checksum is out of range")?))
+            .map(drop)
+    }
+
+    fn attach_starts(&mut self, versions: &mut [Version], writes: &mut Writes) -> Read<()> {
         const BAD: &str = "the start of a step is out of range";
         let attach = |tables: &mut Self, row: &[i64]| {
             let (&[position, is_seen], kinds) = row.split_first_chunk().ok_or(BAD)?;
             let version = narrow(position).and_then(|at: usize| versions.get_mut(at)).ok_or(BAD)?;
             version.is_start_seen = is_seen != 0;
-            for &kind in kinds {
+            for (number, &kind) in (1..).zip(kinds) {
                 let mut known = [ChangeKind::Outside, ChangeKind::Restore].into_iter();
                 let kind = known.find(|&known| known as i64 == kind);
                 let kind = kind.filter(|_| version.changes.len() < Change::MAX).ok_or(BAD)?;
                 let state = tables.state(Kind::StartStates)?;
-                version.changes.push(Change { kind, state });
+                let writes = writes.remove(&[position, number]).unwrap_or_default();
+                version.changes.push(Change { kind, state, writes });
             }
             Ok(())
         };
@@ -208,7 +243,12 @@ impl Tables<'_> {
         Ok(all)
     }
 
-    fn attach_outcomes(&mut self, chunk: &mut Chunk, models: &[Option<usize>]) -> Read<()> {
+    fn attach_outcomes(
+        &mut self,
+        chunk: &mut Chunk,
+        models: &[Option<usize>],
+        writes: &mut Writes,
+    ) -> Read<()> {
         let (schema, mut earlier) = (&self.schemas.state, Flat::default());
         let mut diagnostics = self.diagnostics()?;
         let mut list = self.event_list(Kind::Events)?.into_iter().peekable();
@@ -242,8 +282,15 @@ impl Tables<'_> {
             earlier = state.clone();
             let diagnostics = diagnostics.remove(&row.version).unwrap_or_default();
             let (checkpoints, reloaded) = diagnostics;
-            chunk.versions[position].outcome =
-                Some(Outcome { state, events, touches: row.touches, checkpoints, reloaded });
+            let writes = writes.remove(&[row.version.into(), 0]).unwrap_or_default();
+            chunk.versions[position].outcome = Some(Outcome {
+                state,
+                events,
+                touches: row.touches,
+                checkpoints,
+                writes,
+                reloaded,
+            });
         }
         list.next().map_or(Ok(()), |_| Err("an event has no step".into()))
     }

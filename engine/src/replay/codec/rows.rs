@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::replay::{
-    Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, Timeout, Traffic, VersionId,
+    Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, SourceRow, Timeout, Traffic,
+    VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::{Command, Event, InputSeq, Origin, PlayerId, Scope, Site, Tick, Touch, ViewTime};
@@ -47,6 +48,7 @@ rows! {
     Names: Name;
     Timeouts: Timeout;
     Sites: Site;
+    Sources: SourceRow;
 }
 
 /// How many words of a command's row come before its input.

@@ -11,7 +11,8 @@ use super::tables::{MAX_CHUNK_WORDS, Rows};
 use crate::replay::bytes::{Budget, Malformed};
 use crate::replay::stream::StreamWriter;
 use crate::replay::{
-    Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Snapshot, Version,
+    Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Snapshot, Source,
+    Version, Written,
 };
 use crate::schema::{self, Buffer, Flat, Schema};
 use crate::sim::{Checkpoint, Command, Event, Scope, Site, Tick};
@@ -96,6 +97,8 @@ pub(in crate::replay) struct Encoder {
     event: Buffer,
     /// The number of each checkpoint's site in this chunk.
     sites: BTreeMap<Arc<Site>, i64>,
+    /// The same for the sources of writes.
+    sources: BTreeMap<Source, i64>,
     /// By tick, the steps that may be run again with the same result. It is empty until a peer
     /// first goes back.
     repeatable: Vec<Repeatable>,
@@ -104,7 +107,7 @@ pub(in crate::replay) struct Encoder {
 impl Encoder {
     pub(in crate::replay) fn new(header: &Header, stream: StreamWriter) -> Self {
         let (counts, row, ticks, snapshots, version, outcome) = Default::default();
-        let (is_in_step, earlier, event, sites, repeatable) = Default::default();
+        let (is_in_step, earlier, event, sites, sources, repeatable) = Default::default();
         Self {
             state: header.state.clone(),
             is_event_an_enum: header.event.is_enum(),
@@ -119,6 +122,7 @@ impl Encoder {
             earlier,
             event,
             sites,
+            sources,
             repeatable,
         }
     }
@@ -257,8 +261,35 @@ impl Encoder {
                 row.extend(version.changes.iter().map(|change| change.kind as i64));
             })?;
         }
-        let mut states = version.changes.iter().map(|change| change.state.stored());
-        states.try_for_each(|state| self.tables.put_value(Kind::StartStates, 0, state))
+        if let Some(checksum) = version.checksum {
+            self.tables
+                .put(Kind::Checksums, 0, |row| row.extend([position, checksum].map(i64::from)))?;
+        }
+        (1..).zip(&version.changes).try_for_each(|(number, change)| {
+            self.writes([position.into(), number], &change.writes)?;
+            self.tables.put_value(Kind::StartStates, 0, change.state.stored())
+        })
+    }
+
+    /// `owner` is the row of a version, and the number of one of its changes or 0 for its step.
+    fn writes(&mut self, owner: [i64; 2], writes: &[Written]) -> Done {
+        if writes.is_empty() {
+            return Ok(());
+        }
+        for Written { source, .. } in writes {
+            if !self.sources.contains_key(source) {
+                self.sources.insert(source.clone(), self.sources.len() as i64);
+                self.tables.put_row(&*source.0)?;
+            }
+        }
+        self.tables.put(Kind::Writes, 0, |row| {
+            row.extend(owner);
+            row.extend(
+                writes
+                    .iter()
+                    .flat_map(|w| [self.sources[&w.source], w.values.into(), w.order.into()]),
+            );
+        })
     }
 
     fn outcome(&mut self, outcome: &Outcome) -> Done {
@@ -302,6 +333,7 @@ impl Encoder {
 
     fn diagnostics(&mut self, outcome: &Outcome) -> Done {
         let position = i64::from(self.outcome.version);
+        self.writes([position, 0], &outcome.writes)?;
         if let Some(checkpoints) = &outcome.checkpoints {
             for Checkpoint { site, .. } in checkpoints {
                 if !self.sites.contains_key(site) {
@@ -369,6 +401,7 @@ impl Encoder {
         (self.ticks, self.is_in_step, self.earlier) = Default::default();
         self.snapshots.clear();
         self.sites.clear();
+        self.sources.clear();
         self.repeatable.iter_mut().for_each(|earlier| earlier.outcome = None);
     }
 }

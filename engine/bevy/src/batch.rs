@@ -1,0 +1,111 @@
+//! What the game's thread tells the worker.
+
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use bevy::prelude::Entity;
+use retick::Tick;
+use retick::record::{Hazard, Input};
+
+use crate::catalog::KindId;
+use crate::value::Tape;
+
+/// Events, and the values that they refer to, both in order.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub(crate) events: Vec<Event>,
+    pub(crate) tape: Tape,
+}
+
+/// Where the worker keeps one entity. It is used again after a despawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(pub(crate) u32);
+
+impl Slot {
+    /// The one that holds the resources.
+    pub(crate) const RESOURCES: Self = Self(0);
+}
+
+/// A field of the recorded state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Section {
+    Entities,
+    Resources,
+    WithoutRollback,
+}
+
+/// A system, by its place among the [`Event::Writer`]s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct WriterId(pub(crate) u32);
+
+impl WriterId {
+    /// Code that has no name.
+    pub(crate) const UNKNOWN: Self = Self(0);
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Writer {
+    pub(crate) name: Option<String>,
+    /// The schedule that it runs in, unless that is `GgrsSchedule`.
+    pub(crate) schedule: Option<String>,
+}
+
+/// Who made a change, and when. The order is that of the writes, as far as it is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp {
+    /// How many systems had run in the step.
+    pub(crate) turn: u32,
+    pub(crate) writer: WriterId,
+    pub(crate) location: Option<&'static Location<'static>>,
+}
+
+pub(crate) enum Event {
+    Spawned {
+        slot: Slot,
+        entity: Entity,
+        key: Arc<str>,
+        section: Section,
+        stamp: Stamp,
+    },
+    Despawned {
+        slot: Slot,
+        stamp: Stamp,
+    },
+    /// The component or resource is now the next value of the tape.
+    Set {
+        slot: Slot,
+        kind: KindId,
+        stamp: Stamp,
+    },
+    Removed {
+        slot: Slot,
+        kind: KindId,
+        stamp: Stamp,
+    },
+    Writer(Box<Writer>),
+    Hazard(WriterId, Hazard, String),
+    /// A hash of the order in which this system's queries have met their entities.
+    Order(WriterId, u32),
+    /// The next player's input, which is the next value of the tape unless it is absent.
+    Input(Input<()>),
+    /// What has been told so far is the first state.
+    Start,
+    Call(Call),
+}
+
+/// An event that goes to the recorder.
+pub(crate) enum Call {
+    /// What has been told since the last request was done between steps.
+    Between,
+    /// With the game's own checksum, if ggrs compares those.
+    Saved(Option<u32>),
+    Loaded(Tick),
+    Begin,
+    End,
+    Confirm(Tick),
+    Mark(String),
+    Desync(Tick),
+    /// The sender is dropped when all before it is on disk.
+    Flush(Sender<()>),
+}

@@ -1,0 +1,120 @@
+//! The resource through which a game reaches its recording, and the life of each.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use bevy::prelude::*;
+use bevy_ggrs::ggrs::{Config, Frame};
+
+use crate::batch::Call;
+use crate::plugin::Settings;
+use crate::session::{Facts, Recorded, tick_of};
+
+/// The recording of the present session, or of the last one. [`RetickPlugin`](crate::RetickPlugin)
+/// inserts it, and most games never need it.
+#[derive(Resource, Clone)]
+pub struct Retick(Arc<Mutex<Control>>);
+
+pub(crate) struct Control {
+    settings: Settings,
+    /// The session's frame when it was last seen, if there is a session. It may not be recorded.
+    frame: Option<Frame>,
+    pub(crate) recorded: Option<Recorded>,
+    /// The folder and the finding of the latest recording.
+    latest: Option<(PathBuf, Arc<OnceLock<String>>)>,
+    /// The last warning about types that cannot be read.
+    warning: Option<String>,
+}
+
+impl Retick {
+    pub(crate) fn new(settings: Settings) -> Self {
+        let control =
+            Control { settings, frame: None, recorded: None, latest: None, warning: None };
+        Self(Arc::new(control.into()))
+    }
+
+    /// A system that has panicked never held it.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Control> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Where the replay is, once a session has begun to run.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.lock().latest.as_ref().map(|(folder, _)| folder.clone())
+    }
+
+    /// The desync that a sync test has found, as it was logged. It comes from another thread, so
+    /// [`flush`](Self::flush) first to be sure of the latest frame.
+    pub fn finding(&self) -> Option<String> {
+        self.lock().latest.as_ref()?.1.get().cloned()
+    }
+
+    /// Bookmarks the present tick, with at most 256 bytes of text.
+    pub fn mark(&self, text: &str) {
+        self.call(Call::Mark(text.to_owned()));
+    }
+
+    /// Marks the `frame` of ggrs's `DesyncDetected`. The checksums are recorded without this, but
+    /// it puts a mark on the timeline, and has a flight recorder write.
+    pub fn desync(&self, frame: Frame) {
+        self.call(Call::Desync(tick_of(frame)));
+    }
+
+    /// Returns when all that has been recorded would survive the end of the process.
+    pub fn flush(&self) {
+        self.lock().recorded.iter_mut().for_each(Recorded::flush);
+    }
+
+    /// The game may exit right after it.
+    fn call(&self, call: Call) {
+        if let Some(recorded) = &mut self.lock().recorded {
+            recorded.call(call);
+            recorded.flush();
+        }
+    }
+}
+
+impl Control {
+    /// A request is about to be served. Gives the recording, which has seen the world as it is.
+    pub(crate) fn request<C: Config>(&mut self, world: &mut World) -> Option<&mut Recorded> {
+        if !self.recorded.as_ref().is_some_and(|recorded| recorded.is_current) {
+            let facts = self.follow::<C>(world)?;
+            if self.frame.replace(facts.frame).is_none() {
+                self.start(world, &facts);
+            }
+        }
+        let recorded = self.recorded.as_mut()?;
+        recorded.catch_up(world);
+        Some(recorded)
+    }
+
+    /// Finishes the recording if its session is gone, or has been replaced by a new one.
+    pub(crate) fn follow<C: Config>(&mut self, world: &mut World) -> Option<Facts> {
+        let facts = Facts::of::<C>(world);
+        if facts.as_ref().map(|facts| facts.frame) < self.frame {
+            self.finish(world);
+            self.frame = None;
+        }
+        facts
+    }
+
+    fn start(&mut self, world: &mut World, facts: &Facts) {
+        match Recorded::start(world, facts, &self.settings) {
+            Ok((recorded, warning)) => {
+                warning.iter().filter(|_| warning != self.warning).for_each(|text| warn!("{text}"));
+                self.latest = Some((recorded.folder.clone(), recorded.finding.clone()));
+                (self.recorded, self.warning) = (Some(recorded), warning);
+            }
+            Err(error) => {
+                error!(
+                    "this session is not recorded in {}: {error}",
+                    self.settings.folder.display()
+                );
+            }
+        }
+    }
+
+    pub(crate) fn finish(&mut self, world: &mut World) {
+        self.recorded.take().into_iter().for_each(|recorded| recorded.watch.remove_from(world));
+    }
+}

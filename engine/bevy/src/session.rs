@@ -1,0 +1,210 @@
+//! Records one ggrs session, request by request.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock, mpsc};
+
+use bevy::prelude::*;
+use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
+use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
+use retick::Tick;
+use retick::record::{Input, Recording};
+use retick::replay::Peer;
+
+use crate::MatchId;
+use crate::batch::{Call, Event};
+use crate::catalog::Catalog;
+use crate::folder::{self, Seat};
+use crate::plugin::Settings;
+use crate::schedule::Plan;
+use crate::value;
+use crate::watch::Watch;
+use crate::worker::{Job, Link};
+
+/// A frame's events are sent sooner than at its end once their values have so many tokens.
+const MAX_TOKENS: usize = 1 << 16;
+
+/// What a session says of itself.
+pub(crate) struct Facts {
+    seat: Seat,
+    /// The other players on this machine.
+    guests: Vec<u8>,
+    pub(crate) frame: Frame,
+    /// Every input up to this frame is known, and no rollback goes back before it.
+    confirmed: Frame,
+    compares_checksums: bool,
+}
+
+impl Facts {
+    pub(crate) fn of<C: Config>(world: &World) -> Option<Self> {
+        let facts = |seat, frame, confirmed, compares_checksums| Self {
+            seat,
+            guests: Vec::new(),
+            frame,
+            confirmed,
+            compares_checksums,
+        };
+        Some(match world.get_resource::<Session<C>>()? {
+            Session::P2P(session) => {
+                let mut handles = slots(session.local_player_handles());
+                let seat = handles.next().map_or(Seat::Spectator, Seat::Player);
+                let compares = session.desync_detection() != DesyncDetection::Off;
+                let (frame, confirmed) = (session.current_frame(), session.confirmed_frame());
+                Self { guests: handles.collect(), ..facts(seat, frame, confirmed, compares) }
+            }
+            Session::Spectator(session) => {
+                facts(Seat::Spectator, session.current_frame(), session.current_frame(), false)
+            }
+            Session::SyncTest(session) => {
+                let frame = session.current_frame();
+                let confirmed = frame - session.check_distance() as Frame - 1;
+                let guests = slots((1..session.num_players()).collect()).collect();
+                Self { guests, ..facts(Seat::SyncTest, frame, confirmed, false) }
+            }
+        })
+    }
+}
+
+fn slots(mut handles: Vec<usize>) -> impl Iterator<Item = u8> {
+    handles.sort_unstable();
+    handles.into_iter().filter_map(|handle| handle.try_into().ok())
+}
+
+pub(crate) fn tick_of(frame: Frame) -> Tick {
+    Tick(frame.try_into().unwrap_or(0))
+}
+
+pub(crate) struct Recorded {
+    pub(crate) watch: Watch,
+    link: Link,
+    pub(crate) folder: PathBuf,
+    pub(crate) finding: Arc<OnceLock<String>>,
+    compares_checksums: bool,
+    /// The tick of the present state, and of the one that ggrs saved last.
+    tick: Tick,
+    saved: Option<Tick>,
+    /// Whether nothing but ggrs's requests has run since the world was last looked at.
+    pub(crate) is_current: bool,
+}
+
+impl Recorded {
+    /// Starts with the world as it is now, and gives a warning about what it cannot read.
+    pub(crate) fn start(
+        world: &mut World,
+        facts: &Facts,
+        settings: &Settings,
+    ) -> io::Result<(Self, Option<String>)> {
+        let match_id = world.get_resource::<MatchId>().map(|id| id.0);
+        let (folder, peer) = folder::choose(&settings.folder, match_id, facts.seat)?;
+        let (game, match_id) = (&settings.game, match_id.unwrap_or(0));
+        let recording = match peer {
+            Peer::P2p(handle) => Recording::new(game, match_id, handle),
+            Peer::Spectator(number) => Recording::spectator(game, match_id, number),
+            _ => unreachable!("a seat is a player's or a spectator's"),
+        };
+        let rate = world.get_resource::<RollbackFrameRate>().copied().unwrap_or_default();
+        let recording = recording.tick_rate(rate.0.try_into().unwrap_or(u32::MAX));
+        let recording = facts.guests.iter().copied().fold(recording, Recording::local_player);
+
+        let plan = world.get_resource::<Plan>().cloned().unwrap_or_default();
+        let catalog = Arc::new(Catalog::new(world, &plan, &settings.choices));
+        let (warning, finding) = (catalog.warning(world), Arc::default());
+        let link = Link::spawn(Job {
+            recording: (settings.recording)(recording),
+            hints: settings.hints.clone(),
+            folder: folder.clone(),
+            catalog: catalog.clone(),
+            is_sync_test: matches!(facts.seat, Seat::SyncTest),
+            finding: Arc::clone(&finding),
+        })?;
+        let name = world.register_component::<Name>();
+        let uses_names = !catalog.ignored.contains(&name);
+        let mut watch = Watch::new(world, catalog, uses_names);
+        watch.out.events.push(Event::Start);
+        let (compares_checksums, tick, saved) = (facts.compares_checksums, Tick(0), None);
+        let this = Self {
+            watch,
+            link,
+            folder,
+            finding,
+            compares_checksums,
+            tick,
+            saved,
+            is_current: true,
+        };
+        Ok((this, warning))
+    }
+
+    pub(crate) fn call(&mut self, call: Call) {
+        self.watch.out.events.push(Event::Call(call));
+    }
+
+    /// Looks for what the game has changed since the last request.
+    pub(crate) fn catch_up(&mut self, world: &mut World) {
+        if !std::mem::replace(&mut self.is_current, true) {
+            self.watch.between(world);
+        }
+    }
+
+    pub(crate) fn saved(&mut self, world: &mut World) {
+        let checksum = world.get_resource::<Checksum>().filter(|_| self.compares_checksums);
+        self.call(Call::Saved(checksum.map(|checksum| checksum.0 as u32)));
+        self.saved = Some(self.tick);
+    }
+
+    pub(crate) fn loaded(&mut self, world: &mut World) {
+        self.tick = tick_of(world.resource::<RollbackFrameCount>().0);
+        self.watch.loaded(world);
+        self.call(Call::Loaded(self.tick));
+    }
+
+    pub(crate) fn begin<C: Config>(&mut self, world: &mut World) {
+        let out = &mut self.watch.out;
+        for (input, status) in world.resource::<PlayerInputs<C>>().iter() {
+            let mut copy = || value::serialize(input, &mut out.tape).is_ok();
+            let input = match status {
+                InputStatus::Confirmed if copy() => Input::Known(()),
+                InputStatus::Predicted if copy() => Input::Guessed(()),
+                _ => Input::Absent,
+            };
+            out.events.push(Event::Input(input));
+        }
+        self.call(Call::Begin);
+        self.tick = self.tick + 1;
+        self.watch.begin_step(world);
+    }
+
+    pub(crate) fn end(&mut self, world: &mut World) {
+        self.watch.end_step(world);
+        self.call(Call::End);
+        if self.watch.out.tape.0.len() > MAX_TOKENS {
+            self.send();
+        }
+    }
+
+    /// All requests of this frame have been served.
+    pub(crate) fn confirm(&mut self, facts: &Facts) {
+        // With sparse saving, a rollback goes back to the last save, past confirmed ticks.
+        let known = tick_of(facts.confirmed.saturating_add(1));
+        self.call(Call::Confirm(self.saved.map_or(known, |saved| known.min(saved))));
+    }
+
+    pub(crate) fn send(&mut self) {
+        self.link.send(&mut self.watch.out);
+    }
+
+    /// Returns when all so far is on disk.
+    pub(crate) fn flush(&mut self) {
+        let (done, wait) = mpsc::channel();
+        self.call(Call::Flush(done));
+        self.send();
+        _ = wait.recv();
+    }
+}
+
+/// After a panic in a step, the replay shows which tick began and never ended.
+impl Drop for Recorded {
+    fn drop(&mut self) {
+        self.send();
+    }
+}

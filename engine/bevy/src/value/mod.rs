@@ -1,0 +1,117 @@
+//! Holds a copy of any component as a flat list of tokens, which another thread can serialise.
+//!
+//! Reflection and serde both give tokens. An `Entity` stays one until it is shown, since only then
+//! is it known what the machines call it.
+
+mod reflect;
+mod serializer;
+mod shown;
+
+use bevy::prelude::Entity;
+
+pub(crate) use reflect::Reflector;
+pub(crate) use serializer::serialize;
+pub(crate) use shown::{Keys, Shown};
+
+/// Floats are kept as their bits, so that equal tokens mean equal values.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Token {
+    Unit,
+    None,
+    Bool(bool),
+    Char(char),
+    I8(i8),
+    I16(i16),
+    I32(i32),
+    I64(i64),
+    U8(u8),
+    U16(u16),
+    U32(u32),
+    U64(u64),
+    /// The low half and the high, which need not be aligned as a whole.
+    I128([u64; 2]),
+    U128([u64; 2]),
+    F32(u32),
+    F64(u64),
+    /// So many of `x`, `y`, `z` and `w`: a vector or a quaternion.
+    Floats(u8, [u32; 4]),
+    Text(Box<str>),
+    Bytes(Box<[u8]>),
+    Entity(Entity),
+    /// The first token in a [`Group::Enum`].
+    Variant(u32, &'static str),
+    /// A value that is made of the next `len` tokens.
+    Group {
+        group: Group,
+        name: &'static str,
+        len: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Group {
+    /// It holds fields.
+    Struct,
+    /// It holds one value, as do the next two.
+    Field,
+    Newtype,
+    Some,
+    Tuple,
+    List,
+    /// It holds a key, its value, and so on, in an order that means nothing.
+    Map,
+    /// It holds items in an order that means nothing.
+    Set,
+    /// It holds a [`Token::Variant`] and one value.
+    Enum,
+}
+
+/// Values, end to end.
+#[derive(Debug, Default)]
+pub(crate) struct Tape(pub(crate) Vec<Token>);
+
+/// A group on a [`Tape`] that has yet to be closed.
+#[must_use]
+struct Open(usize);
+
+impl Tape {
+    #[inline]
+    fn push(&mut self, token: Token) {
+        self.0.push(token);
+    }
+
+    #[inline]
+    fn open(&mut self, group: Group, name: &'static str) -> Open {
+        self.push(Token::Group { group, name, len: 0 });
+        Open(self.0.len() - 1)
+    }
+
+    #[inline]
+    fn close(&mut self, Open(at): Open) {
+        let count = self.0.len() - at - 1;
+        if let Token::Group { len, .. } = &mut self.0[at] {
+            *len = count as u32;
+        }
+    }
+
+    #[inline]
+    fn group(&mut self, group: Group, name: &'static str, fill: impl FnOnce(&mut Self)) {
+        let open = self.open(group, name);
+        fill(self);
+        self.close(open);
+    }
+}
+
+/// Takes the first value off `tokens`.
+pub(crate) fn split_value<'a>(tokens: &mut &'a [Token]) -> Option<&'a [Token]> {
+    let len = if let Token::Group { len, .. } = tokens.first()? { *len } else { 0 };
+    tokens.split_off(..=len as usize)
+}
+
+fn halves(number: u128) -> [u64; 2] {
+    [number as u64, (number >> 64) as u64]
+}
+
+fn whole([low, high]: [u64; 2]) -> u128 {
+    u128::from(high) << 64 | u128::from(low)
+}

@@ -1,0 +1,188 @@
+//! Copies a value through Bevy's reflection.
+
+use std::any::{Any, TypeId};
+use std::collections::HashSet;
+
+use bevy::math::Vec3A;
+use bevy::prelude::*;
+use bevy::reflect::enums::{Enum, VariantInfo};
+use bevy::reflect::{ReflectRef, TypeRegistryArc};
+
+use super::{Group, Tape, Token, serialize};
+
+pub(crate) struct Reflector {
+    registry: TypeRegistryArc,
+    /// The types of which a warning has said that they cannot be read.
+    unread: HashSet<String>,
+}
+
+impl Reflector {
+    pub(crate) fn new(world: &World) -> Self {
+        let registry = world.get_resource::<AppTypeRegistry>().map(|registry| registry.0.clone());
+        Self { registry: registry.unwrap_or_default(), unread: HashSet::new() }
+    }
+
+    #[inline]
+    pub(crate) fn copy(&mut self, value: &dyn Reflect, tape: &mut Tape) {
+        if !copy_common(value, tape) {
+            self.copy_parts(value.as_partial_reflect(), tape);
+        }
+    }
+
+    fn copy_any(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
+        if !value.try_as_reflect().is_some_and(|value| copy_common(value, tape)) {
+            self.copy_parts(value, tape);
+        }
+    }
+
+    fn copy_all<'a>(&mut self, all: impl Iterator<Item = &'a dyn PartialReflect>, tape: &mut Tape) {
+        all.for_each(|value| self.copy_any(value, tape));
+    }
+
+    fn copy_fields<'a>(
+        &mut self,
+        fields: impl Iterator<Item = (&'static str, &'a dyn PartialReflect)>,
+        tape: &mut Tape,
+    ) {
+        for (name, value) in fields {
+            tape.group(Group::Field, name, |tape| self.copy_any(value, tape));
+        }
+    }
+
+    fn copy_parts(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
+        match value.reflect_ref() {
+            ReflectRef::Struct(value) if let Some(info) = value.get_represented_struct_info() => {
+                let fields = info.field_names().iter().enumerate();
+                let fields = fields.filter_map(|(i, name)| Some((*name, value.field_at(i)?)));
+                tape.group(Group::Struct, info.type_path(), |tape| self.copy_fields(fields, tape));
+            }
+            // A newtype adds nothing to a path, as with serde.
+            ReflectRef::TupleStruct(value) => match (value.field_len(), value.field(0)) {
+                (1, Some(only)) => self.copy_any(only, tape),
+                _ => tape.group(Group::Tuple, "", |tape| self.copy_all(value.iter_fields(), tape)),
+            },
+            ReflectRef::Tuple(value) => {
+                tape.group(Group::Tuple, "", |tape| self.copy_all(value.iter_fields(), tape));
+            }
+            ReflectRef::List(value) => {
+                tape.group(Group::List, "", |tape| self.copy_all(value.iter(), tape));
+            }
+            ReflectRef::Array(value) => {
+                tape.group(Group::List, "", |tape| self.copy_all(value.iter(), tape));
+            }
+            ReflectRef::Set(value) => {
+                tape.group(Group::Set, "", |tape| self.copy_all(value.iter(), tape));
+            }
+            ReflectRef::Map(value) => {
+                let entries = value.iter().flat_map(<[_; 2]>::from);
+                tape.group(Group::Map, "", |tape| self.copy_all(entries, tape));
+            }
+            ReflectRef::Enum(value) => self.copy_enum(value, tape),
+            _ => self.copy_opaque(value, tape),
+        }
+    }
+
+    fn copy_enum(&mut self, value: &dyn Enum, tape: &mut Tape) {
+        let (info, index) = (value.get_represented_enum_info(), value.variant_index());
+        let Some((info, variant)) = info.and_then(|info| Some((info, info.variant_at(index)?)))
+        else {
+            return self.copy_opaque(value.as_partial_reflect(), tape);
+        };
+        let fields = value.iter_fields().map(|field| field.value());
+        if info.type_path().starts_with("core::option::Option<") {
+            return match value.field_at(0) {
+                Some(inner) => tape.group(Group::Some, "", |tape| self.copy_any(inner, tape)),
+                None => tape.push(Token::None),
+            };
+        }
+        tape.group(Group::Enum, info.type_path(), |tape| {
+            tape.push(Token::Variant(index as u32, variant.name()));
+            match variant {
+                VariantInfo::Struct(named) => tape.group(Group::Struct, named.name(), |tape| {
+                    self.copy_fields(named.field_names().iter().copied().zip(fields), tape);
+                }),
+                _ if value.field_len() == 0 => tape.push(Token::Unit),
+                _ if value.field_len() == 1 => self.copy_all(fields, tape),
+                _ => tape.group(Group::Tuple, "", |tape| self.copy_all(fields, tape)),
+            }
+        });
+    }
+
+    fn copy_opaque(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
+        let registry = self.registry.read();
+        let copied = value.try_as_reflect().and_then(|value| {
+            let serde = registry.get_type_data::<ReflectSerialize>(Any::type_id(value))?;
+            serialize(&*serde.get_serializable(value), tape).ok()
+        });
+        if copied.is_none() {
+            tape.push(Token::Unit);
+            let name = value.reflect_type_path();
+            if !self.unread.contains(name) {
+                self.unread.insert(name.to_owned());
+                warn!("fields of type `{name}` are not recorded: reflection cannot read them");
+            }
+        }
+    }
+}
+
+/// Copies a value of one of the types that most fields have, without a call for each part of it.
+#[inline]
+fn copy_common(value: &dyn Reflect, tape: &mut Tape) -> bool {
+    let value: &dyn Any = value;
+    let id = value.type_id();
+    macro_rules! common {
+        ($($type:ty => $copy:expr,)+) => {$(
+            if id == TypeId::of::<$type>() && let Some(value) = value.downcast_ref::<$type>() {
+                let copy: fn(&$type) -> Token = $copy;
+                tape.push(copy(value));
+                return true;
+            }
+        )+};
+    }
+    if id == TypeId::of::<Transform>()
+        && let Some(transform) = value.downcast_ref::<Transform>()
+    {
+        copy_transform(transform, tape);
+        return true;
+    }
+    common! {
+        f32 => |n| Token::F32(n.to_bits()),
+        Vec3 => |v| floats(v.to_array()),
+        Vec2 => |v| floats(v.to_array()),
+        u32 => |&n| Token::U32(n),
+        i32 => |&n| Token::I32(n),
+        bool => |&b| Token::Bool(b),
+        u8 => |&n| Token::U8(n),
+        usize => |&n| Token::U64(n as u64),
+        Quat => |q| floats(q.to_array()),
+        Entity => |&entity| Token::Entity(entity),
+        u64 => |&n| Token::U64(n),
+        i64 => |&n| Token::I64(n),
+        u16 => |&n| Token::U16(n),
+        i16 => |&n| Token::I16(n),
+        f64 => |n| Token::F64(n.to_bits()),
+        Vec3A => |v| floats(v.to_array()),
+        String => |text| Token::Text(text.as_str().into()),
+        Name => |name| Token::Text(name.as_str().into()),
+    }
+    false
+}
+
+#[inline]
+fn floats<const N: usize>(numbers: [f32; N]) -> Token {
+    Token::Floats(N as u8, std::array::from_fn(|i| numbers.get(i).map_or(0, |n| n.to_bits())))
+}
+
+#[inline]
+fn copy_transform(transform: &Transform, tape: &mut Tape) {
+    let field = |name| Token::Group { group: Group::Field, name, len: 1 };
+    tape.0.extend([
+        Token::Group { group: Group::Struct, name: "Transform", len: 6 },
+        field("translation"),
+        floats(transform.translation.to_array()),
+        field("rotation"),
+        floats(transform.rotation.to_array()),
+        field("scale"),
+        floats(transform.scale.to_array()),
+    ]);
+}

@@ -1,0 +1,322 @@
+//! Finds what has changed in the world, and who changed it. This is all that the game's thread does.
+//!
+//! A change tick tells only of the last write. So each type is looked at after every system that
+//! declares that it writes it, and before such a system if commands may have written it since.
+
+mod copier;
+mod hazards;
+mod keys;
+mod roster;
+mod turns;
+
+use std::sync::Arc;
+
+use bevy::ecs::change_detection::Tick;
+use bevy::prelude::*;
+
+use crate::batch::{Batch, Call, Event, Section, Slot, Writer, WriterId};
+use crate::catalog::{Catalog, KindId};
+use crate::schedule::{Moment, Plan};
+use copier::{Copier, last_changed};
+use hazards::Hazards;
+use roster::{Change, Newcomer, Roster};
+use turns::{Phase, Turns};
+
+pub(crate) struct Watch {
+    catalog: Arc<Catalog>,
+    plan: Plan,
+    /// One for each system of the plan.
+    systems: Vec<Followed>,
+    /// One for each kind of the catalog.
+    columns: Vec<Column>,
+    roster: Roster,
+    /// How many of its shelves the systems and columns know of.
+    shelves_seen: usize,
+    turns: Turns,
+    hazards: Hazards,
+    copier: Copier,
+    observer: Entity,
+    pub(crate) out: Batch,
+}
+
+struct Followed {
+    writer: WriterId,
+    writes: Vec<KindId>,
+    /// The shelves that its queries meet.
+    shelves: Vec<usize>,
+}
+
+struct Column {
+    /// The last tick that has been looked at.
+    seen: Tick,
+    /// Whether commands or an exclusive system have run since.
+    is_stale: bool,
+    shelves: Vec<usize>,
+    /// For a resource, whether it exists.
+    is_present: bool,
+}
+
+/// Which values of a kind are copied.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scan {
+    Changed,
+    /// Those, and the system at this position may have changed entities without `Rollback`.
+    After(usize),
+    /// Those, and all that the step has left alone by their ticks, since a system can write
+    /// without raising one.
+    Unseen,
+    All,
+}
+
+impl Watch {
+    /// Tells the whole world as it is.
+    pub(crate) fn new(world: &mut World, catalog: Arc<Catalog>, uses_names: bool) -> Self {
+        let observer = world.spawn(turns::observer(catalog.kinds().map(|(_, kind)| kind.id))).id();
+        let (turns, mut out) = (Turns::new(world), Batch::default());
+        let column = |_| Column {
+            seen: turns.began,
+            is_stale: false,
+            shelves: Vec::new(),
+            is_present: false,
+        };
+        let mut this = Self {
+            plan: Plan::default(),
+            systems: Vec::new(),
+            columns: catalog.kinds().map(column).collect(),
+            roster: Roster::new(world, uses_names),
+            shelves_seen: 0,
+            turns,
+            hazards: Hazards::new(world, &catalog, Default::default(), &mut out),
+            copier: Copier::new(world),
+            catalog,
+            observer,
+            out,
+        };
+        this.follow_plan(world);
+        this.sweep(world, |_| Scan::All);
+        this.turns.enter(Phase::Between, world);
+        this
+    }
+
+    pub(crate) fn remove_from(&self, world: &mut World) {
+        _ = world.try_despawn(self.observer);
+    }
+
+    /// Takes up the world's plan, unless it has done so.
+    fn follow_plan(&mut self, world: &World) {
+        let Some(plan) = world.get_resource::<Plan>() else { return };
+        if Arc::ptr_eq(&plan.0, &self.plan.0) {
+            return;
+        }
+        (self.plan, self.shelves_seen) = (plan.clone(), 0);
+        self.columns.iter_mut().for_each(|column| column.shelves.clear());
+        self.systems.clear();
+        for system in plan.0.iter() {
+            let writer = Writer { name: Some(system.name.clone()), schedule: None };
+            let writes = self.catalog.kinds().filter(|(_, kind)| system.writes.contains(kind.id));
+            self.systems.push(Followed {
+                writer: self.turns.introduce(writer, &mut self.out),
+                writes: writes.map(|(kind, _)| kind).collect(),
+                shelves: Vec::new(),
+            });
+        }
+        let writers = self.systems.iter().map(|system| system.writer).collect();
+        self.hazards = Hazards::new(world, &self.catalog, (plan.clone(), writers), &mut self.out);
+    }
+
+    /// Tells what has changed since the last request.
+    pub(crate) fn between(&mut self, world: &mut World) {
+        self.sweep(world, |_| Scan::Changed);
+        self.hazards.between(world, &self.roster.shelves, self.turns.began, &mut self.out);
+        self.turns.enter(Phase::Between, world);
+        self.out.events.push(Event::Call(Call::Between));
+    }
+
+    /// Tells what a load has changed.
+    pub(crate) fn loaded(&mut self, world: &mut World) {
+        self.turns.phase = Phase::Given;
+        self.roster.keys.loaded(world);
+        self.sweep(world, |_| Scan::Changed);
+        self.turns.enter(Phase::Between, world);
+    }
+
+    pub(crate) fn begin_step(&mut self, world: &mut World) {
+        self.follow_plan(world);
+        self.turns.enter(Phase::Step, world);
+        self.note_shelves(world);
+    }
+
+    pub(crate) fn probe(&mut self, world: &mut World, moment: Moment) {
+        let (Moment::Before(position) | Moment::After(position) | Moment::Applied(position)) =
+            moment;
+        if self.turns.phase != Phase::Step || position >= self.systems.len() {
+            return;
+        }
+        let (writer, is_opaque) = (self.systems[position].writer, self.plan.0[position].is_opaque);
+        self.turns
+            .end(if let Moment::Before(_) = moment { WriterId::UNKNOWN } else { writer }, world);
+        let writes = std::mem::take(&mut self.systems[position].writes);
+        match moment {
+            Moment::Before(_) if is_opaque => self.scan_stale(world, self.catalog.ids()),
+            Moment::Before(_) => self.scan_stale(world, writes.iter().copied()),
+            Moment::After(_) if !is_opaque => {
+                let order = self.roster.order(&self.systems[position].shelves);
+                self.out.events.push(Event::Order(writer, order));
+                writes.iter().for_each(|&kind| self.scan(world, kind, Scan::After(position)));
+            }
+            Moment::After(_) | Moment::Applied(_) => {
+                self.census(world);
+                self.columns.iter_mut().for_each(|column| column.is_stale = true);
+            }
+        }
+        self.systems[position].writes = writes;
+    }
+
+    pub(crate) fn end_step(&mut self, world: &mut World) {
+        self.turns.end(WriterId::UNKNOWN, world);
+        self.sweep(world, |is_written| if is_written { Scan::Unseen } else { Scan::Changed });
+        self.turns.enter(Phase::Between, world);
+    }
+
+    fn sweep(&mut self, world: &mut World, scan: impl Fn(bool) -> Scan) {
+        self.census(world);
+        for kind in self.catalog.ids() {
+            self.scan(world, kind, scan(self.catalog[kind].is_written));
+        }
+    }
+
+    fn scan_stale(&mut self, world: &mut World, kinds: impl Iterator<Item = KindId>) {
+        for kind in kinds {
+            if self.columns[kind.index()].is_stale {
+                self.scan(world, kind, Scan::Changed);
+            }
+        }
+    }
+
+    fn scan(&mut self, world: &mut World, id: KindId, scan: Scan) {
+        let Self { catalog, columns, roster, turns, copier, out, .. } = self;
+        let (kind, column, now) = (&catalog[id], &mut columns[id.index()], world.change_tick());
+        let (seen, began) = (column.seen, turns.began);
+        let mut look = |world: &mut World, entity, slot| {
+            let Some(tick) = last_changed(world, entity, kind) else { return false };
+            let is_changed = tick.is_newer_than(seen, now);
+            let is_unseen = || scan == Scan::Unseen && !tick.is_newer_than(began, now);
+            if (is_changed || scan == Scan::All || is_unseen())
+                && let Some(line) = copier.copy(world, entity, kind, &mut out.tape)
+            {
+                let stamp = match is_changed {
+                    true => turns.stamp(tick, line, world, out),
+                    false => turns.latest(None),
+                };
+                out.events.push(Event::Set { slot, kind: id, stamp });
+            }
+            true
+        };
+        for &shelf in &column.shelves {
+            for &(entity, slot) in &roster.shelves[shelf].members {
+                slot.map(|slot| look(world, entity, slot));
+            }
+        }
+        let resource = world.resource_entities().get(kind.id);
+        let is_present = resource.is_some_and(|entity| look(world, entity, Slot::RESOURCES));
+        if std::mem::replace(&mut column.is_present, is_present) && !is_present {
+            let stamp = turns.latest(None);
+            out.events.push(Event::Removed { slot: Slot::RESOURCES, kind: id, stamp });
+        }
+        (column.seen, column.is_stale) = (world.increment_change_tick(), false);
+        if let (Scan::After(position), true) = (scan, kind.is_restored && !kind.is_cosmetic) {
+            self.adopt_strays(world, id, position);
+        }
+    }
+
+    /// A system may have written a type that is rolled back, in entities that are not.
+    fn adopt_strays(&mut self, world: &mut World, kind: KindId, position: usize) {
+        let (since, now) = (self.turns.last_began(), world.change_tick());
+        for shelf in self.systems[position].shelves.clone() {
+            let members = &self.roster.shelves[shelf];
+            if members.section == Section::Entities
+                || !self.columns[kind.index()].shelves.contains(&shelf)
+            {
+                continue;
+            }
+            for member in 0..members.members.len() {
+                let (entity, slot) = self.roster.shelves[shelf].members[member];
+                let tick = last_changed(world, entity, &self.catalog[kind]);
+                if slot.is_none() && tick.is_some_and(|tick| tick.is_newer_than(since, now)) {
+                    self.hazards.stray(world.entity(entity), &mut self.out);
+                    let newcomer = self.roster.adopt(world, shelf, member);
+                    self.welcome(world, newcomer);
+                }
+            }
+        }
+    }
+
+    /// Tells of spawns, despawns and removed components.
+    fn census(&mut self, world: &mut World) {
+        let changes = self.roster.census(world, &self.plan, self.turns.began);
+        self.note_shelves(world);
+        let is_step = self.turns.phase == Phase::Step;
+        for change in changes {
+            match change {
+                Change::Spawned(newcomer) => self.welcome(world, newcomer),
+                Change::Despawned { slot, by } => {
+                    self.out.events.push(Event::Despawned { slot, stamp: self.turns.latest(by) });
+                }
+                Change::Moved { slot, from, to } => {
+                    let [from, to] = [from, to].map(|id| &world.archetypes()[id]);
+                    let stamp = self.turns.latest(None);
+                    let lost = self
+                        .catalog
+                        .kinds()
+                        .filter(|(_, k)| from.contains(k.id) && !to.contains(k.id));
+                    self.out.events.extend(lost.map(|(kind, _)| Event::Removed {
+                        slot,
+                        kind,
+                        stamp,
+                    }));
+                    if is_step {
+                        let how = "steps insert or remove";
+                        self.hazards.moved([from, to], how, world, &self.catalog, &mut self.out);
+                    }
+                }
+                Change::Stray { entity } if is_step => {
+                    self.hazards.stray(world.entity(entity), &mut self.out);
+                }
+                Change::Stray { .. } => {}
+            }
+        }
+    }
+
+    fn note_shelves(&mut self, world: &World) {
+        for (position, shelf) in self.roster.shelves.iter().enumerate().skip(self.shelves_seen) {
+            let archetype = &world.archetypes()[shelf.archetype];
+            for ((_, kind), column) in self.catalog.kinds().zip(&mut self.columns) {
+                column.shelves.extend(archetype.contains(kind.id).then_some(position));
+            }
+            for (system, followed) in self.plan.0.iter().zip(&mut self.systems) {
+                followed.shelves.extend(system.meets(archetype).then_some(position));
+            }
+        }
+        self.shelves_seen = self.roster.shelves.len();
+    }
+
+    /// Tells of an entity, and of all that it has.
+    fn welcome(&mut self, world: &mut World, newcomer: Newcomer) {
+        let Newcomer { slot, entity, key, section, former } = newcomer;
+        let stamp = self.turns.latest(world.entity(entity).spawned_by().into_option());
+        self.out.events.push(Event::Spawned { slot, entity, key, section, stamp });
+        for (id, kind) in self.catalog.kinds().filter(|(_, kind)| !kind.is_resource) {
+            if last_changed(world, entity, kind).is_some()
+                && self.copier.copy(world, entity, kind, &mut self.out.tape).is_some()
+            {
+                self.out.events.push(Event::Set { slot, kind: id, stamp });
+            }
+        }
+        if let Some(former) = former.filter(|_| self.turns.phase == Phase::Given) {
+            let entity = world.entity(entity);
+            let archetypes = [&world.archetypes()[former], entity.archetype()];
+            let how = "an entity has lost when a load undid its despawn";
+            self.hazards.moved(archetypes, how, world, &self.catalog, &mut self.out);
+        }
+    }
+}

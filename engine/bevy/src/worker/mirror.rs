@@ -1,0 +1,161 @@
+//! The worker's copy of the world, which is the state that is recorded.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy::prelude::Entity;
+use retick::schema::Path;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::batch::{Section, Slot};
+use crate::catalog::{Catalog, Kind, KindId};
+use crate::value::{Keys, Shown, Token};
+
+pub(super) struct Mirror {
+    catalog: Arc<Catalog>,
+    /// By slot.
+    rows: Vec<Row>,
+    entities: BTreeMap<Arc<str>, Slot>,
+    without_rollback: BTreeMap<Arc<str>, Slot>,
+    keys: Keys,
+}
+
+#[derive(Clone)]
+struct Row {
+    section: Section,
+    entity: Entity,
+    key_hash: u64,
+    /// By kind, and empty for a component that the entity lacks.
+    cells: Vec<Vec<Token>>,
+}
+
+impl Section {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Entities => "entities",
+            Self::Resources => "resources",
+            Self::WithoutRollback => "without_rollback",
+        }
+    }
+
+    /// The path of `kind` in any entity here, or of the entities themselves.
+    pub(super) fn path(self, kind: Option<&Kind>) -> Path {
+        let each = if self == Self::Resources { "" } else { "[]" };
+        let all: Path = format!("{}{each}", self.name()).parse().unwrap_or_default();
+        kind.map_or(all.clone(), |kind| all.field(kind.name))
+    }
+}
+
+impl Mirror {
+    pub(super) fn new(catalog: Arc<Catalog>) -> Self {
+        let cells = vec![Vec::new(); catalog.len()];
+        let resources =
+            Row { section: Section::Resources, entity: Entity::PLACEHOLDER, key_hash: 0, cells };
+        let (entities, without_rollback, keys) = Default::default();
+        Self { catalog, rows: vec![resources], entities, without_rollback, keys }
+    }
+
+    pub(super) fn section(&self, slot: Slot) -> Section {
+        self.rows[slot.0 as usize].section
+    }
+
+    fn listing(&mut self, section: Section) -> &mut BTreeMap<Arc<str>, Slot> {
+        if section == Section::Entities { &mut self.entities } else { &mut self.without_rollback }
+    }
+
+    /// This and the next three give a hash of the change, if there is one.
+    pub(super) fn spawn(
+        &mut self,
+        slot: Slot,
+        entity: Entity,
+        key: Arc<str>,
+        section: Section,
+    ) -> u64 {
+        let (key_hash, cells) = (xxh3_64(key.as_bytes()), vec![Vec::new(); self.catalog.len()]);
+        let row = Row { section, entity, key_hash, cells };
+        self.rows.resize(self.rows.len().max(slot.0 as usize + 1), row.clone());
+        self.rows[slot.0 as usize] = row;
+        self.listing(section).insert(key.clone(), slot);
+        self.keys.insert(entity, key);
+        key_hash
+    }
+
+    pub(super) fn despawn(&mut self, slot: Slot) -> u64 {
+        let Row { section, entity, key_hash, .. } = self.rows[slot.0 as usize];
+        if let Some(key) = self.keys.remove(&entity) {
+            self.listing(section).remove(&key);
+        }
+        !key_hash
+    }
+
+    pub(super) fn set(&mut self, slot: Slot, kind: KindId, tokens: &[Token]) -> Option<u64> {
+        let Row { key_hash, cells, .. } = &mut self.rows[slot.0 as usize];
+        let cell = &mut cells[kind.index()];
+        if cell == tokens {
+            return None;
+        }
+        // A map may have come in another order, and be the same.
+        let hash = |tokens| Shown { tokens, keys: &self.keys }.hash(*key_hash);
+        let (new, old) = (hash(tokens), (!cell.is_empty()).then(|| hash(cell)));
+        tokens.clone_into(cell);
+        (Some(new) != old).then_some(new)
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot, kind: KindId) -> u64 {
+        let row = &mut self.rows[slot.0 as usize];
+        row.cells[kind.index()].clear();
+        !row.key_hash
+    }
+
+    /// A hash of all but the cosmetic types.
+    pub(super) fn hash(&self) -> u64 {
+        let slots = self.entities.values().chain(self.without_rollback.values());
+        let rows = slots.chain([&Slot::RESOURCES]).map(|slot| &self.rows[slot.0 as usize]);
+        rows.fold(0, |hash, row| {
+            let cells = self.catalog.kinds().zip(&row.cells);
+            cells
+                .filter(|((_, kind), tokens)| !kind.is_cosmetic && !tokens.is_empty())
+                .fold(hash ^ row.key_hash, |hash, (_, tokens)| self.show(tokens).hash(hash))
+        })
+    }
+
+    pub(super) fn show<'a>(&'a self, tokens: &'a [Token]) -> Shown<'a> {
+        Shown { tokens, keys: &self.keys }
+    }
+}
+
+impl Serialize for Mirror {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut world = out.serialize_struct("World", 3)?;
+        world.serialize_field(Section::Entities.name(), &Listing(self, &self.entities))?;
+        world.serialize_field(Section::Resources.name(), &Cells(self, Slot::RESOURCES))?;
+        let strays = Listing(self, &self.without_rollback);
+        world.serialize_field(Section::WithoutRollback.name(), &strays)?;
+        world.end()
+    }
+}
+
+struct Listing<'a>(&'a Mirror, &'a BTreeMap<Arc<str>, Slot>);
+
+impl Serialize for Listing<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.1.iter().map(|(key, &slot)| (&**key, Cells(self.0, slot))))
+    }
+}
+
+struct Cells<'a>(&'a Mirror, Slot);
+
+impl Serialize for Cells<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Self(mirror, slot) = *self;
+        let cells = mirror.catalog.kinds().zip(&mirror.rows[slot.0 as usize].cells);
+        let own = cells.filter(|((_, kind), _)| kind.is_resource == (slot == Slot::RESOURCES));
+        let mut fields = out.serialize_struct("Components", own.clone().count())?;
+        for ((_, kind), tokens) in own {
+            fields
+                .serialize_field(kind.name, &(!tokens.is_empty()).then(|| mirror.show(tokens)))?;
+        }
+        fields.end()
+    }
+}

@@ -1,0 +1,235 @@
+//! Keeps a copy of the world on a thread of its own, and shows it to the recorder.
+
+mod code;
+mod mirror;
+mod sources;
+mod sync_test;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
+
+use bevy::log::{error, info};
+use retick::record::{Input, Recorder, Recording};
+use retick::{Hints, Tick};
+
+use crate::batch::{Batch, Call, Event, Section, Slot, Stamp};
+use crate::catalog::{Catalog, KindId};
+use crate::value::{Token, split_value};
+use mirror::Mirror;
+use sources::{Group, Sources};
+use sync_test::SyncTest;
+
+/// How many batches the worker may be behind before the game waits for it.
+const MAX_BEHIND: usize = 64;
+
+/// What a worker records, and where.
+pub(crate) struct Job {
+    pub(crate) recording: Recording,
+    pub(crate) hints: Hints,
+    pub(crate) folder: PathBuf,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) is_sync_test: bool,
+    pub(crate) finding: Arc<OnceLock<String>>,
+}
+
+/// The game's end of a worker. Dropping it waits until the replay is finished.
+pub(crate) struct Link {
+    batches: Option<SyncSender<Batch>>,
+    spent: Receiver<Batch>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Link {
+    pub(crate) fn spawn(job: Job) -> io::Result<Self> {
+        let ((batches, queue), (recycle, spent)) =
+            (mpsc::sync_channel(MAX_BEHIND), mpsc::channel());
+        let thread = thread::Builder::new().name("bevy_retick".to_owned()).spawn(move || {
+            let mut worker = Worker::new(job);
+            for mut batch in queue {
+                worker.take(&mut batch);
+                _ = recycle.send(batch);
+            }
+            worker.finish();
+        })?;
+        Ok(Self { batches: Some(batches), spent, thread: Some(thread) })
+    }
+
+    /// Hands over what is in `batch`, and leaves it empty.
+    pub(crate) fn send(&self, batch: &mut Batch) {
+        if let Some(batches) = self.batches.as_ref().filter(|_| !batch.events.is_empty()) {
+            _ = batches.send(std::mem::replace(batch, self.spent.try_recv().unwrap_or_default()));
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.batches = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+struct Worker {
+    job: Job,
+    mirror: Mirror,
+    sources: Sources,
+    /// None before the first state, and for good if that is refused.
+    recorder: Option<Recorder>,
+    /// Those of the next step.
+    inputs: Vec<Input<Vec<Token>>>,
+    /// Whether the recorder has seen the present state as it is between two steps.
+    is_seen: bool,
+    sync_test: Option<SyncTest>,
+}
+
+impl Worker {
+    fn new(job: Job) -> Self {
+        Self {
+            mirror: Mirror::new(job.catalog.clone()),
+            sources: Sources::new(job.catalog.clone()),
+            recorder: None,
+            inputs: Vec::new(),
+            is_seen: false,
+            sync_test: job.is_sync_test.then(SyncTest::default),
+            job,
+        }
+    }
+
+    fn take(&mut self, batch: &mut Batch) {
+        let mut values = &batch.tape.0[..];
+        let mut value = || split_value(&mut values).unwrap_or(&[Token::Unit]);
+        for event in batch.events.drain(..) {
+            match event {
+                Event::Spawned { slot, entity, key, section, stamp } => {
+                    let hash = self.mirror.spawn(slot, entity, key, section);
+                    self.wrote(slot, None, stamp, hash);
+                }
+                Event::Despawned { slot, stamp } => {
+                    let hash = self.mirror.despawn(slot);
+                    self.wrote(slot, None, stamp, hash);
+                }
+                Event::Set { slot, kind, stamp } => {
+                    if let Some(hash) = self.mirror.set(slot, kind, value()) {
+                        self.wrote(slot, Some(kind), stamp, hash);
+                    }
+                }
+                Event::Removed { slot, kind, stamp } => {
+                    let hash = self.mirror.remove(slot, kind);
+                    self.wrote(slot, Some(kind), stamp, hash);
+                }
+                Event::Writer(writer) => self.sources.introduce(*writer),
+                Event::Hazard(writer, hazard, text) => {
+                    self.sources.add_hazard(writer, hazard, text)
+                }
+                Event::Order(writer, order) => self.sources.set_order(writer, order),
+                Event::Input(Input::Known(())) => self.inputs.push(Input::Known(value().into())),
+                Event::Input(Input::Guessed(())) => {
+                    self.inputs.push(Input::Guessed(value().into()))
+                }
+                Event::Input(_) => self.inputs.push(Input::Absent),
+                Event::Start => self.start(),
+                Event::Call(call) => self.call(call),
+            }
+        }
+        batch.tape.0.clear();
+    }
+
+    fn wrote(&mut self, slot: Slot, kind: Option<KindId>, stamp: Stamp, hash: u64) {
+        self.sources.add(Group { stamp, section: self.mirror.section(slot), kind }, hash);
+        self.is_seen = false;
+    }
+
+    fn start(&mut self) {
+        let Job { recording, hints, folder, catalog, .. } = &self.job;
+        let cosmetic =
+            catalog.kinds().filter(|(_, kind)| kind.is_cosmetic).flat_map(|(_, kind)| {
+                let sections = match kind.is_resource {
+                    true => &[Section::Resources][..],
+                    false => &[Section::Entities, Section::WithoutRollback],
+                };
+                sections.iter().map(|section| section.path(Some(kind)).to_string())
+            });
+        let hints =
+            cosmetic.fold(hints.clone().entities("entities"), |all, one| all.cosmetic(&one));
+        self.sources.discard();
+        match recording.clone().hints(hints).create(folder, &self.mirror) {
+            // A sync test never guesses, and yet its ticks are not final at once.
+            Ok(recorder) => self.recorder.insert(recorder).confirm(Tick(0)),
+            Err(error) => return error!("this session is not recorded: {error}"),
+        }
+        info!("recording into {}", folder.display());
+    }
+
+    fn call(&mut self, call: Call) {
+        let Self { recorder: Some(recorder), mirror, sources, inputs, is_seen, .. } = self else {
+            self.inputs.clear();
+            return self.sources.discard();
+        };
+        if matches!(call, Call::Between | Call::Saved(_) | Call::Begin) && !*is_seen {
+            sources.tell_outside(recorder);
+            recorder.observe(mirror);
+            *is_seen = true;
+        }
+        match call {
+            Call::Between | Call::Saved(None) => {}
+            Call::Saved(Some(checksum)) => recorder.checksum(checksum),
+            Call::Loaded(tick) => {
+                sources.tell_not_undone(tick, recorder);
+                recorder.restore(tick, mirror);
+                *is_seen = true;
+            }
+            Call::Begin => {
+                recorder.begin_with(inputs.iter().map(|input| match input {
+                    Input::Known(tokens) => Input::Known(mirror.show(tokens)),
+                    Input::Guessed(tokens) => Input::Guessed(mirror.show(tokens)),
+                    _ => Input::Absent,
+                }));
+                inputs.clear();
+            }
+            Call::End => {
+                let tick = recorder.tick();
+                sources.tell_step(tick, recorder);
+                recorder.end(mirror);
+                *is_seen = false;
+                if self.sync_test.as_mut().is_some_and(|test| test.is_suspect(tick, mirror.hash()))
+                {
+                    self.report();
+                }
+            }
+            Call::Confirm(tick) => recorder.confirm(tick),
+            Call::Mark(text) => recorder.mark(&text),
+            Call::Desync(tick) if self.sync_test.is_some() => {
+                recorder.desync(tick);
+                self.report();
+                self.sync_test = None;
+            }
+            Call::Desync(_) if self.job.is_sync_test => {}
+            Call::Desync(tick) => recorder.desync(tick),
+            Call::Flush(_done) => _ = recorder.flush(),
+        }
+    }
+
+    /// Logs the desync that a sync test's replay shows.
+    fn report(&mut self) {
+        self.recorder.as_mut().map(Recorder::flush);
+        let folder = self.job.folder.display();
+        match sync_test::finding(&self.job.folder) {
+            Ok(Some(finding)) => {
+                error!("{finding}\nTo see it: retick view {folder}");
+                _ = self.job.finding.set(finding);
+                self.sync_test = None;
+            }
+            Ok(None) => {}
+            Err(error) => error!("the sync test's replay in {folder} cannot be read: {error}"),
+        }
+    }
+
+    fn finish(self) {
+        if let Some(Err(error)) = self.recorder.map(Recorder::finish) {
+            error!("the replay in {} is incomplete: {error}", self.job.folder.display());
+        }
+    }
+}
