@@ -1,5 +1,7 @@
 //! From the field to the line, where the game has told which code wrote what.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::compare::Located;
@@ -41,12 +43,18 @@ pub enum Part {
 pub(super) struct Lead {
     source: Source,
     other: Option<Source>,
+    /// The same code as the runs tell of it elsewhere. One may know of a hazard that came later.
+    namesakes: Vec<Source>,
     part: Part,
     is_reordered: bool,
 }
 
 fn writes(run: &Run) -> &[Written] {
     run.version.outcome.as_ref().map_or(&[], |outcome| &outcome.writes)
+}
+
+fn changes(run: &Run) -> impl DoubleEndedIterator<Item = &Written> {
+    writes(run).iter().filter(|written| written.values != 0)
 }
 
 /// Two builds may have one write on other lines, so those do not count.
@@ -66,7 +74,8 @@ fn place(source: &Source) -> Place {
 
 impl Lead {
     fn new(written: &Written, part: Part) -> Self {
-        Self { source: written.source.clone(), other: None, part, is_reordered: false }
+        let (source, namesakes) = (written.source.clone(), Vec::new());
+        Self { source, other: None, namesakes, part, is_reordered: false }
     }
 
     /// The first write in which two runs from equal premises differ.
@@ -75,7 +84,7 @@ impl Lead {
         // A hash of fields of which some are cosmetic may differ for no reason.
         let [one, other] = runs.map(|run| {
             let counts = |w: &&Written| !schema.has_cosmetic(&w.source.0.fields) || is_concerned(w);
-            writes(run).iter().filter(counts).collect::<Vec<_>>()
+            changes(run).filter(counts).collect::<Vec<_>>()
         });
         let is_equal =
             |(a, b): &(&&Written, &&Written)| is_same_source(a, b) && a.values == b.values;
@@ -91,13 +100,14 @@ impl Lead {
             (Some(a), b) => (a, b),
             (None, b) => (b?, None),
         };
-        // A write that only one run made may have a sibling that tells the other run's order.
-        let order = |all: &[&Written]| {
-            all.iter().find(|w| w.source.0.label == first.source.0.label).map(|w| w.order)
-        };
+        // A write that only one run made may have a sibling that tells of the other run.
+        let label = &first.source.0.label;
+        let [one, other] = runs
+            .map(|run| writes(run).iter().find(|w| label.is_some() && w.source.0.label == *label));
         Some(Self {
             other: counterpart.map(|written| written.source.clone()),
-            is_reordered: order(&one).zip(order(&other)).is_some_and(|(a, b)| a != b),
+            namesakes: one.into_iter().chain(other).map(|w| w.source.clone()).collect(),
+            is_reordered: one.zip(other).is_some_and(|(a, b)| a.order != b.order),
             ..Self::new(first, Part::FirstToDiffer)
         })
     }
@@ -105,8 +115,7 @@ impl Lead {
     /// The last write to the first of `fields`, in runs that had differed before.
     pub(super) fn last(runs: &[&Run], fields: &[Located]) -> Option<Self> {
         let field = fields.first()?;
-        let last =
-            runs.iter().find_map(|run| writes(run).iter().rfind(|w| covers(&w.source, field)));
+        let last = runs.iter().find_map(|run| changes(run).rfind(|w| covers(&w.source, field)));
         Some(Self::new(last?, Part::Last))
     }
 
@@ -126,14 +135,16 @@ impl Lead {
     }
 
     pub(super) fn add_to(self, desync: &mut Desync) {
-        let Self { source, other, part, is_reordered } = self;
+        let Self { source, other, namesakes, part, is_reordered } = self;
         let (place, other_place) = (place(&source), other.as_ref().map(place));
         // After an earlier difference, nothing says that this code is at fault.
-        let hazards = source.0.hazards().filter(|_| part != Part::Last);
+        let sources = [&source].into_iter().chain(&namesakes).filter(|_| part != Part::Last);
+        let hazards: BTreeSet<_> = sources.flat_map(|source| source.0.hazards()).collect();
         let (unseen, seen): (Vec<_>, Vec<_>) =
-            hazards.partition(|(hazard, _)| *hazard == Hazard::UnseenValue);
+            hazards.into_iter().partition(|(hazard, _)| *hazard == Hazard::UnseenValue);
         let order = is_reordered.then(|| (Clue::ItemOrder, prose::of_item_order(&place)));
-        let unseen = unseen.into_iter().filter(|_| part == Part::FirstToDiffer);
+        let is_last_resort = part == Part::FirstToDiffer && seen.is_empty();
+        let unseen = unseen.into_iter().filter(|_| is_last_resort);
         let clue = |(hazard, text): (Hazard, &str)| (hazard.into(), printable(text).into_owned());
         for (clue, text) in seen.into_iter().map(clue).chain(order).chain(unseen.map(clue)) {
             desync.add_clue(clue, text);

@@ -186,6 +186,7 @@ impl Report {
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
         let is_open = |desync: &Desync| {
             matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
+                && desync.trace.author.is_none()
         };
         let is_root = |onset: &&Onset| onset.desync.field_count > 0 && onset.follows.is_none();
         let advice = [

@@ -1,5 +1,6 @@
 //! The recorder, on games that know nothing of the engine.
 
+mod authors;
 mod client_server;
 mod evidence;
 mod flight;

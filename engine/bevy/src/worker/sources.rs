@@ -7,6 +7,7 @@ use bevy::log::warn;
 use bevy::platform::collections::{HashMap, HashSet};
 use retick::Tick;
 use retick::record::{Hazard, Recorder, Source};
+use retick::schema::Path;
 
 use super::code;
 use crate::batch::{Section, Stamp, Writer, WriterId};
@@ -27,6 +28,10 @@ struct Known {
     order: u32,
     /// For its writes in steps, which have `turn` 0 here.
     sources: BTreeMap<Group, Source>,
+    /// For steps in which it writes nothing, if it has hazards.
+    idle: Option<Source>,
+    has_written: bool,
+    /// Whether the hazards in its source have been added.
     has_been_read: bool,
 }
 
@@ -65,6 +70,9 @@ impl Sources {
 
     pub(super) fn add_hazard(&mut self, writer: WriterId, hazard: Hazard, text: String) {
         let known = self.known(writer);
+        let name = known.writer.name.as_deref().unwrap_or_default();
+        let idle = known.idle.take().unwrap_or_else(|| Source::new(Path::default()).label(name));
+        known.idle = Some(idle.hazard(hazard, &text));
         known.hazards.push((hazard, text));
         known.sources.clear();
     }
@@ -98,12 +106,19 @@ impl Sources {
                 let source = self.with_hazards(self.source(group), group.stamp);
                 self.known(group.stamp.writer).sources.insert(group, source);
             }
-            let Known { sources, order, .. } = self.known(group.stamp.writer);
-            recorder.wrote(&sources[&group], sum as u32, *order);
+            let Known { sources, order, has_written, .. } = self.known(group.stamp.writer);
+            recorder.wrote(&sources[&group], (sum as u32).max(1), *order);
+            *has_written = true;
             let kind = group.kind.map(|kind| &self.catalog[kind]);
             if group.section == Section::WithoutRollback || kind.is_some_and(|k| !k.is_restored) {
                 self.unrestored.insert(group, tick);
             }
+        }
+        // A hazard may be why a system has written nothing, and have been unknown when it did.
+        for Known { idle, order, has_written, .. } in &mut self.writers {
+            let idle = idle.as_ref().filter(|_| !*has_written);
+            idle.into_iter().for_each(|source| recorder.wrote(source, 0, *order));
+            *has_written = false;
         }
     }
 

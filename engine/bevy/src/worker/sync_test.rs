@@ -34,5 +34,6 @@ impl SyncTest {
 
 /// The first desync in the replay, in words.
 pub(super) fn finding(folder: &Path) -> Result<Option<String>, ReplayError> {
-    Ok(analysis::explain(&Replay::open(folder)?)?.desync.map(|desync| desync.to_string()))
+    let desync = analysis::explain(&Replay::open(folder)?)?.desync;
+    Ok(desync.map(|desync| format!("{desync}{}\nNext: {}", desync.trace, desync.advice())))
 }

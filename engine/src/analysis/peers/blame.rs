@@ -5,7 +5,7 @@ use crate::analysis::author::Lead;
 use crate::analysis::compare::{Located, differing_rules, fields_among};
 use crate::analysis::prose::{self, Starts, brief, listed};
 use crate::analysis::run::{Run, culprit};
-use crate::analysis::{Desync, DesyncKind, clues, repeats};
+use crate::analysis::{Clue, Desync, DesyncKind, clues, repeats};
 use crate::replay::{Header, Peer, Replay};
 use crate::schema::Flat;
 use crate::sim::{PlayerId, Scope};
@@ -175,8 +175,11 @@ fn add_clues(header: &Header, group: &[&Final], runs: &[(Peer, &Run)], desync: &
             break;
         }
     }
-    // The engine does not let a step see whether an input is a guess.
-    let inputs = runs[0].1.inputs().iter().filter(|_| !header.is_of_simulation());
+    // The engine does not let a step see whether an input is a guess. And the pattern is too common
+    // to stand beside a fault that is known of the code which wrote the field.
+    let is_weak = |clue: &Clue| matches!(clue, Clue::AfterRollback | Clue::UnseenValue);
+    let has_lead = desync.trace.author.is_some() && !desync.clues.iter().all(is_weak);
+    let inputs = runs[0].1.inputs().iter().filter(|_| !header.is_of_simulation() && !has_lead);
     for player in inputs.map(|command| command.player) {
         let (guessed, known): (Vec<_>, Vec<_>) =
             runs.iter().partition(|(_, run)| run.has_guessed(player));

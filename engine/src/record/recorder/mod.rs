@@ -212,6 +212,7 @@ impl Recorder {
     /// `values` is a hash of all that it wrote, and `order` one of the order in which it met its
     /// items, or 0. Both must be the same on machines that agree. Call it in the order of the
     /// writes, and a report names the first that differs. The first 1,024 for a state count.
+    /// With `values` 0, a step's source has changed nothing, and only tells of its hazards.
     pub fn wrote(&mut self, source: &Source, values: u32, order: u32) {
         if self.failure.is_none() && self.is_heard() {
             self.output.call(Call::Wrote(Written { source: source.clone(), values, order }));
