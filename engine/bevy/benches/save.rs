@@ -14,8 +14,11 @@ use bevy_retick::{Retick, RetickPlugin};
 use cpu_time::{ProcessTime, ThreadTime};
 
 const ENTITIES: u32 = 1000;
-const ROUNDS: usize = 41;
-const FRAMES: u32 = 50;
+const ROUNDS: usize = 21;
+const FRAMES: u32 = 40;
+/// Between frames, in both apps. A game's frames begin with cold caches and an idle worker. With
+/// no pause, a save is several times quicker, and the worker never catches up.
+const PAUSES: [Duration; 2] = [Duration::from_millis(3), Duration::ZERO];
 
 type Config = GgrsConfig<u8, usize>;
 
@@ -92,10 +95,14 @@ fn app(is_busy: bool) -> App {
 }
 
 /// Microseconds a frame: of this thread, and of all.
-fn time(app: &mut App) -> [f64; 2] {
-    let (thread, process) = (ThreadTime::now(), ProcessTime::now());
-    (0..FRAMES).for_each(|_| app.update());
-    let own = thread.elapsed();
+fn time(app: &mut App, pause: Duration) -> [f64; 2] {
+    let (mut own, process) = (Duration::ZERO, ProcessTime::now());
+    for _ in 0..FRAMES {
+        let thread = ThreadTime::now();
+        app.update();
+        own += thread.elapsed();
+        std::thread::sleep(pause);
+    }
     app.world().get_resource::<Retick>().map(Retick::flush);
     [own, process.elapsed()].map(micros_a_frame)
 }
@@ -109,19 +116,27 @@ fn main() {
     println!(
         "{ENTITIES} entities of three components; medians of {ROUNDS} rounds of {FRAMES} frames"
     );
-    println!("changing each tick     save  recording  ratio  all threads");
-    for (name, is_busy) in [("one component", false), ("all three", true)] {
-        let (mut plain, mut recorded) = (app(is_busy), app(is_busy));
-        recorded.add_plugins(RetickPlugin::<Config>::new("bench").folder(folder.path()));
-        let rounds = [(); ROUNDS].map(|()| {
-            let (without, with) = (time(&mut plain), time(&mut recorded));
-            let save = std::mem::take(&mut plain.world_mut().resource_mut::<Saving>().total);
-            [micros_a_frame(save), with[0] - without[0], with[1] - without[1]]
-        });
-        let [save, own, all] = [0, 1, 2].map(|figure| {
-            let mut values = rounds.map(|round| round[figure]);
-            *values.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1
-        });
-        println!("{name:<18} {save:>5.0} µs {own:>7.0} µs {:>6.2} {all:>9.0} µs", own / save);
+    let plugin = || RetickPlugin::<Config>::new("bench").folder(folder.path());
+    for pause in PAUSES {
+        println!("\npause of {:<12}  save  recording  ratio  all threads", format!("{pause:?}"));
+        let named = plugin().with::<Velocity>().with::<Health>();
+        compare("Transform changes", false, plugin(), pause);
+        compare("all three change", true, plugin(), pause);
+        compare("the same, `with`", true, named, pause);
     }
+}
+
+fn compare(name: &str, is_busy: bool, plugin: RetickPlugin<Config>, pause: Duration) {
+    let (mut plain, mut recorded) = (app(is_busy), app(is_busy));
+    recorded.add_plugins(plugin);
+    let rounds = [(); ROUNDS].map(|()| {
+        let (without, with) = (time(&mut plain, pause), time(&mut recorded, pause));
+        let save = std::mem::take(&mut plain.world_mut().resource_mut::<Saving>().total);
+        [micros_a_frame(save), with[0] - without[0], with[1] - without[1]]
+    });
+    let [save, own, all] = [0, 1, 2].map(|figure| {
+        let mut values = rounds.map(|round| round[figure]);
+        *values.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1
+    });
+    println!("{name:<18} {save:>5.0} µs {own:>7.0} µs {:>6.2} {all:>9.0} µs", own / save);
 }

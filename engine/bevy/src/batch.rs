@@ -11,10 +11,11 @@ use retick::record::{Hazard, Input};
 use crate::catalog::KindId;
 use crate::value::Tape;
 
-/// Events, and the values that they refer to, both in order.
+/// Events, and the slots and values that they refer to, all in order.
 #[derive(Default)]
 pub(crate) struct Batch {
     pub(crate) events: Vec<Event>,
+    pub(crate) slots: Vec<Slot>,
     pub(crate) tape: Tape,
 }
 
@@ -72,9 +73,9 @@ pub(crate) enum Event {
         slot: Slot,
         stamp: Stamp,
     },
-    /// The component or resource is now the next value of the tape.
+    /// In each of the next `count` slots, the component or resource is now the next value.
     Set {
-        slot: Slot,
+        count: u32,
         kind: KindId,
         stamp: Stamp,
     },

@@ -9,11 +9,9 @@ use bevy::ecs::resource::IS_RESOURCE;
 use bevy::prelude::*;
 use bevy::reflect::ReflectFromPtr;
 use disqualified::ShortName;
-use serde::Serialize;
-use serde::de::value::Error;
 
 use crate::schedule::Plan;
-use crate::value::{self, Tape};
+use crate::watch::{Typed, by_reflection};
 
 /// Bevy's crates whose types show the game, or keep Bevy's own books.
 const NOT_STATE: [&str; 19] = [
@@ -38,8 +36,6 @@ const NOT_STATE: [&str; 19] = [
     "bevy_window",
 ];
 
-type Serialized = fn(EntityRef<'_>, &mut Tape) -> Result<(), Error>;
-
 /// What a game has said about one type.
 #[derive(Clone, Copy)]
 pub(crate) struct Choice {
@@ -49,20 +45,12 @@ pub(crate) struct Choice {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Wish {
-    Reflect,
-    Serialize(Serialized),
+    Read(fn(&mut World) -> Typed),
     Cosmetic,
     LeaveOut,
 }
 
 impl Wish {
-    pub(crate) fn serialize<T: Component + Serialize>() -> Self {
-        Self::Serialize(|entity, tape| match entity.get::<T>() {
-            Some(value) => value::serialize(value, tape),
-            None => value::serialize(&(), tape),
-        })
-    }
-
     pub(crate) fn of<T: Component>(self) -> Choice {
         Choice { register: |world| world.register_component::<T>(), wish: self }
     }
@@ -93,7 +81,7 @@ pub(crate) struct Kind {
 }
 
 pub(crate) enum Reader {
-    Serde(Serialized),
+    Typed(fn(&mut World) -> Typed),
     Component(ReflectComponent),
     /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
     Registry(TypeId),
@@ -134,9 +122,13 @@ impl Catalog {
             if !is_wanted || wishes().any(|wish| matches!(wish, Wish::LeaveOut)) {
                 continue;
             }
-            let serde =
-                wishes().find_map(|w| if let Wish::Serialize(f) = w { Some(f) } else { None });
-            let Some(reader) = serde.map(Reader::Serde).or_else(|| reflected(world, info)) else {
+            let asked = wishes().find_map(|w| if let Wish::Read(f) = w { Some(f) } else { None });
+            let typed = match asked {
+                None if id == transform => Some(by_reflection::<Transform> as _),
+                None if id == child_of => Some(by_reflection::<ChildOf> as _),
+                asked => asked,
+            };
+            let Some(reader) = typed.map(Reader::Typed).or_else(|| reflected(world, info)) else {
                 catalog.unread.push(id);
                 continue;
             };

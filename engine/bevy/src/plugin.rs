@@ -18,6 +18,7 @@ use crate::Retick;
 use crate::catalog::{Choice, Wish};
 use crate::control::Control;
 use crate::schedule::{self, Probe};
+use crate::watch::{by_reflection, by_serde};
 
 /// Records every session of the ggrs configuration `C`, each into a new replay.
 ///
@@ -26,8 +27,6 @@ use crate::schedule::{self, Probe};
 #[must_use]
 pub struct RetickPlugin<C> {
     settings: Settings,
-    /// Types that may be generic, and so missing from the registry.
-    registrations: Vec<fn(&mut App)>,
     config: PhantomData<fn(C)>,
 }
 
@@ -50,7 +49,7 @@ impl<C: Config> RetickPlugin<C> {
             hints: Hints::new(),
             recording: Arc::new(|recording| recording),
         };
-        Self { settings, registrations: Vec::new(), config: PhantomData }
+        Self { settings, config: PhantomData }
     }
 
     /// Where the matches' folders are made.
@@ -64,15 +63,15 @@ impl<C: Config> RetickPlugin<C> {
         self
     }
 
-    /// Records this component or resource too, through reflection.
-    pub fn with<T: Component + bevy::reflect::GetTypeRegistration>(mut self) -> Self {
-        self.registrations.push(|app| _ = app.register_type::<T>());
-        self.wish::<T>(Wish::Reflect)
+    /// Records this component or resource through reflection, whatever the step does with it.
+    /// A type that is named here is also read more quickly.
+    pub fn with<T: Component + Reflect>(self) -> Self {
+        self.wish::<T>(Wish::Read(by_reflection::<T>))
     }
 
-    /// Records this component or resource through serde.
+    /// The same through serde.
     pub fn with_serde<T: Component + Serialize>(self) -> Self {
-        self.wish::<T>(Wish::serialize::<T>())
+        self.wish::<T>(Wish::Read(by_serde::<T>))
     }
 
     /// Leaves this component or resource out. Without `Name`, entities go by their numbers alone.
@@ -104,7 +103,6 @@ impl<C: Config> RetickPlugin<C> {
 
 impl<C: Config> Plugin for RetickPlugin<C> {
     fn build(&self, app: &mut App) {
-        self.registrations.iter().for_each(|register| register(app));
         let retick = Retick::new(self.settings.clone());
         let hook = |work: fn(&mut Control, &mut World)| {
             let retick = retick.clone();
@@ -117,7 +115,7 @@ impl<C: Config> Plugin for RetickPlugin<C> {
         let instrument = move |world: &mut World| schedule::instrument(world, &probe);
         let step = AdvanceWorldSystems::First;
         app.insert_resource(retick.clone())
-            .add_systems(First, hook(lose_sight).ambiguous_with_all())
+            .add_systems(First, hook(begin_frame::<C>).ambiguous_with_all())
             .add_systems(ReadInputs, hook(lose_sight).ambiguous_with_all())
             .add_systems(
                 LoadWorld,
@@ -141,6 +139,16 @@ impl<C: Config> Plugin for RetickPlugin<C> {
             .add_systems(PreUpdate, hook(catch_up::<C>).after(RunGgrsSystems).ambiguous_with_all())
             .add_systems(Last, hook(end_frame::<C>).ambiguous_with_all())
             .add_observer(mismatch);
+    }
+}
+
+/// `bevy_ggrs` takes its schedules out of the world while it serves requests, so they are read here.
+fn begin_frame<C: Config>(control: &mut Control, world: &mut World) {
+    lose_sight(control, world);
+    schedule::note_side_systems(world);
+    // A spectator never saves, and so would not know every type that is registered for rollback.
+    if control.recorded.is_none() && world.contains_resource::<Session<C>>() {
+        _ = world.try_schedule_scope(SaveWorld, |world, schedule| schedule.initialize(world));
     }
 }
 
@@ -180,10 +188,6 @@ fn end_frame<C: Config>(control: &mut Control, world: &mut World) {
     }
     if world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty()) {
         control.finish(world);
-    }
-    // A spectator never saves, and so would not know every type that is registered for rollback.
-    if control.recorded.is_none() && world.contains_resource::<Session<C>>() {
-        _ = world.try_schedule_scope(SaveWorld, |world, schedule| schedule.initialize(world));
     }
 }
 

@@ -17,7 +17,7 @@ use bevy::ecs::system::{ScheduleSystem, SystemBuffer, SystemMeta};
 use bevy::ecs::{archetype::Archetype, world::DeferredWorld};
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
-use bevy_ggrs::GgrsSchedule;
+use bevy_ggrs::{AdvanceWorld, GgrsSchedule};
 use indexmap::IndexSet;
 
 /// A system of the step.
@@ -68,6 +68,24 @@ pub(crate) fn instrument(world: &mut World, probe: &Probe) {
         _ = schedule.initialize(world);
         schedule.remove_build_pass::<Probes>();
     });
+}
+
+/// The game has systems in `AdvanceWorld` itself, which are a part of the step that has no probes.
+#[derive(Resource)]
+pub(crate) struct SideSystems;
+
+pub(crate) fn note_side_systems(world: &mut World) {
+    let step = world.resource::<Schedules>().get(AdvanceWorld).filter(|step| step.is_changed());
+    // Until a schedule is built, its graph holds the new systems.
+    let mut names = step
+        .into_iter()
+        .flat_map(|step| step.graph().systems.iter())
+        .map(|(_, system, _)| system.name());
+    let known = ["bevy_ggrs::", "<bevy_ggrs::", "bevy_ecs::", "<bevy_retick::"];
+    if names.any(|name| !known.iter().any(|start| name.starts_with(start))) {
+        drop(names);
+        world.insert_resource(SideSystems);
+    }
 }
 
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]

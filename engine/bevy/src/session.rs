@@ -120,7 +120,7 @@ impl Recorded {
         let name = world.register_component::<Name>();
         let uses_names = !catalog.ignored.contains(&name);
         let mut watch = Watch::new(world, catalog, uses_names);
-        watch.out.events.push(Event::Start);
+        watch.out().events.push(Event::Start);
         let (compares_checksums, tick, saved) = (facts.compares_checksums, Tick(0), None);
         let this = Self {
             watch,
@@ -136,7 +136,7 @@ impl Recorded {
     }
 
     pub(crate) fn call(&mut self, call: Call) {
-        self.watch.out.events.push(Event::Call(call));
+        self.watch.out().events.push(Event::Call(call));
     }
 
     /// Looks for what the game has changed since the last request.
@@ -159,7 +159,7 @@ impl Recorded {
     }
 
     pub(crate) fn begin<C: Config>(&mut self, world: &mut World) {
-        let out = &mut self.watch.out;
+        let out = self.watch.out();
         for (input, status) in world.resource::<PlayerInputs<C>>().iter() {
             let mut copy = || value::serialize(input, &mut out.tape).is_ok();
             let input = match status {
@@ -177,7 +177,7 @@ impl Recorded {
     pub(crate) fn end(&mut self, world: &mut World) {
         self.watch.end_step(world);
         self.call(Call::End);
-        if self.watch.out.tape.0.len() > MAX_TOKENS {
+        if self.watch.out().tape.0.len() > MAX_TOKENS {
             self.send();
         }
     }
@@ -190,7 +190,7 @@ impl Recorded {
     }
 
     pub(crate) fn send(&mut self) {
-        self.link.send(&mut self.watch.out);
+        self.link.send(self.watch.out());
     }
 
     /// Returns when all so far is on disk.

@@ -31,6 +31,7 @@ pub(super) enum Call {
     /// With what checkpoints and heavy mode have added, if those are on.
     End(State, Option<Box<Outcome>>),
     Observe(State),
+    Unchanged,
     /// It goes with the next state.
     Wrote(Written),
     Checksum(u32),

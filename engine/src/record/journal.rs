@@ -179,6 +179,11 @@ impl Journal {
         self.is_present_seen = true;
     }
 
+    /// The present state has been seen between two steps, and is as it was.
+    pub(super) fn seen_unchanged(&mut self) {
+        self.is_present_seen |= self.present.source != Source::Unknown;
+    }
+
     /// This is the game's own checksum of the present state.
     pub(super) fn checksum(&mut self, checksum: u32) {
         self.present.checksum = Some(checksum);

@@ -58,6 +58,10 @@ impl<W: Write> Sink for Scribe<W> {
                     let writes = std::mem::take(&mut self.writes);
                     self.journal.seen(&self.revision.state, state(given), writes, &mut self.out);
                 }
+                Call::Unchanged => {
+                    self.record_first();
+                    self.journal.seen_unchanged();
+                }
                 Call::Wrote(written) if self.writes.len() < Written::MAX => {
                     self.writes.push(written)
                 }

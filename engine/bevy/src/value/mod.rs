@@ -8,6 +8,7 @@ mod serializer;
 mod shown;
 
 use bevy::prelude::Entity;
+use bevy::reflect::structs::StructInfo;
 
 pub(crate) use reflect::Reflector;
 pub(crate) use serializer::serialize;
@@ -40,12 +41,26 @@ pub(crate) enum Token {
     Entity(Entity),
     /// The first token in a [`Group::Enum`].
     Variant(u32, &'static str),
+    /// A reflected struct, whose fields' values are the next `len` tokens.
+    Struct {
+        info: Info,
+        len: u32,
+    },
     /// A value that is made of the next `len` tokens.
     Group {
         group: Group,
         name: &'static str,
         len: u32,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Info(&'static StructInfo);
+
+impl PartialEq for Info {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,6 +81,13 @@ pub(crate) enum Group {
     Enum,
 }
 
+impl Token {
+    /// Whether a value with it may be recorded alike, though its tokens are not the same.
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self, Self::Entity(_) | Self::Group { group: Group::Map | Group::Set, .. })
+    }
+}
+
 /// Values, end to end.
 #[derive(Debug, Default)]
 pub(crate) struct Tape(pub(crate) Vec<Token>);
@@ -82,14 +104,19 @@ impl Tape {
 
     #[inline]
     fn open(&mut self, group: Group, name: &'static str) -> Open {
-        self.push(Token::Group { group, name, len: 0 });
+        self.open_with(Token::Group { group, name, len: 0 })
+    }
+
+    #[inline]
+    fn open_with(&mut self, first: Token) -> Open {
+        self.push(first);
         Open(self.0.len() - 1)
     }
 
     #[inline]
     fn close(&mut self, Open(at): Open) {
         let count = self.0.len() - at - 1;
-        if let Token::Group { len, .. } = &mut self.0[at] {
+        if let Token::Group { len, .. } | Token::Struct { len, .. } = &mut self.0[at] {
             *len = count as u32;
         }
     }
@@ -104,7 +131,11 @@ impl Tape {
 
 /// Takes the first value off `tokens`.
 pub(crate) fn split_value<'a>(tokens: &mut &'a [Token]) -> Option<&'a [Token]> {
-    let len = if let Token::Group { len, .. } = tokens.first()? { *len } else { 0 };
+    let len = if let Token::Group { len, .. } | Token::Struct { len, .. } = tokens.first()? {
+        *len
+    } else {
+        0
+    };
     tokens.split_off(..=len as usize)
 }
 

@@ -6,9 +6,10 @@ use std::collections::HashSet;
 use bevy::math::Vec3A;
 use bevy::prelude::*;
 use bevy::reflect::enums::{Enum, VariantInfo};
-use bevy::reflect::{ReflectRef, TypeRegistryArc};
+use bevy::reflect::structs::StructInfo;
+use bevy::reflect::{ReflectRef, TypeInfo, TypeRegistryArc, Typed};
 
-use super::{Group, Tape, Token, serialize};
+use super::{Group, Info, Tape, Token, serialize};
 
 pub(crate) struct Reflector {
     registry: TypeRegistryArc,
@@ -22,7 +23,8 @@ impl Reflector {
         Self { registry: registry.unwrap_or_default(), unread: HashSet::new() }
     }
 
-    #[inline]
+    /// Where the type is known, inlining settles which of the common ones it is.
+    #[inline(always)]
     pub(crate) fn copy(&mut self, value: &dyn Reflect, tape: &mut Tape) {
         if !copy_common(value, tape) {
             self.copy_parts(value.as_partial_reflect(), tape);
@@ -30,8 +32,9 @@ impl Reflector {
     }
 
     fn copy_any(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
-        if !value.try_as_reflect().is_some_and(|value| copy_common(value, tape)) {
-            self.copy_parts(value, tape);
+        match value.try_as_reflect() {
+            Some(whole) if copy_common(whole, tape) => {}
+            _ => self.copy_parts(value, tape),
         }
     }
 
@@ -52,9 +55,14 @@ impl Reflector {
     fn copy_parts(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
         match value.reflect_ref() {
             ReflectRef::Struct(value) if let Some(info) = value.get_represented_struct_info() => {
-                let fields = info.field_names().iter().enumerate();
-                let fields = fields.filter_map(|(i, name)| Some((*name, value.field_at(i)?)));
-                tape.group(Group::Struct, info.type_path(), |tape| self.copy_fields(fields, tape));
+                let open = tape.open_with(Token::Struct { info: Info(info), len: 0 });
+                for position in 0..info.field_len() {
+                    match value.field_at(position) {
+                        Some(field) => self.copy_any(field, tape),
+                        None => tape.push(Token::Unit),
+                    }
+                }
+                tape.close(open);
             }
             // A newtype adds nothing to a path, as with serde.
             ReflectRef::TupleStruct(value) => match (value.field_len(), value.field(0)) {
@@ -126,7 +134,7 @@ impl Reflector {
 }
 
 /// Copies a value of one of the types that most fields have, without a call for each part of it.
-#[inline]
+#[inline(always)]
 fn copy_common(value: &dyn Reflect, tape: &mut Tape) -> bool {
     let value: &dyn Any = value;
     let id = value.type_id();
@@ -141,8 +149,9 @@ fn copy_common(value: &dyn Reflect, tape: &mut Tape) -> bool {
     }
     if id == TypeId::of::<Transform>()
         && let Some(transform) = value.downcast_ref::<Transform>()
+        && let TypeInfo::Struct(info) = Transform::type_info()
     {
-        copy_transform(transform, tape);
+        copy_transform(info, transform, tape);
         return true;
     }
     common! {
@@ -173,16 +182,10 @@ fn floats<const N: usize>(numbers: [f32; N]) -> Token {
     Token::Floats(N as u8, std::array::from_fn(|i| numbers.get(i).map_or(0, |n| n.to_bits())))
 }
 
-#[inline]
-fn copy_transform(transform: &Transform, tape: &mut Tape) {
-    let field = |name| Token::Group { group: Group::Field, name, len: 1 };
-    tape.0.extend([
-        Token::Group { group: Group::Struct, name: "Transform", len: 6 },
-        field("translation"),
-        floats(transform.translation.to_array()),
-        field("rotation"),
-        floats(transform.rotation.to_array()),
-        field("scale"),
-        floats(transform.scale.to_array()),
-    ]);
+#[inline(always)]
+fn copy_transform(info: &'static StructInfo, transform: &Transform, tape: &mut Tape) {
+    tape.push(Token::Struct { info: Info(info), len: 3 });
+    tape.push(floats(transform.translation.to_array()));
+    tape.push(floats(transform.rotation.to_array()));
+    tape.push(floats(transform.scale.to_array()));
 }

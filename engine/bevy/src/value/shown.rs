@@ -7,7 +7,7 @@ use bevy::prelude::Entity;
 use serde::ser::{Serialize, SerializeStruct, SerializeTuple, Serializer};
 use xxhash_rust::xxh3::xxh3_64_with_seed as mix;
 
-use super::{Group, Token, split_value, whole};
+use super::{Group, Info, Token, split_value, whole};
 
 /// What each recorded entity is called.
 pub(crate) type Keys = EntityHashMap<Arc<str>>;
@@ -68,7 +68,9 @@ impl<'a> Shown<'a> {
             Token::Group { group: Group::Set, .. } => {
                 number(self.parts().map(|item| item.hash(0)).fold(0, u64::wrapping_add))
             }
-            Token::Group { .. } => self.parts().fold(number(1), |hash, part| part.hash(hash)),
+            Token::Group { .. } | Token::Struct { .. } => {
+                self.parts().fold(number(1), |hash, part| part.hash(hash))
+            }
         }
     }
 
@@ -136,6 +138,13 @@ impl Serialize for Shown<'_> {
             Token::Text(text) => out.serialize_str(text),
             Token::Bytes(bytes) => out.serialize_bytes(bytes),
             Token::Entity(entity) => out.serialize_str(self.key(entity)),
+            Token::Struct { info: Info(info), .. } => {
+                let mut fields = out.serialize_struct(info.type_path(), info.field_len())?;
+                for (name, value) in info.field_names().iter().zip(self.parts()) {
+                    fields.serialize_field(name, &value)?;
+                }
+                fields.end()
+            }
             &Token::Group { group, name, .. } => self.serialize_group(group, name, out),
         }
     }

@@ -16,8 +16,9 @@ use bevy::prelude::*;
 
 use crate::batch::{Batch, Call, Event, Section, Slot, Writer, WriterId};
 use crate::catalog::{Catalog, KindId};
-use crate::schedule::{Moment, Plan};
-use copier::{Copier, last_changed};
+use crate::schedule::{Moment, Plan, SideSystems};
+use copier::{Copier, Filter, Member, Sink, last_changed};
+pub(crate) use copier::{Typed, by_reflection, by_serde};
 use hazards::Hazards;
 use roster::{Change, Newcomer, Roster};
 use turns::{Phase, Turns};
@@ -34,9 +35,8 @@ pub(crate) struct Watch {
     shelves_seen: usize,
     turns: Turns,
     hazards: Hazards,
-    copier: Copier,
     observer: Entity,
-    pub(crate) out: Batch,
+    sink: Sink,
 }
 
 struct Followed {
@@ -47,6 +47,7 @@ struct Followed {
 }
 
 struct Column {
+    copier: Copier,
     /// The last tick that has been looked at.
     seen: Tick,
     /// Whether commands or an exclusive system have run since.
@@ -54,6 +55,9 @@ struct Column {
     shelves: Vec<usize>,
     /// For a resource, whether it exists.
     is_present: bool,
+    /// Whether one look in this step has found every value changed, and whether one in the last did.
+    is_all_new: bool,
+    was_all_new: bool,
 }
 
 /// Which values of a kind are copied.
@@ -65,19 +69,21 @@ enum Scan {
     /// Those, and all that the step has left alone by their ticks, since a system can write
     /// without raising one.
     Unseen,
-    All,
 }
 
 impl Watch {
     /// Tells the whole world as it is.
     pub(crate) fn new(world: &mut World, catalog: Arc<Catalog>, uses_names: bool) -> Self {
         let observer = world.spawn(turns::observer(catalog.kinds().map(|(_, kind)| kind.id))).id();
-        let (turns, mut out) = (Turns::new(world), Batch::default());
-        let column = |_| Column {
+        let (turns, mut sink) = (Turns::new(world), Sink::new(world));
+        let column = |(_, kind)| Column {
+            copier: Copier::new(kind, world),
             seen: turns.began,
             is_stale: false,
             shelves: Vec::new(),
             is_present: false,
+            is_all_new: false,
+            was_all_new: false,
         };
         let mut this = Self {
             plan: Plan::default(),
@@ -86,16 +92,20 @@ impl Watch {
             roster: Roster::new(world, uses_names),
             shelves_seen: 0,
             turns,
-            hazards: Hazards::new(world, &catalog, Default::default(), &mut out),
-            copier: Copier::new(world),
+            hazards: Hazards::new(world, &catalog, Default::default(), &mut sink.out),
             catalog,
             observer,
-            out,
+            sink,
         };
         this.follow_plan(world);
-        this.sweep(world, |_| Scan::All);
+        this.sweep(world);
         this.turns.enter(Phase::Between, world);
         this
+    }
+
+    /// What has been found, and has yet to be sent.
+    pub(crate) fn out(&mut self) -> &mut Batch {
+        &mut self.sink.out
     }
 
     pub(crate) fn remove_from(&self, world: &mut World) {
@@ -115,28 +125,29 @@ impl Watch {
             let writer = Writer { name: Some(system.name.clone()), schedule: None };
             let writes = self.catalog.kinds().filter(|(_, kind)| system.writes.contains(kind.id));
             self.systems.push(Followed {
-                writer: self.turns.introduce(writer, &mut self.out),
+                writer: self.turns.introduce(writer, &mut self.sink.out),
                 writes: writes.map(|(kind, _)| kind).collect(),
                 shelves: Vec::new(),
             });
         }
         let writers = self.systems.iter().map(|system| system.writer).collect();
-        self.hazards = Hazards::new(world, &self.catalog, (plan.clone(), writers), &mut self.out);
+        self.hazards =
+            Hazards::new(world, &self.catalog, (plan.clone(), writers), &mut self.sink.out);
     }
 
     /// Tells what has changed since the last request.
     pub(crate) fn between(&mut self, world: &mut World) {
-        self.sweep(world, |_| Scan::Changed);
-        self.hazards.between(world, &self.roster.shelves, self.turns.began, &mut self.out);
+        self.sweep(world);
+        self.hazards.between(world, &self.roster.shelves, self.turns.began, &mut self.sink.out);
         self.turns.enter(Phase::Between, world);
-        self.out.events.push(Event::Call(Call::Between));
+        self.sink.out.events.push(Event::Call(Call::Between));
     }
 
     /// Tells what a load has changed.
     pub(crate) fn loaded(&mut self, world: &mut World) {
         self.turns.phase = Phase::Given;
         self.roster.keys.loaded(world);
-        self.sweep(world, |_| Scan::Changed);
+        self.sweep(world);
         self.turns.enter(Phase::Between, world);
     }
 
@@ -161,7 +172,7 @@ impl Watch {
             Moment::Before(_) => self.scan_stale(world, writes.iter().copied()),
             Moment::After(_) if !is_opaque => {
                 let order = self.roster.order(&self.systems[position].shelves);
-                self.out.events.push(Event::Order(writer, order));
+                self.sink.out.events.push(Event::Order(writer, order));
                 writes.iter().for_each(|&kind| self.scan(world, kind, Scan::After(position)));
             }
             Moment::After(_) | Moment::Applied(_) => {
@@ -174,15 +185,23 @@ impl Watch {
 
     pub(crate) fn end_step(&mut self, world: &mut World) {
         self.turns.end(WriterId::UNKNOWN, world);
-        self.sweep(world, |is_written| if is_written { Scan::Unseen } else { Scan::Changed });
+        self.census(world);
+        let has_side_systems = world.contains_resource::<SideSystems>();
+        for kind in self.catalog.ids() {
+            let Column { is_stale, is_all_new, was_all_new, .. } = &mut self.columns[kind.index()];
+            *was_all_new = std::mem::take(is_all_new);
+            if self.catalog[kind].is_written && !*was_all_new {
+                self.scan(world, kind, Scan::Unseen);
+            } else if *is_stale || has_side_systems {
+                self.scan(world, kind, Scan::Changed);
+            }
+        }
         self.turns.enter(Phase::Between, world);
     }
 
-    fn sweep(&mut self, world: &mut World, scan: impl Fn(bool) -> Scan) {
+    fn sweep(&mut self, world: &mut World) {
         self.census(world);
-        for kind in self.catalog.ids() {
-            self.scan(world, kind, scan(self.catalog[kind].is_written));
-        }
+        self.catalog.ids().for_each(|kind| self.scan(world, kind, Scan::Changed));
     }
 
     fn scan_stale(&mut self, world: &mut World, kinds: impl Iterator<Item = KindId>) {
@@ -194,34 +213,37 @@ impl Watch {
     }
 
     fn scan(&mut self, world: &mut World, id: KindId, scan: Scan) {
-        let Self { catalog, columns, roster, turns, copier, out, .. } = self;
-        let (kind, column, now) = (&catalog[id], &mut columns[id.index()], world.change_tick());
-        let (seen, began) = (column.seen, turns.began);
-        let mut look = |world: &mut World, entity, slot| {
-            let Some(tick) = last_changed(world, entity, kind) else { return false };
-            let is_changed = tick.is_newer_than(seen, now);
-            let is_unseen = || scan == Scan::Unseen && !tick.is_newer_than(began, now);
-            if (is_changed || scan == Scan::All || is_unseen())
-                && let Some(line) = copier.copy(world, entity, kind, &mut out.tape)
-            {
-                let stamp = match is_changed {
-                    true => turns.stamp(tick, line, world, out),
-                    false => turns.latest(None),
-                };
-                out.events.push(Event::Set { slot, kind: id, stamp });
-            }
-            true
-        };
-        for &shelf in &column.shelves {
-            for &(entity, slot) in &roster.shelves[shelf].members {
-                slot.map(|slot| look(world, entity, slot));
-            }
-        }
+        let Self { catalog, columns, roster, turns, sink, .. } = self;
+        let (kind, column) = (&catalog[id], &mut columns[id.index()]);
         let resource = world.resource_entities().get(kind.id);
-        let is_present = resource.is_some_and(|entity| look(world, entity, Slot::RESOURCES));
-        if std::mem::replace(&mut column.is_present, is_present) && !is_present {
+        let resource = resource.filter(|&entity| last_changed(world, entity, kind).is_some());
+        let is_new = resource.is_some() && !column.is_present;
+        let filter = Filter {
+            now: world.change_tick(),
+            after: column.seen,
+            or_until: (scan == Scan::Unseen)
+                .then_some(turns.began)
+                .or(is_new.then_some(column.seen)),
+            expects_most: scan == Scan::Unseen || scan != Scan::Changed && column.was_all_new,
+        };
+        let resource = resource.map(|entity| (entity, Some(Slot::RESOURCES)));
+        let shelves = column.shelves.iter().map(|&shelf| &roster.shelves[shelf].members[..]);
+        let (mut all, before) = (0, sink.out.slots.len());
+        for members in shelves.chain([resource.as_slice()]) {
+            column.copier.copy(world, kind, members, filter, sink);
+            all += members.len();
+        }
+        column.is_all_new |= matches!(scan, Scan::After(_)) && sink.out.slots.len() - before == all;
+        for run in sink.runs.drain(..) {
+            let stamp = match filter.is_newer(run.tick, filter.after) {
+                true => turns.stamp(run.tick, run.line, world, &mut sink.out),
+                false => turns.latest(None),
+            };
+            sink.out.events.push(Event::Set { count: run.count, kind: id, stamp });
+        }
+        if std::mem::replace(&mut column.is_present, resource.is_some()) && resource.is_none() {
             let stamp = turns.latest(None);
-            out.events.push(Event::Removed { slot: Slot::RESOURCES, kind: id, stamp });
+            sink.out.events.push(Event::Removed { slot: Slot::RESOURCES, kind: id, stamp });
         }
         (column.seen, column.is_stale) = (world.increment_change_tick(), false);
         if let (Scan::After(position), true) = (scan, kind.is_restored && !kind.is_cosmetic) {
@@ -243,7 +265,7 @@ impl Watch {
                 let (entity, slot) = self.roster.shelves[shelf].members[member];
                 let tick = last_changed(world, entity, &self.catalog[kind]);
                 if slot.is_none() && tick.is_some_and(|tick| tick.is_newer_than(since, now)) {
-                    self.hazards.stray(world.entity(entity), &mut self.out);
+                    self.hazards.stray(world.entity(entity), &mut self.sink.out);
                     let newcomer = self.roster.adopt(world, shelf, member);
                     self.welcome(world, newcomer);
                 }
@@ -260,7 +282,10 @@ impl Watch {
             match change {
                 Change::Spawned(newcomer) => self.welcome(world, newcomer),
                 Change::Despawned { slot, by } => {
-                    self.out.events.push(Event::Despawned { slot, stamp: self.turns.latest(by) });
+                    self.sink
+                        .out
+                        .events
+                        .push(Event::Despawned { slot, stamp: self.turns.latest(by) });
                 }
                 Change::Moved { slot, from, to } => {
                     let [from, to] = [from, to].map(|id| &world.archetypes()[id]);
@@ -269,18 +294,24 @@ impl Watch {
                         .catalog
                         .kinds()
                         .filter(|(_, k)| from.contains(k.id) && !to.contains(k.id));
-                    self.out.events.extend(lost.map(|(kind, _)| Event::Removed {
+                    self.sink.out.events.extend(lost.map(|(kind, _)| Event::Removed {
                         slot,
                         kind,
                         stamp,
                     }));
                     if is_step {
                         let how = "steps insert or remove";
-                        self.hazards.moved([from, to], how, world, &self.catalog, &mut self.out);
+                        self.hazards.moved(
+                            [from, to],
+                            how,
+                            world,
+                            &self.catalog,
+                            &mut self.sink.out,
+                        );
                     }
                 }
                 Change::Stray { entity } if is_step => {
-                    self.hazards.stray(world.entity(entity), &mut self.out);
+                    self.hazards.stray(world.entity(entity), &mut self.sink.out);
                 }
                 Change::Stray { .. } => {}
             }
@@ -304,19 +335,19 @@ impl Watch {
     fn welcome(&mut self, world: &mut World, newcomer: Newcomer) {
         let Newcomer { slot, entity, key, section, former } = newcomer;
         let stamp = self.turns.latest(world.entity(entity).spawned_by().into_option());
-        self.out.events.push(Event::Spawned { slot, entity, key, section, stamp });
-        for (id, kind) in self.catalog.kinds().filter(|(_, kind)| !kind.is_resource) {
-            if last_changed(world, entity, kind).is_some()
-                && self.copier.copy(world, entity, kind, &mut self.out.tape).is_some()
-            {
-                self.out.events.push(Event::Set { slot, kind: id, stamp });
-            }
+        self.sink.out.events.push(Event::Spawned { slot, entity, key, section, stamp });
+        let (now, member): (_, Member) = (world.change_tick(), (entity, Some(slot)));
+        let all = Filter { now, after: now, or_until: Some(now), expects_most: true };
+        for ((id, kind), column) in self.catalog.kinds().zip(&mut self.columns) {
+            column.copier.copy(world, kind, &[member], all, &mut self.sink);
+            let copied = self.sink.runs.pop().map(|_| Event::Set { count: 1, kind: id, stamp });
+            self.sink.out.events.extend(copied);
         }
         if let Some(former) = former.filter(|_| self.turns.phase == Phase::Given) {
             let entity = world.entity(entity);
             let archetypes = [&world.archetypes()[former], entity.archetype()];
             let how = "an entity has lost when a load undid its despawn";
-            self.hazards.moved(archetypes, how, world, &self.catalog, &mut self.out);
+            self.hazards.moved(archetypes, how, world, &self.catalog, &mut self.sink.out);
         }
     }
 }

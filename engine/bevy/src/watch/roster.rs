@@ -15,6 +15,7 @@ use bevy::prelude::*;
 use bevy_ggrs::{RollbackDespawned, RollbackId};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::copier::Member;
 use super::keys::Keys;
 use crate::Unrecorded;
 use crate::batch::{Section, Slot};
@@ -25,7 +26,7 @@ pub(super) struct Shelf {
     pub(super) archetype: ArchetypeId,
     pub(super) section: Section,
     /// In the archetype's order. One without `Rollback` has a slot once a step has changed it.
-    pub(super) members: Vec<(Entity, Option<Slot>)>,
+    pub(super) members: Vec<Member>,
     order: Order,
 }
 

@@ -95,10 +95,10 @@ impl Mirror {
         if cell == tokens {
             return None;
         }
-        // A map may have come in another order, and be the same.
         let hash = |tokens| Shown { tokens, keys: &self.keys }.hash(*key_hash);
-        let (new, old) = (hash(tokens), (!cell.is_empty()).then(|| hash(cell)));
-        tokens.clone_into(cell);
+        let (new, old) = (hash(tokens), cell.iter().any(Token::is_local).then(|| hash(cell)));
+        cell.clear();
+        cell.extend_from_slice(tokens);
         (Some(new) != old).then_some(new)
     }
 

@@ -60,7 +60,9 @@ impl Link {
     /// Hands over what is in `batch`, and leaves it empty.
     pub(crate) fn send(&self, batch: &mut Batch) {
         if let Some(batches) = self.batches.as_ref().filter(|_| !batch.events.is_empty()) {
-            _ = batches.send(std::mem::replace(batch, self.spent.try_recv().unwrap_or_default()));
+            // Those that a hitch has left over are dropped, so that the same memory goes round.
+            let spent = self.spent.try_iter().last();
+            _ = batches.send(std::mem::replace(batch, spent.unwrap_or_default()));
         }
     }
 }
@@ -80,8 +82,8 @@ struct Worker {
     recorder: Option<Recorder>,
     /// Those of the next step.
     inputs: Vec<Input<Vec<Token>>>,
-    /// Whether the recorder has seen the present state as it is between two steps.
-    is_seen: bool,
+    /// Whether the mirror has changed since the recorder saw it.
+    is_changed: bool,
     sync_test: Option<SyncTest>,
 }
 
@@ -92,14 +94,14 @@ impl Worker {
             sources: Sources::new(job.catalog.clone()),
             recorder: None,
             inputs: Vec::new(),
-            is_seen: false,
+            is_changed: false,
             sync_test: job.is_sync_test.then(SyncTest::default),
             job,
         }
     }
 
     fn take(&mut self, batch: &mut Batch) {
-        let mut values = &batch.tape.0[..];
+        let (mut values, mut slots) = (&batch.tape.0[..], batch.slots.drain(..));
         let mut value = || split_value(&mut values).unwrap_or(&[Token::Unit]);
         for event in batch.events.drain(..) {
             match event {
@@ -111,9 +113,11 @@ impl Worker {
                     let hash = self.mirror.despawn(slot);
                     self.wrote(slot, None, stamp, hash);
                 }
-                Event::Set { slot, kind, stamp } => {
-                    if let Some(hash) = self.mirror.set(slot, kind, value()) {
-                        self.wrote(slot, Some(kind), stamp, hash);
+                Event::Set { count, kind, stamp } => {
+                    for slot in slots.by_ref().take(count as usize) {
+                        if let Some(hash) = self.mirror.set(slot, kind, value()) {
+                            self.wrote(slot, Some(kind), stamp, hash);
+                        }
                     }
                 }
                 Event::Removed { slot, kind, stamp } => {
@@ -139,7 +143,7 @@ impl Worker {
 
     fn wrote(&mut self, slot: Slot, kind: Option<KindId>, stamp: Stamp, hash: u64) {
         self.sources.add(Group { stamp, section: self.mirror.section(slot), kind }, hash);
-        self.is_seen = false;
+        self.is_changed = true;
     }
 
     fn start(&mut self) {
@@ -155,6 +159,7 @@ impl Worker {
         let hints =
             cosmetic.fold(hints.clone().entities("entities"), |all, one| all.cosmetic(&one));
         self.sources.discard();
+        self.is_changed = false;
         match recording.clone().hints(hints).create(folder, &self.mirror) {
             // A sync test never guesses, and yet its ticks are not final at once.
             Ok(recorder) => self.recorder.insert(recorder).confirm(Tick(0)),
@@ -164,14 +169,14 @@ impl Worker {
     }
 
     fn call(&mut self, call: Call) {
-        let Self { recorder: Some(recorder), mirror, sources, inputs, is_seen, .. } = self else {
+        let Self { recorder: Some(recorder), mirror, sources, inputs, is_changed, .. } = self
+        else {
             self.inputs.clear();
             return self.sources.discard();
         };
-        if matches!(call, Call::Between | Call::Saved(_) | Call::Begin) && !*is_seen {
+        if matches!(call, Call::Between | Call::Saved(_) | Call::Begin) {
             sources.tell_outside(recorder);
-            recorder.observe(mirror);
-            *is_seen = true;
+            if std::mem::take(is_changed) { recorder.observe(mirror) } else { recorder.unchanged() }
         }
         match call {
             Call::Between | Call::Saved(None) => {}
@@ -179,7 +184,7 @@ impl Worker {
             Call::Loaded(tick) => {
                 sources.tell_not_undone(tick, recorder);
                 recorder.restore(tick, mirror);
-                *is_seen = true;
+                *is_changed = false;
             }
             Call::Begin => {
                 recorder.begin_with(inputs.iter().map(|input| match input {
@@ -193,7 +198,7 @@ impl Worker {
                 let tick = recorder.tick();
                 sources.tell_step(tick, recorder);
                 recorder.end(mirror);
-                *is_seen = false;
+                *is_changed = false;
                 if self.sync_test.as_mut().is_some_and(|test| test.is_suspect(tick, mirror.hash()))
                 {
                     self.report();

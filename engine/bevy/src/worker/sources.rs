@@ -39,8 +39,8 @@ pub(super) struct Sources {
     catalog: Arc<Catalog>,
     /// By their ids.
     writers: Vec<Known>,
-    /// The sum of each group's hashes, since the last state.
-    pending: BTreeMap<Group, u64>,
+    /// Sums of hashes since the last state. A group may come more than once.
+    pending: Vec<(Group, u64)>,
     /// The last tick on which each group wrote something that no load restores.
     unrestored: BTreeMap<Group, Tick>,
     warned: HashSet<(WriterId, Option<KindId>)>,
@@ -82,8 +82,19 @@ impl Sources {
     }
 
     pub(super) fn add(&mut self, group: Group, hash: u64) {
-        let sum = self.pending.entry(group).or_default();
-        *sum = sum.wrapping_add(hash);
+        match self.pending.last_mut() {
+            Some((last, sum)) if *last == group => *sum = sum.wrapping_add(hash),
+            _ => self.pending.push((group, hash)),
+        }
+    }
+
+    /// Each group with its sum, in the order of the writes.
+    fn take(&mut self) -> BTreeMap<Group, u64> {
+        let mut sums = BTreeMap::<_, u64>::new();
+        for (group, part) in self.pending.drain(..) {
+            sums.entry(group).and_modify(|sum| *sum = sum.wrapping_add(part)).or_insert(part);
+        }
+        sums
     }
 
     pub(super) fn discard(&mut self) {
@@ -100,7 +111,7 @@ impl Sources {
 
     /// Tells of the writes of the step that gives `tick`.
     pub(super) fn tell_step(&mut self, tick: Tick, recorder: &mut Recorder) {
-        for (group, sum) in std::mem::take(&mut self.pending) {
+        for (group, sum) in self.take() {
             let group = Group { stamp: Stamp { turn: 0, ..group.stamp }, ..group };
             if !self.known(group.stamp.writer).sources.contains_key(&group) {
                 let source = self.with_hazards(self.source(group), group.stamp);
@@ -143,7 +154,7 @@ impl Sources {
 
     /// Tells of the writes between two steps, and logs each system's first to a type.
     pub(super) fn tell_outside(&mut self, recorder: &mut Recorder) {
-        for (group, sum) in std::mem::take(&mut self.pending) {
+        for (group, sum) in self.take() {
             let kind = group.kind.map(|kind| &self.catalog[kind]);
             if kind.is_some_and(|kind| kind.is_cosmetic) {
                 continue;

@@ -172,3 +172,14 @@ fn an_ambiguous_order_is_still_refused() {
     let also_moves = |_: Query<&mut Transform>| {};
     Game::new(move |app| _ = app.add_systems(GgrsSchedule, also_moves)).play();
 }
+
+#[test]
+fn a_system_in_advance_world_itself_is_a_part_of_the_step() {
+    let earn = |mut purses: Query<&mut Gold>| purses.iter_mut().for_each(|mut gold| gold.0 += 1);
+    let last = bevy_ggrs::AdvanceWorldSystems::Last;
+    let game = Game::new(move |app| {
+        _ = app.add_systems(bevy_ggrs::AdvanceWorld, earn.in_set(last.clone()))
+    });
+    let (played, logged) = game.sync_test();
+    assert_eq!((played.field(9, "entities.ann.Gold").as_deref(), logged), (Some("9"), None));
+}

@@ -152,6 +152,15 @@ impl Recorder {
         });
     }
 
+    /// As [`observe`](Self::observe), for a game that knows its state to be the one that it last
+    /// showed. Nothing is serialised.
+    pub fn unchanged(&mut self) {
+        self.between_steps("unchanged", |this| {
+            this.output.call(Call::Unchanged);
+            Ok(())
+        });
+    }
+
     /// The game has loaded its state of `tick`, which has given `state`. If that is not what was
     /// saved, it is recorded. A rollback may go back [`MAX_ROLLBACK`] ticks.
     pub fn restore(&mut self, tick: Tick, state: &(impl Serialize + ?Sized)) {
