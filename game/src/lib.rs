@@ -18,10 +18,12 @@
 //! ```
 
 mod bot;
+#[cfg(not(target_family = "wasm"))]
 mod matches;
 mod sim;
 
 pub use bot::Bot;
+#[cfg(not(target_family = "wasm"))]
 pub use matches::{bot_match, game};
 pub use sim::{
     Boulder, Bullet, CapturePoint, Event, Input, Map, Player, Rules, Score, Shrine, Standing,

@@ -11,20 +11,32 @@
 //!
 //! What it says about netcode comes from [`retick::analysis`]. `model` holds
 //! what is open and where the user is in it, `ui` draws that as small functions,
-//! and `cli` is the `retick` command.
+//! `cli` is the `retick` command, and `web` the same viewer in a browser.
 
+// A page has no folders, windows or command line.
+#![cfg_attr(target_family = "wasm", allow(dead_code))]
+
+#[cfg(any(test, target_family = "wasm"))]
+mod address;
+mod camera;
 mod canvas;
+#[cfg(not(target_family = "wasm"))]
 mod cli;
 mod model;
 mod raster;
 mod save;
 mod ui;
+#[cfg(not(target_family = "wasm"))]
 mod viewer;
+#[cfg(target_family = "wasm")]
+mod web;
 mod words;
 
-use canvas::{Camera, Canvas};
-pub use cli::run_command;
 /// The release of egui that [`Viewer::ui`] draws into.
 pub use egui;
-pub use retick::cli::library_folder;
-pub use viewer::{Viewer, ViewerError, has_display};
+#[cfg(not(target_family = "wasm"))]
+pub use {
+    cli::run_command,
+    retick::cli::library_folder,
+    viewer::{Viewer, ViewerError, has_display},
+};

@@ -10,7 +10,8 @@ use retick::Tick;
 use retick::replay::{Peer, Replay};
 
 use crate::library_folder;
-use crate::model::session::Start;
+use crate::model::follow::Follow;
+use crate::model::session::{Session, Start};
 use crate::raster::{self, Raster};
 use crate::save;
 use crate::ui::App;
@@ -41,6 +42,8 @@ pub fn has_display() -> bool {
 #[must_use]
 pub struct Viewer {
     replay: Option<Replay>,
+    /// What to follow, and the fields that are not compared in it.
+    followed: Option<(Vec<PathBuf>, Vec<retick::schema::Path>)>,
     start: Start,
     size: [u32; 2],
     theme: Theme,
@@ -50,17 +53,32 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    /// Opens a match at its most telling moment: the first desync, or else a
-    /// misprediction that is plain to see.
+    /// Opens a match at its [highlight](retick::analysis::Report::highlight): the first desync, or
+    /// else the largest correction.
     pub fn new(replay: Replay) -> Self {
         Self { replay: Some(replay), ..Self::library() }
     }
 
+    /// Shows the match in these files or folders while it is being recorded, a few seconds behind.
+    /// It waits for one to begin, takes in new machines' files, and stops at a desync.
+    pub fn follow(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        Self {
+            followed: Some((paths.into_iter().map(Into::into).collect(), Vec::new())),
+            ..Self::library()
+        }
+    }
+
+    pub(crate) fn ignoring(mut self, fields: &[retick::schema::Path]) -> Self {
+        self.followed.iter_mut().for_each(|(_, ignored)| *ignored = fields.to_vec());
+        self
+    }
+
     /// Opens the list of the matches in the [`library_folder`].
     pub fn library() -> Self {
-        let (replay, start, complaint, app) = Default::default();
+        let (replay, followed, start, complaint, app) = Default::default();
         Self {
             replay,
+            followed,
             start,
             size: [1600, 900],
             theme: Theme::Dark,
@@ -101,8 +119,14 @@ impl Viewer {
     /// Draws one frame into `ui`. The first sets the style and fonts of its context.
     pub fn ui(&mut self, ui: &mut egui::Ui) {
         let app = self.app.get_or_insert_with(|| {
-            let opened = self.replay.take().map(|replay| (replay, self.start));
-            App::new(ui.ctx(), self.theme, opened, self.folder.take(), self.complaint.take())
+            let mut app = App::new(ui.ctx(), self.theme);
+            app.session = self.replay.take().map(|replay| Session::new(replay, self.start));
+            app.follow = self
+                .followed
+                .take()
+                .map(|(paths, ignored)| Follow::start(paths, ignored, self.start));
+            app.set_library(self.folder.take(), self.complaint.take());
+            app
         });
         app.ui(ui);
     }

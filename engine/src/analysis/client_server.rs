@@ -12,7 +12,7 @@ use super::{Census, Finding, PeerReport, Track, heavy};
 use crate::replay::{Peer, Replay, ReplayError};
 use crate::sim::{PlayerId, Tick};
 
-pub(super) fn scan(
+pub(super) async fn scan(
     replay: &Replay,
     census: &mut Census,
     mut referee: Option<&mut dyn Referee>,
@@ -37,7 +37,7 @@ pub(super) fn scan(
     work.sort_by_key(|&(reached, ..)| reached);
 
     for (done, &(reached, position, timeline)) in work.iter().enumerate() {
-        if !tally.progress(done, work.len()) {
+        if !tally.progress(done, work.len()).await {
             break;
         }
         let mut found = |finding| tally.add(finding);

@@ -295,6 +295,11 @@ impl Desync {
         self.differing().first().map(|field| &field.path)
     }
 
+    /// A sentence or two for each of its [`clues`](Self::clues).
+    pub fn clue_texts(&self) -> &[String] {
+        &self.clue_texts
+    }
+
     /// What to do about it, as a sentence.
     pub fn advice(&self) -> &'static str {
         let has = |clue| self.clues.contains(&clue);

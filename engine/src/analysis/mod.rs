@@ -85,6 +85,7 @@ pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files, verify_w
 use std::sync::Arc;
 
 use diagnosis::Findings;
+use futures_lite::future::block_on as at_once;
 use ruling::Referee;
 
 use crate::replay::{Mode, Replay, ReplayError};
@@ -121,9 +122,25 @@ pub fn explain(replay: &Replay) -> Result<Report, ReplayError> {
 /// # Errors
 /// If a chunk is corrupt or cannot be read.
 pub fn scan(replay: &Replay, observer: &mut dyn Observer) -> Result<Report, ReplayError> {
-    let findings = Findings::load(replay);
-    let problem = findings.as_ref().err().cloned();
-    let mut report = scan_with(replay, findings.ok().flatten().map(Arc::new), observer)?;
+    at_once(scan_in_turns(replay, observer))
+}
+
+/// [`scan`] for a program without threads, as in a browser. It lets other work have a turn before
+/// each chunk, and waits for nothing, so any executor will do.
+///
+/// # Errors
+/// As for that.
+pub async fn scan_in_turns(
+    replay: &Replay,
+    observer: &mut dyn Observer,
+) -> Result<Report, ReplayError> {
+    let (findings, problem) = match Findings::load(replay) {
+        Ok(findings) => (findings.map(Arc::new), None),
+        Err(problem) => (None, Some(problem)),
+    };
+    let mut rulings = findings.as_deref();
+    let referee = rulings.as_mut().map(|saved| saved as _);
+    let mut report = scan_by(replay, findings.clone(), referee, observer).await?;
     report.next.extend(problem);
     Ok(report)
 }
@@ -135,10 +152,10 @@ fn scan_with(
     observer: &mut dyn Observer,
 ) -> Result<Report, ReplayError> {
     let mut rulings = findings.as_deref();
-    scan_by(replay, findings.clone(), rulings.as_mut().map(|saved| saved as _), observer)
+    at_once(scan_by(replay, findings.clone(), rulings.as_mut().map(|saved| saved as _), observer))
 }
 
-fn scan_by(
+async fn scan_by(
     replay: &Replay,
     findings: Option<Arc<Findings>>,
     referee: Option<&mut dyn Referee>,
@@ -147,8 +164,8 @@ fn scan_by(
     let (mut tally, mut census) =
         (tally::Tally::new(replay, findings, observer), Census::new(replay));
     match replay.header().mode() {
-        Mode::Server => client_server::scan(replay, &mut census, referee, &mut tally)?,
-        Mode::P2p => peers::scan(replay, &mut census, &mut tally)?,
+        Mode::Server => client_server::scan(replay, &mut census, referee, &mut tally).await?,
+        Mode::P2p => peers::scan(replay, &mut census, &mut tally).await?,
     }
     tally.finish(replay, &census)
 }

@@ -36,13 +36,28 @@ impl Sight {
 
     /// The fields that both machines simulated, and in which they differ. This one is on the left.
     pub fn differences(&self, other: &Self, schema: &Schema) -> Vec<Difference> {
+        self.first_differences(other, schema, usize::MAX).0
+    }
+
+    /// The first `limit` of those, and how many there are in all.
+    pub fn first_differences(
+        &self,
+        other: &Self,
+        schema: &Schema,
+        limit: usize,
+    ) -> (Vec<Difference>, usize) {
         let [narrow, wide] = match self.scope {
             Scope::Aim(_) => [&self.scope, &other.scope],
             _ => [&other.scope, &self.scope],
         };
-        let mut differences = schema.diff_within(&self.state, &other.state, narrow);
-        differences.retain(|difference| wide.contains(difference.entity));
-        differences
+        let (mut first, mut count) = (Vec::new(), 0);
+        schema.spots([&self.state, &other.state], narrow, &mut |spot| {
+            if wide.contains(spot.entity) {
+                first.extend((count < limit).then(|| spot.difference()));
+                count += 1;
+            }
+        });
+        (first, count)
     }
 }
 

@@ -80,8 +80,9 @@ impl<'a> Tally<'a> {
     }
 
     /// Whether to go on.
-    pub(super) fn progress(&mut self, done: usize, total: usize) -> bool {
+    pub(super) async fn progress(&mut self, done: usize, total: usize) -> bool {
         self.is_stopped = !self.observer.progress(done, total);
+        futures_lite::future::yield_now().await;
         !self.is_stopped
     }
 

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 use std::path::Path;
-use std::time::Instant;
 
 use ggrs::{Config, Frame, GgrsRequest, InputStatus};
 use serde::Serialize;
+use web_time::Instant;
 
 use super::P2pError;
 use super::frame::{MAX_ROLLBACK, tick_of};

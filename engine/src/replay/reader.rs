@@ -102,6 +102,18 @@ impl Replay {
         }
         let span = |t: &Timeline| t.ticks().map(|ticks| ticks.end().since(*ticks.start()));
         timelines.sort_by_key(|t| (t.peer(), t.header().shared, std::cmp::Reverse(span(t))));
+        // A game that gives every match one id would have two of them taken for a desync.
+        let started = |timeline: &Timeline| timeline.header().started;
+        let is_other_run = |[a, b]: &&[Timeline; 2]| {
+            a.peer() == b.peer() && started(a).zip(started(b)).is_some_and(|(a, b)| a != b)
+        };
+        if let Some([one, other]) = timelines.array_windows().find(is_other_run) {
+            return Err(other.unusable(format!(
+                "{} was also recorded at another time, in {}; give the files of one match",
+                one.peer(),
+                super::error::shown(one.path())
+            )));
+        }
         timelines.dedup_by_key(|timeline| timeline.peer());
         Ok(Self { timelines })
     }

@@ -38,6 +38,14 @@ pub struct Layer {
     pub(super) present: Option<String>,
     pub(super) bars: Vec<BarField>,
     pub(super) arcs: Vec<ArcField>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) height: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) pitch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) rotation: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) parent: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,19 +63,6 @@ pub(super) struct ArcField {
 }
 
 impl Layer {
-    /// Every field that it names.
-    pub(super) fn fields(&self) -> impl Iterator<Item = &str> {
-        let optional =
-            [&self.radius_field, &self.heading, &self.color_field, &self.label, &self.present];
-        let (bars, arcs) = (self.bars.iter().map(|b| &b.field), self.arcs.iter().map(|a| &a.when));
-        self.position
-            .iter()
-            .chain(optional.into_iter().flatten())
-            .chain(bars)
-            .chain(arcs)
-            .map(|f| &**f)
-    }
-
     /// Grey discs of radius 0.5 for the items at `items`, placed by their fields `x` and `y`.
     pub fn new(items: &str, x: &str, y: &str) -> Self {
         Self {
@@ -83,7 +78,16 @@ impl Layer {
             present: None,
             bars: Vec::new(),
             arcs: Vec::new(),
+            height: None,
+            pitch: None,
+            rotation: None,
+            parent: None,
         }
+    }
+
+    /// The field that holds the height above the plane of the other two, in a 3D world.
+    pub fn height(self, field: &str) -> Self {
+        Self { height: Some(field.to_owned()), ..self }
     }
 
     /// The outline.
@@ -106,6 +110,25 @@ impl Layer {
         Self { heading: Some(field.to_owned()), ..self }
     }
 
+    /// The field that holds how far up it looks, in the same units.
+    pub fn pitch(self, field: &str) -> Self {
+        Self { pitch: Some(field.to_owned()), ..self }
+    }
+
+    /// The field that holds a quaternion, as `x`, `y`, `z` and `w`, in place of heading and pitch.
+    ///
+    /// The position's fields must end in `x`, `y` and `z`, or be the items of an array. Ahead is
+    /// `-z` if the height is `y`, and otherwise `+x`.
+    pub fn rotation(self, field: &str) -> Self {
+        Self { rotation: Some(field.to_owned()), ..self }
+    }
+
+    /// For the items of a map: the field that holds the key of another, to which the item's
+    /// position and rotation are relative. Up to 16 generations count.
+    pub fn parent(self, field: &str) -> Self {
+        Self { parent: Some(field.to_owned()), ..self }
+    }
+
     /// One colour for all.
     pub fn color(self, color: Color) -> Self {
         Self { palette: vec![color], color_field: None, ..self }
@@ -118,7 +141,7 @@ impl Layer {
         Self { palette: palette.to_vec(), color_field: Some(field.to_owned()), ..self }
     }
 
-    /// The field to write beside the item.
+    /// The field to write beside the item. The empty path gives its key or position.
     pub fn label(self, field: &str) -> Self {
         Self { label: Some(field.to_owned()), ..self }
     }

@@ -22,6 +22,7 @@
 //! ```
 
 mod layer;
+mod pose;
 mod sprite;
 
 use serde::{Deserialize, Serialize};
@@ -29,9 +30,9 @@ use serde::{Deserialize, Serialize};
 pub use layer::{Layer, Look};
 pub use sprite::{Arc, Bar, Sprite};
 
-use crate::schema::Value;
+use crate::schema::{Path, Value};
 
-/// A point of the world. `x` grows to the right and `y` downwards.
+/// A point of the world. `x` grows to the right and `y` downwards, unless the scene has [`y_up`](Scene::y_up).
 pub type Point = [f64; 2];
 
 /// JSON has no other numbers, and one of them would make a replay's header unreadable.
@@ -85,6 +86,14 @@ pub enum Figure {
         /// Its corners, in order.
         corners: Vec<Point>,
     },
+    /// A box in a 3D world, with its edges along the axes.
+    #[non_exhaustive]
+    Block {
+        /// One corner: a point, and a height.
+        min: [f64; 3],
+        /// The opposite one.
+        max: [f64; 3],
+    },
     /// A figure of a later release, which is not drawn.
     #[serde(other)]
     Unknown,
@@ -101,6 +110,11 @@ impl Figure {
         Self::Disc { center: center.map(finite), radius: finite(radius) }
     }
 
+    /// A box between two corners, each a point and a height.
+    pub fn block(min: [f64; 3], max: [f64; 3]) -> Self {
+        Self::Block { min: min.map(finite), max: max.map(finite) }
+    }
+
     /// A filled, convex polygon.
     pub fn polygon(corners: impl IntoIterator<Item = Point>) -> Self {
         Self::Polygon { corners: corners.into_iter().map(|corner| corner.map(finite)).collect() }
@@ -115,13 +129,28 @@ pub struct Scene {
     backdrop: Vec<(Figure, Color)>,
     layers: Vec<Layer>,
     readouts: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    y_up: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    heights: Option<[f64; 2]>,
 }
 
 impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
         let bounds = [min.map(finite), max.map(finite)];
-        Self { bounds, backdrop: Vec::new(), layers: Vec::new(), readouts: Vec::new() }
+        let (backdrop, layers, readouts, y_up, heights) = Default::default();
+        Self { bounds, backdrop, layers, readouts, y_up, heights }
+    }
+
+    /// Has the second coordinate grow upwards on the screen.
+    pub fn y_up(self) -> Self {
+        Self { y_up: true, ..self }
+    }
+
+    /// Makes it a 3D world between these heights, which can be seen from the side too.
+    pub fn heights(self, lowest: f64, highest: f64) -> Self {
+        Self { heights: Some([lowest, highest].map(finite)), ..self }
     }
 
     /// Adds geometry that never moves, on top of that added before.
@@ -147,6 +176,21 @@ impl Scene {
         self.bounds
     }
 
+    /// Whether the second coordinate grows upwards.
+    pub fn is_y_up(&self) -> bool {
+        self.y_up
+    }
+
+    /// The lowest and the highest height, if it is a 3D world.
+    pub fn height_bounds(&self) -> Option<[f64; 2]> {
+        self.heights
+    }
+
+    /// The label and the field of each readout.
+    pub fn readout_fields(&self) -> impl Iterator<Item = (&str, Path)> {
+        self.readouts.iter().filter_map(|(label, field)| Some((&**label, field.parse().ok()?)))
+    }
+
     /// The geometry that never moves, bottom first.
     pub fn figures(&self) -> impl Iterator<Item = (&Figure, Color)> {
         self.backdrop.iter().map(|(figure, color)| (figure, *color))
@@ -154,8 +198,6 @@ impl Scene {
 
     /// The labels and values of the readouts that `state` has.
     pub fn readouts<'a>(&'a self, state: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.readouts
-            .iter()
-            .filter_map(|(label, field)| Some((label.as_str(), state.get(&field.parse().ok()?)?)))
+        self.readout_fields().filter_map(|(label, field)| Some((label, state.get(&field)?)))
     }
 }

@@ -6,8 +6,9 @@
 
 use super::node::{Family, Node, Shape};
 use super::path::Segment;
+use super::value_ref::Held;
 use super::words::{Cursor, content, sort_items};
-use super::{Flat, Path, Schema, SchemaError, StateHash, Value, dynamic};
+use super::{Flat, Path, Schema, SchemaError, StateHash, Value, ValueRef, dynamic};
 
 /// The cosmetic paths that lead to a value, each from there on.
 struct Paths<'a>(Vec<&'a [Segment]>);
@@ -67,6 +68,28 @@ impl Schema {
         one == other || self.0.is_lenient && self.compared(one) == self.compared(other)
     }
 
+    /// The same for two values of the field at `path`.
+    pub fn agree_at(&self, path: &Path, one: &ValueRef<'_>, other: &ValueRef<'_>) -> bool {
+        let paths = self.cosmetic_below(path);
+        let compared = |node, words| {
+            let mut out = Vec::new();
+            copy(node, &paths, &mut Cursor::new(words), &mut out);
+            out
+        };
+        let pruned = |value: &ValueRef<'_>| {
+            let mut value = value.to_value();
+            prune(&mut value, &paths);
+            value
+        };
+        self.is_cosmetic(path)
+            || match (&one.0, &other.0) {
+                (&Held::Words(node, a), &Held::Words(same, b)) if std::ptr::eq(node, same) => {
+                    a == b || self.0.is_lenient && compared(node, a) == compared(node, b)
+                }
+                _ => pruned(one) == pruned(other),
+            }
+    }
+
     /// A hash of all that is compared. It is [`Flat::hash`] unless a field is cosmetic.
     pub fn hash(&self, value: &Flat) -> StateHash {
         self.compared(value).hash()
@@ -85,11 +108,15 @@ impl Schema {
 
     /// Takes the emptied fields out of the part of a compared value at `path`, so none is shown.
     pub(super) fn hide_cosmetic(&self, path: &Path, value: &mut Value) {
+        prune(value, &self.cosmetic_below(path));
+    }
+
+    fn cosmetic_below(&self, path: &Path) -> Paths<'_> {
         let inside = self.0.cosmetic.iter().filter_map(|cosmetic| {
             let (way, rest) = cosmetic.0.split_at_checked(path.0.len())?;
             path.is_within(&Path(way.to_vec())).then_some(rest)
         });
-        prune(value, &Paths(inside.collect()));
+        Paths(inside.collect())
     }
 }
 

@@ -208,6 +208,19 @@ impl Schema {
         found
     }
 
+    /// The entities in the list, map or single field at `path`, in order.
+    pub(crate) fn entities_at(&self, state: &Flat, path: &Path) -> Vec<Entity> {
+        let holds = |section: &Section| {
+            // An array that is one entity has no entity for each item.
+            section.entities.is_some()
+                && section.path == *path
+                && !matches!(section.node.shape, Shape::Tuple(_))
+        };
+        let found = self.parts(state).find(|(section, _)| holds(section));
+        let items = found.into_iter().flat_map(|(section, words)| section.items(words));
+        items.map(|(entity, _)| entity).collect()
+    }
+
     /// What to call the list that holds `entity`.
     pub(crate) fn list_name(&self, entity: Entity) -> String {
         let holds = |section: &&Section| matches!(entity, Entity::Other { list, .. } if list == section.list_hash);

@@ -51,6 +51,7 @@ mod tests;
 mod text;
 mod trace;
 mod value;
+mod value_ref;
 mod walk;
 mod words;
 
@@ -80,6 +81,7 @@ use node::{Node, Shape};
 pub use path::Path;
 pub use text::printable;
 pub use value::Value;
+pub use value_ref::{Child, ValueRef};
 pub(crate) use walk::{Walker, Word};
 use words::Cursor;
 pub(crate) use words::packed;

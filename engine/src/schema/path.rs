@@ -67,7 +67,7 @@ impl Path {
     }
 
     /// The way to the value that holds this one.
-    pub(crate) fn parent(&self) -> Option<Self> {
+    pub fn parent(&self) -> Option<Self> {
         Some(Self(self.0.split_last()?.1.to_vec()))
     }
 
@@ -80,7 +80,9 @@ impl Path {
         self.0.is_empty()
     }
 
-    pub(crate) fn join(&self, rest: &Self) -> Self {
+    /// The path of the field at `rest` inside this one.
+    #[must_use]
+    pub fn join(&self, rest: &Self) -> Self {
         Self([&self.0[..], &rest.0].concat())
     }
 
@@ -95,17 +97,19 @@ fn is_plain(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }
 
+pub(super) fn write_name(f: &mut fmt::Formatter<'_>, dot: &str, name: &str) -> fmt::Result {
+    if !name.is_empty() && name.chars().all(is_plain) {
+        f.write_str(dot).and_then(|()| f.write_str(name))
+    } else {
+        write!(f, "[{}]", super::printable(&serde_json::Value::from(name).to_string()))
+    }
+}
+
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (i, segment) in self.0.iter().enumerate() {
             match segment {
-                Segment::Name(name) if !name.is_empty() && name.chars().all(is_plain) => {
-                    write!(f, "{}{name}", if i == 0 { "" } else { "." })?;
-                }
-                Segment::Name(name) => {
-                    let quoted = serde_json::Value::from(name.as_str()).to_string();
-                    write!(f, "[{}]", super::printable(&quoted))?;
-                }
+                Segment::Name(name) => write_name(f, if i == 0 { "" } else { "." }, name)?,
                 Segment::Index(position) => write!(f, "[{position}]")?,
                 Segment::Each => f.write_str("[]")?,
             }

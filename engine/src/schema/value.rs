@@ -229,7 +229,7 @@ impl Value {
     }
 
     /// How this value names an entry of a map, in JSON and in paths.
-    pub(super) fn key_text(&self) -> String {
+    pub(crate) fn key_text(&self) -> String {
         match self.present() {
             Self::Text(text) => text.clone(),
             Self::Variant(name, content) if **content == Self::Unit => name.clone(),

@@ -6,6 +6,7 @@ mod import;
 mod info;
 mod output;
 mod pack;
+mod page;
 mod view;
 
 use std::ops::Range;
@@ -45,7 +46,7 @@ enum Command {
     Export(export::Export),
     /// Make replays of the JSON lines that any game has logged
     Import(import::Import),
-    /// Make one file of a match, a clip, or a copy to share
+    /// Make one file of a match, a clip, a copy to share, or a page that opens in a browser
     Pack(pack::Pack),
     /// Save every intact chunk of a damaged file, and say which ticks are lost
     Recover(pack::Recover),

@@ -10,12 +10,12 @@ use retick::replay::{self, Peer, Recovery, Replay};
 use serde::Serialize;
 
 use super::output::{self, Status};
-use super::{Outcome, open, tick_range};
+use super::{Outcome, open, page, tick_range};
 use crate::{save, words};
 
 #[derive(clap::Args)]
 struct Destination {
-    /// The file to write
+    /// The file to write. `pack` makes a page with the viewer in it if that ends in .html
     #[arg(short, long, value_name = "F", alias = "out")]
     output: PathBuf,
     /// Replace that file if it exists
@@ -66,9 +66,16 @@ impl Pack {
         let pack = if self.share { pack.share() } else { pack };
 
         let spinner = output::progress("Packing", None);
-        let bytes = save::pack(&replay, &pack, &self.to.output, self.to.force)?;
+        let Destination { output, force, .. } = &self.to;
+        let packed = if page::is_page(output) {
+            page::write(&replay, &pack, output, *force)?
+        } else {
+            save::pack(&replay, &pack, output, *force)?;
+            Replay::open(output)?
+        };
         drop(spinner);
-        let peers = Replay::open(&self.to.output)?.timelines().iter().map(|t| t.peer()).collect();
+        let (bytes, peers) =
+            (output.metadata()?.len(), packed.timelines().iter().map(|t| t.peer()).collect());
         output::result(&Packed { file: words::path(&self.to.output), bytes, peers }, self.to.json)?;
         Ok(Status::Well)
     }

@@ -9,14 +9,14 @@ use retick::replay::Peer;
 use super::output::{self, Status};
 use super::{Ignored, Outcome, no_such_ticks, open, timeline};
 use crate::model::session::{Alignment, Inspector, Start};
-use crate::{Viewer, has_display, words};
+use crate::{Viewer, camera, has_display, words};
 
 #[derive(clap::Args)]
 pub(super) struct View {
     /// The replays of one match. Without any, the library of recorded matches opens
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The tick to open at. By default the most telling one
+    /// The tick to open at. By default that of the first desync, or else of the largest correction
     #[arg(long, value_name = "N", requires = "paths")]
     tick: Option<u32>,
     /// The machine to look at
@@ -34,6 +34,12 @@ pub(super) struct View {
     /// Watch the match as a player would: one large world, and no debugging panels
     #[arg(long, requires = "paths")]
     watch: bool,
+    /// From where a 3D world is seen
+    #[arg(long, value_name = "FROM", requires = "paths")]
+    camera: Option<Angle>,
+    /// Show the match while it is being recorded, and stop at a desync
+    #[arg(long, requires = "paths", conflicts_with = "tick")]
+    follow: bool,
     #[command(flatten)]
     ignored: Ignored,
     /// Use the light theme
@@ -45,6 +51,13 @@ pub(super) struct View {
     /// Draw the viewer into a PNG file. This needs no display or GPU
     #[arg(long, value_name = "F.png")]
     screenshot: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Angle {
+    Top,
+    Side,
+    Orbit,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
@@ -59,7 +72,13 @@ impl View {
         let start = Start {
             tick: self.tick.map(Tick),
             peer: self.peer,
-            inspector: self.inspect.unwrap_or_default(),
+            panes: [None; 3],
+            inspector: self.inspect,
+            view: self.camera.map(|side| match side {
+                Angle::Top => camera::View::Top,
+                Angle::Side => camera::View::Side,
+                Angle::Orbit => camera::View::ORBIT,
+            }),
             alignment: self.align.unwrap_or_default(),
             span: self.span,
             is_watching: self.watch,
@@ -92,6 +111,8 @@ impl View {
     fn open(&self) -> anyhow::Result<Viewer> {
         if self.paths.is_empty() {
             return Ok(Viewer::library());
+        } else if self.follow {
+            return Ok(Viewer::follow(&self.paths).ignoring(&self.ignored.fields));
         }
         let replay = self.ignored.apply(open(&self.paths)?)?;
         self.peer.map(|peer| timeline(&replay, peer)).transpose()?;

@@ -20,6 +20,12 @@ impl Axis {
         Self { start: whole.start, span: whole.end - whole.start, whole }
     }
 
+    /// The match has grown. A view of all of it goes on showing all.
+    pub(crate) fn extend(&mut self, first: f64, last: f64) {
+        let (shows_all, grown) = (self.visible() == self.whole, Self::new(first, last));
+        *self = if shows_all { grown } else { Self { whole: grown.whole, ..self.clone() } };
+    }
+
     pub(crate) fn whole(&self) -> Range<f64> {
         self.whole.clone()
     }

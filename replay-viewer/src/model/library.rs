@@ -89,7 +89,7 @@ pub(crate) struct Library {
 impl Library {
     pub(crate) fn read(folder: Option<PathBuf>) -> Self {
         let listing = folder.clone();
-        let feed = Feed::spawn(move |sender| {
+        let feed = Feed::spawn(async move |sender| {
             let paths = listing.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
             for path in paths.map(|entry| entry.path()) {
                 let name = words::path(Path::new(path.file_name().unwrap_or_default()));

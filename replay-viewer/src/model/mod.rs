@@ -3,6 +3,9 @@
 pub(crate) mod axis;
 mod events;
 pub(crate) mod folder;
+pub(crate) mod follow;
+pub(crate) mod grid;
+pub(crate) mod guess;
 pub(crate) mod library;
 pub(crate) mod names;
 pub(crate) mod pin;
@@ -13,6 +16,7 @@ mod selection;
 pub(crate) mod series;
 pub(crate) mod session;
 pub(crate) mod stage;
+mod start;
 pub(crate) mod survey;
 pub(crate) mod task;
 pub(crate) mod tree;

@@ -67,6 +67,10 @@ impl Playhead {
         if self.tick() == *self.ticks.end() {
             self.seek(0.0);
         }
+        self.play();
+    }
+
+    pub(crate) fn play(&mut self) {
         self.is_playing = true;
     }
 

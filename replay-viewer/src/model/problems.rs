@@ -1,19 +1,21 @@
 //! Findings in a form that an hour's worth of can be kept in, and their ranking.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use retick::analysis::{Cause, DisputeKind, Finding, Trace};
+use retick::analysis::{Cause, Desync, DisputeKind, Finding};
 use retick::replay::{Peer, VersionId};
 use retick::schema::{Difference, Value};
 use retick::{Entity, Tick};
 
 use super::series::{Measured, Series};
 
-/// How many problems the list holds. Filters and the timeline reach the others.
-const LISTED: usize = 1000;
+/// How many problems of one group the list holds. Filters and the timeline reach the others.
+const LISTED: usize = 200;
+/// What a desync's details are charged, in bytes.
+const DESYNC_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -84,12 +86,11 @@ pub(crate) struct Problem {
     /// Whether `peer` is only where to look: the records do not show whose fault it is.
     is_open: bool,
     sentence: Option<Box<str>>,
-    /// Where in the code a desync began, if anything is known of that.
-    pub(crate) trace: Option<Box<Trace>>,
+    pub(crate) desync: Option<Box<Desync>>,
 }
 
 impl Problem {
-    /// The sentence is kept while `budget`, in bytes, lasts.
+    /// The sentence and the details are kept while `budget`, in bytes, lasts.
     pub(crate) fn new(finding: &Finding, budget: &mut usize) -> Option<Self> {
         let (peer, tick) = finding.place();
         let (against, version, entity, size, is_normal, sentence) = Default::default();
@@ -106,7 +107,7 @@ impl Problem {
             is_normal,
             is_open: false,
             sentence,
-            trace: None,
+            desync: None,
         };
         let mut problem = match finding {
             Finding::Desync(desync) => {
@@ -114,8 +115,9 @@ impl Problem {
                 let own = values.iter().find(|(other, _)| *other == peer).map(|(_, value)| value);
                 let against = values.iter().find(|(_, value)| Some(value) != own).map(|(p, _)| *p);
                 let (entity, is_open) = (Some(desync.fields[0].entity), desync.machines.is_empty());
-                let trace = Some(desync.trace.clone()).filter(|trace| **trace != Trace::default());
-                Self { against, entity, is_open, trace, ..plain }
+                let desync = (*budget > 0).then(|| desync.clone().into());
+                *budget = budget.saturating_sub(DESYNC_BYTES);
+                Self { against, entity, is_open, desync, ..plain }
             }
             Finding::Correction(correction) => Self {
                 kind: Kind::Correction(correction.cause),
@@ -191,13 +193,8 @@ impl Handle {
         Self { kind: problem.kind, measure: problem.measure(), problem: Arc::new(problem) }
     }
 
-    /// Tells it from every other problem of the match.
-    pub(crate) fn id(&self) -> usize {
-        Arc::as_ptr(&self.problem).addr()
-    }
-
     pub(crate) fn is(&self, other: &Self) -> bool {
-        self.id() == other.id()
+        Arc::ptr_eq(&self.problem, &other.problem)
     }
 }
 
@@ -228,17 +225,32 @@ impl Filter {
     }
 }
 
-/// Every problem by tick, and the worst of those that the filter admits.
+/// The admitted problems of one kind. Normal corrections are a group apart from the others.
+pub(crate) struct Group {
+    pub(crate) kind: Kind,
+    pub(crate) is_normal: bool,
+    pub(crate) count: usize,
+    pub(crate) worst: Vec<Handle>,
+}
+
+/// How much of a group is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fold {
+    Closed,
+    Few,
+    All,
+}
+
+/// Every problem by tick, and in groups those that the filter admits.
 #[derive(Default)]
 pub(crate) struct Problems {
     pub(crate) all: Series<Handle>,
     pub(crate) counts: BTreeMap<Kind, usize>,
     filter: Filter,
-    worst: Vec<Handle>,
-    admitted: usize,
-    /// How many of the admitted are normal corrections, and how many disputed shots.
-    pub(crate) normal: usize,
-    pub(crate) disputes: usize,
+    /// The worst first.
+    groups: Vec<Group>,
+    /// Those that the user has chosen.
+    pub(crate) folds: BTreeMap<(Kind, bool), Fold>,
 }
 
 impl Problems {
@@ -249,16 +261,44 @@ impl Problems {
     }
 
     fn offer(&mut self, problem: &Handle) {
-        if self.filter.admits(problem) {
-            self.admitted += 1;
-            self.normal += usize::from(problem.is_normal);
-            self.disputes += usize::from(matches!(problem.kind, Kind::Dispute(_)));
-            let is_before = |other: &Handle| Problem::worst_first(other, problem).is_le();
-            if !self.worst.get(LISTED - 1).is_some_and(is_before) {
-                self.worst.insert(self.worst.partition_point(is_before), problem.clone());
-                self.worst.truncate(LISTED);
+        if !self.filter.admits(problem) {
+            return;
+        }
+        let order = |kind: Kind, is_normal| (is_normal, Reverse(kind.rank() as u8), kind);
+        let (kind, is_normal) = (problem.kind, problem.is_normal);
+        let found = self
+            .groups
+            .binary_search_by_key(&order(kind, is_normal), |g| order(g.kind, g.is_normal));
+        let Group { count, worst, .. } = match found {
+            Ok(position) => &mut self.groups[position],
+            Err(position) => self
+                .groups
+                .insert_mut(position, Group { kind, is_normal, count: 0, worst: Vec::new() }),
+        };
+        *count += 1;
+        let is_before = |other: &Handle| Problem::worst_first(other, problem).is_le();
+        if !worst.get(LISTED - 1).is_some_and(is_before) {
+            worst.insert(worst.partition_point(is_before), problem.clone());
+            worst.truncate(LISTED);
+        }
+    }
+
+    /// Drops those from `tick` on.
+    pub(crate) fn truncate(&mut self, tick: Tick) {
+        for (_, gone) in self.all.within(tick.0.into()..f64::MAX) {
+            self.counts.entry(gone.kind).and_modify(|count| *count -= 1);
+            let is_own =
+                |group: &&mut Group| (group.kind, group.is_normal) == (gone.kind, gone.is_normal);
+            if let Some(group) =
+                self.groups.iter_mut().find(is_own).filter(|_| self.filter.admits(gone))
+            {
+                group.count -= 1;
+                group.worst.retain(|listed| !listed.is(gone));
             }
         }
+        self.counts.retain(|_, count| *count > 0);
+        self.groups.retain(|group| group.count > 0);
+        self.all.truncate(tick);
     }
 
     pub(crate) fn filter(&self) -> Filter {
@@ -267,17 +307,33 @@ impl Problems {
 
     pub(crate) fn set_filter(&mut self, filter: Filter) {
         if filter != self.filter {
-            (self.filter, self.worst) = (filter, Vec::new());
-            (self.admitted, self.normal, self.disputes) = (0, 0, 0);
+            (self.filter, self.groups) = (filter, Vec::new());
             let all = std::mem::take(&mut self.all);
             all.items().iter().for_each(|(_, problem)| self.offer(problem));
             self.all = all;
         }
     }
 
-    /// The list, and how many problems the filter admits in all.
-    pub(crate) fn worst(&self) -> (&[Handle], usize) {
-        (&self.worst, self.admitted)
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// What prediction is bound to have is folded away, unless it was asked for.
+    pub(crate) fn fold(&self, group: &Group) -> Fold {
+        let usual = match (self.filter.kind, group.is_normal) {
+            (Some(_), _) => Fold::All,
+            (None, true) => Fold::Closed,
+            (None, false) => Fold::Few,
+        };
+        self.folds.get(&(group.kind, group.is_normal)).copied().unwrap_or(usual)
+    }
+
+    /// The problem that `finding` has become.
+    pub(crate) fn find(&self, finding: &Finding) -> Option<&Handle> {
+        let wanted = Problem::new(finding, &mut 0)?;
+        let here = self.all.within(wanted.tick.0.into()..f64::from(wanted.tick.0) + 1.0);
+        let alike = here.iter().map(|(_, problem)| problem).filter(|p| p.kind == wanted.kind);
+        alike.min_by_key(|problem| (problem.peer != wanted.peer, problem.noticed != wanted.noticed))
     }
 
     /// The admitted problem after or before the selected one, or else after or before `tick`.

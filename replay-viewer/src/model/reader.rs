@@ -1,13 +1,17 @@
 //! Reads the ticks that are on screen. A damaged chunk leaves a message and a blank.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use retick::analysis::{self, Flight, Track};
 use retick::replay::{Peer, Replay, ReplayError};
-use retick::scene::{Point, Sprite};
-use retick::schema::Flat;
+use retick::scene::{Scene, Sprite};
+use retick::schema::{Flat, printable};
 use retick::{Entity, Tick};
+
+use crate::camera::{Place, place_of};
 
 /// How many machines' chunks stay in memory.
 const KEPT_TRACKS: usize = 4;
@@ -17,14 +21,25 @@ const KEPT_PLACES: usize = 256;
 pub(crate) struct Reader {
     pub(crate) replay: Replay,
     pub(crate) damage: Option<String>,
+    /// The game's own, or a guessed one.
+    scene: Option<Arc<Scene>>,
     /// The one used last is at the back.
     tracks: Vec<Track>,
-    places: BTreeMap<(Peer, Tick), BTreeMap<Entity, Point>>,
+    places: BTreeMap<(Peer, Tick), BTreeMap<Entity, Place>>,
 }
 
 impl Reader {
     pub(crate) fn new(replay: Replay) -> Self {
-        Self { replay, damage: None, tracks: Vec::new(), places: BTreeMap::new() }
+        let scene = replay.header().scene.clone().map(Arc::new);
+        Self { replay, damage: None, scene, tracks: Vec::new(), places: BTreeMap::new() }
+    }
+
+    pub(crate) fn scene(&self) -> Option<Arc<Scene>> {
+        self.scene.clone()
+    }
+
+    pub(crate) fn set_scene(&mut self, scene: Option<Arc<Scene>>) {
+        (self.scene, self.places) = (scene, BTreeMap::new());
     }
 
     fn take(&mut self, peer: Peer) -> Option<Track> {
@@ -61,13 +76,38 @@ impl Reader {
         flights
     }
 
+    /// What the hints do not name as an entity goes by its path, so that it can be selected too.
     pub(crate) fn sprites(&self, state: &Flat) -> Vec<Sprite> {
-        let header = self.replay.header();
-        header.scene.as_ref().map_or(Vec::new(), |scene| scene.sprites(&header.state, state))
+        let schema = &self.replay.header().state;
+        let mut sprites =
+            self.scene.as_ref().map_or(Vec::new(), |scene| scene.sprites(schema, state));
+        for Sprite { entity, path, .. } in &mut sprites {
+            let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one(&*path);
+            entity.get_or_insert_with(|| Entity::of("", hash() as i64));
+        }
+        sprites
+    }
+
+    /// Each of the scene's readouts, as its label and its value.
+    pub(crate) fn readouts(&self, state: &Flat) -> Vec<String> {
+        let state = self.replay.header().state.value_ref(state);
+        let fields = self.scene.iter().flat_map(|scene| scene.readout_fields());
+        let text = |(label, field)| {
+            Some(format!("{} {}", printable(label), state.get(&field)?.to_value()))
+        };
+        fields.filter_map(text).collect()
+    }
+
+    /// An entity that is known by a hash goes by its path.
+    pub(crate) fn name_of(&self, sprite: &Sprite) -> String {
+        match sprite.entity {
+            Some(Entity::Other { id, .. }) if i32::try_from(id).is_err() => sprite.path.to_string(),
+            entity => self.replay.header().state.entity_name(entity.unwrap_or(Entity::World)),
+        }
     }
 
     /// Where the machine first had each entity that is in play on `tick`.
-    pub(crate) fn places(&mut self, peer: Peer, tick: Tick) -> &BTreeMap<Entity, Point> {
+    pub(crate) fn places(&mut self, peer: Peer, tick: Tick) -> &BTreeMap<Entity, Place> {
         if !self.places.contains_key(&(peer, tick)) {
             if self.places.len() == KEPT_PLACES {
                 // Those of the trails on screen stay, so that no frame has to read them all again.
@@ -76,7 +116,7 @@ impl Reader {
             let sight = self.read(peer, |track| track.sight(tick, super::stage::FIRST));
             let sprites = sight.map_or(Vec::new(), |sight| self.sprites(&sight.drawn));
             let present = sprites.iter().filter(|sprite| sprite.present);
-            let places = present.filter_map(|sprite| Some((sprite.entity?, sprite.center)));
+            let places = present.filter_map(|sprite| Some((sprite.entity?, place_of(sprite))));
             self.places.insert((peer, tick), places.collect());
         }
         &self.places[&(peer, tick)]

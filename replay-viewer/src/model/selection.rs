@@ -2,14 +2,20 @@
 
 use retick::analysis::Attempt;
 use retick::replay::Peer;
+use retick::schema::Path;
 use retick::{Entity, ShotId, Tick};
 
+use super::grid;
 use super::problems::{Handle, Kind};
-use super::session::{Alignment, CLOSE_SPAN, Inspector, Session, Start};
+use super::session::{Alignment, CLOSE_SPAN, Inspector, Pane, Session, Start};
 use super::stage::{Framing, LAST};
+use crate::camera::View;
+
+/// From so many things on, the camera closes in on the one that a problem is about.
+const CROWD: usize = 200;
 
 impl Session {
-    /// Selects the problem at the place that was asked for, or else the most telling one.
+    /// Selects the problem at the place that was asked for, or else the one that `explain` points to.
     pub(super) fn arrive(&mut self, start: Start) {
         let problem = match start.tick {
             Some(tick) => {
@@ -24,20 +30,30 @@ impl Session {
                 here.min_by_key(|problem| problem.kind)
             }
             None => {
-                let bounds = self.header().scene.as_ref().map(|scene| scene.bounds());
-                let width = bounds.map_or(1.0, |[min, max]| (max[0] - min[0]).abs().max(1e-9));
-                self.survey.most_telling(start.peer, width, CLOSE_SPAN / 4.0)
+                let problems = &self.survey.problems;
+                let shown = self.survey.report.as_ref().and_then(|report| report.highlight());
+                let is_own = |p: &&Handle| {
+                    start.peer.is_none_or(|peer| {
+                        [p.peer, Peer::Server].contains(&peer) || p.against == Some(peer)
+                    })
+                };
+                let worst_own = || {
+                    let own = &self.survey.lanes.get(&start.peer?)?.problems;
+                    Some(&own.summary(0.0..f64::MAX)?.greatest.1)
+                };
+                shown.and_then(|finding| problems.find(&finding)).filter(is_own).or_else(worst_own)
             }
         };
         let Some(problem) = problem.cloned() else { return };
-        let (inspector, moment) = (self.inspector, self.playhead.moment());
-        self.select(problem);
+        let (moment, panes) = (self.playhead.moment(), self.panes.clone());
+        self.open(problem);
         if start.tick.is_some() {
             self.playhead.seek(moment);
         }
-        if inspector != Inspector::Problems {
-            self.inspector = inspector;
+        if start.panes[0].is_some() && panes.contains(&self.focus) {
+            self.panes = panes;
         }
+        self.inspector = start.inspector.unwrap_or(self.inspector);
         self.axis.center(self.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
     }
 
@@ -51,8 +67,25 @@ impl Session {
         }
     }
 
+    /// Unless it follows something, the camera shows the whole world again.
+    pub(crate) fn set_view(&mut self, view: View) {
+        self.view = view;
+        if !self.framing.is_following {
+            self.framing = Framing::default();
+        }
+    }
+
     pub(crate) fn follow(&mut self, entity: Entity) {
         (self.entity, self.framing) = (Some(entity), Framing::closing_in());
+    }
+
+    /// Selects a problem, and shows a desync's details.
+    pub(crate) fn open(&mut self, problem: Handle) {
+        let is_desync = problem.kind == Kind::Desync;
+        self.select(problem);
+        if is_desync {
+            self.inspector = Inspector::Desync;
+        }
     }
 
     pub(crate) fn select(&mut self, problem: Handle) {
@@ -78,12 +111,37 @@ impl Session {
         let entity = problem
             .entity
             .filter(|&e| e != Entity::World && !matches!(problem.kind, Kind::Dispute(_)));
-        let own = self.focus.player().map(Entity::from);
-        entity.or(own).into_iter().for_each(|entity| self.follow(entity));
-        if self.inspector == Inspector::Shot && !matches!(problem.kind, Kind::Dispute(_)) {
-            self.inspector = Inspector::Problems;
+        let (field, own) = (problem.desync.as_ref().and_then(|d| d.path()), self.focus.player());
+        self.look_at(entity, field, own.map(Entity::from));
+        match (self.inspector, problem.kind) {
+            (Inspector::Shot, Kind::Dispute(_)) | (Inspector::Desync, Kind::Desync) => {}
+            (Inspector::Shot | Inspector::Desync, _) => self.inspector = Inspector::Problems,
+            _ => {}
         }
         self.problem = Some(problem);
+    }
+
+    /// Shows the grid that holds `field`, or else selects `entity`, or whatever has that field.
+    fn look_at(&mut self, entity: Option<Entity>, field: Option<&Path>, own: Option<Entity>) {
+        let (peer, tick, as_of) =
+            (self.focus, self.tick_of(self.focus), self.version_of(self.focus));
+        let sight = self.reader.read(peer, |track| track.sight(tick, as_of));
+        let sprites = sight.as_ref().map_or(Vec::new(), |sight| self.reader.sprites(&sight.drawn));
+        let state = sight.as_ref().map(|sight| self.header().state.value_ref(&sight.state));
+        let grid = state.zip(field).and_then(|(state, field)| grid::around(&state, field));
+        if grid.is_some() || matches!(self.pane, Pane::Grid(_)) {
+            self.pane = grid.map_or(Pane::Worlds, |path| Pane::Grid(grid::Choice::new(path)));
+        }
+        let holder = sprites.iter().find(|s| field.is_some_and(|field| field.starts_with(&s.path)));
+        let is_drawn = |entity: &Entity| sprites.iter().any(|s| s.entity == Some(*entity));
+        match entity.or(holder.and_then(|sprite| sprite.entity)).or(own.filter(is_drawn)) {
+            // A guessed scene has nothing but its few things to find one's way by.
+            Some(entity) if self.guess.is_some() && sprites.len() < CROWD => {
+                self.entity = Some(entity)
+            }
+            Some(entity) => self.follow(entity),
+            None => {}
+        }
     }
 
     pub(crate) fn select_neighbour(&mut self, is_forward: bool) {

@@ -56,6 +56,12 @@ impl<T: Measured> Series<T> {
         self.settled = self.settled.min(position);
     }
 
+    /// Drops the items from `tick` on.
+    pub(crate) fn truncate(&mut self, tick: Tick) {
+        self.items.truncate(self.items.partition_point(|(own, _)| *own < tick));
+        self.settled = self.settled.min(self.items.len());
+    }
+
     pub(crate) fn settle(&mut self) {
         let (mut level, mut valid, mut count) = (0, self.settled, self.items.len());
         while valid < count && count >= FAN {

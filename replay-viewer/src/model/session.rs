@@ -1,7 +1,6 @@
 //! One open match, and where the user is in it.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use retick::analysis::{InputStory, ShotStory};
 use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
@@ -9,14 +8,18 @@ use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use super::axis::Axis;
 use super::events::Kinds;
-use super::pin::Pin;
+use super::grid::{self, Picture};
+use super::guess::Guess;
+use super::pin::{Pin, Route};
 use super::playhead::Playhead;
 use super::problems::Handle;
 use super::reader::Reader;
-use super::stage::{Framing, Layers};
+use super::stage::{Framing, Layers, Setting, World};
+pub(crate) use super::start::Start;
 use super::survey::{Shot, Survey};
-use super::task::Latest;
-use super::tree::Unfolding;
+use super::task::{Feed, Latest};
+use super::tree::{self, Tree, Unfolding};
+use crate::camera::View;
 
 /// The ticks that the timeline shows round a problem: few enough to tell versions apart.
 pub(super) const CLOSE_SPAN: f64 = 96.0;
@@ -37,20 +40,19 @@ pub(crate) enum Alignment {
 pub(crate) enum Inspector {
     #[default]
     Problems,
+    Desync,
     State,
     Shot,
     Input,
 }
 
-/// Where a session opens.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Start {
-    pub(crate) tick: Option<Tick>,
-    pub(crate) peer: Option<Peer>,
-    pub(crate) inspector: Inspector,
-    pub(crate) alignment: Alignment,
-    pub(crate) span: Option<u32>,
-    pub(crate) is_watching: bool,
+/// What the main pane shows. Without a scene, that is the state in place of the worlds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Pane {
+    #[default]
+    Worlds,
+    State,
+    Grid(grid::Choice),
 }
 
 pub(crate) struct Session {
@@ -68,17 +70,27 @@ pub(crate) struct Session {
     /// The focus is shown as it was once it had run this version.
     pub(crate) as_of: Option<VersionId>,
     pub(crate) layers: Layers,
+    pub(crate) pane: Pane,
     pub(crate) framing: Framing,
+    pub(crate) view: View,
+    /// For a game without a scene, once some states have been read.
+    pub(crate) guess: Option<Guess>,
+    /// Whether the match is still being recorded, and if so whether the playhead keeps up with it.
+    pub(crate) live: Option<bool>,
     pub(crate) entity: Option<Entity>,
     pub(crate) problem: Option<Handle>,
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
     pub(super) kinds: Kinds,
+    pub(super) staged: Option<(Setting, Arc<[World]>)>,
+    pub(super) guessing: Feed<Guess>,
+    pub(super) tree: Latest<tree::Question, Arc<Tree>>,
+    pub(super) picture: Latest<grid::Question, Arc<Result<Picture, String>>>,
     shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.
-    start: Option<Start>,
+    pub(super) start: Option<Start>,
     /// The moment of the last frame, and whether this one is far from it.
     last_moment: f64,
     has_leapt: bool,
@@ -92,14 +104,22 @@ impl Session {
             survey: Survey::start(&replay),
             axis: Axis::new(ticks.start().0.into(), ticks.end().0.into()),
             playhead: Playhead::new(ticks, replay.header().tick_rate),
-            alignment: start.alignment,
-            inspector: start.inspector,
-            is_watching: start.is_watching,
+            alignment: Alignment::default(),
+            inspector: Inspector::default(),
+            is_watching: false,
             focus: panes[panes.len() - 1],
             panes,
             as_of: None,
             layers: Layers::default(),
+            pane: Pane::default(),
             framing: Framing::default(),
+            view: View::ORBIT,
+            guess: None,
+            live: None,
+            staged: None,
+            guessing: Guess::start(&replay),
+            tree: Latest::default(),
+            picture: Latest::default(),
             entity: None,
             problem: None,
             shot: None,
@@ -113,21 +133,7 @@ impl Session {
             has_leapt: false,
             reader: Reader::new(replay),
         };
-        start.peer.into_iter().for_each(|peer| session.set_focus(peer));
-        if let Some(tick) = start.tick {
-            session.seek(tick.0.into());
-        }
-        if start.tick.is_some() || start.span.is_some() {
-            session
-                .axis
-                .center(session.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
-        }
-        if start.is_watching {
-            let player = start.peer.and_then(Peer::player);
-            player.into_iter().for_each(|player| session.follow(player.into()));
-        } else {
-            session.start = Some(start);
-        }
+        session.go(start);
         session
     }
 
@@ -153,6 +159,9 @@ impl Session {
         self.has_leapt
             || self.survey.progress().is_some()
             || self.has_unsorted_events()
+            || self.guessing.is_open()
+            || self.tree.is_busy()
+            || self.picture.is_busy()
             || self.shot_story.is_busy()
             || self.input_story.is_busy()
             || self.pins.iter().any(Pin::is_busy)
@@ -164,6 +173,9 @@ impl Session {
         if self.has_unsorted_events() {
             self.sort_events();
         }
+        self.take_guess();
+        self.tree.poll();
+        self.picture.poll();
         self.shot_story.poll();
         self.input_story.poll();
         self.pins.iter_mut().for_each(Pin::poll);
@@ -172,7 +184,8 @@ impl Session {
             self.playhead.advance(seconds);
             self.axis.reveal(self.playhead.moment());
         }
-        if let Some(start) = self.start.take_if(|_| self.survey.progress().is_none()) {
+        let is_read = self.survey.progress().is_none() && !self.guessing.is_open();
+        if let Some(start) = self.start.take_if(|_| is_read) {
             self.arrive(start);
         }
         let moment = self.playhead.moment();
@@ -188,12 +201,13 @@ impl Session {
 
     /// The user has taken over, so the survey's end moves nothing.
     pub(crate) fn stay(&mut self) {
-        self.start = None;
+        (self.start, self.live) = (None, self.live.and(Some(false)));
     }
 
     /// Moves the playhead, and leaves the timeline as it is.
     pub(crate) fn scrub(&mut self, moment: f64) {
-        (self.start, self.as_of) = (None, None);
+        self.stay();
+        self.as_of = None;
         self.playhead.seek(moment);
     }
 
@@ -297,36 +311,18 @@ impl Session {
 
     pub(crate) fn toggle_pin(&mut self, path: &schema::Path) {
         if self.pins.extract_if(.., |pin| pin.path == *path).count() == 0 {
+            let sights = self.sights();
+            let state =
+                sights.iter().flatten().map(|sight| self.header().state.value_ref(&sight.state));
+            let Some(route) = state.filter_map(|state| Route::to(state, path)).next() else {
+                return;
+            };
             let peers = self.reference().into_iter().chain([self.focus]);
             let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));
-            self.pins.extend(timelines.map(|timeline| Pin::start(timeline, path.clone())));
+            self.pins.extend(
+                timelines.map(|timeline| Pin::start(timeline, path.clone(), route.clone())),
+            );
             self.pins.drain(..self.pins.len().saturating_sub(2 * MAX_PINS));
         }
-    }
-
-    /// The command that reopens this moment.
-    pub(crate) fn command(&self) -> String {
-        let files = self.reader.replay.timelines().iter().map(Timeline::path);
-        let files: BTreeSet<PathBuf> =
-            files.map(|f| std::path::absolute(f).unwrap_or(f.into())).collect();
-        let is_all = |folder: &&Path| {
-            Replay::find([folder])
-                .is_ok_and(|found| found.into_iter().collect::<BTreeSet<_>>() == files)
-        };
-        let folder =
-            files.first().filter(|_| files.len() > 1).and_then(|f| f.parent()).filter(is_all);
-        let paths =
-            folder.map_or_else(|| files.iter().cloned().collect(), |folder| vec![folder.into()]);
-        let peer = if self.panes.contains(&self.focus) { self.focus } else { self.panes[0] };
-        let flags = [
-            (self.alignment == Alignment::Moment, " --align moment"),
-            (self.inspector == Inspector::State, " --inspect state"),
-            (self.inspector == Inspector::Shot, " --inspect shot"),
-            (self.inspector == Inspector::Input, " --inspect input"),
-            (self.is_watching, " --watch"),
-        ];
-        let flags = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag);
-        retick::analysis::command("view", &paths, Some((peer, self.playhead.tick())), &[])
-            + &flags.collect::<String>()
     }
 }

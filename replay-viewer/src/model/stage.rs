@@ -1,26 +1,32 @@
 //! Reads the worlds at the playhead: what each machine had, and where the others had it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use retick::analysis::{Attempt, Sight};
 use retick::math::{Circle, Fx, Vec2};
 use retick::replay::{Drawn, Peer, VersionId};
-use retick::scene::{Point, Scene, Sprite};
+use retick::scene::{Scene, Sprite};
 use retick::sim::Scope;
 use retick::{Entity, Tick};
 
 use super::reader::Reader;
 use super::session::{Alignment, Session};
-use crate::Camera;
+use crate::camera::{Camera, Place, View, distance, place_of};
+use crate::canvas::Lens;
 
 /// As of these, a tick is as it was first simulated, and as it was last.
 pub(crate) const FIRST: VersionId = VersionId(0);
 pub(crate) const LAST: VersionId = VersionId(u64::MAX);
 /// A trail has so many points, so many ticks apart.
 const TRAIL: (u32, u32) = (8, 4);
+/// In a larger crowd, reading the earlier states for a trail would take many frames.
+const MAX_TRAILED: usize = 5000;
+/// How many ghosts of one machine a world shows.
+const MAX_GHOSTS: usize = 2000;
 
 /// What is drawn besides the worlds themselves.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layers {
     pub(crate) ghosts: bool,
     pub(crate) trails: bool,
@@ -50,13 +56,13 @@ impl Framing {
 
     /// Closing in shows `share` of the scene's width round the subject, or if that is more,
     /// the reach that it comes with.
-    pub(crate) fn aim(
+    pub(crate) fn aim<'a>(
         &mut self,
-        scene: &Scene,
-        subject: Option<(Point, f64)>,
+        (scene, view): (&'a Scene, View),
+        subject: Option<(Place, f64)>,
         share: f64,
-    ) -> Camera {
-        let mut camera = self.camera.unwrap_or_else(|| Camera::fit(scene));
+    ) -> Lens<'a> {
+        let mut camera = self.camera.unwrap_or_else(|| Camera::fit(scene, view));
         if let Some((center, reach)) = subject.filter(|_| self.is_following) {
             if std::mem::take(&mut self.is_closing_in) {
                 let [min, max] = scene.bounds();
@@ -65,7 +71,7 @@ impl Framing {
             camera.center = center;
             self.camera = Some(camera);
         }
-        camera
+        Lens { scene, view, camera }
     }
 }
 
@@ -82,10 +88,10 @@ pub(crate) struct Ghost {
     pub(crate) kind: GhostKind,
     pub(crate) peer: Peer,
     pub(crate) entity: Entity,
-    pub(crate) center: Point,
+    pub(crate) center: Place,
     pub(crate) radius: f64,
     /// Where this world has it.
-    pub(crate) own: Option<Point>,
+    pub(crate) own: Option<Place>,
     /// Whether both simulated it for the same tick, so that the gap is a mistake and not a delay.
     pub(crate) is_error: bool,
 }
@@ -98,7 +104,7 @@ pub(crate) struct World {
     pub(crate) attempts: Vec<Attempt>,
     pub(crate) sprites: Vec<Sprite>,
     pub(crate) ghosts: Vec<Ghost>,
-    pub(crate) trails: Vec<(Entity, Vec<Point>)>,
+    pub(crate) trails: Vec<(Entity, Vec<Place>)>,
 }
 
 impl World {
@@ -124,7 +130,10 @@ impl World {
     /// This world's entities as ghosts in `host`.
     fn haunt(&self, host: &Self, is_truth: bool) -> Vec<Ghost> {
         let (Some(own), Some(hosts)) = (&self.sight, &host.sight) else { return Vec::new() };
-        let places: BTreeMap<_, _> = host.sprites.iter().map(|s| (s.entity, s.center)).collect();
+        if own.drawn == hosts.drawn && own.projectiles == hosts.projectiles {
+            return Vec::new();
+        }
+        let places: HashMap<_, _> = host.sprites.iter().map(|s| (s.entity, place_of(s))).collect();
         let ghost = |sprite: &Sprite| {
             let (entity, place) = (sprite.entity?, places.get(&sprite.entity).copied());
             let is_shared = self.simulates(entity) && host.simulates(entity);
@@ -136,7 +145,7 @@ impl World {
             };
             // Every shot in flight is somewhere else on every screen, which tells nothing.
             let matters = is_error || sprite.present && !matches!(entity, Entity::Shot(_));
-            let (peer, center, radius) = (self.peer, sprite.center, sprite.radius);
+            let (peer, center, radius) = (self.peer, place_of(sprite), sprite.radius);
             (matters && place != Some(center)).then_some(Ghost {
                 kind,
                 peer,
@@ -147,14 +156,14 @@ impl World {
                 is_error,
             })
         };
-        self.sprites.iter().filter_map(ghost).collect()
+        self.sprites.iter().filter_map(ghost).take(MAX_GHOSTS).collect()
     }
 
     /// The player's body, where smoothing drew it elsewhere than it was predicted.
     fn smoothed(&self) -> Option<Ghost> {
         let (Circle { center, radius }, peer) = (self.sight.as_ref()?.body?, self.peer);
         let (entity, center, radius) = (peer.player()?.into(), point(center), radius.to_f64());
-        let own = self.sprite(entity)?.center;
+        let own = place_of(self.sprite(entity)?);
         let (kind, is_apart) = (GhostKind::OnScreen, distance(own, center) > radius / 20.0);
         is_apart.then_some(Ghost {
             kind,
@@ -172,19 +181,27 @@ impl World {
 fn place_projectiles(sprites: &mut Vec<Sprite>, peer: Peer, drawn: &[Drawn]) {
     let drawn: BTreeMap<_, _> = drawn.iter().map(|drawn| (drawn.shot, drawn.body.center)).collect();
     sprites.retain_mut(|sprite| match sprite.entity {
-        Some(Entity::Shot(shot)) if Some(shot.owner()) != peer.player() => {
-            drawn.get(&shot).map(|&center| sprite.center = point(center)).is_some()
-        }
+        Some(Entity::Shot(shot)) if Some(shot.owner()) != peer.player() => drawn
+            .get(&shot)
+            .map(|&center| sprite.center = [center.x.to_f64(), center.y.to_f64()])
+            .is_some(),
         _ => true,
     });
 }
 
-pub(crate) fn point(vector: Vec2) -> Point {
-    [vector.x.to_f64(), vector.y.to_f64()]
+pub(crate) fn point(vector: Vec2) -> Place {
+    [vector.x.to_f64(), vector.y.to_f64(), 0.0]
 }
 
-pub(crate) fn distance(a: Point, b: Point) -> f64 {
-    (a[0] - b[0]).hypot(a[1] - b[1])
+/// All that the worlds depend on, apart from the replay and its scene.
+#[derive(PartialEq)]
+pub(super) struct Setting {
+    panes: Vec<(Peer, f64, VersionId)>,
+    focus: Peer,
+    layers: Layers,
+    entity: Option<Entity>,
+    is_playing: bool,
+    has_leapt: bool,
 }
 
 impl Session {
@@ -198,8 +215,23 @@ impl Session {
         }
     }
 
-    /// The world of each pane.
-    pub(crate) fn worlds(&mut self) -> Vec<World> {
+    /// The world of each pane. A large one takes long to read, so the last are kept.
+    pub(crate) fn worlds(&mut self) -> Arc<[World]> {
+        let pane = |&peer: &Peer| (peer, self.moment_of(peer), self.version_of(peer));
+        let setting = Setting {
+            panes: self.panes.iter().map(pane).collect(),
+            focus: self.focus,
+            layers: self.layers,
+            entity: self.entity,
+            is_playing: self.playhead.is_playing(),
+            has_leapt: self.has_leapt(),
+        };
+        let kept = self.staged.take().filter(|(kept, _)| *kept == setting);
+        let staged = kept.unwrap_or_else(|| (setting, self.read_worlds().into()));
+        self.staged.insert(staged).1.clone()
+    }
+
+    fn read_worlds(&mut self) -> Vec<World> {
         let mut worlds: Vec<_> = self.panes.clone().into_iter().map(|p| self.world(p)).collect();
         if self.layers.ghosts {
             let own_truth =
@@ -247,7 +279,7 @@ impl Session {
             return world;
         }
         world.attempts = self.reader.read(peer, |track| track.attempts(tick..=tick));
-        if self.layers.trails {
+        if self.layers.trails && world.sprites.len() <= MAX_TRAILED {
             world.trails = self.trails(&world, tick);
         }
         world
@@ -263,12 +295,15 @@ impl Session {
     }
 
     /// The recent ways of the players and the selected entity, newest first, while they were in play.
-    fn trails(&mut self, world: &World, tick: Tick) -> Vec<(Entity, Vec<Point>)> {
+    fn trails(&mut self, world: &World, tick: Tick) -> Vec<(Entity, Vec<Place>)> {
         let is_traced = |entity| matches!(entity, Entity::Player(_)) || Some(entity) == self.entity;
         let traced = world.sprites.iter().filter(|sprite| sprite.present);
         let traced =
-            traced.filter_map(|s| Some((s.entity.filter(|&e| is_traced(e))?, vec![s.center])));
+            traced.filter_map(|s| Some((s.entity.filter(|&e| is_traced(e))?, vec![place_of(s)])));
         let mut trails: Vec<_> = traced.collect();
+        if trails.is_empty() {
+            return trails;
+        }
         let ((points, spacing), newest) = (TRAIL, tick.0.saturating_sub(1));
         for back in (0..points).take_while(|back| back * spacing <= newest) {
             let places = self.reader.places(world.peer, Tick((newest / spacing - back) * spacing));

@@ -1,9 +1,9 @@
-//! What the timeline shows of the whole match, gathered by two threads while it is on screen.
+//! What the timeline shows of the whole match, gathered by two workers while it is on screen.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::SyncSender;
 
-use retick::analysis::{self, Cause, Fact, Finding, InputFate, Note, Observer, Report};
+use retick::analysis::{self, Fact, Finding, InputFate, Note, Observer, Report};
 use retick::replay::{MarkKind, Peer, Replay, Rewind};
 use retick::schema::printable;
 use retick::sim::ShotResult;
@@ -12,10 +12,10 @@ use retick::{Entity, ShotId, Tick};
 use super::names::Names;
 use super::problems::{Handle, Kind, Problem, Problems};
 use super::series::{Measured, Series};
-use super::task::Feed;
+use super::task::{Feed, pause};
 
 /// The bytes of sentences, and again of events' texts, after which only their kinds are kept.
-const TEXT_BUDGET: usize = 48 << 20;
+pub(super) const TEXT_BUDGET: usize = 48 << 20;
 /// A frame stops taking notes and problems when it has so many, so that it stays short.
 const FRAME_BUDGET: usize = 20_000;
 /// Further kinds of event are not shown.
@@ -135,10 +135,11 @@ pub(crate) struct Survey {
 impl Survey {
     pub(crate) fn start(replay: &Replay) -> Self {
         let lanes = replay.timelines().iter().map(|t| (t.peer(), Lane::default())).collect();
-        let feeds = [outline, scan].map(|work| {
-            let replay = replay.clone();
-            (Feed::spawn(move |sender| work(&replay, sender)), 0.0)
-        });
+        let (one, other) = (replay.clone(), replay.clone());
+        let feeds = [
+            (Feed::spawn(async move |sender| outline(&one, sender).await), 0.0),
+            (Feed::spawn(async move |sender| scan(&other, sender).await), 0.0),
+        ];
         Self { lanes, feeds, ..Self::default() }
     }
 
@@ -169,6 +170,30 @@ impl Survey {
                 }
             }
         }
+        self.settle();
+    }
+
+    /// Takes what a growing match has now, from `tick` on, in place of what it had.
+    pub(crate) fn rewrite(&mut self, tick: Tick, notes: Vec<Note>, problems: Vec<Problem>) {
+        for lane in self.lanes.values_mut() {
+            let Lane { problems, signs, rollbacks, corrections, queue, round_trip, lead } = lane;
+            [rollbacks, corrections, queue, round_trip, lead]
+                .into_iter()
+                .for_each(|s| s.truncate(tick));
+            problems.truncate(tick);
+            signs.truncate(tick);
+        }
+        self.events.iter_mut().for_each(|(_, events)| events.truncate(tick));
+        self.problems.truncate(tick);
+        self.shots.truncate(tick);
+        self.bookmarks.truncate(tick);
+        let is_new = |note: &Note| note.tick >= tick || matches!(note.fact, Fact::Name(_));
+        notes.into_iter().filter(is_new).for_each(|note| self.note(note));
+        problems.into_iter().filter(|p| p.tick >= tick).for_each(|p| self.add(Handle::new(p)));
+        self.settle();
+    }
+
+    fn settle(&mut self) {
         for lane in self.lanes.values_mut() {
             let Lane { problems, signs, rollbacks, corrections, queue, round_trip, lead } = lane;
             [rollbacks, corrections, queue, round_trip, lead].into_iter().for_each(Series::settle);
@@ -224,45 +249,11 @@ impl Survey {
             _ => {}
         }
     }
-
-    /// The first desync. Else a correction that is large enough to see, yet no leap
-    /// across a world of `width`, with a rewound hit within `reach` ticks of it.
-    pub(crate) fn most_telling(
-        &self,
-        peer: Option<Peer>,
-        width: f64,
-        reach: f64,
-    ) -> Option<&Handle> {
-        let interest = |problem: &Problem| match problem.kind {
-            Kind::Desync => f64::MAX,
-            Kind::Dispute(_) => 0.0,
-            Kind::Correction(Cause::Unknown | Cause::Resync) => 0.5,
-            Kind::Correction(_) => {
-                let (tick, size) = (f64::from(problem.tick.0), f64::from(problem.size) / width);
-                let near = self.shots.within(tick - reach..tick + reach).iter();
-                let mut hits = near.filter(|(_, shot)| shot.is_hit && shot.view.is_some());
-                let is_body = size > 0.0 && matches!(problem.entity, Some(Entity::Player(_)));
-                let points = [
-                    (is_body && size < 0.05, 4.0),
-                    (hits.clone().next().is_some(), 1.0),
-                    // The first seconds are all joining.
-                    (tick > 8.0 * reach, 2.0),
-                    (hits.any(|(_, shot)| shot.involves(problem.peer)), 1.0),
-                ];
-                let points = points.iter().filter(|(has, _)| *has).map(|(_, points)| points);
-                1.0 + points.sum::<f64>() + (size * 400.0).min(2.0)
-            }
-        };
-        let problems = self.problems.all.items().iter().rev().map(|(_, problem)| problem);
-        let own =
-            problems.filter(|p| peer.is_none_or(|peer| peer == p.peer || peer == Peer::Server));
-        own.map(|p| (interest(p), p)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, problem)| problem)
-    }
 }
 
 type Sender = SyncSender<(News, f32)>;
 
-fn outline(replay: &Replay, sender: Sender) {
+async fn outline(replay: &Replay, sender: Sender) {
     let chunks = analysis::outline(replay);
     let total = chunks.len() as f32;
     for (done, notes) in chunks.enumerate() {
@@ -270,12 +261,13 @@ fn outline(replay: &Replay, sender: Sender) {
         if sender.send((news, (done + 1) as f32 / total)).is_err() {
             return;
         }
+        pause().await;
     }
 }
 
-fn scan(replay: &Replay, sender: Sender) {
+async fn scan(replay: &Replay, sender: Sender) {
     let mut scout = Scout { sender, found: Vec::new(), budget: TEXT_BUDGET };
-    let result = analysis::scan(replay, &mut scout);
+    let result = analysis::scan_in_turns(replay, &mut scout).await;
     scout.progress(1, 1);
     let news = result
         .map_or_else(|error| News::Damage(error.to_string()), |report| News::Report(report.into()));

@@ -1,12 +1,71 @@
-//! Runs work off the UI thread. Dropping the receiving end is what tells a worker to stop.
+//! Runs work beside the UI. Dropping the receiving end is what tells a worker to stop.
+//!
+//! Each piece of work has a thread. A browser has none, so there it takes turns with the frames,
+//! and long work must [`pause`] now and then.
 
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+
+pub(crate) use futures_lite::future::yield_now as pause;
+use worker::Worker;
 
 /// How many messages a worker may be ahead of the UI.
 const BACKLOG: usize = 256;
 
-/// Messages from a thread.
-pub(crate) struct Feed<T>(Option<Receiver<T>>);
+#[cfg(not(target_family = "wasm"))]
+mod worker {
+    pub(super) struct Worker;
+
+    impl Worker {
+        pub(super) fn start(work: impl AsyncFnOnce() + Send + 'static) -> Self {
+            std::thread::spawn(move || futures_lite::future::block_on(work()));
+            Self
+        }
+
+        pub(super) fn take_turn(&mut self) -> bool {
+            false
+        }
+    }
+}
+
+#[cfg(target_family = "wasm")]
+mod worker {
+    use std::pin::Pin;
+    use std::task::{Context, Waker};
+    use std::time::Duration;
+
+    use web_time::Instant;
+
+    /// How much of a frame one piece of work may take.
+    const SHARE: Duration = Duration::from_millis(15);
+
+    pub(super) struct Worker {
+        work: Option<Pin<Box<dyn Future<Output = ()>>>>,
+        /// When its turns in this frame began.
+        began: Option<Instant>,
+    }
+
+    impl Worker {
+        pub(super) fn start(work: impl AsyncFnOnce() + 'static) -> Self {
+            Self { work: Some(Box::pin(async move { work().await })), began: None }
+        }
+
+        /// Runs up to its next pause, and says so, unless it has had its share of this frame.
+        pub(super) fn take_turn(&mut self) -> bool {
+            let has_time = self.began.get_or_insert_with(Instant::now).elapsed() < SHARE;
+            let Some(work) = self.work.as_mut().filter(|_| has_time) else {
+                self.began = None;
+                return false;
+            };
+            if work.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+                self.work = None;
+            }
+            true
+        }
+    }
+}
+
+/// Messages from a worker.
+pub(crate) struct Feed<T>(Option<(Receiver<T>, Worker)>);
 
 impl<T> Default for Feed<T> {
     fn default() -> Self {
@@ -15,23 +74,26 @@ impl<T> Default for Feed<T> {
 }
 
 impl<T: Send + 'static> Feed<T> {
-    pub(crate) fn spawn(work: impl FnOnce(SyncSender<T>) + Send + 'static) -> Self {
+    /// `work` must pause before it has sent `BACKLOG` messages.
+    pub(crate) fn spawn(work: impl AsyncFnOnce(SyncSender<T>) + Send + 'static) -> Self {
         let (sender, receiver) = sync_channel(BACKLOG);
-        std::thread::spawn(move || work(sender));
-        Self(Some(receiver))
+        Self(Some((receiver, Worker::start(async move || work(sender).await))))
     }
 
     /// A feed of one result.
     pub(crate) fn once(work: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self::spawn(|sender| drop(sender.send(work())))
+        Self::spawn(async move |sender| drop(sender.send(work())))
     }
 
     pub(crate) fn poll(&mut self) -> Option<T> {
-        let message = self.0.as_ref()?.try_recv();
-        if matches!(message, Err(TryRecvError::Disconnected)) {
-            self.0 = None;
+        let (receiver, worker) = self.0.as_mut()?;
+        loop {
+            match receiver.try_recv() {
+                Err(TryRecvError::Empty) if worker.take_turn() => {}
+                Err(TryRecvError::Disconnected) => return self.0.take().and(None),
+                message => return message.ok(),
+            }
         }
-        message.ok()
     }
 
     /// Whether more may come.

@@ -1,28 +1,56 @@
 //! Two machines' states as the rows of one tree, differences first.
+//!
+//! Only open branches are unfolded, so a state's size costs little. A search does walk all of it,
+//! which is why a tree is built beside the UI.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write as _;
+use std::sync::Arc;
 
-use retick::Entity;
 use retick::analysis::Sight;
-use retick::schema::{Difference, Path, Schema, Value};
+use retick::replay::{Peer, VersionId};
+use retick::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
+use retick::sim::Scope;
+use retick::{Entity, Tick};
 
-/// A state may have a million fields, and a search for a letter finds them all.
-const MAX_ROWS: usize = 4000;
+use super::grid;
+use super::pin::Who;
+use super::session::Session;
+use crate::words;
+
+/// How many differences are listed, and how many fields a search finds.
+const MAX_FOUND: usize = 2000;
+/// How many children a branch shows at first.
+pub(crate) const PAGE: usize = 100;
 
 /// How the user wants the tree.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Unfolding {
-    pub(crate) open: BTreeSet<Path>,
+    /// The open branches, each with how many children it shows.
+    pub(crate) open: BTreeMap<Path, usize>,
     pub(crate) search: String,
     pub(crate) is_raw: bool,
+    pub(crate) only_differences: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     Equal,
     Differs,
-    /// One of the machines did not simulate it, so it is not compared.
-    Unpredicted,
+    /// One of the machines did not simulate it, or it is cosmetic.
+    NotCompared,
+}
+
+/// What a click on a row does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Nothing,
+    Open,
+    Close,
+    /// It stands for the rest of the branch at its path.
+    More,
+    Pin,
+    Picture,
 }
 
 #[derive(Debug)]
@@ -33,52 +61,146 @@ pub(crate) struct Row {
     pub(crate) entity: Entity,
     pub(crate) values: [Option<String>; 2],
     pub(crate) standing: Standing,
-    /// For a row with others inside, whether they are shown.
-    pub(crate) is_open: Option<bool>,
-    pub(crate) is_number: bool,
+    pub(crate) action: Action,
 }
 
 pub(crate) struct Tree {
+    pub(crate) tick: Tick,
+    /// Whether each machine has a state on that tick.
+    pub(crate) has_state: [bool; 2],
     pub(crate) differences: Vec<Row>,
+    /// How many there are in all, whatever the search.
+    pub(crate) difference_count: usize,
     pub(crate) fields: Vec<Row>,
 }
 
-/// A value and its path on either machine. An entity may be elsewhere in the other's list.
-type Pair<'a> = [Option<(Path, &'a Value)>; 2];
+/// Which states are shown.
+pub(super) type Sides = [Option<(Tick, Option<VersionId>)>; 2];
+pub(super) type Question = (Sides, [Option<Peer>; 2], Unfolding);
+
+pub(super) fn sides(sights: &[Option<Sight>; 2]) -> Sides {
+    sights.each_ref().map(|sight| sight.as_ref().map(|sight| (sight.tick, sight.version)))
+}
+
+impl Session {
+    /// The reference's state and the focus's. States of different ticks differ everywhere, so
+    /// this keeps to the focus's tick in either alignment.
+    pub(crate) fn sights(&mut self) -> [Option<Sight>; 2] {
+        let (focus, reference, tick) = (self.focus, self.reference(), self.tick_of(self.focus));
+        let [left, right] = [reference, Some(focus)].map(|peer| {
+            let as_of = self.version_of(peer?);
+            self.reader.read(peer?, |track| track.sight(tick, as_of))
+        });
+        [left.or_else(|| self.own_truth()), right]
+    }
+
+    /// The newest tree, which may be of a moment ago.
+    pub(crate) fn tree(&mut self) -> Option<Arc<Tree>> {
+        let (sights, tick) = (self.sights(), self.tick_of(self.focus));
+        let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
+        let question = (sides(&sights), [self.reference(), Some(self.focus)], unfolding.clone());
+        let build =
+            move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
+        self.tree.ask(question, move || Arc::new(build())).cloned()
+    }
+}
+
+/// A value on either machine. An entity may be elsewhere in the other's list.
+type Pair<'a> = [Option<Child<'a>>; 2];
+type Values<'a> = [Option<ValueRef<'a>>; 2];
+
+fn values<'a>(pair: &Pair<'a>) -> Values<'a> {
+    pair.each_ref().map(|child| child.as_ref().map(|child| child.value().clone()))
+}
+
+/// Pairs the children of two values by who they are, those of the left first.
+fn paired<'a>(values: &Values<'a>) -> Vec<Pair<'a>> {
+    let [left, right] = values.each_ref().map(|value| value.iter().flat_map(ValueRef::children));
+    let who = |at, child: &Child<'_>| child.identity().map_or(Who::Position(at), Who::Identity);
+    let mut pairs: Vec<_> = left.map(|left| [Some(left), None]).collect();
+    let mut index = None::<HashMap<Who, usize>>;
+    for (position, child) in right.enumerate() {
+        let own = who(position, &child);
+        let left_at = |at: usize| Some(who(at, pairs.get(at)?[0].as_ref()?));
+        // Lists are nearly always in one order, which needs no index.
+        let at = Some(position).filter(|&at| left_at(at) == Some(own)).or_else(|| {
+            let all = || (0..pairs.len()).filter_map(|at| Some((left_at(at)?, at))).collect();
+            index.get_or_insert_with(all).get(&own).copied()
+        });
+        match at.map(|at| &mut pairs[at][1]).filter(|free| free.is_none()) {
+            Some(free) => *free = Some(child),
+            None => pairs.push([None, Some(child)]),
+        }
+    }
+    pairs
+}
+
+/// The words of a search, which a path must hold in order. `*` and `[]` stand for anything.
+struct Search(Vec<String>);
+
+impl Search {
+    fn new(text: &str) -> Self {
+        let text = text.to_lowercase().replace("[]", "[*]");
+        Self(text.split(['*', ' ']).filter(|word| !word.is_empty()).map(str::to_owned).collect())
+    }
+
+    fn finds(&self, lowercase: &str) -> bool {
+        self.0
+            .iter()
+            .try_fold(lowercase, |rest, word| Some(rest.split_once(word.as_str())?.1))
+            .is_some()
+    }
+}
 
 struct Builder<'a> {
     schema: &'a Schema,
     sights: [Option<&'a Sight>; 2],
-    entities: [BTreeMap<Path, Entity>; 2],
-    differences: &'a [Difference],
+    /// Only where one of the machines simulated a part.
+    partial: Option<&'a [Difference]>,
+    entities: HashMap<Path, Entity>,
     unfolding: &'a Unfolding,
-    search: String,
+    search: Search,
     rows: Vec<Row>,
 }
 
 impl Tree {
-    pub(crate) fn new(schema: &Schema, sights: [Option<&Sight>; 2], unfolding: &Unfolding) -> Self {
-        let differences = match sights {
-            [Some(left), Some(right)] => left.differences(right, schema),
-            _ => Vec::new(),
+    fn new(
+        schema: &Schema,
+        tick: Tick,
+        sights: [Option<&Sight>; 2],
+        unfolding: &Unfolding,
+    ) -> Self {
+        let (differences, difference_count) = match sights {
+            [Some(left), Some(right)] => left.first_differences(right, schema, MAX_FOUND),
+            _ => Default::default(),
         };
-        let entities = sights.map(|sight| {
-            let entities = sight.into_iter().flat_map(|sight| schema.entities(&sight.state));
-            entities.map(|(entity, path)| (path, entity)).collect()
-        });
-        let (search, rows) = (unfolding.search.trim().to_lowercase(), Vec::new());
-        let differences = &differences[..differences.len().min(MAX_ROWS)];
-        let mut builder =
-            Builder { schema, sights, entities, differences, unfolding, search, rows };
-
-        let roots = sights.map(|sight| sight.map(|sight| schema.value(&sight.state)));
-        let roots = roots.each_ref().map(|root| root.as_ref().map(|root| (Path::default(), root)));
-        match builder.children(&roots).as_slice() {
-            [] => builder.add(&roots, Entity::World, &Path::default(), 0),
-            _ => builder.unfold(&roots, Entity::World, 0),
+        let is_partial = sights.iter().flatten().any(|sight| sight.scope != Scope::All);
+        let first = sights.into_iter().flatten().next();
+        let entities = first.into_iter().flat_map(|sight| schema.entities(&sight.state));
+        let mut builder = Builder {
+            schema,
+            sights,
+            partial: is_partial.then_some(&differences),
+            entities: entities.map(|(entity, path)| (path, entity)).collect(),
+            unfolding,
+            search: Search::new(&unfolding.search),
+            rows: Vec::new(),
+        };
+        let (roots, root) = (sights.map(|s| Some(schema.value_ref(&s?.state))), Path::default());
+        if !roots.iter().flatten().any(ValueRef::is_compound) {
+            builder.add(&roots, "state".to_owned(), root, Entity::World, 0);
+        } else if builder.search.0.is_empty() {
+            builder.unfold(&roots, &root, Entity::World, 0);
+        } else {
+            builder.find(&roots, &mut Vec::new(), &mut String::new());
         }
-        let differences = differences.iter().filter_map(|d| builder.difference(d)).collect();
-        Self { differences, fields: builder.rows }
+        Self {
+            tick,
+            has_state: sights.map(|sight| sight.is_some()),
+            differences: differences.iter().filter_map(|d| builder.difference(d)).collect(),
+            difference_count,
+            fields: builder.rows,
+        }
     }
 }
 
@@ -90,86 +212,147 @@ impl Builder<'_> {
 
     fn difference(&self, difference: &Difference) -> Option<Row> {
         let (name, values) = (difference.path.to_string(), [&difference.left, &difference.right]);
-        name.to_lowercase().contains(&self.search).then(|| Row {
+        let is_number = values.into_iter().flatten().any(|value| value.to_f64().is_some());
+        self.search.finds(&name.to_lowercase()).then(|| Row {
             depth: 0,
             name,
             path: difference.path.clone(),
             entity: difference.entity,
             values: values.map(|value| value.as_ref().map(|value| self.text(value))),
             standing: Standing::Differs,
-            is_open: None,
-            is_number: values.into_iter().flatten().any(|value| value.to_f64().is_some()),
+            action: if is_number { Action::Pin } else { Action::Nothing },
         })
     }
 
-    /// Entities are paired by who they are, and all else by its name.
-    fn children<'v>(&self, pair: &Pair<'v>) -> Vec<(Option<Entity>, Pair<'v>)> {
-        let (mut children, mut positions) = (Vec::new(), BTreeMap::new());
-        for (side, (path, value)) in
-            pair.iter().enumerate().filter_map(|(i, p)| Some((i, p.as_ref()?)))
-        {
-            for ((name, _), (path, value)) in
-                value.children(&Path::default()).into_iter().zip(value.children(path))
-            {
-                let entity = self.entities[side].get(&path).copied();
-                let position = *positions.entry(entity.ok_or(name)).or_insert(children.len());
-                if position == children.len() {
-                    children.push((entity, [None, None]));
-                }
-                children[position].1[side] = Some((path, value));
-            }
-        }
-        children
-    }
-
-    fn unfold(&mut self, pair: &Pair<'_>, entity: Entity, depth: usize) {
-        let Some((parent, _)) = pair.iter().flatten().next() else { return };
-        for (own, child) in self.children(pair) {
-            if self.rows.len() < MAX_ROWS {
-                self.add(&child, own.unwrap_or(entity), parent, depth);
-            }
-        }
-    }
-
-    fn add(&mut self, pair: &Pair<'_>, entity: Entity, parent: &Path, depth: usize) {
-        let Some((path, value)) = pair.iter().flatten().next() else { return };
-        let (full, is_searching) = (path.to_string(), !self.search.is_empty());
-        let count = |value: &Value| value.children(&Path::default()).len();
-        let is_branch = pair.iter().flatten().any(|(_, value)| count(value) > 0);
-        if is_searching && is_branch {
-            return self.unfold(pair, entity, 0);
-        } else if is_searching && !full.to_lowercase().contains(&self.search) {
-            return;
-        }
-        let mut name = match full.strip_prefix(&parent.to_string()).filter(|_| !is_searching) {
-            Some(last) => last.trim_start_matches('.').to_owned(),
-            None => full.clone(),
-        };
-        if self.entities.iter().any(|entities| entities.get(path) == Some(&entity)) {
-            name = format!("{name} {}", self.schema.entity_name(entity));
-        }
+    fn standing(&self, values: &Values<'_>, path: &Path, entity: Entity) -> Standing {
         let is_inside = |d: &Difference| {
             d.path.starts_with(path) && [d.entity, Entity::World].contains(&entity)
         };
-        let is_simulated = self.sights.iter().flatten().all(|sight| sight.scope.contains(entity));
-        let standing = match self.differences.iter().any(is_inside) {
-            true => Standing::Differs,
-            false if is_simulated => Standing::Equal,
-            false => Standing::Unpredicted,
+        let differs = match (self.partial, values) {
+            _ if self.schema.is_cosmetic(path) => return Standing::NotCompared,
+            (Some(differences), _) => differences.iter().any(is_inside),
+            (None, [Some(left), Some(right)]) => !self.schema.agree_at(path, left, right),
+            (None, _) => self.sights.iter().all(Option::is_some),
         };
-        let summary = |value: &Value| match value {
-            Value::List(_) | Value::Map(_) => crate::words::counted(count(value), "item"),
-            Value::Variant(name, _) if is_branch => retick::schema::printable(name).into_owned(),
-            _ if count(value) > 0 => String::new(),
-            _ => self.text(value),
-        };
-        let is_open = is_branch.then(|| self.unfolding.open.contains(path));
-        let values = pair.each_ref().map(|side| side.as_ref().map(|(_, value)| summary(value)));
-        let (path, is_number) = (path.clone(), value.to_f64().is_some());
-        self.rows.push(Row { depth, name, path, entity, values, standing, is_open, is_number });
-        if is_open == Some(true) {
-            self.unfold(pair, entity, depth + 1);
+        match self.sights.iter().flatten().all(|sight| sight.scope.contains(entity)) {
+            _ if differs => Standing::Differs,
+            true => Standing::Equal,
+            false => Standing::NotCompared,
         }
+    }
+
+    fn unfold(&mut self, parent: &Values<'_>, above: &Path, entity: Entity, depth: usize) {
+        let (mut room, mut hidden) = (self.unfolding.open.get(above).copied().unwrap_or(PAGE), 0);
+        for pair in paired(parent) {
+            let Some(child) = pair.iter().flatten().next() else { continue };
+            let values = values(&pair);
+            if room == 0 && !self.unfolding.only_differences {
+                hidden += 1;
+                continue;
+            }
+            let path = child.path(above);
+            let own = self.entities.get(&path).copied();
+            let entity = own.unwrap_or(entity);
+            if self.unfolding.only_differences
+                && self.standing(&values, &path, entity) != Standing::Differs
+            {
+                continue;
+            } else if room == 0 {
+                hidden += 1;
+                continue;
+            }
+            room -= 1;
+            let name = child.to_string().trim_start_matches('.').to_owned();
+            let name = match own
+                .filter(|_| child.name().is_none() || !matches!(entity, Entity::Other { .. }))
+            {
+                Some(own) => format!("{name} {}", self.schema.entity_name(own)),
+                None => name,
+            };
+            if self.add(&values, name, path.clone(), entity, depth) == Action::Close {
+                self.unfold(&values, &path, entity, depth + 1);
+            }
+        }
+        if hidden > 0 {
+            let (name, path) = (format!("{hidden} more…"), above.clone());
+            let (values, standing) = ([String::new(), String::new()].map(Some), Standing::Equal);
+            self.rows.push(Row {
+                depth,
+                name,
+                path,
+                entity,
+                values,
+                standing,
+                action: Action::More,
+            });
+        }
+    }
+
+    /// Adds the fields below `parent` that the search finds. `way` leads there, and `text` spells it.
+    fn find<'v>(&mut self, parent: &Values<'v>, way: &mut Vec<Child<'v>>, text: &mut String) {
+        for pair in paired(parent) {
+            let (values, length) = (values(&pair), text.len());
+            let Some(child) = pair.into_iter().flatten().next() else { continue };
+            if self.rows.len() >= MAX_FOUND {
+                return;
+            }
+            _ = write!(text, "{child}");
+            match text[length..].is_ascii() {
+                true => text[length..].make_ascii_lowercase(),
+                false => *text = text.to_lowercase(),
+            }
+            way.push(child);
+            if values.iter().flatten().any(ValueRef::is_compound) {
+                self.find(&values, way, text);
+            } else if self.search.finds(text.trim_start_matches('.')) {
+                let (mut path, mut entity) = (Path::default(), Entity::World);
+                for step in &*way {
+                    path = step.path(&path);
+                    entity = self.entities.get(&path).copied().unwrap_or(entity);
+                }
+                if !self.unfolding.only_differences
+                    || self.standing(&values, &path, entity) == Standing::Differs
+                {
+                    self.add(&values, path.to_string(), path, entity, 0);
+                }
+            }
+            way.pop();
+            text.truncate(length);
+        }
+    }
+
+    fn add(
+        &mut self,
+        values: &Values<'_>,
+        name: String,
+        path: Path,
+        entity: Entity,
+        depth: usize,
+    ) -> Action {
+        let mut present = values.iter().flatten();
+        let action = match present.clone().any(ValueRef::is_compound) {
+            _ if present.clone().any(grid::is_grid) => Action::Picture,
+            true if self.unfolding.open.contains_key(&path) => Action::Close,
+            true => Action::Open,
+            false if present.any(|value| value.to_f64().is_some()) => Action::Pin,
+            false => Action::Nothing,
+        };
+        let summary = |value: &ValueRef<'_>| match (value.item_count(), value.is_compound()) {
+            (Some(count), _) => words::counted(count, "item"),
+            (None, true) => {
+                value.variant().map_or(String::new(), |name| printable(&name).into_owned())
+            }
+            (None, false) => match value.to_value() {
+                Value::Bytes(bytes) if action == Action::Picture => {
+                    words::counted(bytes.len(), "byte")
+                }
+                value => self.text(&value),
+            },
+        };
+        let standing = self.standing(values, &path, entity);
+        let values = values.each_ref().map(|value| value.as_ref().map(summary));
+        self.rows.push(Row { depth, name, path, entity, values, standing, action });
+        action
     }
 }
 

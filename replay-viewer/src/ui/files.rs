@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use egui::text::{CCursor, CCursorRange};
-use egui::{Button, Context, Key, ScrollArea, TextEdit, Ui};
+use egui::{Context, Key, ScrollArea, TextEdit, Ui};
 use retick::replay::{EXTENSION, Pack, Replay};
 use retick::schema::printable;
 
@@ -72,7 +72,8 @@ impl Dialog {
             if (ui.button(verb).clicked() || is_entered) && !self.path.trim().is_empty() {
                 chosen = Some(vec![folder::resolve(&self.path)]);
             }
-            if ui.add_enabled(!self.picked.is_open(), Button::new("Browse…")).clicked() {
+            #[cfg(not(target_family = "wasm"))]
+            if ui.add_enabled(!self.picked.is_open(), egui::Button::new("Browse…")).clicked() {
                 self.picked = browse(self.saves.is_some(), self.path.clone().into());
             }
             if ui.button("Cancel").clicked() {
@@ -139,7 +140,25 @@ impl Files {
     }
 
     pub(super) fn ask_to_open(&mut self) {
-        self.ask("Open a replay or a folder of them".to_owned(), None, String::new());
+        cfg_select! {
+            target_family = "wasm" => { crate::web::pick(); }
+            _ => { self.ask("Open a replay or a folder of them".to_owned(), None, String::new()); }
+        }
+    }
+
+    /// Copies what reopens this moment: a command, or in a page its link.
+    pub(super) fn copy_moment(&mut self, context: &Context, session: &Session) {
+        cfg_select! {
+            target_family = "wasm" => {
+                _ = (context, session);
+                crate::web::copy_link();
+            }
+            _ => {
+                let command = session.command();
+                self.message = Some(Ok(format!("Copied: {command}")));
+                context.copy_text(command);
+            }
+        }
     }
 
     /// A player gets a copy to share, and a developer all that was recorded.
@@ -149,8 +168,19 @@ impl Files {
         let pack = Pack::new().ticks(first..last + 1);
         let pack = if session.is_watching { pack.share() } else { pack };
         let name = format!("{}-{first}-{last}", words::file_stem(&session.header().game));
-        let saves = Some((Source::Open(session.reader.replay.clone()), pack));
-        self.ask(format!("Save ticks {first} to {last} as a clip"), saves, suggestion(&name));
+        cfg_select! {
+            target_family = "wasm" => {
+                let mut clip = Vec::new();
+                match pack.write(&session.reader.replay, &mut clip) {
+                    Ok(()) => crate::web::save(&format!("{name}.{EXTENSION}"), &clip),
+                    Err(error) => self.message = Some(Err(error.to_string())),
+                }
+            }
+            _ => {
+                let saves = Some((Source::Open(session.reader.replay.clone()), pack));
+                self.ask(format!("Save ticks {first} to {last} as a clip"), saves, suggestion(&name));
+            }
+        }
     }
 
     pub(super) fn ask_to_export(&mut self, path: PathBuf, name: &str) {
@@ -199,6 +229,7 @@ impl Files {
     }
 }
 
+#[cfg(not(target_family = "wasm"))]
 fn browse(is_saving: bool, path: PathBuf) -> Feed<Option<Vec<PathBuf>>> {
     Feed::once(move || {
         let dialog = rfd::FileDialog::new().add_filter("Retick replay", &[EXTENSION]);

@@ -49,7 +49,7 @@ impl Fallback {
         let wanted: Vec<_> = self.lacking.try_iter().filter(|&c| self.sought.insert(c)).collect();
         let room = MAX_FONTS - self.installed;
         if !wanted.is_empty() && room > 0 {
-            self.found = Feed::spawn(move |sender| {
+            self.found = Feed::spawn(async move |sender| {
                 // Without a receiver the viewer has been closed.
                 _ = search(&folders(), wanted).take(room).try_for_each(|f| sender.send(f).ok());
             });

@@ -21,8 +21,9 @@ pub(super) const KEYS: &[(&str, &str)] = &[
     ("A", "line up by tick or by moment"),
     ("I  O  Shift+drag", "set the loop's start and end"),
     ("L", "clear the loop"),
-    ("C", "copy the command for this moment"),
-    ("1  2  3  4", "Problems, State, Shot, Input"),
+    ("C", "copy what reopens this moment"),
+    ("1  2  3  4  5", "Problems, State, Shot, Input, Desync"),
+    ("V", "see a 3D world from the top, the side or around"),
     ("W", "watch as a player, or debug"),
     ("Esc", "clear the selection"),
     ("Ctrl+O  Ctrl+S", "open a match, save the loop as a clip"),
@@ -50,7 +51,7 @@ pub(super) fn handle(context: &Context, app: &mut App) {
             _ if app.is_help_open || is_on_widget && key == Key::Space => {}
             (Key::S, Some(session)) if modifiers.command => app.files.ask_to_clip(session),
             (_, Some(_)) if modifiers.command => {}
-            (Key::C, Some(session)) => app.files.message = Some(Ok(copy_command(context, session))),
+            (Key::C, Some(session)) => app.files.copy_moment(context, session),
             (_, Some(session)) => {
                 press(session, key, modifiers);
                 context.memory_mut(|memory| {
@@ -62,13 +63,6 @@ pub(super) fn handle(context: &Context, app: &mut App) {
             (_, None) => {}
         }
     }
-}
-
-/// Gives the message that says so.
-pub(super) fn copy_command(context: &Context, session: &Session) -> String {
-    let command = session.command();
-    context.copy_text(command.clone());
-    format!("Copied: {command}")
 }
 
 fn press(session: &mut Session, key: Key, modifiers: Modifiers) {
@@ -102,6 +96,8 @@ fn press(session: &mut Session, key: Key, modifiers: Modifiers) {
         Key::Num2 => session.inspector = Inspector::State,
         Key::Num3 => session.inspector = Inspector::Shot,
         Key::Num4 => session.inspector = Inspector::Input,
+        Key::Num5 => session.inspector = Inspector::Desync,
+        Key::V => session.set_view(session.view.next()),
         Key::W => session.set_watching(!session.is_watching),
         Key::Escape => {
             (session.problem, session.entity, session.shot, session.as_of) = Default::default()

@@ -117,3 +117,15 @@ fn welcome(ui: &mut Ui, library: &Library) {
         }
     });
 }
+
+/// The screen while a match that is to be followed has not begun.
+pub(super) fn waiting(ui: &mut Ui, paths: &[std::path::PathBuf]) {
+    CentralPanel::default().show(ui, |ui| {
+        ui.vertical_centered(|ui| {
+            ui.add_space(ui.available_height() * 0.35);
+            ui.label(RichText::new("Waiting for a match").size(26.0));
+            ui.weak("It shows a few seconds after a machine begins to record into");
+            paths.iter().take(8).for_each(|path| _ = ui.monospace(words::path(path)));
+        });
+    });
+}

@@ -3,6 +3,8 @@
 mod files;
 mod fonts;
 mod glyph;
+mod grid;
+mod guess;
 mod help;
 mod inspector;
 mod keys;
@@ -22,19 +24,24 @@ use std::time::Duration;
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
 use files::Files;
 use fonts::Fallback;
-use retick::replay::Replay;
 use retick::schema::printable;
 use theme::Palette;
 
+use crate::model::follow::{self, Follow};
 use crate::model::library::Library;
-use crate::model::session::{Session, Start};
+use crate::model::session::Session;
 
-/// How often the window is drawn while threads are reading.
-const BUSY_FRAME: Duration = Duration::from_millis(30);
+const IS_PAGE: bool = cfg!(target_family = "wasm");
+/// How often the window is drawn while workers are reading. In a page they work only in frames.
+const BUSY_FRAME: Duration = Duration::from_millis(if IS_PAGE { 0 } else { 30 });
+/// Below this width, as on a phone, there are fewer buttons and larger ones.
+const NARROW: f32 = 640.0;
 
 pub(crate) struct App {
     /// Without one, the library shows.
     pub(crate) session: Option<Session>,
+    /// While the files are being recorded.
+    pub(crate) follow: Option<Follow>,
     matches: Library,
     files: Files,
     fonts: Fallback,
@@ -45,36 +52,47 @@ pub(crate) struct App {
 }
 
 impl App {
-    pub(crate) fn new(
-        context: &Context,
-        theme: Theme,
-        opened: Option<(Replay, Start)>,
-        folder: Option<PathBuf>,
-        complaint: Option<String>,
-    ) -> Self {
+    pub(crate) fn new(context: &Context, theme: Theme) -> Self {
         theme::install(context, theme);
-        let mut app = Self {
-            session: opened.map(|(replay, start)| Session::new(replay, start)),
+        Self {
+            session: None,
+            follow: None,
             matches: Library::default(),
             files: Files::default(),
             fonts: Fallback::install(context),
             is_help_open: false,
             title: String::new(),
             is_dressed: false,
-        };
-        (app.matches.folder, app.files.message) = (folder, complaint.map(Err));
-        if app.session.is_none() {
-            app.show_library();
         }
-        app
+    }
+
+    /// Says where the library is, and shows that unless there is a match.
+    pub(crate) fn set_library(&mut self, folder: Option<PathBuf>, complaint: Option<String>) {
+        (self.matches.folder, self.files.message) = (folder, complaint.map(Err));
+        if self.session.is_none() && self.follow.is_none() {
+            self.show_library();
+        }
     }
 
     fn show_library(&mut self) {
-        (self.session, self.matches) = (None, Library::read(self.matches.folder.take()));
+        (self.session, self.follow) = (None, None);
+        self.matches = Library::read(self.matches.folder.take());
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The verdict, or how far the reading is, for a screen reader.
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn status(&self) -> String {
+        self.session.as_ref().map_or(String::new(), title_bar::status)
     }
 
     pub(crate) fn is_busy(&self) -> bool {
         self.session.as_ref().is_some_and(Session::is_busy)
+            || self.follow.as_ref().is_some_and(Follow::is_busy)
             || self.matches.is_busy()
             || self.files.is_busy()
             || self.files.is_listing()
@@ -86,6 +104,10 @@ impl App {
             return ui.ctx().request_discard("the fonts have changed");
         }
         self.update(ui.ctx());
+        if ui.available_width() < NARROW {
+            let spacing = ui.spacing_mut();
+            (spacing.interact_size.y, spacing.button_padding) = (36.0, egui::vec2(10.0, 8.0));
+        }
         let palette = Palette::of(ui);
         let bar = Frame::new().fill(palette.bar).inner_margin(Margin::symmetric(10, 5));
         Panel::top("title").frame(bar).show(ui, |ui| title_bar::show(ui, self));
@@ -93,6 +115,8 @@ impl App {
         match &mut self.session {
             Some(session) if session.is_watching => watch::show(ui, session, &mut self.files),
             Some(session) => debug(ui, session, &mut self.files),
+            None if let Some(follow) = &self.follow => library::waiting(ui, &follow.paths),
+            None if IS_PAGE => {}
             None => library::show(ui, &mut self.matches, &mut self.files),
         }
         self.files.dialog(ui.ctx());
@@ -107,12 +131,17 @@ impl App {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.files.is_browsing() {
             ui.ctx().request_repaint_after(BUSY_FRAME);
+        } else if self.follow.is_some() {
+            ui.ctx().request_repaint_after(follow::INTERVAL);
         }
     }
 
     fn update(&mut self, context: &Context) {
         if let Some((replay, start)) = self.files.poll(context) {
-            self.session = Some(Session::new(replay, start));
+            (self.session, self.follow) = (Some(Session::new(replay, start)), None);
+        }
+        if self.follow.take_if(|follow| !follow.update(&mut self.session)).is_some() {
+            self.files.message = Some(Ok("Stopped following at the desync.".to_owned()));
         }
         self.matches.poll();
         keys::handle(context, self);
@@ -125,9 +154,8 @@ impl App {
                 false => format!("{game}, tick {} - {title}", session.playhead.tick()),
             };
         }
-        if title != self.title {
-            context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
-            self.title = title;
+        if std::mem::replace(&mut self.title, title) != self.title && !IS_PAGE {
+            context.send_viewport_cmd(ViewportCommand::Title(self.title.clone()));
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The top of the window: what is open, how far it is read, and the verdict.
 
-use egui::{Align, Frame, Label, Layout, Margin, Panel, ProgressBar, RichText, Theme, Ui};
-use retick::analysis::Verdict;
+use egui::{Align, Color32, Frame, Label, Layout, Margin, Panel, ProgressBar, RichText, Theme, Ui};
+use retick::analysis::{Report, Verdict};
 use retick::replay::Loss;
 use retick::schema::printable;
 
-use super::App;
 use super::glyph::Glyph;
 use super::theme::Palette;
-use crate::model::problems::Kind;
+use super::{App, IS_PAGE, NARROW};
+use crate::model::problems::{Handle, Kind};
 use crate::model::session::Session;
 use crate::words;
 
@@ -17,21 +17,25 @@ const MAX_GAPS: usize = 12;
 
 pub(super) fn show(ui: &mut Ui, app: &mut App) {
     ui.horizontal(|ui| {
-        ui.label(RichText::new("retick").monospace().size(15.0).color(Palette::of(ui).sky));
-        ui.add_space(4.0);
+        let is_narrow = ui.available_width() < NARROW;
+        if !is_narrow {
+            ui.label(RichText::new("retick").monospace().size(15.0).color(Palette::of(ui).sky));
+            ui.add_space(4.0);
+        }
         if ui.button("Open…").on_hover_text("Ctrl+O, or drop files on the window").clicked() {
             app.files.ask_to_open();
         }
-        if app.session.is_some() && ui.button("Library").clicked() {
+        if app.session.is_some() && !IS_PAGE && ui.button("Library").clicked() {
             app.show_library();
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            app.is_help_open |= ui.button("Keys and legend").on_hover_text("?").clicked();
+            app.is_help_open |=
+                !is_narrow && ui.button("Keys and legend").on_hover_text("?").clicked();
             let (name, other) = match ui.ctx().theme() {
                 Theme::Dark => ("Light", Theme::Light),
                 Theme::Light => ("Dark", Theme::Dark),
             };
-            if ui.button(name).clicked() {
+            if !is_narrow && ui.button(name).clicked() {
                 ui.ctx().set_theme(other);
             }
             if app.files.is_busy() {
@@ -74,43 +78,67 @@ fn summary(ui: &mut Ui, session: &Session) {
     });
 }
 
+/// The first desync that has been found so far.
+fn first_desync(session: &Session) -> Option<&Handle> {
+    let worst = session.survey.problems.all.summary(0.0..f64::MAX).map(|all| &all.greatest.1);
+    worst.filter(|worst| worst.kind == Kind::Desync)
+}
+
+/// What can be said of a match in which no desync has been found.
+fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static str, Color32) {
+    match (report.verdict, report.coverage.compared) {
+        (_, 0) if session.peers().len() == 1 => ("One side cannot show a desync", palette.weak),
+        _ if session.live.is_some() => ("No desync so far", palette.weak),
+        (Verdict::Clean, _) if session.damage().is_none() => ("No desync", palette.green),
+        (Verdict::Desync, _) => ("Desync", palette.red),
+        _ => ("Incomplete", palette.orange),
+    }
+}
+
+#[cfg(target_family = "wasm")]
+pub(super) fn status(session: &Session) -> String {
+    let verdict = match (session.survey.progress(), first_desync(session), &session.survey.report) {
+        (Some(done), ..) => format!("Reading {:.0}%", done * 100.0),
+        (_, Some(desync), _) => format!("Desync on tick {}", desync.tick),
+        (.., Some(report)) => standing(session, report, &super::theme::DARK).0.to_owned(),
+        (.., None) => "Incomplete".to_owned(),
+    };
+    session.damage().map_or(verdict.clone(), |damage| format!("{verdict}. {damage}"))
+}
+
 fn verdict(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
-    let worst = session.survey.problems.all.summary(0.0..f64::MAX).map(|all| &all.greatest.1);
-    let desync = worst.filter(|worst| worst.kind == Kind::Desync).cloned();
+    if let Some(is_at_edge) = session.live {
+        let text =
+            RichText::new("Live").color(if is_at_edge { palette.green } else { palette.text });
+        let hint = "The match is still being recorded. Click to keep up with it";
+        if ui.selectable_label(is_at_edge, text).on_hover_text(hint).clicked() {
+            session.go_live();
+        }
+    }
     if let Some(done) = session.survey.progress() {
-        ui.add(
-            ProgressBar::new(done)
-                .desired_width(130.0)
-                .text(format!("Reading {:.0}%", done * 100.0)),
-        );
+        let bar = ProgressBar::new(done).desired_width(130.0).desired_height(18.0);
+        ui.add(bar.text(format!("Reading {:.0}%", done * 100.0)));
     }
     if session.is_watching {
         return;
     }
-    if let Some(desync) = desync {
+    if let Some(desync) = first_desync(session).cloned() {
         let text = RichText::new(format!("Desync on tick {}", desync.tick)).color(palette.red);
         if ui.button(text).clicked() {
-            session.select(desync);
+            session.open(desync);
         }
         Glyph::problem(Kind::Desync, palette).show(ui);
     } else if let Some(report) = &session.survey.report {
-        let label = match (report.verdict, report.coverage.compared) {
-            (Verdict::Clean, _) if session.damage().is_none() => {
-                ui.colored_label(palette.green, "No desync")
-            }
-            (_, 0) if session.peers().len() == 1 => ui.weak("One side cannot show a desync"),
-            _ => ui.colored_label(palette.orange, "Incomplete"),
-        };
-        label.on_hover_ui(|ui| {
-            ui.label(report.coverage.to_string());
-            report
-                .coverage
-                .gaps
-                .iter()
-                .take(MAX_GAPS)
-                .for_each(|gap| _ = ui.label(gap.to_string()));
-        });
+        let (text, color) = standing(session, report, palette);
+        let label = ui.colored_label(color, text);
+        if session.live.is_none() {
+            label.on_hover_ui(|ui| {
+                ui.label(report.coverage.to_string());
+                let gaps = report.coverage.gaps.iter().take(MAX_GAPS);
+                gaps.for_each(|gap| _ = ui.label(gap.to_string()));
+            });
+        }
     }
 }
 
@@ -118,8 +146,14 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
 pub(super) fn messages(ui: &mut Ui, app: &mut App) {
     let palette = Palette::of(ui);
     let mut lines = Vec::new();
-    if let Some(session) = &app.session {
-        lines.extend(session.damage().map(|damage| (damage.clone(), palette.red)));
+    let troubles = app.follow.iter().flat_map(|follow| &follow.trouble);
+    lines.extend(
+        troubles
+            .chain(app.session.iter().flat_map(Session::damage))
+            .map(|text| (text.clone(), palette.red)),
+    );
+    // A file that is being written is always cut off.
+    if let Some(session) = app.session.as_ref().filter(|session| session.live.is_none()) {
         let mut warnings = session.reader.replay.warnings();
         // A machine without a file is plain to see, and whoever only watches has no use for the rest.
         let gaps = session.survey.report.iter().flat_map(|report| &report.coverage.gaps);

@@ -1,10 +1,9 @@
 //! The buttons that move the playhead.
 
-use egui::{Align, Button, ComboBox, DragValue, Layout, Rect, Ui, vec2};
+use egui::{Align, Button, ComboBox, DragValue, Layout, Rect, Ui, Vec2, vec2};
 
 use super::files::Files;
 use super::glyph::{Form, Glyph};
-use super::keys::copy_command;
 use super::theme::Palette;
 use crate::model::playhead::SPEEDS;
 use crate::model::session::{Alignment, Session};
@@ -29,9 +28,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
         looping(ui, session, files);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if ui.available_width() > 220.0 {
-                let copy = ui.button("Copy command");
-                if copy.on_hover_text("The command that reopens this moment (C)").clicked() {
-                    files.message = Some(Ok(copy_command(ui.ctx(), session)));
+                let copy = ui.button(if super::IS_PAGE { "Copy link" } else { "Copy command" });
+                if copy.on_hover_text("What reopens this moment (C)").clicked() {
+                    files.copy_moment(ui.ctx(), session);
                 }
             }
             if ui.button("Fit").on_hover_text("The whole match (F)").clicked() {
@@ -53,6 +52,7 @@ pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
     };
     if toggled {
         session.playhead.toggle();
+        session.stay();
     }
     if icon(ui, "Step on (.)", &[(Some(Form::Right), -1.5), (None, 4.0)]) {
         session.step(1.0);
@@ -71,7 +71,12 @@ pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
 
 /// A button of triangles and upright bars, each so far right of its middle.
 fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
-    let button = ui.add(Button::new("").min_size(vec2(28.0, 20.0))).accessible_name(name);
+    let button = ui
+        .add(
+            Button::new("")
+                .min_size(vec2(28.0, 20.0).max(Vec2::splat(ui.spacing().interact_size.y))),
+        )
+        .accessible_name(name);
     let color = Palette::of(ui).text;
     for &(form, shift) in parts {
         let center = button.rect.center() + vec2(shift, 0.0);

@@ -6,18 +6,20 @@ use egui::{
     Align, Align2, CentralPanel, ComboBox, FontId, Frame, Layout, Margin, Panel, Rect, Ui, vec2,
 };
 use retick::Entity;
-use retick::scene::{Scene, Sprite};
-use retick::schema::{Value, printable};
+use retick::scene::Sprite;
 
 use super::files::Files;
 use super::theme::{DARK, Palette};
-use super::{timeline, transport, world};
-use crate::Canvas;
+use super::{NARROW, timeline, transport, world};
+use crate::camera::place_of;
+use crate::canvas::Canvas;
 use crate::model::session::Session;
 use crate::model::stage::Framing;
 
 /// Following a player shows this share of the scene's width on either side of them.
 const FOLLOW_SHARE: f64 = 0.14;
+/// How many things the Follow menu offers. A click follows any other.
+const MAX_FOLLOWED: usize = 256;
 /// An event stays in the feed for so long, and the feed has so many lines.
 const FEED: (f64, usize) = (4.0, 5);
 
@@ -34,62 +36,84 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(10, 8));
     Panel::bottom("scrub bar").frame(frame).resizable(false).show(ui, |ui| {
         timeline::scrub_bar(ui, session);
-        ui.horizontal(|ui| {
-            transport::buttons(ui, session);
-            ui.separator();
-            follow_menu(ui, session, &sprites);
-            transport::looping(ui, session, files);
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                transport::events_menu(ui, session);
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    timeline::event_legend(ui, session)
-                });
-            });
-        });
+        controls(ui, session, files, &sprites);
     });
     CentralPanel::no_frame().show(ui, |ui| {
-        let Some(scene) = &replay.header().scene else {
-            ui.centered_and_justified(|ui| {
-                ui.weak("This game declares no scene, so there is nothing to watch.")
-            });
+        let Some(scene) = session.reader.scene() else {
+            let text =
+                "This game declares no scene, and none can be guessed. Debug shows its fields.";
+            ui.centered_and_justified(|ui| ui.weak(if session.is_guessing() { "" } else { text }));
             return;
         };
         let followed = sprites.iter().find(|s| s.entity.is_some() && s.entity == session.entity);
-        let camera =
-            session.framing.aim(scene, followed.map(|s| (s.center, s.radius)), FOLLOW_SHARE);
+        let followed = followed.map(|sprite| (place_of(sprite), sprite.radius));
+        let lens = session.framing.aim((&scene, session.view), followed, FOLLOW_SHARE);
         let rect = ui.max_rect();
-        let canvas = world::stage(ui, rect.with_min_y(rect.top() + 40.0), scene, camera);
+        let canvas = world::stage(ui, rect.with_min_y(rect.top() + 40.0), lens);
         canvas.crowd(&sprites, session.entity);
-        let state = state.as_ref().map_or(Value::Unit, |state| replay.header().state.value(state));
-        score(ui, rect.with_max_y(rect.top() + 40.0), scene, &state);
+        let readouts = state.as_ref().map_or(Vec::new(), |state| session.reader.readouts(state));
+        score(ui, rect.with_max_y(rect.top() + 40.0), &readouts);
+        if session.guess.is_some() {
+            let at = rect.left_bottom() + vec2(10.0, -8.0);
+            world::tag(&canvas, at, Align2::LEFT_BOTTOM, "a guessed scene".to_owned(), DARK.weak);
+        }
         feed(&canvas, session);
 
-        let response = world::steer(ui, &canvas, camera, &mut session.framing);
+        let response = world::steer(ui, &canvas, lens, session);
         let clicked = response.interact_pointer_pos().filter(|_| response.clicked());
-        if let Some(entity) = clicked.and_then(|at| world::pick(&canvas, &sprites, at)) {
+        if let Some(entity) = clicked.and_then(|at| world::pick(&canvas, &sprites, at)?.entity) {
             session.follow(entity);
         }
     });
 }
 
+/// One row, or on a phone two without the legend.
+fn controls(ui: &mut Ui, session: &mut Session, files: &mut Files, sprites: &[Sprite]) {
+    let is_narrow = ui.available_width() < NARROW;
+    if is_narrow {
+        ui.horizontal(|ui| transport::buttons(ui, session));
+    }
+    ui.horizontal_wrapped(|ui| {
+        if !is_narrow {
+            transport::buttons(ui, session);
+            ui.separator();
+        }
+        follow_menu(ui, session, sprites);
+        world::views(ui, session);
+        transport::looping(ui, session, files);
+        if is_narrow {
+            return transport::events_menu(ui, session);
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            transport::events_menu(ui, session);
+            let row = Layout::left_to_right(Align::Center);
+            ui.with_layout(row, |ui| timeline::event_legend(ui, session));
+        });
+    });
+}
+
 fn follow_menu(ui: &mut Ui, session: &mut Session, sprites: &[Sprite]) {
-    let schema = session.header().state.clone();
-    let name = |sprite: &Sprite| {
-        let (entity, label) = (schema.entity_name(sprite.entity?), sprite.label.as_ref());
-        Some(label.filter(|label| !entity.ends_with(*label)).cloned().unwrap_or(entity))
+    // Where no entity is a player, anything may be followed.
+    let is_player = |sprite: &&Sprite| matches!(sprite.entity, Some(Entity::Player(_)));
+    let has_players = sprites.iter().any(|sprite| is_player(&sprite));
+    let name = |session: &Session, sprite: &Sprite| {
+        let (entity, label) = (session.reader.name_of(sprite), sprite.label.as_ref());
+        label.filter(|label| has_players && !entity.ends_with(*label)).cloned().unwrap_or(entity)
     };
     let followed = session.entity.filter(|_| session.framing.is_following);
-    let current =
-        sprites.iter().find(|s| s.entity.is_some() && s.entity == followed).and_then(name);
+    let current = sprites
+        .iter()
+        .find(|s| s.entity.is_some() && s.entity == followed)
+        .map(|s| name(session, s));
     let label = ui.weak("Follow");
     let menu = ComboBox::from_id_salt("follow").height(420.0);
     let menu = menu.selected_text(current.unwrap_or("nobody".to_owned())).show_ui(ui, |ui| {
         if ui.selectable_label(followed.is_none(), "nobody").clicked() {
             (session.entity, session.framing) = (None, Framing::default());
         }
-        for sprite in sprites {
-            if let (Some(entity @ Entity::Player(_)), Some(name)) = (sprite.entity, name(sprite))
-                && ui.selectable_label(followed == Some(entity), name).clicked()
+        for sprite in sprites.iter().filter(|s| is_player(s) || !has_players).take(MAX_FOLLOWED) {
+            if let Some(entity) = sprite.entity
+                && ui.selectable_label(followed == Some(entity), name(session, sprite)).clicked()
             {
                 session.follow(entity);
             }
@@ -98,15 +122,17 @@ fn follow_menu(ui: &mut Ui, session: &mut Session, sprites: &[Sprite]) {
     menu.response.labelled_by(label.id);
 }
 
-fn score(ui: &Ui, rect: Rect, scene: &Scene, state: &Value) {
-    let parts = scene.readouts(state).map(|(label, value)| format!("{} {value}", printable(label)));
-    let text = format!("{:.200}", parts.collect::<Vec<_>>().join("     "));
+fn score(ui: &Ui, rect: Rect, readouts: &[String]) {
+    let text = format!("{:.200}", readouts.join("     "));
+    let width =
+        ui.painter().layout_no_wrap(text.clone(), FontId::proportional(22.0), DARK.text).size().x;
+    let size = (22.0 * (rect.width() - 16.0) / width.max(1.0)).clamp(10.0, 22.0).floor();
     ui.painter().rect_filled(rect, 0.0, DARK.bar);
     ui.painter().text(
         rect.center(),
         Align2::CENTER_CENTER,
         text,
-        FontId::proportional(22.0),
+        FontId::proportional(size),
         DARK.text,
     );
 }

@@ -2,22 +2,23 @@
 
 use egui::{Align2, Color32, FontId, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
 use retick::Entity;
-use retick::scene::{Look, Scene, Sprite};
+use retick::scene::{Look, Sprite};
 
 use super::glyph::{Glyph, arrow};
 use super::theme::{self, DARK};
-use crate::canvas::color32;
-use crate::model::stage::{Framing, Ghost, World, distance};
-use crate::{Camera, Canvas};
+use crate::camera::{View, distance, place_of};
+use crate::canvas::{Canvas, Lens, color32};
+use crate::model::session::Session;
+use crate::model::stage::{Framing, Ghost, World};
 
 /// So many error vectors of a world are labelled with their length.
 const LABELLED_ERRORS: usize = 3;
 
 /// The ground and the geometry that never moves.
-pub(super) fn stage(ui: &Ui, rect: Rect, scene: &Scene, camera: Camera) -> Canvas {
-    let canvas = Canvas::new(ui.painter(), rect, camera);
+pub(super) fn stage(ui: &Ui, rect: Rect, lens: Lens<'_>) -> Canvas {
+    let canvas = Canvas::new(ui.painter(), rect, lens);
     canvas.painter().rect_filled(rect, 0.0, DARK.bar);
-    canvas.backdrop(scene);
+    canvas.backdrop(lens.scene);
     canvas
 }
 
@@ -87,7 +88,7 @@ fn paint_ghost(canvas: &Canvas, ghost: &Ghost, matters: bool) {
 
 fn brackets(canvas: &Canvas, sprite: &Sprite) {
     let (center, reach) =
-        (canvas.to_screen(sprite.center), canvas.length(sprite.radius) * 1.7 + 5.0);
+        (canvas.to_screen(place_of(sprite)), canvas.length(sprite.radius) * 1.7 + 5.0);
     for [x, y] in [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]] {
         let corner = center + vec2(x, y) * reach;
         let points = vec![corner - vec2(x * 5.0, 0.0), corner, corner - vec2(0.0, y * 5.0)];
@@ -118,31 +119,68 @@ pub(super) fn plate(
     canvas.painter().galley(rect.min, galley, color);
 }
 
-/// Drag pans and the wheel zooms.
-pub(super) fn steer(ui: &Ui, canvas: &Canvas, camera: Camera, framing: &mut Framing) -> Response {
-    let rect = canvas.painter().clip_rect();
+/// By how much the wheel or a pinch zooms in this frame.
+pub(super) fn zoom(ui: &Ui) -> f32 {
+    ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 250.0).exp())
+}
+
+/// A drag pans, or turns an orbiting camera, which other buttons or two fingers pan. The wheel zooms.
+pub(super) fn steer(ui: &Ui, canvas: &Canvas, lens: Lens<'_>, session: &mut Session) -> Response {
+    let (rect, mut camera) = (canvas.painter().clip_rect(), lens.camera);
     let id = ui.scope_id().with(("world", rect.min.x as i32));
     let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
-    if response.dragged() {
-        let mut camera = camera;
-        camera.center = canvas.to_world(rect.center() - response.drag_delta());
-        *framing = Framing::default();
-        framing.camera = Some(camera);
-    } else if let Some(pointer) = response.hover_pos() {
-        let factor =
-            ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 250.0).exp());
-        if factor != 1.0 {
-            framing.camera = Some(camera.zoomed_at(canvas.to_world(pointer), factor.into()));
+    let (pinch, shift) = ui.input(|input| (input.multi_touch(), input.modifiers.shift));
+    let pinch = pinch.filter(|pinch| rect.contains(pinch.start_pos));
+    let drag = pinch.map_or(response.drag_delta(), |pinch| pinch.translation_delta);
+    let turns = response.dragged_by(egui::PointerButton::Primary) && pinch.is_none() && !shift;
+    match lens.view {
+        _ if drag == egui::Vec2::ZERO => {}
+        View::Orbit { turn, tilt } if turns && lens.scene.height_bounds().is_some() => {
+            let tilt = (tilt + f64::from(drag.y) / 150.0).clamp(0.02, 1.55);
+            session.view = View::Orbit { turn: turn - f64::from(drag.x) / 150.0, tilt };
+            session.framing.camera = Some(camera);
         }
+        // Two fingers never move quite alike, and should not shake off whoever is followed.
+        _ if pinch.is_some() && session.framing.is_following => {}
+        _ => {
+            camera.center = canvas.to_world(rect.center() - drag);
+            session.framing = Framing::default();
+            session.framing.camera = Some(camera);
+        }
+    }
+    if let Some(pointer) = pinch.map(|pinch| pinch.center_pos).or(response.hover_pos())
+        && zoom(ui) != 1.0
+    {
+        session.framing.camera = Some(camera.zoomed_at(canvas.to_world(pointer), zoom(ui).into()));
     }
     response
 }
 
-/// The entity under `pointer`. An area counts only where nothing stands on it.
-pub(super) fn pick(canvas: &Canvas, sprites: &[Sprite], pointer: Pos2) -> Option<Entity> {
+/// The buttons that choose from where a 3D world is seen.
+pub(super) fn views(ui: &mut Ui, session: &mut Session) {
+    if session.reader.scene().is_some_and(|scene| scene.height_bounds().is_some()) {
+        for (view, name) in [(View::Top, "Top"), (View::Side, "Side"), (View::ORBIT, "Orbit")] {
+            let is_chosen = std::mem::discriminant(&view) == std::mem::discriminant(&session.view);
+            let button = ui.selectable_label(is_chosen, name);
+            if button
+                .on_hover_text("In orbit a drag turns the camera, and with Shift pans it (V)")
+                .clicked()
+            {
+                session.set_view(view);
+            }
+        }
+    }
+}
+
+/// The thing under `pointer`. An area counts only where nothing stands on it.
+pub(super) fn pick<'a>(
+    canvas: &Canvas,
+    sprites: &'a [Sprite],
+    pointer: Pos2,
+) -> Option<&'a Sprite> {
     let gap = |sprite: &Sprite| {
-        canvas.to_screen(sprite.center).distance(pointer) - canvas.length(sprite.radius)
+        canvas.to_screen(place_of(sprite)).distance(pointer) - canvas.length(sprite.radius)
     };
     let near = sprites.iter().filter(|sprite| sprite.entity.is_some() && gap(sprite) < 6.0);
-    near.min_by_key(|sprite| (sprite.look == Look::Ring, gap(sprite) as i32))?.entity
+    near.min_by_key(|sprite| (sprite.look == Look::Ring, gap(sprite) as i32))
 }

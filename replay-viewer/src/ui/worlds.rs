@@ -1,17 +1,19 @@
 //! The machines' worlds, side by side or overlaid.
 
+use std::collections::HashMap;
+
 use egui::{
     Align, Align2, ComboBox, Frame, Label, Layout, Margin, Rect, RichText, Ui, UiBuilder, vec2,
 };
-use retick::scene::{Scene, Sprite};
-use retick::schema::printable;
+use retick::scene::Sprite;
 
 use super::glyph::Glyph;
 use super::inspector;
 use super::theme::{DARK, Palette};
 use super::world;
-use crate::Camera;
-use crate::model::session::{Inspector, Session};
+use crate::camera::place_of;
+use crate::canvas::Lens;
+use crate::model::session::{Inspector, Pane, Session};
 use crate::model::stage::{Framing, GhostKind, World};
 use crate::words;
 
@@ -20,48 +22,44 @@ const CLOSE_SHARE: f64 = 0.035;
 /// And draws it with at most this radius in points, so that a large window shows more round it.
 const CLOSE_RADIUS: f64 = 24.0;
 const HEADING_HEIGHT: f32 = 24.0;
+const MAX_OVERLAID: usize = 3000;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
-    let replay = session.reader.replay.clone();
-    let is_shot = session.inspector == Inspector::Shot;
-    if !is_shot {
-        toolbar(ui, session);
-        callout(ui, session);
-    }
-    let Some(scene) = &replay.header().scene else {
-        let text = "This game declares no scene, so there is no world to draw.\nThe timeline and the inspectors work without one.";
-        ui.centered_and_justified(|ui| ui.weak(text));
-        return;
-    };
-    if is_shot {
+    let scene = session.reader.scene();
+    if let (Inspector::Shot, Some(scene)) = (session.inspector, &scene) {
         return inspector::shot::witnesses(ui, session, scene);
     }
+    toolbar(ui, session, scene.is_some());
+    super::guess::bar(ui, session);
+    callout(ui, session);
+    match (session.pane.clone(), scene) {
+        (Pane::Grid(choice), _) => super::grid::show(ui, session, choice),
+        (Pane::Worlds, Some(scene)) => side_by_side(ui, session, &scene),
+        (Pane::Worlds, None) if session.is_guessing() => {}
+        _ => inspector::state::show(ui, session),
+    }
+}
+
+fn side_by_side(ui: &mut Ui, session: &mut Session, scene: &retick::scene::Scene) {
     let worlds = session.worlds();
-    let own_first = worlds.iter().filter(|w| w.peer == session.focus).chain(&worlds);
+    let own_first = worlds.iter().filter(|w| w.peer == session.focus).chain(&*worlds);
     let subject =
         session.entity.and_then(|entity| own_first.filter_map(|w| w.sprite(entity)).next());
     let room = ui.available_rect_before_wrap();
     let radii = f64::from(room.height()) / 2.0 / CLOSE_RADIUS;
-    let camera =
-        session.framing.aim(scene, subject.map(|s| (s.center, s.radius * radii)), CLOSE_SHARE);
+    let subject = subject.map(|sprite| (place_of(sprite), sprite.radius * radii));
+    let lens = session.framing.aim((scene, session.view), subject, CLOSE_SHARE);
     for (position, (world, rect)) in worlds.iter().zip(columns(room, worlds.len())).enumerate() {
         let (top, rest) = rect.split_top_bottom_at_y(rect.top() + HEADING_HEIGHT);
         strip(ui, top, |ui| heading(ui, session, position, world));
         if !session.layers.is_overlaid {
-            pane(ui, session, (scene, camera), rest, world, &[]);
+            pane(ui, session, lens, rest, world, &[]);
         }
     }
     if let [first, others @ ..] = &worlds[..]
         && session.layers.is_overlaid
     {
-        pane(
-            ui,
-            session,
-            (scene, camera),
-            room.with_min_y(room.top() + HEADING_HEIGHT),
-            first,
-            others,
-        );
+        pane(ui, session, lens, room.with_min_y(room.top() + HEADING_HEIGHT), first, others);
     }
 }
 
@@ -81,9 +79,23 @@ pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
     contents(&mut row);
 }
 
-fn toolbar(ui: &mut Ui, session: &mut Session) {
+fn toolbar(ui: &mut Ui, session: &mut Session, has_scene: bool) {
     ui.horizontal_wrapped(|ui| {
-        ui.weak("Worlds");
+        let shows_worlds = has_scene && session.pane == Pane::Worlds;
+        if has_scene && ui.selectable_label(shows_worlds, "Worlds").clicked() {
+            session.pane = Pane::Worlds;
+        }
+        let is_grid = matches!(session.pane, Pane::Grid(_));
+        let fields = ui.selectable_label(!shows_worlds && !is_grid, "Fields");
+        if fields.on_hover_text("The state's fields, with room for long paths").clicked() {
+            session.pane = Pane::State;
+        }
+        ui.separator();
+        if !shows_worlds {
+            ui.weak("Compare");
+            let panes = session.panes.clone().into_iter().enumerate().take(2);
+            return panes.for_each(|(position, peer)| machine_menu(ui, session, position, peer));
+        }
         for count in 1..=session.peers().len().min(3) {
             if ui.selectable_label(session.panes.len() == count, count.to_string()).clicked() {
                 session.set_pane_count(count);
@@ -95,17 +107,24 @@ fn toolbar(ui: &mut Ui, session: &mut Session) {
         ui.toggle_value(&mut session.layers.ghosts, "Ghosts");
         ui.toggle_value(&mut session.layers.trails, "Trails");
         ui.separator();
+        world::views(ui, session);
         if ui.button("Whole map").clicked() {
             session.framing = Framing::default();
         }
-        match session.entity {
-            Some(entity) => {
-                let name = format!("Follow {}", session.header().state.entity_name(entity));
-                ui.toggle_value(&mut session.framing.is_following, name);
-            }
-            None => drop(ui.weak("Click to select, double-click to follow")),
-        }
+        follow_button(ui, session);
     });
+}
+
+fn follow_button(ui: &mut Ui, session: &mut Session) {
+    let Some(entity) = session.entity else {
+        return drop(ui.weak("Click to select, double-click to follow"));
+    };
+    let name = match session.worlds().iter().find_map(|world| world.sprite(entity)) {
+        Some(sprite) => session.reader.name_of(sprite),
+        None if matches!(entity, retick::Entity::Other { .. }) => "the selection".to_owned(),
+        None => session.header().state.entity_name(entity),
+    };
+    ui.toggle_value(&mut session.framing.is_following, format!("Follow {name:.48}"));
 }
 
 /// The selected problem in words, where the eye is.
@@ -121,30 +140,36 @@ pub(super) fn callout(ui: &mut Ui, session: &mut Session) {
             glyph.show(ui);
             let (title, sentence) = (problem.kind.title(), problem.sentence());
             ui.colored_label(glyph.color, title);
-            ui.label(format!(
-                "{:.420}",
-                sentence.strip_prefix(title).unwrap_or(&sentence).trim_start()
-            ));
+            let sentence = sentence.strip_prefix(title).unwrap_or(&sentence).trim_start();
+            // The inspector beside it has the rest.
+            let is_told = session.inspector == Inspector::Desync && problem.desync.is_some();
+            let first =
+                sentence.split_once(". ").filter(|_| is_told).map(|(first, _)| format!("{first}."));
+            ui.label(format!("{:.420}", first.as_deref().unwrap_or(sentence)));
         });
-        if let Some(trace) = &problem.trace {
-            super::trace::show(ui, trace);
+        if let Some(desync) = &problem.desync {
+            super::trace::show(ui, &desync.trace);
         }
     });
 }
 
-fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
-    let menu = ComboBox::from_id_salt("peer")
+fn machine_menu(ui: &mut Ui, session: &mut Session, position: usize, shown: retick::replay::Peer) {
+    let menu = ComboBox::from_id_salt(("peer", position))
         .width(76.0)
         .height(420.0)
-        .selected_text(world.peer.to_string());
+        .selected_text(shown.to_string());
     let menu = menu.show_ui(ui, |ui| {
         for peer in session.peers() {
-            if ui.selectable_label(peer == world.peer, peer.to_string()).clicked() {
+            if ui.selectable_label(peer == shown, peer.to_string()).clicked() {
                 session.set_pane(position, peer);
             }
         }
     });
     menu.response.accessible_name(format!("World {}", position + 1));
+}
+
+fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
+    machine_menu(ui, session, position, world.peer);
     let Some(sight) = &world.sight else { return };
     ui.label(format!("tick {}", sight.tick));
     if world.peer == retick::replay::Peer::Server {
@@ -177,14 +202,16 @@ fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
 fn pane(
     ui: &mut Ui,
     session: &mut Session,
-    (scene, camera): (&Scene, Camera),
+    lens: Lens<'_>,
     rect: Rect,
     world: &World,
     overlaid: &[World],
 ) {
-    let canvas = world::stage(ui, rect, scene, camera);
-    for sprite in overlaid.iter().flat_map(|other| &other.sprites) {
-        if sprite.entity.and_then(|e| world.sprite(e)).is_none_or(|own| own.center != sprite.center)
+    let canvas = world::stage(ui, rect, lens);
+    if !overlaid.is_empty() {
+        let own: HashMap<_, _> = world.sprites.iter().map(|s| (s.entity, place_of(s))).collect();
+        let others = overlaid.iter().flat_map(|other| &other.sprites);
+        for sprite in others.filter(|s| own.get(&s.entity) != Some(&place_of(s))).take(MAX_OVERLAID)
         {
             let mut faint: Sprite = sprite.clone();
             (faint.present, faint.label) = (false, None);
@@ -198,13 +225,9 @@ fn pane(
             world::tag(&canvas, rect.center(), Align2::CENTER_CENTER, text, DARK.weak);
         }
         Some(sight) => {
-            let state = session.header().state.value(&sight.drawn);
-            let readouts = scene
-                .readouts(&state)
-                .map(|(label, value)| format!("{} {value}", printable(label)));
+            let readouts = session.reader.readouts(&sight.drawn);
             let view = sight.view.map(|view| format!("others as of tick {:.1}", view.to_f64()));
-            let text = view
-                .unwrap_or_else(|| format!("{:.120}", readouts.collect::<Vec<_>>().join(" · ")));
+            let text = view.unwrap_or_else(|| format!("{:.120}", readouts.join(" · ")));
             if !text.is_empty() {
                 world::tag(
                     &canvas,
@@ -218,17 +241,17 @@ fn pane(
     }
     ghost_legend(ui, rect, world);
 
-    let response = world::steer(ui, &canvas, camera, &mut session.framing);
+    let response = world::steer(ui, &canvas, lens, session);
     let pointed = response.hover_pos().and_then(|at| world::pick(&canvas, &world.sprites, at));
-    match pointed {
-        Some(entity) if response.double_clicked() => session.follow(entity),
-        _ if response.clicked() => {
-            (session.entity, session.framing.is_following) = (pointed, false)
+    match (pointed, pointed.and_then(|sprite| sprite.entity)) {
+        (_, Some(entity)) if response.double_clicked() => session.follow(entity),
+        (_, entity) if response.clicked() => {
+            (session.entity, session.framing.is_following) = (entity, false)
         }
-        Some(entity) => {
-            drop(response.on_hover_text_at_pointer(session.header().state.entity_name(entity)))
+        (Some(sprite), _) => {
+            drop(response.on_hover_text_at_pointer(session.reader.name_of(sprite)))
         }
-        None => {}
+        (None, _) => {}
     }
 }
 

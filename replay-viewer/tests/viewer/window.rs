@@ -161,7 +161,7 @@ fn every_panel_opens_on_every_kind_of_replay_at_any_size() {
         (Replay::from_bytes([("empty", header)]).unwrap(), "has no tick 0"),
         (play("mode = 'p2p'\nseconds = 4\nrtt = 100"), "Wrong guess"),
         (play("players = 64\nseconds = 0.5"), "65 machines"),
-        (tag::lab(Tag { has_scene: false }, FAULTY).record().unwrap(), "declares no scene"),
+        (tag::lab(Tag { has_scene: false }, FAULTY).record().unwrap(), "Guessed scene"),
     ] {
         let mut user = User::opens(Viewer::new(replay).at(CLIENT, Tick(120)));
         user.sees(text);
@@ -171,6 +171,8 @@ fn every_panel_opens_on_every_kind_of_replay_at_any_size() {
                 Key::Num2,
                 Key::Num3,
                 Key::Num4,
+                Key::Num5,
+                Key::V,
                 Key::Num1,
                 Key::N,
                 Key::A,

@@ -39,7 +39,9 @@ use serde::{Deserialize, Serialize};
 use watch::{Plan, Target};
 
 use super::verifier::StepId;
-use super::{Desync, DesyncKind, Report, Trace, Track, VerifyError, prose, scan_by, scan_with};
+use super::{
+    Desync, DesyncKind, Report, Trace, Track, VerifyError, at_once, prose, scan_by, scan_with,
+};
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
 use crate::sim::{Simulation, Tick};
@@ -143,7 +145,14 @@ impl Diagnosis {
     pub fn run(&self, replay: &Replay) -> Result<Report, VerifyError> {
         let mut referee = Experimenter::new(&self.code, replay);
         let (report, surveys) = rayon::join(
-            || scan_by(replay, None, referee.as_mut().map(|referee| referee as _), &mut ()),
+            || {
+                at_once(scan_by(
+                    replay,
+                    None,
+                    referee.as_mut().map(|referee| referee as _),
+                    &mut (),
+                ))
+            },
             || {
                 replay
                     .timelines()

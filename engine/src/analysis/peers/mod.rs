@@ -16,7 +16,7 @@ use super::{Census, Course, DesyncKind, Track};
 use crate::replay::{Chunk, Gap, Loss, Peer, Replay, ReplayError};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 
-pub(super) fn scan(
+pub(super) async fn scan(
     replay: &Replay,
     census: &mut Census,
     tally: &mut Tally<'_>,
@@ -27,7 +27,7 @@ pub(super) fn scan(
     'ticks: loop {
         for scan in &mut scans {
             while scan.needs_chunk() {
-                if !tally.progress(done, total) {
+                if !tally.progress(done, total).await {
                     break 'ticks;
                 }
                 for desync in scan.read_chunk(census)? {

@@ -1,16 +1,22 @@
 //! The panel on the right, which says in words and figures what the rest shows.
 
+mod desync;
 mod input;
 mod problems;
 pub(super) mod shot;
-mod state;
+pub(super) mod state;
 
 use egui::Ui;
 
+use crate::model::problems::Kind;
 use crate::model::session::{Inspector, Session};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
+        let has_desync = session.survey.problems.counts.contains_key(&Kind::Desync);
+        if has_desync || session.inspector == Inspector::Desync {
+            ui.selectable_value(&mut session.inspector, Inspector::Desync, "Desync");
+        }
         for (inspector, name) in [
             (Inspector::Problems, "Problems"),
             (Inspector::State, "State"),
@@ -23,6 +29,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     ui.separator();
     match session.inspector {
         Inspector::Problems => problems::show(ui, session),
+        Inspector::Desync => desync::show(ui, session),
         Inspector::State => state::show(ui, session),
         Inspector::Shot => shot::show(ui, session),
         Inspector::Input => input::show(ui, session),

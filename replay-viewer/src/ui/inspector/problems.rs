@@ -1,62 +1,81 @@
-//! The problems, worst first.
+//! The problems in groups, worst first, with the normal corrections folded away.
 
 use egui::text::LayoutJob;
 use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use crate::model::problems::{Handle, Kind, Problem, Problems};
+use crate::model::problems::{Fold, Group, Handle, Kind, Problem};
 use crate::model::session::Session;
-use crate::ui::glyph::Glyph;
+use crate::ui::glyph::{Form, Glyph};
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
 const ROW_HEIGHT: f32 = 52.0;
+/// How many of a group's worst are listed until all are asked for.
+const FEW: usize = 3;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     filters(ui, session);
-    let (worst, count) = session.survey.problems.worst();
-    if worst.is_empty() {
-        ui.weak(match (session.survey.progress(), session.survey.problems.counts.is_empty()) {
+    let problems = &session.survey.problems;
+    if problems.groups().is_empty() {
+        ui.weak(match (session.survey.progress(), problems.counts.is_empty()) {
             (Some(_), _) => "Nothing so far.",
             (None, true) => "These files show no desync, correction or disputed shot.",
             (None, false) => "No problem passes these filters.",
         });
         return;
     }
-    let mut chosen = None;
-    let mut list = ScrollArea::vertical().auto_shrink(false);
-    if let Some(row) = newly_selected(ui, session) {
-        list = list.vertical_scroll_offset(
-            (row as f32 - 1.0).max(0.0) * (ROW_HEIGHT + ui.spacing().item_spacing.y),
-        );
-    }
-    list.show_rows(ui, ROW_HEIGHT, worst.len() + usize::from(count > worst.len()), |ui, rows| {
-        for position in rows {
-            let Some(problem) = worst.get(position) else {
-                ui.weak(format!(
-                    "And {} lesser ones. Filters, N and the timeline reach them.",
-                    count - worst.len()
-                ));
-                continue;
+    let (mut chosen, mut folded) = (None, None);
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        for group in problems.groups() {
+            let (fold, key) = (problems.fold(group), (group.kind, group.is_normal));
+            if header(ui, group, fold).clicked() {
+                folded = Some((key, if fold == Fold::Closed { Fold::Few } else { Fold::Closed }));
+            }
+            let listed = match fold {
+                Fold::Closed => continue,
+                Fold::Few => &group.worst[..group.worst.len().min(FEW)],
+                Fold::All => &group.worst,
             };
-            let is_selected = session.problem.as_ref().is_some_and(|p| Handle::is(p, problem));
-            if row(ui, problem, is_selected).clicked() {
-                ui.data_mut(|data| data.insert_temp(egui::Id::unique("listed"), problem.id()));
-                chosen = Some(problem.clone());
+            for problem in listed {
+                let is_selected = session.problem.as_ref().is_some_and(|p| Handle::is(p, problem));
+                if row(ui, problem, is_selected).clicked() {
+                    chosen = Some(problem.clone());
+                }
+            }
+            match (group.count - listed.len(), fold) {
+                (0, _) => {}
+                (more, Fold::All) => {
+                    _ = ui.weak(format!("And {more} lesser ones. N and the timeline reach them."))
+                }
+                (more, _) if ui.small_button(format!("{more} more")).clicked() => {
+                    folded = Some((key, Fold::All))
+                }
+                _ => {}
             }
         }
     });
+    session.survey.problems.folds.extend(folded);
     chosen.into_iter().for_each(|problem| session.select(problem));
 }
 
-/// The row of a problem that has just been selected from somewhere else than this list.
-fn newly_selected(ui: &Ui, session: &Session) -> Option<usize> {
-    let selected = session.problem.as_ref()?;
-    let now = selected.id();
-    let before = ui.data_mut(|data| {
-        std::mem::replace(data.get_temp_mut_or_default(egui::Id::unique("listed")), now)
+fn header(ui: &mut Ui, group: &Group, fold: Fold) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::click());
+    let (palette, painter) = (Palette::of(ui), ui.painter());
+    let text = format!("{}{}", group.kind.title(), if group.is_normal { ", normal" } else { "" });
+    response.widget_info(|| {
+        WidgetInfo::labeled(Role::Button, true, format!("{text}: {}", group.count))
     });
-    let mut listed = session.survey.problems.worst().0.iter();
-    listed.position(|problem| Handle::is(problem, selected)).filter(|_| before != now)
+    if response.hovered() || response.has_focus() {
+        painter.rect_filled(rect, 4.0, palette.line);
+    }
+    let (ink, at) = (if group.is_normal { palette.weak } else { palette.text }, rect.left_center());
+    let form = if fold == Fold::Closed { Form::Right } else { Form::Down };
+    Glyph::filled(form, palette.weak).paint(painter, at + vec2(7.0, 0.0), 3.5);
+    Glyph::problem(group.kind, palette).paint(painter, at + vec2(22.0, 0.0), 4.5);
+    painter.text(at + vec2(33.0, 0.0), Align2::LEFT_CENTER, text, FontId::proportional(13.0), ink);
+    let right = rect.right_center() - vec2(8.0, 0.0);
+    painter.text(right, Align2::RIGHT_CENTER, group.count, theme::digits(), ink);
+    response.on_hover_text(group.kind.meaning())
 }
 
 fn filters(ui: &mut Ui, session: &mut Session) {
@@ -88,8 +107,12 @@ fn filters(ui: &mut Ui, session: &mut Session) {
             });
         menu.response.accessible_name("Filter by cause");
     });
-    let Problems { normal, disputes, .. } = survey.problems;
-    let others = survey.problems.worst().1 - normal - disputes;
+    let count = |is_counted: fn(&&Group) -> bool| -> usize {
+        survey.problems.groups().iter().filter(is_counted).map(|group| group.count).sum()
+    };
+    let (normal, disputes) =
+        (count(|g| g.is_normal), count(|g| matches!(g.kind, Kind::Dispute(_))));
+    let others = count(|_| true) - normal - disputes;
     let parts = [(others, "problem"), (normal, "normal correction"), (disputes, "disputed shot")];
     let parts = parts.iter().filter(|(count, _)| *count > 0);
     let count =
@@ -105,6 +128,9 @@ fn filters(ui: &mut Ui, session: &mut Session) {
 fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    if !ui.is_rect_visible(rect) {
+        return response;
+    }
     let (palette, painter, sentence) = (Palette::of(ui), ui.painter(), problem.sentence());
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &sentence));
     let fill = match (is_selected, response.hovered() || response.has_focus()) {

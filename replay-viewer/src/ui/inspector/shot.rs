@@ -6,13 +6,14 @@ use retick::analysis::{ShotStory, Witness};
 use retick::replay::Mode;
 use retick::scene::Scene;
 
+use crate::camera::{Camera, distance, place_of};
+use crate::canvas::{Canvas, Lens};
 use crate::model::session::Session;
-use crate::model::stage::{GhostKind, World, distance, point};
+use crate::model::stage::{GhostKind, World, point};
 use crate::ui::glyph::{Glyph, arrow};
 use crate::ui::theme::{DARK, Palette};
 use crate::ui::world;
 use crate::ui::worlds::{callout, columns, strip};
-use crate::{Camera, Canvas};
 
 /// How many of the shots round the playhead are offered.
 const NEARBY: usize = 12;
@@ -93,11 +94,11 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
         (Some(rewind), None) => {
             let (from, to) = (point(rewind.muzzle), point(rewind.test.path.to));
             Camera::around(
-                [0, 1].map(|axis| from[axis].midpoint(to[axis])),
+                [0, 1, 2].map(|axis| from[axis].midpoint(to[axis])),
                 distance(from, to).max(2.0),
             )
         }
-        (None, _) => Camera::fit(scene),
+        (None, _) => Camera::fit(scene, session.view),
     };
     for ((title, witness), rect) in parts(&story).zip(columns(ui.available_rect_before_wrap(), 3)) {
         let (top, rest) = rect.split_top_bottom_at_y(rect.top() + 24.0);
@@ -107,7 +108,7 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
                 witness.map_or(String::new(), |w| format!("{}, tick {}", w.peer, w.sight.tick));
             ui.add(Label::new(RichText::new(place).weak()).truncate());
         });
-        let canvas = world::stage(ui, rest, scene, camera);
+        let canvas = world::stage(ui, rest, Lens { scene, view: session.view, camera });
         let Some(witness) = witness else {
             world::tag(
                 &canvas,
@@ -155,7 +156,7 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
         }
     } else if let Some(sprite) = world.sprite(shot) {
         painter.circle_stroke(
-            canvas.to_screen(sprite.center),
+            canvas.to_screen(place_of(sprite)),
             canvas.length(sprite.radius) + 5.0,
             Stroke::new(1.5, color),
         );

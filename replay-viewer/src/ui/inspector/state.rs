@@ -6,38 +6,36 @@ use egui::{
 };
 use retick::Entity;
 
-use crate::model::session::Session;
-use crate::model::tree::{Row, Standing, Tree};
+use crate::model::grid::Choice;
+use crate::model::session::{Pane, Session};
+use crate::model::tree::{Action, PAGE, Row, Standing, Unfolding};
 use crate::ui::glyph::{Form, Glyph};
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
 const ROW_HEIGHT: f32 = 17.0;
+const MAX_LISTED: usize = 12;
 
 enum Line<'a> {
     Heading(String),
     Field(&'a Row),
 }
 
-pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
-        let search = TextEdit::singleline(&mut session.unfolding.search).hint_text("Search fields");
-        ui.add(search.desired_width(ui.available_width() - 84.0)).accessible_name("Search fields");
-        ui.toggle_value(&mut session.unfolding.is_raw, "Raw bits");
+        let Unfolding { search, is_raw, only_differences, .. } = &mut session.unfolding;
+        let search = TextEdit::singleline(search).hint_text("Search paths");
+        let search =
+            ui.add(search.desired_width((ui.available_width() - 190.0).clamp(40.0, 420.0)));
+        search
+            .accessible_name("Search fields")
+            .on_hover_text("Such as units[].health, or units[731]");
+        ui.toggle_value(only_differences, "Only differing");
+        ui.toggle_value(is_raw, "Raw bits");
     });
-    // States of different ticks differ everywhere, so this keeps to the focus's tick in either alignment.
-    let (focus, reference, tick) =
-        (session.focus, session.reference(), session.tick_of(session.focus));
-    let mut sight = |peer| {
-        let as_of = session.version_of(peer);
-        session.reader.read(peer, |track| track.sight(tick, as_of))
-    };
-    let (right, left) = (sight(focus), reference.and_then(&mut sight));
-    let left = left.or_else(|| session.own_truth());
-    let tree =
-        Tree::new(&session.header().state, [left.as_ref(), right.as_ref()], &session.unfolding);
-
-    let snapshot = if left.is_some() { "snapshot" } else { "" };
+    let Some(tree) = session.tree() else { return };
+    let (focus, reference, tick) = (session.focus, session.reference(), tree.tick);
+    let snapshot = if tree.has_state[0] { "snapshot" } else { "" };
     let names = [reference.map_or(snapshot.to_owned(), |peer| peer.to_string()), focus.to_string()];
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
     let [name, values @ ..] = cells(rect);
@@ -47,16 +45,23 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
         .zip(&names)
         .for_each(|(cell, name)| write(ui, cell, name, theme::small(), Palette::of(ui).text));
 
-    let verdict = match (&left, &right, tree.differences.len()) {
-        (Some(_), Some(_), 0) => "No difference in what both simulated".to_owned(),
-        (Some(_), Some(_), count) => words::counted(count, "difference"),
+    let verdict = match (tree.has_state, tree.difference_count) {
+        ([true, true], 0) => "No difference in what both simulated".to_owned(),
+        ([true, true], count) => words::counted(count, "difference"),
         _ => "Nothing to compare on this tick".to_owned(),
     };
-    let mut lines = vec![Line::Heading(verdict)];
-    lines.extend(tree.differences.iter().map(Line::Field));
-    let has_grey = tree.fields.iter().any(|row| row.standing == Standing::Unpredicted);
-    let grey = if has_grey { "; grey is not predicted" } else { "" };
-    lines.push(Line::Heading(format!("All fields{grey}. Click a number to plot it")));
+    // A long list would bury the tree, which has them all.
+    let listed = if session.unfolding.search.is_empty() { MAX_LISTED } else { 0 };
+    let listed = if tree.differences.len() > MAX_LISTED { listed } else { MAX_LISTED };
+    let more =
+        if tree.difference_count > MAX_LISTED && listed > 0 { ", of which the first" } else { "" };
+    let mut lines = vec![Line::Heading(verdict + more)];
+    lines.extend(tree.differences.iter().take(listed).map(Line::Field));
+    let has_grey = tree.fields.iter().any(|row| row.standing == Standing::NotCompared);
+    let grey = if has_grey { "; grey is not compared" } else { "" };
+    let which =
+        if session.unfolding.only_differences { "Fields that differ" } else { "All fields" };
+    lines.push(Line::Heading(format!("{which}{grey}. Click a number to plot it")));
     lines.extend(tree.fields.iter().map(Line::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(
@@ -77,11 +82,14 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
 
 fn click(session: &mut Session, row: &Row) {
     session.entity = Some(row.entity).filter(|&entity| entity != Entity::World).or(session.entity);
-    match row.is_open {
-        Some(true) => drop(session.unfolding.open.remove(&row.path)),
-        Some(false) => drop(session.unfolding.open.insert(row.path.clone())),
-        None if row.is_number => session.toggle_pin(&row.path),
-        None => {}
+    let (open, path) = (&mut session.unfolding.open, row.path.clone());
+    match row.action {
+        Action::Open => drop(open.insert(path, PAGE)),
+        Action::Close => drop(open.remove(&path)),
+        Action::More => *open.entry(path).or_insert(PAGE) *= 4,
+        Action::Pin => session.toggle_pin(&path),
+        Action::Picture => session.pane = Pane::Grid(Choice::new(path)),
+        Action::Nothing => {}
     }
 }
 
@@ -111,8 +119,11 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
         ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
     let palette = Palette::of(ui);
     let [left, right] = row.values.each_ref().map(|value| value.as_deref().unwrap_or("–"));
-    let note = if row.standing == Standing::Unpredicted { " (not predicted)" } else { "" };
-    let text = format!("{}: {left} | {right}{note}", row.path);
+    let note = if row.standing == Standing::NotCompared { " (not compared)" } else { "" };
+    let text = match row.action {
+        Action::More => row.name.clone(),
+        _ => format!("{}: {left} | {right}{note}", row.path),
+    };
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &text));
     if session.pins.iter().any(|pin| pin.path == row.path) {
         ui.painter().rect_filled(rect, 2.0, palette.selection);
@@ -122,17 +133,19 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
     let ink = match row.standing {
         Standing::Equal => palette.text,
         Standing::Differs => palette.red,
-        Standing::Unpredicted => palette.weak.lerp_to_gamma(palette.faint, 0.35),
+        Standing::NotCompared => palette.weak.lerp_to_gamma(palette.faint, 0.35),
     };
     let [name, values @ ..] = cells(rect);
     let indent = name.left() + 11.0 * row.depth as f32;
     let at = pos2(indent + 4.0, rect.center().y);
-    match (row.is_open, row.standing) {
-        (Some(true), _) => Glyph::filled(Form::Down, ink).paint(ui.painter(), at, 3.5),
-        (Some(false), _) => Glyph::filled(Form::Right, ink).paint(ui.painter(), at, 3.5),
-        (None, Standing::Differs) => Glyph::hollow(Form::Cross, ink).paint(ui.painter(), at, 3.0),
-        (None, _) => {}
-    }
+    let glyph = match (row.action, row.standing) {
+        (Action::Close, _) => Some(Glyph::filled(Form::Down, ink)),
+        (Action::Open, _) => Some(Glyph::filled(Form::Right, ink)),
+        (Action::Picture, _) => Some(Glyph::filled(Form::Square, ink)),
+        (_, Standing::Differs) => Some(Glyph::hollow(Form::Cross, ink)),
+        _ => None,
+    };
+    glyph.into_iter().for_each(|glyph| glyph.paint(ui.painter(), at, 3.5));
     write(ui, name.with_min_x(indent + 12.0), &row.name, theme::digits(), ink);
     values
         .into_iter()

@@ -3,7 +3,7 @@
 use egui::{Id, Rect, Ui, vec2};
 use retick::replay::Peer;
 
-use super::plots;
+use super::{plots, spread};
 use crate::model::session::Session;
 use crate::ui::theme::Palette;
 
@@ -19,6 +19,8 @@ pub(super) struct Layout {
     pub(super) body: Rect,
     pub(super) ruler: Rect,
     pub(super) events: Option<Rect>,
+    /// The fields of a desync.
+    pub(super) spread: Rect,
     /// The focus, below the machine that it is compared with.
     pub(super) open: Vec<(Peer, Rect)>,
     pub(super) inputs: Option<Rect>,
@@ -44,7 +46,8 @@ impl Layout {
         let (overview, body) = body.split_top_bottom_at_y(body.top() + 12.0);
         let fixed =
             20.0 + if has_events { 13.0 } else { 0.0 } + if has_inputs { 20.0 } else { 0.0 };
-        let room = body.height() - fixed - 4.0;
+        let spread = spread::count(session) as f32 * spread::ROW_HEIGHT;
+        let room = body.height() - fixed - spread - 4.0;
         // Lanes that scroll in any case leave more to the open ones.
         let lanes = match closed.len() {
             count @ ..=ALWAYS_SHOWN => count as f32,
@@ -63,6 +66,7 @@ impl Layout {
             body.with_min_y(top - height.floor()).with_max_y(top)
         };
         let (ruler, events) = (take(20.0), has_events.then(|| take(13.0)));
+        let spread = take(spread);
         let (mut rows, mut inputs) = (Vec::new(), None);
         for &peer in &open {
             let share = match (has_inputs, peer) {
@@ -82,6 +86,7 @@ impl Layout {
             body,
             ruler,
             events,
+            spread,
             open: rows,
             inputs,
             plots,

@@ -5,6 +5,7 @@ mod layout;
 mod plots;
 mod ruler;
 mod sheet;
+mod spread;
 mod traffic;
 
 use egui::{Rect, Response, Sense, Stroke, Ui, vec2};
@@ -39,6 +40,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
         sheet.name(row, "events", sheet.palette.weak);
         lanes::events(&mut sheet, session, row);
     }
+    spread::show(&mut sheet, session, layout.spread);
     for &(peer, row) in &layout.open {
         lanes::open(&mut sheet, session, peer, row);
     }
@@ -131,12 +133,17 @@ fn overview(ui: &Ui, session: &mut Session, area: Rect) {
 
 /// The whole match with the game's events and bookmarks, for players.
 pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
-    let (area, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::CLICK | Sense::DRAG);
+    let (area, response) = ui.allocate_exact_size(
+        vec2(ui.available_width(), 12.0 + ui.spacing().interact_size.y),
+        Sense::CLICK | Sense::DRAG,
+    );
     let mut sheet = Sheet::new(ui, area, session.axis.whole(), &response);
     let (marks, bar) = area.split_top_bottom_at_y(area.top() + 16.0);
     lanes::events(&mut sheet, session, marks);
-    let (bar, now) = (bar.shrink2(vec2(0.0, 4.0)), sheet.x(session.playhead.moment()));
+    let (bar, now) = (
+        Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0)),
+        sheet.x(session.playhead.moment()),
+    );
     sheet.painter.rect_filled(bar, 3.0, sheet.palette.line);
     sheet.painter.rect_filled(bar.with_max_x(now), 3.0, sheet.palette.sky);
     ruler::looped(&sheet, session);

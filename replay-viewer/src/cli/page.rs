@@ -1,0 +1,62 @@
+//! Writes one page that holds the web viewer and a match.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use retick::replay::{Pack, Replay};
+
+use crate::{save, words};
+
+/// The page without a match, which `web/build` writes.
+const TEMPLATE: &str = "single.html";
+/// Where the match goes in it. Nothing else of a replay is put into the page, so none can be markup.
+const PLACE: &str = "<!--match-->";
+/// A browser holds the page's text several times over.
+const MAX_BYTES: usize = 256 << 20;
+
+pub(super) fn is_page(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| ["html", "htm"].iter().any(|page| end.eq_ignore_ascii_case(page)))
+}
+
+/// `RETICK_WEB`, or else `web` in the target folder that this program was built in.
+fn site() -> Option<PathBuf> {
+    let chosen = std::env::var_os("RETICK_WEB").filter(|folder| !folder.is_empty());
+    chosen
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::current_exe().ok()?.parent()?.with_file_name("web")))
+}
+
+/// Gives the match as it is in the page.
+pub(super) fn write(
+    replay: &Replay,
+    pack: &Pack,
+    path: &Path,
+    replace: bool,
+) -> anyhow::Result<Replay> {
+    let file = site().unwrap_or_default().join(TEMPLATE);
+    let how = || {
+        format!(
+            "a page needs the web viewer, and {} is not that. Run `bash replay-viewer/web/build` in \
+             Retick's repository, and set RETICK_WEB to the folder that it names",
+            words::path(&file)
+        )
+    };
+    let template = std::fs::read_to_string(&file).with_context(how)?;
+    let (before, after) = template.split_once(PLACE).with_context(how)?;
+    let mut packed = Vec::new();
+    pack.write(replay, &mut packed)?;
+    if packed.len() > MAX_BYTES {
+        let size = words::bytes(packed.len() as u64);
+        bail!(
+            "the match has {size}, and a page holds {} MiB; try --share or --ticks",
+            MAX_BYTES >> 20
+        );
+    }
+    let text = BASE64_STANDARD.encode(&packed);
+    save::whole(path, replace, |out| {
+        write!(out, "{before}{text}{after}").with_context(|| save::failed(path))
+    })?;
+    Ok(Replay::from_bytes([(path, packed)])?)
+}

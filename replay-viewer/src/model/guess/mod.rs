@@ -1,0 +1,126 @@
+//! Guesses how to draw a game that declares no scene, from a few of its states.
+//!
+//! A guess is a list of [`Things`], which the user may change. The scene and its code follow from it.
+
+mod fields;
+mod scene;
+
+use std::sync::Arc;
+
+use retick::Tick;
+use retick::analysis::Track;
+use retick::replay::Replay;
+use retick::schema::{Flat, Path, Schema, ValueRef};
+
+use super::session::Session;
+use super::task::{Feed, pause};
+pub(crate) use fields::Things;
+
+/// How many states are read, spread over the match. Of those with `LARGE` fields, it is two.
+const SAMPLES: u32 = 12;
+const LARGE: usize = 100_000;
+/// How deep in structs a list may lie, and how many are offered.
+const MAX_DEPTH: usize = 4;
+const MAX_LISTS: usize = 32;
+const MAX_READOUTS: usize = 3;
+
+pub(crate) struct Guess {
+    pub(crate) things: Vec<Things>,
+    pub(crate) is_y_up: bool,
+    pub(crate) is_edited: bool,
+    readouts: Vec<Path>,
+    schema: Schema,
+    samples: Vec<Flat>,
+}
+
+impl Guess {
+    /// Gives nothing for a game that has a scene.
+    pub(super) fn start(replay: &Replay) -> Feed<Self> {
+        let Some(ticks) = replay.ticks().filter(|_| replay.header().scene.is_none()) else {
+            return Feed::default();
+        };
+        let (schema, mut track) =
+            (replay.header().state.clone(), Track::new(&replay.timelines()[0]));
+        Feed::spawn(async move |sender| {
+            let (first, length) = (ticks.start().0, u64::from(ticks.end().since(*ticks.start())));
+            let mut samples = Vec::<Flat>::new();
+            // In strides that cover the whole match first, should there be no room for all.
+            for part in (0..SAMPLES).map(|n| (n * 5 + SAMPLES / 2) % SAMPLES) {
+                let tick = Tick(first + (length * u64::from(part) / u64::from(SAMPLES - 1)) as u32);
+                // The survey reports a chunk that cannot be read.
+                samples.extend(track.world(tick.0.into()).ok().flatten());
+                let is_large = |state| has_more_than(&schema.value_ref(state), &mut { LARGE });
+                if samples.len() > 1 && samples.last().is_some_and(is_large) {
+                    break;
+                }
+                pause().await;
+            }
+            _ = sender.send(Self::new(schema, samples));
+        })
+    }
+
+    fn new(schema: Schema, samples: Vec<Flat>) -> Self {
+        let states: Vec<_> = samples.iter().map(|state| schema.value_ref(state)).collect();
+        let (mut places, mut readouts) = (Vec::new(), Vec::new());
+        states.iter().for_each(|state| find(state, Path::default(), 0, &mut places, &mut readouts));
+        let mut things: Vec<_> =
+            places.iter().filter_map(|path| Things::guess(&states, path)).collect();
+        // A struct that has a position, or whose field is one, is one thing and not two.
+        let drawn: Vec<_> = things.iter().filter_map(Things::first_coordinate).collect();
+        for (position, own) in things.iter_mut().filter(|things| things.is_shown).enumerate() {
+            own.is_shown =
+                own.first_coordinate().is_none_or(|field| !drawn[..position].contains(&field));
+        }
+        things.retain(|things| things.is_shown || things.is_list);
+        readouts.retain(|field| !things.iter().any(|t| t.is_shown && t.has_coordinate(field)));
+        readouts.truncate(MAX_READOUTS);
+        let is_y_up = fields::settle_axes(&mut things, &states);
+        drop(states);
+        Self { things, is_y_up, is_edited: false, readouts, schema, samples }
+    }
+}
+
+fn has_more_than(value: &ValueRef<'_>, fields: &mut usize) -> bool {
+    *fields = fields.saturating_sub(1);
+    *fields == 0 || value.children().any(|child| has_more_than(child.value(), fields))
+}
+
+/// Notes every list, map and struct outside of lists, and the numbers near the top.
+fn find(
+    value: &ValueRef<'_>,
+    path: Path,
+    depth: usize,
+    places: &mut Vec<Path>,
+    numbers: &mut Vec<Path>,
+) {
+    if value.to_f64().is_some() && depth <= 3 && !numbers.contains(&path) {
+        numbers.push(path);
+    } else if value.is_compound() && depth <= MAX_DEPTH {
+        if places.len() < MAX_LISTS && !places.contains(&path) {
+            places.push(path.clone());
+        }
+        for child in value.children().take_while(|_| value.item_count().is_none()) {
+            find(child.value(), child.path(&path), depth + 1, places, numbers);
+        }
+    }
+}
+
+impl Session {
+    pub(super) fn take_guess(&mut self) {
+        while let Some(guess) = self.guessing.poll() {
+            self.guess = Some(guess);
+            self.apply_guess();
+        }
+    }
+
+    /// Draws by the guess as it is now.
+    pub(crate) fn apply_guess(&mut self) {
+        self.reader.set_scene(self.guess.as_ref().and_then(Guess::scene).map(Arc::new));
+        self.staged = None;
+    }
+
+    /// Whether it is too early to say that there is nothing to draw.
+    pub(crate) fn is_guessing(&self) -> bool {
+        self.guessing.is_open() && self.guess.is_none()
+    }
+}

@@ -1,0 +1,103 @@
+//! Which fields began to differ when, and how that spread: a row for each group of them.
+
+use egui::{Align2, Rect, Stroke, pos2, vec2};
+use retick::analysis::{Course, Onset};
+use retick::schema::Path;
+
+use super::sheet::{Sheet, Target};
+use crate::model::session::Session;
+use crate::ui::glyph::{Form, Glyph};
+use crate::words;
+
+pub(super) const ROW_HEIGHT: f32 = 13.0;
+const MAX_ROWS: usize = 6;
+
+struct Row<'a> {
+    fields: &'a Path,
+    /// How many of that group differed when it began.
+    count: usize,
+    onset: &'a Onset,
+}
+
+/// In the order of their beginnings. With a desync selected, from that one on.
+fn rows(session: &Session) -> Vec<Row<'_>> {
+    let selected = session.problem.as_ref().and_then(|problem| problem.desync.as_ref());
+    let onsets = session.survey.report.iter().flat_map(|report| &report.desyncs);
+    let mut rows = Vec::<Row<'_>>::new();
+    for onset in onsets.filter(|onset| selected.is_none_or(|own| onset.until >= own.tick)) {
+        // The field that was written comes before those that it spread to in the same step.
+        let mut groups: Vec<_> = onset.desync.summary.by_field.iter().collect();
+        let last_name =
+            |path: &Path| path.to_string().rsplit(['.', ']']).take(2).collect::<String>();
+        groups.sort_by_key(|group| {
+            onset.desync.path().map(last_name) != Some(last_name(&group.path))
+        });
+        for group in groups {
+            if rows.iter().all(|row| *row.fields != group.path) {
+                rows.push(Row { fields: &group.path, count: group.fields, onset });
+            }
+        }
+    }
+    rows
+}
+
+pub(super) fn count(session: &Session) -> usize {
+    rows(session).len().min(MAX_ROWS)
+}
+
+pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
+    let (rows, red) = (rows(session), sheet.palette.red);
+    let row_at = |position: usize| {
+        let top = rect.top() + position as f32 * ROW_HEIGHT;
+        rect.with_min_y(top).with_max_y(top + ROW_HEIGHT)
+    };
+    if !rows.is_empty() {
+        sheet.name(row_at(0), "fields that differ", red);
+    }
+    if let more @ 1.. = rows.len().saturating_sub(MAX_ROWS) {
+        sheet.name(row_at(MAX_ROWS - 1), &format!("and {more} more"), sheet.palette.weak);
+    }
+    for (position, Row { fields, count, onset }) in rows.iter().take(MAX_ROWS).enumerate() {
+        let (row, tick) = (row_at(position), onset.desync.tick);
+        let (from, until) = (f64::from(tick.0), f64::from(onset.until.0));
+        let bar = sheet.span(from - 0.5, until + 0.5, row.shrink2(vec2(0.0, 2.0)));
+        let is_steady = onset.times == 1;
+        sheet.painter.rect_filled(bar, 2.0, red.gamma_multiply(if is_steady { 0.3 } else { 0.12 }));
+        let start = pos2(sheet.x(from), row.center().y);
+        if let Some(root) =
+            rows.iter().position(|other| Some(other.onset.desync.tick) == onset.follows)
+        {
+            let x = sheet.x(rows[root].onset.desync.tick.0.into());
+            let way = vec![pos2(x, row_at(root).center().y), pos2(x, start.y), start];
+            sheet.painter.line(way, Stroke::new(1.0, red.gamma_multiply(0.7)));
+        }
+        let course = match onset.course {
+            Course::Healed => format!(", healed after tick {}", onset.until),
+            _ if !is_steady => format!(", {} times", onset.times),
+            _ => String::new(),
+        };
+        let many = if *count > 1 { format!(" ×{count}") } else { String::new() };
+        let text = format!("{fields}{many} from tick {tick}{course}");
+        // A row whose beginning is out of view still says what it is.
+        let x = (start.x + 8.0).clamp(
+            sheet.area.left() + 4.0,
+            (sheet.area.right() - 330.0).max(sheet.area.left() + 4.0),
+        );
+        sheet.painter.text(
+            pos2(x, start.y),
+            Align2::LEFT_CENTER,
+            text,
+            crate::ui::theme::small(),
+            sheet.palette.text,
+        );
+        let form = if onset.follows.is_some() { Form::Disc } else { Form::Cross };
+        Glyph::filled(form, red).paint(&sheet.painter, start, 3.5);
+        sheet.offer(bar.expand2(vec2(4.0, 0.0)), || {
+            let fields = words::counted(onset.desync.field_count, "field");
+            (
+                Target::Tick(tick),
+                format!("{onset}\n{fields} began to differ then. Click to go there."),
+            )
+        });
+    }
+}
