@@ -23,11 +23,11 @@
 //! | `scenario` | what a simulated match is, and its links and clocks (private: see [`lab::Scenario`]) |
 //! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
 //! | [`record`] | the recorder, for any game on any netcode |
-//! | [`replay`] | records, and the files that hold them |
+//! | [`replay`], `reliable` | records, and the files that hold them; a reliable channel over datagrams (private) |
 //! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
 //! | [`scene`] | how to draw a state |
 //! | [`schema`] | any serde value as described fields: flatten, hash, diff |
-//! | [`math`], `setting` | fixed-point numbers, vectors, angles, swept tests, random numbers; range checks of settings (private) |
+//! | [`math`], `budget`, `setting` | fixed-point numbers, vectors, angles, swept tests, random numbers; rate limits, and range checks of settings (private) |
 //!
 //! The features `udp` and `ggrs`, both on by default, add the modules `udp` and `p2p`. The feature
 //! `cli` adds `cli`.
@@ -97,6 +97,7 @@
 extern crate self as retick;
 
 pub mod analysis;
+mod budget;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod lab;
@@ -105,6 +106,7 @@ pub mod net;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
 pub mod record;
+mod reliable;
 pub mod replay;
 mod scenario;
 pub mod scene;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 fn shrine(folder: &Path, args: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_shrine"));
     command.current_dir(folder).args(args.split(' '));
-    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap()
+    command.env("RETICK_NO_DISPLAY", "1").output().unwrap()
 }
 
 fn json(output: &Output, status: i32) -> Value {
@@ -89,7 +89,7 @@ fn a_comparison_plays_one_match_for_each_value() {
 #[test]
 fn a_few_seeds_of_the_soak_end_in_agreement() {
     let folder = tempfile::tempdir().unwrap();
-    let output = shrine(folder.path(), "soak --seeds 0..8");
+    let output = shrine(folder.path(), "soak --seeds 0..8 --faults");
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && text.starts_with("8 of 8"), "{text}");
     // It warns if the files alone would have raised a false alarm.

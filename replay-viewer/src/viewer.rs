@@ -31,11 +31,12 @@ pub enum ViewerError {
     Screenshot(String),
 }
 
-/// Whether a window can be expected to open.
+/// Whether a window can be expected to open. None can while `RETICK_NO_DISPLAY` is set.
 pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    cfg!(any(windows, target_os = "macos"))
-        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set)
+    let is_there = cfg!(any(windows, target_os = "macos"))
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set);
+    is_there && !is_set("RETICK_NO_DISPLAY")
 }
 
 /// The viewer. It reads nothing until it is shown.

@@ -1,49 +1,65 @@
-//! A first-person walker: keys, yaw, pitch, a jump and a hitscan.
+//! A first-person walker in three dimensions: gravity, walls, a crate to push, a hitscan, hidden
+//! state and chat.
 //!
-//! This file is the whole game. It has no netcode: the server, the predicting
-//! client and the verifier all call its one `step`.
+//! This file is the whole game. It has no netcode and no math of its own: the server, the
+//! predicting client and the verifier all call its one `step`.
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
-use retick::math::{Angle, Circle, Fx, Segment, Vec2};
-use retick::scene::{Color, Figure, Layer, Scene};
-use retick::sim::{Blend, Command, ShotResult, ShotTest};
-use retick::{Hints, Networked, PlayerId, ShotId, Simulation, Step};
+use retick::math::{Angle, Capsule, Cuboid, Fx, Ray, Vec2, Vec3};
+use retick::scene::{Color, Figure, Layer, Look, Scene};
+use retick::sim::{
+    Blend, Chat, Command, Envelope, Message, Post, ShotResult, ShotTest, Visibility,
+};
+use retick::{Entity, Hints, Networked, PlayerId, ShotId, Simulation, Step};
 use serde::{Deserialize, Serialize};
 
 const STRIDE: Fx = Fx::ratio(1, 10);
-const JUMP: Fx = Fx::ratio(1, 8);
+const JUMP: Fx = Fx::ratio(1, 7);
 const GRAVITY: Fx = Fx::ratio(1, 160);
 const RADIUS: Fx = Fx::HALF;
 const HEIGHT: Fx = Fx::from_int(2);
 const EYE: Fx = Fx::ratio(3, 2);
 const RANGE: Fx = Fx::from_int(60);
+/// What is this near is known even through a wall, so that it does not pop up round a corner.
+const NEAR: Fx = Fx::from_int(4);
 const RELOAD_INPUTS: u8 = 20;
 const HEALTH: u8 = 5;
+const MAX_ROUNDS: u8 = 60;
+const CRATE: Entity = Entity::of("cargo", 0);
 
 /// The rules and the map. They never change, and every replay stores them.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Yard {
-    pub(crate) half_width: Fx,
+    floor: Cuboid,
+    walls: Vec<Cuboid>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
     pub(crate) walkers: Vec<Walker>,
+    pub(crate) cargo: Crate,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Walker {
     pub(crate) id: PlayerId,
     /// Counts respawns, so that nothing is interpolated or rewound across one.
-    pub(crate) life: u16,
-    pub(crate) pos: Vec2,
-    pub(crate) height: Fx,
-    pub(crate) rise: Fx,
-    pub(crate) yaw: Angle,
-    pub(crate) pitch: Angle,
-    pub(crate) health: u8,
+    life: u16,
+    pub(crate) pos: Vec3,
+    rise: Fx,
+    yaw: Angle,
+    pitch: Angle,
+    health: u8,
     /// Counted in the player's own inputs. A count of ticks would shift when one is late.
-    pub(crate) reload: u8,
+    reload: u8,
+    /// Private, as is the loadout: only its own player's client is told.
+    pub(crate) rounds: u8,
+    loadout: Loadout,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Crate {
+    pub(crate) pos: Vec3,
 }
 
 /// Booleans cost a bit each on the wire, and angles go as small differences.
@@ -62,7 +78,17 @@ pub(crate) struct Keys {
 /// The one event: a shot struck someone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Hit {
-    pub(crate) at: Vec2,
+    at: Vec3,
+}
+
+/// What a player joins with. It changes the state, so the server makes it a command.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Loadout {
+    pub(crate) rounds: u8,
+}
+
+impl Message for Loadout {
+    const KIND: &'static str = "loadout";
 }
 
 impl World {
@@ -72,100 +98,169 @@ impl World {
 }
 
 impl Walker {
-    fn body(&self) -> Circle {
-        Circle::new(self.pos, RADIUS)
+    fn spawn(id: PlayerId, life: u16, loadout: Loadout) -> Self {
+        let angle = Angle::from_degrees(137 * (i32::from(id.slot()) + i32::from(life % 360)));
+        let pos = Vec3::above(angle.direction() * 10, Fx::ONE);
+        Self { id, life, pos, health: HEALTH, rounds: loadout.rounds, loadout, ..Self::default() }
+    }
+
+    fn body(&self) -> Capsule {
+        Capsule::standing(self.pos, HEIGHT, RADIUS)
+    }
+
+    pub(crate) fn eye(&self) -> Vec3 {
+        self.pos + Vec3::UP * EYE
+    }
+
+    /// Moves as far as it can, and then along what it has met. Gives the first such obstacle.
+    fn slide(&mut self, mut motion: Vec3, obstacles: &[Cuboid]) -> Option<Cuboid> {
+        let mut first = None;
+        for _ in 0..3 {
+            let contacts =
+                obstacles.iter().filter_map(|&it| Some((it, self.body().sweep(motion, it)?)));
+            let blocking = contacts.filter(|(_, contact)| contact.normal.dot(motion) < Fx::ZERO);
+            let Some((obstacle, contact)) = blocking.min_by_key(|(_, contact)| contact.time) else {
+                self.pos += motion;
+                break;
+            };
+            first.get_or_insert(obstacle);
+            self.pos += motion * contact.time;
+            motion = (motion * (Fx::ONE - contact.time)).slid_along(contact.normal);
+        }
+        first
     }
 }
 
 /// What a shot needs of a walker between two snapshots.
 impl Blend for Walker {
     fn blend(&self, to: &Self, fraction: Fx) -> Self {
-        let height = self.height.blend(&to.height, fraction);
-        Self { pos: self.pos.blend(&to.pos, fraction), height, ..*self }
+        Self { pos: self.pos.blend(&to.pos, fraction), ..*self }
+    }
+}
+
+impl Crate {
+    fn shape(self) -> Cuboid {
+        Cuboid::around(self.pos, Vec3::from_ints(3, 3, 3) / 4)
+    }
+}
+
+impl Default for Yard {
+    /// A fenced square with two walls in it.
+    fn default() -> Self {
+        let block = |[a, b, c]: [i32; 3], [d, e, f]: [i32; 3]| {
+            Cuboid::new(Vec3::from_ints(a, b, c), Vec3::from_ints(d, e, f))
+        };
+        let fence = [-16, 15].into_iter().flat_map(|at| {
+            [block([at, -16, 0], [at + 1, 16, 2]), block([-16, at, 0], [16, at + 1, 2])]
+        });
+        let walls = [block([-5, -7, 0], [-4, 4, 4]), block([2, 5, 0], [7, 6, 4])];
+        Self { floor: block([-16, -16, -1], [16, 16, 0]), walls: fence.chain(walls).collect() }
     }
 }
 
 impl Yard {
-    fn spawn(&self, id: PlayerId, life: u16) -> Walker {
-        let angle = Angle::from_degrees(137 * (i32::from(id.slot()) + i32::from(life % 360)));
-        let pos = angle.direction() * (self.half_width / 2);
-        Walker { id, life, pos, health: HEALTH, ..Walker::default() }
+    /// The line from one point to another, up to any wall or floor in its way.
+    fn line(&self, from: Vec3, to: Vec3) -> Ray {
+        let ray = Ray::new(from, to);
+        let times =
+            self.walls.iter().chain([&self.floor]).filter_map(|&wall| Some(ray.cast(wall)?.time));
+        times.min().map_or(ray, |time| Ray::new(from, ray.at(time)))
     }
 
-    fn walk(&self, walker: &mut Walker, keys: &Keys) {
+    fn walk(&self, walker: &mut Walker, cargo: &mut Crate, keys: &Keys, step: &mut Step<'_, Self>) {
         (walker.yaw, walker.pitch) = (keys.yaw, keys.pitch);
+        walker.reload = walker.reload.saturating_sub(1);
         let axis = |more: bool, less: bool| i32::from(more) - i32::from(less);
         let wish = Vec2::from_ints(axis(keys.forward, keys.back), axis(keys.right, keys.left));
-        let to = walker.pos + wish.rotated(keys.yaw).with_length(STRIDE);
-        let fenced = |value: Fx| value.min(self.half_width).max(-self.half_width);
-        walker.pos = Vec2::new(fenced(to.x), fenced(to.y));
+        let stride = Vec3::above(wish.rotated(keys.yaw).with_length(STRIDE), Fx::ZERO);
 
-        walker.rise = match walker.height == Fx::ZERO {
-            true if keys.jump => JUMP,
-            true => Fx::ZERO,
-            false => walker.rise - GRAVITY,
+        let obstacles = [&self.walls[..], &[self.floor, cargo.shape()]].concat();
+        let ahead = walker.slide(stride, &obstacles);
+        let below = walker.slide(Vec3::UP * (walker.rise - GRAVITY), &obstacles);
+        walker.rise = match below {
+            Some(_) if keys.jump && walker.rise <= Fx::ZERO => JUMP,
+            Some(_) => Fx::ZERO,
+            None => walker.rise - GRAVITY,
         };
-        walker.height = (walker.height + walker.rise).max(Fx::ZERO);
-        walker.reload = walker.reload.saturating_sub(1);
+        if walker.pos.z < self.floor.min.z - RANGE {
+            walker.health = 0;
+        }
+        // The touch is the evidence that explains a correction, if someone else has moved the crate.
+        if walker.body().distance(cargo.shape()) <= RADIUS {
+            step.touch(walker.id, CRATE);
+        }
+        let shove = stride / 2;
+        let is_in_the_way = |&wall: &Cuboid| {
+            cargo
+                .shape()
+                .sweep(shove, wall)
+                .is_some_and(|contact| contact.normal.dot(shove) < Fx::ZERO)
+        };
+        if ahead == Some(cargo.shape()) && !self.walls.iter().any(is_in_the_way) {
+            cargo.pos += shove;
+        }
     }
-}
 
-/// Tests a shot against the others as its owner's screen showed them, and gives whom it hurts.
-fn hitscan(
-    world: &World,
-    shooter: &Walker,
-    (shot, command): (ShotId, &Command<Keys>),
-    step: &mut Step<'_, Yard>,
-) -> Option<Walker> {
-    let seen = step.seen(command.view);
-    let others = seen.map_or(world, |seen| seen.from).walkers.iter().filter(|w| w.id != shooter.id);
-    let others = others.filter_map(|other| match seen {
-        Some(seen) => seen.entity(|world| world.walker(other.id), |walker| walker.life),
-        None => Some(*other),
-    });
-    let ray = Segment::new(shooter.pos, shooter.pos + shooter.yaw.direction() * RANGE);
-    let strike = |other: &Walker| {
-        let time =
-            Circle::new(ray.from, Fx::ZERO).sweep_circle(ray.to - ray.from, other.body())?.time;
-        let climb = RANGE * time * shooter.pitch.sin() / shooter.pitch.cos();
-        (Fx::ZERO..=HEIGHT).contains(&(shooter.height + EYE + climb - other.height)).then_some(time)
-    };
-    // The first that it strikes, or else the one that it misses most narrowly.
-    let target = others.min_by_key(|other| strike(other).ok_or_else(|| ray.distance(other.pos)))?;
+    /// Tests a shot against the others as its owner's screen showed them, and gives whom it hurts.
+    fn hitscan(
+        &self,
+        world: &World,
+        shooter: &Walker,
+        (shot, command): (ShotId, &Command<Keys>),
+        step: &mut Step<'_, Self>,
+    ) -> Option<PlayerId> {
+        let seen = step.seen(command.view);
+        let others =
+            seen.map_or(world, |seen| seen.from).walkers.iter().filter(|w| w.id != shooter.id);
+        let others = others.filter_map(|other| match seen {
+            Some(seen) => seen.entity(|world| world.walker(other.id), |walker| walker.life),
+            None => Some(*other),
+        });
+        let ray = self
+            .line(shooter.eye(), shooter.eye() + Vec3::looking(shooter.yaw, shooter.pitch) * RANGE);
+        let strike = |other: &Walker| Some(ray.cast(other.body())?.time);
+        // The first that it strikes, or else the one that it misses most narrowly.
+        let target =
+            others.min_by_key(|other| strike(other).ok_or_else(|| other.body().distance(ray)))?;
 
-    let now = world.walker(target.id).filter(|now| now.life == target.life);
-    let result = match strike(&target) {
-        None => ShotResult::Missed,
-        // A client does not know the target's present, and reports what it saw.
-        Some(_) if now.is_none() && step.simulates(target.id) => ShotResult::TargetDead,
-        Some(_) => ShotResult::Hit,
-    };
-    let path = Segment::new(ray.from, ray.at(strike(&target).unwrap_or(Fx::ONE)));
-    let test = ShotTest::new(shot, command.view, path, Fx::ZERO, result);
-    step.tested(test.against(target.id, target.body(), now.map(Walker::body)));
-    // The event is the evidence that explains the target's correction.
-    (result == ShotResult::Hit).then(|| {
-        step.emit(shot, 0, Hit { at: path.to }).touching(shooter.id).touching(target.id);
-        target
-    })
+        let now = world.walker(target.id).filter(|now| now.life == target.life);
+        let result = match strike(&target) {
+            None => ShotResult::Missed,
+            // A client does not know the target's present, and reports what it saw.
+            Some(_) if now.is_none() && step.simulates(target.id) => ShotResult::TargetDead,
+            Some(_) => ShotResult::Hit,
+        };
+        let path = Ray::new(ray.from, ray.at(strike(&target).unwrap_or(Fx::ONE)));
+        let test = ShotTest::in_space(shot, command.view, path, Fx::ZERO, result);
+        step.tested(test.against_capsule(target.id, target.body(), now.map(Walker::body)));
+        // The event is the evidence that explains the target's correction.
+        (result == ShotResult::Hit).then(|| {
+            step.emit(shot, 0, Hit { at: path.to }).touching(shooter.id).touching(target.id);
+            target.id
+        })
+    }
 }
 
 impl Simulation for Yard {
     const ID: &'static str = "walker";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
     type State = World;
     type Input = Keys;
     type Event = Hit;
 
     fn start(&self) -> World {
-        World::default()
+        World { walkers: Vec::new(), cargo: Crate { pos: Vec3::from_ints(20, 0, 3) / 4 } }
     }
 
     fn step(&self, world: &mut World, step: &mut Step<'_, Self>) {
         let commands = step.commands();
         world.walkers.retain(|walker| !commands.leaves.contains(&walker.id));
-        world.walkers.extend(commands.joins.iter().map(|&id| self.spawn(id, 0)));
+        for &id in &commands.joins {
+            let loadout = commands.received::<Loadout>().find(|(sender, _)| *sender == Some(id));
+            let rounds = loadout.map_or(MAX_ROUNDS, |(_, loadout)| loadout.rounds.min(MAX_ROUNDS));
+            world.walkers.push(Walker::spawn(id, 0, Loadout { rounds }));
+        }
 
         // Hits are gathered first, so that the order of the players never decides a duel.
         let mut struck = Vec::new();
@@ -174,42 +269,59 @@ impl Simulation for Yard {
                 continue;
             };
             let walker = &mut world.walkers[index];
-            self.walk(walker, &command.input);
-            if let (true, 0, Some(shot)) = (command.input.fire, walker.reload, command.shot()) {
-                walker.reload = RELOAD_INPUTS;
-                struck.extend(hitscan(world, &world.walkers[index], (shot, command), step));
+            self.walk(walker, &mut world.cargo, &command.input, step);
+            if let (true, 0, 1.., Some(shot)) =
+                (command.input.fire, walker.reload, walker.rounds, command.shot())
+            {
+                (walker.reload, walker.rounds) = (RELOAD_INPUTS, walker.rounds - 1);
+                struck.extend(self.hitscan(world, &world.walkers[index], (shot, command), step));
             }
         }
         for walker in &mut world.walkers {
-            let hits = struck.iter().filter(|target| target.id == walker.id).count();
+            let hits = struck.iter().filter(|&&target| target == walker.id).count();
             walker.health = walker.health.saturating_sub(hits.try_into().unwrap_or(u8::MAX));
             if walker.health == 0 {
-                *walker = self.spawn(walker.id, walker.life.wrapping_add(1));
+                *walker = Walker::spawn(walker.id, walker.life.wrapping_add(1), walker.loadout);
             }
         }
     }
 
     fn hints() -> Hints {
-        let hints = Hints::new().entities("walkers").life("walkers[].life");
-        hints.aim("walkers[].yaw").aim("walkers[].pitch")
+        let hints = Hints::new().entities("walkers").entities("cargo").life("walkers[].life");
+        let hints = hints.aim("walkers[].yaw").aim("walkers[].pitch");
+        hints.private("walkers[].rounds").private("walkers[].loadout")
     }
 
     fn scene(&self) -> Option<Scene> {
-        let (far, near) =
-            ((self.half_width + RADIUS).to_f64(), (-self.half_width - RADIUS).to_f64());
-        let floor = Figure::polygon([[near, near], [far, near], [far, far], [near, far]]);
+        let corner = |Vec3 { x, y, z }| [x, y, z].map(Fx::to_f64);
+        let block = |it: &Cuboid| Figure::block(corner(it.min), corner(it.max));
         let palette =
             [Color::rgb(86, 180, 233), Color::rgb(230, 159, 0), Color::rgb(204, 121, 167)];
-        let walkers = Layer::new("walkers", "pos.x", "pos.y")
-            .heading("yaw")
-            .label("id")
-            .color_by("id", &palette)
-            .bar("health", HEALTH.into(), Color::rgb(0, 158, 115));
-        Some(Scene::new([near; 2], [far; 2]).backdrop(floor, Color::rgb(40, 44, 52)).layer(walkers))
+        let at = |items| Layer::new(items, "pos.x", "pos.y").height("pos.z");
+        let walkers =
+            at("walkers").heading("yaw").pitch("pitch").label("id").color_by("id", &palette);
+        let ([left, top, _], [right, bottom, _]) = (corner(self.floor.min), corner(self.floor.max));
+        let scene = Scene::new([left, top], [right, bottom]).heights(-1.0, 5.0);
+        let scene = scene.backdrop(block(&self.floor), Color::rgb(40, 44, 52));
+        let scene = self
+            .walls
+            .iter()
+            .fold(scene, |scene, wall| scene.backdrop(block(wall), Color::rgb(98, 104, 118)));
+        let cargo = at("cargo").look(Look::Square).radius(0.75).color(Color::rgb(176, 132, 82));
+        Some(scene.layer(cargo).layer(walkers.bar(
+            "health",
+            HEALTH.into(),
+            Color::rgb(0, 158, 115),
+        )))
     }
 }
 
 impl Networked for Yard {
+    fn also_predict(&self, world: &World, player: PlayerId) -> Vec<Entity> {
+        let is_near = world.walker(player).is_some_and(|me| me.pos.within(world.cargo.pos, NEAR));
+        is_near.then_some(CRATE).into_iter().collect()
+    }
+
     fn repeat(&self, last: &Keys) -> Keys {
         Keys { jump: false, fire: false, ..*last }
     }
@@ -223,7 +335,20 @@ impl Networked for Yard {
         keys.fire
     }
 
-    fn body(&self, world: &World, player: PlayerId) -> Option<Circle> {
-        world.walker(player).map(Walker::body)
+    /// A walker behind a wall is not sent, so no client can look through one.
+    fn visibility(&self, world: &World, player: PlayerId, entity: Entity) -> Visibility {
+        let other = entity.owner().and_then(|owner| world.walker(owner));
+        let Some((me, other)) = world.walker(player).zip(other) else { return Visibility::Public };
+        let is_in_sight =
+            me.pos.within(other.pos, NEAR) || self.line(me.eye(), other.eye()).to == other.eye();
+        if is_in_sight { Visibility::Public } else { Visibility::Hidden }
+    }
+
+    fn on_message(&self, _: &World, message: Envelope, post: &mut Post) {
+        match message.kind() {
+            Chat::KIND => post.send_to_all(message),
+            Loadout::KIND => post.command(message),
+            _ => {}
+        }
     }
 }

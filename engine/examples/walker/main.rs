@@ -7,9 +7,7 @@ mod bot;
 mod game;
 
 use retick::cli::{Game, Program};
-use retick::math::Fx;
 
 fn main() -> std::process::ExitCode {
-    let rules = |_: &_| game::Yard { half_width: Fx::from_int(15) };
-    Program::new(Game::new(rules, |_, me, seed| bot::bot(me, seed))).run()
+    Program::new(Game::new(|_| game::Yard::default(), |_, _, seed| bot::Bot::new(seed))).run()
 }

@@ -21,6 +21,7 @@ pub(super) enum Party {
     Item(String),
     World,
     JoinOrLeave,
+    Message,
 }
 
 impl Party {
@@ -40,6 +41,7 @@ impl Party {
             Self::Item(list) => format!("`{list}`"),
             Self::World => "the state outside the entities".to_owned(),
             Self::JoinOrLeave => "a join or a leave".to_owned(),
+            Self::Message => "a message".to_owned(),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::advice::Party;
 use super::inputs::carried;
 use crate::replay::Version;
 use crate::schema::{Flat, Schema, Value, printable};
-use crate::sim::{Command, Entity, InputSeq, Origin, PlayerId, Scope, Tick, Touch};
+use crate::sim::{Command, Entity, Envelope, InputSeq, Origin, PlayerId, Scope, Tick, Touch};
 
 /// A cause, the tick on which it struck, and what the records show.
 #[derive(Clone, Debug)]
@@ -73,6 +73,13 @@ pub(super) fn own_anomaly(
         },
     };
     Some(Excuse::new(cause, server.tick, evidence))
+}
+
+/// The evidence that a step was given `message`.
+pub(super) fn applied(message: &Envelope) -> String {
+    let whose =
+        message.sender().map_or("its own".to_owned(), |player| format!("player {player}'s"));
+    format!("the server applied {whose} message `{}`", printable(message.kind()))
 }
 
 /// One tick as a client predicted it and as the server ran it.
@@ -253,6 +260,15 @@ impl<'a> StepPair<'a> {
             let evidence = format!("{one} met {other}{event}, which the client could not foresee");
             let met = excuse(Cause::OutsideEvent, Some(Party::of(self.schema, outside)), evidence);
             return met.map(|met| Excuse { involved: vec![outside], ..met });
+        }
+        // The server's own command may do anything, and a player's is taken to concern that player.
+        let concerns = |message: &&Envelope| {
+            message
+                .sender()
+                .is_none_or(|sender| owners.contains(&sender) || group.contains(&Entity::World))
+        };
+        if let Some(message) = server.messages.iter().find(concerns) {
+            return excuse(Cause::OutsideEvent, Some(Party::Message), applied(message));
         }
         let comings = server.joins.iter().map(|player| (player, "joined"));
         let mut comings = comings.chain(server.leaves.iter().map(|player| (player, "left")));

@@ -199,6 +199,11 @@ impl Census {
     /// What a finished file lacks at its end, where the others show that its player played on.
     fn early_end(&self, extent: &Extent, stay: &RangeInclusive<Tick>) -> Option<Gap> {
         let (peer, header) = (extent.peer(), extent.timeline.header());
+        if header.evidence {
+            let next = extent.last_tick().map_or(*stay.start(), |last| last + 1);
+            let gap = Gap::new(peer, next..=*stay.end(), Loss::Dropped);
+            return (next <= *stay.end()).then(|| gap.because("it has sent nothing of these"));
+        }
         if let Peer::Client(_) = peer {
             self.extent(Peer::Server).filter(|_| header.is_of_simulation() && !header.clip)?;
             let next = extent.last_snapshot.map_or(*stay.start(), |heard| heard + 1);

@@ -56,6 +56,7 @@ mod untouched;
 mod verifier;
 mod verify;
 mod window;
+mod withheld;
 
 pub use advice::CorrectionGroup;
 pub use attempts::{Attempt, Fate};
@@ -81,6 +82,7 @@ pub use track::Track;
 #[cfg(feature = "cli")]
 pub(crate) use verify::verify_files_with;
 pub use verify::{Mismatch, Verified, VerifyError, verify, verify_files, verify_with};
+pub use withheld::Withheld;
 
 use std::sync::Arc;
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::InputFate;
 use super::clock::Clock;
 use crate::replay::{
-    Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, Version,
+    Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, Said, Version,
 };
 use crate::schema::{Path, Value, printable};
-use crate::sim::{Origin, PlayerId, Tick};
+use crate::sim::{Chat, Origin, PlayerId, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
 const LEAD_STEP: f64 = 0.2;
@@ -57,6 +57,8 @@ pub enum Fact {
     },
     /// A bookmark, or a gap in the recording.
     Mark(Mark),
+    /// A line of chat, and who said it, unless the server did.
+    Chat(Option<PlayerId>, Chat),
     /// A player's name, when it is first known.
     Name(Name),
 }
@@ -119,6 +121,12 @@ impl<'a> Reader<'a> {
                 self.note(me, rewind.tick, Fact::Shot(Box::new(*rewind)));
             }
             self.read_names(&chunk);
+            for Said { tick, message } in &chunk.messages {
+                message
+                    .open()
+                    .into_iter()
+                    .for_each(|line| self.note(me, *tick, Fact::Chat(message.sender(), line)));
+            }
             for heard in &chunk.heard {
                 self.note(me, heard.tick, describe(self.header.event.value(&heard.event.what)));
             }

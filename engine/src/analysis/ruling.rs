@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use super::advice::Party;
-use super::cause::{Excuse, StepPair};
+use super::cause::{Excuse, StepPair, applied};
 use super::prose::listed;
 use crate::replay::{Header, Peer};
 use crate::sim::{Entity, PlayerId, Tick};
@@ -22,6 +22,7 @@ pub(super) enum Premise {
     /// The view time that the server granted.
     View,
     JoinsAndLeaves,
+    Messages,
     /// The server's scope as a whole, which also has what comes and goes within the step.
     Everything,
 }
@@ -64,7 +65,12 @@ pub(super) fn excuse(pair: &StepPair<'_>, premises: &[Premise]) -> Excuse {
     let players: Vec<_> = players.collect();
     let new = |cause, evidence| Excuse::new(cause, pair.server.tick, evidence);
 
-    let mut excuse = if let Some(&first) = outside.first() {
+    let message =
+        pair.server.commands.messages.first().filter(|_| premises.contains(&Premise::Messages));
+
+    let mut excuse = if let Some(message) = message {
+        Excuse { with: Some(Party::Message), ..new(Cause::OutsideEvent, applied(message)) }
+    } else if let Some(&first) = outside.first() {
         let mut names: Vec<_> = outside.iter().take(MAX_NAMED).map(|&e| pair.name(e)).collect();
         names.dedup();
         let more = outside.len().saturating_sub(MAX_NAMED);

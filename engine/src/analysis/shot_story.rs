@@ -143,7 +143,10 @@ impl fmt::Display for Witness {
         if let Some(target) = test.target.filter(|_| peer == Peer::Server && test.view.is_some())
             && let Some(now) = target.now
         {
-            let moved = now.center.distance(target.then.center).to_f64();
+            let in_space = test
+                .space
+                .and_then(|space| Some(space.now?.center().distance(space.then?.center())));
+            let moved = in_space.unwrap_or(now.center.distance(target.then.center)).to_f64();
             write!(f, " The target had moved {moved:.2} since.")?;
         }
         match asked.filter(|&asked| Some(asked) != test.view) {

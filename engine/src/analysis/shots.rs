@@ -96,6 +96,8 @@ pub(super) struct ShotScan {
     /// For each player, the ticks of which their file has the screens, and the latest of them.
     screens: BTreeMap<PlayerId, (Stretches, Tick)>,
     has_clients: bool,
+    /// The furthest that a shot which flew on has gone in one tick, with room to spare.
+    longest_stride: Fx,
     bands: [RangeBand; BANDS.len()],
     fired: u64,
     rewound: u64,
@@ -116,6 +118,7 @@ impl ShotScan {
             served: Stretches::default(),
             screens: BTreeMap::new(),
             has_clients: full.iter().any(|peer| *peer != Peer::Server),
+            longest_stride: -Fx::EPSILON,
             bands: BANDS.map(|from_radii| RangeBand { from_radii, ..RangeBand::default() }),
             fired: 0,
             rewound: 0,
@@ -135,6 +138,10 @@ impl ShotScan {
         chunk.versions.iter().for_each(|version| self.served.add(version.tick));
         for rewind in &chunk.rewinds {
             self.case(rewind.test.shot, rewind.ended).server = Some(*rewind);
+            if rewind.fired < rewind.ended {
+                let Segment { from, to, .. } = rewind.test.path;
+                self.longest_stride = self.longest_stride.max(from.distance(to) * 2);
+            }
         }
     }
 
@@ -281,7 +288,10 @@ impl ShotScan {
         };
         let flight = server.fired - 1..=server.tick + 1;
         let is_recorded = |shown: &Stretches| shown.count(flight.clone()) == length(&flight);
-        if self.screens.get(&victim).is_some_and(|(shown, _)| is_recorded(shown)) {
+        // A hitscan has no flight to see. It is told from a bullet at point-blank range by its reach.
+        let is_long = server.test.path.from.distance(server.test.path.to) > self.longest_stride;
+        let is_hitscan = server.fired == server.ended && is_long;
+        if !is_hitscan && self.screens.get(&victim).is_some_and(|(shown, _)| is_recorded(shown)) {
             let is_unseen = case.passes.get(&victim).is_none_or(|pass| !pass.has_approached);
             let band = self.band(server.muzzle, target.then);
             band.hits += 1;

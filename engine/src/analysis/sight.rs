@@ -1,10 +1,12 @@
 //! What a machine held, and what it drew, on one tick.
 
-use super::Track;
+use std::collections::BTreeMap;
+
+use super::{Track, Withheld};
 use crate::math::{Circle, Fx};
 use crate::replay::{Chunk, Drawn, Peer, ReplayError, Screen, Version, VersionId};
 use crate::schema::{Difference, Flat, Schema};
-use crate::sim::{Scope, Tick, ViewTime};
+use crate::sim::{Entity, Scope, Tick, ViewTime};
 
 /// One machine's world on one tick.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,12 +28,25 @@ pub struct Sight {
     pub projectiles: Option<Vec<Drawn>>,
     /// The player's body with its smoothing, if this version was ever drawn.
     pub body: Option<Circle>,
+    /// What the server had kept from a client, once that has been [found](Track::find_withheld).
+    /// None of it counts as a difference.
+    pub withheld: BTreeMap<Entity, Withheld>,
 }
 
 impl Sight {
     pub(super) fn whole(tick: Tick, state: Flat) -> Self {
-        let (version, scope, view, projectiles, body) = Default::default();
-        Self { tick, version, scope, drawn: state.clone(), state, view, projectiles, body }
+        let (version, scope, view, projectiles, body, withheld) = Default::default();
+        Self {
+            tick,
+            version,
+            scope,
+            drawn: state.clone(),
+            state,
+            view,
+            projectiles,
+            body,
+            withheld,
+        }
     }
 
     /// The fields that both machines simulated, and in which they differ. This one is on the left.
@@ -52,7 +67,11 @@ impl Sight {
         };
         let (mut first, mut count) = (Vec::new(), 0);
         schema.spots([&self.state, &other.state], narrow, &mut |spot| {
-            if wide.contains(spot.entity) {
+            let is_withheld = |sight: &Self| match sight.withheld.get(&spot.entity) {
+                Some(Withheld::Private) => schema.is_private(spot.path),
+                why => why.is_some(),
+            };
+            if wide.contains(spot.entity) && !is_withheld(self) && !is_withheld(other) {
                 first.extend((count < limit).then(|| spot.difference()));
                 count += 1;
             }

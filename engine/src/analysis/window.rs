@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::advice::Party;
 use super::cause::{Excuse, StepPair, own_anomaly};
 use super::client::{Judged, Recent};
 use super::compare::{differing_rules, fields_among};
 use super::ruling::{self, Referee, Ruling};
 use super::trace::passed;
 use super::untouched::Surroundings;
-use super::{Cause, Clue, Desync, DesyncKind, Parting, Track, clues};
+use super::{Cause, Clue, Desync, DesyncKind, Parting, Track, Withheld, clues};
 use crate::replay::{Check, Header, Peer, ReplayError, Verdict, Version};
 use crate::schema::Flat;
 use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
@@ -76,6 +77,36 @@ impl<'a> Window<'a> {
         self.server.as_ref()?.get(&tick)
     }
 
+    /// What the snapshot of `tick` lacked of the server's state.
+    fn withheld(&self, tick: Tick) -> BTreeMap<Entity, Withheld> {
+        let states = self.server_step(tick).and_then(Version::state).zip(self.snapshots.get(&tick));
+        states.map_or_else(BTreeMap::new, |(truth, snapshot)| {
+            Withheld::between(&self.headers[1].state, truth, snapshot)
+        })
+    }
+
+    /// The excuse, if the prediction that was checked differs from its snapshot in something that
+    /// the server had withheld, from that snapshot or from the one that it started from.
+    fn as_withheld(&self, check: &Check) -> Option<Excuse> {
+        let (schema, predicted) = (&self.headers[1].state, *self.chain.last()?);
+        let wrong = schema.differing(
+            self.snapshots.get(&check.tick)?,
+            predicted.state()?,
+            &predicted.scope,
+        );
+        let mut withheld = self.withheld(predicted.snapshot?);
+        withheld.extend(self.withheld(check.tick));
+        let (entity, why) =
+            wrong.into_iter().find_map(|entity| Some((entity, *withheld.get(&entity)?)))?;
+        let evidence = format!("{} {}", schema.entity_name(entity), why.words());
+        let with = Some(Party::of(schema, entity));
+        Some(Excuse {
+            with,
+            involved: vec![entity],
+            ..Excuse::new(Cause::StaleState, check.tick, evidence)
+        })
+    }
+
     /// Each predicted tick, in order. One wrong entity does not keep the others from being compared.
     pub(super) fn judge_steps(
         &self,
@@ -87,7 +118,13 @@ impl<'a> Window<'a> {
             }
             let (truth, own) = (self.server_step(client.tick)?.state()?, client.state()?);
             let parent = position.checked_sub(1).map(|parent| self.chain[parent]);
-            match &self.headers[1].state.differing(truth, own, &client.scope)[..] {
+            let mut differing = self.headers[1].state.differing(truth, own, &client.scope);
+            if !differing.is_empty() {
+                // What a client was never told cannot be compared.
+                let withheld = self.withheld(client.snapshot?);
+                differing.retain(|entity| !withheld.contains_key(entity));
+            }
+            match &differing[..] {
                 [] => Some(Judged::Equal),
                 differing => self.judge(parent, client, differing, is_first, referee),
             }
@@ -103,11 +140,12 @@ impl<'a> Window<'a> {
     }
 
     /// Why a check failed though the states agree, or nothing was predicted for its tick: the
-    /// inputs fell on other ticks.
+    /// inputs fell on other ticks, or the server had withheld something.
     pub(super) fn shift(&self, check: &Check) -> Option<Excuse> {
         let is_whole =
             || (self.first.0..=check.tick.0).all(|tick| self.server_step(Tick(tick)).is_some());
         self.anomaly(check.tick, true)
+            .or_else(|| self.as_withheld(check))
             .or_else(|| (check.version.is_none() && is_whole()).then(|| resync(check)))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Window;
 use crate::lab::{Lab, Scenario};
 use crate::math::Rng;
-use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
+use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 
 type Rules<G> = dyn Fn(&Scenario) -> G + Send + Sync;
 type Bots<G> = dyn Fn(&G, PlayerId, u64) -> Bot<G> + Send + Sync;
@@ -70,5 +70,17 @@ impl<G: Networked> Pilot<G> for Bot<G> {
 
     fn notice(&mut self, effect: Effect<G::Event>) {
         self.0.notice(effect);
+    }
+
+    fn greeting(&mut self) -> Option<Envelope> {
+        self.0.greeting()
+    }
+
+    fn speak(&mut self) -> Option<Envelope> {
+        self.0.speak()
+    }
+
+    fn hear(&mut self, message: Envelope) {
+        self.0.hear(message);
     }
 }

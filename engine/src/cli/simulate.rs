@@ -7,7 +7,11 @@ use crate::lab::{LabError, Scenario};
 use anyhow::bail;
 
 use super::{Game, MatchFlags, Outcome, output};
+use crate::math::find_saturation;
 use crate::sim::Networked;
+
+/// How many places are named at which a number saturated.
+const MAX_SATURATIONS: usize = 8;
 
 #[derive(clap::Args)]
 pub(super) struct Simulate {
@@ -27,7 +31,10 @@ pub(super) struct Simulate {
 impl Simulate {
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let scenario = self.flags.scenario(Scenario::default())?;
-        let replay = match game.lab(&scenario).overwrite(self.force).record_to(&self.out) {
+        let (replay, saturated) =
+            find_saturation(|| game.lab(&scenario).overwrite(self.force).record_to(&self.out));
+        saturated.iter().take(MAX_SATURATIONS).for_each(output::warn);
+        let replay = match replay {
             Err(error @ LabError::Exists(_)) => {
                 bail!("{error}; give --force to replace that match")
             }

@@ -109,6 +109,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
             (false, _, Some(Machine { client, writer, .. })) => {
                 client.handle_datagram(stay.clock.local(now), &datagram.bytes, writer)?;
                 stay.schedule(now);
+                self.send_up(now, datagram.stay);
             }
             _ => {}
         }
@@ -117,6 +118,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
 
     fn tick_server(&mut self, now: Duration) -> Result<(), LabError> {
         self.server.tick(now, &mut self.writer)?;
+        self.files.store(self.server.poll_evidence())?;
         while let Some((player, bytes)) = self.server.poll_datagram() {
             if let Some(stay) = self.stays.iter().position(|stay| stay.player == Some(player)) {
                 self.send(now, Datagram { stay, is_upward: false, bytes });
@@ -147,7 +149,8 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         let ticket = self.server.admit(Some(stay.plan.slot))?;
         let (player, peer) = (ticket.player, Peer::Client(ticket.player));
         let game = self.lab.game_of(peer);
-        let pilot = (self.lab.pilots)(&game, player);
+        let mut pilot = (self.lab.pilots)(&game, player);
+        self.server.greet(player, pilot.greeting());
         let mut client = Client::<G>::new(game, ticket, stay.clock.local(now))?;
         client.tampers = self.lab.tampers_of(peer);
         let writer = self.files.start(client.header(), &self.lab.scenario)?;
@@ -164,11 +167,17 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         };
         let input = pilot.act(client.game(), &frame);
         client.tick(local, &input, writer)?;
-        std::iter::from_fn(|| client.poll_effect()).for_each(|effect| pilot.notice(effect));
-        for bytes in std::iter::from_fn(|| client.poll_datagram()).collect::<Vec<_>>() {
-            self.send(now, Datagram { stay: position, is_upward: true, bytes });
-        }
+        client.brief(&mut **pilot);
+        self.send_up(now, position);
         Ok(())
+    }
+
+    fn send_up(&mut self, now: Duration, stay: usize) {
+        while let Some(bytes) =
+            self.stays[stay].machine.as_mut().and_then(|machine| machine.client.poll_datagram())
+        {
+            self.send(now, Datagram { stay, is_upward: true, bytes });
+        }
     }
 
     fn stop(&mut self, position: usize) -> Result<(), LabError> {

@@ -17,7 +17,8 @@ use std::sync::Arc;
 
 use crate::net::NetError;
 use crate::replay::{
-    EXTENSION, FINDINGS, Header, MatchId, Peer, Replay, ReplayError, Writer, shown,
+    EVIDENCE_FOLDER, EXTENSION, Evidence, FINDINGS, Header, MatchId, Peer, Replay, ReplayError,
+    Writer, shown,
 };
 pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema};
@@ -118,7 +119,9 @@ impl<'a, G: Networked> Lab<'a, G> {
         let folder = folder.as_ref();
         self.check()?;
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
-        for path in earlier_replays(folder).map_err(unwritable(folder))? {
+        let evidence = earlier_replays(&folder.join(EVIDENCE_FOLDER)).unwrap_or_default();
+        for path in earlier_replays(folder).map_err(unwritable(folder))?.into_iter().chain(evidence)
+        {
             if !self.overwrite {
                 return Err(LabError::Exists(path));
             }
@@ -126,7 +129,8 @@ impl<'a, G: Networked> Lab<'a, G> {
         }
         // The findings on an earlier match, if there are any.
         _ = self.overwrite.then(|| fs::remove_file(folder.join(FINDINGS)));
-        let mut files = Files::new(folder, |path| File::create_new(path));
+        let mut files =
+            Files { is_on_disk: true, ..Files::new(folder, |path| File::create_new(path)) };
         self.play(&mut files)?;
         Ok(Replay::open_all(files.finished.iter().map(|(path, _)| path))?)
     }
@@ -183,13 +187,14 @@ fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> LabError {
 /// Where the machines' replays go.
 struct Files<W> {
     folder: PathBuf,
+    is_on_disk: bool,
     create: fn(&Path) -> io::Result<W>,
     finished: Vec<(PathBuf, W)>,
 }
 
 impl<W: Write> Files<W> {
     fn new(folder: &Path, create: fn(&Path) -> io::Result<W>) -> Self {
-        Self { folder: folder.to_owned(), create, finished: Vec::new() }
+        Self { folder: folder.to_owned(), is_on_disk: false, create, finished: Vec::new() }
     }
 
     fn path(&self, peer: Peer) -> PathBuf {
@@ -203,6 +208,12 @@ impl<W: Write> Files<W> {
         (header.target, header.profile) = (None, None);
         let path = self.path(header.peer);
         (self.create)(&path).and_then(|out| Writer::new(out, header)).map_err(unwritable(&path))
+    }
+
+    /// A match in memory has every machine's replay, and no folder for evidence.
+    fn store(&self, evidence: Option<Evidence>) -> Result<(), LabError> {
+        let evidence = evidence.filter(|_| self.is_on_disk);
+        Ok(evidence.into_iter().try_for_each(|evidence| evidence.store(&self.folder).map(drop))?)
     }
 
     fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), LabError> {

@@ -109,6 +109,10 @@ pub(super) fn play<G: Networked, W: Write>(
         }
         let machine = &mut machines[from];
         machine.tick(now, &mut recorders[from])?;
+        while let Some(evidence) = machine.session.poll_evidence() {
+            // The machines share one folder here, so one copy will do.
+            files.store(Some(evidence).filter(|_| from == 0))?;
+        }
         for (to, message) in machine.port.take_sent() {
             for arrival in machine.links[to].arrivals(now) {
                 in_flight.push(arrival, (to, (from, message.clone())));
@@ -143,10 +147,10 @@ fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pE
 }
 
 fn settings(scenario: &Scenario) -> Settings {
-    let crate::net::Settings { tick_rate, timeout, .. } = *scenario.settings();
+    let crate::net::Settings { tick_rate, timeout, evidence_seconds, .. } = *scenario.settings();
     let max_prediction = (tick_rate / 3).min(Settings::MAX_PREDICTION);
     let input_delay = scenario.input_delay.unwrap_or(Settings::default().input_delay);
-    Settings { tick_rate, input_delay, max_prediction, timeout }
+    Settings { tick_rate, input_delay, max_prediction, timeout, evidence_seconds }
 }
 
 impl<'a, G: Networked> Machine<'a, G> {

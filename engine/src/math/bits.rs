@@ -33,6 +33,11 @@ impl BitPacker {
         }
     }
 
+    /// How many whole bytes have been written.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes.len() + self.held as usize / 8
+    }
+
     /// Writes all that `other` holds, without padding.
     pub(crate) fn append(&mut self, other: &Self) {
         other.bytes.as_chunks().0.iter().for_each(|word| self.put(u64::from_le_bytes(*word), 64));

@@ -6,6 +6,8 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use fixed::types::I16F16;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::saturation::saturated;
+
 pub(super) const FRACTION_BITS: u32 = 16;
 /// The bits of 1.
 pub(super) const SCALE: i64 = 1 << FRACTION_BITS;
@@ -61,7 +63,7 @@ impl Fx {
     /// `num` / `den`, rounded toward zero by less than 1 ε. A zero `den` saturates as `/` does.
     #[inline]
     pub const fn ratio(num: i32, den: i32) -> Self {
-        Self::quotient(num as i64 * SCALE, den as i64)
+        Self::saturate(quotient(num as i64 * SCALE, den as i64))
     }
 
     /// The greatest whole number that is not above this one.
@@ -92,8 +94,9 @@ impl Fx {
     ///
     /// Exact at 0 and 1. Outside that range it extrapolates.
     #[inline]
+    #[track_caller]
     pub fn lerp(self, to: Self, t: Self) -> Self {
-        Self::saturate(self.wide() + (to.wide() - self.wide()) * t.wide() / SCALE)
+        Self::fit(self.wide() + (to.wide() - self.wide()) * t.wide() / SCALE)
     }
 
     /// The nearest `f32`, for presentation only. Exact up to a magnitude of 256.
@@ -134,69 +137,86 @@ impl Fx {
         }
     }
 
+    /// As [`Fx::saturate`], and tells whoever is [looking for](super::find_saturation) that.
     #[inline]
-    const fn quotient(bits: i64, divisor: i64) -> Self {
-        Self::saturate(match divisor {
-            0 => bits.signum() * i64::MAX,
-            _ => bits / divisor,
-        })
+    #[track_caller]
+    pub(super) fn fit(bits: i64) -> Self {
+        match i32::try_from(bits) {
+            Ok(bits) => Self::from_bits(bits),
+            Err(_) => saturated(Self::saturate(bits)),
+        }
+    }
+}
+
+#[inline]
+const fn quotient(bits: i64, divisor: i64) -> i64 {
+    match divisor {
+        0 => bits.signum() * i64::MAX,
+        _ => bits / divisor,
     }
 }
 
 impl Add for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn add(self, other: Self) -> Self {
-        Self(self.0.saturating_add(other.0))
+        Self::fit(self.wide() + other.wide())
     }
 }
 
 impl Sub for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn sub(self, other: Self) -> Self {
-        Self(self.0.saturating_sub(other.0))
+        Self::fit(self.wide() - other.wide())
     }
 }
 
 impl Neg for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn neg(self) -> Self {
-        Self(self.0.saturating_neg())
+        Self::fit(-self.wide())
     }
 }
 
 impl Mul for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn mul(self, other: Self) -> Self {
         // `fixed` rounds products down, which would make moving left faster than moving right.
-        Self::saturate(self.wide() * other.wide() / SCALE)
+        Self::fit(self.wide() * other.wide() / SCALE)
     }
 }
 
 impl Div for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn div(self, other: Self) -> Self {
-        Self::ratio(self.to_bits(), other.to_bits())
+        Self::fit(quotient(self.wide().saturating_mul(SCALE), other.wide()))
     }
 }
 
 impl Mul<i32> for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn mul(self, factor: i32) -> Self {
-        Self(self.0.saturating_mul_int(factor))
+        Self::fit(self.wide() * i64::from(factor))
     }
 }
 
 impl Div<i32> for Fx {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn div(self, divisor: i32) -> Self {
-        Self::quotient(self.wide(), divisor.into())
+        Self::fit(quotient(self.wide(), divisor.into()))
     }
 }
 
@@ -205,6 +225,7 @@ macro_rules! assign_form {
     ($type:ty, $trait:ident<$other:ty>, $method:ident, $op:tt) => {
         impl $trait<$other> for $type {
             #[inline]
+            #[track_caller]
             fn $method(&mut self, other: $other) {
                 *self = *self $op other;
             }

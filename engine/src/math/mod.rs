@@ -1,12 +1,14 @@
-//! Fixed-point numbers, vectors, angles, swept tests and seeded random numbers.
+//! Fixed-point numbers, vectors, angles, rotations, swept tests and seeded random numbers, in the
+//! plane and in space.
 //!
 //! - **The same bits everywhere.** Only integer arithmetic is used, so results do not depend on
 //!   the platform or the build profile. The float conversions are for presentation.
 //! - **No panics.** A result out of range saturates, and angles wrap. Intermediate values are wide
-//!   enough for any input.
+//!   enough for any input. [`find_saturation`] says where a result was not.
 //! - **No favoured direction.** Arithmetic rounds alike on both sides of zero, so mirrored play
 //!   gives mirrored results, short of saturation ([`Fx::MIN`] has no opposite).
-//! - **Exact decisions.** Whether shapes touch is never a matter of rounding, and touching counts.
+//! - **Exact decisions.** In the plane, whether shapes touch is never a matter of rounding. In
+//!   space, a gap of up to 1/256 ε is a touch. Touching counts.
 //!
 //! # Error bounds
 //!
@@ -27,6 +29,10 @@
 //! | `Segment::distance` | 1.71 ε |
 //! | `Segment::crossing`, `Contact::time` | under 1 ε, never late |
 //! | `Contact::normal` | 1.5 ε |
+//! | `Vec3`: `looking`, `normalized`, `normal_to`, `with_length`, `slid_along`; `Quat::rotate` | 0.501 ε |
+//! | `distance` between solids | 1 ε |
+//! | `Contact3::time` | never late; 1 ε later, the gap has closed to under 1 ε |
+//! | `Fx64`, `WideVec3` | as for `Fx`, in steps of 2⁻³² |
 //!
 //! # Example
 //!
@@ -45,21 +51,34 @@
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
 mod angle;
+mod approach;
 mod bits;
 mod fx;
+mod fx64;
+mod quat;
 mod rng;
+mod saturation;
 mod shape;
+mod solid;
 mod sweep;
 mod trig;
+mod triple;
 mod vec2;
+mod vec3;
 mod wide;
 mod zigzag;
 
 pub use angle::Angle;
+pub use approach::{Contact3, Solid};
 pub(crate) use bits::{BitPacker, BitUnpacker, bit_length};
 pub use fx::Fx;
+pub use fx64::Fx64;
+pub use quat::Quat;
 pub use rng::Rng;
+pub use saturation::{Saturation, find_saturation};
 pub use shape::{Circle, Segment};
+pub use solid::{Capsule, Cuboid, Ray, Sphere};
 pub use sweep::Contact;
 pub use vec2::Vec2;
+pub use vec3::{Vec3, WideVec3};
 pub(crate) use zigzag::{unzigzag, zigzag};

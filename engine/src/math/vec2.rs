@@ -38,32 +38,37 @@ impl Vec2 {
     /// It saturates once both lengths pass 181, so compare distances with
     /// [`within`](Self::within).
     #[inline]
+    #[track_caller]
     pub fn dot(self, other: Self) -> Fx {
         let sum = (self.x.wide() * other.x.wide()).saturating_add(self.y.wide() * other.y.wide());
-        Fx::saturate(sum / SCALE)
+        Fx::fit(sum / SCALE)
     }
 
     /// The cross product, rounded toward zero by less than 1 ε. That of +x and +y is positive.
     #[inline]
+    #[track_caller]
     pub fn cross(self, other: Self) -> Fx {
-        Fx::saturate((self.x.wide() * other.y.wide() - self.y.wide() * other.x.wide()) / SCALE)
+        Fx::fit((self.x.wide() * other.y.wide() - self.y.wide() * other.x.wide()) / SCALE)
     }
 
     /// This vector after a quarter turn, from +x toward +y.
     #[inline]
+    #[track_caller]
     pub fn perp(self) -> Self {
         Self::new(-self.y, self.x)
     }
 
     /// The length, rounded down by less than 1 ε.
     #[inline]
+    #[track_caller]
     pub fn length(self) -> Fx {
         let squared = Offset::of(self).length_squared() as u64;
-        Fx::saturate(squared.isqrt() as i64)
+        Fx::fit(squared.isqrt() as i64)
     }
 
     /// The distance to `other`, rounded down by less than 1 ε.
     #[inline]
+    #[track_caller]
     pub fn distance(self, other: Self) -> Fx {
         // Where the difference saturates, so does the true distance.
         (other - self).length()
@@ -110,6 +115,7 @@ impl Vec2 {
     /// The point a fraction `t` of the way to `to`, each component rounded toward `self` by less
     /// than 1 ε. Exact at 0 and 1.
     #[inline]
+    #[track_caller]
     pub fn lerp(self, to: Self, t: Fx) -> Self {
         Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t))
     }
@@ -118,6 +124,7 @@ impl Vec2 {
 impl Add for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y)
     }
@@ -126,6 +133,7 @@ impl Add for Vec2 {
 impl Sub for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x - other.x, self.y - other.y)
     }
@@ -134,6 +142,7 @@ impl Sub for Vec2 {
 impl Neg for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn neg(self) -> Self {
         Self::new(-self.x, -self.y)
     }
@@ -142,6 +151,7 @@ impl Neg for Vec2 {
 impl Mul<Fx> for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn mul(self, factor: Fx) -> Self {
         Self::new(self.x * factor, self.y * factor)
     }
@@ -150,6 +160,7 @@ impl Mul<Fx> for Vec2 {
 impl Div<Fx> for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn div(self, divisor: Fx) -> Self {
         Self::new(self.x / divisor, self.y / divisor)
     }
@@ -158,6 +169,7 @@ impl Div<Fx> for Vec2 {
 impl Mul<i32> for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn mul(self, factor: i32) -> Self {
         Self::new(self.x * factor, self.y * factor)
     }
@@ -166,6 +178,7 @@ impl Mul<i32> for Vec2 {
 impl Div<i32> for Vec2 {
     type Output = Self;
     #[inline]
+    #[track_caller]
     fn div(self, divisor: i32) -> Self {
         Self::new(self.x / divisor, self.y / divisor)
     }

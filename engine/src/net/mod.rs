@@ -9,8 +9,12 @@
 //! Datagrams may be lost, repeated and reordered. The transport must say whose
 //! each one is, and carry a [`Ticket`] to each client.
 //!
-//! Snapshots are exact and inputs are predicted as they are sent, so a client
-//! that nothing disturbs is never corrected.
+//! Snapshots are exact in what a client predicts, and inputs are predicted as they are sent, so a
+//! client that nothing disturbs is never corrected. A snapshot holds what the game lets that player
+//! [know](crate::Networked::visibility), within their [bandwidth](Settings::bandwidth).
+//!
+//! A reliable channel runs beside them, for [messages](crate::sim::Message), a large first state
+//! and [evidence](Settings::evidence_seconds).
 
 mod client;
 mod error;

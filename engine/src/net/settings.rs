@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::NetError;
 use super::wire::MAX_INPUTS_PER_PACKET;
+use crate::record::check_evidence_seconds;
 use crate::replay::MatchId;
 use crate::schema::printable;
 use crate::setting::BadSetting;
@@ -37,6 +38,18 @@ pub struct Settings {
     pub enemy_bullets: BulletDrawing,
     /// The silence that ends a connection, from 1 to 60 seconds. The default is 10.
     pub timeout: Duration,
+    /// The bytes of snapshots that a client is sent in a second, from 1,000 to 100,000,000. Changes
+    /// that exceed it wait, by their [priority](crate::Networked::priority). The default is 500,000.
+    #[serde(default = "default_bandwidth")]
+    pub bandwidth: u32,
+    /// How many of their last seconds clients keep, and send to the server when something has gone
+    /// wrong: up to 60. The default is 0, which is off.
+    #[serde(default)]
+    pub evidence_seconds: u32,
+}
+
+fn default_bandwidth() -> u32 {
+    500_000
 }
 
 impl Default for Settings {
@@ -52,6 +65,8 @@ impl Default for Settings {
             max_rewind: Duration::from_millis(500),
             enemy_bullets: BulletDrawing::default(),
             timeout: Duration::from_secs(10),
+            bandwidth: default_bandwidth(),
+            evidence_seconds: 0,
         }
     }
 }
@@ -64,6 +79,8 @@ impl Settings {
         BadSetting::unless_within("max-players", self.max_players, 1..=255)?;
         BadSetting::unless_within("max-rewind", self.max_rewind, seconds(0)..=seconds(2))?;
         BadSetting::unless_within("timeout", self.timeout, seconds(1)..=seconds(60))?;
+        BadSetting::unless_within("bandwidth", self.bandwidth, 1000..=100_000_000)?;
+        check_evidence_seconds(self.evidence_seconds)?;
         match self.redundancy {
             Redundancy::Fixed(count) => {
                 BadSetting::unless_within("redundancy", count.into(), 0..=MAX_INPUTS_PER_PACKET - 1)
@@ -83,12 +100,20 @@ impl Settings {
             ("max-rewind", self.max_rewind.as_millis().to_string()),
             ("enemy-bullets", self.enemy_bullets.to_string()),
         ];
-        settings.into_iter().map(|(name, value)| (name.to_owned(), value))
+        let bandwidth = (self.bandwidth != default_bandwidth())
+            .then(|| ("bandwidth", self.bandwidth.to_string()));
+        settings.into_iter().chain(bandwidth).map(|(name, value)| (name.to_owned(), value))
     }
 
     /// The whole ticks in a span of time.
     pub(crate) fn ticks(&self, span: Duration) -> u32 {
         (span.as_micros() * u128::from(self.tick_rate) / 1_000_000) as u32
+    }
+
+    /// The bytes that one snapshot of a client should keep to.
+    pub(crate) fn snapshot_allowance(&self) -> usize {
+        (u64::from(self.bandwidth) * u64::from(self.snapshot_interval())
+            / u64::from(self.tick_rate)) as usize
     }
 
     /// The ticks from one snapshot to the next.

@@ -8,6 +8,7 @@ use ggrs::{Frame, NULL_FRAME};
 use super::frame::MAX_ROLLBACK;
 use super::message::{Body, Hello, Inputs, Message, Progress};
 use super::pace::Lead;
+use crate::reliable::Channel;
 use crate::replay::Peer;
 
 /// How many messages answer one call for a lost player's inputs.
@@ -43,6 +44,8 @@ pub(super) struct Link<A> {
     /// Once it is cut: the last of its frames that each other peer has, and whether that is final.
     pub(super) reports: BTreeMap<Peer, (Frame, bool)>,
     pub(super) has_desynced: bool,
+    /// For evidence.
+    pub(super) channel: Channel,
     magic: Option<u16>,
     /// Its recent messages by their first frame, should another peer need them.
     kept: BTreeMap<Frame, Inputs>,
@@ -64,6 +67,7 @@ impl<A> Link<A> {
             round_trip: None,
             reports: BTreeMap::new(),
             has_desynced: false,
+            channel: super::evidence::channel(),
             magic: None,
             kept: BTreeMap::new(),
         }

@@ -145,7 +145,7 @@ impl<G: Simulation> Machine<G> {
             leaves: recorded.leaves.clone(),
             joins: recorded.joins.clone(),
             inputs: recorded.inputs.iter().filter_map(as_made).collect(),
-            idle: Vec::new(),
+            ..Commands::default()
         };
         self.finality.note(tick, self.journal.next_id(), &recorded, recorder);
         self.journal.begin(recorded, recorder);

@@ -114,6 +114,11 @@ impl<A: Address> Mesh<A> {
                 (Standing::Open, Some(Note::Hello(hello))) => {
                     self.greet(now, from, hello, is_running)?;
                 }
+                (Standing::Open, Some(Note::Reliable(datagram)))
+                    if self.links[from].is_open_player() =>
+                {
+                    self.links[from].channel.handle_datagram(now, &datagram);
+                }
                 (Standing::Open, Some(note)) if is_running => self.heed(from, note),
                 (Standing::Open, None) => self.pass_on(now, from, message),
                 (Standing::Open, Some(_)) | (_, Some(Note::Cut { .. })) => {}
@@ -197,7 +202,7 @@ impl<A: Address> Mesh<A> {
                 }
             }
             Note::Relay { peer, inputs } => self.take_relayed(peer, inputs),
-            Note::Hello(_) => {}
+            Note::Hello(_) | Note::Reliable(_) => {}
         }
     }
 
@@ -251,6 +256,18 @@ impl<A: Address> Mesh<A> {
             }
             if inputs.is_some() {
                 (self.links[to].latest, self.links[to].resend_at) = (inputs, now + RESEND_INTERVAL);
+            }
+        }
+    }
+
+    /// Gives each reliable channel its turn: one datagram, so that it never crowds out an input.
+    pub(super) fn flush_channels(&mut self, now: Duration) {
+        for to in 0..self.links.len() {
+            let link = &mut self.links[to];
+            if let Some(datagram) =
+                link.is_open_player().then(|| link.channel.poll_datagram(now)).flatten()
+            {
+                self.tell(to, &Note::Reliable(datagram));
             }
         }
     }

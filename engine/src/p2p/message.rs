@@ -7,8 +7,9 @@ use ggrs::Frame;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::P2pError;
 use crate::replay::{MatchId, Peer};
-use crate::schema::printable;
+use crate::schema::{Hints, Schema, SchemaError, printable};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Message {
@@ -62,6 +63,8 @@ pub(super) enum Note {
         peer: Peer,
         inputs: Inputs,
     },
+    /// A datagram of the link's reliable channel.
+    Reliable(Vec<u8>),
 }
 
 /// Who a machine is and what it plays.
@@ -75,6 +78,8 @@ pub(super) struct Hello {
     pub(super) match_id: MatchId,
     /// Empty for none.
     pub(super) name: String,
+    /// A hash of the game's types.
+    pub(super) types: u64,
 }
 
 impl Hello {
@@ -87,6 +92,12 @@ impl Hello {
             return Some(format!("it plays `{:.40}`", printable(&theirs.game)));
         }
         differs("simulation version", self.version, theirs.version)
+            .or_else(|| {
+                (theirs.types != self.types).then(|| {
+                    "it has the same version, but other types or hints: it is another build"
+                        .to_owned()
+                })
+            })
             .or_else(|| differs("tick rate", self.tick_rate, theirs.tick_rate))
             .or_else(|| differs("number of players", self.players.into(), theirs.players.into()))
             .or_else(|| {
@@ -94,6 +105,24 @@ impl Hello {
                     .then(|| format!("the machine at its address says that it is {}", theirs.peer))
             })
     }
+}
+
+/// The hash of the description of `ggrs::Message` in ggrs 0.13.0, which has every name and type.
+const MIRRORED: u64 = 0;
+
+/// Refuses a ggrs whose wire format is not the one that is mirrored here. Any release may change it.
+pub(super) fn check_mirror() -> Result<(), P2pError> {
+    if describe::<ggrs::Message>()? == MIRRORED {
+        return Ok(());
+    }
+    let problem = "this ggrs has another wire format than retick knows; run `cargo update ggrs --precise 0.13.0`";
+    Err(P2pError::Setting(problem.to_owned()))
+}
+
+fn describe<T: DeserializeOwned>() -> Result<u64, SchemaError> {
+    let description =
+        serde_json::to_vec(&Schema::of::<T>(&Hints::new())?).map_err(SchemaError::new)?;
+    Ok(xxhash_rust::xxh3::xxh3_64(&description))
 }
 
 fn convert<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
@@ -132,6 +161,33 @@ impl Message {
             Body::QualityReply(_) => 16,
             Body::Checksum(..) => 20,
             Body::KeepAlive => 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ggrs_has_the_wire_format_that_is_mirrored() {
+        assert_eq!(describe::<ggrs::Message>(), Ok(MIRRORED));
+        let progress = vec![Progress { is_disconnected: true, last: 3 }];
+        let inputs = Inputs { progress, disconnects: false, first: 4, ack: 5, bytes: vec![6] };
+        let bodies = [
+            (Body::SyncRequest(1), "SyncRequest"),
+            (Body::SyncReply(1), "SyncReply"),
+            (Body::Inputs(inputs), "start_frame: 4, ack_frame: 5"),
+            (Body::Ack(1), "InputAck"),
+            (Body::QualityReport(-1, 2), "frame_advantage: -1, ping: 2"),
+            (Body::QualityReply(2), "pong: 2"),
+            (Body::Checksum(7, 8), "checksum: 7, frame: 8"),
+            (Body::KeepAlive, "KeepAlive"),
+        ];
+        for (body, meaning) in bodies {
+            let message = Message { magic: 9, body };
+            assert!(format!("{:?}", message.seal()).contains(meaning), "{:?}", message.seal());
+            assert_eq!(Message::open(&message.seal()), message);
         }
     }
 }

@@ -17,6 +17,7 @@
 
 mod effects;
 mod error;
+mod evidence;
 mod frame;
 mod input;
 mod link;

@@ -8,15 +8,16 @@ use std::time::Duration;
 use ggrs::{GgrsRequest, NonBlockingSocket};
 
 use super::effects::Effects;
+use super::evidence::Exchange;
 use super::input::{Packed, Types};
 use super::link::Standing;
 use super::machine::Machine;
 use super::mesh::Mesh;
-use super::message::Hello;
+use super::message::{Hello, check_mirror};
 use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
-use crate::replay::{Header, Mark, Name, Peer, Record, Recorder, Timeout, Traffic};
+use crate::replay::{Evidence, Header, Mark, Name, Peer, Record, Recorder, Timeout, Traffic};
 use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
 /// What a [`Session`] is doing.
@@ -90,6 +91,7 @@ pub struct Session<G: Simulation, A: Address = SocketAddr> {
     /// Those that have yet to be recorded, since a poll has no recorder.
     timeouts: Vec<Timeout>,
     next_traffic: Tick,
+    evidence: Exchange,
 }
 
 impl<G: Simulation, A: Address> Session<G, A> {
@@ -97,6 +99,10 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ///
     /// # Errors
     /// If a setting or the seats are unusable, or one of the game's types cannot be described.
+    #[allow(
+        clippy::implied_bounds_in_impls,
+        reason = "`Send` is implied only by a feature of ggrs"
+    )]
     pub fn new(
         game: impl Into<Arc<G>>,
         settings: Settings,
@@ -105,6 +111,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ) -> Result<Self, P2pError> {
         settings.validate()?;
         seats.validate()?;
+        check_mirror()?;
         let (machine, me) = (Machine::new(game.into())?, seats.me);
         let mut header = Header::of(&machine.model, seats.match_id, me, settings.tick_rate)?;
         header.settings.extend(settings.describe());
@@ -116,6 +123,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             peer: me,
             match_id: seats.match_id,
             name: seats.name,
+            types: header.fingerprint(),
         };
         let mesh = Mesh::new(Box::new(socket), hello, seats.others);
         Ok(Self {
@@ -133,6 +141,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             gone: Vec::new(),
             timeouts: Vec::new(),
             next_traffic: Tick(0),
+            evidence: Exchange::default(),
         })
     }
 
@@ -161,6 +170,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.mesh.review(now, self.settings.timeout);
         } else if let Some(match_id) = self.mesh.match_id().filter(|_| is_running) {
             self.header.match_id = match_id;
+            self.evidence = Exchange::new(&self.header, self.settings.evidence_seconds);
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
             self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
         }
@@ -195,6 +205,19 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ) -> Result<bool, P2pError> {
         let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
         self.receive(now)?;
+        let mut kept = std::mem::take(&mut self.evidence.own);
+        let has_advanced = self.advance(now, input, &mut kept.beside(recorder));
+        self.evidence.own = kept;
+        self.evidence.tick(now, &mut self.mesh);
+        has_advanced
+    }
+
+    fn advance(
+        &mut self,
+        now: Duration,
+        input: Packed,
+        recorder: &mut dyn Recorder,
+    ) -> Result<bool, P2pError> {
         self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
         let (before, mut periods) = (self.machine.tick(), 1);
         if self.status() == Status::Playing {
@@ -239,6 +262,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             recorder.record(Record::Mark(Mark::bookmark(tick, &text)));
             // Many games end at this notice.
             recorder.record(Record::Flush);
+            self.evidence.has_alarm = true;
         }
         if machine.tick() >= self.next_traffic.max(Tick(1)) {
             if self.next_traffic == Tick(0) {
@@ -253,6 +277,29 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.next_traffic = tick + tick_rate;
         }
         Ok(())
+    }
+
+    /// The player says that something felt wrong. The moment gets a bookmark, and if
+    /// [evidence](Settings::evidence_seconds) is on, the players exchange it.
+    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+        self.report_at(self.current_tick(), text, recorder);
+    }
+
+    pub(crate) fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
+        self.evidence.has_alarm = true;
+        let mut recorder = self.evidence.own.beside(recorder);
+        recorder.record(Record::Mark(Mark::bookmark(tick, text)));
+        recorder.record(Record::FlushSoon);
+    }
+
+    /// The next evidence that has arrived, for an [`EvidenceFolder`](crate::replay::EvidenceFolder).
+    pub fn poll_evidence(&mut self) -> Option<Evidence> {
+        self.evidence.arrived.pop_front()
+    }
+
+    /// Whether evidence is on its way to or from this machine, which leaving now would lose.
+    pub fn is_exchanging_evidence(&self) -> bool {
+        self.evidence.is_busy(&self.mesh)
     }
 
     /// Leaves with the next tick. Go on ticking until the session has

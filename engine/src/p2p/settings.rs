@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::P2pError;
+use crate::record::check_evidence_seconds;
 use crate::replay::{MatchId, Name, Peer};
 use crate::setting::BadSetting;
 
@@ -25,11 +26,20 @@ pub struct Settings {
     pub max_prediction: u32,
     /// The silence after which a peer is given up, from 1 to 60 seconds. The default is 10.
     pub timeout: Duration,
+    /// How many of its last seconds this machine keeps, and sends to the other players when
+    /// something has gone wrong: up to 60. With the default of 0 it sends and takes none.
+    pub evidence_seconds: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { tick_rate: 60, input_delay: 2, max_prediction: 20, timeout: Duration::from_secs(10) }
+        Self {
+            tick_rate: 60,
+            input_delay: 2,
+            max_prediction: 20,
+            timeout: Duration::from_secs(10),
+            evidence_seconds: 0,
+        }
     }
 }
 
@@ -43,6 +53,7 @@ impl Settings {
         BadSetting::unless_within("tick-rate", self.tick_rate, 10..=240)?;
         BadSetting::unless_within("input-delay", self.input_delay, 0..=Self::MAX_INPUT_DELAY)?;
         BadSetting::unless_within("max-prediction", self.max_prediction, 2..=most)?;
+        check_evidence_seconds(self.evidence_seconds)?;
         BadSetting::unless_within("timeout", self.timeout, seconds(1)..=seconds(60))
     }
 

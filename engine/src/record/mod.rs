@@ -30,6 +30,7 @@
 mod calls;
 mod code;
 mod error;
+mod evidence;
 mod finality;
 mod journal;
 mod output;
@@ -43,6 +44,7 @@ mod stepper;
 pub use crate::replay::source::{Hazard, Source};
 pub use code::{Code, RecordedStep};
 pub use error::RecordError;
+pub(crate) use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
 pub(crate) use finality::{Finality, Moment};
 pub(crate) use journal::Journal;
 pub use recorder::{Input, Recorder};

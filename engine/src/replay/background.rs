@@ -193,7 +193,9 @@ impl Recorder for BackgroundWriter {
             Record::Mark(Mark { kind, .. }) if *kind != MarkKind::Gap => {
                 return self.enqueue(record);
             }
-            Record::Name(_) | Record::Gap(_) | Record::Timeout(_) => return self.enqueue(record),
+            Record::Name(_) | Record::Gap(_) | Record::Timeout(_) | Record::FlushSoon => {
+                return self.enqueue(record);
+            }
             Record::Revision(_) => {
                 let snapshot = self.gap.as_mut().and_then(|gap| gap.snapshot.take());
                 snapshot.into_iter().for_each(|old| self.enqueue(Record::Snapshot(old)));

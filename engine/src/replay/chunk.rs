@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Mark, Name, Queues, Rewind, Screen, Snapshot, Timeout, Traffic, Version,
+    Check, Heard, Mark, Name, Queues, Rewind, Said, Screen, Snapshot, Timeout, Traffic, Version,
     VersionId,
 };
 use crate::schema::Flat;
@@ -37,6 +37,8 @@ pub struct Chunk {
     pub names: Vec<Name>,
     /// The machines that it gave up on.
     pub timeouts: Vec<Timeout>,
+    /// The messages that a server sent to all, or that a client received.
+    pub messages: Vec<Said>,
 }
 
 impl Chunk {
@@ -61,6 +63,7 @@ impl Chunk {
             .chain(self.traffic.iter().map(|r| r.tick))
             .chain(self.marks.iter().map(|r| r.tick))
             .chain(self.timeouts.iter().map(|r| r.tick))
+            .chain(self.messages.iter().map(|r| r.tick))
             .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
     }
@@ -77,6 +80,7 @@ impl Chunk {
         self.traffic.retain(|r| keep(r.tick));
         self.marks.retain(|r| keep(r.tick));
         self.timeouts.retain(|r| keep(r.tick));
+        self.messages.retain(|r| keep(r.tick));
         self.heard.retain(|r| keep(r.tick));
     }
 }

@@ -99,6 +99,9 @@ pub struct Header {
     /// Whether it was cut from a longer recording on purpose.
     #[serde(default)]
     pub clip: bool,
+    /// Whether it holds only the seconds that the machine sent to another as [evidence](super::Evidence).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub evidence: bool,
     /// The slots of further players on this machine, besides the one that it is named after.
     #[serde(default)]
     pub local_players: Vec<u8>,
@@ -139,9 +142,11 @@ impl Header {
         let rules = Schema::of::<G>(&Hints::new())?;
         let values = rules.check_round_trip(&*model.game)?;
         let schemas = [&model.state, &model.input, &model.event].map(Schema::clone);
+        let scene = model.game.scene();
+        scene.iter().try_for_each(|scene| scene.check(&model.state))?;
         Ok(Self {
             simulation_version: G::VERSION,
-            scene: model.game.scene(),
+            scene,
             rules: Some((rules, values)),
             ..Self::bare(G::ID, match_id, peer, tick_rate, schemas)
         })
@@ -170,6 +175,7 @@ impl Header {
             profile: Some(if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned()),
             imported: false,
             clip: false,
+            evidence: false,
             local_players: Vec::new(),
             diagnostics: Diagnostics::default(),
             state,
@@ -184,6 +190,16 @@ impl Header {
     /// game can report what touched what.
     pub(crate) fn is_of_simulation(&self) -> bool {
         self.rules.as_ref().is_some_and(|(schema, _)| !schema.is_learnt())
+    }
+
+    /// A hash of the game's types and hints. It tells two builds apart when somebody has changed
+    /// one and forgotten to raise the version.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let schemas =
+            (self.rules.as_ref().map(|(schema, _)| schema), &self.state, &self.input, &self.event);
+        xxhash_rust::xxh3::xxh3_64(
+            &serde_json::to_vec(&schemas).expect("a header is stored as JSON"),
+        )
     }
 
     /// How the machines kept in step.

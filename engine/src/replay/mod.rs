@@ -16,6 +16,7 @@ mod chunk;
 mod codec;
 mod diagnostics;
 mod error;
+mod evidence;
 mod file;
 mod frame;
 mod gap;
@@ -41,9 +42,13 @@ pub use chunk::Chunk;
 pub use diagnostics::Diagnostics;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
+pub(crate) use evidence::EVIDENCE_FOLDER;
+pub use evidence::{Evidence, EvidenceFolder};
 pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
-pub use network::{Check, Drawn, Millis, Queue, Queues, Rewind, Screen, Timeout, Traffic, Verdict};
+pub use network::{
+    Check, Drawn, Millis, Queue, Queues, Rewind, Said, Screen, Timeout, Traffic, Verdict,
+};
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
 pub(crate) use pump::{Pump, Sink};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Peer, VersionId};
 use crate::math::{Circle, Vec2};
 use crate::schema::Flat;
-use crate::sim::{InputSeq, PlayerId, ShotId, ShotTest, Tick, ViewTime};
+use crate::sim::{Envelope, InputSeq, PlayerId, ShotId, ShotTest, Tick, ViewTime};
 
 /// A time on the recording machine's own clock, or a span of it, in milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -176,4 +176,14 @@ pub struct Timeout {
     pub tick: Tick,
     /// The silent one.
     pub peer: Peer,
+}
+
+/// A message that a server sent to all, or that a client received.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Said {
+    /// The tick on which the server sent it.
+    pub tick: Tick,
+    /// The message.
+    pub message: Envelope,
 }

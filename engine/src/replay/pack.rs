@@ -199,7 +199,17 @@ struct Finals {
 
 impl Finals {
     fn strip(&mut self, header: &Header, chunk: Chunk) -> Chunk {
-        let Chunk { snapshots, mut versions, checks, marks, heard, names, timeouts, .. } = chunk;
+        let Chunk {
+            snapshots,
+            mut versions,
+            checks,
+            marks,
+            heard,
+            names,
+            timeouts,
+            mut messages,
+            ..
+        } = chunk;
         if header.mode() == Mode::P2p && !header.shared {
             self.open.extend(versions.drain(..).map(|version| (version.tick, version)));
             if let Some(confirmed) = checks.last() {
@@ -208,12 +218,14 @@ impl Finals {
             }
         } else if header.mode() == Mode::Server && header.peer != Peer::Server {
             versions.clear();
+            // A client's may have been meant for it alone.
+            messages.clear();
         }
         for outcome in versions.iter_mut().filter_map(|version| version.outcome.as_mut()) {
             outcome.touches.clear();
             (outcome.checkpoints, outcome.reloaded) = (None, None);
         }
-        Chunk { snapshots, versions, marks, heard, names, timeouts, ..Chunk::default() }
+        Chunk { snapshots, versions, marks, heard, names, timeouts, messages, ..Chunk::default() }
     }
 }
 

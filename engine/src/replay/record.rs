@@ -7,9 +7,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, Timeout, Traffic, Written};
+use super::{
+    Check, Diagnostics, Gap, Queues, Revision, Rewind, Said, Screen, Timeout, Traffic, Written,
+};
 use crate::schema::{Flat, Schema};
-use crate::sim::{Checkpoint, Command, Commands, Event, PlayerId, Scope, Tick, Touch};
+use crate::sim::{Checkpoint, Command, Commands, Envelope, Event, PlayerId, Scope, Tick, Touch};
 
 /// Takes a machine's records as they happen. `()` discards them.
 pub trait Recorder {
@@ -93,6 +95,10 @@ pub enum Record {
     Revision(Revision),
     /// All that came before is to be in the output when the call that hands this over returns.
     Flush,
+    /// The same, but the call does not wait for another thread or the disk.
+    FlushSoon,
+    /// The server has sent a message.
+    Said(Said),
 }
 
 impl Record {
@@ -108,10 +114,14 @@ impl Record {
             | Self::Traffic(Traffic { tick, .. })
             | Self::Mark(Mark { tick, .. })
             | Self::Timeout(Timeout { tick, .. })
+            | Self::Said(Said { tick, .. })
             | Self::Heard(Heard { tick, .. }) => Some(*tick),
-            Self::Outcome(_) | Self::Name(_) | Self::Gap(_) | Self::Revision(_) | Self::Flush => {
-                None
-            }
+            Self::Outcome(_)
+            | Self::Name(_)
+            | Self::Gap(_)
+            | Self::Revision(_)
+            | Self::Flush
+            | Self::FlushSoon => None,
         }
     }
 
@@ -125,6 +135,7 @@ impl Record {
                 Self::Screen(r) => r.input.words().len() + 6 * r.projectiles.len(),
                 Self::Queues(r) => r.players.iter().map(|queue| 12 + queue.stragglers.len()).sum(),
                 Self::Heard(r) => event_words(&r.event),
+                Self::Said(r) => r.message.words(),
                 Self::Check(_)
                 | Self::Rewind(_)
                 | Self::Traffic(_)
@@ -133,7 +144,8 @@ impl Record {
                 | Self::Timeout(_)
                 | Self::Gap(_)
                 | Self::Revision(_)
-                | Self::Flush => 0,
+                | Self::Flush
+                | Self::FlushSoon => 0,
             }
     }
 }
@@ -244,7 +256,13 @@ impl Version {
             .changes
             .iter()
             .map(|change| state_words(&change.state) + Written::WORDS * change.writes.len());
-        self.commands.inputs.iter().map(command_words).chain(changes).sum()
+        self.commands
+            .inputs
+            .iter()
+            .map(command_words)
+            .chain(changes)
+            .chain(self.commands.messages.iter().map(Envelope::words))
+            .sum()
     }
 
     pub(super) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {

@@ -246,7 +246,7 @@ impl<W: Write> Writer<W> {
                 Ok(())
             }
             Record::Revision(revision) => self.revise(revision),
-            Record::Flush => {
+            Record::Flush | Record::FlushSoon => {
                 self.end_chunk()?;
                 self.outlet.iter_mut().try_for_each(Outlet::release)
             }

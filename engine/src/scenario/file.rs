@@ -89,6 +89,15 @@ impl FromStr for Scenario {
                 ("client", _) => {
                     return Err(source.refuse(&entry, "is written [[client]], up to 256 times"));
                 }
+                (key, DeValue::Array(items))
+                    if items.iter().any(|item| matches!(item.get_ref(), DeValue::Table(_))) =>
+                {
+                    let problem = format!(
+                        "[[{:.40}]] is not a table of a scenario; the only one is [[client]]",
+                        printable(key)
+                    );
+                    return Err(source.at(entry.offset, ScenarioError::new(problem)));
+                }
                 (key, value) => {
                     let text = scalar(value).map_err(|problem| source.refuse(&entry, problem))?;
                     scenario.set(key, text).map_err(|error| source.at(entry.offset, error))?;

@@ -183,6 +183,8 @@ impl Scenario {
             "seed" => self.seed = plan::whole(text, 0..=u64::MAX)?,
             "tick-rate" => settings.tick_rate = plan::whole(text, 10..=240)?,
             "snapshot-rate" => settings.snapshot_rate = plan::whole(text, 1..=240)?,
+            "bandwidth" => settings.bandwidth = plan::whole(text, 1000..=100_000_000)?,
+            "evidence" => settings.evidence_seconds = plan::whole(text, 0..=60)?,
             "server-stall" => self.server_stalls = Span::list(text)?,
             "queue" => settings.queue = choice(text)?,
             "redundancy" => settings.redundancy = choice(text)?,
@@ -273,6 +275,7 @@ impl Scenario {
             let problem = format!("is {players}, so there is no player {}", stay.slot);
             return Err(ScenarioError::of("players", problem));
         }
+        self.check_times(&stays)?;
         for [first, second] in stays.array_windows().filter(|[a, b]| a.slot == b.slot) {
             let free = first.exit.map(|(at, exit)| match exit {
                 Exit::Leave => at,
@@ -308,6 +311,31 @@ impl Scenario {
             };
             Err(ScenarioError::of("fault", format!("{fault} can never fire: {problem}")))
         })
+    }
+
+    /// Refuses what would happen only after the end, and so be ignored.
+    fn check_times(&self, stays: &[ClientPlan]) -> Result<(), ScenarioError> {
+        let starts = |name, spans: &[Span]| {
+            spans.iter().map(|span| (name, span.start())).collect::<Vec<_>>()
+        };
+        let mut times = starts("server-stall", &self.server_stalls);
+        for stay in stays {
+            let outages = [&stay.up, &stay.down].into_iter().flat_map(|line| &line.outages);
+            times.extend(outages.flat_map(|spans| starts("outage", spans)));
+            times.extend(starts("stall", &stay.stalls).into_iter().chain([("join", stay.join)]));
+            times.extend(
+                stay.exit
+                    .map(|(at, exit)| (if exit == Exit::Leave { "leave" } else { "vanish" }, at)),
+            );
+        }
+        let Some((name, at)) = times.into_iter().find(|&(_, at)| at > self.length) else {
+            return Ok(());
+        };
+        let [at, end] = [at, self.length].map(|time| time.as_secs_f64());
+        Err(ScenarioError::of(
+            name,
+            format!("is at second {at}, but the match ends at second {end}"),
+        ))
     }
 
     /// The network as a replay's header shows it. Faults are left for the analysis to find.

@@ -23,6 +23,7 @@ pub(super) const OPTIONS: &[MatchOption] = &[
     option("seed", "N", "One seed gives one match; by default 1"),
     option("tick-rate", "N", "Ticks a second: 10 to 240, by default 60"),
     option("snapshot-rate", "N", "Snapshots a second, by default 30"),
+    option("bandwidth", "BYTES", "What a client is sent in a second, at most; by default 500000"),
     option("rtt", "MS", "The round trip"),
     option("jitter", "MS", "The most by which a one-way delay varies either way"),
     option("loss", "PERCENT", "Packets lost, each way"),
@@ -47,4 +48,9 @@ pub(super) const OPTIONS: &[MatchOption] = &[
     option("fault", "PEER:TICK:FIELD", "Plant a desync: add one raw unit to that field there"),
     option("checkpoints", "on|off", "Record the checkpoints that each step passes; by default off"),
     option("heavy", "N", "Also run one step in N from a saved and loaded state; by default none"),
+    option(
+        "evidence",
+        "S",
+        "When something goes wrong, collect everyone's last S seconds: up to 60",
+    ),
 ];

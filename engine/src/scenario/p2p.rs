@@ -35,6 +35,7 @@ impl Scenario {
         let (set, default) = (self.settings(), Settings::default());
         let options = [
             ("snapshot-rate", set.snapshot_rate != default.snapshot_rate),
+            ("bandwidth", set.bandwidth != default.bandwidth),
             ("server-stall", !self.server_stalls.is_empty()),
             ("queue", set.queue != default.queue),
             ("redundancy", set.redundancy != default.redundancy),

@@ -77,6 +77,10 @@ impl Span {
         })
     }
 
+    pub(super) fn start(self) -> Duration {
+        self.from
+    }
+
     /// The first moment from `time` on that none of `spans` covers.
     pub(crate) fn after(spans: &[Self], mut time: Duration) -> Duration {
         while let Some(span) = spans.iter().find(|span| (span.from..span.to).contains(&time)) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Color, finite};
+use crate::schema::{Path, Schema, SchemaError, printable};
 
 /// The outline of a [`Sprite`](super::Sprite).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +86,32 @@ impl Layer {
         }
     }
 
+    /// Whether a state of `schema` can have `field` in one of this layer's items.
+    pub(super) fn has(&self, schema: &Schema, field: &str) -> bool {
+        let dot = if field.starts_with('[') { "" } else { "." };
+        let paths = ["[]", ""].map(|each| format!("{}{each}{dot}{field}", self.items));
+        paths
+            .iter()
+            .flat_map(|path| path.trim_matches('.').parse::<Path>())
+            .any(|path| schema.has_field(&path))
+    }
+
+    pub(super) fn check(&self, schema: &Schema) -> Result<(), SchemaError> {
+        // A learnt schema knows nothing of the items of a list that was always empty.
+        let mut place = self.position.iter().filter(|_| !schema.is_learnt());
+        let problem = match place.find(|field| !self.has(schema, field)) {
+            _ if !self.items.parse().is_ok_and(|items| schema.has_field(&items)) => {
+                "the state has no such field".to_owned()
+            }
+            Some(field) => format!("its items have no field `{:.80}`", printable(field)),
+            None => return Ok(()),
+        };
+        Err(SchemaError::new(format_args!(
+            "the scene's layer `{:.80}` draws nothing: {problem}",
+            printable(&self.items)
+        )))
+    }
+
     /// The field that holds the height above the plane of the other two, in a 3D world.
     pub fn height(self, field: &str) -> Self {
         Self { height: Some(field.to_owned()), ..self }
@@ -115,7 +142,7 @@ impl Layer {
         Self { pitch: Some(field.to_owned()), ..self }
     }
 
-    /// The field that holds a quaternion, as `x`, `y`, `z` and `w`, in place of heading and pitch.
+    /// The field that holds a [`Quat`](crate::math::Quat), or a quaternion as `x`, `y`, `z` and `w`, in place of heading and pitch.
     ///
     /// The position's fields must end in `x`, `y` and `z`, or be the items of an array. Ahead is
     /// `-z` if the height is `y`, and otherwise `+x`.

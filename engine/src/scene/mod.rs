@@ -2,8 +2,9 @@
 //!
 //! A [`Scene`] is why the viewer needs no game code. It lists the geometry that
 //! never moves, and says for each list of entities which fields give position,
-//! size, heading, colour, label and bars. It is presentation: it may use floats,
-//! and a field that it names in vain is simply not drawn.
+//! size, heading, colour, label and bars. It is presentation: it may use floats.
+//! A layer whose items or position the state lacks is an error, and any other field that it names
+//! in vain is not drawn.
 //!
 //! ```
 //! use retick::scene::{Color, Figure, Layer, Scene};
@@ -30,7 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use layer::{Layer, Look};
 pub use sprite::{Arc, Bar, Sprite};
 
-use crate::schema::{Path, Value};
+use crate::schema::{Path, Schema, SchemaError, Value};
 
 /// A point of the world. `x` grows to the right and `y` downwards, unless the scene has [`y_up`](Scene::y_up).
 pub type Point = [f64; 2];
@@ -169,6 +170,14 @@ impl Scene {
     pub fn readout(mut self, label: &str, field: &str) -> Self {
         self.readouts.push((label.to_owned(), field.to_owned()));
         self
+    }
+
+    /// Checks that each layer can draw something of a state of `schema`.
+    ///
+    /// # Errors
+    /// With the path that leads nowhere.
+    pub fn check(&self, schema: &Schema) -> Result<(), SchemaError> {
+        self.layers.iter().try_for_each(|layer| layer.check(schema))
     }
 
     /// The corners with the least and the greatest coordinates.

@@ -150,7 +150,11 @@ impl<'a> Reader<'a> {
             schema,
             axes: Axes::of([x, y], layer.height.as_deref()),
             position: [x.parse().ok(), y.parse().ok(), parsed(&layer.height)],
-            rotation: parsed(&layer.rotation).map(|all| ["x", "y", "z", "w"].map(|n| all.field(n))),
+            rotation: parsed(&layer.rotation).map(|all| {
+                let is_own = layer.has(schema, &all.field("qw").to_string());
+                if is_own { ["qx", "qy", "qz", "qw"] } else { ["x", "y", "z", "w"] }
+                    .map(|name| all.field(name))
+            }),
             parent: parsed(&layer.parent),
             radius: parsed(&layer.radius_field),
             heading: parsed(&layer.heading),

@@ -1,9 +1,10 @@
 //! Interpolates between two states of any game.
 
+use super::cosmetic::Paths;
 use super::node::{Node, Order, Scalar, Shape};
 use super::words::{Cursor, Item, Pairing, content};
 use super::{Flat, Schema};
-use crate::math::{Angle, Fx};
+use crate::math::{Angle, Fx, Quat};
 
 impl Schema {
     /// The state `fraction` of the way from one to another.
@@ -31,12 +32,35 @@ impl Schema {
                     let ((key, body), (_, target)) =
                         (section.key_and_body(&item), section.key_and_body(&next));
                     let out = &mut out[start + item.start + key.len()..][..body.len()];
-                    blend_value(section.body(), body, target, fraction, out);
+                    // A private field that has just been shown or hidden must not glide from or to zero.
+                    let has_flipped = !section.private.is_empty()
+                        && section.is_public(&item) != section.is_public(&next);
+                    let private = Paths::of(if has_flipped { &section.private } else { &[] });
+                    blend_except(&private, section.body(), [body, target], fraction, out);
                 }
             }
             start += from.len();
         }
         Flat::from(out)
+    }
+}
+
+/// As [`blend_value`], but for the fields that `kept` lead to or into.
+fn blend_except(
+    kept: &Paths<'_>,
+    node: &Node,
+    [from, to]: [&[i64]; 2],
+    fraction: Fx,
+    out: &mut [i64],
+) {
+    if kept.is_empty() {
+        return blend_value(node, from, to, fraction, out);
+    }
+    let (mut from, mut to) = (Cursor::new(from), Cursor::new(to));
+    for (name, field) in node.fields().iter().filter(|_| !kept.end_here()) {
+        let start = from.at;
+        let ends = [from.value(field), to.value(field)];
+        blend_except(&kept.field(name), field, ends, fraction, &mut out[start..][..ends[0].len()]);
     }
 }
 
@@ -58,6 +82,14 @@ fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i
     };
     match (&node.shape, from, to) {
         (Shape::Scalar(scalar), &[from], &[to]) => out[0] = blend_word(*scalar, from, to, fraction),
+        // A rotation and its negative are the same, and the way between them passes through zero.
+        (_, &[a, b, c, d], &[e, f, g, h]) if is_rotation(node) => {
+            let [from, to] = [[a, b, c, d], [e, f, g, h]]
+                .map(|parts| Quat::from_parts(parts.map(|part| Fx::from_bits(part as i32))));
+            out.copy_from_slice(
+                &from.lerp(to, fraction).to_parts().map(|part| part.to_bits().into()),
+            );
+        }
         (Shape::Struct(fields), ..) => parts(&mut fields.iter().map(|(_, field)| field), 0),
         (Shape::Tuple(items), ..) => parts(&mut items.iter(), 0),
         (Shape::Option(_) | Shape::Enum(_) | Shape::Either(_), [tag, ..], [other, ..])
@@ -79,6 +111,12 @@ fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i
         }
         _ => {}
     }
+}
+
+/// Whether it is laid out as a [`Quat`].
+fn is_rotation(node: &Node) -> bool {
+    let parts = node.fields().iter().filter(|(_, part)| part.shape == Shape::Scalar(Scalar::FX));
+    parts.map(|(name, _)| name).eq(["qx", "qy", "qz", "qw"])
 }
 
 fn blend_word(scalar: Scalar, from: i64, to: i64, fraction: Fx) -> i64 {

@@ -10,16 +10,24 @@ use super::value_ref::Held;
 use super::words::{Cursor, content, sort_items};
 use super::{Flat, Path, Schema, SchemaError, StateHash, Value, ValueRef, dynamic};
 
-/// The cosmetic paths that lead to a value, each from there on.
-struct Paths<'a>(Vec<&'a [Segment]>);
+/// The cosmetic or private paths that lead to a value, each from there on.
+pub(super) struct Paths<'a>(Vec<&'a [Segment]>);
 
 impl<'a> Paths<'a> {
+    pub(super) fn of(paths: &'a [Path]) -> Self {
+        Self(paths.iter().map(|path| &path.0[..]).collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn below(&self, leads: impl Fn(&Segment) -> bool) -> Self {
         let follow = |path: &&'a [Segment]| path.split_first().filter(|(first, _)| leads(first));
         Self(self.0.iter().filter_map(follow).map(|(_, rest)| rest).collect())
     }
 
-    fn field(&self, name: &str) -> Self {
+    pub(super) fn field(&self, name: &str) -> Self {
         self.below(|segment| matches!(segment, Segment::Name(known) if known == name))
     }
 
@@ -35,7 +43,7 @@ impl<'a> Paths<'a> {
         })
     }
 
-    fn end_here(&self) -> bool {
+    pub(super) fn end_here(&self) -> bool {
         self.0.iter().any(|path| path.is_empty())
     }
 }
@@ -51,6 +59,11 @@ impl Schema {
             Some(field) => Err(SchemaError::at(field, "the state has no such field")),
             None => self.with_cosmetic([&self.0.cosmetic, fields].concat()),
         }
+    }
+
+    /// Whether some value has a field at `path`.
+    pub(crate) fn has_field(&self, path: &Path) -> bool {
+        leads_to_field(&self.0.root, &path.0)
     }
 
     /// Whether `field` is cosmetic, or lies inside one that is.
@@ -100,7 +113,7 @@ impl Schema {
         if !self.0.is_lenient {
             return value.clone();
         }
-        let paths = Paths(self.0.cosmetic.iter().map(|path| &path.0[..]).collect());
+        let paths = Paths::of(&self.0.cosmetic);
         let mut out = Vec::with_capacity(value.words().len());
         copy(&self.0.root, &paths, &mut Cursor::new(value.words()), &mut out);
         Flat::from(out)
@@ -145,7 +158,8 @@ pub(super) fn leads_to_field(node: &Node, path: &[Segment]) -> bool {
     }
 }
 
-fn copy(node: &Node, paths: &Paths<'_>, cursor: &mut Cursor<'_>, out: &mut Vec<i64>) {
+/// Copies a value, with what `paths` lead to emptied.
+pub(super) fn copy(node: &Node, paths: &Paths<'_>, cursor: &mut Cursor<'_>, out: &mut Vec<i64>) {
     if paths.end_here() {
         cursor.value(node);
         return push_empty(node, out);
@@ -223,7 +237,7 @@ fn whole_number_as_float(either: &Node, mut cursor: Cursor<'_>) -> Option<[i64; 
 }
 
 /// Appends the simplest value of `node`.
-fn push_empty(node: &Node, out: &mut Vec<i64>) {
+pub(super) fn push_empty(node: &Node, out: &mut Vec<i64>) {
     match (&node.shape, node.width) {
         (_, Some(width)) => out.resize(out.len() + width, 0),
         (Shape::Struct(fields), _) => fields.iter().for_each(|(_, field)| push_empty(field, out)),

@@ -35,6 +35,7 @@ pub(super) enum Hint {
     Aim,
     FindEntities,
     Cosmetic,
+    Private,
 }
 
 /// A hint that was not applied.
@@ -50,6 +51,7 @@ pub(super) struct Misfit {
 pub(super) struct Applied {
     pub(super) entities: Vec<EntityList>,
     pub(super) cosmetic: Vec<Path>,
+    pub(super) private: Vec<Path>,
     pub(super) misfits: Vec<Misfit>,
 }
 
@@ -110,6 +112,13 @@ impl Hints {
     /// The rest of the state must not depend on it.
     pub fn cosmetic(self, field: &str) -> Self {
         self.with(Hint::Cosmetic, field)
+    }
+
+    /// A server sends this field only to the players who see its entity
+    /// [whole](crate::Networked::visibility): by default, the entity's owner. The others get it
+    /// empty: 0, `None`, no items, the first variant. Outside the entities, it goes by [`Entity::World`](super::Entity::World).
+    pub fn private(self, field: &str) -> Self {
+        self.with(Hint::Private, field)
     }
 
     /// This field of a struct is left out of the recording, and is not even serialised.
@@ -212,6 +221,12 @@ fn apply(hint: Hint, path: &Path, root: &mut Node, applied: &mut Applied) -> Don
             applied.cosmetic.push(path.clone());
             let why = "the type has no such field; the items of a list are written `list[]`";
             leads_to_field(root, segments).then_some(()).ok_or(why.into())
+        }
+        (Hint::Private, segments) => {
+            // A path that leads nowhere would leak without a word, so no part of it may be untraced.
+            visit(root, segments, hint, &mut |_| Ok(()))?;
+            applied.private.push(path.clone());
+            Ok(())
         }
         (Hint::Skip, [owner @ .., Segment::Name(name)]) => visit(root, owner, hint, &mut |node| {
             let field = node.field_position(name).ok_or_else(|| no_field(node, name))?;

@@ -47,6 +47,8 @@ pub(super) struct Section {
     pub(super) path: Path,
     pub(super) node: Node,
     pub(super) entities: Option<EntityList>,
+    /// The private fields, from one entity on.
+    pub(super) private: Vec<Path>,
     list_hash: u32,
 }
 
@@ -109,7 +111,13 @@ fn split(node: &Node, path: Path, lists: &[EntityList], sections: &mut Vec<Secti
         }
     } else {
         let list_hash = list_hash(&path.to_string());
-        sections.push(Section { path, node: node.clone(), entities, list_hash });
+        sections.push(Section {
+            path,
+            node: node.clone(),
+            entities,
+            private: Vec::new(),
+            list_hash,
+        });
     }
 }
 

@@ -33,6 +33,7 @@ mod diff;
 mod dynamic;
 mod entity;
 mod error;
+mod filter;
 mod flat;
 mod flatten;
 mod hints;
@@ -68,6 +69,8 @@ pub use diff::Difference;
 pub(crate) use diff::Spot;
 pub use entity::{Entity, InputSeq, PlayerId, ShotId};
 pub use error::SchemaError;
+pub use filter::Visibility;
+pub(crate) use filter::{Mask, Split};
 use flat::hash_words;
 pub(crate) use flat::{Buffer, Stored};
 pub use flat::{Flat, StateHash};
@@ -94,7 +97,7 @@ const MAX_NODES: usize = 50_000;
 pub(crate) const MAX_WORDS: usize = 1 << 22;
 /// How many bytes that many numbers hold, and how many those lists may have in all.
 pub(crate) const MAX_BYTES: usize = 8 * MAX_WORDS;
-/// How many fields may be cosmetic.
+/// How many fields may be cosmetic, and how many private.
 const MAX_COSMETIC: usize = 256;
 
 /// A type that can be recorded and sent: any that derives serde's traits.
@@ -112,6 +115,7 @@ struct Described {
     root: Node,
     sections: Vec<Section>,
     cosmetic: Vec<Path>,
+    private: Vec<Path>,
     /// Whether two values can differ in their words, and still agree.
     is_lenient: bool,
 }
@@ -127,18 +131,25 @@ struct Written {
     cosmetic: Vec<Path>,
     #[serde(default)]
     learnt: bool,
+    #[serde(default)]
+    private: Vec<Path>,
 }
 
 /// JSON leaves out the fields that have their defaults. A format without names cannot.
 impl Serialize for Written {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let is_whole = !out.is_human_readable() || self.learnt || !self.cosmetic.is_empty();
-        let mut fields = out.serialize_struct("Stored", if is_whole { 4 } else { 2 })?;
+        let has_private = !out.is_human_readable() || !self.private.is_empty();
+        let is_long = has_private || self.learnt || !self.cosmetic.is_empty();
+        let count = 2 + 2 * usize::from(is_long) + usize::from(has_private);
+        let mut fields = out.serialize_struct("Stored", count)?;
         fields.serialize_field("type", &self.root)?;
         fields.serialize_field("entities", &self.entities)?;
-        if is_whole {
+        if is_long {
             fields.serialize_field("cosmetic", &self.cosmetic)?;
             fields.serialize_field("learnt", &self.learnt)?;
+        }
+        if has_private {
+            fields.serialize_field("private", &self.private)?;
         }
         fields.end()
     }
@@ -148,27 +159,36 @@ impl TryFrom<Written> for Schema {
     type Error = SchemaError;
 
     fn try_from(
-        Written { mut root, entities, mut cosmetic, learnt }: Written,
+        Written { mut root, entities, mut cosmetic, learnt, private }: Written,
     ) -> Result<Self, SchemaError> {
-        if cosmetic.len() > MAX_COSMETIC {
-            return Err(SchemaError::new(format_args!("{MAX_COSMETIC} fields may be cosmetic")));
+        if cosmetic.len().max(private.len()) > MAX_COSMETIC {
+            return Err(SchemaError::new(format_args!(
+                "{MAX_COSMETIC} fields may be cosmetic, and as many private"
+            )));
         }
         // If every item of a list may differ, so may their number.
         for path in &mut cosmetic {
             while path.0.pop_if(|last| *last == path::Segment::Each).is_some() {}
         }
         root.measure(0, 0, learnt)?;
-        let sections = layout::sections(&root, &entities)?;
+        let mut sections = layout::sections(&root, &entities)?;
+        filter::place_private(&mut sections, &private)?;
         let is_lenient = !cosmetic.is_empty() || root.any(&cosmetic::has_mixed_numbers);
-        Ok(Self(Arc::new(Described { root, sections, cosmetic, is_lenient })))
+        Ok(Self(Arc::new(Described { root, sections, cosmetic, private, is_lenient })))
     }
 }
 
 impl From<Schema> for Written {
     fn from(schema: Schema) -> Self {
-        let Described { root, sections, cosmetic, .. } = &*schema.0;
+        let Described { root, sections, cosmetic, private, .. } = &*schema.0;
         let entities = sections.iter().filter_map(|section| section.entities.clone()).collect();
-        Self { root: root.clone(), entities, cosmetic: cosmetic.clone(), learnt: root.is_learnt }
+        Self {
+            root: root.clone(),
+            entities,
+            cosmetic: cosmetic.clone(),
+            learnt: root.is_learnt,
+            private: private.clone(),
+        }
     }
 }
 
@@ -188,8 +208,9 @@ impl Schema {
         hints: &Hints,
         learnt: bool,
     ) -> Result<(Self, Vec<Misfit>), SchemaError> {
-        let hints::Applied { entities, cosmetic, misfits } = hints.apply(&mut root, learnt);
-        Ok((Written { root, entities, cosmetic, learnt }.try_into()?, misfits))
+        let hints::Applied { entities, cosmetic, private, misfits } =
+            hints.apply(&mut root, learnt);
+        Ok((Written { root, entities, cosmetic, learnt, private }.try_into()?, misfits))
     }
 
     fn with_cosmetic(&self, cosmetic: Vec<Path>) -> Result<Self, SchemaError> {

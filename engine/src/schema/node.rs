@@ -210,6 +210,7 @@ pub(super) enum Scalar {
 
 impl Scalar {
     pub(super) const FX: Self = Self::Fixed { signed: true, fraction_bits: 16 };
+    pub(super) const FX64: Self = Self::Fixed { signed: true, fraction_bits: 32 };
 
     /// The greatest word, for the kinds that have one. A schema does not know the width of
     /// an integer: restoring finds one that is too large.
@@ -251,6 +252,7 @@ impl Scalar {
     pub(super) fn of_newtype(name: &str) -> Option<Self> {
         match name {
             "retick::Fx" => Some(Self::FX),
+            "retick::Fx64" => Some(Self::FX64),
             "retick::Angle" => Some(Self::Angle),
             "retick::PlayerId" => Some(Self::Player),
             "retick::ShotId" => Some(Self::Shot),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{InputSeq, PlayerId, ShotId, ViewTime};
+use super::{Envelope, InputSeq, Message, PlayerId, ShotId, ViewTime};
 
 /// All that a step is told: after repeats, merges and rewind clamps, so that
 /// recording it is enough to run the step again.
@@ -17,11 +17,15 @@ pub struct Commands<I> {
     pub inputs: Vec<Command<I>>,
     /// What the players without an input last saw. Their shots fly on.
     pub(crate) idle: Vec<(PlayerId, ViewTime)>,
+    /// The messages that the server has made [commands](super::Post::command), in order.
+    #[serde(default)]
+    pub messages: Vec<Envelope>,
 }
 
 impl<I> Default for Commands<I> {
     fn default() -> Self {
-        Self { leaves: Vec::new(), joins: Vec::new(), inputs: Vec::new(), idle: Vec::new() }
+        let (leaves, joins, inputs, idle, messages) = Default::default();
+        Self { leaves, joins, inputs, idle, messages }
     }
 }
 
@@ -29,6 +33,12 @@ impl<I> Commands<I> {
     /// The inputs of one player.
     pub fn of(&self, player: PlayerId) -> impl DoubleEndedIterator<Item = &Command<I>> {
         self.inputs.iter().filter(move |command| command.player == player)
+    }
+
+    /// The [messages](Self::messages) of one type, each with its [sender](Envelope::sender).
+    /// Apply them after the joins, since a player's greeting comes with theirs.
+    pub fn received<M: Message>(&self) -> impl Iterator<Item = (Option<PlayerId>, M)> {
+        self.messages.iter().filter_map(|message| Some((message.sender(), message.open()?)))
     }
 
     /// What `player` last saw, and so what their shots in flight are tested
@@ -57,6 +67,7 @@ impl<I> Commands<I> {
             joins: self.joins.clone(),
             inputs: inputs.collect::<Result<_, E>>()?,
             idle: self.idle.clone(),
+            messages: self.messages.clone(),
         })
     }
 }

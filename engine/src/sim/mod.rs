@@ -13,6 +13,7 @@ mod checkpoint;
 mod command;
 mod effect_queue;
 mod event;
+mod message;
 mod model;
 mod past;
 mod runner;
@@ -31,13 +32,14 @@ pub(crate) use checkpoint::{
 pub use command::{Command, Commands, Origin};
 pub(crate) use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};
 pub use event::{Event, EventId, Touch};
+pub use message::{Chat, Envelope, Message, MessageError, Post};
 pub(crate) use model::Model;
 pub(crate) use past::Past;
 pub use past::{Blend, Seen, ViewTime};
 pub use runner::Runner;
 pub use scope::Scope;
 pub use screen::{Effect, Frame, Pilot};
-pub use shot::{Favor, Projectile, ShotResult, ShotTest, Target};
+pub use shot::{Favor, Projectile, ShotInSpace, ShotResult, ShotTest, Target};
 pub use step::{Output, Step};
 pub(crate) use tamper::Tamper;
 pub use tick::Tick;
@@ -46,7 +48,7 @@ pub(crate) use ticker::Ticker;
 use crate::math::{Circle, Fx, Vec2};
 use crate::scene::Scene;
 use crate::schema::Data;
-pub use crate::schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
+pub use crate::schema::{Entity, Hints, InputSeq, PlayerId, ShotId, Visibility};
 
 /// A deterministic game. The implementing value holds its rules and map, which
 /// never change during a match and are stored in its replays.
@@ -126,5 +128,50 @@ pub trait Networked: Simulation {
     /// negative. `None` once the map or its age has stopped it.
     fn fly(&self, _state: &Self::State, projectile: &Projectile, ticks: Fx) -> Option<Vec2> {
         Some(projectile.body.center + projectile.velocity * ticks)
+    }
+
+    /// How much of `entity` the server tells `player`. Their own body and shots are always whole,
+    /// and [`Entity::World`] is never hidden.
+    ///
+    /// It is asked about each entity and player for every snapshot, and about the entities that
+    /// an event names, which may be gone from `state`.
+    fn visibility(&self, _state: &Self::State, _player: PlayerId, _entity: Entity) -> Visibility {
+        Visibility::Public
+    }
+
+    /// Whether `player` may be told of an event, which could give away something private. One
+    /// that names an entity that is hidden from them is kept from them in any case.
+    fn reveals(
+        &self,
+        _state: &Self::State,
+        _player: PlayerId,
+        _event: &Event<Self::Event>,
+    ) -> bool {
+        true
+    }
+
+    /// How much `entity` matters to `player`, from 1 up. When more has changed than their
+    /// [bandwidth](crate::net::Settings::bandwidth) holds, one of 10 is sent ten times as often as one of 1.
+    fn priority(&self, _state: &Self::State, _player: PlayerId, _entity: Entity) -> u32 {
+        1
+    }
+
+    /// Decides on the server what becomes of a client's message, before the step that follows
+    /// `state`. By default nothing does. The message comes from a stranger: check it.
+    fn on_message(&self, _state: &Self::State, _message: Envelope, _post: &mut Post) {}
+}
+
+/// The game's [`Networked::visibility`], with the engine's exceptions.
+#[inline]
+pub(crate) fn visibility<G: Networked>(
+    game: &G,
+    state: &G::State,
+    player: PlayerId,
+    entity: Entity,
+) -> Visibility {
+    match game.visibility(state, player, entity) {
+        _ if entity.owner() == Some(player) => Visibility::Whole,
+        Visibility::Hidden if entity == Entity::World => Visibility::Public,
+        visibility => visibility,
     }
 }

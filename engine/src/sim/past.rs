@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Tick;
-use crate::math::{Angle, Fx, Vec2};
+use crate::math::{Angle, Fx, Fx64, Quat, Vec2, Vec3, WideVec3};
 
 /// The moment that a screen showed: two snapshots, and how far between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ macro_rules! blend_by_lerp {
     )+};
 }
 
-blend_by_lerp!(Fx, Vec2, Angle);
+blend_by_lerp!(Fx, Fx64, Vec2, Vec3, WideVec3, Angle, Quat);
 
 /// The world as a player saw it, read-only.
 ///

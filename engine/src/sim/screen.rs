@@ -1,6 +1,8 @@
 //! Defines the frames and effects that a player is shown, and the pilots that play from them.
 
-use super::{Event, EventId, Networked, PlayerId, Projectile, Simulation, Tick, ViewTime};
+use super::{
+    Envelope, Event, EventId, Networked, PlayerId, Projectile, Simulation, Tick, ViewTime,
+};
 
 /// All that a player, or a bot that plays fair, can see.
 #[derive(Debug)]
@@ -42,6 +44,19 @@ pub trait Pilot<G: Networked> {
 
     /// An effect starts or is withdrawn on that screen.
     fn notice(&mut self, _effect: Effect<G::Event>) {}
+
+    /// The message that it joins a server with, such as a loadout.
+    fn greeting(&mut self) -> Option<Envelope> {
+        None
+    }
+
+    /// Its next message for the server. It is asked once after each input.
+    fn speak(&mut self) -> Option<Envelope> {
+        None
+    }
+
+    /// A message has come from the server.
+    fn hear(&mut self, _message: Envelope) {}
 }
 
 impl<G: Networked, F: FnMut(&G, &Frame<G>) -> G::Input> Pilot<G> for F {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entity, ShotId, ViewTime};
-use crate::math::{Circle, Fx, Segment, Vec2};
+use crate::math::{Capsule, Circle, Fx, Ray, Segment, Vec2};
 
 /// Who wins when the shooter's screen and the server's present disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,21 @@ pub struct ShotTest {
     pub target: Option<Target>,
     /// What came of it.
     pub result: ShotResult,
+    /// The true shapes of a test in space, of which the others are the view from above.
+    #[serde(skip)]
+    pub space: Option<ShotInSpace>,
+}
+
+/// The shapes of a [`ShotTest`] in three dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShotInSpace {
+    /// Where the shot went.
+    pub path: Ray,
+    /// Its target at the view time, if it has one.
+    pub then: Option<Capsule>,
+    /// Its target in the present, if that still lives.
+    pub now: Option<Capsule>,
 }
 
 impl ShotTest {
@@ -65,7 +80,33 @@ impl ShotTest {
         radius: Fx,
         result: ShotResult,
     ) -> Self {
-        Self { shot, view, path, radius, target: None, result }
+        Self { shot, view, path, radius, target: None, result, space: None }
+    }
+
+    /// A test in space, with no target near.
+    pub const fn in_space(
+        shot: ShotId,
+        view: Option<ViewTime>,
+        path: Ray,
+        radius: Fx,
+        result: ShotResult,
+    ) -> Self {
+        let from_above = Segment::new(path.from.ground(), path.to.ground());
+        let space = Some(ShotInSpace { path, then: None, now: None });
+        Self { space, ..Self::new(shot, view, from_above, radius, result) }
+    }
+
+    /// As [`ShotTest::against`], for a test [in space](Self::in_space). A sphere is a capsule too.
+    #[must_use]
+    pub fn against_capsule(
+        self,
+        entity: impl Into<Entity>,
+        then: Capsule,
+        now: Option<Capsule>,
+    ) -> Self {
+        let from_above = |body: Capsule| Circle::new(body.center().ground(), body.radius);
+        let space = self.space.map(|space| ShotInSpace { then: Some(then), now, ..space });
+        Self { space, ..self.against(entity, from_above(then), now.map(from_above)) }
     }
 
     /// Adds the target: where the shooter saw it, and where it is `now`, if it still lives.
@@ -77,7 +118,10 @@ impl ShotTest {
     /// The gap that the shot left to its target as the shooter saw it: 0 if it struck.
     pub fn miss_distance(&self) -> Option<Fx> {
         let then = self.target?.then;
-        let gap = self.path.distance(then.center) - then.radius - self.radius;
+        let gap = match self.space {
+            Some(ShotInSpace { path, then: Some(then), .. }) => then.distance(path) - self.radius,
+            _ => self.path.distance(then.center) - then.radius - self.radius,
+        };
         Some(if self.result.struck() { Fx::ZERO } else { gap.max(Fx::ZERO) })
     }
 }

@@ -62,7 +62,8 @@ impl<G: Networked> Bots<G> {
             self.remove_one(server);
         } else if server.players().len() < *wanted {
             let ticket = server.admit(None)?;
-            let (player, pilot) = (ticket.player, pilots(&self.game, ticket.player));
+            let (player, mut pilot) = (ticket.player, pilots(&self.game, ticket.player));
+            server.greet(player, pilot.greeting());
             let client = Client::<G>::new(self.game.clone(), ticket, now)?;
             self.playing.push(Bot { player, client, pilot });
         }
@@ -87,7 +88,7 @@ impl<G: Networked> Bots<G> {
     ) -> Result<Option<Duration>, NetError> {
         for Bot { player, client, pilot } in &mut self.playing {
             if client.next_tick().is_some_and(|due| due <= now) {
-                let input = ask(&mut **pilot, client, now)?;
+                let input = client.ask(&mut **pilot, now)?;
                 client.tick(now, &input, &mut ())?;
             }
             while let Some(datagram) = client.poll_datagram() {
@@ -96,15 +97,4 @@ impl<G: Networked> Bots<G> {
         }
         Ok(self.playing.iter().filter_map(|bot| bot.client.next_tick()).min())
     }
-}
-
-/// Shows a pilot the client's screen, and takes its answer.
-pub(super) fn ask<G: Networked>(
-    pilot: &mut dyn Pilot<G>,
-    client: &mut Client<G>,
-    now: Duration,
-) -> Result<G::Input, NetError> {
-    let frame = client.frame(now)?;
-    std::iter::from_fn(|| client.poll_effect()).for_each(|effect| pilot.notice(effect));
-    Ok(frame.map(|frame| pilot.act(client.game(), &frame)).unwrap_or_default())
 }

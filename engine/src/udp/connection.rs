@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use super::channel::Channel;
 use super::message::{Down, Up};
 use super::roster::Roster;
-use super::{POLL_INTERVAL, UdpError, bots, unix_time};
+use super::{POLL_INTERVAL, UdpError, unix_time};
 use crate::net::{Client, NetError, Ticket};
 use crate::replay::{Header, Recorder};
 use crate::scenario::LinkConditioner;
-use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId};
+use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 
 /// A [`Client`] that has joined a server over UDP. A [`Connector`](super::Connector) makes one.
 ///
@@ -30,7 +30,7 @@ pub struct Connection<G: Networked> {
 impl<G: Networked> Connection<G> {
     pub(super) fn new(
         channel: Channel,
-        game: G,
+        game: std::sync::Arc<G>,
         ticket: Ticket,
         conditioner: Option<LinkConditioner>,
     ) -> Result<Self, UdpError> {
@@ -89,6 +89,29 @@ impl<G: Networked> Connection<G> {
         self.client.poll_effect()
     }
 
+    /// As [`Client::send`].
+    ///
+    /// # Errors
+    /// If too many messages are waiting.
+    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), UdpError> {
+        Ok(self.client.send(message)?)
+    }
+
+    /// As [`Client::poll_message`].
+    pub fn poll_message(&mut self) -> Option<Envelope> {
+        self.client.poll_message()
+    }
+
+    /// As [`Client::report`].
+    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+        self.client.report(text, recorder);
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn client_mut(&mut self) -> &mut Client<G> {
+        &mut self.client
+    }
+
     /// Reads the socket, and runs each tick that is due with an input from `sample`. Returns how
     /// long to sleep until the next call: a millisecond at most.
     ///
@@ -111,7 +134,7 @@ impl<G: Networked> Connection<G> {
         pilot: &mut dyn Pilot<G>,
         recorder: &mut dyn Recorder,
     ) -> Result<Duration, UdpError> {
-        self.advance(|client, now| bots::ask(pilot, client, now), recorder)
+        self.advance(|client, now| client.ask(pilot, now), recorder)
     }
 
     fn advance(

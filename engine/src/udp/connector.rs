@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 
 use super::access::protocol_id;
 use super::channel::{Channel, Socket};
-use super::message::{Down, Up};
+use super::message::{self, Down, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
 use super::voucher::Request;
-use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, random_u64};
+use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, greeting, random_u64};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
 use crate::scenario::{LinkConditioner, Scenario};
-use crate::sim::Networked;
+use crate::sim::{Envelope, Networked};
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
 /// For the token that a client of an open server issues to itself.
@@ -29,6 +29,7 @@ pub struct Connector {
     server: SocketAddr,
     token: Option<Token>,
     name: String,
+    greeting: Option<Envelope>,
     patience: Duration,
     network: Option<Scenario>,
     redundancy: Option<Redundancy>,
@@ -38,11 +39,12 @@ pub struct Connector {
 impl Connector {
     /// For the open server at `server`.
     pub fn new(server: SocketAddr) -> Self {
-        let (token, name, network, redundancy, enemy_bullets) = Default::default();
+        let (token, name, greeting, network, redundancy, enemy_bullets) = Default::default();
         Self {
             server,
             token,
             name,
+            greeting,
             patience: Duration::from_secs(5),
             network,
             redundancy,
@@ -58,6 +60,11 @@ impl Connector {
     /// What the other players and the replays call this one. It is cut to [`Name::MAX_BYTES`].
     pub fn name(self, name: &str) -> Self {
         Self { name: Name::cut(name).to_owned(), ..self }
+    }
+
+    /// A message that the game sees just before this player joins, such as a loadout.
+    pub fn greeting(self, message: Envelope) -> Self {
+        Self { greeting: Some(message), ..self }
     }
 
     /// How long to wait for each of the server's answers. The default is 5 seconds.
@@ -160,9 +167,11 @@ impl Connector {
     }
 
     fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, UdpError> {
+        let greeting = self.greeting.as_ref().map(message::encode).unwrap_or_default();
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
-                channel.send(&Up::WantSeat(&self.name));
+                greeting::parts(&greeting).for_each(|part| channel.send(&Up::Greeting(part)));
+                channel.send(&Up::WantSeat(&self.name, greeting::parts(&greeting).len() as u32));
             }
             let mut seat = None;
             channel.receive(|message| {

@@ -9,11 +9,11 @@ use std::time::Duration;
 use renetcode2::{NetcodeServer, ServerResult};
 
 use super::access::{TokenId, protocol_id};
-use super::budget::Budget;
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES};
 use super::probe::Card;
 use super::voucher::{self, Issuer, SOCKET};
 use super::{FAREWELL_COPIES, Key, UdpError, unix_time};
+use crate::budget::Budget;
 use crate::sim::Simulation;
 
 /// After so many datagrams a tick that is due goes first.
@@ -55,8 +55,7 @@ impl Gate {
         max_clients: usize,
     ) -> Result<Self, UdpError> {
         let failed = UdpError::socket(address);
-        let socket = UdpSocket::bind(address).map_err(&failed)?;
-        socket.set_nonblocking(true).map_err(&failed)?;
+        let socket = super::listen(address).map_err(&failed)?;
         let (epoch, issuer) = (unix_time(), Issuer::new(key, protocol_id::<G>()));
         let budget = Budget::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
         Ok(Self {

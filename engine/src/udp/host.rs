@@ -8,23 +8,24 @@ use std::time::{Duration, Instant};
 
 use super::access::TokenId;
 use super::bots::Bots;
-use super::budget::Budget;
 use super::gate::{Arrival, Gate, GuestId};
+use super::greeting::Greeting;
 use super::message::{self, Down, Farewell, Up};
 use super::roster::Roster;
 use super::rules::Offer;
 use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
+use crate::budget::Budget;
 use crate::net::{Server, Settings, Ticket};
-use crate::replay::{Header, MatchId, Recorder};
-use crate::sim::{Networked, Pilot, PlayerId};
+use crate::replay::{Evidence, Header, MatchId, Recorder};
+use crate::sim::{Envelope, Networked, Pilot, PlayerId, Post};
 
 /// Connections beyond the seats, for those who are joining or are to be told that it is full.
 const SPARE_CONNECTIONS: usize = 32;
 /// How long a connection may take to ask for its seat.
 const MAX_JOINING: Duration = Duration::from_secs(30);
-/// An honest client sends one packet a tick, a few more when it is told to hurry, and two
+/// An honest client sends one or two packets a tick, a few more when it is told to hurry, and two
 /// seconds' worth at once after a hiccup of the network.
-const PACKETS_PER_TICK: u32 = 3;
+const PACKETS_PER_TICK: u32 = 4;
 const REQUESTS_PER_SECOND: u32 = 20;
 const NAME_PAGES_PER_SECOND: u32 = 5;
 /// If nobody fetches them, older notices make way.
@@ -85,6 +86,7 @@ struct Guest {
     address: SocketAddr,
     token: TokenId,
     connected_at: Duration,
+    greeting: Greeting,
     ticket: Option<Ticket>,
     /// The number of the latest name that it has.
     names: u32,
@@ -111,10 +113,11 @@ impl<G: Networked> Host<G> {
     ) -> Result<Self, UdpError> {
         let (game, match_id) = (game.into(), MatchId(random_u64()));
         let connections = usize::from(settings.max_players) + SPARE_CONNECTIONS;
+        let server = Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?;
         Ok(Self {
-            server: Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?,
+            rules: Offer::new(&server.header())?,
+            server,
             settings,
-            rules: Offer::new(&*game)?,
             gate: Gate::bind::<G>(address, key, connections)?,
             guests: BTreeMap::new(),
             roster: Roster::default(),
@@ -160,7 +163,7 @@ impl<G: Networked> Host<G> {
     /// call: a millisecond at most.
     ///
     /// # Errors
-    /// If the game's state cannot be flattened, or has outgrown a snapshot.
+    /// As for [`Server::tick`].
     pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, UdpError> {
         let now = self.start.elapsed();
         for (id, arrival) in self.gate.receive(now) {
@@ -179,12 +182,13 @@ impl<G: Networked> Host<G> {
         match arrival {
             Arrival::Connected(address, token) => {
                 let rate = self.settings.tick_rate;
-                let packets = Budget::new(PACKETS_PER_TICK * rate, 2 * rate);
+                let packets = Budget::new(PACKETS_PER_TICK * rate, PACKETS_PER_TICK * rate);
                 let requests = Budget::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
                 let guest = Guest {
                     address,
                     token,
                     connected_at: now,
+                    greeting: Greeting::default(),
                     ticket: None,
                     names: 0,
                     packets,
@@ -206,8 +210,8 @@ impl<G: Networked> Host<G> {
         let Some(guest) = self.guests.get_mut(&id) else { return };
         let Some(message) = message::decode(payload) else { return };
         let budget = match message {
-            Up::Play(_) => &mut guest.packets,
-            Up::WantRules(_) | Up::WantSeat(_) | Up::HaveNames(_) => &mut guest.requests,
+            Up::Play(_) | Up::Greeting(_) => &mut guest.packets,
+            Up::WantRules(_) | Up::WantSeat(..) | Up::HaveNames(_) => &mut guest.requests,
         };
         if !budget.allows(now) {
             return;
@@ -219,10 +223,12 @@ impl<G: Networked> Host<G> {
             (Up::WantRules(first), None) => {
                 self.rules.window(first).for_each(|part| self.gate.send(id, &Down::Rules(part)));
             }
-            (Up::WantSeat(_), Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
-            (Up::WantSeat(name), None) => self.seat(id, name),
+            (Up::WantSeat(..), Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
+            (Up::Greeting(part), None) => guest.greeting.add(part),
+            (Up::WantSeat(name, parts), None) if guest.greeting.has(parts) => self.seat(id, name),
             (Up::HaveNames(number), _) => guest.names = guest.names.max(number),
-            (Up::Play(_), None) | (Up::WantRules(_), Some(_)) => {}
+            (Up::Play(_) | Up::WantSeat(..), None)
+            | (Up::WantRules(_) | Up::Greeting(_), Some(_)) => {}
         }
     }
 
@@ -232,7 +238,9 @@ impl<G: Networked> Host<G> {
             return self.dismiss(id, Farewell::Spent);
         }
         self.bots.give_way(&mut self.server);
-        let Ok(ticket) = self.server.admit(None) else { return self.dismiss(id, Farewell::Full) };
+        let Ok(ticket) = self.server.admit_with(None, guest.greeting.take()) else {
+            return self.dismiss(id, Farewell::Full);
+        };
         self.gate.issuer.spend(guest.token);
         let notice = Notice::Joined { player: ticket.player, address: guest.address };
         self.roster.add(ticket.player, name);
@@ -307,6 +315,26 @@ impl<G: Networked> Host<G> {
     /// The next arrival or departure.
     pub fn poll_notice(&mut self) -> Option<Notice> {
         self.notices.pop_front()
+    }
+
+    /// As [`Server::post`].
+    pub fn post(&mut self) -> &mut Post {
+        self.server.post()
+    }
+
+    /// As [`Server::poll_message`].
+    pub fn poll_message(&mut self) -> Option<Envelope> {
+        self.server.poll_message()
+    }
+
+    /// As [`Server::collect_evidence`].
+    pub fn collect_evidence(&mut self) {
+        self.server.collect_evidence();
+    }
+
+    /// As [`Server::poll_evidence`].
+    pub fn poll_evidence(&mut self) -> Option<Evidence> {
+        self.server.poll_evidence()
     }
 
     /// Tells every client that the match is over, and records what is still open.

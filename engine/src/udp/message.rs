@@ -16,11 +16,12 @@ pub(super) const MAX_PACKET_BYTES: usize = 1232;
 pub(super) enum Up<'a> {
     /// Asks for a window of the rules' parts, from this one on.
     WantRules(u32),
-    /// Asks for a ticket, under a name that may be empty.
-    WantSeat(&'a str),
+    /// Asks for a ticket, under a name that may be empty, once so many parts of a greeting are there.
+    WantSeat(&'a str, u32),
     Play(&'a [u8]),
     /// Acknowledges the names up to this number.
     HaveNames(u32),
+    Greeting(#[serde(borrow)] Part<'a>),
 }
 
 /// From a server to one client.
@@ -33,7 +34,7 @@ pub(super) enum Down<'a> {
     Names(Page),
 }
 
-/// A piece of the game's rules.
+/// A piece of the game's rules, or of a greeting.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Part<'a> {
     pub(super) number: u32,

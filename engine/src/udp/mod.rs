@@ -42,12 +42,12 @@
 
 mod access;
 mod bots;
-mod budget;
 mod channel;
 mod connection;
 mod connector;
 mod error;
 mod gate;
+mod greeting;
 mod host;
 mod message;
 #[cfg(feature = "ggrs")]
@@ -57,7 +57,11 @@ mod roster;
 mod rules;
 mod voucher;
 
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, SystemTime};
+
+use socket2::{Domain, Socket, Type};
 
 pub use access::{Key, Token};
 pub use connection::Connection;
@@ -68,7 +72,7 @@ pub use host::{Host, Notice};
 pub use peer_socket::PeerSocket;
 
 /// Raised whenever a datagram changes its meaning, here or in `net`.
-const PROTOCOL_VERSION: u32 = 2;
+const PROTOCOL_VERSION: u32 = 3;
 
 /// The longest pause between two looks at a socket. Sleeping is precise where a socket's
 /// read timeout is not: that is rounded up to the kernel's tick.
@@ -76,6 +80,17 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A farewell is not acknowledged, so it is sent so many times.
 const FAREWELL_COPIES: usize = 3;
+
+/// A socket that does not block. On `[::]` it takes IPv4 too, which Windows does only when told to.
+fn listen(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.bind(&address.into())?;
+    socket.set_nonblocking(true)?;
+    Ok(socket.into())
+}
 
 fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

@@ -30,8 +30,7 @@ impl PeerSocket {
     /// If the address cannot be had.
     pub fn bind(address: SocketAddr) -> Result<Self, UdpError> {
         let failed = UdpError::socket(address);
-        let socket = UdpSocket::bind(address).map_err(&failed)?;
-        socket.set_nonblocking(true).map_err(&failed)?;
+        let socket = super::listen(address).map_err(&failed)?;
         Ok(Self { address: socket.local_addr().map_err(&failed)?, socket })
     }
 

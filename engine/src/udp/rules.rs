@@ -1,11 +1,13 @@
 //! Gets the game's rules and map from a server to a client, in numbered parts.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::UdpError;
 use super::message::{self, Part};
 use crate::net::NetError;
-use crate::schema::{Flat, Hints, Schema, SchemaError};
+use crate::replay::{Header, MatchId, Peer};
+use crate::schema::{Flat, Hints, Schema};
 use crate::sim::Simulation;
 
 const PART_BYTES: usize = 1024;
@@ -18,10 +20,9 @@ const WINDOW: u32 = 32;
 pub(super) struct Offer(Vec<u8>);
 
 impl Offer {
-    pub(super) fn new<G: Simulation>(game: &G) -> Result<Self, UdpError> {
-        let (schema, fingerprint) = describe::<G>().map_err(NetError::from)?;
-        let rules = schema.flatten(game).map_err(NetError::from)?;
-        let bytes = message::encode(&(fingerprint, rules));
+    pub(super) fn new(header: &Header) -> Result<Self, UdpError> {
+        let bytes =
+            message::encode(&(header.fingerprint(), header.rules.as_ref().map(|(_, rules)| rules)));
         if bytes.len() <= MAX_BYTES { Ok(Self(bytes)) } else { Err(UdpError::RulesTooLarge) }
     }
 
@@ -61,22 +62,16 @@ impl Download {
         self.missing().is_none_or(|missing| missing >= first + WINDOW)
     }
 
-    pub(super) fn finish<G: Simulation>(self) -> Result<G, UdpError> {
-        let (schema, ours) = describe::<G>().map_err(NetError::from)?;
+    pub(super) fn finish<G: Simulation>(self) -> Result<Arc<G>, UdpError> {
+        let schema = Schema::of::<G>(&Hints::new()).map_err(NetError::from)?;
         let bytes: Vec<u8> = self.parts.into_values().flatten().collect();
-        let rules = message::decode::<(u64, Flat)>(&bytes)
-            .filter(|(theirs, rules)| *theirs == ours && schema.check(rules.words()).is_ok());
-        rules.and_then(|(_, rules)| schema.restore(&rules).ok()).ok_or(UdpError::OtherBuild)
+        let Some((theirs, Some(rules))) = message::decode::<(u64, Option<Flat>)>(&bytes) else {
+            return Err(UdpError::OtherBuild);
+        };
+        let game = schema.check(rules.words()).and_then(|()| schema.restore(&rules));
+        let game = Arc::new(game.map_err(|_| UdpError::OtherBuild)?);
+        let own = Header::new::<G>(Arc::clone(&game), MatchId(0), Peer::Server, 1)
+            .map_err(NetError::from)?;
+        if own.fingerprint() == theirs { Ok(game) } else { Err(UdpError::OtherBuild) }
     }
-}
-
-/// The schema of the rules, and a hash of every type that crosses the network. It tells two
-/// builds apart when somebody has changed a type and forgotten to raise the version.
-fn describe<G: Simulation>() -> Result<(Schema, u64), SchemaError> {
-    let rules = Schema::of::<G>(&Hints::new())?;
-    let state = Schema::of::<G::State>(&G::hints())?;
-    let input = Schema::of::<G::Input>(&Hints::new())?;
-    let event = Schema::of::<G::Event>(&Hints::new())?;
-    let text = serde_json::to_vec(&[&rules, &state, &input, &event]);
-    Ok((rules, xxhash_rust::xxh3::xxh3_64(&text.expect("headers store schemas as JSON too"))))
 }

@@ -1,8 +1,8 @@
 //! The lab and the netcode, played with the example game.
 
-#[path = "../../examples/walker/bot.rs"]
+#[path = "../games/flat_walker_bot.rs"]
 mod bot;
-#[path = "../../examples/walker/game.rs"]
+#[path = "../games/flat_walker.rs"]
 mod game;
 mod hitscan;
 mod inputs;

@@ -46,6 +46,7 @@ fn a_mistake_is_named_with_its_line() {
         ("redundancy = 64", 1, "from 0 to 63"),
         ("rtt = 1\nRTT = 2", 2, "given twice"),
         ("outage = '3'", 1, "AT:FOR"),
+        ("seed = 1\n[[clients]]\nplayer = 0", 2, "[[clients]] is not a table of a scenario"),
         ("seed = {}", 1, "cannot be this table"),
         ("seed = 1\nqueue = fifo", 2, "not TOML"),
         ("[client]\nplayer = 1", 1, "[[client]]"),
@@ -109,4 +110,19 @@ fn clients_that_do_not_fit_the_match_are_refused() {
     assert!(
         refusal("[[client]]; player = 1; [[client]]; player = 1; join = 9").contains("at once")
     );
+}
+
+#[test]
+fn what_would_happen_after_the_end_is_refused() {
+    for (options, words) in [
+        ("outage = '100:1'", "`outage` is at second 100, but the match ends at second 2"),
+        ("server-stall = '3:1'", "`server-stall` is at second 3"),
+        ("[[client]]; player = 1; join = 99", "`join` is at second 99"),
+        ("[[client]]; player = 1; vanish = 9", "`vanish` is at second 9"),
+    ] {
+        let error = Lab::new(yard(), &scenario(&format!("seconds = 2; {options}")), walking)
+            .record()
+            .unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
 }

@@ -7,5 +7,6 @@ mod oracle;
 mod pinned;
 mod random;
 mod segments;
+mod space;
 mod sweeps;
 mod vectors;

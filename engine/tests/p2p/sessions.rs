@@ -143,3 +143,35 @@ fn a_leaver_ends_once_the_other_has_its_leave() {
     assert_eq!((leaver.status(), leaver.next_tick()), (Status::Ended, None));
     assert!(matches!(stayer.poll_notice(), Some(Notice::Left { tick: Tick(2), .. })));
 }
+
+#[test]
+fn peers_with_equal_versions_and_other_types_say_so() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Paddlers;
+
+    impl retick::Simulation for Paddlers {
+        const ID: &'static str = "rowers";
+        const VERSION: u32 = 1;
+        type State = u8;
+        type Input = Stroke;
+        type Event = ();
+
+        fn start(&self) -> u8 {
+            0
+        }
+
+        fn step(&self, _: &mut u8, _: &mut retick::Step<'_, Self>) {}
+    }
+
+    let (post, seats) = (Post::default(), |slot| Seats::player(slot, [1 - slot], MatchId(1)));
+    let mut rowers =
+        Session::<Rowers, _>::new(Rowers, Settings::default(), seats(0), Socket(0, post.clone()))
+            .unwrap();
+    let mut paddlers =
+        Session::<Paddlers, _>::new(Paddlers, Settings::default(), seats(1), Socket(1, post))
+            .unwrap();
+    rowers.poll(NOW).unwrap();
+    for error in [paddlers.poll(NOW), rowers.poll(NOW)].map(Result::unwrap_err) {
+        assert!(error.to_string().contains("the same version, but other types"), "{error}");
+    }
+}

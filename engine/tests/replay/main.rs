@@ -1,10 +1,10 @@
 //! Replay files: whole, cut off, damaged and foreign.
 
-#[path = "../../examples/walker/bot.rs"]
+#[path = "../games/flat_walker_bot.rs"]
 mod bot;
 mod damage;
 mod frozen;
-#[path = "../../examples/walker/game.rs"]
+#[path = "../games/flat_walker.rs"]
 mod game;
 mod opening;
 mod writing;

@@ -117,3 +117,19 @@ fn what_is_read_is_what_was_recorded_in_chunks_of_one_and_a_half_seconds() {
             .filter(|r| matches!(r, Record::Begin(_) | Record::Outcome(_))))
     );
 }
+
+#[test]
+fn a_step_that_panicked_then_and_succeeds_now_is_a_mismatch() {
+    let (mut burning, mut bytes) = (server(Fuse(40)), Vec::new());
+    let play = || {
+        run(
+            &mut burning,
+            50,
+            &mut Writer::new(&mut bytes, server(Fuse(u32::MAX)).header()).unwrap(),
+        )
+    };
+    assert!(panic::catch_unwind(AssertUnwindSafe(play)).is_err());
+    let mismatch =
+        analysis::verify::<Fuse>(&open(&bytes).unwrap().timelines()[0]).unwrap().mismatch.unwrap();
+    assert_eq!((mismatch.tick, mismatch.panic), (Tick(40), None));
+}

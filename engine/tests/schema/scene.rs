@@ -164,3 +164,31 @@ fn a_scene_of_a_later_release_still_opens() {
     let expected = empty().backdrop(Figure::Unknown, GREY).layer(players());
     assert_eq!(serde_json::from_value::<Scene>(stored).unwrap(), expected);
 }
+
+#[test]
+fn a_layer_whose_path_matches_nothing_is_named() {
+    #[derive(serde::Deserialize)]
+    #[expect(dead_code, reason = "only described")]
+    struct Pond {
+        ducks: Vec<[f32; 2]>,
+        swan: Option<retick::math::Vec2>,
+    }
+
+    let schema = retick::schema::Schema::of::<Pond>(&retick::Hints::new()).unwrap();
+    let check = |items, x| {
+        Scene::new([0.0; 2], [1.0; 2])
+            .layer(Layer::new(items, x, x))
+            .check(&schema)
+            .map_err(|e| e.to_string())
+    };
+    assert_eq!(
+        [check("ducks", "[1]"), check("swan", "y"), check("", "swan.x")],
+        [Ok(()), Ok(()), Ok(())]
+    );
+    assert!(
+        check("geese", "x")
+            .unwrap_err()
+            .contains("`geese` draws nothing: the state has no such field")
+    );
+    assert!(check("swan", "pos.x").unwrap_err().contains("its items have no field `pos.x`"));
+}

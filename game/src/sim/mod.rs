@@ -29,7 +29,7 @@ mod state;
 
 use retick::math::{Circle, Fx, Vec2};
 use retick::scene::Scene;
-use retick::sim::{Favor, Projectile};
+use retick::sim::{Chat, Envelope, Favor, Post, Projectile};
 use retick::{Entity, Hints, Networked, PlayerId, Simulation};
 use serde::{Deserialize, Serialize};
 
@@ -137,6 +137,12 @@ impl Networked for Shrine {
 
     fn fires(&self, input: &Input) -> bool {
         input.fire
+    }
+
+    fn on_message(&self, _state: &State, message: Envelope, post: &mut Post) {
+        if message.open::<Chat>().is_some() {
+            post.send_to_all(message);
+        }
     }
 
     fn body(&self, state: &State, player: PlayerId) -> Option<Circle> {

@@ -2,6 +2,7 @@
 //!
 //! Each test waits for what it expects, and none asserts how long that took.
 
+mod evidence;
 mod matches;
 mod peers;
 mod process;

@@ -12,7 +12,7 @@ use crate::process::Process;
 use crate::verify_all;
 
 /// Each must know the other's port beforehand, so two free ones are found and let go.
-fn two_peers(library: &Path, flags: [&str; 2]) -> [Process; 2] {
+pub(crate) fn two_peers(library: &Path, flags: [&str; 2]) -> [Process; 2] {
     let sockets = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
     let addresses = sockets.each_ref().map(|socket| socket.local_addr().unwrap());
     let mut sockets = sockets.map(Some);

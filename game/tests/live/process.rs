@@ -24,7 +24,7 @@ impl Process {
 
     pub(crate) fn of(command: &mut Command, library: &Path) -> Self {
         command.current_dir(library).env("RETICK_REPLAYS", library);
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        command.env("RETICK_NO_DISPLAY", "1");
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) =
             (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
@@ -58,6 +58,11 @@ impl Process {
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 
+    pub(crate) fn kill(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+
     /// Its exit status, and all that it wrote to standard error.
     #[track_caller]
     pub(crate) fn end(&mut self) -> (Option<i32>, String) {
@@ -80,7 +85,6 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        self.kill();
     }
 }

@@ -41,10 +41,18 @@ fn bad_arguments_are_refused_before_anything_is_recorded() {
     assert_eq!(library.path().read_dir().unwrap().count(), 1);
 }
 
-#[cfg(any(target_os = "linux", not(feature = "gui")))]
 #[test]
 fn without_a_window_to_play_in_the_message_names_the_way_out() {
     let library = tempdir().unwrap();
     Process::start(library.path(), "play").fails_with("give --bot");
     assert_eq!(library.path().read_dir().unwrap().count(), 0);
+}
+
+/// Not even root can make a file in `/proc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_refuses_at_the_start_a_folder_that_it_cannot_write_to() {
+    let library = tempdir().unwrap();
+    Process::start(library.path(), "serve --bind 127.0.0.1:0 --out /proc")
+        .fails_with("cannot write replays to /proc");
 }

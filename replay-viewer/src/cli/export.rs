@@ -51,6 +51,8 @@ struct Line {
     joins: Vec<PlayerId>,
     leaves: Vec<PlayerId>,
     inputs: Vec<Input>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    messages: Vec<retick::sim::Envelope>,
     events: Vec<Value>,
     state: Option<Value>,
 }
@@ -149,6 +151,7 @@ impl Export {
             joins: Vec::new(),
             leaves: Vec::new(),
             inputs: Vec::new(),
+            messages: Vec::new(),
             events: Vec::new(),
             state: state.map(|state| value(&header.state, state)),
         };
@@ -176,6 +179,7 @@ impl Export {
             joins: version.commands.joins.clone(),
             leaves: version.commands.leaves.clone(),
             inputs: inputs.collect(),
+            messages: version.commands.messages.clone(),
             events: events.map(|event| value(&header.event, &event.what)).collect(),
             ..of_state(version.tick, version.state())
         }

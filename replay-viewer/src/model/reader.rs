@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use retick::analysis::{self, Flight, Track};
-use retick::replay::{Peer, Replay, ReplayError};
+use retick::analysis::{self, Flight, Sight, Track};
+use retick::replay::{Peer, Replay, ReplayError, VersionId};
 use retick::scene::{Scene, Sprite};
 use retick::schema::{Flat, printable};
 use retick::{Entity, Tick};
@@ -31,7 +31,14 @@ pub(crate) struct Reader {
 impl Reader {
     pub(crate) fn new(replay: Replay) -> Self {
         let scene = replay.header().scene.clone().map(Arc::new);
-        Self { replay, damage: None, scene, tracks: Vec::new(), places: BTreeMap::new() }
+        let damage = scene.as_ref().and_then(|scene| scene.check(&replay.header().state).err());
+        Self {
+            replay,
+            damage: damage.map(|error| error.to_string()),
+            scene,
+            tracks: Vec::new(),
+            places: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn scene(&self) -> Option<Arc<Scene>> {
@@ -67,6 +74,18 @@ impl Reader {
             self.damage = Some(error.to_string());
             T::default()
         })
+    }
+
+    /// The tick as `peer` had it, and if that is a client, what the server had kept from it.
+    pub(crate) fn sight(&mut self, peer: Peer, tick: Tick, as_of: VersionId) -> Option<Sight> {
+        let mut sight = self.read(peer, |track| track.sight(tick, as_of))?;
+        if let Some(mut server) =
+            matches!(peer, Peer::Client(_)).then(|| self.take(Peer::Server)).flatten()
+        {
+            self.read(peer, |client| client.find_withheld(&mut sight, &mut server));
+            self.keep(server);
+        }
+        Some(sight)
     }
 
     pub(crate) fn flights(&mut self, client: Peer, ticks: RangeInclusive<Tick>) -> Vec<Flight> {

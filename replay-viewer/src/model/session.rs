@@ -280,13 +280,14 @@ impl Session {
         Tick(self.moment_of(peer) as u32)
     }
 
-    /// The story of the selected shot, or else of the hit nearest to the playhead.
+    /// The story of the selected shot, or else of one on the playhead's tick, or else of the nearest hit.
     pub(crate) fn shot_story(&mut self) -> Option<&Result<ShotStory, String>> {
         if self.shot.is_none() && self.start.is_none() {
             let (tick, reach) = (self.playhead.moment(), 10.0 * self.playhead.tick_rate);
             let near = self.survey.shots.within(tick - reach..tick + reach).iter();
             let nearest = near.min_by_key(|(at, shot)| {
-                (!shot.is_hit, !shot.involves(self.focus), at.0.abs_diff(tick as u32))
+                let away = at.0.abs_diff(tick as u32);
+                (away > 0, !shot.is_hit, !shot.involves(self.focus), away)
             });
             self.shot = nearest.map(|(tick, shot)| (shot.id, *tick));
         }

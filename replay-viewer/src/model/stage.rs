@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use retick::analysis::{Attempt, Sight};
-use retick::math::{Circle, Fx, Vec2};
+use retick::analysis::{Attempt, Sight, Withheld};
+use retick::math::{Circle, Fx, Vec2, Vec3};
 use retick::replay::{Drawn, Peer, VersionId};
 use retick::scene::{Scene, Sprite};
 use retick::sim::Scope;
@@ -80,6 +80,8 @@ pub(crate) enum GhostKind {
     Authoritative,
     Predicted,
     OnScreen,
+    /// The server had it, and had not told this client.
+    Hidden,
 }
 
 /// Where another machine, or the screen, had an entity.
@@ -137,8 +139,12 @@ impl World {
         let ghost = |sprite: &Sprite| {
             let (entity, place) = (sprite.entity?, places.get(&sprite.entity).copied());
             let is_shared = self.simulates(entity) && host.simulates(entity);
-            let is_error = is_shared && own.tick == hosts.tick;
+            let is_withheld = [own, hosts].iter().any(|sight| {
+                sight.withheld.get(&entity).is_some_and(|why| *why != Withheld::Private)
+            });
+            let is_error = is_shared && own.tick == hosts.tick && !is_withheld;
             let kind = match self.simulates(entity) {
+                true if is_truth && is_withheld && place.is_none() => GhostKind::Hidden,
                 true if is_truth => GhostKind::Authoritative,
                 true => GhostKind::Predicted,
                 false => GhostKind::OnScreen,
@@ -187,6 +193,10 @@ fn place_projectiles(sprites: &mut Vec<Sprite>, peer: Peer, drawn: &[Drawn]) {
             .is_some(),
         _ => true,
     });
+}
+
+pub(crate) fn point_in_space(vector: Vec3) -> Place {
+    [vector.x, vector.y, vector.z].map(Fx::to_f64)
 }
 
 pub(crate) fn point(vector: Vec2) -> Place {
@@ -264,7 +274,7 @@ impl Session {
     fn world(&mut self, peer: Peer) -> World {
         let (moment, tick, as_of) =
             (self.moment_of(peer), self.tick_of(peer), self.version_of(peer));
-        let mut sight = self.reader.read(peer, |track| track.sight(tick, as_of));
+        let mut sight = self.reader.sight(peer, tick, as_of);
         if sight.is_none() && self.header().shared {
             sight =
                 (1..8).find_map(|back| self.reader.read(peer, |track| track.given(tick - back)));

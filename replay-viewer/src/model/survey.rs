@@ -7,7 +7,7 @@ use retick::analysis::{self, Fact, Finding, InputFate, Note, Observer, Report};
 use retick::replay::{MarkKind, Peer, Replay, Rewind};
 use retick::schema::printable;
 use retick::sim::ShotResult;
-use retick::{Entity, ShotId, Tick};
+use retick::{Entity, PlayerId, ShotId, Tick};
 
 use super::names::Names;
 use super::problems::{Handle, Kind, Problem, Problems};
@@ -107,6 +107,15 @@ impl Measured for Event {
     }
 }
 
+/// A line of chat, safe to print, and who said it, unless the server did.
+pub(crate) struct Line(pub(crate) Option<PlayerId>, pub(crate) Box<str>);
+
+impl Measured for Line {
+    fn measure(&self) -> f32 {
+        0.0
+    }
+}
+
 enum News {
     Notes(Vec<Note>),
     Problems(Vec<Problem>),
@@ -123,6 +132,7 @@ pub(crate) struct Survey {
     pub(crate) events: Vec<(String, Series<Event>)>,
     /// Those of every machine.
     pub(crate) bookmarks: Series<Event>,
+    pub(crate) chat: Series<Line>,
     pub(crate) names: Names,
     /// The engine's verdict, once all is read.
     pub(crate) report: Option<Box<Report>>,
@@ -187,6 +197,7 @@ impl Survey {
         self.problems.truncate(tick);
         self.shots.truncate(tick);
         self.bookmarks.truncate(tick);
+        self.chat.truncate(tick);
         let is_new = |note: &Note| note.tick >= tick || matches!(note.fact, Fact::Name(_));
         notes.into_iter().filter(is_new).for_each(|note| self.note(note));
         problems.into_iter().filter(|p| p.tick >= tick).for_each(|p| self.add(Handle::new(p)));
@@ -204,6 +215,7 @@ impl Survey {
         self.problems.all.settle();
         self.shots.settle();
         self.bookmarks.settle();
+        self.chat.settle();
     }
 
     fn add(&mut self, problem: Handle) {
@@ -232,6 +244,10 @@ impl Survey {
                 let what = if mark.kind == MarkKind::Bookmark { "bookmark" } else { "warning" };
                 self.bookmarks.insert(tick, Event(format!("{peer}'s {what}: {text}").into()));
                 lane.signs.insert(tick, Sign::Bookmark(text.into()));
+            }
+            Fact::Chat(sender, line) if self.event_bytes < TEXT_BUDGET => {
+                self.event_bytes += line.text().len();
+                self.chat.insert(tick, Line(sender, printable(line.text()).into()));
             }
             Fact::Name(name) => self.names.learn(&name),
             Fact::Shot(rewind) => self.shots.insert(tick, Shot::new(&rewind)),

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use retick::analysis::Sight;
+use retick::analysis::{Sight, Withheld};
 use retick::replay::{Peer, VersionId};
 use retick::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
 use retick::sim::Scope;
@@ -37,7 +37,7 @@ pub(crate) struct Unfolding {
 pub(crate) enum Standing {
     Equal,
     Differs,
-    /// One of the machines did not simulate it, or it is cosmetic.
+    /// One of the machines did not simulate it or was not told of it, or it is cosmetic.
     NotCompared,
 }
 
@@ -89,7 +89,7 @@ impl Session {
         let (focus, reference, tick) = (self.focus, self.reference(), self.tick_of(self.focus));
         let [left, right] = [reference, Some(focus)].map(|peer| {
             let as_of = self.version_of(peer?);
-            self.reader.read(peer?, |track| track.sight(tick, as_of))
+            self.reader.sight(peer?, tick, as_of)
         });
         [left.or_else(|| self.own_truth()), right]
     }
@@ -174,7 +174,10 @@ impl Tree {
             [Some(left), Some(right)] => left.first_differences(right, schema, MAX_FOUND),
             _ => Default::default(),
         };
-        let is_partial = sights.iter().flatten().any(|sight| sight.scope != Scope::All);
+        let is_partial = sights
+            .iter()
+            .flatten()
+            .any(|sight| sight.scope != Scope::All || !sight.withheld.is_empty());
         let first = sights.into_iter().flatten().next();
         let entities = first.into_iter().flat_map(|sight| schema.entities(&sight.state));
         let mut builder = Builder {
@@ -224,6 +227,12 @@ impl Builder<'_> {
         })
     }
 
+    /// Why the machine of `sight` does not know the field.
+    fn withheld(&self, sight: &Sight, path: &Path, entity: Entity) -> Option<Withheld> {
+        let why = sight.withheld.get(&entity).copied();
+        why.filter(|why| *why != Withheld::Private || self.schema.is_private(path))
+    }
+
     fn standing(&self, values: &Values<'_>, path: &Path, entity: Entity) -> Standing {
         let is_inside = |d: &Difference| {
             d.path.starts_with(path) && [d.entity, Entity::World].contains(&entity)
@@ -234,7 +243,9 @@ impl Builder<'_> {
             (None, [Some(left), Some(right)]) => !self.schema.agree_at(path, left, right),
             (None, _) => self.sights.iter().all(Option::is_some),
         };
-        match self.sights.iter().flatten().all(|sight| sight.scope.contains(entity)) {
+        match self.sights.iter().flatten().all(|sight| {
+            sight.scope.contains(entity) && self.withheld(sight, path, entity).is_none()
+        }) {
             _ if differs => Standing::Differs,
             true => Standing::Equal,
             false => Standing::NotCompared,
@@ -350,7 +361,16 @@ impl Builder<'_> {
             },
         };
         let standing = self.standing(values, &path, entity);
-        let values = values.each_ref().map(|value| value.as_ref().map(summary));
+        let values = [0, 1].map(|side| {
+            match (
+                self.sights[side].and_then(|sight| self.withheld(sight, &path, entity)),
+                &values[side],
+            ) {
+                (Some(Withheld::Missing), None) => Some("hidden".to_owned()),
+                (Some(Withheld::Private), _) => Some("private".to_owned()),
+                (_, value) => value.as_ref().map(summary),
+            }
+        });
         self.rows.push(Row { depth, name, path, entity, values, standing, action });
         action
     }

@@ -108,6 +108,7 @@ impl Glyph {
         match kind {
             GhostKind::Authoritative => Self::filled(Form::Dashes, palette.text),
             GhostKind::Predicted => Self::hollow(Form::Disc, palette.yellow),
+            GhostKind::Hidden => Self::hollow(Form::Cross, palette.text),
             GhostKind::OnScreen => Self::filled(Form::Dots, palette.weak),
         }
     }

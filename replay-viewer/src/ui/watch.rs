@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use egui::{
-    Align, Align2, CentralPanel, ComboBox, FontId, Frame, Layout, Margin, Panel, Rect, Ui, vec2,
+    Align, Align2, CentralPanel, Color32, ComboBox, FontId, Frame, Label, Layout, Margin, Panel,
+    Rect, RichText, Ui, UiBuilder, vec2,
 };
 use retick::Entity;
 use retick::scene::Sprite;
@@ -15,6 +16,7 @@ use crate::camera::place_of;
 use crate::canvas::Canvas;
 use crate::model::session::Session;
 use crate::model::stage::Framing;
+use crate::model::survey::Line;
 
 /// Following a player shows this share of the scene's width on either side of them.
 const FOLLOW_SHARE: f64 = 0.14;
@@ -22,6 +24,8 @@ const FOLLOW_SHARE: f64 = 0.14;
 const MAX_FOLLOWED: usize = 256;
 /// An event stays in the feed for so long, and the feed has so many lines.
 const FEED: (f64, usize) = (4.0, 5);
+/// The same for the chat.
+const CHAT: (f64, usize) = (10.0, 5);
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let (replay, moment) = (session.reader.replay.clone(), session.playhead.moment());
@@ -42,8 +46,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
         let Some(scene) = session.reader.scene() else {
             let text =
                 "This game declares no scene, and none can be guessed. Debug shows its fields.";
+            let rect = ui.max_rect();
             ui.centered_and_justified(|ui| ui.weak(if session.is_guessing() { "" } else { text }));
-            return;
+            return chat(ui, rect, session);
         };
         let followed = sprites.iter().find(|s| s.entity.is_some() && s.entity == session.entity);
         let followed = followed.map(|sprite| (place_of(sprite), sprite.radius));
@@ -58,6 +63,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
             world::tag(&canvas, at, Align2::LEFT_BOTTOM, "a guessed scene".to_owned(), DARK.weak);
         }
         feed(&canvas, session);
+        chat(ui, rect, session);
 
         let response = world::steer(ui, &canvas, lens, session);
         let clicked = response.interact_pointer_pos().filter(|_| response.clicked());
@@ -155,5 +161,23 @@ fn feed(canvas: &Canvas, session: &mut Session) {
     for (row, text) in told.take(lines).enumerate() {
         let at = canvas.painter().clip_rect().right_top() + vec2(-14.0, 10.0 + 23.0 * row as f32);
         world::plate(canvas, at, Align2::RIGHT_TOP, text, FontId::proportional(14.0), DARK.text);
+    }
+}
+
+/// The latest lines of chat, newest at the bottom.
+fn chat(ui: &mut Ui, rect: Rect, session: &Session) {
+    let (now, (seconds, lines)) = (session.playhead.moment() + 0.5, CHAT);
+    let recent = session.survey.chat.within(now - seconds * session.playhead.tick_rate..now);
+    let corner =
+        rect.shrink2(vec2(12.0, 34.0)).with_max_x(rect.left() + rect.width().min(520.0) - 12.0);
+    let mut ui =
+        ui.new_child(UiBuilder::new().max_rect(corner).layout(Layout::bottom_up(Align::Min)));
+    for (_, Line(sender, text)) in recent.iter().rev().take(lines) {
+        let name =
+            |player| session.survey.names.short(player).unwrap_or(format!("player {player}"));
+        let line = RichText::new(format!("{}: {text}", sender.map_or("server".to_owned(), name)));
+        let line =
+            line.size(14.0).color(DARK.text).background_color(Color32::from_black_alpha(190));
+        ui.add(Label::new(line).wrap().selectable(false));
     }
 }

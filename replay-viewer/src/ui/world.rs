@@ -9,7 +9,7 @@ use super::theme::{self, DARK};
 use crate::camera::{View, distance, place_of};
 use crate::canvas::{Canvas, Lens, color32};
 use crate::model::session::Session;
-use crate::model::stage::{Framing, Ghost, World};
+use crate::model::stage::{Framing, Ghost, GhostKind, World};
 
 /// So many error vectors of a world are labelled with their length.
 const LABELLED_ERRORS: usize = 3;
@@ -37,7 +37,11 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
         brackets(canvas, sprite);
     }
     for ghost in &world.ghosts {
-        paint_ghost(canvas, ghost, ghost.is_error || selected == Some(ghost.entity));
+        paint_ghost(
+            canvas,
+            ghost,
+            ghost.is_error || ghost.kind == GhostKind::Hidden || selected == Some(ghost.entity),
+        );
     }
 
     let errors = world.ghosts.iter().filter(|ghost| ghost.is_error);

@@ -261,13 +261,16 @@ fn ghost_legend(ui: &mut Ui, rect: Rect, world: &World) {
         ui.painter().rect_filled(row, 0.0, egui::Color32::from_black_alpha(205));
     }
     strip(ui, row.shrink2(vec2(6.0, 0.0)), |ui| {
-        for kind in [GhostKind::Authoritative, GhostKind::Predicted, GhostKind::OnScreen] {
+        for kind in
+            [GhostKind::Hidden, GhostKind::Authoritative, GhostKind::Predicted, GhostKind::OnScreen]
+        {
             let Some(ghost) = world.ghosts.iter().find(|ghost| ghost.kind == kind) else {
                 continue;
             };
             let is_shared = world.ghosts.iter().any(|g| g.kind == kind && g.peer != ghost.peer);
             let peer = if is_shared { "the others".to_owned() } else { ghost.peer.to_string() };
             let text = match kind {
+                GhostKind::Hidden => format!("hidden from {}", world.peer),
                 GhostKind::Predicted if is_narrow => "predicted".to_owned(),
                 GhostKind::OnScreen if is_narrow => "drawn".to_owned(),
                 GhostKind::Authoritative if ghost.peer == world.peer => {

@@ -50,7 +50,7 @@ impl Shell {
             .args(line.split_whitespace())
             .current_dir(&self.0)
             .env("RETICK_REPLAYS", self.0.path());
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command.env("RETICK_NO_DISPLAY", "1");
         command
     }
 

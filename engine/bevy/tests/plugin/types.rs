@@ -123,7 +123,8 @@ fn a_type_can_be_left_out_and_a_type_or_a_field_can_be_cosmetic() {
         || Game::new(|app| _ = with_kits(app).add_systems(GgrsSchedule, sparkle.after(use_kit)));
     let sparks = "entities.bob.Kit.sparks";
     assert_eq!(game().play().desync().fields[0].path.to_string(), sparks);
-    let remedies: [(fn(Plugin) -> Plugin, _); 3] = [
+    type Remedy = fn(Plugin) -> Plugin;
+    let remedies: [(Remedy, _); 3] = [
         (Plugin::without::<Kit>, None),
         (Plugin::cosmetic::<Kit>, Some("9")),
         (|plugin| plugin.hints(Hints::new().cosmetic("entities[].Kit.sparks")), Some("9")),

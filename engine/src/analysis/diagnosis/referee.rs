@@ -130,7 +130,8 @@ fn premises(pair: &StepPair<'_>) -> Vec<Premise> {
     let players = commands.inputs.iter().chain(&pair.client.commands.inputs).map(|c| c.player);
     let players = players.chain(commands.idle.iter().map(|(player, _)| *player));
     let players: BTreeSet<_> = players.filter(|&player| player != pair.me).collect();
-    let mut all = vec![Premise::Everything, Premise::JoinsAndLeaves, Premise::View];
+    let mut all =
+        vec![Premise::Everything, Premise::JoinsAndLeaves, Premise::Messages, Premise::View];
     all.extend(players.into_iter().map(Premise::Input));
     all.extend(entities.into_iter().map(Premise::Entity));
     all
@@ -208,7 +209,9 @@ fn commands(pair: &StepPair<'_>, given: &[Premise]) -> Commands<Flat> {
     inputs.sort_by_key(|command| command.player.slot());
     let idle = server.idle.iter().copied().filter(|(player, _)| is_given(*player)).collect();
     let roster = if given.contains(&Premise::JoinsAndLeaves) { server } else { client };
-    Commands { leaves: roster.leaves.clone(), joins: roster.joins.clone(), inputs, idle }
+    let messages =
+        if given.contains(&Premise::Messages) { server } else { client }.messages.clone();
+    Commands { leaves: roster.leaves.clone(), joins: roster.joins.clone(), inputs, idle, messages }
 }
 
 /// Some entities, or all but those.

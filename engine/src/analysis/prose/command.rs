@@ -6,7 +6,7 @@ use crate::replay::{Peer, shown};
 use crate::schema;
 use crate::sim::Tick;
 
-/// `retick SUBCOMMAND PATH…`, quoted for a POSIX shell. It opens at `place` if there is one, and
+/// `retick SUBCOMMAND PATH…`, quoted for this platform's shells. It opens at `place` if there is one, and
 /// sets the `ignored` fields aside.
 pub fn command(
     subcommand: &str,
@@ -23,9 +23,20 @@ pub fn command(
     words.join(" ")
 }
 
+/// `cmd` knows only double quotes, which PowerShell takes too.
 fn quote(word: String) -> String {
-    match word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+    quote_for(cfg!(windows), word)
+}
+
+fn quote_for(is_windows: bool, word: String) -> String {
+    let plain = if is_windows { r"/._-\:" } else { "/._-" };
+    match word.chars().all(|c| c.is_ascii_alphanumeric() || plain.contains(c)) {
         true => word,
+        // No quoting keeps these from both shells. This is PowerShell's, and `cmd` finds no such file.
+        false if is_windows && word.contains(['$', '`', '%', '"']) => {
+            format!("'{}'", word.replace('\'', "''"))
+        }
+        false if is_windows => format!("\"{}\"", word.trim_end_matches('\\')),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }
@@ -36,15 +47,17 @@ mod tests {
 
     #[test]
     fn commands_quote_what_a_shell_would_split() {
-        let line = command(
-            "view",
-            &["it's here", "-x"],
-            Some((Peer::Server, Tick(7))),
-            &["a[].b".parse().unwrap()],
-        );
+        let line =
+            command("view", &["-x"], Some((Peer::Server, Tick(7))), &["a[].b".parse().unwrap()]);
         assert_eq!(
-            line,
-            r"retick view 'it'\''s here' ./-x --tick 7 --peer server --ignore='a[].b'"
+            line.replace('"', "'"),
+            "retick view ./-x --tick 7 --peer server --ignore='a[].b'"
         );
+        let quoted = |is_windows| {
+            ["it's here", r"C:\a", r"C:\my games\", "$5"]
+                .map(|word| quote_for(is_windows, word.into()))
+        };
+        assert_eq!(quoted(false), [r"'it'\''s here'", r"'C:\a'", r"'C:\my games\'", "'$5'"]);
+        assert_eq!(quoted(true), [r#""it's here""#, r"C:\a", r#""C:\my games""#, "'$5'"]);
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::{Destination, Hands, Picture, Recording, Session};
 use crate::cli::game::Bot;
 use crate::cli::{Game, Status, output};
-use crate::replay::{MatchId, Recorder};
-use crate::sim::{Networked, PlayerId};
+use crate::replay::MatchId;
+use crate::sim::{Envelope, Networked, PlayerId, Tick};
 use crate::udp::{Connection, Connector, UdpError};
 
 pub(super) struct ClientSession<G: Networked> {
@@ -49,11 +49,13 @@ impl<G: Networked> Session<G> for ClientSession<G> {
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
         let Some(frame) = self.connection.frame()? else { return Ok(None) };
         let effects = std::iter::from_fn(|| self.connection.poll_effect()).collect();
+        let messages = std::iter::from_fn(|| self.connection.poll_message()).collect();
         let client = self.connection.client();
         Ok(Some(Picture {
             frame,
             previous: None,
             effects,
+            messages,
             names: self.connection.names().map(|(player, name)| (player, name.into())).collect(),
             certain: client.snapshot().map(|(tick, _)| tick),
             snapshot: client.snapshot().map(|(_, state)| state.clone()),
@@ -65,8 +67,19 @@ impl<G: Networked> Session<G> for ClientSession<G> {
         }))
     }
 
-    fn recorder(&mut self) -> &mut dyn Recorder {
-        &mut self.recording
+    fn report(&mut self, tick: Option<Tick>, text: &str) {
+        match tick {
+            Some(tick) => self.connection.client_mut().report_at(tick, text, &mut self.recording),
+            None => self.connection.report(text, &mut self.recording),
+        }
+    }
+
+    fn send(&mut self, message: Envelope) {
+        self.connection.send(message).unwrap_or_else(output::warn);
+    }
+
+    fn has_evidence_to_send(&self) -> bool {
+        self.connection.client().is_sending_evidence()
     }
 
     fn leave(mut self) -> Status {

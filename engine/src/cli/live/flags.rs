@@ -33,6 +33,19 @@ pub(super) struct PlayerFlags {
     /// Let a bot take your seat, without a window
     #[arg(long)]
     pub(super) bot: bool,
+    #[command(flatten)]
+    pub(super) cues: Cues,
+}
+
+/// What a player would do with a key, for a bot or a script.
+#[derive(Clone, clap::Args)]
+pub(super) struct Cues {
+    /// Say this in the server's chat on joining
+    #[arg(long, value_name = "TEXT")]
+    pub(super) say: Vec<String>,
+    /// Report after so many seconds that something felt wrong
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub(super) report_at: Option<Duration>,
 }
 
 fn name(text: &str) -> Result<String, String> {
@@ -61,7 +74,9 @@ impl SessionFlags {
         let diagnostics = self.diagnostics.scenario()?.diagnostics();
         if let Some(out) = &self.out {
             let cannot = || format!("cannot write replays to {}", shown(out));
-            std::fs::create_dir_all(out).with_context(cannot)?;
+            std::fs::create_dir_all(out)
+                .and_then(|()| tempfile::tempfile_in(out))
+                .with_context(cannot)?;
         }
         let folder = self.out.clone().or_else(library_folder);
         let folder = folder.unwrap_or_else(|| std::env::temp_dir().join("retick-replays"));
@@ -86,11 +101,13 @@ impl Group for Match {
         "players",
         "tick-rate",
         "snapshot-rate",
+        "bandwidth",
         "queue",
         "predict",
         "lag-comp",
         "max-rewind",
         "favor",
+        "evidence",
     ]);
 }
 

@@ -9,7 +9,7 @@ use crate::udp::{Host, Key, Notice};
 
 use super::{Destination, Recording};
 use crate::cli::Game;
-use crate::sim::Networked;
+use crate::sim::{Networked, PlayerId};
 
 pub(super) struct Hosting<G: Networked> {
     game: Game<G>,
@@ -44,6 +44,10 @@ impl<G: Networked> Hosting<G> {
         Duration::from_secs(self.host.server().current_tick().0.into()) / self.tick_rate
     }
 
+    pub(super) fn seats(&self, player: PlayerId) -> bool {
+        self.host.server().players().any(|seated| seated == player)
+    }
+
     pub(super) fn fill_with_bots(&mut self, players: u8) {
         let (game, seed) = (self.game.clone(), self.host.header().match_id.0);
         self.host.fill_with_bots(players, move |rules, player| game.bot(rules, player, seed));
@@ -58,6 +62,9 @@ impl<G: Networked> Hosting<G> {
         let mut result = Ok(());
         while result.is_ok() && !is_over(&self) {
             result = self.host.update(&mut self.recording).map(thread::sleep);
+            while let Some(evidence) = self.host.poll_evidence() {
+                self.recording.store(evidence);
+            }
             while let Some(news) = self.host.poll_notice() {
                 notice(&mut self, news);
             }

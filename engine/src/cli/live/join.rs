@@ -31,8 +31,7 @@ impl Join {
         if let Some(path) = &self.token {
             connector = connector.token(tokens::read(path)?);
         }
-        let (stage, destination) =
-            (Stage::new(game, self.player.bot)?, self.session.destination()?);
+        let (stage, destination) = (Stage::new(game, &self.player)?, self.session.destination()?);
         let session = ClientSession::<G>::join(connector, &destination)?;
         // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
         let stop = Stop::on_signal_or_after(self.session.seconds)?;

@@ -16,13 +16,13 @@ mod window;
 
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use address::resolve;
 use anyhow::Context;
 use client_session::ClientSession;
 pub use flags::library_folder;
-use flags::{HostFlags, LinkFlags, PlayerFlags, SessionFlags};
+use flags::{Cues, HostFlags, LinkFlags, PlayerFlags, SessionFlags};
 use hosting::Hosting;
 pub(super) use join::Join;
 pub(super) use p2p::P2p;
@@ -36,8 +36,10 @@ pub use window::{Picture, Seat, Window};
 
 use super::game::Bot;
 use super::{Game, Outcome, Status};
-use crate::replay::Recorder;
-use crate::sim::Networked;
+use crate::sim::{Chat, Envelope, Networked, Tick};
+
+/// How long a machine that is leaving stays for its evidence to get through.
+const MAX_LINGERING: Duration = Duration::from_secs(10);
 
 /// One player's part in a match, with a server or among peers.
 trait Session<G: Networked> {
@@ -52,7 +54,14 @@ trait Session<G: Networked> {
     /// What to show now. `None` until the match has begun.
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>>;
 
-    fn recorder(&mut self) -> &mut dyn Recorder;
+    /// The player says that something felt wrong, on `tick` or else now.
+    fn report(&mut self, tick: Option<Tick>, text: &str);
+
+    /// Sends a message to the server, if there is one.
+    fn send(&mut self, message: Envelope);
+
+    /// Whether evidence is on its way.
+    fn has_evidence_to_send(&self) -> bool;
 
     /// Says goodbye, and closes the replay.
     fn leave(self) -> Status;
@@ -68,16 +77,18 @@ enum Hands<G: Networked> {
 struct Stage<'a, G: Networked> {
     game: &'a Game<G>,
     window: Option<&'a dyn Window<G>>,
+    cues: Cues,
 }
 
 impl<'a, G: Networked> Stage<'a, G> {
     /// Fails if a window is wanted and cannot be had: early, before a seat is taken or a file made.
-    fn new(game: &'a Game<G>, is_bot: bool) -> anyhow::Result<Self> {
-        if is_bot {
-            return Ok(Self { game, window: None });
+    fn new(game: &'a Game<G>, player: &PlayerFlags) -> anyhow::Result<Self> {
+        let cues = player.cues.clone();
+        if player.bot {
+            return Ok(Self { game, window: None, cues });
         }
         let window = game.window.as_deref().context("this build has no window; give --bot")?;
-        window.check().map(|()| Self { game, window: Some(window) })
+        window.check().map(|()| Self { game, window: Some(window), cues })
     }
 
     /// Plays until the match is over or `stop` says so, and then leaves it. The session is
@@ -88,11 +99,11 @@ impl<'a, G: Networked> Stage<'a, G> {
         stop: &Stop,
     ) -> Outcome {
         if let Some(window) = self.window {
-            return window::play(window, start, stop);
+            return window::play(window, start, stop, self.cues);
         }
         let session = start()?;
         let hands = Hands::Bot(session.bot(self.game));
-        run(session, hands, stop, |_, _, pause| {
+        run(session, hands, stop, self.cues, |_, _, pause| {
             thread::sleep(pause);
             Ok(())
         })
@@ -104,12 +115,23 @@ fn run<G: Networked, S: Session<G>>(
     mut session: S,
     mut hands: Hands<G>,
     stop: &Stop,
+    Cues { say, mut report_at }: Cues,
     mut idle: impl FnMut(&mut S, &mut Hands<G>, Duration) -> anyhow::Result<()>,
 ) -> Outcome {
+    say.iter().for_each(|line| session.send(Chat::new(line).into()));
+    let start = Instant::now();
     let mut play = || {
-        while !stop.is_due()
-            && let Some(pause) = session.update(&mut hands)?
-        {
+        let mut stopped = None;
+        while let Some(pause) = session.update(&mut hands)? {
+            if report_at.take_if(|at| start.elapsed() >= *at).is_some() {
+                session.report(None, "that felt wrong");
+            }
+            if stop.is_due()
+                && (!session.has_evidence_to_send()
+                    || stopped.get_or_insert_with(Instant::now).elapsed() > MAX_LINGERING)
+            {
+                break;
+            }
             idle(&mut session, &mut hands, pause)?;
         }
         Ok(())

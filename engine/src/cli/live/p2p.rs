@@ -37,6 +37,9 @@ pub(in crate::cli) struct P2p {
     /// The seconds of silence after which a peer is given up: 1 to 60, by default 10
     #[arg(long, value_name = "S")]
     timeout: Option<u64>,
+    /// When something goes wrong, exchange everyone's last S seconds: up to 60
+    #[arg(long, value_name = "S", default_value_t = 0, hide_default_value = true)]
+    evidence: u32,
     #[command(flatten)]
     session: SessionFlags,
 }
@@ -56,9 +59,9 @@ impl P2p {
         let mut settings = Settings::default();
         settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
         settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
+        settings.evidence_seconds = self.evidence;
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let (stage, destination) =
-            (Stage::new(game, self.person.bot)?, self.session.destination()?);
+        let (stage, destination) = (Stage::new(game, &self.person)?, self.session.destination()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {

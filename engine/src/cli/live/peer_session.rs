@@ -12,7 +12,7 @@ use crate::cli::{Game, Status, output};
 use crate::math::Fx;
 use crate::p2p::{self, Notice};
 use crate::replay::{Diagnostics, Header, MatchId, Record, Recorder};
-use crate::sim::{Networked, Pilot};
+use crate::sim::{Envelope, Networked, Pilot, Tick};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How long the others have to start their programs.
@@ -115,12 +115,17 @@ impl<G: Networked> PeerSession<G> {
                 (self.previous, self.ticked) = (before, self.start + now);
             }
         }
+        if let Some((recording, evidence)) =
+            self.ledger.recording.as_mut().zip(self.session.poll_evidence())
+        {
+            recording.store(evidence);
+        }
         let due = self.session.next_tick().unwrap_or(Duration::MAX);
         Ok(due.saturating_sub(self.start.elapsed()).min(POLL_INTERVAL))
     }
 
     /// Tells the player the news. Returns whether it leaves them alone in the match.
-    fn report(&mut self) -> anyhow::Result<bool> {
+    fn announce(&mut self) -> anyhow::Result<bool> {
         while let Some(notice) = self.session.poll_notice() {
             match notice {
                 Notice::TimedOut { peer, .. } => {
@@ -164,7 +169,9 @@ impl<G: Networked> Session<G> for PeerSession<G> {
         );
         let played = Duration::from_secs(self.session.confirmed().0.into());
         let is_time = self.plan.length.is_some_and(|length| played / self.plan.tick_rate >= length);
-        let is_over = self.report()? || is_time || self.session.status() == p2p::Status::Ended;
+        let is_over = self.announce()?
+            || is_time && !self.session.is_exchanging_evidence()
+            || self.session.status() == p2p::Status::Ended;
         Ok((!is_over).then_some(pause))
     }
 
@@ -177,6 +184,7 @@ impl<G: Networked> Session<G> for PeerSession<G> {
             frame,
             previous: Some((previous, Fx::from_f64(ticks.min(1.0)))),
             effects: std::iter::from_fn(|| self.session.poll_effect()).collect(),
+            messages: Vec::new(),
             names: self.session.names().map(|(player, name)| (player, name.into())).collect(),
             certain: Some(self.session.confirmed()),
             snapshot: None,
@@ -188,8 +196,14 @@ impl<G: Networked> Session<G> for PeerSession<G> {
         }))
     }
 
-    fn recorder(&mut self) -> &mut dyn Recorder {
-        &mut self.ledger
+    fn report(&mut self, tick: Option<Tick>, text: &str) {
+        self.session.report_at(tick.unwrap_or(self.session.current_tick()), text, &mut self.ledger);
+    }
+
+    fn send(&mut self, _: Envelope) {}
+
+    fn has_evidence_to_send(&self) -> bool {
+        self.session.is_exchanging_evidence()
     }
 
     fn leave(mut self) -> Status {

@@ -9,7 +9,7 @@ use crate::udp::{Connector, Key};
 
 use super::{ClientSession, HostFlags, Hosting, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop};
 use crate::cli::{Game, Outcome};
-use crate::sim::Networked;
+use crate::sim::{Networked, PlayerId};
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
 
@@ -29,8 +29,7 @@ impl Play {
     /// A real server and a real client in one process, so what is felt here is what ships.
     pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let (scenario, _) = (self.host.scenario()?, self.link.scenario()?);
-        let (stage, destination) =
-            (Stage::new(game, self.player.bot)?, self.session.destination()?);
+        let (stage, destination) = (Stage::new(game, &self.player)?, self.session.destination()?);
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
 
         // Private, so that nobody else on this machine walks in.
@@ -43,10 +42,13 @@ impl Play {
         let player_has_left = Stop::manual();
         thread::scope(|scope| {
             let server = scope.spawn(|| {
-                let _ends_the_session = stop.guard();
+                let (_ends_the_session, _saving) = (stop.guard(), stop.work());
                 // The bots wait for the player, who is then client 0.
                 let fill = |hosting: &mut Hosting<G>, _| hosting.fill_with_bots(scenario.players());
-                hosting.run(|_| player_has_left.is_due(), fill)
+                // A window that waits for the replays cannot return, and so say that the player has left.
+                let is_deserted =
+                    |hosting: &Hosting<G>| stop.is_awaited() && !hosting.seats(PlayerId::new(0));
+                hosting.run(|hosting| player_has_left.is_due() || is_deserted(hosting), fill)
             });
             let played = {
                 let _ends_the_server = player_has_left.guard();

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::output;
 use crate::replay::{
-    BackgroundWriter, Diagnostics, EXTENSION, Header, Mark, MarkKind, Record, Recorder, Replay,
-    shown,
+    BackgroundWriter, Diagnostics, EXTENSION, Evidence, EvidenceFolder, Header, Mark, MarkKind,
+    Record, Recorder, Replay, shown,
 };
 
 /// Where replays go, and what goes into them.
@@ -23,6 +23,8 @@ pub(super) struct Recording {
     /// `None` if it could not be started, or has failed.
     open: Option<(BackgroundWriter, PathBuf)>,
     has_overflowed: bool,
+    /// `None` until evidence arrives.
+    evidence: Option<EvidenceFolder>,
 }
 
 impl Recording {
@@ -33,15 +35,33 @@ impl Recording {
             let folder = shown(&destination.folder);
             output::warn(format_args!("this match is not recorded: {folder}: {error}"));
         });
-        Self { open: open.ok(), has_overflowed: false }
+        Self { open: open.ok(), has_overflowed: false, evidence: None }
     }
 
     pub(super) fn is_running(&self) -> bool {
         self.open.is_some()
     }
 
+    /// Stores another machine's evidence beside the replay.
+    pub(super) fn store(&mut self, evidence: Evidence) {
+        if let (None, Some(folder)) =
+            (&self.evidence, self.open.as_ref().and_then(|(_, path)| path.parent()))
+        {
+            let report = |stored: Result<PathBuf, _>| match stored {
+                Ok(path) => _ = output::print(format_args!("saved {}", shown(&path))),
+                Err(error) => output::warn(error),
+            };
+            self.evidence =
+                EvidenceFolder::new(folder, report).inspect_err(|error| output::warn(error)).ok();
+        }
+        if let Some(folder) = &self.evidence {
+            folder.store(evidence);
+        }
+    }
+
     /// Waits for the disk, and says where the replay is.
     pub(super) fn finish(&mut self) {
+        self.evidence = None;
         let Some((writer, path)) = self.open.take() else { return };
         match writer.finish() {
             Ok(()) => _ = output::print(format_args!("saved {}", shown(&path))),

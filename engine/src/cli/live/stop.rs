@@ -1,7 +1,7 @@
 //! Ends live play: on a signal, after its time, or when one of its threads says so.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -11,18 +11,25 @@ const INTERRUPTED: i32 = 130;
 /// Signals so close together are one request: `timeout` and a closing terminal send two.
 const GRACE: Duration = Duration::from_secs(3);
 
-#[derive(Clone)]
+/// How long a process that is about to be ended waits for its replays.
+const MAX_SAVING: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Default)]
 pub(super) struct Stop {
     is_requested: Arc<AtomicBool>,
+    is_awaited: Arc<AtomicBool>,
+    /// How many threads have a replay open.
+    workers: Arc<AtomicUsize>,
     deadline: Option<Instant>,
 }
 
 impl Stop {
-    /// From now on Ctrl-C, SIGTERM and SIGHUP end play in good order. Another one, seconds
-    /// later, ends the process at once, in case a disk hangs.
+    /// From now on Ctrl-C, SIGTERM, SIGHUP and closing the console end play in good order. Another
+    /// signal, seconds later, ends the process at once, in case a disk hangs.
     pub(super) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
-        let is_requested = Arc::new(AtomicBool::new(false));
-        let (flag, mut first) = (Arc::clone(&is_requested), None);
+        let this =
+            Self { deadline: length.map(|length| Instant::now() + length), ..Self::default() };
+        let (flag, mut first) = (Arc::clone(&this.is_requested), None);
         let handler = move || {
             if first.get_or_insert_with(Instant::now).elapsed() > GRACE {
                 std::process::exit(INTERRUPTED);
@@ -30,12 +37,52 @@ impl Stop {
             flag.store(true, Ordering::Relaxed);
         };
         ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
-        Ok(Self { is_requested, deadline: length.map(|length| Instant::now() + length) })
+        #[cfg(windows)]
+        this.clone().on_console_close().context("cannot watch the console")?;
+        Ok(this)
+    }
+
+    /// Windows ends a process as soon as its handler for a closed console returns. That of `ctrlc`
+    /// returns at once, and tokio's, which is called before it, does not.
+    #[cfg(windows)]
+    fn on_console_close(self) -> std::io::Result<()> {
+        let mut closed = tokio::signal::windows::ctrl_close()?;
+        let watch = move || {
+            futures_lite::future::block_on(closed.recv());
+            self.is_requested.store(true, Ordering::Relaxed);
+        };
+        std::thread::Builder::new().spawn(watch).map(drop)
     }
 
     /// One that only its guard sets off.
     pub(super) fn manual() -> Self {
-        Self { is_requested: Arc::default(), deadline: None }
+        Self::default()
+    }
+
+    /// [`Stop::and_wait`] waits until this is dropped.
+    pub(super) fn work(&self) -> impl Drop {
+        struct Work<'a>(&'a AtomicUsize);
+        impl Drop for Work<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Ordering::SeqCst);
+            }
+        }
+        self.workers.fetch_add(1, Ordering::SeqCst);
+        Work(&self.workers)
+    }
+
+    pub(super) fn and_wait(&self) {
+        [&self.is_requested, &self.is_awaited]
+            .iter()
+            .for_each(|flag| flag.store(true, Ordering::Relaxed));
+        let start = Instant::now();
+        while self.workers.load(Ordering::SeqCst) > 0 && start.elapsed() < MAX_SAVING {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    pub(super) fn is_awaited(&self) -> bool {
+        self.is_awaited.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_due(&self) -> bool {
@@ -52,5 +99,27 @@ impl Stop {
             }
         }
         Guard(&self.is_requested)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_that_is_about_to_be_killed_waits_for_the_replays() {
+        let (stop, is_saved) = (Stop::manual(), AtomicBool::new(false));
+        let saving = stop.work();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !stop.is_due() {
+                    std::thread::yield_now();
+                }
+                is_saved.store(true, Ordering::SeqCst);
+                drop(saving);
+            });
+            stop.and_wait();
+            assert!(is_saved.load(Ordering::SeqCst));
+        });
     }
 }

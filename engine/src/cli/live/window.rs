@@ -10,11 +10,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
-use super::{Hands, Session, Stop};
+use super::{Cues, Hands, Session, Stop};
 use crate::cli::Outcome;
 use crate::math::Fx;
-use crate::replay::{Mark, Record};
-use crate::sim::{Effect, Frame, Networked, PlayerId, Tick};
+use crate::sim::{Effect, Envelope, Frame, Networked, PlayerId, Tick};
 
 /// Where a person plays, in `play`, `join` and `p2p`.
 pub trait Window<G: Networked>: Send + Sync {
@@ -42,6 +41,8 @@ pub struct Picture<G: Networked> {
     pub previous: Option<(G::State, Fx)>,
     /// Those since the last picture.
     pub effects: Vec<Effect<G::Event>>,
+    /// The server's messages since the last picture.
+    pub messages: Vec<Envelope>,
     /// What the players call themselves. Show them through [`printable`](crate::schema::printable).
     pub names: BTreeMap<PlayerId, String>,
     /// The latest tick that is certain.
@@ -64,7 +65,8 @@ pub struct Picture<G: Networked> {
 enum Call<G: Networked> {
     Look(Sender<Option<Picture<G>>>),
     Steer(Hands<G>),
-    Bookmark(Mark),
+    Bookmark(Tick, String),
+    Send(Envelope),
 }
 
 /// A window's hold on its match. Calls do nothing once that is over.
@@ -93,9 +95,20 @@ impl<G: Networked> Seat<G> {
         picture.recv().ok().flatten()
     }
 
-    /// Marks a moment in the replay.
+    /// Marks a moment in the replay, and has evidence collected if that is on.
     pub fn bookmark(&self, tick: Tick, text: &str) {
-        _ = self.calls.send(Call::Bookmark(Mark::bookmark(tick, text)));
+        _ = self.calls.send(Call::Bookmark(tick, text.to_owned()));
+    }
+
+    /// Sends a message to the server. Among peers it does nothing.
+    pub fn send(&self, message: impl Into<Envelope>) {
+        _ = self.calls.send(Call::Send(message.into()));
+    }
+
+    /// Leaves the match, and waits until its replays are saved. Call it where the process may end
+    /// without [`Window::show`] returning, as it does after Cmd-Q on macOS.
+    pub fn leave(&self) {
+        self.stop.and_wait();
     }
 
     /// Whether the window should close: the match has ended, its time is up, or there was a signal.
@@ -109,14 +122,15 @@ pub(super) fn play<G: Networked, S: Session<G>>(
     window: &dyn Window<G>,
     start: impl FnOnce() -> anyhow::Result<S> + Send,
     stop: &Stop,
+    cues: Cues,
 ) -> Outcome {
     let ((calls, called), (announcer, game)) = (mpsc::channel(), mpsc::channel());
     thread::scope(|scope| {
         let session = scope.spawn(move || {
-            let _closes_the_window = stop.guard();
+            let (_closes_the_window, _saving) = (stop.guard(), stop.work());
             let session = start()?;
             _ = announcer.send(session.game().clone());
-            attend(session, &called, stop)
+            attend(session, &called, stop, cues)
         });
         let shown = {
             let _ends_the_session = stop.guard();
@@ -127,22 +141,24 @@ pub(super) fn play<G: Networked, S: Session<G>>(
     })
 }
 
-/// Runs the session, and answers the window while it would otherwise sleep.
+/// Runs the session, and answers the window between its updates.
 fn attend<G: Networked>(
     session: impl Session<G>,
     calls: &Receiver<Call<G>>,
     stop: &Stop,
+    cues: Cues,
 ) -> Outcome {
     let idle = Hands::Person(Box::new(G::Input::default));
-    super::run(session, idle, stop, |session, hands, pause| {
-        match calls.recv_timeout(pause) {
-            Ok(Call::Look(window)) => _ = window.send(session.picture()?),
-            Ok(Call::Steer(person)) => *hands = person,
-            Ok(Call::Bookmark(mark)) => {
-                session.recorder().record(Record::Mark(mark));
-                session.recorder().record(Record::Flush);
+    super::run(session, idle, stop, cues, |session, hands, pause| {
+        // A timed wait for a call would last a whole tick of the system's timer: 15.6 ms on Windows.
+        thread::sleep(pause);
+        for call in calls.try_iter() {
+            match call {
+                Call::Look(window) => _ = window.send(session.picture()?),
+                Call::Steer(person) => *hands = person,
+                Call::Bookmark(tick, text) => session.report(Some(tick), &text),
+                Call::Send(message) => session.send(message),
             }
-            Err(_) => {}
         }
         Ok(())
     })

@@ -44,6 +44,11 @@ pub(super) fn scenario(seed: u64) -> String {
         format!("drift = {}", dice.one_of(&[0.0, 0.0, 0.1, -0.5, 2.0, -2.0])),
         format!("favor = '{}'", dice.one_of(&["shooter", "defender"])),
     ];
+    lines.push(format!(
+        "evidence = {}\nheavy = {}",
+        dice.one_of(&[0, 0, 3]),
+        dice.one_of(&[0, 0, 0, 50])
+    ));
     if is_p2p {
         lines.extend(peer_lines(&mut dice, players));
     } else {
@@ -83,6 +88,7 @@ fn server_lines(dice: &mut Dice, players: u8) -> Vec<String> {
         format!("lag-comp = '{}'", dice.one_of(&["on", "on", "on", "off"])),
         format!("max-rewind = {}", dice.one_of(&[0, 150, 500, 500, 1000])),
         format!("enemy-bullets = '{}'", dice.one_of(&["catch-up", "delay", "ahead"])),
+        format!("bandwidth = {}", dice.one_of(&[1500, 4000, 500_000, 500_000, 500_000])),
     ];
     if dice.one_in(5) {
         lines.push(format!("server-stall = {}", dice.span()));

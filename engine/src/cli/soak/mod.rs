@@ -1,24 +1,30 @@
-//! The `soak` command: many random matches, each of which must end in agreement.
+//! The `soak` command: many random matches, each of which must end in agreement, or have its
+//! planted fault named.
 
 mod draw;
+mod fault;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, bail, ensure};
+use fault::Planted;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::game::Bot;
 use super::{Game, Outcome, Status, output, program_name};
 use crate::analysis::{self, Cause, Track};
-use crate::lab::{Lab, Scenario};
+use crate::lab::{Lab, LabError, Scenario};
+use crate::math::Rng;
 use crate::record;
 use crate::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
-use crate::sim::{Effect, Frame, Networked, Pilot, PlayerId, Tick};
+use crate::sim::{Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility};
 
 const MAX_SEEDS: u64 = 10_000_000;
+/// A fault cannot fire on a machine that is away, or in a field that is gone. So many are tried.
+const MAX_FAULT_DRAWS: usize = 16;
 
 #[derive(clap::Args)]
 pub(super) struct Soak {
@@ -28,6 +34,9 @@ pub(super) struct Soak {
     /// Where a failing seed's scenario and replays are kept, in a folder of its own
     #[arg(long, value_name = "DIR", default_value = "soak-failures")]
     out: PathBuf,
+    /// Plant a fault in every third match, which `diagnose` must name: tick, field and machine
+    #[arg(long)]
+    faults: bool,
 }
 
 fn seeds(text: &str) -> Result<Range<u64>, String> {
@@ -38,13 +47,21 @@ fn seeds(text: &str) -> Result<Range<u64>, String> {
 }
 
 impl Soak {
+    fn has_fault(&self, seed: u64) -> bool {
+        self.faults && seed % 3 == 2
+    }
+
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let count = self.seeds.end - self.seeds.start;
         let (bar, untouched) = (ProgressBar::new(count), AtomicU64::new(0));
         let try_seed = |seed: u64| {
-            let result = unless_panicked(|| {
-                let (scenario, lab) = lab(game, seed)?;
-                examine::<G>(&lab.record()?, &scenario)
+            let mut text = draw::scenario(seed);
+            let result = unless_panicked(|| match self.has_fault(seed) {
+                true => find_fault(game, seed, &mut text).map(|()| 0),
+                false => {
+                    let (scenario, lab) = lab(game, seed, &text)?;
+                    examine(&game.rules(&scenario), &lab.record()?, &scenario)
+                }
             });
             bar.inc(1);
             let failure = match result {
@@ -55,18 +72,25 @@ impl Soak {
                 Err(failure) => failure,
             };
             let folder = self.out.join(format!("seed-{seed}"));
-            keep(game, seed, &folder)?;
+            keep(game, seed, &text, &folder)?;
+            let flag = if self.faults { " --faults" } else { "" };
             let (end, folder, program) = (seed + 1, shown(&folder), program_name());
             let line = format!(
-                "seed {seed}: {failure:#}\n  kept in {folder}; repeat with: {program} soak --seeds {seed}..{end}"
+                "seed {seed}: {failure:#}\n  kept in {folder}; repeat with: {program} soak --seeds {seed}..{end}{flag}"
             );
             bar.suspend(|| output::print(line)).map(|()| 1)
         };
         let failures: u64 =
             self.seeds.clone().into_par_iter().map(try_seed).sum::<anyhow::Result<_>>()?;
         bar.finish_and_clear();
+        let planted = self.seeds.clone().filter(|&seed| self.has_fault(seed)).count();
+        let or_named = if self.faults {
+            format!(", or had their fault named ({planted} had one)")
+        } else {
+            String::new()
+        };
         output::print(format_args!(
-            "{} of {count} matches ended in agreement, with no desync, and verify",
+            "{} of {count} matches ended in agreement, with no desync, and verify{or_named}",
             count - failures
         ))?;
         if let matches @ 1.. = untouched.into_inner() {
@@ -83,8 +107,8 @@ fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Resul
     record::unless_panicked(work).unwrap_or_else(|_| bail!("it panicked"))
 }
 
-/// A bot that lets go of its keys from a tick on.
-struct Tiring<G>(Bot<G>, Tick);
+/// A bot that chats now and then, and lets go of its keys from a tick on.
+struct Tiring<G>(Bot<G>, Tick, Rng);
 
 impl<G: Networked> Pilot<G> for Tiring<G> {
     fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
@@ -94,30 +118,66 @@ impl<G: Networked> Pilot<G> for Tiring<G> {
     fn notice(&mut self, effect: Effect<G::Event>) {
         self.0.notice(effect);
     }
+
+    fn greeting(&mut self) -> Option<Envelope> {
+        self.0.greeting()
+    }
+
+    fn speak(&mut self) -> Option<Envelope> {
+        self.0
+            .speak()
+            .or_else(|| (self.2.below(200) == 0).then(|| Chat::new("Is it just me?").into()))
+    }
+
+    fn hear(&mut self, message: Envelope) {
+        self.0.hear(message);
+    }
 }
 
-fn lab<G: Networked>(game: &Game<G>, seed: u64) -> anyhow::Result<(Scenario, Lab<'_, G>)> {
-    let scenario: Scenario = draw::scenario(seed).parse()?;
+fn lab<'a, G: Networked>(
+    game: &'a Game<G>,
+    seed: u64,
+    text: &str,
+) -> anyhow::Result<(Scenario, Lab<'a, G>)> {
+    let scenario: Scenario = text.parse()?;
     let rest = Tick(draw::REST_SECONDS * scenario.settings().tick_rate);
     let pilots = move |rules: &G, player: PlayerId| {
-        Tiring(game.bot_with_seed(rules, player, seed << 24 | u64::from(player.to_bits())), rest)
+        let seed = seed << 24 | u64::from(player.to_bits());
+        Tiring(game.bot_with_seed(rules, player, seed), rest, Rng::new(seed))
     };
     let lab = Lab::new(game.rules(&scenario), &scenario, pilots);
     Ok((scenario, lab))
 }
 
+/// Adds a fault to the scenario's `text`, plays that, and has it diagnosed.
+fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> anyhow::Result<()> {
+    let (sound, mut rng) = (text.clone(), Rng::keyed(seed, &[1]));
+    let scenario = sound.parse()?;
+    for _ in 0..MAX_FAULT_DRAWS {
+        let fault = Planted::draw(&game.rules(&scenario), &scenario, &mut rng)?;
+        *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
+        match lab(game, seed, text)?.1.record() {
+            Err(LabError::FaultNeverFired(_)) => {}
+            replay => return fault.check(&analysis::diagnose::<G>(&replay?)?),
+        }
+    }
+    bail!("none of {MAX_FAULT_DRAWS} faults fired")
+}
+
 /// Plays the match again, this time onto the disk.
-fn keep<G: Networked>(game: &Game<G>, seed: u64, folder: &Path) -> anyhow::Result<()> {
+fn keep<G: Networked>(game: &Game<G>, seed: u64, text: &str, folder: &Path) -> anyhow::Result<()> {
     let unwritable = || format!("cannot write to {}", shown(folder));
     std::fs::create_dir_all(folder).with_context(unwritable)?;
-    std::fs::write(folder.join("scenario.toml"), draw::scenario(seed)).with_context(unwritable)?;
+    std::fs::write(folder.join("scenario.toml"), text).with_context(unwritable)?;
     // It may fail as it did the first time, and the files then reach up to that.
-    _ = unless_panicked(|| Ok(lab(game, seed)?.1.overwrite(true).record_to(folder).map(drop)?));
+    _ = unless_panicked(|| {
+        Ok(lab(game, seed, text)?.1.overwrite(true).record_to(folder).map(drop)?)
+    });
     Ok(())
 }
 
 /// Gives how many steps the files alone would take for a desync.
-fn examine<G: Networked>(replay: &Replay, scenario: &Scenario) -> anyhow::Result<u64> {
+fn examine<G: Networked>(game: &G, replay: &Replay, scenario: &Scenario) -> anyhow::Result<u64> {
     let report = analysis::diagnose::<G>(replay)?;
     if let Some(desync) = &report.desync {
         bail!("{desync}");
@@ -136,23 +196,42 @@ fn examine<G: Networked>(replay: &Replay, scenario: &Scenario) -> anyhow::Result
         let outlived_the_trouble =
             timeline.ticks().is_some_and(|ticks| *ticks.end() > healed + 5 * rate);
         if peer != Peer::Server && (outlived_the_trouble || peer.player().is_none_or(is_seated)) {
-            agree(timeline, &mut reference, end - rate).with_context(|| peer.to_string())?;
+            agree(game, timeline, &mut reference, end - rate).with_context(|| peer.to_string())?;
         }
     }
     Ok(rerun.acquitted)
 }
 
-/// A machine must hold the reference's states, and from `calm` on predict them.
-fn agree(timeline: &Timeline, reference: &mut Track, calm: Tick) -> anyhow::Result<()> {
+/// A machine must hold what it may know of the reference's states, and from `calm` on predict that.
+/// Until then, changes may wait for its bandwidth.
+fn agree<G: Networked>(
+    game: &G,
+    timeline: &Timeline,
+    reference: &mut Track,
+    calm: Tick,
+) -> anyhow::Result<()> {
     let (mut own, mut is_confirmed) = (Track::new(timeline), false);
+    let (schema, is_rationed) =
+        (&timeline.header().state, timeline.header().settings.contains_key("bandwidth"));
     for chunk in timeline.chunks() {
         for check in chunk?.checks {
             let state = match timeline.header().mode() {
                 Mode::Server => own.snapshot(check.tick)?,
                 _ => own.state(check.tick)?,
             };
-            let truth = reference.state(check.tick)?;
-            ensure!(truth.is_none() || state == truth, "it disagrees about tick {}", check.tick);
+            let mut truth = reference.state(check.tick)?;
+            if let (Peer::Client(player), Some(whole)) = (timeline.peer(), &truth) {
+                let (typed, split) = (schema.restore(whole)?, schema.split(whole));
+                truth = Some(
+                    split.apply(&split.mask(|entity| visibility(game, &typed, player, entity))),
+                );
+            }
+            let may_wait = is_rationed && check.tick < calm;
+            ensure!(
+                truth.is_none() || state == truth || may_wait,
+                "it disagrees about tick {}",
+                check.tick
+            );
             // A peer whose input delay covers the latency has nothing to predict.
             let is_idle_peer =
                 timeline.header().mode() == Mode::P2p && !check.verdict.is_correction();

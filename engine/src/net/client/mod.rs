@@ -2,6 +2,8 @@
 
 mod effects;
 mod event_log;
+mod frame;
+mod mail;
 mod predict;
 mod projectiles;
 mod smooth;
@@ -15,6 +17,7 @@ use std::time::Duration;
 
 use effects::Effects;
 use event_log::EventLog;
+use mail::Mail;
 use predict::{Predictor, Surroundings};
 use smooth::Smoothed;
 use snapshots::Snapshots;
@@ -24,14 +27,10 @@ use view::ViewClock;
 use super::shot_log::ShotLog;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
 use super::{NetError, Prediction, Settings, Ticket};
-use crate::math::Fx;
-use crate::record::Journal;
-use crate::replay::{Check, Drawn, Header, Peer, Record, Recorder, Screen, Traffic, Verdict};
-use crate::schema::Flat;
-use crate::sim::{
-    Command, Effect, Frame, InputSeq, Model, Networked, PlayerId, Scope, Tamper, Tick, Ticker,
-    ViewTime,
-};
+use crate::record::{Journal, LastSeconds};
+use crate::reliable::{Channel, Lane};
+use crate::replay::{Check, Header, Peer, Record, Recorder, Screen, Traffic, Verdict};
+use crate::sim::{Command, Effect, Model, Networked, PlayerId, Tamper, Tick, Ticker};
 
 /// If nobody fetches them, older datagrams make way.
 const MAX_OUTBOX: usize = 64;
@@ -51,6 +50,8 @@ pub struct Client<G: Networked> {
     snapshots: Snapshots<G>,
     uplink: Uplink,
     outbox: VecDeque<Vec<u8>>,
+    mail: Mail,
+    evidence: LastSeconds,
     predictor: Predictor<G>,
     smoothed: Option<Smoothed>,
     view: ViewClock,
@@ -77,6 +78,8 @@ impl<G: Networked> Client<G> {
         let mut header = Header::of(&model, match_id, Peer::Client(me), settings.tick_rate)?;
         header.settings.extend(settings.describe());
         Ok(Self {
+            mail: Mail::default(),
+            evidence: LastSeconds::new(&header, settings.evidence_seconds),
             header,
             me,
             ticker: None,
@@ -127,7 +130,47 @@ impl<G: Networked> Client<G> {
         recorder: &mut dyn Recorder,
     ) -> Result<(), NetError> {
         self.traffic.received += datagram.len() as u64;
-        match self.snapshots.decode(datagram) {
+        self.recording(recorder, |this, recorder| this.receive(now, datagram, recorder))?;
+        // Until the first state is here, no tick acknowledges its parts.
+        let period = Duration::from_secs(1) / self.settings.tick_rate;
+        if self.ticker.is_none() && self.mail.flushed_at.is_none_or(|last| last + period <= now) {
+            self.flush_mail(now);
+        }
+        Ok(())
+    }
+
+    /// Has what `work` records kept as evidence too.
+    fn recording<T>(
+        &mut self,
+        recorder: &mut dyn Recorder,
+        work: impl FnOnce(&mut Self, &mut dyn Recorder) -> T,
+    ) -> T {
+        let mut evidence = std::mem::take(&mut self.evidence);
+        let result = work(self, &mut evidence.beside(recorder));
+        self.evidence = evidence;
+        result
+    }
+
+    fn receive(
+        &mut self,
+        now: Duration,
+        datagram: &[u8],
+        recorder: &mut dyn Recorder,
+    ) -> Result<(), NetError> {
+        let decoded = if !Channel::owns(datagram) {
+            self.snapshots.decode(datagram)
+        } else if self.mail.channel.handle_datagram(now, datagram) {
+            self.heard_at = now;
+            self.read_mail(recorder);
+            self.mail
+                .channel
+                .take(Lane::State)
+                .map(|whole| self.snapshots.decode_whole(&whole))
+                .transpose()
+        } else {
+            Err(Rejected::Malformed)
+        };
+        match decoded {
             Ok(Some((_, snapshot))) if snapshot.status.received > self.uplink.newest => {
                 Rejected::Malformed.count(&mut self.traffic);
             }
@@ -145,12 +188,12 @@ impl<G: Networked> Client<G> {
         snapshot: Decoded<G>,
         recorder: &mut dyn Recorder,
     ) -> Result<(), NetError> {
-        let Decoded { status, events_since, events, world, state, remotes } = snapshot;
+        let Decoded { status, events_since, events, base, world, state, remotes } = snapshot;
         let truth = world.state.clone();
         Journal::receive(tick, truth.clone(), recorder);
         self.heard_at = now;
         self.ticker.get_or_insert_with(|| Ticker::new(self.settings.tick_rate, now));
-        self.snapshots.keep(tick, world, state);
+        self.snapshots.keep(tick, base, world, state);
         self.snapshots.remotes = remotes;
         self.view.observe(now, tick);
         self.uplink.hear(now, &status);
@@ -206,83 +249,22 @@ impl<G: Networked> Client<G> {
         self.ticker.as_ref().map(Ticker::due)
     }
 
-    /// What to show at `now`. `None` until the first snapshot.
-    ///
-    /// The next input counts as an answer to the frame drawn last: the server
-    /// tests its shots against that very blend of snapshots.
-    ///
-    /// # Errors
-    /// If a blend of two states is not a state of the game.
-    pub fn frame(&mut self, now: Duration) -> Result<Option<Frame<G>>, NetError> {
-        let Some((view, flat, lag)) = self.compose(now) else { return Ok(None) };
-        let (game, me) = (&*self.model.game, self.me);
-        let state: G::State = self.model.state.restore(&flat)?;
-        let tick = self.smoothed.as_ref().map_or(view.from, |smoothed| smoothed.tick);
-        let placed = match self.smoothed.as_ref().map(|smoothed| &smoothed.scope) {
-            Some(Scope::All) => {
-                let others = game.projectiles(&state).into_iter().filter(|p| p.shot.owner() != me);
-                others.map(|projectile| (projectile, true)).collect()
-            }
-            scope => {
-                let own = match (scope, (lag.to_bits() >> 8) as u16) {
-                    (Some(Scope::Own { .. }), 0) => ViewTime::at(tick),
-                    (Some(Scope::Own { .. }), lag) => {
-                        ViewTime::between(tick - 1, tick, (256 - lag) as u8)
-                    }
-                    _ => view,
-                };
-                projectiles::place(
-                    game,
-                    &self.snapshots,
-                    self.settings.enemy_bullets,
-                    me,
-                    own,
-                    view,
-                )
-            }
-        };
-        let drawn = placed.iter().map(|(projectile, caught_up)| Drawn {
-            shot: projectile.shot,
-            body: projectile.body,
-            hostile: game.threatens(&state, projectile, me),
-            caught_up: *caught_up,
-        });
-        self.screen = Some(Screen {
-            tick,
-            at: now.into(),
-            seq: InputSeq(0),
-            input: Flat::default(),
-            view,
-            version: self.smoothed.as_ref().map(|smoothed| smoothed.version),
-            body: game.body(&state, me),
-            projectiles: drawn.collect(),
-        });
-        self.effects.release(if self.settings.predict == Prediction::All {
-            tick
-        } else {
-            view.from
-        });
-        let projectiles = placed.into_iter().map(|(projectile, _)| projectile).collect();
-        Ok(Some(Frame { state, me, tick, view, projectiles }))
-    }
-
-    /// The view, the state to draw, and the part of a tick by which the prediction in it lags.
-    fn compose(&mut self, now: Duration) -> Option<(ViewTime, Flat, Fx)> {
-        let ticker = self.ticker.as_ref()?;
-        let view = self.view.advance(now, &self.snapshots.states)?;
-        let (from, to) = (self.snapshots.flat(view.from)?, self.snapshots.flat(view.to)?);
-        let world = self.model.state.blend(from, to, view.weight());
-        let left = ticker.due().saturating_sub(now).min(ticker.period());
-        let lag = Fx::ratio(left.as_micros() as i32, ticker.period().as_micros() as i32);
-        let drawn = self.smoothed.as_ref().map(|s| s.over(&self.model.state, &world, lag));
-        Some((view, drawn.unwrap_or(world), lag))
-    }
-
     /// Sends one input and predicts its tick. Before the first snapshot it does nothing.
     ///
     /// # Errors
     /// If the input is larger than a datagram, or the game's state cannot be flattened.
     pub fn tick(
+        &mut self,
+        now: Duration,
+        input: &G::Input,
+        recorder: &mut dyn Recorder,
+    ) -> Result<(), NetError> {
+        self.recording(recorder, |this, recorder| this.advance(now, input, recorder))?;
+        self.flush_mail(now);
+        Ok(())
+    }
+
+    fn advance(
         &mut self,
         now: Duration,
         input: &G::Input,
@@ -305,9 +287,7 @@ impl<G: Networked> Client<G> {
             &self.model.input,
             self.settings.redundancy,
         )?;
-        self.traffic.sent += datagram.len() as u64;
-        self.outbox.push_back(datagram);
-        self.outbox.drain(..self.outbox.len().saturating_sub(MAX_OUTBOX));
+        self.queue(datagram);
 
         // Predicted as the server will read it, without what serde leaves out.
         let (seq, input) = (self.uplink.newest, self.model.input.restore(&flat)?);
@@ -346,7 +326,8 @@ impl<G: Networked> Client<G> {
         Ok(())
     }
 
-    /// The next datagram to send to the server.
+    /// The next datagram to send to the server. Fetch them after each tick, and until the first
+    /// after each datagram too.
     pub fn poll_datagram(&mut self) -> Option<Vec<u8>> {
         self.outbox.pop_front()
     }

@@ -1,6 +1,6 @@
 //! Decodes the server's snapshots, and keeps the recent ones.
 
-use crate::net::wire::{Assembler, Decoded, Rejected, Remote, SnapshotCodec, World};
+use crate::net::wire::{Assembler, Decoded, Rejected, Remote, SnapshotCodec, World, open_whole};
 use crate::schema::{Flat, Schema, SchemaError};
 use crate::sim::{Past, PlayerId, Simulation, Tick};
 
@@ -8,6 +8,8 @@ pub(super) struct Snapshots<G: Simulation> {
     codec: SnapshotCodec<G>,
     assembler: Assembler,
     worlds: Past<World>,
+    /// The base of the newest snapshot. The server keeps to it until it hears of a later one.
+    base: Option<(Tick, World)>,
     pub(super) states: Past<G::State>,
     /// As of the newest snapshot.
     pub(super) remotes: Vec<Remote<G::Input>>,
@@ -15,8 +17,8 @@ pub(super) struct Snapshots<G: Simulation> {
 
 impl<G: Simulation> Snapshots<G> {
     pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
-        let (assembler, worlds, states, remotes) = Default::default();
-        Ok(Self { codec: SnapshotCodec::new(state)?, assembler, worlds, states, remotes })
+        let (assembler, worlds, base, states, remotes) = Default::default();
+        Ok(Self { codec: SnapshotCodec::new(state)?, assembler, worlds, base, states, remotes })
     }
 
     /// The snapshot that this datagram completes, if any. It is not yet kept.
@@ -26,10 +28,25 @@ impl<G: Simulation> Snapshots<G> {
     ) -> Result<Option<(Tick, Decoded<G>)>, Rejected> {
         let newest = self.newest().map(|(tick, _)| tick);
         let Some((tick, body)) = self.assembler.add(datagram, newest)? else { return Ok(None) };
-        Ok(Some((tick, self.codec.decode(tick, &body, |base| self.worlds.get(base))?)))
+        Ok(Some((tick, self.codec.decode(tick, &body, |base| self.world(base))?)))
     }
 
-    pub(super) fn keep(&mut self, tick: Tick, world: World, state: G::State) {
+    /// The same for one that has come over the reliable channel.
+    pub(super) fn decode_whole(&self, bytes: &[u8]) -> Result<(Tick, Decoded<G>), Rejected> {
+        let (tick, body) = open_whole(bytes).ok_or(Rejected::Malformed)?;
+        if self.newest().is_some_and(|(newest, _)| tick <= newest) {
+            return Err(Rejected::Stale);
+        }
+        Ok((tick, self.codec.decode(tick, body, |base| self.world(base))?))
+    }
+
+    fn world(&self, tick: Tick) -> Option<&World> {
+        let base = self.base.as_ref().filter(|(base, _)| *base == tick);
+        base.map(|(_, world)| world).or_else(|| self.worlds.get(tick))
+    }
+
+    pub(super) fn keep(&mut self, tick: Tick, base: Option<Tick>, world: World, state: G::State) {
+        self.base = base.and_then(|base| Some((base, self.world(base)?.clone())));
         self.worlds.insert(tick, world);
         self.states.insert(tick, state);
     }

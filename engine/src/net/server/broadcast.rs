@@ -1,82 +1,222 @@
-//! Turns a tick into a snapshot for each client.
+//! Turns a tick into a snapshot for each client: what it may know, within its budget.
+//!
+//! Clients that see the same share one copy of the world, and those that also have the same bases
+//! share its code.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::downlink::Downlink;
+use super::events::Events;
 use super::seat::Seat;
-use crate::net::wire::{self, BitWriter, Remote, SNAPSHOT_HISTORY_SECONDS, SnapshotCodec, World};
-use crate::net::{NetError, Prediction, Settings};
-use crate::schema::{Flat, Schema, SchemaError};
-use crate::sim::{Event, Past, PlayerId, Simulation, Tick};
+use crate::net::wire::{self, BitWriter, Remote, SnapshotCodec, World};
+use crate::net::{MAX_DATAGRAM_BYTES, Prediction, Settings};
+use crate::reliable::Lane;
+use crate::schema::{Flat, Mask, Schema, SchemaError, Split};
+use crate::sim::{Entity, Model, Networked, PlayerId, Tick, Visibility, visibility};
 
-/// How many events one snapshot carries. Of more, it keeps the latest.
-const MAX_EVENTS: usize = 1024;
+/// A snapshot of so many bytes is always sent as it is: if it is lost, the next stands in. A first
+/// state that is larger would too seldom arrive whole.
+const SMALL_BYTES: usize = 4 * MAX_DATAGRAM_BYTES;
 
-pub(super) struct Broadcast<G: Simulation> {
+pub(super) struct Broadcast<G: Networked> {
     codec: SnapshotCodec<G>,
-    sent: Past<World>,
-    /// The last second's, for a client that missed a snapshot.
-    events: VecDeque<(Tick, Event<G::Event>)>,
+    pub(super) events: Events<G>,
+    /// The tick of the last snapshots.
+    previous: Tick,
+    /// The sections of the state that are known to load when their private fields are empty.
+    checked: BTreeSet<usize>,
     pub(super) outbox: VecDeque<(PlayerId, Vec<u8>)>,
+    /// How often a world has been coded.
+    #[cfg(test)]
+    pub(in crate::net) codings: usize,
 }
 
-impl<G: Simulation> Broadcast<G> {
-    pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
-        let (sent, events, outbox) = Default::default();
-        Ok(Self { codec: SnapshotCodec::new(state)?, sent, events, outbox })
-    }
+/// The tick that is to be sent.
+pub(super) struct Present<'a, G: Networked> {
+    pub(super) now: Duration,
+    pub(super) tick: Tick,
+    pub(super) model: &'a Model<G>,
+    pub(super) settings: &'a Settings,
+    pub(super) state: &'a G::State,
+    pub(super) flat: &'a Flat,
+}
 
-    pub(super) fn add_events(&mut self, tick: Tick, events: Vec<Event<G::Event>>) {
-        self.events.extend(events.into_iter().map(|event| (tick, event)));
+/// A copy of the world, by its address.
+type CopyId = *const World;
+type BaseIds = [Option<(Tick, CopyId)>; 2];
+
+/// What the clients of one tick may have in common.
+#[derive(Default)]
+struct Shared {
+    /// By what is kept out of them: entities, and the slots of hidden players.
+    worlds: BTreeMap<(Mask, Vec<u8>), Arc<World>>,
+    codes: BTreeMap<(CopyId, BaseIds), Rc<BitWriter>>,
+    events: BTreeMap<(Tick, Vec<usize>), Rc<BitWriter>>,
+}
+
+impl<G: Networked> Broadcast<G> {
+    pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
+        Ok(Self {
+            codec: SnapshotCodec::new(state)?,
+            events: Events::new(),
+            previous: Tick(0),
+            checked: BTreeSet::new(),
+            outbox: VecDeque::new(),
+            #[cfg(test)]
+            codings: 0,
+        })
     }
 
     /// Replaces any datagrams that nobody has fetched, since these supersede them.
     pub(super) fn send(
         &mut self,
-        now: Duration,
-        tick: Tick,
-        state: Flat,
+        present: &Present<'_, G>,
         seats: &mut [Seat<G>],
-        settings: &Settings,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), SchemaError> {
+        let &Present { now, tick, settings, .. } = present;
         let remote = |seat: &Seat<G>| Remote {
             player: seat.player,
             rewind_quarters: seat.rewinder.quarters,
             input: (settings.predict == Prediction::All && seat.queue.is_flowing)
                 .then(|| seat.queue.last.0.clone()),
         };
-        let world = self.codec.world(state, &seats.iter().map(remote).collect::<Vec<_>>())?;
-        let previous = self.sent.newest().map_or(Tick(0), |(previous, _)| previous);
-        self.sent.forget_before(tick - SNAPSHOT_HISTORY_SECONDS * settings.tick_rate);
-        let oldest = previous.min(tick - settings.tick_rate);
-        while self.events.pop_front_if(|(at, _)| *at <= oldest).is_some() {}
-
+        let remotes: Vec<_> = seats.iter().map(remote).collect();
+        let previous = std::mem::replace(&mut self.previous, tick);
+        self.events.forget_up_to(previous.min(tick - settings.tick_rate));
         self.outbox.clear();
-        let (mut worlds, mut events) = (BTreeMap::new(), BTreeMap::new());
+
+        let (split, mut shared) = (present.model.state.split(present.flat), Shared::default());
         for seat in seats {
-            let since = seat.missed_events(tick).unwrap_or(previous);
-            let events = match events.entry(since) {
-                Entry::Occupied(encoded) => encoded.into_mut(),
-                Entry::Vacant(place) => place.insert(self.encode_events(tick, since)?),
+            if !seat.downlink.is_ready(now, tick, seat.channel.backlog(Lane::State) > 0) {
+                continue;
+            }
+            let sent = seat.downlink.newest().map_or(previous, |(sent, _)| *sent);
+            let since = seat.missed_events(tick).unwrap_or(sent);
+            let events = match shared.events.entry((since, self.events.told(seat, since))) {
+                Entry::Occupied(code) => code.get().clone(),
+                Entry::Vacant(place) => {
+                    let aged = self.events.aged(&place.key().1, tick);
+                    place.insert(self.codec.encode_events(tick, since, &aged)?.into()).clone()
+                }
             };
-            let world = worlds.entry(seat.bases).or_insert_with(|| {
-                self.codec.encode_world(tick, &world, seat.bases, |base| self.sent.get(base))
-            });
-            let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), events, world);
-            for datagram in wire::split(tick, &body)? {
-                seat.traffic.sent += datagram.len() as u64;
-                self.outbox.push_back((seat.player, datagram));
+            let visible = self.visible(present, &split, &remotes, seat.player, &mut shared)?;
+            let allowance = settings.snapshot_allowance().saturating_sub(events.bytes());
+            let (world, code) = self.ration(present, seat, visible, allowance, &mut shared);
+            let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), &events, &code);
+
+            let has_base = seat.downlink.bases.0[0].is_some();
+            let most =
+                SMALL_BYTES.max(if has_base { 2 * settings.snapshot_allowance() } else { 0 });
+            if let Some(datagrams) =
+                (body.len() <= most).then(|| wire::split(tick, &body)).flatten()
+            {
+                let bytes = datagrams.iter().map(Vec::len).sum();
+                seat.downlink.note_sent(now, tick, world, bytes);
+                seat.traffic.sent += bytes as u64;
+                self.outbox.extend(datagrams.into_iter().map(|datagram| (seat.player, datagram)));
+            } else {
+                seat.downlink.note_carried(tick, world);
+                seat.channel.send(Lane::State, wire::whole(tick, &body));
             }
         }
-        self.sent.insert(tick, world);
         Ok(())
     }
 
-    fn encode_events(&self, tick: Tick, since: Tick) -> Result<BitWriter, SchemaError> {
-        let first = self.events.partition_point(|(at, _)| *at <= since);
-        let events = self.events.range(first.max(self.events.len().saturating_sub(MAX_EVENTS))..);
-        let aged: Vec<_> = events.map(|(at, event)| (tick.since(*at), event)).collect();
-        self.codec.encode_events(tick, since, &aged)
+    /// All that `player` may know.
+    fn visible(
+        &mut self,
+        present: &Present<'_, G>,
+        split: &Split<'_>,
+        remotes: &[Remote<G::Input>],
+        player: PlayerId,
+        shared: &mut Shared,
+    ) -> Result<Arc<World>, SchemaError> {
+        let visibility = |entity| visibility(&*present.model.game, present.state, player, entity);
+        let hidden =
+            remotes.iter().filter(|remote| visibility(remote.player.into()) == Visibility::Hidden);
+        let hidden = hidden.map(|remote| remote.player.slot()).collect();
+        let place = match shared.worlds.entry((split.mask(visibility), hidden)) {
+            Entry::Occupied(world) => return Ok(world.get().clone()),
+            Entry::Vacant(place) => place,
+        };
+        let ((mask, hidden), known) = (place.key(), self.checked.len());
+        let state = split.apply(mask);
+        self.checked.extend(split.emptied_by(mask));
+        if self.checked.len() > known {
+            // Otherwise every client would drop its snapshots as malformed, and nobody know why.
+            let unfit = |error| {
+                SchemaError::new(format_args!("a private field must be able to be empty: {error}"))
+            };
+            present.model.state.restore::<G::State>(&state).map_err(unfit)?;
+        }
+        let remotes: Vec<_> =
+            remotes.iter().filter(|r| !hidden.contains(&r.player.slot())).cloned().collect();
+        Ok(place.insert(self.codec.world(state, &remotes)?.into()).clone())
+    }
+
+    /// The world to send, and its code: all that is `visible`, unless that exceeds the `allowance`.
+    fn ration(
+        &mut self,
+        present: &Present<'_, G>,
+        seat: &mut Seat<G>,
+        visible: Arc<World>,
+        allowance: usize,
+        shared: &mut Shared,
+    ) -> (Arc<World>, Rc<BitWriter>) {
+        let (downlink, me, tick) = (&mut seat.downlink, seat.player, present.tick);
+        // Without a base there is nothing that a part could be added to.
+        let sent = downlink.bases.0[0].and(downlink.newest()).map(|(_, sent)| sent.clone());
+        let mut whole = || {
+            let bases =
+                downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.find(base?)?))));
+            let code = shared.codes.entry((Arc::as_ptr(&visible), bases));
+            code.or_insert_with(|| self.encode(tick, &visible, downlink)).clone()
+        };
+        let Some(sent) = sent else { return (visible.clone(), whole()) };
+        let whole = downlink.deferred.is_empty().then(whole);
+        if let Some(code) = whole.clone().filter(|code| code.bytes() <= allowance) {
+            return (visible, code);
+        }
+
+        let (game, changes) =
+            (&*present.model.game, present.model.state.changes(&sent.state, &visible.state));
+        let mut deferred = std::mem::take(&mut downlink.deferred);
+        if let Some(code) = whole {
+            deferred.estimate(
+                changes.entities.len() * allowance / code.bytes() / (1 + downlink.unacknowledged()),
+            );
+        }
+        // A prediction is checked against these, so they must be exact.
+        let predicted = game.also_predict(present.state, me);
+        let priority = |entity: Entity| {
+            let can_wait = entity.owner() != Some(me) && !predicted.contains(&entity);
+            can_wait.then(|| game.priority(present.state, me, entity))
+        };
+        let chosen = deferred.choose(&changes.entities, priority, allowance, |left_out| {
+            let world = Arc::new(World {
+                state: changes.except(left_out),
+                remotes: visible.remotes.clone(),
+            });
+            let code = self.encode(tick, &world, downlink);
+            ((world, code.clone()), code.bytes())
+        });
+        downlink.deferred = deferred;
+        chosen
+    }
+
+    fn encode(&mut self, tick: Tick, world: &World, downlink: &Downlink) -> Rc<BitWriter> {
+        #[cfg(test)]
+        {
+            self.codings += 1;
+        }
+        self.codec
+            .encode_world(tick, world, downlink.bases, |base| {
+                downlink.find(base).map(|world| &**world)
+            })
+            .into()
     }
 }

@@ -1,7 +1,12 @@
 //! The authority of a match.
 
 mod broadcast;
+mod collector;
 mod depth_controller;
+mod downlink;
+mod events;
+mod mail;
+mod priority;
 mod queue;
 mod rewind;
 mod seat;
@@ -10,25 +15,34 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use broadcast::Broadcast;
+use broadcast::{Broadcast, Present};
+use collector::Collector;
+use mail::Mail;
 use rewind::Rewinder;
 use seat::Seat;
 
 use super::shot_log::ShotLog;
 use super::{NetError, Settings, Ticket};
-use crate::record::Journal;
-use crate::replay::{Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Timeout, Traffic};
+use crate::record::{Journal, LastSeconds};
+use crate::reliable::Lane;
+use crate::replay::{
+    Evidence, Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Timeout, Traffic,
+};
 use crate::schema::Flat;
 use crate::sim::{
-    Commands, Model, Networked, Output, Past, PlayerId, Scope, Step, Tamper, Tick, Ticker, ViewTime,
+    Commands, Envelope, Model, Networked, Output, Past, PlayerId, Post, Scope, Step, Tamper, Tick,
+    Ticker, ViewTime,
 };
+
+/// A client that has yet to take so many bytes of messages is given up, as a silent one is.
+const MAX_BACKLOG_BYTES: usize = 4 << 20;
 
 /// Runs the one true simulation: takes inputs, ticks, and sends snapshots.
 ///
 /// Nothing that one client sends can fail it or cost another an input.
 pub struct Server<G: Networked> {
     model: Model<G>,
-    header: Header,
+    header: Arc<Header>,
     settings: Settings,
     ticker: Ticker,
     tick: Tick,
@@ -44,6 +58,8 @@ pub struct Server<G: Networked> {
     leaves: Vec<Traffic>,
     timed_out: VecDeque<PlayerId>,
     broadcast: Broadcast<G>,
+    mail: Mail,
+    collector: Collector,
     shots: ShotLog,
     pub(crate) tampers: Vec<Tamper>,
 }
@@ -67,7 +83,9 @@ impl<G: Networked> Server<G> {
         let mut header = Header::of(&model, match_id, Peer::Server, settings.tick_rate)?;
         header.settings.extend(settings.describe());
         Ok(Self {
-            header,
+            header: Arc::new(header),
+            mail: Mail::default(),
+            collector: Collector::default(),
             ticker: Ticker::new(settings.tick_rate, now),
             tick: Tick(0),
             state: model.game.start(),
@@ -88,7 +106,7 @@ impl<G: Networked> Server<G> {
 
     /// The header for this server's replay.
     pub fn header(&self) -> Header {
-        self.header.clone()
+        Header::clone(&self.header)
     }
 
     /// Seats a player, who joins on the next tick: in `slot`, or else in the lowest that is free.
@@ -96,14 +114,36 @@ impl<G: Networked> Server<G> {
     /// # Errors
     /// [`NetError::Full`] if there is no such slot.
     pub fn admit(&mut self, slot: Option<u8>) -> Result<Ticket, NetError> {
+        self.admit_with(slot, None)
+    }
+
+    /// The same, for a player who brings a `greeting`, such as a loadout. The game
+    /// [sees it](Networked::on_message) just before the step in which they join.
+    ///
+    /// # Errors
+    /// As for [`Server::admit`].
+    pub fn admit_with(
+        &mut self,
+        slot: Option<u8>,
+        greeting: Option<Envelope>,
+    ) -> Result<Ticket, NetError> {
         let is_free = |slot: &u8| self.seats.iter().all(|seat| seat.player.slot() != *slot);
         let slots = (0..self.settings.max_players).filter(|&any| slot.is_none_or(|s| s == any));
         let next = &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(NetError::Full)?)];
         let player = std::mem::replace(next, next.successor());
         let position = self.seats.partition_point(|seat| seat.player.slot() < player.slot());
-        self.seats.insert(position, Seat::new(player, &self.settings, self.ticker.due()));
+        self.seats
+            .insert(position, Seat::new(player, &self.settings, self.ticker.due(), self.tick));
+        self.greet(player, greeting);
         self.joins.push(player);
         Ok(Ticket { player, match_id: self.header.match_id, settings: self.settings.clone() })
+    }
+
+    /// Gives a player who has just been admitted their greeting. A pilot has one only once it knows whom it plays.
+    pub(crate) fn greet(&mut self, player: PlayerId, greeting: Option<Envelope>) {
+        if let Some(seat) = self.seats.iter_mut().find(|seat| seat.player == player) {
+            seat.greeting = greeting;
+        }
     }
 
     /// Makes a player leave on the next tick. One who is not there is ignored.
@@ -132,7 +172,7 @@ impl<G: Networked> Server<G> {
     /// Runs one tick, and prepares snapshots if they are due.
     ///
     /// # Errors
-    /// If the game's state cannot be flattened, or has outgrown a snapshot.
+    /// If the game's state cannot be flattened, or has over 2²² numbers. No client can cause that.
     pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), NetError> {
         self.ticker.advance(now, 1);
         if self.tick == Tick(0) {
@@ -145,8 +185,14 @@ impl<G: Networked> Server<G> {
         self.past.forget_before(tick - Rewinder::past_ticks(&self.settings));
 
         let players = self.seats.iter_mut().map(|seat| seat.begin_tick(now)).collect();
+        for seat in &mut self.seats {
+            self.mail.receive(now, &*self.model.game, &self.state, seat);
+        }
         let (commands, grants) = self.gather(recorder);
-        let (state, output) = self.step(&commands, recorder)?;
+        // The server keeps no evidence but its replay, and only listens for heavy mode's warnings.
+        let mut listener = LastSeconds::default();
+        let (state, output) = self.step(&commands, &mut listener.beside(recorder))?;
+        self.collector.wants_all |= listener.has_warning;
         recorder.record(Record::Queues(Queues { tick, at: now.into(), players }));
         for test in output.shots {
             let grant = grants.iter().rfind(|g| (g.0, g.1) == (test.shot.owner(), test.view));
@@ -157,16 +203,39 @@ impl<G: Networked> Server<G> {
             self.record_traffic(recorder);
         }
 
-        self.broadcast.add_events(tick, output.events);
-        if tick.0.is_multiple_of(self.settings.snapshot_interval()) {
-            self.broadcast.send(now, tick, state, &mut self.seats, &self.settings)?;
+        self.broadcast.events.add(&self.model.game, &self.state, tick, output.events, &self.seats);
+        self.send(now, &state, recorder)
+    }
+
+    fn send(
+        &mut self,
+        now: Duration,
+        flat: &Flat,
+        recorder: &mut dyn Recorder,
+    ) -> Result<(), NetError> {
+        let Self { model, settings, state, seats, broadcast, tick, .. } = self;
+        if tick.0.is_multiple_of(settings.snapshot_interval()) {
+            broadcast.send(&Present { now, tick: *tick, model, settings, state, flat }, seats)?;
+        }
+        self.mail.send(*tick, seats, recorder);
+        if settings.evidence_seconds > 0 {
+            self.collector.tick(now, &self.header, seats, recorder);
+        }
+        for seat in seats {
+            while let Some(datagram) = seat.channel.poll_datagram(now) {
+                seat.traffic.sent += datagram.len() as u64;
+                broadcast.outbox.push_back((seat.player, datagram));
+            }
         }
         Ok(())
     }
 
     fn remove_silent(&mut self, recorder: &mut dyn Recorder) {
         let limit = self.settings.ticks(self.settings.timeout);
-        while let Some(seat) = self.seats.iter().find(|seat| seat.silent_ticks >= limit) {
+        let is_lost = |seat: &&Seat<G>| {
+            seat.silent_ticks >= limit || seat.channel.backlog(Lane::Messages) > MAX_BACKLOG_BYTES
+        };
+        while let Some(seat) = self.seats.iter().find(is_lost) {
             let player = seat.player;
             recorder
                 .record(Record::Timeout(Timeout { tick: self.tick, peer: Peer::Client(player) }));
@@ -179,8 +248,9 @@ impl<G: Networked> Server<G> {
     /// Takes this tick's commands from the queues, and clamps their view times.
     fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<Grant>) {
         let tick = self.tick;
-        let mut commands =
-            Commands { joins: std::mem::take(&mut self.joins), ..Commands::default() };
+        let (joins, messages) =
+            (std::mem::take(&mut self.joins), std::mem::take(&mut self.mail.post.to_step));
+        let mut commands = Commands { joins, messages, ..Commands::default() };
         for traffic in self.leaves.drain(..) {
             commands.leaves.push(traffic.player);
             recorder.record(Record::Traffic(Traffic { tick, ..traffic }));
@@ -242,6 +312,32 @@ impl<G: Networked> Server<G> {
     /// The next player who was removed for being silent.
     pub fn poll_timed_out(&mut self) -> Option<PlayerId> {
         self.timed_out.pop_front()
+    }
+
+    /// Sends the server's own messages and commands.
+    pub fn post(&mut self) -> &mut Post {
+        &mut self.mail.post
+    }
+
+    /// The clients' next message, which the game has [seen](Networked::on_message) already.
+    /// The latest 1,024 are kept.
+    pub fn poll_message(&mut self) -> Option<Envelope> {
+        self.mail.inbox.pop_front()
+    }
+
+    /// Asks every client for its last seconds, if [evidence](Settings::evidence_seconds) is on.
+    pub fn collect_evidence(&mut self) {
+        self.collector.wants_all = true;
+    }
+
+    /// The next evidence that has arrived, for an [`EvidenceFolder`](crate::replay::EvidenceFolder).
+    pub fn poll_evidence(&mut self) -> Option<Evidence> {
+        self.collector.arrived.pop_front()
+    }
+
+    #[cfg(test)]
+    pub(super) fn codings(&self) -> usize {
+        self.broadcast.codings
     }
 
     /// The latest state.

@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::collector::Account;
+use super::downlink::Downlink;
+use super::mail::Allowance;
 use super::queue::InputQueue;
 use super::rewind::Rewinder;
-use crate::net::wire::{Bases, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
+use crate::net::wire::{self, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
 use crate::net::{MAX_DATAGRAM_BYTES, Settings};
+use crate::reliable::Channel;
 use crate::replay::{Queue, Traffic};
-use crate::sim::{InputSeq, Model, PlayerId, Simulation, Tick};
+use crate::sim::{Envelope, InputSeq, Model, PlayerId, Simulation, Tick};
 
 /// How many packets of one client are decoded between two ticks. An honest one
 /// sends one a tick, and a burst of them after a stall of the server.
@@ -19,7 +23,14 @@ pub(super) struct Seat<G: Simulation> {
     pub(super) queue: InputQueue<G::Input>,
     pub(super) rewinder: Rewinder,
     pub(super) traffic: Traffic,
-    pub(super) bases: Bases,
+    pub(super) downlink: Downlink,
+    pub(super) channel: Channel,
+    pub(super) allowance: Allowance,
+    /// The message that it joined with, until the game has seen that.
+    pub(super) greeting: Option<Envelope>,
+    pub(super) evidence: Account,
+    /// The last tick without this player.
+    pub(super) admitted: Tick,
     events_since: Option<Tick>,
     events_resent: Option<Tick>,
     /// Counted in ticks, so that a stall of the server times nobody out.
@@ -34,13 +45,23 @@ pub(super) struct Seat<G: Simulation> {
 }
 
 impl<G: Simulation> Seat<G> {
-    pub(super) fn new(player: PlayerId, settings: &Settings, now: Duration) -> Self {
+    pub(super) fn new(
+        player: PlayerId,
+        settings: &Settings,
+        now: Duration,
+        admitted: Tick,
+    ) -> Self {
         Self {
             player,
             queue: InputQueue::new(player, settings),
             rewinder: Rewinder::new(settings),
             traffic: Traffic { player, ..Traffic::default() },
-            bases: Bases::default(),
+            downlink: Downlink::new(settings),
+            channel: wire::server_channel(settings),
+            allowance: Allowance::default(),
+            greeting: None,
+            evidence: Account::default(),
+            admitted,
             events_since: None,
             events_resent: None,
             silent_ticks: 0,
@@ -64,6 +85,14 @@ impl<G: Simulation> Seat<G> {
         if datagram.len() > MAX_DATAGRAM_BYTES || self.packets > MAX_PACKETS_PER_TICK {
             return Err(Rejected::Malformed);
         }
+        if Channel::owns(datagram) {
+            // While a first state is on its way there are no inputs to show that the client lives.
+            let is_sound = self.channel.handle_datagram(now, datagram);
+            if is_sound && self.downlink.is_carrying() {
+                self.silent_ticks = 0;
+            }
+            return is_sound.then_some(()).ok_or(Rejected::Malformed);
+        }
         let packet = InputPacket::decode(&model.input, datagram, |seq| self.received.get(&seq))?;
         let newest = self.queue.newest;
         if packet.newest.since(newest) > self.max_leap || packet.snapshot > tick {
@@ -82,9 +111,7 @@ impl<G: Simulation> Seat<G> {
         if packet.newest > newest {
             self.newest_at = now;
             (self.queue.obeyed, self.events_since) = (packet.obeyed, packet.events_since);
-            if Some(packet.snapshot) > self.bases.0[0] {
-                self.bases = Bases([Some(packet.snapshot), self.bases.0[0]]);
-            }
+            self.downlink.acknowledge(packet.snapshot);
         }
         for (seq, input, sampled) in fresh {
             if seq < newest {
@@ -116,7 +143,8 @@ impl<G: Simulation> Seat<G> {
     /// The tick after which the snapshot of `tick` should repeat all events, if the
     /// client misses some. A request counts only if it was made after the last answer was due.
     pub(super) fn missed_events(&mut self, tick: Tick) -> Option<Tick> {
-        let since = self.events_since.filter(|_| self.bases.0[0] >= self.events_resent)?;
+        let since =
+            self.events_since.filter(|_| self.downlink.acknowledged >= self.events_resent)?;
         self.events_resent = Some(tick);
         Some(since)
     }

@@ -157,7 +157,7 @@ fn a_split_snapshot_is_joined_in_any_order_and_only_once() {
     assert_eq!(assembler.add(&parts[1], None), Err(Rejected::Stale));
     assert_eq!(assembler.add(&parts[4], None), Ok(Some((Tick(u32::MAX), body))));
     assert_eq!(assembler.add(&parts[4], Some(Tick(u32::MAX))), Err(Rejected::Stale));
-    assert!(wire::split(Tick(1), &vec![0; 400_000]).is_err());
+    assert!(wire::split(Tick(1), &vec![0; 400_000]).is_none());
 }
 
 #[test]

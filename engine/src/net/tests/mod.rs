@@ -1,7 +1,7 @@
 //! Tests the codecs, and clients that break the protocol. The lab's tests cover the rest.
 
 mod codecs;
-#[path = "../../../examples/walker/game.rs"]
+#[path = "../../../tests/games/flat_walker.rs"]
 mod game;
 mod rogue;
 

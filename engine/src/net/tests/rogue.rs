@@ -109,11 +109,13 @@ fn garbage_oversized_packets_and_floods_harm_nobody_else() {
     let records = play(120, |tick| {
         let mut garbage = |length| (0..length).map(|_| rng.next_u32() as u8).collect::<Vec<_>>();
         let mut packets = vec![Vec::new(), [plain(tick), vec![0; MAX_DATAGRAM_BYTES]].concat()];
+        // As if of the reliable channel.
+        packets.extend((0..20).map(|length| [vec![1], garbage(length)].concat()));
         packets.extend((0..300).map(|length| garbage(length % 40)));
         packets
     });
     let traffic = records.traffic(ROGUE);
-    assert!(traffic.malformed + traffic.stale > 120 * 295, "{traffic:?}");
+    assert!(traffic.malformed + traffic.stale > 120 * 310, "{traffic:?}");
 }
 
 #[test]
@@ -174,4 +176,23 @@ fn a_full_server_admits_nobody_until_a_slot_is_free() {
     assert_eq!(server.admit(None), Err(NetError::Full));
     server.remove(first);
     assert_eq!(server.admit(None).unwrap().player, first.successor());
+}
+
+#[test]
+fn snapshots_for_clients_that_see_the_same_are_coded_once() {
+    let mut server = Server::new(yard(), Settings::default(), MatchId(1), Duration::ZERO).unwrap();
+    let tickets: Vec<_> = (0..16).map(|_| server.admit(None).unwrap()).collect();
+    let client = |ticket| Client::<Yard>::new(yard(), ticket, Duration::ZERO).unwrap();
+    let mut clients: Vec<_> = tickets.into_iter().map(client).collect();
+    for _ in 0..60 {
+        let now = server.next_tick();
+        server.tick(now, &mut ()).unwrap();
+        while let Some((player, bytes)) = server.poll_datagram() {
+            let client = &mut clients[usize::from(player.slot())];
+            client.handle_datagram(now, &bytes, &mut ()).unwrap();
+            client.tick(now, &Keys { forward: true, ..Keys::default() }, &mut ()).unwrap();
+            server.handle_datagram(now, player, &client.poll_datagram().unwrap());
+        }
+    }
+    assert_eq!(server.codings(), 30);
 }

@@ -46,6 +46,11 @@ impl BitWriter {
         *usual = length as u8;
     }
 
+    /// How many whole bytes it has.
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+
     pub(super) fn append(&mut self, other: &Self) {
         self.0.append(&other.0);
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read};
-use crate::net::{MAX_DATAGRAM_BYTES, NetError};
+use crate::net::MAX_DATAGRAM_BYTES;
 use crate::sim::Tick;
 
 pub(crate) const MAX_PARTS: usize = 256;
@@ -15,12 +15,10 @@ const PREFIX_BYTES: usize = 10;
 /// How many snapshots may be incomplete at once.
 const MAX_OPEN: usize = 4;
 
-pub(crate) fn split(tick: Tick, body: &[u8]) -> Result<Vec<Vec<u8>>, NetError> {
+/// `None` if it takes too many parts.
+pub(crate) fn split(tick: Tick, body: &[u8]) -> Option<Vec<Vec<u8>>> {
     let parts = body.chunks(MAX_DATAGRAM_BYTES - PREFIX_BYTES);
     let count = parts.len();
-    if count > MAX_PARTS {
-        return Err(NetError::SnapshotTooLarge);
-    }
     let datagram = |(index, part): (usize, &[u8])| {
         let mut prefix = BitWriter::default();
         prefix.large(tick.0.into());
@@ -28,7 +26,7 @@ pub(crate) fn split(tick: Tick, body: &[u8]) -> Result<Vec<Vec<u8>>, NetError> {
         prefix.small(index as u64);
         [&prefix.finish(), part].concat()
     };
-    Ok(parts.enumerate().map(datagram).collect())
+    (count <= MAX_PARTS).then(|| parts.enumerate().map(datagram).collect())
 }
 
 #[derive(Debug, Default)]

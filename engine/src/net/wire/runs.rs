@@ -5,7 +5,7 @@ use super::bits::{BitReader, BitWriter, Read, narrow};
 use crate::schema::Run;
 
 /// How many words a value in a packet may have.
-pub(super) const MAX_WORDS: usize = 1 << 20;
+pub(super) const MAX_WORDS: usize = crate::schema::MAX_WORDS;
 
 /// Items of a list are mostly of one size, so a short run or skip often repeats the last.
 #[derive(Default)]

@@ -45,7 +45,7 @@ pub(crate) struct Remote<I> {
     pub(crate) input: Option<I>,
 }
 
-/// What every client is told of one tick.
+/// What a client is told of one tick.
 #[derive(Clone, Debug)]
 pub(crate) struct World {
     pub(crate) state: Flat,
@@ -62,6 +62,8 @@ pub(crate) struct Decoded<G: Simulation> {
     /// `events` are all that came after this tick.
     pub(crate) events_since: Tick,
     pub(crate) events: Vec<(Tick, Event<G::Event>)>,
+    /// The snapshot that it was coded against, which the next ones may be too.
+    pub(crate) base: Option<Tick>,
     pub(crate) world: World,
     pub(crate) state: G::State,
     pub(crate) remotes: Vec<Remote<G::Input>>,
@@ -208,7 +210,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         let world = World { state, remotes };
         let (state, remotes) =
             (self.state.restore(&world.state)?, self.remotes.restore(&world.remotes)?);
-        Ok(Decoded { status, events_since, events, world, state, remotes })
+        let base = bases[0].map(|(tick, _)| tick);
+        Ok(Decoded { status, events_since, events, base, world, state, remotes })
     }
 }
 

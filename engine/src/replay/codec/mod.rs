@@ -58,10 +58,13 @@ pub(super) enum Kind {
     Sources = 26,
     Writes = 27,
     Checksums = 28,
+    RewindsInSpace = 29,
+    MessageCommands = 30,
+    Messages = 31,
 }
 
 impl Kind {
-    const COUNT: usize = Self::Checksums as usize;
+    const COUNT: usize = Self::Messages as usize;
     /// The kinds that say which steps there were, and what became of them.
     const OUTLINE: [Self; 8] = {
         use Kind::{Checks, Commands, Marks, Names, Outcomes, Snapshots, Timeouts, Versions};

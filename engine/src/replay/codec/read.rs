@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Kind;
 use super::echo::Context;
-use super::rows::{self, OutcomeRow, Row, Stored, VersionRow, narrow};
+use super::rows::{self, Attached, OutcomeRow, Row, Stored, VersionRow, narrow};
 use super::tables::{Form, Rows};
 use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
@@ -15,7 +15,10 @@ use crate::replay::{
     SourceRow, Version, Written,
 };
 use crate::schema::{Flat, Schema};
-use crate::sim::{Checkpoint, Command, Commands, Event, MAX_CHECKPOINTS, PlayerId, Site, Tick};
+use crate::sim::{
+    Checkpoint, Command, Commands, Envelope, Event, MAX_CHECKPOINTS, PlayerId, ShotInSpace, Site,
+    Tick,
+};
 
 type Read<T> = Result<T, Malformed>;
 type Observed = (Option<Vec<Checkpoint>>, Option<Reloaded>);
@@ -43,7 +46,20 @@ pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, rows: Rows) 
         heard: tables.heard()?,
         names: tables.rows()?,
         timeouts: tables.rows()?,
+        messages: tables.rows()?,
     };
+    for Attached { to, value } in tables.rows::<Attached<ShotInSpace>>()? {
+        chunk.rewinds.get_mut(to as usize).ok_or("a shape has no shot")?.test.space = Some(value);
+    }
+    for Attached { to, value } in tables.rows::<Attached<Envelope>>()? {
+        chunk
+            .versions
+            .get_mut(to as usize)
+            .ok_or("a message has no step")?
+            .commands
+            .messages
+            .push(value);
+    }
     for snapshot in &mut chunk.snapshots {
         snapshot.state = tables.state(Kind::SnapshotStates)?;
     }
@@ -97,7 +113,7 @@ impl Tables<'_> {
                 }
                 None => self.commands(&row.players)?,
             };
-            let commands = Commands { leaves, joins, inputs, idle };
+            let commands = Commands { leaves, joins, inputs, idle, messages: Vec::new() };
             let (outcome, is_start_seen, changes, checksum) = Default::default();
             versions.push(Version {
                 id,

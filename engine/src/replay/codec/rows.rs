@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::replay::{
-    Check, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, SourceRow, Timeout, Traffic,
+    Check, Mark, Millis, Name, Queue, Rewind, Said, Screen, Snapshot, SourceRow, Timeout, Traffic,
     VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
-use crate::sim::{Command, Event, InputSeq, Origin, PlayerId, Scope, Site, Tick, Touch, ViewTime};
+use crate::sim::{
+    Command, Envelope, Event, InputSeq, Origin, PlayerId, Scope, ShotInSpace, Site, Tick, Touch,
+    ViewTime,
+};
 
 /// A type whose values, as serde describes them, are the rows of a table.
 pub(super) trait Row: Serialize + DeserializeOwned {
@@ -49,6 +52,9 @@ rows! {
     Timeouts: Timeout;
     Sites: Site;
     Sources: SourceRow;
+    RewindsInSpace: Attached<ShotInSpace>;
+    MessageCommands: Attached<Envelope>;
+    Messages: Said;
 }
 
 /// How many words of a command's row come before its input.
@@ -72,6 +78,13 @@ pub(super) struct VersionRow {
     /// If not 0, the commands are instead those of the version so many rows back.
     pub(super) like: u32,
     pub(super) idle: Vec<(PlayerId, ViewTime)>,
+}
+
+/// What belongs to the row at a position of another table.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Attached<T> {
+    pub(super) to: u32,
+    pub(super) value: T,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use super::Kind;
 use super::echo::Context;
-use super::rows::{self, OutcomeRow, Row, Stored, VersionRow};
+use super::rows::{self, Attached, OutcomeRow, Row, Stored, VersionRow};
 use super::tables::{MAX_CHUNK_WORDS, Rows};
 use crate::replay::bytes::{Budget, Malformed};
 use crate::replay::stream::StreamWriter;
 use crate::replay::{
-    Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Snapshot, Source,
-    Version, Written,
+    Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Rewind, Snapshot,
+    Source, Version, Written,
 };
 use crate::schema::{self, Buffer, Flat, Schema};
 use crate::sim::{Checkpoint, Command, Event, Scope, Site, Tick};
@@ -148,7 +148,8 @@ impl Encoder {
         chunk.queues.iter().try_for_each(|queues| self.queues(queues))?;
         chunk.checks.iter().try_for_each(|check| self.tables.put_row(check))?;
         chunk.screens.iter().try_for_each(|screen| self.tables.put_row(screen))?;
-        chunk.rewinds.iter().try_for_each(|rewind| self.tables.put_row(rewind))?;
+        chunk.rewinds.iter().try_for_each(|rewind| self.rewind(rewind))?;
+        chunk.messages.iter().try_for_each(|said| self.tables.put_row(said))?;
         chunk.traffic.iter().try_for_each(|traffic| self.tables.put_row(traffic))?;
         chunk.marks.iter().try_for_each(|mark| self.tables.put_row(mark))?;
         chunk.timeouts.iter().try_for_each(|timeout| self.tables.put_row(timeout))?;
@@ -168,12 +169,13 @@ impl Encoder {
             Record::Queues(queues) => self.queues(queues),
             Record::Check(check) => self.tables.put_row(check),
             Record::Screen(screen) => self.tables.put_row(screen),
-            Record::Rewind(rewind) => self.tables.put_row(rewind),
+            Record::Rewind(rewind) => self.rewind(rewind),
+            Record::Said(said) => self.tables.put_row(said),
             Record::Traffic(traffic) => self.tables.put_row(traffic),
             Record::Mark(mark) => self.tables.put_row(mark),
             Record::Timeout(timeout) => self.tables.put_row(timeout),
             Record::Name(name) => self.name(name),
-            Record::Gap(_) | Record::Revision(_) | Record::Flush => Ok(()),
+            Record::Gap(_) | Record::Revision(_) | Record::Flush | Record::FlushSoon => Ok(()),
         }
     }
 
@@ -201,6 +203,16 @@ impl Encoder {
 
     pub(in crate::replay) fn name(&mut self, name: &Name) -> Done {
         self.tables.put_row(name)
+    }
+
+    fn rewind(&mut self, rewind: &Rewind) -> Done {
+        let to = self.tables.len(Kind::Rewinds);
+        self.tables.put_row(rewind)?;
+        rewind
+            .test
+            .space
+            .into_iter()
+            .try_for_each(|value| self.tables.put_row(&Attached { to, value }))
     }
 
     fn snapshot(&mut self, snapshot: &Snapshot) -> Done {
@@ -248,6 +260,9 @@ impl Encoder {
         for command in inputs {
             let slot = command.player.slot();
             self.tables.put(Kind::Commands, slot, |row| rows::put_command(command, row))?;
+        }
+        for message in &commands.messages {
+            self.tables.put_row(&Attached { to: position, value: message.clone() })?;
         }
         self.start(position, version)?;
         self.is_in_step = true;

@@ -33,6 +33,7 @@ mod tag {
     pub(super) const MAP: i64 = 15;
     pub(super) const STRUCT: i64 = 16;
     pub(super) const VARIANT: i64 = 17;
+    pub(super) const FX64: i64 = 18;
 }
 
 /// Values nest deeper than types do: a linked list takes two levels a link.
@@ -113,6 +114,7 @@ fn encode(value: &Value, out: &mut Vec<i64>) {
         Value::U128(value) => out.extend([tag::U128, *value as i64, (value >> 64) as i64]),
         Value::F32(bits) => out.extend([tag::F32, (*bits).into()]),
         Value::F64(bits) => out.extend([tag::F64, *bits as i64]),
+        Value::Fixed(bits, 32) => out.extend([tag::FX64, *bits as i64]),
         Value::Fixed(bits, _) => out.extend([tag::FX, *bits as i64]),
         Value::Angle(bits) => out.extend([tag::ANGLE, (*bits).into()]),
         Value::Player(player) => out.extend([tag::PLAYER, player.to_bits().into()]),
@@ -183,6 +185,7 @@ fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
         tag::F32 => Value::scalar(Scalar::F32, cursor.word()),
         tag::F64 => Value::scalar(Scalar::F64, cursor.word()),
         tag::FX => Value::scalar(Scalar::FX, cursor.word()),
+        tag::FX64 => Value::scalar(Scalar::FX64, cursor.word()),
         tag::ANGLE => Value::scalar(Scalar::Angle, cursor.word()),
         tag::PLAYER => Value::scalar(Scalar::Player, cursor.word()),
         tag::SHOT => Value::scalar(Scalar::Shot, cursor.word()),

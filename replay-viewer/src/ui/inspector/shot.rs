@@ -3,13 +3,14 @@
 use egui::{Align2, Label, RichText, ScrollArea, Stroke, Ui, vec2};
 use retick::Entity;
 use retick::analysis::{ShotStory, Witness};
-use retick::replay::Mode;
+use retick::math::{Capsule, Circle, Vec3};
+use retick::replay::{Mode, Rewind};
 use retick::scene::Scene;
 
-use crate::camera::{Camera, distance, place_of};
+use crate::camera::{Camera, Place, distance, place_of};
 use crate::canvas::{Canvas, Lens};
 use crate::model::session::Session;
-use crate::model::stage::{GhostKind, World, point};
+use crate::model::stage::{GhostKind, World, point, point_in_space};
 use crate::ui::glyph::{Glyph, arrow};
 use crate::ui::theme::{DARK, Palette};
 use crate::ui::world;
@@ -18,6 +19,52 @@ use crate::ui::worlds::{callout, columns, strip};
 /// How many of the shots round the playhead are offered.
 const NEARBY: usize = 12;
 const TITLES: [&str; 3] = ["Shooter's screen", "Rewound world", "Target's screen"];
+
+/// A test's shapes in the world. One in the plane lies at height 0.
+struct Shapes {
+    muzzle: Place,
+    path: [Place; 2],
+    /// The target as it was tested, and as it is in the present.
+    then: Option<Body>,
+    now: Option<Body>,
+}
+
+/// All within a radius of a line.
+#[derive(Clone, Copy, PartialEq)]
+struct Body([Place; 2], f64);
+
+impl Shapes {
+    fn of(Rewind { test, muzzle, .. }: &Rewind) -> Self {
+        if let Some(space) = test.space {
+            let body = |it: Capsule| Body([it.from, it.to].map(point_in_space), it.radius.to_f64());
+            let path = [space.path.from, space.path.to].map(point_in_space);
+            let muzzle = point_in_space(Vec3::above(*muzzle, space.path.from.z));
+            return Self { muzzle, path, then: space.then.map(body), now: space.now.map(body) };
+        }
+        let body = |it: Circle| Body([point(it.center); 2], it.radius.to_f64());
+        let (then, now) =
+            (test.target.map(|it| body(it.then)), test.target.and_then(|it| it.now.map(body)));
+        Self { muzzle: point(*muzzle), path: [test.path.from, test.path.to].map(point), then, now }
+    }
+}
+
+impl Body {
+    fn center(self) -> Place {
+        [0, 1, 2].map(|axis| self.0[0][axis].midpoint(self.0[1][axis]))
+    }
+
+    /// Its outline, if it is more than a ball.
+    fn outline(self, canvas: &Canvas, stroke: Stroke) -> Option<()> {
+        let ([from, to], radius) = (self.0.map(|end| canvas.to_screen(end)), canvas.length(self.1));
+        let facing = (self.0[0] != self.0[1]).then(|| (to - from).angle())?;
+        let rim = |step: u8| {
+            let angle = facing + (f32::from(step - step / 13) / 12.0 - 0.5) * std::f32::consts::PI;
+            (if step < 13 { to } else { from }) + egui::Vec2::angled(angle) * radius
+        };
+        canvas.painter().add(egui::Shape::closed_line((0..26).map(rim).collect(), stroke));
+        Some(())
+    }
+}
 
 fn parts(story: &ShotStory) -> impl Iterator<Item = (&'static str, Option<&Witness>)> {
     TITLES.into_iter().zip([&story.shooter, &story.server, &story.target].map(Option::as_ref))
@@ -78,27 +125,19 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
     let decided =
         story.server.as_ref().or(story.shooter.as_ref()).and_then(|witness| witness.rewind);
     let target = decided.and_then(|rewind| rewind.test.target);
-    let camera = match (decided, target) {
-        (Some(rewind), Some(target)) => {
-            let (center, gap) = (
-                point(target.then.center),
-                rewind.test.miss_distance().map_or(0.0, |gap| gap.to_f64()),
-            );
-            let moved = target.now.map_or(0.0, |now| distance(point(now.center), center));
-            let radius = target.then.radius.to_f64();
+    let camera = match (decided, decided.as_ref().map(Shapes::of)) {
+        (Some(rewind), Some(Shapes { then: Some(then @ Body(_, radius)), now, .. })) => {
+            let gap = rewind.test.miss_distance().map_or(0.0, |gap| gap.to_f64());
+            let moved = now.map_or(0.0, |now| distance(now.center(), then.center()));
             Camera::around(
-                center,
+                then.center(),
                 (moved.min(radius * 20.0).max(gap) + radius * 2.5).max(radius * 7.0),
             )
         }
-        (Some(rewind), None) => {
-            let (from, to) = (point(rewind.muzzle), point(rewind.test.path.to));
-            Camera::around(
-                [0, 1, 2].map(|axis| from[axis].midpoint(to[axis])),
-                distance(from, to).max(2.0),
-            )
+        (_, Some(Shapes { muzzle, path: [_, end], .. })) => {
+            Camera::around(Body([muzzle, end], 0.0).center(), distance(muzzle, end).max(2.0))
         }
-        (None, _) => Camera::fit(scene, session.view),
+        (_, None) => Camera::fit(scene, session.view),
     };
     for ((title, witness), rect) in parts(&story).zip(columns(ui.available_rect_before_wrap(), 3)) {
         let (top, rest) = rect.split_top_bottom_at_y(rect.top() + 24.0);
@@ -131,8 +170,9 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
     let is_hit = witness.gap == Some(0.0);
     let color = if is_hit { DARK.green } else { DARK.pink };
     if let Some(rewind) = witness.rewind {
-        let [muzzle, from, to] = [rewind.muzzle, rewind.test.path.from, rewind.test.path.to]
-            .map(|p| canvas.to_screen(point(p)));
+        let Shapes { muzzle, path: [from, to], then, now } = Shapes::of(&rewind);
+        let [muzzle, from, to] = [muzzle, from, to].map(|place| canvas.to_screen(place));
+        then.and_then(|then| then.outline(canvas, Stroke::new(1.5, color)));
         painter.line_segment([muzzle, from], Stroke::new(1.0, color.gamma_multiply(0.5)));
         arrow(painter, from, to, Stroke::new(2.0, color));
         painter.circle_stroke(
@@ -140,12 +180,13 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
             canvas.length(rewind.test.radius.to_f64()).max(2.0),
             Stroke::new(1.5, color),
         );
-        let present =
-            rewind.test.target.and_then(|target| target.now.filter(|now| *now != target.then));
-        if let Some(now) = present.filter(|_| witness.peer == retick::replay::Peer::Server) {
-            let (center, radius) =
-                (canvas.to_screen(point(now.center)), canvas.length(now.radius.to_f64()));
-            Glyph::ghost(GhostKind::Authoritative, &DARK).paint(painter, center, radius);
+        if let Some(now) =
+            now.filter(|now| Some(*now) != then && witness.peer == retick::replay::Peer::Server)
+        {
+            let (center, radius) = (canvas.to_screen(now.center()), canvas.length(now.1));
+            if now.outline(canvas, Stroke::new(1.0, DARK.weak)).is_none() {
+                Glyph::ghost(GhostKind::Authoritative, &DARK).paint(painter, center, radius);
+            }
             // The camera is on the rewound target, so this is the side away from it.
             let (side, anchor) = match center.y > rect.center().y {
                 true => (1.0, Align2::CENTER_TOP),

@@ -46,13 +46,15 @@ impl Controls {
                 _ => return,
             },
             // The releases will go to another window.
-            Event::WindowFocused(false) => {
-                return *self = Self { aim: self.aim, ..Self::default() };
-            }
+            Event::WindowFocused(false) => return self.let_go(),
             _ => return,
         };
         switch.was_pressed |= pressed && !switch.is_down;
         switch.is_down = pressed;
+    }
+
+    pub(super) fn let_go(&mut self) {
+        *self = Self { aim: self.aim, ..Self::default() };
     }
 
     pub(super) fn point(&mut self, aim: Option<Angle>) {

@@ -17,7 +17,7 @@ pub(super) const TRACK: Color32 = Color32::from_rgb(42, 48, 64);
 pub(super) const INSET: f32 = 14.0;
 const HELP_SECONDS: f64 = 12.0;
 const HELP: &str = "WASD move   ·   left button fire   ·   right button shield   ·   \
-                    Tab standings   ·   F3 network   ·   F8 bookmark";
+                    Enter chat   ·   Tab standings   ·   F3 network   ·   F8 bookmark";
 const MAX_FEED_LINES: usize = 5;
 
 pub(super) struct Hud<'a> {

@@ -3,6 +3,7 @@
 mod arena;
 mod bullets;
 mod canvas;
+mod chat;
 mod controls;
 mod effects;
 mod fighters;
@@ -66,17 +67,25 @@ impl eframe::App for App {
         context.request_repaint();
     }
 
+    fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        self.seat.leave();
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let (events, now) = ui.input(|input| (input.events.clone(), input.time));
         let shown = self.seat.picture().map(|picture| RenderState::new(self.seat.game(), picture));
         let requests = self.screen.advance((now, ui.max_rect()), &events, shown);
         let mut controls = lock(&self.controls);
-        events.iter().for_each(|event| controls.handle(event));
+        match self.screen.is_typing() {
+            true => controls.let_go(),
+            false => events.iter().for_each(|event| controls.handle(event)),
+        }
         controls.point(self.screen.aim());
         drop(controls);
         if let Some(tick) = requests.bookmark {
             self.seat.bookmark(tick, BOOKMARK);
         }
+        requests.lines.into_iter().for_each(|line| self.seat.send(line));
         if requests.quit {
             ui.ctx().send_viewport_cmd(egui::ViewportCommand::Close);
         }

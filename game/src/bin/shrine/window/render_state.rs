@@ -6,7 +6,7 @@ use std::time::Duration;
 use retick::cli::Picture;
 use retick::math::{Fx, Vec2};
 use retick::schema::printable;
-use retick::sim::{Effect, Projectile};
+use retick::sim::{Effect, Envelope, Projectile};
 use retick::{Networked, PlayerId, Tick};
 use shrine::{Event, Player, Shrine, State, Team};
 
@@ -24,6 +24,7 @@ pub(super) struct RenderState {
     pub(super) projectiles: Vec<Projectile>,
     /// Those since the last picture.
     pub(super) effects: Vec<Effect<Event>>,
+    pub(super) messages: Vec<Envelope>,
     names: BTreeMap<PlayerId, String>,
     pub(super) link: Link,
     pub(super) is_recording: bool,
@@ -44,7 +45,7 @@ pub(super) struct Link {
 
 impl RenderState {
     pub(super) fn new(game: &Shrine, picture: Picture<Shrine>) -> Self {
-        let Picture { frame, effects, names, is_recording, .. } = picture;
+        let Picture { frame, effects, messages, names, is_recording, .. } = picture;
         let (me, tick) = (frame.me, frame.tick);
         let (mut state, mut projectiles) = (frame.state, frame.projectiles);
         // Peers simulate everything, so the picture is a blend of the last two ticks.
@@ -61,7 +62,7 @@ impl RenderState {
             ghost: picture.snapshot.and_then(|state| Some(state.player(me)?.pos)),
             is_interrupted: picture.silence > WORRYING_SILENCE,
         };
-        Self { state, me, tick, projectiles, effects, names, link, is_recording }
+        Self { state, me, tick, projectiles, effects, messages, names, link, is_recording }
     }
 
     /// The player whose screen it is, once their join is in view.

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use egui::{Event, Key, Painter, Pos2, Rect, Vec2, vec2};
 use retick::Tick;
 use retick::math::{Angle, Fx};
+use retick::sim::Chat;
 use shrine::Shrine;
 
 use super::bullets::Bullets;
 use super::canvas::{Canvas, Lens, VOID, bounds, point};
+use super::chat::ChatBox;
 use super::effects::Effects;
 use super::hud::Hud;
 use super::overlay::Overlay;
@@ -26,6 +28,7 @@ const CAMERA_LAG: f32 = 0.12;
 #[derive(Default)]
 pub(super) struct Requests {
     pub(super) bookmark: Option<Tick>,
+    pub(super) lines: Vec<Chat>,
     pub(super) quit: bool,
 }
 
@@ -39,6 +42,7 @@ pub(super) struct Screen {
     effects: Effects,
     bullets: Bullets,
     overlay: Overlay,
+    chat: ChatBox,
     shows_standings: bool,
     bookmark: Option<(Tick, f64)>,
 }
@@ -54,6 +58,7 @@ impl Screen {
             effects: Effects::default(),
             bullets: Bullets::default(),
             overlay: Overlay::default(),
+            chat: ChatBox::default(),
             shows_standings: false,
             bookmark: None,
         }
@@ -73,6 +78,7 @@ impl Screen {
             let struck: BTreeSet<_> = self.effects.struck().collect();
             let others = (shown.me, &shown.projectiles[..]);
             self.bullets.advance((&self.game, &shown.state), others, |shot| struck.contains(&shot));
+            shown.messages.iter().for_each(|message| self.chat.hear(now, message));
             self.overlay.observe(now, elapsed, &shown.link);
         }
         let mut requests = Requests::default();
@@ -80,7 +86,16 @@ impl Screen {
         requests
     }
 
+    pub(super) fn is_typing(&self) -> bool {
+        self.chat.is_typing()
+    }
+
     fn handle(&mut self, event: &Event, requests: &mut Requests) {
+        // Chat goes through a server.
+        let was_typing = self.is_typing();
+        if self.shown.as_ref().is_some_and(|shown| shown.link.queue_depth.is_some()) {
+            requests.lines.extend(self.chat.handle(event));
+        }
         match *event {
             Event::PointerMoved(pos) | Event::PointerButton { pos, .. } => self.cursor = Some(pos),
             Event::Key { key: Key::Tab, pressed, .. } => self.shows_standings = pressed,
@@ -91,7 +106,7 @@ impl Screen {
                     requests.bookmark = Some(shown.tick);
                     self.bookmark = Some((shown.tick, self.now));
                 }
-                (Key::Escape, _) => requests.quit = true,
+                (Key::Escape, _) if !was_typing => requests.quit = true,
                 _ => {}
             },
             _ => {}
@@ -142,6 +157,7 @@ impl Screen {
 
         let hud = Hud { painter, area: self.lens.area, game, shown, effects };
         hud.paint(now, self.bookmark.map(|(tick, at)| (tick, (now - at) as f32)));
+        self.chat.paint(&hud, now);
         hud.paint_map(self.lens.visible());
         if self.shows_standings || shown.state.winner.is_some() {
             hud.paint_standings();

@@ -1,0 +1,76 @@
+//! Plants a fault in a soak's match, and checks that a diagnosis names it.
+
+use std::fmt;
+
+use anyhow::{Context, ensure};
+
+use crate::analysis::Report;
+use crate::lab::Scenario;
+use crate::math::Rng;
+use crate::replay::{Mode, Peer};
+use crate::schema::{Path, Schema, ValueRef};
+use crate::sim::{Commands, Networked, PlayerId, Step, Tick};
+
+/// How many of a state's fields a fault may strike.
+const MAX_FIELDS: usize = 4096;
+
+/// One raw unit, added to a field after one machine's step. It prints as the option `fault` takes it.
+pub(super) struct Planted {
+    peer: Peer,
+    tick: Tick,
+    path: Path,
+}
+
+impl Planted {
+    /// Any machine, any tick of the trouble, and any number of a state that everyone has joined.
+    pub(super) fn draw<G: Networked>(
+        game: &G,
+        scenario: &Scenario,
+        rng: &mut Rng,
+    ) -> anyhow::Result<Self> {
+        let (schema, mut state) = (Schema::of::<G::State>(&G::hints())?, game.start());
+        let joins = (0..scenario.players()).map(PlayerId::new).collect();
+        Step::alone(game, &mut state, Tick(1), &Commands { joins, ..Commands::default() });
+        let mut fields = Vec::new();
+        gather(&schema.value_ref(&schema.flatten(&state)?), Path::default(), &mut fields);
+        fields.retain(|path| schema.may_nudge(path) && !schema.is_cosmetic(path));
+        ensure!(!fields.is_empty(), "the state has no number to plant a fault in");
+
+        let slot = rng.below(scenario.players().into()) as u8;
+        let peer = match scenario.mode() {
+            Mode::P2p => Peer::P2p(slot),
+            Mode::Server if rng.below(2) == 0 => Peer::Server,
+            Mode::Server => Peer::Client(PlayerId::new(slot)),
+        };
+        let rate = scenario.settings().tick_rate;
+        let tick = Tick(rate + rng.below((super::draw::HEAL_SECONDS - 1) * rate));
+        Ok(Self { peer, tick, path: fields.swap_remove(rng.below(fields.len() as u32) as usize) })
+    }
+
+    pub(super) fn check(&self, report: &Report) -> anyhow::Result<()> {
+        let desync =
+            report.desync.as_ref().with_context(|| format!("the fault {self} was not found"))?;
+        let is_named = desync.tick == self.tick
+            && desync.fields.first().is_some_and(|field| field.path == self.path)
+            && desync.machines == [self.peer];
+        ensure!(is_named, "the fault {self} was taken for another: {desync}");
+        Ok(())
+    }
+}
+
+fn gather(value: &ValueRef<'_>, path: Path, fields: &mut Vec<Path>) {
+    if !value.is_compound() {
+        return fields.push(path);
+    }
+    for child in value.children() {
+        if fields.len() < MAX_FIELDS {
+            gather(child.value(), child.path(&path), fields);
+        }
+    }
+}
+
+impl fmt::Display for Planted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.peer, self.tick, self.path)
+    }
+}

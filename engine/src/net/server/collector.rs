@@ -1,0 +1,88 @@
+//! Asks clients for their last seconds, and takes what they send within each one's limits.
+//!
+//! On the evidence lane an empty message is a call: from a client it raises the alarm, and from the
+//! server it asks. Any other is a delivery, and counts only if it was asked for.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::seat::Seat;
+use crate::net::wire::Rejected;
+use crate::record::EVIDENCE_INTERVAL;
+use crate::reliable::Lane;
+use crate::replay::{Evidence, Header, Peer, Record, Recorder};
+use crate::sim::Simulation;
+
+/// So many alarms of one client have everyone asked. Later ones cost only its own deliveries.
+const MAX_GENERAL_ALARMS: u32 = 4;
+/// If nobody fetches them, further deliveries are dropped.
+const MAX_WAITING_BYTES: usize = 64 << 20;
+
+/// One client's counts.
+#[derive(Default)]
+pub(super) struct Account {
+    alarms: u32,
+    asked: u32,
+    delivered: u32,
+    /// Whether it is to be asked, and from when on it may be.
+    is_wanted: bool,
+    not_before: Duration,
+}
+
+#[derive(Default)]
+pub(super) struct Collector {
+    pub(super) wants_all: bool,
+    pub(super) arrived: VecDeque<Evidence>,
+}
+
+impl Collector {
+    pub(super) fn tick<G: Simulation>(
+        &mut self,
+        now: Duration,
+        header: &Arc<Header>,
+        seats: &mut [Seat<G>],
+        recorder: &mut dyn Recorder,
+    ) {
+        let mut has_arrival = false;
+        for Seat { player, channel, evidence: account, traffic, .. } in seats.iter_mut() {
+            // One a tick is more than an honest client sends.
+            match channel.take(Lane::Evidence) {
+                None => {}
+                Some(call) if call.is_empty() => {
+                    (account.alarms, account.is_wanted) = (account.alarms.saturating_add(1), true);
+                    self.wants_all |= account.alarms <= MAX_GENERAL_ALARMS;
+                }
+                Some(bytes) if account.delivered < account.asked && self.has_room(bytes.len()) => {
+                    (account.delivered, has_arrival) = (account.delivered + 1, true);
+                    self.arrived.push_back(Evidence::new(
+                        Peer::Client(*player),
+                        header.clone(),
+                        bytes,
+                    ));
+                }
+                Some(_) => Rejected::Malformed.count(traffic),
+            }
+        }
+        let (wants_all, mut has_asked) = (std::mem::take(&mut self.wants_all), false);
+        for Seat { channel, evidence: account, .. } in seats {
+            account.is_wanted |= wants_all;
+            if account.is_wanted
+                && account.not_before <= now
+                && account.asked < Evidence::MAX_DELIVERIES
+            {
+                (account.is_wanted, account.not_before) = (false, now + EVIDENCE_INTERVAL);
+                (account.asked, has_asked) = (account.asked + 1, true);
+                channel.send(Lane::Evidence, []);
+            }
+        }
+        // A flight recorder must write its side of the same seconds, and of the aftermath.
+        if has_asked || has_arrival {
+            recorder.record(Record::FlushSoon);
+        }
+    }
+
+    fn has_room(&self, bytes: usize) -> bool {
+        bytes + self.arrived.iter().map(Evidence::len).sum::<usize>() <= MAX_WAITING_BYTES
+    }
+}

@@ -1,0 +1,92 @@
+//! Remembers what one client has been sent, and what it has acknowledged.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::priority::Deferred;
+use crate::budget::Budget;
+use crate::net::Settings;
+use crate::net::wire::{Bases, SNAPSHOT_HISTORY_SECONDS, World};
+use crate::sim::Tick;
+
+pub(super) struct Downlink {
+    /// The snapshots that are bases or may become ones, oldest first. Clients that were sent the
+    /// same share one.
+    sent: VecDeque<(Tick, Arc<World>)>,
+    pub(super) bases: Bases,
+    pub(super) acknowledged: Option<Tick>,
+    /// The snapshot that is on the reliable channel, and the last tick on which a part of it was.
+    carried: Option<(Tick, Tick)>,
+    history_ticks: u32,
+    budget: Budget,
+    pub(super) deferred: Deferred,
+}
+
+impl Downlink {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let (sent, bases, acknowledged, carried, deferred) = Default::default();
+        let history_ticks = SNAPSHOT_HISTORY_SECONDS * settings.tick_rate;
+        let budget = Budget::new(settings.bandwidth, settings.bandwidth / 4);
+        Self { sent, bases, acknowledged, carried, history_ticks, budget, deferred }
+    }
+
+    pub(super) fn find(&self, tick: Tick) -> Option<&Arc<World>> {
+        let position = self.sent.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?;
+        Some(&self.sent[position].1)
+    }
+
+    pub(super) fn newest(&self) -> Option<&(Tick, Arc<World>)> {
+        self.sent.back()
+    }
+
+    /// Whether it waits for a snapshot that went over the reliable channel.
+    pub(super) fn is_carrying(&self) -> bool {
+        self.carried.is_some()
+    }
+
+    /// How many snapshots are on their way.
+    pub(super) fn unacknowledged(&self) -> usize {
+        self.sent.iter().filter(|(tick, _)| Some(*tick) > self.acknowledged).count()
+    }
+
+    pub(super) fn acknowledge(&mut self, tick: Tick) {
+        if Some(tick) > self.acknowledged {
+            self.acknowledged = Some(tick);
+            // A client that has got that far may have let the older bases go as well.
+            let is_kept = self.find(tick).is_some();
+            self.bases =
+                if is_kept { Bases([Some(tick), self.bases.0[0]]) } else { Bases::default() };
+        }
+    }
+
+    /// Whether a snapshot may go out on `tick`. None does while the reliable channel `is_carrying`
+    /// one, or the client is about to acknowledge that, since the next would be as large.
+    pub(super) fn is_ready(&mut self, now: Duration, tick: Tick, is_carrying: bool) -> bool {
+        if let Some((_, last)) = self.carried.as_mut().filter(|_| is_carrying) {
+            *last = tick;
+        }
+        self.carried.take_if(|(carried, last)| {
+            Some(*carried) <= self.acknowledged || tick.since(*last) > self.history_ticks
+        });
+        if self.carried.is_some() {
+            return false;
+        }
+        // The first base stays however old it is, so that no outage costs a whole state.
+        let ([base, earlier], newest) = (self.bases.0, self.newest().map(|(tick, _)| *tick));
+        let oldest = earlier.or(base).unwrap_or_default().max(tick - self.history_ticks);
+        self.sent.retain(|(at, _)| *at >= oldest || [base, newest].contains(&Some(*at)));
+        self.budget.has_room(now)
+    }
+
+    pub(super) fn note_sent(&mut self, now: Duration, tick: Tick, world: Arc<World>, bytes: usize) {
+        self.budget.spend(now, bytes);
+        self.sent.push_back((tick, world));
+    }
+
+    /// The channel keeps to the rate by itself.
+    pub(super) fn note_carried(&mut self, tick: Tick, world: Arc<World>) {
+        self.carried = Some((tick, tick));
+        self.sent.push_back((tick, world));
+    }
+}

@@ -1,0 +1,84 @@
+//! Takes the clients' messages at a limited rate, lets the game route them, and sends its own.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::seat::Seat;
+use crate::budget::Budget;
+use crate::net::wire::{self, Rejected};
+use crate::reliable::Lane;
+use crate::replay::{Record, Recorder, Said};
+use crate::sim::{Envelope, Networked, Post, Tick};
+
+/// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
+/// So 64 clients whose every byte is relayed fill no more than the lane back.
+const MESSAGES: (u32, u32) = (20, 40);
+const BYTES: (u32, u32) = (4000, 32_000);
+/// If nobody fetches them, older messages make way.
+const MAX_INBOX: usize = 1024;
+
+/// How much more one client may say.
+pub(super) struct Allowance {
+    messages: Budget,
+    bytes: Budget,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { messages: Budget::new(MESSAGES.0, MESSAGES.1), bytes: Budget::new(BYTES.0, BYTES.1) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Mail {
+    pub(super) post: Post,
+    pub(super) inbox: VecDeque<Envelope>,
+}
+
+impl Mail {
+    pub(super) fn receive<G: Networked>(
+        &mut self,
+        now: Duration,
+        game: &G,
+        state: &G::State,
+        seat: &mut Seat<G>,
+    ) {
+        let mut route = |mut message: Envelope| {
+            message.sender = Some(seat.player);
+            self.inbox.drain(..self.inbox.len().saturating_sub(MAX_INBOX - 1));
+            self.inbox.push_back(message.clone());
+            game.on_message(state, message, &mut self.post);
+        };
+        seat.greeting.take().into_iter().for_each(&mut route);
+        let Allowance { messages, bytes } = &mut seat.allowance;
+        while messages.has_room(now)
+            && bytes.has_room(now)
+            && let Some(letter) = seat.channel.take(Lane::Messages)
+        {
+            messages.spend(now, 1);
+            bytes.spend(now, letter.len());
+            match wire::open_letter(&letter) {
+                Some((_, message)) => route(message),
+                None => Rejected::Malformed.count(&mut seat.traffic),
+            }
+        }
+    }
+
+    pub(super) fn send<G: Networked>(
+        &mut self,
+        tick: Tick,
+        seats: &mut [Seat<G>],
+        recorder: &mut dyn Recorder,
+    ) {
+        for (to, message) in self.post.to_clients.drain(..) {
+            let letter: Arc<[u8]> = wire::letter(tick, &message).into();
+            for seat in seats.iter_mut().filter(|seat| to.is_none_or(|to| to == seat.player)) {
+                seat.channel.send(Lane::Messages, letter.clone());
+            }
+            if to.is_none() {
+                recorder.record(Record::Said(Said { tick, message }));
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Sends one lane's segments until each is acknowledged, at no more than the lane's rate.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Ack, Lane, SEGMENT_BYTES, SEGMENT_OVERHEAD, Segment, WINDOW};
+use crate::budget::Budget;
+
+struct Pending {
+    message: Arc<[u8]>,
+    part: Range<usize>,
+    has_arrived: bool,
+}
+
+pub(super) struct Sender {
+    /// The segments from the start of the window on, whose first has the number `first`.
+    pending: VecDeque<Pending>,
+    first: u32,
+    /// How many of them have been sent.
+    sent: usize,
+    /// When each of those was last sent, the earliest first.
+    timers: VecDeque<(Duration, u32)>,
+    pub(super) backlog: usize,
+    budget: Budget,
+}
+
+impl Sender {
+    pub(super) fn new(rate: u32) -> Self {
+        let (pending, first, sent, timers, backlog) = Default::default();
+        // The slowest match has a tick, and so a chance to send, each tenth of a second.
+        Self { pending, first, sent, timers, backlog, budget: Budget::new(rate, rate / 10) }
+    }
+
+    pub(super) fn push(&mut self, message: Arc<[u8]>) {
+        self.backlog += message.len();
+        for start in (0..message.len().max(1)).step_by(SEGMENT_BYTES) {
+            let part = start..message.len().min(start + SEGMENT_BYTES);
+            self.pending.push_back(Pending { message: message.clone(), part, has_arrived: false });
+        }
+    }
+
+    fn position(&self, number: u32) -> usize {
+        number.wrapping_sub(self.first) as usize
+    }
+
+    pub(super) fn acknowledge(&mut self, ack: &Ack) {
+        let taken = self.position(ack.next);
+        // It has been overtaken, or is of what was never sent.
+        if taken > self.sent {
+            return;
+        }
+        self.backlog -= self.pending.drain(..taken).map(|done| done.part.len()).sum::<usize>();
+        (self.first, self.sent) = (ack.next, self.sent - taken);
+        while self
+            .timers
+            .pop_front_if(|(_, number)| number.wrapping_sub(ack.next) as usize >= WINDOW)
+            .is_some()
+        {}
+        let bits = ack.held.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 == 1));
+        for (pending, is_held) in self.pending.range_mut(..self.sent).zip(bits) {
+            pending.has_arrived |= is_held;
+        }
+    }
+
+    /// The number of the next segment to send, if one is due and fits the `room`, which it then takes.
+    ///
+    /// New segments go before repeats, so a window's worth gets through even if no answer comes back.
+    pub(super) fn poll(
+        &mut self,
+        now: Duration,
+        patience: Duration,
+        room: &mut usize,
+    ) -> Option<u32> {
+        if self.pending.is_empty() || !self.budget.has_room(now) {
+            return None;
+        }
+        let is_new = self.sent < self.pending.len().min(WINDOW);
+        let position = if is_new { self.sent } else { self.overdue(now, patience)? };
+        let size = self.pending[position].part.len() + SEGMENT_OVERHEAD;
+        *room = room.checked_sub(size)?;
+        self.budget.spend(now, size);
+        if is_new {
+            self.sent += 1;
+        } else {
+            self.timers.pop_front();
+        }
+        let number = self.first.wrapping_add(position as u32);
+        self.timers.push_back((now, number));
+        Some(number)
+    }
+
+    /// The position of the segment whose timer is the first, once that has run out.
+    fn overdue(&mut self, now: Duration, patience: Duration) -> Option<usize> {
+        loop {
+            let &(sent_at, number) = self.timers.front()?;
+            let position = self.position(number);
+            match self.pending.get(position) {
+                None => _ = self.timers.pop_front(),
+                Some(_) if now < sent_at + patience => return None,
+                // The first is repeated until it is taken, or news of the window could be lost for good.
+                Some(pending) if !pending.has_arrived || position == 0 => return Some(position),
+                Some(_) => {
+                    self.timers.pop_front();
+                    self.timers.push_back((now, number));
+                }
+            }
+        }
+    }
+
+    pub(super) fn segment(&self, lane: Lane, number: u32) -> Segment<'_> {
+        let Pending { message, part, .. } = &self.pending[self.position(number)];
+        Segment {
+            lane,
+            number,
+            ends_message: part.end == message.len(),
+            bytes: &message[part.clone()],
+        }
+    }
+}
