@@ -39,6 +39,14 @@ jobs:
       - run: rustup default 1.95
       - run: bash .ci/processors
 
+  web:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95 && rustup component add clippy
+      - run: CHROMIUM=$(command -v google-chrome) bash .ci/web
+
   install:
     runs-on: ubuntu-latest
     timeout-minutes: 60
@@ -59,4 +67,4 @@ jobs:
       - run: cargo install cargo-semver-checks --version 0.51.0 --locked
       # Left to itself, the tool takes 0.1 to 0.2 for a major release and skips every check.
       # `minor` forbids breaking changes whatever the versions are, and allows deprecations.
-      - run: cargo semver-checks --workspace --release-type minor --baseline-rev "$(cat .ci/released-commit)"
+      - run: cargo semver-checks -p retick -p retick-viewer -p shrine --release-type minor --baseline-rev "$(cat .ci/released-commit)"

@@ -31,8 +31,10 @@ impl Pilot<Yard> for Bot {
             keys.back = nearest.is_some_and(|way| way.length() < Fx::from_int(5));
         }
         (keys.yaw, keys.pitch) = nearest.unwrap_or(world.cargo.pos - own.eye()).angles();
-        keys.pitch += Angle::from_degrees(rng.below(9) as i32 - 5);
         (keys.jump, keys.fire) = (rng.below(120) == 0, nearest.is_some() && rng.below(30) == 0);
+        if keys.fire {
+            keys.pitch += Angle::from_degrees(rng.below(13) as i32 - 6);
+        }
         *keys
     }
 

@@ -8,7 +8,7 @@
 use retick::math::{Angle, Capsule, Cuboid, Fx, Ray, Vec2, Vec3};
 use retick::scene::{Color, Figure, Layer, Look, Scene};
 use retick::sim::{
-    Blend, Chat, Command, Envelope, Message, Post, ShotResult, ShotTest, Visibility,
+    Blend, Chat, Command, Envelope, Message, Outbox, ShotResult, ShotTest, Visibility,
 };
 use retick::{Entity, Hints, Networked, PlayerId, ShotId, Simulation, Step};
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,8 @@ const STRIDE: Fx = Fx::ratio(1, 10);
 const JUMP: Fx = Fx::ratio(1, 7);
 const GRAVITY: Fx = Fx::ratio(1, 160);
 const RADIUS: Fx = Fx::HALF;
-const HEIGHT: Fx = Fx::from_int(2);
-const EYE: Fx = Fx::ratio(3, 2);
+/// From the middle of a body to its eye, and to each end of its capsule.
+const EYE: Vec3 = Vec3::above(Vec2::ZERO, Fx::HALF);
 const RANGE: Fx = Fx::from_int(60);
 /// What is this near is known even through a wall, so that it does not pop up round a corner.
 const NEAR: Fx = Fx::from_int(4);
@@ -100,16 +100,16 @@ impl World {
 impl Walker {
     fn spawn(id: PlayerId, life: u16, loadout: Loadout) -> Self {
         let angle = Angle::from_degrees(137 * (i32::from(id.slot()) + i32::from(life % 360)));
-        let pos = Vec3::above(angle.direction() * 10, Fx::ONE);
+        let pos = Vec3::above(angle.direction() * 10, Fx::from_int(2));
         Self { id, life, pos, health: HEALTH, rounds: loadout.rounds, loadout, ..Self::default() }
     }
 
     fn body(&self) -> Capsule {
-        Capsule::standing(self.pos, HEIGHT, RADIUS)
+        Capsule::new(self.pos - EYE, self.eye(), RADIUS)
     }
 
     pub(crate) fn eye(&self) -> Vec3 {
-        self.pos + Vec3::UP * EYE
+        self.pos + EYE
     }
 
     /// Moves as far as it can, and then along what it has met. Gives the first such obstacle.
@@ -125,7 +125,7 @@ impl Walker {
             };
             first.get_or_insert(obstacle);
             self.pos += motion * contact.time;
-            motion = (motion * (Fx::ONE - contact.time)).slid_along(contact.normal);
+            motion = (motion * (Fx::ONE - contact.time)).slide_along(contact.normal);
         }
         first
     }
@@ -344,10 +344,10 @@ impl Networked for Yard {
         if is_in_sight { Visibility::Public } else { Visibility::Hidden }
     }
 
-    fn on_message(&self, _: &World, message: Envelope, post: &mut Post) {
+    fn on_message(&self, _: &World, message: Envelope, outbox: &mut Outbox) {
         match message.kind() {
-            Chat::KIND => post.send_to_all(message),
-            Loadout::KIND => post.command(message),
+            Chat::KIND => outbox.send_to_all(message),
+            Loadout::KIND => outbox.command(message),
             _ => {}
         }
     }

@@ -1,41 +1,30 @@
-//! What the fuzz targets for replays have in common. Nothing here may panic, hang or fill the memory.
+//! What the fuzz targets have in common. Nothing that they call may panic, hang or fill the memory.
 
-use std::fs::File;
+mod frames;
+mod replays;
+mod script;
+
 use std::path::Path;
 
-use retick::analysis;
-use retick::replay::{Pack, Replay};
-use shrine::Shrine;
+pub use frames::mutate_file;
+pub use replays::{clip, clips, files, frozen, use_replay};
+pub use script::Script;
 
-/// Puts the start of each fixture of format 1 into the target's corpus, in today's format.
-pub fn sow(target: &str) {
-    let own = Path::new(env!("CARGO_MANIFEST_DIR"));
-    for path in Replay::find([own.join("../../fixtures/format-1")]).unwrap() {
-        let replay = Replay::open(&path).unwrap();
-        let first = *replay.ticks().unwrap().start();
-        let name = format!("packed-{}", path.file_name().unwrap().display());
-        let seed = File::create(own.join("corpus").join(target).join(name)).unwrap();
-        Pack::new().ticks(first..first + 100).write(&replay, seed).unwrap();
+/// Puts sound inputs into a target's corpus.
+pub fn sow(target: &str, samples: impl IntoIterator<Item = Vec<u8>>) {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    for (number, sample) in samples.into_iter().enumerate() {
+        std::fs::write(corpus.join(format!("sample-{number}")), sample).unwrap();
     }
 }
 
-/// Does with a stranger's file all that the commands and the viewer do.
-pub fn use_replay(bytes: &[u8]) {
-    let Ok(replay) = Replay::from_bytes([("fuzz.retick", bytes.to_vec())]) else { return };
-    let Some(ticks) = replay.ticks() else { return };
-    let middle = *ticks.start() + ticks.end().since(*ticks.start()) / 2;
+/// Puts each sample behind its number, by which [`pick`] finds what it belongs to.
+pub fn numbered(samples: impl IntoIterator<Item = Vec<u8>>) -> impl Iterator<Item = Vec<u8>> {
+    samples.into_iter().zip(0..=u8::MAX).map(|(sample, number)| [vec![number], sample].concat())
+}
 
-    _ = analysis::explain(&replay).map(|report| report.to_string());
-    _ = analysis::story(&replay, middle).map(|story| story.to_string());
-    _ = analysis::compare(&replay, middle).map(|comparison| comparison.to_string());
-    analysis::outline(&replay).for_each(drop);
-    for timeline in replay.timelines() {
-        _ = analysis::verify::<Shrine>(timeline).map(|verified| verified.to_string());
-        let (header, mut track) = (timeline.header(), analysis::Track::new(timeline));
-        if let Ok(Some(state)) = track.world(f64::from(middle.0) + 0.5) {
-            _ = header.state.value(&state).to_string();
-            _ = header.scene.as_ref().map(|scene| scene.sprites(&header.state, &state));
-        }
-    }
-    _ = Pack::new().ticks(middle..middle + 2).share().write(&replay, std::io::sink());
+/// The choice that the first byte names, and the other bytes.
+pub fn pick<'a, T>(choices: &'a [T], bytes: &'a [u8]) -> (&'a T, &'a [u8]) {
+    let (&number, rest) = bytes.split_first().unwrap_or((&0, &[]));
+    (&choices[usize::from(number) % choices.len()], rest)
 }

@@ -11,42 +11,12 @@ use retick::math::Angle;
 use retick::net::{Client, Prediction, QueuePolicy, Server, Settings};
 use retick::replay::{MatchId, Replay, Writer};
 use retick::sim::Favor;
+use retick_fuzz::Script;
 use shrine::{Input, Shrine};
 
 const TICKS: u16 = 24;
 
 static GAME: LazyLock<Arc<Shrine>> = LazyLock::new(|| Shrine::new(2, 60, Favor::Shooter).into());
-
-struct Script<'a>(&'a [u8]);
-
-impl Script<'_> {
-    fn byte(&mut self) -> usize {
-        self.0.split_off_first().map_or(0, |&byte| byte.into())
-    }
-
-    fn bytes(&mut self) -> Vec<u8> {
-        (0..self.byte() % 64).map(|_| self.byte() as u8).collect()
-    }
-
-    /// What arrives in place of a datagram.
-    fn tamper(&mut self, mut datagram: Vec<u8>) -> Vec<Vec<u8>> {
-        match self.byte() % 8 {
-            1 => return Vec::new(),
-            2 => return vec![self.bytes(), datagram.clone(), datagram],
-            3 => datagram.truncate(self.byte()),
-            4 => {
-                datagram.truncate(self.byte());
-                datagram.extend(self.bytes());
-            }
-            5 | 6 => {
-                let (at, mask) = (self.byte() % datagram.len(), self.byte());
-                datagram[at] ^= mask as u8;
-            }
-            _ => {}
-        }
-        vec![datagram]
-    }
-}
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut script, mut settings) = (Script(bytes), Settings::default());

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::InputFate;
 use super::clock::Clock;
 use crate::replay::{
-    Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, Said, Version,
+    Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, SentMessage,
+    Version,
 };
 use crate::schema::{Path, Value, printable};
 use crate::sim::{Chat, Origin, PlayerId, Tick};
@@ -57,8 +58,14 @@ pub enum Fact {
     },
     /// A bookmark, or a gap in the recording.
     Mark(Mark),
-    /// A line of chat, and who said it, unless the server did.
-    Chat(Option<PlayerId>, Chat),
+    /// A line of chat.
+    #[non_exhaustive]
+    Chat {
+        /// Who said it, unless the server did.
+        sender: Option<PlayerId>,
+        /// What.
+        line: Chat,
+    },
     /// A player's name, when it is first known.
     Name(Name),
 }
@@ -121,11 +128,10 @@ impl<'a> Reader<'a> {
                 self.note(me, rewind.tick, Fact::Shot(Box::new(*rewind)));
             }
             self.read_names(&chunk);
-            for Said { tick, message } in &chunk.messages {
-                message
-                    .open()
-                    .into_iter()
-                    .for_each(|line| self.note(me, *tick, Fact::Chat(message.sender(), line)));
+            for SentMessage { tick, message } in &chunk.messages {
+                message.open().into_iter().for_each(|line| {
+                    self.note(me, *tick, Fact::Chat { sender: message.sender(), line })
+                });
             }
             for heard in &chunk.heard {
                 self.note(me, heard.tick, describe(self.header.event.value(&heard.event.what)));

@@ -58,7 +58,8 @@ impl Compare {
             let seconds = start.elapsed().as_secs_f64();
             runs.push(Run { value, seconds, report: analysis::explain(&replay)? });
         }
-        let status = runs.iter().map(|run| Status::of(&run.report)).fold(Status::Well, Status::max);
+        let status =
+            runs.iter().map(|run| Status::of(&run.report)).fold(Status::Success, Status::max);
         let results = Results { vary, runs };
         if self.json { output::print_json(&results) } else { output::print(table(&results)) }?;
         Ok(status)

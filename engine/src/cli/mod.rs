@@ -24,7 +24,7 @@
 //!     let always_run = |_: &Race, _: PlayerId, _seed: u64| |_: &Race, _: &Frame<Race>| true;
 //!     Program::new(Game::new(|_: &Scenario| Race, always_run))
 //!         .command("greet", "A command of the game's own", |args: Greet| {
-//!             cli::print(format_args!("Hello, {}.", args.name)).map(|()| Status::Well)
+//!             cli::print(format_args!("Hello, {}.", args.name)).map(|()| Status::Success)
 //!         })
 //!         .run()
 //! }

@@ -14,7 +14,7 @@ use crate::analysis::{self, Report};
 #[non_exhaustive]
 pub enum Status {
     /// All is well.
-    Well = 0,
+    Success = 0,
     /// A desync, a mismatch or a difference was found.
     Found = 1,
     /// The call or its input is unusable.
@@ -22,9 +22,9 @@ pub enum Status {
 }
 
 impl Status {
-    /// [`Found`](Self::Found), or else [`Well`](Self::Well).
+    /// [`Found`](Self::Found), or else [`Success`](Self::Success).
     pub fn found_if(is_found: bool) -> Self {
-        if is_found { Self::Found } else { Self::Well }
+        if is_found { Self::Found } else { Self::Success }
     }
 
     pub(super) fn of(report: &Report) -> Self {

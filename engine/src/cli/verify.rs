@@ -41,7 +41,7 @@ impl Verify {
         let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
         bar.finish_and_clear();
 
-        let (mut results, mut status) = (Results::default(), Status::Well);
+        let (mut results, mut status) = (Results::default(), Status::Success);
         for (path, outcome) in outcomes {
             match outcome {
                 Ok(verified) => {

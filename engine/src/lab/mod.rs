@@ -21,7 +21,7 @@ use crate::replay::{
     Writer, shown,
 };
 pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
-use crate::schema::{Hints, Schema};
+use crate::schema::{Hints, Schema, SchemaError};
 use crate::sim::{Networked, Pilot, PlayerId, Tamper};
 
 /// Why a match could not be played or recorded.
@@ -31,6 +31,9 @@ pub enum LabError {
     /// The scenario does not fit together, or does not fit the game.
     #[error(transparent)]
     Scenario(#[from] ScenarioError),
+    /// A layer of the game's scene would draw nothing.
+    #[error(transparent)]
+    Scene(SchemaError),
     /// A server or a client failed.
     #[error(transparent)]
     Net(#[from] NetError),
@@ -137,7 +140,9 @@ impl<'a, G: Networked> Lab<'a, G> {
 
     fn check(&self) -> Result<(), LabError> {
         let header = Header::new::<G>(self.game.clone(), MatchId(0), Peer::Server, 1);
-        Ok(self.scenario.check(&header.map_err(NetError::from)?.state)?)
+        let Header { scene, state, .. } = header.map_err(NetError::from)?;
+        scene.iter().try_for_each(|scene| scene.check(&state)).map_err(LabError::Scene)?;
+        Ok(self.scenario.check(&state)?)
     }
 
     fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), LabError> {

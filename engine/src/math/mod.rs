@@ -29,7 +29,7 @@
 //! | `Segment::distance` | 1.71 ε |
 //! | `Segment::crossing`, `Contact::time` | under 1 ε, never late |
 //! | `Contact::normal` | 1.5 ε |
-//! | `Vec3`: `looking`, `normalized`, `normal_to`, `with_length`, `slid_along`; `Quat::rotate` | 0.501 ε |
+//! | `Vec3`: `looking`, `normalized`, `normal_to`, `with_length`, `slide_along`; `Quat::rotate` | 0.501 ε |
 //! | `distance` between solids | 1 ε |
 //! | `Contact3::time` | never late; 1 ε later, the gap has closed to under 1 ε |
 //! | `Fx64`, `WideVec3` | as for `Fx`, in steps of 2⁻³² |

@@ -13,7 +13,7 @@ use super::{Angle, Fx, Vec3, trig};
 /// ```
 /// use retick::math::{Angle, Quat, Vec3};
 ///
-/// let turn = Quat::about(Vec3::UP, Angle::QUARTER);
+/// let turn = Quat::from_axis_angle(Vec3::UP, Angle::QUARTER);
 /// assert_eq!((turn * turn).rotate(Vec3::from_ints(3, 0, 1)), Vec3::from_ints(-3, 0, 1));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -40,18 +40,18 @@ impl Quat {
     pub const IDENTITY: Self = Self { x: Fx::ZERO, y: Fx::ZERO, z: Fx::ZERO, w: Fx::ONE };
 
     /// The rotation with these components, `w` last, scaled to unit length. All zeros are no rotation.
-    pub fn from_parts(parts: [Fx; 4]) -> Self {
+    pub fn from_array(parts: [Fx; 4]) -> Self {
         let [x, y, z, w] = parts;
         Self::unit(Triple::of(Vec3::new(x, y, z)), w.wide().into())
     }
 
     /// `x`, `y`, `z` and `w`.
-    pub const fn to_parts(self) -> [Fx; 4] {
+    pub const fn to_array(self) -> [Fx; 4] {
         [self.x, self.y, self.z, self.w]
     }
 
     /// By `angle` about `axis`, counter-clockwise as seen from its tip. Without an axis it is none.
-    pub fn about(axis: Vec3, angle: Angle) -> Self {
+    pub fn from_axis_angle(axis: Vec3, angle: Angle) -> Self {
         // Half of an odd angle lies between two steps, where the sum of their sines points the right way.
         let halves = [angle.to_bits() / 2, angle.to_bits().div_ceil(2)];
         let sine = |shift: u16| halves.iter().map(|half| trig::sine_q31(half + shift)).sum();
@@ -63,7 +63,8 @@ impl Quat {
 
     /// The rotation that takes +x to [`Vec3::looking`], and does not roll.
     pub fn looking(heading: Angle, pitch: Angle) -> Self {
-        Self::about(Vec3::UP, heading) * Self::about(Vec3::from_ints(0, -1, 0), pitch)
+        Self::from_axis_angle(Vec3::UP, heading)
+            * Self::from_axis_angle(Vec3::from_ints(0, -1, 0), pitch)
     }
 
     /// The rotation that undoes this one.

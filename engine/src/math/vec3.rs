@@ -136,7 +136,7 @@ impl Vec3 {
     /// What is left of this motion along a surface: all of it, unless it leads against `normal`.
     /// Each component is within 0.501 ε.
     #[track_caller]
-    pub fn slid_along(self, normal: Self) -> Self {
+    pub fn slide_along(self, normal: Self) -> Self {
         let (motion, normal) = (Triple::of(self), Triple::of(normal));
         match motion.dot(normal) {
             0.. => self,

@@ -18,6 +18,8 @@
 
 mod client;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod server;
 mod settings;
 mod shot_log;

@@ -39,7 +39,7 @@ pub struct Settings {
     /// The silence that ends a connection, from 1 to 60 seconds. The default is 10.
     pub timeout: Duration,
     /// The bytes of snapshots that a client is sent in a second, from 1,000 to 100,000,000. Changes
-    /// that exceed it wait, by their [priority](crate::Networked::priority). The default is 500,000.
+    /// that exceed it wait, by their [priority](crate::Networked::send_priority). The default is 500,000.
     #[serde(default = "default_bandwidth")]
     pub bandwidth: u32,
     /// How many of their last seconds clients keep, and send to the server when something has gone

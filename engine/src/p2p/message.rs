@@ -108,7 +108,7 @@ impl Hello {
 }
 
 /// The hash of the description of `ggrs::Message` in ggrs 0.13.0, which has every name and type.
-const MIRRORED: u64 = 0;
+const MIRRORED: u64 = 0xe807_3674_a024_1250;
 
 /// Refuses a ggrs whose wire format is not the one that is mirrored here. Any release may change it.
 pub(super) fn check_mirror() -> Result<(), P2pError> {

@@ -23,14 +23,23 @@ pub(super) struct Sender {
     /// When each of those was last sent, the earliest first.
     timers: VecDeque<(Duration, u32)>,
     pub(super) backlog: usize,
+    is_answered: bool,
     budget: Budget,
 }
 
 impl Sender {
     pub(super) fn new(rate: u32) -> Self {
-        let (pending, first, sent, timers, backlog) = Default::default();
+        let (pending, first, sent, timers, backlog, is_answered) = Default::default();
         // The slowest match has a tick, and so a chance to send, each tenth of a second.
-        Self { pending, first, sent, timers, backlog, budget: Budget::new(rate, rate / 10) }
+        Self {
+            pending,
+            first,
+            sent,
+            timers,
+            backlog,
+            is_answered,
+            budget: Budget::new(rate, rate / 10),
+        }
     }
 
     pub(super) fn push(&mut self, message: Arc<[u8]>) {
@@ -52,7 +61,7 @@ impl Sender {
             return;
         }
         self.backlog -= self.pending.drain(..taken).map(|done| done.part.len()).sum::<usize>();
-        (self.first, self.sent) = (ack.next, self.sent - taken);
+        (self.first, self.sent, self.is_answered) = (ack.next, self.sent - taken, true);
         while self
             .timers
             .pop_front_if(|(_, number)| number.wrapping_sub(ack.next) as usize >= WINDOW)
@@ -66,7 +75,8 @@ impl Sender {
 
     /// The number of the next segment to send, if one is due and fits the `room`, which it then takes.
     ///
-    /// New segments go before repeats, so a window's worth gets through even if no answer comes back.
+    /// Repeats go first, since the reader waits for them. But until the first answer new segments do,
+    /// so that a window's worth reaches a client that sends nothing before it has a state.
     pub(super) fn poll(
         &mut self,
         now: Duration,
@@ -76,8 +86,10 @@ impl Sender {
         if self.pending.is_empty() || !self.budget.has_room(now) {
             return None;
         }
-        let is_new = self.sent < self.pending.len().min(WINDOW);
-        let position = if is_new { self.sent } else { self.overdue(now, patience)? };
+        let new = Some(self.sent).filter(|&next| next < self.pending.len().min(WINDOW));
+        let repeat =
+            (self.is_answered || new.is_none()).then(|| self.overdue(now, patience)).flatten();
+        let (position, is_new) = (repeat.or(new)?, repeat.is_none());
         let size = self.pending[position].part.len() + SEGMENT_OVERHEAD;
         *room = room.checked_sub(size)?;
         self.budget.spend(now, size);

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Mark, Name, Queues, Rewind, Said, Screen, Snapshot, Timeout, Traffic, Version,
-    VersionId,
+    Check, Heard, Mark, Name, Outcome, Queues, Record, Rewind, Screen, SentMessage, Snapshot,
+    Timeout, Traffic, Version, VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -38,7 +38,7 @@ pub struct Chunk {
     /// The machines that it gave up on.
     pub timeouts: Vec<Timeout>,
     /// The messages that a server sent to all, or that a client received.
-    pub messages: Vec<Said>,
+    pub messages: Vec<SentMessage>,
 }
 
 impl Chunk {
@@ -66,6 +66,31 @@ impl Chunk {
             .chain(self.messages.iter().map(|r| r.tick))
             .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
+    }
+
+    /// A generous count of its words, by which work on a stranger's chunks is bounded.
+    pub(super) fn words(&self) -> usize {
+        fn all<T: Clone>(records: &[T], kind: fn(T) -> Record) -> usize {
+            records.iter().map(|record| kind(record.clone()).words()).sum()
+        }
+        let outcomes =
+            self.versions.iter().flat_map(|version| &version.outcome).map(Outcome::words);
+        let small = [
+            self.checks.len(),
+            self.rewinds.len(),
+            self.traffic.len(),
+            self.marks.len(),
+            self.names.len(),
+            self.timeouts.len(),
+        ];
+        all(&self.snapshots, Record::Snapshot)
+            + all(&self.versions, Record::Begin)
+            + all(&self.screens, Record::Screen)
+            + all(&self.queues, Record::Queues)
+            + all(&self.heard, Record::Heard)
+            + all(&self.messages, Record::Message)
+            + outcomes.sum::<usize>()
+            + Record::Flush.words() * small.iter().sum::<usize>()
     }
 
     /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.

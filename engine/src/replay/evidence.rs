@@ -56,20 +56,39 @@ impl Evidence {
 
     /// Adds it to its sender's file below the match's `folder`, which changes whole or not at all.
     pub(crate) fn store(self, folder: &Path) -> Result<PathBuf, ReplayError> {
-        let Self { sender, header: own, bytes } = self;
-        let folder = folder.join(EVIDENCE_FOLDER);
+        let (folder, sender) = (folder.join(EVIDENCE_FOLDER), self.sender);
         let path = folder.join(format!("{sender}.{EXTENSION}"));
+        let stored = path.exists().then(|| Replay::open(&path)).transpose()?;
+        let joined = self.added_to(stored.as_ref().map(|replay| &replay.timelines()[0]))?;
+        let unwritable = |error| ReplayError::new(&path, error);
+        fs::create_dir_all(&folder).map_err(unwritable)?;
+        let sizes =
+            folder.read_dir().map_err(unwritable)?.flatten().flat_map(|entry| entry.metadata());
+        let (used, size) = (sizes.map(|file| file.len()).sum::<u64>(), joined.len() as u64);
+        if size > MAX_FILE_BYTES || used + size > MAX_FOLDER_BYTES {
+            return Err(unwritable(io::Error::other(
+                "a machine's evidence may take 32 MiB, and a match's 1 GiB",
+            )));
+        }
+        // Readers pass over hidden files.
+        let unfinished = folder.join(format!(".{sender}.part"));
+        fs::write(&unfinished, joined)
+            .and_then(|()| fs::rename(&unfinished, &path))
+            .map_err(unwritable)?;
+        Ok(path)
+    }
+
+    /// The sender's file with this in it, after what is `stored` already.
+    pub(super) fn added_to(self, stored: Option<&Timeline>) -> Result<Vec<u8>, ReplayError> {
+        let Self { sender, header: own, bytes } = self;
         let name = PathBuf::from(format!("the evidence of {sender}"));
         let sent = Timeline::all_in(Source::in_memory(&name, bytes))?;
         let ([sent], true) = (&sent[..], is_of(sent[0].header(), sender, &own)) else {
             return Err(sent[0].unusable("it is not that machine's record of this match"));
         };
-        let stored = path.exists().then(|| Replay::open(&path)).transpose()?;
-        let stored = stored.as_ref().map(|replay| &replay.timelines()[0]);
         if let Some(stored) = stored.filter(|stored| !is_of(stored.header(), sender, &own)) {
             return Err(stored.unusable("it is of another match, and is left as it is"));
         }
-
         let Header { settings, build, target, profile, diagnostics, rules, .. } =
             sent.header().clone();
         let header = Header {
@@ -85,21 +104,7 @@ impl Evidence {
             rules,
             ..(*own).clone()
         };
-        let joined = join(&header, stored.into_iter().chain([sent]))?;
-        let unwritable = |error| ReplayError::new(&path, error);
-        fs::create_dir_all(&folder).map_err(unwritable)?;
-        let sizes =
-            folder.read_dir().map_err(unwritable)?.flatten().flat_map(|entry| entry.metadata());
-        let (used, size) = (sizes.map(|file| file.len()).sum::<u64>(), joined.len() as u64);
-        if size > MAX_FILE_BYTES || used + size > MAX_FOLDER_BYTES {
-            return Err(sent.unusable("a machine's evidence may take 32 MiB, and a match's 1 GiB"));
-        }
-        // Readers pass over hidden files.
-        let unfinished = folder.join(format!(".{sender}.part"));
-        fs::write(&unfinished, joined)
-            .and_then(|()| fs::rename(&unfinished, &path))
-            .map_err(unwritable)?;
-        Ok(path)
+        join(&header, stored.into_iter().chain([sent]))
     }
 }
 
@@ -122,18 +127,13 @@ fn join<'a>(
     let (mut words, mut last_step) = (0, None);
     for part in parts {
         for chunk in part.chunks() {
-            let chunk = own_records(header.peer, chunk?);
-            words += chunk.snapshots.iter().map(|snapshot| snapshot.state.len()).sum::<usize>();
-            words += chunk
-                .versions
-                .iter()
-                .flat_map(|version| version.state())
-                .map(|state| state.len())
-                .sum::<usize>();
-            if words > MAX_WORDS {
-                return Err(
-                    part.unusable(format!("a machine's evidence may hold {MAX_WORDS} numbers"))
-                );
+            let chunk = chunk?;
+            words += chunk.words();
+            let chunk = own_records(header.peer, chunk);
+            if words > MAX_WORDS || frames.out.len() as u64 > MAX_FILE_BYTES {
+                return Err(part.unusable(format!(
+                    "a machine's evidence may take 32 MiB, and hold {MAX_WORDS} numbers"
+                )));
             }
             if chunk.versions.first().is_some_and(|first| Some(first.id) <= last_step) {
                 return Err(part.unusable("its steps are out of order"));

@@ -143,7 +143,9 @@ impl Header {
         let values = rules.check_round_trip(&*model.game)?;
         let schemas = [&model.state, &model.input, &model.event].map(Schema::clone);
         let scene = model.game.scene();
-        scene.iter().try_for_each(|scene| scene.check(&model.state))?;
+        if let Some(Err(error)) = scene.as_ref().map(|scene| scene.check(&model.state)) {
+            tracing::warn!("{error}");
+        }
         Ok(Self {
             simulation_version: G::VERSION,
             scene,

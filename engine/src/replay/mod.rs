@@ -19,6 +19,10 @@ mod error;
 mod evidence;
 mod file;
 mod frame;
+#[cfg(test)]
+mod frozen;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gap;
 mod header;
 mod network;
@@ -47,7 +51,7 @@ pub use evidence::{Evidence, EvidenceFolder};
 pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
 pub use network::{
-    Check, Drawn, Millis, Queue, Queues, Rewind, Said, Screen, Timeout, Traffic, Verdict,
+    Check, Drawn, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic, Verdict,
 };
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};

@@ -181,7 +181,7 @@ pub struct Timeout {
 /// A message that a server sent to all, or that a client received.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Said {
+pub struct SentMessage {
     /// The tick on which the server sent it.
     pub tick: Tick,
     /// The message.

@@ -8,7 +8,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, Diagnostics, Gap, Queues, Revision, Rewind, Said, Screen, Timeout, Traffic, Written,
+    Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, SentMessage, Timeout, Traffic,
+    Written,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Envelope, Event, PlayerId, Scope, Tick, Touch};
@@ -98,7 +99,7 @@ pub enum Record {
     /// The same, but the call does not wait for another thread or the disk.
     FlushSoon,
     /// The server has sent a message.
-    Said(Said),
+    Message(SentMessage),
 }
 
 impl Record {
@@ -114,7 +115,7 @@ impl Record {
             | Self::Traffic(Traffic { tick, .. })
             | Self::Mark(Mark { tick, .. })
             | Self::Timeout(Timeout { tick, .. })
-            | Self::Said(Said { tick, .. })
+            | Self::Message(SentMessage { tick, .. })
             | Self::Heard(Heard { tick, .. }) => Some(*tick),
             Self::Outcome(_)
             | Self::Name(_)
@@ -135,7 +136,7 @@ impl Record {
                 Self::Screen(r) => r.input.words().len() + 6 * r.projectiles.len(),
                 Self::Queues(r) => r.players.iter().map(|queue| 12 + queue.stragglers.len()).sum(),
                 Self::Heard(r) => event_words(&r.event),
-                Self::Said(r) => r.message.words(),
+                Self::Message(r) => r.message.words(),
                 Self::Check(_)
                 | Self::Rewind(_)
                 | Self::Traffic(_)

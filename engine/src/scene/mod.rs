@@ -3,7 +3,7 @@
 //! A [`Scene`] is why the viewer needs no game code. It lists the geometry that
 //! never moves, and says for each list of entities which fields give position,
 //! size, heading, colour, label and bars. It is presentation: it may use floats.
-//! A layer whose items or position the state lacks is an error, and any other field that it names
+//! A layer whose items or position the state lacks is an error in the lab and the viewer, and any other field that it names
 //! in vain is not drawn.
 //!
 //! ```

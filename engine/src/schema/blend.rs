@@ -19,7 +19,11 @@ impl Schema {
         let mut out = from.words().to_vec();
         let mut start = 0;
         for ((section, from), (_, to)) in self.parts(from).zip(self.parts(to)) {
-            if let (Some(list), true) = (&section.entities, from != to) {
+            // An entity that is a single field is emptied while it is hidden.
+            let is_hidden = || {
+                !section.is_collection() && [from, to].iter().any(|words| section.is_emptied(words))
+            };
+            if let (Some(list), true) = (&section.entities, from != to && !is_hidden()) {
                 let mut later = Pairing::new(section.items(to).into_iter().map(|(_, item)| item));
                 let same_life = |a: &Item<'_>, b: &Item<'_>| {
                     list.life.is_none_or(|life| section.field(a, life) == section.field(b, life))
@@ -85,9 +89,9 @@ fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i
         // A rotation and its negative are the same, and the way between them passes through zero.
         (_, &[a, b, c, d], &[e, f, g, h]) if is_rotation(node) => {
             let [from, to] = [[a, b, c, d], [e, f, g, h]]
-                .map(|parts| Quat::from_parts(parts.map(|part| Fx::from_bits(part as i32))));
+                .map(|parts| Quat::from_array(parts.map(|part| Fx::from_bits(part as i32))));
             out.copy_from_slice(
-                &from.lerp(to, fraction).to_parts().map(|part| part.to_bits().into()),
+                &from.lerp(to, fraction).to_array().map(|part| part.to_bits().into()),
             );
         }
         (Shape::Struct(fields), ..) => parts(&mut fields.iter().map(|(_, field)| field), 0),

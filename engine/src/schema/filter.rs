@@ -86,6 +86,12 @@ impl Section {
         copy(node, &Paths::of(&self.private), &mut Cursor::new(words), out);
     }
 
+    pub(super) fn is_emptied(&self, words: &[i64]) -> bool {
+        let mut empty = Vec::new();
+        push_empty(&self.node, &mut empty);
+        empty == words
+    }
+
     /// Whether its private fields are empty.
     pub(super) fn is_public(&self, item: &Item<'_>) -> bool {
         let mut public = Vec::with_capacity(item.words.len());
@@ -217,13 +223,12 @@ impl Schema {
         for ((section, words), (_, copy)) in parts {
             let mut copies = Pairing::new(section.pieces(copy).into_iter().map(|(_, item)| item));
             for (entity, item) in section.pieces(words) {
-                let (mut public, mut empty) = (Vec::new(), Vec::new());
+                let mut public = Vec::new();
                 let how = match copies.find(&item) {
                     Some((_, copy)) if copy.words == item.words => continue,
                     Some((_, copy)) => {
                         section.push_public(&item, &mut public);
-                        push_empty(&section.node, &mut empty);
-                        let is_emptied = !section.has_items() && copy.words == empty;
+                        let is_emptied = !section.has_items() && section.is_emptied(copy.words);
                         (copy.words == public)
                             .then_some(Visibility::Public)
                             .or(is_emptied.then_some(Visibility::Hidden))

@@ -17,8 +17,8 @@ pub struct Commands<I> {
     pub inputs: Vec<Command<I>>,
     /// What the players without an input last saw. Their shots fly on.
     pub(crate) idle: Vec<(PlayerId, ViewTime)>,
-    /// The messages that the server has made [commands](super::Post::command), in order.
-    #[serde(default)]
+    /// The messages that the server has made [commands](super::Outbox::command), in order.
+    #[serde(skip)]
     pub messages: Vec<Envelope>,
 }
 

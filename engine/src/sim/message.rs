@@ -141,13 +141,13 @@ impl From<Chat> for Envelope {
 
 /// Where a server's messages go. They leave on its next tick, and keep their sender.
 #[derive(Debug, Default)]
-pub struct Post {
+pub struct Outbox {
     /// Each for one player, or for all.
     pub(crate) to_clients: Vec<(Option<PlayerId>, Envelope)>,
     pub(crate) to_step: Vec<Envelope>,
 }
 
-impl Post {
+impl Outbox {
     /// Sends it to everyone who is seated, and records it in the server's replay.
     pub fn send_to_all(&mut self, message: impl Into<Envelope>) {
         self.to_clients.push((None, message.into()));

@@ -32,7 +32,7 @@ pub(crate) use checkpoint::{
 pub use command::{Command, Commands, Origin};
 pub(crate) use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};
 pub use event::{Event, EventId, Touch};
-pub use message::{Chat, Envelope, Message, MessageError, Post};
+pub use message::{Chat, Envelope, Message, MessageError, Outbox};
 pub(crate) use model::Model;
 pub(crate) use past::Past;
 pub use past::{Blend, Seen, ViewTime};
@@ -152,13 +152,13 @@ pub trait Networked: Simulation {
 
     /// How much `entity` matters to `player`, from 1 up. When more has changed than their
     /// [bandwidth](crate::net::Settings::bandwidth) holds, one of 10 is sent ten times as often as one of 1.
-    fn priority(&self, _state: &Self::State, _player: PlayerId, _entity: Entity) -> u32 {
+    fn send_priority(&self, _state: &Self::State, _player: PlayerId, _entity: Entity) -> u32 {
         1
     }
 
     /// Decides on the server what becomes of a client's message, before the step that follows
     /// `state`. By default nothing does. The message comes from a stranger: check it.
-    fn on_message(&self, _state: &Self::State, _message: Envelope, _post: &mut Post) {}
+    fn on_message(&self, _state: &Self::State, _message: Envelope, _outbox: &mut Outbox) {}
 }
 
 /// The game's [`Networked::visibility`], with the engine's exceptions.

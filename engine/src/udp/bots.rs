@@ -61,7 +61,9 @@ impl<G: Networked> Bots<G> {
         if server.players().len() > *wanted {
             self.remove_one(server);
         } else if server.players().len() < *wanted {
-            let ticket = server.admit(None)?;
+            let mut ticket = server.admit(None)?;
+            // It would be recorded on the thread that ticks the server.
+            ticket.settings.evidence_seconds = 0;
             let (player, mut pilot) = (ticket.player, pilots(&self.game, ticket.player));
             server.greet(player, pilot.greeting());
             let client = Client::<G>::new(self.game.clone(), ticket, now)?;

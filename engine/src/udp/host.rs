@@ -17,7 +17,7 @@ use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
 use crate::budget::Budget;
 use crate::net::{Server, Settings, Ticket};
 use crate::replay::{Evidence, Header, MatchId, Recorder};
-use crate::sim::{Envelope, Networked, Pilot, PlayerId, Post};
+use crate::sim::{Envelope, Networked, Outbox, Pilot, PlayerId};
 
 /// Connections beyond the seats, for those who are joining or are to be told that it is full.
 const SPARE_CONNECTIONS: usize = 32;
@@ -27,6 +27,9 @@ const MAX_JOINING: Duration = Duration::from_secs(30);
 /// seconds' worth at once after a hiccup of the network.
 const PACKETS_PER_TICK: u32 = 4;
 const REQUESTS_PER_SECOND: u32 = 20;
+/// The parts of greetings that are taken in a second, and at once. Leaving and joining again must
+/// not be a way round the limits on messages.
+const GREETING_PARTS: (u32, u32) = (32, 1024);
 const NAME_PAGES_PER_SECOND: u32 = 5;
 /// If nobody fetches them, older notices make way.
 const MAX_NOTICES: usize = 1024;
@@ -74,6 +77,7 @@ pub struct Host<G: Networked> {
     gate: Gate,
     rules: Offer,
     guests: BTreeMap<GuestId, Guest>,
+    greetings: Budget,
     roster: Roster,
     bots: Bots<G>,
     notices: VecDeque<Notice>,
@@ -120,6 +124,7 @@ impl<G: Networked> Host<G> {
             settings,
             gate: Gate::bind::<G>(address, key, connections)?,
             guests: BTreeMap::new(),
+            greetings: Budget::new(GREETING_PARTS.0, GREETING_PARTS.1),
             roster: Roster::default(),
             bots: Bots::new(game),
             notices: VecDeque::new(),
@@ -225,7 +230,12 @@ impl<G: Networked> Host<G> {
             }
             (Up::WantSeat(..), Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
             (Up::Greeting(part), None) => guest.greeting.add(part),
-            (Up::WantSeat(name, parts), None) if guest.greeting.has(parts) => self.seat(id, name),
+            (Up::WantSeat(name, parts), None)
+                if guest.greeting.has(parts) && (parts == 0 || self.greetings.has_room(now)) =>
+            {
+                self.greetings.spend(now, parts as usize);
+                self.seat(id, name);
+            }
             (Up::HaveNames(number), _) => guest.names = guest.names.max(number),
             (Up::Play(_) | Up::WantSeat(..), None)
             | (Up::WantRules(_) | Up::Greeting(_), Some(_)) => {}
@@ -317,9 +327,9 @@ impl<G: Networked> Host<G> {
         self.notices.pop_front()
     }
 
-    /// As [`Server::post`].
-    pub fn post(&mut self) -> &mut Post {
-        self.server.post()
+    /// As [`Server::outbox`].
+    pub fn outbox(&mut self) -> &mut Outbox {
+        self.server.outbox()
     }
 
     /// As [`Server::poll_message`].

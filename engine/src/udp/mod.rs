@@ -46,6 +46,8 @@ mod channel;
 mod connection;
 mod connector;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gate;
 mod greeting;
 mod host;

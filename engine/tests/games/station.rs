@@ -1,7 +1,7 @@
 //! A game with as many things as a test wants, in sectors that may be hidden from each other.
 
 use retick::math::{Fx, Rng};
-use retick::sim::{Chat, Envelope, Event, Message, Post, Visibility};
+use retick::sim::{Chat, Envelope, Event, Message, Outbox, Visibility};
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step};
 use serde::{Deserialize, Serialize};
 
@@ -159,14 +159,14 @@ impl Networked for Station {
         !self.hides || event.id.subject == player.into()
     }
 
-    fn priority(&self, _: &Deck, _: PlayerId, entity: Entity) -> u32 {
+    fn send_priority(&self, _: &Deck, _: PlayerId, entity: Entity) -> u32 {
         if matches!(entity, Entity::Other { id: 0..10, .. }) { 100 } else { 1 }
     }
 
-    fn on_message(&self, _: &Deck, message: Envelope, post: &mut Post) {
+    fn on_message(&self, _: &Deck, message: Envelope, outbox: &mut Outbox) {
         match message.kind() {
-            Stash::KIND => post.command(message),
-            Chat::KIND => post.send_to_all(message),
+            Stash::KIND => outbox.command(message),
+            Chat::KIND => outbox.send_to_all(message),
             _ => {}
         }
     }

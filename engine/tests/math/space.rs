@@ -55,12 +55,12 @@ fn radians(angle: Angle) -> f64 {
 #[test]
 fn the_length_of_500_does_not_overflow_and_saturation_can_be_found() {
     let (x, vector) = (Fx::from_int(500), Vec3::from_ints(500, 0, 0));
+    let line = line!() + 1;
     let (lengths, found) =
         find_saturation(|| [vector.length(), (x * x).sqrt(), vector.dot(vector)]);
     assert_eq!(lengths.map(Fx::round_to_int), [500, 181, 32_768]);
-    assert_eq!(found.len(), 2);
     assert!(
-        found.iter().all(|it| (it.location.file(), it.location.line() + 3) == (file!(), line!()))
+        found.iter().map(|it| (it.location.file(), it.location.line())).eq([(file!(), line); 2])
     );
     assert_eq!(vector.dot_wide(vector), Fx64::from_int(250_000));
 }
@@ -77,7 +77,7 @@ fn lengths_products_and_normals_keep_to_their_bounds() {
         if a != Vec3::ZERO {
             all_near(a.normalized().unwrap(), along([0.0; 3], u, 1.0 / length(u)), 0.501);
             all_near(a.with_length(size), along([0.0; 3], u, size.to_f64() / length(u)), 0.501);
-            all_near(b.slid_along(a), along(v, u, -dot(u, v).min(0.0) / dot(u, u)), 0.501);
+            all_near(b.slide_along(a), along(v, u, -dot(u, v).min(0.0) / dot(u, u)), 0.501);
         }
         let normal = cross(u, v);
         if length(normal) > 1e-6 * length(u) * length(v) {
@@ -95,8 +95,8 @@ fn directions_and_rotations_keep_to_their_bounds() {
         all_near(Vec3::looking(heading, pitch), ahead, 0.501);
         all_near(Quat::looking(heading, pitch).rotate(Vec3::from_ints(1, 0, 0)), ahead, 6.0);
 
-        let turn = Quat::about(axis, heading);
-        let [x, y, z, w] = turn.to_parts();
+        let turn = Quat::from_axis_angle(axis, heading);
+        let [x, y, z, w] = turn.to_array();
         if axis != Vec3::ZERO {
             let (sin, cos) = (radians(heading) / 2.0).sin_cos();
             all_near(
@@ -264,17 +264,18 @@ fn results_in_space_are_pinned() {
         let mut rng = Rng::new(seed);
         let size = Fx::from_bits(i32::MAX >> rng.below(24));
         let [a, b, c] = [(); 3].map(|()| point(&mut rng, size));
-        let (turn, other) = (Quat::about(a, rng.angle()), Quat::looking(rng.angle(), rng.angle()));
+        let (turn, other) =
+            (Quat::from_axis_angle(a, rng.angle()), Quat::looking(rng.angle(), rng.angle()));
         let (body, shape) = (Capsule::new(a, b, c.x / 4), Shape::draw(&mut rng, size).solid());
         let wide = WideVec3::from(a) * Fx64::from(b.x);
         let values = (
             [a.length(), a.dot(b), body.distance(shape)],
-            [a.cross(b), a.with_length(c.x), a.slid_along(b), turn.rotate(c)],
+            [a.cross(b), a.with_length(c.x), a.slide_along(b), turn.rotate(c)],
             (a.normal_to(b), a.angles(), turn * other, turn.lerp(other, Fx::ratio(1, 3))),
             (wide.length(), wide.x / wide.y, wide.z.sqrt(), wide.normalized()),
             body.sweep(c, shape).map(|contact| (contact.time, contact.normal)),
         );
         results.extend(postcard::to_stdvec(&values).unwrap());
     }
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(&results), 0);
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(&results), 0xaf30_e2d8_c7b2_a717);
 }

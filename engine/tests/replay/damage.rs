@@ -92,7 +92,8 @@ fn garbage_behind_right_checksums_is_refused_or_read_but_never_panics() {
 }
 
 fn format_1() -> Vec<u8> {
-    std::fs::read(crate::frozen::folder().join("server.retick")).unwrap()
+    std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/format-1/server.retick"))
+        .unwrap()
 }
 
 /// Appends bytes to each of the eight streams of a chunk of format 1.

@@ -3,7 +3,6 @@
 #[path = "../games/flat_walker_bot.rs"]
 mod bot;
 mod damage;
-mod frozen;
 #[path = "../games/flat_walker.rs"]
 mod game;
 mod opening;

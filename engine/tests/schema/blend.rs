@@ -117,3 +117,28 @@ fn floats_move_unless_one_is_not_finite() {
     let states = [(1_f32, -1_f64, 1_f32), (2.0, 0.0, f32::NAN), (1.5, -0.5, 1.0)];
     assert_halfway(Hints::new(), states);
 }
+
+#[test]
+fn a_rotation_takes_the_short_way_and_a_hidden_single_entity_does_not_glide() {
+    use retick::math::{Angle, Fx, Fx64, Quat, Vec3};
+
+    #[derive(Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Sky {
+        moon: (Quat, Fx64),
+        ghost: Vec3,
+    }
+
+    let schema =
+        retick::schema::Schema::of::<Sky>(&retick::Hints::new().entities("moon").entities("ghost"))
+            .unwrap();
+    let turn = Quat::from_axis_angle(Vec3::UP, Angle::from_degrees(60));
+    let negated = Quat::from_array(turn.to_array().map(|part| -part));
+    let from = Sky { moon: (turn, Fx64::from_int(100_000)), ghost: Vec3::ZERO };
+    let to = Sky { moon: (negated, Fx64::from_int(300_000)), ghost: Vec3::from_ints(50, 0, 0) };
+    let blended =
+        schema.blend(&schema.flatten(&from).unwrap(), &schema.flatten(&to).unwrap(), Fx::HALF);
+    assert_eq!(
+        schema.restore(&blended),
+        Ok(Sky { moon: (turn, Fx64::from_int(200_000)), ghost: Vec3::ZERO })
+    );
+}

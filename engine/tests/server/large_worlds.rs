@@ -99,3 +99,16 @@ fn changes_beyond_the_bandwidth_go_by_priority_and_none_starves() {
     assert_eq!(rig.machines[0].client.corrections(), 0);
     sound::<Station>(&rig.replay());
 }
+
+#[test]
+fn a_client_that_predicts_everything_gets_whole_states_less_often() {
+    let game = Station { things: 400, movers: 400, ..Station::default() };
+    let mut rig = Rig::new(
+        game,
+        settings(|it| (it.bandwidth, it.predict) = (8000, retick::net::Prediction::All)),
+    );
+    rig.join(0, None);
+    rig.run(300);
+    assert!(rig.machines[0].client.is_predicting() && rig.machines[0].downloaded.len() < 43_000);
+    assert_eq!(sound::<Station>(&rig.replay()).causes.total(), 0);
+}

@@ -34,7 +34,7 @@ fn chat_reaches_everyone_once_and_in_order_at_30_percent_loss() {
     rig.loss_percent = 30;
     let said: Vec<_> = (0..100).map(|number| format!("line {number}")).collect();
     said.iter().for_each(|line| rig.machines[0].client.send(Chat::new(line)).unwrap());
-    rig.server.post().send_to(SECOND, Chat::new("for you alone"));
+    rig.server.outbox().send_to(SECOND, Chat::new("for you alone"));
     rig.run(600);
     let heard: Vec<_> = std::iter::from_fn(|| rig.machines[0].client.poll_message()).collect();
     assert!(heard.iter().all(|message| message.sender() == Some(FIRST)));
@@ -57,7 +57,7 @@ fn a_greeting_and_commands_change_the_state_and_the_replays_verify() {
     assert_eq!(rig.server.state().member(FIRST).unwrap().pocket, 7);
     rig.run(60);
     rig.machines[1].client.send(stash(8)).unwrap();
-    rig.server.post().command(stash(9));
+    rig.server.outbox().command(stash(9));
     rig.run(60);
     assert_eq!(
         (rig.server.state().member(SECOND).unwrap().pocket, rig.server.state().vault),

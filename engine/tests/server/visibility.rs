@@ -18,7 +18,7 @@ fn overheard(secret: u64, hides: bool, predict: Prediction) -> (Vec<u8>, Vec<u8>
     let mut rig = Rig::new(game, settings(|it| it.predict = predict));
     rig.join(0, None);
     [1, 10].into_iter().for_each(|slot| rig.join(slot, Some(stash(secret))));
-    rig.server.post().command(stash(secret));
+    rig.server.outbox().command(stash(secret));
     rig.machines[1].keys.stride = secret as i8;
     for round in 0..10 {
         rig.run(12);

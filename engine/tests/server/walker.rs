@@ -1,7 +1,7 @@
 //! The example game, in the lab.
 
 use retick::Tick;
-use retick::analysis::{ShotStory, Track};
+use retick::analysis::{ShotStory, Shots, Track};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Fx, find_saturation};
 use retick::replay::{Chunk, Replay};
@@ -41,7 +41,7 @@ fn a_lone_walker_falls_pushes_the_crate_and_jumps_onto_it_without_a_correction()
     let world: World = replay.header().state.restore(&last).unwrap();
     assert!(world.cargo.pos.x < Fx::from_int(3), "{}", world.cargo.pos.x);
     let height = world.walker(FIRST).unwrap().pos.z;
-    assert!((height - Fx::ratio(3, 2)).abs() < Fx::ratio(1, 100), "{height}");
+    assert!((height - Fx::ratio(5, 2)).abs() < Fx::ratio(1, 100), "{height}");
 }
 
 #[test]
@@ -77,10 +77,11 @@ fn shots_are_rewound_and_recorded_in_three_dimensions() {
         (sound::<Yard>(&replay).shots, replay)
     };
     let ((with, replay), (without, _)) = (shots("on"), shots("off"));
-    assert!(with.seen_hits > Some(20) && with.seen_hits_confirmed == with.seen_hits, "{with:?}");
+    let share = |shots: &Shots| 100 * shots.seen_hits_confirmed.unwrap() / shots.seen_hits.unwrap();
+    // The rest are of shooters who had died meanwhile, and fired from where they respawned.
     assert!(
-        without.seen_hits_confirmed.unwrap() * 4 < without.seen_hits.unwrap() * 3,
-        "{without:?}"
+        with.seen_hits > Some(20) && share(&with) >= 88 && share(&without) < 60,
+        "{with:?} {without:?}"
     );
     assert_eq!(with.unseen_hits, Some(0), "a hitscan has no flight to see");
 

@@ -29,7 +29,7 @@ mod state;
 
 use retick::math::{Circle, Fx, Vec2};
 use retick::scene::Scene;
-use retick::sim::{Chat, Envelope, Favor, Post, Projectile};
+use retick::sim::{Chat, Envelope, Favor, Outbox, Projectile};
 use retick::{Entity, Hints, Networked, PlayerId, Simulation};
 use serde::{Deserialize, Serialize};
 
@@ -139,9 +139,9 @@ impl Networked for Shrine {
         input.fire
     }
 
-    fn on_message(&self, _state: &State, message: Envelope, post: &mut Post) {
+    fn on_message(&self, _state: &State, message: Envelope, outbox: &mut Outbox) {
         if message.open::<Chat>().is_some() {
-            post.send_to_all(message);
+            outbox.send_to_all(message);
         }
     }
 

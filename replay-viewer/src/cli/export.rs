@@ -91,14 +91,14 @@ impl Export {
                     let mut text = serde_json::to_vec(&self.line(timeline.header(), entry))?;
                     text.push(b'\n');
                     if !output::delivered(out.write_all(&text))? {
-                        return Ok(Status::Well);
+                        return Ok(Status::Success);
                     }
                 }
                 bar.iter().for_each(|bar| bar.inc(1));
             }
         }
         output::delivered(out.flush())?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 
     /// By tick, and within a tick in the order that they ran.

@@ -30,7 +30,7 @@ impl Info {
     pub(super) fn run(self) -> Outcome {
         let replay = open(&self.paths)?;
         output::result(&Facts::read(&replay)?, self.json)?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }
 

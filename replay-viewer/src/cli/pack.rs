@@ -77,7 +77,7 @@ impl Pack {
         let (bytes, peers) =
             (output.metadata()?.len(), packed.timelines().iter().map(|t| t.peer()).collect());
         output::result(&Packed { file: words::path(&self.to.output), bytes, peers }, self.to.json)?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }
 
@@ -139,7 +139,7 @@ impl Recover {
         };
         let peers = timelines.into_iter().map(saved).collect();
         output::result(&Recovered { file: words::path(&self.to.output), peers }, self.to.json)?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }
 

@@ -105,7 +105,7 @@ impl View {
             None if has_display() => viewer.run()?,
             None => bail!("there is no display; --screenshot F.png draws the viewer into a file"),
         }
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 
     fn open(&self) -> anyhow::Result<Viewer> {

@@ -68,9 +68,8 @@ impl Follow {
         }
         // What comes after a reading of the whole waits for that, unless another replaces it.
         while let Some(news) = self.feed.poll() {
-            self.has_looked = true;
+            (self.has_looked, self.trouble) = (true, None);
             match (news, &mut *session) {
-                (News::Nothing, _) => self.trouble = None,
                 (News::Trouble(trouble), _) => self.trouble = Some(trouble),
                 (News::Whole(replay), session) => {
                     let is_over = replay.timelines().iter().all(Timeline::is_complete);
@@ -85,7 +84,7 @@ impl Follow {
                     session.grow(replay);
                     session.survey.rewrite(from, notes, problems);
                 }
-                (News::Grown { .. }, None) => {}
+                (News::Nothing, _) | (News::Grown { .. }, None) => {}
             }
         }
         true

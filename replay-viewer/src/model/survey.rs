@@ -245,7 +245,7 @@ impl Survey {
                 self.bookmarks.insert(tick, Event(format!("{peer}'s {what}: {text}").into()));
                 lane.signs.insert(tick, Sign::Bookmark(text.into()));
             }
-            Fact::Chat(sender, line) if self.event_bytes < TEXT_BUDGET => {
+            Fact::Chat { sender, line, .. } if self.event_bytes < TEXT_BUDGET => {
                 self.event_bytes += line.text().len();
                 self.chat.insert(tick, Line(sender, printable(line.text()).into()));
             }

@@ -165,7 +165,11 @@ fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 6));
     let heights = 250.0..=(size.y - 140.0).max(250.0);
     let bottom = Panel::bottom("timeline").frame(frame).resizable(true).size_range(heights);
-    bottom.default_size((size.y * 0.46).max(348.0)).show(ui, |ui| {
+    // One or two peers have few rows, and their worlds can use the room.
+    let is_sparse =
+        session.header().mode() == retick::replay::Mode::P2p && session.peers().len() <= 2;
+    let (share, least) = if is_sparse { (0.36, 270.0) } else { (0.46, 348.0) };
+    bottom.default_size((size.y * share).max(least)).show(ui, |ui| {
         transport::show(ui, session, files);
         timeline::show(ui, session);
     });

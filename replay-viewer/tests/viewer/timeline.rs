@@ -54,7 +54,7 @@ fn a_desync_can_be_clicked_from_the_furthest_zoom() {
 fn a_late_input_is_named_on_its_arrow() {
     let user = User::opens(Viewer::new(play(ROUGH)));
     user.sees("Late input");
-    assert!((user.sees(" came 1 tick late").y - user.label("inputs").unwrap().y).abs() < 3.0);
+    assert!((user.sees(" ticks late").y - user.label("inputs").unwrap().y).abs() < 3.0);
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_click_selects_an_entity_and_a_field_can_be_found_and_pinned() {
     user.sees("Follow player 0");
     user.clicks("State");
     user.types("Search fields", "1].POS.y");
-    assert_eq!(user.finds("pos.x"), None);
+    assert!(user.finds("runners[1].pos.y").is_some() && user.finds("runners[0].pos.y").is_none());
     user.0.get_by_label_contains("runners[1].pos.y: ").click();
     user.waits();
     user.sees("runners[1].pos.y on server (grey) and client1");

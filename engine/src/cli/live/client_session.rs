@@ -85,6 +85,6 @@ impl<G: Networked> Session<G> for ClientSession<G> {
     fn leave(mut self) -> Status {
         self.connection.close(&mut self.recording);
         self.recording.finish();
-        Status::Well
+        Status::Success
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
 
-use super::{Destination, Hands, Picture, Recording, Session};
+use super::{Destination, Hands, MAX_LINGERING, Picture, Recording, Session};
 use crate::cli::game::Bot;
 use crate::cli::{Game, Status, output};
 use crate::math::Fx;
@@ -83,7 +83,7 @@ impl<G: Networked> PeerSession<G> {
             seed,
             destination,
             unused: None,
-            status: Status::Well,
+            status: Status::Success,
         }
     }
 
@@ -168,10 +168,13 @@ impl<G: Networked> Session<G> for PeerSession<G> {
             MAX_CONNECTING.as_secs()
         );
         let played = Duration::from_secs(self.session.confirmed().0.into());
-        let is_time = self.plan.length.is_some_and(|length| played / self.plan.tick_rate >= length);
-        let is_over = self.announce()?
-            || is_time && !self.session.is_exchanging_evidence()
-            || self.session.status() == p2p::Status::Ended;
+        let lingering =
+            if self.session.is_exchanging_evidence() { MAX_LINGERING } else { Duration::ZERO };
+        let is_time = self
+            .plan
+            .length
+            .is_some_and(|length| played / self.plan.tick_rate >= length + lingering);
+        let is_over = self.announce()? || is_time || self.session.status() == p2p::Status::Ended;
         Ok((!is_over).then_some(pause))
     }
 

@@ -63,6 +63,6 @@ impl Serve {
             scope.spawn(|| lines.into_iter().try_for_each(output::print));
             hosting.run(is_over, move |_, notice| _ = log.try_send(notice))
         })?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }

@@ -28,7 +28,7 @@ pub(in crate::cli) struct MakeKey {
 impl MakeKey {
     pub(in crate::cli) fn run(self) -> Outcome {
         write_secret(&self.file, Key::generate())?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }
 
@@ -53,7 +53,7 @@ impl IssueToken {
             Some(path) => write_secret(path, token)?,
             None => output::print(token)?,
         }
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Client, MAX_OUTBOX};
 use crate::net::NetError;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::{Channel, Lane};
-use crate::replay::{Mark, Record, Recorder, Said};
+use crate::replay::{Evidence, Mark, Record, Recorder, SentMessage};
 use crate::sim::{Envelope, Networked, Tick};
 
 /// The bytes of its messages that may wait for the server.
@@ -22,6 +22,8 @@ pub(super) struct Mail {
     has_alarm: bool,
     /// Whether it has been told, and has yet to ask.
     awaits_call: bool,
+    /// How often it has asked.
+    calls: u32,
     /// When the channel last had its turn.
     pub(super) flushed_at: Option<Duration>,
 }
@@ -33,6 +35,7 @@ impl Default for Mail {
             inbox: VecDeque::new(),
             has_alarm: false,
             awaits_call: false,
+            calls: 0,
             flushed_at: None,
         }
     }
@@ -87,7 +90,7 @@ impl<G: Networked> Client<G> {
                 Rejected::Malformed.count(&mut self.traffic);
                 continue;
             };
-            recorder.record(Record::Said(Said { tick, message: message.clone() }));
+            recorder.record(Record::Message(SentMessage { tick, message: message.clone() }));
             self.mail.inbox.drain(..self.mail.inbox.len().saturating_sub(MAX_INBOX - 1));
             self.mail.inbox.push_back(message);
         }
@@ -95,14 +98,15 @@ impl<G: Networked> Client<G> {
 
     /// Gives the channel its turn: one datagram, so that it never crowds out an input.
     pub(super) fn flush_mail(&mut self, now: Duration) {
-        let Mail { channel, has_alarm, awaits_call, flushed_at, .. } = &mut self.mail;
+        let Mail { channel, has_alarm, awaits_call, calls, flushed_at, .. } = &mut self.mail;
         while channel.take(Lane::Evidence).is_some() {
             self.evidence.ask(now);
-            *awaits_call = false;
+            (*awaits_call, *calls) = (false, calls.saturating_add(1));
         }
         // Alarms that come while the server has yet to answer one are all the same to it.
         if (std::mem::take(has_alarm) | std::mem::take(&mut self.evidence.has_warning))
             && self.evidence.is_on()
+            && *calls < Evidence::MAX_DELIVERIES
             && !std::mem::replace(awaits_call, true)
         {
             channel.send(Lane::Evidence, []);

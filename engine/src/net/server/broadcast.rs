@@ -109,8 +109,9 @@ impl<G: Networked> Broadcast<G> {
             let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), &events, &code);
 
             let has_base = seat.downlink.bases.0[0].is_some();
-            let most =
-                SMALL_BYTES.max(if has_base { 2 * settings.snapshot_allowance() } else { 0 });
+            // What takes long to pay off would leave the client in silence. The channel spreads it out.
+            let small = SMALL_BYTES.min(settings.bandwidth as usize / 2);
+            let most = small.max(if has_base { 2 * settings.snapshot_allowance() } else { 0 });
             if let Some(datagrams) =
                 (body.len() <= most).then(|| wire::split(tick, &body)).flatten()
             {
@@ -168,7 +169,8 @@ impl<G: Networked> Broadcast<G> {
         shared: &mut Shared,
     ) -> (Arc<World>, Rc<BitWriter>) {
         let (downlink, me, tick) = (&mut seat.downlink, seat.player, present.tick);
-        // Without a base there is nothing that a part could be added to.
+        // Without a base there is nothing that a part could be added to, and a client that
+        // predicts everything needs all of it.
         let sent = downlink.bases.0[0].and(downlink.newest()).map(|(_, sent)| sent.clone());
         let mut whole = || {
             let bases =
@@ -176,7 +178,9 @@ impl<G: Networked> Broadcast<G> {
             let code = shared.codes.entry((Arc::as_ptr(&visible), bases));
             code.or_insert_with(|| self.encode(tick, &visible, downlink)).clone()
         };
-        let Some(sent) = sent else { return (visible.clone(), whole()) };
+        let Some(sent) = sent.filter(|_| present.settings.predict != Prediction::All) else {
+            return (visible.clone(), whole());
+        };
         let whole = downlink.deferred.is_empty().then(whole);
         if let Some(code) = whole.clone().filter(|code| code.bytes() <= allowance) {
             return (visible, code);
@@ -194,7 +198,7 @@ impl<G: Networked> Broadcast<G> {
         let predicted = game.also_predict(present.state, me);
         let priority = |entity: Entity| {
             let can_wait = entity.owner() != Some(me) && !predicted.contains(&entity);
-            can_wait.then(|| game.priority(present.state, me, entity))
+            can_wait.then(|| game.send_priority(present.state, me, entity))
         };
         let chosen = deferred.choose(&changes.entities, priority, allowance, |left_out| {
             let world = Arc::new(World {

@@ -14,8 +14,9 @@ use crate::reliable::Lane;
 use crate::replay::{Evidence, Header, Peer, Record, Recorder};
 use crate::sim::Simulation;
 
-/// So many alarms of one client have everyone asked. Later ones cost only its own deliveries.
-const MAX_GENERAL_ALARMS: u32 = 4;
+/// So many alarms of one client have everyone asked, and so many of all. Later ones cost only
+/// their own client's deliveries.
+const MAX_GENERAL_ALARMS: (u32, u32) = (4, 16);
 /// If nobody fetches them, further deliveries are dropped.
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
@@ -33,6 +34,7 @@ pub(super) struct Account {
 #[derive(Default)]
 pub(super) struct Collector {
     pub(super) wants_all: bool,
+    general_alarms: u32,
     pub(super) arrived: VecDeque<Evidence>,
 }
 
@@ -51,7 +53,11 @@ impl Collector {
                 None => {}
                 Some(call) if call.is_empty() => {
                     (account.alarms, account.is_wanted) = (account.alarms.saturating_add(1), true);
-                    self.wants_all |= account.alarms <= MAX_GENERAL_ALARMS;
+                    if account.alarms <= MAX_GENERAL_ALARMS.0
+                        && self.general_alarms < MAX_GENERAL_ALARMS.1
+                    {
+                        (self.wants_all, self.general_alarms) = (true, self.general_alarms + 1);
+                    }
                 }
                 Some(bytes) if account.delivered < account.asked && self.has_room(bytes.len()) => {
                     (account.delivered, has_arrival) = (account.delivered + 1, true);

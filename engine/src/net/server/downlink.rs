@@ -66,16 +66,21 @@ impl Downlink {
         if let Some((_, last)) = self.carried.as_mut().filter(|_| is_carrying) {
             *last = tick;
         }
-        self.carried.take_if(|(carried, last)| {
+        let is_settled = |(carried, last): &mut (Tick, Tick)| {
             Some(*carried) <= self.acknowledged || tick.since(*last) > self.history_ticks
-        });
+        };
+        self.carried.take_if(|carried| !is_carrying && is_settled(carried));
         if self.carried.is_some() {
             return false;
         }
-        // The first base stays however old it is, so that no outage costs a whole state.
+        // The first base stays however old it is, and so do those sent soon after it, of which the
+        // client may have the last. So no outage costs a whole state.
         let ([base, earlier], newest) = (self.bases.0, self.newest().map(|(tick, _)| *tick));
         let oldest = earlier.or(base).unwrap_or_default().max(tick - self.history_ticks);
-        self.sent.retain(|(at, _)| *at >= oldest || [base, newest].contains(&Some(*at)));
+        let is_pinned = |at: &Tick| {
+            base.is_some_and(|base| (base..=base + self.history_ticks / 2).contains(at))
+        };
+        self.sent.retain(|(at, _)| *at >= oldest || is_pinned(at) || Some(*at) == newest);
         self.budget.has_room(now)
     }
 

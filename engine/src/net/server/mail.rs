@@ -8,13 +8,14 @@ use super::seat::Seat;
 use crate::budget::Budget;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
-use crate::replay::{Record, Recorder, Said};
-use crate::sim::{Envelope, Networked, Post, Tick};
+use crate::replay::{Record, Recorder, SentMessage};
+use crate::sim::{Envelope, Networked, Outbox, Tick};
 
 /// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
-/// So 64 clients whose every byte is relayed fill no more than the lane back.
 const MESSAGES: (u32, u32) = (20, 40);
 const BYTES: (u32, u32) = (4000, 32_000);
+/// The bytes a second that are taken from all of them. If each is relayed, the lanes back still keep up.
+const ALL_BYTES: u32 = 256_000;
 /// If nobody fetches them, older messages make way.
 const MAX_INBOX: usize = 1024;
 
@@ -30,13 +31,21 @@ impl Default for Allowance {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Mail {
-    pub(super) post: Post,
+    pub(super) outbox: Outbox,
     pub(super) inbox: VecDeque<Envelope>,
+    all_bytes: Budget,
 }
 
 impl Mail {
+    pub(super) fn new() -> Self {
+        Self {
+            outbox: Outbox::default(),
+            inbox: VecDeque::new(),
+            all_bytes: Budget::new(ALL_BYTES, ALL_BYTES),
+        }
+    }
+
     pub(super) fn receive<G: Networked>(
         &mut self,
         now: Duration,
@@ -48,16 +57,18 @@ impl Mail {
             message.sender = Some(seat.player);
             self.inbox.drain(..self.inbox.len().saturating_sub(MAX_INBOX - 1));
             self.inbox.push_back(message.clone());
-            game.on_message(state, message, &mut self.post);
+            game.on_message(state, message, &mut self.outbox);
         };
         seat.greeting.take().into_iter().for_each(&mut route);
         let Allowance { messages, bytes } = &mut seat.allowance;
         while messages.has_room(now)
             && bytes.has_room(now)
+            && self.all_bytes.has_room(now)
             && let Some(letter) = seat.channel.take(Lane::Messages)
         {
             messages.spend(now, 1);
             bytes.spend(now, letter.len());
+            self.all_bytes.spend(now, letter.len());
             match wire::open_letter(&letter) {
                 Some((_, message)) => route(message),
                 None => Rejected::Malformed.count(&mut seat.traffic),
@@ -71,13 +82,13 @@ impl Mail {
         seats: &mut [Seat<G>],
         recorder: &mut dyn Recorder,
     ) {
-        for (to, message) in self.post.to_clients.drain(..) {
+        for (to, message) in self.outbox.to_clients.drain(..) {
             let letter: Arc<[u8]> = wire::letter(tick, &message).into();
             for seat in seats.iter_mut().filter(|seat| to.is_none_or(|to| to == seat.player)) {
                 seat.channel.send(Lane::Messages, letter.clone());
             }
             if to.is_none() {
-                recorder.record(Record::Said(Said { tick, message }));
+                recorder.record(Record::Message(SentMessage { tick, message }));
             }
         }
     }

@@ -30,8 +30,8 @@ use crate::replay::{
 };
 use crate::schema::Flat;
 use crate::sim::{
-    Commands, Envelope, Model, Networked, Output, Past, PlayerId, Post, Scope, Step, Tamper, Tick,
-    Ticker, ViewTime,
+    Commands, Envelope, Model, Networked, Outbox, Output, Past, PlayerId, Scope, Step, Tamper,
+    Tick, Ticker, ViewTime,
 };
 
 /// A client that has yet to take so many bytes of messages is given up, as a silent one is.
@@ -84,7 +84,7 @@ impl<G: Networked> Server<G> {
         header.settings.extend(settings.describe());
         Ok(Self {
             header: Arc::new(header),
-            mail: Mail::default(),
+            mail: Mail::new(),
             collector: Collector::default(),
             ticker: Ticker::new(settings.tick_rate, now),
             tick: Tick(0),
@@ -185,7 +185,10 @@ impl<G: Networked> Server<G> {
         self.past.forget_before(tick - Rewinder::past_ticks(&self.settings));
 
         let players = self.seats.iter_mut().map(|seat| seat.begin_tick(now)).collect();
-        for seat in &mut self.seats {
+        // They take turns to go first, in case there is not room for all.
+        let first = tick.0 as usize % self.seats.len().max(1);
+        let (later, sooner) = self.seats.split_at_mut(first);
+        for seat in sooner.iter_mut().chain(later) {
             self.mail.receive(now, &*self.model.game, &self.state, seat);
         }
         let (commands, grants) = self.gather(recorder);
@@ -249,7 +252,7 @@ impl<G: Networked> Server<G> {
     fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<Grant>) {
         let tick = self.tick;
         let (joins, messages) =
-            (std::mem::take(&mut self.joins), std::mem::take(&mut self.mail.post.to_step));
+            (std::mem::take(&mut self.joins), std::mem::take(&mut self.mail.outbox.to_step));
         let mut commands = Commands { joins, messages, ..Commands::default() };
         for traffic in self.leaves.drain(..) {
             commands.leaves.push(traffic.player);
@@ -315,8 +318,8 @@ impl<G: Networked> Server<G> {
     }
 
     /// Sends the server's own messages and commands.
-    pub fn post(&mut self) -> &mut Post {
-        &mut self.mail.post
+    pub fn outbox(&mut self) -> &mut Outbox {
+        &mut self.mail.outbox
     }
 
     /// The clients' next message, which the game has [seen](Networked::on_message) already.

@@ -196,3 +196,19 @@ fn snapshots_for_clients_that_see_the_same_are_coded_once() {
     }
     assert_eq!(server.codings(), 30);
 }
+
+#[test]
+fn claiming_a_snapshot_that_was_never_sent_queues_no_second_large_state() {
+    let settings = Settings { bandwidth: 1000, max_players: 255, ..Settings::default() };
+    let mut server = Server::new(yard(), settings, MatchId(1), Duration::ZERO).unwrap();
+    (0..255).for_each(|_| _ = server.admit(None).unwrap());
+    for tick in 1..=60 {
+        let inputs =
+            vec![Sampled { input: keys_schema().flatten(&Keys::default()).unwrap(), view: None }];
+        let (snapshot, newest) = (Tick(tick - 1), InputSeq(tick));
+        let packet = InputPacket { snapshot, events_since: None, obeyed: 0, newest, inputs };
+        server.handle_datagram(server.next_tick(), ROGUE, &packet.encode(&keys_schema(), None));
+        server.tick(server.next_tick(), &mut ()).unwrap();
+    }
+    assert_eq!(server.codings(), 1);
+}

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::replay::{
-    Check, Mark, Millis, Name, Queue, Rewind, Said, Screen, Snapshot, SourceRow, Timeout, Traffic,
-    VersionId,
+    Check, Mark, Millis, Name, Queue, Rewind, Screen, SentMessage, Snapshot, SourceRow, Timeout,
+    Traffic, VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::{
@@ -54,7 +54,7 @@ rows! {
     Sources: SourceRow;
     RewindsInSpace: Attached<ShotInSpace>;
     MessageCommands: Attached<Envelope>;
-    Messages: Said;
+    Messages: SentMessage;
 }
 
 /// How many words of a command's row come before its input.

@@ -170,7 +170,7 @@ impl Encoder {
             Record::Check(check) => self.tables.put_row(check),
             Record::Screen(screen) => self.tables.put_row(screen),
             Record::Rewind(rewind) => self.rewind(rewind),
-            Record::Said(said) => self.tables.put_row(said),
+            Record::Message(said) => self.tables.put_row(said),
             Record::Traffic(traffic) => self.tables.put_row(traffic),
             Record::Mark(mark) => self.tables.put_row(mark),
             Record::Timeout(timeout) => self.tables.put_row(timeout),

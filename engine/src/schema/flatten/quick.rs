@@ -63,7 +63,7 @@ type Done<T = ()> = Result<T, GivenUp>;
 
 /// What serde may say, besides numbers.
 #[derive(Clone, Copy)]
-enum Said {
+enum SentMessage {
     Signed128 = 1,
     Unsigned128,
     Text,
@@ -94,7 +94,7 @@ impl Quick<'_> {
     }
 
     #[inline(always)]
-    fn say(&mut self, said: Said) -> &mut Self {
+    fn say(&mut self, said: SentMessage) -> &mut Self {
         self.mix(said as u64);
         self
     }
@@ -132,7 +132,7 @@ impl Quick<'_> {
     #[inline(always)]
     fn variant(&mut self, index: u32, name: &'static str) -> Done<&mut Self> {
         self.name(name);
-        self.say(Said::Variant).mix(index.into());
+        self.say(SentMessage::Variant).mix(index.into());
         self.word(index.into()).map(|()| self)
     }
 }
@@ -151,35 +151,35 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
     super::scalars!(scalar);
 
     fn serialize_i128(self, value: i128) -> Done {
-        self.say(Said::Signed128).wide(value as u128)
+        self.say(SentMessage::Signed128).wide(value as u128)
     }
 
     fn serialize_u128(self, value: u128) -> Done {
-        self.say(Said::Unsigned128).wide(value)
+        self.say(SentMessage::Unsigned128).wide(value)
     }
 
     fn serialize_str(self, text: &str) -> Done {
-        self.say(Said::Text).bytes(text.as_bytes())
+        self.say(SentMessage::Text).bytes(text.as_bytes())
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        self.say(Said::Bytes).bytes(bytes)
+        self.say(SentMessage::Bytes).bytes(bytes)
     }
 
     #[inline]
     fn serialize_none(self) -> Done {
-        self.say(Said::None).word(0)
+        self.say(SentMessage::None).word(0)
     }
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        self.say(Said::Some).word(1)?;
+        self.say(SentMessage::Some).word(1)?;
         value.serialize(self)
     }
 
     #[inline]
     fn serialize_unit(self) -> Done {
-        self.say(Said::Unit);
+        self.say(SentMessage::Unit);
         Ok(())
     }
 
@@ -200,7 +200,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         value: &T,
     ) -> Done {
         self.name(name);
-        self.say(Said::Newtype);
+        self.say(SentMessage::Newtype);
         value.serialize(self)
     }
 
@@ -217,7 +217,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
 
     #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Done<List<'a, 'b>> {
-        self.say(Said::List).word(0)?;
+        self.say(SentMessage::List).word(0)?;
         Ok(List { length_at: self.len - 1, before: self.print, count: 0, quick: self })
     }
 
@@ -227,7 +227,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
 
     #[inline]
     fn serialize_tuple(self, _: usize) -> Done<Self> {
-        Ok(self.say(Said::Tuple))
+        Ok(self.say(SentMessage::Tuple))
     }
 
     #[inline]
@@ -248,7 +248,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
 
     #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Done<Self> {
-        Ok(self.say(Said::Struct))
+        Ok(self.say(SentMessage::Struct))
     }
 
     #[inline]
@@ -291,7 +291,7 @@ impl ser::SerializeSeq for List<'_, '_> {
 
     #[inline]
     fn end(self) -> Done {
-        self.quick.say(Said::End).room[self.length_at] = self.count as i64;
+        self.quick.say(SentMessage::End).room[self.length_at] = self.count as i64;
         Ok(())
     }
 }
@@ -310,7 +310,7 @@ macro_rules! compounds {
 
             #[inline(always)]
             fn end(self) -> Done {
-                self.say(Said::End);
+                self.say(SentMessage::End);
                 Ok(())
             }
         }

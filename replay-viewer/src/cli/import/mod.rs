@@ -74,7 +74,7 @@ impl Import {
             &Done { folder: words::path(&self.output), peers: peers?, command },
             self.json,
         )?;
-        Ok(Status::Well)
+        Ok(Status::Success)
     }
 
     /// A bar over the bytes of all files, or a spinner if one of them is a stream.

@@ -68,16 +68,15 @@ fn field(ui: &mut Ui, field: &Field) {
         }
     }
     let is_rerun = matches!(field.values[..], [(one, _), (same, _)] if one == same);
-    ui.add_space(-4.0);
-    ui.horizontal_wrapped(|ui| {
-        ui.add_space(12.0);
-        for (position, (value, peers)) in sides.into_iter().enumerate() {
+    for (position, (value, peers)) in sides.into_iter().enumerate() {
+        let who = if is_rerun { ["at first", "later"][position].into() } else { peers.join(", ") };
+        ui.add_space(-4.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.add_space(12.0);
             ui.label(RichText::new(value).font(theme::digits()).color(palette.red));
-            let who =
-                if is_rerun { ["at first", "later"][position].into() } else { peers.join(", ") };
             ui.label(RichText::new(format!("{who:.60}")).small().weak());
-        }
-    });
+        });
+    }
 }
 
 fn section<'a>(ui: &mut Ui, title: &str, texts: impl IntoIterator<Item = &'a str>) {

@@ -1,0 +1,57 @@
+//! What the targets for replays start from, and what they do with a whole file.
+
+use std::path::Path;
+
+use retick::analysis;
+use retick::replay::{Pack, Replay, Timeline};
+use shrine::Shrine;
+
+/// The frozen files of a format.
+pub fn frozen(format: u16) -> Vec<Replay> {
+    let folder = format!("{}/../../fixtures/format-{format}", env!("CARGO_MANIFEST_DIR"));
+    let files = Replay::find([Path::new(&folder)]).unwrap();
+    files.iter().map(|file| Replay::open(file).unwrap()).collect()
+}
+
+/// So many ticks from the middle of a replay, as a file of today's format.
+pub fn clip(replay: &Replay, ticks: u32) -> Vec<u8> {
+    let (first, last) = replay.ticks().unwrap().into_inner();
+    let (middle, mut file) = (first + last.since(first) / 2, Vec::new());
+    Pack::new().ticks(middle..middle + ticks).write(replay, &mut file).unwrap();
+    file
+}
+
+/// The timelines of short clips of every frozen file.
+pub fn clips() -> Vec<Timeline> {
+    let open = |replay| Replay::from_bytes([("clip", clip(&replay, 3))]).unwrap();
+    let clips = [1, 2].into_iter().flat_map(frozen).map(open);
+    let timelines = clips.flat_map(|clip| clip.timelines().to_vec());
+    timelines.filter(|timeline| timeline.ticks().is_some()).collect()
+}
+
+/// Every frozen file, and a clip of it.
+pub fn files() -> impl Iterator<Item = Vec<u8>> {
+    let whole = |replay: &Replay| std::fs::read(replay.timelines()[0].path()).unwrap();
+    [1, 2].into_iter().flat_map(frozen).flat_map(move |replay| [whole(&replay), clip(&replay, 20)])
+}
+
+/// Does with a stranger's file all that the commands and the viewer do.
+pub fn use_replay(bytes: &[u8]) {
+    let Ok(replay) = Replay::from_bytes([("fuzz.retick", bytes.to_vec())]) else { return };
+    let Some(ticks) = replay.ticks() else { return };
+    let middle = *ticks.start() + ticks.end().since(*ticks.start()) / 2;
+
+    _ = analysis::explain(&replay).map(|report| report.to_string());
+    _ = analysis::story(&replay, middle).map(|story| story.to_string());
+    _ = analysis::compare(&replay, middle).map(|comparison| comparison.to_string());
+    analysis::outline(&replay).for_each(drop);
+    for timeline in replay.timelines() {
+        _ = analysis::verify::<Shrine>(timeline).map(|verified| verified.to_string());
+        let (header, mut track) = (timeline.header(), analysis::Track::new(timeline));
+        if let Ok(Some(state)) = track.world(f64::from(middle.0) + 0.5) {
+            _ = header.state.value(&state).to_string();
+            _ = header.scene.as_ref().map(|scene| scene.sprites(&header.state, &state));
+        }
+    }
+    _ = Pack::new().ticks(middle..middle + 2).share().write(&replay, std::io::sink());
+}

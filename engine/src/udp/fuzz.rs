@@ -1,0 +1,77 @@
+//! A handshake without sockets, for the targets in `engine/fuzz`.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use renetcode2::{ClientAuthentication, NetcodeClient, ServerResult};
+
+use super::access::protocol_id;
+use super::greeting::{self, Greeting};
+use super::message::{self, Down, Up, is_well_formed};
+use super::probe::{self, Card};
+use super::roster::Roster;
+use super::rules::Download;
+use super::voucher::{Issuer, Request, SOCKET};
+use super::{Key, Token};
+use crate::sim::Simulation;
+
+const NOW: Duration = Duration::from_secs(1 << 30);
+
+/// Takes a client from its token to its first message, with everything passed through `tamper`.
+/// Gives `None` if it does not get that far.
+pub fn shake_hands<G: Simulation>(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>>) -> Option<()> {
+    let key = Key([7; _]);
+    let text = key.issue_at::<G>(NOW, Duration::from_secs(60)).to_string();
+    let token: Token = str::from_utf8(&tamper(text.into()).pop()?).ok()?.parse().ok()?;
+
+    let question = tamper(probe::question(1)).pop()?;
+    let answer = Card::of::<G>(true).answer(&question, NOW)?;
+    assert!(answer.len() <= question.len());
+    Card::read(&tamper(answer).pop()?, 1)?.check::<G>().ok()?;
+
+    let (issuer, request) = (Issuer::new(Some(&key), protocol_id::<G>()), Request::new(&token));
+    let question = tamper(request.datagram()).pop()?;
+    let answer = issuer.answer(&question, NOW)?;
+    assert!(answer.len() <= question.len());
+    let connect_token = request.read(&tamper(answer).pop()?)?.ok()?;
+
+    let authentication = ClientAuthentication::Secure { connect_token };
+    let mut client = NetcodeClient::new(Duration::ZERO, authentication).ok()?;
+    let (mut server, address) = (issuer.server(NOW, 1), SocketAddr::from(([127, 0, 0, 1], 1)));
+    let mut passed = |datagram: &[u8]| {
+        tamper(datagram.to_vec()).into_iter().filter(|datagram| is_well_formed(datagram))
+    };
+    for _ in 0..3 {
+        client.update(Duration::from_secs(1));
+        for mut datagram in passed(client.generate_ping()?.0) {
+            if let ServerResult::PacketToSend { payload, .. }
+            | ServerResult::ConnectionAccepted { payload, .. }
+            | ServerResult::ClientConnected { payload, .. } =
+                server.process_packet(SOCKET.into(), address, &mut datagram)
+            {
+                passed(payload).for_each(|mut answer| _ = client.process_packet(&mut answer));
+            }
+        }
+    }
+    client.is_connected().then_some(())?;
+
+    // Whoever holds a token can say anything inside the encryption.
+    let part = || greeting::parts(&[0, 1, b'a', 1, b'1']).next().unwrap();
+    let (mut greeting, mut rules, mut roster) =
+        (Greeting::default(), Download::default(), Roster::default());
+    for payload in tamper(message::encode(&Up::Greeting(part()))) {
+        if let Some(Up::Greeting(part)) = message::decode(&payload) {
+            greeting.add(part);
+        }
+    }
+    for payload in tamper(message::encode(&Down::Rules(part()))) {
+        match message::decode(&payload) {
+            Some(Down::Rules(part)) => rules.add(part),
+            Some(Down::Names(page)) => roster.read(page),
+            Some(Down::Seat(ticket)) => _ = ticket.settings.validate(),
+            _ => {}
+        }
+    }
+    _ = rules.finish::<G>();
+    greeting.take().map(drop)
+}
