@@ -19,7 +19,9 @@ mod error;
 mod evidence;
 mod file;
 mod frame;
+// It reads records that are not public.
 #[cfg(test)]
+#[path = "../../tests/replay/frozen.rs"]
 mod frozen;
 #[cfg(fuzzing)]
 pub mod fuzz;

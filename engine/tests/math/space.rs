@@ -55,7 +55,7 @@ fn radians(angle: Angle) -> f64 {
 #[test]
 fn the_length_of_500_does_not_overflow_and_saturation_can_be_found() {
     let (x, vector) = (Fx::from_int(500), Vec3::from_ints(500, 0, 0));
-    let line = line!() + 1;
+    let line = line!() + 2;
     let (lengths, found) =
         find_saturation(|| [vector.length(), (x * x).sqrt(), vector.dot(vector)]);
     assert_eq!(lengths.map(Fx::round_to_int), [500, 181, 32_768]);
