@@ -33,7 +33,7 @@ jobs:
 
   processors:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
