@@ -14,10 +14,10 @@ const SENDER: Peer = Peer::P2p(1);
 /// A few steps of a tiny game, since most of the work goes into the schemas of a header.
 fn sample() -> Vec<u8> {
     let mut recorder = Recording::new("tiny", 1, 1).in_memory(&(0, vec![0_u8])).unwrap();
-    for tick in 1..4 {
+    for tick in 1..4_u8 {
         recorder.begin([tick, 0]);
         recorder.mark("here");
-        recorder.end(&(tick, vec![tick; tick.into()] as Vec<u8>));
+        recorder.end(&(tick, vec![tick; tick.into()]));
     }
     let whole = Replay::from_bytes([("sample", recorder.into_bytes().unwrap())]).unwrap();
     retick_fuzz::clip(&whole, 3)

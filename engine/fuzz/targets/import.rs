@@ -36,5 +36,7 @@ libfuzzer_sys::fuzz_target!(
         import(SAMPLE.as_bytes()).unwrap();
         retick_fuzz::sow("import", [SAMPLE.into()]);
     },
-    |bytes: &[u8]| _ = import(bytes)
+    |bytes: &[u8]| {
+        import(bytes);
+    }
 );

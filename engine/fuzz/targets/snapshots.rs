@@ -20,5 +20,7 @@ libfuzzer_sys::fuzz_target!(
         assert!(CLIENT.samples().iter().all(|sample| CLIENT.read(sample)));
         retick_fuzz::sow("snapshots", CLIENT.samples());
     },
-    |bytes: &[u8]| _ = CLIENT.read(bytes)
+    |bytes: &[u8]| {
+        CLIENT.read(bytes);
+    }
 );

@@ -42,7 +42,7 @@ pub(super) const GAP: u8 = 5;
 /// A chunk that carries on from the one before, and one that starts afresh. To either is added how
 /// many chunks its timeline has before it, modulo 64, so that the heads alone show when one is gone.
 const CHUNK: u8 = 128;
-const KEY_CHUNK: u8 = 192;
+pub(super) const KEY_CHUNK: u8 = 192;
 const CHUNK_NUMBERS: u8 = 64;
 
 /// How many chunks a key chunk and those that depend on it may be.
