@@ -146,7 +146,7 @@ impl User {
     pub(crate) fn texts(&self) -> Vec<(String, Pos2)> {
         fn gather(shape: &Shape, texts: &mut Vec<(String, Pos2)>) {
             match shape {
-                Shape::Text(text) if !text.galley.is_empty() => texts
+                Shape::Text(text) if text.visual_bounding_rect().is_finite() => texts
                     .push((text.galley.text().to_owned(), text.visual_bounding_rect().center())),
                 Shape::Vec(shapes) => shapes.iter().for_each(|shape| gather(shape, texts)),
                 _ => {}
