@@ -27,6 +27,7 @@ impl Budget {
     }
 
     /// Whether one more is allowed at `now`. One that is refused costs nothing.
+    #[cfg(any(test, feature = "udp"))]
     pub(crate) fn allows(&mut self, now: Duration) -> bool {
         let is_allowed = self.has_room(now);
         self.spend(now, is_allowed.into());

@@ -51,6 +51,10 @@ impl eframe::App for Page {
             self.words = words;
         }
     }
+
+    fn as_any_mut(&mut self) -> Option<&mut dyn std::any::Any> {
+        Some(self)
+    }
 }
 
 #[wasm_bindgen]

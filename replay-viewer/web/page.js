@@ -52,7 +52,13 @@
   }
 
   /** @param {unknown} error */
-  const reason = (error) => (error instanceof Error ? error.message : String(error));
+  function reason(error) {
+    if (error instanceof WebAssembly.RuntimeError) {
+      return "The viewer has stopped, perhaps for want of memory. Load the page again, or use the retick program.";
+    }
+    return error instanceof Error ? error.message : String(error);
+  }
+
   const link = () => new URLSearchParams(location.hash.slice(1));
   const watches = () => innerWidth < PHONE_WIDTH;
 
@@ -265,9 +271,7 @@
     addEventListener(type, (event) => (event.preventDefault(), event.stopPropagation()), true);
   }
   addEventListener("error", ({ error }) => {
-    if (error instanceof WebAssembly.RuntimeError) {
-      cover({ error: "The viewer has stopped, perhaps for want of memory. Load the page again, or use the retick program." });
-    }
+    if (error instanceof WebAssembly.RuntimeError) cover({ error: reason(error) });
   });
   canvas.addEventListener("webglcontextlost", () => cover({ error: "The browser has taken WebGL away. Load the page again." }));
 
