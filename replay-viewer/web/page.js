@@ -8,7 +8,7 @@
   const STALL_MS = 30_000;
   /** Browsers refuse to rewrite the address on every frame. */
   const ADDRESS_MS = 400;
-  const PHONE_WIDTH = 640;
+  const PHONE = "(width < 640px) or (height < 480px)";
 
   /** @typedef {{name: string, bytes: Uint8Array<ArrayBuffer>}} Loaded */
 
@@ -60,7 +60,7 @@
   }
 
   const link = () => new URLSearchParams(location.hash.slice(1));
-  const watches = () => innerWidth < PHONE_WIDTH;
+  const watches = () => matchMedia(PHONE).matches;
 
   /**
    * @param {string} url

@@ -3,7 +3,7 @@
 use retick::math::{Angle, Fx, Rng};
 use retick::sim::{Chat, Effect, Envelope, Frame, Pilot};
 
-use super::game::{Hit, Keys, Loadout, Yard};
+use super::game::{Event, Keys, Loadout, Yard};
 
 /// Strafes, jumps, and shoots at whoever is nearest. With nobody in sight it pushes the crate.
 pub(crate) struct Bot {
@@ -38,7 +38,7 @@ impl Pilot<Yard> for Bot {
         *keys
     }
 
-    fn notice(&mut self, effect: Effect<Hit>) {
+    fn notice(&mut self, effect: Effect<Event>) {
         self.has_seen_a_hit |= matches!(effect, Effect::Play(_));
     }
 

@@ -75,10 +75,10 @@ pub(crate) struct Keys {
     pub(crate) pitch: Angle,
 }
 
-/// The one event: a shot struck someone.
+/// The viewer names an event by its variant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Hit {
-    at: Vec3,
+pub(crate) enum Event {
+    Hit { shooter: PlayerId, victim: PlayerId, at: Vec3 },
 }
 
 /// What a player joins with. It changes the state, so the server makes it a command.
@@ -235,7 +235,8 @@ impl Yard {
         step.tested(test.against_capsule(target.id, target.body(), now.map(Walker::body)));
         // The event is the evidence that explains the target's correction.
         (result == ShotResult::Hit).then(|| {
-            step.emit(shot, 0, Hit { at: path.to }).touching(shooter.id).touching(target.id);
+            let hit = Event::Hit { shooter: shooter.id, victim: target.id, at: path.to };
+            step.emit(shot, 0, hit).touching(shooter.id).touching(target.id);
             target.id
         })
     }
@@ -247,7 +248,7 @@ impl Simulation for Yard {
 
     type State = World;
     type Input = Keys;
-    type Event = Hit;
+    type Event = Event;
 
     fn start(&self) -> World {
         World { walkers: Vec::new(), cargo: Crate { pos: Vec3::from_ints(20, 0, 3) / 4 } }

@@ -173,6 +173,11 @@ fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
         transport::show(ui, session, files);
         timeline::show(ui, session);
     });
+    if size.x < NARROW {
+        // Watch mode has the world.
+        CentralPanel::default().frame(frame).show(ui, |ui| inspector::show(ui, session));
+        return;
+    }
     let right = Panel::right("inspector").frame(frame).resizable(true);
     let right = right.size_range(300.0..=(size.x * 0.5).max(300.0));
     right.default_size((size.x * 0.25).max(350.0)).show(ui, |ui| inspector::show(ui, session));

@@ -10,12 +10,16 @@ use crate::model::session::{Alignment, Session};
 use crate::words;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+    let is_narrow = ui.available_width() < super::NARROW;
     ui.horizontal(|ui| {
         buttons(ui, session);
         let mut tick = session.playhead.tick().0;
         let label = ui.weak("tick");
         if ui.add(DragValue::new(&mut tick).speed(0.2)).labelled_by(label.id).changed() {
             session.seek(tick.into());
+        }
+        if is_narrow {
+            return;
         }
         ui.separator();
         ui.weak("Line up by");

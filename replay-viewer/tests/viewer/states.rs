@@ -131,3 +131,13 @@ fn the_viewer_opens_where_the_printed_command_does() {
     assert_eq!([by_itself.tick(), by_command.tick()], [tick.0; 2]);
     assert_eq!(by_itself.texts(), by_command.texts());
 }
+
+#[test]
+fn a_link_to_a_desync_is_readable_on_a_phone() {
+    let replay = recorded(200, |peer, tick| json!({"seed": u32::from(peer == 1 && tick >= 100)}));
+    let mut user = User::opens(Viewer::new(replay).at(Peer::P2p(1), Tick(100)));
+    user.0.set_size([390.0, 780.0].into());
+    user.waits();
+    assert!(user.sees("One step gave different results").x < 195.0);
+    assert_eq!([user.finds("Worlds"), user.finds("Line up by")], [None; 2]);
+}
