@@ -7,8 +7,13 @@ use crate::schema::{SchemaError, Value};
 
 type Made<T> = Result<T, SchemaError>;
 
-fn variant(name: String, content: Value) -> impl Iterator<Item = (String, Value)> {
-    std::iter::once((name, content))
+type Entries<'de> = MapDeserializer<'de, std::vec::IntoIter<(Value, Value)>, SchemaError>;
+
+/// Maps, structs and variants are all given as this one type, since a game compiles its visitors
+/// again for each type that visits them.
+fn named<'de>(fields: Vec<(String, Value)>) -> Entries<'de> {
+    let entries = fields.into_iter().map(|(name, value)| (Value::Text(name), value));
+    Entries::new(entries.collect::<Vec<_>>().into_iter())
 }
 
 impl<'de> Deserializer<'de> for Value {
@@ -36,16 +41,10 @@ impl<'de> Deserializer<'de> for Value {
             Self::Option(None) => visitor.visit_none(),
             Self::Option(Some(inner)) => visitor.visit_some(*inner),
             Self::List(items) => SeqDeserializer::new(items.into_iter()).deserialize_any(visitor),
-            Self::Map(entries) => {
-                MapDeserializer::new(entries.into_iter()).deserialize_any(visitor)
-            }
-            Self::Struct(fields) => {
-                MapDeserializer::new(fields.into_iter()).deserialize_any(visitor)
-            }
+            Self::Map(entries) => Entries::new(entries.into_iter()).deserialize_any(visitor),
+            Self::Struct(fields) => named(fields).deserialize_any(visitor),
             Self::Variant(name, content) if *content == Self::Unit => visitor.visit_string(name),
-            Self::Variant(name, content) => {
-                MapDeserializer::new(variant(name, *content)).deserialize_any(visitor)
-            }
+            Self::Variant(name, content) => named(vec![(name, *content)]).deserialize_any(visitor),
         }
     }
 
@@ -56,8 +55,7 @@ impl<'de> Deserializer<'de> for Value {
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Made<V::Value> {
         match self {
             Self::Variant(name, content) => {
-                let entry = MapDeserializer::new(variant(name, *content));
-                visitor.visit_enum(MapAccessDeserializer::new(entry))
+                visitor.visit_enum(MapAccessDeserializer::new(named(vec![(name, *content)])))
             }
             other => other.deserialize_any(visitor),
         }
