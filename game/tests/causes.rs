@@ -242,3 +242,10 @@ fn nobody_is_said_to_have_timed_out_in_a_match_too_short_for_that() {
     let report = report("players = 2\nseconds = 3\nloss = 100");
     assert!(report.incidents.is_empty() && !report.to_string().contains("timed out"));
 }
+
+#[test]
+fn a_shot_at_a_target_that_waited_for_bandwidth_is_no_desync() {
+    let replay = lab("players = 8\nseconds = 8\nrtt = 180\nloss = 5\nbandwidth = 3000").record();
+    let report = analysis::diagnose::<Shrine>(&replay.unwrap()).unwrap();
+    assert_eq!(report.verdict, Verdict::Clean, "{report}");
+}

@@ -21,6 +21,8 @@ pub(super) enum Premise {
     Input(PlayerId),
     /// The view time that the server granted.
     View,
+    /// The server's states to rewind to, in place of the client's snapshots.
+    Past,
     JoinsAndLeaves,
     Messages,
     /// The server's scope as a whole, which also has what comes and goes within the step.
@@ -79,6 +81,9 @@ pub(super) fn excuse(pair: &StepPair<'_>, premises: &[Premise]) -> Excuse {
         Excuse { with: Some(Party::of(pair.schema, first)), ..new(Cause::OutsideEvent, evidence) }
     } else if let Some(&entity) = stale.first() {
         pair.as_stale(entity)
+    } else if premises.contains(&Premise::Past) {
+        let evidence = "it rewound to snapshots that lacked what was hidden, or not yet sent";
+        new(Cause::StaleState, evidence.to_owned())
     } else if let Some(player) = players.first() {
         new(Cause::RemoteInput, format!("it could not know player {player}'s input"))
     } else if premises.contains(&Premise::JoinsAndLeaves) {

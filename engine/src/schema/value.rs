@@ -58,7 +58,7 @@ fn blob(node: &Node, cursor: &mut Cursor<'_>) -> Option<Vec<u8>> {
     let (mut ahead, is_unsigned) = (*cursor, item.shape == Shape::Scalar(Scalar::Unsigned));
     let length = Some(ahead.length()).filter(|&length| is_unsigned && length > 1 << 20)?;
     let bytes =
-        ahead.take(length).iter().map(|&word| word.try_into().ok()).collect::<Option<_>>()?;
+        ahead.take(length).iter().map(|&word| u8::try_from(word).ok()).collect::<Option<_>>()?;
     *cursor = ahead;
     Some(bytes)
 }

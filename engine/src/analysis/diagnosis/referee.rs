@@ -10,18 +10,22 @@ use crate::analysis::cause::StepPair;
 use crate::analysis::ruling::{Premise, Referee, Ruling, excuse};
 use crate::analysis::verifier::{SERVER_KEPT_SECONDS, StepId, rebuild};
 use crate::record::{Code, Stepper, unless_panicked};
-use crate::replay::{Header, Peer, Replay};
+use crate::replay::{Header, Peer, Replay, Version};
 use crate::schema::{Flat, Selection};
 use crate::sim::{Command, Commands, Entity, PlayerId, Scope, Tick, ViewTime};
 
 /// How many rulings are kept: those of six hours of eight players. Later ones are left to the files.
 pub(super) const MAX_RULINGS: usize = 400_000;
 
-pub(super) struct Experimenter {
+pub(super) struct Experimenter<'a> {
     server: Track,
     /// The game by the server's rules, and then by each set of other rules that a client has.
     games: Vec<Box<dyn Stepper>>,
     game_of: BTreeMap<Peer, usize>,
+    code: &'a Code,
+    replay: &'a Replay,
+    /// The clients whose snapshots have been needed.
+    clients: BTreeMap<Peer, Track>,
     pub(super) rulings: BTreeMap<StepId, Ruling>,
     /// How many steps that the files take for desyncs have a cause.
     pub(super) acquitted: u64,
@@ -29,9 +33,9 @@ pub(super) struct Experimenter {
     pub(super) first_acquitted: Option<([StepId; 2], String)>,
 }
 
-impl Experimenter {
+impl<'a> Experimenter<'a> {
     /// `None` unless the match has a server whose steps `code` can run.
-    pub(super) fn new(code: &Code, replay: &Replay) -> Option<Self> {
+    pub(super) fn new(code: &'a Code, replay: &'a Replay) -> Option<Self> {
         let server = replay.timeline(Peer::Server)?;
         let is_runnable =
             |header: &Header| code.version.is_none_or(|own| own == header.simulation_version);
@@ -50,6 +54,9 @@ impl Experimenter {
             server: Track::new(server),
             games,
             game_of,
+            code,
+            replay,
+            clients: BTreeMap::new(),
             rulings,
             acquitted,
             first_acquitted,
@@ -69,41 +76,72 @@ impl Experimenter {
         ticks.map(&mut furnish).fold(Some(()), Option::and)
     }
 
-    fn experiment(&mut self, game: usize, pair: &StepPair<'_>) -> Option<Ruling> {
+    /// The game as `client` had it for a step: it rewinds to that client's snapshots, in which an
+    /// entity may be hidden or may be waiting for bandwidth.
+    fn told_to(&mut self, client: Peer, step: &Version) -> Option<Box<dyn Stepper>> {
+        let (timeline, newest) = (self.replay.timeline(client)?, step.snapshot?);
+        let mut game = rebuild(self.code, timeline, timeline.header()).ok()?;
+        let oldest = newest - SERVER_KEPT_SECONDS * timeline.header().tick_rate;
+        let track = self.clients.entry(client).or_insert_with(|| Track::new(timeline));
+        for tick in (oldest.0..=newest.0).map(Tick) {
+            if let Some(snapshot) = track.snapshot(tick).ok()? {
+                game.remember(tick, &game.load(&snapshot).ok()?);
+            }
+        }
+        Some(game)
+    }
+
+    fn experiment(&mut self, client: Peer, game: usize, pair: &StepPair<'_>) -> Option<Ruling> {
         let (tick, rate) = (pair.server.tick, self.server.timeline().header().tick_rate);
         let views = || pair.server.commands.views().chain(pair.client.commands.views());
         // Clients are read a chunk at a time, so their ticks go back and forth by that much.
         self.games[game].forget_before(tick - 4 * SERVER_KEPT_SECONDS * rate);
         self.furnish(game, views().flat_map(|view| [view.from, view.to]))?;
 
-        let all = premises(pair);
-        let is_sound = |game: &dyn Stepper| {
-            gives(game, pair, &[], pair.client.state())
-                && gives(game, pair, &all, pair.server.state())
-        };
-        if !is_sound(&*self.games[game]) {
-            // A step may also rewind to a moment that it has kept in its state.
-            let reach = || ((tick - SERVER_KEPT_SECONDS * rate).0..tick.0).map(Tick);
-            _ = [game, 0].map(|game| self.furnish(game, reach()));
-            if !is_sound(&*self.games[game]) {
-                let is_ruled = game != 0
-                    && gives(&*self.games[game], pair, &[], pair.client.state())
-                    && gives(&*self.games[0], pair, &all, pair.server.state());
-                return Some(if is_ruled { Ruling::Rules } else { Ruling::Unexplained });
-            }
+        if let Some(ruling) = explain(pair, &*self.games[game], None) {
+            return Some(ruling);
         }
-        let explains =
-            |some: &[Premise]| gives(&*self.games[game], pair, some, pair.server.state());
-        // Only a step that does not repeat can give both results with nothing put in.
-        let needed = Some(fewest(all.clone(), explains)).filter(|needed| !needed.is_empty());
-        Some(needed.map_or(Ruling::Unexplained, Ruling::Explained))
+        // A step may also rewind to a moment that it has kept in its state.
+        let reach = || ((tick - SERVER_KEPT_SECONDS * rate).0..tick.0).map(Tick);
+        _ = [game, 0].map(|game| self.furnish(game, reach()));
+        if let Some(ruling) = explain(pair, &*self.games[game], None) {
+            return Some(ruling);
+        }
+        let told = self.told_to(client, pair.client);
+        let own = &*self.games[game];
+        let told = told.as_deref().unwrap_or(own);
+        let is_ruled = || {
+            game != 0
+                && gives(told, pair, &[], pair.client.state())
+                && gives(&*self.games[0], pair, &premises(pair), pair.server.state())
+        };
+        let otherwise = || if is_ruled() { Ruling::Rules } else { Ruling::Unexplained };
+        Some(explain(pair, own, Some(told)).unwrap_or_else(otherwise))
     }
 }
 
-impl Referee for Experimenter {
+/// `None` unless the step gives the client's result with none of the premises, and the server's with
+/// all. `game` rewinds to the server's states, and `told` to the client's snapshots.
+fn explain(pair: &StepPair<'_>, game: &dyn Stepper, told: Option<&dyn Stepper>) -> Option<Ruling> {
+    let run = |given: &[Premise], result: &Version| {
+        let game = told.filter(|_| !given.contains(&Premise::Past)).unwrap_or(game);
+        gives(game, pair, given, result.state())
+    };
+    let all = premises(pair);
+    (run(&[], pair.client) && run(&all, pair.server)).then(|| {
+        match fewest(all, |some| run(some, pair.server)) {
+            // Only a step that does not repeat can give both results with nothing put in.
+            needed if needed.is_empty() => Ruling::Unexplained,
+            needed => Ruling::Explained(needed),
+        }
+    })
+}
+
+impl Referee for Experimenter<'_> {
     fn rule(&mut self, client: &Header, pair: &StepPair<'_>, is_alarm: bool) -> Option<Ruling> {
         let game = *self.game_of.get(&client.peer).filter(|_| self.rulings.len() < MAX_RULINGS)?;
-        let (ruling, step) = (self.experiment(game, pair)?, StepId::of(client.peer, pair.client));
+        let (ruling, step) =
+            (self.experiment(client.peer, game, pair)?, StepId::of(client.peer, pair.client));
         if let (Ruling::Explained(premises), true) = (&ruling, is_alarm) {
             self.acquitted += 1;
             if self.first_acquitted.as_ref().is_none_or(|([_, first], _)| step < *first) {
@@ -130,8 +168,13 @@ fn premises(pair: &StepPair<'_>) -> Vec<Premise> {
     let players = commands.inputs.iter().chain(&pair.client.commands.inputs).map(|c| c.player);
     let players = players.chain(commands.idle.iter().map(|(player, _)| *player));
     let players: BTreeSet<_> = players.filter(|&player| player != pair.me).collect();
-    let mut all =
-        vec![Premise::Everything, Premise::JoinsAndLeaves, Premise::Messages, Premise::View];
+    let mut all = vec![
+        Premise::Everything,
+        Premise::Past,
+        Premise::JoinsAndLeaves,
+        Premise::Messages,
+        Premise::View,
+    ];
     all.extend(players.into_iter().map(Premise::Input));
     all.extend(entities.into_iter().map(Premise::Entity));
     all
