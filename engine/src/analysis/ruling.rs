@@ -56,10 +56,11 @@ pub(super) fn excuse(pair: &StepPair<'_>, premises: &[Premise]) -> Excuse {
         Premise::Entity(entity) => Some(entity),
         _ => None,
     };
-    let (stale, mut outside): (Vec<_>, Vec<_>) =
+    let (mut stale, mut outside): (Vec<_>, Vec<_>) =
         premises.iter().filter_map(entity).partition(|&entity| pair.client.scope.contains(entity));
     // The world comes with much that is only done on the way, and a shot says more than its owner.
     outside.sort_by_key(|entity| (*entity == Entity::World, !matches!(entity, Entity::Shot(_))));
+    stale.sort_by_key(|entity| *entity == Entity::World);
     let players = premises.iter().filter_map(|premise| match *premise {
         Premise::Input(player) => Some(player),
         _ => None,

@@ -95,3 +95,10 @@ fn shots_are_rewound_and_recorded_in_three_dimensions() {
     let story = ShotStory::of(&replay, overhead.test.shot, overhead.tick).unwrap();
     assert!(story.server.unwrap().gap > Some(0.0));
 }
+
+#[test]
+fn a_hidden_walker_who_joined_out_of_order_is_no_desync_to_a_client_that_predicts_all() {
+    let replay = by_bots("players=5;seconds=3;rtt=100;predict='all';[[client]];player=2;join=1");
+    let report = retick::analysis::diagnose::<Yard>(&replay).unwrap();
+    assert!(report.desync.is_none(), "{report}");
+}

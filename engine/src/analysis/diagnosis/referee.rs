@@ -161,9 +161,10 @@ fn premises(pair: &StepPair<'_>) -> Vec<Premise> {
     let states = [Some(server_start), Some(start), pair.server.state()].into_iter().flatten();
     let entities = states.flat_map(|state| pair.schema.entities(state)).map(|(entity, _)| entity);
     let shots = commands.inputs.iter().filter_map(Command::shot).map(Entity::from);
-    let unpredicted = entities.chain(shots).chain([Entity::World]).filter(|&e| !scope.contains(e));
+    let unpredicted = entities.chain(shots).filter(|&e| !scope.contains(e));
     let unequal = pair.schema.differing(server_start, start, &Scope::All);
-    let entities: BTreeSet<_> = unpredicted.chain(unequal).collect();
+    // Even an equal world has the places in their lists of the entities that a client lacks.
+    let entities: BTreeSet<_> = unpredicted.chain(unequal).chain([Entity::World]).collect();
 
     let players = commands.inputs.iter().chain(&pair.client.commands.inputs).map(|c| c.player);
     let players = players.chain(commands.idle.iter().map(|(player, _)| *player));
