@@ -66,6 +66,15 @@ impl Path {
         Some(Self(self.0.get(..=position)?.to_vec()))
     }
 
+    /// The same, with `[]` in place of its first position.
+    #[cfg(feature = "cli")]
+    pub(crate) fn in_any_item(&self) -> Self {
+        let mut segments = self.0.clone();
+        let first = segments.iter_mut().find(|segment| matches!(segment, Segment::Index(_)));
+        first.into_iter().for_each(|position| *position = Segment::Each);
+        Self(segments)
+    }
+
     /// The way to the value that holds this one.
     pub fn parent(&self) -> Option<Self> {
         Some(Self(self.0.split_last()?.1.to_vec()))

@@ -4,12 +4,12 @@ use std::fmt;
 
 use anyhow::{Context, ensure};
 
-use crate::analysis::Report;
+use crate::analysis::{Field, Report, Track};
 use crate::lab::Scenario;
 use crate::math::Rng;
-use crate::replay::{Mode, Peer};
+use crate::replay::{Mode, Peer, Replay};
 use crate::schema::{Path, Schema, ValueRef};
-use crate::sim::{Commands, Networked, PlayerId, Step, Tick};
+use crate::sim::{Commands, Entity, Networked, PlayerId, Step, Tick};
 
 /// How many of a state's fields a fault may strike.
 const MAX_FIELDS: usize = 4096;
@@ -47,14 +47,33 @@ impl Planted {
         Ok(Self { peer, tick, path: fields.swap_remove(rng.below(fields.len() as u32) as usize) })
     }
 
-    pub(super) fn check(&self, report: &Report) -> anyhow::Result<()> {
+    pub(super) fn check(&self, replay: &Replay, report: &Report) -> anyhow::Result<()> {
         let desync =
             report.desync.as_ref().with_context(|| format!("the fault {self} was not found"))?;
         let is_named = desync.tick == self.tick
-            && desync.fields.first().is_some_and(|field| field.path == self.path)
-            && desync.machines == [self.peer];
+            && desync.machines == [self.peer]
+            && self.is_among(&desync.fields, replay)?;
         ensure!(is_named, "the fault {self} was taken for another: {desync}");
         Ok(())
+    }
+
+    /// Whether this is the first of `fields`. A client that is not told of every entity has the rest
+    /// at other positions than the server's, and a changed id shows as an item that is missing.
+    fn is_among(&self, fields: &[Field], replay: &Replay) -> anyhow::Result<bool> {
+        let timeline = replay.timeline(self.peer).context("the faulty machine has no replay")?;
+        let (schema, runs) = (&timeline.header().state, Track::new(timeline).versions(self.tick)?);
+        let mut struck = runs.iter().filter_map(|run| {
+            let changes = schema.diff(run.state()?, &schema.nudge(run.state()?, &self.path).ok()?);
+            Some(changes.first()?.entity)
+        });
+        let is_same = |first: &Field| {
+            first.path == self.path
+                || first.entity != Entity::World
+                    && first.path.is_within(&self.path.in_any_item())
+                    && struck.any(|entity| entity == first.entity)
+        };
+        let is_holder = |field: &Field| self.path.parent().as_ref() == Some(&field.path);
+        Ok(fields.first().is_some_and(is_same) || fields.iter().any(is_holder))
     }
 }
 

@@ -158,7 +158,8 @@ fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> any
         *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
         match lab(game, seed, text)?.1.record() {
             Err(LabError::FaultNeverFired(_)) => {}
-            replay => return fault.check(&analysis::diagnose::<G>(&replay?)?),
+            Err(error) => return Err(error.into()),
+            Ok(replay) => return fault.check(&replay, &analysis::diagnose::<G>(&replay)?),
         }
     }
     bail!("none of {MAX_FAULT_DRAWS} faults fired")
