@@ -72,8 +72,9 @@ fn fly(
                 ShotResult::TargetDead => None,
                 _ => Some(Event::Blocked { shot, defender: victim, at }),
             };
-            if let Some(event) = event {
-                event.emit(step).touching(victim).touching(shot.owner());
+            match event {
+                Some(event) => _ = event.emit(step).touching(victim).touching(shot.owner()),
+                None => step.touch(shot, victim),
             }
             result
         }

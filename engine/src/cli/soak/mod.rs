@@ -4,9 +4,10 @@
 mod draw;
 mod fault;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, bail, ensure};
 use fault::Planted;
@@ -53,7 +54,7 @@ impl Soak {
 
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let count = self.seeds.end - self.seeds.start;
-        let (bar, untouched) = (ProgressBar::new(count), AtomicU64::new(0));
+        let (bar, untouched) = (ProgressBar::new(count), Mutex::new(BTreeSet::new()));
         let try_seed = |seed: u64| {
             let mut text = draw::scenario(seed);
             let result = unless_panicked(|| match self.has_fault(seed) {
@@ -65,8 +66,9 @@ impl Soak {
             });
             bar.inc(1);
             let failure = match result {
-                Ok(acquitted) => {
-                    untouched.fetch_add((acquitted > 0).into(), Ordering::Relaxed);
+                Ok(0) => return Ok(0),
+                Ok(_) => {
+                    untouched.lock().unwrap_or_else(PoisonError::into_inner).insert((seed, text));
                     return Ok(0);
                 }
                 Err(failure) => failure,
@@ -93,10 +95,15 @@ impl Soak {
             "{} of {count} matches ended in agreement, with no desync, and verify{or_named}",
             count - failures
         ))?;
-        if let matches @ 1.. = untouched.into_inner() {
+        let untouched = untouched.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some((seed, text)) = untouched.first() {
+            let folder = self.out.join(format!("seed-{seed}"));
+            keep(game, *seed, text, &folder)?;
             output::warn(format_args!(
-                "in {matches} of them the files alone show a desync, since a `touch` is missing; \
-                 `diagnose` on a match says where"
+                "in {} of them the files alone show a desync, since a `touch` is missing; \
+                 `diagnose` on the first says where: {}",
+                untouched.len(),
+                shown(&folder)
             ));
         }
         Ok(Status::found_if(failures > 0))
