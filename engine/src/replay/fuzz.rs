@@ -1,6 +1,6 @@
 //! Ways past a file's checksums and compression, for the targets in `engine/fuzz`.
 
-use super::bytes::{Budget, Bytes};
+use super::bytes::Bytes;
 use super::codec::{self, Rows};
 use super::frame::{KEY_CHUNK, TABLES};
 use super::stream::StreamReader;
@@ -21,11 +21,10 @@ pub fn read_tables(header: &Header, bytes: &[u8]) -> bool {
     Rows::of_format_1(bytes).and_then(decode).is_ok()
 }
 
-/// Reads a key chunk of format 2, with little work allowed: noise tends to claim all that there is.
+/// Reads a key chunk of format 2.
 pub fn read_chunk(header: &Header, bytes: &[u8], is_outline: bool) -> bool {
     let (revision, mut rows) = (Revision::first(header), Rows::new(is_outline));
-    let mut reader = StreamReader::new(&revision, is_outline);
-    reader.read_within(Budget(1 << 13), bytes, Some(&mut rows)).is_ok()
+    StreamReader::new(&revision, is_outline).read(bytes, Some(&mut rows)).is_ok()
         && codec::decode(&revision, &header.event, rows).is_ok()
 }
 

@@ -136,16 +136,7 @@ impl StreamReader {
     }
 
     /// Reads the next chunk. Without `rows` to unfold it to, that costs only what changed in it.
-    pub(super) fn read(&mut self, bytes: &[u8], rows: Option<&mut Rows>) -> Done {
-        self.read_within(Budget(MAX_WORK), bytes, rows)
-    }
-
-    pub(super) fn read_within(
-        &mut self,
-        work: Budget,
-        bytes: &[u8],
-        mut rows: Option<&mut Rows>,
-    ) -> Done {
+    pub(super) fn read(&mut self, bytes: &[u8], mut rows: Option<&mut Rows>) -> Done {
         let mut bytes = Bytes(bytes);
         if bytes.take(2)? != self.seal {
             return Err("it does not follow the chunk before it".into());
@@ -155,7 +146,7 @@ impl StreamReader {
         let (count, lengths) = (bytes.size()?, [bytes.size()?, bytes.size()?]);
         let codes = [bytes.take(lengths[0])?, bytes.take(lengths[1])?];
         let (mut coders, mut literals) = (codes.map(Decoder::new), Literals::Unread(bytes.0));
-        (self.seal, self.model.budgets.work) = (seal_of(codes), work);
+        (self.seal, self.model.budgets.work) = (seal_of(codes), Budget(MAX_WORK));
         Budget(MAX_CHUNK_WORDS).spend(count.saturating_mul(Rows::ROW_WORDS))?;
         let mut buffer = Buffer::default();
         for _ in 0..count {
