@@ -66,7 +66,7 @@ impl Path {
         Some(Self(self.0.get(..=position)?.to_vec()))
     }
 
-    /// The same, with `[]` in place of its first position.
+    /// This path with `[]` in place of its first position.
     #[cfg(feature = "cli")]
     pub(crate) fn in_any_item(&self) -> Self {
         let mut segments = self.0.clone();

@@ -83,8 +83,7 @@ pub struct Acquittal {
 /// Finds out, with the game's code, what the files leave open: the kind, the machine and the line.
 ///
 /// ```no_run
-/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// # let code: retick::record::Code = unimplemented!();
+/// # fn run(code: retick::record::Code) -> Result<(), Box<dyn std::error::Error>> {
 /// use retick::analysis::Diagnosis;
 ///
 /// // First of all in `main`, since a diagnosis starts this program again.
