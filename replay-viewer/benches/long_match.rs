@@ -4,6 +4,8 @@
 //! `cargo bench -p retick-viewer -- SHORT LONG` takes the absolute paths of the two matches.
 //! A frame is all that the UI thread does, down to triangles, at 1920 by 1080.
 
+mod timing;
+
 use std::error::Error;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -13,17 +15,13 @@ use retick::Tick;
 use retick::math::Rng;
 use retick::replay::Replay;
 use retick_viewer::Viewer;
+use timing::{frames, spread, timed};
 
 const OPENINGS: usize = 15;
 const SEEKS: usize = 500;
 /// At so many places the timeline is zoomed all the way out and in again.
 const PLACES: usize = 16;
-const FRAME_MILLIS: f64 = 16.0;
 const MAX_MEGABYTES: f64 = 500.0;
-
-/// As in the `retick` command.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 struct Window {
     context: Context,
@@ -57,33 +55,6 @@ impl Window {
     fn timed(&mut self, key: Option<Key>) -> f64 {
         timed(|| self.frame(key)).0
     }
-}
-
-/// Milliseconds, without those that Linux says the thread waited for a processor.
-fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
-    let waited = || {
-        let figures = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-        figures.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
-    };
-    let (start, before) = (Instant::now(), waited().unwrap_or_default());
-    let result = work();
-    let waited = waited().unwrap_or_default() - before;
-    (start.elapsed().saturating_sub(waited).as_secs_f64() * 1e3, result)
-}
-
-/// Prints the spread of some times, and gives their median.
-fn spread(what: &str, millis: &mut [f64]) -> f64 {
-    millis.sort_by(f64::total_cmp);
-    let [median, p99, max] =
-        [50, 99, 100].map(|percent| millis[(millis.len() - 1) * percent / 100]);
-    print!("  {what:<28} median {median:6.2} ms   p99 {p99:6.2} ms   max {max:6.2} ms");
-    median
-}
-
-fn frames(what: &str, mut millis: Vec<f64>) {
-    spread(what, &mut millis);
-    let slow = millis.iter().filter(|&&frame| frame > FRAME_MILLIS).count();
-    println!("   {slow} of {} over {FRAME_MILLIS} ms", millis.len());
 }
 
 /// The median, from opening the files to the triangles of the worlds.

@@ -13,9 +13,6 @@
 //! what is open and where the user is in it, `ui` draws that as small functions,
 //! `cli` is the `retick` command, and `web` the same viewer in a browser.
 
-// A page has no folders, windows or command line.
-#![cfg_attr(target_family = "wasm", allow(dead_code))]
-
 #[cfg(any(test, target_family = "wasm"))]
 mod address;
 mod camera;
@@ -23,6 +20,7 @@ mod canvas;
 #[cfg(not(target_family = "wasm"))]
 mod cli;
 mod model;
+#[cfg(not(target_family = "wasm"))]
 mod raster;
 mod save;
 mod ui;

@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 use crate::words;
 
 /// Fails as [`whole`] would before it writes, and leaves nothing behind.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn check(path: &Path, replace: bool) -> anyhow::Result<()> {
     begin(path, replace).map(drop)
 }

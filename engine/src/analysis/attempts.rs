@@ -66,13 +66,12 @@ impl Track {
         let reach = *ticks.end() + if is_truth { 0 } else { header.tick_rate / 2 };
         let mut versions = BTreeMap::<_, (Tick, Vec<Flat>)>::new();
         let mut checks = BTreeMap::new();
-        self.find((*ticks.start(), reach), |chunk| {
+        for chunk in self.steps(*ticks.start()..=reach)?.iter().rev() {
             let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
             let inputs = |v: &Version| v.commands.inputs.iter().map(|c| c.input.clone()).collect();
             versions.extend(within.map(|v| (v.id, (v.tick, inputs(v)))));
             checks.extend(chunk.checks.iter().map(|check| (check.tick, *check)));
-            None::<()>
-        })?;
+        }
 
         let last: BTreeMap<_, _> =
             versions.iter().map(|(id, (tick, inputs))| (*tick, (*id, inputs))).collect();

@@ -32,18 +32,14 @@ pub fn flights(
     ticks: RangeInclusive<Tick>,
 ) -> Result<Vec<Flight>, ReplayError> {
     let Peer::Client(player) = client.timeline().peer() else { return Ok(Vec::new()) };
-    let (mut commands, mut meant) = (BTreeMap::new(), BTreeMap::new());
-    server.find((*ticks.start(), *ticks.end()), |chunk| {
+    let mut commands = BTreeMap::new();
+    for chunk in server.steps(ticks.clone())?.iter().rev() {
         for version in chunk.versions.iter().filter(|version| ticks.contains(&version.tick)) {
             let own = version.commands.of(player).map(|c| (c.seq, c.origin, carried(c)));
             commands.insert(version.tick, own.collect::<Vec<_>>());
         }
-        None::<()>
-    })?;
-    client.find((*ticks.start(), *ticks.end()), |chunk| {
-        meant.extend(chunk.screens.iter().map(|screen| (screen.seq, screen.tick)));
-        None::<()>
-    })?;
+    }
+    let meant = BTreeMap::from_iter(client.samples(ticks)?);
 
     let (mut flights, mut applied, mut awaited) = (Vec::new(), None::<InputSeq>, None);
     for (&ended, commands) in &commands {

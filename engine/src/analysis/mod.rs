@@ -33,6 +33,7 @@ mod flights;
 mod golden;
 mod heavy;
 mod inputs;
+mod kept;
 mod onsets;
 mod outline;
 mod peers;

@@ -1,28 +1,33 @@
 //! Random access to a timeline.
 
-use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::kept::Kept;
 use crate::replay::{Chunk, ReplayError, Timeline, Version};
 use crate::schema::Flat;
-use crate::sim::Tick;
-
-/// Some 18 seconds of a small state, and at most about 100 MB of a large one.
-const KEPT_CHUNKS: usize = 12;
+use crate::sim::{InputSeq, Tick};
 
 /// A timeline that keeps its last few chunks, so that nearby ticks cost nothing
 /// and any other costs a chunk or two.
 #[derive(Clone, Debug)]
 pub struct Track {
     timeline: Timeline,
-    /// The one used last is at the back.
-    kept: VecDeque<(usize, Arc<Chunk>)>,
+    /// Some seconds of a small state, and some dozen ticks of the largest.
+    chunks: Kept<Chunk, 12>,
+    /// A timeline draws these for hundreds of ticks at once, which whole chunks would not hold.
+    steps: Kept<Chunk, 512>,
+    samples: Kept<Vec<(InputSeq, Tick)>, 512>,
 }
+
+/// How many chunks a search from the latest back reads in their order first.
+const READ_AHEAD: usize = 4;
 
 impl Track {
     /// Nothing is read yet.
     pub fn new(timeline: &Timeline) -> Self {
-        Self { timeline: timeline.clone(), kept: VecDeque::new() }
+        let (chunks, steps, samples) = Default::default();
+        Self { timeline: timeline.clone(), chunks, steps, samples }
     }
 
     /// What it reads.
@@ -35,16 +40,41 @@ impl Track {
     /// # Errors
     /// If it is corrupt or cannot be read.
     pub fn chunk(&mut self, position: usize) -> Result<Arc<Chunk>, ReplayError> {
-        let found = self.kept.iter().position(|(kept, _)| *kept == position);
-        let chunk = match found.and_then(|found| self.kept.remove(found)) {
-            Some((_, chunk)) => chunk,
-            None => Arc::new(self.timeline.chunk(position)?),
+        self.chunks.get_or_read(position, || self.timeline.chunk(position))
+    }
+
+    /// The checks and the versions, without their outcomes, of the chunks with records of `ticks`.
+    /// That costs the same with a state of any size.
+    pub(super) fn steps(
+        &mut self,
+        ticks: RangeInclusive<Tick>,
+    ) -> Result<Vec<Arc<Chunk>>, ReplayError> {
+        let read = |position| {
+            let Chunk { mut versions, checks, .. } = self.timeline.outline(position)?;
+            for version in &mut versions {
+                (version.outcome, version.changes) = Default::default();
+            }
+            Ok(Chunk { versions, checks, ..Chunk::default() })
         };
-        if self.kept.len() == KEPT_CHUNKS {
-            self.kept.pop_front();
+        let positions = self.timeline.chunks_within(ticks);
+        positions.map(|position| self.steps.get_or_read(position, || read(position))).collect()
+    }
+
+    /// The tick that each of a client's inputs was sampled for, in the chunks with records of `ticks`.
+    pub(super) fn samples(
+        &mut self,
+        ticks: RangeInclusive<Tick>,
+    ) -> Result<Vec<(InputSeq, Tick)>, ReplayError> {
+        let of = |chunk: &Chunk| chunk.screens.iter().map(|it| (it.seq, it.tick)).collect();
+        let mut all = Vec::new();
+        for position in self.timeline.chunks_within(ticks) {
+            let read = || match self.chunks.peek(position) {
+                Some(chunk) => Ok(of(chunk)),
+                None => Ok(of(&self.timeline.chunk(position)?)),
+            };
+            all.extend_from_slice(&self.samples.get_or_read(position, read)?);
         }
-        self.kept.push_back((position, chunk.clone()));
-        Ok(chunk)
+        Ok(all)
     }
 
     /// The first thing that `find` finds in the chunks with records from `first` to `last`, latest first.
@@ -56,9 +86,15 @@ impl Track {
         (first, last): (Tick, Tick),
         mut find: impl FnMut(&Chunk) -> Option<T>,
     ) -> Result<Option<T>, ReplayError> {
-        for position in
-            self.timeline.chunks_within(first..=last).collect::<Vec<_>>().into_iter().rev()
+        let positions: Vec<_> = self.timeline.chunks_within(first..=last).collect();
+        // Backwards, each would be decoded from its key chunk on. Damage counts once it is reached.
+        if let Some((&latest, earlier)) = positions.split_last()
+            && self.chunks.peek(latest).is_none()
         {
+            let ahead = &earlier[earlier.len().saturating_sub(READ_AHEAD)..];
+            ahead.iter().for_each(|&position| drop(self.chunk(position)));
+        }
+        for position in positions.into_iter().rev() {
             if let Some(found) = find(&*self.chunk(position)?) {
                 return Ok(Some(found));
             }

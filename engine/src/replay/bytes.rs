@@ -29,6 +29,8 @@ pub(super) struct Budget(pub(super) usize);
 impl Budget {
     #[inline]
     pub(super) fn spend(&mut self, words: usize) -> Result<(), Malformed> {
+        #[cfg(fuzzing)]
+        let words = super::fuzz::price(words);
         self.0 = self.0.checked_sub(words).ok_or("it unfolds to more than a chunk may hold")?;
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Ways past a file's checksums and compression, for the targets in `engine/fuzz`.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::bytes::Bytes;
 use super::codec::{self, Rows};
 use super::frame::{KEY_CHUNK, TABLES};
@@ -7,6 +9,18 @@ use super::stream::StreamReader;
 use super::{Evidence, Header, Peer, Revision, Timeline};
 use crate::math::Fx;
 use crate::schema::{Flat, Schema};
+
+static DIVISOR: AtomicUsize = AtomicUsize::new(1);
+
+/// Divides every budget from now on. A few bytes can claim all of one, and at its full size a
+/// fuzzer spends nearly all its time on those.
+pub fn divide_limits(divisor: usize) {
+    DIVISOR.store(divisor, Ordering::Relaxed);
+}
+
+pub(super) fn price(words: usize) -> usize {
+    words.saturating_mul(DIVISOR.load(Ordering::Relaxed))
+}
 
 /// The expanded bytes of a timeline's first chunk.
 pub fn first_chunk(timeline: &Timeline) -> Vec<u8> {

@@ -34,7 +34,13 @@ impl Revision {
     }
 
     /// Lays the values of a chunk of this revision out by the schemas of `header`.
-    pub(super) fn widen(&self, chunk: &mut Chunk, header: &Header) -> Result<(), Malformed> {
+    /// An outline has only inputs.
+    pub(super) fn widen(
+        &self,
+        chunk: &mut Chunk,
+        header: &Header,
+        is_outline: bool,
+    ) -> Result<(), Malformed> {
         let [states, inputs] = self.widenings(&Self::first(header));
         if states.keeps_words() && inputs.keeps_words() {
             return Ok(());
@@ -44,11 +50,14 @@ impl Revision {
             widening.apply(value)?;
             budget.spend(value.len())
         };
-        chunk.snapshots.iter_mut().try_for_each(|given| widen(&states, &mut given.state))?;
+        let mut commands =
+            chunk.versions.iter_mut().flat_map(|version| &mut version.commands.inputs);
+        commands.try_for_each(|command| widen(&inputs, &mut command.input))?;
         chunk.screens.iter_mut().try_for_each(|screen| widen(&inputs, &mut screen.input))?;
-        for version in &mut chunk.versions {
-            version.commands.inputs.iter_mut().try_for_each(|c| widen(&inputs, &mut c.input))?;
-            version.states_mut().try_for_each(|state| widen(&states, state))?;
+        if !is_outline {
+            chunk.snapshots.iter_mut().try_for_each(|given| widen(&states, &mut given.state))?;
+            let mut stepped = chunk.versions.iter_mut().flat_map(|version| version.states_mut());
+            stepped.try_for_each(|state| widen(&states, state))?;
         }
         Ok(())
     }

@@ -13,8 +13,8 @@ use super::{Chunk, Gap, Header, Problem, ReplayError, Revision};
 pub(super) const MAX_GAPS: usize = 4096;
 /// How far back the search for an intact revision goes.
 const MAX_DAMAGED_REVISIONS: usize = 8;
-/// How many places in a timeline can be read on from: as a rule, a scan's and a viewer's.
-const MAX_CURSORS: usize = 2;
+/// How many places in a timeline can be read on from: a viewer has two scans, a playhead and a ruler.
+const MAX_CURSORS: usize = 4;
 
 pub(super) struct Stored {
     pub(super) header: Header,
@@ -117,9 +117,7 @@ impl Stored {
             self.rows(source, position, is_outline)?
         };
         let chunk = codec::decode(&revision, &header.event, rows).and_then(|mut chunk| {
-            if !is_outline {
-                revision.widen(&mut chunk, header)?;
-            }
+            revision.widen(&mut chunk, header, is_outline)?;
             match chunk.ticks() {
                 Some(ticks) if ticks.start() < &place.first || ticks.end() > &place.last => {
                     Err("it holds other ticks".into())

@@ -169,10 +169,13 @@ impl Timeline {
 
     /// Reads every chunk in turn, as far as a [`Census`](crate::analysis::Census) needs it, which is
     /// many times quicker. Only its snapshots' ticks, versions, checks, marks, names and time-outs
-    /// can be relied on, and none of the states, inputs and events in those.
+    /// can be relied on, and none of the states and events in those.
     pub fn outlines(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
-        (0..self.stored.chunks.len())
-            .map(|position| self.stored.chunk(&self.source, position, &self.header, true))
+        (0..self.stored.chunks.len()).map(|position| self.outline(position))
+    }
+
+    pub(crate) fn outline(&self, position: usize) -> Result<Chunk, ReplayError> {
+        self.stored.chunk(&self.source, position, &self.header, true)
     }
 
     /// Tells its records from any others.

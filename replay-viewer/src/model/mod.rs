@@ -3,6 +3,7 @@
 pub(crate) mod axis;
 mod events;
 pub(crate) mod folder;
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page has no files that grow"))]
 pub(crate) mod follow;
 pub(crate) mod grid;
 pub(crate) mod guess;

@@ -1,10 +1,7 @@
 //! A moment of a match as a place to start: from a command line or a link, and back into one.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
 use retick::Tick;
-use retick::replay::{Peer, Replay, Timeline};
+use retick::replay::Peer;
 
 use super::session::{Alignment, CLOSE_SPAN, Inspector, Session};
 use crate::camera::View;
@@ -78,7 +75,13 @@ impl Session {
     }
 
     /// The command that reopens this moment.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn command(&self) -> String {
+        use std::collections::BTreeSet;
+        use std::path::{Path, PathBuf};
+
+        use retick::replay::{Replay, Timeline};
+
         let files = self.reader.replay.timelines().iter().map(Timeline::path);
         let files: BTreeSet<PathBuf> =
             files.map(|f| std::path::absolute(f).unwrap_or(f.into())).collect();

@@ -21,6 +21,7 @@ const CHOICES_HEIGHT: f32 = 180.0;
 /// What is to be saved.
 #[derive(Clone)]
 enum Source {
+    #[cfg(not(target_family = "wasm"))]
     Open(Replay),
     Closed(PathBuf),
 }
@@ -219,6 +220,7 @@ impl Files {
     fn save(&mut self, (source, pack): (Source, Pack), path: PathBuf) {
         let save = move || -> anyhow::Result<String> {
             let replay = match source {
+                #[cfg(not(target_family = "wasm"))]
                 Source::Open(replay) => replay,
                 Source::Closed(path) => Replay::open(path)?,
             };

@@ -18,7 +18,6 @@ mod watch;
 mod world;
 mod worlds;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
@@ -67,7 +66,12 @@ impl App {
     }
 
     /// Says where the library is, and shows that unless there is a match.
-    pub(crate) fn set_library(&mut self, folder: Option<PathBuf>, complaint: Option<String>) {
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn set_library(
+        &mut self,
+        folder: Option<std::path::PathBuf>,
+        complaint: Option<String>,
+    ) {
         (self.matches.folder, self.files.message) = (folder, complaint.map(Err));
         if self.session.is_none() && self.follow.is_none() {
             self.show_library();

@@ -62,18 +62,20 @@ impl Planted {
     fn is_among(&self, fields: &[Field], replay: &Replay) -> anyhow::Result<bool> {
         let timeline = replay.timeline(self.peer).context("the faulty machine has no replay")?;
         let (schema, runs) = (&timeline.header().state, Track::new(timeline).versions(self.tick)?);
-        let mut struck = runs.iter().filter_map(|run| {
+        let struck = runs.iter().filter_map(|run| {
             let changes = schema.diff(run.state()?, &schema.nudge(run.state()?, &self.path).ok()?);
-            Some(changes.first()?.entity)
+            changes.into_iter().next()
         });
+        let struck: Vec<_> = struck.collect();
         let is_same = |first: &Field| {
             first.path == self.path
                 || first.entity != Entity::World
                     && first.path.is_within(&self.path.in_any_item())
-                    && struck.any(|entity| entity == first.entity)
+                    && struck.iter().any(|change| change.entity == first.entity)
         };
-        let is_holder = |field: &Field| self.path.parent().as_ref() == Some(&field.path);
-        Ok(fields.first().is_some_and(is_same) || fields.iter().any(is_holder))
+        let item = self.path.parent().filter(|item| struck.iter().any(|it| it.path == *item));
+        let is_missing_item = |field: &Field| item.as_ref() == Some(&field.path);
+        Ok(fields.first().is_some_and(is_same) || fields.iter().any(is_missing_item))
     }
 }
 

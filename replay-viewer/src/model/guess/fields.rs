@@ -50,7 +50,7 @@ struct Leaf {
     greatest: f64,
 }
 
-/// The first items in each state, each with what tells it from the others.
+/// About `limit` items of each state, each with what tells it from the others.
 pub(super) fn items<'a>(
     states: &[ValueRef<'a>],
     path: &Path,
@@ -59,7 +59,10 @@ pub(super) fn items<'a>(
     let lists: Vec<_> = states.iter().filter_map(|state| state.get(path)).collect();
     lists.into_iter().flat_map(move |list| {
         let Some(count) = list.item_count() else { return vec![(0, list)] };
-        let spread = (0..).zip(list.children()).step_by(count.div_ceil(limit).max(1));
+        // An even stride would meet only one kind of a list that takes turns.
+        let stride = count.div_ceil(limit).max(1) as u64;
+        let is_taken = |at: u64| at % stride == at / stride % stride;
+        let spread = (0..).zip(list.children()).filter(|(position, _)| is_taken(*position));
         spread
             .map(|(position, item)| (item.identity().unwrap_or(position), item.value().clone()))
             .collect()

@@ -16,8 +16,9 @@ use super::session::Session;
 use super::task::{Feed, pause};
 pub(crate) use fields::Things;
 
-/// How many states are read, spread over the match. Of those with `LARGE` fields, it is two.
-const SAMPLES: u32 = 12;
+/// Which states are read, in equal steps from the match's start. Of those with `LARGE` fields, it
+/// is the first three.
+const SAMPLES: [u64; 12] = [6, 11, 0, 3, 8, 1, 10, 4, 7, 2, 9, 5];
 const LARGE: usize = 100_000;
 /// How deep in structs a list may lie, and how many are offered.
 const MAX_DEPTH: usize = 4;
@@ -44,13 +45,12 @@ impl Guess {
         Feed::spawn(async move |sender| {
             let (first, length) = (ticks.start().0, u64::from(ticks.end().since(*ticks.start())));
             let mut samples = Vec::<Flat>::new();
-            // In strides that cover the whole match first, should there be no room for all.
-            for part in (0..SAMPLES).map(|n| (n * 5 + SAMPLES / 2) % SAMPLES) {
-                let tick = Tick(first + (length * u64::from(part) / u64::from(SAMPLES - 1)) as u32);
+            for part in SAMPLES {
+                let tick = Tick(first + (length * part / (SAMPLES.len() as u64 - 1)) as u32);
                 // The survey reports a chunk that cannot be read.
                 samples.extend(track.world(tick.0.into()).ok().flatten());
                 let is_large = |state| has_more_than(&schema.value_ref(state), &mut { LARGE });
-                if samples.len() > 1 && samples.last().is_some_and(is_large) {
+                if samples.len() > 2 && samples.last().is_some_and(is_large) {
                     break;
                 }
                 pause().await;

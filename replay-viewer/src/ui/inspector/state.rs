@@ -14,6 +14,8 @@ use crate::ui::theme::{self, Palette};
 use crate::words;
 
 const ROW_HEIGHT: f32 = 17.0;
+/// Room for "100000 items".
+const VALUE_WIDTH: f32 = 104.0;
 const MAX_LISTED: usize = 12;
 
 enum Line<'a> {
@@ -94,7 +96,9 @@ fn click(session: &mut Session, row: &Row) {
 }
 
 fn cells(row: Rect) -> [Rect; 3] {
-    let (name, values) = row.split_left_right_at_fraction(0.52);
+    let name_width =
+        (row.width() - 2.0 * VALUE_WIDTH).min(0.52 * row.width()).max(0.4 * row.width());
+    let (name, values) = row.split_left_right_at_x(row.left() + name_width);
     let (left, right) = values.split_left_right_at_fraction(0.5);
     [name, left, right].map(|cell| cell.shrink2(vec2(4.0, 0.0)))
 }

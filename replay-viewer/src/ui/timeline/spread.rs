@@ -1,6 +1,7 @@
 //! Which fields began to differ when, and how that spread: a row for each group of them.
 
-use egui::{Align2, Rect, Stroke, pos2, vec2};
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Pos2, Rect, Stroke, pos2, vec2};
 use retick::analysis::{Course, Onset};
 use retick::schema::Path;
 
@@ -78,18 +79,7 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
         };
         let many = if *count > 1 { format!(" ×{count}") } else { String::new() };
         let text = format!("{fields}{many} from tick {tick}{course}");
-        // A row whose beginning is out of view still says what it is.
-        let x = (start.x + 8.0).clamp(
-            sheet.area.left() + 4.0,
-            (sheet.area.right() - 330.0).max(sheet.area.left() + 4.0),
-        );
-        sheet.painter.text(
-            pos2(x, start.y),
-            Align2::LEFT_CENTER,
-            text,
-            crate::ui::theme::small(),
-            sheet.palette.text,
-        );
+        label(sheet, start, text);
         let form = if onset.follows.is_some() { Form::Disc } else { Form::Cross };
         Glyph::filled(form, red).paint(&sheet.painter, start, 3.5);
         sheet.offer(bar.expand2(vec2(4.0, 0.0)), || {
@@ -100,4 +90,16 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
             )
         });
     }
+}
+
+/// After the row's beginning, or before it if only that has room. One whose beginning is out of
+/// view still says what it is.
+fn label(sheet: &Sheet, start: Pos2, text: String) {
+    let (room, ink) = (sheet.area.x_range().shrink(4.0), sheet.palette.text);
+    let (before, after) = (room.clamp(start.x - 8.0), room.clamp(start.x + 8.0));
+    let mut job = LayoutJob::simple_singleline(text, crate::ui::theme::small(), ink);
+    job.wrap = TextWrapping::truncate_at_width((before - room.min).max(room.max - after));
+    let galley = sheet.painter.layout_job(job);
+    let x = if after + galley.size().x <= room.max { after } else { before - galley.size().x };
+    sheet.painter.galley(pos2(x, start.y - galley.size().y / 2.0), galley, ink);
 }
