@@ -17,10 +17,16 @@ pub(super) const DISARM: &str = "unwatch\n";
 const MAX_WRITES: usize = 128;
 const MAX_CALLERS: usize = 2;
 
-/// gdb stops here. It finds the function by this name, which needs no debug information.
-#[inline(never)]
-pub(super) fn retick_pauses_for_gdb() {
-    std::hint::black_box("a body that no other function has");
+/// Has gdb carry out `commands`, which go through the file `next`.
+///
+/// It stops at a function of the C library that has no effect. One of our own would have another
+/// name, or none, with each way of building a game.
+pub(super) fn tell(next: &Path, commands: &str) -> io::Result<()> {
+    fs::write(next, commands)?;
+    #[cfg(unix)]
+    std::hint::black_box(std::os::unix::process::parent_id());
+    // The game may call that function too.
+    fs::write(next, "")
 }
 
 pub(super) fn watch(address: &str, size: usize) -> String {
@@ -51,7 +57,8 @@ fn script(folder: &Path) -> String {
             delete $unwatched
           end
         end
-        rbreak retick_pauses_for_gdb
+        set breakpoint pending on
+        break getppid
         set $unwatched = $bpnum
         run
         set $pause = $pc
@@ -85,17 +92,18 @@ pub(super) struct Trap {
     pub(super) is_allocator: bool,
 }
 
-/// The answers, and for each that has a watchpoint its traps. An error is a sentence that says what to do.
+/// Each answer that has a watchpoint, with its traps. An error is a sentence that says what to do.
 pub(super) fn run(
     launcher: &Launcher,
     orders: &[Order],
-) -> Result<(Vec<Answer>, Vec<Vec<Trap>>), String> {
+) -> Result<Vec<(Answer, Vec<Trap>)>, String> {
     if !cfg!(target_os = "linux") {
         return Err("Watching the field takes Linux and gdb.".to_owned());
     }
     let launch = || {
         let path = launcher.folder().join("script.gdb");
         fs::write(&path, script(launcher.folder()))?;
+        fs::write(launcher.folder().join(NEXT), "")?;
         let mut gdb = Command::new("gdb");
         gdb.args(["-nx", "-batch", "-iex", "set auto-load off", "-x"]).arg(path);
         gdb.arg("--args").arg(std::env::current_exe()?).env_remove("DEBUGINFOD_URLS");
@@ -105,18 +113,27 @@ pub(super) fn run(
     let log = fs::read(launcher.folder().join("gdb.log")).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
     match answers {
-        Ok(answers) => Ok((answers, parse(&log))),
+        Ok(mut answers) => {
+            answers.retain(|answer| answer.watchpoint.is_some());
+            let traps = parse(&log);
+            match traps.len() == answers.len() {
+                true => Ok(answers.into_iter().zip(traps).collect()),
+                false => Err(failure(log.lines().last().unwrap_or("it said nothing"))),
+            }
+        }
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Err("Install gdb, and `diagnose` shows each line that writes the field.".to_owned())
         }
         Err(error) => {
             let complaint =
                 log.lines().rfind(|line| line.contains("ptrace") || line.starts_with("Could not"));
-            let why = complaint
-                .map_or_else(|| error.to_string(), |line| line.trim_end_matches('.').to_owned());
-            Err(format!("gdb could not watch the field: {why:.200}."))
+            Err(failure(complaint.unwrap_or(&error.to_string())))
         }
     }
+}
+
+fn failure(why: &str) -> String {
+    format!("gdb could not watch the field: {:.200}.", why.trim_end_matches('.'))
 }
 
 fn parse(log: &str) -> Vec<Vec<Trap>> {

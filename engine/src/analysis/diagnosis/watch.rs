@@ -136,12 +136,7 @@ impl Plan {
         let watch = |target: &Target, runs: &[(StepId, Way, usize)]| {
             let order =
                 |&(step, way, runs)| Order { step, way, runs, target: Some(target.clone()) };
-            let (answers, traps) = gdb::run(launcher, &runs.iter().map(order).collect::<Vec<_>>())?;
-            let answers: Vec<_> = answers.into_iter().filter(|a| a.watchpoint.is_some()).collect();
-            match traps.len() == answers.len() {
-                true => Ok(answers.into_iter().zip(traps).collect::<Vec<Watched>>()),
-                false => Err(NO_DEBUG_INFO.to_owned()),
-            }
+            gdb::run(launcher, &runs.iter().map(order).collect::<Vec<_>>())
         };
         let named =
             |names: &[String], runs: Vec<Watched>| names.iter().cloned().zip(runs).collect();

@@ -3,7 +3,7 @@
 //! An item of a `Vec` is watched through the vector's pointer, which gdb watches too. So the
 //! watchpoint follows a list that moves in memory, and sees an item that the step has yet to push.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path as FilePath, PathBuf};
 
@@ -165,6 +165,6 @@ impl Watchpoints {
     }
 
     fn tell(&self, commands: &str) -> Option<()> {
-        fs::write(&self.script, commands).ok().map(|()| gdb::retick_pauses_for_gdb())
+        gdb::tell(&self.script, commands).ok()
     }
 }
