@@ -17,6 +17,9 @@ use crate::sim::{Command, Commands, Entity, PlayerId, Scope, Tick, ViewTime};
 /// How many rulings are kept: those of six hours of eight players. Later ones are left to the files.
 pub(super) const MAX_RULINGS: usize = 400_000;
 
+/// How often a cause is tried again.
+const REPEATS: usize = 3;
+
 pub(super) struct Experimenter<'a> {
     server: Track,
     /// The game by the server's rules, and then by each set of other rules that a client has.
@@ -127,14 +130,19 @@ fn explain(pair: &StepPair<'_>, game: &dyn Stepper, told: Option<&dyn Stepper>) 
         let game = told.filter(|_| !given.contains(&Premise::Past)).unwrap_or(game);
         gives(game, pair, given, result.state())
     };
-    let all = premises(pair);
-    (run(&[], pair.client) && run(&all, pair.server)).then(|| {
-        match fewest(all, |some| run(some, pair.server)) {
-            // Only a step that does not repeat can give both results with nothing put in.
-            needed if needed.is_empty() => Ruling::Unexplained,
-            needed => Ruling::Explained(needed),
-        }
-    })
+    rule(premises(pair), || run(&[], pair.client), |given| run(given, pair.server))
+}
+
+/// A step that does not repeat gives either result now and then, whatever is put in. So a cause
+/// counts only if it gives both each time.
+fn rule(
+    all: Vec<Premise>,
+    as_client: impl Fn() -> bool,
+    as_server: impl Fn(&[Premise]) -> bool,
+) -> Option<Ruling> {
+    let needed = (as_client() && as_server(&all)).then(|| fewest(all, &as_server))?;
+    let holds = !needed.is_empty() && (0..REPEATS).all(|_| as_client() && as_server(&needed));
+    Some(if holds { Ruling::Explained(needed) } else { Ruling::Unexplained })
 }
 
 impl Referee for Experimenter<'_> {
@@ -271,5 +279,25 @@ impl Selection for Chosen<'_> {
 
     fn aim_only(&self) -> bool {
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_result_that_comes_by_chance_has_no_cause() {
+        let all = vec![Premise::Everything, Premise::Past, Premise::Messages, Premise::View];
+        let caused = rule(all.clone(), || true, |given| given.contains(&Premise::Messages));
+        assert_eq!(caused, Some(Ruling::Explained(vec![Premise::Messages])));
+        for period in 2..40 {
+            let runs = Cell::new(period - 1);
+            let strays = || runs.replace(runs.get() + 1) % period == 0;
+            let ruling = rule(all.clone(), || !strays(), |_| strays());
+            assert_eq!(ruling, Some(Ruling::Unexplained), "on every {period}th run");
+        }
     }
 }
