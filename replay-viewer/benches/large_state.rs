@@ -40,7 +40,8 @@ struct Army {
 fn army(count: u32) -> Result<Replay, Box<dyn Error>> {
     let record = |peer: u8| -> Result<_, Box<dyn Error>> {
         let unit = |id: u32| {
-            let (x, y, goal) = (id * 7919 % 5003, id * 31 % 3001, (id % 10 == 0).then_some((9, 9)));
+            let (x, y, goal) =
+                (id * 7919 % 5003, id * 31 % 3001, id.is_multiple_of(10).then_some((9, 9)));
             Unit { id, x, y, health: 100, goal, team: id as u8 % 4, ammo: 7 }
         };
         let mut army = Army { units: (0..count).map(unit).collect() };

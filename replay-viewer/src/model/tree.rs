@@ -157,7 +157,8 @@ struct Builder<'a> {
     sights: [Option<&'a Sight>; 2],
     /// Only where one of the machines simulated a part.
     partial: Option<&'a [Difference]>,
-    entities: HashMap<Path, Entity>,
+    /// In the order of their paths.
+    entities: Vec<(Entity, Path)>,
     unfolding: &'a Unfolding,
     search: Search,
     rows: Vec<Row>,
@@ -179,12 +180,13 @@ impl Tree {
             .flatten()
             .any(|sight| sight.scope != Scope::All || !sight.withheld.is_empty());
         let first = sights.into_iter().flatten().next();
-        let entities = first.into_iter().flat_map(|sight| schema.entities(&sight.state));
+        let mut entities = first.map_or(Vec::new(), |sight| schema.entities(&sight.state));
+        entities.sort_by(|(_, one), (_, other)| one.cmp(other));
         let mut builder = Builder {
             schema,
             sights,
             partial: is_partial.then_some(&differences),
-            entities: entities.map(|(entity, path)| (path, entity)).collect(),
+            entities,
             unfolding,
             search: Search::new(&unfolding.search),
             rows: Vec::new(),
@@ -208,6 +210,10 @@ impl Tree {
 }
 
 impl Builder<'_> {
+    fn entity_at(&self, path: &Path) -> Option<Entity> {
+        Some(self.entities[self.entities.binary_search_by(|(_, own)| own.cmp(path)).ok()?].0)
+    }
+
     fn text(&self, value: &Value) -> String {
         let text = if self.unfolding.is_raw { raw(value) } else { value.to_string() };
         format!("{text:.200}")
@@ -262,7 +268,7 @@ impl Builder<'_> {
                 continue;
             }
             let path = child.path(above);
-            let own = self.entities.get(&path).copied();
+            let own = self.entity_at(&path);
             let entity = own.unwrap_or(entity);
             if self.unfolding.only_differences
                 && self.standing(&values, &path, entity) != Standing::Differs
@@ -319,7 +325,7 @@ impl Builder<'_> {
                 let (mut path, mut entity) = (Path::default(), Entity::World);
                 for step in &*way {
                     path = step.path(&path);
-                    entity = self.entities.get(&path).copied().unwrap_or(entity);
+                    entity = self.entity_at(&path).unwrap_or(entity);
                 }
                 if !self.unfolding.only_differences
                     || self.standing(&values, &path, entity) == Standing::Differs

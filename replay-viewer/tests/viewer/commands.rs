@@ -142,6 +142,11 @@ fn a_bad_value_is_refused_before_anything_is_written() {
 }
 
 #[test]
+fn a_command_that_takes_the_games_code_says_where_it_belongs() {
+    Shell::empty().refuses("diagnose match", "a command of the game's own program");
+}
+
+#[test]
 fn a_screenshot_needs_no_display_and_shows_the_moment_asked_for() {
     let shell = Shell::with(ROUGH);
     let picture = |flags: &str| {
