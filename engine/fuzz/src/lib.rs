@@ -7,7 +7,7 @@ mod script;
 use std::path::Path;
 
 pub use frames::mutate_file;
-pub use replays::{clip, clips, files, frozen, use_replay};
+pub use replays::{clip, clips, files, frozen, tiny, tiny_timeline, use_replay};
 pub use script::Script;
 
 /// Puts sound inputs into a target's corpus.

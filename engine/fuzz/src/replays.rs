@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use retick::analysis;
+use retick::record::Recording;
 use retick::replay::{Pack, Replay, Timeline};
 use shrine::Shrine;
 
@@ -19,6 +20,27 @@ pub fn clip(replay: &Replay, ticks: u32) -> Vec<u8> {
     let (middle, mut file) = (first + last.since(first) / 2, Vec::new());
     Pack::new().ticks(middle..middle + ticks).write(replay, &mut file).unwrap();
     file
+}
+
+/// A few steps of `peer1` in a game that has each shape of value once.
+pub fn tiny() -> Vec<u8> {
+    let state = |tick: u8| {
+        let item =
+            |n: u8| if n == tick % 3 { Ok(f32::from(tick)) } else { Err("a".repeat(n.into())) };
+        let (items, numbers) = ((tick / 2..3).map(item), vec![i16::from(tick); 2]);
+        (items.collect::<Vec<_>>(), numbers, vec![tick; tick.into()], char::from(tick))
+    };
+    let mut recorder = Recording::new("tiny", 1, 1).in_memory(&state(0)).unwrap();
+    for tick in 1..5 {
+        recorder.begin([tick, 0]);
+        recorder.mark("here");
+        recorder.end(&state(tick));
+    }
+    clip(&Replay::from_bytes([("tiny", recorder.into_bytes().unwrap())]).unwrap(), 3)
+}
+
+pub fn tiny_timeline() -> Timeline {
+    Replay::from_bytes([("tiny", tiny())]).unwrap().timelines()[0].clone()
 }
 
 /// The timelines of short clips of every frozen file.

@@ -4,28 +4,13 @@
 
 use std::sync::LazyLock;
 
-use retick::record::Recording;
-use retick::replay::fuzz::take_evidence;
+use retick::replay::fuzz::{take_evidence, tighten_limits};
 use retick::replay::{Header, Peer, Replay};
-use retick_fuzz::{mutate_file, sow};
+use retick_fuzz::{mutate_file, sow, tiny, tiny_timeline};
 
 const SENDER: Peer = Peer::P2p(1);
 
-/// A few steps of a tiny game, since most of the work goes into the schemas of a header.
-fn sample() -> Vec<u8> {
-    let mut recorder = Recording::new("tiny", 1, 1).in_memory(&(0, vec![0_u8])).unwrap();
-    for tick in 1..4_u8 {
-        recorder.begin([tick, 0]);
-        recorder.mark("here");
-        recorder.end(&(tick, vec![tick; tick.into()]));
-    }
-    let whole = Replay::from_bytes([("sample", recorder.into_bytes().unwrap())]).unwrap();
-    retick_fuzz::clip(&whole, 3)
-}
-
-static OWN: LazyLock<Header> = LazyLock::new(|| {
-    Replay::from_bytes([("sample", sample())]).unwrap().timelines()[0].header().clone()
-});
+static OWN: LazyLock<Header> = LazyLock::new(|| tiny_timeline().header().clone());
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate_file(data, size, max_size, seed)
@@ -33,8 +18,10 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
 
 libfuzzer_sys::fuzz_target!(
     init: {
-        assert!(take_evidence(&OWN, SENDER, &sample()).is_some());
-        sow("evidence", [sample()]);
+        let (own, sample) = (&*OWN, tiny());
+        tighten_limits();
+        assert!(take_evidence(own, SENDER, &sample).is_some());
+        sow("evidence", [sample]);
     },
     |bytes: &[u8]| {
         if let Some(file) = take_evidence(&OWN, SENDER, bytes) {

@@ -1,6 +1,6 @@
 //! Ways past a file's checksums and compression, for the targets in `engine/fuzz`.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::bytes::Bytes;
 use super::codec::{self, Rows};
@@ -10,16 +10,16 @@ use super::{Evidence, Header, Peer, Revision, Timeline};
 use crate::math::Fx;
 use crate::schema::{Flat, Schema};
 
-static DIVISOR: AtomicUsize = AtomicUsize::new(1);
+static IS_TIGHT: AtomicBool = AtomicBool::new(false);
 
-/// Divides every budget from now on. A few bytes can claim all of one, and at its full size a
-/// fuzzer spends nearly all its time on those.
-pub fn divide_limits(divisor: usize) {
-    DIVISOR.store(divisor, Ordering::Relaxed);
+/// Shrinks every budget from now on, to some hundred items. A few bytes can claim all of one, and
+/// at its full size a fuzzer spends nearly all its time on those.
+pub fn tighten_limits() {
+    IS_TIGHT.store(true, Ordering::Relaxed);
 }
 
 pub(super) fn price(words: usize) -> usize {
-    words.saturating_mul(DIVISOR.load(Ordering::Relaxed))
+    if IS_TIGHT.load(Ordering::Relaxed) { words.max(192).saturating_mul(256) } else { words }
 }
 
 /// The expanded bytes of a timeline's first chunk.

@@ -62,20 +62,28 @@ impl Planted {
     fn is_among(&self, fields: &[Field], replay: &Replay) -> anyhow::Result<bool> {
         let timeline = replay.timeline(self.peer).context("the faulty machine has no replay")?;
         let (schema, runs) = (&timeline.header().state, Track::new(timeline).versions(self.tick)?);
-        let struck = runs.iter().filter_map(|run| {
-            let changes = schema.diff(run.state()?, &schema.nudge(run.state()?, &self.path).ok()?);
-            changes.into_iter().next()
+        let nudged = runs.iter().filter_map(|run| {
+            Some([run.state()?.clone(), schema.nudge(run.state()?, &self.path).ok()?])
         });
-        let struck: Vec<_> = struck.collect();
+        let nudged: Vec<_> = nudged.collect();
+        let strikes = |entity| {
+            let mut firsts = nudged.iter().flat_map(|[a, b]| schema.diff(a, b).into_iter().next());
+            firsts.any(|change| change.entity == entity)
+        };
         let is_same = |first: &Field| {
             first.path == self.path
                 || first.entity != Entity::World
                     && first.path.is_within(&self.path.in_any_item())
-                    && struck.iter().any(|change| change.entity == first.entity)
+                    && strikes(first.entity)
         };
-        let item = self.path.parent().filter(|item| struck.iter().any(|it| it.path == *item));
-        let is_missing_item = |field: &Field| item.as_ref() == Some(&field.path);
-        Ok(fields.first().is_some_and(is_same) || fields.iter().any(is_missing_item))
+        let item = self.path.parent();
+        let ids = |state| {
+            let list = schema.value_ref(state).get(&item.as_ref()?.parent()?)?;
+            Some(list.children().map(|child| child.identity()).collect::<Vec<_>>())
+        };
+        let is_id = nudged.iter().any(|[before, after]| ids(before) != ids(after));
+        let is_its_item = |field: &Field| item.as_ref() == Some(&field.path);
+        Ok(fields.first().is_some_and(is_same) || is_id && fields.iter().any(is_its_item))
     }
 }
 
