@@ -161,3 +161,23 @@ impl Track {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Recording;
+    use crate::replay::Replay;
+
+    #[test]
+    fn the_attempts_of_many_ticks_take_no_state_to_be_read() {
+        let mut recorder = Recording::new("count", 1, 0).in_memory(&0).unwrap();
+        for tick in 1..=3000 {
+            recorder.begin([()]);
+            recorder.end(&tick);
+        }
+        let replay = Replay::from_bytes([("count", recorder.into_bytes().unwrap())]).unwrap();
+        let (mut track, ticks) = (Track::new(&replay.timelines()[0]), Tick(1)..=Tick(3000));
+        assert_eq!(track.attempts(ticks.clone()).unwrap().len(), 3000);
+        assert!(track.timeline.chunks_within(ticks).all(|at| track.chunks.peek(at).is_none()));
+    }
+}
