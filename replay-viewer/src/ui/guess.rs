@@ -73,6 +73,9 @@ fn editor(ui: &mut Ui, guess: &mut Guess) {
         if ui.button("Done").clicked() {
             ui.close();
         }
+        if guess.things.iter().any(|things| things.is_shown) {
+            copy_button(ui, guess);
+        }
     });
 }
 

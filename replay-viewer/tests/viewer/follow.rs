@@ -59,6 +59,10 @@ fn it_waits_keeps_up_takes_in_a_machine_and_stops_at_a_desync() {
 
     // A user who has gone back is left there.
     user.presses(egui::Key::Space);
+    // Where the files ended when they were last read whole, nothing is missing.
+    user.0.state_mut().seek(retick::Tick(601));
+    (0..10).for_each(|_| user.presses(egui::Key::Plus));
+    assert!(user.ruler(602).is_some() && user.label("missing").is_none());
     user.0.state_mut().seek(retick::Tick(100));
     play(&mut first, 1801..=2400, 0.0);
     play(&mut second, 1801..=1999, 0.0);

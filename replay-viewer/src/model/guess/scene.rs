@@ -43,7 +43,8 @@ impl Things {
             Some(field) => {
                 let (texts, palette): (Vec<_>, Vec<_>) = PALETTE.map(color).into_iter().unzip();
                 let field = field.to_string();
-                let code = format!(".color_by({field:?}, &[{}])", texts.join(", "));
+                let rows = texts.chunks(3).map(|row| format!("\n    {},", row.join(", ")));
+                let code = format!(".color_by({field:?}, &[{}\n])", rows.collect::<String>());
                 Call(code, Box::new(move |layer| layer.color_by(&field, &palette)))
             }
             None => {
@@ -126,7 +127,8 @@ impl Guess {
             let mut layer = Layer::new(&items, &x, &y);
             _ = write!(code, "\n    .layer(\n        Layer::new({items:?}, {x:?}, {y:?})");
             for Call(text, call) in things.calls(number, radius) {
-                (layer, code) = (call(layer), code + "\n            " + &text);
+                layer = call(layer);
+                text.lines().for_each(|line| _ = write!(code, "\n            {line}"));
             }
             (scene, code) = (scene.layer(layer), code + ",\n    )");
         }

@@ -38,6 +38,8 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
 
 fn details(ui: &mut Ui, desync: &Desync) {
     let palette = Palette::of(ui);
+    // Nothing here is for a finger, so a phone's tall rows would only waste room.
+    ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(title(desync.kind)).size(15.0).color(palette.red));
     let machines: Vec<_> = desync.machines.iter().map(ToString::to_string).collect();
     ui.weak(match machines.is_empty() {

@@ -53,10 +53,13 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
         _ => "Nothing to compare on this tick".to_owned(),
     };
     // A long list would bury the tree, which has them all.
-    let listed = if session.unfolding.search.is_empty() { MAX_LISTED } else { 0 };
-    let listed = if tree.differences.len() > MAX_LISTED { listed } else { MAX_LISTED };
-    let more =
-        if tree.difference_count > MAX_LISTED && listed > 0 { ", of which the first" } else { "" };
+    let is_searching = !session.unfolding.search.is_empty();
+    let listed = if is_searching && tree.differences.len() > MAX_LISTED { 0 } else { MAX_LISTED };
+    let more = match tree.differences.len().min(listed) {
+        shown if shown == 0 || shown == tree.difference_count => "",
+        _ if is_searching => ", of which these match",
+        _ => ", of which the first",
+    };
     let mut lines = vec![Line::Heading(verdict + more)];
     lines.extend(tree.differences.iter().take(listed).map(Line::Field));
     let has_grey = tree.fields.iter().any(|row| row.standing == Standing::NotCompared);
@@ -110,6 +113,15 @@ fn write(ui: &Ui, cell: Rect, text: &str, font: FontId, color: Color32) {
     ui.painter().galley(pos2(cell.left(), cell.center().y - galley.size().y / 2.0), galley, color);
 }
 
+/// As much of a path as fits. Its end says most.
+fn end_of(ui: &Ui, path: &str, width: f32) -> String {
+    let room = (width / ui.fonts_mut(|fonts| fonts.glyph_width(&theme::digits(), '0'))) as usize;
+    match path.chars().count().checked_sub(room) {
+        Some(excess @ 1..) => std::iter::once('…').chain(path.chars().skip(excess + 1)).collect(),
+        _ => path.to_owned(),
+    }
+}
+
 fn heading(ui: &mut Ui, text: &str) {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
@@ -150,7 +162,8 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
         _ => None,
     };
     glyph.into_iter().for_each(|glyph| glyph.paint(ui.painter(), at, 3.5));
-    write(ui, name.with_min_x(indent + 12.0), &row.name, theme::digits(), ink);
+    let name = name.with_min_x(indent + 12.0);
+    write(ui, name, &end_of(ui, &row.name, name.width()), theme::digits(), ink);
     values
         .into_iter()
         .zip([left, right])

@@ -104,7 +104,9 @@ fn ground(
 fn gaps(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
     let gaps = session.survey.report.iter().flat_map(|report| &report.coverage.gaps);
     let color = sheet.palette.orange;
-    for gap in gaps.filter(|gap| gap.peer == peer && gap.why != Loss::NoFile) {
+    // A file that is being written is cut off wherever it was last read.
+    let is_shown = |why| why != Loss::NoFile && (why != Loss::CutOff || session.live.is_none());
+    for gap in gaps.filter(|gap| gap.peer == peer && is_shown(gap.why)) {
         let [from, to] =
             [gap.from, gap.to].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
         let band = sheet.span(from - 0.5, to + 0.5, rect).intersect(sheet.area);
