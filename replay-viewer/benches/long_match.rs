@@ -1,7 +1,7 @@
 //! The viewer's targets, on a match of an hour beside one of a minute: the first picture takes at
 //! most twice as long, a seek and a frame at any zoom each fit in 16 ms, and memory stays under 500 MB.
 //!
-//! `cargo bench -p retick-viewer -- SHORT LONG` takes the absolute paths of the two matches.
+//! `cargo bench -p retick-viewer --bench long_match -- SHORT LONG` takes the two absolute paths.
 //! A frame is all that the UI thread does, down to triangles, at 1920 by 1080.
 
 mod timing;
