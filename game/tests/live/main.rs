@@ -10,7 +10,6 @@ mod refusals;
 #[cfg(unix)]
 mod saving;
 
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -34,8 +33,9 @@ fn wait_for<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
 }
 
 /// Waits until a machine that is still playing has written a chunk.
+#[cfg(unix)]
 #[track_caller]
-fn await_chunk(library: &Path, peer: &str) {
+fn await_chunk(library: &std::path::Path, peer: &str) {
     wait_for(|| Replay::open(library).ok()?.timeline(peer.parse().unwrap())?.ticks());
 }
 

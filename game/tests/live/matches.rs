@@ -1,12 +1,11 @@
 //! Whole matches, and the replays that they leave.
 
 use retick::analysis::explain;
-use retick::replay::{Name, Peer, Replay, Timeline};
-use retick::{PlayerId, Tick};
+use retick::replay::{Peer, Replay, Timeline};
 use tempfile::tempdir;
 
 use crate::process::Process;
-use crate::{await_chunk, verify_all};
+use crate::verify_all;
 
 /// How many snapshots a client recorded. Each must be the server's state of that tick.
 fn snapshots_that_line_up(server: &Timeline, client: &Timeline) -> usize {
@@ -20,6 +19,9 @@ fn snapshots_that_line_up(server: &Timeline, client: &Timeline) -> usize {
 #[cfg(unix)]
 #[test]
 fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_verifies() {
+    use retick::replay::Name;
+    use retick::{PlayerId, Tick};
+
     let library = tempdir().unwrap();
     let (mut server, address) = Process::serve(library.path(), "--timeout 3");
     let join = |name: &str, flags: &str| {
@@ -29,7 +31,7 @@ fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_
     };
     let mut stays = join("client0", "--rtt 100 --jitter 10 --loss 5 --name ../first");
     let killed = join("client1", "");
-    await_chunk(library.path(), "client1");
+    crate::await_chunk(library.path(), "client1");
     let mut late = join("client2", "");
     drop(killed);
     server.await_line("client1 timed out");
