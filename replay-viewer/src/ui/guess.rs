@@ -64,7 +64,8 @@ fn editor(ui: &mut Ui, guess: &mut Guess) {
         });
     });
     ui.checkbox(&mut guess.is_y_up, "Along grows upwards on the screen");
-    if let Some(code) = guess.code() {
+    let code = guess.code();
+    if let Some(code) = &code {
         ui.separator();
         let area = ScrollArea::both().id_salt("code").max_height(room.y * 0.4);
         area.show(ui, |ui| ui.add(Label::new(RichText::new(code).font(theme::digits())).extend()));
@@ -73,7 +74,7 @@ fn editor(ui: &mut Ui, guess: &mut Guess) {
         if ui.button("Done").clicked() {
             ui.close();
         }
-        if guess.things.iter().any(|things| things.is_shown) {
+        if code.is_some() {
             copy_button(ui, guess);
         }
     });

@@ -1,6 +1,7 @@
 //! Colours and type. The hues are Okabe and Ito's, which stay apart in the
 //! common kinds of colour blindness, and every meaning has a shape as well.
 
+use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Color32, Context, FontDefinitions, FontFamily, FontId, Frame, Id, Modal, Stroke, TextStyle,
     Theme, Ui, vec2,
@@ -80,6 +81,12 @@ pub(super) fn small() -> FontId {
 
 pub(super) fn digits() -> FontId {
     FontId::monospace(11.0)
+}
+
+/// One line, which ends in an ellipsis if it is wider than `width`.
+pub(super) fn line(text: String, font: FontId, color: Color32, width: f32) -> LayoutJob {
+    let wrap = TextWrapping::truncate_at_width(width);
+    LayoutJob { wrap, ..LayoutJob::simple_singleline(text, font, color) }
 }
 
 pub(super) fn modal(context: &Context, name: &str) -> Modal {

@@ -77,14 +77,18 @@ impl Planted {
                     && strikes(first.entity)
         };
         let item = self.path.parent();
-        let ids = |state| {
-            let list = schema.value_ref(state).get(&item.as_ref()?.parent()?)?;
-            Some(list.children().map(|child| child.identity()).collect::<Vec<_>>())
-        };
-        let is_id = nudged.iter().any(|[before, after]| ids(before) != ids(after));
-        let is_its_item = |field: &Field| item.as_ref() == Some(&field.path);
-        Ok(fields.first().is_some_and(is_same) || is_id && fields.iter().any(is_its_item))
+        let is_missing = item.is_some_and(|item| {
+            let ids = |state| ids_beside(&item, &schema.value_ref(state));
+            nudged.iter().any(|[before, after]| ids(before) != ids(after))
+                && fields.iter().any(|field| field.path == item)
+        });
+        Ok(fields.first().is_some_and(is_same) || is_missing)
     }
+}
+
+/// The identities of all in the list that holds `item`.
+fn ids_beside(item: &Path, state: &ValueRef<'_>) -> Option<Vec<Option<u64>>> {
+    Some(state.get(&item.parent()?)?.children().map(|child| child.identity()).collect())
 }
 
 fn gather(value: &ValueRef<'_>, path: Path, fields: &mut Vec<Path>) {

@@ -1,6 +1,5 @@
 //! Two machines' values of every field, differences first.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Color32, FontId, Rect, Response, Role, ScrollArea, Sense, TextEdit, Ui, WidgetInfo, pos2, vec2,
 };
@@ -107,8 +106,7 @@ fn cells(row: Rect) -> [Rect; 3] {
 }
 
 fn write(ui: &Ui, cell: Rect, text: &str, font: FontId, color: Color32) {
-    let mut job = LayoutJob::simple_singleline(text.to_owned(), font, color);
-    job.wrap = TextWrapping::truncate_at_width(cell.width().max(8.0));
+    let job = theme::line(text.to_owned(), font, color, cell.width().max(8.0));
     let galley = ui.painter().layout_job(job);
     ui.painter().galley(pos2(cell.left(), cell.center().y - galley.size().y / 2.0), galley, color);
 }

@@ -1,6 +1,5 @@
 //! Which fields began to differ when, and how that spread: a row for each group of them.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{Pos2, Rect, Stroke, pos2, vec2};
 use retick::analysis::{Course, Onset};
 use retick::schema::Path;
@@ -8,6 +7,7 @@ use retick::schema::Path;
 use super::sheet::{Sheet, Target};
 use crate::model::session::Session;
 use crate::ui::glyph::{Form, Glyph};
+use crate::ui::theme;
 use crate::words;
 
 pub(super) const ROW_HEIGHT: f32 = 13.0;
@@ -97,9 +97,8 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
 fn label(sheet: &Sheet, start: Pos2, text: String) {
     let (room, ink) = (sheet.area.x_range().shrink(4.0), sheet.palette.text);
     let (before, after) = (room.clamp(start.x - 8.0), room.clamp(start.x + 8.0));
-    let mut job = LayoutJob::simple_singleline(text, crate::ui::theme::small(), ink);
-    job.wrap = TextWrapping::truncate_at_width((before - room.min).max(room.max - after));
-    let galley = sheet.painter.layout_job(job);
+    let width = (before - room.min).max(room.max - after);
+    let galley = sheet.painter.layout_job(theme::line(text, theme::small(), ink, width));
     let x = if after + galley.size().x <= room.max { after } else { before - galley.size().x };
     sheet.painter.galley(pos2(x, start.y - galley.size().y / 2.0), galley, ink);
 }
