@@ -69,7 +69,8 @@ impl Source {
         self
     }
 
-    /// Where the write is. Of the file's name, the last 256 bytes are kept.
+    /// Where the write is. The file's path is kept [from its crate's folder on](crate::sim::portable_path),
+    /// and to its last 256 bytes.
     pub fn at(mut self, file: &str, line: u32) -> Self {
         Arc::make_mut(&mut self.0).line = Some((Site::file(file), line));
         self

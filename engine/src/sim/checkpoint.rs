@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::portable_path;
 use crate::schema::Value;
 
 /// How many checkpoints of one step count. Later ones are passed over.
@@ -31,8 +32,9 @@ impl Site {
         Self { file: Self::file(location.file()), line: location.line(), label: Self::label(label) }
     }
 
-    /// The end of a file's name says most.
+    /// A file's name as a replay holds it. Of one that is too long, the end says most.
     pub(crate) fn file(file: &str) -> String {
+        let file = portable_path(file);
         file[file.ceil_char_boundary(file.len().saturating_sub(Self::MAX_BYTES))..].into()
     }
 

@@ -79,3 +79,17 @@ fn recorded_checksums_that_differ_show_a_desync_in_what_is_not_recorded() {
     let desync = explain([file(0, 0), file(1, 1)]).desync.unwrap();
     assert_eq!((desync.kind, desync.tick.0), (DesyncKind::Unrecorded, 57));
 }
+
+#[test]
+fn a_write_in_a_dependency_is_named_from_its_crate_on() {
+    let file = |slot: u8| {
+        let solver = "/home/ann/.cargo/registry/src/index-1949/physics-0.4.1/src/solver.rs";
+        let mut recorder = recording(slot).in_memory(&0).unwrap();
+        recorder.begin([0, 0]);
+        recorder.wrote(&Source::new("".parse().unwrap()).at(solver, 7), 1 + u32::from(slot), 0);
+        recorder.end(&slot);
+        recorder.into_bytes().unwrap()
+    };
+    let place = explain([file(0), file(1)]).desync.unwrap().trace.place().unwrap();
+    assert_eq!(place.file.as_deref(), Some("physics-0.4.1/src/solver.rs"));
+}

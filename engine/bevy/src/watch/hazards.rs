@@ -164,7 +164,9 @@ impl Hazards {
 
 fn spawned_at(entity: EntityRef<'_>) -> String {
     let place = entity.spawned_by().into_option();
-    place.map_or_else(String::new, |at| format!(" (spawned at {}:{})", at.file(), at.line()))
+    place.map_or_else(String::new, |at| {
+        format!(" (spawned at {}:{})", retick::sim::portable_path(at.file()), at.line())
+    })
 }
 
 /// Whether `bevy_ggrs` gives it the right value before each step, whatever it is between them.
