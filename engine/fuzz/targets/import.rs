@@ -6,10 +6,11 @@
 #[path = "../../../replay-viewer/src/cli/import/line.rs"]
 mod line;
 
-use line::{Json, Line};
+use line::Line;
 use retick::Hints;
 use retick::record::Recording;
 use retick::replay::Replay;
+use retick::schema::Json;
 
 const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}}
 {"tick":1,"inputs":[1,{"a":true}],"state":{"units":[{"id":1,"x":2,"n":"a"},{"id":2}],"at":[1]}}
@@ -17,14 +18,14 @@ const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}
 
 fn import(log: &[u8]) -> Option<()> {
     let mut lines = log.split(|&byte| byte == b'\n').map_while(|text| {
-        let value = serde_json::from_slice(text).map_err(|error| line::describe(&error, text));
+        let value = Json::parse(text).map_err(|error| line::describe(&error, text));
         Line::new(value.ok()?).ok().inspect(|line| _ = line.warning())
     });
     let recording = Recording::new("log", 1, 0).hints(Hints::new().find_entities()).from_log();
-    let mut recorder = recording.in_memory(&Json(&lines.next()?.state)).ok()?;
+    let mut recorder = recording.in_memory(&lines.next()?.state).ok()?;
     for line in lines {
         recorder.begin_with(line.inputs());
-        recorder.end(&Json(&line.state));
+        recorder.end(&line.state);
     }
     let replay = Replay::from_bytes([("log", recorder.into_bytes().ok()?)]).unwrap();
     replay.timelines()[0].chunks().for_each(|chunk| drop(chunk.unwrap()));

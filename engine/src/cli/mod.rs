@@ -34,6 +34,7 @@ mod compare;
 mod diagnose;
 mod flags;
 mod game;
+mod help;
 mod live;
 mod output;
 mod simulate;
@@ -45,6 +46,9 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Args, Command};
 pub use flags::MatchFlags;
 pub use game::Game;
+// For the `retick` command. It is no part of the API.
+#[doc(hidden)]
+pub use help::arguments;
 pub use live::{Picture, Seat, Window, library_folder};
 pub use output::{Status, fail, print, warn};
 
@@ -189,7 +193,7 @@ impl Program {
             false => self.root.subcommand_required(true).arg_required_else_help(true),
         };
         let commands = self.entries.iter().map(|entry| entry.command.clone());
-        let matches = root.about(about).long_about(None).subcommands(commands).get_matches();
+        let matches = arguments(root.about(about).long_about(None).subcommands(commands));
         let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
         let named = self.entries.iter().position(|entry| entry.command.get_name() == name);
         let outcome = (self.entries.swap_remove(named.unwrap_or(0)).run)(flags);

@@ -110,6 +110,11 @@ impl<G: Simulation> SimulationStepper<G> {
         if !own.iter().zip(stored).all(|(own, stored)| own.is_compatible(stored)) {
             return Err(changed.to_owned());
         }
+        // A replay may hold an ordered map sorted, and a step's result must compare with that.
+        for (own, stored) in [(&mut model.state, &header.state), (&mut model.event, &header.event)]
+        {
+            *own = own.with_sorted_maps_of(stored).map_err(|error| error.to_string())?;
+        }
         // The replay may have been told to set more fields aside.
         model.state = model.state.with_cosmetic_of(&header.state).unwrap_or(model.state);
         Ok(Self { model, mode: header.mode(), past: Past::default() })

@@ -102,7 +102,7 @@ impl Source {
         place: Place,
         what: &str,
     ) -> Result<T, ReplayError> {
-        serde_json::from_slice(&self.frame(place)?).map_err(|error| {
+        crate::schema::from_json(&self.frame(place)?).map_err(|error| {
             self.corrupt(
                 place.offset,
                 format!("the {what} is unreadable: {:.200}", error.to_string()),

@@ -139,7 +139,7 @@ impl Header {
         peer: Peer,
         tick_rate: u32,
     ) -> Result<Self, SchemaError> {
-        let rules = Schema::of::<G>(&Hints::new())?;
+        let rules = Schema::of_restorable::<G>(&Hints::new())?;
         let values = rules.check_round_trip(&*model.game)?;
         let schemas = [&model.state, &model.input, &model.event].map(Schema::clone);
         let scene = model.game.scene();

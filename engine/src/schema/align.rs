@@ -167,7 +167,7 @@ fn uniform_items(node: &Node) -> Option<(usize, Option<usize>)> {
             let offset = before.iter().map(|(_, field)| field.width).sum::<Option<usize>>()?;
             (item.width.filter(|_| id.width == Some(1))?, Some(offset))
         }
-        Shape::Map { key, value } if key.width == Some(1) => (1 + value.width?, Some(0)),
+        Shape::Map { key, value, .. } if key.width == Some(1) => (1 + value.width?, Some(0)),
         _ => return None,
     };
     (width > 0).then_some((width, key))

@@ -104,7 +104,7 @@ impl Checker<'_> {
             Shape::List { item, .. } => {
                 (0..self.length(MAX_WORDS)?).try_for_each(|_| self.value(item))?;
             }
-            Shape::Map { key, value } => (0..self.length(MAX_WORDS)?)
+            Shape::Map { key, value, .. } => (0..self.length(MAX_WORDS)?)
                 .try_for_each(|_| self.value(key).and_then(|()| self.value(value)))?,
             Shape::Tuple(items) => items.iter().try_for_each(|item| self.value(item))?,
             Shape::Struct(fields) => fields.iter().try_for_each(|(_, field)| self.value(field))?,

@@ -199,7 +199,7 @@ pub(super) fn copy(node: &Node, paths: &Paths<'_>, cursor: &mut Cursor<'_>, out:
                 sort_items(node, &mut out[start..]);
             }
         }
-        Shape::Map { key, value } => {
+        Shape::Map { key, value, .. } => {
             out.push(0);
             for _ in 0..cursor.length() {
                 let words = cursor.value(key);

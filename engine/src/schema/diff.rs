@@ -23,7 +23,7 @@ pub struct Difference {
     pub left: Option<Value>,
     /// The right value, unless the field is missing there.
     pub right: Option<Value>,
-    /// The field is a list with the same items in another order. The values are their ids.
+    /// The field is a list or an ordered map with the same items in another order. The values are their ids.
     pub reordered: bool,
 }
 
@@ -196,7 +196,7 @@ fn pair_up(left: &[Item<'_>], right: Vec<Item<'_>>) -> Vec<(Option<usize>, Optio
 
 /// Whether the items that two versions of a collection share are in another order.
 ///
-/// Flattening sorts maps and sets, but words from a file need not have been flattened.
+/// Flattening sorts sets and most maps, but words from a file need not have been flattened.
 fn is_reordered(node: &Node, left: &[i64], right: &[i64]) -> bool {
     let is_collection = matches!(node.shape, Shape::List { .. } | Shape::Map { .. });
     is_collection && {
@@ -323,7 +323,7 @@ impl Differ<'_> {
             let (l, r) = (l.map(|i| left[i]), r.map(|i| right[i]));
             match (&node.shape, l.or(r).and_then(|item| item.key)) {
                 _ if l.map(|item| item.words) == r.map(|item| item.words) => {}
-                (Shape::Map { key, value }, Some(key_words)) => {
+                (Shape::Map { key, value, .. }, Some(key_words)) => {
                     let name = Segment::Name(read(key, key_words).key_text());
                     let [l, r] = [l, r].map(|i| i.map(|item| &item.words[key_words.len()..]));
                     self.inside(name, true, |this| this.either(value, l, r));

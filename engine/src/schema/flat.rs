@@ -33,6 +33,8 @@ pub(crate) struct Buffer {
     /// how many sets, maps and structs are open whose words may yet be put in order.
     pub(super) detours: u32,
     pub(super) reorderings: u32,
+    /// The numbers of the traced fields that serde has left out, each once.
+    pub(super) left_out: Vec<usize>,
 }
 
 /// A list of bytes whose items are not among the words.
@@ -123,6 +125,7 @@ impl Buffer {
         self.words.clear();
         self.bytes.clear();
         self.apart.clear();
+        self.left_out.clear();
         (self.whole, self.reorderings) = Default::default();
     }
 

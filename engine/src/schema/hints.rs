@@ -72,7 +72,7 @@ impl Hints {
         self.with(Hint::Id, field)
     }
 
-    /// The order of this list means nothing. A `HashSet` needs no hint.
+    /// The order of this list or map means nothing. A `HashSet` or a `HashMap` needs no hint.
     pub fn set(self, list: &str) -> Self {
         self.with(Hint::Set, list)
     }
@@ -275,7 +275,11 @@ fn apply(hint: Hint, path: &Path, root: &mut Node, applied: &mut Applied) -> Don
                 *order = Order::Set;
                 Ok(())
             }
-            _ => Err("it is not a list".into()),
+            Shape::Map { ordered, .. } => {
+                *ordered = false;
+                Ok(())
+            }
+            _ => Err("it is not a list or a map".into()),
         }),
         (Hint::Fixed(bits), segments) => visit(root, segments, hint, &mut |n| make_fixed(n, bits)),
     }

@@ -3,8 +3,8 @@
 //! A [`Schema`] turns values of one type into [`Flat`] lists of numbers and
 //! back. That one form serves the state hash, the replay's columns, the
 //! snapshot and input deltas, and the field diff, so two hashes differ exactly
-//! when the diff is not empty. Maps and sets are sorted on the way: their
-//! iteration order never looks like a desync.
+//! when the diff is not empty. Maps and sets are sorted on the way, so their
+//! iteration order never looks like a desync. Only those that remember an order keep it.
 //!
 //! A schema is traced from a type's `Deserialize`. For a game that only records, it is
 //! learnt from the values instead, and grows with them.
@@ -28,6 +28,7 @@
 mod align;
 mod blend;
 mod check;
+mod collections;
 mod cosmetic;
 mod diff;
 mod dynamic;
@@ -37,8 +38,10 @@ mod filter;
 mod flat;
 mod flatten;
 mod hints;
+mod json;
 mod layout;
 mod learn;
+mod left_out;
 mod locate;
 mod node;
 mod nudge;
@@ -76,9 +79,14 @@ pub(crate) use flat::{Buffer, Stored};
 pub use flat::{Flat, StateHash};
 pub use hints::Hints;
 use hints::Misfit;
+// For `retick import`. It is no part of the API.
+#[doc(hidden)]
+pub use json::Json;
+pub(crate) use json::from_json;
 pub(crate) use layout::Selection;
 use layout::{EntityList, Section};
 pub(crate) use learn::{Learner, Widening};
+use left_out::LeftOutCheck;
 pub(crate) use locate::{Holds, Locator, Span};
 use node::{Node, Shape};
 pub use path::Path;
@@ -118,6 +126,7 @@ struct Described {
     private: Vec<Path>,
     /// Whether two values can differ in their words, and still agree.
     is_lenient: bool,
+    left_out_check: Option<LeftOutCheck>,
 }
 
 /// A schema as replays store it.
@@ -158,9 +167,14 @@ impl Serialize for Written {
 impl TryFrom<Written> for Schema {
     type Error = SchemaError;
 
-    fn try_from(
-        Written { mut root, entities, mut cosmetic, learnt, private }: Written,
-    ) -> Result<Self, SchemaError> {
+    fn try_from(written: Written) -> Result<Self, SchemaError> {
+        written.describe(None)
+    }
+}
+
+impl Written {
+    fn describe(self, left_out_check: Option<LeftOutCheck>) -> Result<Schema, SchemaError> {
+        let Self { mut root, entities, mut cosmetic, learnt, private } = self;
         if cosmetic.len().max(private.len()) > MAX_COSMETIC {
             return Err(SchemaError::new(format_args!(
                 "{MAX_COSMETIC} fields may be cosmetic, and as many private"
@@ -174,7 +188,14 @@ impl TryFrom<Written> for Schema {
         let mut sections = layout::sections(&root, &entities)?;
         filter::place_private(&mut sections, &private)?;
         let is_lenient = !cosmetic.is_empty() || root.any(&cosmetic::has_mixed_numbers);
-        Ok(Self(Arc::new(Described { root, sections, cosmetic, private, is_lenient })))
+        Ok(Schema(Arc::new(Described {
+            root,
+            sections,
+            cosmetic,
+            private,
+            is_lenient,
+            left_out_check,
+        })))
     }
 }
 
@@ -226,6 +247,13 @@ impl Schema {
         self.with_cosmetic(self.0.cosmetic.iter().chain(more).cloned().collect()).ok()
     }
 
+    /// The same schema, but it sorts each map that the [compatible](Self::is_compatible) `stored` does.
+    pub(crate) fn with_sorted_maps_of(&self, stored: &Self) -> Result<Self, SchemaError> {
+        let mut written = Written::from(self.clone());
+        written.root.sort_maps_as(&mut stored.0.root.clone());
+        written.try_into()
+    }
+
     /// Whether the two are clones of one schema.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -268,7 +296,10 @@ impl Schema {
         if buffer.words.len() > MAX_WORDS {
             return Err(words::too_large(&self.0.root, &buffer.stored().to_words()));
         }
-        Ok(())
+        match &self.0.left_out_check {
+            Some(check) if !buffer.left_out.is_empty() => check.run(self, buffer),
+            _ => Ok(()),
+        }
     }
 
     /// Turns numbers back into a value.

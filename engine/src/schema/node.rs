@@ -8,7 +8,7 @@
 //! | option | 0, or 1 and the content |
 //! | enum | the variant's position, then its content |
 //! | list | length, then the items; a set's are sorted by their id, then their words |
-//! | map | length, then key and value of each entry, sorted by their words |
+//! | map | length, then key and value of each entry; unless it is ordered, sorted by their words |
 //! | struct, tuple | the fields in order |
 //! | dynamic | length in words, then a value that describes itself |
 //! | either | the alternative's position, then its content |
@@ -17,7 +17,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::check::Bounds;
 use super::path::Segment;
@@ -31,6 +31,7 @@ pub(super) type Name = Cow<'static, str>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Node {
+    #[serde(serialize_with = "write_shape")]
     pub(super) shape: Shape,
     /// The number of words, if every value takes the same. Set by [`Node::measure`].
     #[serde(skip)]
@@ -102,6 +103,9 @@ pub(super) enum Shape {
     Map {
         key: Box<Node>,
         value: Box<Node>,
+        /// Whether the order of its entries is a part of its value.
+        #[serde(default)]
+        ordered: bool,
     },
     Tuple(Vec<Node>),
     Struct(Vec<(Name, Node)>),
@@ -187,9 +191,19 @@ impl Order {
     }
 }
 
-/// Whether `T` is a `HashSet`, of any crate. Serde presents one as a list, so only its name tells.
-pub(super) fn is_hash_set<T: ?Sized>() -> bool {
-    std::any::type_name::<T>().split('<').next().is_some_and(|name| name.ends_with("HashSet"))
+/// JSON leaves out that a map is not ordered, since a schema's JSON names a build on the network.
+fn write_shape<S: Serializer>(shape: &Shape, out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Short<'a> {
+        Map { key: &'a Node, value: &'a Node },
+    }
+    match shape {
+        Shape::Map { key, value, ordered: false } if out.is_human_readable() => {
+            Short::Map { key, value }.serialize(out)
+        }
+        _ => shape.serialize(out),
+    }
 }
 
 /// What a single word means.
@@ -281,6 +295,24 @@ impl Node {
         matches!(self.shape, Shape::Unknown)
     }
 
+    /// Whether it is a set or a map whose items are sorted, since their order means nothing.
+    pub(super) fn is_sorted(&self) -> bool {
+        match self.shape {
+            Shape::List { order, .. } => order.is_set(),
+            Shape::Map { ordered, .. } => !ordered,
+            _ => false,
+        }
+    }
+
+    /// Has each map sorted whose counterpart in `other` is.
+    pub(super) fn sort_maps_as(&mut self, other: &mut Self) {
+        if let Shape::Map { ordered, .. } = &mut self.shape {
+            *ordered &= !other.is_sorted();
+        }
+        let pairs = self.children_mut().into_iter().zip(other.children_mut());
+        pairs.for_each(|(own, other)| own.sort_maps_as(other));
+    }
+
     /// The alternative of an either that takes values of `family`, and its position.
     pub(super) fn alternative(&self, family: Family) -> Option<(usize, &Self)> {
         let Shape::Either(alternatives) = &self.shape else { return None };
@@ -292,7 +324,7 @@ impl Node {
         test(self)
             || match &self.shape {
                 Shape::Option(item) | Shape::List { item, .. } => item.any(test),
-                Shape::Map { key, value } => key.any(test) || value.any(test),
+                Shape::Map { key, value, .. } => key.any(test) || value.any(test),
                 Shape::Tuple(nodes) | Shape::Either(nodes) => nodes.iter().any(|n| n.any(test)),
                 Shape::Struct(named) | Shape::Enum(named) => named.iter().any(|n| n.1.any(test)),
                 _ => false,
@@ -351,9 +383,10 @@ impl Node {
             (Shape::List { item: a, order }, Shape::List { item: b, order: other }) => {
                 order.is_set() == other.is_set() && a.is_laid_out_as(b)
             }
-            (Shape::Map { key, value }, Shape::Map { key: other_key, value: other_value }) => {
-                key.is_laid_out_as(other_key) && value.is_laid_out_as(other_value)
-            }
+            (
+                Shape::Map { key, value, .. },
+                Shape::Map { key: other_key, value: other_value, .. },
+            ) => key.is_laid_out_as(other_key) && value.is_laid_out_as(other_value),
             (Shape::Tuple(a), Shape::Tuple(b)) => {
                 a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_laid_out_as(b))
             }
@@ -367,7 +400,7 @@ impl Node {
     pub(super) fn children_mut(&mut self) -> Vec<&mut Node> {
         match &mut self.shape {
             Shape::Option(item) | Shape::List { item, .. } => vec![item],
-            Shape::Map { key, value } => vec![key, value],
+            Shape::Map { key, value, .. } => vec![key, value],
             Shape::Tuple(items) | Shape::Either(items) => items.iter_mut().collect(),
             Shape::Struct(named) | Shape::Enum(named) => {
                 named.iter_mut().map(|(_, node)| node).collect()

@@ -78,7 +78,7 @@ fn enter<'n>(node: &'n Node, segment: &Segment, cursor: &mut Cursor<'_>) -> Opti
             cursor.at = found.start;
             Some(item)
         }
-        (Shape::Map { key, value }, Segment::Name(name)) => {
+        (Shape::Map { key, value, .. }, Segment::Name(name)) => {
             let is_named = |words| Value::read(key, &mut Cursor::new(words)).key_text() == *name;
             let found = cursor.items(node).find(|item| is_named(item.words))?;
             cursor.at = found.start + found.key?.len();

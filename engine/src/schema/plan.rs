@@ -161,7 +161,7 @@ impl Planner {
                     List { item: self.group(&[item]), key, is_dynamic: false }.into(),
                 )
             }
-            Shape::Map { key, value } => {
+            Shape::Map { key, value, .. } => {
                 let (field, item) = (self.next(), self.group(&[key, value]));
                 let key = count_parts(&[key]).map(|count| 0..count);
                 Part::List(field, List { item, key, is_dynamic: false }.into())

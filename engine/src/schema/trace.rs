@@ -12,7 +12,8 @@ use std::fmt;
 use serde::de::value::{StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::node::{Name, Node, Order, Scalar, Shape, is_hash_set};
+use super::collections::{is_ordered_map, is_unordered_set};
+use super::node::{Name, Node, Order, Scalar, Shape};
 use super::placeholder::Placeholder;
 use super::{MAX_DEPTH, MAX_NODES};
 
@@ -23,7 +24,9 @@ enum Found {
     Leaf(Shape),
     Option,
     List(Order),
-    Map,
+    Map {
+        ordered: bool,
+    },
     Tuple(usize),
     /// A tuple whose elements are of one type.
     Array(usize),
@@ -77,7 +80,9 @@ impl Tracer<'_> {
             Found::Leaf(shape) => shape,
             Found::Option => Shape::Option(self.child(0)?.into()),
             Found::List(order) => Shape::List { item: self.child(0)?.into(), order },
-            Found::Map => Shape::Map { key: self.child(0)?.into(), value: self.child(1)?.into() },
+            Found::Map { ordered } => {
+                Shape::Map { key: self.child(0)?.into(), value: self.child(1)?.into(), ordered }
+            }
             Found::Tuple(len) => {
                 Shape::Tuple((0..len).map(|i| self.child(i)).collect::<Option<_>>()?)
             }
@@ -200,7 +205,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
-        let order = if is_hash_set::<V::Value>() { Order::Set } else { Order::Position };
+        let order =
+            if is_unordered_set(type_name::<V::Value>()) { Order::Set } else { Order::Position };
         visitor.visit_seq(self.turn(Found::List(order))?)
     }
 
@@ -224,7 +230,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
-        visitor.visit_map(self.turn(Found::Map)?)
+        let ordered = is_ordered_map(type_name::<V::Value>());
+        visitor.visit_map(self.turn(Found::Map { ordered })?)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(

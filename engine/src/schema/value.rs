@@ -82,7 +82,7 @@ impl Value {
                 repeat(&mut |cursor| items.push(Self::read(item, cursor)));
                 Self::List(items)
             }
-            Shape::Map { key, value } => {
+            Shape::Map { key, value, .. } => {
                 let mut entries = Vec::new();
                 repeat(&mut |c| entries.push((Self::read(key, c), Self::read(value, c))));
                 Self::Map(entries)

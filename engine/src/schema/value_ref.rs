@@ -184,7 +184,7 @@ impl<'a> ValueRef<'a> {
                 let found = cursor.item(node)?;
                 Some((Step::Item(position, found.key), Self::of(item, found.words)))
             })),
-            Shape::Map { key, value } => Box::new((0..cursor.length()).map_while(move |_| {
+            Shape::Map { key, value, .. } => Box::new((0..cursor.length()).map_while(move |_| {
                 let found = cursor.item(node)?;
                 let (name, words) = found.words.split_at_checked(found.key?.len())?;
                 Some((Step::Entry(key, name), Self::of(value, words)))

@@ -87,7 +87,7 @@ fn walk_compound(node: &Node, walker: &mut impl Walker) -> Option<()> {
         Shape::List { item, .. } => {
             return walk_items([item], length(walker.next(plain)?)?, walker);
         }
-        Shape::Map { key, value } => {
+        Shape::Map { key, value, .. } => {
             return walk_items([key, value], length(walker.next(plain)?)?, walker);
         }
         Shape::Tuple(items) => return items.iter().try_for_each(|item| walk(item, walker)),

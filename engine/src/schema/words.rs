@@ -104,7 +104,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn item(&mut self, node: &Node) -> Option<Item<'a>> {
         let start = self.at;
         let key = match &node.shape {
-            Shape::Map { key, value } => {
+            Shape::Map { key, value, .. } => {
                 let key = self.value(key);
                 self.value(value);
                 Some(key)

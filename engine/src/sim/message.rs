@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::PlayerId;
+use crate::schema::from_json;
 
 /// A type that can be sent between a client and a server, reliably and in order.
 ///
@@ -79,7 +80,7 @@ impl Envelope {
 
     /// The message, if it is a well-formed one of this type.
     pub fn open<M: Message>(&self) -> Option<M> {
-        (self.kind == M::KIND).then(|| serde_json::from_str(&self.json).ok()).flatten()
+        (self.kind == M::KIND).then(|| from_json(self.json.as_bytes()).ok()).flatten()
     }
 
     /// The player whom the server had it from, or `None` if it is the server's own.

@@ -16,8 +16,8 @@ pub(crate) struct Model<G> {
 impl<G: Simulation> Model<G> {
     /// Describes the game's types, so that one that cannot work fails now and not mid-match.
     pub(crate) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
-        let state = Schema::of::<G::State>(&G::hints())?;
-        let input = Schema::of::<G::Input>(&Hints::new())?;
+        let state = Schema::of_restorable::<G::State>(&G::hints())?;
+        let input = Schema::of_restorable::<G::Input>(&Hints::new())?;
         if state.skips_a_field() {
             let problem = "a simulation's state must be restorable, so no hint may skip a field; \
                            use `#[serde(skip)]`";
@@ -25,7 +25,7 @@ impl<G: Simulation> Model<G> {
         }
         state.check_round_trip(&game.start())?;
         input.check_round_trip(&G::Input::default())?;
-        Ok(Self { game, state, input, event: Schema::of::<G::Event>(&Hints::new())? })
+        Ok(Self { game, state, input, event: Schema::of_restorable::<G::Event>(&Hints::new())? })
     }
 
     pub(crate) fn flatten_commands(

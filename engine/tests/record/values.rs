@@ -195,3 +195,23 @@ fn a_bad_setting_or_hint_is_refused_before_there_is_a_file() {
     );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn a_scene_and_a_message_keep_every_bit_of_their_floats() {
+    use retick::scene::{Color, Figure, Scene};
+    use retick::sim::{Envelope, Message};
+
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Radii(Vec<f64>);
+    impl Message for Radii {
+        const KIND: &'static str = "radii";
+    }
+
+    let radii = Radii((1..200).map(|n| f64::from(n).sqrt() / 7.0).collect());
+    let scene = radii.0.iter().fold(Scene::new([0.0; 2], [1.0; 2]), |scene, &radius| {
+        scene.backdrop(Figure::disc([0.0; 2], radius), Color::rgb(0, 0, 0))
+    });
+    let replay = open([played(recording(0).scene(scene.clone()), |_| {})]);
+    assert_eq!(replay.header().scene, Some(scene));
+    assert_eq!(Envelope::new(&radii).unwrap().open(), Some(radii));
+}

@@ -3,6 +3,7 @@
 mod blend;
 mod diff;
 mod hints;
+mod ordered;
 mod paths;
 mod scene;
 mod self_describing;

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use output::Status;
 use retick::Tick;
 use retick::replay::{Peer, Replay, Timeline};
@@ -54,7 +54,8 @@ enum Command {
 
 /// Runs the `retick` command on this process's arguments.
 pub fn run_command() -> ExitCode {
-    let cli = Cli::parse();
+    let arguments = retick::cli::arguments(Cli::command());
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     let status = match cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(view) => view.run(),
         Command::Info(info) => info.run(),

@@ -74,7 +74,7 @@ fn positions_are_found_under_the_names_that_games_give_them() {
 fn with_nothing_to_draw_the_diff_fills_the_main_pane_and_fields_can_be_picked() {
     let replay = recorded(60, |peer, tick| {
         let gold = tick + u32::from(peer == 1 && tick >= 30);
-        json!({"towns": [{"name": "Ash", "gold": gold, "folk": 5}, {"name": "Elm", "gold": 0, "folk": 9}]})
+        json!({"towns": [{"name": "Ash", "gold": gold, "guards": 5}, {"name": "Elm", "gold": 0, "guards": 9}]})
     });
     let mut user = User::opens(Viewer::new(replay));
     user.sees("no field looks like a position");
@@ -85,9 +85,9 @@ fn with_nothing_to_draw_the_diff_fills_the_main_pane_and_fields_can_be_picked() 
     user.0.get_by_role_and_label(Role::CheckBox, "towns").click();
     user.waits();
     user.clicks("Done");
-    user.sees("towns at gold, folk");
+    user.sees("towns at gold, guards");
     assert!(user.label("Ash").unwrap().x > user.label("Elm").unwrap().x);
-    assert!(code(&mut user).contains(r#"Layer::new("towns", "gold", "folk")"#));
+    assert!(code(&mut user).contains(r#"Layer::new("towns", "gold", "guards")"#));
 }
 
 /// Where `one` is drawn, as seen from `other`.

@@ -69,13 +69,19 @@ fn a_desync_is_named_by_its_entity_though_a_log_has_rollbacks_and_its_own_order_
                 lines.pop_if(|_| tick == 300);
             }
             let mut line = line(tick);
-            line["state"].sort_all_objects();
             if tick >= fault {
                 line["state"]["units"][1]["hp"] = json!(0);
             }
             lines.push(line);
         }
-        text(lines)
+        // `json!` has sorted the keys, so this puts `debt` last.
+        let reordered = |line: &Value| {
+            let mut line = line.clone();
+            let state = line["state"].as_object_mut().unwrap();
+            state.remove("debt").map(|debt| state.insert("zdebt".into(), debt));
+            line
+        };
+        text(lines.iter().map(reordered)).replace("zdebt", "debt")
     };
     let shell = shell(&[("a", text((1..=300).map(line))), ("b", other(301)), ("c", other(205))]);
     shell.json("import a b -o sound --game Duel --tick-rate 30 --json", 0);
@@ -212,4 +218,14 @@ fn an_earlier_match_is_replaced_only_by_force_and_then_wholly() {
     assert_eq!(shell.path("m").read_dir().unwrap().count(), 2);
     shell.json("import a -o m --force --json", 0);
     assert_eq!(shell.path("m").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn keys_keep_their_order_and_floats_every_bit() {
+    let floats: Vec<_> = (2..200).map(|n| f64::from(n).sqrt() / 7.0).chain([f64::MAX]).collect();
+    let state = format!(r#""state":{{"z":{},"a":{{"y":1,"b":-0.0}}}}"#, json!(floats));
+    let shell = shell(&[("a", format!("{{\"tick\":1,{state}}}\n"))]);
+    shell.json("import a -o m --json", 0);
+    let exported = shell.command("export m").output().unwrap().stdout;
+    assert!(String::from_utf8(exported).unwrap().contains(&state));
 }

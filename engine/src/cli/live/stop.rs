@@ -1,7 +1,7 @@
 //! Ends live play: on a signal, after its time, or when one of its threads says so.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -29,13 +29,15 @@ impl Stop {
     pub(super) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
         let this =
             Self { deadline: length.map(|length| Instant::now() + length), ..Self::default() };
-        let (flag, mut first) = (Arc::clone(&this.is_requested), None);
+        let (flag, first) = (Arc::clone(&this.is_requested), Arc::new(OnceLock::new()));
         let handler = move || {
-            if first.get_or_insert_with(Instant::now).elapsed() > GRACE {
+            if first.get_or_init(Instant::now).elapsed() > GRACE {
                 std::process::exit(INTERRUPTED);
             }
             flag.store(true, Ordering::Relaxed);
         };
+        #[cfg(unix)]
+        on_termination(handler.clone()).context("cannot catch SIGTERM")?;
         ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
         #[cfg(windows)]
         this.clone().on_console_close().context("cannot watch the console")?;
@@ -100,6 +102,14 @@ impl Stop {
         }
         Guard(&self.is_requested)
     }
+}
+
+/// The feature `termination` of `ctrlc` would do this, but to the game's own handler too.
+#[cfg(unix)]
+fn on_termination(handler: impl Fn() + Send + 'static) -> std::io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP])?;
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handler())).map(drop)
 }
 
 #[cfg(test)]

@@ -1,10 +1,13 @@
 //! Serialises anything into a [`Value`].
 
+use std::any::type_name;
+
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::{MAX_VALUE_DEPTH, too_deep};
-use crate::schema::node::{Scalar, is_hash_set};
+use crate::schema::collections::{is_ordered_map, is_unordered_set};
+use crate::schema::node::Scalar;
 use crate::schema::path::Segment;
 use crate::schema::{SchemaError, Value};
 
@@ -14,7 +17,7 @@ pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
     if depth > MAX_VALUE_DEPTH {
         return Err(too_deep());
     }
-    value.serialize(Capture { depth: depth + 1 })
+    value.serialize(Capture { depth: depth + 1, type_name: type_name::<T>() })
 }
 
 /// It calls itself human-readable, because serde does so when it replays the
@@ -22,12 +25,20 @@ pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
 struct Capture {
     /// The depth of the value's children.
     depth: usize,
+    type_name: &'static str,
 }
 
 impl Capture {
     fn compound(self, variant: Option<&'static str>) -> Made<Compound> {
         let depth = self.depth + usize::from(variant.is_some());
-        Ok(Compound { depth, variant, values: Vec::new(), keys: Vec::new(), names: Vec::new() })
+        Ok(Compound {
+            depth,
+            type_name: self.type_name,
+            variant,
+            values: Vec::new(),
+            keys: Vec::new(),
+            names: Vec::new(),
+        })
     }
 }
 
@@ -105,14 +116,11 @@ impl Serializer for Capture {
 
     /// A set hands itself over here, whatever it is wrapped in.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Made {
-        let mut list = self.compound(None)?;
+        let mut list = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
         for item in items {
             ser::SerializeSeq::serialize_element(&mut list, &item)?;
         }
-        if is_hash_set::<I>() {
-            list.values.sort();
-        }
-        Ok(Value::List(list.values))
+        ser::SerializeSeq::end(list)
     }
 
     fn serialize_tuple(self, _: usize) -> Made<Compound> {
@@ -137,6 +145,17 @@ impl Serializer for Capture {
         self.compound(None)
     }
 
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        map: I,
+    ) -> Made {
+        let mut entries = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
+        for (key, value) in map {
+            ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
+        }
+        ser::SerializeMap::end(entries)
+    }
+
     fn serialize_struct(self, _: &'static str, _: usize) -> Made<Compound> {
         self.compound(None)
     }
@@ -154,6 +173,7 @@ impl Serializer for Capture {
 
 struct Compound {
     depth: usize,
+    type_name: &'static str,
     variant: Option<&'static str>,
     values: Vec<Value>,
     keys: Vec<Value>,
@@ -184,7 +204,10 @@ macro_rules! lists {
                 self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
             }
 
-            fn end(self) -> Made {
+            fn end(mut self) -> Made {
+                if is_unordered_set(self.type_name) {
+                    self.values.sort();
+                }
                 in_variant(self.variant, Value::List(self.values))
             }
         }
@@ -234,7 +257,9 @@ impl ser::SerializeMap for Compound {
 
     fn end(self) -> Made {
         let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
-        entries.sort();
+        if !is_ordered_map(self.type_name) {
+            entries.sort();
+        }
         Ok(Value::Map(entries))
     }
 }

@@ -83,6 +83,7 @@ fn sort_set(value: &mut Value, path: &[Segment]) {
     match (value, path) {
         (Value::Option(Some(inner)), _) => sort_set(inner, path),
         (Value::List(items), []) => items.sort(),
+        (Value::Map(entries), []) => entries.sort(),
         (Value::List(items), [Segment::Each, rest @ ..]) => {
             items.iter_mut().for_each(|item| sort_set(item, rest));
         }

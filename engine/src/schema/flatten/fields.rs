@@ -72,7 +72,12 @@ impl<'a> Fields<'a> {
                     node.alternative(Family::Absent).ok_or_else(|| mismatch("nothing"))?;
                 self.out.words.push(position as i64);
             }
-            Option(_) | List { .. } | Map { .. } | Text | Bytes => self.out.words.push(0),
+            Option(_) | List { .. } | Map { .. } | Text | Bytes => {
+                self.out.words.push(0);
+                if !self.out.left_out.contains(&node.number) {
+                    self.out.left_out.push(node.number);
+                }
+            }
             Shape::Unit => {}
             _ => {
                 let problem = "it is left out when serialised, and has no empty value; \

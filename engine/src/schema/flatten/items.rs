@@ -26,9 +26,12 @@ pub(super) struct Items<'a> {
     key_start: usize,
     /// The first item that tries the quick way again.
     next_try: usize,
+    /// Whether the items are sorted at the end.
+    pub(super) is_sorted: bool,
 }
 
-fn is_sorted(node: &Node) -> bool {
+/// Whether its items are keyed or sorted, so that each must lie whole among the words.
+fn is_map_or_set(node: &Node) -> bool {
     !matches!(node.shape, Shape::List { order, .. } if !order.is_set())
 }
 
@@ -38,8 +41,19 @@ impl<'a> Items<'a> {
     pub(super) fn new(node: &'a Node, item: &'a Node, out: &'a mut Out) -> Self {
         let start = out.words.len();
         out.words.push(0);
-        out.reorderings += u32::from(is_sorted(node));
-        Self { node, item, out, start, end: start + 1, count: 0, key_start: 0, next_try: 0 }
+        out.reorderings += u32::from(is_map_or_set(node));
+        let is_sorted = node.is_sorted();
+        Self {
+            node,
+            item,
+            out,
+            start,
+            end: start + 1,
+            count: 0,
+            key_start: 0,
+            next_try: 0,
+            is_sorted,
+        }
     }
 
     #[inline(always)]
@@ -124,10 +138,10 @@ impl<'a> Items<'a> {
         }
         self.out.words.truncate(self.end);
         self.out.words[self.start] = self.count as i64;
-        if is_sorted(self.node) {
+        if is_map_or_set(self.node) {
             self.out.reorderings -= 1;
             self.out.detour();
-            if self.count > 1 {
+            if self.count > 1 && self.is_sorted {
                 sort_items(self.node, &mut self.out.words[self.start..]);
             }
         }

@@ -13,6 +13,7 @@ use items::Items;
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
+use super::collections::is_hash_map;
 use super::node::{Family, Node, Scalar, Shape};
 use super::path::Segment;
 use super::words::{over_limit, push_bytes};
@@ -291,6 +292,21 @@ impl<'a> Serializer for Flattener<'a> {
             Shape::Struct(_) if self.node.is_learnt => Ok(Fields::new(self.node, self.out).into()),
             _ => self.alternative(Family::Keyed, "a map")?.serialize_map(None),
         }
+    }
+
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        map: I,
+    ) -> Done {
+        let mut entries = self.serialize_map(None)?;
+        // A type may be read as an ordered map, or have been one in earlier values.
+        if let Entries::Map(items) = &mut entries {
+            items.is_sorted = items.is_sorted || is_hash_map(std::any::type_name::<I>());
+        }
+        for (key, value) in map {
+            ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
+        }
+        ser::SerializeMap::end(entries)
     }
 
     #[inline]

@@ -69,9 +69,16 @@ fn kin(one: Shape, other: Shape, keys: Keys) -> Merged<Shape> {
         (Shape::Struct(fields), map) | (map, Shape::Struct(fields)) => {
             kin(dictionary(fields)?, map, keys)?
         }
-        (Shape::Map { key, value }, Shape::Map { key: other_key, value: other_value }) => {
+        (
+            Shape::Map { key, value, ordered },
+            Shape::Map { key: other_key, value: other_value, ordered: both },
+        ) => {
             let value = merge(*value, *other_value).map_err(|e| e.inside(Segment::Each))?;
-            Shape::Map { key: merge(*key, *other_key)?.into(), value: value.into() }
+            Shape::Map {
+                key: merge(*key, *other_key)?.into(),
+                value: value.into(),
+                ordered: ordered && both,
+            }
         }
         (Shape::Enum(a), Shape::Enum(b)) => Shape::Enum(variants(a, b)?),
         (leaf, _) => leaf,
@@ -167,7 +174,7 @@ pub(super) fn dictionary(fields: Named) -> Merged<Shape> {
     let values = fields.into_iter().map(|(_, field)| when_present(field));
     let value =
         merge_all(values.filter(|value| !matches!(value.shape, Shape::Skipped | Shape::Absent)))?;
-    Ok(Shape::Map { key: Box::new(key.into()), value: value.into() })
+    Ok(Shape::Map { key: Box::new(key.into()), value: value.into(), ordered: false })
 }
 
 /// A variant that no value has shown. It keeps the others at the positions that serde gives them.

@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
+use crate::schema::collections::{is_ordered_map, is_unordered_set};
 use crate::schema::flatten::{bytes, flatten, quick, scalars};
 use crate::schema::hints::{Hint, Hints};
-use crate::schema::node::{Keys, MAX_NAME_BYTES, Name, Node, Order, Scalar, Shape, is_hash_set};
+use crate::schema::node::{Keys, MAX_NAME_BYTES, Name, Node, Order, Scalar, Shape};
 use crate::schema::path::Segment;
 use crate::schema::words::Cursor;
 use crate::schema::{Buffer, MAX_DEPTH, SchemaError};
@@ -214,8 +215,8 @@ impl<'a> Serializer for Place<'a> {
                 list.item(&item)?;
             }
         }
-        let order = if is_hash_set::<I>() { Order::Set } else { Order::Position };
-        Ok(Shape::List { item: list.item.into(), order }.into())
+        list.place.type_name = name_of::<I>();
+        ser::SerializeSeq::end(list)
     }
 
     fn serialize_tuple(self, _: usize) -> Seen<Compound<'a>> {
@@ -240,7 +241,7 @@ impl<'a> Serializer for Place<'a> {
     /// they look like data, or a hint says that they are.
     fn serialize_map(self, _: Option<usize>) -> Seen<Compound<'a>> {
         let has_items = |(_, path): &(Hint, &[Segment])| path.first() == Some(&Segment::Each);
-        let is_object = !self.hints.iter().any(has_items);
+        let is_object = !self.hints.iter().any(has_items) && !is_ordered_map(self.type_name);
         Ok(Compound { is_object, ..self.compound()? })
     }
 
@@ -249,7 +250,7 @@ impl<'a> Serializer for Place<'a> {
         self,
         map: I,
     ) -> Seen {
-        let mut entries = self.compound()?;
+        let mut entries = Self { type_name: name_of::<I>(), ..self }.compound()?;
         for (key, value) in map {
             ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
         }
@@ -361,7 +362,9 @@ impl ser::SerializeSeq for Compound<'_> {
     }
 
     fn end(self) -> Seen {
-        Ok(Shape::List { item: self.item.into(), order: Order::Position }.into())
+        let order =
+            if is_unordered_set(self.place.type_name) { Order::Set } else { Order::Position };
+        Ok(Shape::List { item: self.item.into(), order }.into())
     }
 }
 
@@ -439,7 +442,11 @@ impl ser::SerializeMap for Compound<'_> {
             let keys = if self.has_hinted_field() { Keys::Hinted } else { Keys::Open };
             return Ok(Node { keys, ..Shape::Struct(self.parts).into() });
         }
-        let map = Shape::Map { key: self.key.into(), value: self.item.into() };
+        let ordered = is_ordered_map(self.place.type_name);
+        let map = Shape::Map { key: self.key.into(), value: self.item.into(), ordered };
+        if self.parts.is_empty() {
+            return Ok(map.into());
+        }
         Ok(merge(dictionary(self.parts)?.into(), map.into())?)
     }
 }

@@ -65,9 +65,10 @@ fn keeps_words(from: &Node, to: &Node) -> bool {
         (Shape::List { item: a, order }, Shape::List { item: b, order: new }) => {
             (a.is_unknown() || order == new || !new.is_set()) && keeps_words(a, b)
         }
-        (Shape::Map { key, value }, Shape::Map { key: new_key, value: new_value }) => {
-            keeps_words(key, new_key) && keeps_words(value, new_value)
-        }
+        (
+            Shape::Map { key, value, ordered },
+            Shape::Map { key: new_key, value: new_value, ordered: stays },
+        ) => (*stays || !ordered) && keeps_words(key, new_key) && keeps_words(value, new_value),
         (Shape::Tuple(a), Shape::Tuple(b)) if a.len() != b.len() => false,
         (Shape::Tuple(a), Shape::Tuple(b)) | (Shape::Either(a), Shape::Either(b)) => {
             a.len() <= b.len() && a.iter().zip(b).all(|(a, b)| keeps_words(a, b))
@@ -182,14 +183,14 @@ impl Widener {
                 count = cursor.length();
                 (0..count).try_for_each(|_| self.value(old, item, cursor.value(old)))?;
             }
-            (Shape::Map { key: old_key, value: old }, Shape::Map { key, value }) => {
+            (Shape::Map { key: old_key, value: old, .. }, Shape::Map { key, value, .. }) => {
                 count = cursor.length();
                 for _ in 0..count {
                     self.value(old_key, key, cursor.value(old_key))?;
                     self.value(old, value, cursor.value(old))?;
                 }
             }
-            (Shape::Struct(fields), Shape::Map { key, value }) => {
+            (Shape::Struct(fields), Shape::Map { key, value, .. }) => {
                 for (name, field) in fields {
                     let (words, mut spelt) = (cursor.value(field), Vec::new());
                     if !is_absent(field, words.first()) {
@@ -203,7 +204,7 @@ impl Widener {
             _ => return None,
         }
         self.out[start] = count as i64;
-        if !matches!(to.shape, Shape::List { order, .. } if !order.is_set()) {
+        if to.is_sorted() {
             sort_items(to, &mut self.out[start..]);
         }
         Some(())

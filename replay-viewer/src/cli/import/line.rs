@@ -3,9 +3,7 @@
 use anyhow::{Context, anyhow, bail};
 use retick::Tick;
 use retick::record::Input;
-use retick::schema::printable;
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Map, Value};
+use retick::schema::{Json, printable};
 
 /// How far a line's state counts. Only `retick export` says anything but [`Standing::Final`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,33 +20,37 @@ pub(super) enum Standing {
     Unfinished,
 }
 
-pub(super) struct Line {
+pub(super) struct Line<'a> {
     /// The machine, in a line of `retick export`.
     pub(super) peer: Option<String>,
     pub(super) tick: Tick,
     pub(super) standing: Standing,
     /// By slot. An export may have empty ones.
-    inputs: Vec<Option<Value>>,
-    pub(super) state: Value,
+    inputs: Vec<Option<Json<'a>>>,
+    pub(super) state: Json<'a>,
 }
 
-/// Takes a key out, whatever its letter case: C# writes `Tick`.
-fn take(object: &mut Map<String, Value>, name: &str) -> Option<Value> {
-    let key = object.keys().find(|key| key.eq_ignore_ascii_case(name))?.clone();
-    object.remove(&key)
+/// Takes a key's value out, whatever its letter case: C# writes `Tick`.
+fn take<'a>(object: &mut Json<'a>, name: &str) -> Option<Json<'a>> {
+    let Json::Object(fields) = object else { return None };
+    let found = fields.iter_mut().find(|(key, _)| key.eq_ignore_ascii_case(name));
+    found.map(|(_, value)| std::mem::take(value))
 }
 
-fn brief(value: &Value) -> String {
-    format!("{:.60}", printable(&value.to_string()))
+fn brief(value: &Json<'_>) -> String {
+    format!("{:.60}", printable(&serde_json::to_string(value).unwrap_or_default()))
 }
 
-impl Line {
-    pub(super) fn new(line: Value) -> anyhow::Result<Self> {
-        let Value::Object(mut line) = line else {
+impl<'a> Line<'a> {
+    pub(super) fn new(mut line: Json<'a>) -> anyhow::Result<Self> {
+        let Json::Object(fields) = &line else {
             bail!("a line is one object with a `tick` and a `state`, and this is {}", brief(&line));
         };
-        let keys =
-            line.keys().take(8).map(|key| format!("`{:.40}`", printable(key))).collect::<Vec<_>>();
+        let keys = fields
+            .keys()
+            .take(8)
+            .map(|key| format!("`{:.40}`", printable(key)))
+            .collect::<Vec<_>>();
         let keys = if keys.is_empty() { "none".to_owned() } else { keys.join(", ") };
         let mut required = |name| {
             take(&mut line, name)
@@ -63,18 +65,18 @@ impl Line {
             format!("the `tick` is a whole number from 0 to {}, not {}", u32::MAX - 1, brief(&tick))
         })?;
         let inputs = match take(&mut line, "inputs") {
-            Some(Value::Array(inputs)) => by_slot(inputs),
-            None | Some(Value::Null) => Vec::new(),
+            Some(Json::List(inputs)) => by_slot(inputs),
+            None | Some(Json::Null) => Vec::new(),
             Some(other) => {
                 bail!("the `inputs` are a list with one for each player, not {}", brief(&other))
             }
         };
-        let fate = line.get("fate").and_then(Value::as_str);
-        let peer = fate.and(line.get("peer")).and_then(Value::as_str);
+        let fate = line.get("fate").and_then(Json::as_str);
+        let peer = fate.and(line.get("peer")).and_then(Json::as_str);
         let standing = match (peer, fate) {
             (None, _) => Standing::Final,
-            _ if line.get("hash").is_some_and(Value::is_null) => Standing::Unfinished,
-            _ if line.get("version").is_some_and(Value::is_null) => Standing::Given,
+            _ if line.get("hash") == Some(&Json::Null) => Standing::Unfinished,
+            _ if line.get("version") == Some(&Json::Null) => Standing::Given,
             (Some(peer), _) if peer.starts_with("client") => Standing::Predicted,
             (_, Some("confirmed")) => Standing::Final,
             (_, Some("pending")) => Standing::Predicted,
@@ -83,10 +85,10 @@ impl Line {
         Ok(Self { peer: peer.map(str::to_owned), tick: Tick(tick as u32), standing, inputs, state })
     }
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = Input<Json<'_>>> {
+    pub(super) fn inputs(&self) -> impl Iterator<Item = Input<&Json<'a>>> {
         self.inputs.iter().map(|input| match input {
-            Some(input) if self.standing == Standing::Predicted => Input::Guessed(Json(input)),
-            Some(input) => Input::Known(Json(input)),
+            Some(input) if self.standing == Standing::Predicted => Input::Guessed(input),
+            Some(input) => Input::Known(input),
             None => Input::Absent,
         })
     }
@@ -107,29 +109,28 @@ impl Line {
     }
 }
 
-/// Whether there is a float that may have been written as an integer of 65 to 128 bits.
-fn has_vast_number(value: &Value) -> bool {
+/// Whether an integer is beyond 64 bits.
+fn has_vast_number(value: &Json<'_>) -> bool {
     match value {
-        Value::Number(number) => {
-            number.is_f64()
-                && number.as_f64().is_some_and(|n| {
-                    (-1.8e38..=-9.223372036854776e18).contains(&n)
-                        || (1.8446744073709552e19..3.4e38).contains(&n)
-                })
+        Json::Number(text, nearest) => {
+            nearest.abs() >= 2_f64.powi(63)
+                && !text.contains(['.', 'e', 'E'])
+                && value.as_integer::<i64>().is_none()
+                && value.as_integer::<u64>().is_none()
         }
-        Value::Array(items) => items.iter().any(has_vast_number),
-        Value::Object(fields) => fields.values().any(has_vast_number),
+        Json::List(items) => items.iter().any(has_vast_number),
+        Json::Object(fields) => fields.values().any(has_vast_number),
         _ => false,
     }
 }
 
 /// `retick export` wraps each input, and names its player.
-fn by_slot(inputs: Vec<Value>) -> Vec<Option<Value>> {
-    let slot = |input: &Value| {
+fn by_slot(inputs: Vec<Json<'_>>) -> Vec<Option<Json<'_>>> {
+    let slot = |input: &Json<'_>| {
         let is_wrapped = ["seq", "origin", "input"].iter().all(|key| input.get(key).is_some());
         input
             .get("player")
-            .and_then(Value::as_u64)
+            .and_then(Json::as_integer::<u64>)
             .filter(|_| is_wrapped)
             .map(|id| usize::from(id as u8))
     };
@@ -138,7 +139,7 @@ fn by_slot(inputs: Vec<Value>) -> Vec<Option<Value>> {
     };
     let mut by_slot = vec![None; slots.iter().max().map_or(0, |last| last + 1)];
     for (slot, mut input) in slots.into_iter().zip(inputs) {
-        by_slot[slot] = Some(input["input"].take());
+        by_slot[slot] = take(&mut input, "input");
     }
     by_slot
 }
@@ -161,29 +162,4 @@ pub(super) fn describe(error: &serde_json::Error, line: &[u8]) -> String {
     };
     let column = if error.is_eof() { String::new() } else { format!(" at column {column}") };
     format!("this is not JSON: {problem}{column}{help}")
-}
-
-/// A JSON value as the recorder is to see it: integers signed wherever they fit, so that a field
-/// keeps its type when it crosses zero, and `null` as an option.
-pub(super) struct Json<'a>(pub(super) &'a Value);
-
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Null => out.serialize_none(),
-            Value::Number(number) if let Some(integer) = number.as_i64() => {
-                out.serialize_i64(integer)
-            }
-            Value::Array(items) => out.collect_seq(items.iter().map(Json)),
-            Value::Object(fields) => {
-                // Not `collect_map`, by which Rust's maps say that their keys are data.
-                let mut object = out.serialize_map(Some(fields.len()))?;
-                fields
-                    .iter()
-                    .try_for_each(|(name, field)| object.serialize_entry(name, &Json(field)))?;
-                object.end()
-            }
-            plain => plain.serialize(out),
-        }
-    }
 }

@@ -8,9 +8,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use retick::Tick;
 use retick::record::{MAX_ROLLBACK, RecordError, Recorder, Recording};
 use retick::replay::Peer;
+use retick::schema::Json;
 use serde::Serialize;
 
-use super::line::{self, Json, Line, Standing};
+use super::line::{self, Line, Standing};
 
 /// The longest line. It holds the largest state that a replay can.
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -70,7 +71,7 @@ impl<'a> Importer<'a> {
                 break;
             }
             ensure!(bytes.len() as u64 <= MAX_LINE_BYTES, "{}: a line may have 64 MiB", place());
-            let line = match serde_json::from_slice(&bytes) {
+            let line = match Json::parse(&bytes) {
                 _ if bytes.trim_ascii().is_empty() => continue,
                 Ok(value) => Line::new(value).with_context(place)?,
                 // A game that crashed was stopped in the middle of its last line.
@@ -94,7 +95,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn take(&self, log: &str, line: &Line, machines: &mut Vec<Machine>) -> anyhow::Result<()> {
+    fn take(&self, log: &str, line: &Line<'_>, machines: &mut Vec<Machine>) -> anyhow::Result<()> {
         let known = machines.iter().position(|machine| machine.called == line.peer);
         let machine = match known {
             _ if line.standing == Standing::Superseded => return Ok(()),
@@ -102,8 +103,7 @@ impl<'a> Importer<'a> {
             None => {
                 let slot = u8::try_from(self.machines.len() + machines.len());
                 let slot = slot.map_err(|_| anyhow!("a match may have {MAX_MACHINES} machines"))?;
-                let mut recorder =
-                    (self.recording)(slot).create(self.folder, &Json(&line.state))?;
+                let mut recorder = (self.recording)(slot).create(self.folder, &line.state)?;
                 // Nothing is final until the log has gone on, or ends.
                 recorder.confirm(Tick(0));
                 let (name, log, tick) = (Peer::P2p(slot), log.to_owned(), line.tick);
@@ -116,7 +116,7 @@ impl<'a> Importer<'a> {
 }
 
 impl Machine {
-    fn record(&mut self, line: &Line) -> anyhow::Result<()> {
+    fn record(&mut self, line: &Line<'_>) -> anyhow::Result<()> {
         let (Self { recorder, imported, .. }, tick) = (self, line.tick);
         ensure!(
             imported.last_tick.since(tick) < MAX_ROLLBACK,
@@ -125,14 +125,14 @@ impl Machine {
             imported.last_tick
         );
         if tick == Tick(0) || line.standing == Standing::Given {
-            recorder.snapshot(tick, &Json(&line.state));
+            recorder.snapshot(tick, &line.state);
         } else {
             if imported.lines == 0 || recorder.tick() != tick - 1 {
                 recorder.jump(tick - 1);
             }
             recorder.begin_with(line.inputs());
             if line.standing != Standing::Unfinished {
-                recorder.end(&Json(&line.state));
+                recorder.end(&line.state);
             }
         }
         imported.lines += 1;
