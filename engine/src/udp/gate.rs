@@ -1,9 +1,9 @@
 //! Owns a server's socket, and turns datagrams from anyone into payloads of known clients, and back.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use renetcode2::{NetcodeServer, ServerResult};
@@ -11,6 +11,7 @@ use renetcode2::{NetcodeServer, ServerResult};
 use super::access::{TokenId, protocol_id};
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES};
 use super::probe::Card;
+use super::socket::{Route, Socket};
 use super::voucher::{self, Issuer, SOCKET};
 use super::{FAREWELL_COPIES, Key, UdpError, unix_time};
 use crate::budget::Budget;
@@ -33,15 +34,19 @@ pub(super) enum Arrival {
     Disconnected,
 }
 
+/// The socket, and the local address that each connected client has asked.
+struct Links {
+    socket: Socket,
+    connected: HashMap<SocketAddr, Option<IpAddr>>,
+}
+
 pub(super) struct Gate {
-    socket: UdpSocket,
-    pub(super) address: SocketAddr,
+    links: Links,
     netcode: NetcodeServer,
     card: Card,
     pub(super) issuer: Issuer,
     /// The time since 1970 at which the host's clock showed zero.
     epoch: Duration,
-    connected: HashSet<SocketAddr>,
     strangers: Vec<Budget>,
     hasher: RandomState,
     /// Whether the last look at the socket left datagrams waiting.
@@ -54,34 +59,34 @@ impl Gate {
         key: Option<&Key>,
         max_clients: usize,
     ) -> Result<Self, UdpError> {
-        let failed = UdpError::socket(address);
-        let socket = super::listen(address).map_err(&failed)?;
+        let socket = Socket::bind(address, MAX_PACKET_BYTES).map_err(UdpError::socket(address))?;
         let (epoch, issuer) = (unix_time(), Issuer::new(key, protocol_id::<G>()));
         let budget = Budget::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
         Ok(Self {
-            address: socket.local_addr().map_err(&failed)?,
-            socket,
+            links: Links { socket, connected: HashMap::new() },
             netcode: issuer.server(epoch, max_clients),
             issuer,
             card: Card::of::<G>(key.is_some()),
             epoch,
-            connected: HashSet::new(),
             strangers: vec![budget; STRANGER_BUDGETS],
             hasher: RandomState::new(),
             is_behind: false,
         })
     }
 
+    pub(super) fn address(&self) -> SocketAddr {
+        self.links.socket.address()
+    }
+
     /// Reads the socket, and answers probes and handshakes on the way.
     pub(super) fn receive(&mut self, now: Duration) -> Vec<(GuestId, Arrival)> {
         // One byte more, so that a datagram that is too long is not cut to a length that passes.
         let (mut buffer, mut arrivals) = ([0; MAX_PACKET_BYTES + 1], Vec::new());
-        self.is_behind = (0..MAX_READS).all(|_| match self.socket.recv_from(&mut buffer) {
-            Ok((length, from)) => {
-                arrivals.extend(self.handle(now, from, &mut buffer[..length]));
+        self.is_behind = (0..MAX_READS).all(|_| match self.links.socket.receive(&mut buffer) {
+            Ok((length, route)) => {
+                arrivals.extend(self.handle(now, route, &mut buffer[..length]));
                 true
             }
-            // Windows reports here that an earlier datagram found nobody, or that one is too long.
             Err(error) => error.kind() != ErrorKind::WouldBlock,
         });
         arrivals
@@ -90,28 +95,29 @@ impl Gate {
     fn handle(
         &mut self,
         now: Duration,
-        from: SocketAddr,
+        route: Route,
         datagram: &mut [u8],
     ) -> Option<(GuestId, Arrival)> {
-        if !self.connected.contains(&from) {
+        let from = route.remote;
+        if !self.links.connected.contains_key(&from) {
             let budget = self.hasher.hash_one(from) as usize % STRANGER_BUDGETS;
             self.strangers[budget].allows(now).then_some(())?;
             let answer = self.card.answer(datagram, self.epoch + now);
             if let Some(answer) = answer.or_else(|| self.issuer.answer(datagram, self.epoch + now))
             {
-                transmit(&self.socket, &answer, from);
+                self.links.socket.send(&answer, route);
             }
         }
         message::is_well_formed(datagram).then_some(())?;
         let result = self.netcode.process_packet(SOCKET.into(), from, datagram);
-        settle(&self.socket, &mut self.connected, result)
+        self.links.settle(result, route.local)
     }
 
     /// Moves `renetcode2`'s clock on, and sends its keep-alives.
     pub(super) fn maintain(&mut self, now: Duration) {
         self.netcode.update((self.epoch + now).saturating_sub(self.netcode.current_time()));
         for (slot, id) in self.netcode.clients_id_with_slots() {
-            settle(&self.socket, &mut self.connected, self.netcode.generate_client_ping(slot, id));
+            self.links.settle(self.netcode.generate_client_ping(slot, id), None);
         }
     }
 
@@ -121,49 +127,56 @@ impl Gate {
             && let Ok((_, to, packet)) =
                 self.netcode.generate_payload_packet(slot, id, &message::encode(message))
         {
-            transmit(&self.socket, packet, to);
+            self.links.socket.send(packet, self.links.route_to(to));
         }
     }
 
     pub(super) fn dismiss(&mut self, guest: GuestId, why: Farewell) {
         (0..FAREWELL_COPIES).for_each(|_| self.send(guest, &Down::Farewell(why)));
-        settle(&self.socket, &mut self.connected, self.netcode.disconnect(guest.0));
+        self.links.settle(self.netcode.disconnect(guest.0), None);
     }
 }
 
-/// Sends what `renetcode2` wants sent, and passes on what concerns the host.
-fn settle(
-    socket: &UdpSocket,
-    connected: &mut HashSet<SocketAddr>,
-    result: ServerResult<'_, '_>,
-) -> Option<(GuestId, Arrival)> {
-    match result {
-        ServerResult::None
-        | ServerResult::Error { .. }
-        | ServerResult::ConnectionDenied { payload: None, .. } => None,
-        ServerResult::PacketToSend { addr, payload, .. }
-        | ServerResult::ConnectionAccepted { addr, payload, .. }
-        | ServerResult::ConnectionDenied { addr, payload: Some(payload), .. } => {
-            transmit(socket, payload, addr);
-            None
-        }
-        ServerResult::Payload { client_id, payload } => {
-            Some((GuestId(client_id), Arrival::Payload(payload.to_vec())))
-        }
-        ServerResult::ClientConnected { client_id, addr, payload, user_data, .. } => {
-            connected.insert(addr);
-            transmit(socket, payload, addr);
-            Some((GuestId(client_id), Arrival::Connected(addr, voucher::token_of(&user_data))))
-        }
-        ServerResult::ClientDisconnected { client_id, addr, payload, .. } => {
-            connected.remove(&addr);
-            payload.into_iter().for_each(|payload| transmit(socket, payload, addr));
-            Some((GuestId(client_id), Arrival::Disconnected))
+impl Links {
+    /// A connection is answered from the address at which it was made.
+    fn route_to(&self, remote: SocketAddr) -> Route {
+        Route { remote, local: self.connected.get(&remote).copied().flatten() }
+    }
+
+    /// Sends what `renetcode2` wants sent, and passes on what concerns the host. `asked` is the
+    /// local address of the datagram that caused it.
+    fn settle(
+        &mut self,
+        result: ServerResult<'_, '_>,
+        asked: Option<IpAddr>,
+    ) -> Option<(GuestId, Arrival)> {
+        let reply = |payload: &[u8], remote| {
+            let local = self.route_to(remote).local.or(asked);
+            self.socket.send(payload, Route { remote, local });
+        };
+        match result {
+            ServerResult::None
+            | ServerResult::Error { .. }
+            | ServerResult::ConnectionDenied { payload: None, .. } => None,
+            ServerResult::PacketToSend { addr, payload, .. }
+            | ServerResult::ConnectionAccepted { addr, payload, .. }
+            | ServerResult::ConnectionDenied { addr, payload: Some(payload), .. } => {
+                reply(payload, addr);
+                None
+            }
+            ServerResult::Payload { client_id, payload } => {
+                Some((GuestId(client_id), Arrival::Payload(payload.to_vec())))
+            }
+            ServerResult::ClientConnected { client_id, addr, payload, user_data, .. } => {
+                reply(payload, addr);
+                self.connected.insert(addr, asked);
+                Some((GuestId(client_id), Arrival::Connected(addr, voucher::token_of(&user_data))))
+            }
+            ServerResult::ClientDisconnected { client_id, addr, payload, .. } => {
+                payload.into_iter().for_each(|payload| reply(payload, addr));
+                self.connected.remove(&addr);
+                Some((GuestId(client_id), Arrival::Disconnected))
+            }
         }
     }
-}
-
-/// A datagram that the system will not take is one more that is lost.
-fn transmit(socket: &UdpSocket, datagram: &[u8], to: SocketAddr) {
-    _ = socket.send_to(datagram, to);
 }

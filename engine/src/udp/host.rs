@@ -135,7 +135,7 @@ impl<G: Networked> Host<G> {
 
     /// Where it listens, with the port that it was given.
     pub fn address(&self) -> SocketAddr {
-        self.gate.address
+        self.gate.address()
     }
 
     /// The header for its replay: the server's, with the date. It holds no address or key.

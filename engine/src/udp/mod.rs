@@ -57,13 +57,10 @@ mod peer_socket;
 mod probe;
 mod roster;
 mod rules;
+mod socket;
 mod voucher;
 
-use std::io;
-use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, SystemTime};
-
-use socket2::{Domain, Socket, Type};
 
 pub use access::{Key, Token};
 pub use connection::Connection;
@@ -82,17 +79,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A farewell is not acknowledged, so it is sent so many times.
 const FAREWELL_COPIES: usize = 3;
-
-/// A socket that does not block. On `[::]` it takes IPv4 too, which Windows does only when told to.
-fn listen(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    if address.is_ipv6() {
-        socket.set_only_v6(false)?;
-    }
-    socket.bind(&address.into())?;
-    socket.set_nonblocking(true)?;
-    Ok(socket.into())
-}
 
 fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

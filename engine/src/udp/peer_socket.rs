@@ -1,10 +1,12 @@
 //! Gives ggrs a UDP socket for peer-to-peer play.
 
+use std::collections::HashMap;
 use std::io::ErrorKind;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr};
 
 use ggrs::{Message, NonBlockingSocket};
 
+use super::socket::{Route, Socket};
 use super::{UdpError, message};
 
 /// After so many datagrams the game goes first.
@@ -19,8 +21,9 @@ const MAX_DATAGRAM_BYTES: usize = 4096;
 /// differently, so all the peers of a match need the same kind.
 #[derive(Debug)]
 pub struct PeerSocket {
-    socket: UdpSocket,
-    address: SocketAddr,
+    socket: Socket,
+    /// For each peer that ggrs sends to, the local address at which its last message came.
+    asked: HashMap<SocketAddr, Option<IpAddr>>,
 }
 
 impl PeerSocket {
@@ -29,29 +32,31 @@ impl PeerSocket {
     /// # Errors
     /// If the address cannot be had.
     pub fn bind(address: SocketAddr) -> Result<Self, UdpError> {
-        let failed = UdpError::socket(address);
-        let socket = super::listen(address).map_err(&failed)?;
-        Ok(Self { address: socket.local_addr().map_err(&failed)?, socket })
+        let socket =
+            Socket::bind(address, MAX_DATAGRAM_BYTES).map_err(UdpError::socket(address))?;
+        Ok(Self { socket, asked: HashMap::new() })
     }
 
     /// Where it listens, with the port that it was given.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.socket.address()
     }
 }
 
 impl NonBlockingSocket<SocketAddr> for PeerSocket {
     fn send_to(&mut self, message: &Message, to: &SocketAddr) {
-        // A datagram that the system will not take is one more that is lost.
-        _ = self.socket.send_to(&message::encode(message), to);
+        let local = *self.asked.entry(*to).or_default();
+        self.socket.send(&message::encode(message), Route { remote: *to, local });
     }
 
     fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
         let (mut buffer, mut messages) = ([0; MAX_DATAGRAM_BYTES], Vec::new());
         for _ in 0..MAX_READS {
-            match self.socket.recv_from(&mut buffer) {
-                Ok((length, from)) => {
-                    messages.extend(message::decode(&buffer[..length]).map(|m| (from, m)));
+            match self.socket.receive(&mut buffer) {
+                Ok((length, Route { remote, local })) => {
+                    let Some(message) = message::decode(&buffer[..length]) else { continue };
+                    self.asked.entry(remote).and_modify(|asked| *asked = local);
+                    messages.push((remote, message));
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 Err(_) => {}

@@ -3,6 +3,7 @@
 //! These run on the real clock. Each waits for what it expects, and none asserts how long that took.
 #![cfg(feature = "udp")]
 
+mod addresses;
 mod background;
 mod joining;
 mod neighbours;
