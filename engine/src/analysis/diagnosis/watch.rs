@@ -116,7 +116,14 @@ impl Plan {
                 let answers = launcher.run(&[Order::once(*step)]).map_err(prose::of_failed_launch);
                 let own = |place: &Place| place.file.as_deref().is_some_and(gdb::is_own);
                 answers
-                    .map(|all| trace.panic = all.into_iter().find_map(|a| a.panic).filter(own))
+                    .map(|all| {
+                        trace.panic = all
+                            .into_iter()
+                            .find_map(|a| a.panic)
+                            .filter(own)
+                            .as_ref()
+                            .map(in_workspace)
+                    })
                     .map(|()| Vec::new())
             }
             _ => self.watch(launcher, header),
@@ -286,14 +293,16 @@ fn read(bits: Option<u64>, like: &Value, size: usize, is_signed: bool) -> Option
     })
 }
 
-/// A place as the compiler names it: from the root of the workspace on.
+/// A place as the compiler names it: from the root of its workspace on, or else from its crate's.
 fn in_workspace(place: &Place) -> Place {
     let within = |file: &String| {
         let root =
             FilePath::new(file).ancestors().find(|folder| folder.join("Cargo.lock").is_file())?;
         Some(FilePath::new(file).strip_prefix(root).ok()?.to_string_lossy().into_owned())
     };
-    Place { file: place.file.as_ref().and_then(within).or(place.file.clone()), ..place.clone() }
+    let portable =
+        |file| within(file).unwrap_or_else(|| crate::sim::portable_path(file).to_owned());
+    Place { file: place.file.as_ref().map(portable), ..place.clone() }
 }
 
 fn source(place: &Place) -> Option<String> {
