@@ -17,7 +17,8 @@ fn every_rust_block_is_compiled() {
 
     let pages = files_below(&root.join("docs")).into_iter().chain([root.join("README.md")]);
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
-        let (name, text) = (page.file_name().unwrap().display(), fs::read_to_string(&page).unwrap());
+        let (name, text) =
+            (page.file_name().unwrap().display(), fs::read_to_string(&page).unwrap());
         for fence in text.lines().filter(|line| line.trim_start().starts_with("```rust")) {
             assert!(!fence.contains("ignore"), "{name} has a block that is ignored");
             assert!(sources.contains(&format!("/{name}\")]")), "no library includes {name}");

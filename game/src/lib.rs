@@ -29,3 +29,8 @@ pub use sim::{
     Boulder, Bullet, CapturePoint, Event, Input, Map, Player, Rules, Score, Shrine, Standing,
     State, Team,
 };
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/shrine.md")]
+struct Manual;

@@ -45,3 +45,8 @@ pub struct MatchId(pub u64);
 /// Leaves an entity out of the recording, such as a marker that one machine draws.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Unrecorded;
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

@@ -206,3 +206,8 @@ fn program_name() -> String {
     let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
     crate::replay::shown(path.file_stem().unwrap_or_default().as_ref())
 }
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/commands.md")]
+struct Manual;

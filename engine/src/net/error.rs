@@ -20,11 +20,6 @@ pub enum NetError {
     #[error("an input is larger than a datagram of {} bytes", super::MAX_DATAGRAM_BYTES)]
     #[non_exhaustive]
     InputTooLarge,
-    /// Nothing gives this any more: such a snapshot goes over the reliable channel.
-    #[doc(hidden)]
-    #[error("a snapshot is larger than {} datagrams", super::wire::MAX_PARTS)]
-    #[non_exhaustive]
-    SnapshotTooLarge,
     /// Messages are sent faster than the server takes them.
     #[error("too many messages are waiting to be sent")]
     Backlog,

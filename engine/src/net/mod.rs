@@ -35,3 +35,8 @@ pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings,
 /// The most bytes in one datagram. It leaves room for a transport's headers
 /// within the 1,280 bytes that every IPv6 path carries.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/server-game.md")]
+struct Manual;

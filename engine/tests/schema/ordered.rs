@@ -105,7 +105,8 @@ fn a_game_that_only_records_is_restored_in_order_too() {
         recorder.end(&queue);
     }
     let replay = Replay::from_bytes([("shop", recorder.into_bytes().unwrap())]).unwrap();
-    let code = Code::from_fn(|queue: &mut Queue, _: &retick::record::RecordedStep<u8>| serve(queue));
+    let code =
+        Code::from_fn(|queue: &mut Queue, _: &retick::record::RecordedStep<u8>| serve(queue));
     let verified = analysis::verify_with(&code, &replay.timelines()[0]).unwrap();
     assert_eq!((verified.mismatch, verified.verdict), (None, Verdict::Clean));
 }

@@ -17,7 +17,7 @@ mod snapshot;
 pub(super) use bits::BitWriter;
 pub(super) use input::{InputPacket, MAX_INPUTS_PER_PACKET, Sampled};
 pub(super) use lanes::{client_channel, letter, open_letter, open_whole, server_channel, whole};
-pub(super) use parts::{Assembler, MAX_PARTS, split};
+pub(super) use parts::{Assembler, split};
 pub(super) use snapshot::{Bases, Decoded, Remote, SnapshotCodec, Status, World};
 
 use crate::replay::Traffic;

@@ -9,7 +9,7 @@ use super::bits::{BitReader, BitWriter, Read};
 use crate::net::MAX_DATAGRAM_BYTES;
 use crate::sim::Tick;
 
-pub(crate) const MAX_PARTS: usize = 256;
+const MAX_PARTS: usize = 256;
 /// What the tick, the number of parts and this part's can take.
 const PREFIX_BYTES: usize = 10;
 /// How many snapshots may be incomplete at once.
