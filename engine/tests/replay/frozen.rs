@@ -1,7 +1,10 @@
 //! The sample files of each format, which are never recorded again, still give all that they gave.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde_json::ser::Formatter;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -21,49 +24,68 @@ fn files(folder: PathBuf) -> impl Iterator<Item = (String, Replay)> {
     Replay::find([folder]).unwrap().into_iter().map(open)
 }
 
-fn writes(writes: &[Written]) -> Value {
-    writes.iter().map(|write| json!([write.source.0, write.values, write.order])).collect()
+/// JSON with its keys in their order, which a `Value` would sort, and with every float as an `f64`.
+fn text(value: &impl Serialize) -> String {
+    struct Widened;
+    impl Formatter for Widened {
+        fn write_f32<W: ?Sized + io::Write>(&mut self, out: &mut W, value: f32) -> io::Result<()> {
+            self.write_f64(out, value.into())
+        }
+    }
+    let mut bytes = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Widened)).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+/// The JSON list of these JSON texts.
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", items.into_iter().collect::<Vec<_>>().join(","))
+}
+
+fn writes(writes: &[Written]) -> String {
+    list(writes.iter().map(|write| text(&(&write.source.0, write.values, write.order))))
 }
 
 /// Every record of a chunk by its kind, with the game's values unfolded as well.
-fn records(header: &Header, chunk: &Chunk) -> [(&'static str, Vec<Value>); 21] {
-    fn each<T: serde::Serialize>(records: &[T]) -> Vec<Value> {
-        records.iter().map(|record| json!(record)).collect()
+fn records(header: &Header, chunk: &Chunk) -> [(&'static str, Vec<String>); 21] {
+    fn each<T: Serialize>(records: &[T]) -> Vec<String> {
+        records.iter().map(text).collect()
     }
-    // As text, since a JSON tree has no room for 128 bits.
     let state = |state: &Flat| {
-        json!([state.hash(), serde_json::to_string(&header.state.value(state)).unwrap()])
+        text(&(state.hash(), serde_json::to_string(&header.state.value(state)).unwrap()))
     };
     let outcomes = chunk.versions.iter().filter_map(|version| {
         let outcome = version.outcome.as_ref()?;
         let events: Vec<_> = outcome.events.iter().map(|e| header.event.value(&e.what)).collect();
-        Some(json!([version.id, state(&outcome.state), outcome.events, events, outcome.touches]))
+        let (id, touches) = (text(&version.id), text(&outcome.touches));
+        Some(list([id, state(&outcome.state), text(&outcome.events), text(&events), touches]))
     });
-    let of_steps = |part: &dyn Fn(&Version) -> Option<Value>| {
-        chunk.versions.iter().filter_map(|step| Some(json!([step.id, part(step)?]))).collect()
+    let of_steps = |part: &dyn Fn(&Version) -> Option<String>| {
+        chunk.versions.iter().filter_map(|step| Some(list([text(&step.id), part(step)?]))).collect()
     };
     let changes = |step: &Version| {
         let each = step.changes.iter();
-        let each = each.map(|it| json!([it.kind as u8, state(&it.state), writes(&it.writes)]));
-        (!step.changes.is_empty()).then(|| each.collect())
+        let each =
+            each.map(|it| list([text(&(it.kind as u8)), state(&it.state), writes(&it.writes)]));
+        (!step.changes.is_empty()).then(|| list(each))
     };
     let checkpoints = |step: &Version| {
         let passed = step.outcome.as_ref()?.checkpoints.as_ref()?;
-        Some(passed.iter().map(|it| json!([it.site, it.hash])).collect())
+        Some(list(passed.iter().map(|it| text(&(&it.site, it.hash)))))
     };
     let reload = |step: &Version| match step.outcome.as_ref()?.reloaded.as_ref()? {
         Reloaded::Gave(other) => Some(state(other)),
-        Reloaded::Failed => Some(Value::Null),
+        Reloaded::Failed => Some(text(&())),
     };
     let written = |step: &Version| {
         Some(&step.outcome.as_ref()?.writes).filter(|all| !all.is_empty()).map(|all| writes(all))
     };
-    let orders = |step: &Version| {
-        Some(&step.commands.messages).filter(|all| !all.is_empty()).map(|all| json!(all))
-    };
-    let in_space = chunk.rewinds.iter().filter_map(|it| Some(json!(it.test.space.as_ref()?)));
+    let orders =
+        |step: &Version| Some(&step.commands.messages).filter(|all| !all.is_empty()).map(text);
+    let snapshots = chunk.snapshots.iter().map(|it| list([text(&it.tick), state(&it.state)]));
+    let in_space = chunk.rewinds.iter().filter_map(|it| it.test.space.as_ref().map(text));
     [
-        ("snapshots", chunk.snapshots.iter().map(|s| json!([s.tick, state(&s.state)])).collect()),
+        ("snapshots", snapshots.collect()),
         ("versions", each(&chunk.versions)),
         ("outcomes", outcomes.collect()),
         ("heard", each(&chunk.heard)),
@@ -78,9 +100,9 @@ fn records(header: &Header, chunk: &Chunk) -> [(&'static str, Vec<Value>); 21] {
         ("messages", each(&chunk.messages)),
         ("message commands", of_steps(&orders)),
         ("rewinds in space", in_space.collect()),
-        ("starts seen", of_steps(&|step| step.is_start_seen.then_some(Value::Null))),
+        ("starts seen", of_steps(&|step| step.is_start_seen.then(|| text(&())))),
         ("changes", of_steps(&changes)),
-        ("checksums", of_steps(&|step| step.checksum.map(Value::from))),
+        ("checksums", of_steps(&|step| step.checksum.as_ref().map(text))),
         ("checkpoints", of_steps(&checkpoints)),
         ("reloads", of_steps(&reload)),
         ("writes", of_steps(&written)),
@@ -91,19 +113,19 @@ fn records(header: &Header, chunk: &Chunk) -> [(&'static str, Vec<Value>); 21] {
 fn contents(timeline: &Timeline) -> Value {
     let (header, mut kinds) = (timeline.header(), serde_json::Map::new());
     let chunks: Vec<_> = timeline.chunks().map(|chunk| records(header, &chunk.unwrap())).collect();
-    let hash = |value: Value| format!("{:016x}", xxh3_64(value.to_string().as_bytes()));
+    let hash = |json: String| format!("{:016x}", xxh3_64(json.as_bytes()));
     for (position, (kind, _)) in chunks[0].iter().enumerate() {
-        let all: Vec<_> = chunks.iter().flat_map(|chunk| &chunk[position].1).collect();
+        let all: Vec<_> = chunks.iter().flat_map(|chunk| chunk[position].1.clone()).collect();
         if !all.is_empty() {
-            kinds.insert((*kind).into(), format!("{} {}", all.len(), hash(json!(all))).into());
+            kinds.insert((*kind).into(), format!("{} {}", all.len(), hash(list(all))).into());
         }
     }
     if timeline.format_version() > 1 && !timeline.stated_gaps().is_empty() {
-        kinds.insert("gaps".into(), hash(json!(timeline.stated_gaps())).into());
+        kinds.insert("gaps".into(), hash(text(&timeline.stated_gaps())).into());
     }
     let Header { game, match_id, peer, tick_rate, started, shared, settings, scene, .. } = header;
     let identity = json!([game, match_id, header.simulation_version, tick_rate, started, shared]);
-    let rest = hash(json!([settings, scene]));
+    let rest = hash(text(&(settings, scene)));
     json!({"peer": peer, "header": format!("{identity} {rest}"), "complete": timeline.is_complete(), "records": kinds})
 }
 
