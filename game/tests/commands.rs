@@ -47,6 +47,36 @@ fn a_simulated_match_is_reported_verifies_and_is_replaced_only_by_force() {
     assert_eq!(json(&shrine(folder.path(), &format!("{simulate} --force")), 0), report);
 }
 
+#[cfg(unix)]
+#[test]
+fn force_on_a_full_disk_leaves_the_earlier_files_as_they_were() {
+    let folder = tempfile::tempdir().unwrap();
+    let fault = "--fault client0:50:players[0].pos.x";
+    let simulate = format!("simulate --out m --players 2 --seconds 2 --rtt 80 {fault}");
+    let save_test = "diagnose m --save-test m/bug.clip";
+    for args in [&simulate, save_test] {
+        assert_eq!(shrine(folder.path(), args).status.code(), Some(1));
+    }
+    let contents = || {
+        let paths = folder.path().join("m").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let paths = paths.filter(|path| !path.to_string_lossy().contains("diagnosis"));
+        paths
+            .map(|path| (path.clone(), std::fs::read(path).ok()))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let before = contents();
+
+    for args in [&simulate, "demo --out m --seconds 2", save_test] {
+        // With its signal ignored, a limit on the size of files fails a write as a full disk does.
+        let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" "$@" --force"#;
+        let mut command = Command::new("sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_shrine")]).args(args.split(' '));
+        let output = command.current_dir(&folder).env("RETICK_NO_DISPLAY", "1").output().unwrap();
+        assert!(refusal(&output).contains("cannot write m/"), "{output:?}");
+        assert!(contents() == before, "{args}");
+    }
+}
+
 #[test]
 fn a_planted_desync_exits_with_1_and_an_unusable_file_outranks_it() {
     let folder = tempfile::tempdir().unwrap();

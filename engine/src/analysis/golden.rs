@@ -189,11 +189,11 @@ impl<'a, G> Golden<'a, G> {
             blessed.push((play(&source).map_err(|error| unplayable(error.to_string()))?, path));
         }
         for (replay, path) in blessed {
-            let (mut bytes, draft) = (Vec::new(), path.with_extension("draft"));
+            let mut bytes = Vec::new();
             Pack::new().write(&replay, &mut bytes)?;
             // Other tests may be reading the folder.
-            let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, &path));
-            written.map_err(|error| ReplayError::new(&path, error))?;
+            crate::replay::replace_file(&path, &bytes)
+                .map_err(|error| ReplayError::new(&path, error))?;
         }
         Ok(())
     }

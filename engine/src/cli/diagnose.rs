@@ -1,7 +1,5 @@
 //! The `diagnose` command.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -86,8 +84,10 @@ impl Diagnose {
         let clip = diagnosis.clip(replay, desync)?;
         let write = || {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            if self.force { File::create(path) } else { File::create_new(path) }?
-                .write_all(&clip.bytes)
+            if !self.force && path.symlink_metadata().is_ok() {
+                return Err(std::io::ErrorKind::AlreadyExists.into());
+            }
+            crate::replay::replace_file(path, &clip.bytes)
         };
         write().with_context(|| format!("cannot write {}", shown(path)))?;
         let (file, (from, to)) = (path.to_string_lossy().into(), clip.ticks.clone().into_inner());

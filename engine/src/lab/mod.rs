@@ -17,8 +17,7 @@ use std::sync::Arc;
 
 use crate::net::NetError;
 use crate::replay::{
-    EVIDENCE_FOLDER, EXTENSION, Evidence, FINDINGS, Header, MatchId, Peer, Replay, ReplayError,
-    Writer, shown,
+    EXTENSION, Evidence, Header, MatchDraft, MatchId, Peer, Replay, ReplayError, Writer, shown,
 };
 pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema, SchemaError};
@@ -56,7 +55,7 @@ pub enum LabError {
     /// What was recorded cannot be read back.
     #[error(transparent)]
     Replay(#[from] ReplayError),
-    /// The match was played and recorded, but this fault was not planted.
+    /// The match was played, but this fault was not planted.
     #[error(
         "the fault {0} never fired: that machine did not step that tick, or had no such field then"
     )]
@@ -98,6 +97,7 @@ impl<'a, G: Networked> Lab<'a, G> {
     }
 
     /// Lets [`Lab::record_to`] replace the machines' replays of an earlier match in its folder.
+    /// They stay unless the new match is played and written to its end.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
@@ -122,20 +122,24 @@ impl<'a, G: Networked> Lab<'a, G> {
         let folder = folder.as_ref();
         self.check()?;
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
-        let evidence = earlier_replays(&folder.join(EVIDENCE_FOLDER)).unwrap_or_default();
-        for path in earlier_replays(folder).map_err(unwritable(folder))?.into_iter().chain(evidence)
-        {
-            if !self.overwrite {
-                return Err(LabError::Exists(path));
-            }
-            fs::remove_file(&path).map_err(unwritable(&path))?;
-        }
-        // The findings on an earlier match, if there are any.
-        _ = self.overwrite.then(|| fs::remove_file(folder.join(FINDINGS)));
+        let earlier = MatchDraft::replays_in(folder).map_err(unwritable(folder))?;
+        let draft = match earlier.into_iter().next() {
+            Some(path) if !self.overwrite => return Err(LabError::Exists(path)),
+            Some(_) => Some(MatchDraft::new(folder).map_err(unwritable(folder))?),
+            None => None,
+        };
+        let place = draft.as_ref().map_or(folder, MatchDraft::path);
         let mut files =
-            Files { is_on_disk: true, ..Files::new(folder, |path| File::create_new(path)) };
-        self.play(&mut files)?;
-        Ok(Replay::open_all(files.finished.iter().map(|(path, _)| path))?)
+            Files { is_on_disk: true, ..Files::new(place, |path| File::create_new(path)) };
+        let mut played = self.play(&mut files);
+        // The draft's name would mean nothing to the user.
+        if let Err(LabError::Write { path, .. }) = &mut played {
+            *path = folder.join(path.file_name().unwrap_or_default());
+        }
+        played?;
+        draft.map_or(Ok(()), MatchDraft::commit).map_err(unwritable(folder))?;
+        let names = files.finished.iter().filter_map(|(path, _)| path.file_name());
+        Ok(Replay::open_all(names.map(|name| folder.join(name)))?)
     }
 
     fn check(&self) -> Result<(), LabError> {
@@ -174,15 +178,6 @@ impl<'a, G: Networked> Lab<'a, G> {
         let text = format!("{} {} {rules:?} {:?}", G::ID, G::VERSION, self.scenario);
         MatchId(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
     }
-}
-
-/// The files in `folder` that are named as a machine's replay.
-fn earlier_replays(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
-    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| Peer::of_file(path).is_some());
-    paths.sort();
-    Ok(paths)
 }
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> LabError {

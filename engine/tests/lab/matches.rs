@@ -1,5 +1,7 @@
 //! Whole matches: repeatable, free of needless corrections, and explained.
 
+use std::collections::BTreeMap;
+
 use retick::analysis::{self, Cause, InputFate, InputStory};
 use retick::lab::{Lab, LabError};
 use retick::replay::{Peer, Replay};
@@ -119,6 +121,31 @@ fn an_earlier_match_is_replaced_only_on_request_and_then_wholly() {
     lab("players = 1; seconds = 1").overwrite(true).record_to(&folder).unwrap();
     assert_eq!(Replay::open(&folder).unwrap().timelines().len(), 2);
     assert!(folder.path().join("notes.txt").exists());
+}
+
+#[test]
+fn an_earlier_match_stays_unless_the_new_one_takes_its_place_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let lab = |options| Lab::new(yard(), &scenario(options), walking).overwrite(true);
+    let contents = || {
+        let paths = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (path.clone(), std::fs::read(path).ok())).collect::<BTreeMap<_, _>>()
+    };
+    lab("players = 1; seconds = 1").record_to(&folder).unwrap();
+    std::fs::write(folder.path().join("diagnosis.json"), "{}").unwrap();
+    // No file can be moved there.
+    std::fs::create_dir(folder.path().join("client2.retick")).unwrap();
+    let before = contents();
+
+    let unplanted = "players = 2; seconds = 1; fault = 'server:5:walkers[7].pos.x'";
+    assert!(matches!(lab(unplanted).record_to(&folder), Err(LabError::FaultNeverFired(_))));
+    assert!(contents() == before);
+    let unmovable = "players = 3; seconds = 1";
+    assert!(matches!(lab(unmovable).record_to(&folder), Err(LabError::Write { .. })));
+    assert!(contents() == before);
+
+    lab("players = 2; seconds = 1").record_to(&folder).unwrap();
+    assert!(!folder.path().join("diagnosis.json").exists());
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::analysis::{self, Cause, Track};
 use crate::lab::{Lab, LabError, Scenario};
 use crate::math::Rng;
 use crate::record;
-use crate::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
+use crate::replay::{MatchDraft, Mode, Peer, Replay, Timeline, Verdict, shown};
 use crate::sim::{Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility};
 
 const MAX_SEEDS: u64 = 10_000_000;
@@ -177,10 +177,13 @@ fn keep<G: Networked>(game: &Game<G>, seed: u64, text: &str, folder: &Path) -> a
     let unwritable = || format!("cannot write to {}", shown(folder));
     std::fs::create_dir_all(folder).with_context(unwritable)?;
     std::fs::write(folder.join("scenario.toml"), text).with_context(unwritable)?;
+    let draft = MatchDraft::new(folder).with_context(unwritable)?;
     // It may fail as it did the first time, and the files then reach up to that.
-    _ = unless_panicked(|| {
-        Ok(lab(game, seed, text)?.1.overwrite(true).record_to(folder).map(drop)?)
-    });
+    let played = unless_panicked(|| Ok(lab(game, seed, text)?.1.record_to(draft.path())));
+    if let Ok(Err(error @ LabError::Write { .. })) = played {
+        return Err(error.into());
+    }
+    draft.commit().with_context(unwritable)?;
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use indicatif::ProgressBar;
 use log::{Imported, Importer};
 use retick::Hints;
 use retick::record::Recording;
-use retick::replay::{EXTENSION, Peer};
+use retick::replay::MatchDraft;
 use serde::Serialize;
 
 use super::Outcome;
@@ -99,17 +99,14 @@ impl Import {
     /// The replays are made aside, and take their places only when every line has been read.
     fn import_all(&self, bar: &ProgressBar) -> anyhow::Result<Vec<Imported>> {
         let failed = || save::failed(&self.output);
-        let earlier = machines_in(&self.output).with_context(failed)?;
+        let earlier = MatchDraft::replays_in(&self.output).with_context(failed)?;
         if let (Some(file), false) = (earlier.first(), self.force) {
             bail!("{} exists already; give --force to replace that match", words::path(file));
         }
         earlier
             .iter()
             .try_for_each(|replay| save::spare(self.files.iter().map(PathBuf::as_path), replay))?;
-        let aside = tempfile::Builder::new()
-            .prefix(".retick-")
-            .tempdir_in(&self.output)
-            .with_context(failed)?;
+        let aside = MatchDraft::new(&self.output).with_context(failed)?;
 
         let mut match_id = DefaultHasher::new();
         (&self.game, &self.files).hash(&mut match_id);
@@ -132,22 +129,10 @@ impl Import {
             importer.read(&name, bar.wrap_read(log))?;
         }
 
-        earlier.iter().try_for_each(fs::remove_file).with_context(failed)?;
-        for Imported { name, .. } in &importer.machines {
-            let file = format!("{name}.{EXTENSION}");
-            fs::rename(aside.path().join(&file), self.output.join(&file)).with_context(failed)?;
-        }
-        Ok(importer.machines)
+        let machines = importer.machines;
+        aside.commit().with_context(failed)?;
+        Ok(machines)
     }
-}
-
-/// The files in `folder` that are named as a machine's replay.
-fn machines_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files =
-        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| Peer::of_file(file).is_some());
-    files.sort();
-    Ok(files)
 }
 
 impl fmt::Display for Done {
