@@ -107,6 +107,7 @@ pub(crate) enum Call {
     Confirm(Tick),
     Mark(String),
     Desync(Tick),
-    /// The sender is dropped when all before it is on disk.
-    Flush(Sender<()>),
+    Flush,
+    /// The sender is dropped when the worker has dealt with all before it.
+    Reached(Sender<()>),
 }

@@ -20,6 +20,8 @@ pub(crate) struct Control {
     /// The session's frame when it was last seen, if there is a session. It may not be recorded.
     frame: Option<Frame>,
     pub(crate) recorded: Option<Recorded>,
+    /// Earlier recordings, which may still be waiting for the disk. Dropping one waits for it.
+    pub(crate) closed: Vec<Recorded>,
     /// The folder and the finding of the latest recording.
     latest: Option<(PathBuf, Arc<OnceLock<String>>)>,
     /// The last warning about types that cannot be read.
@@ -28,8 +30,14 @@ pub(crate) struct Control {
 
 impl Retick {
     pub(crate) fn new(settings: Settings) -> Self {
-        let control =
-            Control { settings, frame: None, recorded: None, latest: None, warning: None };
+        let control = Control {
+            settings,
+            frame: None,
+            recorded: None,
+            closed: Vec::new(),
+            latest: None,
+            warning: None,
+        };
         Self(Arc::new(control.into()))
     }
 
@@ -49,7 +57,8 @@ impl Retick {
         self.lock().latest.as_ref()?.1.get().cloned()
     }
 
-    /// Bookmarks the present tick, with at most 256 bytes of text.
+    /// Bookmarks the present tick, with at most 256 bytes of text. As with
+    /// [`Recorder::mark`](retick::record::Recorder::mark), a stalled disk is not waited for.
     pub fn mark(&self, text: &str) {
         self.call(Call::Mark(text.to_owned()));
     }
@@ -60,16 +69,18 @@ impl Retick {
         self.call(Call::Desync(tick_of(frame)));
     }
 
-    /// Returns when all that has been recorded would survive the end of the process.
+    /// Waits until all that has been recorded would survive the end of the process. It gives up on
+    /// a disk that takes nothing for 10 seconds.
     pub fn flush(&self) {
-        self.lock().recorded.iter_mut().for_each(Recorded::flush);
+        self.lock().closed.clear();
+        self.call(Call::Flush);
     }
 
     /// The game may exit right after it.
     fn call(&self, call: Call) {
         if let Some(recorded) = &mut self.lock().recorded {
             recorded.call(call);
-            recorded.flush();
+            recorded.await_worker();
         }
     }
 }
@@ -115,6 +126,11 @@ impl Control {
     }
 
     pub(crate) fn finish(&mut self, world: &mut World) {
-        self.recorded.take().into_iter().for_each(|recorded| recorded.watch.remove_from(world));
+        let Some(mut recorded) = self.recorded.take() else { return };
+        recorded.watch.remove_from(world);
+        recorded.await_worker();
+        recorded.link.close();
+        self.closed.push(recorded);
+        self.closed.retain(|recorded| !recorded.link.is_finished());
     }
 }

@@ -1,13 +1,16 @@
 //! Finds the folder of a match, so that peers which run on one computer share it.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, io};
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+use std::{fs, io, thread};
 
 use retick::replay::{EXTENSION, Peer};
 
 /// How long after another peer a machine may start, and still be taken for one of its match.
 const MAX_WAIT: Duration = Duration::from_secs(30);
+/// How long the game waits for the disk when a session begins or ends.
+pub(crate) const MAX_DISK_WAIT: Duration = Duration::from_millis(200);
 
 /// Who is about to record.
 #[derive(Clone, Copy)]
@@ -15,6 +18,17 @@ pub(crate) enum Seat {
     Player(u8),
     Spectator,
     SyncTest,
+}
+
+impl Seat {
+    /// The machine that it is in a new folder.
+    fn first_peer(self) -> Peer {
+        match self {
+            Self::Player(handle) => Peer::P2p(handle),
+            Self::Spectator => Peer::Spectator(0),
+            Self::SyncTest => Peer::P2p(0),
+        }
+    }
 }
 
 /// The folder under `root` that a recording goes to, and the machine that it is there.
@@ -28,9 +42,20 @@ pub(crate) fn choose(
         (_, Some(id)) => format!("match-{id:x}-"),
         (_, None) => "match-".to_owned(),
     };
+    let (answer, answered) = mpsc::channel();
+    let search = (root.to_owned(), prefix.clone());
+    thread::Builder::new().spawn(move || answer.send(find(&search.0, &search.1, seat)))?;
+    answered.recv_timeout(MAX_DISK_WAIT).unwrap_or_else(|_| {
+        // The disk has stalled. This name needs no look at it, and the recorder makes the folder.
+        let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        Ok((root.join(format!("{prefix}at-{millis}")), seat.first_peer()))
+    })
+}
+
+fn find(root: &Path, prefix: &str, seat: Seat) -> io::Result<(PathBuf, Peer)> {
     fs::create_dir_all(root)?;
     let number_of = |entry: io::Result<fs::DirEntry>| {
-        entry.ok()?.file_name().to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok()
+        entry.ok()?.file_name().to_str()?.strip_prefix(prefix)?.parse::<u32>().ok()
     };
     let latest = fs::read_dir(root)?.filter_map(number_of).max();
     let numbered = |number: u32| root.join(format!("{prefix}{number:03}"));
@@ -52,10 +77,5 @@ pub(crate) fn choose(
     }
     let folder = numbered(latest.map_or(1, |latest| latest.saturating_add(1)));
     fs::create_dir_all(&folder)?;
-    let peer = match seat {
-        Seat::Player(handle) => Peer::P2p(handle),
-        Seat::Spectator => Peer::Spectator(0),
-        Seat::SyncTest => Peer::P2p(0),
-    };
-    Ok((folder, peer))
+    Ok((folder, seat.first_peer()))
 }

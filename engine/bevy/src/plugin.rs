@@ -188,6 +188,7 @@ fn end_frame<C: Config>(control: &mut Control, world: &mut World) {
     }
     if world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty()) {
         control.finish(world);
+        control.closed.clear();
     }
 }
 

@@ -76,7 +76,7 @@ pub(crate) fn tick_of(frame: Frame) -> Tick {
 
 pub(crate) struct Recorded {
     pub(crate) watch: Watch,
-    link: Link,
+    pub(crate) link: Link,
     pub(crate) folder: PathBuf,
     pub(crate) finding: Arc<OnceLock<String>>,
     compares_checksums: bool,
@@ -193,10 +193,10 @@ impl Recorded {
         self.link.send(self.watch.out());
     }
 
-    /// Returns when all so far is on disk.
-    pub(crate) fn flush(&mut self) {
+    /// Returns when the worker has dealt with all so far.
+    pub(crate) fn await_worker(&mut self) {
         let (done, wait) = mpsc::channel();
-        self.call(Call::Flush(done));
+        self.call(Call::Reached(done));
         self.send();
         _ = wait.recv();
     }

@@ -123,13 +123,13 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
         self.recorder.confirm_at(last, Some(self.began.elapsed().into()));
     }
 
-    /// Marks the state that ggrs saved as `frame`. The mark, and all before it, is on disk when
-    /// this returns.
+    /// Marks the state that ggrs saved as `frame`. It writes the replay out as [`Recorder::mark`]
+    /// does.
     pub fn bookmark(&mut self, frame: Frame, text: &str) {
         self.recorder.put_mark(Mark::bookmark(tick_of(frame), text));
     }
 
-    /// ggrs has reported `DesyncDetected` for `frame`. That too is on disk when this returns.
+    /// ggrs has reported `DesyncDetected` for `frame`. That too writes the replay out.
     pub fn desync(&mut self, frame: Frame) {
         self.recorder.desync(tick_of(frame));
     }

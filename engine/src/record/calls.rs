@@ -1,4 +1,4 @@
-//! What a game has told its recorder, on its way to the [`Scribe`](super::scribe::Scribe).
+//! What a game has told its recorder, on its way to the [`Translator`](super::translator::Translator).
 //!
 //! Nothing here allocates once it is warm. Small values are copied end to end into a batch. A large
 //! state stays in the buffer that it was flattened into, which comes back when nobody holds it.
@@ -12,7 +12,7 @@ use crate::sim::Tick;
 
 /// A state of more words is not copied.
 const MAX_COPIED_WORDS: usize = 1 << 12;
-/// The buffers that are made at once: one each for the scribe's last state, the one that it is
+/// The buffers that are made at once: one each for the coder's last state, the one that it is
 /// coding, and the first of the match.
 const FIRST_BUFFERS: usize = 3;
 
@@ -46,8 +46,6 @@ pub(super) enum Call {
     /// No later call may come.
     Settle,
     Fail(Box<Gap>),
-    /// Calls have been dropped, with so many steps among them. The game is now on this tick.
-    Resume(Tick, u64),
 }
 
 impl Call {

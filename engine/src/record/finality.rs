@@ -187,12 +187,6 @@ impl Finality {
         }
     }
 
-    /// Calls went unheard, so no tick that is still open will get a check.
-    pub(super) fn forget(&mut self) {
-        self.entries.clear();
-        self.unexplained = None;
-    }
-
     /// The schema of inputs has grown.
     pub(super) fn widen(&mut self, widening: &Widening) -> Result<(), SchemaError> {
         let mut inputs = self.entries.values_mut().flat_map(|entry| &mut entry.inputs);

@@ -254,13 +254,6 @@ impl Journal {
         out.record(Record::Outcome(outcome));
     }
 
-    /// So many `steps` went unrecorded, and the game is now on `tick`.
-    pub(super) fn resume(&mut self, tick: Tick, steps: u64) {
-        self.history.clear();
-        self.next_id.0 += steps;
-        self.jump(tick);
-    }
-
     fn remember(&mut self) {
         self.history.insert(self.tick, self.present.clone());
         self.furthest = self.furthest.max(self.tick);

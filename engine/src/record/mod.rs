@@ -23,7 +23,7 @@
 //! recording with an error that is written into the file, and never makes a false desync.
 //!
 //! The game's thread only flattens what it is shown, into memory that is used again. Comparing,
-//! coding and writing happen on the recording's own.
+//! coding and writing happen on the recording's own, and the game never waits for a disk.
 //!
 //! The engine's server, client and peers record through the same `Journal` and `Finality`.
 
@@ -38,8 +38,8 @@ mod probes;
 mod reconciler;
 mod recorder;
 mod recording;
-mod scribe;
 mod stepper;
+mod translator;
 
 pub use crate::replay::source::{Hazard, Source};
 pub use code::{Code, RecordedStep};

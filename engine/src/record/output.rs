@@ -1,28 +1,22 @@
-//! The drivers that take a recorder's calls to bytes, and those to where they are wanted.
+//! Recorder outputs: a writer thread, or a buffer in memory.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::RecordError;
 use super::calls::{Call, Calls};
-use super::scribe::Scribe;
-use crate::replay::{Pump, Record, Sink};
-
-/// How far the output may be behind before the game waits, and before calls are dropped, in words.
-const MAX_AWAITED: usize = (16 << 20) / size_of::<i64>();
-const MAX_UNDROPPED: usize = (64 << 20) / size_of::<i64>();
+use super::translator::Translator;
+use crate::replay::{Record, Wait, WriterThread};
 
 pub(super) enum Output {
-    /// Any `Write`, from a thread of its own. `path` is the file's, if it is one.
+    /// Any `Write`, from threads of its own. `path` is the file's, if it is one.
     Thread {
-        pump: Pump<Calls>,
+        thread: WriterThread<Calls>,
         path: Option<PathBuf>,
-        waits: bool,
     },
     /// Bytes that wait to be taken. It needs no thread, file or clock.
-    Memory(Box<Scribe<Vec<u8>>>, Calls),
+    Memory(Box<Translator<Vec<u8>>>, Calls),
     Finished,
 }
 
@@ -31,10 +25,10 @@ impl Output {
     #[inline]
     pub(super) fn push(&mut self, words: usize, add: impl FnOnce(&mut Calls)) {
         match self {
-            Self::Thread { pump, .. } => pump.push(Call::WORDS + words, add),
-            Self::Memory(scribe, calls) => {
+            Self::Thread { thread, .. } => thread.push(Call::WORDS + words, add),
+            Self::Memory(translator, calls) => {
                 add(calls);
-                scribe.take(calls);
+                translator.translate(calls);
             }
             Self::Finished => {}
         }
@@ -49,59 +43,33 @@ impl Output {
         self.call(Call::Record(record.into()));
     }
 
-    /// If the game waits for its output, does so until that has room for so many words.
-    #[inline]
-    pub(super) fn make_room(&mut self, words: usize) {
-        let most = MAX_AWAITED.saturating_sub(words);
-        if let Self::Thread { pump, waits: true, .. } = self
-            && pump.is_behind(most.max(Call::WORDS << 10))
-        {
-            pump.wait_for(most / 2, Duration::MAX);
-        }
-    }
-
-    /// If the game does not wait, whether to drop its calls. That goes on until half is dealt with.
-    #[inline]
-    pub(super) fn is_overrun(&mut self, was_overrun: bool) -> bool {
-        let Self::Thread { pump, waits: false, .. } = self else { return false };
-        pump.is_behind(MAX_UNDROPPED >> u8::from(was_overrun))
-    }
-
-    fn failed(&self, error: io::Error) -> RecordError {
-        let path = if let Self::Thread { path, .. } = self { path.clone() } else { None };
-        RecordError::Write { path, error }
-    }
-
     /// The error that the writer has met, if any.
     #[inline]
-    pub(super) fn error(&mut self) -> Option<RecordError> {
-        let error = match self {
-            Self::Thread { pump, .. } => pump.error(),
-            Self::Memory(scribe, _) => scribe.writer().error(),
-            Self::Finished => None,
+    pub(super) fn error(&self) -> Option<RecordError> {
+        let (error, path) = match self {
+            Self::Thread { thread, path } => (thread.error()?, path.clone()),
+            Self::Memory(translator, _) => (translator.out.error()?, None),
+            Self::Finished => return None,
         };
-        let error = error.map(|error| io::Error::new(error.kind(), error.to_string()))?;
-        Some(self.failed(error))
+        Some(RecordError::Write { path, error: io::Error::new(error.kind(), error.to_string()) })
     }
 
-    pub(super) fn flush(&mut self) -> Result<(), RecordError> {
+    pub(super) fn flush(&mut self, wait: Wait) -> Result<(), RecordError> {
         self.record(Record::Flush);
-        let is_written =
-            if let Self::Thread { pump, waits, .. } = self { pump.drain(*waits) } else { true };
-        let stalled = || io::Error::new(io::ErrorKind::TimedOut, "the output has stalled");
-        self.error().or_else(|| (!is_written).then(|| self.failed(stalled()))).map_or(Ok(()), Err)
+        let Self::Thread { thread, path } = self else { return self.error().map_or(Ok(()), Err) };
+        thread.drain(wait).map_err(|error| RecordError::Write { path: path.clone(), error })
     }
 
     pub(super) fn take_bytes(&mut self) -> Vec<u8> {
-        let Self::Memory(scribe, _) = self else { return Vec::new() };
-        scribe.writer().out().map(std::mem::take).unwrap_or_default()
+        let Self::Memory(translator, _) = self else { return Vec::new() };
+        translator.out.out().map(std::mem::take).unwrap_or_default()
     }
 
     /// Gives the bytes that have yet to be taken.
     pub(super) fn finish(&mut self) -> Result<Vec<u8>, RecordError> {
         let (result, path) = match std::mem::replace(self, Self::Finished) {
-            Self::Thread { mut pump, path, .. } => (pump.finish().map(|()| Vec::new()), path),
-            Self::Memory(scribe, _) => (scribe.into_writer().finish(), None),
+            Self::Thread { mut thread, path } => (thread.finish().map(|()| Vec::new()), path),
+            Self::Memory(translator, _) => (translator.out.finish(), None),
             Self::Finished => (Ok(Vec::new()), None),
         };
         result.map_err(|error| RecordError::Write { path, error })

@@ -3,18 +3,24 @@
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use serde::Serialize;
 
 use super::output::{LazyFile, Output};
 use super::probes::SecondRun;
-use super::scribe::Scribe;
+use super::translator::Translator;
 use super::{Code, RecordError, Recorder};
-use crate::replay::{Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Pump, Writer};
+use crate::replay::{
+    Capacity, Diagnostics, EXTENSION, Header, MatchId, Name, OutputThread, Peer, Wait, Writer,
+    WriterThread,
+};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
 use crate::sim::PlayerId;
+
+/// Each large state that waits for the coder takes a buffer, which the recorder then keeps.
+const CAPACITY: Capacity = Capacity { uncoded_bytes: 16 << 20, ..Capacity::DEFAULT };
 
 /// The settings of one machine's recording. [`create`](Self::create), [`write_to`](Self::write_to)
 /// and [`in_memory`](Self::in_memory) start it.
@@ -33,7 +39,6 @@ pub struct Recording {
     hints: Hints,
     scene: Option<Scene>,
     kept_seconds: Option<u32>,
-    waits: bool,
     imported: bool,
     diagnostics: Diagnostics,
     code: Option<Code>,
@@ -68,7 +73,6 @@ impl Recording {
             hints: Hints::new(),
             scene: None,
             kept_seconds: None,
-            waits: true,
             imported: false,
             diagnostics: Diagnostics::default(),
             code: None,
@@ -158,12 +162,6 @@ impl Recording {
         Self { kept_seconds: Some(seconds), ..self }
     }
 
-    /// Drops ticks, and marks the gap, when the output is 64 MiB behind. By default the game waits
-    /// once it is 16 MiB behind.
-    pub fn gap_when_behind(self) -> Self {
-        Self { waits: false, ..self }
-    }
-
     /// Says that the states come from a log, and not from the running game. No date or platform
     /// is noted, and nothing is concluded from how a tick ran before its last time.
     pub fn from_log(self) -> Self {
@@ -171,11 +169,12 @@ impl Recording {
     }
 
     /// Starts with `state` as that of tick 0, in a new file in `folder` that is named after the
-    /// machine, such as `peer0.retick`. Another thread compresses and writes it.
+    /// machine, such as `peer0.retick`. Other threads compress and write it.
     ///
     /// # Errors
     /// If the file exists or cannot be made, a setting is out of range, a hint is wrong, or the
-    /// state or the rules cannot be serialised.
+    /// state or the rules cannot be serialised. A stalled disk is not waited for: an error that it
+    /// gives later ends the recording, as any other does.
     pub fn create(
         self,
         folder: impl AsRef<Path>,
@@ -183,12 +182,19 @@ impl Recording {
     ) -> Result<Recorder, RecordError> {
         let checked = self.check(state)?;
         let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
-        let file = LazyFile::new(path.clone()).and_then(|mut file| {
-            self.kept_seconds.is_none().then(|| file.open().map(drop)).transpose()?;
+        let (file, is_lazy) = (path.clone(), self.kept_seconds.is_some());
+        let open = move || {
+            let mut file = LazyFile::new(file)?;
+            (!is_lazy).then(|| file.open().map(drop)).transpose()?;
             Ok(file)
-        });
-        let file = file.map_err(|error| RecordError::Write { path: Some(path.clone()), error })?;
-        self.spawn(checked, file, Some(path))
+        };
+        let unwritable = |error| RecordError::Write { path: Some(path.clone()), error };
+        let output = OutputThread::spawn(self.peer, open).map_err(unwritable)?;
+        output.wait(Wait::Briefly, Instant::now());
+        match output.error() {
+            Some(error) => Err(unwritable(io::Error::new(error.kind(), error.to_string()))),
+            None => self.spawn(checked, output, Some(path)),
+        }
     }
 
     /// Starts as [`create`](Self::create) does, with `out` in place of a file.
@@ -200,7 +206,9 @@ impl Recording {
         out: impl Write + Send + 'static,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
-        self.spawn(self.check(state)?, out, None)
+        let checked = self.check(state)?;
+        let output = OutputThread::spawn(self.peer, || Ok(out)).map_err(refused(None))?;
+        self.spawn(checked, output, None)
     }
 
     /// Starts with no thread, file or clock. [`Recorder::take_bytes`] hands out the replay as it
@@ -215,34 +223,23 @@ impl Recording {
             Some(seconds) => Writer::keeping_last(seconds, Vec::new(), header.clone()),
             None => Writer::new(Vec::new(), header.clone()),
         };
-        let scribe = Scribe::new(&header, first, writer.map_err(refused(None))?);
-        Ok(Recorder::new(checked, Output::Memory(scribe.into(), Default::default())))
+        let translator = Translator::new(&header, first, writer.map_err(refused(None))?);
+        Ok(Recorder::new(checked, Output::Memory(translator.into(), Default::default())))
     }
 
     fn spawn(
         &self,
         checked: Checked,
-        out: impl Write + Send + 'static,
+        output: OutputThread,
         path: Option<PathBuf>,
     ) -> Result<Recorder, RecordError> {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
         let header =
             Header { started: since_1970.map(|time| time.as_secs()), ..checked.header.clone() };
-        let (own, first) = (header.clone(), checked.first.clone());
-        let scribe = move |writer| Scribe::new(&own, first, writer);
-        let pump = match self.kept_seconds {
-            // It writes nothing yet, so its settings can be refused here.
-            Some(seconds) => Writer::keeping_last(seconds, out, header)
-                .and_then(|writer| Pump::spawn(|| Ok(scribe(writer)))),
-            None => Pump::spawn(move || {
-                let peer = header.peer;
-                Writer::new(out, header)
-                    .map(scribe)
-                    .inspect_err(|error| tracing::error!("{peer} is not recorded: {error}"))
-            }),
-        };
-        let pump = pump.map_err(refused(path.clone()))?;
-        Ok(Recorder::new(checked, Output::Thread { pump, path, waits: self.waits }))
+        let translator = |writer| Translator::new(&checked.header, checked.first.clone(), writer);
+        let thread = WriterThread::spawn(output, header, self.kept_seconds, CAPACITY, translator)
+            .map_err(refused(path.clone()))?;
+        Ok(Recorder::new(checked, Output::Thread { thread, path }))
     }
 
     fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Checked, RecordError> {

@@ -7,16 +7,18 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
 use super::file::Source;
 use super::frame::Frames;
+use super::output_thread::MAX_STALL;
 use super::pack::chain_for;
-use super::{Chunk, EXTENSION, Gap, Header, Loss, Peer, Replay, ReplayError, Timeline};
-
-/// The folder for evidence, inside a match's own.
-pub(crate) const EVIDENCE_FOLDER: &str = "evidence";
+use super::{
+    Chunk, EVIDENCE_FOLDER, EXTENSION, Gap, Header, Loss, Peer, Replay, ReplayError, Timeline,
+    replace_file,
+};
 
 /// The most that one machine's file may take on disk, and all those of a match.
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -70,11 +72,7 @@ impl Evidence {
                 "a machine's evidence may take 32 MiB, and a match's 1 GiB",
             )));
         }
-        // Readers pass over hidden files.
-        let unfinished = folder.join(format!(".{sender}.part"));
-        fs::write(&unfinished, joined)
-            .and_then(|()| fs::rename(&unfinished, &path))
-            .map_err(unwritable)?;
+        replace_file(&path, &joined).map_err(unwritable)?;
         Ok(path)
     }
 
@@ -163,10 +161,11 @@ fn own_records(peer: Peer, mut chunk: Chunk) -> Chunk {
 /// Stores [`Evidence`] on a thread of its own, in `evidence/` below the folder of this machine's
 /// replay. That folder then opens as one match.
 ///
-/// Dropping it waits for what is queued.
+/// Dropping it waits for what is queued, and gives up if the disk stalls for 10 seconds.
 pub struct EvidenceFolder {
     queue: Option<mpsc::SyncSender<Evidence>>,
-    thread: Option<JoinHandle<()>>,
+    /// Signals after each delivery, and closes when the thread ends. The lock keeps this `Sync`.
+    progress: Mutex<mpsc::Receiver<()>>,
 }
 
 impl EvidenceFolder {
@@ -180,9 +179,16 @@ impl EvidenceFolder {
     ) -> io::Result<Self> {
         let (folder, (queue, waiting)) =
             (folder.into(), mpsc::sync_channel::<Evidence>(MAX_WAITING));
-        let work = move || waiting.into_iter().for_each(|evidence| report(evidence.store(&folder)));
-        let thread = thread::Builder::new().name("retick-evidence".to_owned()).spawn(work)?;
-        Ok(Self { queue: Some(queue), thread: Some(thread) })
+        let (signal, progress) = mpsc::sync_channel(1);
+        thread::Builder::new().name("retick-evidence".to_owned()).spawn(move || {
+            for evidence in waiting {
+                report(evidence.store(&folder));
+                _ = signal.try_send(());
+            }
+            // Whatever it holds is released before anyone learns of the end.
+            drop(report);
+        })?;
+        Ok(Self { queue: Some(queue), progress: progress.into() })
     }
 
     /// Queues a delivery, and does not wait. If 256 are waiting it is dropped, and `tracing` is told.
@@ -199,7 +205,12 @@ impl EvidenceFolder {
 impl Drop for EvidenceFolder {
     fn drop(&mut self) {
         self.queue = None;
-        // If `report` has panicked, it has said so.
-        _ = self.thread.take().map(JoinHandle::join);
+        let progress = self.progress.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let end = std::iter::repeat_with(|| progress.recv_timeout(MAX_STALL)).find_map(Result::err);
+        if end == Some(RecvTimeoutError::Timeout) {
+            tracing::error!(
+                "the disk has stalled: evidence is lost unless it goes on before the process exits"
+            );
+        }
     }
 }

@@ -159,6 +159,11 @@ impl Sealed {
     pub(super) fn is_key_chunk(&self) -> bool {
         self.kind == KEY_CHUNK
     }
+
+    /// Its bytes in the file.
+    pub(super) fn len(&self) -> usize {
+        HEAD_BYTES + self.stored.len()
+    }
 }
 
 /// Writes a file frame by frame, and one timeline after another. The signature goes with the first.

@@ -13,6 +13,7 @@ mod background;
 mod bytes;
 mod chain;
 mod chunk;
+mod chunk_sink;
 mod codec;
 mod diagnostics;
 mod draft;
@@ -29,10 +30,9 @@ pub mod fuzz;
 mod gap;
 mod header;
 mod network;
-mod outlet;
+mod output_thread;
 mod pack;
 mod peer;
-mod pump;
 mod reader;
 mod record;
 mod recover;
@@ -43,6 +43,7 @@ mod stream;
 mod table;
 mod timeline;
 mod writer;
+mod writer_thread;
 
 pub use background::BackgroundWriter;
 pub use chunk::Chunk;
@@ -51,16 +52,15 @@ pub use draft::MatchDraft;
 pub(crate) use draft::replace_file;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
-pub(crate) use evidence::EVIDENCE_FOLDER;
 pub use evidence::{Evidence, EvidenceFolder};
 pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
 pub use network::{
     Check, Drawn, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic, Verdict,
 };
+pub(crate) use output_thread::{OutputThread, Wait};
 pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
-pub(crate) use pump::{Pump, Sink};
 pub use reader::Replay;
 pub(crate) use record::{Change, ChangeKind, Reloaded};
 pub use record::{
@@ -72,12 +72,16 @@ pub use revision::Revision;
 pub(crate) use source::{Hazard, Source, SourceRow, Written};
 pub use timeline::Timeline;
 pub use writer::Writer;
+pub(crate) use writer_thread::{BatchHandler, Capacity, WriterThread};
 
 /// The format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u16 = 2;
 
 /// The extension of replay files, without its dot.
 pub const EXTENSION: &str = "retick";
+
+/// The folder for evidence, inside a match's own.
+const EVIDENCE_FOLDER: &str = "evidence";
 
 /// What the file with a diagnosis is called, or ends in.
 pub(crate) const FINDINGS: &str = "diagnosis.json";

@@ -94,7 +94,8 @@ pub enum Record {
     /// The learnt schemas have grown.
     #[doc(hidden)]
     Revision(Revision),
-    /// All that came before is to be in the output when the call that hands this over returns.
+    /// All that came before is to be in the output when the call that hands this over returns. A
+    /// [`BackgroundWriter`](super::BackgroundWriter) returns without that if the output stalls.
     Flush,
     /// The same, but the call does not wait for another thread or the disk.
     FlushSoon,

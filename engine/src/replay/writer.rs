@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::chain::{Chain, Keys};
-use super::outlet::Outlet;
+use super::chunk_sink::{Backlog, ChunkSink};
 use super::{
     Diagnostics, Gap, Header, Loss, Name, Outcome, Peer, Record, Recorder, Revision, Snapshot,
     Version,
@@ -23,14 +23,15 @@ const SNAPSHOT_TICKS: u32 = 512;
 
 /// Writes a timeline as it happens, a chunk at a time.
 ///
-/// It compresses and writes on the calling thread. The first error ends the recording: it goes
+/// It compresses and writes on the calling thread, so a live game takes a
+/// [`BackgroundWriter`](super::BackgroundWriter) instead. The first error ends the recording: it goes
 /// to `tracing`, into the file if that can still be written, and [`Writer::finish`] returns it.
 /// Dropping a writer finishes it too, so a panic loses nothing.
 pub struct Writer<W: Write> {
     peer: Peer,
     diagnostics: Diagnostics,
     /// `None` once finished.
-    outlet: Option<Outlet<W>>,
+    sink: Option<ChunkSink<W>>,
     error: Option<io::Error>,
     chain: Chain,
     chunk_ticks: u32,
@@ -55,7 +56,7 @@ impl<W: Write> Writer<W> {
     /// # Errors
     /// If that fails, or the header breaks a limit.
     pub fn new(out: W, header: Header) -> io::Result<Self> {
-        Self::open(out, header, None)
+        Self::open(out, header, None, None)
     }
 
     /// A flight recorder: it keeps the last `seconds` in memory, and writes them only on a
@@ -64,14 +65,19 @@ impl<W: Write> Writer<W> {
     /// # Errors
     /// If the header breaks a limit, or `seconds` is not from 1 to 3,600.
     pub fn keeping_last(seconds: u32, out: W, header: Header) -> io::Result<Self> {
-        if !(1..=MAX_KEPT_SECONDS).contains(&seconds) {
+        Self::open(out, header, Some(seconds), None)
+    }
+
+    pub(super) fn open(
+        out: W,
+        header: Header,
+        kept_seconds: Option<u32>,
+        backlog: Option<Backlog<W>>,
+    ) -> io::Result<Self> {
+        if kept_seconds.is_some_and(|seconds| !(1..=MAX_KEPT_SECONDS).contains(&seconds)) {
             let problem = format!("a flight recorder keeps from 1 to {MAX_KEPT_SECONDS} seconds");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
-        Self::open(out, header, Some(seconds))
-    }
-
-    fn open(out: W, header: Header, kept_seconds: Option<u32>) -> io::Result<Self> {
         let ticks = |seconds: u32| seconds.saturating_mul(header.tick_rate);
         // Chunks are forgotten from key to key, so many keys keep close to what was asked for.
         let every = |kept: u32| ticks((kept / 4).clamp(1, KEY_SECONDS));
@@ -79,7 +85,7 @@ impl<W: Write> Writer<W> {
             kept_seconds.map_or(Keys::After(ticks(KEY_SECONDS)), |kept| Keys::Every(every(kept)));
         let chunk_ticks = (ticks(CHUNK_MILLIS) / 1000).min(kept_seconds.map_or(u32::MAX, every));
         Ok(Self {
-            outlet: Some(Outlet::new(out, header.clone(), kept_seconds.map(ticks))?),
+            sink: Some(ChunkSink::new(out, header.clone(), kept_seconds.map(ticks), backlog)?),
             peer: header.peer,
             diagnostics: header.diagnostics,
             error: None,
@@ -114,18 +120,18 @@ impl<W: Write> Writer<W> {
     }
 
     pub(crate) fn out(&mut self) -> Option<&mut W> {
-        self.outlet.as_mut().map(Outlet::out)
+        self.sink.as_mut().map(ChunkSink::out)
     }
 
     fn close(&mut self, is_panicking: bool) -> Option<io::Result<W>> {
-        self.outlet.as_ref()?;
+        self.sink.as_ref()?;
         let has_gone_wrong = is_panicking || self.running.is_some();
         self.write_stuck_step();
         if has_gone_wrong {
             self.flush();
         }
-        let outlet = self.outlet.take()?;
-        let finish = || outlet.finish().inspect_err(|error| self.report(error));
+        let sink = self.sink.take()?;
+        let finish = || sink.finish().inspect_err(|error| self.report(error));
         Some(if self.error.is_some() { Err(self.error.take()?) } else { finish() })
     }
 
@@ -139,6 +145,16 @@ impl<W: Write> Writer<W> {
 
     pub(super) fn write_chunk(&mut self) {
         self.attempt(Self::end_chunk);
+    }
+
+    /// Hands the output what it had no room for, if it has now. Says whether nothing is left.
+    pub(super) fn write_due_chunks(&mut self) -> bool {
+        self.attempt(|this| this.sink.iter_mut().try_for_each(ChunkSink::write_due));
+        !self.sink.as_ref().is_some_and(ChunkSink::is_due)
+    }
+
+    pub(super) fn has_overflowed(&self) -> bool {
+        self.sink.as_ref().is_some_and(|sink| sink.has_overflowed)
     }
 
     /// Changes whenever a chunk ends.
@@ -163,7 +179,7 @@ impl<W: Write> Writer<W> {
         let next = self.written + 1;
         let gap = Gap::new(self.peer, next..=next, Loss::RecorderFailed);
         // If the output is what failed, there is nowhere left to say so.
-        _ = self.outlet.as_mut().map(|outlet| outlet.gap(&gap.because(&error.to_string())));
+        _ = self.sink.as_mut().map(|sink| sink.gap(&gap.because(&error.to_string())));
         self.error = Some(error);
     }
 
@@ -175,7 +191,7 @@ impl<W: Write> Writer<W> {
         let Some(ticks) = self.chain.open().ticks() else { return Ok(()) };
         let encoder = self.chain.encoder();
         self.names.iter().try_for_each(|name| encoder.name(name)).map_err(io::Error::other)?;
-        self.outlet.iter_mut().try_for_each(|outlet| outlet.chunk(&mut self.chain))?;
+        self.sink.iter_mut().try_for_each(|sink| sink.chunk(&mut self.chain))?;
         (self.words, self.limit, self.written) = (0, None, self.written.max(*ticks.end()));
         self.chunks += 1;
         for name in std::mem::take(&mut self.names) {
@@ -248,13 +264,13 @@ impl<W: Write> Writer<W> {
             Record::Revision(revision) => self.revise(revision),
             Record::Flush | Record::FlushSoon => {
                 self.end_chunk()?;
-                self.outlet.iter_mut().try_for_each(Outlet::release)
+                self.sink.iter_mut().try_for_each(ChunkSink::flush)
             }
             Record::Gap(gap) => {
                 // It is the recording that failed, and not the step.
                 self.running = None;
                 self.end_chunk()?;
-                self.outlet.iter_mut().try_for_each(|outlet| outlet.gap(&gap))
+                self.sink.iter_mut().try_for_each(|sink| sink.gap(&gap))
             }
             record => {
                 record.tick().into_iter().try_for_each(|tick| self.make_room(tick))?;

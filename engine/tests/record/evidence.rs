@@ -1,9 +1,7 @@
-//! What reaches the output when a game exits, fails or outruns its disk.
+//! What reaches the output when a game exits or fails.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use retick::Tick;
 use retick::analysis::{self, DesyncKind, Verdict};
@@ -126,64 +124,6 @@ fn a_panic_in_a_step_is_named_with_its_inputs() {
         (Tick(300), DesyncKind::Panic, &[Peer::P2p(1)][..])
     );
     assert!(desync.evidence.ends_with("0 from player 0 and 1 from player 1."), "{desync}");
-}
-
-/// Each state takes 4 MB of the queue.
-fn heavy(mine: &mut Mine) {
-    mine.tunnels.resize(500_000, 0);
-}
-
-#[test]
-fn a_game_that_outruns_its_output_waits_and_loses_no_tick() {
-    let (disk, reached) = (Disk::default(), AtomicU32::new(0));
-    let stall = disk.0.lock().unwrap();
-    std::thread::scope(|threads| {
-        threads.spawn(|| {
-            let mut mine = Mine::default();
-            let mut recorder = recording(0).write_to(disk.clone(), &mine).unwrap();
-            play(&mut recorder, &mut mine, 30, |mine| {
-                heavy(mine);
-                reached.store(mine.turn, Ordering::Relaxed);
-            });
-            recorder.finish().unwrap();
-        });
-        while reached.load(Ordering::Relaxed) < 5 {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        std::thread::sleep(Duration::from_millis(200));
-        let reached = reached.load(Ordering::Relaxed);
-        drop(stall);
-        assert!(reached <= 6, "the queue of 16 MiB took {reached} states");
-    });
-    let report = explain([disk.bytes()]);
-    assert_eq!(report.peers[0].steps, Some(30));
-    assert!(report.coverage.gaps.iter().all(|gap| gap.peer != Peer::P2p(0)), "{report}");
-}
-
-#[test]
-fn a_live_game_can_have_a_marked_gap_instead() {
-    let (disk, mut mine) = (Disk::default(), Mine::default());
-    let stall = disk.0.lock().unwrap();
-    let mut recorder = recording(0).gap_when_behind().write_to(disk.clone(), &mine).unwrap();
-    play(&mut recorder, &mut mine, 30, heavy);
-    assert!(recorder.flush().unwrap_err().to_string().contains("stalled"));
-    drop(stall);
-    while recorder.flush().is_err() {}
-    play(&mut recorder, &mut mine, 600, |mine| mine.tunnels.clear());
-    recorder.finish().unwrap();
-
-    let other =
-        played(
-            recording(1),
-            |mine| if mine.turn <= 30 { heavy(mine) } else { mine.tunnels.clear() },
-        );
-    let report = explain([disk.bytes(), other]);
-    let [gap] = &report.coverage.gaps[..] else { panic!("{report}") };
-    assert_eq!(
-        (report.verdict, gap.why, gap.to),
-        (Verdict::Incomplete, Loss::Dropped, Tick(30)),
-        "{report}"
-    );
 }
 
 struct Broken(bool);

@@ -7,6 +7,7 @@ mod flight;
 #[cfg(feature = "ggrs")]
 mod ggrs_loop;
 mod mistrust;
+mod stalls;
 mod values;
 
 use std::io::{self, Write};

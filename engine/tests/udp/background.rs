@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use retick::Tick;
 use retick::analysis::{explain, verify};
 use retick::net::{Client, Server, Settings};
-use retick::replay::{BackgroundWriter, MarkKind, MatchId, Replay};
+use retick::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, Recorder, Replay};
 
 use crate::wait_for;
 use crate::walk::{Move, Walk};
@@ -55,15 +55,13 @@ struct Pair {
 }
 
 impl Pair {
-    fn new(queue_bytes: usize, disks: &[Disk; 2]) -> Self {
+    fn new(capacity: usize, disks: &[Disk; 2]) -> Self {
         let now = Default::default();
         let mut server =
             Server::new(Walk::default(), Settings::default(), MatchId(1), now).unwrap();
         let client = Client::new(Walk::default(), server.admit(None).unwrap(), now).unwrap();
-        let writers =
-            [(&disks[0], server.header()), (&disks[1], client.header())].map(|(disk, header)| {
-                BackgroundWriter::with_capacity(queue_bytes, disk.clone(), header)
-            });
+        let writers = [(&disks[0], server.header()), (&disks[1], client.header())]
+            .map(|(disk, header)| BackgroundWriter::with_capacity(capacity, disk.clone(), header));
         Self { server, client, writers: writers.map(Result::unwrap) }
     }
 
@@ -84,8 +82,12 @@ impl Pair {
         }
     }
 
-    fn dropped(&self) -> [u64; 2] {
-        self.writers.each_ref().map(BackgroundWriter::dropped)
+    /// Marks and flushes as a session does when checksums differ.
+    fn raise_alarm(&mut self) {
+        for writer in &mut self.writers {
+            writer.record(Record::Mark(Mark::bookmark(self.server.current_tick(), "alarm")));
+            writer.record(Record::Flush);
+        }
     }
 }
 
@@ -95,39 +97,44 @@ fn disks(room: usize) -> [Disk; 2] {
     [Disk::new(room), Disk::new(room)]
 }
 
+/// Plays 200 seconds on disks that take nothing, and 10 more after they go on.
+fn through_a_stall(capacity: usize) -> ([bool; 2], Replay) {
+    let disks = disks(ROOMY);
+    let stall = disks.each_ref().map(|disk| disk.bytes.lock().unwrap());
+    let mut pair = Pair::new(capacity, &disks);
+    for _ in 0..100 {
+        pair.play(120, Move::Stride);
+        pair.raise_alarm();
+    }
+    let has_gap = pair.writers.each_ref().map(BackgroundWriter::has_gap);
+    drop(stall);
+    pair.writers.iter_mut().for_each(|writer| assert!(writer.flush()));
+    pair.play(600, Move::Stride);
+    pair.writers.into_iter().for_each(|writer| writer.finish().unwrap());
+    (has_gap, Replay::from_bytes(disks.each_ref().map(Disk::file)).unwrap())
+}
+
 #[test]
-fn a_stalled_disk_holds_up_no_tick_and_leaves_a_gap_that_explains_and_verifies() {
-    // The sizes differ by a record or so, so that the gaps open at every kind of record.
-    for queue_bytes in (0..8).map(|more| 200_000 + 500 * more) {
-        let disks = disks(ROOMY);
-        let stall = disks.each_ref().map(|disk| disk.bytes.lock().unwrap());
-        let mut pair = Pair::new(queue_bytes, &disks);
-        pair.play(400, Move::Stride);
-        assert!(pair.dropped().iter().all(|&records| records > 0));
+fn a_stalled_disk_holds_up_no_tick_or_flush_and_loses_nothing() {
+    let (has_gap, replay) = through_a_stall(ROOMY);
+    let report = explain(&replay).unwrap();
+    assert_eq!((has_gap, &report.desync, report.coverage.gaps.len()), ([false; 2], &None, 0));
+    assert_eq!(verify::<Walk>(&replay.timelines()[0]).unwrap().steps, 12_600);
+}
 
-        drop(stall);
-        let mut whole_stretches = 0;
-        wait_for(|| {
-            let before = pair.dropped();
-            pair.play(5, Move::Stride);
-            whole_stretches = if pair.dropped() == before { whole_stretches + 1 } else { 0 };
-            (whole_stretches == 20).then_some(())
-        });
-        pair.writers.into_iter().for_each(|writer| writer.finish().unwrap());
+#[test]
+fn a_stall_that_outlasts_the_memory_leaves_a_gap_that_explains_and_verifies() {
+    let (has_gap, replay) = through_a_stall(8000);
+    let report = explain(&replay).unwrap();
+    assert_eq!((has_gap, &report.desync), ([true; 2], &None));
+    for timeline in replay.timelines() {
+        let gaps = report.coverage.gaps.iter().filter(|gap| gap.peer == timeline.peer());
+        let [gap] = gaps.collect::<Vec<_>>()[..] else { panic!("{report}") };
+        assert!(gap.why == Loss::Dropped && gap.to < Tick(12_000), "{gap}");
 
-        let replay = Replay::from_bytes(disks.each_ref().map(Disk::file)).unwrap();
-        assert_eq!(explain(&replay).unwrap().desync, None);
-        for timeline in replay.timelines() {
-            let chunks: Vec<_> = timeline.chunks().map(Result::unwrap).collect();
-            let marks: Vec<_> = chunks.iter().flat_map(|chunk| &chunk.marks).collect();
-            assert!(marks[0].kind == MarkKind::Gap && marks[0].tick >= Tick(400));
-            assert!(chunks.iter().flat_map(|c| &c.versions).all(|v| v.outcome.is_some()));
-
-            let verified = verify::<Walk>(timeline).unwrap();
-            assert!(verified.complete && verified.mismatch.is_none(), "{verified}");
-            assert!(verified.steps > 120, "{verified}");
-            assert!(verified.skipped <= 12 * marks.len() as u64, "{verified}");
-        }
+        let verified = verify::<Walk>(timeline).unwrap();
+        assert!(verified.complete && verified.mismatch.is_none(), "{verified}");
+        assert!(verified.steps > 600 && verified.skipped <= 12, "{verified}");
     }
 }
 

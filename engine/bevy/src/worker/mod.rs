@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
+use std::time::Instant;
 
 use bevy::log::{error, info};
 use retick::record::{Input, Recorder, Recording};
@@ -17,6 +18,7 @@ use retick::{Hints, Tick};
 
 use crate::batch::{Batch, Call, Event, Section, Slot, Stamp};
 use crate::catalog::{Catalog, KindId};
+use crate::folder::MAX_DISK_WAIT;
 use crate::value::{Token, split_value};
 use mirror::Mirror;
 use sources::{Group, Sources};
@@ -64,6 +66,18 @@ impl Link {
             let spent = self.spent.try_iter().last();
             _ = batches.send(std::mem::replace(batch, spent.unwrap_or_default()));
         }
+    }
+
+    /// Has the worker finish the replay, and waits for that no longer than a running game can.
+    pub(crate) fn close(&mut self) {
+        self.batches = None;
+        let deadline = Instant::now() + MAX_DISK_WAIT;
+        // The channel closes when the worker ends.
+        while self.spent.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 }
 
@@ -213,7 +227,8 @@ impl Worker {
             }
             Call::Desync(_) if self.job.is_sync_test => {}
             Call::Desync(tick) => recorder.desync(tick),
-            Call::Flush(_done) => _ = recorder.flush(),
+            Call::Flush => _ = recorder.flush(),
+            Call::Reached(_done) => {}
         }
     }
 

@@ -3,14 +3,16 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::cli::output;
 use crate::replay::{
-    BackgroundWriter, Diagnostics, EXTENSION, Evidence, EvidenceFolder, Header, Mark, MarkKind,
-    Record, Recorder, Replay, shown,
+    BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, EvidenceFolder, Header, Mark,
+    MarkKind, Record, Recorder, Replay, shown,
 };
 
 /// Where replays go, and what goes into them.
+#[derive(Clone)]
 pub(super) struct Destination {
     pub(super) folder: PathBuf,
     /// Whether each match gets a folder inside it. That is so anyway if it holds another match.
@@ -21,7 +23,9 @@ pub(super) struct Destination {
 /// One machine's replay, in its match's folder.
 pub(super) struct Recording {
     /// `None` if it could not be started, or has failed.
-    open: Option<(BackgroundWriter, PathBuf)>,
+    writer: Option<BackgroundWriter>,
+    /// Set by the writer's thread, once that has made the file.
+    path: Arc<OnceLock<PathBuf>>,
     has_overflowed: bool,
     /// `None` until evidence arrives.
     evidence: Option<EvidenceFolder>,
@@ -30,23 +34,27 @@ pub(super) struct Recording {
 impl Recording {
     pub(super) fn start(destination: &Destination, mut header: Header) -> Self {
         header.diagnostics = destination.diagnostics;
-        let start = |(file, path)| Ok((BackgroundWriter::new(file, header.clone())?, path));
-        let open = create(destination, &header).and_then(start).inspect_err(|error| {
-            let folder = shown(&destination.folder);
-            output::warn(format_args!("this match is not recorded: {folder}: {error}"));
-        });
-        Self { open: open.ok(), has_overflowed: false, evidence: None }
+        let path = Arc::new(OnceLock::new());
+        let (destination, own, made) = (destination.clone(), header.clone(), path.clone());
+        let open = move || {
+            let (file, path) = create(&destination, &own).map_err(|error| {
+                io::Error::other(format!("{}: {error}", shown(&destination.folder)))
+            })?;
+            _ = made.set(path);
+            Ok(file)
+        };
+        let writer = BackgroundWriter::spawn(open, header, None, Capacity::DEFAULT)
+            .inspect_err(|error| output::warn(format_args!("this match is not recorded: {error}")));
+        Self { writer: writer.ok(), path, has_overflowed: false, evidence: None }
     }
 
     pub(super) fn is_running(&self) -> bool {
-        self.open.is_some()
+        self.writer.is_some()
     }
 
     /// Stores another machine's evidence beside the replay.
     pub(super) fn store(&mut self, evidence: Evidence) {
-        if let (None, Some(folder)) =
-            (&self.evidence, self.open.as_ref().and_then(|(_, path)| path.parent()))
-        {
+        if let (None, Some(folder)) = (&self.evidence, self.path.get().and_then(|it| it.parent())) {
             let report = |stored: Result<PathBuf, _>| match stored {
                 Ok(path) => _ = output::print(format_args!("saved {}", shown(&path))),
                 Err(error) => output::warn(error),
@@ -54,20 +62,28 @@ impl Recording {
             self.evidence =
                 EvidenceFolder::new(folder, report).inspect_err(|error| output::warn(error)).ok();
         }
-        if let Some(folder) = &self.evidence {
-            folder.store(evidence);
+        match &self.evidence {
+            Some(folder) => folder.store(evidence),
+            None => output::warn(format_args!(
+                "the evidence of {} is dropped, because the match has no folder",
+                evidence.sender()
+            )),
         }
     }
 
     /// Waits for the disk, and says where the replay is.
     pub(super) fn finish(&mut self) {
         self.evidence = None;
-        let Some((writer, path)) = self.open.take() else { return };
-        match writer.finish() {
-            Ok(()) => _ = output::print(format_args!("saved {}", shown(&path))),
-            Err(error) => output::warn(format_args!(
-                "the recording has stopped, and the game goes on without it: {}: {error}",
-                shown(&path)
+        self.finish_replay();
+    }
+
+    fn finish_replay(&mut self) {
+        let Some(writer) = self.writer.take() else { return };
+        match (writer.finish(), self.path.get().map(|path| shown(path))) {
+            (Ok(()), path) => _ = output::print(format_args!("saved {}", path.unwrap_or_default())),
+            (Err(error), None) => output::warn(format_args!("this match is not recorded: {error}")),
+            (Err(error), Some(path)) => output::warn(format_args!(
+                "the recording has stopped, and the game goes on without it: {path}: {error}"
             )),
         }
     }
@@ -75,20 +91,20 @@ impl Recording {
 
 impl Recorder for Recording {
     fn record(&mut self, record: Record) {
-        let Some((writer, _)) = &mut self.open else { return };
+        let Some(writer) = &mut self.writer else { return };
         if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {
             output::warn(text);
         }
         writer.record(record);
         if writer.error().is_some() {
-            self.finish();
-        } else if writer.dropped() > 0 && !std::mem::replace(&mut self.has_overflowed, true) {
+            self.finish_replay();
+        } else if writer.has_gap() && !std::mem::replace(&mut self.has_overflowed, true) {
             output::warn("the disk cannot keep up, so the replay will have a gap");
         }
     }
 
     fn diagnostics(&self) -> Diagnostics {
-        self.open.as_ref().map(|(writer, _)| writer.diagnostics()).unwrap_or_default()
+        self.writer.diagnostics()
     }
 }
 

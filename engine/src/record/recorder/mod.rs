@@ -10,7 +10,7 @@ use super::probes::{Probes, SecondRun};
 use super::recording::Checked;
 use super::{MAX_ROLLBACK, RecordError, Source};
 use crate::replay::{
-    Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Written,
+    Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait, Written,
 };
 use crate::schema::{Buffer, Learner};
 use crate::sim::{PlayerId, Tick};
@@ -52,6 +52,9 @@ impl<T> Input<T> {
 /// None of these can fail. The first error ends the recording: it is written into the replay, goes
 /// to `tracing`, and is kept for [`error`](Self::error) and [`finish`](Self::finish). Dropping the
 /// recorder finishes the replay too, so a panic that unwinds loses nothing.
+///
+/// None of them waits for a stalled disk. Up to 64 MiB of the replay wait in memory meanwhile, and
+/// past that it gets a marked gap. Only a game that outruns the coder is held back.
 pub struct Recorder {
     peer: Peer,
     diagnostics: Diagnostics,
@@ -72,8 +75,6 @@ pub struct Recorder {
     probes: Probes,
     second_run: Option<SecondRun>,
     output: Output,
-    /// While calls are dropped: how many steps were among them.
-    dropped: Option<u64>,
     failure: Option<Failure>,
 }
 
@@ -90,7 +91,7 @@ impl Recorder {
         let Checked { header, states, inputs, names, second_run, .. } = checked;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
         let (state, input, input_words, input_lengths, pool) = Default::default();
-        let (tick, furthest, is_in_step, probes, dropped, failure) = Default::default();
+        let (tick, furthest, is_in_step, probes, failure) = Default::default();
         Self {
             peer: header.peer,
             diagnostics: header.diagnostics,
@@ -108,7 +109,6 @@ impl Recorder {
             probes,
             second_run,
             output,
-            dropped,
             failure,
         }
     }
@@ -129,17 +129,15 @@ impl Recorder {
             this.flatten_inputs(inputs)?;
             this.begin_step()
         });
-        self.dropped.iter_mut().for_each(|steps| *steps += 1);
         self.go_to(self.tick + 1);
         self.is_in_step = true;
     }
 
     /// That step has given `state`.
     pub fn end(&mut self, state: &(impl Serialize + ?Sized)) {
-        self.attempt(|this| match (this.is_in_step, this.dropped) {
-            (false, _) => Err(this.out_of_order("`end` came without a `begin`")),
-            (true, Some(_)) => Ok(()),
-            (true, None) => this.flatten_state(state).and_then(|()| this.end_step()),
+        self.attempt(|this| match this.is_in_step {
+            true => this.flatten_state(state).and_then(|()| this.end_step()),
+            false => Err(this.out_of_order("`end` came without a `begin`")),
         });
         self.is_in_step = false;
     }
@@ -210,7 +208,7 @@ impl Recorder {
 
     /// The same from a driver that has a clock.
     pub(crate) fn confirm_at(&mut self, tick: Tick, now: Option<Millis>) {
-        if self.failure.is_none() && self.is_heard() {
+        if self.failure.is_none() {
             self.output.call(Call::Confirm(tick, now));
         }
     }
@@ -223,7 +221,7 @@ impl Recorder {
     /// writes, and a report names the first that differs. The first 1,024 for a state count.
     /// With `values` 0, a step's source has changed nothing, and only tells of its hazards.
     pub fn wrote(&mut self, source: &Source, values: u32, order: u32) {
-        if self.failure.is_none() && self.is_heard() {
+        if self.failure.is_none() {
             self.output.call(Call::Wrote(Written { source: source.clone(), values, order }));
         }
     }
@@ -242,13 +240,17 @@ impl Recorder {
         self.output.record(Record::Name(Name::new(PlayerId::new(slot), name)));
     }
 
-    /// Bookmarks the present tick, with at most 256 bytes of text, and [flushes](Self::flush).
+    /// Bookmarks the present tick, with at most 256 bytes of text.
+    ///
+    /// It returns within 250 ms, unless a single state takes about that long to code. On a working
+    /// disk all that has been recorded is then written, so the game may exit. A stalled disk gets
+    /// it when it goes on, and `tracing` is warned.
     pub fn mark(&mut self, text: &str) {
         self.put_mark(Mark::bookmark(self.tick(), text));
     }
 
-    /// The game's own checksums of the state of `tick` differ between machines. It
-    /// [flushes](Self::flush), so the game may exit at once.
+    /// The game's own checksums of the state of `tick` differ between machines. It writes the
+    /// replay out as [`mark`](Self::mark) does.
     pub fn desync(&mut self, tick: Tick) {
         self.put_mark(Mark::new(tick, MarkKind::Desync, "the game's checksums differ"));
     }
@@ -256,20 +258,23 @@ impl Recorder {
     pub(crate) fn put_mark(&mut self, mark: Mark) {
         self.output.record(Record::Mark(mark));
         // An error ends the recording, and is told as any other. A stall is worth a word too.
-        if let (Err(error), None) = (self.flush(), &self.failure) {
+        if let (Err(error), None) = (self.write_out(Wait::Briefly), &self.failure) {
             tracing::warn!("a mark is not on disk yet: {error}");
         }
     }
 
-    /// Returns when all that has been recorded is with the operating system, or in the output. It
+    /// Waits until all that has been recorded is with the operating system, or in the output. It
     /// then survives the end of the process, however that comes.
     ///
     /// # Errors
-    /// If the output has failed, or has stalled a recording that [does not
-    /// wait](super::Recording::gap_when_behind) for two seconds.
+    /// If the output has failed, or takes nothing for 10 seconds. A stall does not end the recording.
     pub fn flush(&mut self) -> Result<(), RecordError> {
+        self.write_out(Wait::UnlessStalled)
+    }
+
+    fn write_out(&mut self, wait: Wait) -> Done {
         self.settle();
-        let flushed = self.output.flush();
+        let flushed = self.output.flush(wait);
         self.attempt(|this| this.output.error().map_or(Ok(()), Err));
         flushed
     }
@@ -303,7 +308,8 @@ impl Recorder {
     /// Finishes the replay, and waits until it is written.
     ///
     /// # Errors
-    /// The error that ended the recording.
+    /// The error that ended the recording, or that the output has taken nothing for 10 seconds.
+    /// The rest is then still written, if the output goes on while the process lives.
     pub fn finish(mut self) -> Result<(), RecordError> {
         self.wind_up();
         let finished = self.output.finish();
@@ -322,40 +328,13 @@ impl Recorder {
         }
     }
 
-    /// The same for a call that must not come during a step, and that may be dropped.
+    /// The same for a call that must not come during a step.
     #[inline]
     fn between_steps(&mut self, call: &str, work: impl FnOnce(&mut Self) -> Done) {
         self.attempt(|this| match this.is_in_step {
             true => Err(this.out_of_order(&format!("`{call}` came before the last step's `end`"))),
-            false => {
-                if this.is_heard() {
-                    work(this)
-                } else {
-                    Ok(())
-                }
-            }
+            false => work(this),
         });
-    }
-
-    /// Whether a call goes to the output now. A step's end shares the fate of its beginning.
-    #[inline]
-    fn is_heard(&mut self) -> bool {
-        if !self.is_in_step {
-            self.output.make_room(0);
-            match self.output.is_overrun(self.dropped.is_some()) {
-                true => _ = self.dropped.get_or_insert(0),
-                false => self.resume(),
-            }
-        }
-        self.dropped.is_none()
-    }
-
-    #[inline]
-    fn resume(&mut self) {
-        if let Some(steps) = self.dropped.take() {
-            self.second_run.iter_mut().for_each(|second_run| second_run.present = None);
-            self.output.call(Call::Resume(self.tick, steps));
-        }
     }
 
     /// The game goes on from `tick`, which `work` tells the output.
@@ -398,9 +377,8 @@ impl Recorder {
         // A writer has told of its own errors.
         if !matches!(error, RecordError::Write { .. }) {
             tracing::error!("the recording of {} has ended on tick {lost}: {text}", self.peer);
-            self.resume();
             self.output.call(Call::Fail(gap.clone().into()));
-            _ = self.output.flush();
+            _ = self.output.flush(Wait::Briefly);
         }
         self.failure = Some(Failure { error, gap });
     }
@@ -408,9 +386,6 @@ impl Recorder {
     /// Has what is still waiting for a later call recorded, since that may never come.
     fn settle(&mut self) {
         if self.failure.is_none() {
-            if !self.is_in_step {
-                self.resume();
-            }
             self.output.call(Call::Settle);
         }
     }
@@ -419,7 +394,6 @@ impl Recorder {
         if let Output::Finished = self.output {
             return;
         }
-        self.resume();
         self.settle();
         if let Some(Failure { gap, .. }) = self.failure.as_ref().filter(|f| f.gap.to > f.gap.from) {
             self.output.record(Record::Gap(gap.clone()));

@@ -129,10 +129,9 @@ impl Recorder {
             second_run.present = Some(self.state.to_flat());
         }
         let words = self.state.stored().weight();
-        // First, so that a buffer is likely to have come back.
-        self.output.make_room(words);
-        let state = self.pool.hand_over(&mut self.state);
         self.output.push(words, |batch| {
+            // Only now that there is room, so that a buffer is likely to have come back.
+            let state = self.pool.hand_over(&mut self.state);
             batch.words.extend_from_slice(&self.state.words);
             batch.calls.push(call(state));
         });

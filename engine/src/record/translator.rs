@@ -10,13 +10,13 @@ use super::calls::{Call, Calls, State};
 use super::reconciler::Reconciler;
 use super::{Finality, Input, Journal, Moment};
 use crate::replay::{
-    Header, Mark, MarkKind, Millis, Outcome, Peer, Record, Recorder as _, Revision, Sink, Writer,
-    Written,
+    BatchHandler, Header, Mark, MarkKind, Millis, Outcome, OutputThread, Peer, Record,
+    Recorder as _, Revision, Writer, Written,
 };
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
 
-pub(super) struct Scribe<W: Write> {
+pub(super) struct Translator<W: Write> {
     peer: Peer,
     tick_rate: u32,
     revision: Revision,
@@ -31,14 +31,28 @@ pub(super) struct Scribe<W: Write> {
     clock: Option<Millis>,
     /// What the game has said of the next state.
     writes: Vec<Written>,
-    out: Writer<W>,
+    pub(super) out: Writer<W>,
 }
 
-impl<W: Write> Sink for Scribe<W> {
+impl BatchHandler for Translator<OutputThread> {
     type Batch = Calls;
-    type Out = W;
 
-    fn take(&mut self, Calls { calls, inputs, words }: &mut Calls) {
+    fn handle(&mut self, batch: &mut Calls) {
+        self.translate(batch);
+    }
+
+    fn writer(&mut self) -> &mut Writer<OutputThread> {
+        &mut self.out
+    }
+
+    fn into_writer(self) -> Writer<OutputThread> {
+        self.out
+    }
+}
+
+impl<W: Write> Translator<W> {
+    /// Empties the batch.
+    pub(super) fn translate(&mut self, Calls { calls, inputs, words }: &mut Calls) {
         let (mut rest, mut lengths) = (&words[..], inputs.drain(..));
         let mut copy = |len: usize| {
             Flat::from(rest.split_off(..len).expect("a call's words are in its batch"))
@@ -99,23 +113,12 @@ impl<W: Write> Sink for Scribe<W> {
                     self.record_checks(true);
                     self.out.record(Record::Gap(*gap));
                 }
-                Call::Resume(tick, steps) => self.resume(tick, steps),
             }
         }
         drop(lengths);
         words.clear();
     }
 
-    fn writer(&mut self) -> &mut Writer<W> {
-        &mut self.out
-    }
-
-    fn into_writer(self) -> Writer<W> {
-        self.out
-    }
-}
-
-impl<W: Write> Scribe<W> {
     pub(super) fn new(header: &Header, first: Flat, out: Writer<W>) -> Self {
         let mut journal = Journal::without_probes(header.peer);
         if let Peer::Client(_) = header.peer {
@@ -185,7 +188,9 @@ impl<W: Write> Scribe<W> {
         let (now, furthest) = (self.journal.tick(), self.journal.furthest());
         match self.first.take() {
             Some(state) if tick == Tick(0) => self.journal.start(tick, state, &mut self.out),
-            _ if tick > furthest && furthest > Tick(0) => self.mark_gap(tick, "ticks were skipped"),
+            _ if tick > furthest && furthest > Tick(0) => {
+                self.out.record(Record::Mark(Mark::new(tick, MarkKind::Gap, "ticks were skipped")));
+            }
             _ => {}
         }
         if tick < now {
@@ -196,20 +201,6 @@ impl<W: Write> Scribe<W> {
         if let Some(truth) = self.reconciler.roll_back(tick, now.since(tick)) {
             self.journal.rebase(tick, truth);
         }
-    }
-
-    fn mark_gap(&mut self, tick: Tick, why: &str) {
-        self.out.record(Record::Mark(Mark::new(tick, MarkKind::Gap, why)));
-    }
-
-    /// A rollback may have been among the dropped calls, so nothing that was open can be trusted.
-    fn resume(&mut self, tick: Tick, steps: u64) {
-        self.record_first();
-        std::mem::take(&mut self.reconciler).close(&mut self.out);
-        self.mark_gap(tick, &format!("{steps} steps were dropped, because the disk fell behind"));
-        self.finality.forget();
-        self.writes.clear();
-        self.journal.resume(tick, steps);
     }
 
     /// Brings all that is held, and the output, up to date with grown schemas.
