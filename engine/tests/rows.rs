@@ -68,6 +68,8 @@ fn scan(code: &[TokenTree], depth: usize, found: &mut Vec<String>) {
             ([.., Ident(keyword), Ident(_)], Group(body)) if keyword == "mod" => {
                 scan(&inside(body), depth + 1, found);
             }
+            // A public path to an item is no use of it.
+            ([.., Ident(public), Ident(keyword)], _) if public == "pub" && keyword == "use" => {}
             (_, Group(group)) => scan(&inside(group), depth, found),
             (_, Ident(_)) => follow(&code[position..], depth, found),
             _ => {}

@@ -132,7 +132,7 @@ fn without_a_display_the_demo_draws_the_viewer_into_a_file() {
     let folder = tempfile::tempdir().unwrap();
     let output = shrine(folder.path(), "demo --out m --seconds 4");
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("No desync"), "{output:?}");
+    assert!(output.status.success() && text.starts_with("Clean"), "{output:?}");
     assert!(std::fs::read(folder.path().join("m/viewer.png")).unwrap().starts_with(b"\x89PNG"));
 }
 
@@ -142,7 +142,7 @@ fn a_diagnosis_is_saved_beside_the_replays_and_its_clip_is_never_replaced_unaske
     let run = |args: &str| shrine(folder.path(), args);
     let fault = "--fault peer1:50:players[0].pos.x";
     let report = json(&run(&format!("simulate --out m --mode p2p --seconds 2 --json {fault}")), 1);
-    assert_eq!(report["desync"]["kind"], "step");
+    assert!(report["desync"]["trace"]["note"].as_str().unwrap().contains("`diagnose`"));
 
     let diagnose = "diagnose m --json --save-test tests/bug.retick";
     let report = json(&run(diagnose), 1);
@@ -169,4 +169,105 @@ fn without_gdb_a_diagnosis_says_what_to_install_and_gives_the_rest() {
     let desync = &json(&output.unwrap(), 1)["desync"];
     assert_eq!([&desync["tick"], &desync["machines"]], [&json!(30), &json!(["server"])]);
     assert!(desync["trace"]["note"].as_str().unwrap().contains("gdb"), "{desync}");
+}
+
+const UNPREDICTED_FAULT: &str = "--players 2 --seconds 2 --rtt 100 --fault server:70:score.blue";
+
+#[test]
+fn a_command_that_has_the_code_names_a_fault_that_no_client_predicts() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |command| shrine(folder.path(), &format!("{command} {UNPREDICTED_FAULT}"));
+    let report = json(&run("simulate --out m --json"), 1);
+    let desync = &report["desync"];
+    assert_eq!(
+        [
+            &report["coverage"]["checked"],
+            &desync["path"],
+            &desync["machines"],
+            &desync["last_equal"]
+        ],
+        [&json!("code"), &json!("score.blue"), &json!(["server"]), &json!(69)]
+    );
+    let text = String::from_utf8(run("simulate --out m --force").stdout).unwrap();
+    assert!(text.starts_with("Desync on tick 70: score.blue is 1 on server."), "{text}");
+    assert!(!text.contains("float"), "Shrine has none: {text}");
+    assert!(text.find("Next: ") < text.find("corrections"), "{text}");
+
+    let compared = json(&run("compare --vary loss=0,5 --json"), 1);
+    assert_eq!(compared["runs"][1]["report"]["desync"]["tick"], 70);
+    let demo = run("demo --out demo");
+    assert!(demo.status.code() == Some(1) && demo.stdout.starts_with(b"Desync on tick 70"));
+}
+
+#[test]
+fn findings_go_with_a_pack_a_clip_and_a_shared_copy_and_the_files_alone_say_what_they_miss() {
+    use retick::Tick;
+    use retick::analysis::{self, Blindness, Checked, Verdict};
+    use retick::replay::{Pack, Peer, Replay};
+
+    let folder = tempfile::tempdir().unwrap();
+    shrine(folder.path(), &format!("simulate --out m {UNPREDICTED_FAULT}"));
+    let replay = Replay::open(folder.path().join("m")).unwrap();
+    let explain = |pack: Pack| {
+        let mut bytes = Vec::new();
+        pack.write(&replay, &mut bytes).unwrap();
+        analysis::explain(&Replay::from_bytes([("copy", bytes)]).unwrap()).unwrap()
+    };
+    let clip = |from, to| Pack::new().ticks(Tick(from)..Tick(to));
+    for pack in [Pack::new(), clip(60, 80), clip(60, 80).share()] {
+        let desync = explain(pack).desync.unwrap();
+        assert_eq!((desync.tick, desync.machines), (Tick(70), vec![Peer::Server]));
+    }
+    assert_eq!(explain(clip(90, 110)).verdict, Verdict::Clean);
+    assert!(analysis::compare(&replay, Tick(70)).unwrap().has_difference());
+
+    std::fs::remove_file(folder.path().join("m/diagnosis.json")).unwrap();
+    let coverage = analysis::explain(&replay).unwrap().coverage;
+    let unseen: Vec<_> = coverage.unseen.iter().map(|it| (&*it.what, it.why)).collect();
+    assert_eq!(coverage.checked, Checked::Files);
+    assert!(unseen.contains(&("score", Blindness::NotPredicted)), "{unseen:?}");
+    assert!(unseen.iter().all(|(what, _)| *what != "players"), "{unseen:?}");
+}
+
+#[test]
+fn findings_that_an_earlier_release_saved_are_still_read() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/diagnosed");
+    let report = retick::analysis::explain(&retick::replay::Replay::open(folder).unwrap()).unwrap();
+    let desync = serde_json::to_value(report.desync).unwrap();
+    assert_eq!([&desync["tick"], &desync["kind"]], [&json!(40), &json!("machine")]);
+}
+
+#[test]
+fn a_finding_outlasts_what_happens_to_the_files_and_one_that_is_lost_leaves_no_clean_verdict() {
+    use std::fs;
+
+    use retick::analysis::{self, Verdict};
+    use retick::replay::{Pack, Recovery, Replay};
+
+    let folder = tempfile::tempdir().unwrap();
+    shrine(folder.path(), &format!("simulate --out m {UNPREDICTED_FAULT}"));
+    let path = |name: &str| folder.path().join(name);
+    let open = |names: &[&str]| Replay::open_all(names.iter().map(|name| path(name))).unwrap();
+    let verdict = |names: &[&str]| analysis::explain(&open(names)).unwrap().verdict;
+    let pack = |to: &str| Pack::new().write(&open(&["m"]), fs::File::create(path(to)).unwrap());
+
+    pack("whole").unwrap();
+    assert_eq!(verdict(&["m/server.retick"]), Verdict::Desync);
+    assert_eq!(verdict(&["m/client0.retick"]), Verdict::Incomplete);
+    fs::copy(path("m/client0.retick"), path("other")).unwrap();
+    assert_eq!(verdict(&["other", "whole"]), Verdict::Desync);
+    let bytes = fs::read(path("whole")).unwrap();
+    fs::write(path("half"), &bytes[..bytes.len() / 2]).unwrap();
+    assert_eq!(verdict(&["half"]), Verdict::Desync);
+
+    let partial = shrine(folder.path(), "diagnose m/client0.retick");
+    assert!(String::from_utf8_lossy(&partial.stderr).contains("give the whole match"));
+    let mut recovered = Vec::new();
+    Recovery::run(path("m/server.retick"), &mut recovered).unwrap();
+    fs::write(path("m/server.retick"), recovered).unwrap();
+    assert_eq!(verdict(&["m"]), Verdict::Desync);
+
+    fs::write(path("m/diagnosis.json"), "{").unwrap();
+    pack("lost").unwrap();
+    assert_eq!([verdict(&["m"]), verdict(&["lost"])], [Verdict::Incomplete; 2]);
 }

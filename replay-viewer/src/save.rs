@@ -5,6 +5,7 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use retick::analysis::Packed;
 use retick::replay::{Pack, Replay, Timeline};
 use tempfile::NamedTempFile;
 
@@ -69,14 +70,13 @@ pub(crate) fn spare<'a>(
     Ok(())
 }
 
-/// Packs `replay` into `path`, and gives the size of that in bytes.
+/// Packs `replay` into `path`.
 pub(crate) fn pack(
     replay: &Replay,
     pack: &Pack,
     path: &Path,
     replace: bool,
-) -> anyhow::Result<u64> {
+) -> anyhow::Result<Packed> {
     spare(replay.timelines().iter().map(Timeline::path), path)?;
-    whole(path, replace, |out| Ok(pack.write(replay, out)?))?;
-    Ok(path.metadata()?.len())
+    whole(path, replace, |out| Ok(pack.write(replay, out)?))
 }

@@ -154,5 +154,5 @@ impl Groups {
 }
 
 pub(super) fn is_normal(cause: Cause, remedy: Option<Remedy>) -> bool {
-    remedy.is_none() && !matches!(cause, Cause::Unknown | Cause::Desync)
+    remedy.is_none() && !matches!(cause, Cause::Unknown | Cause::Unexplained | Cause::Desync)
 }

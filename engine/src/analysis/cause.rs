@@ -121,6 +121,20 @@ impl<'a> StepPair<'a> {
         client.commands.of(me).map(key).eq(server.commands.of(me).map(key))
     }
 
+    /// Whether the client simulated all that the server did, from its whole start and with all its
+    /// commands. Only then do the files prove that different results are a bug.
+    pub(super) fn has_equal_premises(&self) -> bool {
+        let key = |command: &'a Command<Flat>| {
+            (command.player, command.seq, command.origin, command.view, &command.input)
+        };
+        let (client, server) = (&self.client.commands, &self.server.commands);
+        self.client.scope == Scope::All
+            && self.schema.agree(self.starts[0], self.starts[1])
+            && client.inputs.iter().map(key).eq(server.inputs.iter().map(key))
+            && (&client.joins, &client.leaves) == (&server.joins, &server.leaves)
+            && (&client.idle, &client.messages) == (&server.idle, &server.messages)
+    }
+
     /// The excuse for the entities that differ, or those of them that have none.
     pub(super) fn excuse(&self, differing: &[Entity]) -> Result<Excuse, Vec<Entity>> {
         let stale = self.stale.first().map(|&entity| self.as_stale(entity));

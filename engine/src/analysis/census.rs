@@ -17,13 +17,16 @@ const INPUT_LEAD: u32 = 30;
 /// A client's file may end so long before the server lets it go, without anything being wrong.
 const QUIET_SECONDS: u32 = 2;
 
-/// Finds the gaps in a match's records. Give it every chunk, each timeline's in order.
+/// Finds the gaps in a match's records. Give it every chunk, each timeline's in order. Outlines
+/// will do, but for the server's.
 ///
 /// [`explain`](super::explain) does so by itself. This is for a program that reads the chunks anyway.
 #[derive(Clone, Debug)]
 pub struct Census {
     /// Sorted by peer, and never empty.
     extents: Vec<Extent>,
+    /// The machines whose files are there, and too damaged to be read.
+    unreadable: Vec<Peer>,
 }
 
 /// Something that happened to a machine, or that a person marked. It prints as a sentence.
@@ -60,12 +63,13 @@ pub enum IncidentKind {
 impl Census {
     /// Nothing is known yet.
     pub fn new(replay: &Replay) -> Self {
-        Self::of(replay.timelines().iter().map(Extent::new).collect())
+        let extents = replay.timelines().iter().map(Extent::new).collect();
+        Self { unreadable: replay.unreadable_peers().collect(), ..Self::of(extents) }
     }
 
     pub(super) fn of(mut extents: Vec<Extent>) -> Self {
         extents.sort_by_key(Extent::peer);
-        Self { extents }
+        Self { extents, unreadable: Vec::new() }
     }
 
     /// Takes the next chunk of `peer`'s timeline.
@@ -97,8 +101,10 @@ impl Census {
 
     /// Whether `player` plays on another's machine, as a server's bot does.
     pub(super) fn is_hosted(&self, player: PlayerId) -> bool {
-        let plays =
-            |extent: &Extent| extent.timeline.header().local_players.contains(&player.slot());
+        let plays = |extent: &Extent| {
+            extent.hosted.contains(&player)
+                || extent.timeline.header().local_players.contains(&player.slot())
+        };
         self.extent(self.machine(player)).is_none() && self.extents.iter().any(plays)
     }
 
@@ -162,24 +168,32 @@ impl Census {
     /// A gap for each machine that took part, and whose file is not here.
     pub(super) fn missing_files(&self) -> Vec<Gap> {
         let header = self.extents[0].timeline.header();
-        // A copy to share has one machine on purpose, and the order of logs says nothing of players.
-        if header.shared
-            || header.imported
-            || matches!(&self.extents[..], [only] if only.is_sync_test())
-        {
-            return Vec::new();
-        }
         let is_here =
             |player| self.extent(self.machine(player)).is_some() || self.is_hosted(player);
         let players = self.stays().into_iter().filter(|(player, _)| !is_here(*player));
         let players = players.map(|(player, stay)| (self.machine(player), stay));
         let lacks_server = self.mode() == Mode::Server && header.peer != Peer::Server;
         let server = lacks_server.then(|| (Peer::Server, self.steps()));
-        server
+        let mut gaps: BTreeMap<_, _> = server
             .into_iter()
             .chain(players)
-            .map(|(peer, ticks)| Gap::new(peer, ticks, Loss::NoFile))
-            .collect()
+            .map(|(p, t)| (p, Gap::new(p, t, Loss::NoFile)))
+            .collect();
+        // A copy to share has one machine on purpose, and the order of logs says nothing of players.
+        if header.shared
+            || header.imported
+            || matches!(&self.extents[..], [only] if only.is_sync_test())
+        {
+            gaps.clear();
+        }
+        for &peer in self.unreadable.iter().filter(|&&peer| self.extent(peer).is_none()) {
+            let ticks = gaps.get(&peer).map_or_else(|| self.steps(), |gap| gap.from..=gap.to);
+            gaps.insert(
+                peer,
+                Gap::new(peer, ticks, Loss::Damaged).because("none of it can be read"),
+            );
+        }
+        gaps.into_values().collect()
     }
 
     /// What `peer` missed, if another machine gave up on it.
@@ -229,9 +243,9 @@ impl Census {
             for timeout in &extent.timeouts {
                 departures.entry((timeout.peer, IncidentKind::TimedOut)).or_insert(timeout.tick);
             }
-            for (&player, &tick) in
-                extent.leaves.iter().filter(|_| !matches!(extent.peer(), Peer::Client(_)))
-            {
+            for (&player, &tick) in extent.leaves.iter().filter(|(player, _)| {
+                !matches!(extent.peer(), Peer::Client(_)) && !extent.hosted.contains(player)
+            }) {
                 departures.entry((self.machine(player), IncidentKind::Left)).or_insert(tick);
             }
             all.extend(extent.marks.iter().map(|mark| Incident {

@@ -8,10 +8,12 @@ use super::figures::mean;
 use super::finding::MAX_FIELDS;
 use super::inputs::Counts;
 use super::plain_client::PlainJudge;
+use super::predicted::Predicted;
 use super::ruling::Referee;
+use super::run::Run;
 use super::stretches::Stretches;
 use super::window::{self, Window};
-use super::{Cause, Correction, Desync, Finding, PeerReport, Track};
+use super::{Cause, Correction, Desync, Finding, PeerReport, Track, lone, prose, repeats};
 use crate::replay::{Check, Chunk, Header, ReplayError, Verdict, Version, VersionId};
 use crate::schema::Flat;
 use crate::sim::{PlayerId, Scope, Tick};
@@ -51,6 +53,7 @@ pub(super) struct ClientScan<'a> {
     plain: PlainJudge<'a>,
     pub(super) compared: Stretches,
     pub(super) mispredicted: Stretches,
+    pub(super) predicted: Predicted,
     corrections: u64,
     rollbacks: u64,
     deepest: u32,
@@ -71,6 +74,7 @@ impl<'a> ClientScan<'a> {
             plain: PlainJudge::new(header, me),
             compared,
             mispredicted,
+            predicted: Predicted::default(),
             corrections,
             rollbacks,
             deepest,
@@ -92,9 +96,14 @@ impl<'a> ClientScan<'a> {
         self.sent += chunk.screens.len() as u64;
         self.recent.snapshots.extend(chunk.snapshots.into_iter().map(|s| (s.tick, s.state)));
         for version in chunk.versions {
-            if let Some(server) = server.as_deref_mut().filter(|_| !self.header.is_of_simulation())
-            {
-                self.judge_plain(&version, server, found)?;
+            match server.as_deref_mut() {
+                _ if self.header.is_of_simulation() => self.predicted.add(&version.scope),
+                Some(server) => self.judge_plain(&version, server, found)?,
+                None => self
+                    .judge_alone(&version)
+                    .into_iter()
+                    .map(Finding::Desync)
+                    .for_each(&mut *found),
             }
             self.recent.versions.insert(version.id, version);
         }
@@ -149,12 +158,13 @@ impl<'a> ClientScan<'a> {
             }
             Judged::Desync(desync) => {
                 self.compared.add(tick);
-                let evidence = format!(
-                    "a desync changed {}",
-                    super::prose::field_name(&desync.fields[0].path)
-                );
+                let field = prose::field_name(&desync.fields[0].path);
+                let (cause, evidence) = match desync.is_proven() {
+                    true => (Cause::Desync, format!("a desync changed {field}")),
+                    false => (Cause::Unexplained, format!("the files show no cause for {field}")),
+                };
                 found(Finding::Desync(*desync));
-                return Some(Excuse::new(Cause::Desync, tick, evidence));
+                return Some(Excuse::new(cause, tick, evidence));
             }
         }
         None
@@ -170,6 +180,17 @@ impl<'a> ClientScan<'a> {
         let excuse = self.count(version.tick, judged, found);
         self.plain.excuses.extend(excuse.map(|excuse| (version.id, excuse)));
         Ok(())
+    }
+
+    /// What the file of a client that only records proves of a step, without the server's.
+    fn judge_alone(&self, version: &Version) -> Option<Desync> {
+        let run = |version: &Version| {
+            Run::new(&self.header.state, version.clone(), self.recent.given(version).cloned())
+        };
+        let earlier = self.recent.versions.values().filter(|earlier| earlier.tick == version.tick);
+        let (last, earlier) = (run(version)?, earlier.filter_map(run).collect::<Vec<_>>());
+        repeats::desync(self.header, &last, &earlier)
+            .or_else(|| lone::bad_load(self.header, earlier.iter().chain([&last])))
     }
 
     /// Judges the ticks up to `check`, and gives the cause of what differs at their end.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::client::ClientScan;
 use super::inputs::Ledgers;
+use super::predicted::Predicted;
 use super::ruling::Referee;
 use super::shots::ShotScan;
 use super::stretches::{Stretches, length};
@@ -65,6 +66,10 @@ pub(super) async fn scan(
     shots.settle(None, &ledgers, &mut |finding| tally.add(finding));
     cover(census, &clients, tally);
     let report = &mut tally.report;
+    if replay.header().is_of_simulation() && report.coverage.compared > 0 {
+        let predicted = clients.values().map(|client| &client.predicted);
+        report.unpredicted = Predicted::by_none(predicted, &replay.header().state);
+    }
     report.shots = shots.figures();
 
     let mut players: Vec<_> = clients.keys().chain(ledgers.players.keys()).copied().collect();

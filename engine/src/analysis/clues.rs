@@ -95,8 +95,8 @@ pub(super) fn add_platform(desync: &mut Desync, one: &Header, other: &Header) {
     let is_other = differs(&one.target, &other.target) || differs(&one.profile, &other.profile);
     if is_other && !desync.clues.contains(&Clue::Platform) {
         let both = listed([describe(one), describe(other)]);
-        let text =
-            format!("{both}. Float functions, overflow and `usize` may differ between them.");
+        let what = if one.state.has_floats() { "Float functions, overflow" } else { "Overflow" };
+        let text = format!("{both}. {what} and `usize` may differ between them.");
         desync.add_clue(Clue::Platform, text);
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::finding::MAX_FIELDS;
-use super::{Field, Track};
-use crate::replay::{Gap, Header, Mode, Peer, Replay, ReplayError, Timeline};
+use super::{Desync, Field, Track, Unseen, diagnosed};
+use crate::replay::{Gap, Header, Loss, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::schema::{Flat, Path, Schema, Spot, Value, Widening};
 use crate::sim::{Entity, Scope, Tick};
 
@@ -27,6 +27,19 @@ pub struct Comparison {
     pub has_overlap: bool,
     /// The machines that ran ticks before and after this one, or whose records end early, and lack it.
     pub missing: Vec<Peer>,
+    /// The gaps in which it lies, as far as the files state them.
+    pub gaps: Vec<Gap>,
+    /// What is never compared.
+    pub unseen: Vec<Unseen>,
+    /// What a diagnosis has found on this tick, whether or not two machines' records show it.
+    pub diagnosed: Vec<Desync>,
+}
+
+impl Comparison {
+    /// Whether anything differs, or did when the step was run again.
+    pub fn has_difference(&self) -> bool {
+        !self.fields.is_empty() || !self.diagnosed.is_empty()
+    }
 }
 
 /// A differing field, with what groups it with others.
@@ -41,7 +54,7 @@ pub(super) struct Located {
 /// counts; of a peer, only a confirmed tick.
 ///
 /// # Errors
-/// If a chunk is corrupt, or fewer than two machines have the tick.
+/// If a chunk is corrupt, or fewer than two machines have the tick and no gap accounts for that.
 pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
     let mut states = Vec::new();
     for timeline in replay.timelines() {
@@ -57,7 +70,15 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
             track.state(tick)?.map(|state| (timeline.peer(), state, scope.unwrap_or_default())),
         );
     }
-    if states.len() < 2 {
+    let is_lost = |gap: &&Gap| gap.from <= tick && (gap.is_final() || tick <= gap.to);
+    let gaps = replay.timelines().iter().flat_map(Timeline::stated_gaps).filter(is_lost).cloned();
+    let unreadable = replay.unreadable_peers().filter(|&peer| replay.timeline(peer).is_none());
+    let gaps: Vec<_> =
+        gaps.chain(unreadable.map(|peer| Gap::new(peer, tick..=tick, Loss::Damaged))).collect();
+    let mut diagnosed = diagnosed(replay)?.unwrap_or_default();
+    diagnosed.retain(|desync| desync.tick == tick);
+    let is_damaged = gaps.iter().any(|gap| gap.why == Loss::Damaged);
+    if states.len() < 2 && !is_damaged && diagnosed.is_empty() {
         let range =
             replay.ticks().map(|t| format!("; the match has ticks {} to {}", t.start(), t.end()));
         let has = if replay.header().mode() == Mode::P2p { "has confirmed" } else { "has" };
@@ -76,19 +97,18 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
             (*peer, entities.filter(|&entity| scope.contains(entity)).collect::<Vec<_>>())
         });
     let parts: Vec<_> = parts.collect();
-    let (.., first) = &states[0];
-    let is_shared = |(peer, entities): &(Peer, Vec<Entity>)| {
-        *peer != peers[0] && entities.iter().any(|&e| first.contains(e))
-    };
-    let has_overlap =
-        states[1..].iter().any(|(.., scope)| *scope == Scope::All) || parts.iter().any(is_shared);
+    let has_overlap = states.split_first().is_some_and(|((first, _, own), others)| {
+        let is_shared = |(peer, entities): &(Peer, Vec<Entity>)| {
+            peer != first && entities.iter().any(|&entity| own.contains(entity))
+        };
+        others.iter().any(|(.., scope)| *scope == Scope::All) || parts.iter().any(is_shared)
+    });
     let names = |entities: Vec<Entity>| {
         entities.into_iter().map(|entity| schema.entity_name(entity)).collect()
     };
     let lacks_it = |timeline: &&Timeline| {
-        let is_lost = |gap: &Gap| gap.from <= tick && (gap.is_final() || tick <= gap.to);
         !peers.contains(&timeline.peer())
-            && (timeline.stated_gaps().iter().any(is_lost)
+            && (gaps.iter().any(|gap| gap.peer == timeline.peer())
                 || timeline.ticks().is_some_and(|t| t.contains(&tick)))
     };
     Ok(Comparison {
@@ -101,6 +121,9 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
         has_overlap,
         missing: replay.timelines().iter().filter(lacks_it).map(Timeline::peer).collect(),
         peers,
+        gaps,
+        unseen: Unseen::in_files(replay),
+        diagnosed,
     })
 }
 
@@ -144,6 +167,8 @@ pub(super) fn fields_among(
         field.values.extend(agreeing);
         field.values.sort_by_key(|(peer, _)| *peer);
     }
+    let states = states.iter().map(|(_, state, _)| state);
+    Field::identify(fields.iter_mut().map(|located| &mut located.field), schema, states);
     fields
 }
 
@@ -154,11 +179,7 @@ pub(super) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
             Path::default().field(name),
             vec![(left.peer, one.clone()), (right.peer, other.clone())],
         );
-        one.zip(other).filter(|(one, other)| one != other).map(|_| Field {
-            path,
-            entity: Entity::World,
-            values,
-        })
+        one.zip(other).filter(|(one, other)| one != other).map(|_| Field::of_world(path, values))
     };
     let in_one_layout = |(own, one): &(Schema, Flat), (other_own, other): &(Schema, Flat)| {
         let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());

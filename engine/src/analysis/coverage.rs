@@ -5,8 +5,10 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
+use super::prose::field_name;
 use super::stretches::{Stretches, length};
-use crate::replay::Gap;
+use crate::replay::{Gap, Replay};
+use crate::schema::Path;
 use crate::sim::Tick;
 
 /// What the records of a match, or of one of its ticks, allow to be said.
@@ -14,18 +16,28 @@ use crate::sim::Tick;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// They show a desync.
+    /// The records, or the game's code, prove a desync.
     Desync,
-    /// They show none, and none of them is missing.
+    /// Something is unexplained, and what is at hand cannot settle it.
+    Suspect,
+    /// None was found, and nothing is missing.
     Clean,
-    /// They show none, but some are missing, or there is nothing to compare.
+    /// None was found, but records are missing, or a part of the state could not be read.
     Incomplete,
+}
+
+impl Verdict {
+    /// Whether something was found. A command then exits with 1.
+    pub fn is_finding(self) -> bool {
+        matches!(self, Self::Desync | Self::Suspect)
+    }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Desync => "desync",
+            Self::Suspect => "suspect",
             Self::Clean => "clean",
             Self::Incomplete => "incomplete",
         })
@@ -38,6 +50,8 @@ impl fmt::Display for Verdict {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Coverage {
+    /// What the verdict rests on.
+    pub checked: Checked,
     /// How many were.
     pub compared: u64,
     /// How many were not.
@@ -46,6 +60,61 @@ pub struct Coverage {
     pub reasons: Reasons,
     /// Each stretch of records that is missing.
     pub gaps: Vec<Gap>,
+    /// The parts of the state that were not compared on any tick.
+    pub unseen: Vec<Unseen>,
+}
+
+/// What a verdict rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Checked {
+    /// The machines' records were set against each other.
+    #[default]
+    Files,
+    /// Their steps were also run again.
+    Code,
+}
+
+/// A part of the state that was never compared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unseen {
+    /// Its path, safe to print.
+    pub what: String,
+    /// Why not.
+    pub why: Blindness,
+}
+
+/// Why something is [`Unseen`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Blindness {
+    /// The files do not hold its values.
+    Unreadable,
+    /// Only the server simulated it.
+    NotPredicted,
+    /// A hint or `--ignore` set it aside.
+    Ignored,
+}
+
+impl Unseen {
+    pub(super) fn all(paths: &[Path], why: Blindness) -> impl Iterator<Item = Self> {
+        paths.iter().map(move |path| Self { what: field_name(path), why })
+    }
+
+    /// What no comparison of these files can see.
+    pub(super) fn in_files(replay: &Replay) -> Vec<Self> {
+        let schema = &replay.header().state;
+        let is_blanked = replay.timelines().iter().any(|timeline| timeline.header().blanked);
+        let blanked = if is_blanked { schema.private_fields() } else { &[] };
+        let mut ignored = schema.ignored_fields();
+        ignored.retain(|field| !blanked.contains(field));
+        Self::all(blanked, Blindness::Unreadable)
+            .chain(Self::all(&ignored, Blindness::Ignored))
+            .collect()
+    }
 }
 
 /// Why steps were not compared.

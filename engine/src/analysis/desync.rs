@@ -9,10 +9,10 @@ use super::compare::Located;
 use super::finding::{MAX_FIELDS, Values};
 use super::trace::passed;
 use super::verifier::StepId;
-use super::{Field, Parting, Trace, clues};
-use crate::replay::{Peer, Version};
-use crate::schema::Path;
-use crate::sim::{Entity, Tick};
+use super::{Field, Parting, Trace, Verdict, clues};
+use crate::replay::{ChangeKind, Peer, Version};
+use crate::schema::{Path, Value};
+use crate::sim::Tick;
 
 /// How many groups of fields, and how many entities, a summary lists.
 const MAX_SUMMARY_ROWS: usize = 8;
@@ -23,6 +23,8 @@ const MAX_SUMMARY_ROWS: usize = 8;
 pub struct Desync {
     /// The first tick whose results differ. For a change outside a step, that of the step after it.
     pub tick: Tick,
+    /// The last tick on which its fields were seen to agree, if there is one.
+    pub last_equal: Option<Tick>,
     /// What the records prove.
     pub kind: DesyncKind,
     /// The machines that the records show to be at fault. Often they do not say.
@@ -57,6 +59,8 @@ pub struct Desync {
     pub(super) lead: Option<Peer>,
     /// Whether heavy mode found it.
     pub(super) is_heavy: bool,
+    /// Whether the game's state has any, so that advice may suspect them.
+    pub(super) has_floats: bool,
 }
 
 /// What the records prove about a [`Desync`].
@@ -86,10 +90,20 @@ pub enum DesyncKind {
     Machine,
     /// Fields that were equal came out of a step different, and the records say no more.
     Step,
+    /// It may be a desync, and the records at hand cannot tell. It makes the verdict
+    /// [`Suspect`](super::Verdict::Suspect).
+    Unexplained,
 }
 
 impl DesyncKind {
-    const fn advice(self) -> &'static str {
+    pub(super) fn of_change(change: ChangeKind) -> Self {
+        match change {
+            ChangeKind::Outside => Self::OutsideStep,
+            ChangeKind::Restore => Self::BadRestore,
+        }
+    }
+
+    const fn advice(self, has_floats: bool) -> &'static str {
         match self {
             Self::Start => {
                 "Check how each machine gets its first state: the seed, the map, the order of the players, or what a joiner is sent."
@@ -114,11 +128,20 @@ impl DesyncKind {
             Self::Unsaved => {
                 "Find what the step reads and serde does not keep: a skipped field, a cache or an arena's free list. Save it, or rebuild it in every step."
             }
-            Self::Machine => {
+            Self::Machine if has_floats => {
                 "Look at what sets that machine apart: its build, its processor's floats, or a local setting that the step reads."
             }
-            Self::Step => {
+            Self::Machine => {
+                "Look at what sets that machine apart: its build, or a local setting that the step reads."
+            }
+            Self::Step if has_floats => {
                 "Read the code that computes this field. Look for a hash map's order, floats, a clock, or state that is kept outside."
+            }
+            Self::Step => {
+                "Read the code that computes this field. Look for a hash map's order, a clock, or state that is kept outside."
+            }
+            Self::Unexplained => {
+                "Add the other machines' replays of that tick, each with all of the state that its checksum covers."
             }
         }
     }
@@ -216,8 +239,10 @@ impl Desync {
         let fields = fields.into_iter().take(MAX_FIELDS).map(|located| located.field).collect();
         let (clues, clue_texts) = clues.into_iter().unzip();
         let (machines, evidence, odd_one_out, rule, trace, runs, lead) = Default::default();
+        let has_start = field_count > 0 && kind != DesyncKind::Start && tick > Tick(0);
         Self {
             tick,
+            last_equal: has_start.then(|| tick - 1),
             kind,
             machines,
             fields,
@@ -234,6 +259,7 @@ impl Desync {
             clue_texts,
             lead,
             is_heavy: false,
+            has_floats: false,
         }
     }
 
@@ -244,8 +270,7 @@ impl Desync {
         peer: Peer,
         evidence: String,
     ) -> Self {
-        let whole =
-            Field { path: Path::default(), entity: Entity::World, values: vec![(peer, None)] };
+        let whole = Field::of_world(Path::default(), vec![(peer, None)]);
         Self { fields: vec![whole], evidence, ..Self::new(tick, kind, Vec::new()) }
     }
 
@@ -295,6 +320,21 @@ impl Desync {
         self.differing().first().map(|field| &field.path)
     }
 
+    /// The id of the entity that [`path`](Self::path) lies in, if that is an item of a list or map.
+    pub fn entity_id(&self) -> Option<&Value> {
+        self.differing().first()?.id.as_ref()
+    }
+
+    /// Whether it is a desync for certain, and not only a suspect.
+    pub fn is_proven(&self) -> bool {
+        self.kind != DesyncKind::Unexplained
+    }
+
+    /// The verdict that it makes.
+    pub fn verdict(&self) -> Verdict {
+        if self.is_proven() { Verdict::Desync } else { Verdict::Suspect }
+    }
+
     /// A sentence or two for each of its [`clues`](Self::clues).
     pub fn clue_texts(&self) -> &[String] {
         &self.clue_texts
@@ -304,8 +344,11 @@ impl Desync {
     pub fn advice(&self) -> &'static str {
         let has = |clue| self.clues.contains(&clue);
         match self.kind {
-            _ if has(Clue::MissingTouch) => {
-                "If the step lets the two affect each other, add the `touch` and record again."
+            DesyncKind::Unexplained if !self.runs.is_empty() => {
+                "Run the game's `diagnose`. It runs the step again, which tells a bug from a missing `touch`."
+            }
+            DesyncKind::Unexplained if self.field_count > 0 => {
+                "Add another peer's replay, which shows whether it made the same change."
             }
             DesyncKind::BadRestore if has(Clue::NotRestored) || has(Clue::UntrackedEntity) => {
                 "Have rollbacks restore it, or mark it as cosmetic if nothing depends on it."
@@ -316,7 +359,7 @@ impl Desync {
             DesyncKind::Step if self.trace.place().is_some() => {
                 "Follow the values on that line back to one that is neither in the state nor among the inputs."
             }
-            kind => kind.advice(),
+            kind => kind.advice(self.has_floats),
         }
     }
 
@@ -339,6 +382,8 @@ impl Serialize for Desync {
         let (mut map, first) = (out.serialize_map(None)?, self.differing().first());
         map.serialize_entry("tick", &self.tick)?;
         map.serialize_entry("path", &self.path())?;
+        map.serialize_entry("entity", &self.entity_id())?;
+        map.serialize_entry("last_equal", &self.last_equal)?;
         map.serialize_entry("kind", &self.kind)?;
         map.serialize_entry("machines", &self.machines)?;
         map.serialize_entry("field_count", &self.field_count)?;

@@ -27,6 +27,8 @@ pub(super) struct Extent {
     /// The first and the last tick on which each player was in the match.
     pub(super) stays: BTreeMap<PlayerId, (Tick, Tick)>,
     pub(super) leaves: BTreeMap<PlayerId, Tick>,
+    /// A server's own bots.
+    pub(super) hosted: BTreeSet<PlayerId>,
     pub(super) last_check: Option<Tick>,
     pub(super) last_snapshot: Option<Tick>,
     has_guessed: bool,
@@ -51,6 +53,7 @@ impl Extent {
             drops,
             stays,
             leaves,
+            hosted: BTreeSet::new(),
             last_check,
             last_snapshot,
             has_guessed,
@@ -69,6 +72,7 @@ impl Extent {
     pub(super) fn add(&mut self, chunk: &Chunk) {
         chunk.snapshots.iter().for_each(|snapshot| self.held.add(snapshot.tick));
         chunk.versions.iter().for_each(|version| self.add_version(version));
+        self.hosted.extend(chunk.hosted.iter().flat_map(|bots| &bots.players));
         self.last_check = self.last_check.max(chunk.checks.last().map(|check| check.tick));
         self.last_snapshot = self.last_snapshot.max(chunk.snapshots.last().map(|given| given.tick));
         for mark in &chunk.marks {

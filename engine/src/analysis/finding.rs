@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::Desync;
 use super::advice::{self, Party, Remedy};
 use crate::replay::{Peer, VersionId};
-use crate::schema::{Difference, Path, Value};
+use crate::schema::{Difference, Flat, Path, Schema, Value};
 use crate::sim::{Entity, ShotId, Tick};
 
 /// How many fields a finding lists.
@@ -17,7 +17,8 @@ pub(super) const MAX_FIELDS: usize = 16;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Finding {
-    /// A bug: equal premises gave different results.
+    /// A bug: equal premises gave different results. Or a suspect, if it is not
+    /// [proven](Desync::is_proven).
     Desync(Desync),
     /// A prediction was wrong.
     Correction(Correction),
@@ -60,7 +61,9 @@ pub enum Cause {
     Resync,
     /// The records that would tell are missing.
     Unknown,
-    /// Nothing excuses it: see the [`Desync`].
+    /// The files show no cause, and cannot tell a bug from a missing `touch`.
+    Unexplained,
+    /// It is a bug: see the [`Desync`].
     Desync,
 }
 
@@ -77,6 +80,7 @@ impl Cause {
         Self::StaleState,
         Self::Resync,
         Self::Unknown,
+        Self::Unexplained,
         Self::Desync,
     ];
 
@@ -102,6 +106,7 @@ impl Cause {
             Self::StaleState => ("stale_state", "a body was predicted from an old snapshot"),
             Self::Resync => ("resync", "the client started afresh"),
             Self::Unknown => ("unknown", "the records that would tell are missing"),
+            Self::Unexplained => ("unexplained", "a bug, or an interaction that nothing reports"),
             Self::Desync => ("desync", "equal premises gave different results"),
         }
     }
@@ -127,14 +132,39 @@ pub struct Field {
     pub path: Path,
     /// The entity that it belongs to.
     pub entity: Entity,
-    /// `None` where a machine has no such field. One that ran a step twice appears twice.
+    /// That entity's id, if it is an item of a list or map.
+    pub id: Option<Value>,
+    /// `None` where a machine has no such field. One that ran a step twice appears twice. There
+    /// are none if a diagnosis names the field, and the machine's records of that tick are not here.
     pub values: Vec<(Peer, Option<Value>)>,
 }
 
 impl Field {
     pub(super) fn between([left, right]: [Peer; 2], difference: Difference) -> Self {
         let values = vec![(left, difference.left), (right, difference.right)];
-        Self { path: difference.path, entity: difference.entity, values }
+        Self { path: difference.path, entity: difference.entity, id: None, values }
+    }
+
+    /// One that lies in no entity.
+    pub(super) fn of_world(path: Path, values: Vec<(Peer, Option<Value>)>) -> Self {
+        Self { path, entity: Entity::World, id: None, values }
+    }
+
+    /// Gives each of `fields` its entity's id, from the first of `states` that has the entity.
+    pub(super) fn identify<'a>(
+        fields: impl Iterator<Item = &'a mut Self>,
+        schema: &Schema,
+        states: impl IntoIterator<Item = &'a Flat>,
+    ) {
+        let mut open: Vec<_> = fields.filter(|field| field.entity != Entity::World).collect();
+        for state in states {
+            if open.is_empty() {
+                break;
+            }
+            let ids = schema.entity_ids(state, &open.iter().map(|field| field.entity).collect());
+            open.iter_mut().for_each(|field| field.id = ids.get(&field.entity).cloned());
+            open.retain(|field| field.id.is_none());
+        }
     }
 }
 

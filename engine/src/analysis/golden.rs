@@ -127,7 +127,7 @@ impl<'a, G> Golden<'a, G> {
     /// Runs every recorded step again, and gives their number.
     ///
     /// # Errors
-    /// At the first step that differs, or if a replay is missing, cut off, empty or outdated.
+    /// At the first step that differs, or if a replay is missing, cut off, damaged, empty or outdated.
     pub fn check(&self) -> Result<u64, GoldenError> {
         if let Some((_, path)) = self.sources()?.into_iter().find(|(_, path)| !path.exists()) {
             return Err(GoldenError::Unblessed { path, why: "it is missing".to_owned() });
@@ -154,6 +154,7 @@ impl<'a, G> Golden<'a, G> {
                 }
                 (None, true) => return unusable(format!("{peer} shows no fault")),
                 _ if !verified.complete => return unusable("it is cut off".to_owned()),
+                _ if timeline.is_damaged() => return unusable("it is damaged".to_owned()),
                 _ => steps += verified.steps,
             }
         }

@@ -2,8 +2,8 @@
 //!
 //! Two machines' steps are *comparable* when the predicted entities started
 //! equal, the commands and the view time were equal, and nothing unpredicted
-//! that differed took part. A [`Desync`] is a comparable step with different
-//! results. Any other wrong prediction is a [`Correction`], whose [`Cause`] is the
+//! that differed took part. A comparable step with different results is a
+//! [`Desync`], or a suspect where the client knew only a part. Any other wrong prediction is a [`Correction`], whose [`Cause`] is the
 //! first of those premises to fail, with evidence for that tick and that entity.
 //!
 //! Nothing here says more than the records show. A [`DesyncKind`] is proven by them,
@@ -32,12 +32,16 @@ mod finding;
 mod flights;
 mod golden;
 mod heavy;
+mod holdings;
 mod inputs;
 mod kept;
+mod lone;
 mod onsets;
 mod outline;
+pub(crate) mod pack;
 mod peers;
 mod plain_client;
+mod predicted;
 mod prose;
 mod repeats;
 mod report;
@@ -64,15 +68,17 @@ pub use attempts::{Attempt, Fate};
 pub use author::{Author, Part};
 pub use census::{Census, Incident, IncidentKind};
 pub use compare::{Comparison, compare};
-pub use coverage::{Coverage, Reasons, Verdict};
+pub use coverage::{Blindness, Checked, Coverage, Reasons, Unseen, Verdict};
 pub use desync::{Clue, Count, Course, Desync, DesyncKind, Onset, Summary};
 pub use determinism::{Nondeterminism, Trial, check_determinism};
-pub use diagnosis::{Acquittal, Clip, Diagnosis, Rerun, diagnose};
+pub use diagnosis::{Acquittal, Clip, Diagnosis, Rerun, diagnose, diagnosed};
 pub use figures::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Shots, Wait};
 pub use finding::{Cause, Correction, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};
 pub use golden::{Golden, GoldenError};
+pub use holdings::Holdings;
 pub use outline::{Fact, Note, outline};
+pub use pack::Packed;
 pub use prose::command;
 pub use report::Report;
 pub use shot_story::{ShotStory, Witness};
@@ -87,7 +93,7 @@ pub use withheld::Withheld;
 
 use std::sync::Arc;
 
-use diagnosis::Findings;
+use diagnosis::{Findings, StoredFindings};
 use futures_lite::future::block_on as at_once;
 use ruling::Referee;
 
@@ -112,7 +118,8 @@ impl Observer for Vec<Finding> {
     }
 }
 
-/// The report on a match, with the findings of a diagnosis if those are [saved](Report::save_findings) beside it.
+/// The report on a match, with the findings of a diagnosis if those are packed with it or
+/// [saved](Report::save_findings) beside it.
 ///
 /// # Errors
 /// If a chunk is corrupt or cannot be read.
@@ -137,14 +144,15 @@ pub async fn scan_in_turns(
     replay: &Replay,
     observer: &mut dyn Observer,
 ) -> Result<Report, ReplayError> {
-    let (findings, problem) = match Findings::load(replay) {
-        Ok(findings) => (findings.map(Arc::new), None),
-        Err(problem) => (None, Some(problem)),
-    };
+    let StoredFindings { findings, is_damaged, notes } = StoredFindings::of(replay);
+    let findings = findings.map(Arc::new);
     let mut rulings = findings.as_deref();
     let referee = rulings.as_mut().map(|saved| saved as _);
     let mut report = scan_by(replay, findings.clone(), referee, observer).await?;
-    report.next.extend(problem);
+    if is_damaged {
+        report.miss_rerun();
+    }
+    report.next.extend(notes);
     Ok(report)
 }
 

@@ -6,8 +6,8 @@ use crate::sim::Tick;
 
 /// How many are listed.
 const MAX_ONSETS: usize = 100;
-/// The rest of the list is kept for those that nothing earlier accounts for.
-const MAX_CONSEQUENCES: usize = 64;
+/// The rest of the list is kept for those that are proven, and that nothing earlier accounts for.
+const MAX_LESSER: usize = 64;
 /// For how many items the same fields are listed apart.
 const MAX_ITEMS: usize = 4;
 
@@ -31,7 +31,8 @@ impl Onsets {
             }
             return Some((position, false));
         }
-        if self.all.len() >= if follows.is_some() { MAX_CONSEQUENCES } else { MAX_ONSETS }
+        let is_lesser = follows.is_some() || !desync.is_proven();
+        if self.all.len() >= if is_lesser { MAX_LESSER } else { MAX_ONSETS }
             && desync.field_count > 0
         {
             self.unlisted += 1;

@@ -8,7 +8,7 @@ use crate::replay::{
     Chunk, Header, Mark, Millis, Mode, Name, Peer, Replay, ReplayError, Rewind, SentMessage,
     Version,
 };
-use crate::schema::{Path, Value, printable};
+use crate::schema::{Flat, Path, Value, printable};
 use crate::sim::{Chat, Origin, PlayerId, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
                 });
             }
             for heard in &chunk.heard {
-                self.note(me, heard.tick, describe(self.header.event.value(&heard.event.what)));
+                self.note(me, heard.tick, describe(self.header, &heard.event.what));
             }
             if !matches!(me, Peer::Client(_)) {
                 self.finals(chunk).values().for_each(|version| self.narrate(version));
@@ -222,21 +222,25 @@ impl<'a> Reader<'a> {
             self.note(peer(command.player), tick, Fact::Input(fate));
         }
         for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
-            self.note(me, tick, describe(self.header.event.value(&event.what)));
+            self.note(me, tick, describe(self.header, &event.what));
         }
     }
 }
 
 /// An event in a line: its kind and its plain fields, without positions and other compounds.
-fn describe(event: Value) -> Fact {
-    let (kind, content) = match event {
+fn describe(header: &Header, event: &Flat) -> Fact {
+    let (kind, content) = match header.event.value(event) {
         Value::Variant(name, content) => (printable(&name).into_owned(), *content),
         content => ("event".to_owned(), content),
     };
     let fields = content.children(&Path::default());
-    let plain = fields.iter().filter(|(path, value)| value.children(path).is_empty());
+    // The zeros in a blanked copy are not what happened.
+    let is_real =
+        |value: &Value| !header.blanked || matches!(value, Value::Player(_) | Value::Shot(_));
+    let plain =
+        fields.iter().filter(|(path, value)| value.children(path).is_empty() && is_real(value));
     let mut details: Vec<_> = plain.map(|(path, value)| format!("{path} {value}")).collect();
-    if details.is_empty() && content != Value::Unit {
+    if details.is_empty() && content != Value::Unit && is_real(&content) {
         details.push(content.to_string());
     }
     let colon = if details.is_empty() { "" } else { ": " };

@@ -125,7 +125,12 @@ impl<'a> PlainJudge<'a> {
                  which that client never had. It went on so for {UNSENT_IN_A_ROW} ticks at least, \
                  and the files do not show which end changed it."
             ));
-            self.unsent = Some(Desync { inputs_equal: false, starts_equal: false, ..desync });
+            self.unsent = Some(Desync {
+                inputs_equal: false,
+                starts_equal: false,
+                last_equal: None,
+                ..desync
+            });
         }
         self.unsent.as_ref().filter(|first| tick.since(first.tick) + 1 == UNSENT_IN_A_ROW).cloned()
     }

@@ -9,10 +9,11 @@ use serde::{Serialize, Serializer};
 use super::diagnosis::Findings;
 use super::stretches::Stretches;
 use super::{
-    Causes, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field, Finding, Incident,
-    Onset, PeerReport, Rerun, Shots, Verdict,
+    Blindness, Causes, Checked, Correction, CorrectionGroup, Coverage, Desync, DesyncKind, Field,
+    Finding, Incident, Onset, PeerReport, Rerun, Shots, Unseen, Verdict,
 };
 use crate::replay::{Header, Loss, Mode, Peer, Replay, ReplayError};
+use crate::schema::Path;
 
 /// What [`explain`](super::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.
@@ -23,9 +24,10 @@ pub struct Report {
     pub verdict: Verdict,
     /// How much was compared, and what is missing.
     pub coverage: Coverage,
-    /// The first desync.
+    /// The first desync, or without one the first suspect.
     pub desync: Option<Desync>,
-    /// Each place where a new group of fields began to differ, in order, up to 100. The first is `desync`.
+    /// Each place where a new group of fields began to differ, in order, up to 100. Suspects come
+    /// last. The first is `desync`.
     pub desyncs: Vec<Onset>,
     /// How many more there were.
     pub unlisted_desyncs: u64,
@@ -56,14 +58,14 @@ pub struct Report {
     /// The ticks on which any step was compared, and those on which one differed.
     pub(super) compared: Stretches,
     pub(super) differing: Stretches,
-    /// Whether clients simulate only a part of the state.
-    pub(super) compares_in_part: bool,
-    /// Whether the game saw a desync that the records can neither show nor rule out.
-    pub(super) has_open_alarm: bool,
-    /// Whether it saw one on a tick on which only cosmetic fields differ.
+    /// The parts of the state that no client simulated.
+    pub(super) unpredicted: Vec<Path>,
+    /// Whether the game saw a desync on a tick on which only cosmetic fields differ.
     pub(super) has_cosmetic_alarm: bool,
     /// Whether the scan was stopped before the files' end.
     pub(super) is_partial: bool,
+    /// Whether the steps were to be run again, and what that showed is not known.
+    pub(super) lacks_rerun: bool,
     findings: Option<Arc<Findings>>,
 }
 
@@ -94,7 +96,7 @@ impl Report {
         let header = replay.header();
         let (coverage, desync, desyncs, unlisted_desyncs, rules, incidents, next, peers) =
             Default::default();
-        let (causes, groups, shots, largest_correction, compared, differing, has_open_alarm) =
+        let (causes, groups, shots, largest_correction, compared, differing, unpredicted) =
             Default::default();
         Self {
             verdict: Verdict::Incomplete,
@@ -116,10 +118,10 @@ impl Report {
             tick_rate: header.tick_rate,
             compared,
             differing,
-            compares_in_part: header.settings.get("predict").is_some_and(|scope| scope != "all"),
-            has_open_alarm,
+            unpredicted,
             has_cosmetic_alarm: false,
             is_partial: false,
+            lacks_rerun: false,
             findings: None,
             rerun: None,
         }
@@ -127,8 +129,9 @@ impl Report {
 
     /// Puts the desyncs in order, draws the verdict and says what to do next.
     pub(super) fn conclude(&mut self, replay: &Replay, findings: Option<Arc<Findings>>) {
-        self.desyncs
-            .sort_by_key(|Onset { desync, .. }| (desync.tick, desync.kind == DesyncKind::Step));
+        self.desyncs.sort_by_key(|Onset { desync, .. }| {
+            (!desync.is_proven(), desync.tick, desync.kind == DesyncKind::Step)
+        });
         // What heavy mode proves on one machine may show between two as well.
         self.desyncs.dedup_by(|later, proof| {
             let is_same = (later.desync.tick, later.desync.path())
@@ -144,32 +147,71 @@ impl Report {
             }
             is_same
         });
+        // Peers that differ from a clip's first tick on do so because of what was found before it.
+        if let [first, rest @ ..] = &mut self.desyncs[..] {
+            let is_inherited = |Onset { desync, .. }: &&mut Onset| {
+                desync.kind == DesyncKind::Start
+                    && desync.last_equal.is_none()
+                    && replay.header().clip
+            };
+            rest.iter_mut()
+                .filter(is_inherited)
+                .for_each(|it| it.follows = Some(first.desync.tick));
+        }
         self.desync = self.desyncs.first().map(|onset| onset.desync.clone());
-        let is_whole = self.coverage.gaps.is_empty() && self.coverage.compared > 0;
-        self.verdict = match self.desync {
-            Some(_) => Verdict::Desync,
-            None if is_whole && !self.is_partial && !self.has_open_alarm => Verdict::Clean,
-            None => Verdict::Incomplete,
-        };
         (self.rerun, self.findings) = (findings.as_ref().map(|all| all.rerun.clone()), findings);
+        let coverage = &mut self.coverage;
+        coverage.unseen = Unseen::in_files(replay);
+        // The code checks every field of every step, whoever else simulated it.
+        let is_all_rerun = self.rerun.as_ref().is_some_and(Rerun::is_whole);
+        coverage.checked = if is_all_rerun { Checked::Code } else { Checked::Files };
+        if !is_all_rerun {
+            coverage.unseen.extend(Unseen::all(&self.unpredicted, Blindness::NotPredicted));
+        }
+        // A shared copy has lost what the other machines' files showed, and a server's its touches.
+        let is_checked = match replay.header().shared {
+            true => coverage.compared > 0 && self.mode == Mode::P2p,
+            false => coverage.compared > 0 || is_all_rerun,
+        };
+        let is_readable = coverage.unseen.iter().all(|part| part.why != Blindness::Unreadable);
+        let is_whole = is_checked && is_readable && coverage.gaps.is_empty() && !self.is_partial;
+        let otherwise = if is_whole { Verdict::Clean } else { Verdict::Incomplete };
+        self.verdict = self.desync.as_ref().map_or(otherwise, Desync::verdict);
         self.next = self.next_steps(replay.header());
     }
 
+    /// Notes that running the steps again was interrupted, or its findings are lost. So it is not clean.
+    pub(crate) fn miss_rerun(&mut self) {
+        if self.verdict == Verdict::Clean {
+            (self.verdict, self.lacks_rerun) = (Verdict::Incomplete, true);
+        }
+    }
+
     /// Saves what a [`Diagnosis`](super::Diagnosis) has found beside the files of `replay`, and
-    /// gives the file's path. From then on every report on just those files has it.
+    /// gives the file's path. From then on every report on those files has it.
     ///
     /// # Errors
-    /// If this is not a diagnosis's report, the replay is in memory, or the file cannot be written.
+    /// If this is not a diagnosis's report, the replay is in memory, the file cannot be written, or
+    /// it has the findings on a machine whose file is beside these and was left out.
     pub fn save_findings(&self, replay: &Replay) -> Result<PathBuf, ReplayError> {
         let none = || replay.timelines()[0].unusable("there is no diagnosis to save");
         self.findings.as_ref().ok_or_else(none)?.save(replay)
+    }
+
+    /// Makes what a diagnosis has found a part of `replay`: beside its files, or else in memory.
+    pub(crate) fn add_findings_to(&self, replay: &mut Replay) -> Result<(), ReplayError> {
+        if replay.findings_paths().next().is_some() {
+            return self.save_findings(replay).map(drop);
+        }
+        replay.findings = self.findings.as_ref().map(|findings| findings.to_json().into());
+        Ok(())
     }
 
     /// The first desync, and any later one that matters more: it lasts or spreads where the first
     /// does not, and nothing earlier accounts for it.
     pub(super) fn headlines(&self) -> impl Iterator<Item = &Onset> {
         let weight = |onset: &&Onset| (onset.desync.kind == DesyncKind::Panic, onset.course);
-        let roots = self.desyncs.iter().filter(|onset| onset.follows.is_none());
+        let roots = self.desyncs.iter().filter(|o| o.follows.is_none() && o.desync.is_proven());
         let first = self.desyncs.first();
         let worst = roots
             .rev()
@@ -180,7 +222,7 @@ impl Report {
 
     fn next_steps(&self, header: &Header) -> Vec<String> {
         // A log's game is in another language.
-        let can_rerun = self.rerun.is_none() && !header.imported;
+        let can_rerun = self.coverage.checked == Checked::Files && !header.imported;
         let mut steps: Vec<String> =
             self.headlines().map(|onset| onset.desync.advice().to_owned()).collect();
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
@@ -188,7 +230,9 @@ impl Report {
             matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
                 && desync.trace.author.is_none()
         };
-        let is_root = |onset: &&Onset| onset.desync.field_count > 0 && onset.follows.is_none();
+        let is_root = |Onset { desync, follows, .. }: &&Onset| {
+            desync.field_count > 0 && desync.is_proven() && follows.is_none()
+        };
         let advice = [
             (
                 self.has_cosmetic_alarm,
@@ -203,7 +247,7 @@ impl Report {
                 "If one of these fields is allowed to differ, set it aside with `retick explain --ignore FIELD`.",
             ),
             (
-                self.desync.is_none()
+                self.verdict == Verdict::Incomplete
                     && (lacks(Loss::NoFile)
                         || self.coverage.compared == 0 && self.coverage.gaps.is_empty()),
                 match self.mode {
@@ -219,7 +263,7 @@ impl Report {
                     && header.is_of_simulation()
                     && self.desync.is_none()
                     && self.coverage.compared > 0
-                    && (self.compares_in_part || self.coverage.not_compared > 0),
+                    && (!self.unpredicted.is_empty() || self.coverage.not_compared > 0),
                 "Run the game's `diagnose`, which also checks the steps and fields that files cannot compare.",
             ),
         ];

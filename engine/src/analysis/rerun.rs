@@ -5,7 +5,7 @@ use super::results::Ran;
 use super::verifier::{KEPT_SECONDS, Task, misfit, rebuild};
 use crate::record::Code;
 use crate::replay::{
-    Chunk, Outcome, Pack, Peer, Record, Recorder, Replay, ReplayError, Version, Writer,
+    Chunk, Keep, Outcome, Pack, Peer, Record, Recorder, Replay, ReplayError, Version, Writer,
 };
 use crate::schema::SchemaError;
 
@@ -15,7 +15,7 @@ use crate::schema::SchemaError;
 pub(super) fn rerun(code: &Code, replay: &Replay) -> Result<Replay, VerifyError> {
     let path = replay.timelines()[0].path();
     let mut finals = Vec::new();
-    Pack::new().share().write(replay, &mut finals)?;
+    Keep::ALL.into_iter().fold(Pack::new().share(), Pack::keep).write(replay, &mut finals)?;
     let finals = Replay::from_bytes([(path, finals)])?;
     let timeline = &finals.timelines()[0];
     let mut header = timeline.header().clone();

@@ -144,10 +144,7 @@ pub(super) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit>
         }
     }
     machines.dedup();
-    let kind = match kind? {
-        ChangeKind::Outside => DesyncKind::OutsideStep,
-        ChangeKind::Restore => DesyncKind::BadRestore,
-    };
+    let kind = DesyncKind::of_change(kind?);
     lead.iter().for_each(|lead| lead.rank(&mut fields));
     Some(Culprit { kind, machines, fields, lead })
 }

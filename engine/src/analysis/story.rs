@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::inputs::carried;
-use super::{Finding, Incident, Observer, Onset, Track, Verdict, scan};
+use super::{Checked, Desync, Finding, Incident, Observer, Onset, Track, Verdict, scan};
 use crate::replay::{Chunk, Gap, Millis, Mode, Peer, Queue, Queues, Replay, ReplayError, Version};
 use crate::schema::{Flat, Value};
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};
@@ -24,6 +24,8 @@ pub struct Story {
     pub findings: Vec<Finding>,
     /// What the records allow to be said of this tick.
     pub verdict: Verdict,
+    /// What that rests on.
+    pub checked: Checked,
     /// The earlier desyncs that still stand on it.
     pub standing: Vec<Onset>,
     /// The gaps in which it lies.
@@ -267,18 +269,22 @@ pub fn story(replay: &Replay, tick: Tick) -> Result<Story, ReplayError> {
         .into_iter()
         .filter(|gap| (gap.from..=gap.to).contains(&tick))
         .collect();
-    let verdict = if report.differing.contains(tick)
-        || findings.iter().any(|f| matches!(f, Finding::Desync(_)))
-    {
+    let has = |verdict| {
+        findings.iter().any(|f| matches!(f, Finding::Desync(d) if d.verdict() == verdict))
+    };
+    let verdict = if report.differing.contains(tick) || has(Verdict::Desync) {
         Verdict::Desync
+    } else if has(Verdict::Suspect) {
+        Verdict::Suspect
     } else if gaps.is_empty() && report.compared.contains(tick) {
         Verdict::Clean
     } else {
         Verdict::Incomplete
     };
     let incidents = report.incidents.into_iter().filter(|incident| incident.tick == tick).collect();
-    let first_desync = report.desync.map(|desync| desync.tick);
-    Ok(Story { tick, inputs, findings, verdict, standing, gaps, incidents, first_desync })
+    let first_desync = report.desync.filter(Desync::is_proven).map(|desync| desync.tick);
+    let checked = report.coverage.checked;
+    Ok(Story { tick, inputs, findings, verdict, checked, standing, gaps, incidents, first_desync })
 }
 
 struct Involving {

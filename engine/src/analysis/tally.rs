@@ -23,6 +23,9 @@ pub(super) struct Tally<'a> {
     pub(super) unequal: Stretches,
     /// The first state of which two peers have recorded other checksums of the game's own.
     pub(super) checksums_differ: Option<(Tick, [Peer; 2])>,
+    /// The game's own alarm, if the records can neither show a desync there nor rule one out.
+    open_alarm: Option<Desync>,
+    has_floats: bool,
     groups: Groups,
     findings: Option<Arc<Findings>>,
     /// The positions of those that have settled a desync which the files show.
@@ -44,6 +47,8 @@ impl<'a> Tally<'a> {
             onsets,
             unequal,
             checksums_differ,
+            open_alarm: None,
+            has_floats: replay.header().state.has_floats(),
             groups,
             findings,
             used,
@@ -53,6 +58,7 @@ impl<'a> Tally<'a> {
     }
 
     fn settle(&mut self, desync: &mut Desync) {
+        desync.has_floats = self.has_floats;
         let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
         self.used.extend(all.position(|settled| settled.settle(desync)));
     }
@@ -97,7 +103,9 @@ impl<'a> Tally<'a> {
         match &mut finding {
             Finding::Desync(desync) => {
                 self.settle(desync);
-                self.report.differing.add(desync.tick);
+                if desync.is_proven() {
+                    self.report.differing.add(desync.tick);
+                }
                 self.onsets.add(desync, None);
             }
             Finding::Correction(correction) => {
@@ -169,7 +177,9 @@ impl<'a> Tally<'a> {
             );
             self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
         } else if !self.unequal.contains(tick) {
-            self.report.has_open_alarm = true;
+            let evidence = format!("{alarm}, and these records cannot show why.");
+            self.open_alarm =
+                Some(Desync::without_fields(tick, DesyncKind::Unexplained, peer, evidence));
         } else {
             self.report.has_cosmetic_alarm = !self.report.differing.contains(tick);
         }
@@ -185,6 +195,9 @@ impl<'a> Tally<'a> {
             self.add_panics(census);
             self.add_unrecorded(census);
             self.add_failures(replay)?;
+            if let Some(alarm) = self.open_alarm.take().filter(|_| self.onsets.all.is_empty()) {
+                self.add_onset(Desync { inputs_equal: false, starts_equal: false, ..alarm }, None);
+            }
         }
         let Self { mut report, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Author, prose};
 use crate::replay::Version;
 use crate::schema::Path;
-use crate::sim::{Checkpoint, MAX_CHECKPOINTS, Site};
+use crate::sim::{Checkpoint, MAX_CHECKPOINTS, Site, portable_path};
 
 /// A place in the game's code. It prints safely, as `label (file:line)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +67,23 @@ impl Trace {
         let author = self.author.as_ref().map(|author| &author.place);
         let named = author.filter(|place| **place != Place::default()).or(checkpoint);
         line.map(|line| Place { label, ..line.clone() }).or(named.cloned())
+    }
+
+    /// Leaves its places, without values, source text, notes or the folders of a machine.
+    pub(super) fn redact(&mut self) {
+        (self.author, self.watched, self.note) = (None, None, None);
+        let mut places: Vec<&mut Place> = self.panic.iter_mut().collect();
+        for write in self.runs.iter_mut().flat_map(|run| &mut run.writes) {
+            (write.value, write.code) = (None, None);
+            places.extend(&mut write.stack);
+        }
+        if let Some(Parting { after, next, values, .. }) = &mut self.checkpoints {
+            *values = None;
+            places.extend(next.iter_mut().chain([after]).flatten());
+        }
+        for file in places.into_iter().filter_map(|place| place.file.as_mut()) {
+            *file = portable_path(file).to_owned();
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Walks through a timeline's steps with the game's code, and gives each what it ran with.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
@@ -106,13 +106,21 @@ pub(super) fn rebuild(
     if let Some((expected, _)) = code.simulation.filter(|(id, _)| *id != found) {
         return Err(VerifyError::OtherGame { path, found, expected });
     }
-    let stepper = match header.shared && matches!(header.peer, Peer::Client(_)) {
-        true => Err("it holds only the snapshots that a client received, so it plays but has no \
-                     steps to verify"
-            .to_owned()),
-        false => code.stepper(header),
+    let why = match header {
+        Header { shared: true, peer: Peer::Client(_), .. } => {
+            "it holds only the snapshots that a client received, so it plays but has no steps to verify"
+        }
+        Header { blanked: true, .. } => {
+            "its private fields were blanked when it was shared, and its steps need them; \
+             use the original, or a copy made with `--keep private`"
+        }
+        Header { lacks_messages: true, .. } => {
+            "the messages that its steps were given were left out when it was shared; \
+             use the original, or a copy made with `--keep private,chat`"
+        }
+        _ => return Ok(code.stepper(header).map_err(|why| timeline.unusable(why))?),
     };
-    Ok(stepper.map_err(|why| timeline.unusable(why))?)
+    Err(timeline.unusable(why).into())
 }
 
 pub(super) fn misfit(timeline: &Timeline) -> impl Fn(SchemaError) -> VerifyError {
@@ -159,8 +167,17 @@ impl<'a> Verifier<'a> {
 
     /// Shows `visit` the steps in the order that they ran, until it breaks. All of the file is read.
     pub(super) fn walk(self, visit: &mut Visit<'_>) -> Result<Walked, VerifyError> {
-        let all = 0..self.timeline.chunk_ticks().len();
-        self.walk_chunks(all, visit)
+        self.walk_while(&|| true, visit)
+    }
+
+    /// The same, for as long as `goes_on` says so before each chunk.
+    pub(super) fn walk_while(
+        self,
+        goes_on: &dyn Fn() -> bool,
+        visit: &mut Visit<'_>,
+    ) -> Result<Walked, VerifyError> {
+        let mut all = (0..self.timeline.chunk_ticks().len()).take_while(|_| goes_on());
+        self.walk_chunks(&mut all, visit)
     }
 
     /// The same, as far as the chunk with `step`, and from that with the tick `from` on.
@@ -173,12 +190,12 @@ impl<'a> Verifier<'a> {
         let timeline = self.timeline;
         let first = timeline.chunks_within(from..=step.tick).next().unwrap_or(0);
         let end = timeline.chunks_within(step.tick..=step.tick).last().map_or(0, |last| last + 1);
-        self.walk_chunks(first..end, visit)
+        self.walk_chunks(&mut (first..end), visit)
     }
 
     fn walk_chunks(
         mut self,
-        positions: Range<usize>,
+        positions: &mut dyn Iterator<Item = usize>,
         visit: &mut Visit<'_>,
     ) -> Result<Walked, VerifyError> {
         let (timeline, mut is_over) = (self.timeline, false);

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::compare::differing_rules;
 use super::extent::Extent;
 use super::verifier::{Verifier, Walked};
-use super::{Census, Verdict};
+use super::{Census, Desync, Verdict, explain};
 use crate::record::Code;
-use crate::replay::{Gap, Peer, Replay, ReplayError, Timeline, shown};
+use crate::replay::{Gap, Mode, Peer, Replay, ReplayError, Timeline, shown};
 use crate::schema::{Path, Value, printable};
 use crate::sim::{Simulation, Tick};
 
@@ -32,16 +33,19 @@ pub struct Verified {
     /// What the machine's records lack. With [`verify_files`], the first machine of a match also
     /// has the machines whose files are not among those given.
     pub gaps: Vec<Gap>,
-    /// `Desync` with a mismatch, else `Incomplete` with a gap, else `Clean`.
+    /// With [`verify_files`], what the match's files show of this machine although every step reproduces.
+    pub desync: Option<Desync>,
+    /// `Desync` with a mismatch, else that of `desync`, else `Incomplete` with a gap, else `Clean`.
     pub verdict: Verdict,
 }
 
 impl Verified {
     fn conclude(&mut self, gaps: Vec<Gap>) {
-        self.verdict = match self.mismatch {
-            Some(_) => Verdict::Desync,
-            None if gaps.is_empty() => Verdict::Clean,
-            None => Verdict::Incomplete,
+        self.verdict = match (&self.mismatch, &self.desync) {
+            (Some(_), _) => Verdict::Desync,
+            (None, Some(desync)) => desync.verdict(),
+            (None, None) if gaps.is_empty() => Verdict::Clean,
+            (None, None) => Verdict::Incomplete,
         };
         self.gaps = gaps;
     }
@@ -127,7 +131,7 @@ fn rerun_steps(code: &Code, timeline: &Timeline) -> Result<(Verified, Extent), V
         })?;
     let (peer, complete) = (timeline.peer(), timeline.is_complete());
     let (gaps, verdict) = (Vec::new(), Verdict::Clean);
-    Ok((Verified { peer, steps, skipped, complete, mismatch, gaps, verdict }, extent))
+    Ok((Verified { peer, steps, skipped, complete, mismatch, gaps, desync: None, verdict }, extent))
 }
 
 /// [Verifies](verify) every timeline of every file, on all cores. The files may be of many matches.
@@ -156,30 +160,33 @@ pub(crate) fn verify_files_with<'a>(
     let results: Vec<_> = files.par_iter().map(timelines).collect();
 
     // What a match lacks shows only when its machines are taken together.
-    let mut matches = BTreeMap::<_, BTreeMap<_, _>>::new();
+    let mut matches = BTreeMap::<_, (BTreeMap<_, _>, bool)>::new();
     let key = |extent: &Extent| {
-        (
-            extent.timeline.header().match_id,
-            extent.timeline.header().clip || extent.timeline.header().shared,
-        )
+        let header = extent.timeline.header();
+        (header.match_id, header.clip || header.shared)
     };
-    for (_, extent) in results.iter().flatten().flatten() {
-        matches
-            .entry(key(extent))
-            .or_default()
-            .entry(extent.peer())
-            .or_insert_with(|| extent.clone());
+    for (verified, extent) in results.iter().flatten().flatten() {
+        let (extents, is_told) = matches.entry(key(extent)).or_default();
+        // Two files of one machine may be of two matches that the game gave one id.
+        *is_told |= verified.mismatch.is_some() || extents.contains_key(&extent.peer());
+        extents.entry(extent.peer()).or_insert_with(|| extent.clone());
     }
-    let gaps = |(key, extents): (_, BTreeMap<Peer, Extent>)| {
+    let together = |(key, (extents, is_told)): (_, (BTreeMap<Peer, Extent>, bool))| {
         let peers: Vec<_> = extents.keys().copied().collect();
-        (key, (peers, Census::of(extents.into_values().collect()).gaps()))
+        let timelines = extents.values().map(|extent| extent.timeline.clone()).collect();
+        let desync = (!is_told).then(|| between_steps(timelines)).flatten();
+        (key, (peers, Census::of(extents.into_values().collect()).gaps(), desync))
     };
-    let matches: BTreeMap<_, _> = matches.into_iter().map(gaps).collect();
+    let matches: BTreeMap<_, _> = matches.into_par_iter().map(together).collect();
     let conclude = |(mut verified, extent): (Verified, Extent)| {
-        let (peers, gaps) = &matches[&key(&extent)];
+        let (peers, gaps, desync) = &matches[&key(&extent)];
         let is_first = peers[0] == verified.peer;
         let is_told_here =
             |gap: &&Gap| gap.peer == verified.peer || is_first && !peers.contains(&gap.peer);
+        let has_it = |desync: &&Desync| {
+            desync.suspect() == verified.peer || is_first && !peers.contains(&desync.suspect())
+        };
+        verified.desync = desync.as_ref().filter(has_it).cloned();
         verified.conclude(gaps.iter().filter(is_told_here).cloned().collect());
         verified
     };
@@ -187,4 +194,14 @@ pub(crate) fn verify_files_with<'a>(
     named
         .flat_map(|(file, results)| results.into_iter().map(|r| (file.as_path(), r.map(conclude))))
         .collect()
+}
+
+/// The desync among machines whose every step reproduces, as after another start or a bad load.
+fn between_steps(timelines: Vec<Timeline>) -> Option<Desync> {
+    let replay = Replay::of(timelines).ok()?;
+    let (first, others) = (replay.header(), replay.timelines().iter().map(Timeline::header));
+    // The engine's clients start each step from the server's states, so only their rules can differ.
+    let is_settled = first.mode() == Mode::Server && first.is_of_simulation() && { others }
+        .all(|other| differing_rules(first, other).is_empty());
+    if is_settled { None } else { explain(&replay).ok()?.desync }
 }

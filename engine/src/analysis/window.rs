@@ -6,6 +6,7 @@ use super::advice::Party;
 use super::cause::{Excuse, StepPair, own_anomaly};
 use super::client::{Judged, Recent};
 use super::compare::{differing_rules, fields_among};
+use super::prose::{self, Starts};
 use super::ruling::{self, Referee, Ruling};
 use super::trace::passed;
 use super::untouched::Surroundings;
@@ -205,7 +206,9 @@ impl<'a> Window<'a> {
                 == header.rules.as_ref().map(|r| &r.1),
         };
         let by_files = pair.excuse(differing);
-        let is_whole = unseen.len() + 1 == tick.since(base) as usize
+        // A shared copy lacks the touches that would explain the step.
+        let is_whole = !self.headers[0].shared
+            && unseen.len() + 1 == tick.since(base) as usize
             && (self.applied.is_some() || inputs_equal);
         let is_alarm = by_files.is_err() && is_whole;
         let referee = referee.as_mut().filter(|_| inputs_equal && (is_first || is_alarm));
@@ -259,6 +262,7 @@ impl<'a> Window<'a> {
         let rule = differing_rules(server, client).into_iter().next();
         let kind = match (inputs_equal, &rule) {
             (false, _) => DesyncKind::Inputs,
+            _ if !is_ruled && !pair.has_equal_premises() => DesyncKind::Unexplained,
             (true, Some(_)) => DesyncKind::Rules,
             (true, None) => DesyncKind::Step,
         };
@@ -266,7 +270,7 @@ impl<'a> Window<'a> {
         let name = pair.schema.entity_name(victim);
         if !inputs_equal {
             let [applied, sent] = [pair.server, pair.client].map(|version| {
-                super::prose::brief(
+                prose::brief(
                     &version.commands.of(self.me).next().map(|c| client.input.value(&c.input)),
                 )
             });
@@ -282,6 +286,17 @@ impl<'a> Window<'a> {
             clues::add_platform(&mut desync, server, client);
             return Some(desync);
         }
+        if desync.is_proven() {
+            desync.say(prose::premises(client, Starts::Equal, true));
+            clues::add_platform(&mut desync, server, client);
+            return Some(desync);
+        }
+        desync.starts_equal = pair.schema.agree(pair.starts[0], pair.starts[1]);
+        desync.say(format!(
+            "The step began with {name} equal and had equal inputs, and nothing is reported to have \
+             touched it. But the client simulated or knew only a part of the world, so this is \
+             either a bug or an interaction that no `touch` reports."
+        ));
         let surroundings = Surroundings {
             schema: pair.schema,
             scene: client.scene.as_ref(),
@@ -291,21 +306,12 @@ impl<'a> Window<'a> {
             server_end: truth,
         };
         let is_foreign = |entity| !unexcused.contains(&entity) && pair.is_unforeseen(entity);
-        match surroundings.likeliest(victim, is_foreign).filter(|_| pair.have_equal_rules) {
-            Some(other) => {
-                let other = pair.schema.entity_name(other);
-                desync.say(format!("The step began with {name} equal and had equal inputs, and nothing is reported to have touched it."));
-                desync.add_clue(
-                    Clue::MissingTouch,
-                    format!(
-                        "This may be no more than a missing `touch`: {other}, which the client had \
-                         wrong, may have taken part. If so, report that with `Step::touch`."
-                    ),
-                );
-            }
-            None => desync.say(format!(
-                "The step began with {name} equal and had equal inputs, and nothing that differed is reported to have touched it."
-            )),
+        if let Some(other) = surroundings.likeliest(victim, is_foreign)
+            && pair.have_equal_rules
+        {
+            let other = pair.schema.entity_name(other);
+            let text = format!("{other}, which the client had wrong, may have taken part.");
+            desync.add_clue(Clue::MissingTouch, text);
         }
         clues::add_platform(&mut desync, server, client);
         Some(desync)

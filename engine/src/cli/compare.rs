@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use crate::analysis::{self, Cause, PeerReport, Report};
+use crate::analysis::{Cause, PeerReport, Report};
 use crate::lab::Scenario;
 use crate::schema::printable;
 use anyhow::Context;
 use serde::Serialize;
 
-use super::{Game, MatchFlags, Outcome, Status, output};
+use super::{Game, MatchFlags, Outcome, Status, output, verdict};
 use crate::sim::Networked;
 
 const MAX_VALUES: usize = 32;
@@ -54,9 +54,13 @@ impl Compare {
         let mut runs = Vec::new();
         for (value, scenario) in scenarios.collect::<anyhow::Result<Vec<_>>>()? {
             let start = Instant::now();
-            let replay = game.lab(&scenario).record()?;
+            let mut replay = game.lab(&scenario).play_in_memory()?;
             let seconds = start.elapsed().as_secs_f64();
-            runs.push(Run { value, seconds, report: analysis::explain(&replay)? });
+            let (report, is_interrupted) = verdict::of::<G>(&mut replay)?;
+            runs.push(Run { value, seconds, report });
+            if is_interrupted {
+                break;
+            }
         }
         let status =
             runs.iter().map(|run| Status::of(&run.report)).fold(Status::Success, Status::max);
@@ -96,6 +100,7 @@ fn table(results: &Results<'_>) -> String {
         }
     };
     row(&printable(results.vary), &|run| Some(printable(run.value).into_owned()));
+    row("verdict", &|run| Some(run.report.verdict.to_string()));
     row("corrections", &|run| total(run, |peer| peer.corrections));
     for &cause in Cause::ALL {
         row(&format!("  {cause}"), &|run| {
@@ -142,5 +147,10 @@ fn table(results: &Results<'_>) -> String {
             row.iter().enumerate().skip(1).map(|(i, cell)| format!("  {cell:>0$}", width(i)));
         format!("{:<1$}{2}", row[0], width(0), cells.collect::<String>())
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let finding = |run: &Run<'_>| {
+        let (vary, value) = (printable(results.vary), printable(run.value));
+        Some(format!("\nWith {vary}={value}: {}", run.report.desync.as_ref()?))
+    };
+    let findings = results.runs.iter().filter_map(finding);
+    rows.iter().map(line).chain(findings).collect::<Vec<_>>().join("\n")
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::Serialize;
 
-use super::Outcome;
 use super::output::{self, Status};
+use super::stop::Stop;
+use super::{Outcome, verdict};
 use crate::Tick;
 use crate::analysis::{Desync, Diagnosis, Report};
-use crate::record::{self, Code};
+use crate::record::Code;
 use crate::replay::{Replay, shown};
 
 #[derive(clap::Args)]
@@ -49,17 +50,15 @@ impl Diagnose {
         if let Some(path) = self.save_test.as_ref().filter(|_| !self.force) {
             ensure!(!path.exists(), "{} exists; give --force to replace it", shown(path));
         }
-        let replay = Replay::open_all(&self.paths)?;
+        let mut replay = Replay::open_all(&self.paths)?;
         replay.warnings().iter().for_each(output::warn);
-        hush_experiments();
-        let report = diagnosis.run(&replay)?;
-        if let Err(error) = report.save_findings(&replay) {
-            output::warn(format_args!("the findings are not saved: {error}"));
-        }
+        let report =
+            verdict::diagnose(&diagnosis, &mut replay, "Running the steps again", &Stop::manual())?;
+        let report = report.expect("nothing sets this stop off");
         if !self.json {
             output::report(&report, &self.paths, false)?;
         }
-        let test = match (&self.save_test, &report.desync) {
+        let test = match (&self.save_test, report.desync.as_ref().filter(|it| it.is_proven())) {
             (Some(path), Some(desync)) => Some(self.save(path, &diagnosis, &replay, desync)?),
             (Some(_), None) => {
                 output::warn("there is no desync, so no test is saved");
@@ -108,14 +107,4 @@ impl SavedTest {
             ),
         }
     }
-}
-
-/// A step that panics in an experiment is in the report, and need not fill the terminal.
-fn hush_experiments() {
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !record::is_panic_expected() {
-            usual(panic);
-        }
-    }));
 }

@@ -34,11 +34,12 @@ mod compare;
 mod diagnose;
 mod flags;
 mod game;
-mod help;
 mod live;
 mod output;
 mod simulate;
 mod soak;
+mod stop;
+mod verdict;
 mod verify;
 
 use std::process::ExitCode;
@@ -48,9 +49,9 @@ pub use flags::MatchFlags;
 pub use game::Game;
 // For the `retick` command. It is no part of the API.
 #[doc(hidden)]
-pub use help::arguments;
 pub use live::{Picture, Seat, Window, library_folder};
 pub use output::{Status, fail, print, warn};
+pub use simulate::simulate;
 
 use crate::record::Code;
 use crate::sim::Networked;
@@ -58,7 +59,7 @@ use crate::sim::Networked;
 /// What every command returns.
 type Outcome = anyhow::Result<Status>;
 
-const EXIT_STATUS: &str = "Exit status: 0 all is well; 1 a desync or a mismatch was found; 2 the call or its input is unusable.";
+const EXIT_STATUS: &str = "Exit status: 0 all is well; 1 a desync, a suspect or a mismatch was found; 2 the call or its input is unusable.";
 
 struct Entry {
     command: Command,
@@ -193,7 +194,7 @@ impl Program {
             false => self.root.subcommand_required(true).arg_required_else_help(true),
         };
         let commands = self.entries.iter().map(|entry| entry.command.clone());
-        let matches = arguments(root.about(about).long_about(None).subcommands(commands));
+        let matches = root.about(about).long_about(None).subcommands(commands).get_matches();
         let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
         let named = self.entries.iter().position(|entry| entry.command.get_name() == name);
         let outcome = (self.entries.swap_remove(named.unwrap_or(0)).run)(flags);

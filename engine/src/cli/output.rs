@@ -15,7 +15,7 @@ use crate::analysis::{self, Report};
 pub enum Status {
     /// All is well.
     Success = 0,
-    /// A desync, a mismatch or a difference was found.
+    /// A desync, a suspect, a mismatch or a difference was found.
     Found = 1,
     /// The call or its input is unusable.
     Unusable = 2,
@@ -27,8 +27,9 @@ impl Status {
         if is_found { Self::Found } else { Self::Success }
     }
 
-    pub(super) fn of(report: &Report) -> Self {
-        Self::found_if(report.desync.is_some())
+    /// That of a command which has given this report.
+    pub fn of(report: &Report) -> Self {
+        Self::found_if(report.verdict.is_finding())
     }
 }
 

@@ -1,13 +1,14 @@
 //! The `simulate` command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::analysis;
-use crate::lab::{LabError, Scenario};
 use anyhow::bail;
 
-use super::{Game, MatchFlags, Outcome, output};
+use super::{Game, MatchFlags, Outcome, output, verdict};
+use crate::analysis::Report;
+use crate::lab::{Lab, LabError, Scenario};
 use crate::math::find_saturation;
+use crate::replay::Replay;
 use crate::sim::Networked;
 
 /// How many places are named at which a number saturated.
@@ -31,15 +32,23 @@ pub(super) struct Simulate {
 impl Simulate {
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
         let scenario = self.flags.scenario(Scenario::default())?;
-        let (replay, saturated) =
-            find_saturation(|| game.lab(&scenario).overwrite(self.force).record_to(&self.out));
-        saturated.iter().take(MAX_SATURATIONS).for_each(output::warn);
-        let replay = match replay {
-            Err(error @ LabError::Exists(_)) => {
-                bail!("{error}; give --force to replace that match")
-            }
-            result => result?,
-        };
-        output::report(&analysis::explain(&replay)?, &[self.out], self.json)
+        let (_, report) = simulate(game.lab(&scenario).overwrite(self.force), &self.out)?;
+        output::report(&report, &[self.out], self.json)
     }
+}
+
+/// Does the work of the `simulate` command: plays the match into `folder`, and runs its steps again
+/// for the report. It prints warnings and shows progress, and leaves the report to the caller.
+///
+/// # Errors
+/// As for [`Lab::record_to`].
+pub fn simulate<G: Networked>(lab: Lab<'_, G>, folder: &Path) -> anyhow::Result<(Replay, Report)> {
+    let (replay, saturated) = find_saturation(|| lab.play_to(folder));
+    saturated.iter().take(MAX_SATURATIONS).for_each(output::warn);
+    let mut replay = match replay {
+        Err(error @ LabError::Exists(_)) => bail!("{error}; give --force to replace that match"),
+        result => result?,
+    };
+    let (report, _) = verdict::of::<G>(&mut replay)?;
+    Ok((replay, report))
 }

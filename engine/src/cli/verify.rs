@@ -54,7 +54,7 @@ impl Verify {
                     if !self.json {
                         output::print(format_args!("{}: {verified}", shown(path)))?;
                     }
-                    status = status.max(Status::found_if(verified.mismatch.is_some()));
+                    status = status.max(Status::found_if(verified.verdict.is_finding()));
                     results
                         .files
                         .push(File { file: path.to_string_lossy().into_owned(), verified });

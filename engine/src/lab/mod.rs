@@ -5,6 +5,9 @@
 //! datagrams over links that delay, reorder, lose and repeat them. A
 //! [`Scenario`] describes the match, and a [`Pilot`] plays each player from what
 //! that player's screen shows. One scenario gives one match, byte for byte.
+//!
+//! The lab has the game's code, so it leaves no [suspect](crate::analysis::Verdict::Suspect) open:
+//! if the files show one, it diagnoses the match, and the findings become a part of that.
 
 mod client_server;
 #[cfg(feature = "ggrs")]
@@ -15,9 +18,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::analysis::{self, Diagnosis, Report, VerifyError};
 use crate::net::NetError;
+use crate::record::Code;
 use crate::replay::{
-    EXTENSION, Evidence, Header, MatchDraft, MatchId, Peer, Replay, ReplayError, Writer, shown,
+    EXTENSION, Evidence, Header, MatchDraft, MatchId, Mode, Peer, Replay, ReplayError, Writer,
+    shown,
 };
 pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema, SchemaError};
@@ -55,6 +61,9 @@ pub enum LabError {
     /// What was recorded cannot be read back.
     #[error(transparent)]
     Replay(#[from] ReplayError),
+    /// What was recorded cannot be run again.
+    #[error(transparent)]
+    Rerun(#[from] VerifyError),
     /// The match was played, but this fault was not planted.
     #[error(
         "the fault {0} never fired: that machine did not step that tick, or had no such field then"
@@ -106,11 +115,16 @@ impl<'a, G: Networked> Lab<'a, G> {
     ///
     /// # Errors
     /// If the scenario or the game is unusable, or a fault never fired.
-    pub fn record(mut self) -> Result<Replay, LabError> {
+    pub fn record(self) -> Result<Replay, LabError> {
+        settle::<G>(self.play_in_memory()?)
+    }
+
+    /// The same, for a caller that runs the steps again anyway.
+    pub(crate) fn play_in_memory(mut self) -> Result<Replay, LabError> {
         self.check()?;
         let mut files = Files::new(Path::new(""), |_| Ok(Vec::new()));
         self.play(&mut files)?;
-        Ok(Replay::from_bytes(files.finished)?)
+        Ok(Replay::from_bytes(files.finished)?.played_here())
     }
 
     /// Plays the match, and writes `<peer>.retick` for each machine into `folder`,
@@ -118,8 +132,12 @@ impl<'a, G: Networked> Lab<'a, G> {
     ///
     /// # Errors
     /// As for [`Lab::record`], and if the folder holds such replays already or cannot be written.
-    pub fn record_to(mut self, folder: impl AsRef<Path>) -> Result<Replay, LabError> {
-        let folder = folder.as_ref();
+    pub fn record_to(self, folder: impl AsRef<Path>) -> Result<Replay, LabError> {
+        settle::<G>(self.play_to(folder.as_ref())?)
+    }
+
+    /// The same, for a caller that runs the steps again anyway.
+    pub(crate) fn play_to(mut self, folder: &Path) -> Result<Replay, LabError> {
         self.check()?;
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
         let earlier = MatchDraft::replays_in(folder).map_err(unwritable(folder))?;
@@ -139,7 +157,7 @@ impl<'a, G: Networked> Lab<'a, G> {
         played?;
         draft.map_or(Ok(()), MatchDraft::commit).map_err(unwritable(folder))?;
         let names = files.finished.iter().filter_map(|(path, _)| path.file_name());
-        Ok(Replay::open_all(names.map(|name| folder.join(name)))?)
+        Ok(Replay::open_all(names.map(|name| folder.join(name)))?.played_here())
     }
 
     fn check(&self) -> Result<(), LabError> {
@@ -152,7 +170,7 @@ impl<'a, G: Networked> Lab<'a, G> {
     fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), LabError> {
         let fired = match self.scenario.mode() {
             #[cfg(feature = "ggrs")]
-            crate::replay::Mode::P2p => p2p::play(self, files)?,
+            Mode::P2p => p2p::play(self, files)?,
             // Without that feature, the check has refused peers.
             _ => client_server::play(self, files)?,
         };
@@ -182,6 +200,15 @@ impl<'a, G: Networked> Lab<'a, G> {
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> LabError {
     move |error| LabError::Write { path: path.to_owned(), error }
+}
+
+/// Has the game's code decide what the files leave open. Peers' files leave nothing so.
+fn settle<G: Networked>(mut replay: Replay) -> Result<Replay, LabError> {
+    let has_suspect = |report: Report| report.desyncs.iter().any(|it| !it.desync.is_proven());
+    if replay.header().mode() == Mode::Server && has_suspect(analysis::explain(&replay)?) {
+        Diagnosis::for_verdict(Code::of::<G>()).run(&replay)?.add_findings_to(&mut replay)?;
+    }
+    Ok(replay)
 }
 
 /// Where the machines' replays go.

@@ -17,7 +17,9 @@ use super::message::{Hello, check_mirror};
 use super::pace::Pace;
 use super::role::{Alarm, Role};
 use super::{Address, P2pError, Seats, Settings};
-use crate::replay::{Evidence, Header, Mark, Name, Peer, Record, Recorder, Timeout, Traffic};
+use crate::replay::{
+    Evidence, Header, Mark, MarkKind, Name, Peer, Record, Recorder, Timeout, Traffic,
+};
 use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
 /// What a [`Session`] is doing.
@@ -259,7 +261,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         for Alarm { peer, tick } in self.role.alarms(&mut self.mesh) {
             self.notices.push_back(Notice::Desync { peer, tick });
             let text = format!("the checksum differs from that of {peer}");
-            recorder.record(Record::Mark(Mark::bookmark(tick, &text)));
+            recorder.record(Record::Mark(Mark::new(tick, MarkKind::Desync, &text)));
             // Many games end at this notice.
             recorder.record(Record::Flush);
             self.evidence.has_alarm = true;

@@ -2,7 +2,7 @@
 //!
 //! A key chunk holds a whole state, and a reader can start there. That bounds what a seek has to
 //! decode and what damage can cost. But a large state outweighs many seconds of its changes, so one
-//! comes only when the changes since the last have paid for it.
+//! comes only when the changes since the last have paid for it, or after two minutes.
 
 use std::io;
 
@@ -15,6 +15,8 @@ use crate::sim::Tick;
 /// However short the time, a key chunk comes once the changes are so many bytes, and so many times
 /// the last key chunk.
 const MAX_CHANGES: (usize, usize) = (32 << 10, 4);
+/// However few the changes, a key chunk comes after so many seconds.
+const MAX_KEY_SECONDS: u32 = 120;
 /// What a chunk weighs in a seek, besides its bytes.
 const CHUNK_WEIGHT: usize = 1024;
 
@@ -40,6 +42,7 @@ struct Tally {
 pub(super) struct Chain {
     encoder: Encoder,
     keys: Keys,
+    max_age_ticks: u32,
     revision: Revision,
     /// `None` if the next chunk is a key chunk.
     tally: Option<Tally>,
@@ -51,7 +54,8 @@ impl Chain {
     pub(super) fn new(header: &Header, keys: Keys) -> Self {
         let revision = Revision::first(header);
         let encoder = Encoder::new(header, StreamWriter::new(&revision));
-        Self { encoder, keys, revision, tally: None, is_ready: true }
+        let max_age_ticks = MAX_KEY_SECONDS * header.tick_rate;
+        Self { encoder, keys, max_age_ticks, revision, tally: None, is_ready: true }
     }
 
     pub(super) fn revision(&self) -> &Revision {
@@ -118,6 +122,7 @@ impl Chain {
             Keys::Every(ticks) => age >= ticks,
         };
         let is_long = changes >= MAX_CHANGES.0.max(MAX_CHANGES.1 * tally.key_bytes)
+            || age >= self.max_age_ticks
             || tally.chunks == MAX_CHAIN;
         self.tally =
             Some(tally).filter(|_| !is_due && !is_long && !stream.is_full(tally.key_words));

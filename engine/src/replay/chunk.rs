@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Mark, Name, Outcome, Queues, Record, Rewind, Screen, SentMessage, Snapshot,
-    Timeout, Traffic, Version, VersionId,
+    Check, Heard, Hosted, Mark, Name, Outcome, Queues, Record, Rewind, Screen, SentMessage,
+    Snapshot, Timeout, Traffic, Version, VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -39,6 +39,8 @@ pub struct Chunk {
     pub timeouts: Vec<Timeout>,
     /// The messages that a server sent to all, or that a client received.
     pub messages: Vec<SentMessage>,
+    /// A server's own bots.
+    pub hosted: Vec<Hosted>,
 }
 
 impl Chunk {
@@ -64,6 +66,7 @@ impl Chunk {
             .chain(self.marks.iter().map(|r| r.tick))
             .chain(self.timeouts.iter().map(|r| r.tick))
             .chain(self.messages.iter().map(|r| r.tick))
+            .chain(self.hosted.iter().map(|r| r.tick))
             .chain(self.heard.iter().map(|r| r.tick));
         Some(ticks.clone().min()?..=ticks.max()?)
     }
@@ -89,12 +92,13 @@ impl Chunk {
             + all(&self.queues, Record::Queues)
             + all(&self.heard, Record::Heard)
             + all(&self.messages, Record::Message)
+            + all(&self.hosted, Record::Hosted)
             + outcomes.sum::<usize>()
             + Record::Flush.words() * small.iter().sum::<usize>()
     }
 
     /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.
-    pub(super) fn retain(&mut self, keep: impl Fn(Tick) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(Tick) -> bool) {
         self.versions.retain(|r| keep(r.tick));
         let named = |tick| self.versions.iter().any(|version| version.snapshot == Some(tick));
         self.snapshots.retain(|r| keep(r.tick) || named(r.tick));
@@ -106,6 +110,7 @@ impl Chunk {
         self.marks.retain(|r| keep(r.tick));
         self.timeouts.retain(|r| keep(r.tick));
         self.messages.retain(|r| keep(r.tick));
+        self.hosted.retain(|r| keep(r.tick));
         self.heard.retain(|r| keep(r.tick));
     }
 }

@@ -43,17 +43,26 @@ pub enum Problem {
     /// The file is something else.
     #[error("this is not a Retick replay")]
     Foreign,
+    /// The file is something that people mistake for a replay.
+    #[error("this is {what}, not a replay; {advice}")]
+    #[non_exhaustive]
+    OtherFormat {
+        /// What it is.
+        what: String,
+        /// What to do with it.
+        advice: &'static str,
+    },
     /// The folder holds no replay.
-    #[error("the folder holds no .retick file")]
+    #[error("the folder holds no .retick file; `retick import` makes those from logs")]
     NoReplays,
     /// The file ends before its first header does. One cut off later opens, with a warning.
     #[error("the file is cut off before the end of its header, so no tick can be read")]
     CutOff,
-    /// Some bytes are not as they were written, or break a limit.
-    #[error(
-        "the file is corrupt at byte {offset}: {}; `retick recover` saves what is intact",
-        printable(.detail)
-    )]
+    /// The file has no header that is intact.
+    #[error("its header is damaged, and no tick can be read without that")]
+    NoHeader,
+    /// Some bytes are malformed, or break a limit. Bytes that fail a checksum are a gap instead.
+    #[error("the file is corrupt at byte {offset}: {}", printable(.detail))]
     #[non_exhaustive]
     Corrupt {
         /// Where the damaged part starts.
@@ -97,6 +106,26 @@ pub enum Problem {
     /// The system refused to read or write.
     #[error("{0}")]
     Io(io::Error),
+}
+
+impl Problem {
+    /// What a file is that has no replay's signature, by its first bytes.
+    pub(super) fn of_foreign(start: &[u8]) -> Self {
+        const IMPORT: &str =
+            "if it is a log, run `retick import FILE… -o DIR`, and give that folder";
+        let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
+        let (what, advice) = match infer::get(start).map(|kind| kind.extension()) {
+            Some(kind @ ("zip" | "7z" | "rar" | "tar" | "gz" | "bz2" | "xz" | "zst")) => {
+                (format!("a {kind} archive"), "unpack it, and give the folder with the replays")
+            }
+            Some("html") => ("a web page".to_owned(), "open it in a browser"),
+            _ if start.iter().all(is_text) || start.starts_with(b"\xff\xfe") => {
+                ("text".to_owned(), IMPORT)
+            }
+            _ => return Self::Foreign,
+        };
+        Self::OtherFormat { what, advice }
+    }
 }
 
 impl From<io::Error> for Problem {

@@ -11,10 +11,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
+use super::copier::{Copier, Effort};
 use super::file::Source;
-use super::frame::Frames;
 use super::output_thread::MAX_STALL;
-use super::pack::chain_for;
 use super::{
     Chunk, EVIDENCE_FOLDER, EXTENSION, Gap, Header, Loss, Peer, Replay, ReplayError, Timeline,
     replace_file,
@@ -84,6 +83,9 @@ impl Evidence {
         let ([sent], true) = (&sent[..], is_of(sent[0].header(), sender, &own)) else {
             return Err(sent[0].unusable("it is not that machine's record of this match"));
         };
+        if let Some(damage) = sent.stated_gaps().iter().find(|gap| gap.why == Loss::Damaged) {
+            return Err(sent.unusable(damage.to_string()));
+        }
         if let Some(stored) = stored.filter(|stored| !is_of(stored.header(), sender, &own)) {
             return Err(stored.unusable("it is of another match, and is left as it is"));
         }
@@ -119,16 +121,15 @@ fn join<'a>(
     header: &Header,
     parts: impl Iterator<Item = &'a Timeline>,
 ) -> Result<Vec<u8>, ReplayError> {
-    let unwritable = super::pack::unwritable;
-    let (mut frames, mut chain) = (Frames::new(Vec::new(), 1), chain_for(header));
-    frames.header(0, header).map_err(unwritable)?;
+    let mut copier = Copier::new(Vec::new(), Effort::Quick);
+    let mut copy = copier.timeline(header)?;
     let (mut words, mut last_step) = (0, None);
     for part in parts {
         for chunk in part.chunks() {
             let chunk = chunk?;
             words += chunk.words();
             let chunk = own_records(header.peer, chunk);
-            if words > MAX_WORDS || frames.out.len() as u64 > MAX_FILE_BYTES {
+            if words > MAX_WORDS || copy.out().len() as u64 > MAX_FILE_BYTES {
                 return Err(part.unusable(format!(
                     "a machine's evidence may take 32 MiB, and hold {MAX_WORDS} numbers"
                 )));
@@ -137,15 +138,14 @@ fn join<'a>(
                 return Err(part.unusable("its steps are out of order"));
             }
             last_step = chunk.versions.last().map(|last| last.id).or(last_step);
-            chain.copy(&mut frames, 0, &chunk).map_err(unwritable)?;
+            copy.chunk(&chunk)?;
         }
         for gap in part.stated_gaps() {
             let gap = Gap::new(header.peer, gap.from..=gap.to, Loss::Dropped);
-            frames.gap(0, &gap.because("only the last seconds were sent")).map_err(unwritable)?;
+            copy.gap(&gap.because("only the last seconds were sent"))?;
         }
     }
-    frames.finish().map_err(unwritable)?;
-    Ok(frames.out)
+    copier.finish()
 }
 
 fn own_records(peer: Peer, mut chunk: Chunk) -> Chunk {
@@ -154,8 +154,8 @@ fn own_records(peer: Peer, mut chunk: Chunk) -> Chunk {
             (commands.joins, commands.leaves) = Default::default();
         }
     }
-    let (names, timeouts, queues, messages) = Default::default();
-    Chunk { names, timeouts, queues, messages, ..chunk }
+    let (names, timeouts, queues, messages, hosted) = Default::default();
+    Chunk { names, timeouts, queues, messages, hosted, ..chunk }
 }
 
 /// Stores [`Evidence`] on a thread of its own, in `evidence/` below the folder of this machine's

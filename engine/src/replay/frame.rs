@@ -7,7 +7,7 @@
 //!
 //! | bytes | frame |
 //! | --- | --- |
-//! | 4 | `RTKF`, by which recovery finds the next frame |
+//! | 4 | `RTKF`, by which a reader finds the next frame after damage |
 //! | 1 | kind |
 //! | 2 | timeline |
 //! | 4, 4 | first and last tick |
@@ -39,6 +39,8 @@ pub(super) const TABLES: u8 = 2;
 pub(super) const INDEX: u8 = 3;
 pub(super) const REVISION: u8 = 4;
 pub(super) const GAP: u8 = 5;
+/// What a diagnosis has found in the match that the file holds.
+pub(super) const FINDINGS: u8 = 6;
 /// A chunk that carries on from the one before, and one that starts afresh. To either is added how
 /// many chunks its timeline has before it, modulo 64, so that the heads alone show when one is gone.
 const CHUNK: u8 = 128;
@@ -49,7 +51,7 @@ const CHUNK_NUMBERS: u8 = 64;
 pub(super) const MAX_CHAIN: usize = 1 << 16;
 
 /// How many timelines a file may hold.
-pub(super) const MAX_TIMELINES: usize = 1024;
+pub(crate) const MAX_TIMELINES: usize = 1024;
 
 /// How large a frame may be, stored or expanded.
 const fn max_bytes(kind: u8) -> u32 {
@@ -135,8 +137,12 @@ impl Head {
         self.place.offset + HEAD_BYTES as u64 + u64::from(self.stored)
     }
 
+    pub(super) fn is_intact(&self, stored: &[u8]) -> bool {
+        xxh3_64(stored) == self.checksum
+    }
+
     pub(super) fn expand(&self, stored: &[u8]) -> Result<Vec<u8>, &'static str> {
-        if xxh3_64(stored) != self.checksum {
+        if !self.is_intact(stored) {
             return Err("a frame fails its checksum");
         }
         let expanded = zstd::bulk::decompress(stored, self.expanded as usize).ok();

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::bytes::Bytes;
 use super::codec::{self, Rows};
+use super::contents::{Contents, Piece};
 use super::frame::{KEY_CHUNK, TABLES};
 use super::stream::StreamReader;
 use super::{Evidence, Header, Peer, Revision, Timeline};
@@ -24,8 +25,11 @@ pub(super) fn price(words: usize) -> usize {
 
 /// The expanded bytes of a timeline's first chunk.
 pub fn first_chunk(timeline: &Timeline) -> Vec<u8> {
-    let places = timeline.source.contents().unwrap().places;
-    let first = places.into_iter().find(|place| matches!(place.kind, TABLES | KEY_CHUNK));
+    let pieces = Contents::of(&timeline.source).unwrap().pieces;
+    let first = pieces.into_iter().find_map(|piece| match piece {
+        Piece::Intact(place) if matches!(place.kind, TABLES | KEY_CHUNK) => Some(place),
+        _ => None,
+    });
     timeline.source.frame(first.unwrap()).unwrap()
 }
 

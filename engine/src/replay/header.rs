@@ -84,6 +84,15 @@ pub struct Header {
     /// Whether this is a copy for sharing: one timeline, without network diagnostics.
     #[serde(default)]
     pub shared: bool,
+    /// Whether its private fields were emptied when it was shared.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blanked: bool,
+    /// Whether messages that its steps were given were left out when it was shared.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_messages: bool,
+    /// The fingerprint of the recording that it was recovered from, by which findings know it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) copy_of: Option<u64>,
     /// The game's own name for its build, such as a commit's hash.
     #[serde(default)]
     pub build: Option<String>,
@@ -172,6 +181,9 @@ impl Header {
             started: None,
             settings: BTreeMap::new(),
             shared: false,
+            blanked: false,
+            lacks_messages: false,
+            copy_of: None,
             build: None,
             target: Some(format!("{ARCH}-{system}")),
             profile: Some(if cfg!(debug_assertions) { "debug" } else { "release" }.to_owned()),

@@ -7,7 +7,7 @@
 //! length of a match.
 //!
 //! A reader gives the data that was written or a [`ReplayError`], whatever the
-//! file holds. A file that was cut off is read up to the cut.
+//! file holds. What is damaged or cut off is a [`Gap`], and the rest is read.
 
 mod background;
 mod bytes;
@@ -15,6 +15,8 @@ mod chain;
 mod chunk;
 mod chunk_sink;
 mod codec;
+mod contents;
+mod copier;
 mod diagnostics;
 mod draft;
 mod error;
@@ -31,7 +33,6 @@ mod gap;
 mod header;
 mod network;
 mod output_thread;
-mod pack;
 mod peer;
 mod reader;
 mod record;
@@ -45,21 +46,24 @@ mod timeline;
 mod writer;
 mod writer_thread;
 
+pub use crate::analysis::pack::{Keep, Pack};
 pub use background::BackgroundWriter;
 pub use chunk::Chunk;
+pub(crate) use copier::{Copier, Effort, TimelineCopier};
 pub use diagnostics::Diagnostics;
 pub use draft::MatchDraft;
 pub(crate) use draft::replace_file;
 pub(crate) use error::shown;
 pub use error::{Problem, ReplayError};
 pub use evidence::{Evidence, EvidenceFolder};
+pub(crate) use frame::MAX_TIMELINES;
 pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
 pub use network::{
-    Check, Drawn, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic, Verdict,
+    Check, Drawn, Hosted, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic,
+    Verdict,
 };
 pub(crate) use output_thread::{OutputThread, Wait};
-pub use pack::Pack;
 pub use peer::{Peer, UnknownPeer};
 pub use reader::Replay;
 pub(crate) use record::{Change, ChangeKind, Reloaded};

@@ -187,3 +187,13 @@ pub struct SentMessage {
     /// The message.
     pub message: Envelope,
 }
+
+/// The players whom a server played itself on a tick. No other machine records them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hosted {
+    /// The tick.
+    pub tick: Tick,
+    /// Its bots.
+    pub players: Vec<PlayerId>,
+}

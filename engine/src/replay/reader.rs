@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::file::Source;
 use super::{EXTENSION, FINDINGS, Header, Peer, Problem, ReplayError, Timeline};
@@ -17,14 +18,20 @@ const MAX_FOLDER_DEPTH: usize = 16;
 pub struct Replay {
     /// Sorted by peer, and never empty.
     timelines: Vec<Timeline>,
+    /// The files of which damage has left nothing to read.
+    unreadable: Arc<[ReplayError]>,
+    /// The findings of a diagnosis that lie in no file, as JSON.
+    pub(crate) findings: Option<Arc<[u8]>>,
+    /// Whether this very process ran the steps of all its machines.
+    pub(crate) is_played_here: bool,
 }
 
 impl Replay {
-    /// Opens a replay, a packed match or a folder of replays. It reads headers
-    /// and indexes only, so damage to a chunk shows when that chunk is read.
+    /// Opens a replay, a packed match or a folder of replays. It tests every checksum, and decodes
+    /// no tick yet. What is damaged becomes a gap, and has a [warning](Self::warnings).
     ///
     /// # Errors
-    /// If a file is not a readable replay, or the files are of different matches.
+    /// If a file is no replay, no file can be read, or the files are of different matches.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ReplayError> {
         Self::open_all([path])
     }
@@ -34,11 +41,7 @@ impl Replay {
     /// # Errors
     /// As for [`Replay::open`].
     pub fn open_all(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, ReplayError> {
-        let mut timelines = Vec::new();
-        for file in Self::find(paths)? {
-            timelines.extend(Timeline::all_in(Source::open(&file)?)?);
-        }
-        Self::of(timelines)
+        Self::read(Self::find(paths)?.iter().map(|file| Source::open(file)))
     }
 
     /// Opens files that are in memory, each with a name for messages.
@@ -48,11 +51,23 @@ impl Replay {
     pub fn from_bytes(
         files: impl IntoIterator<Item = (impl AsRef<Path>, Vec<u8>)>,
     ) -> Result<Self, ReplayError> {
-        let mut timelines = Vec::new();
-        for (name, bytes) in files {
-            timelines.extend(Timeline::all_in(Source::in_memory(name.as_ref(), bytes))?);
+        let source = |(name, bytes): (_, _)| Ok(Source::in_memory(AsRef::as_ref(&name), bytes));
+        Self::read(files.into_iter().map(source))
+    }
+
+    fn read(files: impl Iterator<Item = Result<Source, ReplayError>>) -> Result<Self, ReplayError> {
+        let (mut timelines, mut unreadable) = (Vec::new(), Vec::new());
+        for file in files {
+            match Timeline::all_in(file?) {
+                Ok(found) => timelines.extend(found),
+                Err(error) if is_wrecked_replay(&error) => unreadable.push(error),
+                Err(error) => return Err(error),
+            }
         }
-        Self::of(timelines)
+        if timelines.is_empty() && !unreadable.is_empty() {
+            return Err(unreadable.swap_remove(0));
+        }
+        Ok(Self { unreadable: unreadable.into(), ..Self::of(timelines)? })
     }
 
     /// The files that `paths` name: each file once, and the replays up to 16 levels below each folder.
@@ -77,7 +92,8 @@ impl Replay {
         Ok(files)
     }
 
-    fn of(mut timelines: Vec<Timeline>) -> Result<Self, ReplayError> {
+    /// The match of these timelines.
+    pub(crate) fn of(mut timelines: Vec<Timeline>) -> Result<Self, ReplayError> {
         let first = timelines
             .first()
             .ok_or_else(|| ReplayError::new(Path::new("."), Problem::NoReplays))?;
@@ -115,7 +131,15 @@ impl Replay {
             )));
         }
         timelines.dedup_by_key(|timeline| timeline.peer());
-        Ok(Self { timelines })
+        let this =
+            Self { timelines, unreadable: Arc::new([]), findings: None, is_played_here: false };
+        // Fields that were blanked in a shared copy would differ from those in any other file.
+        match this.timelines.iter().find(|timeline| timeline.header().blanked).cloned() {
+            Some(copy) if this.timelines.len() > 1 => this
+                .ignoring(copy.header().state.private_fields())
+                .map_err(|error| copy.unusable(error.to_string())),
+            _ => Ok(this),
+        }
     }
 
     /// The same match with these fields taken for [cosmetic](crate::Hints::cosmetic) ones,
@@ -131,6 +155,11 @@ impl Replay {
         Ok(self)
     }
 
+    /// The same match, of which this very process ran every machine's steps.
+    pub(crate) fn played_here(self) -> Self {
+        Self { is_played_here: true, ..self }
+    }
+
     /// The server's timeline first, then by player. There is at least one.
     pub fn timelines(&self) -> &[Timeline] {
         &self.timelines
@@ -139,6 +168,11 @@ impl Replay {
     /// One machine's timeline.
     pub fn timeline(&self, peer: Peer) -> Option<&Timeline> {
         self.timelines.iter().find(|timeline| timeline.peer() == peer)
+    }
+
+    /// The match as one machine's file shows it by itself.
+    pub fn only(&self, peer: Peer) -> Option<Self> {
+        Self::of(vec![self.timeline(peer)?.clone()]).ok()
     }
 
     /// The first timeline's header, for what all have in common.
@@ -161,19 +195,37 @@ impl Replay {
         })
     }
 
-    /// Where the findings of a diagnosis lie, unless the replay is in memory.
-    pub(crate) fn findings_path(&self) -> Option<PathBuf> {
-        let path = Some(&self.timelines[0]).filter(|first| first.source.is_on_disk)?.path();
+    /// Where the findings of a diagnosis may lie, beside its files. They are saved in the first.
+    pub(crate) fn findings_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let files = self.timelines.iter().filter(|timeline| timeline.source.is_on_disk);
         // A folder holds one match's machines, but any number of packed matches.
-        Some(match Peer::of_file(path) {
+        files.map(Timeline::path).map(|path| match Peer::of_file(path) {
             Some(_) => path.with_file_name(FINDINGS),
             None => path.with_extension(FINDINGS),
         })
     }
 
-    /// A sentence for each file that is cut off, or whose recording an error ended.
+    /// The machines whose files are there, and too damaged to be read.
+    pub(crate) fn unreadable_peers(&self) -> impl Iterator<Item = Peer> {
+        self.unreadable.iter().filter_map(|error| Peer::of_file(error.path()))
+    }
+
+    /// A sentence for each file that is damaged or cut off, or whose recording an error ended.
     pub fn warnings(&self) -> Vec<String> {
-        self.timelines.iter().filter_map(Timeline::warning).collect()
+        let unreadable = self.unreadable.iter().map(ToString::to_string);
+        let mut all: Vec<_> =
+            unreadable.chain(self.timelines.iter().filter_map(Timeline::warning)).collect();
+        all.dedup();
+        all
+    }
+}
+
+/// Whether a file is a replay of which nothing is left, and not one that was given by mistake.
+fn is_wrecked_replay(error: &ReplayError) -> bool {
+    match error.problem() {
+        Problem::NoHeader | Problem::CutOff => true,
+        Problem::Empty | Problem::Foreign => Peer::of_file(error.path()).is_some(),
+        _ => false,
     }
 }
 

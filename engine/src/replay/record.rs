@@ -8,8 +8,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, Diagnostics, Gap, Queues, Revision, Rewind, Screen, SentMessage, Timeout, Traffic,
-    Written,
+    Check, Diagnostics, Gap, Hosted, Queues, Revision, Rewind, Screen, SentMessage, Timeout,
+    Traffic, Written,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Envelope, Event, PlayerId, Scope, Tick, Touch};
@@ -101,6 +101,8 @@ pub enum Record {
     FlushSoon,
     /// The server has sent a message.
     Message(SentMessage),
+    /// A server has bots of its own.
+    Hosted(Hosted),
 }
 
 impl Record {
@@ -117,6 +119,7 @@ impl Record {
             | Self::Mark(Mark { tick, .. })
             | Self::Timeout(Timeout { tick, .. })
             | Self::Message(SentMessage { tick, .. })
+            | Self::Hosted(Hosted { tick, .. })
             | Self::Heard(Heard { tick, .. }) => Some(*tick),
             Self::Outcome(_)
             | Self::Name(_)
@@ -138,6 +141,7 @@ impl Record {
                 Self::Queues(r) => r.players.iter().map(|queue| 12 + queue.stragglers.len()).sum(),
                 Self::Heard(r) => event_words(&r.event),
                 Self::Message(r) => r.message.words(),
+                Self::Hosted(r) => r.players.len(),
                 Self::Check(_)
                 | Self::Rewind(_)
                 | Self::Traffic(_)
@@ -267,7 +271,7 @@ impl Version {
             .sum()
     }
 
-    pub(super) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
+    pub(crate) fn states_mut(&mut self) -> impl Iterator<Item = &mut Flat> {
         let changes = self.changes.iter_mut().map(|change| &mut change.state);
         changes.chain(self.outcome.iter_mut().flat_map(Outcome::states_mut))
     }

@@ -1,14 +1,11 @@
-//! Saves what is intact in a damaged file.
+//! Writes a damaged file anew, with its losses marked as gaps.
 
 use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::file::Source;
-use super::frame::{Frames, HEADER, INDEX, MAX_TIMELINES};
-use super::pack::{LEVEL, chain_for, unwritable};
-use super::stored::Stored;
-use super::{Gap, Loss, Peer, Problem, ReplayError};
+use super::{Copier, Effort, Gap, Header, Loss, Peer, Problem, ReplayError, Timeline};
 use crate::sim::Tick;
 
 /// What [`Recovery::run`] saved of one timeline.
@@ -31,73 +28,40 @@ impl Recovery {
     /// # Errors
     /// If no header is intact, since nothing can be read without one, or if `out` fails.
     pub fn run(damaged: impl AsRef<Path>, out: impl Write) -> Result<Vec<Self>, ReplayError> {
-        let source = Source::open(damaged.as_ref())?;
-        let signature = source.check_signature();
-        if signature.as_ref().is_err_and(|e| matches!(e.problem(), Problem::TooNew { .. })) {
-            return signature.map(|_| Vec::new());
-        }
-        let places = source.salvage()?;
-        let headers = places.iter().filter(|place| place.kind == HEADER).take(MAX_TIMELINES);
-        let headers: Vec<_> = headers
-            .filter_map(|&place| Some((place, Stored::open(&source, place).ok()?)))
-            .collect();
-        if headers.is_empty() {
-            signature?;
-            let why = "its header is damaged, and no tick can be read without that";
-            return Err(source.error(Problem::Unusable(why.to_owned())));
-        }
-
-        let mut frames = Frames::new(out, LEVEL);
-        let mut all = Vec::new();
-        for (number, (origin, mut stored)) in (0..).zip(headers) {
-            let own = places.iter().filter(|place| place.timeline == origin.timeline);
-            own.for_each(|&place| stored.add(place));
-            let (header, _) = stored.grown_header(&source);
-            frames.header(number, &header).map_err(unwritable)?;
-            let mut saved = Self { peer: header.peer, chunks: 0, last: None, lost: Vec::new() };
-            let mut gaps: Vec<_> = stored.gaps(&source).flatten().collect();
-            let (mut next, mut chain) = (None, chain_for(&header));
-            let readable = stored.chunks.iter().copied().zip((0..).map(Some));
-            let mut all_chunks: Vec<_> =
-                readable.chain(stored.orphans.iter().map(|&place| (place, None))).collect();
-            all_chunks.sort_by_key(|(place, _)| place.offset);
-            for (place, position) in all_chunks {
-                // A chunk whose very head is damaged shows only as a hole between two others.
-                let follows_header = source.follows(origin, place);
-                let is_stated = |gap: &Gap| gap.from < place.first && place.first <= gap.to + 1;
-                match next {
-                    _ if gaps.iter().any(is_stated) => {}
-                    Some(next) if next < place.first => saved.lose(next..=place.first - 1),
-                    None if !follows_header && place.first > Tick(0) => {
-                        saved.lose(Tick(0)..=place.first - 1)
+        let (mut copier, mut all) = (Copier::new(out, Effort::Thorough), Vec::new());
+        let timelines = Timeline::all_in(Source::open(damaged.as_ref())?)?;
+        for timeline in &timelines {
+            let header =
+                Header { copy_of: Some(timeline.fingerprint()?), ..timeline.header().clone() };
+            let (mut copy, peer) = (copier.timeline(&header)?, header.peer);
+            if let Some(findings) = timeline.packed_findings().filter(|_| all.is_empty()) {
+                copy.findings(findings.ok())?;
+            }
+            let mut saved = Self { peer, chunks: 0, last: None, lost: Vec::new() };
+            let mut gaps = timeline.stated_gaps().to_vec();
+            for (chunk, ticks) in timeline.chunks().zip(timeline.chunk_ticks()) {
+                match chunk {
+                    Ok(chunk) => {
+                        copy.chunk(&chunk)?;
+                        saved.chunks += 1;
+                        saved.last = saved.last.max(Some(*ticks.end()));
                     }
-                    _ => {}
-                }
-                next = next.max(Some(place.last + 1));
-                match position
-                    .and_then(|position| stored.chunk(&source, position, &header, false).ok())
-                {
-                    Some(chunk) => {
-                        chain.copy(&mut frames, number, &chunk).map_err(unwritable)?;
-                        (saved.chunks, saved.last) =
-                            (saved.chunks + 1, saved.last.max(Some(place.last)));
+                    Err(error) if matches!(error.problem(), Problem::Corrupt { .. }) => {
+                        gaps.push(Gap::new(peer, ticks, Loss::Damaged));
                     }
-                    None => saved.lose(place.first..=place.last),
+                    Err(error) => return Err(error),
                 }
             }
-            // The copy is whole in itself, so it must say what the original lacked.
-            gaps.extend(
-                saved.lost.iter().map(|lost| Gap::new(saved.peer, lost.clone(), Loss::Damaged)),
-            );
-            if places.iter().all(|place| place.kind != INDEX) && !gaps.iter().any(Gap::is_final) {
-                let next = next.unwrap_or(Tick(1));
-                gaps.push(Gap::new(saved.peer, next..=next, Loss::CutOff));
+            gaps.sort_by_key(|gap| gap.from);
+            for gap in &gaps {
+                copy.gap(gap)?;
+                if gap.why == Loss::Damaged {
+                    saved.lose(gap.from..=gap.to);
+                }
             }
-            gaps.iter().try_for_each(|gap| frames.gap(number, gap)).map_err(unwritable)?;
             all.push(saved);
         }
-        frames.finish().map_err(unwritable)?;
-        Ok(all)
+        copier.finish().map(|_| all)
     }
 
     fn lose(&mut self, ticks: RangeInclusive<Tick>) {

@@ -1,5 +1,6 @@
 //! The frames of one timeline, and the way from a key chunk to any that depends on it.
 
+use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::bytes::Malformed;
@@ -8,11 +9,10 @@ use super::file::Source;
 use super::frame::{GAP, MAX_CHAIN, Place, REVISION, TABLES};
 use super::stream::StreamReader;
 use super::{Chunk, Gap, Header, Problem, ReplayError, Revision};
+use crate::sim::Tick;
 
 /// How many of a timeline's gap frames are read: the last so many.
 pub(super) const MAX_GAPS: usize = 4096;
-/// How far back the search for an intact revision goes.
-const MAX_DAMAGED_REVISIONS: usize = 8;
 /// How many places in a timeline can be read on from: a viewer has two scans, a playhead and a ruler.
 const MAX_CURSORS: usize = 4;
 
@@ -21,8 +21,13 @@ pub(super) struct Stored {
     pub(super) chunks: Vec<Place>,
     /// The positions of those that need no other.
     keys: Vec<usize>,
-    /// The chunks that depend on one that is gone.
-    pub(super) orphans: Vec<Place>,
+    /// The ticks that damage has cost, and how.
+    pub(super) losses: Vec<(RangeInclusive<Tick>, &'static str)>,
+    /// The last chunk that was written, whether or not it can be read.
+    last: Option<Place>,
+    state: Reading,
+    /// Whether bytes have been passed over since the last chunk, in which no frame was made out.
+    has_hole: bool,
     revisions: Vec<Place>,
     gaps: Vec<Place>,
     /// The last revision, and where it is. It serves most chunks.
@@ -31,6 +36,15 @@ pub(super) struct Stored {
     cursors: Mutex<Vec<Cursor>>,
     /// The position of the last chunk that proved corrupt, and the error's offset and detail.
     damage: Mutex<Option<(usize, u64, String)>>,
+}
+
+/// Which chunks can be read, of those that come next in the file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    Any,
+    FromKeyChunk,
+    /// The schemas by which they were written are lost.
+    FromRevision,
 }
 
 /// A reader that has come up to a chunk.
@@ -50,46 +64,115 @@ impl Stored {
         let unreadable =
             |why| source.corrupt(place.offset, format!("the header is unreadable: {why}"));
         header.validate().map_err(unreadable)?;
-        let (newest, [chunks, orphans, revisions, gaps]) =
-            ((None, Revision::first(&header)), Default::default());
-        let (keys, cursors, damage) = Default::default();
-        Ok(Self { header, chunks, keys, orphans, revisions, gaps, newest, cursors, damage })
+        Ok(Self {
+            newest: (None, Revision::first(&header)),
+            header,
+            chunks: Vec::new(),
+            keys: Vec::new(),
+            losses: Vec::new(),
+            last: None,
+            state: Reading::FromKeyChunk,
+            has_hole: false,
+            revisions: Vec::new(),
+            gaps: Vec::new(),
+            cursors: Mutex::default(),
+            damage: Mutex::default(),
+        })
     }
 
+    /// Takes its next frame, which is intact.
     pub(super) fn add(&mut self, place: Place) {
         match place.kind {
-            _ if place.carries_on() && !self.goes_on_with(place) => self.orphans.push(place),
-            _ if place.is_chunk() => {
-                self.keys.extend((!place.carries_on()).then_some(self.chunks.len()));
-                self.chunks.push(place);
+            _ if place.is_chunk() => self.add_chunk(place),
+            REVISION => {
+                self.revisions.push(place);
+                self.state = self.state.min(Reading::FromKeyChunk);
             }
-            REVISION => self.revisions.push(place),
             GAP => self.gaps.push(place),
             _ => {}
         }
     }
 
-    fn goes_on_with(&self, next: Place) -> bool {
-        let is_unbroken =
-            |last: &Place| self.orphans.last().is_none_or(|orphan| orphan.offset < last.offset);
-        self.chunks.last().is_some_and(|last| next.follows(last) && is_unbroken(last))
-            && self.keys.last().is_some_and(|key| self.chunks.len() - key < MAX_CHAIN)
+    fn add_chunk(&mut self, place: Place) {
+        let follows = self.pass(place);
+        let is_readable = match (self.state, place.carries_on()) {
+            (Reading::FromRevision, _) | (Reading::FromKeyChunk, true) => false,
+            (Reading::Any, true) => {
+                follows && self.keys.last().is_some_and(|key| self.chunks.len() - key < MAX_CHAIN)
+            }
+            (_, false) => true,
+        };
+        if is_readable {
+            self.keys.extend((!place.carries_on()).then_some(self.chunks.len()));
+            self.chunks.push(place);
+            self.state = Reading::Any;
+        } else {
+            self.lose_chunk(place, "a chunk that these ticks build on is lost");
+        }
     }
 
-    /// The header with the last schemas that can be read, and the first error among later ones.
-    pub(super) fn grown_header(&mut self, source: &Source) -> (Header, Option<ReplayError>) {
-        let mut error = None;
-        for &place in self.revisions.iter().rev().take(MAX_DAMAGED_REVISIONS) {
-            match source.json(place, "list of fields") {
-                Ok(revision) => {
-                    self.newest = (Some(place), revision);
-                    break;
-                }
-                Err(damage) => _ = error.get_or_insert(damage),
+    /// Takes its next frame, whose bytes are lost.
+    pub(super) fn add_lost(&mut self, place: Place) {
+        match place.kind {
+            _ if place.is_chunk() => {
+                self.pass(place);
+                self.lose_chunk(place, "a chunk fails its checksum");
+            }
+            REVISION => self.state = Reading::FromRevision,
+            GAP => {
+                let next = self.next_tick();
+                self.losses.push((next..=next, "the note of a gap fails its checksum"));
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes bytes in which no frame can be made out.
+    pub(super) fn add_hole(&mut self) {
+        self.has_hole = true;
+    }
+
+    /// Goes on to the chunk at `place`, and says whether it is the one that was written next.
+    fn pass(&mut self, place: Place) -> bool {
+        let follows = self.last.map_or(place.first == Tick(0), |last| place.follows(&last));
+        if std::mem::take(&mut self.has_hole) {
+            if !follows {
+                let from = self.next_tick();
+                self.losses.push((from..=from.max(place.first - 1), "a chunk is gone"));
+            } else if self.header.state.is_learnt() {
+                // No chunk is missing, so what was there may have been a revision.
+                self.state = Reading::FromRevision;
             }
         }
+        self.last = Some(place);
+        follows
+    }
+
+    /// Ends its frames.
+    pub(super) fn close(&mut self) {
+        if std::mem::take(&mut self.has_hole) {
+            let next = self.next_tick();
+            self.losses.push((next..=next, "its last frame is unreadable"));
+        }
+    }
+
+    /// The tick after the last that any chunk so far was about.
+    pub(super) fn next_tick(&self) -> Tick {
+        self.last.map_or(Tick(0), |last| last.last + 1)
+    }
+
+    fn lose_chunk(&mut self, place: Place, how: &'static str) {
+        self.losses.push((place.first..=place.last, how));
+        self.state = self.state.max(Reading::FromKeyChunk);
+    }
+
+    /// The header with the last schemas.
+    pub(super) fn grown_header(&mut self, source: &Source) -> Result<Header, ReplayError> {
+        if let Some(&place) = self.revisions.last() {
+            self.newest = (Some(place), source.json(place, "list of fields")?);
+        }
         let Revision { state, input, .. } = self.newest.1.clone();
-        (Header { state, input, ..self.header.clone() }, error)
+        Ok(Header { state, input, ..self.header.clone() })
     }
 
     pub(super) fn gaps(&self, source: &Source) -> impl Iterator<Item = Result<Gap, ReplayError>> {

@@ -7,9 +7,10 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::contents::{Contents, Piece};
 use super::error::shown;
 use super::file::Source;
-use super::frame::{GAP, HEADER, MAX_TIMELINES, Place, REVISION};
+use super::frame::{FINDINGS, GAP, HEADER, MAX_TIMELINES, Place, REVISION};
 use super::stored::{MAX_GAPS, Stored};
 use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError};
 use crate::schema::Schema;
@@ -25,42 +26,76 @@ pub struct Timeline {
     /// For each chunk, the least tick from it on and the greatest up to it. Both ascend.
     reach: Arc<[(Tick, Tick)]>,
     gaps: Arc<[Gap]>,
+    file: Arc<FileFacts>,
+}
+
+/// What holds for all the timelines of one file.
+struct FileFacts {
     format_version: u16,
     is_complete: bool,
+    /// Damage that is no gap in a timeline, as clauses.
+    flaws: Vec<&'static str>,
+    findings: Option<Place>,
 }
 
 impl Timeline {
     pub(super) fn all_in(source: Source) -> Result<Vec<Self>, ReplayError> {
-        let contents = source.contents()?;
-        let mut found: Vec<Stored> = Vec::new();
-        for &place in &contents.places {
-            let (number, count) = (usize::from(place.timeline), found.len());
-            match place.kind {
-                HEADER if number == count && count < MAX_TIMELINES => {
-                    found.push(Stored::open(&source, place)?)
+        let Contents { pieces, amiss, is_complete, format_version, mut flaws } =
+            Contents::of(&source)?;
+        let (mut found, mut findings) = (BTreeMap::<u16, Stored>::new(), None);
+        let mut is_damaged = false;
+        for piece in pieces {
+            is_damaged |= !matches!(piece, Piece::Intact(_));
+            match piece {
+                // Whoever reads lost ones is told so.
+                Piece::Intact(place) | Piece::Lost(place) if place.kind == FINDINGS => {
+                    findings = Some(place);
                 }
-                kind if !matches!(kind, HEADER | REVISION | GAP) && !place.is_chunk() => {}
-                kind if kind != HEADER && number < count => found[number].add(place),
-                _ => return Err(source.corrupt(place.offset, "a frame is of no timeline")),
+                Piece::Intact(place) if place.kind == HEADER => {
+                    if found.contains_key(&place.timeline) || found.len() == MAX_TIMELINES {
+                        return Err(source.corrupt(place.offset, "it has a header too many"));
+                    }
+                    found.insert(place.timeline, Stored::open(&source, place)?);
+                }
+                Piece::Intact(place)
+                    if matches!(place.kind, REVISION | GAP) || place.is_chunk() =>
+                {
+                    match found.get_mut(&place.timeline) {
+                        Some(stored) => stored.add(place),
+                        None if is_damaged => flaws.push("a machine's header is damaged"),
+                        None => {
+                            return Err(source.corrupt(place.offset, "a frame is of no timeline"));
+                        }
+                    }
+                }
+                Piece::Intact(_) => {}
+                Piece::Lost(place) => {
+                    found.get_mut(&place.timeline).into_iter().for_each(|it| it.add_lost(place));
+                }
+                Piece::Unreadable => found.values_mut().rev().take(1).for_each(Stored::add_hole),
             }
         }
         if found.is_empty() {
-            return Err(source.error(Problem::CutOff));
+            return Err(source.error(if is_damaged { Problem::NoHeader } else { Problem::CutOff }));
         }
+        if amiss.iter().any(|(place, _)| !found.contains_key(&place.timeline)) {
+            flaws.push("damage has taken all of a machine's records");
+        }
+        flaws.dedup();
+        let file = Arc::new(FileFacts { format_version, is_complete, flaws, findings });
         let source = Arc::new(source);
         let timeline = |(number, mut stored): (u16, Stored)| {
-            let (header, damage) = stored.grown_header(&source);
-            let mut gaps =
-                damage.map_or_else(|| stored.gaps(&source).collect::<Result<Vec<_>, _>>(), Err)?;
-            let amiss = contents.amiss.iter().filter(|(place, _)| place.timeline == number);
-            let orphans =
-                stored.orphans.iter().map(|&place| (place, "a chunk before these ticks is gone"));
-            gaps.extend(
-                losses(header.peer, amiss.copied().chain(orphans).collect()).take(MAX_GAPS),
-            );
+            stored.close();
+            let header = stored.grown_header(&source)?;
+            let mut gaps = stored.gaps(&source).collect::<Result<Vec<_>, _>>()?;
+            let amiss = amiss.iter().filter(|(place, _)| place.timeline == number);
+            let amiss = amiss.map(|&(place, how)| (place.first..=place.last, how));
+            let lost = amiss.chain(std::mem::take(&mut stored.losses)).collect();
+            gaps.extend(losses(header.peer, lost).take(MAX_GAPS));
             let reach = reach(&stored.chunks);
-            if !contents.is_complete && !gaps.iter().any(Gap::is_final) {
-                let next = reach.last().map_or(Tick(0), |&(_, last)| last) + 1;
+            if !is_complete && !gaps.iter().any(Gap::is_final) {
+                let next =
+                    (reach.last().map_or(Tick(0), |&(_, last)| last) + 1).max(stored.next_tick());
                 gaps.push(Gap::new(header.peer, next..=next, Loss::CutOff));
             }
             // A recorder that has failed says so again when it knows how long the match went on.
@@ -72,11 +107,10 @@ impl Timeline {
                 stored: Arc::new(stored),
                 reach: reach.into(),
                 gaps: gaps.into_values().collect(),
-                format_version: contents.format_version,
-                is_complete: contents.is_complete,
+                file: file.clone(),
             })
         };
-        (0..).zip(found).map(timeline).collect()
+        found.into_iter().map(timeline).collect()
     }
 
     /// Hands its chunks out by these schemas, which must hold all of its values.
@@ -108,12 +142,12 @@ impl Timeline {
 
     /// The format of that file.
     pub fn format_version(&self) -> u16 {
-        self.format_version
+        self.file.format_version
     }
 
     /// Whether the file was finished. If not, it is cut off or still being written.
     pub fn is_complete(&self) -> bool {
-        self.is_complete
+        self.file.is_complete
     }
 
     /// What the file shows to be missing without a chunk being read, in the order of the ticks.
@@ -121,18 +155,29 @@ impl Timeline {
         &self.gaps
     }
 
-    /// A sentence that says so, if the file is cut off or an error ended its recording.
+    /// Whether a part of it was lost or changed after it was written.
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.why == Loss::Damaged)
+    }
+
+    /// A sentence that says so, if the file is damaged or cut off, or an error ended its recording.
     pub fn warning(&self) -> Option<String> {
         let (path, peer) = (shown(self.path()), self.peer());
-        if let Some(failure) = self.gaps.iter().find(|gap| gap.why == Loss::RecorderFailed) {
-            return Some(format!("{path}: {failure}"));
-        }
-        (!self.is_complete).then(|| match self.ticks() {
-            Some(ticks) => {
-                format!("{path}: the file is cut off; {peer} is read up to tick {}", ticks.end())
+        let is_told = |gap: &&Gap| matches!(gap.why, Loss::RecorderFailed | Loss::Damaged);
+        let what = match (self.gaps.iter().find(is_told), self.is_complete(), self.ticks()) {
+            (Some(gap), ..) => gap.to_string(),
+            (None, true, _) => self.file.flaws.first()?.to_string(),
+            (None, false, Some(ticks)) => {
+                format!("the file is cut off; {peer} is read up to tick {}", ticks.end())
             }
-            None => format!("{path}: the file is cut off before {peer}'s first tick"),
-        })
+            (None, false, None) => format!("the file is cut off before {peer}'s first tick"),
+        };
+        Some(format!("{path}: {what}"))
+    }
+
+    /// The findings of a diagnosis that were packed into its file, as JSON.
+    pub(crate) fn packed_findings(&self) -> Option<Result<Vec<u8>, ReplayError>> {
+        self.file.findings.map(|place| self.source.frame(place))
     }
 
     /// From the earliest to the latest tick that a record is about.
@@ -156,7 +201,8 @@ impl Timeline {
     /// Reads the chunk at `position`. Past the last, that is an empty one. In their order is quickest.
     ///
     /// # Errors
-    /// If it is corrupt, or the file cannot be read.
+    /// If it is malformed behind a right checksum, or the file cannot be read. Chunks that are
+    /// damaged have no position: they are gaps.
     pub fn chunk(&self, position: usize) -> Result<Chunk, ReplayError> {
         let read = |_| self.stored.chunk(&self.source, position, &self.header, false);
         self.stored.chunks.get(position).map_or_else(|| Ok(Chunk::default()), read)
@@ -167,9 +213,9 @@ impl Timeline {
         (0..self.stored.chunks.len()).map(|position| self.chunk(position))
     }
 
-    /// Reads every chunk in turn, as far as a [`Census`](crate::analysis::Census) needs it, which is
-    /// many times quicker. Only its snapshots' ticks, versions, checks, marks, names and time-outs
-    /// can be relied on, and none of the states and events in those.
+    /// Reads every chunk in turn without its states, which is many times quicker. Only its snapshots'
+    /// ticks, versions, checks, marks, names and time-outs can be relied on, and none of the states,
+    /// events and messages in those.
     pub fn outlines(&self) -> impl Iterator<Item = Result<Chunk, ReplayError>> {
         (0..self.stored.chunks.len()).map(|position| self.outline(position))
     }
@@ -180,6 +226,9 @@ impl Timeline {
 
     /// Tells its records from any others.
     pub(crate) fn fingerprint(&self) -> Result<u64, ReplayError> {
+        if let Some(original) = self.header.copy_of {
+            return Ok(original);
+        }
         let mut bytes = self.header.match_id.0.to_le_bytes().to_vec();
         for place in &self.stored.chunks {
             bytes.extend(
@@ -207,17 +256,17 @@ impl Timeline {
     }
 }
 
-/// A gap for each stretch of chunks that are amiss, with what is wrong with its first.
-fn losses(peer: Peer, mut amiss: Vec<(Place, &str)>) -> impl Iterator<Item = Gap> {
-    amiss.sort_by_key(|(place, _)| place.first);
-    amiss.dedup_by(|(later, _), (stretch, _)| {
-        let is_part = later.first <= stretch.last + 1;
-        stretch.last = if is_part { stretch.last.max(later.last) } else { stretch.last };
+/// A gap for each stretch of lost ticks, with how its first were lost.
+fn losses(peer: Peer, mut lost: Vec<(RangeInclusive<Tick>, &str)>) -> impl Iterator<Item = Gap> {
+    lost.sort_by_key(|(ticks, _)| *ticks.start());
+    lost.dedup_by(|(later, _), (stretch, _)| {
+        let is_part = *later.start() <= *stretch.end() + 1;
+        if is_part {
+            *stretch = *stretch.start()..=*stretch.end().max(later.end());
+        }
         is_part
     });
-    amiss.into_iter().map(move |(place, what)| {
-        Gap::new(peer, place.first..=place.last, Loss::Damaged).because(what)
-    })
+    lost.into_iter().map(move |(ticks, how)| Gap::new(peer, ticks, Loss::Damaged).because(how))
 }
 
 fn reach(chunks: &[Place]) -> Vec<(Tick, Tick)> {

@@ -148,13 +148,27 @@ impl Section {
         self.entities.as_ref().map_or(&[], |list| &list.aim)
     }
 
-    fn id_shape(&self) -> &Shape {
+    /// The type of its items' ids, if they have any.
+    pub(super) fn id_node(&self) -> Option<&Node> {
         match &self.node.shape {
-            Shape::Map { key, .. } => &key.shape,
-            Shape::List { item, order } => {
-                order.id().map_or(&Shape::Unit, |field| &item.fields()[field].1.shape)
-            }
-            _ => &Shape::Unit,
+            Shape::Map { key, .. } => Some(key),
+            Shape::List { item, order } => Some(&item.fields()[order.id()?].1),
+            _ => None,
+        }
+    }
+
+    fn id_shape(&self) -> &Shape {
+        self.id_node().map_or(&Shape::Unit, |id| &id.shape)
+    }
+
+    /// Whether `entity` is of the sort that it holds.
+    pub(super) fn may_hold(&self, entity: Entity) -> bool {
+        match entity {
+            _ if self.entities.is_none() => entity == Entity::World,
+            Entity::World => false,
+            Entity::Player(_) => *self.id_shape() == Shape::Scalar(Scalar::Player),
+            Entity::Shot(_) => *self.id_shape() == Shape::Scalar(Scalar::Shot),
+            Entity::Other { list, .. } => list == self.list_hash,
         }
     }
 

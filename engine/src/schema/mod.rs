@@ -45,6 +45,7 @@ mod left_out;
 mod locate;
 mod node;
 mod nudge;
+mod parts;
 mod path;
 mod placeholder;
 pub(crate) mod plan;
@@ -245,6 +246,18 @@ impl Schema {
     pub(crate) fn with_cosmetic_of(&self, other: &Self) -> Option<Self> {
         let more = other.0.cosmetic.iter().filter(|path| !self.0.cosmetic.contains(path));
         self.with_cosmetic(self.0.cosmetic.iter().chain(more).cloned().collect()).ok()
+    }
+
+    /// The same schema, with the private fields of `other` too, as far as they can be private here.
+    fn with_private_of(self, other: &Self) -> Self {
+        other.0.private.iter().fold(self, |schema, path| {
+            if schema.0.private.contains(path) {
+                return schema;
+            }
+            let mut written = Written::from(schema.clone());
+            written.private.push(path.clone());
+            written.try_into().unwrap_or(schema)
+        })
     }
 
     /// The same schema, but it sorts each map that the [compatible](Self::is_compatible) `stored` does.

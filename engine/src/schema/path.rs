@@ -85,6 +85,11 @@ impl Path {
         Some(Self(self.0.strip_prefix(&outer.0[..])?.to_vec()))
     }
 
+    /// Whether it leads through an item of a list.
+    pub(crate) fn has_position(&self) -> bool {
+        self.0.iter().any(|segment| matches!(segment, Segment::Index(_)))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::net::{Client, NetError, Server};
-use crate::sim::{Networked, Pilot, PlayerId};
+use crate::replay::{Hosted, Record, Recorder};
+use crate::sim::{Networked, Pilot, PlayerId, Tick};
 
 type Pilots<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
 
@@ -70,6 +71,15 @@ impl<G: Networked> Bots<G> {
             self.playing.push(Bot { player, client, pilot });
         }
         Ok(())
+    }
+
+    /// Says which players are bots, so that no reader misses their replays. It is said on every
+    /// tick, which costs next to nothing and lets any clip know.
+    pub(super) fn record(&self, tick: Tick, recorder: &mut dyn Recorder) {
+        if !self.playing.is_empty() {
+            let players = self.playing.iter().map(|bot| bot.player).collect();
+            recorder.record(Record::Hosted(Hosted { tick, players }));
+        }
     }
 
     pub(super) fn deliver(

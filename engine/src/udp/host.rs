@@ -263,6 +263,7 @@ impl<G: Networked> Host<G> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
         self.roster.record(recorder);
+        self.bots.record(self.server.current_tick(), recorder);
         let mut for_bots = Vec::new();
         while let Some((player, datagram)) = self.server.poll_datagram() {
             match self.find(|guest| guest.player() == Some(player)) {

@@ -67,9 +67,10 @@ fn a_field_that_serde_skips_is_found_where_it_is_read() {
 }
 
 #[test]
-fn a_rule_that_the_predicting_client_leaves_out_is_a_desync_though_every_step_reproduces() {
-    let replay = lab(Some(Bug::ServerOnlyRule), CLIENTS).record().unwrap();
+fn a_rule_that_the_predicting_client_leaves_out_is_a_suspect_though_every_step_reproduces() {
+    let replay = crate::files_alone(lab(Some(Bug::ServerOnlyRule), CLIENTS));
     let desync = desync(&replay).unwrap();
+    assert!(!desync.is_proven());
     let (tick, path) = place(&desync);
     assert!(tick == HARVEST && path.starts_with("pickers[") && path.ends_with("].x"), "{desync}");
     assert_eq!(mismatches(&replay), []);

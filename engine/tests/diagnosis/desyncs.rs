@@ -65,3 +65,12 @@ fn each_desync_is_found_once_however_long_it_lasts() {
     let places: Vec<_> = findings.iter().map(Finding::place).collect();
     assert_eq!(places, [(Peer::P2p(1), Tick(20)), (Peer::P2p(3), Tick(400))]);
 }
+
+#[test]
+fn one_peers_file_in_which_checksums_differ_is_a_suspect() {
+    let replay =
+        lab(None, "mode = 'p2p'\nseconds = 2\nfault = 'peer1:20:apples'").record().unwrap();
+    let report = analysis::explain(&replay.only(Peer::P2p(0)).unwrap()).unwrap();
+    assert_eq!(report.verdict, analysis::Verdict::Suspect);
+    assert!(report.to_string().contains("reported that checksums differ"), "{report}");
+}

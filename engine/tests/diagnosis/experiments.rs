@@ -28,7 +28,8 @@ fn a_sound_game_raises_no_alarm_under_any_scope() {
 fn each_correction_names_the_entity_that_caused_it() {
     let folder = tempfile::tempdir().unwrap();
     let replay = lab_of(Brawl(Chance::Never), MATCH).record_to(&folder).unwrap();
-    assert_eq!(analysis::explain(&replay).unwrap().verdict, Verdict::Desync);
+    std::fs::remove_file(folder.path().join("diagnosis.json")).unwrap();
+    assert_eq!(analysis::explain(&replay).unwrap().verdict, Verdict::Suspect);
     let report = analysis::diagnose::<Brawl>(&replay).unwrap();
     assert!(report.rerun.as_ref().unwrap().acquitted > 20, "{report}");
 
@@ -74,7 +75,8 @@ fn a_random_number_beside_another_player_is_not_excused() {
 #[test]
 fn a_fault_on_the_tick_of_a_blow_is_named_with_its_machine() {
     let mut findings = Vec::new();
-    analysis::scan(&brawl(Chance::Never, ""), &mut findings).unwrap();
+    analysis::scan(&crate::files_alone(lab_of(Brawl(Chance::Never), MATCH)), &mut findings)
+        .unwrap();
     let blows = findings.iter().filter(|finding| matches!(finding, Finding::Desync(_)));
     let (client, tick) = blows.map(Finding::place).find(|(_, tick)| tick.0 > 30).unwrap();
     let client = if client == Peer::Server { "client0".parse().unwrap() } else { client };

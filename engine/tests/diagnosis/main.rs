@@ -8,6 +8,7 @@ mod desyncs;
 mod experiments;
 mod game;
 mod golden;
+mod processes;
 mod recorded;
 
 use retick::analysis::{self, Desync, Mismatch};
@@ -17,6 +18,14 @@ use game::Orchard;
 
 fn desync(replay: &Replay) -> Option<Desync> {
     analysis::explain(replay).unwrap().desync
+}
+
+/// What the files of a match show by themselves, without the findings of the lab.
+fn files_alone<G: retick::Networked>(lab: retick::lab::Lab<'_, G>) -> Replay {
+    let folder = tempfile::tempdir().unwrap();
+    lab.record_to(&folder).unwrap();
+    let files = Replay::find([&folder]).unwrap();
+    Replay::from_bytes(files.iter().map(|file| (file, std::fs::read(file).unwrap()))).unwrap()
 }
 
 /// The tick and the first field.

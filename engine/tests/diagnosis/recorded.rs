@@ -169,8 +169,9 @@ fn heavy_mode_is_silent_on_a_sound_game() {
 
 #[test]
 fn saved_findings_are_shown_for_those_very_files_and_no_others() {
+    let diagnosis = Diagnosis::new(code(Quirk::None)).relaunch_test();
     let (folder, replay) = pair(Quirk::Bonus, Recording::checkpoints);
-    let report = Diagnosis::new(code(Quirk::None)).run(&replay).unwrap();
+    let report = diagnosis.run(&replay).unwrap();
     let file = report.save_findings(&replay).unwrap();
     let explained = || analysis::explain(&Replay::open(&folder).unwrap()).unwrap();
     let desync = explained().desync.unwrap();
@@ -186,5 +187,5 @@ fn saved_findings_are_shown_for_those_very_files_and_no_others() {
     std::fs::remove_file(folder.path().join("peer1.retick")).unwrap();
     record(Recording::new("farm", 1, 1), Quirk::None, folder.path());
     assert_eq!(explained().desync, None);
-    assert!(explained().next.concat().contains("other replays"));
+    assert!(explained().next.concat().contains("other replays of peer1"));
 }

@@ -142,7 +142,7 @@ fn one_peers_file_shows_its_rollbacks_and_asks_for_another() {
         analysis::explain(&Replay::open(folder.path().join("peer1.retick")).unwrap()).unwrap();
     assert_eq!(alone.peers, analysis::explain(&whole).unwrap().peers[1..]);
     assert!(alone.peers[0].rollbacks > Some(0) && alone.peers[0].payload_bytes_per_s.up > Some(0));
-    assert!(alone.to_string().ends_with("add another peer's replay."), "{alone}");
+    assert!(alone.next.concat().ends_with("add another peer's replay."), "{alone}");
 }
 
 #[test]

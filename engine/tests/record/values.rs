@@ -68,7 +68,8 @@ fn a_chunk_whose_list_of_fields_is_lost_is_never_read_by_another() {
     bytes[lists[lists.len() - 1]] = b'X';
     let (damaged, mut saved) = (folder.path().join("damaged"), Vec::new());
     std::fs::write(&damaged, bytes).unwrap();
-    assert!(Replay::open(&damaged).is_err());
+    let gaps = retick::analysis::Census::new(&Replay::open(&damaged).unwrap()).gaps();
+    assert!(gaps.iter().any(|gap| (gap.from, gap.to) == (Tick(500), Tick(900))), "{gaps:?}");
 
     let lost = Recovery::run(&damaged, &mut saved).unwrap().remove(0).lost;
     assert_eq!(lost, [Tick(500)..=Tick(900)]);

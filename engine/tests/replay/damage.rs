@@ -3,7 +3,8 @@
 use retick::Tick;
 use retick::analysis;
 use retick::math::Rng;
-use retick::replay::{Problem, Recovery};
+use retick::record::Recording;
+use retick::replay::{Loss, Problem, Recovery};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::game::Yard;
@@ -41,21 +42,81 @@ fn a_file_cut_at_any_offset_gives_every_whole_chunk() {
 }
 
 #[test]
-fn one_flipped_bit_gives_the_right_data_or_a_named_error() {
+fn one_flipped_bit_costs_no_tick_that_is_not_in_a_gap_and_never_goes_unsaid() {
     let mut bytes = bytes_of("server");
-    let (whole, index) =
-        (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes).pop().unwrap().start);
-    for offset in 0..bytes.len() {
+    let (whole, frames) = (chunks(&open(&bytes).unwrap()).unwrap(), frames(&bytes));
+    let trailer = frames.last().unwrap().end;
+    for offset in 0..trailer {
         bytes[offset] ^= 1 << (offset % 8);
-        match open(&bytes).and_then(|replay| chunks(&replay)) {
-            Ok(read) => assert!(offset >= index && read == whole, "{offset}"),
-            Err(error) if offset < 8 => assert!(matches!(error.problem(), Problem::Foreign)),
-            Err(error) => {
-                assert!(matches!(error.problem(), Problem::Corrupt { .. }), "{offset}: {error}")
+        match open(&bytes) {
+            Err(error) => assert!(
+                frames[0].contains(&offset) && matches!(error.problem(), Problem::NoHeader),
+                "{offset}: {error}"
+            ),
+            Ok(replay) => {
+                // The file has one key chunk, so all is lost from the damaged chunk on.
+                let hit = frames[1..frames.len() - 1].iter().position(|it| it.contains(&offset));
+                assert_eq!(
+                    chunks(&replay).unwrap(),
+                    whole[..hit.unwrap_or(whole.len())],
+                    "{offset}"
+                );
+                assert!(replay.warnings()[0].contains("damaged"), "{offset}");
+                let gaps = analysis::Census::new(&replay).gaps();
+                let lost =
+                    gaps.iter().filter(|gap| gap.why == Loss::Damaged).map(|it| it.from..=it.to);
+                let from = hit.map(|hit| *whole[hit].ticks().unwrap().start());
+                assert_eq!(
+                    Vec::from_iter(lost),
+                    Vec::from_iter(from.map(|it| it..=Tick(120))),
+                    "{offset}"
+                );
             }
         }
         bytes[offset] ^= 1 << (offset % 8);
     }
+}
+
+#[test]
+fn a_damaged_head_in_a_file_that_has_no_index_is_a_gap_up_to_the_next_key_chunk() {
+    let bytes = std::fs::read(lasting(30, 1).path().join("server.retick")).unwrap();
+    let frames = frames(&bytes);
+    let mut bytes = bytes[..frames.last().unwrap().start].to_vec();
+    bytes[frames[3].start + 1] ^= 0xff;
+    let gaps = analysis::Census::new(&open(&bytes).unwrap()).gaps();
+    let gaps: Vec<_> = gaps.iter().map(|gap| (gap.why, gap.from.0, gap.to.0)).collect();
+    assert_eq!(gaps, [(Loss::Damaged, 31, 210), (Loss::CutOff, 301, 301)]);
+}
+
+#[test]
+fn damage_to_an_idle_world_costs_two_minutes_at_most() {
+    let mut rng = Rng::new(1);
+    let world: Vec<u64> = (0..40_000).map(|_| rng.next_u64()).collect();
+    let mut recorder = Recording::new("idle", 1, 0).tick_rate(1).in_memory(&world).unwrap();
+    for _ in 0..400 {
+        recorder.begin([()]);
+        recorder.end(&world);
+    }
+    let mut bytes = recorder.into_bytes().unwrap();
+    let second_chunk = frames(&bytes)[2].start;
+    bytes[second_chunk + HEAD] ^= 1;
+    let gaps = analysis::Census::new(&open(&bytes).unwrap()).gaps();
+    assert!(matches!(&gaps[..], [gap] if (100..=120).contains(&gap.to.0)), "{gaps:?}");
+}
+
+#[test]
+fn a_machine_whose_header_is_damaged_is_a_gap_among_the_others() {
+    let folder = crate::recorded(1);
+    let mut bytes = bytes_of("client1");
+    bytes[60] ^= 1;
+    std::fs::write(folder.path().join("client1.retick"), bytes).unwrap();
+    let replay = retick::replay::Replay::open(&folder).unwrap();
+    let report = analysis::explain(&replay).unwrap();
+    assert_eq!(report.verdict, analysis::Verdict::Incomplete);
+    let gaps: Vec<_> =
+        report.coverage.gaps.iter().map(|it| (it.peer.to_string(), it.why)).collect();
+    assert_eq!(gaps, [("client1".to_owned(), Loss::Damaged)]);
+    assert!(report.coverage.compared > 0 && replay.warnings()[0].contains("header is damaged"));
 }
 
 /// The file up to a frame, and that frame with other contents and the right checksums.
@@ -83,7 +144,7 @@ fn garbage_behind_right_checksums_is_refused_or_read_but_never_panics() {
         let both = [("a", garbled), ("b", files[1 - round % 2].clone())];
         let replay = retick::replay::Replay::from_bytes(both).unwrap();
         match analysis::explain(&replay) {
-            Ok(report) => read += usize::from(report.to_string().starts_with("walker")),
+            Ok(report) => read += usize::from(report.to_string().contains("\nwalker: ")),
             Err(_) => refused += 1,
         }
         _ = analysis::verify::<Yard>(&replay.timelines()[round % 2]);

@@ -17,12 +17,13 @@ fn each_kind_of_bad_file_gets_its_own_message() {
     let corrupt = [&good[..60], &[0; 20], &good[80..]].concat();
     let message = |name: &str| Replay::open(folder.path().join(name)).unwrap_err().to_string();
     assert!(message("missing").ends_with("missing: there is no such file or folder"));
-    assert!(message("").ends_with("holds no .retick file"));
+    assert!(message("").contains("holds no .retick file"));
     for (bytes, words) in [
         (&b""[..], "the file is empty"),
-        (b"PK\x03\x04 a zip file", "not a Retick replay"),
+        (b"PK\x03\x04 a zip file", "this is a zip archive"),
+        (b"\x00\x01\x02 no file of ours", "not a Retick replay"),
         (&good[..40], "cut off before the end of its header"),
-        (&corrupt, "corrupt at byte 12"),
+        (&corrupt, "its header is damaged"),
         (&newer, "has format 7, but this release reads up to format 2; upgrade"),
     ] {
         fs::write(folder.path().join("file"), bytes).unwrap();

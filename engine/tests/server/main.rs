@@ -10,6 +10,7 @@ mod messages;
 #[cfg(feature = "udp")]
 mod over_udp;
 mod rig;
+mod sharing;
 #[path = "../games/station.rs"]
 mod station;
 mod visibility;

@@ -2,7 +2,7 @@
 
 use retick::analysis::Cause;
 use retick::net::NetError;
-use retick::replay::{Pack, Replay};
+use retick::replay::{Keep, Pack, Replay};
 use retick::sim::{Chat, Envelope, Message};
 
 use crate::rig::{Rig, settings};
@@ -46,7 +46,7 @@ fn chat_reaches_everyone_once_and_in_order_at_30_percent_loss() {
     assert_eq!([lines(&replay, 0), lines(&replay, 1)], [said.clone(), said.clone()]);
     assert_eq!(lines(&replay, 2)[..2], ["for you alone", "line 0"]);
     let mut shared = Vec::new();
-    Pack::new().share().write(&replay, &mut shared).unwrap();
+    Pack::new().share().keep(Keep::Chat).write(&replay, &mut shared).unwrap();
     assert_eq!(lines(&Replay::from_bytes([("shared", shared)]).unwrap(), 0), said);
 }
 

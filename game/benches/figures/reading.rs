@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use retick::Tick;
 use retick::analysis::{self, Census, Track};
-use retick::replay::{Replay, Timeline};
+use retick::replay::{Peer, Replay, Timeline};
 
 use crate::{row, timed};
 
@@ -15,7 +15,11 @@ pub(crate) fn measure_info(replay: &Replay) {
     let start = cpu_time::ProcessTime::now();
     let mut census = Census::new(replay);
     for timeline in replay.timelines() {
-        timeline.outlines().for_each(|chunk| census.add(timeline.peer(), &chunk.unwrap()));
+        let add = |chunk: Result<_, _>| census.add(timeline.peer(), &chunk.unwrap());
+        match timeline.peer() {
+            Peer::Server => timeline.chunks().for_each(add),
+            _ => timeline.outlines().for_each(add),
+        }
     }
     assert_eq!(census.gaps(), []);
     let info = start.elapsed();

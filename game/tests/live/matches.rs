@@ -1,6 +1,6 @@
 //! Whole matches, and the replays that they leave.
 
-use retick::analysis::explain;
+use retick::analysis::{Verdict, explain};
 use retick::replay::{Peer, Replay, Timeline};
 use tempfile::tempdir;
 
@@ -72,14 +72,19 @@ fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_
 fn play_is_a_match_against_bots_over_the_network_that_its_flags_describe() {
     let library = tempdir().unwrap();
     let flags = "--players 4 --rtt 200 --predict aim --seconds 4 --out elsewhere";
-    Process::start(library.path(), &format!("play --bot {flags}")).succeeds();
+    let mut play = Process::start(library.path(), &format!("play --bot {flags}"));
+    play.await_line("Clean: every step reproduces");
+    play.succeeds();
 
     let replay = Replay::open(library.path().join("elsewhere")).unwrap();
     let names: Vec<_> = verify_all(&replay).into_iter().map(|(name, _)| name).collect();
     assert_eq!(names, ["server", "client0"]);
     let (server, client) = (replay.timeline(Peer::Server).unwrap(), &replay.timelines()[1]);
     assert!(snapshots_that_line_up(server, client) > 0);
-    assert_eq!(explain(&replay).unwrap().desync, None);
+    // The server's own bots are not missed, and are no clients.
+    std::fs::remove_file(library.path().join("elsewhere/diagnosis.json")).unwrap();
+    let report = explain(&replay).unwrap();
+    assert_eq!((report.verdict, report.peers.len()), (Verdict::Clean, 1), "{report}");
     let joins =
         server.chunks().flat_map(|chunk| chunk.unwrap().versions).flat_map(|v| v.commands.joins);
     assert!(joins.count() >= 4);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use retick::Tick;
-use retick::analysis::{self, Finding, Observer, Verdict};
+use retick::analysis::{self, Finding, Observer};
 
 use super::output::{self, Status};
 use super::{Ignored, Outcome, open};
@@ -55,7 +55,7 @@ impl Explain {
             let command = analysis::command("view", &self.paths, place, &self.ignored.fields);
             output::print(format_args!("\nTo see it: {command}"))?;
         }
-        Ok(Status::found_if(verdict == Verdict::Desync))
+        Ok(Status::found_if(verdict.is_finding()))
     }
 }
 
@@ -89,6 +89,6 @@ impl Diff {
         let replay = self.ignored.apply(open(&self.paths)?)?;
         let comparison = analysis::compare(&replay, Tick(self.tick))?;
         output::result(&comparison, self.json)?;
-        Ok(Status::found_if(!comparison.fields.is_empty()))
+        Ok(Status::found_if(comparison.has_difference()))
     }
 }

@@ -1,14 +1,14 @@
 //! `retick export`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 use retick::analysis::{Fate, Track};
-use retick::replay::{Header, Peer, ReplayError, Timeline, Version, VersionId};
+use retick::replay::{Header, MarkKind, Peer, ReplayError, Timeline, Version, VersionId};
 use retick::schema::{Flat, Schema, StateHash, Value};
-use retick::sim::{Origin, Scope};
+use retick::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 
@@ -52,9 +52,34 @@ struct Line {
     leaves: Vec<PlayerId>,
     inputs: Vec<Input>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    messages: Vec<retick::sim::Envelope>,
+    messages: Vec<Envelope>,
     events: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Note>,
     state: Option<Value>,
+}
+
+/// Something that a file holds besides its steps.
+#[derive(Serialize)]
+struct Note {
+    tick: Tick,
+    #[serde(flatten)]
+    what: Noted,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Noted {
+    /// A server sent it to all, or a client received it.
+    Message(Envelope),
+    /// One of the server's events, as a client was told of it.
+    Heard(Value),
+    Bookmark(String),
+    Warning(String),
+    Name {
+        player: PlayerId,
+        text: String,
+    },
 }
 
 #[derive(Serialize)]
@@ -85,20 +110,70 @@ impl Export {
 
         let mut out = BufWriter::new(io::stdout().lock());
         for (timeline, stretches) in work {
-            let mut track = Track::new(timeline);
+            let (mut track, mut names) = (Track::new(timeline), BTreeSet::new());
+            let mut write = |line: Line| {
+                let mut text = serde_json::to_vec(&line)?;
+                text.push(b'\n');
+                output::delivered(out.write_all(&text))
+            };
+            // A note goes on the first line from its tick on, or else on the last, which is held back.
+            let (mut notes, mut held) = (Vec::new(), None::<Line>);
             for ticks in stretches {
+                notes.extend(self.notes(&mut track, &ticks, &mut names)?);
                 for entry in self.entries(&mut track, ticks)? {
-                    let mut text = serde_json::to_vec(&self.line(timeline.header(), entry))?;
-                    text.push(b'\n');
-                    if !output::delivered(out.write_all(&text))? {
+                    let mut line = self.line(timeline.header(), entry);
+                    let due = notes.partition_point(|note| note.tick <= line.tick);
+                    line.notes.extend(notes.drain(..due));
+                    if !held.replace(line).map_or(Ok(true), &mut write)? {
                         return Ok(Status::Success);
                     }
                 }
                 bar.iter().for_each(|bar| bar.inc(1));
             }
+            if let Some(mut last) = held {
+                last.notes.append(&mut notes);
+                write(last)?;
+            }
         }
         output::delivered(out.flush())?;
         Ok(Status::Success)
+    }
+
+    fn value(&self, schema: &Schema, flat: &Flat) -> Value {
+        if self.raw { schema.value(flat).raw() } else { schema.value(flat) }
+    }
+
+    /// In the order of their ticks. Each chunk repeats the names, so `names` has those told already.
+    fn notes(
+        &self,
+        track: &mut Track,
+        ticks: &RangeInclusive<Tick>,
+        names: &mut BTreeSet<(PlayerId, String)>,
+    ) -> Result<Vec<Note>, ReplayError> {
+        let (timeline, mut notes) = (track.timeline().clone(), Vec::new());
+        for position in timeline.chunks_within(ticks.clone()) {
+            let chunk = track.chunk(position)?;
+            let mut note = |tick, what| notes.push(Note { tick, what });
+            for name in chunk.names.iter().filter(|it| names.insert((it.player, it.text.clone()))) {
+                note(*ticks.start(), Noted::Name { player: name.player, text: name.text.clone() });
+            }
+            chunk.messages.iter().for_each(|it| note(it.tick, Noted::Message(it.message.clone())));
+            for heard in &chunk.heard {
+                note(
+                    heard.tick,
+                    Noted::Heard(self.value(&timeline.header().event, &heard.event.what)),
+                );
+            }
+            for mark in &chunk.marks {
+                match mark.kind {
+                    MarkKind::Bookmark => note(mark.tick, Noted::Bookmark(mark.text.clone())),
+                    _ => note(mark.tick, Noted::Warning(mark.text.clone())),
+                }
+            }
+        }
+        notes.retain(|note| ticks.contains(&note.tick));
+        notes.sort_by_key(|note| note.tick);
+        Ok(notes)
     }
 
     /// By tick, and within a tick in the order that they ran.
@@ -137,10 +212,7 @@ impl Export {
     }
 
     fn line(&self, header: &Header, entry: Entry) -> Line {
-        let value = |schema: &Schema, flat: &Flat| match schema.value(flat) {
-            value if self.raw => value.raw(),
-            value => value,
-        };
+        let value = |schema: &Schema, flat: &Flat| self.value(schema, flat);
         let of_state = |tick, state: Option<&Flat>| Line {
             peer: header.peer,
             tick,
@@ -153,6 +225,7 @@ impl Export {
             inputs: Vec::new(),
             messages: Vec::new(),
             events: Vec::new(),
+            notes: Vec::new(),
             state: state.map(|state| value(&header.state, state)),
         };
         let (version, fate) = match entry {

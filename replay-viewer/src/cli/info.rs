@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use retick::analysis::{Census, Incident};
+use retick::analysis::{self, Census, Checked, Desync, Holdings, Incident};
 use retick::replay::{Gap, Loss, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
 use retick::schema::printable;
 use retick::{PlayerId, Tick};
@@ -53,6 +53,11 @@ struct Facts<'a> {
     names: Vec<NameFacts>,
     gaps: Vec<Gap>,
     incidents: Vec<Incident>,
+    /// Beside a server's file, this lacks the messages and source files in the clients'.
+    holds: Holdings,
+    checked: Checked,
+    /// The steps that did not reproduce when they were run again.
+    diagnosed: Vec<Desync>,
 }
 
 #[derive(Serialize)]
@@ -79,15 +84,22 @@ struct PeerFacts {
 }
 
 impl<'a> Facts<'a> {
-    /// Checks every chunk, so that damage anywhere shows.
     fn read(replay: &'a Replay) -> Result<Self, ReplayError> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
-        let bar = output::progress("Checking", Some(chunks.sum()));
+        let bar = output::progress("Reading", Some(chunks.sum()));
         let (mut names, mut census) = (Names::default(), Census::new(replay));
+        let mut holds = Holdings::default();
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
-            for chunk in timeline.outlines() {
+            // Outlines are many times quicker, and a server's file has what its clients have in common.
+            let is_whole = (timeline.peer() == Peer::Server
+                || replay.timeline(Peer::Server).is_none())
+                && Holdings::need_whole_chunks(timeline)?;
+            let chunks: Box<dyn Iterator<Item = _>> =
+                if is_whole { Box::new(timeline.chunks()) } else { Box::new(timeline.outlines()) };
+            for chunk in chunks {
                 let chunk = chunk?;
+                holds.add(timeline.header(), &chunk);
                 names.learn_from(&chunk);
                 census.add(timeline.peer(), &chunk);
                 steps += chunk.versions.len();
@@ -124,7 +136,7 @@ impl<'a> Facts<'a> {
             name: name.to_owned(),
         };
         let header = replay.header();
-        let ticks = replay.tick_count();
+        let (ticks, diagnosed) = (replay.tick_count(), analysis::diagnosed(replay)?);
         Ok(Self {
             game: &header.game,
             simulation_version: header.simulation_version,
@@ -143,6 +155,9 @@ impl<'a> Facts<'a> {
             names: names.all().map(name).collect(),
             gaps,
             incidents: census.incidents(),
+            holds,
+            checked: if diagnosed.is_some() { Checked::Code } else { Checked::Files },
+            diagnosed: diagnosed.unwrap_or_default(),
         })
     }
 }
@@ -171,6 +186,17 @@ impl fmt::Display for Facts<'_> {
         writeln!(f, "size      {}, {state}", words::bytes(self.bytes))?;
         self.gaps.iter().try_for_each(|gap| writeln!(f, "missing   {gap}"))?;
         self.incidents.iter().try_for_each(|incident| writeln!(f, "on        {incident}"))?;
+        if self.checked == Checked::Code && self.diagnosed.is_empty() {
+            writeln!(f, "diagnosed the steps that were run again reproduce")?;
+        }
+        self.diagnosed.iter().try_for_each(|desync| writeln!(f, "diagnosed {desync}"))?;
+        match self.holds.is_empty() {
+            true => writeln!(f, "holds     states, inputs and events"),
+            false => writeln!(f, "holds     states, inputs and events, with {}", self.holds),
+        }?;
+        if self.peers.len() > 1 && self.peers[0].name == Peer::Server {
+            writeln!(f, "          a client's file also has the messages that it was sent")?;
+        }
         let mut builds = BTreeMap::<_, Vec<_>>::new();
         for peer in &self.peers {
             let parts: Vec<_> = [&peer.build, &peer.target, &peer.profile]

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use output::Status;
 use retick::Tick;
 use retick::replay::{Peer, Replay, Timeline};
@@ -54,8 +54,7 @@ enum Command {
 
 /// Runs the `retick` command on this process's arguments.
 pub fn run_command() -> ExitCode {
-    let arguments = retick::cli::arguments(Cli::command());
-    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
+    let cli = Cli::parse();
     let status = match cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(view) => view.run(),
         Command::Info(info) => info.run(),
@@ -72,7 +71,7 @@ pub fn run_command() -> ExitCode {
 /// What every command returns.
 type Outcome = anyhow::Result<Status>;
 
-/// Opens one match, and warns of each file that is cut off.
+/// Opens one match, and warns of each file that is damaged or cut off.
 fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
     let replay = Replay::open_all(paths)?;
     replay.warnings().iter().for_each(output::warn);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use retick::Tick;
+use retick::analysis::{Holdings, Packed};
 use retick::replay::{self, Peer, Recovery, Replay};
 use serde::Serialize;
 
@@ -44,18 +45,49 @@ pub(super) struct Pack {
     /// Only these ticks: from A up to, but without, B
     #[arg(long, value_name = "A..B", value_parser = tick_range)]
     ticks: Option<Range<Tick>>,
-    /// Keep one timeline, without network diagnostics
+    /// Make a copy that is safe to post: one timeline, without private fields, messages, chat,
+    /// bookmarks' texts or diagnostics
     #[arg(long)]
     share: bool,
+    /// Keep these in the shared copy after all
+    #[arg(
+        long,
+        value_name = "WHAT,…",
+        requires = "share",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    keep: Vec<Keep>,
     #[command(flatten)]
     to: Destination,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Keep {
+    /// The lines of chat
+    Chat,
+    /// Private fields and the game's own messages, which `verify` needs
+    Private,
+    /// The bookmarks' texts
+    Bookmarks,
+}
+
+impl From<Keep> for replay::Keep {
+    fn from(keep: Keep) -> Self {
+        match keep {
+            Keep::Chat => Self::Chat,
+            Keep::Private => Self::Private,
+            Keep::Bookmarks => Self::Bookmarks,
+        }
+    }
+}
+
 #[derive(Serialize)]
-struct Packed {
+struct Written {
     file: String,
     bytes: u64,
-    peers: Vec<Peer>,
+    #[serde(flatten)]
+    packed: Packed,
 }
 
 impl Pack {
@@ -64,27 +96,35 @@ impl Pack {
         self.to.check(Replay::find(&self.paths)?.iter().map(PathBuf::as_path))?;
         let pack = self.ticks.into_iter().fold(replay::Pack::new(), replay::Pack::ticks);
         let pack = if self.share { pack.share() } else { pack };
+        let pack = self.keep.into_iter().map(Into::into).fold(pack, replay::Pack::keep);
 
         let spinner = output::progress("Packing", None);
         let Destination { output, force, .. } = &self.to;
         let packed = if page::is_page(output) {
             page::write(&replay, &pack, output, *force)?
         } else {
-            save::pack(&replay, &pack, output, *force)?;
-            Replay::open(output)?
+            save::pack(&replay, &pack, output, *force)?
         };
         drop(spinner);
-        let (bytes, peers) =
-            (output.metadata()?.len(), packed.timelines().iter().map(|t| t.peer()).collect());
-        output::result(&Packed { file: words::path(&self.to.output), bytes, peers }, self.to.json)?;
+        let (file, bytes) = (words::path(output), output.metadata()?.len());
+        output::result(&Written { file, bytes, packed }, self.to.json)?;
         Ok(Status::Success)
     }
 }
 
-impl fmt::Display for Packed {
+impl fmt::Display for Written {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let timelines = words::counted(self.peers.len(), "timeline");
-        write!(f, "Wrote {}: {timelines}, {}.", self.file, words::bytes(self.bytes))
+        let Self { file, bytes, packed } = self;
+        let timelines = words::counted(packed.peers.len(), "timeline");
+        write!(f, "Wrote {file}: {timelines}, {}.\n{packed}", words::bytes(*bytes))?;
+        let Holdings { chat, messages, bookmarks, private_fields, .. } = &packed.left_out;
+        let has_private = *messages > 0 || !private_fields.is_empty();
+        let flags = [(*chat > 0, "chat"), (has_private, "private"), (*bookmarks > 0, "bookmarks")];
+        let flags: Vec<_> = flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect();
+        match flags.is_empty() {
+            true => Ok(()),
+            false => write!(f, "\n`--keep {}` would keep them.", flags.join(",")),
+        }
     }
 }
 
@@ -122,6 +162,7 @@ impl Recover {
             bail!("{} is a folder; give the one file that is damaged", words::path(&self.path));
         }
         self.to.check([self.path.as_path()])?;
+        open(std::slice::from_ref(&self.path))?;
         let spinner = output::progress("Recovering", None);
         let run = |out: &mut dyn std::io::Write| Ok(Recovery::run(&self.path, out)?);
         let timelines = save::whole(&self.to.output, self.to.force, run)?;

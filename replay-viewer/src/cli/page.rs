@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use retick::analysis::Packed;
 use retick::replay::{Pack, Replay};
 
 use crate::{save, words};
@@ -28,13 +29,12 @@ fn site() -> Option<PathBuf> {
         .or_else(|| Some(std::env::current_exe().ok()?.parent()?.with_file_name("web")))
 }
 
-/// Gives the match as it is in the page.
 pub(super) fn write(
     replay: &Replay,
     pack: &Pack,
     path: &Path,
     replace: bool,
-) -> anyhow::Result<Replay> {
+) -> anyhow::Result<Packed> {
     let file = site().unwrap_or_default().join(TEMPLATE);
     let how = || {
         format!(
@@ -46,7 +46,7 @@ pub(super) fn write(
     let template = std::fs::read_to_string(&file).with_context(how)?;
     let (before, after) = template.split_once(PLACE).with_context(how)?;
     let mut packed = Vec::new();
-    pack.write(replay, &mut packed)?;
+    let contents = pack.write(replay, &mut packed)?;
     if packed.len() > MAX_BYTES {
         let size = words::bytes(packed.len() as u64);
         bail!(
@@ -58,5 +58,5 @@ pub(super) fn write(
     save::whole(path, replace, |out| {
         write!(out, "{before}{text}{after}").with_context(|| save::failed(path))
     })?;
-    Ok(Replay::from_bytes([(path, packed)])?)
+    Ok(contents)
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
-use retick::analysis::{self, Finding, Note};
+use retick::analysis::{self, Finding, Note, Verdict};
 use retick::replay::{Pack, Peer, Replay, Timeline};
 use retick::{Tick, schema};
 
@@ -61,7 +61,12 @@ impl Follow {
             session.keep_up();
             if session.survey.progress().is_some() {
                 return true;
-            } else if session.survey.report.as_ref().is_some_and(|report| report.desync.is_some()) {
+            } else if session
+                .survey
+                .report
+                .as_ref()
+                .is_some_and(|report| report.verdict == Verdict::Desync)
+            {
                 session.stop_at_desync();
                 return false;
             }
@@ -152,7 +157,7 @@ fn read_from(replay: &Replay, first: Tick) -> Option<(Vec<Note>, Vec<Problem>)> 
     let (mut clip, mut findings, mut budget) = (Vec::new(), Vec::<Finding>::new(), TEXT_BUDGET);
     Pack::new().ticks(first..Tick(u32::MAX)).write(replay, &mut clip).ok()?;
     let clip = Replay::from_bytes([("clip", clip)]).ok()?;
-    analysis::scan(&clip, &mut findings).ok().filter(|report| report.desync.is_none())?;
+    analysis::scan(&clip, &mut findings).ok().filter(|report| report.verdict != Verdict::Desync)?;
     let notes = analysis::outline(&clip).collect::<Result<Vec<_>, _>>().ok()?.concat();
     Some((notes, findings.iter().filter_map(|found| Problem::new(found, &mut budget)).collect()))
 }

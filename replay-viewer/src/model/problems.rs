@@ -20,14 +20,21 @@ const DESYNC_BYTES: usize = 32 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Desync,
+    Suspect,
     Correction(Cause),
     Dispute(DisputeKind),
 }
 
 impl Kind {
+    /// Whether its problem has a [`Desync`], proven or not.
+    pub(crate) fn is_finding(self) -> bool {
+        matches!(self, Self::Desync | Self::Suspect)
+    }
+
     pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Desync => "Desync",
+            Self::Suspect => "Suspect",
             Self::Correction(Cause::InputLost) => "Lost input",
             Self::Correction(Cause::InputLate) => "Late input",
             Self::Correction(Cause::InputMerged) => "Merged inputs",
@@ -38,6 +45,7 @@ impl Kind {
             Self::Correction(Cause::StaleState) => "Stale state",
             Self::Correction(Cause::Resync) => "Fresh start",
             Self::Correction(Cause::Desync) => "Desync corrected",
+            Self::Correction(Cause::Unexplained) => "Suspect corrected",
             Self::Correction(_) => "Unknown cause",
             Self::Dispute(DisputeKind::DeniedHit) => "Denied hit",
             Self::Dispute(DisputeKind::FalseDodge) => "False dodge",
@@ -48,6 +56,7 @@ impl Kind {
     pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::Desync => Cause::Desync.meaning(),
+            Self::Suspect => "it may be a desync, and these files cannot tell",
             Self::Correction(cause) => cause.meaning(),
             Self::Dispute(DisputeKind::DeniedHit) => "the shooter saw a hit that did not count",
             Self::Dispute(DisputeKind::FalseDodge) => "the victim saw a shot pass, and was hit",
@@ -57,8 +66,9 @@ impl Kind {
 
     fn rank(self) -> f32 {
         match self {
-            Self::Desync => 5.0,
-            Self::Correction(Cause::Desync) => 4.0,
+            Self::Desync => 6.0,
+            Self::Suspect => 5.0,
+            Self::Correction(Cause::Desync | Cause::Unexplained) => 4.0,
             Self::Dispute(DisputeKind::DeniedHit) => 3.0,
             Self::Correction(_) => 2.0,
             Self::Dispute(DisputeKind::FalseDodge) => 1.0,
@@ -115,9 +125,10 @@ impl Problem {
                 let own = values.iter().find(|(other, _)| *other == peer).map(|(_, value)| value);
                 let against = values.iter().find(|(_, value)| Some(value) != own).map(|(p, _)| *p);
                 let (entity, is_open) = (Some(desync.fields[0].entity), desync.machines.is_empty());
+                let kind = if desync.is_proven() { Kind::Desync } else { Kind::Suspect };
                 let desync = (*budget > 0).then(|| desync.clone().into());
                 *budget = budget.saturating_sub(DESYNC_BYTES);
-                Self { against, entity, is_open, desync, ..plain }
+                Self { kind, against, entity, is_open, desync, ..plain }
             }
             Finding::Correction(correction) => Self {
                 kind: Kind::Correction(correction.cause),

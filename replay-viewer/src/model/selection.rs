@@ -81,7 +81,7 @@ impl Session {
 
     /// Selects a problem, and shows a desync's details.
     pub(crate) fn open(&mut self, problem: Handle) {
-        let is_desync = problem.kind == Kind::Desync;
+        let is_desync = problem.kind.is_finding();
         self.select(problem);
         if is_desync {
             self.inspector = Inspector::Desync;
@@ -105,7 +105,7 @@ impl Session {
         self.axis.center(self.playhead.moment(), self.axis.span().min(CLOSE_SPAN));
         match (problem.kind, problem.entity) {
             (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.shot = Some((shot, problem.tick)),
-            (Kind::Desync, _) => self.as_of = Some(LAST),
+            (Kind::Desync | Kind::Suspect, _) => self.as_of = Some(LAST),
             _ => self.as_of = problem.version,
         }
         let entity = problem
@@ -114,7 +114,8 @@ impl Session {
         let (field, own) = (problem.desync.as_ref().and_then(|d| d.path()), self.focus.player());
         self.look_at(entity, field, own.map(Entity::from));
         match (self.inspector, problem.kind) {
-            (Inspector::Shot, Kind::Dispute(_)) | (Inspector::Desync, Kind::Desync) => {}
+            (Inspector::Shot, Kind::Dispute(_)) => {}
+            (Inspector::Desync, kind) if kind.is_finding() => {}
             (Inspector::Shot | Inspector::Desync, _) => self.inspector = Inspector::Problems,
             _ => {}
         }

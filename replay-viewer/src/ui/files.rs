@@ -172,10 +172,11 @@ impl Files {
         cfg_select! {
             target_family = "wasm" => {
                 let mut clip = Vec::new();
-                match pack.write(&session.reader.replay, &mut clip) {
-                    Ok(()) => crate::web::save(&format!("{name}.{EXTENSION}"), &clip),
-                    Err(error) => self.message = Some(Err(error.to_string())),
+                let packed = pack.write(&session.reader.replay, &mut clip);
+                if packed.is_ok() {
+                    crate::web::save(&format!("{name}.{EXTENSION}"), &clip);
                 }
+                self.message = Some(packed.map(|it| it.to_string()).map_err(|it| it.to_string()));
             }
             _ => {
                 let saves = Some((Source::Open(session.reader.replay.clone()), pack));
@@ -224,8 +225,9 @@ impl Files {
                 Source::Open(replay) => replay,
                 Source::Closed(path) => Replay::open(path)?,
             };
-            let bytes = save::pack(&replay, &pack, &path, false)?;
-            Ok(format!("Saved {} ({})", words::path(&path), words::bytes(bytes)))
+            let packed = save::pack(&replay, &pack, &path, false)?;
+            let size = words::bytes(path.metadata()?.len());
+            Ok(format!("Saved {} ({size}). {packed}", words::path(&path)))
         };
         self.saving = Feed::once(move || save().map_err(|error| format!("{error:#}")));
     }

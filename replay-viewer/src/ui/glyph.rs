@@ -47,6 +47,8 @@ impl Glyph {
         match kind {
             Kind::Desync => Self::filled(Form::Cross, palette.red),
             Kind::Correction(Cause::Desync) => Self::filled(Form::Plus, palette.red),
+            Kind::Suspect => Self::filled(Form::Cross, palette.orange),
+            Kind::Correction(Cause::Unexplained) => Self::filled(Form::Plus, palette.orange),
             Kind::Correction(Cause::InputLate) => Self::filled(Form::Up, palette.orange),
             Kind::Correction(Cause::InputLost) => Self::filled(Form::Down, palette.vermilion),
             Kind::Correction(Cause::InputMerged) => Self::filled(Form::Left, palette.yellow),

@@ -60,7 +60,11 @@ fn entry(ui: &mut Ui, glyph: Glyph, name: &str, meaning: &str) {
 fn problems(ui: &mut Ui) {
     let disputes = [DisputeKind::DeniedHit, DisputeKind::FalseDodge, DisputeKind::UnseenHit];
     let corrections = Cause::ALL.iter().copied().map(Kind::Correction);
-    for kind in [Kind::Desync].into_iter().chain(corrections).chain(disputes.map(Kind::Dispute)) {
+    for kind in [Kind::Desync, Kind::Suspect]
+        .into_iter()
+        .chain(corrections)
+        .chain(disputes.map(Kind::Dispute))
+    {
         entry(ui, Glyph::problem(kind, Palette::of(ui)), kind.title(), kind.meaning());
     }
 }

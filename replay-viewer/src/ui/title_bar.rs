@@ -1,14 +1,14 @@
 //! The top of the window: what is open, how far it is read, and the verdict.
 
 use egui::{Align, Color32, Frame, Label, Layout, Margin, Panel, ProgressBar, RichText, Theme, Ui};
-use retick::analysis::{Report, Verdict};
+use retick::analysis::{Checked, Report, Verdict};
 use retick::replay::Loss;
 use retick::schema::printable;
 
 use super::glyph::Glyph;
 use super::theme::Palette;
 use super::{App, IS_PAGE, NARROW};
-use crate::model::problems::{Handle, Kind};
+use crate::model::problems::Handle;
 use crate::model::session::Session;
 use crate::words;
 
@@ -78,19 +78,24 @@ fn summary(ui: &mut Ui, session: &Session) {
     });
 }
 
-/// The first desync that has been found so far.
+/// The first desync that has been found so far, or else the first suspect.
 fn first_desync(session: &Session) -> Option<&Handle> {
     let worst = session.survey.problems.all.summary(0.0..f64::MAX).map(|all| &all.greatest.1);
-    worst.filter(|worst| worst.kind == Kind::Desync)
+    worst.filter(|worst| worst.kind.is_finding())
 }
 
 /// What can be said of a match in which no desync has been found.
 fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static str, Color32) {
-    match (report.verdict, report.coverage.compared) {
-        (_, 0) if session.peers().len() == 1 => ("One side cannot show a desync", palette.weak),
-        _ if session.live.is_some() => ("No desync so far", palette.weak),
-        (Verdict::Clean, _) if session.damage().is_none() => ("No desync", palette.green),
+    match (report.verdict, report.coverage.checked) {
         (Verdict::Desync, _) => ("Desync", palette.red),
+        (Verdict::Suspect, _) => ("Suspect", palette.orange),
+        (Verdict::Incomplete, _) if report.coverage.compared == 0 && session.peers().len() == 1 => {
+            ("One side cannot show a desync", palette.weak)
+        }
+        _ if session.live.is_some() => ("No desync so far", palette.weak),
+        (Verdict::Clean, _) if session.damage().is_some() => ("Incomplete", palette.orange),
+        (Verdict::Clean, Checked::Code) => ("No desync", palette.green),
+        (Verdict::Clean, _) => ("No desync in the files", palette.green),
         _ => ("Incomplete", palette.orange),
     }
 }
@@ -99,7 +104,7 @@ fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static 
 pub(super) fn status(session: &Session) -> String {
     let verdict = match (session.survey.progress(), first_desync(session), &session.survey.report) {
         (Some(done), ..) => format!("Reading {:.0}%", done * 100.0),
-        (_, Some(desync), _) => format!("Desync on tick {}", desync.tick),
+        (_, Some(desync), _) => format!("{} on tick {}", desync.kind.title(), desync.tick),
         (.., Some(report)) => standing(session, report, &super::theme::DARK).0.to_owned(),
         (.., None) => "Incomplete".to_owned(),
     };
@@ -124,22 +129,28 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
         return;
     }
     if let Some(desync) = first_desync(session).cloned() {
-        let text = RichText::new(format!("Desync on tick {}", desync.tick)).color(palette.red);
-        if ui.button(text).clicked() {
+        let glyph = Glyph::problem(desync.kind, palette);
+        let text = RichText::new(format!("{} on tick {}", desync.kind.title(), desync.tick));
+        let mut button = ui.button(text.color(glyph.color));
+        if let Some(report) = &session.survey.report {
+            button = button.on_hover_ui(|ui| coverage(ui, report));
+        }
+        if button.clicked() {
             session.open(desync);
         }
-        Glyph::problem(Kind::Desync, palette).show(ui);
+        glyph.show(ui);
     } else if let Some(report) = &session.survey.report {
         let (text, color) = standing(session, report, palette);
         let label = ui.colored_label(color, text);
         if session.live.is_none() {
-            label.on_hover_ui(|ui| {
-                ui.label(report.coverage.to_string());
-                let gaps = report.coverage.gaps.iter().take(MAX_GAPS);
-                gaps.for_each(|gap| _ = ui.label(gap.to_string()));
-            });
+            label.on_hover_ui(|ui| coverage(ui, report));
         }
     }
+}
+
+fn coverage(ui: &mut Ui, report: &Report) {
+    ui.label(report.coverage.to_string());
+    report.coverage.gaps.iter().take(MAX_GAPS).for_each(|gap| _ = ui.label(gap.to_string()));
 }
 
 /// A strip for each thing that the user must know about a file.

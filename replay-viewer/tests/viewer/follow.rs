@@ -30,8 +30,7 @@ fn play(recorder: &mut Recorder, ticks: RangeInclusive<u32>, slip: f64) {
 fn until(user: &mut User, text: &str) {
     for _ in 0..3000 {
         user.0.step();
-        // One verdict begins like another.
-        if user.finds(text).is_some() && (text != "No desync" || user.label(text).is_some()) {
+        if user.finds(text).is_some() {
             return user.waits();
         }
         std::thread::sleep(Duration::from_millis(20));
@@ -86,6 +85,6 @@ fn a_match_that_ends_gets_its_verdict_and_a_foreign_file_a_message() {
     until(&mut user, "notes.retick");
     std::fs::remove_file(shell.path("live/notes.retick")).unwrap();
     drop(peers);
-    until(&mut user, "No desync");
+    until(&mut user, "No desync in the files");
     assert_eq!([user.label("Live"), user.finds("notes.retick")], [None; 2]);
 }

@@ -229,3 +229,23 @@ fn keys_keep_their_order_and_floats_every_bit() {
     let exported = shell.command("export m").output().unwrap().stdout;
     assert!(String::from_utf8(exported).unwrap().contains(&state));
 }
+
+#[test]
+fn inputs_that_differ_only_where_a_rollback_may_be_due_are_no_desync() {
+    let verdict = |wrong_from: u32, rollback: &[u32]| {
+        let shell = Shell::empty();
+        for (name, wrong_from) in [("a", u32::MAX), ("b", wrong_from)] {
+            let line = |tick: u32| {
+                let x = tick + (tick + 1).saturating_sub(wrong_from);
+                let input = u32::from(tick >= wrong_from);
+                format!("{{\"tick\": {tick}, \"inputs\": [{input}], \"state\": {{\"x\": {x}}}}}\n")
+            };
+            let ticks = (0..=10).chain(rollback.iter().copied()).chain(11..=20);
+            std::fs::write(shell.path(name), ticks.map(line).collect::<String>()).unwrap();
+        }
+        assert_eq!(shell.run("import a b -o m").status, 0);
+        shell.run("explain m").out.split([':', ' ']).next().unwrap().to_owned()
+    };
+    assert_eq!([verdict(20, &[]), verdict(18, &[])], ["Incomplete", "Desync"]);
+    assert_eq!([verdict(18, &[8, 9, 10]), verdict(15, &[8, 9, 10])], ["Incomplete", "Desync"]);
+}

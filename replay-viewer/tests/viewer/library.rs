@@ -31,7 +31,8 @@ fn a_dropped_match_opens_and_a_bad_file_says_what_is_wrong() {
     let mut user = User::opens(Viewer::library().matches_in(shell.path("none")));
     user.sees("Drop replays here");
     std::fs::write(shell.path("bad.retick"), "not at all").unwrap();
-    for (name, text) in [("bad.retick", "not a Retick replay"), ("m", "Desync on tick 300")] {
+    for (name, text) in [("bad.retick", "this is text, not a replay"), ("m", "Desync on tick 300")]
+    {
         user.0.input_mut().dropped_files.push(Arc::new(Dropped(shell.path(name))));
         user.waits();
         user.sees(text);
@@ -49,7 +50,7 @@ fn a_damaged_chunk_shows_its_message_and_the_rest_still_plays() {
     user.clicks("Open…");
     user.types("Path", shell.path("m").to_str().unwrap());
     user.presses(Key::Enter);
-    user.sees("corrupt at byte");
+    user.sees("its file is damaged");
     assert_eq!(user.finds("No desync"), None);
     [Key::Home, Key::F, Key::ArrowRight].into_iter().for_each(|key| user.presses(key));
     user.sees("authoritative");

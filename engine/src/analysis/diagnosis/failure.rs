@@ -12,7 +12,7 @@ use crate::analysis::{Desync, DesyncKind, Field, Mismatch, Parting, VerifyError}
 use crate::record::Code;
 use crate::replay::{Peer, Timeline, VersionId};
 use crate::schema::{Path, SchemaError};
-use crate::sim::{Checkpoint, Entity, Scope, Tick};
+use crate::sim::{Checkpoint, Scope, Tick};
 
 /// So many runs of a step miss a choice between two orders once in 32,000 times.
 pub(super) const REPEATS: usize = 16;
@@ -21,6 +21,7 @@ const MAX_FAILURES: usize = 16;
 const MAX_ALIKE: usize = 4;
 
 /// A step that gave something else than was recorded, or two results.
+#[derive(Clone)]
 pub(super) struct Failure {
     pub(super) step: StepId,
     /// The fields concerned, with the values that the machine recorded.
@@ -112,7 +113,7 @@ fn fields(task: &Task<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
     fields.filter(|fields| !fields.is_empty()).unwrap_or_else(|| {
         let located = |Mismatch { path, recorded, computed, .. }| {
             let values = vec![(peer, recorded), (peer, computed)];
-            let field = Field { path: Path::clone(&path), entity: Entity::World, values };
+            let field = Field::of_world(Path::clone(&path), values);
             Located { field, group: path, reordered: false }
         };
         let has_value =
@@ -134,24 +135,32 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub(super) fn of(code: &Code, timeline: &Timeline) -> Result<Self, VerifyError> {
+    /// `goes_on` is asked before each chunk.
+    pub(super) fn of(
+        code: &Code,
+        timeline: &Timeline,
+        goes_on: &dyn Fn() -> bool,
+    ) -> Result<Self, VerifyError> {
         let mut this = Self::default();
-        let walked = Verifier::new(code, timeline)?.walk(&mut |task, mut start| {
-            let ran = task.run(&mut start)?;
-            let Some(Mismatch { tick, path, panic, .. }) = task.mismatch(&ran) else {
-                return Ok(ControlFlow::Continue(()));
-            };
-            this.failed.insert(task.version.id);
-            this.failed_ticks.insert(tick);
-            match this.standing_for(&path) {
-                // A rollback runs a tick again, which is no new case.
-                Some(known) if tick <= known.until => {}
-                Some(known) => (known.times, known.until) = (known.times.saturating_add(1), tick),
-                None => this.failures.extend(Failure::of(task, timeline.peer(), Some(ran))?),
-            }
-            // Whatever panics once is likely to do so on every step, and to say so each time.
-            Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
+        let walked =
+            Verifier::new(code, timeline)?.walk_while(goes_on, &mut |task, mut start| {
+                let ran = task.run(&mut start)?;
+                let Some(Mismatch { tick, path, panic, .. }) = task.mismatch(&ran) else {
+                    return Ok(ControlFlow::Continue(()));
+                };
+                this.failed.insert(task.version.id);
+                this.failed_ticks.insert(tick);
+                match this.standing_for(&path) {
+                    // A rollback runs a tick again, which is no new case.
+                    Some(known) if tick <= known.until => {}
+                    Some(known) => {
+                        (known.times, known.until) = (known.times.saturating_add(1), tick)
+                    }
+                    None => this.failures.extend(Failure::of(task, timeline.peer(), Some(ran))?),
+                }
+                // Whatever panics once is likely to do so on every step, and to say so each time.
+                Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })?;
         Ok(Self { steps: walked.steps, skipped: walked.skipped, ..this })
     }
 

@@ -1,35 +1,35 @@
-//! What a diagnosis has found, in the form in which it is saved beside the replays.
+//! What a diagnosis has found, in the form in which it is kept with the match.
 //!
 //! A scan takes these findings in. So `explain` and the viewer say just what `diagnose` said,
 //! without the game's code.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
 use crate::analysis::cause::StepPair;
+use crate::analysis::finding::MAX_FIELDS;
 use crate::analysis::results::Results;
 use crate::analysis::ruling::{Referee, Ruling};
 use crate::analysis::verifier::StepId;
 use crate::analysis::{Clue, Desync, DesyncKind, Field, Rerun, Summary, Trace, Track, prose};
-use crate::replay::{Header, Peer, Replay, ReplayError, shown};
+use crate::replay::{Header, MatchId, Peer, Replay, ReplayError};
 use crate::schema::{Path, printable};
 use crate::sim::{Entity, Tick};
 
-const FORMAT: u32 = 1;
-const MAX_FILE_BYTES: u64 = 128 << 20;
+pub(super) const FORMAT: u32 = 1;
 /// How many desyncs are settled.
 pub(super) const MAX_SETTLED: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::analysis) struct Findings {
-    format: u32,
-    /// The fingerprint of each machine's records, to which alone the findings apply.
-    timelines: BTreeMap<Peer, u64>,
+    pub(super) format: u32,
+    #[serde(default)]
+    pub(super) match_id: Option<MatchId>,
+    /// The machines that were diagnosed. Beside the replays, each has its records' fingerprint.
+    pub(super) timelines: BTreeMap<Peer, u64>,
     pub(in crate::analysis) rerun: Rerun,
     pub(in crate::analysis) settled: Vec<Settled>,
     /// By step.
@@ -76,13 +76,22 @@ impl Settled {
 
     /// Adds itself to a desync that the files show, if that is the one which it is about.
     pub(in crate::analysis) fn settle(&self, desync: &mut Desync) -> bool {
-        use DesyncKind::{Machine, Panic, Rules, Step, Unrepeatable, Unsaved};
+        use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
         if desync.tick != self.step.tick
-            || !matches!(desync.kind, Step | Rules | Unrepeatable | Panic)
+            || !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
             || !self.peers.iter().any(|&peer| desync.involves(peer))
             || !self.narrow(desync)
         {
             return false;
+        }
+        self.add_to(desync);
+        true
+    }
+
+    fn add_to(&self, desync: &mut Desync) {
+        use DesyncKind::{Machine, Panic, Rules, Step, Unrepeatable, Unsaved};
+        if !desync.is_proven() {
+            desync.evidence.clear();
         }
         // What the files have proved stands, unless an experiment says more.
         match (desync.kind, self.kind) {
@@ -97,9 +106,7 @@ impl Settled {
         if self.failure.is_some() {
             desync.lead = Some(self.step.peer);
         }
-        if self.kind != Step || self.failure.is_none() {
-            desync.drop_clue(Clue::MissingTouch);
-        }
+        desync.drop_clue(Clue::MissingTouch);
         // A proven cause takes the place of the guesses at one.
         if matches!(self.kind, Machine | Unsaved | Rules | Unrepeatable) {
             [Clue::AfterRollback, Clue::InputStatus].into_iter().for_each(|c| desync.drop_clue(c));
@@ -109,7 +116,6 @@ impl Settled {
         let checkpoints = self.trace.checkpoints.clone().or(desync.trace.checkpoints.take());
         *desync.trace =
             Trace { checkpoints, author: desync.trace.author.take(), ..self.trace.clone() };
-        true
     }
 
     /// A client may differ from the server in more than the fault, for good reasons. This leaves the
@@ -145,19 +151,22 @@ impl Settled {
         replay: &Replay,
     ) -> Result<Option<Desync>, ReplayError> {
         let StepId { tick, peer, version } = self.step;
-        let (Some(failed), Some(timeline)) = (&self.failure, replay.timeline(peer)) else {
-            return Ok(None);
-        };
-        let version = Track::new(timeline).versions(tick)?.into_iter().find(|v| v.id == version);
-        let (outcome, header) = (version.and_then(|version| version.outcome), timeline.header());
+        let Some(failed) = &self.failure else { return Ok(None) };
+        // A clip, a shared copy or damage may have left the step out.
+        let timeline = replay.timeline(peer);
+        let versions = timeline.map(|timeline| Track::new(timeline).versions(tick)).transpose()?;
+        let version = versions.into_iter().flatten().find(|v| v.id == version);
+        let header = timeline.map_or(replay.header(), |timeline| timeline.header());
+        let outcome = version.and_then(|version| version.outcome);
         let field = |(path, entity): &(Path, Entity)| {
-            let results = outcome.as_ref().map(Results::from);
-            let value = results.and_then(|all| all.value(path, [&header.state, &header.event]));
-            Field { path: path.clone(), entity: *entity, values: vec![(peer, value)] }
+            let is_known = |_: &_| !(header.blanked && header.state.is_private(path));
+            let results = outcome.as_ref().filter(is_known).map(Results::from);
+            let value = results.map(|all| (peer, all.value(path, [&header.state, &header.event])));
+            Field { path: path.clone(), entity: *entity, id: None, values: Vec::from_iter(value) }
         };
         let compared = failed.fields.iter().filter(|(path, _)| !header.state.is_cosmetic(path));
-        let fields: Vec<_> =
-            compared.take(crate::analysis::finding::MAX_FIELDS).map(field).collect();
+        let mut fields: Vec<_> = compared.take(MAX_FIELDS).map(field).collect();
+        Field::identify(fields.iter_mut(), &header.state, outcome.iter().map(|it| &it.state));
         let mut desync = Desync::without_fields(tick, DesyncKind::Step, peer, String::new());
         match (fields.is_empty(), failed.fields.is_empty()) {
             (true, true) => {}
@@ -165,71 +174,67 @@ impl Settled {
             (true, false) => return Ok(None),
             (false, _) => {
                 desync.field_count = failed.field_count.max(fields.len());
+                desync.last_equal = Some(tick - 1);
                 (desync.fields, desync.summary) = (fields, failed.summary.clone());
             }
         }
         for (clue, text) in failed.clues.iter().take(8) {
             desync.add_clue(*clue, printable(text).into_owned());
         }
-        self.settle(&mut desync);
+        desync.has_floats = header.state.has_floats();
+        self.add_to(&mut desync);
         Ok(Some(desync))
+    }
+
+    /// Leaves the kind, the machines, the fields' names and the place in the code. Any of its
+    /// sentences may quote a private value, a panic's message or a path.
+    fn redact(&mut self, header: &Header) {
+        let who = prose::listed(&self.peers);
+        self.evidence = format!("The step of {who} was run again with the game's code.");
+        self.trace.redact();
+        let Some(failed) = self.failure.as_mut().filter(|_| header.blanked) else { return };
+        // The keys of a private map are a part of its value.
+        let is_secret = |path: &Path| path.parent().filter(|outer| header.state.is_private(outer));
+        for (path, _) in &mut failed.fields {
+            while let Some(outer) = is_secret(path) {
+                *path = outer;
+            }
+        }
+        failed.summary.by_field.retain(|count| is_secret(&count.path).is_none());
+        failed.summary.by_entity.retain(|count| is_secret(&count.path).is_none());
     }
 }
 
 impl Findings {
-    /// Writes them beside the files of `replay`, in place of earlier ones.
-    pub(in crate::analysis) fn save(&self, replay: &Replay) -> Result<PathBuf, ReplayError> {
-        let in_memory =
-            || replay.timelines()[0].unusable("it is not a file, so nothing lies beside it");
-        let path = replay.findings_path().ok_or_else(in_memory)?;
-        let timelines = replay.timelines().iter().map(|t| Ok((t.peer(), t.fingerprint()?)));
-        let timelines = timelines.collect::<Result<_, ReplayError>>()?;
-        let whole = Self { format: FORMAT, timelines, ..self.clone() };
-        // A viewer may be reading the earlier ones.
-        let draft = path.with_extension("draft");
-        let write = || {
-            File::create(&draft)?.write_all(&serde_json::to_vec(&whole)?)?;
-            fs::rename(&draft, &path)
-        };
-        write().map_err(|error: io::Error| ReplayError::new(&path, error))?;
-        Ok(path)
+    /// None yet.
+    pub(super) fn on(replay: &Replay) -> Self {
+        let timelines = replay.timelines().iter().map(|timeline| (timeline.peer(), 0)).collect();
+        let match_id = Some(replay.header().match_id);
+        Self { format: FORMAT, match_id, timelines, ..Self::default() }
     }
 
-    /// Those that lie beside the files of `replay`, if they are of all of them.
-    ///
-    /// # Errors
-    /// A sentence, if there are some that cannot be used.
-    pub(in crate::analysis) fn load(replay: &Replay) -> Result<Option<Self>, String> {
-        let Some(path) = replay.findings_path().filter(|path| path.is_file()) else {
-            return Ok(None);
-        };
-        let refuse = |why: &str| {
-            format!("{} is not shown, since {why}. Run the game's `diagnose` again.", shown(&path))
-        };
-        let mut bytes = Vec::new();
-        let read =
-            File::open(&path).and_then(|f| f.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        match read {
-            Err(error) => return Err(refuse(&format!("it cannot be read ({error})"))),
-            Ok(length) if length as u64 > MAX_FILE_BYTES => {
-                return Err(refuse("it is over 128 MiB"));
-            }
-            Ok(_) => {}
-        }
-        let parsed = serde_json::from_slice::<Self>(&bytes).ok().filter(|f| f.format == FORMAT);
-        let mut this = parsed.ok_or_else(|| refuse("it is damaged, or of another release"))?;
-        let mut is_whole = true;
-        for (&peer, &fingerprint) in &this.timelines {
-            match replay.timeline(peer).map(|timeline| timeline.fingerprint().ok()) {
-                Some(own) if own != Some(fingerprint) => {
-                    return Err(refuse("it is of other replays"));
-                }
-                own => is_whole &= own.is_some(),
-            }
-        }
-        this.settled.truncate(MAX_SETTLED);
-        this.rerun.refused.iter_mut().for_each(|why| *why = printable(why).into_owned());
-        Ok(Some(this).filter(|this| is_whole && !this.timelines.is_empty()))
+    /// Whether one of them is about a step of `tick`.
+    pub(super) fn fails_on(&self, tick: Tick) -> bool {
+        self.settled.iter().any(|settled| settled.step.tick == tick)
+    }
+
+    /// Keeps those that concern `ticks`.
+    pub(in crate::analysis) fn clip(&mut self, ticks: &RangeInclusive<Tick>) {
+        self.settled.retain(|Settled { step, failure, .. }| {
+            let until = failure.as_ref().map_or(step.tick, |failed| failed.until);
+            // No server corrects a peer, so its difference goes on.
+            let lasts = matches!(step.peer, Peer::P2p(_));
+            step.tick <= *ticks.end() && (lasts || *ticks.start() <= until)
+        });
+        self.rulings.retain(|(step, _)| ticks.contains(&step.tick));
+        self.rerun.first_acquitted.take_if(|first| !ticks.contains(&first.tick));
+    }
+
+    /// Keeps what is safe to post, with a copy that has this `header`.
+    pub(in crate::analysis) fn redact(&mut self, header: &Header) {
+        self.settled.iter_mut().for_each(|settled| settled.redact(header));
+        self.rerun.refused.fill("a machine that the diagnosing build could not run".to_owned());
+        (self.rulings, self.rerun.first_acquitted) = (Vec::new(), None);
     }
 }
 

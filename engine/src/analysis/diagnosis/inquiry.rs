@@ -23,6 +23,7 @@ const MAX_RELAUNCHED: usize = 4;
 const MAX_PLAYED_ON: usize = 4;
 
 /// Why a step does not reproduce.
+#[derive(Clone)]
 pub(in crate::analysis) enum Why {
     /// Two runs from one loaded start differ.
     Unrepeatable(Contrast, Retry),
@@ -30,6 +31,8 @@ pub(in crate::analysis) enum Why {
     Unsaved,
     /// It does not reproduce when it is run as the machine ran it.
     Machine,
+    /// It does not reproduce in this process, and no other has tried.
+    Untried,
     /// It does not reproduce, and the files do not let it be run as the machine ran it.
     Open,
 }
@@ -40,15 +43,24 @@ impl Why {
             Self::Unrepeatable(..) => DesyncKind::Unrepeatable,
             Self::Unsaved => DesyncKind::Unsaved,
             Self::Machine => DesyncKind::Machine,
-            Self::Open => DesyncKind::Step,
+            Self::Untried | Self::Open => DesyncKind::Step,
         }
     }
+}
+
+/// What a step gave in new processes, against what it gave in this one.
+enum Relaunched {
+    Agreed,
+    Differed(Contrast),
+    /// None could be started, or enough have been.
+    Not,
 }
 
 pub(super) struct Inquiry<'a> {
     code: &'a Code,
     replay: &'a Replay,
-    launcher: Option<&'a Launcher>,
+    /// Is asked only when a step is to run in a new process.
+    launcher: &'a dyn Fn() -> Option<&'a Launcher>,
     /// Of the machines whose steps could be run.
     surveys: BTreeMap<Peer, Survey>,
     relaunched: usize,
@@ -61,7 +73,7 @@ impl<'a> Inquiry<'a> {
     pub(super) fn new(
         code: &'a Code,
         replay: &'a Replay,
-        launcher: Option<&'a Launcher>,
+        launcher: &'a dyn Fn() -> Option<&'a Launcher>,
         mut surveys: BTreeMap<Peer, Survey>,
     ) -> Result<Self, VerifyError> {
         let failures = surveys.values_mut().flat_map(|survey| std::mem::take(&mut survey.failures));
@@ -118,9 +130,15 @@ impl<'a> Inquiry<'a> {
                 return Ok(why);
             }
         }
-        if let Some(contrast) = self.in_new_processes(step, &failure.ran) {
-            return Ok(Why::Unrepeatable(contrast, Retry::InNewProcess));
-        }
+        // What is new in each process cannot set machines apart that all ran in this one.
+        let is_cleared = self.replay.is_played_here || earlier.contains(&DesyncKind::Machine);
+        let machine = match self.in_new_processes(step, &failure.ran) {
+            Relaunched::Differed(contrast) => {
+                return Ok(Why::Unrepeatable(contrast, Retry::InNewProcess));
+            }
+            Relaunched::Not if !is_cleared => Why::Untried,
+            Relaunched::Not | Relaunched::Agreed => Why::Machine,
+        };
         // If no machine's step reproduces, this code may simply not be the game's.
         let is_alone = self.surveys.iter().any(|(&other, survey)| {
             let ticks = self.replay.timeline(other).and_then(|timeline| timeline.ticks());
@@ -128,22 +146,29 @@ impl<'a> Inquiry<'a> {
                 && !survey.failed_ticks.contains(&step.tick)
         });
         Ok(match lineage {
-            Lineage::Whole => Why::Machine,
-            Lineage::FromTheFirstState if is_alone => Why::Machine,
+            Lineage::Whole => machine,
+            Lineage::FromTheFirstState if is_alone => machine,
             // Peers have all played on, so what a load loses would fail them all.
-            Lineage::Shorter if is_alone && header.mode() == Mode::P2p => Why::Machine,
+            Lineage::Shorter if is_alone && header.mode() == Mode::P2p => machine,
             _ => Why::Open,
         })
     }
 
-    /// How a run in a new process differs from `ran`, if one does.
-    fn in_new_processes(&mut self, step: StepId, ran: &Ran) -> Option<Contrast> {
-        let launcher = self.launcher.filter(|_| self.relaunched < MAX_RELAUNCHED)?;
+    fn in_new_processes(&mut self, step: StepId, ran: &Ran) -> Relaunched {
+        let Some(launcher) = (self.launcher)().filter(|_| self.relaunched < MAX_RELAUNCHED) else {
+            return Relaunched::Not;
+        };
         self.relaunched += 1;
         let Header { state, event, .. } = self.header(step.peer);
-        // A launch that fails is told of with the trace, which needs one too.
-        let answers = (0..PROCESSES).map_while(|_| launcher.run(&[Order::once(step)]).ok());
-        answers.flatten().find_map(|answer| ran.contrast(&answer.ran, [state, event]))
+        for _ in 0..PROCESSES {
+            // A launch that fails is told of with the trace, which needs one too.
+            let answers = launcher.run(&[Order::once(step)]).unwrap_or_default();
+            let Some(answer) = answers.first() else { return Relaunched::Not };
+            if let Some(contrast) = ran.contrast(&answer.ran, [state, event]) {
+                return Relaunched::Differed(contrast);
+            }
+        }
+        Relaunched::Agreed
     }
 
     /// Looks into a desync that the files show, unless a failure accounts for it.
@@ -184,7 +209,7 @@ impl<'a> Inquiry<'a> {
         let target = target.filter(|_| self.replay.header().mode() == Mode::P2p);
         let target = target
             .or_else(|| Target::of_field(schema, first.state()?, desync.differing().first()?));
-        if let Some(contrast) = self.in_new_processes(*one, first) {
+        if let Relaunched::Differed(contrast) = self.in_new_processes(*one, first) {
             settled.kind = DesyncKind::Unrepeatable;
             settled.evidence = prose::of_retry(&contrast, Retry::InNewProcess);
             self.steady.push((settled, Plan::Repeat(*one, target)));
@@ -222,10 +247,11 @@ impl<'a> Inquiry<'a> {
     }
 
     /// The findings by tick, each with the runs that would show its line.
-    pub(super) fn conclude(mut self) -> Vec<(Settled, Plan)> {
+    pub(super) fn conclude(&self) -> Vec<(Settled, Plan)> {
         let mut all: Vec<(Failure, Why, Vec<Peer>)> = Vec::new();
-        self.verdicts.sort_by_key(|(failure, _)| failure.step);
-        for (failure, why) in self.verdicts {
+        let mut verdicts = self.verdicts.clone();
+        verdicts.sort_by_key(|(failure, _)| failure.step);
+        for (failure, why) in verdicts {
             // A bug in the step is one wherever it strikes. A machine's fault is one on each tick.
             // What stands for no step of its own is there to settle a desync of that very tick.
             let is_general =
@@ -259,11 +285,12 @@ impl<'a> Inquiry<'a> {
                 _ if matches!(failure.ran, Ran::Panicked(_)) => Plan::Panic(step),
                 Why::Unrepeatable(..) => Plan::Repeat(step, target),
                 Why::Unsaved => Plan::PlayOn(step, target),
-                Why::Machine | Why::Open => Plan::Alone(step, target),
+                Why::Machine | Why::Untried | Why::Open => Plan::Alone(step, target),
             };
             (Settled { evidence, ..Settled::of(failure, peers, why.kind()) }, plan)
         };
-        let mut all: Vec<_> = all.into_iter().map(settle).chain(self.steady).collect();
+        let mut all: Vec<_> =
+            all.into_iter().map(settle).chain(self.steady.iter().cloned()).collect();
         all.sort_by_key(|(settled, _)| settled.step);
         all
     }

@@ -5,7 +5,7 @@
 //! | `failure`, `inquiry`, `approach` | find the steps that fail, and settle why |
 //! | `referee` | give each correction its cause |
 //! | `child`, `watch`, `watchpoint`, `gdb` | run a step in a new process, and find the line |
-//! | `findings` | keep all that for a scan, and beside the replays |
+//! | `findings`, `store` | keep all that for a scan, and with the match |
 //! | `clip`, `guard` | make a test of it |
 
 mod approach;
@@ -17,14 +17,18 @@ mod gdb;
 mod guard;
 mod inquiry;
 mod referee;
+mod store;
 mod watch;
 mod watchpoint;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use child::Launcher;
 pub use clip::Clip;
@@ -36,11 +40,13 @@ pub(super) use inquiry::Why;
 use rayon::prelude::*;
 use referee::Experimenter;
 use serde::{Deserialize, Serialize};
+pub(super) use store::StoredFindings;
 use watch::{Plan, Target};
 
 use super::verifier::StepId;
 use super::{
-    Desync, DesyncKind, Report, Trace, Track, VerifyError, at_once, prose, scan_by, scan_with,
+    Desync, DesyncKind, Observer, Report, Trace, Track, VerifyError, at_once, prose, scan_by,
+    scan_with,
 };
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
@@ -60,10 +66,17 @@ pub struct Rerun {
     pub skipped: u64,
     /// For each machine whose steps this build cannot run, why not. Safe to print.
     pub refused: Vec<String>,
-    /// The steps that the files alone take for desyncs, and that have a cause after all.
+    /// The steps that the files alone leave unexplained, and that have a cause after all.
     pub acquitted: u64,
     /// The first of those.
     pub first_acquitted: Option<Acquittal>,
+}
+
+impl Rerun {
+    /// Whether there were steps, and every machine's could be run.
+    pub(super) fn is_whole(&self) -> bool {
+        self.steps > 0 && self.refused.is_empty()
+    }
 }
 
 /// A correction whose cause no `touch` reports.
@@ -96,6 +109,7 @@ pub struct Acquittal {
 pub struct Diagnosis {
     code: Code,
     relaunch: Option<Vec<OsString>>,
+    is_for_verdict: bool,
 }
 
 /// [Diagnoses](Diagnosis::run) a match of `G` within this process.
@@ -106,10 +120,41 @@ pub fn diagnose<G: Simulation>(replay: &Replay) -> Result<Report, VerifyError> {
     Diagnosis::new(Code::of::<G>()).run(replay)
 }
 
+/// The steps that did not reproduce when the match was diagnosed, or `None` if there are none
+/// and it has not been diagnosed as a whole. This reads those steps only.
+///
+/// # Errors
+/// If one of their chunks is corrupt.
+pub fn diagnosed(replay: &Replay) -> Result<Option<Vec<Desync>>, ReplayError> {
+    let Some(findings) = StoredFindings::of(replay).findings else { return Ok(None) };
+    let desyncs = findings.settled.iter().filter_map(|settled| settled.desync(replay).transpose());
+    let desyncs: Vec<_> = desyncs.collect::<Result<_, _>>()?;
+    Ok(Some(desyncs).filter(|desyncs| !desyncs.is_empty() || findings.rerun.is_whole()))
+}
+
+/// Is told that so many chunks of so many are done, from any thread. It says whether to go on.
+pub(crate) type Progress<'a> = dyn Fn(usize, usize) -> bool + Sync + 'a;
+
+/// Lets a scan count its chunks among those of a diagnosis.
+struct Counting<'a>(&'a (dyn Fn() -> bool + Sync));
+
+impl Observer for Counting<'_> {
+    fn progress(&mut self, _: usize, _: usize) -> bool {
+        self.0()
+    }
+}
+
 impl Diagnosis {
-    /// One that stays within this process, and so finds no line unless the step has checkpoints.
+    /// One that stays within this process. It finds no line unless the step has checkpoints, and
+    /// blames no machine unless a [`Lab`](crate::lab::Lab) has played the match in this process.
     pub fn new(code: Code) -> Self {
-        Self { code, relaunch: None }
+        Self { code, relaunch: None, is_for_verdict: false }
+    }
+
+    /// One that leaves a correction the cause that the files give it. Every step is still run
+    /// again, so no verdict changes.
+    pub(crate) fn for_verdict(code: Code) -> Self {
+        Self { is_for_verdict: true, ..Self::new(code) }
     }
 
     /// Lets it start this program again with `args`: to run a step in a new process, and under
@@ -142,85 +187,122 @@ impl Diagnosis {
     /// # Errors
     /// If a chunk is corrupt, or this code can run no machine's steps.
     pub fn run(&self, replay: &Replay) -> Result<Report, VerifyError> {
-        let mut referee = Experimenter::new(&self.code, replay);
-        let (report, surveys) = rayon::join(
-            || {
-                at_once(scan_by(
-                    replay,
-                    None,
-                    referee.as_mut().map(|referee| referee as _),
-                    &mut (),
-                ))
-            },
-            || {
-                replay
-                    .timelines()
-                    .par_iter()
-                    .map(|timeline| self.survey(timeline))
-                    .collect::<Vec<_>>()
-            },
-        );
-        let (mut report, mut findings) = (report?, Findings::default());
-        let is_all_refused = surveys.iter().all(Result::is_err);
-        let mut by_peer = BTreeMap::new();
-        for (timeline, survey) in replay.timelines().iter().zip(surveys) {
-            match survey {
-                Ok(survey) => {
-                    findings.rerun.steps += survey.steps;
-                    findings.rerun.skipped += survey.skipped;
-                    by_peer.insert(timeline.peer(), survey);
-                }
-                Err(error) if is_all_refused => return Err(error),
-                Err(error) => findings.rerun.refused.push(error.to_string()),
-            }
-        }
-        let has_failure = by_peer.values().any(|survey: &Survey| !survey.failures.is_empty());
-        let acquittal = referee.as_mut().and_then(|referee| referee.first_acquitted.take());
-        let is_needed = has_failure || report.desync.is_some() || acquittal.is_some();
-        let launcher = is_needed.then(|| self.launcher(replay)).flatten();
+        Ok(self.run_while(replay, &|_, _| true)?.expect("nothing stops it"))
+    }
 
-        let usable = launcher.as_ref().and_then(|launcher| launcher.as_ref().ok());
-        let mut inquiry = Inquiry::new(&self.code, replay, usable, by_peer)?;
-        let roots = report.desyncs.iter().filter(|onset| onset.follows.is_none());
-        let open =
-            roots.map(|onset| &onset.desync).filter(|desync| desync.kind != DesyncKind::Inputs);
-        open.take(MAX_EXAMINED).try_for_each(|desync| inquiry.examine(desync))?;
-        let trace = |plan: &Plan, trace: &mut Trace| match &launcher {
+    /// [The same](Self::run), or `None` if `progress` has stopped it.
+    pub(crate) fn run_while(
+        &self,
+        replay: &Replay,
+        progress: &Progress<'_>,
+    ) -> Result<Option<Report>, VerifyError> {
+        let chunks: usize = replay.timelines().iter().map(|t| t.chunk_ticks().len()).sum();
+        let (done, is_stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
+        // The surveys and the scan each read every chunk.
+        let goes_on = || {
+            let stops = !progress(done.fetch_add(1, Relaxed), 2 * chunks);
+            !is_stopped.fetch_or(stops, Relaxed) && !stops
+        };
+        let mut findings = Findings::on(replay);
+        let surveys = self.surveys(replay, &goes_on, &mut findings.rerun)?;
+        if is_stopped.load(Relaxed) {
+            return Ok(None);
+        }
+        let launcher = LazyCell::new(|| self.launcher(replay));
+        let usable = || launcher.as_ref()?.as_ref().ok();
+        let trace = |plan: &Plan, trace: &mut Trace| match &*launcher {
             Some(Ok(launcher)) => plan.carry_out(launcher, replay.header(), trace),
             Some(Err(error)) => trace.note = Some(prose::of_failed_launch(error)),
+            None if replay.is_played_here => trace.note = Some(prose::FOR_THE_LINE.to_owned()),
             None => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
         };
-        for (mut settled, plan) in inquiry.conclude().into_iter().take(findings::MAX_SETTLED) {
-            if findings.settled.len() < MAX_TRACED {
-                trace(&plan, &mut settled.trace);
+        let mut traces = BTreeMap::new();
+        let mut conclude = |inquiry: &Inquiry<'_>| {
+            let mut all = inquiry.conclude();
+            all.truncate(findings::MAX_SETTLED);
+            for (settled, plan) in all.iter_mut().take(MAX_TRACED) {
+                let traced = traces.entry((settled.step, settled.kind)).or_insert_with(|| {
+                    trace(plan, &mut settled.trace);
+                    settled.trace.clone()
+                });
+                settled.trace.clone_from(traced);
             }
-            findings.settled.push(settled);
+            all.into_iter().map(|(settled, _)| settled).collect::<Vec<_>>()
+        };
+
+        // Steps that fail are settled first. Mostly they account for all that the scan then finds.
+        let mut inquiry = Inquiry::new(&self.code, replay, &usable, surveys)?;
+        findings.settled = conclude(&inquiry);
+        let first = Arc::new(findings.clone());
+        let mut referee = Experimenter::new(&self.code, replay, &first, self.is_for_verdict);
+        let asked = referee.as_mut().map(|referee| referee as _);
+        let mut report =
+            at_once(scan_by(replay, Some(first.clone()), asked, &mut Counting(&goes_on)))?;
+        if is_stopped.load(Relaxed) {
+            return Ok(None);
         }
-        if let Some((steps @ [_, client], cause)) = acquittal {
-            let mut first =
-                Acquittal { tick: client.tick, peer: client.peer, cause, trace: Trace::default() };
-            if findings.settled.is_empty() {
-                trace(&Plan::Machines(steps, departure(replay, steps)?), &mut first.trace);
-            }
-            findings.rerun.first_acquitted = Some(first);
-        }
+        let roots = report.desyncs.iter().filter(|onset| onset.follows.is_none());
+        let open = roots
+            .map(|onset| &onset.desync)
+            .filter(|desync| !matches!(desync.kind, DesyncKind::Inputs | DesyncKind::Unexplained));
+        open.take(MAX_EXAMINED).try_for_each(|desync| inquiry.examine(desync))?;
+        findings.settled = conclude(&inquiry);
+
         if let Some(referee) = referee {
+            if let Some((steps @ [_, StepId { tick, peer, .. }], cause)) = referee.first_acquitted {
+                let mut acquittal = Acquittal { tick, peer, cause, trace: Trace::default() };
+                if findings.settled.is_empty() {
+                    trace(&Plan::Machines(steps, departure(replay, steps)?), &mut acquittal.trace);
+                }
+                findings.rerun.first_acquitted = Some(acquittal);
+            }
             findings.rerun.acquitted = referee.acquitted;
             findings.rulings = referee.rulings.into_iter().collect();
         }
-
-        let findings = Arc::new(findings);
-        if findings.settled.is_empty() {
-            report.conclude(replay, Some(findings));
-            return Ok(report);
+        if findings.settled != first.settled {
+            return Ok(Some(scan_with(replay, Some(Arc::new(findings)), &mut ())?));
         }
-        Ok(scan_with(replay, Some(findings), &mut ())?)
+        report.conclude(replay, Some(Arc::new(findings)));
+        Ok(Some(report))
+    }
+
+    /// Runs every machine's steps again, and counts them in `rerun`.
+    fn surveys(
+        &self,
+        replay: &Replay,
+        goes_on: &(dyn Fn() -> bool + Sync),
+        rerun: &mut Rerun,
+    ) -> Result<BTreeMap<Peer, Survey>, VerifyError> {
+        let timelines = replay.timelines();
+        let surveys: Vec<_> = timelines.par_iter().map(|it| self.survey(it, goes_on)).collect();
+        let is_all_refused = surveys.iter().all(Result::is_err);
+        let mut by_peer = BTreeMap::new();
+        for (timeline, survey) in timelines.iter().zip(surveys) {
+            match survey {
+                Ok(survey) => {
+                    (rerun.steps, rerun.skipped) =
+                        (rerun.steps + survey.steps, rerun.skipped + survey.skipped);
+                    by_peer.insert(timeline.peer(), survey);
+                }
+                Err(error) if is_all_refused => return Err(error),
+                Err(error) => rerun.refused.push(error.to_string()),
+            }
+        }
+        Ok(by_peer)
     }
 
     /// On a thread of its own, so that what one machine's steps leave on theirs reaches no other's.
-    fn survey(&self, timeline: &Timeline) -> Result<Survey, VerifyError> {
-        let joined =
-            std::thread::scope(|scope| scope.spawn(|| Survey::of(&self.code, timeline)).join());
+    fn survey(
+        &self,
+        timeline: &Timeline,
+        goes_on: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Survey, VerifyError> {
+        let survey = || Survey::of(&self.code, timeline, goes_on);
+        // A browser has no threads.
+        if cfg!(target_family = "wasm") {
+            return survey();
+        }
+        let joined = std::thread::scope(|scope| scope.spawn(survey).join());
         joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 

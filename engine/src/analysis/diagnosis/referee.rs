@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Findings;
 use crate::analysis::Track;
 use crate::analysis::cause::StepPair;
 use crate::analysis::ruling::{Premise, Referee, Ruling, excuse};
@@ -27,6 +28,10 @@ pub(super) struct Experimenter<'a> {
     game_of: BTreeMap<Peer, usize>,
     code: &'a Code,
     replay: &'a Replay,
+    /// The steps that are known to fail.
+    findings: &'a Findings,
+    /// Whether it leaves alone the steps that the files explain, unless a machine has other rules.
+    is_for_verdict: bool,
     /// The clients whose snapshots have been needed.
     clients: BTreeMap<Peer, Track>,
     pub(super) rulings: BTreeMap<StepId, Ruling>,
@@ -38,7 +43,12 @@ pub(super) struct Experimenter<'a> {
 
 impl<'a> Experimenter<'a> {
     /// `None` unless the match has a server whose steps `code` can run.
-    pub(super) fn new(code: &'a Code, replay: &'a Replay) -> Option<Self> {
+    pub(super) fn new(
+        code: &'a Code,
+        replay: &'a Replay,
+        findings: &'a Findings,
+        is_for_verdict: bool,
+    ) -> Option<Self> {
         let server = replay.timeline(Peer::Server)?;
         let is_runnable =
             |header: &Header| code.version.is_none_or(|own| own == header.simulation_version);
@@ -59,6 +69,8 @@ impl<'a> Experimenter<'a> {
             game_of,
             code,
             replay,
+            findings,
+            is_for_verdict,
             clients: BTreeMap::new(),
             rulings,
             acquitted,
@@ -148,6 +160,13 @@ fn rule(
 impl Referee for Experimenter<'_> {
     fn rule(&mut self, client: &Header, pair: &StepPair<'_>, is_alarm: bool) -> Option<Ruling> {
         let game = *self.game_of.get(&client.peer).filter(|_| self.rulings.len() < MAX_RULINGS)?;
+        if self.is_for_verdict
+            && !is_alarm
+            && game == 0
+            && !self.findings.fails_on(pair.client.tick)
+        {
+            return None;
+        }
         let (ruling, step) =
             (self.experiment(client.peer, game, pair)?, StepId::of(client.peer, pair.client));
         if let (Ruling::Explained(premises), true) = (&ruling, is_alarm) {
@@ -159,6 +178,10 @@ impl Referee for Experimenter<'_> {
         }
         self.rulings.insert(step, ruling.clone());
         Some(ruling)
+    }
+
+    fn has_told_of(&self, client: Peer, tick: Tick) -> bool {
+        self.findings.has_told_of(client, tick)
     }
 }
 

@@ -93,6 +93,7 @@ impl Target {
 }
 
 /// Which runs show a finding's line. Without a target, it is an event that differs.
+#[derive(Clone)]
 pub(super) enum Plan {
     /// The step, until it gives a second result.
     Repeat(StepId, Option<Target>),

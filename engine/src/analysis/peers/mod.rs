@@ -12,8 +12,8 @@ use stream::{Final, LOOKAHEAD, PeerScan};
 use super::compare::fields_among;
 use super::stretches::Stretches;
 use super::tally::Tally;
-use super::{Census, Course, DesyncKind, Track};
-use crate::replay::{Chunk, Gap, Loss, Peer, Replay, ReplayError};
+use super::{Census, Course, DesyncKind, Track, lone};
+use crate::replay::{Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 
 pub(super) async fn scan(
@@ -47,6 +47,9 @@ pub(super) async fn scan(
     Ok(())
 }
 
+/// How many different sets of machines are remembered, to tell when some were last compared.
+const MAX_MEETINGS: usize = 64;
+
 /// Two machines, the lesser first.
 type Pair = (Peer, Peer);
 
@@ -64,6 +67,10 @@ struct Judge<'a> {
     open_ends: BTreeMap<Peer, Tick>,
     /// The machines on which a step has given two results, and the tick of the first.
     unsteady: BTreeMap<Peer, Tick>,
+    /// The machines whose loads have lost something while another machine could show the effect.
+    lossy: BTreeSet<Peer>,
+    /// The latest sets of machines that were compared, each with its last tick. The newest is last.
+    meetings: Vec<(Vec<Peer>, Tick)>,
 }
 
 fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
@@ -78,7 +85,8 @@ fn players<I>(commands: &Commands<I>) -> Vec<PlayerId> {
 impl<'a> Judge<'a> {
     fn new(replay: &'a Replay) -> Self {
         let (parted, diverged, standing, spread, open_ends, unsteady) = Default::default();
-        Self { replay, parted, diverged, standing, spread, open_ends, unsteady }
+        let (lossy, meetings) = Default::default();
+        Self { replay, parted, diverged, standing, spread, open_ends, unsteady, lossy, meetings }
     }
 
     /// Whether two machines with different players have stopped playing one match.
@@ -131,6 +139,7 @@ impl<'a> Judge<'a> {
         }
         for group in groups {
             let has_news = self.compare(&group, tally);
+            self.note_meeting(&group);
             for tick in group.iter().filter(|_| !has_news) {
                 self.compare_runs(tick, group.len() == 1, tally);
             }
@@ -138,15 +147,29 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    fn note_meeting(&mut self, group: &[&Final]) {
+        let peers = || group.iter().map(|tick| tick.peer);
+        let known = self.meetings.iter().rposition(|(met, _)| peers().eq(met.iter().copied()));
+        let met = known.map_or_else(|| peers().collect(), |known| self.meetings.remove(known).0);
+        self.meetings.drain(..self.meetings.len().saturating_sub(MAX_MEETINGS - 1));
+        self.meetings.push((met, group[0].tick));
+    }
+
+    /// The last tick on which all of `group` were compared.
+    fn last_meeting(&self, group: &[&Final]) -> Option<Tick> {
+        let has_all = |met: &[Peer]| group.iter().all(|tick| met.contains(&tick.peer));
+        self.meetings.iter().rfind(|(met, _)| has_all(met)).map(|(_, tick)| *tick)
+    }
+
     /// A game may confirm a tick too early. If its file then ends, a wrong guess stands as final,
     /// though the game would have mended it. That is not compared.
     fn set_open_ends_aside(&mut self, finals: &mut Vec<Final>) {
-        let inputs = &self.replay.header().input;
+        let Header { input: inputs, imported, .. } = self.replay.header();
         for tick in finals.iter().filter(|tick| tick.may_be_open) {
             let Some(run) = &tick.run else { continue };
             let is_refuted = |other: &Final| {
                 let player = other.run.as_ref().and_then(|other| run.other_input(other, inputs));
-                player.is_some_and(|player| run.has_guessed(player))
+                player.is_some_and(|player| *imported || run.has_guessed(player))
             };
             if finals.iter().any(is_refuted) {
                 self.open_ends.entry(tick.peer).or_insert(tick.tick);
@@ -222,7 +245,10 @@ impl<'a> Judge<'a> {
             // The first machine has the items elsewhere than the two that differ in them.
             fields = fields_among(schema, &states, &|_| true);
         }
-        let desync = blame::between(self.replay, &group, fields);
+        let mut desync = blame::between(self.replay, &group, fields);
+        if desync.kind == DesyncKind::Start {
+            desync.last_equal = self.last_meeting(&group);
+        }
 
         // What the records put down to a cause of its own is no consequence.
         let has_own_cause =
@@ -251,10 +277,25 @@ impl<'a> Judge<'a> {
         if is_alone && tick.earlier.iter().any(|earlier| last.repeats(earlier, header)) {
             tally.compared(tick.tick, 1);
         }
-        // A change that a rollback undid has done no harm, if the machines agree in the end.
-        let Some(desync) =
-            blame::within(header, tick).filter(|d| is_alone || d.kind == DesyncKind::Unrepeatable)
-        else {
+        let bad_load = lone::bad_load(header, tick.earlier.iter().chain([last]));
+        if bad_load.is_some() && !is_alone {
+            self.lossy.insert(tick.peer);
+        }
+        let desync = match blame::within(header, tick) {
+            // A change before the step has done no harm, if the machines agree in the end.
+            within if !is_alone => within.filter(|desync| desync.kind == DesyncKind::Unrepeatable),
+            within => within.or(bad_load.filter(|_| !self.lossy.contains(&tick.peer))),
+        };
+        let Some(desync) = desync else {
+            let is_remote = |player: PlayerId| {
+                Some(player) != tick.peer.player() && !header.local_players.contains(&player.slot())
+            };
+            if self.replay.timelines().len() == 1
+                && let Some(suspect) = lone::outside_write(header, last)
+                && last.inputs().iter().any(|command| is_remote(command.player))
+            {
+                tally.add_onset(suspect, None);
+            }
             return;
         };
         let first = *self.unsteady.entry(tick.peer).or_insert(tick.tick);
@@ -275,8 +316,12 @@ impl<'a> Judge<'a> {
         let (steps, coverage) = (census.steps(), &mut tally.report.coverage);
         coverage.gaps = census.gaps();
         coverage.gaps.extend(self.open_ends.iter().map(|(&peer, &tick)| {
-            Gap::new(peer, tick..=*steps.end(), Loss::CutOff)
-                .because("a wrong guess had yet to be corrected")
+            Gap::new(peer, tick..=*steps.end(), Loss::CutOff).because(
+                match self.replay.header().imported {
+                    true => "its last inputs differ, and may be guesses",
+                    false => "a wrong guess had yet to be corrected",
+                },
+            )
         }));
         let compared = &tally.report.compared;
         let gaps: Stretches = coverage.gaps.iter().map(|gap| gap.from..=gap.to).collect();

@@ -66,6 +66,8 @@ pub(super) struct PeerScan<'a> {
     last_rerun: Option<Tick>,
     corrections: u64,
     deepest: u32,
+    /// How far before its furthest tick it has ever run a step.
+    deepest_rerun: u32,
     steps: u64,
     sent: u64,
     traffic: Counts,
@@ -88,6 +90,7 @@ impl<'a> PeerScan<'a> {
             last_rerun,
             corrections,
             deepest,
+            deepest_rerun: 0,
             steps,
             sent,
             traffic,
@@ -159,6 +162,7 @@ impl<'a> PeerScan<'a> {
         let Some(run) = Run::new(&self.timeline.header().state, version, given.cloned()) else {
             return;
         };
+        self.deepest_rerun = self.deepest_rerun.max(self.furthest.since(tick));
         self.furthest = self.furthest.max(tick);
         for command in run.inputs().iter().filter(|command| command.origin != Origin::Guessed) {
             self.know(Some(command.player), tick);
@@ -212,6 +216,10 @@ impl<'a> PeerScan<'a> {
 
     fn may_be_open(&self, run: &Run) -> bool {
         let tick = run.version.tick;
+        // A log does not say what is a guess, so any input may be one that a rollback could still reach.
+        if self.timeline.header().imported {
+            return self.furthest.since(tick) <= self.deepest_rerun;
+        }
         let is_past = |whose| self.known.get(&whose).is_some_and(|&known| known > tick);
         let mut guesses = run.inputs().iter().filter(|command| command.origin == Origin::Guessed);
         !self.timeline.header().is_of_simulation()

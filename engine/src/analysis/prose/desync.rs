@@ -102,13 +102,22 @@ pub(in crate::analysis) fn of_panic(timeline: &Timeline, version: &Version) -> S
 
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.write(f, "after a rollback")
+        self.write(f, &field_name(&self.path), "after a rollback")
     }
 }
 
 impl Field {
+    /// Its path, and its entity's id, since an item's position may shift from tick to tick.
+    fn name(&self) -> String {
+        let path = field_name(&self.path);
+        match self.id.clone().filter(|_| self.path.has_position()) {
+            id @ Some(_) => format!("{path} (id {})", brief(&id)),
+            None => path,
+        }
+    }
+
     /// `again` says when a machine that has two values got the second.
-    fn write(&self, f: &mut Formatter<'_>, again: &str) -> fmt::Result {
+    fn write(&self, f: &mut Formatter<'_>, path: &str, again: &str) -> fmt::Result {
         let mut sides: Vec<(_, Vec<_>)> = Vec::new();
         for (peer, value) in &self.values {
             match sides.iter_mut().find(|(known, _)| *known == value) {
@@ -116,9 +125,9 @@ impl Field {
                 None => sides.push((value, vec![peer])),
             }
         }
-        let (path, texts) =
-            (field_name(&self.path), contrasted(sides.iter().map(|(value, _)| *value)));
+        let texts = contrasted(sides.iter().map(|(value, _)| *value));
         match (&self.values[..], &texts[..]) {
+            ([], _) => write!(f, "{path} does not reproduce"),
             ([(peer, _), (same, _)], [first, second]) if peer == same => {
                 write!(f, "{path} came out as {first} on {peer}, and {again} as {second}")
             }
@@ -136,10 +145,15 @@ impl Field {
 impl Desync {
     /// All but the clues.
     pub(super) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "Desync on tick {}", self.tick)?;
+        write!(f, "{} on tick {}", if self.is_proven() { "Desync" } else { "Suspect" }, self.tick)?;
         if let Some(field) = self.differing().first() {
             f.write_str(": ")?;
-            field.write(f, if self.is_heavy { "when it ran again" } else { "after a rollback" })?;
+            let again = match self.kind {
+                _ if self.is_heavy => "when it ran again",
+                DesyncKind::Unexplained => "went into the next step",
+                _ => "after a rollback",
+            };
+            field.write(f, &field.name(), again)?;
         }
         match self.field_count {
             0 | 1 => f.write_str("."),
@@ -211,9 +225,9 @@ impl Display for Onset {
         let Desync { tick, kind, field_count, .. } = &self.desync;
         match self.desync.differing().first() {
             Some(field) if *field_count > 1 => {
-                write!(f, "tick {tick}: {} and {} more", field_name(&field.path), field_count - 1)
+                write!(f, "tick {tick}: {} and {} more", field.name(), field_count - 1)
             }
-            Some(field) => write!(f, "tick {tick}: {}", field_name(&field.path)),
+            Some(field) => write!(f, "tick {tick}: {}", field.name()),
             None if *kind == DesyncKind::Panic => {
                 return write!(f, "tick {tick}: a step never ended");
             }

@@ -54,6 +54,9 @@ impl Display for Incident {
         match self.kind {
             IncidentKind::TimedOut => write!(f, "tick {tick}: {peer} timed out"),
             IncidentKind::Left => write!(f, "tick {tick}: {peer} left"),
+            IncidentKind::Bookmark if text.is_empty() => {
+                write!(f, "tick {tick}: {peer}'s bookmark")
+            }
             IncidentKind::Bookmark => write!(f, "tick {tick}: {peer}'s bookmark: {text}"),
             IncidentKind::Checksums => {
                 write!(f, "tick {tick}: {peer}'s game reported that checksums differ")
@@ -92,6 +95,7 @@ impl Display for Verified {
                 )
             }
         }?;
+        self.desync.iter().try_for_each(|desync| write!(f, "\n  but: {desync}"))?;
         self.gaps.iter().try_for_each(|gap| write!(f, "\n  incomplete: {gap}"))
     }
 }

@@ -5,6 +5,7 @@
 mod command;
 mod desync;
 mod finding;
+mod holdings;
 mod report;
 mod story;
 mod trace;
@@ -14,8 +15,8 @@ use std::fmt::Display;
 pub use command::command;
 pub(super) use desync::{Starts, of_culprit, of_panic, premises, unseen_start};
 pub(super) use trace::{
-    HEAVY_CAUSES, NO_RELAUNCH, Retry, UNSAVED_RUNS, of_checkpoint_values, of_failed_launch,
-    of_failure, of_item_order, of_retry, of_steady,
+    FOR_THE_LINE, HEAVY_CAUSES, NO_RELAUNCH, Retry, UNSAVED_RUNS, of_checkpoint_values,
+    of_failed_launch, of_failure, of_item_order, of_retry, of_steady,
 };
 
 use crate::schema::{Path, Value, printable};

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::report::unseen;
 use super::{brief, counted, figure, listed};
 use crate::analysis::{Comparison, InputFate, InputStory, Story, Verdict};
 use crate::replay::Peer;
@@ -69,7 +70,7 @@ impl Display for InputStory {
 
 impl Display for Story {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "Tick {}\n", self.tick)?;
+        writeln!(f, "Tick {}: {}, {}.\n", self.tick, self.verdict, self.checked)?;
         if self.inputs.is_empty() {
             writeln!(f, "No input was applied.")?;
         }
@@ -103,6 +104,7 @@ impl Display for Comparison {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (tick, peers) = (self.tick, listed(&self.peers));
         match self.fields.len() {
+            0 if self.peers.len() < 2 => write!(f, "Tick {tick}: nothing could be compared."),
             0 if !self.has_overlap => write!(
                 f,
                 "Tick {tick}: nothing could be compared, since no two machines simulated the same thing."
@@ -114,12 +116,16 @@ impl Display for Comparison {
         if let more @ 1.. = self.fields.len().saturating_sub(MAX_FIELDS) {
             write!(f, "\n  and {more} more, which the JSON has")?;
         }
+        self.diagnosed.iter().try_for_each(|desync| write!(f, "\n{desync}"))?;
+        unseen(f, &self.unseen)?;
         for (peer, entities) in &self.predicted {
             let entities =
                 if entities.is_empty() { "nothing".to_owned() } else { listed(entities) };
             write!(f, "\nOf {peer}, only what it predicted counts: {entities}.")?;
         }
-        match &self.missing[..] {
+        self.gaps.iter().try_for_each(|gap| write!(f, "\nIncomplete: {gap}."))?;
+        let has_gap = |peer: &&Peer| self.gaps.iter().any(|gap| gap.peer == **peer);
+        match &self.missing.iter().filter(|peer| !has_gap(peer)).collect::<Vec<_>>()[..] {
             [] => Ok(()),
             missing => write!(
                 f,

@@ -17,6 +17,7 @@ const MAX_WRITES: usize = 8;
 pub(in crate::analysis) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
 pub(in crate::analysis) const NO_RELAUNCH: &str =
     "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
+pub(in crate::analysis) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
 pub(in crate::analysis) const HEAVY_CAUSES: &str =
     "So the step reads something that saving loses, or something outside the state.";
 
@@ -82,6 +83,9 @@ pub(in crate::analysis) fn of_failure(
         _ if !has_field => format!("Run again here, the step of {who} {result}."),
         Why::Machine => format!(
             "Run again here, the step of {who} always {result}. So it ran other code than this build's, or read something outside the state.{unseen}"
+        ),
+        Why::Untried => format!(
+            "Run again in this process, the step of {who} {result}. That blames no machine: the step may read something that is new in each process, such as a hash map's order, and it was not run in another.{unseen}"
         ),
         Why::Open => format!(
             "Run again here, the step of {who} always {result}. The cause may be that machine, or state that saving loses: only the game's own start and a recording from there can tell.{unseen}"
@@ -268,7 +272,7 @@ impl Display for Trace {
 
 impl Display for Rerun {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "Ran {} again with the game's code.", counted(self.steps, "step"))?;
+        write!(f, "Ran {} again.", counted(self.steps, "step"))?;
         if self.skipped > 0 {
             write!(f, " The files lack what {} more would need.", self.skipped)?;
         }
@@ -276,7 +280,7 @@ impl Display for Rerun {
         let (each, which) = if self.acquitted == 1 { ("it", "It") } else { ("each", "The first") };
         write!(
             f,
-            "\nThe files alone take {} for a desync, but {each} has a cause that no `touch` reports. \
+            "\nThe files alone leave {} unexplained, but {each} has a cause that no `touch` reports. \
              {which} is tick {} on {}: {}.{}",
             counted(self.acquitted, "step"),
             first.tick,

@@ -1,6 +1,7 @@
 //! A server, and its replay.
 
 use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
@@ -54,11 +55,12 @@ impl<G: Networked> Hosting<G> {
     }
 
     /// Runs the match until `is_over`, tells `notice` who comes and goes, and closes the replay.
+    /// Gives that replay's path, if it was saved.
     pub(super) fn run(
         mut self,
         is_over: impl Fn(&Self) -> bool,
         mut notice: impl FnMut(&mut Self, Notice),
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Option<PathBuf>> {
         let mut result = Ok(());
         while result.is_ok() && !is_over(&self) {
             result = self.host.update(&mut self.recording).map(thread::sleep);
@@ -71,6 +73,7 @@ impl<G: Networked> Hosting<G> {
         }
         self.host.close(&mut self.recording);
         self.recording.finish();
-        Ok(result?)
+        result?;
+        Ok(self.recording.path().map(Path::to_owned))
     }
 }

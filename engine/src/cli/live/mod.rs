@@ -10,7 +10,6 @@ mod peer_session;
 mod play;
 mod recording;
 mod serve;
-mod stop;
 mod tokens;
 mod window;
 
@@ -30,11 +29,11 @@ use peer_session::PeerSession;
 pub(super) use play::Play;
 use recording::{Destination, Recording};
 pub(super) use serve::Serve;
-use stop::Stop;
 pub(super) use tokens::{IssueToken, MakeKey};
 pub use window::{Picture, Seat, Window};
 
 use super::game::Bot;
+use super::stop::Stop;
 use super::{Game, Outcome, Status};
 use crate::sim::{Chat, Envelope, Networked, Tick};
 

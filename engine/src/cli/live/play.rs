@@ -1,14 +1,17 @@
 //! The `play` command.
 
+use std::io;
 use std::net::Ipv4Addr;
 use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
 use crate::udp::{Connector, Key};
 
 use super::{ClientSession, HostFlags, Hosting, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop};
-use crate::cli::{Game, Outcome};
+use crate::cli::{Game, Outcome, Status, output, verdict};
+use crate::replay::{Peer, Replay};
 use crate::sim::{Networked, PlayerId};
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -40,7 +43,7 @@ impl Play {
         let connector = self.link.apply(connector.name(&self.player.name))?;
 
         let player_has_left = Stop::manual();
-        thread::scope(|scope| {
+        let saved = thread::scope(|scope| {
             let server = scope.spawn(|| {
                 let (_ends_the_session, _saving) = (stop.guard(), stop.work());
                 // The bots wait for the player, who is then client 0.
@@ -54,7 +57,23 @@ impl Play {
                 let _ends_the_server = player_has_left.guard();
                 stage.play(|| ClientSession::join(connector, &destination), &stop)
             };
-            server.join().unwrap_or_else(|panic| resume_unwind(panic)).and(played)
-        })
+            let saved = server.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+            played.map(|_| saved)
+        })?;
+        // Without a replay there is nothing to judge, and a warning has said why.
+        let Some(folder) = saved.as_deref().and_then(Path::parent) else {
+            return Ok(Status::Success);
+        };
+        let mut replay = Replay::open_all(machines_files(folder)?)?.played_here();
+        let (report, _) = verdict::of::<G>(&mut replay)?;
+        output::print("")?;
+        output::report(&report, &[folder.to_owned()], false)
     }
+}
+
+/// The replays in `folder` itself. Those in folders below it may be of other matches.
+fn machines_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = folder.read_dir()?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.retain(|file| Peer::of_file(file).is_some());
+    Ok(files)
 }

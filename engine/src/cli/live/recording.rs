@@ -52,9 +52,14 @@ impl Recording {
         self.writer.is_some()
     }
 
+    /// Where the replay is, unless it could not be made.
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.path.get().map(PathBuf::as_path)
+    }
+
     /// Stores another machine's evidence beside the replay.
     pub(super) fn store(&mut self, evidence: Evidence) {
-        if let (None, Some(folder)) = (&self.evidence, self.path.get().and_then(|it| it.parent())) {
+        if let (None, Some(folder)) = (&self.evidence, self.path().and_then(Path::parent)) {
             let report = |stored: Result<PathBuf, _>| match stored {
                 Ok(path) => _ = output::print(format_args!("saved {}", shown(&path))),
                 Err(error) => output::warn(error),

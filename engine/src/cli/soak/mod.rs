@@ -61,7 +61,7 @@ impl Soak {
                 true => find_fault(game, seed, &mut text).map(|()| 0),
                 false => {
                     let (scenario, lab) = lab(game, seed, &text)?;
-                    examine(&game.rules(&scenario), &lab.record()?, &scenario)
+                    examine(&game.rules(&scenario), &lab.play_in_memory()?, &scenario)
                 }
             });
             bar.inc(1);
@@ -100,7 +100,7 @@ impl Soak {
             let folder = self.out.join(format!("seed-{seed}"));
             keep(game, *seed, text, &folder)?;
             output::warn(format_args!(
-                "in {} of them the files alone show a desync, since a `touch` is missing; \
+                "in {} of them the files alone show a suspect, since a `touch` is missing; \
                  `diagnose` on the first says where: {}",
                 untouched.len(),
                 shown(&folder)
@@ -163,7 +163,7 @@ fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> any
     for _ in 0..MAX_FAULT_DRAWS {
         let fault = Planted::draw(&game.rules(&scenario), &scenario, &mut rng)?;
         *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
-        match lab(game, seed, text)?.1.record() {
+        match lab(game, seed, text)?.1.play_in_memory() {
             Err(LabError::FaultNeverFired(_)) => {}
             Err(error) => return Err(error.into()),
             Ok(replay) => return fault.check(&replay, &analysis::diagnose::<G>(&replay)?),
@@ -187,7 +187,7 @@ fn keep<G: Networked>(game: &Game<G>, seed: u64, text: &str, folder: &Path) -> a
     Ok(())
 }
 
-/// Gives how many steps the files alone would take for a desync.
+/// Gives how many steps the files alone would leave unexplained.
 fn examine<G: Networked>(game: &G, replay: &Replay, scenario: &Scenario) -> anyhow::Result<u64> {
     let report = analysis::diagnose::<G>(replay)?;
     if let Some(desync) = &report.desync {

@@ -61,10 +61,11 @@ pub(super) enum Kind {
     RewindsInSpace = 29,
     MessageCommands = 30,
     Messages = 31,
+    Hosted = 32,
 }
 
 impl Kind {
-    const COUNT: usize = Self::Messages as usize;
+    const COUNT: usize = Self::Hosted as usize;
     /// The kinds that say which steps there were, and what became of them.
     const OUTLINE: [Self; 8] = {
         use Kind::{Checks, Commands, Marks, Names, Outcomes, Snapshots, Timeouts, Versions};

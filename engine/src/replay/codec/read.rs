@@ -47,6 +47,7 @@ pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, rows: Rows) 
         names: tables.rows()?,
         timeouts: tables.rows()?,
         messages: tables.rows()?,
+        hosted: tables.rows()?,
     };
     for Attached { to, value } in tables.rows::<Attached<ShotInSpace>>()? {
         chunk.rewinds.get_mut(to as usize).ok_or("a shape has no shot")?.test.space = Some(value);

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Kind;
 use crate::replay::{
-    Check, Mark, Millis, Name, Queue, Rewind, Screen, SentMessage, Snapshot, SourceRow, Timeout,
-    Traffic, VersionId,
+    Check, Hosted, Mark, Millis, Name, Queue, Rewind, Screen, SentMessage, Snapshot, SourceRow,
+    Timeout, Traffic, VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::{
@@ -55,6 +55,7 @@ rows! {
     RewindsInSpace: Attached<ShotInSpace>;
     MessageCommands: Attached<Envelope>;
     Messages: SentMessage;
+    Hosted: Hosted;
 }
 
 /// How many words of a command's row come before its input.

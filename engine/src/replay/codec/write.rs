@@ -150,6 +150,7 @@ impl Encoder {
         chunk.screens.iter().try_for_each(|screen| self.tables.put_row(screen))?;
         chunk.rewinds.iter().try_for_each(|rewind| self.rewind(rewind))?;
         chunk.messages.iter().try_for_each(|said| self.tables.put_row(said))?;
+        chunk.hosted.iter().try_for_each(|bots| self.tables.put_row(bots))?;
         chunk.traffic.iter().try_for_each(|traffic| self.tables.put_row(traffic))?;
         chunk.marks.iter().try_for_each(|mark| self.tables.put_row(mark))?;
         chunk.timeouts.iter().try_for_each(|timeout| self.tables.put_row(timeout))?;
@@ -171,6 +172,7 @@ impl Encoder {
             Record::Screen(screen) => self.tables.put_row(screen),
             Record::Rewind(rewind) => self.rewind(rewind),
             Record::Message(said) => self.tables.put_row(said),
+            Record::Hosted(bots) => self.tables.put_row(bots),
             Record::Traffic(traffic) => self.tables.put_row(traffic),
             Record::Mark(mark) => self.tables.put_row(mark),
             Record::Timeout(timeout) => self.tables.put_row(timeout),

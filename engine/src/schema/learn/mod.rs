@@ -103,6 +103,7 @@ impl Schema {
         if is_ambiguous(self, other) || is_ambiguous(other, self) {
             return None;
         }
+        let schema = schema.with_private_of(self).with_private_of(other);
         schema.with_cosmetic_of(self)?.with_cosmetic_of(other)
     }
 }

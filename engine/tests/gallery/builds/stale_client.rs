@@ -60,7 +60,8 @@ fn sprint(has_clock: bool) -> impl Fn(Build) -> Replay {
 
 #[test]
 fn a_touch_with_a_world_that_is_equal_excuses_nothing() {
-    hunt(sprint(false)).is(Kind::Rules, 60, "runners[0].x").blames(&[]).clues(&[]).says("stride");
+    let case = hunt(sprint(false));
+    case.is(Kind::Unexplained, 60, "runners[0].x").blames(&[]).clues(&[]).says("stride");
 }
 
 #[test]

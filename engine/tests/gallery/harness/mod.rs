@@ -135,8 +135,17 @@ impl Case {
         let desync = self.desync();
         let path = desync.differing().first().map(|f| f.path.to_string()).unwrap_or_default();
         assert_eq!((desync.kind, desync.tick.0, &*path), (kind, tick, field));
-        assert_eq!(self.report.verdict, Verdict::Desync);
+        let verdict = if kind == Kind::Unexplained { Verdict::Suspect } else { Verdict::Desync };
+        assert_eq!(self.report.verdict, verdict);
         self
+    }
+
+    /// What the file of one machine shows by itself.
+    pub(crate) fn alone(&self, peer: &str) -> Self {
+        let replay = self.replay.only(peer.parse().unwrap()).expect("that machine's replay");
+        let report = analysis::explain(&replay).unwrap();
+        println!("\n{report}");
+        Self { replay, report }
     }
 
     /// These machines and no others.

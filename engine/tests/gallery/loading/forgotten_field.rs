@@ -49,3 +49,14 @@ fn a_client_that_loses_it_from_a_snapshot_is_named() {
 fn a_field_that_stays_lost_is_not_said_to_have_healed() {
     hunt(sync_test::<Range>).never_says("healed");
 }
+
+#[test]
+fn the_file_of_the_machine_that_lost_it_proves_that_alone() {
+    let peers = hunt(|build| Peers::TWO.play::<Range>(build));
+    peers.alone("peer0").is(Kind::BadRestore, 115, "arrows[1].flies").blames(&["peer0"]);
+    let client = hunt(client_and_server::<Range>).alone("client0");
+    client.is(Kind::BadRestore, 101, "arrows[1].flies").blames(&["client0"]);
+
+    let mended = Peers::TWO.play::<Range>(Build::Fixed).only("peer0".parse().unwrap()).unwrap();
+    assert_eq!(retick::analysis::explain(&mended).unwrap().verdict, Verdict::Incomplete);
+}

@@ -38,7 +38,10 @@ fn a_harmless_difference_hides_no_later_one() {
 #[test]
 fn with_the_hint_only_the_gold_is_left() {
     let case = hunt(|build| Lockstep::TWO.play::<Raid<true>>(build));
-    case.is(Kind::Step, 400, "gold").blames(&[]).clues(&[]).never_says("shake");
+    case.is(Kind::Step, 400, "gold")
+        .blames(&[])
+        .clues(&[])
+        .says("cosmetic, skipped or ignored: shake.");
     assert_eq!(case.report.desyncs.len(), 1);
 }
 

@@ -1,6 +1,8 @@
 //! A cart shoves a player, and the step does not report it. The game is sound, but the client's
 //! correction has no excuse. The fix: call `touch`.
 
+use retick::analysis::Checked;
+use retick::replay::{Pack, Replay};
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step};
 
 use crate::harness::*;
@@ -60,10 +62,27 @@ impl Simulation for Mine {
 }
 
 #[test]
-fn an_unreported_shove_is_worded_as_a_missing_touch_with_that_cart() {
+fn the_files_alone_show_a_suspect_and_no_desync() {
     let case = hunt(|build| play(lab(Mine(build))));
-    case.is(Kind::Step, 120, "miners[0].y").blames(&[]).clues(&[Clue::MissingTouch]);
-    case.says("carts #1").says("touch");
+    case.is(Kind::Unexplained, 120, "miners[0].y").blames(&[]).clues(&[Clue::MissingTouch]);
+    case.says("Suspect on tick 120").says("carts #1").says("Next: Run the game's `diagnose`");
+    case.says("from the files alone").never_says("Desync").never_says("Read the code");
+    let story = retick::analysis::story(&case.replay, retick::Tick(120)).unwrap();
+    assert_eq!(story.verdict, Verdict::Suspect);
+}
+
+#[test]
+fn the_lab_settles_it_in_memory_and_on_disk_and_a_pack_stays_settled() {
+    let folder = tempfile::tempdir().unwrap();
+    lab(Mine(Build::Buggy)).record_to(&folder).unwrap();
+    let in_memory = lab(Mine(Build::Buggy)).record().unwrap();
+    let mut packed = Vec::new();
+    Pack::new().write(&in_memory, &mut packed).unwrap();
+    let packed = Replay::from_bytes([("packed", packed)]).unwrap();
+    for replay in [in_memory, Replay::open(&folder).unwrap(), packed] {
+        let report = retick::analysis::explain(&replay).unwrap();
+        assert_eq!((report.verdict, report.coverage.checked), (Verdict::Clean, Checked::Code));
+    }
 }
 
 #[test]

@@ -47,9 +47,9 @@ impl Simulation for Camp {
 }
 
 #[test]
-fn a_rule_that_only_the_server_runs_is_a_desync_of_the_step() {
+fn a_rule_that_only_the_server_runs_is_a_suspect_in_the_files() {
     let case = hunt(|build| play(lab(Camp(build))));
-    case.is(Kind::Step, 200, "heroes[0].health").blames(&[]).clues(&[]);
+    case.is(Kind::Unexplained, 200, "heroes[0].health").blames(&[]).clues(&[]);
 }
 
 #[test]

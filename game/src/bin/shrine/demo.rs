@@ -27,15 +27,15 @@ impl Demo {
         let scenario: Scenario = self.flags.scenario(ROUGH_NETWORK.parse()?)?;
         let lab = shrine::bot_match(&scenario).overwrite(self.force || self.out.is_none());
         let folder = self.out.unwrap_or_else(own_folder);
-        let replay = lab.record_to(&folder)?;
-        let report = analysis::explain(&replay)?;
+        #[cfg_attr(not(feature = "gui"), expect(unused_variables))]
+        let (replay, report) = cli::simulate(lab, &folder)?;
         cli::print(format_args!("{report}\n\nThe replays are in {}", shown(&folder)))?;
         let place = report.highlight().map(|finding| finding.place());
         let view = analysis::command("view", &[&folder], place, &[]);
         cli::print(format_args!("To see them again: {view}"))?;
         #[cfg(feature = "gui")]
         show(replay, &folder)?;
-        Ok(Status::found_if(report.desync.is_some()))
+        Ok(Status::of(&report))
     }
 }
 

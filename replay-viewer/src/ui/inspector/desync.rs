@@ -22,6 +22,7 @@ fn title(kind: DesyncKind) -> &'static str {
         DesyncKind::Panic => "A step never ended",
         DesyncKind::Unsaved => "The step reads something that saving loses",
         DesyncKind::Machine => "One machine's result does not reproduce",
+        DesyncKind::Unexplained => "These files cannot tell whether this is a desync",
         _ => "One step gave different results",
     }
 }
@@ -40,9 +41,11 @@ fn details(ui: &mut Ui, desync: &Desync) {
     let palette = Palette::of(ui);
     // Nothing here is for a finger, so a phone's tall rows would only waste room.
     ui.spacing_mut().interact_size.y = 0.0;
-    ui.label(RichText::new(title(desync.kind)).size(15.0).color(palette.red));
+    let color = if desync.is_proven() { palette.red } else { palette.orange };
+    ui.label(RichText::new(title(desync.kind)).size(15.0).color(color));
     let machines: Vec<_> = desync.machines.iter().map(ToString::to_string).collect();
     ui.weak(match machines.is_empty() {
+        true if !desync.is_proven() => format!("Tick {}.", desync.tick),
         true => format!("Tick {}. The records do not show which machine is at fault.", desync.tick),
         false => format!("Tick {}, on {}.", desync.tick, machines.join(" and ")),
     });

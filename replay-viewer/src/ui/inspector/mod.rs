@@ -13,9 +13,11 @@ use crate::model::session::{Inspector, Session};
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
-        let has_desync = session.survey.problems.counts.contains_key(&Kind::Desync);
-        if has_desync || session.inspector == Inspector::Desync {
-            ui.selectable_value(&mut session.inspector, Inspector::Desync, "Desync");
+        // The gravest kind comes first.
+        let finding = session.survey.problems.counts.keys().copied().find(|it| it.is_finding());
+        if finding.is_some() || session.inspector == Inspector::Desync {
+            let title = finding.unwrap_or(Kind::Desync).title();
+            ui.selectable_value(&mut session.inspector, Inspector::Desync, title);
         }
         for (inspector, name) in [
             (Inspector::Problems, "Problems"),

@@ -163,7 +163,7 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
 
     // The title has said who and when.
     let opening = match problem.kind {
-        Kind::Desync => format!("Desync on tick {}: ", problem.tick),
+        kind if kind.is_finding() => format!("{} on tick {}: ", kind.title(), problem.tick),
         _ => format!("{} mispredicted tick {}: ", problem.peer, problem.tick),
     };
     let rest = sentence.strip_prefix(&opening).unwrap_or(&sentence).to_owned();

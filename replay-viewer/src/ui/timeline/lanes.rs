@@ -130,7 +130,7 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
         let height =
             rect.height() * if matches!(problem.kind, Kind::Dispute(_)) { 0.25 } else { 0.55 };
         bars.add(Rect::from_center_size(at, vec2(2.0, height)), glyph.color.gamma_multiply(0.8));
-        desyncs.extend((problem.kind == Kind::Desync).then_some((glyph, at)));
+        desyncs.extend(problem.kind.is_finding().then_some((glyph, at)));
     }
     bars.paint(sheet);
     for (glyph, at) in desyncs {
@@ -146,7 +146,7 @@ fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
     let (routine, rare) =
         all.map(|column| column.greatest).partition(|(_, sign)| sign.is_routine());
     let all = row.lane.problems.columns(row.ticks(sheet), column_ticks(sheet, radius));
-    let (desyncs, others) = all.partition(|column| column.greatest.1.kind == Kind::Desync);
+    let (desyncs, others) = all.partition(|column| column.greatest.1.kind.is_finding());
     if has_room {
         signs(sheet, row, routine);
     }
@@ -163,12 +163,11 @@ fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'
     for column in columns {
         let (tick, problem) = column.greatest;
         // One that stands for many takes the middle of their column, so that a full lane is tidy.
-        let is_crowded =
-            column.items.len() > 2 && problem.kind != Kind::Desync && !sheet.is_close();
+        let is_crowded = column.items.len() > 2 && !problem.kind.is_finding() && !sheet.is_close();
         let (tick, width) = (f64::from(tick.0), column_ticks(sheet, radius));
         let moment = if is_crowded { ((tick / width).floor() + 0.5) * width } else { tick };
         let at = pos2(row.x(sheet, moment), row.rect.center().y);
-        if problem.kind == Kind::Desync {
+        if problem.kind.is_finding() {
             sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
         }
         if row.session.problem.as_ref().is_some_and(|selected| Handle::is(selected, problem)) {

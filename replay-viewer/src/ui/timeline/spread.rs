@@ -47,30 +47,35 @@ pub(super) fn count(session: &Session) -> usize {
 }
 
 pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
-    let (rows, red) = (rows(session), sheet.palette.red);
+    let (rows, red, orange) = (rows(session), sheet.palette.red, sheet.palette.orange);
+    let color_of = |onset: &Onset| if onset.desync.is_proven() { red } else { orange };
     let row_at = |position: usize| {
         let top = rect.top() + position as f32 * ROW_HEIGHT;
         rect.with_min_y(top).with_max_y(top + ROW_HEIGHT)
     };
-    if !rows.is_empty() {
-        sheet.name(row_at(0), "fields that differ", red);
+    if let Some(first) = rows.first() {
+        sheet.name(row_at(0), "fields that differ", color_of(first.onset));
     }
     if let more @ 1.. = rows.len().saturating_sub(MAX_ROWS) {
         sheet.name(row_at(MAX_ROWS - 1), &format!("and {more} more"), sheet.palette.weak);
     }
     for (position, Row { fields, count, onset }) in rows.iter().take(MAX_ROWS).enumerate() {
-        let (row, tick) = (row_at(position), onset.desync.tick);
+        let (row, tick, color) = (row_at(position), onset.desync.tick, color_of(onset));
         let (from, until) = (f64::from(tick.0), f64::from(onset.until.0));
         let bar = sheet.span(from - 0.5, until + 0.5, row.shrink2(vec2(0.0, 2.0)));
         let is_steady = onset.times == 1;
-        sheet.painter.rect_filled(bar, 2.0, red.gamma_multiply(if is_steady { 0.3 } else { 0.12 }));
+        sheet.painter.rect_filled(
+            bar,
+            2.0,
+            color.gamma_multiply(if is_steady { 0.3 } else { 0.12 }),
+        );
         let start = pos2(sheet.x(from), row.center().y);
         if let Some(root) =
             rows.iter().position(|other| Some(other.onset.desync.tick) == onset.follows)
         {
             let x = sheet.x(rows[root].onset.desync.tick.0.into());
             let way = vec![pos2(x, row_at(root).center().y), pos2(x, start.y), start];
-            sheet.painter.line(way, Stroke::new(1.0, red.gamma_multiply(0.7)));
+            sheet.painter.line(way, Stroke::new(1.0, color.gamma_multiply(0.7)));
         }
         let course = match onset.course {
             Course::Healed => format!(", healed after tick {}", onset.until),
@@ -81,7 +86,7 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let text = format!("{fields}{many} from tick {tick}{course}");
         label(sheet, start, text);
         let form = if onset.follows.is_some() { Form::Disc } else { Form::Cross };
-        Glyph::filled(form, red).paint(&sheet.painter, start, 3.5);
+        Glyph::filled(form, color).paint(&sheet.painter, start, 3.5);
         sheet.offer(bar.expand2(vec2(4.0, 0.0)), || {
             let fields = words::counted(onset.desync.field_count, "field");
             (

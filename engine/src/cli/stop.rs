@@ -1,7 +1,7 @@
-//! Ends live play: on a signal, after its time, or when one of its threads says so.
+//! Ends long work, such as live play: on a signal, after its time, or when one of its threads says so.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -14,6 +14,28 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How long a process that is about to be ended waits for its replays.
 const MAX_SAVING: Duration = Duration::from_secs(15);
 
+/// The work that signals go to. A process has one handler, and each piece of work takes it over.
+struct Listener {
+    is_requested: Weak<AtomicBool>,
+    first_signal: Option<Instant>,
+}
+
+fn listener() -> MutexGuard<'static, Option<Listener>> {
+    static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
+    LISTENER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn on_signal() {
+    let mut listener = listener();
+    let Some(Listener { is_requested, first_signal }) = &mut *listener else { return };
+    match is_requested.upgrade() {
+        Some(flag) if first_signal.get_or_insert_with(Instant::now).elapsed() <= GRACE => {
+            flag.store(true, Ordering::Relaxed);
+        }
+        _ => std::process::exit(INTERRUPTED),
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Stop {
     is_requested: Arc<AtomicBool>,
@@ -24,36 +46,22 @@ pub(super) struct Stop {
 }
 
 impl Stop {
-    /// From now on Ctrl-C, SIGTERM, SIGHUP and closing the console end play in good order. Another
+    /// While this lives, Ctrl-C, SIGTERM, SIGHUP and closing the console set it off. Another
     /// signal, seconds later, ends the process at once, in case a disk hangs.
     pub(super) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
         let this =
             Self { deadline: length.map(|length| Instant::now() + length), ..Self::default() };
-        let (flag, first) = (Arc::clone(&this.is_requested), Arc::new(OnceLock::new()));
-        let handler = move || {
-            if first.get_or_init(Instant::now).elapsed() > GRACE {
-                std::process::exit(INTERRUPTED);
-            }
-            flag.store(true, Ordering::Relaxed);
-        };
-        #[cfg(unix)]
-        on_termination(handler.clone()).context("cannot catch SIGTERM")?;
-        ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
-        #[cfg(windows)]
-        this.clone().on_console_close().context("cannot watch the console")?;
+        let mut listener = listener();
+        if listener.is_none() {
+            ctrlc::set_handler(on_signal).context("cannot catch Ctrl-C")?;
+            #[cfg(unix)]
+            on_termination().context("cannot catch SIGTERM")?;
+            #[cfg(windows)]
+            on_console_close().context("cannot watch the console")?;
+        }
+        let is_requested = Arc::downgrade(&this.is_requested);
+        *listener = Some(Listener { is_requested, first_signal: None });
         Ok(this)
-    }
-
-    /// Windows ends a process as soon as its handler for a closed console returns. That of `ctrlc`
-    /// returns at once, and tokio's, which is called before it, does not.
-    #[cfg(windows)]
-    fn on_console_close(self) -> std::io::Result<()> {
-        let mut closed = tokio::signal::windows::ctrl_close()?;
-        let watch = move || {
-            futures_lite::future::block_on(closed.recv());
-            self.is_requested.store(true, Ordering::Relaxed);
-        };
-        std::thread::Builder::new().spawn(watch).map(drop)
     }
 
     /// One that only its guard sets off.
@@ -104,12 +112,24 @@ impl Stop {
     }
 }
 
+/// Windows ends a process as soon as its handler for a closed console returns. That of `ctrlc`
+/// returns at once, and tokio's, which is called before it, does not.
+#[cfg(windows)]
+fn on_console_close() -> std::io::Result<()> {
+    let mut closed = tokio::signal::windows::ctrl_close()?;
+    let watch = move || {
+        futures_lite::future::block_on(closed.recv());
+        on_signal();
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
 /// The feature `termination` of `ctrlc` would do this, but to the game's own handler too.
 #[cfg(unix)]
-fn on_termination(handler: impl Fn() + Send + 'static) -> std::io::Result<()> {
+fn on_termination() -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP])?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handler())).map(drop)
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| on_signal())).map(drop)
 }
 
 #[cfg(test)]
