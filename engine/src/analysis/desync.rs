@@ -322,7 +322,7 @@ impl Desync {
 
     /// The id of the entity that [`path`](Self::path) lies in, if that is an item of a list or map.
     pub fn entity_id(&self) -> Option<&Value> {
-        self.differing().first()?.id.as_ref()
+        self.differing().first()?.id.as_deref()
     }
 
     /// Whether it is a desync for certain, and not only a suspect.

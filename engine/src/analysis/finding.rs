@@ -133,7 +133,7 @@ pub struct Field {
     /// The entity that it belongs to.
     pub entity: Entity,
     /// That entity's id, if it is an item of a list or map.
-    pub id: Option<Value>,
+    pub(super) id: Option<Box<Value>>,
     /// `None` where a machine has no such field. One that ran a step twice appears twice. There
     /// are none if a diagnosis names the field, and the machine's records of that tick are not here.
     pub values: Vec<(Peer, Option<Value>)>,
@@ -162,7 +162,8 @@ impl Field {
                 break;
             }
             let ids = schema.entity_ids(state, &open.iter().map(|field| field.entity).collect());
-            open.iter_mut().for_each(|field| field.id = ids.get(&field.entity).cloned());
+            open.iter_mut()
+                .for_each(|field| field.id = ids.get(&field.entity).cloned().map(Box::new));
             open.retain(|field| field.id.is_none());
         }
     }

@@ -110,7 +110,7 @@ impl Field {
     /// Its path, and its entity's id, since an item's position may shift from tick to tick.
     fn name(&self) -> String {
         let path = field_name(&self.path);
-        match self.id.clone().filter(|_| self.path.has_position()) {
+        match self.id.as_deref().cloned().filter(|_| self.path.has_position()) {
             id @ Some(_) => format!("{path} (id {})", brief(&id)),
             None => path,
         }
