@@ -30,11 +30,13 @@ fn serve(queue: &mut Queue) {
     queue.insert(first, served + 1);
 }
 
-/// If it `IS_SORTED`, its replays hold the queue sorted, and its step ignores the order.
+/// If it `IS_SORTED`, its replays hold the queue sorted, and by default its step ignores the order.
 #[derive(Serialize, Deserialize)]
-struct Shop<const IS_SORTED: bool>;
+struct Shop<const IS_SORTED: bool, const IGNORES_ORDER: bool = IS_SORTED>;
 
-impl<const IS_SORTED: bool> Simulation for Shop<IS_SORTED> {
+impl<const IS_SORTED: bool, const IGNORES_ORDER: bool> Simulation
+    for Shop<IS_SORTED, IGNORES_ORDER>
+{
     const ID: &'static str = "shop";
     const VERSION: u32 = 1;
     type State = Queue;
@@ -46,7 +48,7 @@ impl<const IS_SORTED: bool> Simulation for Shop<IS_SORTED> {
     }
 
     fn step(&self, queue: &mut Queue, _: &mut Step<'_, Self>) {
-        if IS_SORTED { queue.reverse() } else { serve(queue) }
+        if IGNORES_ORDER { queue.reverse() } else { serve(queue) }
     }
 
     fn hints() -> Hints {
@@ -73,23 +75,7 @@ fn a_step_that_iterates_an_index_map_is_sound_after_a_restore() {
 
 #[test]
 fn a_replay_that_holds_it_sorted_still_verifies() {
-    #[derive(Serialize, Deserialize)]
-    struct Unhinted;
-    impl Simulation for Unhinted {
-        const ID: &'static str = "shop";
-        const VERSION: u32 = 1;
-        type State = Queue;
-        type Input = ();
-        type Event = ();
-
-        fn start(&self) -> Queue {
-            queue()
-        }
-
-        fn step(&self, queue: &mut Queue, _: &mut Step<'_, Self>) {
-            queue.reverse();
-        }
-    }
+    type Unhinted = Shop<false, true>;
     for timeline in played(Shop::<true>).timelines() {
         assert_eq!(analysis::verify::<Unhinted>(timeline).unwrap().mismatch, None);
     }
