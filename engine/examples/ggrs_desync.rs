@@ -16,7 +16,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
 use ggrs::{DesyncDetection, GgrsEvent, GgrsRequest, Message, P2PSession, PlayerType};
-use retick::analysis;
+use retick::internal::analysis;
 use retick::p2p::{GgrsRecorder, Recording}; // retick
 use retick::replay::Replay;
 use serde::Serialize;

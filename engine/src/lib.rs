@@ -14,20 +14,14 @@
 //! - With the files: [`replay::Replay`] and [`analysis::explain`].
 //! - From the field to the line: [`analysis::Diagnosis`] with the game's [`record::Code`], and [`checkpoint`].
 //!
-//! A module uses only those in the rows below its own:
+//! This crate has the [`lab`] and a game's command line. The rest is exported from four others:
 //!
-//! | module | its job |
-//! | --- | --- |
-//! | `cli` | a game's command line |
-//! | [`lab`], `udp` | drive a match: in one process on virtual time, or over real sockets |
-//! | `scenario` | what a simulated match is, and its links and clocks (private: see [`lab::Scenario`]) |
-//! | [`net`], `p2p`, [`analysis`] | client/server netcode; peers on ggrs; what replays say |
-//! | [`record`] | the recorder, for any game on any netcode |
-//! | [`replay`], `reliable` | records, and the files that hold them; a reliable channel over datagrams (private) |
-//! | [`sim`] | the traits that a game implements, what its step is given, and what a screen shows |
-//! | [`scene`] | how to draw a state |
-//! | [`schema`] | any serde value as described fields: flatten, hash, diff |
-//! | [`math`], `budget`, `setting` | fixed-point numbers, vectors, angles, swept tests, random numbers; rate limits, and range checks of settings (private) |
+//! | crate | its job | here |
+//! | --- | --- | --- |
+//! | `retick-net` | client/server netcode, peers on ggrs, real sockets | [`net`], `p2p`, `udp` |
+//! | `retick-analysis` | what replays say | [`analysis`] |
+//! | `retick-record` | the recorder and the file: all that a game needs which only records | [`record`], [`replay`], [`sim`], [`scene`], [`schema`] |
+//! | `retick-math` | fixed-point numbers, vectors, angles, swept tests, random numbers | [`math`] |
 //!
 //! The features `udp` and `ggrs`, both on by default, add the modules `udp` and `p2p`. The feature
 //! `cli` adds `cli`.
@@ -92,34 +86,99 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// The netcode's unit tests play the example game, which names this crate as any user's would.
-#[cfg(test)]
-extern crate self as retick;
-
-pub mod analysis;
-mod budget;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod evidence_folder;
 pub mod lab;
-pub mod math;
-pub mod net;
-#[cfg(feature = "ggrs")]
-pub mod p2p;
-pub mod record;
-mod reliable;
-pub mod replay;
-mod scenario;
-pub mod scene;
-pub mod schema;
-mod setting;
-pub mod sim;
-#[cfg(feature = "udp")]
-pub mod udp;
 
+#[doc(inline)]
+pub use retick_net::net;
+#[cfg(feature = "ggrs")]
+#[doc(inline)]
+pub use retick_net::p2p;
+#[cfg(feature = "udp")]
+#[doc(inline)]
+pub use retick_net::udp;
+#[doc(inline)]
+pub use retick_record::math;
 pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};
 pub use sim::{Networked, Simulation, Step, Tick, checkpoint};
 
-/// Runs the tutorial's game.
+/// What replays say: desyncs and their causes from the files alone, and with the game's code the line.
+pub mod analysis {
+    #[doc(inline)]
+    pub use retick_analysis::{
+        Checked, Clue, Coverage, Desync, DesyncKind, Diagnosis, Field, Golden, GoldenError, Keep,
+        Mismatch, Nondeterminism, Pack, Place, Report, Verdict, Verified, VerifyError,
+        check_determinism, diagnose, explain, verify, verify_files, verify_with,
+    };
+}
+
+/// Records any game, on any netcode. A game that only records needs just the crate `retick-record`.
+pub mod record {
+    #[doc(inline)]
+    pub use retick_record::internal::record::{
+        Code, Hazard, Input, MAX_ROLLBACK, RecordError, RecordedStep, Recorder, Recording, Source,
+    };
+}
+
+/// Replay files: how the engine's netcode writes them, and how they are opened.
+pub mod replay {
+    pub use crate::evidence_folder::EvidenceFolder;
+    #[doc(inline)]
+    pub use retick_record::internal::replay::{
+        BackgroundWriter, EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Mode, Peer,
+        Recorder, Replay, ReplayError, Timeline, Writer,
+    };
+}
+
+/// How the viewer draws a state, without the game's code.
+pub mod scene {
+    #[doc(inline)]
+    pub use retick_record::internal::scene::{Color, Figure, Layer, Scene};
+}
+
+/// Any serde value as described fields: flatten, hash, diff.
+pub mod schema {
+    #[doc(inline)]
+    pub use retick_record::internal::schema::{
+        Data, Difference, Entity, Flat, Hints, InputSeq, Path, PlayerId, Schema, SchemaError,
+        ShotId, Value, Visibility, printable,
+    };
+}
+
+/// The traits that a game implements, what its step is given, and what a screen shows.
+pub mod sim {
+    #[doc(inline)]
+    pub use retick_record::internal::sim::{
+        Blend, Chat, Command, Commands, Effect, Entity, Envelope, Event, EventId, Favor, Frame,
+        Hints, InputSeq, Message, MessageError, Networked, Origin, Outbox, Output, Pilot, PlayerId,
+        Projectile, Runner, Scope, Seen, ShotId, ShotResult, ShotTest, Simulation, Step, Tick,
+        ViewTime, Visibility, checkpoint,
+    };
+}
+
+/// For Retick's own viewer, tests and benchmarks. Nothing here is a part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use retick_analysis as analysis;
+    pub use retick_net::scenario;
+    pub use retick_record::internal::{record, replay, scene, schema, sim};
+}
+
+/// Runs the manual's examples.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/tutorial.md")]
-struct Tutorial;
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $file:literal),+ $(,)?) => {$(
+            #[doc = include_str!(concat!("../../docs/", $file))]
+            struct $name;
+        )+};
+    }
+
+    pages! {
+        Commands: "commands.md", Desync: "desync.md", Diagnose: "diagnose.md", Ggrs: "ggrs.md",
+        Golden: "golden.md", Record: "record.md", ServerGame: "server-game.md", State: "state.md",
+        Tutorial: "tutorial.md",
+    }
+}

@@ -5,7 +5,15 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-const LIBRARIES: [&str; 3] = ["retick", "retick-viewer", "bevy_retick"];
+const LIBRARIES: [&str; 7] = [
+    "retick-math",
+    "retick-record",
+    "retick-analysis",
+    "retick-net",
+    "retick",
+    "retick-viewer",
+    "bevy_retick",
+];
 
 /// What our manifests may ask for besides a crate's defaults. Read a feature's code before adding it.
 const ADD_ONLY_API: &[(&str, &[&str])] = &[
@@ -15,6 +23,8 @@ const ADD_ONLY_API: &[(&str, &[&str])] = &[
     ("nix", &["net"]),
     ("postcard", &["use-std"]),
     ("retick", &["cli"]),
+    ("retick-net", &["ggrs", "udp"]),
+    ("retick-record", &["ggrs"]),
     ("rustix", &["net"]),
     ("serde", &["derive", "rc"]),
     ("tokio", &["signal"]),
@@ -96,7 +106,7 @@ fn no_dependency_turns_on_a_feature_that_changes_behaviour() {
     let of_bevy = features_under("bevy_ggrs", "");
     for library in LIBRARIES {
         let features = features_under(library, " --all-features");
-        assert!(features.contains(&("serde_json".into(), "std".into())), "the tree is misread");
+        assert!(features.contains(&("serde".into(), "std".into())), "the tree is misread");
         for turned_on @ (name, feature) in &features {
             let is_there_anyway = match library {
                 "retick-viewer" => OF_ANY_WINDOW.contains(&(name, feature)),
@@ -112,4 +122,11 @@ fn no_dependency_turns_on_a_feature_that_changes_behaviour() {
             );
         }
     }
+}
+
+#[test]
+fn a_game_that_only_records_compiles_few_crates() {
+    let tree = cargo("tree --locked --edges normal,build --prefix none --package retick-record");
+    let crates: BTreeSet<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(crates.contains("zstd") && crates.len() <= 35, "{crates:?}");
 }

@@ -21,7 +21,7 @@ fn every_rust_block_is_compiled() {
             (page.file_name().unwrap().display(), fs::read_to_string(&page).unwrap());
         for fence in text.lines().filter(|line| line.trim_start().starts_with("```rust")) {
             assert!(!fence.contains("ignore"), "{name} has a block that is ignored");
-            assert!(sources.contains(&format!("/{name}\")]")), "no library includes {name}");
+            assert!(sources.contains(&format!("{name}\"")), "no library includes {name}");
         }
     }
 }

@@ -4,9 +4,9 @@ use std::fs;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
-use retick::analysis::{self, Cause, Census, IncidentKind, Report, Verdict};
+use retick::internal::analysis::{self, Cause, Census, IncidentKind, Report, Verdict};
+use retick::internal::replay::{Loss, Peer, Recovery, Replay};
 use retick::lab::{Lab, Scenario};
-use retick::replay::{Loss, Peer, Recovery, Replay};
 use retick::{PlayerId, Tick};
 use shrine::Shrine;
 use tempfile::TempDir;

@@ -202,8 +202,9 @@ fn a_command_that_has_the_code_names_a_fault_that_no_client_predicts() {
 #[test]
 fn findings_go_with_a_pack_a_clip_and_a_shared_copy_and_the_files_alone_say_what_they_miss() {
     use retick::Tick;
-    use retick::analysis::{self, Blindness, Checked, Verdict};
-    use retick::replay::{Pack, Peer, Replay};
+    use retick::analysis::Pack;
+    use retick::internal::analysis::{self, Blindness, Checked, Verdict};
+    use retick::replay::{Peer, Replay};
 
     let folder = tempfile::tempdir().unwrap();
     shrine(folder.path(), &format!("simulate --out m {UNPREDICTED_FAULT}"));
@@ -241,8 +242,9 @@ fn findings_that_an_earlier_release_saved_are_still_read() {
 fn a_finding_outlasts_what_happens_to_the_files_and_one_that_is_lost_leaves_no_clean_verdict() {
     use std::fs;
 
-    use retick::analysis::{self, Verdict};
-    use retick::replay::{Pack, Recovery, Replay};
+    use retick::analysis::Pack;
+    use retick::internal::analysis::{self, Verdict};
+    use retick::internal::replay::{Recovery, Replay};
 
     let folder = tempfile::tempdir().unwrap();
     shrine(folder.path(), &format!("simulate --out m {UNPREDICTED_FAULT}"));

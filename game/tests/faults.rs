@@ -1,12 +1,12 @@
 //! Planted desyncs are found where they were planted, and healthy peers raise no alarm.
 
-use retick::analysis::{self, Cause, Desync, DesyncKind, Finding, Track};
+use retick::internal::analysis::{self, Cause, Desync, DesyncKind, Finding, Track};
+use retick::internal::sim::{Favor, Touch};
 use retick::lab::Scenario;
 use retick::math::Rng;
 use retick::p2p::SyncTest;
 use retick::replay::{Peer, Replay};
 use retick::schema::{Path, Value};
-use retick::sim::{Favor, Touch};
 use retick::{Entity, Networked, PlayerId, Tick};
 use shrine::{Bot, Shrine};
 

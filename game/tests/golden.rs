@@ -7,9 +7,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use retick::analysis::{self, Cause, Golden, Report};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, Cause, Golden, Report};
+use retick::internal::replay::{Chunk, Peer, Replay, Rewind};
 use retick::lab::Scenario;
-use retick::replay::{Chunk, Pack, Peer, Replay, Rewind};
 use retick::sim::ShotResult;
 use retick::{PlayerId, Tick};
 use shrine::Shrine;

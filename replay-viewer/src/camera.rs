@@ -3,7 +3,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use retick::scene::{Scene, Sprite};
+use retick::internal::scene::{Scene, Sprite};
 
 /// A point of a scene, and a height.
 pub(crate) type Place = [f64; 3];

@@ -5,8 +5,9 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use retick::analysis::Packed;
-use retick::replay::{Pack, Replay, Timeline};
+use retick::analysis::Pack;
+use retick::internal::analysis::Packed;
+use retick::replay::{Replay, Timeline};
 use tempfile::NamedTempFile;
 
 use crate::words;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use bevy::prelude::Entity;
-use retick::Tick;
-use retick::record::{Hazard, Input};
+use retick_record::Tick;
+use retick_record::{Hazard, Input};
 
 use crate::catalog::KindId;
 use crate::value::Tape;

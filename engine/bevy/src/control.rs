@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, Frame};
@@ -9,6 +10,9 @@ use bevy_ggrs::ggrs::{Config, Frame};
 use crate::batch::Call;
 use crate::plugin::Settings;
 use crate::session::{Facts, Recorded, tick_of};
+
+/// How long a running game waits for the worker to write a mark out.
+const MAX_MARK_WAIT: Duration = Duration::from_millis(240);
 
 /// The recording of the present session, or of the last one. [`RetickPlugin`](crate::RetickPlugin)
 /// inserts it, and most games never need it.
@@ -58,29 +62,29 @@ impl Retick {
     }
 
     /// Bookmarks the present tick, with at most 256 bytes of text. As with
-    /// [`Recorder::mark`](retick::record::Recorder::mark), a stalled disk is not waited for.
+    /// [`Recorder::mark`](retick_record::Recorder::mark), it returns within 250 ms.
     pub fn mark(&self, text: &str) {
-        self.call(Call::Mark(text.to_owned()));
+        self.call(Call::Mark(text.to_owned()), MAX_MARK_WAIT);
     }
 
     /// Marks the `frame` of ggrs's `DesyncDetected`. The checksums are recorded without this, but
     /// it puts a mark on the timeline, and has a flight recorder write.
     pub fn desync(&self, frame: Frame) {
-        self.call(Call::Desync(tick_of(frame)));
+        self.call(Call::Desync(tick_of(frame)), MAX_MARK_WAIT);
     }
 
     /// Waits until all that has been recorded would survive the end of the process. It gives up on
     /// a disk that takes nothing for 10 seconds.
     pub fn flush(&self) {
         self.lock().closed.clear();
-        self.call(Call::Flush);
+        self.call(Call::Flush, Duration::MAX);
     }
 
     /// The game may exit right after it.
-    fn call(&self, call: Call) {
+    fn call(&self, call: Call, patience: Duration) {
         if let Some(recorded) = &mut self.lock().recorded {
             recorded.call(call);
-            recorded.await_worker();
+            recorded.await_worker(patience);
         }
     }
 }
@@ -128,7 +132,7 @@ impl Control {
     pub(crate) fn finish(&mut self, world: &mut World) {
         let Some(mut recorded) = self.recorded.take() else { return };
         recorded.watch.remove_from(world);
-        recorded.await_worker();
+        recorded.send();
         recorded.link.close();
         self.closed.push(recorded);
         self.closed.retain(|recorded| !recorded.link.is_finished());

@@ -1,16 +1,15 @@
 //! Finds the folder of a match, so that peers which run on one computer share it.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
-use std::{fs, io, thread};
+use std::{fs, io};
 
-use retick::replay::{EXTENSION, Peer};
+use retick_record::internal::replay::{EXTENSION, Peer};
+
+use crate::disk::Disk;
 
 /// How long after another peer a machine may start, and still be taken for one of its match.
 const MAX_WAIT: Duration = Duration::from_secs(30);
-/// How long the game waits for the disk when a session begins or ends.
-pub(crate) const MAX_DISK_WAIT: Duration = Duration::from_millis(200);
 
 /// Who is about to record.
 #[derive(Clone, Copy)]
@@ -42,10 +41,8 @@ pub(crate) fn choose(
         (_, Some(id)) => format!("match-{id:x}-"),
         (_, None) => "match-".to_owned(),
     };
-    let (answer, answered) = mpsc::channel();
     let search = (root.to_owned(), prefix.clone());
-    thread::Builder::new().spawn(move || answer.send(find(&search.0, &search.1, seat)))?;
-    answered.recv_timeout(MAX_DISK_WAIT).unwrap_or_else(|_| {
+    Disk::default().run(move || find(&search.0, &search.1, seat)).unwrap_or_else(|| {
         // The disk has stalled. This name needs no look at it, and the recorder makes the folder.
         let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         Ok((root.join(format!("{prefix}at-{millis}")), seat.first_peer()))

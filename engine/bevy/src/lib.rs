@@ -17,11 +17,12 @@
 //! folder that holds every machine's file. A sync test logs its finding at once.
 //!
 //! The game's thread only finds what has changed and copies it. Another thread keeps a copy of the
-//! world, and shows that to [`retick::record`].
+//! world, and shows that to [`retick_record`].
 
 mod batch;
 mod catalog;
 mod control;
+mod disk;
 mod folder;
 mod plugin;
 mod schedule;
@@ -34,7 +35,7 @@ use bevy::prelude::{Component, Resource};
 
 pub use control::Retick;
 pub use plugin::RetickPlugin;
-pub use retick;
+pub use retick_record;
 
 /// A number that the machines of the next match share, such as the lobby's id.
 ///

@@ -10,8 +10,8 @@ use bevy_ggrs::{
     AdvanceWorld, AdvanceWorldSystems, LoadWorld, LoadWorldSystems, ReadInputs, RunGgrsSystems,
     SaveWorld, SaveWorldSystems, Session, SyncTestMismatch,
 };
-use retick::Hints;
-use retick::record::Recording;
+use retick_record::Hints;
+use retick_record::Recording;
 use serde::Serialize;
 
 use crate::Retick;

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
 use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
-use retick::Tick;
-use retick::record::{Input, Recording};
-use retick::replay::Peer;
+use retick_record::Peer;
+use retick_record::Tick;
+use retick_record::{Input, Recording};
 
 use crate::MatchId;
 use crate::batch::{Call, Event};
@@ -193,12 +194,12 @@ impl Recorded {
         self.link.send(self.watch.out());
     }
 
-    /// Returns when the worker has dealt with all so far.
-    pub(crate) fn await_worker(&mut self) {
+    /// Returns when the worker has dealt with all so far, or after `patience`.
+    pub(crate) fn await_worker(&mut self, patience: Duration) {
         let (done, wait) = mpsc::channel();
         self.call(Call::Reached(done));
         self.send();
-        _ = wait.recv();
+        _ = wait.recv_timeout(patience);
     }
 }
 

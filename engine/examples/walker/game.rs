@@ -5,8 +5,8 @@
 //! predicting client and the verifier all call its one `step`.
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
+use retick::internal::scene::{Color, Figure, Layer, Look, Scene};
 use retick::math::{Angle, Capsule, Cuboid, Fx, Ray, Vec2, Vec3};
-use retick::scene::{Color, Figure, Layer, Look, Scene};
 use retick::sim::{
     Blend, Chat, Command, Envelope, Message, Outbox, ShotResult, ShotTest, Visibility,
 };

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use retick::analysis;
-use retick::record::Recording;
-use retick::replay::{Pack, Replay, Timeline};
+use retick::internal::analysis;
+use retick::record::{Recording};
+use retick::replay::{Replay, Timeline};
+use retick::analysis::{Pack};
 use shrine::Shrine;
 
 /// The frozen files of a format.

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use retick::replay::fuzz::{take_evidence, tighten_limits};
+use retick::internal::replay::fuzz::{take_evidence, tighten_limits};
 use retick::replay::{Header, Peer, Replay};
 use retick_fuzz::{mutate_file, sow, tiny, tiny_timeline};
 

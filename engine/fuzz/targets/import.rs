@@ -8,9 +8,9 @@ mod line;
 
 use line::Line;
 use retick::Hints;
-use retick::record::Recording;
-use retick::replay::Replay;
-use retick::schema::Json;
+use retick::record::{Recording};
+use retick::replay::{Replay};
+use retick::internal::schema::{Json};
 
 const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}}
 {"tick":1,"inputs":[1,{"a":true}],"state":{"units":[{"id":1,"x":2,"n":"a"},{"id":2}],"at":[1]}}

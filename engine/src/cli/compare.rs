@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::analysis::{Cause, PeerReport, Report};
+use crate::internal::analysis::{Cause, PeerReport, Report};
 use crate::lab::Scenario;
 use crate::schema::printable;
 use anyhow::Context;

@@ -10,8 +10,8 @@ use super::stop::Stop;
 use super::{Outcome, verdict};
 use crate::Tick;
 use crate::analysis::{Desync, Diagnosis, Report};
+use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
-use crate::replay::{Replay, shown};
 
 #[derive(clap::Args)]
 pub(super) struct Diagnose {
@@ -86,7 +86,7 @@ impl Diagnose {
             if !self.force && path.symlink_metadata().is_ok() {
                 return Err(std::io::ErrorKind::AlreadyExists.into());
             }
-            crate::replay::replace_file(path, &clip.bytes)
+            crate::internal::analysis::replace_file(path, &clip.bytes)
         };
         write().with_context(|| format!("cannot write {}", shown(path)))?;
         let (file, (from, to)) = (path.to_string_lossy().into(), clip.ticks.clone().into_inner());

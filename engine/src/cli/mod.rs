@@ -205,10 +205,5 @@ impl Program {
 /// What the user has typed to start this program.
 fn program_name() -> String {
     let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    crate::replay::shown(path.file_stem().unwrap_or_default().as_ref())
+    crate::internal::replay::shown(path.file_stem().unwrap_or_default().as_ref())
 }
-
-/// Runs the manual's examples.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/commands.md")]
-struct Manual;

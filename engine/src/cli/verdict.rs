@@ -5,7 +5,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::output;
 use super::stop::Stop;
 use crate::analysis::{self, Diagnosis, Report};
-use crate::record::{self, Code};
+use crate::internal::record::{self, Code};
 use crate::replay::Replay;
 use crate::sim::Simulation;
 

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::{self, Verified};
+use crate::internal::analysis::{self, Verified};
+use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
-use crate::replay::{Replay, shown};
 use indicatif::ProgressBar;
 use serde::Serialize;
 

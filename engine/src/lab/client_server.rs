@@ -4,10 +4,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::{Files, Lab, LabError};
+use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::math::Rng;
 use crate::net::{Client, Server};
 use crate::replay::{Peer, Writer};
-use crate::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::sim::{Networked, Pilot, PlayerId};
 
 /// One client's stay: before it joins, while it plays, and after.

@@ -19,15 +19,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::{self, Diagnosis, Report, VerifyError};
+use crate::internal::analysis::MatchDraft;
+use crate::internal::replay::{
+    EXTENSION, Evidence, Header, MatchId, Mode, Peer, Replay, ReplayError, Writer, shown,
+};
+pub use crate::internal::scenario::{MatchOption, Scenario, ScenarioError};
+use crate::internal::sim::{Networked, Pilot, PlayerId, Tamper};
 use crate::net::NetError;
 use crate::record::Code;
-use crate::replay::{
-    EXTENSION, Evidence, Header, MatchDraft, MatchId, Mode, Peer, Replay, ReplayError, Writer,
-    shown,
-};
-pub use crate::scenario::{MatchOption, Scenario, ScenarioError};
 use crate::schema::{Hints, Schema, SchemaError};
-use crate::sim::{Networked, Pilot, PlayerId, Tamper};
 
 /// Why a match could not be played or recorded.
 #[derive(Debug, thiserror::Error)]
@@ -240,7 +240,9 @@ impl<W: Write> Files<W> {
     /// A match in memory has every machine's replay, and no folder for evidence.
     fn store(&self, evidence: Option<Evidence>) -> Result<(), LabError> {
         let evidence = evidence.filter(|_| self.is_on_disk);
-        Ok(evidence.into_iter().try_for_each(|evidence| evidence.store(&self.folder).map(drop))?)
+        Ok(evidence.into_iter().try_for_each(|evidence| {
+            crate::evidence_folder::store_evidence(evidence, &self.folder).map(drop)
+        })?)
     }
 
     fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), LabError> {

@@ -4,13 +4,13 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ggrs::{GgrsError, Message, NonBlockingSocket};
+use crate::p2p::ggrs::{GgrsError, Message, NonBlockingSocket};
 
 use super::{Files, Lab, LabError, Scenario};
+use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
+use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::math::Rng;
 use crate::p2p::{P2pError, Seats, Session, Settings, Status};
-use crate::replay::{Diagnostics, Peer, Record, Recorder, Writer};
-use crate::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::sim::{Networked, Pilot, Tick};
 
 /// A machine's socket. Its address is its position: the players, then the spectators.
@@ -150,7 +150,11 @@ fn settings(scenario: &Scenario) -> Settings {
     let crate::net::Settings { tick_rate, timeout, evidence_seconds, .. } = *scenario.settings();
     let max_prediction = (tick_rate / 3).min(Settings::MAX_PREDICTION);
     let input_delay = scenario.input_delay.unwrap_or(Settings::default().input_delay);
-    Settings { tick_rate, input_delay, max_prediction, timeout, evidence_seconds }
+    let mut settings = Settings::default();
+    (settings.tick_rate, settings.timeout) = (tick_rate, timeout);
+    (settings.input_delay, settings.max_prediction) = (input_delay, max_prediction);
+    settings.evidence_seconds = evidence_seconds;
+    settings
 }
 
 impl<'a, G: Networked> Machine<'a, G> {

@@ -1,7 +1,7 @@
 //! Real bugs, found and located.
 
 use retick::Tick;
-use retick::analysis::{Nondeterminism, Trial, check_determinism};
+use retick::internal::analysis::{Nondeterminism, Trial, check_determinism};
 use retick::replay::Peer;
 
 use crate::game::{Bug, HARVEST, Orchard, lab};

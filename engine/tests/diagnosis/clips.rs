@@ -1,6 +1,7 @@
 //! A clip verifies by itself.
 
-use retick::replay::{Pack, Peer, Replay};
+use retick::analysis::Pack;
+use retick::replay::{Peer, Replay};
 use retick::{Tick, analysis};
 
 use crate::game::{Orchard, lab};

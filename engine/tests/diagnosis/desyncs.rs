@@ -1,7 +1,7 @@
 //! What the files say of a planted desync.
 
 use retick::Tick;
-use retick::analysis::{self, Finding};
+use retick::internal::analysis::{self, Finding};
 use retick::replay::Peer;
 
 use crate::game::lab;

@@ -1,7 +1,7 @@
 //! What `diagnose` makes of a client and a server, where nothing reports a `touch`.
 
 use retick::Entity;
-use retick::analysis::{self, Cause, DesyncKind, Diagnosis, Finding, Verdict};
+use retick::internal::analysis::{self, Cause, DesyncKind, Diagnosis, Finding, Verdict};
 use retick::record::Code;
 use retick::replay::{Peer, Replay};
 

@@ -11,8 +11,9 @@ mod golden;
 mod processes;
 mod recorded;
 
-use retick::analysis::{self, Desync, Mismatch};
-use retick::replay::{Pack, Peer, Replay};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, Desync, Mismatch};
+use retick::replay::{Peer, Replay};
 
 use game::Orchard;
 

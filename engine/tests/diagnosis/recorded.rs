@@ -113,7 +113,7 @@ fn and_where_one_took_a_branch() {
 #[test]
 fn checkpoints_survive_packing_and_change_no_verdict() {
     let packed =
-        crate::repack(retick::replay::Pack::new(), &pair(Quirk::Gift, Recording::checkpoints).1);
+        crate::repack(retick::analysis::Pack::new(), &pair(Quirk::Gift, Recording::checkpoints).1);
     assert!(crate::desync(&packed).unwrap().trace.checkpoints.is_some());
     let sound = pair(Quirk::None, Recording::checkpoints).1;
     assert_eq!(analysis::explain(&sound).unwrap().verdict, Verdict::Clean);

@@ -1,6 +1,6 @@
 //! Lag compensation in a game that the engine has never heard of.
 
-use retick::analysis::Cause;
+use retick::internal::analysis::Cause;
 use retick::replay::Peer;
 use retick::sim::ShotResult;
 

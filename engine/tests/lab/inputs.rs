@@ -1,6 +1,6 @@
 //! Redundancy, queue policies and throttling.
 
-use retick::analysis::Cause;
+use retick::internal::analysis::Cause;
 use retick::math::Fx;
 use retick::replay::Peer;
 use retick::sim::Origin;

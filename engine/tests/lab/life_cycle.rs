@@ -1,8 +1,8 @@
 //! Joining, leaving, outages and stalls.
 
-use retick::analysis::Cause;
+use retick::internal::analysis::Cause;
+use retick::internal::replay::{Peer, Verdict};
 use retick::math::Fx;
-use retick::replay::{Peer, Verdict};
 use retick::sim::Frame;
 use retick::{PlayerId, Tick};
 

@@ -11,10 +11,10 @@ mod matches;
 mod scenarios;
 
 use game::{Keys, Walker, World, Yard};
-use retick::analysis::{self, Cause, PeerReport, Report};
+use retick::internal::analysis::{self, Cause, PeerReport, Report};
+use retick::internal::replay::{Chunk, Peer, Replay, Version};
 use retick::lab::{Lab, Scenario};
 use retick::math::Fx;
-use retick::replay::{Chunk, Peer, Replay, Version};
 use retick::sim::Pilot;
 use retick::{PlayerId, Tick};
 

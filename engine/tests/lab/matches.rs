@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use retick::analysis::{self, Cause, InputFate, InputStory};
+use retick::internal::analysis::{self, Cause, InputFate, InputStory};
 use retick::lab::{Lab, LabError};
 use retick::replay::{Peer, Replay};
 use retick::sim::Origin;

@@ -1,7 +1,7 @@
 //! Peers that leave, vanish or are cut off.
 
 use retick::Tick;
-use retick::analysis::Track;
+use retick::internal::analysis::Track;
 use retick::math::Rng;
 use retick::replay::Peer;
 

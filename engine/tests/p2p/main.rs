@@ -9,9 +9,9 @@ mod sessions;
 mod sync_test;
 
 use retick::Tick;
-use retick::analysis::{self, Cause, Report, Track};
+use retick::internal::analysis::{self, Cause, Report, Track};
+use retick::internal::replay::{Check, Peer, Replay};
 use retick::lab::Scenario;
-use retick::replay::{Check, Peer, Replay};
 
 use game::Rowers;
 

@@ -1,10 +1,11 @@
 //! Whole matches in the lab.
 
 use retick::Tick;
-use retick::analysis::{self, Finding, InputFate, Track};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, Finding, InputFate, Track};
+use retick::internal::replay::{Peer, Replay, Verdict};
 use retick::lab::{Lab, Scenario};
 use retick::math::Rng;
-use retick::replay::{Pack, Peer, Replay, Verdict};
 use retick::sim::{Frame, Origin};
 
 use crate::game::{self, Rowers, Stroke};

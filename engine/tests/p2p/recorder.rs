@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use retick::Tick;
-use retick::analysis::{self, Cause};
+use retick::internal::analysis::{self, Cause};
 use retick::p2p::ggrs::{self, GgrsRequest, PlayerType, SessionBuilder};
-use retick::p2p::{P2pError, Recording};
+use retick::record::{RecordError, Recording};
 use retick::replay::{Peer, Replay};
 use serde::{Deserialize, Serialize};
 
@@ -128,7 +128,7 @@ fn a_recording_neither_overwrites_nor_starts_with_a_bad_header() {
     let (folder, state) = (tempfile::tempdir().unwrap(), Kites::default());
     let start = |recording: Recording| recording.start::<Types>(&folder, &state).map(drop);
     let recording = Recording::new("kites", 7, 0);
-    assert!(matches!(start(recording.clone().tick_rate(0)), Err(P2pError::Setting(_))));
+    assert!(matches!(start(recording.clone().tick_rate(0)), Err(RecordError::Setting(_))));
     start(recording.clone()).unwrap();
-    assert!(matches!(start(recording), Err(P2pError::Write { .. })));
+    assert!(matches!(start(recording), Err(RecordError::Write { .. })));
 }

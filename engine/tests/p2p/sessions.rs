@@ -124,7 +124,6 @@ fn a_guessed_effect_plays_once_and_is_withdrawn_if_it_did_not_happen() {
     let effects = std::iter::from_fn(|| ahead.poll_effect()).map(|effect| match effect {
         Effect::Play(event) => (true, event.id.subject),
         Effect::Withdraw(id) => (false, id.subject),
-        _ => panic!("an unknown effect"),
     });
     let shot = |tick| retick::ShotId::new(PlayerId::new(1), retick::InputSeq(tick)).into();
     let expected = [(true, shot(2)), (true, shot(3)), (true, shot(4)), (false, shot(4))];

@@ -1,6 +1,6 @@
 //! A game that tells which of its code wrote what, and its own checksums.
 
-use retick::analysis::{Clue, DesyncKind, Part};
+use retick::internal::analysis::{Clue, DesyncKind, Part};
 use retick::record::{Hazard, Source};
 
 use super::*;
@@ -45,7 +45,7 @@ fn the_first_write_that_differs_is_named_with_its_hazards_alone() {
 #[test]
 fn writes_survive_packing_and_clipping() {
     let mut clip = Vec::new();
-    let pack = retick::replay::Pack::new().ticks(retick::Tick(290)..retick::Tick(310));
+    let pack = retick::analysis::Pack::new().ticks(retick::Tick(290)..retick::Tick(310));
     pack.write(&open([dug(0, 0), dug(1, 1)]), &mut clip).unwrap();
     let place = explain([clip]).desync.unwrap().trace.place().unwrap();
     assert_eq!(place.label.as_deref(), Some("dig"));

@@ -1,7 +1,7 @@
 //! A server and a predicting client with netcode of their own.
 
 use retick::Tick;
-use retick::analysis::{Cause, DesyncKind, Report, Verdict};
+use retick::internal::analysis::{Cause, DesyncKind, Report, Verdict};
 use retick::record::{Input, Recording};
 
 use crate::{Mine, digs, explain, place, play};

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use retick::Tick;
 use retick::analysis::{self, DesyncKind, Verdict};
+use retick::internal::replay::{Loss, Peer, Replay};
 use retick::record::RecordError;
-use retick::replay::{Loss, Peer, Replay};
 use tracing::span;
 
 use crate::{Disk, Mine, explain, open, place, play, played, recording};

@@ -2,8 +2,8 @@
 
 use retick::Tick;
 use retick::analysis::{self, Verdict};
+use retick::internal::replay::{Loss, Replay};
 use retick::record::RecordError;
-use retick::replay::{Loss, Replay};
 
 use crate::{Disk, Mine, explain, open, place, play, played, recording};
 

@@ -7,7 +7,8 @@ use retick::analysis::{self, DesyncKind, Report, Verdict};
 use retick::p2p::ggrs::{
     self, DesyncDetection, GgrsEvent, GgrsRequest, Message, PlayerType, SessionBuilder,
 };
-use retick::p2p::{GgrsRecorder, P2pError, Recording};
+use retick::p2p::{GgrsRecorder, Recording};
+use retick::record::RecordError;
 use retick::replay::Replay;
 
 use crate::{Mine, digs, place};
@@ -126,7 +127,7 @@ fn a_game_that_bookmarks_a_desync_and_exits_has_it_on_disk() {
 }
 
 /// Serves a sync test's requests. `load` gives what a load makes of the present and the saved state.
-fn sync_test(load: fn(&Mine, Mine) -> Mine, tells_of_loads: bool) -> (Report, Option<P2pError>) {
+fn sync_test(load: fn(&Mine, Mine) -> Mine, tells_of_loads: bool) -> (Report, Option<RecordError>) {
     let (folder, mut mine) = (tempfile::tempdir().unwrap(), Mine::default());
     let mut session =
         SessionBuilder::<Types>::new().with_check_distance(3).start_synctest_session().unwrap();

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use retick::Tick;
-use retick::analysis::{IncidentKind, Verdict};
+use retick::internal::analysis::{IncidentKind, Verdict};
+use retick::internal::replay::Loss;
 use retick::record::{Input, MAX_ROLLBACK, RecordError, Recorder};
-use retick::replay::Loss;
 
 use crate::{Mine, digs, explain, place, play, played, recording};
 

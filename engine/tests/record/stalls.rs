@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use retick::Tick;
 use retick::analysis::Verdict;
+use retick::internal::replay::{Loss, Peer};
 use retick::math::Rng;
 use retick::record::RecordError;
-use retick::replay::{Loss, Peer};
 
 use crate::{Disk, Mine, explain, open, play, played, recording};
 
@@ -112,4 +112,19 @@ fn finish_gives_up_on_a_stalled_disk_which_still_gets_the_replay_if_it_goes_on()
     }
     let report = explain([disk.bytes(), played(recording(1), |_| {})]);
     assert_eq!((report.verdict, report.coverage.compared), (Verdict::Clean, 600));
+}
+
+#[test]
+fn a_flush_that_another_thread_awaits_holds_the_game_up_for_nothing() {
+    let disk = Disk::default();
+    let (recorder, flush) = while_stalled(&disk, || {
+        let mut mine = Mine::default();
+        let mut recorder = recording(0).write_to(disk.clone(), &mine).unwrap();
+        play(&mut recorder, &mut mine, 10, |_| {});
+        let flush = recorder.start_flush();
+        (recorder, flush)
+    });
+    flush().unwrap();
+    assert_eq!(open([disk.bytes()]).ticks(), Some(Tick(0)..=Tick(10)));
+    recorder.finish().unwrap();
 }

@@ -1,8 +1,9 @@
 //! What a recording takes: any value that serialises, hints about it, and what tells builds apart.
 
-use retick::analysis::{self, DesyncKind, Track, Verdict};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, DesyncKind, Track, Verdict};
+use retick::internal::replay::{Recovery, Replay};
 use retick::record::{RecordError, Recording};
-use retick::replay::{Pack, Recovery, Replay};
 use retick::{Hints, Tick};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::{Value, json};
@@ -68,7 +69,7 @@ fn a_chunk_whose_list_of_fields_is_lost_is_never_read_by_another() {
     bytes[lists[lists.len() - 1]] = b'X';
     let (damaged, mut saved) = (folder.path().join("damaged"), Vec::new());
     std::fs::write(&damaged, bytes).unwrap();
-    let gaps = retick::analysis::Census::new(&Replay::open(&damaged).unwrap()).gaps();
+    let gaps = retick::internal::analysis::Census::new(&Replay::open(&damaged).unwrap()).gaps();
     assert!(gaps.iter().any(|gap| (gap.from, gap.to) == (Tick(500), Tick(900))), "{gaps:?}");
 
     let lost = Recovery::run(&damaged, &mut saved).unwrap().remove(0).lost;

@@ -1,10 +1,10 @@
 //! No damage gives wrong data, and what is intact can be saved.
 
 use retick::Tick;
-use retick::analysis;
+use retick::internal::analysis;
+use retick::internal::replay::{Loss, Problem, Recovery};
 use retick::math::Rng;
 use retick::record::Recording;
-use retick::replay::{Loss, Problem, Recovery};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::game::Yard;

@@ -8,9 +8,12 @@ use serde_json::ser::Formatter;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Chunk, FORMAT_VERSION, Header, Pack, Reloaded, Replay, Timeline, Version, Written};
-use crate::analysis;
-use crate::schema::Flat;
+use retick::analysis;
+use retick::analysis::Pack;
+use retick::internal::replay::{
+    Chunk, FORMAT_VERSION, Header, Reloaded, Replay, Timeline, Version, Written,
+};
+use retick::schema::Flat;
 
 fn folders() -> impl Iterator<Item = PathBuf> {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures");

@@ -3,15 +3,16 @@
 #[path = "../games/flat_walker_bot.rs"]
 mod bot;
 mod damage;
+mod frozen;
 #[path = "../games/flat_walker.rs"]
 mod game;
 mod opening;
 mod writing;
 
 use game::Yard;
+use retick::internal::replay::{Chunk, Replay, ReplayError};
 use retick::lab::{Lab, Scenario};
 use retick::math::Fx;
-use retick::replay::{Chunk, Replay, ReplayError};
 use tempfile::TempDir;
 
 fn yard() -> Yard {

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use retick::analysis::{self, Track, VerifyError};
-use retick::replay::{Pack, Peer, Problem, Replay};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, Track, VerifyError};
+use retick::internal::replay::{Peer, Problem, Replay};
 use retick::{Simulation, Step, Tick};
 use serde::{Deserialize, Serialize};
 

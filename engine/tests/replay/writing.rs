@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
+use retick::internal::replay::{MatchId, Record, Recorder, Writer};
 use retick::net::{Server, Settings};
-use retick::replay::{MatchId, Record, Recorder, Writer};
 use retick::{Networked, Simulation, Step, Tick, analysis};
 use serde::{Deserialize, Serialize};
 

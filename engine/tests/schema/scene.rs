@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, PI};
 
+use retick::internal::scene::{Color, Figure, Layer, Look, Scene, Sprite};
 use retick::math::{Angle, Fx, Vec2};
-use retick::scene::{Color, Figure, Layer, Look, Scene, Sprite};
 use retick::schema::{Flat, Hints, Schema};
 use retick::{InputSeq, PlayerId, ShotId};
 use serde::{Deserialize, Serialize};

@@ -16,7 +16,7 @@ mod station;
 mod visibility;
 mod walker;
 
-use retick::analysis::{self, Cause, Report};
+use retick::internal::analysis::{self, Cause, Report};
 use retick::replay::Replay;
 use retick::{PlayerId, Simulation};
 

@@ -1,8 +1,9 @@
 //! Messages arrive once and in order, within limits, and those that change the state are recorded.
 
-use retick::analysis::Cause;
+use retick::analysis::{Keep, Pack};
+use retick::internal::analysis::Cause;
 use retick::net::NetError;
-use retick::replay::{Keep, Pack, Replay};
+use retick::replay::Replay;
 use retick::sim::{Chat, Envelope, Message};
 
 use crate::rig::{Rig, settings};

@@ -1,8 +1,9 @@
 //! A shared copy is safe to post.
 
-use retick::analysis::{self, Blindness, Packed, Verdict};
+use retick::analysis::{Keep, Pack};
+use retick::internal::analysis::{self, Blindness, Packed, Verdict};
 use retick::record::{Recording, Source};
-use retick::replay::{Header, Keep, Pack, Peer, Replay};
+use retick::replay::{Header, Peer, Replay};
 use retick::sim::Chat;
 use retick::{Hints, Tick};
 
@@ -180,4 +181,18 @@ fn a_blanked_copy_beside_a_clients_own_file_differs_in_nothing() {
     let both = Replay::open(&folder).unwrap();
     assert!(!analysis::compare(&both, Tick(100)).unwrap().has_difference());
     assert_eq!(analysis::explain(&both).unwrap().verdict, Verdict::Incomplete);
+}
+
+#[test]
+fn the_keys_and_variants_inside_a_private_field_are_secrets_too() {
+    let table = |turn: u32| serde_json::json!({ "turn": turn, "hands": [{ "ace of cups": { "hidden in": "sleeve" } }] });
+    let recording = Recording::new("cards", 1, 0).hints(Hints::new().private("hands"));
+    let mut recorder = recording.in_memory(&table(0)).unwrap();
+    recorder.begin([0]);
+    recorder.end(&table(1));
+    let replay = Replay::from_bytes([("cards", recorder.into_bytes().unwrap())]).unwrap();
+    let names = ["ace of cups", "hidden in", "turn"];
+    assert_eq!(found(&replay, &names), [true; 3]);
+    assert_eq!(found(&share(&replay, &[]).0, &names), [false, false, true]);
+    assert_eq!(found(&share(&replay, &[Keep::Private]).0, &names), [true; 3]);
 }

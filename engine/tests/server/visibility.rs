@@ -1,9 +1,9 @@
 //! Nothing hidden reaches a client, and coming into view or leaving it disturbs nothing.
 
-use retick::analysis::{Track, Withheld};
+use retick::internal::analysis::{Track, Withheld};
+use retick::internal::replay::{Peer, Replay, VersionId};
 use retick::math::Fx;
 use retick::net::Prediction;
-use retick::replay::{Peer, Replay, VersionId};
 use retick::schema::Schema;
 use retick::{Entity, Hints, PlayerId, Tick};
 

@@ -1,10 +1,10 @@
 //! The example game, in the lab.
 
 use retick::Tick;
-use retick::analysis::{ShotStory, Shots, Track};
+use retick::internal::analysis::{ShotStory, Shots, Track};
+use retick::internal::replay::{Chunk, Replay};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Fx, find_saturation};
-use retick::replay::{Chunk, Replay};
 use retick::sim::{Frame, ShotResult};
 
 use crate::bot::Bot;

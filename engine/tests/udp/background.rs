@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use retick::Tick;
 use retick::analysis::{explain, verify};
+use retick::internal::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, Recorder, Replay};
 use retick::net::{Client, Server, Settings};
-use retick::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, Recorder, Replay};
 
 use crate::wait_for;
 use crate::walk::{Move, Walk};

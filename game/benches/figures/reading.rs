@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use retick::Tick;
-use retick::analysis::{self, Census, Track};
+use retick::internal::analysis::{self, Census, Track};
 use retick::replay::{Peer, Replay, Timeline};
 
 use crate::{row, timed};

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use retick::analysis;
-use retick::replay::{Chunk, Header, Pack, Record, Recorder, Replay, Writer};
+use retick::analysis::Pack;
+use retick::internal::replay::{Chunk, Header, Record, Recorder, Replay, Writer};
 use retick::sim::{Command, Commands, Favor, Runner, Simulation};
 use shrine::{Event, Input, Shrine, State};
 
@@ -21,7 +22,7 @@ struct Played {
 }
 
 fn typed(header: &Header, chunks: &[Chunk]) -> Vec<Played> {
-    let played = |version: &retick::replay::Version| {
+    let played = |version: &retick::internal::replay::Version| {
         let outcome = version.outcome.as_ref().unwrap();
         let mut commands = Commands::default();
         commands.joins.clone_from(&version.commands.joins);

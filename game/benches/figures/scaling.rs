@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use retick::Tick;
-use retick::analysis::{self, Track};
+use retick::internal::analysis::{self, Track};
 use retick::replay::Replay;
 use shrine::Shrine;
 

@@ -1,7 +1,7 @@
 //! How the viewer draws the game.
 
+use retick::internal::scene::{Color, Figure, Layer, Look, Point, Scene};
 use retick::math::{Fx, Vec2};
-use retick::scene::{Color, Figure, Layer, Look, Point, Scene};
 
 use super::Shrine;
 

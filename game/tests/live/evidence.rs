@@ -1,6 +1,6 @@
 //! Evidence and chat between processes, each of which has a folder of its own.
 
-use retick::analysis::{IncidentKind, diagnose};
+use retick::internal::analysis::{IncidentKind, diagnose};
 use retick::replay::Replay;
 use retick::sim::Chat;
 use shrine::Shrine;

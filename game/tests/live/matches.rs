@@ -19,7 +19,7 @@ fn snapshots_that_line_up(server: &Timeline, client: &Timeline) -> usize {
 #[cfg(unix)]
 #[test]
 fn clients_that_stay_join_late_and_are_killed_leave_one_match_that_explains_and_verifies() {
-    use retick::replay::Name;
+    use retick::internal::replay::Name;
     use retick::{PlayerId, Tick};
 
     let library = tempdir().unwrap();

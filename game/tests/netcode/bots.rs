@@ -1,7 +1,7 @@
 //! Whole matches of bots.
 
 use retick::Tick;
-use retick::analysis::{self, Track};
+use retick::internal::analysis::{self, Track};
 use retick::lab::Lab;
 use retick::sim::Favor;
 use shrine::{Bot, Shrine, State};

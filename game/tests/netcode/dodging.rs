@@ -1,6 +1,6 @@
 //! Other players' bullets, as the victim's screen draws them.
 
-use retick::analysis::Shots;
+use retick::internal::analysis::Shots;
 use retick::math::{Fx, Rng, Vec2};
 use retick::sim::Frame;
 use shrine::{Input, Shrine};

@@ -1,7 +1,8 @@
 //! What a client's own recording knows of the server's events.
 
-use retick::analysis::{Fact, outline};
-use retick::replay::{Pack, Replay};
+use retick::analysis::Pack;
+use retick::internal::analysis::{Fact, outline};
+use retick::replay::Replay;
 
 use crate::scenario;
 

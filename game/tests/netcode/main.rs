@@ -8,10 +8,10 @@ mod rewinding;
 
 use std::cell::RefCell;
 
-use retick::analysis::{self, Report, Track};
+use retick::internal::analysis::{self, Report, Track};
+use retick::internal::replay::{Replay, Rewind};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Fx, Vec2};
-use retick::replay::{Replay, Rewind};
 use retick::sim::{Effect, Favor, Frame, Pilot, Projectile, ShotResult};
 use retick::{PlayerId, Tick};
 use shrine::{Event, Input, Map, Rules, Shrine, State};

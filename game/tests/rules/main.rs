@@ -7,10 +7,10 @@ mod rewind;
 mod rounds;
 mod shooting;
 
-use retick::math::{Angle, Fx, Segment, Vec2};
-use retick::sim::{
+use retick::internal::sim::{
     Command, Commands, Favor, Output, Runner, Scope, ShotResult, ShotTest, Touch, ViewTime,
 };
+use retick::math::{Angle, Fx, Segment, Vec2};
 use retick::{Entity, InputSeq, PlayerId};
 use shrine::{Event, Input, Map, Player, Rules, Shrine, State};
 

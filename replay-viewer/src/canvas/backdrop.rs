@@ -1,7 +1,7 @@
 //! Draws what never moves: a scene's figures, or else a grid to judge distances by.
 
 use egui::{Align2, Color32, FontId, Shape, Stroke, vec2};
-use retick::scene::{Figure, Point, Scene};
+use retick::internal::scene::{Figure, Point, Scene};
 
 use super::{Canvas, color32};
 use crate::camera::Place;

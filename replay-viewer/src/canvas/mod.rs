@@ -5,7 +5,7 @@ mod backdrop;
 use egui::epaint::TextShape;
 use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, Vec2, pos2, vec2};
 use retick::Entity;
-use retick::scene::{Color, Look, Scene, Sprite};
+use retick::internal::scene::{Color, Look, Scene, Sprite};
 
 use crate::camera::{Basis, Camera, Place, View, place_of};
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use retick::Tick;
-use retick::analysis::{self, Finding, Observer};
+use retick::internal::analysis::{self, Finding, Observer};
 
 use super::output::{self, Status};
 use super::{Ignored, Outcome, open};

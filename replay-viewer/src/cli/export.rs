@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use retick::analysis::{Fate, Track};
-use retick::replay::{Header, MarkKind, Peer, ReplayError, Timeline, Version, VersionId};
-use retick::schema::{Flat, Schema, StateHash, Value};
+use retick::internal::analysis::{Fate, Track};
+use retick::internal::replay::{Header, MarkKind, Peer, ReplayError, Timeline, Version, VersionId};
+use retick::internal::schema::{Flat, Schema, StateHash, Value};
 use retick::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use retick::analysis::{self, Census, Checked, Desync, Holdings, Incident};
-use retick::replay::{Gap, Loss, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
+use retick::internal::analysis::{self, Census, Checked, Desync, Holdings, Incident};
+use retick::internal::replay::{Gap, Loss, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
 use retick::schema::printable;
 use retick::{PlayerId, Tick};
 use serde::Serialize;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use retick::Tick;
-use retick::analysis::{Holdings, Packed};
-use retick::replay::{self, Peer, Recovery, Replay};
+use retick::internal::analysis::{self, Holdings, Packed};
+use retick::internal::replay::{Peer, Recovery, Replay};
 use serde::Serialize;
 
 use super::output::{self, Status};
@@ -72,7 +72,7 @@ enum Keep {
     Bookmarks,
 }
 
-impl From<Keep> for replay::Keep {
+impl From<Keep> for analysis::Keep {
     fn from(keep: Keep) -> Self {
         match keep {
             Keep::Chat => Self::Chat,
@@ -94,9 +94,9 @@ impl Pack {
     pub(super) fn run(self) -> Outcome {
         let replay = open(&self.paths)?;
         self.to.check(Replay::find(&self.paths)?.iter().map(PathBuf::as_path))?;
-        let pack = self.ticks.into_iter().fold(replay::Pack::new(), replay::Pack::ticks);
+        let pack = self.ticks.into_iter().fold(analysis::Pack::new(), analysis::Pack::ticks);
         let pack = if self.share { pack.share() } else { pack };
-        let pack = self.keep.into_iter().map(Into::into).fold(pack, replay::Pack::keep);
+        let pack = self.keep.into_iter().map(Into::into).fold(pack, analysis::Pack::keep);
 
         let spinner = output::progress("Packing", None);
         let Destination { output, force, .. } = &self.to;

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use retick::analysis::Packed;
-use retick::replay::{Pack, Replay};
+use retick::analysis::Pack;
+use retick::internal::analysis::Packed;
+use retick::replay::Replay;
 
 use crate::{save, words};
 

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::sync::mpsc::SyncSender;
 use std::time::Duration;
 
-use retick::analysis::{self, Finding, Note, Verdict};
-use retick::replay::{Pack, Peer, Replay, Timeline};
+use retick::analysis::Pack;
+use retick::internal::analysis::{self, Finding, Note, Verdict};
+use retick::replay::{Peer, Replay, Timeline};
 use retick::{Tick, schema};
 
 use super::guess::Guess;
@@ -113,7 +114,7 @@ fn watch(paths: &[PathBuf], ignored: &[schema::Path], sender: &SyncSender<News>)
 
 /// A folder that is yet to be made, and a file that has no ticks yet, are waited for.
 fn open(paths: &[PathBuf], ignored: &[schema::Path]) -> Result<Option<Replay>, String> {
-    use retick::replay::Problem::CutOff;
+    use retick::internal::replay::Problem::CutOff;
     let mut files = Vec::new();
     for file in paths.iter().flat_map(|path| Replay::find([path])).flatten() {
         match Replay::open(&file) {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use retick::analysis::Sight;
+use retick::internal::analysis::Sight;
+use retick::internal::schema::{Path, Schema, Value, ValueRef};
 use retick::replay::Peer;
-use retick::schema::{Path, Schema, Value, ValueRef};
 
 use super::session::Session;
 use super::tree::{Sides, sides};

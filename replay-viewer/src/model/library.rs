@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use retick::analysis::Track;
+use retick::internal::analysis::Track;
 use retick::replay::{Replay, ReplayError};
 use retick::schema::printable;
 use retick::{Entity, Tick};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use retick::PlayerId;
-use retick::replay::{Chunk, Name};
+use retick::internal::replay::{Chunk, Name};
 use retick::schema::printable;
 
 /// Beside a body, in a menu or in a line of the feed, a name has room for so many characters.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use retick::Tick;
-use retick::replay::{Chunk, Peer, Timeline};
-use retick::schema::{Child, Flat, Path, ValueRef};
+use retick::internal::replay::{Chunk, Peer, Timeline};
+use retick::internal::schema::{Child, Flat, Path, ValueRef};
 
 use super::series::Series;
 use super::task::{Feed, pause};

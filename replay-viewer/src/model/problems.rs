@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use retick::analysis::{Cause, Desync, DisputeKind, Finding};
-use retick::replay::{Peer, VersionId};
+use retick::internal::analysis::{Cause, Desync, DisputeKind, Finding};
+use retick::internal::replay::{Peer, VersionId};
 use retick::schema::{Difference, Value};
 use retick::{Entity, Tick};
 

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use retick::analysis::{self, Flight, Sight, Track};
-use retick::replay::{Peer, Replay, ReplayError, VersionId};
-use retick::scene::{Scene, Sprite};
+use retick::internal::analysis::{self, Flight, Sight, Track};
+use retick::internal::replay::{Peer, Replay, ReplayError, VersionId};
+use retick::internal::scene::{Scene, Sprite};
 use retick::schema::{Flat, printable};
 use retick::{Entity, Tick};
 

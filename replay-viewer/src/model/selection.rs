@@ -1,6 +1,6 @@
 //! Moves the panes, the camera and the timeline to a problem, a shot or a version.
 
-use retick::analysis::Attempt;
+use retick::internal::analysis::Attempt;
 use retick::replay::Peer;
 use retick::schema::Path;
 use retick::{Entity, ShotId, Tick};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use retick::analysis::{InputStory, ShotStory};
-use retick::replay::{Header, Peer, Replay, Timeline, VersionId};
+use retick::internal::analysis::{InputStory, ShotStory};
+use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use super::axis::Axis;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use retick::analysis::{Attempt, Sight, Withheld};
+use retick::internal::analysis::{Attempt, Sight, Withheld};
+use retick::internal::replay::{Drawn, Peer, VersionId};
+use retick::internal::scene::{Scene, Sprite};
 use retick::math::{Circle, Fx, Vec2, Vec3};
-use retick::replay::{Drawn, Peer, VersionId};
-use retick::scene::{Scene, Sprite};
 use retick::sim::Scope;
 use retick::{Entity, Tick};
 

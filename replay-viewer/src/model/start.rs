@@ -102,7 +102,7 @@ impl Session {
             (self.is_watching, " --watch"),
         ];
         let flags = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag);
-        retick::analysis::command("view", &paths, Some((peer, self.playhead.tick())), &[])
+        retick::internal::analysis::command("view", &paths, Some((peer, self.playhead.tick())), &[])
             + &flags.collect::<String>()
     }
 }

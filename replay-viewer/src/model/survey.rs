@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::mpsc::SyncSender;
 
-use retick::analysis::{self, Fact, Finding, InputFate, Note, Observer, Report};
-use retick::replay::{MarkKind, Peer, Replay, Rewind};
+use retick::internal::analysis::{self, Fact, Finding, InputFate, Note, Observer, Report};
+use retick::internal::replay::{MarkKind, Peer, Replay, Rewind};
 use retick::schema::printable;
 use retick::sim::ShotResult;
 use retick::{Entity, PlayerId, ShotId, Tick};

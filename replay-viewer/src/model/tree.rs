@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use retick::analysis::{Sight, Withheld};
-use retick::replay::{Peer, VersionId};
-use retick::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
+use retick::internal::analysis::{Sight, Withheld};
+use retick::internal::replay::{Peer, VersionId};
+use retick::internal::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
 use retick::sim::Scope;
 use retick::{Entity, Tick};
 

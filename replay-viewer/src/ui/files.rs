@@ -7,7 +7,8 @@ use std::path::PathBuf;
 
 use egui::text::{CCursor, CCursorRange};
 use egui::{Context, Key, ScrollArea, TextEdit, Ui};
-use retick::replay::{EXTENSION, Pack, Replay};
+use retick::analysis::Pack;
+use retick::replay::{EXTENSION, Replay};
 use retick::schema::printable;
 
 use super::theme::{self, Palette};

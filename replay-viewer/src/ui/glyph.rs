@@ -1,7 +1,7 @@
 //! The shape and colour of each meaning, shared by the timeline, the lists and the legend.
 
 use egui::{Color32, Painter, Pos2, Response, Sense, Shape, Stroke, Ui, Vec2, vec2};
-use retick::analysis::{Cause, DisputeKind, Fate, InputFate};
+use retick::internal::analysis::{Cause, DisputeKind, Fate, InputFate};
 
 use super::theme::{self, Palette};
 use crate::model::problems::Kind;

@@ -1,7 +1,7 @@
 //! The list of keys, and the whole legend.
 
 use egui::{Context, Grid, RichText, ScrollArea, Ui};
-use retick::analysis::{Cause, DisputeKind, Fate, InputFate};
+use retick::internal::analysis::{Cause, DisputeKind, Fate, InputFate};
 
 use super::glyph::{Form, Glyph};
 use super::keys::KEYS;

@@ -2,7 +2,7 @@
 
 use egui::{Align, Color32, Frame, Label, Layout, Margin, Panel, ProgressBar, RichText, Theme, Ui};
 use retick::analysis::{Checked, Report, Verdict};
-use retick::replay::Loss;
+use retick::internal::replay::Loss;
 use retick::schema::printable;
 
 use super::glyph::Glyph;

@@ -1,7 +1,7 @@
 //! Where in the game's code a desync began: its checkpoints, and the writes of two runs side by side.
 
 use egui::{Label, RichText, Ui};
-use retick::analysis::{FieldWrite, Trace, WatchedRun};
+use retick::internal::analysis::{FieldWrite, Trace, WatchedRun};
 use retick::schema::printable;
 
 use super::theme::Palette;

@@ -7,7 +7,7 @@ use egui::{
     Rect, RichText, Ui, UiBuilder, vec2,
 };
 use retick::Entity;
-use retick::scene::Sprite;
+use retick::internal::scene::Sprite;
 
 use super::files::Files;
 use super::theme::{DARK, Palette};

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, FontId, Pos2, Rect, Response, Sense, Stroke, Ui, vec2};
 use retick::Entity;
-use retick::scene::{Look, Sprite};
+use retick::internal::scene::{Look, Sprite};
 
 use super::glyph::{Glyph, arrow};
 use super::theme::{self, DARK};

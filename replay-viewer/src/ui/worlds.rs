@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use egui::{
     Align, Align2, ComboBox, Frame, Label, Layout, Margin, Rect, RichText, Ui, UiBuilder, vec2,
 };
-use retick::scene::Sprite;
+use retick::internal::scene::Sprite;
 
 use super::glyph::Glyph;
 use super::inspector;

@@ -1,7 +1,7 @@
 //! What the timeline and the inspectors take from the engine.
 
-use retick::analysis::{self, Fact, Fate, InputFate, Note, ShotStory, Track};
-use retick::replay::{Peer, Replay, VersionId};
+use retick::internal::analysis::{self, Fact, Fate, InputFate, Note, ShotStory, Track};
+use retick::internal::replay::{Peer, Replay, VersionId};
 use retick::{PlayerId, Tick};
 
 use crate::tag::{FAULTY, ROUGH, play};

@@ -1,7 +1,7 @@
 //! Players' names, which come from strangers.
 
 use egui::{Key, MissingGlyphPolicy};
-use retick::replay::{Name, Record, Replay};
+use retick::internal::replay::{Name, Record, Replay};
 use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
 use serde_json::json;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use retick::internal::replay::{Record, Recorder, Replay, Writer};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Circle, Fx, Segment, Vec2};
-use retick::replay::{Record, Recorder, Replay, Writer};
 use retick::scene::{Layer, Scene};
 use retick::sim::Frame;
 use retick::sim::{Blend, ShotResult, ShotTest};

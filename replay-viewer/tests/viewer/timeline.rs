@@ -1,7 +1,7 @@
 //! The pointer on the timeline.
 
 use egui::{Event, Key, Modifiers, MouseWheelUnit, Pos2, TouchPhase, pos2, vec2};
-use retick::replay::{Mark, MarkKind, Peer, Record, Replay};
+use retick::internal::replay::{Mark, MarkKind, Peer, Record, Replay};
 use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
 

@@ -3,8 +3,9 @@
 use egui::{Key, Modifiers, OutputCommand, Theme};
 use egui_kittest::kittest::Queryable;
 use retick::analysis::Diagnosis;
+use retick::analysis::Pack;
 use retick::record::Code;
-use retick::replay::{Pack, Peer, Replay};
+use retick::replay::{Peer, Replay};
 use retick::{PlayerId, Tick};
 use retick_viewer::Viewer;
 

@@ -14,9 +14,9 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, LocalPlayers, RollbackFrameCount};
-use bevy_retick::retick::analysis::{self, Report};
-use bevy_retick::retick::replay::Replay;
 use bevy_retick::{Retick, RetickPlugin};
+use retick::analysis::{self, Report};
+use retick::replay::Replay;
 use wire::Wire;
 
 /// An input is how hard a player steers.

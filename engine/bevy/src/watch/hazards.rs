@@ -10,7 +10,7 @@ use bevy::ecs::component::{ComponentId, ComponentInfo};
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::{GgrsTime, RollbackFrameCount, RollbackFrameRate, RollbackId, RollbackOrdered};
-use retick::record::Hazard;
+use retick_record::Hazard;
 
 use super::roster::Shelf;
 use crate::batch::{Batch, Event, Section, WriterId};
@@ -165,7 +165,11 @@ impl Hazards {
 fn spawned_at(entity: EntityRef<'_>) -> String {
     let place = entity.spawned_by().into_option();
     place.map_or_else(String::new, |at| {
-        format!(" (spawned at {}:{})", retick::sim::portable_path(at.file()), at.line())
+        format!(
+            " (spawned at {}:{})",
+            retick_record::internal::sim::portable_path(at.file()),
+            at.line()
+        )
     })
 }
 

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use retick::record::Hazard;
+use retick_record::Hazard;
 
 /// How much of a source file is read.
 const MAX_BYTES: u64 = 4 << 20;

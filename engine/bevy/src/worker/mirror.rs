@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::prelude::Entity;
-use retick::schema::Path;
+use retick_record::Path;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 

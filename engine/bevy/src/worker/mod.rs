@@ -13,12 +13,12 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use bevy::log::{error, info};
-use retick::record::{Input, Recorder, Recording};
-use retick::{Hints, Tick};
+use retick_record::{Hints, Tick};
+use retick_record::{Input, Recorder, Recording};
 
 use crate::batch::{Batch, Call, Event, Section, Slot, Stamp};
 use crate::catalog::{Catalog, KindId};
-use crate::folder::MAX_DISK_WAIT;
+use crate::disk::{Disk, MAX_DISK_WAIT};
 use crate::value::{Token, split_value};
 use mirror::Mirror;
 use sources::{Group, Sources};
@@ -99,6 +99,8 @@ struct Worker {
     /// Whether the mirror has changed since the recorder saw it.
     is_changed: bool,
     sync_test: Option<SyncTest>,
+    /// For the sync test's own replay.
+    disk: Disk,
 }
 
 impl Worker {
@@ -110,6 +112,7 @@ impl Worker {
             inputs: Vec::new(),
             is_changed: false,
             sync_test: job.is_sync_test.then(SyncTest::default),
+            disk: Disk::default(),
             job,
         }
     }
@@ -213,6 +216,7 @@ impl Worker {
                 sources.tell_step(tick, recorder);
                 recorder.end(mirror);
                 *is_changed = false;
+                self.sync_test.take_if(|_| self.job.finding.get().is_some());
                 if self.sync_test.as_mut().is_some_and(|test| test.is_suspect(tick, mirror.hash()))
                 {
                     self.report();
@@ -227,29 +231,35 @@ impl Worker {
             }
             Call::Desync(_) if self.job.is_sync_test => {}
             Call::Desync(tick) => recorder.desync(tick),
-            Call::Flush => _ = recorder.flush(),
+            Call::Flush => {
+                _ = recorder.flush();
+                self.disk.await_late();
+            }
             Call::Reached(_done) => {}
         }
     }
 
-    /// Logs the desync that a sync test's replay shows.
+    /// Logs the desync that a sync test's replay shows, once the disk has that.
     fn report(&mut self) {
-        self.recorder.as_mut().map(Recorder::flush);
-        let folder = self.job.folder.display();
-        match sync_test::finding(&self.job.folder) {
-            Ok(Some(finding)) => {
-                error!("{finding}\nTo see it: retick view {folder}");
-                _ = self.job.finding.set(finding);
-                self.sync_test = None;
+        let Some(flush) = self.recorder.as_mut().map(Recorder::start_flush) else { return };
+        let (folder, found) = (self.job.folder.clone(), self.job.finding.clone());
+        self.disk.run(move || {
+            _ = flush();
+            let (finding, folder) = (sync_test::finding(&folder), folder.display());
+            match finding {
+                Ok(Some(finding)) if found.set(finding.clone()).is_ok() => {
+                    error!("{finding}\nTo see it: retick view {folder}");
+                }
+                Ok(_) => {}
+                Err(error) => error!("the sync test's replay in {folder} cannot be read: {error}"),
             }
-            Ok(None) => {}
-            Err(error) => error!("the sync test's replay in {folder} cannot be read: {error}"),
-        }
+        });
     }
 
-    fn finish(self) {
+    fn finish(mut self) {
         if let Some(Err(error)) = self.recorder.map(Recorder::finish) {
             error!("the replay in {} is incomplete: {error}", self.job.folder.display());
         }
+        self.disk.await_late();
     }
 }

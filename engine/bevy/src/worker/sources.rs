@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use bevy::log::warn;
 use bevy::platform::collections::{HashMap, HashSet};
-use retick::Tick;
-use retick::record::{Hazard, Recorder, Source};
-use retick::schema::Path;
+use retick_record::Path;
+use retick_record::Tick;
+use retick_record::{Hazard, Recorder, Source};
 
 use super::code;
 use crate::batch::{Section, Stamp, Writer, WriterId};
 use crate::catalog::{Catalog, KindId};
+use crate::disk::Disk;
 
 /// What a group of writes has in common. Without a kind they are spawns or despawns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +38,8 @@ struct Known {
 
 pub(super) struct Sources {
     catalog: Arc<Catalog>,
+    /// For the game's source files.
+    disk: Disk,
     /// By their ids.
     writers: Vec<Known>,
     /// Sums of hashes since the last state. A group may come more than once.
@@ -56,8 +59,15 @@ impl Sources {
             let source = Source::new(section.path(Some(kind)));
             (id, source.hazard(Hazard::NotRestored, &not_registered(kind.name)))
         });
-        let (anonymous, (pending, unrestored, warned)) = (anonymous.collect(), Default::default());
-        Self { writers: vec![Known::default()], catalog, pending, unrestored, warned, anonymous }
+        Self {
+            anonymous: anonymous.collect(),
+            catalog,
+            disk: Disk::default(),
+            writers: vec![Known::default()],
+            pending: Vec::new(),
+            unrestored: BTreeMap::new(),
+            warned: HashSet::new(),
+        }
     }
 
     fn known(&mut self, writer: WriterId) -> &mut Known {
@@ -134,10 +144,13 @@ impl Sources {
     }
 
     fn with_hazards(&mut self, source: Source, stamp: Stamp) -> Source {
-        let Known { writer, hazards, has_been_read, .. } = self.known(stamp.writer);
+        let Known { writer, hazards, has_been_read, .. } =
+            &mut self.writers[stamp.writer.0 as usize];
         let Some(name) = &writer.name else { return source };
-        if let Some(at) = stamp.location.filter(|_| !*has_been_read) {
-            let found = code::hazards(name, at.file());
+        if let Some(at) = stamp.location.filter(|_| !*has_been_read && !self.disk.is_stalled()) {
+            let system = name.to_string();
+            let found =
+                self.disk.run(move || code::hazards(&system, at.file())).unwrap_or_default();
             // The write may be in a method of another file, and a later one in the system's own.
             *has_been_read = !found.is_empty();
             hazards.extend(found);

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use retick::record::MAX_ROLLBACK;
-use retick::replay::{Replay, ReplayError};
-use retick::{Tick, analysis};
+use retick_record::MAX_ROLLBACK;
+use retick_record::Tick;
+use retick_record::internal::replay::{Replay, ReplayError};
 
 #[derive(Default)]
 pub(super) struct SyncTest {
@@ -34,6 +34,6 @@ impl SyncTest {
 
 /// The first desync in the replay, in words.
 pub(super) fn finding(folder: &Path) -> Result<Option<String>, ReplayError> {
-    let desync = analysis::explain(&Replay::open(folder)?)?.desync;
+    let desync = retick_analysis::explain(&Replay::open(folder)?)?.desync;
     Ok(desync.map(|desync| format!("{desync}{}\nNext: {}", desync.trace, desync.advice())))
 }

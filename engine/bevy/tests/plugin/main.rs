@@ -16,7 +16,7 @@ use bevy_ggrs::ggrs::DesyncDetection;
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, LocalPlayers, RollbackFrameCount};
 use bevy_retick::{Retick, RetickPlugin};
-use retick::analysis::{self, Clue, Desync, DesyncKind, Report, Verdict};
+use retick::internal::analysis::{self, Clue, Desync, DesyncKind, Report, Verdict};
 use retick::replay::Replay;
 use retick::schema::Value;
 use tempfile::TempDir;

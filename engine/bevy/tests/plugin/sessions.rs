@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use bevy::log::tracing::subscriber::with_default;
 use bevy::log::tracing_subscriber::fmt;
 use bevy_retick::MatchId;
-use retick::replay::{MarkKind, Peer};
+use retick::internal::replay::{MarkKind, Peer};
 
 use super::*;
 

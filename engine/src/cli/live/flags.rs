@@ -7,8 +7,8 @@ use anyhow::Context;
 
 use super::Destination;
 use crate::cli::flags::{Group, Options};
+use crate::internal::replay::{Name, shown};
 use crate::lab::ScenarioError;
-use crate::replay::{Name, shown};
 use crate::udp::Connector;
 
 const MAX_SECONDS: f64 = 366.0 * 86_400.0;

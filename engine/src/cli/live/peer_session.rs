@@ -9,9 +9,9 @@ use anyhow::ensure;
 use super::{Destination, Hands, MAX_LINGERING, Picture, Recording, Session};
 use crate::cli::game::Bot;
 use crate::cli::{Game, Status, output};
+use crate::internal::replay::{Diagnostics, Header, MatchId, Record, Recorder};
 use crate::math::Fx;
 use crate::p2p::{self, Notice};
-use crate::replay::{Diagnostics, Header, MatchId, Record, Recorder};
 use crate::sim::{Envelope, Networked, Pilot, Tick};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -141,6 +141,7 @@ impl<G: Networked> PeerSession<G> {
                         "out of step with {peer} by tick {tick}; `retick explain` on both replays says why"
                     ));
                 }
+                _ => {}
             }
         }
         Ok(self.gone >= self.plan.others)

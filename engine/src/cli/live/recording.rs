@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::cli::output;
-use crate::replay::{
-    BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, EvidenceFolder, Header, Mark,
-    MarkKind, Record, Recorder, Replay, shown,
+use crate::internal::replay::{
+    BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, Header, Mark, MarkKind, Record,
+    Recorder, Replay, shown,
 };
+use crate::replay::EvidenceFolder;
 
 /// Where replays go, and what goes into them.
 #[derive(Clone)]

@@ -13,7 +13,7 @@ use crate::udp::{Key, UdpError};
 use anyhow::Context;
 
 use crate::cli::{Outcome, Status, output};
-use crate::replay::shown;
+use crate::internal::replay::shown;
 use crate::sim::Networked;
 
 const MAX_FILE_BYTES: u64 = 16 << 10;

@@ -4,11 +4,11 @@ use std::fmt;
 
 use anyhow::{Context, ensure};
 
-use crate::analysis::{Field, Report, Track};
+use crate::internal::analysis::{Field, Report, Track};
+use crate::internal::schema::{Path, Schema, ValueRef};
 use crate::lab::Scenario;
 use crate::math::Rng;
 use crate::replay::{Mode, Peer, Replay};
-use crate::schema::{Path, Schema, ValueRef};
 use crate::sim::{Commands, Entity, Networked, PlayerId, Step, Tick};
 
 /// How many of a state's fields a fault may strike.

@@ -16,12 +16,14 @@ use rayon::prelude::*;
 
 use super::game::Bot;
 use super::{Game, Outcome, Status, output, program_name};
-use crate::analysis::{self, Cause, Track};
+use crate::internal::analysis::MatchDraft;
+use crate::internal::analysis::{self, Cause, Track};
+use crate::internal::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
+use crate::internal::sim::{
+    Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,
+};
 use crate::lab::{Lab, LabError, Scenario};
 use crate::math::Rng;
-use crate::record;
-use crate::replay::{MatchDraft, Mode, Peer, Replay, Timeline, Verdict, shown};
-use crate::sim::{Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility};
 
 const MAX_SEEDS: u64 = 10_000_000;
 /// A fault cannot fire on a machine that is away, or in a field that is gone. So many are tried.
@@ -111,7 +113,7 @@ impl Soak {
 }
 
 fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-    record::unless_panicked(work).unwrap_or_else(|_| bail!("it panicked"))
+    crate::internal::record::unless_panicked(work).unwrap_or_else(|_| bail!("it panicked"))
 }
 
 /// A bot that chats now and then, and lets go of its keys from a tick on.

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::path::Path;
 
-use retick::analysis::{Diagnosis, Trace};
+use retick::internal::analysis::{Diagnosis, Trace};
 use retick::record::{Code, Input, RecordedStep};
 use retick::replay::{Peer, Replay};
 use serde::de::DeserializeOwned;

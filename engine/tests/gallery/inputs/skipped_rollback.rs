@@ -1,7 +1,8 @@
 //! After a slow frame, the loop catches up by dropping ggrs's requests, a rollback among them. A
 //! wrong guess stays for good. The fix: serve every request, in order.
 
-use retick::{Tick, analysis};
+use retick::Tick;
+use retick::internal::analysis;
 
 use crate::harness::*;
 

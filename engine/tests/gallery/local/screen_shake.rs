@@ -1,7 +1,8 @@
 //! Screen shake is in the state and may differ. It must not hide the real bug: a bounty that only
 //! the local player is paid. The fix: pay it everywhere, and hint the shake as cosmetic.
 
-use retick::{Hints, Tick, analysis};
+use retick::internal::analysis;
+use retick::{Hints, Tick};
 
 use crate::harness::*;
 

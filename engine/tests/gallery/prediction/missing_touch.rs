@@ -2,7 +2,8 @@
 //! correction has no excuse. The fix: call `touch`.
 
 use retick::analysis::Checked;
-use retick::replay::{Pack, Replay};
+use retick::analysis::Pack;
+use retick::replay::Replay;
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step};
 
 use crate::harness::*;
@@ -67,7 +68,7 @@ fn the_files_alone_show_a_suspect_and_no_desync() {
     case.is(Kind::Unexplained, 120, "miners[0].y").blames(&[]).clues(&[Clue::MissingTouch]);
     case.says("Suspect on tick 120").says("carts #1").says("Next: Run the game's `diagnose`");
     case.says("from the files alone").never_says("Desync").never_says("Read the code");
-    let story = retick::analysis::story(&case.replay, retick::Tick(120)).unwrap();
+    let story = retick::internal::analysis::story(&case.replay, retick::Tick(120)).unwrap();
     assert_eq!(story.verdict, Verdict::Suspect);
 }
 

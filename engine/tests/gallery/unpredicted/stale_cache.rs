@@ -51,7 +51,7 @@ fn a_cache_that_saving_loses_is_not_put_down_to_the_servers_build() {
 
 fn clip_from(tick: u32) -> Case {
     let (replay, mut clip) = (play(lab(Circuit(Build::Buggy))), Vec::new());
-    retick::replay::Pack::new().ticks(Tick(tick)..Tick(210)).write(&replay, &mut clip).unwrap();
+    retick::analysis::Pack::new().ticks(Tick(tick)..Tick(210)).write(&replay, &mut clip).unwrap();
     let replay = retick::replay::Replay::from_bytes([("clip.retick", clip)]).unwrap();
     Case { report: retick::analysis::diagnose::<Circuit>(&replay).unwrap(), replay }
 }

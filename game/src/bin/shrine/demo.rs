@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use retick::analysis;
 use retick::cli::{self, MatchFlags, Status};
+use retick::internal::analysis;
 use retick::lab::Scenario;
 use retick::schema::printable;
 

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, anyhow, bail};
 use retick::Tick;
+use retick::internal::schema::{Json, printable};
 use retick::record::Input;
-use retick::schema::{Json, printable};
 
 /// How far a line's state counts. Only `retick export` says anything but [`Standing::Final`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

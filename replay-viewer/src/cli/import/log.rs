@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, anyhow, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use retick::Tick;
+use retick::internal::schema::Json;
 use retick::record::{MAX_ROLLBACK, RecordError, Recorder, Recording};
 use retick::replay::Peer;
-use retick::schema::Json;
 use serde::Serialize;
 
 use super::line::{self, Line, Standing};

@@ -13,8 +13,8 @@ use anyhow::{Context, bail, ensure};
 use indicatif::ProgressBar;
 use log::{Imported, Importer};
 use retick::Hints;
+use retick::internal::analysis::MatchDraft;
 use retick::record::Recording;
-use retick::replay::MatchDraft;
 use serde::Serialize;
 
 use super::Outcome;
@@ -69,7 +69,7 @@ impl Import {
             // It is empty, or else this leaves it alone.
             _ = fs::remove_dir(&self.output);
         }
-        let command = retick::analysis::command("explain", &[&self.output], None, &[]);
+        let command = retick::internal::analysis::command("explain", &[&self.output], None, &[]);
         output::result(
             &Done { folder: words::path(&self.output), peers: peers?, command },
             self.json,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use retick::schema::{Path, Value, ValueRef};
+use retick::internal::schema::{Path, Value, ValueRef};
 
 /// How many items of each sampled state are looked at, and how many of their fields.
 const MAX_ITEMS: usize = 64;

@@ -8,9 +8,9 @@ mod scene;
 use std::sync::Arc;
 
 use retick::Tick;
-use retick::analysis::Track;
+use retick::internal::analysis::Track;
+use retick::internal::schema::{Flat, Path, Schema, ValueRef};
 use retick::replay::Replay;
-use retick::schema::{Flat, Path, Schema, ValueRef};
 
 use super::session::Session;
 use super::task::{Feed, pause};

@@ -1,7 +1,7 @@
 //! Shows how the focused player's input reached the tick at the playhead.
 
 use egui::{Grid, Label, RichText, ScrollArea, Ui};
-use retick::analysis::{InputFate, InputStory};
+use retick::internal::analysis::{InputFate, InputStory};
 use retick::schema::Path;
 
 use crate::model::session::Session;

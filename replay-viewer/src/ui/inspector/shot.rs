@@ -2,9 +2,9 @@
 
 use egui::{Align2, Label, RichText, ScrollArea, Stroke, Ui, vec2};
 use retick::Entity;
-use retick::analysis::{ShotStory, Witness};
+use retick::internal::analysis::{ShotStory, Witness};
+use retick::internal::replay::{Mode, Rewind};
 use retick::math::{Capsule, Circle, Vec3};
-use retick::replay::{Mode, Rewind};
 use retick::scene::Scene;
 
 use crate::camera::{Camera, Place, distance, place_of};

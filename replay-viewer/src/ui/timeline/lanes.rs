@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
-use retick::analysis::InputFate;
-use retick::replay::{Loss, Peer};
+use retick::internal::analysis::InputFate;
+use retick::internal::replay::{Loss, Peer};
 
 use super::sheet::{Sheet, Target};
 use super::traffic;

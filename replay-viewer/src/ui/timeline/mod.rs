@@ -10,7 +10,7 @@ mod traffic;
 
 use egui::{Rect, Response, Sense, Stroke, Ui, vec2};
 use layout::Layout;
-use retick::analysis::Fate;
+use retick::internal::analysis::Fate;
 use retick::replay::Peer;
 use sheet::{Sheet, Target};
 

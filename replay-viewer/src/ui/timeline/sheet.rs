@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
-use retick::analysis::Attempt;
+use retick::internal::analysis::Attempt;
 use retick::replay::Peer;
 use retick::schema::Path;
 use retick::{ShotId, Tick};

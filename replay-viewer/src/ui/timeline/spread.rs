@@ -1,7 +1,7 @@
 //! Which fields began to differ when, and how that spread: a row for each group of them.
 
 use egui::{Pos2, Rect, Stroke, pos2, vec2};
-use retick::analysis::{Course, Onset};
+use retick::internal::analysis::{Course, Onset};
 use retick::schema::Path;
 
 use super::sheet::{Sheet, Target};

@@ -3,7 +3,7 @@
 use egui::epaint::QuadraticBezierShape;
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 use retick::Tick;
-use retick::analysis::InputFate;
+use retick::internal::analysis::InputFate;
 
 use super::sheet::{Sheet, Target};
 use crate::model::series::Measured;

@@ -38,7 +38,6 @@ impl Effects {
             match effect {
                 Effect::Play(event) => self.playing.push_back((event.id, event.what, began)),
                 Effect::Withdraw(id) => self.playing.retain(|(playing, ..)| playing != id),
-                _ => {}
             }
         }
         let old = self.playing.partition_point(|(.., began)| now - began > f64::from(MEMORY));

@@ -1,0 +1,166 @@
+//! Runs steps in a new process of this very program.
+//!
+//! The two talk through a folder of their own: a job goes in, and the answers come out. An
+//! environment variable names the folder, and tells the new process what it is there for.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::approach::{Approach, Way};
+use super::watch::Target;
+use super::watchpoint::{Watchpoint, Watchpoints};
+use crate::Place;
+use crate::record::{Code, Live};
+use crate::replay::Replay;
+use crate::results::Ran;
+use crate::schema::{SchemaError, printable};
+use crate::verifier::{StepId, Task};
+
+const FOLDER: &str = "RETICK_EXPERIMENT";
+const JOB: &str = "job.json";
+const ANSWERS: &str = "answers.json";
+/// Enough to play a match of hours on, unoptimised.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// One step to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Order {
+    pub(super) step: StepId,
+    pub(super) way: Way,
+    /// At most so many runs. They end with the first that gives another result.
+    pub(super) runs: usize,
+    /// The field to have the debugger watch.
+    pub(super) target: Option<Target>,
+}
+
+impl Order {
+    pub(super) fn once(step: StepId) -> Self {
+        Self { step, way: Way::Loaded, runs: 1, target: None }
+    }
+}
+
+/// One run.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Answer {
+    pub(super) step: StepId,
+    pub(super) ran: Ran,
+    pub(super) panic: Option<Place>,
+    pub(super) watchpoint: Option<Watchpoint>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Job {
+    files: Vec<PathBuf>,
+    orders: Vec<Order>,
+}
+
+/// Starts this program anew, for one match.
+pub(super) struct Launcher {
+    args: Vec<OsString>,
+    folder: TempDir,
+    files: Vec<PathBuf>,
+}
+
+impl Launcher {
+    pub(super) fn new(args: &[OsString], replay: &Replay) -> io::Result<Self> {
+        let (folder, mut files) =
+            (tempfile::Builder::new().prefix("retick-").tempdir()?, Vec::new());
+        for (number, timeline) in replay.timelines().iter().enumerate() {
+            // The timelines of a packed match share one file.
+            if replay.timelines()[..number].iter().all(|earlier| !earlier.shares_file(timeline)) {
+                files.push(timeline.on_disk(&folder.path().join(number.to_string()))?);
+            }
+        }
+        Ok(Self { args: args.to_vec(), folder, files })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub(super) fn run(&self, orders: &[Order]) -> io::Result<Vec<Answer>> {
+        self.run_by(Command::new(std::env::current_exe()?), orders)
+    }
+
+    /// The same, where `command` starts this program if it is given the program's arguments.
+    pub(super) fn run_by(&self, mut command: Command, orders: &[Order]) -> io::Result<Vec<Answer>> {
+        let (job, answers) = (self.folder().join(JOB), self.folder().join(ANSWERS));
+        fs::write(
+            job,
+            serde_json::to_vec(&Job { files: self.files.clone(), orders: orders.to_vec() })?,
+        )?;
+        File::create(&answers)?;
+        command.args(&self.args).env(FOLDER, self.folder());
+        let mut child =
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let began = Instant::now();
+        while child.try_wait()?.is_none() {
+            if began.elapsed() > PATIENCE {
+                child.kill().and_then(|()| child.wait())?;
+                return Err(io::Error::other("the step did not end within five minutes"));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let silent = "it ended without an answer. Its arguments must lead to `Diagnosis::relaunch`";
+        let answers: Result<_, String> =
+            serde_json::from_slice(&fs::read(answers)?).map_err(|_| io::Error::other(silent))?;
+        answers.map_err(|why| io::Error::other(printable(&why).into_owned()))
+    }
+}
+
+/// If a [`Launcher`] has started this process, does its job and exits.
+pub(super) fn serve(code: &Code) {
+    let Some(folder) = std::env::var_os(FOLDER).map(PathBuf::from) else { return };
+    let answers = answer(code, &folder).map_err(|error| error.to_string());
+    let written = serde_json::to_vec(&answers).map(|bytes| fs::write(folder.join(ANSWERS), bytes));
+    std::process::exit(if matches!(written, Ok(Ok(()))) { 0 } else { 2 });
+}
+
+/// Where the last panic was. Only a hook is told, and only this process is ours to hook.
+static PANIC: Mutex<Option<Place>> = Mutex::new(None);
+
+fn last_panic() -> std::sync::MutexGuard<'static, Option<Place>> {
+    PANIC.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn answer(code: &Code, folder: &Path) -> Result<Vec<Answer>, Box<dyn std::error::Error>> {
+    std::panic::set_hook(Box::new(|panic| {
+        *last_panic() = panic.location().map(|at| Place::new(at.file(), at.line()));
+    }));
+    let Job { files, orders } = serde_json::from_slice(&fs::read(folder.join(JOB))?)?;
+    let (replay, watchpoints, mut answers) =
+        (Replay::open_all(files)?, Watchpoints::new(folder), Vec::new());
+    for order in orders {
+        let run = |task: &Task<'_>, mut state: Live| -> Result<Answer, SchemaError> {
+            let armed =
+                order.target.as_ref().and_then(|field| watchpoints.arm(task, &state, field));
+            *last_panic() = None;
+            let ran = task.run(&mut state);
+            let watchpoint = armed.map(|armed| watchpoints.disarm(task, &state, armed));
+            Ok(Answer { step: order.step, ran: ran?, panic: last_panic().take(), watchpoint })
+        };
+        let approach =
+            Approach::new(code, &replay, order.step).ok_or("a machine's file is gone")?;
+        approach.go(order.way, |task, state, _| {
+            let first = answers.len();
+            answers.push(run(task, state)?);
+            let differs =
+                |a: &Answer, b: &Answer| a.ran.contrast(&b.ran, task.game.schemas()).is_some();
+            while answers.len() - first < order.runs
+                && !differs(&answers[first], &answers[answers.len() - 1])
+            {
+                answers.push(run(task, task.loaded()?)?);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(answers)
+}

@@ -1,0 +1,178 @@
+//! Finds the steps that do not reproduce, or do not repeat.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use super::watch::Target;
+use crate::compare::{Located, fields_among};
+use crate::record::Code;
+use crate::replay::{Peer, Timeline, VersionId};
+use crate::results::{Contrast, Ran};
+use crate::schema::{Path, SchemaError};
+use crate::sim::{Checkpoint, Scope, Tick};
+use crate::trace::passed;
+use crate::verifier::{StepId, Task, Verifier};
+use crate::{Desync, DesyncKind, Field, Mismatch, Parting, VerifyError};
+
+/// So many runs of a step miss a choice between two orders once in 32,000 times.
+pub(super) const REPEATS: usize = 16;
+/// How many failures of one machine are told apart, and how many in one group of fields.
+const MAX_FAILURES: usize = 16;
+const MAX_ALIKE: usize = 4;
+
+/// A step that gave something else than was recorded, or two results.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub(super) step: StepId,
+    /// The fields concerned, with the values that the machine recorded.
+    pub(super) desync: Desync,
+    /// What it gave from its loaded start, and the checkpoints on the way.
+    pub(super) ran: Ran,
+    pub(super) passed: Vec<Checkpoint>,
+    pub(super) mismatch: Option<Mismatch>,
+    /// How another such run differed, if one did.
+    pub(super) unsteady: Option<Contrast>,
+    pub(super) parting: Option<Parting>,
+    pub(super) target: Option<Target>,
+    /// Whether the recorder was shown the state just before the step.
+    pub(super) is_start_seen: bool,
+    /// How many steps it stands for, and the tick of the last.
+    pub(super) times: u32,
+    pub(super) until: Tick,
+}
+
+impl Failure {
+    /// What its first field is called in any item.
+    pub(super) fn group(&self) -> Option<&Path> {
+        self.desync.summary.by_field.first().map(|count| &count.path)
+    }
+
+    /// Runs `task` some more, which has given `first`, unless that is new too.
+    /// `None` if every run gives what was recorded.
+    pub(super) fn of(
+        task: &Task<'_>,
+        peer: Peer,
+        first: Option<Ran>,
+    ) -> Result<Option<Self>, SchemaError> {
+        let schemas = task.game.schemas();
+        let (second, passed_here) = task.run_noting(&mut task.loaded()?)?;
+        let first = first.unwrap_or_else(|| second.clone());
+        let mut other = first.contrast(&second, schemas).map(|_| second.clone());
+        let mut parting = None;
+        // A step that panics is told as that, and would only fill the terminal.
+        for _ in (2..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_))) {
+            let (again, passed_again) = task.run_noting(&mut task.loaded()?)?;
+            if second.contrast(&again, schemas).is_some() {
+                let sides = ["one run", "another"].map(str::to_owned);
+                parting = Parting::between(sides, [&passed_here, &passed_again]);
+                other.get_or_insert(again);
+                break;
+            }
+        }
+        let mismatch = task.mismatch(&first);
+        let Some(astray) = mismatch.as_ref().map(|_| &first).or(other.as_ref()) else {
+            return Ok(None);
+        };
+        if other.is_none() {
+            let sides = [peer.to_string(), "this build".to_owned()];
+            parting =
+                passed(task.version).and_then(|then| Parting::between(sides, [then, &passed_here]));
+        }
+        let (tick, recorded) = (task.version.tick, task.version.state());
+        let target = match &other {
+            Some(other) => Target::of_runs(schemas[0], [&first, other], &Scope::All),
+            None => recorded.and_then(|then| Target::of_run(schemas[0], then, &first)),
+        };
+        let desync = match fields(task, peer, astray) {
+            none if none.is_empty() => {
+                Desync::without_fields(tick, DesyncKind::Step, peer, String::new())
+            }
+            fields => Desync::new(tick, DesyncKind::Step, fields),
+        };
+        Ok(Some(Self {
+            step: StepId::of(peer, task.version),
+            desync,
+            unsteady: other.and_then(|other| first.contrast(&other, schemas)),
+            ran: first,
+            passed: passed_here,
+            mismatch,
+            parting,
+            target,
+            is_start_seen: task.version.is_start_seen || !schemas[0].is_learnt(),
+            times: 1,
+            until: tick,
+        }))
+    }
+}
+
+/// Where `ran` departs from the record. There is no such field if either has no result.
+fn fields(task: &Task<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
+    let states = task.version.state().zip(ran.state());
+    let states = states.map(|(then, now)| [then, now].map(|s| (peer, s.clone(), Scope::All)));
+    let fields = states.map(|states| fields_among(task.game.schemas()[0], &states, &|_| true));
+    fields.filter(|fields| !fields.is_empty()).unwrap_or_else(|| {
+        let located = |Mismatch { path, recorded, computed, .. }| {
+            let values = vec![(peer, recorded), (peer, computed)];
+            let field = Field::of_world(Path::clone(&path), values);
+            Located { field, group: path, reordered: false }
+        };
+        let has_value =
+            |mismatch: &Mismatch| mismatch.recorded.is_some() || mismatch.computed.is_some();
+        task.mismatch(ran).filter(has_value).map(located).into_iter().collect()
+    })
+}
+
+/// What running all of a machine's steps again has shown.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) steps: u64,
+    pub(super) skipped: u64,
+    /// The first step that fails in each field.
+    pub(super) failures: Vec<Failure>,
+    /// Every step that did not reproduce, and their ticks.
+    pub(super) failed: BTreeSet<VersionId>,
+    pub(super) failed_ticks: BTreeSet<Tick>,
+}
+
+impl Survey {
+    /// `goes_on` is asked before each chunk.
+    pub(super) fn of(
+        code: &Code,
+        timeline: &Timeline,
+        goes_on: &dyn Fn() -> bool,
+    ) -> Result<Self, VerifyError> {
+        let mut this = Self::default();
+        let walked =
+            Verifier::new(code, timeline)?.walk_while(goes_on, &mut |task, mut start| {
+                let ran = task.run(&mut start)?;
+                let Some(Mismatch { tick, path, panic, .. }) = task.mismatch(&ran) else {
+                    return Ok(ControlFlow::Continue(()));
+                };
+                this.failed.insert(task.version.id);
+                this.failed_ticks.insert(tick);
+                match this.standing_for(&path) {
+                    // A rollback runs a tick again, which is no new case.
+                    Some(known) if tick <= known.until => {}
+                    Some(known) => {
+                        (known.times, known.until) = (known.times.saturating_add(1), tick)
+                    }
+                    None => this.failures.extend(Failure::of(task, timeline.peer(), Some(ran))?),
+                }
+                // Whatever panics once is likely to do so on every step, and to say so each time.
+                Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })?;
+        Ok(Self { steps: walked.steps, skipped: walked.skipped, ..this })
+    }
+
+    /// The failure that stands for a later one in the field at `path`.
+    fn standing_for(&mut self, path: &Path) -> Option<&mut Failure> {
+        let is_same = |known: &Failure| known.mismatch.as_ref().is_some_and(|m| m.path == *path);
+        let is_alike = |known: &Failure| known.group().is_some_and(|group| path.is_within(group));
+        let alike: Vec<_> =
+            (0..self.failures.len()).filter(|&i| is_alike(&self.failures[i])).collect();
+        let position = (self.failures.iter().position(is_same))
+            .or(alike.get(MAX_ALIKE - 1).copied())
+            .or((self.failures.len() == MAX_FAILURES).then_some(MAX_FAILURES - 1));
+        self.failures.get_mut(position?)
+    }
+}

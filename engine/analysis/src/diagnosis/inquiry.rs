@@ -1,0 +1,297 @@
+//! Puts each failure, and each desync that the files leave open, to the experiments that settle it.
+
+use std::collections::BTreeMap;
+
+use super::approach::{Approach, Lineage, Way};
+use super::child::{Launcher, Order};
+use super::failure::{Failure, Survey};
+use super::findings::Settled;
+use super::watch::{Plan, Target};
+use crate::compare::differing_rules;
+use crate::prose::{self, Retry};
+use crate::record::Code;
+use crate::replay::{Header, Mode, Peer, Replay};
+use crate::results::{Contrast, Ran};
+use crate::sim::Scope;
+use crate::verifier::StepId;
+use crate::{Desync, DesyncKind, Parting, VerifyError};
+
+/// So many new processes miss a choice between two, which each makes once, one time in 256.
+pub(super) const PROCESSES: usize = 8;
+/// For how many steps those are started, and how often a machine's match is played on.
+const MAX_RELAUNCHED: usize = 4;
+const MAX_PLAYED_ON: usize = 4;
+
+/// Why a step does not reproduce.
+#[derive(Clone)]
+pub(crate) enum Why {
+    /// Two runs from one loaded start differ.
+    Unrepeatable(Contrast, Retry),
+    /// It reproduces when the match is played on, and not from a loaded state.
+    Unsaved,
+    /// It does not reproduce when it is run as the machine ran it.
+    Machine,
+    /// It does not reproduce in this process, and no other has tried.
+    Untried,
+    /// It does not reproduce, and the files do not let it be run as the machine ran it.
+    Open,
+}
+
+impl Why {
+    fn kind(&self) -> DesyncKind {
+        match self {
+            Self::Unrepeatable(..) => DesyncKind::Unrepeatable,
+            Self::Unsaved => DesyncKind::Unsaved,
+            Self::Machine => DesyncKind::Machine,
+            Self::Untried | Self::Open => DesyncKind::Step,
+        }
+    }
+}
+
+/// What a step gave in new processes, against what it gave in this one.
+enum Relaunched {
+    Agreed,
+    Differed(Contrast),
+    /// None could be started, or enough have been.
+    Not,
+}
+
+pub(super) struct Inquiry<'a> {
+    code: &'a Code,
+    replay: &'a Replay,
+    /// Is asked only when a step is to run in a new process.
+    launcher: &'a dyn Fn() -> Option<&'a Launcher>,
+    /// Of the machines whose steps could be run.
+    surveys: BTreeMap<Peer, Survey>,
+    relaunched: usize,
+    verdicts: Vec<(Failure, Why)>,
+    /// The desyncs whose every step reproduces.
+    steady: Vec<(Settled, Plan)>,
+}
+
+impl<'a> Inquiry<'a> {
+    pub(super) fn new(
+        code: &'a Code,
+        replay: &'a Replay,
+        launcher: &'a dyn Fn() -> Option<&'a Launcher>,
+        mut surveys: BTreeMap<Peer, Survey>,
+    ) -> Result<Self, VerifyError> {
+        let failures = surveys.values_mut().flat_map(|survey| std::mem::take(&mut survey.failures));
+        let mut failures: Vec<_> = failures.collect();
+        failures.sort_by_key(|failure| failure.step);
+        let (relaunched, verdicts, steady) = Default::default();
+        let mut this = Self { code, replay, launcher, surveys, relaunched, verdicts, steady };
+        failures.into_iter().try_for_each(|failure| this.settle(failure))?;
+        Ok(this)
+    }
+
+    fn approach(&self, step: StepId) -> Approach<'a> {
+        Approach::new(self.code, self.replay, step).expect("steps are those of this replay")
+    }
+
+    fn header(&self, peer: Peer) -> &'a Header {
+        self.replay.timeline(peer).map_or(self.replay.header(), |timeline| timeline.header())
+    }
+
+    fn settle(&mut self, mut failure: Failure) -> Result<(), VerifyError> {
+        let why = self.why(&mut failure)?;
+        self.verdicts.push((failure, why));
+        Ok(())
+    }
+
+    fn why(&mut self, failure: &mut Failure) -> Result<Why, VerifyError> {
+        let (step, header) = (failure.step, self.header(failure.step.peer));
+        if let Some(contrast) = failure.unsteady.take() {
+            return Ok(Why::Unrepeatable(contrast, Retry::AtOnce));
+        }
+        let earlier = self.verdicts.iter().filter(|(known, _)| known.step.peer == step.peer);
+        let earlier: Vec<_> = earlier.map(|(_, why)| why.kind()).collect();
+        // The engine's client loads each start from a snapshot, as was just done.
+        let always_loads = header.is_of_simulation() && matches!(step.peer, Peer::Client(_));
+        let mut lineage = Lineage::Shorter;
+        if always_loads || earlier.contains(&DesyncKind::Machine) {
+            lineage = Lineage::Whole;
+        } else if earlier.len() < MAX_PLAYED_ON {
+            let played = self.approach(step).go(Way::PlayedOn, |task, mut state, reached| {
+                let (ran, passed) = task.run_noting(&mut state)?;
+                let loaded = task.run(&mut task.loaded()?)?;
+                lineage = reached;
+                Ok(match failure.ran.contrast(&loaded, task.game.schemas()) {
+                    Some(contrast) => Some(Why::Unrepeatable(contrast, Retry::AfterOtherSteps)),
+                    None if task.mismatch(&ran).is_some() => None,
+                    None => {
+                        let sides = prose::UNSAVED_RUNS.map(str::to_owned);
+                        failure.parting = Parting::between(sides, [&passed, &failure.passed]);
+                        Some(Why::Unsaved)
+                    }
+                })
+            })?;
+            if let Some(why) = played.flatten() {
+                return Ok(why);
+            }
+        }
+        // What is new in each process cannot set machines apart that all ran in this one.
+        let is_cleared = self.replay.is_played_here || earlier.contains(&DesyncKind::Machine);
+        let machine = match self.in_new_processes(step, &failure.ran) {
+            Relaunched::Differed(contrast) => {
+                return Ok(Why::Unrepeatable(contrast, Retry::InNewProcess));
+            }
+            Relaunched::Not if !is_cleared => Why::Untried,
+            Relaunched::Not | Relaunched::Agreed => Why::Machine,
+        };
+        // If no machine's step reproduces, this code may simply not be the game's.
+        let is_alone = self.surveys.iter().any(|(&other, survey)| {
+            let ticks = self.replay.timeline(other).and_then(|timeline| timeline.ticks());
+            ticks.is_some_and(|ticks| ticks.contains(&step.tick))
+                && !survey.failed_ticks.contains(&step.tick)
+        });
+        Ok(match lineage {
+            Lineage::Whole => machine,
+            Lineage::FromTheFirstState if is_alone => machine,
+            // Peers have all played on, so what a load loses would fail them all.
+            Lineage::Shorter if is_alone && header.mode() == Mode::P2p => machine,
+            _ => Why::Open,
+        })
+    }
+
+    fn in_new_processes(&mut self, step: StepId, ran: &Ran) -> Relaunched {
+        let Some(launcher) = (self.launcher)().filter(|_| self.relaunched < MAX_RELAUNCHED) else {
+            return Relaunched::Not;
+        };
+        self.relaunched += 1;
+        let Header { state, event, .. } = self.header(step.peer);
+        for _ in 0..PROCESSES {
+            // A launch that fails is told of with the trace, which needs one too.
+            let answers = launcher.run(&[Order::once(step)]).unwrap_or_default();
+            let Some(answer) = answers.first() else { return Relaunched::Not };
+            if let Some(contrast) = ran.contrast(&answer.ran, [state, event]) {
+                return Relaunched::Differed(contrast);
+            }
+        }
+        Relaunched::Agreed
+    }
+
+    /// Looks into a desync that the files show, unless a failure accounts for it.
+    pub(super) fn examine(&mut self, desync: &Desync) -> Result<(), VerifyError> {
+        let is_it = |step: &StepId| step.tick == desync.tick && desync.involves(step.peer);
+        if self.verdicts.iter().any(|(failure, _)| is_it(&failure.step)) {
+            return Ok(());
+        }
+        let mut runs = Vec::new();
+        for &step in desync.runs.iter().filter(|step| self.surveys.contains_key(&step.peer)) {
+            let has_failed = self.surveys[&step.peer].failed.contains(&step.version);
+            let probed = self.approach(step).go(Way::Loaded, |task, mut start, _| {
+                let (ran, passed) = task.run_noting(&mut start)?;
+                Ok((Failure::of(task, step.peer, Some(ran.clone()))?, ran, passed))
+            })?;
+            match probed {
+                Some((Some(mut failure), ..)) => {
+                    if let (false, None, Some(m)) =
+                        (has_failed, &failure.unsteady, &failure.mismatch)
+                    {
+                        let contrast = (m.path.clone(), [m.recorded.clone(), m.computed.clone()]);
+                        self.verdicts
+                            .push((failure, Why::Unrepeatable(contrast, Retry::AfterOtherSteps)));
+                        return Ok(());
+                    }
+                    (failure.times, failure.until) = (0, step.tick);
+                    return self.settle(failure);
+                }
+                Some((None, ran, passed)) => runs.push((step, ran, passed)),
+                None => {}
+            }
+        }
+        let [(one, first, passed), (other, second, also_passed)] = &runs[..] else { return Ok(()) };
+        let mut settled = Settled::about(*one, vec![one.peer, other.peer], desync.kind);
+        let schema = &self.replay.header().state;
+        let target =
+            Target::of_runs(schema, [first, second], &Scope::All).filter(|_| desync.starts_equal);
+        let target = target.filter(|_| self.replay.header().mode() == Mode::P2p);
+        let target = target
+            .or_else(|| Target::of_field(schema, first.state()?, desync.differing().first()?));
+        if let Relaunched::Differed(contrast) = self.in_new_processes(*one, first) {
+            settled.kind = DesyncKind::Unrepeatable;
+            settled.evidence = prose::of_retry(&contrast, Retry::InNewProcess);
+            self.steady.push((settled, Plan::Repeat(*one, target)));
+            return Ok(());
+        }
+        let are_rules = self.is_down_to_rules(*one, other.peer)?;
+        if are_rules {
+            settled.kind = DesyncKind::Rules;
+        } else if desync.kind == DesyncKind::Rules && !desync.has_other_build() {
+            settled.kind = DesyncKind::Step;
+        }
+        settled.evidence = prose::of_steady([one.peer, other.peer], are_rules, desync);
+        let sides = [one, other].map(|step| step.peer.to_string());
+        if desync.trace.checkpoints.as_ref().is_some_and(|known| !known.is_partial)
+            || self.replay.header().mode() == Mode::P2p
+        {
+            settled.trace.checkpoints = Parting::between(sides, [passed, also_passed]);
+        }
+        self.steady.push((settled, Plan::Machines([*one, *other], target)));
+        Ok(())
+    }
+
+    /// Whether `step` gives something else under the rules of `other`.
+    fn is_down_to_rules(&self, step: StepId, other: Peer) -> Result<bool, VerifyError> {
+        let (own, other) = (self.header(step.peer), self.header(other));
+        if differing_rules(own, other).is_empty() {
+            return Ok(false);
+        }
+        let mut header = own.clone();
+        header.rules.clone_from(&other.rules);
+        let differs = self.approach(step).under(&header).go(Way::Loaded, |task, mut start, _| {
+            Ok(task.mismatch(&task.run(&mut start)?).is_some())
+        });
+        Ok(differs?.unwrap_or(false))
+    }
+
+    /// The findings by tick, each with the runs that would show its line.
+    pub(super) fn conclude(&self) -> Vec<(Settled, Plan)> {
+        let mut all: Vec<(Failure, Why, Vec<Peer>)> = Vec::new();
+        let mut verdicts = self.verdicts.clone();
+        verdicts.sort_by_key(|(failure, _)| failure.step);
+        for (failure, why) in verdicts {
+            // A bug in the step is one wherever it strikes. A machine's fault is one on each tick.
+            // What stands for no step of its own is there to settle a desync of that very tick.
+            let is_general =
+                matches!(why, Why::Unrepeatable(..) | Why::Unsaved) && failure.times > 0;
+            let alike = all.iter_mut().find(|(known, known_why, _)| {
+                (known_why.kind(), known.group()) == (why.kind(), failure.group())
+                    && (is_general || known.step.tick == failure.step.tick)
+            });
+            match alike {
+                Some((known, _, peers)) => {
+                    let is_new = known.step.tick != failure.step.tick;
+                    known.times =
+                        known.times.saturating_add(failure.times.saturating_sub((!is_new).into()));
+                    known.until = known.until.max(failure.until);
+                    peers.extend(
+                        (!is_new && !peers.contains(&failure.step.peer))
+                            .then_some(failure.step.peer),
+                    );
+                }
+                None => {
+                    let peers = vec![failure.step.peer];
+                    all.push((failure, why, peers));
+                }
+            }
+        }
+        let settle = |(failure, why, peers): (Failure, Why, Vec<Peer>)| {
+            let (step, target) = (failure.step, failure.target.clone());
+            let evidence =
+                prose::of_failure(&why, failure.mismatch.as_ref(), &peers, failure.is_start_seen);
+            let plan = match why {
+                _ if matches!(failure.ran, Ran::Panicked(_)) => Plan::Panic(step),
+                Why::Unrepeatable(..) => Plan::Repeat(step, target),
+                Why::Unsaved => Plan::PlayOn(step, target),
+                Why::Machine | Why::Untried | Why::Open => Plan::Alone(step, target),
+            };
+            (Settled { evidence, ..Settled::of(failure, peers, why.kind()) }, plan)
+        };
+        let mut all: Vec<_> =
+            all.into_iter().map(settle).chain(self.steady.iter().cloned()).collect();
+        all.sort_by_key(|(settled, _)| settled.step);
+        all
+    }
+}

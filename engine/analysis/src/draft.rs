@@ -1,0 +1,95 @@
+//! Replaces files without putting the old ones at risk: the new are written beside them, under a
+//! hidden name that readers pass over, and take their places only once they are whole.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::replay::{EVIDENCE_FOLDER, FINDINGS, Peer};
+
+const HIDDEN_PREFIX: &str = ".retick-";
+
+/// Gives `path` these contents, or fails and leaves it as it was.
+#[doc(hidden)]
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    // A file of our own making has the usual permissions, and not those of a secret.
+    let mut draft = tempfile::Builder::new()
+        .prefix(HIDDEN_PREFIX)
+        .make_in(folder, |path| File::create_new(path))?;
+    draft.as_file_mut().write_all(bytes)?;
+    // Some file systems report a full disk only here.
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|refusal| refusal.error)
+}
+
+/// A match that is being written to replace the one in a folder. Dropping it discards the new match.
+#[derive(Debug)]
+pub struct MatchDraft {
+    folder: PathBuf,
+    draft: TempDir,
+}
+
+impl MatchDraft {
+    /// Makes a hidden folder inside `folder`.
+    ///
+    /// # Errors
+    /// If that fails.
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        let draft = tempfile::Builder::new().prefix(HIDDEN_PREFIX).tempdir_in(folder)?;
+        Ok(Self { folder: folder.to_owned(), draft })
+    }
+
+    /// The files that make up the match in `folder`: those that are named as a machine's replay,
+    /// there and among its evidence.
+    ///
+    /// # Errors
+    /// If the folder cannot be read.
+    pub fn replays_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let list = |folder: &Path| {
+            let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+            let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+            paths.retain(|path| Peer::of_file(path).is_some() && !path.is_dir());
+            paths.sort();
+            io::Result::Ok(paths)
+        };
+        Ok([list(folder)?, list(&folder.join(EVIDENCE_FOLDER)).unwrap_or_default()].concat())
+    }
+
+    /// Where to write the new replays.
+    pub fn path(&self) -> &Path {
+        self.draft.path()
+    }
+
+    /// Puts the new replays in place of the earlier match and its findings. Other files stay.
+    ///
+    /// # Errors
+    /// If a file cannot be moved. The earlier match is then put back.
+    pub fn commit(mut self) -> io::Result<()> {
+        let mut earlier = Self::replays_in(&self.folder)?;
+        let is_replacing = !earlier.is_empty();
+        earlier.extend(Some(self.folder.join(FINDINGS)).filter(|it| is_replacing && it.exists()));
+        let aside = |(number, old)| (old, self.path().join(format!("earlier-{number}")));
+        let mut moves: Vec<_> = earlier.into_iter().enumerate().map(aside).collect();
+        for new in Self::replays_in(self.path())? {
+            if is_replacing {
+                File::options().write(true).open(&new)?.sync_all()?;
+            }
+            let name = new.strip_prefix(self.path()).map_err(|_| ErrorKind::InvalidInput)?;
+            let place = self.folder.join(name);
+            place.parent().map_or(Ok(()), fs::create_dir_all)?;
+            moves.push((new, place));
+        }
+        for (done, (from, to)) in moves.iter().enumerate() {
+            if let Err(error) = fs::rename(from, to) {
+                let undo = moves[..done].iter().rev().map(|(from, to)| fs::rename(to, from));
+                // What cannot be put back must not go with the draft.
+                self.draft.disable_cleanup(undo.filter(Result::is_err).count() > 0);
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! What a file holds, in words.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{counted, field_name, listed};
+use crate::{Holdings, Packed};
+
+impl Holdings {
+    fn phrases(&self) -> Vec<String> {
+        let mut phrases = Vec::new();
+        let mut add = |count: u64, words: fn(String) -> String, noun| {
+            phrases.extend((count > 0).then(|| words(counted(count, noun))));
+        };
+        add(self.named_players.len() as u64, |players| format!("the names of {players}"), "player");
+        add(self.chat, |lines| format!("{lines} of chat"), "line");
+        add(self.messages, |messages| messages, "message");
+        add(self.bookmarks, |bookmarks| format!("the text of {bookmarks}"), "bookmark");
+        add(self.source_files.len() as u64, |files| format!("the paths of {files}"), "source file");
+        if !self.private_fields.is_empty() {
+            let names: Vec<_> = self.private_fields.iter().map(field_name).collect();
+            phrases.push(format!(
+                "{} ({})",
+                counted(names.len(), "private field"),
+                names.join(", ")
+            ));
+        }
+        phrases
+    }
+}
+
+impl Display for Holdings {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&if self.is_empty() { "nothing".to_owned() } else { listed(self.phrases()) })
+    }
+}
+
+impl Display for Packed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let machines = match self.peers[..] {
+            [only] => only.to_string(),
+            _ => counted(self.peers.len(), "machine"),
+        };
+        write!(f, "It holds the states, inputs and events of {machines}")?;
+        let mut more = self.holds.phrases();
+        more.extend(self.findings.then(|| "the findings of a diagnosis".to_owned()));
+        match more.is_empty() {
+            true => f.write_str("."),
+            false => write!(f, ", with {}.", listed(more)),
+        }?;
+        match self.left_out.is_empty() {
+            true => Ok(()),
+            false => write!(f, " Left out: {}.", self.left_out),
+        }?;
+        match self.left_out.private_fields.is_empty() {
+            true => Ok(()),
+            false => f.write_str(" Events have only their kinds, players and shots."),
+        }
+    }
+}

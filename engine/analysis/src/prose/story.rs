@@ -1,0 +1,137 @@
+//! One tick in words: its inputs, and the fields in which the machines differ.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::report::unseen;
+use super::{brief, counted, figure, listed};
+use crate::replay::Peer;
+use crate::{Comparison, InputFate, InputStory, Story, Verdict};
+
+/// How many fields a comparison prints. Its JSON has all.
+const MAX_FIELDS: usize = 200;
+
+impl Display for InputStory {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}'s input {}", self.peer, self.seq)?;
+        if let Some((at, tick)) = self.sampled_at.zip(self.predicted_for) {
+            write!(
+                f,
+                ", sampled and sent at {:.3} s on its clock and meant for tick {tick},",
+                at.0 as f64 / 1e3
+            )?;
+        }
+        if let (Some(arrived), InputFate::Applied | InputFate::Merged) =
+            (self.arrived_by, self.fate)
+        {
+            let (depth, wait) =
+                (figure(self.queue_depth), self.tick.since(arrived).saturating_add(1));
+            write!(
+                f,
+                " arrived before tick {arrived} in a queue of {depth}, waited {} and",
+                counted(wait, "tick")
+            )?;
+        }
+        let (tick, input) = (self.tick, brief(&Some(self.input.clone())));
+        match (self.fate, self.arrived_by) {
+            (InputFate::Applied, _) => {
+                write!(f, " was applied on tick {tick}: {input}")?;
+                for (peers, how) in [
+                    (&self.guessed_right, "guessed it right"),
+                    (&self.guessed_wrong, "guessed something else, and rolled back when it came"),
+                ] {
+                    let peers: Vec<_> = peers.iter().map(Peer::to_string).collect();
+                    if !peers.is_empty() {
+                        write!(f, "\n  {} {how}.", peers.join(" and "))?;
+                    }
+                }
+                self.applied_instead.iter().try_for_each(|(peer, other)| {
+                    write!(f, "\n  {peer} applied {} instead, and never rolled back.", brief(other))
+                })
+            }
+            (InputFate::Predicted, _) => write!(f, " was predicted on tick {tick}: {input}"),
+            (InputFate::Merged, _) => {
+                write!(f, " was merged with its neighbour on tick {tick}: {input}")
+            }
+            (InputFate::Lost, _) => {
+                write!(f, " was lost, so tick {tick} repeated the one before: {input}")
+            }
+            (InputFate::Repeated, Some(arrived)) => {
+                write!(
+                    f,
+                    " came only in time for tick {arrived}, so tick {tick} repeated the one before: {input}"
+                )
+            }
+            (InputFate::Repeated, None) => {
+                write!(f, " had not arrived, so tick {tick} repeated the one before: {input}")
+            }
+        }
+    }
+}
+
+impl Display for Story {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Tick {}: {}, {}.\n", self.tick, self.verdict, self.checked)?;
+        if self.inputs.is_empty() {
+            writeln!(f, "No input was applied.")?;
+        }
+        self.inputs.iter().try_for_each(|input| writeln!(f, "{input}"))?;
+        self.incidents.iter().try_for_each(|incident| write!(f, "\nOn {incident}."))?;
+        self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
+        self.standing
+            .iter()
+            .try_for_each(|onset| write!(f, "\nThe machines differ since {onset}."))?;
+        self.gaps.iter().try_for_each(|gap| write!(f, "\nIncomplete: {gap}."))?;
+        match self.verdict {
+            Verdict::Incomplete if self.gaps.is_empty() => {
+                write!(
+                    f,
+                    "\nThis tick was not compared: no two machines ran it from equal premises."
+                )
+            }
+            Verdict::Clean if self.findings.is_empty() => {
+                write!(f, "\nNothing that was compared differs on this tick.")
+            }
+            _ => Ok(()),
+        }?;
+        match self.first_desync.filter(|_| self.verdict != Verdict::Desync) {
+            Some(tick) => write!(f, " The match has a desync on tick {tick}."),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (tick, peers) = (self.tick, listed(&self.peers));
+        match self.fields.len() {
+            0 if self.peers.len() < 2 => write!(f, "Tick {tick}: nothing could be compared."),
+            0 if !self.has_overlap => write!(
+                f,
+                "Tick {tick}: nothing could be compared, since no two machines simulated the same thing."
+            ),
+            0 => write!(f, "Tick {tick}: no difference between {peers}."),
+            count => write!(f, "Tick {tick}: differences in {}.", counted(count, "field")),
+        }?;
+        self.fields.iter().take(MAX_FIELDS).try_for_each(|field| write!(f, "\n  {field}"))?;
+        if let more @ 1.. = self.fields.len().saturating_sub(MAX_FIELDS) {
+            write!(f, "\n  and {more} more, which the JSON has")?;
+        }
+        self.diagnosed.iter().try_for_each(|desync| write!(f, "\n{desync}"))?;
+        unseen(f, &self.unseen)?;
+        for (peer, entities) in &self.predicted {
+            let entities =
+                if entities.is_empty() { "nothing".to_owned() } else { listed(entities) };
+            write!(f, "\nOf {peer}, only what it predicted counts: {entities}.")?;
+        }
+        self.gaps.iter().try_for_each(|gap| write!(f, "\nIncomplete: {gap}."))?;
+        let has_gap = |peer: &&Peer| self.gaps.iter().any(|gap| gap.peer == **peer);
+        match &self.missing.iter().filter(|peer| !has_gap(peer)).collect::<Vec<_>>()[..] {
+            [] => Ok(()),
+            missing => write!(
+                f,
+                "\nIncomplete: there is no final record of this tick from {}.",
+                listed(missing)
+            ),
+        }
+    }
+}

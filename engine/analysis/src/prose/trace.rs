@@ -1,0 +1,288 @@
+//! What experiments have shown, and where in the code, in words.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{brief, contrasted, counted, field_name, listed};
+use crate::diagnosis::Why;
+use crate::replay::Peer;
+use crate::results::Contrast;
+use crate::schema::{Path, Value, printable};
+use crate::{
+    Author, Clue, Desync, FieldWrite, Mismatch, Part, Parting, Place, Rerun, Trace, WatchedRun,
+};
+
+/// How many writes of one run are shown. The JSON has all.
+const MAX_WRITES: usize = 8;
+
+pub(crate) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
+pub(crate) const NO_RELAUNCH: &str =
+    "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
+pub(crate) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
+pub(crate) const HEAVY_CAUSES: &str =
+    "So the step reads something that saving loses, or something outside the state.";
+
+/// How a step was run once more.
+#[derive(Clone, Copy)]
+pub(crate) enum Retry {
+    AtOnce,
+    AfterOtherSteps,
+    InNewProcess,
+    AfterLoading,
+    As(Peer),
+}
+
+pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
+    let (opening, then) = match retry {
+        Retry::AtOnce => ("Run twice here from one start and the same inputs", "then".to_owned()),
+        Retry::AfterOtherSteps => (
+            "Run here from one start and the same inputs",
+            "after other steps have run in the process".to_owned(),
+        ),
+        Retry::InNewProcess => {
+            ("Run here from one start and the same inputs", "in a new process".to_owned())
+        }
+        Retry::AfterLoading => ("Played on", "from a saved and loaded state".to_owned()),
+        Retry::As(peer) => {
+            ("From one start and the same inputs", format!("in the place of {peer}"))
+        }
+    };
+    match (values, &contrasted(values)[..]) {
+        ([None, None], _) => format!("{opening}, the step panics only sometimes."),
+        (_, texts) => {
+            let (path, values) = (field_name(path), texts.join(&format!(", and {then} as ")));
+            format!("{opening}, the step gives {path} as {values}.")
+        }
+    }
+}
+
+/// What running the step of `peers` again has shown.
+pub(crate) fn of_failure(
+    why: &Why,
+    mismatch: Option<&Mismatch>,
+    peers: &[Peer],
+    is_start_seen: bool,
+) -> String {
+    let (result, has_field) = match mismatch {
+        Some(Mismatch { panic: Some(text), .. }) => {
+            (format!("panics: {:.200}", printable(text)), false)
+        }
+        Some(Mismatch { recorded: None, computed: None, .. }) | None => ("ends".to_owned(), false),
+        Some(Mismatch { path, recorded, computed, .. }) => {
+            let values = contrasted([computed, recorded]).join(" and not ");
+            (format!("gives {} as {values}", field_name(path)), true)
+        }
+    };
+    let who = listed(peers);
+    let unseen =
+        if is_start_seen { "" } else { " Or the state was written just before the step, unseen." };
+    match why {
+        Why::Unrepeatable(contrast, retry) => of_retry(contrast, *retry),
+        Why::Unsaved => format!(
+            "The step of {who} reproduces when the match is played on. From a saved and loaded state it {result}."
+        ),
+        _ if !has_field => format!("Run again here, the step of {who} {result}."),
+        Why::Machine => format!(
+            "Run again here, the step of {who} always {result}. So it ran other code than this build's, or read something outside the state.{unseen}"
+        ),
+        Why::Untried => format!(
+            "Run again in this process, the step of {who} {result}. That blames no machine: the step may read something that is new in each process, such as a hash map's order, and it was not run in another.{unseen}"
+        ),
+        Why::Open => format!(
+            "Run again here, the step of {who} always {result}. The cause may be that machine, or state that saving loses: only the game's own start and a recording from there can tell.{unseen}"
+        ),
+    }
+}
+
+/// What follows if the steps of both `peers` reproduce, and still differ.
+pub(crate) fn of_steady([one, other]: [Peer; 2], are_rules: bool, desync: &Desync) -> String {
+    let status = if desync.clues.contains(&Clue::InputStatus) {
+        ", or whether an input is a guess"
+    } else {
+        ""
+    };
+    match are_rules {
+        true => format!(
+            "Both steps reproduce here, each by its own rules, and that of {one} changes under those of {other}."
+        ),
+        false if !desync.starts_equal => "Both steps reproduce here.".to_owned(),
+        false if one == other => {
+            "Both runs reproduce here, so the step reads whether an input is a guess.".to_owned()
+        }
+        false => {
+            format!("Both steps reproduce here, so the step reads which machine it is on{status}.")
+        }
+    }
+}
+
+pub(crate) fn of_failed_launch(error: impl Display) -> String {
+    format!("This program could not be started again: {error}.")
+}
+
+/// How the values at one checkpoint differ, as far as they are known.
+pub(crate) fn of_checkpoint_values(
+    sides: &[String; 2],
+    values: [Option<&Value>; 2],
+) -> Option<String> {
+    let [one, other] = match values {
+        [Some(one), Some(other)] => [one, other],
+        [_, known] => {
+            return Some(format!("it is {} in {}", brief(&Some(known?.clone())), sides[1]));
+        }
+    };
+    let path = one.first_difference(other, &Path::default());
+    let texts = contrasted(&[one, other].map(|value| value.get(&path).cloned()));
+    let name = if path.is_empty() { "it".to_owned() } else { field_name(&path) };
+    Some(format!("{name} is {}", texts.join(" against ")))
+}
+
+fn safe(text: &str) -> String {
+    format!("{:.300}", printable(text))
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let line = self.line.map_or(String::new(), |line| format!(":{line}"));
+        match (self.label.as_deref().map(safe), self.file.as_deref().map(safe)) {
+            (Some(label), Some(file)) => write!(f, "`{label}` ({file}{line})"),
+            (Some(label), None) => write!(f, "`{label}`"),
+            (None, file) => write!(f, "{}{line}", file.unwrap_or_default()),
+        }
+    }
+}
+
+pub(crate) fn of_item_order(author: &Place) -> String {
+    let who =
+        author.label.as_ref().map_or("That code".to_owned(), |label| format!("`{}`", safe(label)));
+    format!(
+        "{who} met its items in another order on the two sides, as a query may. That matters if \
+         its result depends on the order, and then it must sort them."
+    )
+}
+
+impl Display for Author {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let fields = safe(&field_name(&self.fields));
+        let by = match &self.place {
+            Place { label: None, file: None, .. } => "by code that has no name here".to_owned(),
+            place @ Place { label: None, .. } => format!("at {place}"),
+            place => format!("by {place}"),
+        };
+        match self.part {
+            Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
+            Part::Last => write!(f, "The step's last write to {fields} is {by}"),
+            Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
+            Part::NotUndone => write!(f, "The load did not undo the write to {fields} {by}"),
+        }?;
+        match self.other_place.as_ref().filter(|other| **other != Place::default()) {
+            Some(other) => write!(f, ". The other run came to {other}."),
+            None => f.write_str("."),
+        }
+    }
+}
+
+impl Display for Parting {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [one, other] = self.sides.each_ref().map(|side| safe(side));
+        let after =
+            self.after.as_ref().map_or("the start of the step".to_owned(), Place::to_string);
+        match &self.next {
+            [None, None] => write!(f, "{one} and {other} parted after the last one, {after}."),
+            [Some(next), _] if !self.is_branch() => {
+                write!(f, "{one} and {other} parted between {after} and {next}")?;
+                self.values.iter().try_for_each(|values| write!(f, ", where {}", safe(values)))?;
+                f.write_str(".")
+            }
+            [None, Some(own)] if self.is_partial => {
+                write!(f, "after {after}, {other} took a branch to {own}, which {one} did not.")
+            }
+            next => {
+                let [first, second] = next.each_ref().map(|next| {
+                    next.as_ref().map_or("the end of the step".to_owned(), Place::to_string)
+                });
+                write!(
+                    f,
+                    "after {after} the ways branched: {one} came to {first}, and {other} to {second}."
+                )
+            }
+        }?;
+        if self.is_partial {
+            write!(
+                f,
+                " A checkpoint of something that {other} does not predict may differ anyway."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for FieldWrite {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mark = if self.is_first_to_differ { "->" } else { "  " };
+        let (own, callers) = self
+            .stack
+            .split_first()
+            .map_or((String::new(), &[][..]), |(own, callers)| (own.to_string(), callers));
+        write!(f, "  {mark} {own}")?;
+        self.value.iter().try_for_each(|value| write!(f, " sets {}", safe(value)))?;
+        callers.iter().take(2).try_for_each(|caller| write!(f, ", from {caller}"))?;
+        match &self.code {
+            Some(code) if self.is_first_to_differ => write!(f, "\n       | {}", safe(code)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl WatchedRun {
+    fn write(&self, f: &mut Formatter<'_>, field: &str) -> fmt::Result {
+        write!(f, "\nWrites to {field} {}:", safe(&self.name))?;
+        if self.writes.is_empty() {
+            return f.write_str(" none that changes it.");
+        }
+        let marked = self.writes.iter().position(|write| write.is_first_to_differ).unwrap_or(0);
+        let skipped = marked.saturating_sub(MAX_WRITES / 2);
+        if skipped > 0 {
+            write!(f, "\n     {} that the runs share", counted(skipped, "write"))?;
+        }
+        self.writes[skipped..]
+            .iter()
+            .take(MAX_WRITES)
+            .try_for_each(|write| write!(f, "\n{write}"))?;
+        match self.writes.len().saturating_sub(skipped + MAX_WRITES) {
+            0 => Ok(()),
+            more => write!(f, "\n     and {more} more"),
+        }
+    }
+}
+
+/// Each fact opens with a line break, so a trace with none prints as nothing.
+impl Display for Trace {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.author.iter().try_for_each(|author| write!(f, "\n{author}"))?;
+        self.checkpoints.iter().try_for_each(|parting| write!(f, "\nCheckpoints: {parting}"))?;
+        self.panic.iter().try_for_each(|place| write!(f, "\nIt panics at {place}."))?;
+        let field = self.watched.as_ref().map_or("the field".to_owned(), field_name);
+        self.runs.iter().take(2).try_for_each(|run| run.write(f, &field))?;
+        self.note.iter().try_for_each(|note| write!(f, "\n{}", safe(note)))
+    }
+}
+
+impl Display for Rerun {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Ran {} again.", counted(self.steps, "step"))?;
+        if self.skipped > 0 {
+            write!(f, " The files lack what {} more would need.", self.skipped)?;
+        }
+        let Some(first) = &self.first_acquitted else { return Ok(()) };
+        let (each, which) = if self.acquitted == 1 { ("it", "It") } else { ("each", "The first") };
+        write!(
+            f,
+            "\nThe files alone leave {} unexplained, but {each} has a cause that no `touch` reports. \
+             {which} is tick {} on {}: {}.{}",
+            counted(self.acquitted, "step"),
+            first.tick,
+            first.peer,
+            safe(&first.cause),
+            first.trace
+        )
+    }
+}

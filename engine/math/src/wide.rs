@@ -1,0 +1,114 @@
+//! Intermediate values too big for [`Fx`], so that geometry is exact over the whole range.
+
+use std::cmp::Ordering;
+
+use super::fx::FRACTION_BITS;
+use super::{Fx, Vec2};
+
+/// A vector in units of ε that can hold the difference of any two points.
+///
+/// Its components are under 2³² in magnitude. Products are in units of ε².
+#[derive(Clone, Copy)]
+pub(crate) struct Offset {
+    pub(crate) x: i64,
+    pub(crate) y: i64,
+}
+
+impl Offset {
+    #[inline]
+    pub(crate) fn between(from: Vec2, to: Vec2) -> Self {
+        Self { x: to.x.wide() - from.x.wide(), y: to.y.wide() - from.y.wide() }
+    }
+
+    #[inline]
+    pub(crate) fn of(vector: Vec2) -> Self {
+        Self::between(Vec2::ZERO, vector)
+    }
+
+    #[inline]
+    pub(crate) fn dot(self, other: Self) -> i128 {
+        product(self.x, other.x) + product(self.y, other.y)
+    }
+
+    #[inline]
+    pub(crate) fn cross(self, other: Self) -> i128 {
+        product(self.x, other.y) - product(self.y, other.x)
+    }
+
+    #[inline]
+    pub(crate) fn length_squared(self) -> i128 {
+        self.dot(self)
+    }
+
+    /// Whether the length is at most `reach`, which is not negative.
+    #[inline]
+    pub(crate) fn within(self, reach: i64) -> bool {
+        self.length_squared() <= product(reach, reach)
+    }
+
+    #[inline]
+    pub(crate) fn unit(self) -> Option<Vec2> {
+        resize(self.x.into(), self.y.into(), Fx::ONE)
+    }
+}
+
+#[inline]
+pub(crate) fn product(a: i64, b: i64) -> i128 {
+    i128::from(a) * i128::from(b)
+}
+
+/// The square of a value under 2⁶⁴ in magnitude.
+#[inline]
+pub(crate) fn square(value: i128) -> u128 {
+    value.unsigned_abs().pow(2)
+}
+
+/// The quotient by a positive `divisor`, with halves rounded away from zero.
+#[inline]
+pub(crate) fn divide_to_nearest(value: i64, divisor: i64) -> i64 {
+    (value + value.signum() * (divisor / 2)) / divisor
+}
+
+/// The vector along (`x`, `y`) that has the given length, unless both are zero.
+pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
+    // With the longer component at 31 bits, tiny vectors keep their direction and the squares of
+    // huge ones fit 64 bits.
+    let top_bit = (x.unsigned_abs() | y.unsigned_abs()).checked_ilog2()?;
+    let [x, y] = [x, y].map(|part| {
+        let magnitude = (part.unsigned_abs() << (127 - top_bit)) >> (127 - 30);
+        magnitude as i64 * part.signum() as i64
+    });
+    let norm = (x * x + y * y).isqrt();
+    let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
+    Some(Vec2::new(x, y))
+}
+
+/// 65,536 √`value`, rounded up.
+pub(crate) fn scaled_root(value: u128) -> i128 {
+    // Scaling first could overflow, so the fraction is found a bit at a time, as on paper.
+    let mut root = value.isqrt();
+    let mut remainder = value - root * root;
+    for _ in 0..FRACTION_BITS {
+        let trial = 4 * root + 1;
+        let fits = u128::from(4 * remainder >= trial);
+        remainder = 4 * remainder - fits * trial;
+        root = 2 * root + fits;
+    }
+    root as i128 + i128::from(remainder > 0)
+}
+
+/// Compares `a` √`a_radicand` with `b` √`b_radicand` exactly. `a` and `b` are under 2⁶⁴ in
+/// magnitude, and the radicands are not negative.
+pub(crate) fn compare_roots(a: i128, a_radicand: i128, b: i128, b_radicand: i128) -> Ordering {
+    let sign_and_square = |factor: i128, radicand: i128| {
+        let (low, high) = square(factor).carrying_mul(radicand.unsigned_abs(), 0);
+        (factor.signum() * radicand.signum(), (high, low))
+    };
+    let (a_sign, a_square) = sign_and_square(a, a_radicand);
+    let (b_sign, b_square) = sign_and_square(b, b_radicand);
+    a_sign.cmp(&b_sign).then(if a_sign < 0 {
+        b_square.cmp(&a_square)
+    } else {
+        a_square.cmp(&b_square)
+    })
+}

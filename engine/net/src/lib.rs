@@ -1,0 +1,32 @@
+//! Retick's netcode: a server with predicting clients, peers on ggrs, and a driver for real sockets.
+//! A game uses it through the crate `retick`, which says what is a part of the API.
+//!
+//! A module uses only those in the rows below its own:
+//!
+//! | module | its job |
+//! | --- | --- |
+//! | `udp` | drives a match over real sockets |
+//! | [`scenario`] | what a simulated match is, and its links and clocks |
+//! | [`net`], `p2p` | client/server netcode; peers on ggrs |
+//! | `reliable` | a reliable channel over datagrams |
+//! | `budget` | rate limits |
+
+// The unit tests play a game that names the engine as any user's would.
+#[cfg(test)]
+extern crate self as retick;
+
+mod budget;
+pub mod net;
+#[cfg(feature = "ggrs")]
+pub mod p2p;
+mod reliable;
+pub mod scenario;
+#[cfg(feature = "udp")]
+pub mod udp;
+
+use retick_record::internal::{bits, math, record, replay, schema, setting, sim};
+#[cfg(test)]
+use retick_record::internal::{
+    scene,
+    sim::{Hints, Networked, PlayerId, ShotId, Simulation, Step},
+};

@@ -1,0 +1,131 @@
+//! A client's end of the reliable channel: its messages, and its evidence.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{Client, MAX_OUTBOX};
+use crate::net::NetError;
+use crate::net::wire::{self, Rejected};
+use crate::reliable::{Channel, Lane};
+use crate::replay::{Evidence, Mark, Record, Recorder, SentMessage};
+use crate::sim::{Envelope, Networked, Tick};
+
+/// The bytes of its messages that may wait for the server.
+const MAX_BACKLOG_BYTES: usize = 256 << 10;
+/// If nobody fetches them, older messages make way.
+const MAX_INBOX: usize = 4096;
+
+pub(super) struct Mail {
+    pub(super) channel: Channel,
+    inbox: VecDeque<Envelope>,
+    /// Whether the server is to be told that something has gone wrong.
+    has_alarm: bool,
+    /// Whether it has been told, and has yet to ask.
+    awaits_call: bool,
+    /// How often it has asked.
+    calls: u32,
+    /// When the channel last had its turn.
+    pub(super) flushed_at: Option<Duration>,
+}
+
+impl Default for Mail {
+    fn default() -> Self {
+        Self {
+            channel: wire::client_channel(),
+            inbox: VecDeque::new(),
+            has_alarm: false,
+            awaits_call: false,
+            calls: 0,
+            flushed_at: None,
+        }
+    }
+}
+
+impl<G: Networked> Client<G> {
+    /// Sends a message to the server, which gets each once and in order.
+    ///
+    /// # Errors
+    /// [`NetError::Backlog`] if 256 KiB of earlier ones are still waiting.
+    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), NetError> {
+        if !self.can_send() {
+            return Err(NetError::Backlog);
+        }
+        self.mail.channel.send(Lane::Messages, wire::letter(Tick(0), &message.into()));
+        Ok(())
+    }
+
+    pub(super) fn can_send(&self) -> bool {
+        self.mail.channel.backlog(Lane::Messages) <= MAX_BACKLOG_BYTES
+    }
+
+    /// The server's next message. The latest 4,096 are kept.
+    pub fn poll_message(&mut self) -> Option<Envelope> {
+        self.mail.inbox.pop_front()
+    }
+
+    /// The player says that something felt wrong. The moment gets a bookmark, and if
+    /// [evidence](crate::net::Settings::evidence_seconds) is on, the server collects it.
+    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+        let newest = self.snapshots.newest().map_or(Tick(0), |(tick, _)| tick);
+        let tick = self.smoothed.as_ref().map_or(newest, |smoothed| smoothed.tick);
+        self.report_at(tick, text, recorder);
+    }
+
+    #[doc(hidden)]
+    pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
+        let mut recorder = self.evidence.beside(recorder);
+        recorder.record(Record::Mark(Mark::bookmark(tick, text)));
+        recorder.record(Record::FlushSoon);
+        self.mail.has_alarm = true;
+    }
+
+    /// Whether the server is still waiting for evidence, which leaving now would lose.
+    pub fn is_sending_evidence(&self) -> bool {
+        let is_busy = self.mail.has_alarm || self.evidence.is_asked() || self.mail.awaits_call;
+        self.evidence.is_on() && is_busy || self.mail.channel.backlog(Lane::Evidence) > 0
+    }
+
+    pub(super) fn read_mail(&mut self, recorder: &mut dyn Recorder) {
+        while let Some(letter) = self.mail.channel.take(Lane::Messages) {
+            let Some((tick, message)) = wire::open_letter(&letter) else {
+                Rejected::Malformed.count(&mut self.traffic);
+                continue;
+            };
+            recorder.record(Record::Message(SentMessage { tick, message: message.clone() }));
+            self.mail.inbox.drain(..self.mail.inbox.len().saturating_sub(MAX_INBOX - 1));
+            self.mail.inbox.push_back(message);
+        }
+    }
+
+    /// Gives the channel its turn: one datagram, so that it never crowds out an input.
+    pub(super) fn flush_mail(&mut self, now: Duration) {
+        let Mail { channel, has_alarm, awaits_call, calls, flushed_at, .. } = &mut self.mail;
+        while channel.take(Lane::Evidence).is_some() {
+            self.evidence.ask(now);
+            (*awaits_call, *calls) = (false, calls.saturating_add(1));
+        }
+        // Alarms that come while the server has yet to answer one are all the same to it.
+        if (std::mem::take(has_alarm) | std::mem::take(&mut self.evidence.has_warning))
+            && self.evidence.is_on()
+            && *calls < Evidence::MAX_DELIVERIES
+            && !std::mem::replace(awaits_call, true)
+        {
+            channel.send(Lane::Evidence, []);
+        }
+        if let Some(replay) =
+            (channel.backlog(Lane::Evidence) == 0).then(|| self.evidence.poll(now)).flatten()
+        {
+            channel.send(Lane::Evidence, replay);
+        }
+        *flushed_at = Some(now);
+        if let Some(datagram) = channel.poll_datagram(now) {
+            self.queue(datagram);
+        }
+    }
+
+    pub(super) fn queue(&mut self, datagram: Vec<u8>) {
+        self.traffic.sent += datagram.len() as u64;
+        self.outbox.push_back(datagram);
+        self.outbox.drain(..self.outbox.len().saturating_sub(MAX_OUTBOX));
+    }
+}

@@ -1,0 +1,220 @@
+//! Encodes and decodes a snapshot: one client's queue status, recent events, and the world.
+//!
+//! The last two are encoded apart, once for all the clients that need the same.
+
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use super::Rejected;
+use super::baseline::{Baseline, Sample};
+use super::bits::{BitReader, BitWriter, Read, narrow};
+use super::delta;
+use super::runs::MAX_WORDS;
+use crate::bits::{unzigzag, zigzag};
+use crate::schema::{Flat, Hints, Schema, SchemaError};
+use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
+
+/// The round trip is only ever shown, so it need not be finer.
+const HELD_UNIT_MS: u32 = 4;
+
+/// Where one client stands with the server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Status {
+    /// Its last input that is used up.
+    pub(crate) applied: InputSeq,
+    /// Its highest that has arrived.
+    pub(crate) received: InputSeq,
+    /// How long ago that was, to be taken off the round trip.
+    pub(crate) held_ms: u32,
+    /// Whether its inputs are being applied, so that it can tell on which tick each will be.
+    pub(crate) is_flowing: bool,
+    /// How often its queue has started afresh.
+    pub(crate) resyncs: u32,
+    /// The throttle instructions so far: extra ticks minus skipped ones.
+    pub(crate) throttle: i32,
+}
+
+/// What a client needs to know of a player besides the state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Remote<I> {
+    pub(crate) player: PlayerId,
+    /// How far their shots are rewound, in quarters of a tick.
+    pub(crate) rewind_quarters: u32,
+    /// Their last input, where clients guess the next.
+    pub(crate) input: Option<I>,
+}
+
+/// What a client is told of one tick.
+#[derive(Clone, Debug)]
+pub(crate) struct World {
+    pub(crate) state: Flat,
+    /// A list of [`Remote`]s.
+    pub(crate) remotes: Flat,
+}
+
+/// Two snapshots that a client has acknowledged, the later first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Bases(pub(crate) [Option<Tick>; 2]);
+
+pub(crate) struct Decoded<G: Simulation> {
+    pub(crate) status: Status,
+    /// `events` are all that came after this tick.
+    pub(crate) events_since: Tick,
+    pub(crate) events: Vec<(Tick, Event<G::Event>)>,
+    /// The snapshot that it was coded against, which the next ones may be too.
+    pub(crate) base: Option<Tick>,
+    pub(crate) world: World,
+    pub(crate) state: G::State,
+    pub(crate) remotes: Vec<Remote<G::Input>>,
+}
+
+pub(crate) struct SnapshotCodec<G> {
+    state: Schema,
+    remotes: Schema,
+    /// Events, each with its age in ticks.
+    events: Schema,
+    game: PhantomData<fn() -> G>,
+}
+
+impl<G: Simulation> SnapshotCodec<G> {
+    pub(crate) fn new(state: Schema) -> Result<Self, SchemaError> {
+        let remotes = Schema::of::<Vec<Remote<G::Input>>>(&Hints::new().id("[].player"))?;
+        let events = Schema::of::<Vec<(u32, Event<G::Event>)>>(&Hints::new())?;
+        Ok(Self { state, remotes, events, game: PhantomData })
+    }
+
+    pub(crate) fn world(
+        &self,
+        state: Flat,
+        remotes: &[Remote<G::Input>],
+    ) -> Result<World, SchemaError> {
+        if state.len() > MAX_WORDS {
+            return Err(SchemaError::new(format_args!(
+                "a state that is sent may have {MAX_WORDS} numbers"
+            )));
+        }
+        Ok(World { state, remotes: self.remotes.flatten(remotes)? })
+    }
+
+    pub(crate) fn encode(
+        tick: Tick,
+        status: &Status,
+        events: &BitWriter,
+        world: &BitWriter,
+    ) -> Vec<u8> {
+        let mut out = BitWriter::default();
+        out.large(zigzag(i64::from(tick.0) - i64::from(status.applied.0)));
+        out.small(status.received.since(status.applied).into());
+        out.small(((status.held_ms + HELD_UNIT_MS / 2) / HELD_UNIT_MS).into());
+        out.bit(status.is_flowing);
+        out.small(status.resyncs.into());
+        out.large(zigzag(status.throttle.into()));
+        out.append(events);
+        out.append(world);
+        out.finish()
+    }
+
+    pub(crate) fn encode_events(
+        &self,
+        tick: Tick,
+        since: Tick,
+        events: &[(u32, &Event<G::Event>)],
+    ) -> Result<BitWriter, SchemaError> {
+        let mut out = BitWriter::default();
+        out.small(tick.since(since).into());
+        out.bit(!events.is_empty());
+        if !events.is_empty() {
+            delta::encode(
+                &self.events,
+                &Baseline::default(),
+                &self.events.flatten(events)?,
+                &mut out,
+            );
+        }
+        Ok(out)
+    }
+
+    /// Bases that `find` no longer has are left out.
+    pub(crate) fn encode_world<'a>(
+        &self,
+        tick: Tick,
+        world: &World,
+        bases: Bases,
+        find: impl Fn(Tick) -> Option<&'a World>,
+    ) -> BitWriter {
+        let bases = bases.0.map(|base| Some((base?, find(base?)?)));
+        let (mut out, mut later) = (BitWriter::default(), tick);
+        for base in bases {
+            out.small(base.map_or(0, |(base, _)| later.since(base)).into());
+            later = base.map_or(later, |(base, _)| base);
+        }
+        let [state, remotes] = self.baselines(tick, bases);
+        delta::encode(&self.state, &state, &world.state, &mut out);
+        out.bit(remotes_changed(world, bases));
+        if remotes_changed(world, bases) {
+            delta::encode(&self.remotes, &remotes, &world.remotes, &mut out);
+        }
+        out
+    }
+
+    fn baselines(&self, tick: Tick, [base, earlier]: [Option<(Tick, &World)>; 2]) -> [Baseline; 2] {
+        let Some((at, base)) = base else { return Default::default() };
+        let earlier = earlier.map(|(at, world)| Sample { tick: at, value: &world.state });
+        [
+            Baseline::new(&self.state, tick, Sample { tick: at, value: &base.state }, earlier),
+            Baseline::new(&self.remotes, tick, Sample { tick: at, value: &base.remotes }, None),
+        ]
+    }
+
+    pub(crate) fn decode<'a>(
+        &self,
+        tick: Tick,
+        body: &[u8],
+        find: impl Fn(Tick) -> Option<&'a World>,
+    ) -> Read<Decoded<G>> {
+        let mut bits = BitReader::new(body);
+        let applied: u32 = narrow(i64::from(tick.0).saturating_sub(unzigzag(bits.large()?)))?;
+        let status = Status {
+            applied: InputSeq(applied),
+            received: InputSeq(applied.saturating_add(bits.small()?)),
+            held_ms: bits.small::<u32>()?.saturating_mul(HELD_UNIT_MS),
+            is_flowing: bits.bit()?,
+            resyncs: bits.small()?,
+            throttle: narrow(unzigzag(bits.large()?))?,
+        };
+
+        let events_since = tick - bits.small::<u32>()?;
+        let mut events: Vec<(u32, Event<G::Event>)> = Vec::new();
+        if bits.bit()? {
+            let flat = delta::decode(&self.events, &Baseline::default(), &mut bits)?;
+            events = self.events.restore(&flat)?;
+        }
+        let events = events.into_iter().map(|(age, event)| (tick - age, event)).collect();
+
+        let (mut bases, mut later) = ([None; 2], tick);
+        for base in &mut bases {
+            let back = bits.small::<u32>()?;
+            if back > 0 {
+                later = later - back;
+                *base = Some((later, find(later).ok_or(Rejected::Stale)?));
+            }
+        }
+        let [state, remotes] = self.baselines(tick, bases);
+        let state = delta::decode(&self.state, &state, &mut bits)?;
+        let remotes = match bits.bit()? {
+            true => delta::decode(&self.remotes, &remotes, &mut bits)?,
+            false => bases[0].ok_or(Rejected::Malformed)?.1.remotes.clone(),
+        };
+        bits.finish()?;
+        let world = World { state, remotes };
+        let (state, remotes) =
+            (self.state.restore(&world.state)?, self.remotes.restore(&world.remotes)?);
+        let base = bases[0].map(|(tick, _)| tick);
+        Ok(Decoded { status, events_since, events, base, world, state, remotes })
+    }
+}
+
+fn remotes_changed(world: &World, bases: [Option<(Tick, &World)>; 2]) -> bool {
+    bases[0].is_none_or(|(_, base)| base.remotes != world.remotes)
+}

@@ -1,0 +1,169 @@
+//! Serves ggrs's requests for a [`Simulation`].
+
+use std::sync::Arc;
+
+use ggrs::{GgrsRequest, InputStatus};
+
+use super::P2pError;
+use super::input::{Packed, Packer, Types};
+use crate::record::ggrs::input_of;
+use crate::record::ggrs::tick_of;
+use crate::record::{Finality, Input, Journal, Moment};
+use crate::replay::{Millis, Outcome, Peer, Recorder};
+use crate::schema::{Flat, SchemaError};
+use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
+
+/// Peers compare the checksums of one state in so many.
+pub(super) const CHECKSUM_INTERVAL: u32 = 16;
+
+/// What serving a request did.
+pub(super) enum Served<E> {
+    Saved,
+    Loaded(Tick),
+    Stepped(Tick, Vec<Event<E>>),
+}
+
+/// One machine's game, its present state, and the journal of how it got there.
+pub(super) struct Machine<G: Simulation> {
+    pub(super) model: Model<G>,
+    pub(super) state: G::State,
+    /// What the last step gave.
+    pub(super) flat: Flat,
+    journal: Journal,
+    finality: Finality,
+    /// By slot, the tick on which the player left, on the way to the present state.
+    left: Vec<Option<Tick>>,
+    pub(super) tampers: Vec<Tamper>,
+    packer: Packer<G>,
+    has_started: bool,
+}
+
+impl<G: Simulation> Machine<G> {
+    pub(super) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
+        let model = Model::new(game)?;
+        let state = model.game.start();
+        let (flat, packer) = (model.state.flatten(&state)?, Packer::new(&model)?);
+        let (journal, (finality, left, tampers)) = (Journal::new(Peer::P2p(0)), Default::default());
+        Ok(Self {
+            model,
+            state,
+            flat,
+            journal,
+            finality,
+            left,
+            tampers,
+            packer,
+            has_started: false,
+        })
+    }
+
+    /// The tick of the present state.
+    pub(super) fn tick(&self) -> Tick {
+        self.journal.tick()
+    }
+
+    pub(super) fn confirmed(&self) -> Tick {
+        self.finality.confirmed()
+    }
+
+    /// Every request is served, and no rollback can reach the ticks up to `last`.
+    pub(super) fn confirm(
+        &mut self,
+        last: Tick,
+        at: Millis,
+        round_trip: Option<Millis>,
+        recorder: &mut dyn Recorder,
+    ) {
+        self.finality.confirm(last, Moment { tick: self.tick(), at, round_trip }, recorder);
+    }
+
+    /// The players whose leaves are confirmed, and when they left.
+    pub(super) fn leavers(&self) -> impl Iterator<Item = (u8, Tick)> {
+        let left = (0..=u8::MAX).zip(&self.left).filter_map(|(slot, tick)| Some((slot, (*tick)?)));
+        left.filter(|&(_, tick)| tick <= self.confirmed())
+    }
+
+    pub(super) fn pack(&self, input: &G::Input) -> Result<Packed, P2pError> {
+        self.packer.pack(&self.model, input)
+    }
+
+    pub(super) fn serve(
+        &mut self,
+        request: GgrsRequest<Types<G>>,
+        recorder: &mut dyn Recorder,
+    ) -> Result<Served<G::Event>, SchemaError> {
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.journal.start(Tick(0), self.flat.clone(), recorder);
+        }
+        match request {
+            GgrsRequest::SaveGameState { cell, frame } => {
+                let is_compared = tick_of(frame).0.is_multiple_of(CHECKSUM_INTERVAL);
+                let checksum =
+                    is_compared.then(|| self.model.state.hash(&self.flat).to_bits().into());
+                cell.save(frame, Some(self.state.clone()), checksum);
+                Ok(Served::Saved)
+            }
+            GgrsRequest::LoadGameState { cell, frame } => {
+                let (tick, schema) = (tick_of(frame), &self.model.state);
+                self.state = cell.load().expect("every save has a state");
+                self.left.iter_mut().for_each(|left| *left = left.filter(|&left| left <= tick));
+                self.finality.rolled_back(self.journal.tick().since(tick));
+                self.journal.jump(tick);
+                // A `Clone` that is written by hand may lose something.
+                self.journal.loaded(schema, schema.flatten(&self.state)?, Vec::new(), recorder);
+                Ok(Served::Loaded(tick))
+            }
+            GgrsRequest::AdvanceFrame { inputs } => self.step(&inputs, recorder),
+        }
+    }
+
+    fn step(
+        &mut self,
+        inputs: &[(Packed, InputStatus)],
+        recorder: &mut dyn Recorder,
+    ) -> Result<Served<G::Event>, SchemaError> {
+        let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));
+        self.left.resize(inputs.len(), None);
+        let inputs = inputs.iter().zip(&mut self.left).map(|((packed, status), left)| {
+            let (flat, input) = self.packer.unpack(&self.model, typed.len(), tick, packed).unzip();
+            typed.push(input);
+            let input = flat
+                .filter(|_| left.is_none())
+                .map_or(Input::Absent, |flat| input_of(flat, *status));
+            if input == Input::Absent {
+                left.get_or_insert(tick);
+            }
+            input
+        });
+        let recorded = self.finality.commands(tick, inputs);
+        // A right guess is never run again, so the step must not be able to tell it from the truth.
+        let as_made = |command: &Command<Flat>| {
+            let input = typed[usize::from(command.player.slot())].take()?;
+            Some(Command::new(command.player, command.seq, input))
+        };
+        let commands = Commands {
+            leaves: recorded.leaves.clone(),
+            joins: recorded.joins.clone(),
+            inputs: recorded.inputs.iter().filter_map(as_made).collect(),
+            ..Commands::default()
+        };
+        self.finality.note(tick, self.journal.next_id(), &recorded, recorder);
+        self.journal.begin(recorded, recorder);
+
+        let (model, state) = (&self.model, &mut self.state);
+        let output = Step::alone(&*model.game, state, tick, &commands);
+        self.flat = model.state.flatten(state)?;
+        if let Some(changed) =
+            Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)
+        {
+            *state = changed;
+        }
+        let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
+        let rerun = |start: &Flat| {
+            model.advance_reloaded(start, tick, &commands, &Scope::All, &Past::default())
+        };
+        let outcome = Outcome::new(state, events, output.touches);
+        self.journal.end(&model.state, outcome, &rerun, recorder);
+        Ok(Served::Stepped(tick, output.events))
+    }
+}

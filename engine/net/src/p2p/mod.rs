@@ -1,0 +1,39 @@
+//! Peer-to-peer play on [ggrs], recorded.
+//!
+//! - A [`Session`] runs any [`Simulation`](crate::Simulation) among two to four
+//!   peers and their spectators, over any ggrs socket.
+//! - A [`SyncTest`] runs one on a single machine, and rolls back on every tick.
+//! - A [`GgrsRecorder`] records a game that drives ggrs itself, and implements
+//!   none of this crate's traits.
+//!
+//! ggrs's frame N is the step that gives tick N+1, so the state that it saves as
+//! frame N is state N. Every simulation of a tick is recorded as a
+//! [`Version`](crate::replay::Version), and every confirmed tick gets one
+//! [`Check`](crate::replay::Check) that names its final version.
+//!
+//! ggrs predicts, rolls back and exchanges checksums. A session keeps the timers
+//! for itself, on the clock that its caller passes in, so a match on virtual time
+//! repeats exactly. Peers trust each other: ggrs neither encrypts nor authenticates.
+
+mod effects;
+mod error;
+mod evidence;
+mod input;
+mod link;
+mod machine;
+mod mesh;
+mod message;
+mod pace;
+mod role;
+mod session;
+mod settings;
+mod sync_test;
+
+pub use error::P2pError;
+pub use ggrs;
+pub use session::{Notice, Session, Status};
+pub use settings::{Address, Seats, Settings};
+pub use sync_test::SyncTest;
+
+pub use crate::record::Recording;
+pub use crate::record::ggrs::GgrsRecorder;

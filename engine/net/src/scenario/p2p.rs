@@ -1,0 +1,81 @@
+//! Adapts a scenario to peers, and refuses the options that its mode cannot use.
+
+use std::time::Duration;
+
+#[cfg(feature = "ggrs")]
+use super::plan::{ClientPlan, Line};
+use super::{Scenario, ScenarioError};
+use crate::net::Settings;
+use crate::replay::Mode;
+
+impl Scenario {
+    /// Refuses what only the other mode can do, which would otherwise be ignored.
+    pub(super) fn check_mode(&self) -> Result<(), ScenarioError> {
+        let first = |options: &[(&'static str, bool)]| {
+            options.iter().find(|(_, is_set)| *is_set).map(|(name, _)| *name)
+        };
+        if self.mode() == Mode::Server {
+            let options =
+                [("input-delay", self.input_delay.is_some()), ("spectators", self.spectators > 0)];
+            let refuse = |name| Err(ScenarioError::of(name, "is for mode p2p only"));
+            return first(&options).map_or(Ok(()), refuse);
+        }
+        if cfg!(not(feature = "ggrs")) {
+            return Err(ScenarioError::of("mode", "p2p needs retick's `ggrs` feature"));
+        }
+        if !(2..=4).contains(&self.players()) {
+            let problem = format!("must be from 2 to 4 for mode p2p, not {}", self.players());
+            return Err(ScenarioError::of("players", problem));
+        }
+        let stays = self.stays();
+        if let Some(stay) = stays.iter().find(|stay| stay.join > Duration::ZERO) {
+            let problem = format!("cannot be for player {}: peers all start together", stay.slot);
+            return Err(ScenarioError::of("join", problem));
+        }
+        let (set, default) = (self.settings(), Settings::default());
+        let options = [
+            ("snapshot-rate", set.snapshot_rate != default.snapshot_rate),
+            ("bandwidth", set.bandwidth != default.bandwidth),
+            ("server-stall", !self.server_stalls.is_empty()),
+            ("queue", set.queue != default.queue),
+            ("redundancy", set.redundancy != default.redundancy),
+            ("predict", set.predict != default.predict),
+            ("lag-comp", set.lag_comp != default.lag_comp),
+            ("max-rewind", set.max_rewind != default.max_rewind),
+            ("enemy-bullets", set.enemy_bullets != default.enemy_bullets),
+        ];
+        let refuse = |name| Err(ScenarioError::of(name, "needs a server, and mode p2p has none"));
+        first(&options).map_or(Ok(()), refuse)
+    }
+
+    /// The players by slot, and then the spectators. Drift is measured against
+    /// player 0, since peers whose clocks all ran fast would never notice.
+    #[cfg(feature = "ggrs")]
+    #[doc(hidden)]
+    pub fn p2p_plans(&self) -> Vec<ClientPlan> {
+        let mut plans = self.stays();
+        plans[0].drift_percent =
+            self.clients.iter().find(|client| client.slot == 0).and_then(|c| c.drift_percent);
+        let line = Line { outages: None, ..self.line.clone() };
+        let spectator = ClientPlan { up: line.clone(), down: line, ..ClientPlan::default() };
+        plans.extend(std::iter::repeat_n(spectator, self.spectators.into()));
+        plans
+    }
+}
+
+#[cfg(feature = "ggrs")]
+impl Line {
+    /// The way between two peers: in each respect the worse of the sender's and the receiver's.
+    pub fn worse(&self, other: &Self) -> Self {
+        let more = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
+        let outages = self.outages.iter().chain(&other.outages).flatten().copied();
+        Self {
+            delay: self.delay.max(other.delay),
+            jitter: self.jitter.max(other.jitter),
+            loss_percent: more(self.loss_percent, other.loss_percent),
+            duplicate_percent: more(self.duplicate_percent, other.duplicate_percent),
+            outages: Some(outages.collect()),
+            heal: self.heal.max(other.heal),
+        }
+    }
+}

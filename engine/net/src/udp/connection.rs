@@ -1,0 +1,206 @@
+//! Drives a client over a socket.
+
+use std::time::{Duration, Instant};
+
+use super::channel::Channel;
+use super::message::{Down, Up};
+use super::roster::Roster;
+use super::{POLL_INTERVAL, UdpError, unix_time};
+use crate::net::{Client, NetError, Ticket};
+use crate::replay::{Header, Recorder};
+use crate::scenario::LinkConditioner;
+use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
+
+/// A [`Client`] that has joined a server over UDP. A [`Connector`](super::Connector) makes one.
+///
+/// Call [`Connection::update`] in a loop, and [`Connection::frame`] whenever there is a picture
+/// to draw. Once a picture is often enough to update, but each input then waits for the next
+/// one; a thread of its own, with the connection in a mutex, sends them on time.
+pub struct Connection<G: Networked> {
+    client: Client<G>,
+    channel: Channel,
+    conditioner: Option<LinkConditioner>,
+    roster: Roster,
+    timeout: Duration,
+    start: Instant,
+    started: Duration,
+    heard_at: Duration,
+}
+
+impl<G: Networked> Connection<G> {
+    pub(super) fn new(
+        channel: Channel,
+        game: std::sync::Arc<G>,
+        ticket: Ticket,
+        conditioner: Option<LinkConditioner>,
+    ) -> Result<Self, UdpError> {
+        let local = conditioner
+            .as_ref()
+            .map_or(Duration::ZERO, |conditioner| conditioner.local(Duration::ZERO));
+        Ok(Self {
+            timeout: ticket.settings.timeout,
+            client: Client::new(game, ticket, local)?,
+            channel,
+            conditioner,
+            roster: Roster::default(),
+            start: Instant::now(),
+            started: unix_time(),
+            heard_at: Duration::ZERO,
+        })
+    }
+
+    /// The header for its replay: the client's, with the date. It holds no address or token.
+    pub fn header(&self) -> Header {
+        let mut header = Header { started: Some(self.started.as_secs()), ..self.client.header() };
+        header.settings.extend(self.conditioner.iter().flat_map(LinkConditioner::describe));
+        header
+    }
+
+    /// The client, for the rules, the newest snapshot and the figures of the link.
+    pub fn client(&self) -> &Client<G> {
+        &self.client
+    }
+
+    /// What `player` calls themselves, if they gave a name. It comes from a stranger.
+    pub fn name(&self, player: PlayerId) -> Option<&str> {
+        self.roster.name(player)
+    }
+
+    #[doc(hidden)]
+    pub fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        self.roster.names()
+    }
+
+    /// How long the server has been silent.
+    pub fn silence(&self) -> Duration {
+        self.start.elapsed().saturating_sub(self.heard_at)
+    }
+
+    /// What to show now, as [`Client::frame`] gives it.
+    ///
+    /// # Errors
+    /// If a blend of two states is not a state of the game.
+    pub fn frame(&mut self) -> Result<Option<Frame<G>>, UdpError> {
+        Ok(self.client.frame(self.local(self.start.elapsed()))?)
+    }
+
+    /// The next effect to start or stop.
+    pub fn poll_effect(&mut self) -> Option<Effect<G::Event>> {
+        self.client.poll_effect()
+    }
+
+    /// As [`Client::send`].
+    ///
+    /// # Errors
+    /// If too many messages are waiting.
+    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), UdpError> {
+        Ok(self.client.send(message)?)
+    }
+
+    /// As [`Client::poll_message`].
+    pub fn poll_message(&mut self) -> Option<Envelope> {
+        self.client.poll_message()
+    }
+
+    /// As [`Client::report`].
+    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+        self.client.report(text, recorder);
+    }
+
+    #[doc(hidden)]
+    pub fn client_mut(&mut self) -> &mut Client<G> {
+        &mut self.client
+    }
+
+    /// Reads the socket, and runs each tick that is due with an input from `sample`. Returns how
+    /// long to sleep until the next call: a millisecond at most.
+    ///
+    /// # Errors
+    /// Once the match is over for this client. [`UdpError::Ended`] is the good way for that.
+    pub fn update(
+        &mut self,
+        mut sample: impl FnMut() -> G::Input,
+        recorder: &mut dyn Recorder,
+    ) -> Result<Duration, UdpError> {
+        self.advance(|_, _| Ok(sample()), recorder)
+    }
+
+    /// As [`Connection::update`], for a pilot. It is shown a frame and the effects for each input.
+    ///
+    /// # Errors
+    /// As for [`Connection::update`].
+    pub fn update_piloted(
+        &mut self,
+        pilot: &mut dyn Pilot<G>,
+        recorder: &mut dyn Recorder,
+    ) -> Result<Duration, UdpError> {
+        self.advance(|client, now| client.ask(pilot, now), recorder)
+    }
+
+    fn advance(
+        &mut self,
+        mut sample: impl FnMut(&mut Client<G>, Duration) -> Result<G::Input, NetError>,
+        recorder: &mut dyn Recorder,
+    ) -> Result<Duration, UdpError> {
+        let now = self.start.elapsed();
+        let local = self.local(now);
+        self.receive(now, recorder)?;
+        if self.client.has_timed_out(local) {
+            return Err(UdpError::Vanished(self.timeout));
+        }
+        while self.client.next_tick().is_some_and(|due| due <= local) {
+            let input = sample(&mut self.client, local)?;
+            self.client.tick(local, &input, recorder)?;
+            self.transmit(now);
+        }
+        self.transmit(now);
+        let due = self.client.next_tick().unwrap_or(Duration::MAX);
+        Ok(due.saturating_sub(self.local(self.start.elapsed())).min(POLL_INTERVAL))
+    }
+
+    fn local(&self, now: Duration) -> Duration {
+        self.conditioner.as_ref().map_or(now, |conditioner| conditioner.local(now))
+    }
+
+    fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
+        let (mut arrived, mut has_names) = (Vec::new(), false);
+        let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
+            (Down::Play(datagram), Some(conditioner)) => conditioner.down.push(now, datagram),
+            (Down::Play(datagram), None) => arrived.push(datagram.to_vec()),
+            (Down::Names(page), _) => {
+                self.roster.read(page);
+                has_names = true;
+            }
+            _ => {}
+        });
+        if has_names {
+            self.channel.send(&Up::HaveNames(self.roster.latest()));
+            self.roster.record(recorder);
+        }
+        arrived.extend(std::iter::from_fn(|| self.conditioner.as_mut()?.down.pop(now)));
+        for datagram in arrived {
+            self.heard_at = now;
+            self.client.handle_datagram(self.local(now), &datagram, recorder)?;
+        }
+        state
+    }
+
+    fn transmit(&mut self, now: Duration) {
+        while let Some(datagram) = self.client.poll_datagram() {
+            match &mut self.conditioner {
+                Some(conditioner) => conditioner.up.push(now, &datagram),
+                None => self.channel.send(&Up::Play(&datagram)),
+            }
+        }
+        while let Some(datagram) =
+            self.conditioner.as_mut().and_then(|conditioner| conditioner.up.pop(now))
+        {
+            self.channel.send(&Up::Play(&datagram));
+        }
+    }
+
+    /// Leaves the match, and records what is still open. Dropping a connection leaves it too.
+    pub fn close(self, recorder: &mut dyn Recorder) {
+        self.client.finish(recorder);
+    }
+}

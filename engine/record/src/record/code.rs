@@ -1,0 +1,147 @@
+//! A game's code, in the form in which a recorded step can be run again.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Input;
+use super::stepper::{FnStepper, SimulationStepper, Stepper};
+use crate::replay::{Header, Peer};
+use crate::sim::{Simulation, Tick};
+
+type Build = dyn Fn(&Header) -> Result<Box<dyn Stepper>, String> + Send + Sync;
+
+/// A game's step, for whatever runs recorded steps again: a
+/// `Diagnosis`, `verify_with`,
+/// golden tests and [heavy mode](super::Recording::heavy).
+/// Clones are cheap.
+///
+/// ```
+/// # use retick_record::internal as retick;
+/// use retick::record::{Code, RecordedStep};
+///
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct World { score: u32 }
+///
+/// let code = Code::from_fn(|world: &mut World, step: &RecordedStep<u32>| {
+///     world.score += step.inputs().iter().sum::<u32>();
+/// });
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Code {
+    build: Arc<AssertUnwindSafe<Box<Build>>>,
+    /// A simulation's id, and the name of its type.
+    #[doc(hidden)]
+    pub simulation: Option<(&'static str, &'static str)>,
+    #[doc(hidden)]
+    pub version: Option<u32>,
+}
+
+impl Code {
+    /// The step of a game that runs on the engine's netcode, with each machine's recorded rules.
+    pub fn of<G: Simulation>() -> Self {
+        let build = |header: &Header| Ok(Box::new(SimulationStepper::<G>::new(header)?) as _);
+        Self {
+            build: Arc::new(AssertUnwindSafe(Box::new(build))),
+            simulation: Some((G::ID, std::any::type_name::<G>())),
+            version: Some(G::VERSION),
+        }
+    }
+
+    /// The step of a game that only records. Its state and inputs need `Deserialize` too.
+    pub fn from_fn<S, I>(step: impl Fn(&mut S, &RecordedStep<I>) + Send + Sync + 'static) -> Self
+    where
+        S: Serialize + DeserializeOwned + 'static,
+        I: DeserializeOwned + 'static,
+    {
+        let step = Arc::new(step);
+        Self::of_closure(move |header| {
+            let step = step.clone();
+            Ok(Box::new(FnStepper::new(header, move |state, given| step(state, given))))
+        })
+    }
+
+    /// The same for a step that reads what the game gave as its [rules](super::Recording::rules).
+    pub fn from_fn_with_rules<R, S, I>(
+        step: impl Fn(&R, &mut S, &RecordedStep<I>) + Send + Sync + 'static,
+    ) -> Self
+    where
+        R: DeserializeOwned + Send + Sync + 'static,
+        S: Serialize + DeserializeOwned + 'static,
+        I: DeserializeOwned + 'static,
+    {
+        let step = Arc::new(step);
+        Self::of_closure(move |header| {
+            let (schema, rules) =
+                header.rules.as_ref().ok_or("it was recorded without its rules")?;
+            let misfit = |error| format!("its rules do not fit this game: {error}");
+            let (rules, step): (R, _) = (schema.restore(rules).map_err(misfit)?, step.clone());
+            Ok(Box::new(FnStepper::new(header, move |state, given| step(&rules, state, given))))
+        })
+    }
+
+    fn of_closure(
+        build: impl Fn(&Header) -> Result<Box<dyn Stepper>, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { build: Arc::new(AssertUnwindSafe(Box::new(build))), simulation: None, version: None }
+    }
+
+    /// Runs only what was recorded with this [version](super::Recording::simulation_version).
+    /// By default a closure runs any.
+    pub fn simulation_version(self, version: u32) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// The game as the machine with this `header` ran it, or why this code cannot be that.
+    #[doc(hidden)]
+    pub fn stepper(&self, header: &Header) -> Result<Box<dyn Stepper>, String> {
+        (self.build.0)(header)
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Code({})", self.simulation.map_or("a closure", |(_, name)| name))
+    }
+}
+
+/// What a step was given, as [`Code::from_fn`] hands it back.
+#[derive(Debug)]
+pub struct RecordedStep<I> {
+    pub(super) tick: Tick,
+    pub(super) peer: Peer,
+    pub(super) inputs: Vec<I>,
+    /// For each of those, its slot and whether it was a guess.
+    pub(super) slots: Vec<(u8, bool)>,
+}
+
+impl<I> RecordedStep<I> {
+    /// The tick that it gives.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The machine that ran it. If the game's step can tell who its local player is, set that from
+    /// this, and a diagnosis finds the line that depends on it.
+    pub fn peer(&self) -> Peer {
+        self.peer
+    }
+
+    /// The inputs of the players who were there, by slot.
+    pub fn inputs(&self) -> &[I] {
+        &self.inputs
+    }
+
+    /// The input of the player in `slot`, as [`begin_with`](super::Recorder::begin_with) took it.
+    pub fn input(&self, slot: u8) -> Input<&I> {
+        match self.slots.iter().zip(&self.inputs).find(|((own, _), _)| *own == slot) {
+            Some(((_, true), input)) => Input::Guessed(input),
+            Some((_, input)) => Input::Known(input),
+            None => Input::Absent,
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Keeps a machine's last seconds, to be sent to another machine when something has gone wrong.
+
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use crate::replay::{
+    Diagnostics, Evidence, Header, MarkKind, Peer, Record, Recorder, Snapshot, Writer,
+};
+use crate::setting::BadSetting;
+
+/// The bytes a second at which a machine sends evidence.
+#[doc(hidden)]
+pub const EVIDENCE_RATE: u32 = 32_000;
+/// A machine records on for so long after it is asked, since the truth about a moment comes later.
+const AFTERMATH: Duration = Duration::from_secs(1);
+/// The least time from one delivery to the next.
+#[doc(hidden)]
+pub const EVIDENCE_INTERVAL: Duration = Duration::from_secs(5);
+
+#[doc(hidden)]
+pub fn check_evidence_seconds(seconds: u32) -> Result<(), BadSetting> {
+    BadSetting::unless_within("evidence", seconds, 0..=60)
+}
+
+/// A flight recorder beside the machine's own recorder. The default keeps nothing.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct LastSeconds {
+    kept: Option<Box<Kept>>,
+    /// Whether heavy mode has found something since this was last cleared.
+    pub has_warning: bool,
+    due: Option<Duration>,
+    not_before: Duration,
+    deliveries: u32,
+}
+
+struct Kept {
+    header: Header,
+    seconds: u32,
+    writer: AssertUnwindSafe<Writer<Vec<u8>>>,
+    /// A client's newest, from which the first steps after a delivery start.
+    snapshot: Option<Snapshot>,
+}
+
+impl Kept {
+    fn new(header: Header, seconds: u32, snapshot: Option<Snapshot>) -> Option<Box<Self>> {
+        let writer = Writer::keeping_last(seconds, Vec::new(), header.clone());
+        let mut writer =
+            writer.inspect_err(|error| tracing::error!("no evidence is kept: {error}")).ok()?;
+        snapshot.iter().for_each(|snapshot| writer.record(Record::Snapshot(snapshot.clone())));
+        Some(Box::new(Self { header, seconds, writer: AssertUnwindSafe(writer), snapshot }))
+    }
+}
+
+impl LastSeconds {
+    /// With 0 seconds it keeps nothing.
+    pub fn new(header: &Header, seconds: u32) -> Self {
+        let kept = (seconds > 0).then(|| Kept::new(header.clone(), seconds, None));
+        Self { kept: kept.flatten(), ..Self::default() }
+    }
+
+    /// A recorder that feeds both this and `recorder`.
+    pub fn beside<'a>(&'a mut self, recorder: &'a mut dyn Recorder) -> impl Recorder {
+        Both { last: self, recorder }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.kept.is_some()
+    }
+
+    /// Whether it has been asked, and has yet to deliver.
+    pub fn is_asked(&self) -> bool {
+        self.due.is_some()
+    }
+
+    pub fn ask(&mut self, now: Duration) {
+        if self.is_on() {
+            self.due.get_or_insert((now + AFTERMATH).max(self.not_before));
+        }
+    }
+
+    /// Once it is due, a replay of the last seconds. It repeats nothing of the one before.
+    pub fn poll(&mut self, now: Duration) -> Option<Vec<u8>> {
+        self.due.take_if(|due| *due <= now)?;
+        let Kept { header, seconds, writer: AssertUnwindSafe(mut writer), snapshot } =
+            *self.kept.take()?;
+        (self.not_before, self.deliveries) = (now + EVIDENCE_INTERVAL, self.deliveries + 1);
+        if self.deliveries < Evidence::MAX_DELIVERIES {
+            self.kept = Kept::new(header, seconds, snapshot);
+        }
+        writer.flush();
+        // A writer that fails has told `tracing`.
+        let replay = writer.finish().ok()?;
+        if replay.len() > Evidence::MAX_BYTES {
+            tracing::warn!(
+                "the last {seconds} seconds are over {} bytes, and are not sent",
+                Evidence::MAX_BYTES
+            );
+            return None;
+        }
+        Some(replay)
+    }
+}
+
+struct Both<'a> {
+    last: &'a mut LastSeconds,
+    recorder: &'a mut dyn Recorder,
+}
+
+impl Recorder for Both<'_> {
+    fn record(&mut self, record: Record) {
+        self.last.has_warning |=
+            matches!(&record, Record::Mark(mark) if mark.kind == MarkKind::Warning);
+        match (&mut self.last.kept, &record) {
+            (None, _) | (_, Record::Flush | Record::FlushSoon) => {}
+            (Some(kept), _) => {
+                if let (Record::Snapshot(snapshot), Peer::Client(_)) = (&record, kept.header.peer) {
+                    kept.snapshot = Some(snapshot.clone());
+                }
+                kept.writer.record(record.clone());
+            }
+        }
+        self.recorder.record(record);
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.recorder.diagnostics()
+    }
+}

@@ -1,0 +1,40 @@
+//! Records any game, on any netcode: lockstep, rollback or client/server.
+//!
+//! The recorder knows no netcode and reads no clock, and it does not trust its caller. A
+//! confirmation takes effect only once no rollback can still be due. A call out of order ends the
+//! recording with an error that is written into the file, and never makes a false desync.
+//!
+//! The game's thread only flattens what it is shown, into memory that is used again. Comparing,
+//! coding and writing happen on the recording's own, and the game never waits for a disk.
+//!
+//! The engine's server, client and peers record through the same `Journal` and `Finality`.
+
+mod calls;
+mod code;
+mod error;
+mod evidence;
+mod finality;
+#[cfg(feature = "ggrs")]
+pub mod ggrs;
+mod journal;
+mod output;
+mod probes;
+mod reconciler;
+mod recorder;
+mod recording;
+mod stepper;
+mod translator;
+
+pub use crate::replay::{Hazard, Source};
+pub use code::{Code, RecordedStep};
+pub use error::RecordError;
+pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
+pub use finality::{Finality, Moment};
+pub use journal::Journal;
+pub use recorder::{Input, Recorder};
+pub use recording::Recording;
+pub use stepper::is_panic_expected;
+pub use stepper::{Live, Stepper, unless_panicked};
+
+/// The most ticks by which a recorded game may roll back.
+pub const MAX_ROLLBACK: u32 = 512;

@@ -1,0 +1,134 @@
+//! Keeps compression and the disk away from the thread that ticks.
+
+use std::io::{self, Write};
+use std::thread;
+
+use super::{
+    BatchHandler, Capacity, Diagnostics, Header, OutputThread, Record, Recorder, Wait, Writer,
+    WriterThread,
+};
+
+/// A [`Writer`] that codes and writes on threads of its own: the recorder for live play.
+///
+/// The game never waits for the output. While that stalls, up to 64 MiB of the replay wait in
+/// memory. Past that, ticks are dropped and a gap says so; the file still opens and verifies. Only
+/// a game that outruns the coder is held back. The first error ends the recording, and the game
+/// goes on.
+///
+/// Dropping it [finishes](Self::finish) the replay, so a panic that unwinds loses nothing. A
+/// process that is killed loses the last two seconds, and whatever its disk was behind.
+pub struct BackgroundWriter {
+    thread: WriterThread<Vec<Record>>,
+    diagnostics: Diagnostics,
+}
+
+impl BatchHandler for Writer<OutputThread> {
+    type Batch = Vec<Record>;
+
+    fn handle(&mut self, batch: &mut Vec<Record>) {
+        batch.drain(..).for_each(|record| self.record(record));
+    }
+
+    fn writer(&mut self) -> &mut Self {
+        self
+    }
+
+    fn into_writer(self) -> Self {
+        self
+    }
+}
+
+impl BackgroundWriter {
+    /// Starts the threads. Even the header is written there.
+    ///
+    /// # Errors
+    /// If the header breaks a limit, or the system has no thread to give.
+    pub fn new(out: impl Write + Send + 'static, header: Header) -> io::Result<Self> {
+        Self::spawn(|| Ok(out), header, None, Capacity::DEFAULT)
+    }
+
+    /// The same, with about `bytes` in place of the 64 MiB that may wait for the output.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn with_capacity(
+        bytes: usize,
+        out: impl Write + Send + 'static,
+        header: Header,
+    ) -> io::Result<Self> {
+        Self::spawn(|| Ok(out), header, None, Capacity { coded_bytes: bytes, ..Capacity::DEFAULT })
+    }
+
+    /// A flight recorder, as [`Writer::keeping_last`] describes.
+    ///
+    /// # Errors
+    /// As for that, and if the system has no thread to give.
+    pub fn keeping_last(
+        seconds: u32,
+        out: impl Write + Send + 'static,
+        header: Header,
+    ) -> io::Result<Self> {
+        Self::spawn(|| Ok(out), header, Some(seconds), Capacity::DEFAULT)
+    }
+
+    /// `open` runs on the output's thread.
+    #[doc(hidden)]
+    pub fn spawn<W: Write>(
+        open: impl FnOnce() -> io::Result<W> + Send + 'static,
+        header: Header,
+        kept_seconds: Option<u32>,
+        capacity: Capacity,
+    ) -> io::Result<Self> {
+        let (output, diagnostics) = (OutputThread::spawn(header.peer, open)?, header.diagnostics);
+        let thread = WriterThread::spawn(output, header, kept_seconds, capacity, |writer| writer)?;
+        Ok(Self { thread, diagnostics })
+    }
+
+    /// The error that ended the recording, if one has.
+    pub fn error(&self) -> Option<&io::Error> {
+        self.thread.error()
+    }
+
+    /// Whether the output has been so far behind that ticks were dropped.
+    pub fn has_gap(&self) -> bool {
+        self.thread.has_gap()
+    }
+
+    /// Waits until all that has been recorded is written, and says whether it is. It gives up on
+    /// an output that takes nothing for 10 seconds.
+    pub fn flush(&mut self) -> bool {
+        self.thread.flush(|batch| batch.push(Record::Flush))(Wait::UnlessStalled).is_ok()
+    }
+
+    /// Waits until all that is queued, and the index, have been written.
+    ///
+    /// # Errors
+    /// The error that ended the recording, or `TimedOut` if the output takes nothing for 10
+    /// seconds. The rest is then still written, if the output goes on while the process lives.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.thread.finish()
+    }
+}
+
+impl Recorder for BackgroundWriter {
+    fn record(&mut self, record: Record) {
+        if !matches!(record, Record::Flush) {
+            self.thread.push(record.words(), |batch| batch.push(record));
+        } else if let Err(error) = self.thread.flush(|batch| batch.push(record))(Wait::Briefly) {
+            tracing::warn!("a mark is not on disk yet: {error}");
+        }
+    }
+
+    fn diagnostics(&self) -> Diagnostics {
+        self.diagnostics
+    }
+}
+
+impl Drop for BackgroundWriter {
+    fn drop(&mut self) {
+        // The writer's own thread cannot tell, and a flight recorder must.
+        if thread::panicking() {
+            self.record(Record::FlushSoon);
+        }
+    }
+}

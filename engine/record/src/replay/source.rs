@@ -1,0 +1,125 @@
+//! Which of the game's code wrote which fields, from a game that knows, as one with an ECS does.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::Path;
+use crate::sim::Site;
+
+/// A piece of the game's code, and the fields that it writes.
+/// [`Recorder::wrote`](crate::record::Recorder::wrote) takes it. A clone is cheap.
+///
+/// ```
+/// # use retick_record::internal as retick;
+/// use retick::record::{Hazard, Source};
+///
+/// let source = Source::new("units[].health".parse()?)
+///     .label("apply_poison")
+///     .at("src/combat.rs", 41)
+///     .hazard(Hazard::OutsideValue, "`apply_poison` reads the wall clock.");
+/// # Ok::<(), retick::schema::SchemaError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[must_use]
+pub struct Source(pub Arc<SourceRow>);
+
+/// Its serde layout is the file format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[doc(hidden)]
+pub struct SourceRow {
+    pub fields: Path,
+    pub label: Option<String>,
+    pub line: Option<(String, u32)>,
+    /// By number, so that a reader can pass over those of a later release.
+    hazards: Vec<(u8, String)>,
+}
+
+/// Something about a [`Source`] that is known to cause desyncs.
+///
+/// A report gives it as a clue, and only for a desync that began there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Hazard {
+    // The numbers are the file's.
+    /// It uses state that a load does not restore.
+    NotRestored = 1,
+    /// It uses an entity that rollbacks know nothing of.
+    UntrackedEntity = 2,
+    /// It keeps state of its own from one step to the next.
+    KeptState = 3,
+    /// It reads something that changes outside the steps, such as a clock.
+    OutsideValue = 4,
+    /// It runs outside the steps.
+    OutsideWrite = 5,
+    /// All that it is given is sound, so whatever differs comes from inside it.
+    UnseenValue = 6,
+}
+
+impl Source {
+    const MAX_HAZARDS: usize = 8;
+    const MAX_HAZARD_BYTES: usize = 512;
+
+    /// Code that writes `fields`, in which `[]` stands for any item or entry.
+    pub fn new(fields: Path) -> Self {
+        Self(SourceRow { fields, ..SourceRow::default() }.into())
+    }
+
+    /// What the code is called, such as a system's name. It is cut to 256 bytes.
+    pub fn label(mut self, label: &str) -> Self {
+        Arc::make_mut(&mut self.0).label = Some(Site::label(label));
+        self
+    }
+
+    /// Where the write is. The file's path is kept [from its crate's folder on](crate::sim::portable_path),
+    /// and to its last 256 bytes.
+    pub fn at(mut self, file: &str, line: u32) -> Self {
+        Arc::make_mut(&mut self.0).line = Some((Site::file(file), line));
+        self
+    }
+
+    /// Adds a hazard, with a sentence or two of at most 512 bytes. The first 8 are kept.
+    pub fn hazard(mut self, hazard: Hazard, text: &str) -> Self {
+        if self.0.hazards.len() < Self::MAX_HAZARDS {
+            let text = &text[..text.floor_char_boundary(Self::MAX_HAZARD_BYTES)];
+            Arc::make_mut(&mut self.0).hazards.push((hazard as u8, text.to_owned()));
+        }
+        self
+    }
+}
+
+impl SourceRow {
+    pub fn hazards(&self) -> impl Iterator<Item = (Hazard, &str)> {
+        use Hazard::*;
+        let known =
+            [NotRestored, UntrackedEntity, KeptState, OutsideValue, OutsideWrite, UnseenValue];
+        self.hazards.iter().filter_map(move |(number, text)| {
+            Some((known.into_iter().find(|&hazard| hazard as u8 == *number)?, text.as_str()))
+        })
+    }
+
+    pub(super) fn is_within_limits(&self) -> bool {
+        let mut names = self.label.iter().chain(self.line.iter().map(|(file, _)| file));
+        names.all(|name| name.len() <= Site::MAX_BYTES)
+            && self.hazards.len() <= Source::MAX_HAZARDS
+            && self.hazards.iter().all(|(_, text)| text.len() <= Source::MAX_HAZARD_BYTES)
+    }
+}
+
+/// All that one source wrote in a step, or between two.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
+pub struct Written {
+    pub source: Source,
+    /// A hash of what it wrote.
+    pub values: u32,
+    /// A hash of the order in which it met its items.
+    pub order: u32,
+}
+
+impl Written {
+    /// How many count for one step, or for one change between steps.
+    pub const MAX: usize = 1024;
+    /// What each is charged, in words.
+    pub(crate) const WORDS: usize = 3;
+}

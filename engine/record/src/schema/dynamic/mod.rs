@@ -1,0 +1,216 @@
+//! Values that describe themselves, for the types that tracing cannot learn.
+//!
+//! Each is a tag word and its content. Names are spelt out, so these cost more
+//! than traced values, but they hash, diff and restore alike.
+
+mod capture;
+mod release;
+
+use serde::Serialize;
+
+use super::node::Scalar;
+use super::path::Segment;
+use super::words::{Cursor, push_bytes};
+use super::{MAX_DEPTH, Path, SchemaError, Value};
+
+/// The tag words, which replays store.
+mod tag {
+    pub(super) const UNIT: i64 = 0;
+    pub(super) const BOOL: i64 = 1;
+    pub(super) const INT: i64 = 2;
+    pub(super) const U128: i64 = 3;
+    pub(super) const F32: i64 = 4;
+    pub(super) const F64: i64 = 5;
+    pub(super) const FX: i64 = 6;
+    pub(super) const ANGLE: i64 = 7;
+    pub(super) const PLAYER: i64 = 8;
+    pub(super) const SHOT: i64 = 9;
+    pub(super) const TEXT: i64 = 10;
+    pub(super) const BYTES: i64 = 11;
+    pub(super) const NONE: i64 = 12;
+    pub(super) const SOME: i64 = 13;
+    pub(super) const LIST: i64 = 14;
+    pub(super) const MAP: i64 = 15;
+    pub(super) const STRUCT: i64 = 16;
+    pub(super) const VARIANT: i64 = 17;
+    pub(super) const FX64: i64 = 18;
+}
+
+/// Values nest deeper than types do: a linked list takes two levels a link.
+const MAX_VALUE_DEPTH: usize = 4 * MAX_DEPTH;
+
+fn too_deep() -> SchemaError {
+    SchemaError::new(format_args!("a value may nest {MAX_VALUE_DEPTH} deep"))
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn flatten<T: Serialize + ?Sized>(
+    value: &T,
+    sets: &[Path],
+    out: &mut Vec<i64>,
+) -> Result<(), SchemaError> {
+    put(capture::capture(value, 0)?, sets, out);
+    Ok(())
+}
+
+impl Value {
+    /// Any value, with no schema, unless it refuses to be serialised.
+    #[doc(hidden)]
+    pub fn of<T: Serialize + ?Sized>(value: &T) -> Option<Self> {
+        capture::capture(value, 0).ok()
+    }
+
+    /// A hash that is the same on every platform.
+    pub(crate) fn digest(&self) -> u64 {
+        let mut words = Vec::new();
+        encode(self, &mut words);
+        super::hash_words(&words)
+    }
+}
+
+/// Appends the words of a dynamic node that holds `value`.
+pub(super) fn put(mut value: Value, sets: &[Path], out: &mut Vec<i64>) {
+    for set in sets {
+        sort_set(&mut value, &set.0);
+    }
+    let start = out.len();
+    out.push(0);
+    encode(&value, out);
+    out[start] = (out.len() - start - 1) as i64;
+}
+
+fn sort_set(value: &mut Value, path: &[Segment]) {
+    match (value, path) {
+        (Value::Option(Some(inner)), _) => sort_set(inner, path),
+        (Value::List(items), []) => items.sort(),
+        (Value::Map(entries), []) => entries.sort(),
+        (Value::List(items), [Segment::Each, rest @ ..]) => {
+            items.iter_mut().for_each(|item| sort_set(item, rest));
+        }
+        (Value::List(items), [Segment::Index(position), rest @ ..]) => {
+            items.get_mut(*position).into_iter().for_each(|item| sort_set(item, rest));
+        }
+        (Value::Map(entries), [segment, rest @ ..]) => entries
+            .iter_mut()
+            .filter(|(key, _)| {
+                *segment == Segment::Each || *segment == Segment::Name(key.key_text())
+            })
+            .for_each(|(_, value)| sort_set(value, rest)),
+        (Value::Struct(fields), [Segment::Name(name), rest @ ..]) => fields
+            .iter_mut()
+            .filter(|(field, _)| field == name)
+            .for_each(|(_, value)| sort_set(value, rest)),
+        (Value::Variant(variant, inner), [Segment::Name(name), rest @ ..]) if variant == name => {
+            sort_set(inner, rest);
+        }
+        _ => {}
+    }
+}
+
+fn encode(value: &Value, out: &mut Vec<i64>) {
+    match value {
+        Value::Unit => out.push(tag::UNIT),
+        Value::Bool(value) => out.extend([tag::BOOL, (*value).into()]),
+        Value::Int(value) => out.extend([tag::INT, *value as i64, (value >> 64) as i64]),
+        Value::U128(value) => out.extend([tag::U128, *value as i64, (value >> 64) as i64]),
+        Value::F32(bits) => out.extend([tag::F32, (*bits).into()]),
+        Value::F64(bits) => out.extend([tag::F64, *bits as i64]),
+        Value::Fixed(bits, 32) => out.extend([tag::FX64, *bits as i64]),
+        Value::Fixed(bits, _) => out.extend([tag::FX, *bits as i64]),
+        Value::Angle(bits) => out.extend([tag::ANGLE, (*bits).into()]),
+        Value::Player(player) => out.extend([tag::PLAYER, player.to_bits().into()]),
+        Value::Shot(shot) => out.extend([tag::SHOT, shot.to_bits() as i64]),
+        Value::Text(text) => {
+            out.push(tag::TEXT);
+            push_bytes(out, text.as_bytes());
+        }
+        Value::Bytes(bytes) => {
+            out.push(tag::BYTES);
+            push_bytes(out, bytes);
+        }
+        Value::Option(None) => out.push(tag::NONE),
+        Value::Option(Some(inner)) => {
+            out.push(tag::SOME);
+            encode(inner, out);
+        }
+        Value::List(items) => {
+            out.extend([tag::LIST, items.len() as i64]);
+            items.iter().for_each(|item| encode(item, out));
+        }
+        Value::Map(entries) => {
+            out.extend([tag::MAP, entries.len() as i64]);
+            for (key, value) in entries {
+                encode(key, out);
+                encode(value, out);
+            }
+        }
+        Value::Struct(fields) => {
+            out.extend([tag::STRUCT, fields.len() as i64]);
+            for (name, value) in fields {
+                push_bytes(out, name.as_bytes());
+                encode(value, out);
+            }
+        }
+        Value::Variant(name, content) => {
+            out.push(tag::VARIANT);
+            push_bytes(out, name.as_bytes());
+            encode(content, out);
+        }
+    }
+}
+
+/// No words at all are a field that serde left out.
+pub(super) fn decode(words: &[i64]) -> Result<Value, SchemaError> {
+    if words.is_empty() {
+        return Ok(Value::Option(None));
+    }
+    let mut cursor = Cursor::new(words);
+    decode_value(&mut cursor, 0)
+        .filter(|_| cursor.at == words.len())
+        .ok_or_else(|| SchemaError::new("a self-describing value is malformed"))
+}
+
+fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
+    let tag = cursor.word();
+    // A variant at the greatest depth still has its empty content below it.
+    if depth > MAX_VALUE_DEPTH + 1 || cursor.is_past_end() {
+        return None;
+    }
+    let inner = |cursor: &mut Cursor<'_>| decode_value(cursor, depth + 1);
+    let text = |cursor: &mut Cursor<'_>| String::from_utf8(cursor.bytes()).ok();
+    Some(match tag {
+        tag::UNIT => Value::Unit,
+        tag::BOOL => Value::scalar(Scalar::Bool, cursor.word()),
+        tag::INT => Value::Int(wide(cursor) as i128),
+        tag::U128 => Value::U128(wide(cursor)),
+        tag::F32 => Value::scalar(Scalar::F32, cursor.word()),
+        tag::F64 => Value::scalar(Scalar::F64, cursor.word()),
+        tag::FX => Value::scalar(Scalar::FX, cursor.word()),
+        tag::FX64 => Value::scalar(Scalar::FX64, cursor.word()),
+        tag::ANGLE => Value::scalar(Scalar::Angle, cursor.word()),
+        tag::PLAYER => Value::scalar(Scalar::Player, cursor.word()),
+        tag::SHOT => Value::scalar(Scalar::Shot, cursor.word()),
+        tag::TEXT => Value::Text(text(cursor)?),
+        tag::BYTES => Value::Bytes(cursor.bytes()),
+        tag::NONE => Value::Option(None),
+        tag::SOME => Value::Option(Some(inner(cursor)?.into())),
+        tag::LIST => {
+            Value::List((0..cursor.length()).map(|_| inner(cursor)).collect::<Option<_>>()?)
+        }
+        tag::MAP => Value::Map(
+            (0..cursor.length())
+                .map(|_| inner(cursor).zip(inner(cursor)))
+                .collect::<Option<_>>()?,
+        ),
+        tag::STRUCT => Value::Struct(
+            (0..cursor.length()).map(|_| text(cursor).zip(inner(cursor))).collect::<Option<_>>()?,
+        ),
+        tag::VARIANT => Value::Variant(text(cursor)?, inner(cursor)?.into()),
+        _ => return None,
+    })
+}
+
+pub(super) fn wide(cursor: &mut Cursor<'_>) -> u128 {
+    u128::from(cursor.word() as u64) | u128::from(cursor.word() as u64) << 64
+}

@@ -1,0 +1,301 @@
+//! Finds where a field of a value lies in memory, for a debugger to watch.
+//!
+//! Serde hands a serialiser a reference to each field, which gives its address in safe code.
+
+use std::any::type_name;
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+use super::path::Segment;
+use super::{Path, SchemaError, Value};
+
+/// One value on the way to a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct Span {
+    pub address: usize,
+    /// Unknown for a compound value that was reached through a reference.
+    pub size: Option<usize>,
+    pub holds: Holds,
+}
+
+/// Where the values inside a value are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Holds {
+    /// Within its own bytes.
+    Inline,
+    /// In the buffer of a `Vec`.
+    Buffer,
+    /// Anywhere, as in a map.
+    Elsewhere,
+}
+
+#[doc(hidden)]
+pub struct Locator<'a> {
+    /// Reads the pointer at an address.
+    read: &'a dyn Fn(usize) -> Option<usize>,
+    /// The stack, from here down, holds the copies that a `Serialize` makes.
+    stack_top: usize,
+    /// From the whole value inwards.
+    pub spans: Vec<Span>,
+    /// Whether they lead all the way.
+    pub is_found: bool,
+}
+
+type Done = Result<(), SchemaError>;
+
+impl<'a> Locator<'a> {
+    pub fn new(read: &'a dyn Fn(usize) -> Option<usize>) -> Self {
+        Self { read, stack_top: 0, spans: Vec::new(), is_found: false }
+    }
+
+    /// `value` must be on the heap.
+    #[inline(never)]
+    pub fn locate<T: Serialize>(&mut self, value: &T, path: &Path) {
+        let marker = 0_u8;
+        self.stack_top = (&raw const marker).addr();
+        // A value that refuses to be serialised leaves the way unfinished, which says enough.
+        _ = self.enter(value, &path.0);
+    }
+
+    #[inline(never)]
+    fn stack(&self) -> Range<usize> {
+        /// The marker lies somewhere in a frame that may also hold copies.
+        const FRAME: usize = 4096;
+        let marker = 0_u8;
+        (&raw const marker).addr()..self.stack_top + FRAME
+    }
+
+    fn enter<T: Serialize + ?Sized>(&mut self, value: &T, rest: &[Segment]) -> Done {
+        let address = std::ptr::from_ref(value).cast::<u8>().addr();
+        self.note(address, size_of_val(value), type_name::<T>(), rest.is_empty());
+        value.serialize(Walk { locator: self, rest, position: 0, is_wanted: false })
+    }
+
+    fn note(&mut self, address: usize, size: usize, name: &str, is_last: bool) {
+        // Lists and maps hand out a reference to a reference to each item.
+        let target = name.trim_start_matches('&');
+        let mut references = 0..name.len() - target.len();
+        let size = references.is_empty().then_some(size);
+        let address = references.try_fold(address, |address, _| (self.read)(address));
+        let is_vec = target.starts_with("alloc::vec::Vec<");
+        let is_text = target == type_name::<String>();
+        if let Some(address) = address.filter(|address| !self.stack().contains(address)) {
+            let size = size.or((is_vec || is_text).then_some(size_of::<String>()));
+            let pointers = ["alloc::boxed::", "alloc::rc::", "alloc::sync::"];
+            let holds = match pointers.iter().any(|pointer| target.starts_with(pointer)) {
+                true => Holds::Elsewhere,
+                false if is_vec => Holds::Buffer,
+                false => Holds::Inline,
+            };
+            self.spans.push(Span { address, size, holds });
+            self.is_found = is_last;
+        }
+    }
+}
+
+/// Goes down into the one child that lies on the way.
+struct Walk<'l, 'a> {
+    locator: &'l mut Locator<'a>,
+    rest: &'l [Segment],
+    position: usize,
+    /// Whether a map's last key is the one.
+    is_wanted: bool,
+}
+
+impl Walk<'_, '_> {
+    fn number(self, size: usize) -> Done {
+        if let (true, Some(span)) = (self.locator.is_found, self.locator.spans.last_mut()) {
+            span.size.get_or_insert(size);
+        }
+        Ok(())
+    }
+
+    fn child<T: Serialize + ?Sized>(
+        &mut self,
+        is_it: impl Fn(&Segment) -> bool,
+        value: &T,
+    ) -> Done {
+        match self.rest {
+            [next, rest @ ..] if is_it(next) => self.locator.enter(value, rest),
+            _ => Ok(()),
+        }
+    }
+
+    fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Done {
+        self.child(|next| matches!(next, Segment::Name(wanted) if wanted == name), value)
+    }
+
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        let position = self.position;
+        self.position += 1;
+        self.child(|next| *next == Segment::Index(position), value)
+    }
+
+    fn variant(self, name: &str) -> Result<Self, SchemaError> {
+        match self.rest {
+            [Segment::Name(wanted), rest @ ..] if wanted == name => Ok(Self { rest, ..self }),
+            _ => Ok(Self { rest: &[], ..self }),
+        }
+    }
+
+    fn collection(self) -> Result<Self, SchemaError> {
+        if let Some(span @ Span { holds: Holds::Inline, .. }) = self.locator.spans.last_mut() {
+            span.holds = Holds::Elsewhere;
+        }
+        Ok(self)
+    }
+}
+
+macro_rules! numbers {
+    ($($method:ident $type:ty),+) => {$(
+        fn $method(self, _: $type) -> Done {
+            self.number(size_of::<$type>())
+        }
+    )+};
+}
+
+type Inner<T> = Result<T, SchemaError>;
+
+impl Serializer for Walk<'_, '_> {
+    type Ok = ();
+    type Error = SchemaError;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    numbers! {
+        serialize_bool bool, serialize_char char, serialize_f32 f32, serialize_f64 f64,
+        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64,
+        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
+        serialize_i128 i128, serialize_u128 u128
+    }
+
+    fn serialize_str(self, _: &str) -> Done {
+        Ok(())
+    }
+
+    fn serialize_bytes(self, _: &[u8]) -> Done {
+        Ok(())
+    }
+
+    fn serialize_none(self) -> Done {
+        Ok(())
+    }
+
+    fn serialize_unit(self) -> Done {
+        Ok(())
+    }
+
+    fn serialize_unit_struct(self, _: &str) -> Done {
+        Ok(())
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, _: &str) -> Done {
+        self.number(1)
+    }
+
+    /// An option at the end of the way is watched whole, tag and all.
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
+        if self.rest.is_empty() { Ok(()) } else { self.locator.enter(value, self.rest) }
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
+        self.locator.enter(value, self.rest)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        mut self,
+        _: &str,
+        _: u32,
+        name: &str,
+        value: &T,
+    ) -> Done {
+        self.field(name, value)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Inner<Self> {
+        self.collection()
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Inner<Self> {
+        self.collection()
+    }
+
+    fn serialize_tuple(self, _: usize) -> Inner<Self> {
+        Ok(self)
+    }
+
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Inner<Self> {
+        Ok(self)
+    }
+
+    fn serialize_struct(self, _: &str, _: usize) -> Inner<Self> {
+        Ok(self)
+    }
+
+    fn serialize_tuple_variant(self, _: &str, _: u32, name: &str, _: usize) -> Inner<Self> {
+        self.variant(name)
+    }
+
+    fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Inner<Self> {
+        self.variant(name)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident::$method:ident($($name:ident)?) => $go:ident,)+) => {$(
+        impl ser::$trait for Walk<'_, '_> {
+            type Ok = ();
+            type Error = SchemaError;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Done {
+                self.$go($($name,)? value)
+            }
+
+            fn end(self) -> Done {
+                Ok(())
+            }
+        }
+    )+};
+}
+
+compounds! {
+    SerializeSeq::serialize_element() => item,
+    SerializeTuple::serialize_element() => item,
+    SerializeTupleStruct::serialize_field() => item,
+    SerializeTupleVariant::serialize_field() => item,
+    SerializeStruct::serialize_field(name) => field,
+    SerializeStructVariant::serialize_field(name) => field,
+}
+
+impl ser::SerializeMap for Walk<'_, '_> {
+    type Ok = ();
+    type Error = SchemaError;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+        let is_wanted = |key: Value| self.rest.first() == Some(&Segment::Name(key.key_text()));
+        self.is_wanted = !self.rest.is_empty() && Value::of(key).is_some_and(is_wanted);
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        let is_wanted = self.is_wanted;
+        self.child(|_| is_wanted, value)
+    }
+
+    fn end(self) -> Done {
+        Ok(())
+    }
+}

@@ -1,0 +1,28 @@
+//! Checks that a setting is within its range, and words the complaint if it is not.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// A setting, and what is wrong with its value.
+#[derive(Debug, thiserror::Error)]
+#[error("{name} {problem}")]
+#[doc(hidden)]
+pub struct BadSetting {
+    pub name: &'static str,
+    pub problem: String,
+}
+
+#[doc(hidden)]
+impl BadSetting {
+    pub fn unless_within<T: PartialOrd + fmt::Debug>(
+        name: &'static str,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> Result<(), Self> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        let (least, most) = range.into_inner();
+        Err(Self { name, problem: format!("must be from {least:?} to {most:?}, not {value:?}") })
+    }
+}
