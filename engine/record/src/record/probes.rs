@@ -13,7 +13,7 @@ const QUIET_TICKS: u32 = 600;
 
 /// Runs a step again from the start that it is given.
 #[doc(hidden)]
-pub type Rerun<'a> = &'a dyn Fn(&Flat) -> Result<Flat, SchemaError>;
+pub(crate) type Rerun<'a> = &'a dyn Fn(&Flat) -> Result<Flat, SchemaError>;
 
 #[derive(Default)]
 pub(super) struct Probes {
