@@ -6,6 +6,7 @@ mod damage;
 mod frozen;
 #[path = "../games/flat_walker.rs"]
 mod game;
+mod large_states;
 mod opening;
 mod writing;
 

@@ -12,7 +12,6 @@ use crate::sim::{Commands, Keep, Scope, Tick, collect_checkpoints, take_checkpoi
 const QUIET_TICKS: u32 = 600;
 
 /// Runs a step again from the start that it is given.
-#[doc(hidden)]
 pub(crate) type Rerun<'a> = &'a dyn Fn(&Flat) -> Result<Flat, SchemaError>;
 
 #[derive(Default)]

@@ -159,7 +159,7 @@ impl Record {
 const ROW_WORDS: usize = 64;
 
 fn state_words(state: &Flat) -> usize {
-    super::codec::Rows::charge(state.stored().words.len(), state.stored().bytes.len())
+    super::codec::Rows::charge(state.size())
 }
 
 pub(super) fn command_words(command: &Command<Flat>) -> usize {

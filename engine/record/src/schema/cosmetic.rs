@@ -80,7 +80,8 @@ impl Schema {
 
     /// Whether two values are equal in all that is compared: whether their diff is empty.
     pub fn agree(&self, one: &Flat, other: &Flat) -> bool {
-        one == other || self.0.is_lenient && self.compared(one) == self.compared(other)
+        one == other
+            || self.0.is_lenient && matches!(self.to_compare([one, other]), ([a, b], _) if a == b)
     }
 
     /// The same for two values of the field at `path`.

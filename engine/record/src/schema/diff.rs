@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::layout::{Section, Selection};
+use super::narrow::Origins;
 use super::node::{Node, Order, Shape};
 use super::path::Segment;
 use super::words::{Cursor, Item, Pairing, content, is_absent};
@@ -93,10 +94,10 @@ impl Schema {
         selection: &impl Selection,
         visit: &mut dyn FnMut(Spot<'_>),
     ) {
-        let [left, right] = values.map(|value| self.compared(value));
-        for (section, left, right) in self.unequal_parts(&left, &right, selection) {
+        let ([left, right], origins) = &self.to_compare(values);
+        for (section, left, right) in self.unequal_parts(left, right, selection) {
             let (path, group) = (section.path.clone(), section.path.clone());
-            let mut differ = Differ { schema: self, entity: Entity::World, path, group, visit };
+            let mut differ = Differ { schema: self, origins, entity: Entity::World, path, group, visit };
             if section.entities.is_none() {
                 differ.words(&section.node, left, right);
                 continue;
@@ -117,7 +118,7 @@ impl Schema {
     /// The entities of [`Schema::diff_within`], each once, without the cost of naming fields.
     #[doc(hidden)]
     pub fn differing(&self, left: &Flat, right: &Flat, selection: &impl Selection) -> Vec<Entity> {
-        let (left, right, mut entities) = (self.compared(left), self.compared(right), Vec::new());
+        let (([left, right], _), mut entities) = (self.to_compare([left, right]), Vec::new());
         for (section, left, right) in self.unequal_parts(&left, &right, selection) {
             if selection.contains(Entity::World)
                 && (section.entities.is_none() || is_reordered(&section.node, left, right))
@@ -213,6 +214,7 @@ fn items<'a>(node: &Node, words: &'a [i64]) -> Vec<Item<'a>> {
 
 struct Differ<'a> {
     schema: &'a Schema,
+    origins: &'a Origins,
     entity: Entity,
     /// Those of the value at hand.
     path: Path,
@@ -222,7 +224,7 @@ struct Differ<'a> {
 
 impl Differ<'_> {
     fn report(&mut self, reordered: bool, read: &dyn Fn() -> [Option<Value>; 2]) {
-        let Self { schema, entity, path, group, visit } = self;
+        let Self { schema, entity, path, group, visit, .. } = self;
         visit(Spot { path, group, entity: *entity, reordered, schema, read });
     }
 
@@ -250,7 +252,7 @@ impl Differ<'_> {
         aim_only: bool,
     ) {
         let Some((position, item)) = left.or(right) else { return };
-        self.path = section.item_path(position, &item);
+        self.path = section.item_path(self.origins.position(&section.node, position), &item);
         let (left, right) = (left.map(|(_, item)| item), right.map(|(_, item)| item));
         if !aim_only {
             let [left, right] = [left, right].map(|i| i.map(|i| section.key_and_body(&i).1));
@@ -312,12 +314,12 @@ impl Differ<'_> {
             && let Some(width @ 1..) = item.width
         {
             let lists = [left, right].map(|words| words.get(1..).unwrap_or_default());
-            return self.uniform(item, width, lists);
+            return self.uniform([node, item], width, lists);
         }
         self.order(node, left, right);
         let (left, right) = (items(node, left), items(node, right));
         for (l, r) in pair_up(&left, right.clone()) {
-            let position = l.or(r).unwrap_or_default();
+            let position = self.origins.position(node, l.or(r).unwrap_or_default());
             let (l, r) = (l.map(|i| left[i]), r.map(|i| right[i]));
             match (&node.shape, l.or(r).and_then(|item| item.key)) {
                 _ if l.map(|item| item.words) == r.map(|item| item.words) => {}
@@ -336,7 +338,7 @@ impl Differ<'_> {
     }
 
     /// The same for items that have one width and no id, of which there may be millions.
-    fn uniform<'w>(&mut self, item: &Node, width: usize, [left, right]: [&'w [i64]; 2]) {
+    fn uniform<'w>(&mut self, [list, item]: [&Node; 2], width: usize, [left, right]: [&'w [i64]; 2]) {
         const BLOCK: usize = 256;
         let count = left.len().max(right.len()).div_ceil(width);
         let items = |first: usize, count: usize| {
@@ -350,6 +352,7 @@ impl Differ<'_> {
         let positions = blocks.flat_map(|first| first..count.min(first + BLOCK));
         let pairs = positions.map(|position| (position, items(position, 1)));
         for (position, [l, r]) in pairs.filter(|(_, [l, r])| l != r).take(MAX_ITEMS) {
+            let position = self.origins.position(list, position);
             self.inside(Segment::Index(position), true, |this| this.either(item, l, r));
         }
     }

@@ -1,14 +1,18 @@
 //! A value as a list of numbers, and the hash of those.
 //!
 //! A tile map or a blob would take eight times its size as a word for each byte. So the items of a
-//! long list of bytes lie apart, as they are, until somebody asks for all the words. That is a
-//! matter of memory alone: equality and the hash go by the words.
+//! long list of bytes lie apart, as they are, until somebody asks for all the words. A large state from a
+//! replay shares its long lists with those of nearby ticks in the same way. Both are a matter of
+//! memory alone: equality and the hash go by the words.
 
 use std::fmt;
+use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
+
+use super::shared_list::{Packing, SharedList};
 
 /// A value as a list of numbers, which its [`Schema`](super::Schema) can read. Clones are cheap.
 #[derive(Clone)]
@@ -18,6 +22,55 @@ pub struct Flat(Held);
 enum Held {
     Words(Arc<[i64]>),
     Buffer(Arc<Buffer>),
+    Sparse(Arc<Sparse>),
+}
+
+/// A value with shared lists.
+pub(super) struct Sparse {
+    /// The value with those lists empty.
+    pub(super) outline: Vec<i64>,
+    /// Each with the place of its length in the outline, in their order.
+    pub(super) lists: Vec<(usize, SharedList)>,
+    /// As [`Flat::size`].
+    size: [usize; 2],
+    whole: OnceLock<Buffer>,
+}
+
+impl Sparse {
+    fn whole(&self) -> &Buffer {
+        self.whole.get_or_init(|| {
+            let (words, bytes) = (Vec::with_capacity(self.size[0]), Vec::new());
+            let (mut out, mut done) = (Buffer { words, bytes, ..Buffer::default() }, 0);
+            out.bytes.reserve_exact(self.size[1] + size_of::<i64>());
+            for (at, list) in &self.lists {
+                out.words.extend(&self.outline[std::mem::replace(&mut done, at + 1)..*at]);
+                if list.packing == Packing::Bytes {
+                    let end = out.bytes.len() + list.count;
+                    out.set_apart(list.count);
+                    for words in list.stretches() {
+                        out.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+                    }
+                    out.bytes.truncate(end);
+                } else {
+                    out.words.push(list.count as i64);
+                    list.stretches().for_each(|words| out.words.extend_from_slice(words));
+                }
+            }
+            out.words.extend(&self.outline[done..]);
+            out
+        })
+    }
+
+    /// Whether the two are equal, if they share the same lists.
+    fn equals(&self, other: &Self) -> Option<bool> {
+        let layout = |(at, list): &(usize, SharedList)| (*at, list.packing);
+        self.lists.iter().map(layout).eq(other.lists.iter().map(layout)).then(|| {
+            let stop = &mut |_| ControlFlow::Break(());
+            let mut lists = self.lists.iter().zip(&other.lists);
+            self.outline == other.outline
+                && lists.all(|((_, one), (_, two))| one.visit_unequal(two, stop).is_continue())
+        })
+    }
 }
 
 /// The room in which a value is flattened or unfolded.
@@ -152,6 +205,14 @@ impl Buffer {
         Stored { words: &self.words, bytes: &self.bytes, apart: &self.apart }
     }
 
+    #[inline]
+    fn all_words(&self) -> &[i64] {
+        match self.apart.is_empty() {
+            true => &self.words,
+            false => self.whole.get_or_init(|| self.stored().to_words().into()),
+        }
+    }
+
     /// Starts a list of `len` bytes, which the caller then appends to `bytes`.
     pub(crate) fn set_apart(&mut self, len: usize) {
         self.apart.push(Apart { at: self.words.len(), start: self.bytes.len() });
@@ -178,8 +239,8 @@ impl Flat {
     pub fn words(&self) -> &[i64] {
         match &self.0 {
             Held::Words(words) => words,
-            Held::Buffer(buffer) if buffer.apart.is_empty() => &buffer.words,
-            Held::Buffer(buffer) => buffer.whole.get_or_init(|| buffer.stored().to_words().into()),
+            Held::Buffer(buffer) => buffer.all_words(),
+            Held::Sparse(sparse) => sparse.whole().all_words(),
         }
     }
 
@@ -189,13 +250,45 @@ impl Flat {
         match &self.0 {
             Held::Words(words) => Stored::of(words),
             Held::Buffer(buffer) => buffer.stored(),
+            Held::Sparse(sparse) => sparse.whole().stored(),
         }
+    }
+
+    #[inline]
+    pub(super) fn sparse(&self) -> Option<&Sparse> {
+        if let Held::Sparse(sparse) = &self.0 { Some(sparse) } else { None }
+    }
+
+    /// How many words it has besides its long lists of bytes, and how many bytes those have.
+    #[inline]
+    pub(crate) fn size(&self) -> [usize; 2] {
+        let of = |Stored { words, bytes, .. }: Stored<'_>| [words.len(), bytes.len()];
+        self.sparse().map_or_else(|| of(self.stored()), |sparse| sparse.size)
+    }
+
+    /// How many of its words are in no base.
+    #[cfg(test)]
+    pub(crate) fn copied_words(&self) -> usize {
+        let own = |it: &Sparse| it.lists.iter().map(|(_, list)| list.own.words.len()).sum::<usize>();
+        self.sparse().map_or(self.len(), |sparse| sparse.outline.len() + own(sparse))
+    }
+
+    /// The value that has `lists` in place of some empty ones of `outline`.
+    pub(crate) fn with_lists(outline: Vec<i64>, lists: Vec<(usize, SharedList)>) -> Self {
+        let mut size = [outline.len(), 0];
+        for (_, list) in &lists {
+            match list.packing {
+                Packing::Items(_) => size[0] += list.stretches().map(<[_]>::len).sum::<usize>(),
+                Packing::Bytes => size[1] += list.count,
+            }
+        }
+        Self(Held::Sparse(Arc::new(Sparse { outline, lists, size, whole: OnceLock::new() })))
     }
 
     /// How many words it has.
     #[doc(hidden)]
     pub fn len(&self) -> usize {
-        self.stored().len()
+        self.size().iter().sum()
     }
 
     #[doc(hidden)]
@@ -219,11 +312,17 @@ impl Default for Flat {
 impl PartialEq for Flat {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
+        let both = self.sparse().zip(other.sparse());
+        if let Some(is_equal) = both.and_then(|(one, two)| one.equals(two)) {
+            return is_equal;
+        } else if self.len() != other.len() {
+            return false;
+        }
         let (one, two) = (self.stored(), other.stored());
         if one.apart == two.apart {
             return std::ptr::eq(one.words, two.words) && one.bytes.is_empty() || one == two;
         }
-        one.len() == two.len() && self.words() == other.words()
+        self.words() == other.words()
     }
 }
 

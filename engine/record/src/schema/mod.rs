@@ -44,6 +44,7 @@ mod layout;
 mod learn;
 mod left_out;
 mod locate;
+mod narrow;
 mod node;
 mod nudge;
 mod parts;
@@ -51,6 +52,7 @@ mod path;
 mod placeholder;
 pub(crate) mod plan;
 mod restore;
+pub(crate) mod shared_list;
 mod splice;
 #[cfg(test)]
 mod tests;

@@ -65,7 +65,7 @@ impl Rows {
 
     /// What a row of so many `words`, and `bytes` in lists apart, is charged. The bytes count for
     /// more than they take, since a diff makes words of them.
-    pub(in crate::replay) fn charge(words: usize, bytes: usize) -> usize {
+    pub(in crate::replay) fn charge([words, bytes]: [usize; 2]) -> usize {
         Self::ROW_WORDS + words + bytes / 6
     }
 
@@ -82,16 +82,15 @@ impl Rows {
         Ok(this)
     }
 
-    pub(in crate::replay) fn push(
-        &mut self,
-        key: Key,
-        is_state: bool,
-        row: &Buffer,
-    ) -> Result<(), Malformed> {
-        self.budget.spend(Self::charge(row.words.len(), row.bytes.len()))?;
-        if is_state {
-            self.states.entry(key.kind).or_default().push_back(row.to_flat());
-        } else if let Table::Plain { words, lengths, .. } = self.tables.entry(key).or_default() {
+    pub(in crate::replay) fn push_state(&mut self, key: Key, state: Flat) -> Result<(), Malformed> {
+        self.budget.spend(Self::charge(state.size()))?;
+        self.states.entry(key.kind).or_default().push_back(state);
+        Ok(())
+    }
+
+    pub(in crate::replay) fn push(&mut self, key: Key, row: &Buffer) -> Result<(), Malformed> {
+        self.budget.spend(Self::charge([row.words.len(), row.bytes.len()]))?;
+        if let Table::Plain { words, lengths, .. } = self.tables.entry(key).or_default() {
             self.budget.spend(row.bytes.len())?;
             row.stored().append_to(words);
             lengths.push_back(row.stored().len());

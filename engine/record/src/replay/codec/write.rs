@@ -37,7 +37,7 @@ impl Tables {
     #[inline]
     fn put_value(&mut self, kind: Kind, series: u8, value: schema::Stored<'_>) -> Done {
         self.counts[kind as usize - 1] += 1;
-        self.budget.spend(Rows::charge(value.words.len(), value.bytes.len()))?;
+        self.budget.spend(Rows::charge([value.words.len(), value.bytes.len()]))?;
         self.stream.put(kind.series(series), value)
     }
 
@@ -55,7 +55,7 @@ impl Tables {
     fn put_row<T: Row>(&mut self, value: &T) -> Done {
         T::schema().flatten_into(value, &mut self.row)?;
         self.counts[T::KIND as usize - 1] += 1;
-        self.budget.spend(Rows::charge(self.row.words.len(), 0))?;
+        self.budget.spend(Rows::charge([self.row.words.len(), 0]))?;
         self.stream.put(T::KIND.series(0), self.row.stored())
     }
 }

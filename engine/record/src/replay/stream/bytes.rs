@@ -5,8 +5,10 @@
 
 use super::number::Sizes;
 use super::range::{Coder, Odds};
+use super::tracker::{Tracker, add};
 use super::value::{Done, Row, misshapen};
 use crate::schema::MAX_BYTES;
+use crate::schema::shared_list::{BLOCK_BYTES, Reuse};
 
 /// So many equal bytes end an edit.
 const MIN_GAP: usize = 8;
@@ -42,12 +44,13 @@ fn next_edit(old: &[u8], new: &[u8], from: usize) -> Option<(usize, usize)> {
 
 impl<C: Coder> Row<'_, '_, C> {
     /// Turns `bytes` into the new ones, which only a writer has beforehand.
-    pub(super) fn bytes(&mut self, field: u32, bytes: &mut Vec<u8>, new: &[u8]) -> Done {
+    pub(super) fn bytes(&mut self, field: u32, bytes: &mut Vec<u8>, new: &[u8], tracker: &mut Option<Box<Tracker>>) -> Done {
         let (edits, coder) = (&mut self.fields.lists(field).edits, &mut *self.coder);
         let growth = edits.growth.code(coder, new.len() as i64 - bytes.len() as i64);
         let len = usize::try_from(growth.wrapping_add(bytes.len() as i64)).ok();
         let len = len.filter(|&len| len <= MAX_BYTES).ok_or_else(misshapen)?;
         if growth != 0 {
+            *tracker = None;
             self.budgets.held.spend(len.saturating_sub(bytes.capacity()) / 8)?;
             self.budgets.work.spend(len / 64)?;
             // What both end in stays at the end, so that an insertion is one edit.
@@ -57,15 +60,26 @@ impl<C: Coder> Row<'_, '_, C> {
             bytes.reserve_exact(len.saturating_sub(bytes.len()));
             bytes.splice(middle, std::iter::repeat_n(0, len.saturating_sub(bytes.len())));
         }
-        let mut done = 0;
+        let (mut done, mut unchanged) = (0, Vec::new());
+        let between = |end: usize, start: usize| {
+            let at = end.div_ceil(BLOCK_BYTES);
+            Reuse { at, from: at, len: (start / BLOCK_BYTES).saturating_sub(at) }
+        };
         loop {
             let edit = C::WRITES.then(|| next_edit(bytes, new, done)).flatten();
             if !coder.answer(&mut edits.has_more[usize::from(done > 0)], edit.is_some()) {
+                if let Some(tracker) = tracker {
+                    add(&mut unchanged, between(done, len));
+                    tracker.follow(&unchanged, len.div_ceil(BLOCK_BYTES));
+                }
                 return Ok(());
             }
             let (start, end) = edit.unwrap_or((done, done + 1));
             let gap = edits.gaps.code_size(coder, start - done);
             let span = done + gap..done + gap + 1 + edits.lengths.code_size(coder, end - start - 1);
+            if tracker.is_some() {
+                add(&mut unchanged, between(done, span.start));
+            }
             done = span.end;
             let edited = bytes.get_mut(span.clone()).ok_or_else(misshapen)?;
             match self.literals {

@@ -5,10 +5,14 @@
 //! misses alone, however much is moving.
 
 use super::number::wrapped;
+use super::tracker::Tracker;
 use super::word::Cell;
 use crate::replay::bytes::{Budget, Malformed};
 use crate::schema::plan::Plan;
-use crate::schema::{Buffer, Stored, packed};
+use crate::schema::{Buffer, MAX_WORDS, Stored, packed};
+
+/// A list of plain numbers is held in blocks of about so many words.
+const BLOCK_WORDS: usize = 32;
 
 /// A whole value, an item of a list, or a block of a list of plain numbers.
 #[derive(Default)]
@@ -45,7 +49,7 @@ pub(super) enum Content {
     /// Its words have 8 bytes each.
     Text(Vec<u8>),
     /// A list whose items are bytes.
-    Bytes(Vec<u8>),
+    Bytes(Vec<u8>, Option<Box<Tracker>>),
     Items(Items),
 }
 
@@ -59,6 +63,8 @@ pub(super) struct Items {
     /// How many words an item has, if `items` are blocks.
     pub(super) width: Option<usize>,
     pub(super) is_dynamic: bool,
+    /// Once a reader has shared the list.
+    pub(super) tracker: Option<Box<Tracker>>,
 }
 
 impl Item {
@@ -114,16 +120,7 @@ impl Item {
         let mut done = 0;
         for Child { at, content } in self.more.iter_mut().flat_map(|more| &mut more.children) {
             out.words.extend_from_slice(&self.words[std::mem::replace(&mut done, *at)..*at]);
-            match content {
-                Content::Text(bytes) => {
-                    out.words.extend([bytes.len() as i64].into_iter().chain(packed(bytes)))
-                }
-                Content::Bytes(bytes) => {
-                    out.set_apart(bytes.len());
-                    out.bytes.extend_from_slice(bytes);
-                }
-                Content::Items(list) => list.unfold(clock, out, nodes)?,
-            }
+            content.unfold(clock, out, nodes)?;
         }
         out.words.extend_from_slice(&self.words[done..]);
         Ok(())
@@ -153,6 +150,25 @@ fn end_with_children(
 }
 
 impl Content {
+    pub(super) fn unfold(
+        &mut self,
+        clock: i64,
+        out: &mut Buffer,
+        nodes: &mut Budget,
+    ) -> Result<(), Malformed> {
+        match self {
+            Self::Text(bytes) => {
+                out.words.extend([bytes.len() as i64].into_iter().chain(packed(bytes)))
+            }
+            Self::Bytes(bytes, _) => {
+                out.set_apart(bytes.len());
+                out.bytes.extend_from_slice(bytes);
+            }
+            Self::Items(list) => list.unfold(clock, out, nodes)?,
+        }
+        Ok(())
+    }
+
     /// As for an [item](Item::end_in).
     pub(super) fn end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
         let length = usize::try_from(*value.words.get(at)?).ok()?;
@@ -161,7 +177,7 @@ impl Content {
                 let words = value.words.get(at + 1..at + 1 + length.div_ceil(8))?;
                 packed(bytes).eq(words.iter().copied()).then_some(at + 1 + words.len())
             }
-            Self::Bytes(bytes) => (value.bytes_at(at)? == bytes).then_some(at + 1),
+            Self::Bytes(bytes, _) => (value.bytes_at(at)? == bytes).then_some(at + 1),
             Self::Items(list) if list.count == length && value.bytes_at(at).is_none() => {
                 list.items.iter_mut().try_fold(at + 1, |at, item| item.end_in(value, at, clock))
             }
@@ -171,6 +187,12 @@ impl Content {
 }
 
 impl Items {
+    /// How many of the list's items each of `items` holds.
+    #[inline]
+    pub(super) fn per_block(&self) -> usize {
+        self.width.map_or(1, |width| BLOCK_WORDS.checked_div(width).unwrap_or(MAX_WORDS))
+    }
+
     fn unfold(
         &mut self,
         clock: i64,

@@ -8,13 +8,13 @@ use std::collections::HashMap;
 use super::item::{Item, Items};
 use super::number::Sizes;
 use super::range::{Coder, Odds};
+use super::tracker::add;
 use super::value::{Column, Done, ITEM_WORDS, Row, misshapen};
 use crate::replay::bytes::Budget;
 use crate::schema::plan::{Group, List, Number, Part};
+use crate::schema::shared_list::Reuse;
 use crate::schema::{Buffer, MAX_WORDS, Stored};
 
-/// A list of plain numbers is held in blocks of about so many words.
-const BLOCK_WORDS: usize = 32;
 /// How far ahead an item is looked for, before an index is made or it is taken for new.
 const LOOKAHEAD: usize = 8;
 /// The history of an item that was born in the last row.
@@ -62,6 +62,8 @@ struct Shuffle<'a> {
     next: usize,
     lively: Vec<(usize, u8)>,
     has_changed: bool,
+    /// For the list's tracker, if it has one.
+    unchanged: Vec<Reuse>,
 }
 
 impl Shuffle<'_> {
@@ -75,6 +77,14 @@ impl Shuffle<'_> {
 
     /// Passes `count` old items on as they are.
     fn keep(&mut self, count: usize) -> Done {
+        if self.list.tracker.is_some() {
+            add(&mut self.unchanged, Reuse { at: self.position, from: self.next, len: count });
+        }
+        self.carry(count)
+    }
+
+    /// Brings `count` old items to their new positions.
+    fn carry(&mut self, count: usize) -> Done {
         if let Some(old) = &mut self.old {
             let kept = old.get_mut(self.next..self.next + count).ok_or_else(misshapen)?;
             kept.iter().all(|item| item.nodes > 0).then_some(()).ok_or_else(misshapen)?;
@@ -129,12 +139,12 @@ impl<C: Coder> Row<'_, '_, C> {
         let count = usize::try_from(growth.wrapping_add(items.count as i64)).ok();
         items.count = count.filter(|&count| count <= MAX_WORDS).ok_or_else(misshapen)?;
         let Some(group) = list.item.as_ref().filter(|_| items.count > 0) else {
-            (items.items, items.lively) = Default::default();
+            *items = Items { count: items.count, ..Items::default() };
             return (items.count == 0).then_some(()).ok_or_else(misshapen);
         };
         (items.width, items.is_dynamic) =
             (list.is_plain().then_some(group.parts.len()), list.is_dynamic);
-        let block = items.width.map(|width| BLOCK_WORDS.checked_div(width).unwrap_or(MAX_WORDS));
+        let block = items.width.map(|_| items.per_block());
         let form = Form { field, group, list, count: items.count, block };
         let len = form.count.div_ceil(block.unwrap_or(1));
         let (entries, end) = match C::WRITES {
@@ -144,10 +154,18 @@ impl<C: Coder> Row<'_, '_, C> {
         };
         let (old_len, lively) = (items.items.len(), std::mem::take(&mut items.lively));
         self.budgets.work.spend(lively.len() + 1)?;
-        let (position, next, has_changed) = Default::default();
-        let mut shuffle =
-            Shuffle { list: items, old: None, old_len, position, next, lively, has_changed };
+        let mut shuffle = Shuffle {
+            list: items,
+            old: None,
+            old_len,
+            position: 0,
+            next: 0,
+            lively,
+            has_changed: false,
+            unchanged: Vec::new(),
+        };
         self.events(&form, &mut shuffle, len, &entries)?;
+        shuffle.list.tracker.iter_mut().for_each(|it| it.follow(&shuffle.unchanged, len));
         items.items.truncate(len);
         self.at = end;
         Ok(())
@@ -248,7 +266,7 @@ impl<C: Coder> Row<'_, '_, C> {
         self.at = entries.split_off_first().map_or(0, |entry| entry.at);
         shuffle.list.lively.push((position, history.map_or(NEWBORN, |history| history << 1 | 1)));
         if history.is_some() {
-            shuffle.keep(1)?;
+            shuffle.carry(1)?;
         } else {
             let mut item = match form.block {
                 Some(_) => self.budgets.held.spend(ITEM_WORDS).map(|()| Item::default())?,

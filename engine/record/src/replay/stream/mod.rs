@@ -14,8 +14,10 @@ mod memory;
 mod number;
 mod range;
 mod series;
+mod share;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod value;
 mod word;
 
@@ -39,8 +41,8 @@ const MAX_HELD: usize = 1 << 25;
 const MAX_NODES: usize = 4 * MAX_WORDS;
 
 #[inline]
-fn check_size(row: Stored<'_>) -> Done {
-    let fits = row.words.len() <= MAX_WORDS && row.bytes.len() <= MAX_BYTES;
+fn check_size([words, bytes]: [usize; 2]) -> Done {
+    let fits = words <= MAX_WORDS && bytes <= MAX_BYTES;
     fits.then_some(()).ok_or_else(|| "a row is too long".into())
 }
 
@@ -73,7 +75,7 @@ impl StreamWriter {
     #[inline]
     pub(super) fn put(&mut self, key: Key, value: Stored<'_>) -> Done {
         self.rows += 1;
-        check_size(value)?;
+        check_size([value.words.len(), value.bytes.len()])?;
         let table = self.model.code_key(&mut self.codes[0], key)?;
         let coder = &mut self.codes[usize::from(!self.model.is_outline(table))];
         self.model.code_row(coder, &mut Literals::Written(&mut self.literals), table, value)
@@ -158,11 +160,7 @@ impl StreamReader {
             let coder = &mut coders[usize::from(!is_outline)];
             self.model.code_row(coder, &mut literals, table, Stored::default())?;
             if let Some(rows) = &mut rows {
-                buffer.clear();
-                let (key, is_state) =
-                    self.model.unfold(table, &mut buffer, &mut Budget(MAX_NODES))?;
-                check_size(buffer.stored())?;
-                rows.push(key, is_state, &buffer)?;
+                self.model.unfold(table, &mut buffer, rows)?;
             }
         }
         Ok(())

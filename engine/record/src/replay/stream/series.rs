@@ -9,10 +9,10 @@ use super::number::Sizes;
 use super::range::{Coder, Odds};
 use super::value::{Budgets, Done, Fields, Row, misshapen};
 use super::word::Moment;
-use super::{MAX_HELD, MAX_WORK};
+use super::{MAX_HELD, MAX_NODES, MAX_WORK, check_size};
 use crate::replay::Revision;
 use crate::replay::bytes::Budget;
-use crate::replay::codec::{COMMAND_WORDS, Key, Kind, screen_schema};
+use crate::replay::codec::{COMMAND_WORDS, Key, Kind, Rows, screen_schema};
 use crate::schema::plan::{Number, Plan};
 use crate::schema::{Buffer, MAX_WORDS, Stored};
 
@@ -52,6 +52,8 @@ struct Series {
     history: usize,
     is_changed: [Odds; 4],
     lengths: Sizes,
+    /// Whether a reader has found that its states must be unfolded whole.
+    cannot_share: bool,
 }
 
 /// All that a writer and a reader both know.
@@ -218,17 +220,21 @@ impl Model {
         Ok(())
     }
 
-    /// Puts the table's last row into `out`, and says whether that is a state.
-    pub(super) fn unfold(
-        &mut self,
-        table: usize,
-        out: &mut Buffer,
-        nodes: &mut Budget,
-    ) -> Done<(Key, bool)> {
+    /// Adds the table's last row to `rows`, by way of `buffer`.
+    pub(super) fn unfold(&mut self, table: usize, buffer: &mut Buffer, rows: &mut Rows) -> Done {
         let Table { key, kind, series, .. } = self.tables[table];
-        let Series { item, moment, .. } = &mut self.series[series];
-        item.as_mut().ok_or_else(misshapen)?.unfold(moment.clock, out, nodes)?;
-        Ok((key, kind.is_some_and(Kind::is_state)))
+        let Series { item, moment, cannot_share, .. } = &mut self.series[series];
+        let (item, is_state) = (item.as_mut().ok_or_else(misshapen)?, kind.is_some_and(Kind::is_state));
+        if is_state && !*cannot_share && item.has_long_list() {
+            match item.share(moment.clock, &mut Budget(MAX_NODES)) {
+                Some(state) => return check_size(state.size()).and(rows.push_state(key, state)),
+                None => *cannot_share = true,
+            }
+        }
+        buffer.clear();
+        item.unfold(moment.clock, buffer, &mut Budget(MAX_NODES))?;
+        check_size([buffer.words.len(), buffer.bytes.len()])?;
+        if is_state { rows.push_state(key, buffer.to_flat()) } else { rows.push(key, buffer) }
     }
 }
 

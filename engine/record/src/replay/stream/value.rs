@@ -344,13 +344,14 @@ impl<C: Coder> Row<'_, '_, C> {
         let (apart, count) = (self.value.bytes_at(self.at), self.next()?);
         let count = usize::try_from(count).map_err(|_| misshapen())?;
         let mut old = match std::mem::replace(content, Content::Text(Vec::new())) {
-            Content::Text(bytes) | Content::Bytes(bytes) => (bytes, Items::default()),
-            Content::Items(items) => (Vec::new(), items),
+            Content::Text(bytes) => (bytes, Items::default(), None),
+            Content::Bytes(bytes, tracker) => (bytes, Items::default(), tracker),
+            Content::Items(items) => (Vec::new(), items, None),
         };
         *content = match part {
             &Part::Text(field) => {
                 let new = self.text(count)?;
-                self.bytes(field, &mut old.0, &new)?;
+                self.bytes(field, &mut old.0, &new, &mut None)?;
                 Content::Text(old.0)
             }
             Part::List(field, list)
@@ -359,8 +360,8 @@ impl<C: Coder> Row<'_, '_, C> {
                         .coder
                         .answer(&mut self.fields.lists(*field).is_bytes, apart.is_some()) =>
             {
-                self.bytes(*field, &mut old.0, apart.unwrap_or_default())?;
-                Content::Bytes(old.0)
+                self.bytes(*field, &mut old.0, apart.unwrap_or_default(), &mut old.2)?;
+                Content::Bytes(old.0, old.2)
             }
             Part::List(field, list) if apart.is_none() => {
                 self.list(*field, list, &mut old.1, count)?;
