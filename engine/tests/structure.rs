@@ -66,8 +66,9 @@ fn scan(code: &[TokenTree], module: &Name, found: &mut Vec<Name>) {
             ([.., Ident(keyword)], Ident(_)) if keyword == "use" => {
                 follow(&code[position..], module.clone(), found);
             }
-            ([.., before], Ident(word))
-                if (word == "crate" || word == "super") && !is(before, ':') =>
+            (before, Ident(word))
+                if (word == "crate" || word == "super")
+                    && !before.last().is_some_and(|last| is(last, ':')) =>
             {
                 follow(&code[position..], module.clone(), found);
             }

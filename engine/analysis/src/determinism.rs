@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::prose::brief;
-use super::results::Results;
+use crate::experiment::results::Results;
+use crate::prose::brief;
 use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
 use crate::sim::{
     Command, Commands, Event, InputSeq, Model, Past, PlayerId, Scope, Simulation, Step, Tick,

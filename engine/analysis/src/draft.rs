@@ -1,7 +1,8 @@
 //! Replaces files without putting the old ones at risk: the new are written beside them, under a
 //! hidden name that readers pass over, and take their places only once they are whole.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,8 @@ use tempfile::TempDir;
 
 use crate::replay::{EVIDENCE_FOLDER, FINDINGS, Peer};
 
+/// What a summary's file has in place of the extension of the findings'.
+pub(crate) const SUMMARY_EXTENSION: &str = "summary";
 const HIDDEN_PREFIX: &str = ".retick-";
 
 /// Gives `path` these contents, or fails and leaves it as it was.
@@ -70,7 +73,9 @@ impl MatchDraft {
     pub fn commit(mut self) -> io::Result<()> {
         let mut earlier = Self::replays_in(&self.folder)?;
         let is_replacing = !earlier.is_empty();
-        earlier.extend(Some(self.folder.join(FINDINGS)).filter(|it| is_replacing && it.exists()));
+        let findings = self.folder.join(FINDINGS);
+        let beside = [findings.with_extension(SUMMARY_EXTENSION), findings];
+        earlier.extend(beside.into_iter().filter(|it| is_replacing && it.exists()));
         let aside = |(number, old)| (old, self.path().join(format!("earlier-{number}")));
         let mut moves: Vec<_> = earlier.into_iter().enumerate().map(aside).collect();
         for new in Self::replays_in(self.path())? {

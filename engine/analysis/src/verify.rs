@@ -4,40 +4,20 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-use serde::Serialize;
-
-use super::compare::differing_rules;
-use super::extent::Extent;
-use super::verifier::{Verifier, Walked};
-use super::{Census, Desync, Verdict, explain};
+use crate::experiment::error::VerifyError;
+use crate::experiment::verifier::{Verifier, Walked};
+use crate::index::census::Census;
+use crate::index::extent::Extent;
 use crate::record::Code;
-use crate::replay::{Gap, Mode, Peer, Replay, ReplayError, Timeline, shown};
-use crate::schema::{Path, Value, printable};
-use crate::sim::{Simulation, Tick};
+use crate::replay::{Gap, Mode, Peer, Replay, Timeline};
+use crate::report::coverage::Verdict;
+use crate::report::desync::Desync;
+use crate::report::field::differing_rules;
+use crate::report::verified::Verified;
+use crate::scan::explain;
+use crate::sim::Simulation;
 
-/// What [`verify`] found. It prints as a line for people.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Verified {
-    /// The machine.
-    pub peer: Peer,
-    /// The steps that were run again, up to and including any mismatch.
-    pub steps: u64,
-    /// The steps whose start lies outside the file, as at the edge of a clip or a gap.
-    pub skipped: u64,
-    /// Whether the file was finished. If not, it was read up to the cut.
-    pub complete: bool,
-    /// The first step that did not reproduce.
-    pub mismatch: Option<Mismatch>,
-    /// What the machine's records lack. With [`verify_files`], the first machine of a match also
-    /// has the machines whose files are not among those given.
-    pub gaps: Vec<Gap>,
-    /// With [`verify_files`], what the match's files show of this machine although every step reproduces.
-    pub desync: Option<Desync>,
-    /// `Desync` with a mismatch, else that of `desync`, else `Incomplete` with a gap, else `Clean`.
-    pub verdict: Verdict,
-}
+use rayon::prelude::*;
 
 impl Verified {
     fn conclude(&mut self, gaps: Vec<Gap>) {
@@ -49,58 +29,6 @@ impl Verified {
         };
         self.gaps = gaps;
     }
-}
-
-/// A step that gives something else now than it gave then.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Mismatch {
-    /// Its tick.
-    pub tick: Tick,
-    /// The first field that differs: one of the state, or `events[N]`. Empty if the step panics,
-    /// or did then and does not now.
-    pub path: Path,
-    /// What the machine recorded, if it had that field.
-    pub recorded: Option<Value>,
-    /// What the step gives now, if it has that field.
-    pub computed: Option<Value>,
-    /// The message with which the step panics, if it does.
-    pub panic: Option<String>,
-}
-
-/// Why a timeline cannot be verified at all.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum VerifyError {
-    /// It cannot be read.
-    #[error(transparent)]
-    Replay(#[from] ReplayError),
-    /// It is of another game.
-    #[error("{}: this is a replay of `{}`, not of `{expected}`", shown(.path), printable(.found))]
-    #[non_exhaustive]
-    OtherGame {
-        /// The file.
-        path: PathBuf,
-        /// The file's game.
-        found: String,
-        /// This game.
-        expected: &'static str,
-    },
-    /// It is of another version of the simulation.
-    #[error(
-        "{}: it was recorded with simulation version {found}, and this is version {expected}; \
-         it still opens, but only its own version can run it again",
-        shown(.path)
-    )]
-    #[non_exhaustive]
-    OtherVersion {
-        /// The file.
-        path: PathBuf,
-        /// The file's version.
-        found: u32,
-        /// This build's.
-        expected: u32,
-    },
 }
 
 /// Runs each recorded step of a machine again, from its recorded start and by
@@ -125,8 +53,8 @@ pub fn verify_with(code: &Code, timeline: &Timeline) -> Result<Verified, VerifyE
 fn rerun_steps(code: &Code, timeline: &Timeline) -> Result<(Verified, Extent), VerifyError> {
     let mut mismatch = None;
     let Walked { extent, steps, skipped } =
-        Verifier::new(code, timeline)?.walk(&mut |task, mut start| {
-            mismatch = task.mismatch(&task.run(&mut start)?);
+        Verifier::new(code, timeline)?.walk(&mut |experiment, mut start| {
+            mismatch = experiment.mismatch(&experiment.run(&mut start)?);
             Ok(if mismatch.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
     let (peer, complete) = (timeline.peer(), timeline.is_complete());

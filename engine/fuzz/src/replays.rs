@@ -67,7 +67,7 @@ pub fn use_replay(bytes: &[u8]) {
     _ = analysis::explain(&replay).map(|report| report.to_string());
     _ = analysis::story(&replay, middle).map(|story| story.to_string());
     _ = analysis::compare(&replay, middle).map(|comparison| comparison.to_string());
-    analysis::outline(&replay).for_each(drop);
+    _ = analysis::scan(&replay, &mut (Vec::new(), Vec::new()));
     for timeline in replay.timelines() {
         _ = analysis::verify::<Shrine>(timeline).map(|verified| verified.to_string());
         let (header, mut track) = (timeline.header(), analysis::Track::new(timeline));

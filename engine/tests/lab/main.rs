@@ -72,7 +72,7 @@ impl Played {
     }
 
     fn world(&self, tick: u32) -> World {
-        let mut server = analysis::Track::new(&self.replay.timelines()[0]);
+        let server = analysis::Track::new(&self.replay.timelines()[0]);
         self.replay.header().state.restore(&server.state(Tick(tick)).unwrap().unwrap()).unwrap()
     }
 

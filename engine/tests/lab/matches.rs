@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use retick::internal::analysis::{self, Cause, InputFate, InputStory};
+use retick::internal::analysis::{self, Cause, Index, InputFate};
 use retick::lab::{Lab, LabError};
 use retick::replay::{Peer, Replay};
 use retick::sim::Origin;
@@ -73,7 +73,8 @@ fn an_inputs_story_follows_it_from_the_sample_to_its_tick() {
         .find(|step| step.commands.of(FIRST).any(|c| c.origin == Origin::Late))
         .unwrap();
 
-    let [before] = &InputStory::of(&played.replay, FIRST, late.tick - 1).unwrap()[..] else {
+    let [before] = &Index::new(&played.replay).input_stories(FIRST, late.tick - 1).unwrap()[..]
+    else {
         panic!()
     };
     assert_eq!((before.fate, before.predicted_for), (InputFate::Applied, Some(late.tick - 1)));

@@ -25,7 +25,7 @@ fn a_peer_that_vanishes_before_its_first_input_never_joins() {
     let toml = "seconds = 2\nplayers = 3\nspectators = 1\n[[client]]\nplayer = 2\nstall = '0:0.01'\nvanish = 0.001";
     let (replay, _) = play(toml);
     for peer in STAYERS {
-        let mut track = Track::new(replay.timeline(peer).unwrap());
+        let track = Track::new(replay.timeline(peer).unwrap());
         let first = track.confirmed_version(Tick(1)).unwrap().unwrap();
         assert_eq!((first.commands.joins.len(), leaves(&replay, peer)), (2, vec![]));
     }

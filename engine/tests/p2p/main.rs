@@ -38,7 +38,7 @@ fn checks(replay: &Replay, peer: Peer) -> Vec<Check> {
 
 /// The confirmed ticks on which `peer` has someone leave, with their slots.
 fn leaves(replay: &Replay, peer: Peer) -> Vec<(Tick, u8)> {
-    let mut track = Track::new(replay.timeline(peer).unwrap());
+    let track = Track::new(replay.timeline(peer).unwrap());
     let mut leaves = Vec::new();
     for Check { tick, .. } in checks(replay, peer) {
         let version = track.confirmed_version(tick).unwrap().unwrap();

@@ -80,7 +80,7 @@ fn a_sound_game_has_rollbacks_with_causes_and_no_desync() {
         assert!(report.causes.total() > 10);
         assert_eq!(report.causes.of(Cause::RemoteInput), report.causes.total());
 
-        let mut track = analysis::Track::new(&replay.timelines()[0]);
+        let track = analysis::Track::new(&replay.timelines()[0]);
         let checks = checks(&replay, Peer::P2p(0));
         assert!(checks.len() > 280);
         for check in checks {

@@ -217,3 +217,19 @@ fn a_scene_and_a_message_keep_every_bit_of_their_floats() {
     assert_eq!(replay.header().scene, Some(scene));
     assert_eq!(Envelope::new(&radii).unwrap().open(), Some(radii));
 }
+
+#[test]
+fn one_machine_among_many_that_goes_wrong_is_named_beside_all_the_others() {
+    let record = |peer: u8| {
+        let mut recorder = retick::record::Recording::new("count", 1, peer).in_memory(&0).unwrap();
+        for tick in 1..=20 {
+            recorder.begin([0]);
+            recorder.end(&(tick + u32::from(peer == 17 && tick >= 9)));
+        }
+        recorder.into_bytes().unwrap()
+    };
+    let desync =
+        crate::explain(std::array::from_fn::<_, 40, _>(|peer| record(peer as u8))).desync.unwrap();
+    assert_eq!((desync.tick, desync.odd_one_out), (Tick(9), Some(retick::replay::Peer::P2p(17))));
+    assert_eq!(desync.fields[0].values.len(), 40);
+}

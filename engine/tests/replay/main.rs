@@ -8,6 +8,7 @@ mod frozen;
 mod game;
 mod large_states;
 mod opening;
+mod summaries;
 mod writing;
 
 use game::Yard;

@@ -10,6 +10,7 @@ use retick::{Entity, Hints, PlayerId, Tick};
 use crate::rig::{Rig, settings};
 use crate::station::{Deck, Station, stash};
 use crate::{FIRST, SECOND, sound};
+use retick::internal::analysis::Index;
 
 /// All that player 0 is sent, and their replay, where `secret` is in a neighbour's pocket and
 /// events, a stranger's pocket, the vault and a far thing, and decides how the stranger walks.
@@ -126,13 +127,14 @@ fn the_files_show_what_a_client_could_not_see() {
     [0, 1, 10].into_iter().for_each(|slot| rig.join(slot, None));
     rig.run(60);
     let replay = rig.replay();
-    let [mut server, mut client] =
+    let [server, client] =
         [Peer::Server, Peer::Client(FIRST)].map(|peer| Track::new(replay.timeline(peer).unwrap()));
-    let mut sight = client.given(Tick(40)).unwrap().unwrap();
+    let sight = client.given(Tick(40)).unwrap().unwrap();
     let truth = server.sight(Tick(40), VersionId(0)).unwrap().unwrap();
     assert!(!sight.differences(&truth, &replay.header().state).is_empty());
 
-    client.find_withheld(&mut sight, &mut server).unwrap();
+    let sight =
+        Index::new(&replay).sight(Peer::Client(FIRST), Tick(40), VersionId(0)).unwrap().unwrap();
     let expected = [
         (SECOND.into(), Withheld::Missing),
         (PlayerId::new(10).into(), Withheld::Private),

@@ -1,7 +1,7 @@
 //! The example game, in the lab.
 
 use retick::Tick;
-use retick::internal::analysis::{ShotStory, Shots, Track};
+use retick::internal::analysis::{Index, Shots, Track};
 use retick::internal::replay::{Chunk, Replay};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Fx, find_saturation};
@@ -92,7 +92,7 @@ fn shots_are_rewound_and_recorded_in_three_dimensions() {
             && it.test.path.distance(target.center) < target.radius / 2
     });
     let overhead = overhead.unwrap();
-    let story = ShotStory::of(&replay, overhead.test.shot, overhead.tick).unwrap();
+    let story = Index::new(&replay).shot_story(overhead.test.shot, overhead.tick).unwrap();
     assert!(story.server.unwrap().gap > Some(0.0));
 }
 

@@ -1,12 +1,13 @@
 //! What recording, verifying and serving cost, each beside a baseline from the same run.
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION… FOLDER]`, with the sections `sizes`,
-//! `record`, `read`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `idle`,
-//! `checkpoints` and `scaling`. A folder, by its absolute path, holds real matches to measure.
+//! `record`, `read`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `explain`,
+//! `growth`, `idle`, `checkpoints` and `scaling`. A folder, by its absolute path, holds real matches to measure.
 
 mod checkpoints;
 mod child;
 mod games;
+mod growth;
 mod idle;
 mod large;
 mod reading;
@@ -82,6 +83,8 @@ fn main() {
         ("strategy", recorder::measure_strategy),
         ("blob", recorder::measure_blob),
         ("large", large::measure),
+        ("explain", large::measure_reading),
+        ("growth", growth::measure),
         ("idle", idle::measure),
         ("checkpoints", checkpoints::measure),
         ("scaling", scaling::measure),

@@ -34,7 +34,7 @@ fn a_player_alone_who_pushes_boulders_is_never_corrected() {
 fn snapshots_are_a_quarter_of_whole_states_and_inputs_are_small() {
     let scenario = scenario("seconds = 120; rtt = 100; jitter = 10; loss = 2");
     let replay = shrine::bot_match(&scenario).record().unwrap();
-    let mut server = Track::new(&replay.timelines()[0]);
+    let server = Track::new(&replay.timelines()[0]);
     let whole = |tick| {
         let state: State =
             replay.header().state.restore(&server.state(Tick(tick)).unwrap().unwrap()).unwrap();

@@ -1,13 +1,15 @@
 //! What a client's own recording knows of the server's events.
 
 use retick::analysis::Pack;
-use retick::internal::analysis::{Fact, outline};
+use retick::internal::analysis::{Fact, scan};
 use retick::replay::Replay;
 
 use crate::scenario;
 
 fn events(replay: &Replay) -> Vec<(u32, String)> {
-    let notes = outline(replay).flat_map(Result::unwrap);
+    let mut told = (Vec::new(), Vec::new());
+    scan(replay, &mut told).unwrap();
+    let notes = told.1.into_iter();
     let events = notes.filter_map(|note| match note.fact {
         Fact::Event { text, .. } => Some((note.tick.0, text)),
         _ => None,

@@ -5,8 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use retick::internal::analysis::{Fate, Track};
-use retick::internal::replay::{Header, MarkKind, Peer, ReplayError, Timeline, Version, VersionId};
+use retick::internal::analysis::{Attempts, Fate};
+use retick::internal::replay::{
+    Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
+};
 use retick::internal::schema::{Flat, Schema, StateHash, Value};
 use retick::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
@@ -99,8 +101,10 @@ impl Export {
             None => replay.timelines(),
         };
         let asked = self.ticks.clone().unwrap_or(Tick(0)..Tick(u32::MAX));
-        let work: Vec<_> = timelines.iter().map(|t| (t, stretches(t, &asked))).collect();
-        let total = work.iter().map(|(_, stretches)| stretches.len()).sum();
+        let ticks = asked.start..=asked.end - 1;
+        let within =
+            |it: &Timeline| it.chunks_within(ticks.clone()).filter(|_| !asked.is_empty()).count();
+        let total = timelines.iter().map(within).sum();
         if total == 0 && self.ticks.is_some() {
             return Err(no_such_ticks(&replay, &format!("ticks {}..{}", asked.start, asked.end)));
         }
@@ -109,26 +113,35 @@ impl Export {
             .then(|| output::progress("Exporting", Some(total)));
 
         let mut out = BufWriter::new(io::stdout().lock());
-        for (timeline, stretches) in work {
-            let (mut track, mut names) = (Track::new(timeline), BTreeSet::new());
+        for timeline in timelines.iter().filter(|timeline| within(timeline) > 0) {
             let mut write = |line: Line| {
                 let mut text = serde_json::to_vec(&line)?;
                 text.push(b'\n');
                 output::delivered(out.write_all(&text))
             };
             // A note goes on the first line from its tick on, or else on the last, which is held back.
-            let (mut notes, mut held) = (Vec::new(), None::<Line>);
-            for ticks in stretches {
-                notes.extend(self.notes(&mut track, &ticks, &mut names)?);
-                for entry in self.entries(&mut track, ticks)? {
-                    let mut line = self.line(timeline.header(), entry);
+            let (mut notes, mut held, mut names) = (Vec::new(), None::<Line>, BTreeSet::new());
+            let (mut attempts, mut entries) = (Attempts::new(timeline.header()), BTreeMap::new());
+            for (position, settled) in reading(timeline, &ticks, attempts.reach) {
+                let chunk = timeline.chunk(position)?;
+                attempts.add(&chunk, &ticks);
+                notes.extend(self.notes(timeline.header(), &chunk, &ticks, &mut names));
+                notes.sort_by_key(|note| note.tick);
+                self.add_entries(timeline.header(), chunk, &ticks, &mut entries);
+                bar.iter().for_each(|bar| bar.inc(1));
+                let Some(settled) = settled else { continue };
+                let fates: BTreeMap<_, _> =
+                    attempts.take(settled).iter().map(|it| (it.id, it.fate)).collect();
+                while let Some(entry) =
+                    entries.first_entry().filter(|first| first.key().0 <= settled)
+                {
+                    let mut line = self.line(timeline.header(), entry.remove(), &fates);
                     let due = notes.partition_point(|note| note.tick <= line.tick);
                     line.notes.extend(notes.drain(..due));
                     if !held.replace(line).map_or(Ok(true), &mut write)? {
                         return Ok(Status::Success);
                     }
                 }
-                bar.iter().for_each(|bar| bar.inc(1));
             }
             if let Some(mut last) = held {
                 last.notes.append(&mut notes);
@@ -143,75 +156,59 @@ impl Export {
         if self.raw { schema.value(flat).raw() } else { schema.value(flat) }
     }
 
-    /// In the order of their ticks. Each chunk repeats the names, so `names` has those told already.
+    /// Each chunk repeats the names, so `names` has those told already.
     fn notes(
         &self,
-        track: &mut Track,
+        header: &Header,
+        chunk: &Chunk,
         ticks: &RangeInclusive<Tick>,
         names: &mut BTreeSet<(PlayerId, String)>,
-    ) -> Result<Vec<Note>, ReplayError> {
-        let (timeline, mut notes) = (track.timeline().clone(), Vec::new());
-        for position in timeline.chunks_within(ticks.clone()) {
-            let chunk = track.chunk(position)?;
-            let mut note = |tick, what| notes.push(Note { tick, what });
-            for name in chunk.names.iter().filter(|it| names.insert((it.player, it.text.clone()))) {
-                note(*ticks.start(), Noted::Name { player: name.player, text: name.text.clone() });
-            }
-            chunk.messages.iter().for_each(|it| note(it.tick, Noted::Message(it.message.clone())));
-            for heard in &chunk.heard {
-                note(
-                    heard.tick,
-                    Noted::Heard(self.value(&timeline.header().event, &heard.event.what)),
-                );
-            }
-            for mark in &chunk.marks {
-                match mark.kind {
-                    MarkKind::Bookmark => note(mark.tick, Noted::Bookmark(mark.text.clone())),
-                    _ => note(mark.tick, Noted::Warning(mark.text.clone())),
-                }
+    ) -> Vec<Note> {
+        let (mut notes, first) = (Vec::new(), chunk.ticks().map_or(Tick(0), |all| *all.start()));
+        let mut note =
+            |tick, what| notes.extend(ticks.contains(&tick).then_some(Note { tick, what }));
+        for name in chunk.names.iter().filter(|it| names.insert((it.player, it.text.clone()))) {
+            note(
+                first.max(*ticks.start()),
+                Noted::Name { player: name.player, text: name.text.clone() },
+            );
+        }
+        chunk.messages.iter().for_each(|it| note(it.tick, Noted::Message(it.message.clone())));
+        for heard in &chunk.heard {
+            note(heard.tick, Noted::Heard(self.value(&header.event, &heard.event.what)));
+        }
+        for mark in &chunk.marks {
+            match mark.kind {
+                MarkKind::Bookmark => note(mark.tick, Noted::Bookmark(mark.text.clone())),
+                _ => note(mark.tick, Noted::Warning(mark.text.clone())),
             }
         }
-        notes.retain(|note| ticks.contains(&note.tick));
-        notes.sort_by_key(|note| note.tick);
-        Ok(notes)
+        notes
     }
 
-    /// By tick, and within a tick in the order that they ran.
-    fn entries(
+    /// `entries` are by tick, and within a tick in the order that they ran.
+    fn add_entries(
         &self,
-        track: &mut Track,
-        ticks: RangeInclusive<Tick>,
-    ) -> Result<Vec<Entry>, ReplayError> {
-        let fates = track.attempts(ticks.clone())?.into_iter().map(|a| (a.id, a.fate));
-        let fates: BTreeMap<_, _> = fates.collect();
+        header: &Header,
+        chunk: Chunk,
+        ticks: &RangeInclusive<Tick>,
+        entries: &mut BTreeMap<(Tick, Option<VersionId>), Entry>,
+    ) {
         // Other snapshots are the server's states again, or the lead-in of a clip.
-        let header = track.timeline().header();
         let has_own_snapshots =
             header.imported || header.shared && matches!(header.peer, Peer::Client(_));
-        let mut entries = BTreeMap::new();
-        track.find((*ticks.start(), *ticks.end()), |chunk| {
-            for given in chunk.snapshots.iter().filter(|s| ticks.contains(&s.tick)) {
-                if has_own_snapshots || given.tick == Tick(0) {
-                    entries
-                        .insert((given.tick, None), Entry::Given(given.tick, given.state.clone()));
-                }
+        for Snapshot { tick, state } in chunk.snapshots {
+            if ticks.contains(&tick) && (has_own_snapshots || tick == Tick(0)) {
+                entries.entry((tick, None)).or_insert(Entry::Given(tick, state));
             }
-            for version in &chunk.versions {
-                if let Some(&fate) = fates.get(&version.id) {
-                    let entry = Entry::Stepped(Box::new(version.clone()), fate);
-                    entries.insert((version.tick, Some(version.id)), entry);
-                }
-            }
-            None::<()>
-        })?;
-        if self.all_versions {
-            return Ok(entries.into_values().collect());
         }
-        let last: BTreeMap<_, _> = entries.into_iter().map(|((tick, _), e)| (tick, e)).collect();
-        Ok(last.into_values().collect())
+        for version in chunk.versions.into_iter().filter(|it| ticks.contains(&it.tick)) {
+            let key = (version.tick, self.all_versions.then_some(version.id));
+            entries.insert(key, Entry::Stepped(version.into()));
+        }
     }
 
-    fn line(&self, header: &Header, entry: Entry) -> Line {
+    fn line(&self, header: &Header, entry: Entry, fates: &BTreeMap<VersionId, Fate>) -> Line {
         let value = |schema: &Schema, flat: &Flat| self.value(schema, flat);
         let of_state = |tick, state: Option<&Flat>| Line {
             peer: header.peer,
@@ -228,9 +225,9 @@ impl Export {
             notes: Vec::new(),
             state: state.map(|state| value(&header.state, state)),
         };
-        let (version, fate) = match entry {
+        let version = match entry {
             Entry::Given(tick, state) => return of_state(tick, Some(&state)),
-            Entry::Stepped(version, fate) => (version, fate),
+            Entry::Stepped(version) => version,
         };
         let inputs = version.commands.inputs.iter().map(|command| Input {
             player: command.player,
@@ -247,7 +244,7 @@ impl Export {
         });
         Line {
             version: Some(version.id),
-            fate,
+            fate: fates.get(&version.id).copied().unwrap_or(Fate::Pending),
             predicted,
             joins: version.commands.joins.clone(),
             leaves: version.commands.leaves.clone(),
@@ -261,18 +258,23 @@ impl Export {
 
 enum Entry {
     Given(Tick, Flat),
-    Stepped(Box<Version>, Fate),
+    Stepped(Box<Version>),
 }
 
-/// The recorded ticks among those asked for, in ascending stretches of about a chunk.
-fn stretches(timeline: &Timeline, asked: &Range<Tick>) -> Vec<RangeInclusive<Tick>> {
-    let mut chunks: Vec<_> = timeline.chunk_ticks().map(RangeInclusive::into_inner).collect();
-    chunks.sort_unstable();
-    let mut next = asked.start;
-    let stretch = |(first, last): (Tick, Tick)| {
-        let ticks = first.max(next)..=last.min(asked.end - 1);
-        next = next.max(*ticks.end() + 1);
-        (!ticks.is_empty()).then_some(ticks)
-    };
-    chunks.into_iter().filter_map(stretch).collect()
+/// The chunks to read for `ticks` and the checks within `reach` of them. Each comes with the last
+/// tick of which no later one has anything to tell.
+fn reading(
+    timeline: &Timeline,
+    ticks: &RangeInclusive<Tick>,
+    reach: u32,
+) -> Vec<(usize, Option<Tick>)> {
+    let firsts: Vec<_> = timeline.chunk_ticks().map(|ticks| *ticks.start()).collect();
+    let positions = timeline.chunks_within(*ticks.start()..=*ticks.end() + reach);
+    let (mut all, mut settled) =
+        (Vec::from_iter(positions.map(|at| (at, None))), Some(Tick(u32::MAX)));
+    for (position, last) in all.iter_mut().rev() {
+        (*last, settled) =
+            (settled, settled.min(firsts[*position].0.checked_sub(reach + 1).map(Tick)));
+    }
+    all
 }

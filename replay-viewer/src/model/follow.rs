@@ -155,11 +155,11 @@ fn compare(known: Option<&Replay>, replay: Replay) -> News {
 
 /// What the match has from `first` on, unless that holds a desync or cannot be read.
 fn read_from(replay: &Replay, first: Tick) -> Option<(Vec<Note>, Vec<Problem>)> {
-    let (mut clip, mut findings, mut budget) = (Vec::new(), Vec::<Finding>::new(), TEXT_BUDGET);
+    let (mut clip, mut told, mut budget) = (Vec::new(), (vec![], vec![]), TEXT_BUDGET);
     Pack::new().ticks(first..Tick(u32::MAX)).write(replay, &mut clip).ok()?;
     let clip = Replay::from_bytes([("clip", clip)]).ok()?;
-    analysis::scan(&clip, &mut findings).ok().filter(|report| report.verdict != Verdict::Desync)?;
-    let notes = analysis::outline(&clip).collect::<Result<Vec<_>, _>>().ok()?.concat();
+    analysis::scan(&clip, &mut told).ok().filter(|report| report.verdict != Verdict::Desync)?;
+    let (findings, notes): (Vec<Finding>, _) = told;
     Some((notes, findings.iter().filter_map(|found| Problem::new(found, &mut budget)).collect()))
 }
 

@@ -41,7 +41,7 @@ impl Summary {
     fn read(path: &Path) -> Result<Self, ReplayError> {
         let replay = Replay::open(path)?;
         let (header, ticks) = (replay.header(), replay.ticks());
-        let mut track = Track::new(&replay.timelines()[0]);
+        let track = Track::new(&replay.timelines()[0]);
         let (mut players, mut result) = (0, Vec::new());
         // Those who were there at half-time may have left by the end.
         let [first, last] = ticks.map_or([0.0; 2], |t| [t.start().0.into(), t.end().0.into()]);

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use retick::internal::analysis::{Cause, Desync, DisputeKind, Finding};
 use retick::internal::replay::{Peer, VersionId};
-use retick::schema::{Difference, Value};
 use retick::{Entity, Tick};
 
 use super::series::{Measured, Series};
@@ -103,20 +102,18 @@ impl Problem {
     /// The sentence and the details are kept while `budget`, in bytes, lasts.
     pub(crate) fn new(finding: &Finding, budget: &mut usize) -> Option<Self> {
         let (peer, tick) = finding.place();
-        let (against, version, entity, size, is_normal, sentence) = Default::default();
-        let kind = Kind::Desync;
         let plain = Self {
-            kind,
+            kind: Kind::Desync,
             peer,
-            against,
+            against: None,
             tick,
             noticed: tick,
-            version,
-            entity,
-            size,
-            is_normal,
+            version: None,
+            entity: None,
+            size: 0.0,
+            is_normal: false,
             is_open: false,
-            sentence,
+            sentence: None,
             desync: None,
         };
         let mut problem = match finding {
@@ -135,7 +132,7 @@ impl Problem {
                 is_normal: correction.is_normal(),
                 noticed: correction.tick,
                 version: correction.version,
-                entity: most_astray(&correction.fields),
+                entity: correction.furthest_field().map(|field| field.entity),
                 size: correction.size().min(1e30) as f32,
                 ..plain
             },
@@ -169,17 +166,6 @@ impl Problem {
     fn worst_first(a: &Self, b: &Self) -> Ordering {
         b.measure().total_cmp(&a.measure()).then((a.tick, a.peer).cmp(&(b.tick, b.peer)))
     }
-}
-
-/// The entity to look at: the one furthest from where it should be, or else the first that differs.
-fn most_astray(fields: &[Difference]) -> Option<Entity> {
-    let error = |field: &Difference| match (&field.left, &field.right) {
-        (Some(left @ (Value::Fixed(..) | Value::F32(_) | Value::F64(_))), Some(right)) => {
-            left.to_f64().zip(right.to_f64()).map_or(0.0, |(left, right)| (left - right).abs())
-        }
-        _ => 0.0,
-    };
-    fields.iter().rev().max_by(|a, b| error(a).total_cmp(&error(b))).map(|field| field.entity)
 }
 
 impl Measured for Problem {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use retick::internal::analysis::{self, Flight, Sight, Track};
+use retick::internal::analysis::{Flight, Index, Sight, Track};
 use retick::internal::replay::{Peer, Replay, ReplayError, VersionId};
 use retick::internal::scene::{Scene, Sprite};
 use retick::schema::{Flat, printable};
@@ -13,8 +13,6 @@ use retick::{Entity, Tick};
 
 use crate::camera::{Place, place_of};
 
-/// How many machines' chunks stay in memory.
-const KEPT_TRACKS: usize = 4;
 /// How many states' positions stay in memory, for trails.
 const KEPT_PLACES: usize = 256;
 
@@ -23,8 +21,7 @@ pub(crate) struct Reader {
     pub(crate) damage: Option<String>,
     /// The game's own, or a guessed one.
     scene: Option<Arc<Scene>>,
-    /// The one used last is at the back.
-    tracks: Vec<Track>,
+    pub(crate) index: Index,
     places: BTreeMap<(Peer, Tick), BTreeMap<Entity, Place>>,
 }
 
@@ -33,10 +30,10 @@ impl Reader {
         let scene = replay.header().scene.clone().map(Arc::new);
         let damage = scene.as_ref().and_then(|scene| scene.check(&replay.header().state).err());
         Self {
+            index: Index::new(&replay),
             replay,
             damage: damage.map(|error| error.to_string()),
             scene,
-            tracks: Vec::new(),
             places: BTreeMap::new(),
         }
     }
@@ -49,50 +46,28 @@ impl Reader {
         (self.scene, self.places) = (scene, BTreeMap::new());
     }
 
-    fn take(&mut self, peer: Peer) -> Option<Track> {
-        match self.tracks.iter().position(|track| track.timeline().peer() == peer) {
-            Some(position) => Some(self.tracks.remove(position)),
-            None => self.replay.timeline(peer).map(Track::new),
-        }
-    }
-
-    fn keep(&mut self, track: Track) {
-        self.tracks.push(track);
-        self.tracks.drain(..self.tracks.len().saturating_sub(KEPT_TRACKS));
+    /// Gives nothing if the recording is damaged there.
+    fn noting_damage<T: Default>(&mut self, result: Result<T, ReplayError>) -> T {
+        result.map_err(|error| self.damage = Some(error.to_string())).unwrap_or_default()
     }
 
     /// Gives nothing if the machine's recording is missing or damaged there.
     pub(crate) fn read<T: Default>(
         &mut self,
         peer: Peer,
-        read: impl FnOnce(&mut Track) -> Result<T, ReplayError>,
+        read: impl FnOnce(&Track) -> Result<T, ReplayError>,
     ) -> T {
-        let Some(mut track) = self.take(peer) else { return T::default() };
-        let result = read(&mut track);
-        self.keep(track);
-        result.unwrap_or_else(|error| {
-            self.damage = Some(error.to_string());
-            T::default()
-        })
+        let result = self.index.track(peer).map(|track| read(&track));
+        self.noting_damage(result.unwrap_or_else(|| Ok(T::default())))
     }
 
     /// The tick as `peer` had it, and if that is a client, what the server had kept from it.
     pub(crate) fn sight(&mut self, peer: Peer, tick: Tick, as_of: VersionId) -> Option<Sight> {
-        let mut sight = self.read(peer, |track| track.sight(tick, as_of))?;
-        if let Some(mut server) =
-            matches!(peer, Peer::Client(_)).then(|| self.take(Peer::Server)).flatten()
-        {
-            self.read(peer, |client| client.find_withheld(&mut sight, &mut server));
-            self.keep(server);
-        }
-        Some(sight)
+        self.noting_damage(self.index.sight(peer, tick, as_of))
     }
 
     pub(crate) fn flights(&mut self, client: Peer, ticks: RangeInclusive<Tick>) -> Vec<Flight> {
-        let Some(mut server) = self.take(Peer::Server) else { return Vec::new() };
-        let flights = self.read(client, |client| analysis::flights(&mut server, client, ticks));
-        self.keep(server);
-        flights
+        self.noting_damage(self.index.flights(client, ticks))
     }
 
     /// What the hints do not name as an entity goes by its path, so that it can be selected too.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use retick::internal::analysis::{InputStory, ShotStory};
+use retick::internal::analysis::{Index, InputStory, ShotStory};
 use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
@@ -292,7 +292,8 @@ impl Session {
             self.shot = nearest.map(|(tick, shot)| (shot.id, *tick));
         }
         let ((shot, tick), replay) = (self.shot?, self.reader.replay.clone());
-        let tell = move || ShotStory::of(&replay, shot, tick).map_err(|error| error.to_string());
+        let tell =
+            move || Index::new(&replay).shot_story(shot, tick).map_err(|error| error.to_string());
         self.shot_story.ask((shot, tick), tell)
     }
 
@@ -306,7 +307,9 @@ impl Session {
     pub(crate) fn input_story(&mut self) -> Option<&Result<Vec<InputStory>, String>> {
         let (player, tick) = (self.focus.player()?, self.playhead.tick());
         let replay = self.reader.replay.clone();
-        let tell = move || InputStory::of(&replay, player, tick).map_err(|error| error.to_string());
+        let tell = move || {
+            Index::new(&replay).input_stories(player, tick).map_err(|error| error.to_string())
+        };
         self.input_story.ask((player, tick), tell)
     }
 

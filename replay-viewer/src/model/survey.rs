@@ -1,23 +1,24 @@
-//! What the timeline shows of the whole match, gathered by two workers while it is on screen.
+//! What the timeline shows of the whole match, gathered by a worker while it is on screen.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::SyncSender;
 
-use retick::internal::analysis::{self, Fact, Finding, InputFate, Note, Observer, Report};
-use retick::internal::replay::{MarkKind, Peer, Replay, Rewind};
+use retick::internal::analysis::{
+    self, Fact, Finding, InputFate, Note, Observer, Report, ShotNote,
+};
+use retick::internal::replay::{MarkKind, Peer, Replay};
 use retick::schema::printable;
-use retick::sim::ShotResult;
 use retick::{Entity, PlayerId, ShotId, Tick};
 
 use super::names::Names;
 use super::problems::{Handle, Kind, Problem, Problems};
 use super::series::{Measured, Series};
-use super::task::{Feed, pause};
+use super::task::Feed;
 
 /// The bytes of sentences, and again of events' texts, after which only their kinds are kept.
 pub(super) const TEXT_BUDGET: usize = 48 << 20;
 /// A frame stops taking notes and problems when it has so many, so that it stays short.
-const FRAME_BUDGET: usize = 20_000;
+const FRAME_BUDGET: usize = 60_000;
 /// Further kinds of event are not shown.
 const MAX_EVENT_KINDS: usize = 64;
 
@@ -76,15 +77,9 @@ pub(crate) struct Shot {
 }
 
 impl Shot {
-    fn new(Rewind { tick, clamped, test, .. }: &Rewind) -> Self {
-        Self {
-            id: test.shot,
-            tick: *tick,
-            view: test.view.map(|view| view.to_f64()),
-            target: test.target.map(|target| target.entity),
-            is_hit: test.result == ShotResult::Hit,
-            is_clamped: *clamped,
-        }
+    fn new(tick: Tick, ShotNote { id, rewound, target, is_hit, is_clamped }: ShotNote) -> Self {
+        let view = rewound.map(|back| f64::from(tick.0) - f64::from(back));
+        Self { id, tick, view, target, is_hit, is_clamped }
     }
 
     pub(crate) fn involves(&self, peer: Peer) -> bool {
@@ -117,8 +112,8 @@ impl Measured for Line {
 }
 
 enum News {
-    Notes(Vec<Note>),
-    Problems(Vec<Problem>),
+    /// And how far along the scan is, from 0 to 1.
+    Found(Vec<Note>, Vec<Problem>, f32),
     Report(Box<Report>),
     Damage(String),
 }
@@ -138,46 +133,36 @@ pub(crate) struct Survey {
     pub(crate) report: Option<Box<Report>>,
     pub(crate) damage: Option<String>,
     event_bytes: usize,
-    /// Each thread's news, and how far along it is, from 0 to 1.
-    feeds: [(Feed<(News, f32)>, f32); 2],
+    feed: Feed<News>,
+    done: f32,
 }
 
 impl Survey {
     pub(crate) fn start(replay: &Replay) -> Self {
         let lanes = replay.timelines().iter().map(|t| (t.peer(), Lane::default())).collect();
-        let (one, other) = (replay.clone(), replay.clone());
-        let feeds = [
-            (Feed::spawn(async move |sender| outline(&one, sender).await), 0.0),
-            (Feed::spawn(async move |sender| scan(&other, sender).await), 0.0),
-        ];
-        Self { lanes, feeds, ..Self::default() }
+        let replay = replay.clone();
+        let feed = Feed::spawn(async move |sender| scan(&replay, sender).await);
+        Self { lanes, feed, ..Self::default() }
     }
 
     /// From 0 to 1, until all is read.
     pub(crate) fn progress(&self) -> Option<f32> {
-        let is_busy = self.feeds.iter().any(|(feed, _)| feed.is_open());
-        is_busy.then(|| self.feeds.iter().map(|(_, done)| done / 2.0).sum())
+        self.feed.is_open().then_some(self.done)
     }
 
     pub(crate) fn poll(&mut self) {
-        for feed in 0..self.feeds.len() {
-            let mut taken = 0;
-            while taken < FRAME_BUDGET / 2
-                && let Some((news, done)) = self.feeds[feed].0.poll()
-            {
-                self.feeds[feed].1 = done;
-                match news {
-                    News::Notes(notes) => {
-                        taken += notes.len();
-                        notes.into_iter().for_each(|note| self.note(note));
-                    }
-                    News::Problems(problems) => {
-                        taken += 4 * problems.len();
-                        problems.into_iter().for_each(|problem| self.add(Handle::new(problem)));
-                    }
-                    News::Report(report) => self.report = Some(report),
-                    News::Damage(error) => drop(self.damage.get_or_insert(error)),
+        let mut taken = 0;
+        while taken < FRAME_BUDGET
+            && let Some(news) = self.feed.poll()
+        {
+            match news {
+                News::Found(notes, problems, done) => {
+                    (taken, self.done) = (taken + notes.len() + 4 * problems.len(), done);
+                    notes.into_iter().for_each(|note| self.note(note));
+                    problems.into_iter().for_each(|problem| self.add(Handle::new(problem)));
                 }
+                News::Report(report) => self.report = Some(report),
+                News::Damage(error) => self.damage = Some(error),
             }
         }
         self.settle();
@@ -232,7 +217,7 @@ impl Survey {
         match fact {
             Fact::QueueDepth(depth) => lane.queue.insert(tick, depth as f32),
             Fact::RoundTrip(time) => lane.round_trip.insert(tick, time.0 as f32),
-            Fact::Lead(ticks) => lane.lead.insert(tick, ticks as f32),
+            Fact::Lead(ticks) => lane.lead.insert(tick, ticks),
             Fact::Rollback(depth) => lane.rollbacks.insert(tick, depth as f32),
             Fact::Throttle(ticks) => lane.signs.insert(tick, Sign::Throttle(ticks)),
             Fact::Input(fate) => lane.signs.insert(tick, Sign::Input(fate)),
@@ -250,7 +235,7 @@ impl Survey {
                 self.chat.insert(tick, Line(sender, printable(line.text()).into()));
             }
             Fact::Name(name) => self.names.learn(&name),
-            Fact::Shot(rewind) => self.shots.insert(tick, Shot::new(&rewind)),
+            Fact::Shot(shot) => self.shots.insert(tick, Shot::new(tick, *shot)),
             Fact::Event { kind, text, .. } => {
                 let position = self.events.iter().take_while(|(known, _)| *known != kind).count();
                 if position == self.events.len() && position < MAX_EVENT_KINDS {
@@ -267,32 +252,19 @@ impl Survey {
     }
 }
 
-type Sender = SyncSender<(News, f32)>;
-
-async fn outline(replay: &Replay, sender: Sender) {
-    let chunks = analysis::outline(replay);
-    let total = chunks.len() as f32;
-    for (done, notes) in chunks.enumerate() {
-        let news = notes.map_or_else(|error| News::Damage(error.to_string()), News::Notes);
-        if sender.send((news, (done + 1) as f32 / total)).is_err() {
-            return;
-        }
-        pause().await;
-    }
-}
-
-async fn scan(replay: &Replay, sender: Sender) {
-    let mut scout = Scout { sender, found: Vec::new(), budget: TEXT_BUDGET };
+async fn scan(replay: &Replay, sender: SyncSender<News>) {
+    let mut scout = Scout { sender, notes: Vec::new(), found: Vec::new(), budget: TEXT_BUDGET };
     let result = analysis::scan_in_turns(replay, &mut scout).await;
     scout.progress(1, 1);
     let news = result
         .map_or_else(|error| News::Damage(error.to_string()), |report| News::Report(report.into()));
     // Without a receiver the match has been closed.
-    _ = scout.sender.send((news, 1.0));
+    _ = scout.sender.send(news);
 }
 
 struct Scout {
-    sender: Sender,
+    sender: SyncSender<News>,
+    notes: Vec<Note>,
     found: Vec<Problem>,
     budget: usize,
 }
@@ -302,8 +274,16 @@ impl Observer for Scout {
         self.found.extend(Problem::new(&finding, &mut self.budget));
     }
 
+    fn wants_notes(&self) -> bool {
+        true
+    }
+
+    fn noted(&mut self, notes: Vec<Note>) {
+        self.notes.extend(notes);
+    }
+
     fn progress(&mut self, done: usize, total: usize) -> bool {
-        let news = News::Problems(std::mem::take(&mut self.found));
-        self.sender.send((news, done as f32 / total.max(1) as f32)).is_ok()
+        let (notes, found) = (std::mem::take(&mut self.notes), std::mem::take(&mut self.found));
+        self.sender.send(News::Found(notes, found, done as f32 / total.max(1) as f32)).is_ok()
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write as _;
 use std::sync::Arc;
+use std::vec::IntoIter;
 
 use retick::internal::analysis::{Sight, Withheld};
 use retick::internal::replay::{Peer, VersionId};
@@ -114,19 +115,37 @@ fn values<'a>(pair: &Pair<'a>) -> Values<'a> {
 }
 
 /// Pairs the children of two values by who they are, those of the left first.
-fn paired<'a>(values: &Values<'a>) -> Vec<Pair<'a>> {
-    let [left, right] = values.each_ref().map(|value| value.iter().flat_map(ValueRef::children));
+fn paired<'a>(values: &Values<'a>) -> impl Iterator<Item = Pair<'a>> + use<'a> {
+    let children =
+        |value: &Option<ValueRef<'a>>| value.clone().into_iter().flat_map(|it| it.children());
+    let ([mut left, mut right], mut rest) = (values.each_ref().map(children), None::<IntoIter<_>>);
+    std::iter::from_fn(move || match &mut rest {
+        Some(rest) => rest.next(),
+        // Lists are nearly always in one order, which needs no index.
+        None => match [left.next(), right.next()] {
+            [Some(one), Some(other)] if one.is_counterpart(&other) => {
+                Some([Some(one), Some(other)])
+            }
+            [one, other] => {
+                let (left, right) =
+                    (one.into_iter().chain(&mut left), other.into_iter().chain(&mut right));
+                rest.insert(paired_by_index(left, right).into_iter()).next()
+            }
+        },
+    })
+}
+
+fn paired_by_index<'a>(
+    left: impl Iterator<Item = Child<'a>>,
+    right: impl Iterator<Item = Child<'a>>,
+) -> Vec<Pair<'a>> {
     let who = |at, child: &Child<'_>| child.identity().map_or(Who::Position(at), Who::Identity);
     let mut pairs: Vec<_> = left.map(|left| [Some(left), None]).collect();
-    let mut index = None::<HashMap<Who, usize>>;
+    let known =
+        pairs.iter().enumerate().filter_map(|(at, [it, _])| Some((who(at, it.as_ref()?), at)));
+    let index: HashMap<_, _> = known.collect();
     for (position, child) in right.enumerate() {
-        let own = who(position, &child);
-        let left_at = |at: usize| Some(who(at, pairs.get(at)?[0].as_ref()?));
-        // Lists are nearly always in one order, which needs no index.
-        let at = Some(position).filter(|&at| left_at(at) == Some(own)).or_else(|| {
-            let all = || (0..pairs.len()).filter_map(|at| Some((left_at(at)?, at))).collect();
-            index.get_or_insert_with(all).get(&own).copied()
-        });
+        let at = index.get(&who(position, &child)).copied();
         match at.map(|at| &mut pairs[at][1]).filter(|free| free.is_none()) {
             Some(free) => *free = Some(child),
             None => pairs.push([None, Some(child)]),
@@ -157,8 +176,6 @@ struct Builder<'a> {
     sights: [Option<&'a Sight>; 2],
     /// Only where one of the machines simulated a part.
     partial: Option<&'a [Difference]>,
-    /// In the order of their paths.
-    entities: Vec<(Entity, Path)>,
     unfolding: &'a Unfolding,
     search: Search,
     rows: Vec<Row>,
@@ -179,14 +196,10 @@ impl Tree {
             .iter()
             .flatten()
             .any(|sight| sight.scope != Scope::All || !sight.withheld.is_empty());
-        let first = sights.into_iter().flatten().next();
-        let mut entities = first.map_or(Vec::new(), |sight| schema.entities(&sight.state));
-        entities.sort_by(|(_, one), (_, other)| one.cmp(other));
         let mut builder = Builder {
             schema,
             sights,
             partial: is_partial.then_some(&differences),
-            entities,
             unfolding,
             search: Search::new(&unfolding.search),
             rows: Vec::new(),
@@ -210,10 +223,6 @@ impl Tree {
 }
 
 impl Builder<'_> {
-    fn entity_at(&self, path: &Path) -> Option<Entity> {
-        Some(self.entities[self.entities.binary_search_by(|(_, own)| own.cmp(path)).ok()?].0)
-    }
-
     fn text(&self, value: &Value) -> String {
         let text = if self.unfolding.is_raw { raw(value) } else { value.to_string() };
         format!("{text:.200}")
@@ -262,13 +271,12 @@ impl Builder<'_> {
         let (mut room, mut hidden) = (self.unfolding.open.get(above).copied().unwrap_or(PAGE), 0);
         for pair in paired(parent) {
             let Some(child) = pair.iter().flatten().next() else { continue };
-            let values = values(&pair);
             if room == 0 && !self.unfolding.only_differences {
                 hidden += 1;
                 continue;
             }
-            let path = child.path(above);
-            let own = self.entity_at(&path);
+            let (values, path) = (values(&pair), child.path(above));
+            let own = child.entity(self.schema, &path);
             let entity = own.unwrap_or(entity);
             if self.unfolding.only_differences
                 && self.standing(&values, &path, entity) != Standing::Differs
@@ -325,7 +333,7 @@ impl Builder<'_> {
                 let (mut path, mut entity) = (Path::default(), Entity::World);
                 for step in &*way {
                     path = step.path(&path);
-                    entity = self.entity_at(&path).unwrap_or(entity);
+                    entity = step.entity(self.schema, &path).unwrap_or(entity);
                 }
                 if !self.unfolding.only_differences
                     || self.standing(&values, &path, entity) == Standing::Differs

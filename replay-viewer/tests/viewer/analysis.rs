@@ -1,6 +1,6 @@
 //! What the timeline and the inspectors take from the engine.
 
-use retick::internal::analysis::{self, Fact, Fate, InputFate, Note, ShotStory, Track};
+use retick::internal::analysis::{self, Fact, Fate, Index, InputFate, Note, Track};
 use retick::internal::replay::{Peer, Replay, VersionId};
 use retick::{PlayerId, Tick};
 
@@ -9,7 +9,9 @@ use crate::tag::{FAULTY, ROUGH, play};
 const CLIENT: Peer = Peer::Client(PlayerId::new(1));
 
 fn notes(replay: &Replay) -> Vec<Note> {
-    analysis::outline(replay).flat_map(Result::unwrap).collect()
+    let mut told = (Vec::new(), Vec::new());
+    analysis::scan(replay, &mut told).unwrap();
+    told.1
 }
 
 fn track(replay: &Replay, peer: Peer) -> Track {
@@ -47,7 +49,7 @@ fn clocks_are_aligned_from_the_packets_despite_drift() {
             Fact::Lead(lead) if note.peer == CLIENT && note.tick <= tick => Some(lead),
             _ => None,
         });
-        let error = f64::from(tick.0) - lead.unwrap() - sent;
+        let error = f64::from(tick.0) - f64::from(lead.unwrap()) - sent;
         assert!(error.abs() < 1.0, "tick {tick} is placed {error} ticks off");
         compared += 1;
     }
@@ -88,8 +90,7 @@ fn a_sight_is_of_the_version_asked_for() {
 #[test]
 fn flights_mark_the_inputs_that_the_server_lost() {
     let replay = play(&format!("{ROUGH}\nredundancy = 0"));
-    let (mut server, mut client) = (track(&replay, Peer::Server), track(&replay, CLIENT));
-    let flights = analysis::flights(&mut server, &mut client, Tick(0)..=Tick(720)).unwrap();
+    let flights = Index::new(&replay).flights(CLIENT, Tick(0)..=Tick(720)).unwrap();
     let lost = flights.iter().filter(|flight| flight.fate == InputFate::Lost).count() as u64;
     assert!(lost > 20);
     assert_eq!(Some(lost), analysis::explain(&replay).unwrap().peer(CLIENT).unwrap().inputs.lost);
@@ -100,11 +101,10 @@ fn the_shooter_and_the_server_see_one_target_unless_the_rewind_is_clamped() {
     for (limit, is_clamped) in [(500, false), (50, true)] {
         let replay = play(&format!("players = 2\nseconds = 6\nrtt = 100\nmax-rewind = {limit}"));
         let shot = notes(&replay).into_iter().find_map(|note| match note.fact {
-            Fact::Shot(rewind) => Some(rewind),
+            Fact::Shot(shot) => Some((shot.id, note.tick)),
             _ => None,
         });
-        let story =
-            ShotStory::of(&replay, shot.as_ref().unwrap().test.shot, shot.unwrap().tick).unwrap();
+        let story = Index::new(&replay).shot_story(shot.unwrap().0, shot.unwrap().1).unwrap();
         assert_eq!(story.to_string().contains("clamped"), is_clamped, "{story}");
         assert!(story.target.is_some());
         assert_eq!(

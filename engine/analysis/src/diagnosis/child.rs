@@ -14,15 +14,19 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::approach::{Approach, Way};
-use super::watch::Target;
+use super::target::Target;
 use super::watchpoint::{Watchpoint, Watchpoints};
-use crate::Place;
+use crate::experiment::approach::{Approach, Way};
+use crate::experiment::results::Ran;
+use crate::experiment::step::Experiment;
 use crate::record::{Code, Live};
 use crate::replay::Replay;
-use crate::results::Ran;
+use crate::report::rerun::StepId;
+use crate::report::trace::Place;
 use crate::schema::{SchemaError, printable};
-use crate::verifier::{StepId, Task};
+
+/// So many new processes miss a choice between two, which each makes once, one time in 256.
+pub(super) const PROCESSES: usize = 8;
 
 const FOLDER: &str = "RETICK_EXPERIMENT";
 const JOB: &str = "job.json";
@@ -139,25 +143,26 @@ fn answer(code: &Code, folder: &Path) -> Result<Vec<Answer>, Box<dyn std::error:
     let (replay, watchpoints, mut answers) =
         (Replay::open_all(files)?, Watchpoints::new(folder), Vec::new());
     for order in orders {
-        let run = |task: &Task<'_>, mut state: Live| -> Result<Answer, SchemaError> {
+        let run = |experiment: &Experiment<'_>, mut state: Live| -> Result<Answer, SchemaError> {
             let armed =
-                order.target.as_ref().and_then(|field| watchpoints.arm(task, &state, field));
+                order.target.as_ref().and_then(|field| watchpoints.arm(experiment, &state, field));
             *last_panic() = None;
-            let ran = task.run(&mut state);
-            let watchpoint = armed.map(|armed| watchpoints.disarm(task, &state, armed));
+            let ran = experiment.run(&mut state);
+            let watchpoint = armed.map(|armed| watchpoints.disarm(experiment, &state, armed));
             Ok(Answer { step: order.step, ran: ran?, panic: last_panic().take(), watchpoint })
         };
         let approach =
             Approach::new(code, &replay, order.step).ok_or("a machine's file is gone")?;
-        approach.go(order.way, |task, state, _| {
+        approach.go(order.way, |experiment, state, _| {
             let first = answers.len();
-            answers.push(run(task, state)?);
-            let differs =
-                |a: &Answer, b: &Answer| a.ran.contrast(&b.ran, task.game.schemas()).is_some();
+            answers.push(run(experiment, state)?);
+            let differs = |a: &Answer, b: &Answer| {
+                a.ran.contrast(&b.ran, experiment.game.schemas()).is_some()
+            };
             while answers.len() - first < order.runs
                 && !differs(&answers[first], &answers[answers.len() - 1])
             {
-                answers.push(run(task, task.loaded()?)?);
+                answers.push(run(experiment, experiment.loaded()?)?);
             }
             Ok(())
         })?;

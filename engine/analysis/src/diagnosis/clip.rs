@@ -5,10 +5,13 @@ use std::path::Path;
 
 use super::Diagnosis;
 use super::guard::Guard;
-use crate::Pack;
+use crate::experiment::error::VerifyError;
+use crate::pack::Pack;
 use crate::replay::{Peer, Replay};
+use crate::report::desync::{Desync, DesyncKind};
+use crate::scan::summarise;
 use crate::sim::Tick;
-use crate::{Desync, DesyncKind, VerifyError, scan_with, verify_with};
+use crate::verify::verify_with;
 
 /// A client's prediction is checked within so many seconds.
 const MAX_SECONDS_AFTER: u32 = 6;
@@ -76,7 +79,7 @@ pub(super) fn cut(
         let is_it =
             |own: &Desync| own.tick == tick && own.field_count.min(1) == desync.field_count.min(1);
         let in_files = wanted.in_files
-            && scan_with(clip, None, &mut ())?.desyncs.iter().any(|o| is_it(&o.desync));
+            && summarise(clip, None, None, &mut ())?.desyncs.iter().any(|o| is_it(&o.desync));
         let verified =
             clip.timelines().iter().filter(|_| wanted.mismatch).flat_map(|t| verify_with(code, t));
         let mismatch = { verified }.any(|one| one.mismatch.is_some_and(|m| m.tick == tick));

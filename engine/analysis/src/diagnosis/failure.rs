@@ -3,19 +3,23 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::watch::Target;
-use crate::compare::{Located, fields_among};
+use super::target::Target;
+use crate::experiment::error::VerifyError;
+use crate::experiment::results::Ran;
+use crate::experiment::step::Experiment;
+use crate::experiment::verifier::Verifier;
+use crate::judge::checkpoints::passed;
+use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Timeline, VersionId};
-use crate::results::{Contrast, Ran};
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::diagnosis::{Failed, Settled};
+use crate::report::field::{Field, Located, fields_among};
+use crate::report::rerun::{Contrast, Mismatch, StepId};
+use crate::report::trace::{Parting, Trace};
 use crate::schema::{Path, SchemaError};
 use crate::sim::{Checkpoint, Scope, Tick};
-use crate::trace::passed;
-use crate::verifier::{StepId, Task, Verifier};
-use crate::{Desync, DesyncKind, Field, Mismatch, Parting, VerifyError};
 
-/// So many runs of a step miss a choice between two orders once in 32,000 times.
-pub(super) const REPEATS: usize = 16;
 /// How many failures of one machine are told apart, and how many in one group of fields.
 const MAX_FAILURES: usize = 16;
 const MAX_ALIKE: usize = 4;
@@ -47,50 +51,45 @@ impl Failure {
         self.desync.summary.by_field.first().map(|count| &count.path)
     }
 
-    /// Runs `task` some more, which has given `first`, unless that is new too.
+    /// Runs `experiment` some more, which has given `first`, unless that is new too.
     /// `None` if every run gives what was recorded.
     pub(super) fn of(
-        task: &Task<'_>,
+        experiment: &Experiment<'_>,
         peer: Peer,
         first: Option<Ran>,
     ) -> Result<Option<Self>, SchemaError> {
-        let schemas = task.game.schemas();
-        let (second, passed_here) = task.run_noting(&mut task.loaded()?)?;
+        let schemas = experiment.game.schemas();
+        let (second, passed_here) = experiment.run_noting(&mut experiment.loaded()?)?;
         let first = first.unwrap_or_else(|| second.clone());
         let mut other = first.contrast(&second, schemas).map(|_| second.clone());
         let mut parting = None;
-        // A step that panics is told as that, and would only fill the terminal.
-        for _ in (2..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_))) {
-            let (again, passed_again) = task.run_noting(&mut task.loaded()?)?;
-            if second.contrast(&again, schemas).is_some() {
-                let sides = ["one run", "another"].map(str::to_owned);
-                parting = Parting::between(sides, [&passed_here, &passed_again]);
-                other.get_or_insert(again);
-                break;
-            }
+        if let Some((again, passed_again)) = experiment.find_other(&second)? {
+            parting =
+                Parting::between(prose::TWO_RUNS.map(str::to_owned), [&passed_here, &passed_again]);
+            other.get_or_insert(again);
         }
-        let mismatch = task.mismatch(&first);
+        let mismatch = experiment.mismatch(&first);
         let Some(astray) = mismatch.as_ref().map(|_| &first).or(other.as_ref()) else {
             return Ok(None);
         };
         if other.is_none() {
             let sides = [peer.to_string(), "this build".to_owned()];
-            parting =
-                passed(task.version).and_then(|then| Parting::between(sides, [then, &passed_here]));
+            parting = passed(experiment.version)
+                .and_then(|then| Parting::between(sides, [then, &passed_here]));
         }
-        let (tick, recorded) = (task.version.tick, task.version.state());
+        let (tick, recorded) = (experiment.version.tick, experiment.version.state());
         let target = match &other {
             Some(other) => Target::of_runs(schemas[0], [&first, other], &Scope::All),
             None => recorded.and_then(|then| Target::of_run(schemas[0], then, &first)),
         };
-        let desync = match fields(task, peer, astray) {
+        let desync = match fields(experiment, peer, astray) {
             none if none.is_empty() => {
                 Desync::without_fields(tick, DesyncKind::Step, peer, String::new())
             }
             fields => Desync::new(tick, DesyncKind::Step, fields),
         };
         Ok(Some(Self {
-            step: StepId::of(peer, task.version),
+            step: StepId::of(peer, experiment.version),
             desync,
             unsteady: other.and_then(|other| first.contrast(&other, schemas)),
             ran: first,
@@ -98,7 +97,7 @@ impl Failure {
             mismatch,
             parting,
             target,
-            is_start_seen: task.version.is_start_seen || !schemas[0].is_learnt(),
+            is_start_seen: experiment.version.is_start_seen || !schemas[0].is_learnt(),
             times: 1,
             until: tick,
         }))
@@ -106,10 +105,11 @@ impl Failure {
 }
 
 /// Where `ran` departs from the record. There is no such field if either has no result.
-fn fields(task: &Task<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
-    let states = task.version.state().zip(ran.state());
+fn fields(experiment: &Experiment<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
+    let states = experiment.version.state().zip(ran.state());
     let states = states.map(|(then, now)| [then, now].map(|s| (peer, s.clone(), Scope::All)));
-    let fields = states.map(|states| fields_among(task.game.schemas()[0], &states, &|_| true));
+    let fields =
+        states.map(|states| fields_among(experiment.game.schemas()[0], &states, &|_| true));
     fields.filter(|fields| !fields.is_empty()).unwrap_or_else(|| {
         let located = |Mismatch { path, recorded, computed, .. }| {
             let values = vec![(peer, recorded), (peer, computed)];
@@ -118,7 +118,7 @@ fn fields(task: &Task<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
         };
         let has_value =
             |mismatch: &Mismatch| mismatch.recorded.is_some() || mismatch.computed.is_some();
-        task.mismatch(ran).filter(has_value).map(located).into_iter().collect()
+        experiment.mismatch(ran).filter(has_value).map(located).into_iter().collect()
     })
 }
 
@@ -143,12 +143,12 @@ impl Survey {
     ) -> Result<Self, VerifyError> {
         let mut this = Self::default();
         let walked =
-            Verifier::new(code, timeline)?.walk_while(goes_on, &mut |task, mut start| {
-                let ran = task.run(&mut start)?;
-                let Some(Mismatch { tick, path, panic, .. }) = task.mismatch(&ran) else {
+            Verifier::new(code, timeline)?.walk_while(goes_on, &mut |experiment, mut start| {
+                let ran = experiment.run(&mut start)?;
+                let Some(Mismatch { tick, path, panic, .. }) = experiment.mismatch(&ran) else {
                     return Ok(ControlFlow::Continue(()));
                 };
-                this.failed.insert(task.version.id);
+                this.failed.insert(experiment.version.id);
                 this.failed_ticks.insert(tick);
                 match this.standing_for(&path) {
                     // A rollback runs a tick again, which is no new case.
@@ -156,7 +156,9 @@ impl Survey {
                     Some(known) => {
                         (known.times, known.until) = (known.times.saturating_add(1), tick)
                     }
-                    None => this.failures.extend(Failure::of(task, timeline.peer(), Some(ran))?),
+                    None => {
+                        this.failures.extend(Failure::of(experiment, timeline.peer(), Some(ran))?)
+                    }
                 }
                 // Whatever panics once is likely to do so on every step, and to say so each time.
                 Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
@@ -174,5 +176,17 @@ impl Survey {
             .or(alike.get(MAX_ALIKE - 1).copied())
             .or((self.failures.len() == MAX_FAILURES).then_some(MAX_FAILURES - 1));
         self.failures.get_mut(position?)
+    }
+}
+
+impl Settled {
+    pub(super) fn of(failure: Failure, peers: Vec<Peer>, kind: DesyncKind) -> Self {
+        let Failure { step, desync, parting, times, until, .. } = failure;
+        let fields = desync.differing().iter().map(|f| (f.path.clone(), f.entity)).collect();
+        let Desync { field_count, summary, clues, clue_texts, .. } = desync;
+        let clues = clues.into_iter().zip(clue_texts).collect();
+        let failed = Failed { fields, field_count, summary, clues, times: times.max(1), until };
+        let trace = Trace { checkpoints: parting, ..Trace::default() };
+        Self { trace, failure: Some(failed), ..Self::about(step, peers, kind) }
     }
 }

@@ -6,17 +6,17 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use super::child::{Launcher, Order};
-use super::failure::REPEATS;
-use super::inquiry::PROCESSES;
-use crate::VerifyError;
-use crate::prose::{self, Retry};
+use super::child::{Launcher, Order, PROCESSES};
+use crate::experiment::error::VerifyError;
+use crate::experiment::results::Ran;
+use crate::experiment::step::Experiment;
+use crate::experiment::verifier::Verifier;
+use crate::prose;
 use crate::record::{Code, Live};
 use crate::replay::{Header, Replay, Timeline, Version, VersionId};
-use crate::results::Ran;
+use crate::report::rerun::{Retry, StepId};
 use crate::schema::{Flat, SchemaError, printable};
 use crate::sim::{Scope, Tick};
-use crate::verifier::{StepId, Task, Verifier};
 
 /// How many steps are run in new processes too: the last so many of the first machine that has any.
 const MAX_RELAUNCHED: usize = 16;
@@ -78,35 +78,38 @@ impl Guard<'_> {
     ) -> Result<Option<String>, VerifyError> {
         let (header, mut fault) = (timeline.header(), None);
         let mut live = None::<(VersionId, Live)>;
-        Verifier::with_header(self.code, timeline, header)?.walk(&mut |task, mut state| {
-            let (version, step) = (task.version, StepId::of(header.peer, task.version));
-            let counts = self.only.is_none_or(|only| only == version.tick);
-            let ran = task.run(&mut state)?;
-            let mut found = if counts { repeat(task, &ran)? } else { None };
-            let parent = live.take().filter(|(id, _)| Some(*id) == version.parent);
-            let own = parent
-                .map(|(_, own)| own)
-                .or_else(|| (version.tick == Tick(1)).then(|| task.game.start())?);
-            if let Some(own) =
-                own.filter(|_| version.scope == Scope::All && version.changes.is_empty())
-            {
-                let (own, unsaved) = play_on(task, own)?;
-                (state, found) = (own, found.or(unsaved.filter(|_| counts)));
-            }
-            live = Some((version.id, state));
-            if counts {
-                let (version, start) = (version.clone(), task.start.clone());
-                seen.entry(version.tick).or_default().push(Seen {
-                    step,
-                    header,
-                    version,
-                    start,
-                    ran,
-                });
-            }
-            fault = found.map(|sentence| told(step, &sentence));
-            Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
+        Verifier::with_header(self.code, timeline, header)?.walk(
+            &mut |experiment, mut state| {
+                let (version, step) =
+                    (experiment.version, StepId::of(header.peer, experiment.version));
+                let counts = self.only.is_none_or(|only| only == version.tick);
+                let ran = experiment.run(&mut state)?;
+                let mut found = if counts { repeat(experiment, &ran)? } else { None };
+                let parent = live.take().filter(|(id, _)| Some(*id) == version.parent);
+                let own = parent
+                    .map(|(_, own)| own)
+                    .or_else(|| (version.tick == Tick(1)).then(|| experiment.game.start())?);
+                if let Some(own) =
+                    own.filter(|_| version.scope == Scope::All && version.changes.is_empty())
+                {
+                    let (own, unsaved) = play_on(experiment, own)?;
+                    (state, found) = (own, found.or(unsaved.filter(|_| counts)));
+                }
+                live = Some((version.id, state));
+                if counts {
+                    let (version, start) = (version.clone(), experiment.start.clone());
+                    seen.entry(version.tick).or_default().push(Seen {
+                        step,
+                        header,
+                        version,
+                        start,
+                        ran,
+                    });
+                }
+                fault = found.map(|sentence| told(step, &sentence));
+                Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            },
+        )?;
         Ok(fault)
     }
 }
@@ -115,26 +118,25 @@ fn told(StepId { tick, peer, .. }: StepId, sentence: &str) -> String {
     format!("Tick {tick} of {peer}: {sentence}")
 }
 
-fn repeat(task: &Task<'_>, first: &Ran) -> Result<Option<String>, SchemaError> {
+fn repeat(experiment: &Experiment<'_>, first: &Ran) -> Result<Option<String>, SchemaError> {
     if let Ran::Panicked(message) = first {
         return Ok(Some(format!("The step panics: {}", printable(message))));
     }
-    for _ in 1..REPEATS {
-        let again = task.run(&mut task.loaded()?)?;
-        if let Some(contrast) = first.contrast(&again, task.game.schemas()) {
-            return Ok(Some(prose::of_retry(&contrast, Retry::AtOnce)));
-        }
-    }
-    Ok(None)
+    let other = experiment.find_other(first)?;
+    let contrast = other.and_then(|(other, _)| first.contrast(&other, experiment.game.schemas()));
+    Ok(contrast.map(|contrast| prose::of_retry(&contrast, Retry::AtOnce)))
 }
 
 /// Runs the step on a state that earlier ones have left, and on a saved and loaded copy of that.
-fn play_on(task: &Task<'_>, mut state: Live) -> Result<(Live, Option<String>), SchemaError> {
+fn play_on(
+    experiment: &Experiment<'_>,
+    mut state: Live,
+) -> Result<(Live, Option<String>), SchemaError> {
     // Mended code may well get to a state that the replay's learnt schema cannot hold.
-    let Ok(start) = task.game.save(&state) else { return Ok((state, None)) };
-    let task = Task { start, ..*task };
-    let (loaded, played) = (task.run(&mut task.loaded()?)?, task.run(&mut state)?);
-    let contrast = played.contrast(&loaded, task.game.schemas());
+    let Ok(start) = experiment.game.save(&state) else { return Ok((state, None)) };
+    let experiment = Experiment { start, ..*experiment };
+    let (loaded, played) = (experiment.run_loaded()?, experiment.run(&mut state)?);
+    let contrast = played.contrast(&loaded, experiment.game.schemas());
     Ok((state, contrast.map(|contrast| prose::of_retry(&contrast, Retry::AfterLoading))))
 }
 

@@ -2,40 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::approach::{Approach, Lineage, Way};
-use super::child::{Launcher, Order};
+use super::child::{Launcher, Order, PROCESSES};
 use super::failure::{Failure, Survey};
-use super::findings::Settled;
-use super::watch::{Plan, Target};
-use crate::compare::differing_rules;
-use crate::prose::{self, Retry};
+use super::target::Target;
+use super::watch::Plan;
+use crate::experiment::approach::{Approach, Lineage, Way};
+use crate::experiment::error::VerifyError;
+use crate::experiment::results::Ran;
+use crate::prose;
 use crate::record::Code;
 use crate::replay::{Header, Mode, Peer, Replay};
-use crate::results::{Contrast, Ran};
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::diagnosis::Settled;
+use crate::report::field::differing_rules;
+use crate::report::rerun::{Contrast, Retry, StepId, Why};
+use crate::report::trace::Parting;
 use crate::sim::Scope;
-use crate::verifier::StepId;
-use crate::{Desync, DesyncKind, Parting, VerifyError};
 
-/// So many new processes miss a choice between two, which each makes once, one time in 256.
-pub(super) const PROCESSES: usize = 8;
 /// For how many steps those are started, and how often a machine's match is played on.
 const MAX_RELAUNCHED: usize = 4;
 const MAX_PLAYED_ON: usize = 4;
-
-/// Why a step does not reproduce.
-#[derive(Clone)]
-pub(crate) enum Why {
-    /// Two runs from one loaded start differ.
-    Unrepeatable(Contrast, Retry),
-    /// It reproduces when the match is played on, and not from a loaded state.
-    Unsaved,
-    /// It does not reproduce when it is run as the machine ran it.
-    Machine,
-    /// It does not reproduce in this process, and no other has tried.
-    Untried,
-    /// It does not reproduce, and the files do not let it be run as the machine ran it.
-    Open,
-}
 
 impl Why {
     fn kind(&self) -> DesyncKind {
@@ -79,8 +65,8 @@ impl<'a> Inquiry<'a> {
         let failures = surveys.values_mut().flat_map(|survey| std::mem::take(&mut survey.failures));
         let mut failures: Vec<_> = failures.collect();
         failures.sort_by_key(|failure| failure.step);
-        let (relaunched, verdicts, steady) = Default::default();
-        let mut this = Self { code, replay, launcher, surveys, relaunched, verdicts, steady };
+        let (verdicts, steady) = (Vec::new(), Vec::new());
+        let mut this = Self { code, replay, launcher, surveys, relaunched: 0, verdicts, steady };
         failures.into_iter().try_for_each(|failure| this.settle(failure))?;
         Ok(this)
     }
@@ -112,20 +98,21 @@ impl<'a> Inquiry<'a> {
         if always_loads || earlier.contains(&DesyncKind::Machine) {
             lineage = Lineage::Whole;
         } else if earlier.len() < MAX_PLAYED_ON {
-            let played = self.approach(step).go(Way::PlayedOn, |task, mut state, reached| {
-                let (ran, passed) = task.run_noting(&mut state)?;
-                let loaded = task.run(&mut task.loaded()?)?;
-                lineage = reached;
-                Ok(match failure.ran.contrast(&loaded, task.game.schemas()) {
-                    Some(contrast) => Some(Why::Unrepeatable(contrast, Retry::AfterOtherSteps)),
-                    None if task.mismatch(&ran).is_some() => None,
-                    None => {
-                        let sides = prose::UNSAVED_RUNS.map(str::to_owned);
-                        failure.parting = Parting::between(sides, [&passed, &failure.passed]);
-                        Some(Why::Unsaved)
-                    }
-                })
-            })?;
+            let played =
+                self.approach(step).go(Way::PlayedOn, |experiment, mut state, reached| {
+                    let (ran, passed) = experiment.run_noting(&mut state)?;
+                    let loaded = experiment.run_loaded()?;
+                    lineage = reached;
+                    Ok(match failure.ran.contrast(&loaded, experiment.game.schemas()) {
+                        Some(contrast) => Some(Why::Unrepeatable(contrast, Retry::AfterOtherSteps)),
+                        None if experiment.mismatch(&ran).is_some() => None,
+                        None => {
+                            let sides = prose::UNSAVED_RUNS.map(str::to_owned);
+                            failure.parting = Parting::between(sides, [&passed, &failure.passed]);
+                            Some(Why::Unsaved)
+                        }
+                    })
+                })?;
             if let Some(why) = played.flatten() {
                 return Ok(why);
             }
@@ -180,9 +167,9 @@ impl<'a> Inquiry<'a> {
         let mut runs = Vec::new();
         for &step in desync.runs.iter().filter(|step| self.surveys.contains_key(&step.peer)) {
             let has_failed = self.surveys[&step.peer].failed.contains(&step.version);
-            let probed = self.approach(step).go(Way::Loaded, |task, mut start, _| {
-                let (ran, passed) = task.run_noting(&mut start)?;
-                Ok((Failure::of(task, step.peer, Some(ran.clone()))?, ran, passed))
+            let probed = self.approach(step).go(Way::Loaded, |experiment, mut start, _| {
+                let (ran, passed) = experiment.run_noting(&mut start)?;
+                Ok((Failure::of(experiment, step.peer, Some(ran.clone()))?, ran, passed))
             })?;
             match probed {
                 Some((Some(mut failure), ..)) => {
@@ -240,9 +227,10 @@ impl<'a> Inquiry<'a> {
         }
         let mut header = own.clone();
         header.rules.clone_from(&other.rules);
-        let differs = self.approach(step).under(&header).go(Way::Loaded, |task, mut start, _| {
-            Ok(task.mismatch(&task.run(&mut start)?).is_some())
-        });
+        let differs =
+            self.approach(step).under(&header).go(Way::Loaded, |experiment, mut start, _| {
+                Ok(experiment.mismatch(&experiment.run(&mut start)?).is_some())
+            });
         Ok(differs?.unwrap_or(false))
     }
 

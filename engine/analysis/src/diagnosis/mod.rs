@@ -2,22 +2,20 @@
 //!
 //! | part | its job |
 //! | --- | --- |
-//! | `failure`, `inquiry`, `approach` | find the steps that fail, and settle why |
+//! | `failure`, `inquiry` | find the steps that fail, and settle why |
 //! | `referee` | give each correction its cause |
-//! | `child`, `watch`, `watchpoint`, `gdb` | run a step in a new process, and find the line |
-//! | `findings`, `store` | keep all that for a scan, and with the match |
+//! | `child`, `target`, `watch`, `watchpoint`, `gdb`, `gdb_commands` | run a step in a new process, and find the line |
 //! | `clip`, `guard` | make a test of it |
 
-mod approach;
 mod child;
 mod clip;
 mod failure;
-mod findings;
 mod gdb;
+mod gdb_commands;
 mod guard;
 mod inquiry;
 mod referee;
-mod store;
+mod target;
 mod watch;
 mod watchpoint;
 
@@ -30,68 +28,34 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use child::Launcher;
-pub use clip::Clip;
-use failure::Survey;
-pub(super) use findings::Findings;
-use guard::Guard;
-use inquiry::Inquiry;
-pub(super) use inquiry::Why;
-use rayon::prelude::*;
-use referee::Experimenter;
-use serde::{Deserialize, Serialize};
-pub(super) use store::StoredFindings;
-use watch::{Plan, Target};
-
-use super::verifier::StepId;
-use super::{
-    Desync, DesyncKind, Observer, Report, Trace, Track, VerifyError, at_once, prose, scan_by,
-    scan_with,
-};
+use crate::experiment::error::VerifyError;
+use crate::findings::settled::MAX_SETTLED;
+use crate::index::track::Track;
+use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
-use crate::sim::{Simulation, Tick};
+use crate::report::Report;
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::diagnosis::Findings;
+use crate::report::rerun::{Acquittal, Rerun, StepId};
+use crate::report::trace::Trace;
+use crate::scan::observer::Observer;
+use crate::scan::summarise;
+use crate::sim::Simulation;
+use child::Launcher;
+use failure::Survey;
+use guard::Guard;
+use inquiry::Inquiry;
+use referee::Experimenter;
+use target::Target;
+use watch::Plan;
+
+pub use clip::Clip;
+use rayon::prelude::*;
 
 /// How many of the files' desyncs are looked into, and how many findings are traced to their line.
 const MAX_EXAMINED: usize = 8;
 const MAX_TRACED: usize = 2;
-
-/// What a [`Diagnosis`] has run again.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Rerun {
-    /// The steps of all machines.
-    pub steps: u64,
-    /// The steps that could not be, since a file lacks their start or what they rewind to.
-    pub skipped: u64,
-    /// For each machine whose steps this build cannot run, why not. Safe to print.
-    pub refused: Vec<String>,
-    /// The steps that the files alone leave unexplained, and that have a cause after all.
-    pub acquitted: u64,
-    /// The first of those.
-    pub first_acquitted: Option<Acquittal>,
-}
-
-impl Rerun {
-    /// Whether there were steps, and every machine's could be run.
-    pub(super) fn is_whole(&self) -> bool {
-        self.steps > 0 && self.refused.is_empty()
-    }
-}
-
-/// A correction whose cause no `touch` reports.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Acquittal {
-    /// The tick of the step.
-    pub tick: Tick,
-    /// The client.
-    pub peer: Peer,
-    /// The cause, as a clause.
-    pub cause: String,
-    /// Where the server's step departs from the client's, and so where the `touch` belongs.
-    pub trace: Trace,
-}
 
 /// Finds out, with the game's code, what the files leave open: the kind, the machine and the line.
 ///
@@ -119,18 +83,6 @@ pub struct Diagnosis {
 /// As for that.
 pub fn diagnose<G: Simulation>(replay: &Replay) -> Result<Report, VerifyError> {
     Diagnosis::new(Code::of::<G>()).run(replay)
-}
-
-/// The steps that did not reproduce when the match was diagnosed, or `None` if there are none
-/// and it has not been diagnosed as a whole. This reads those steps only.
-///
-/// # Errors
-/// If one of their chunks is corrupt.
-pub fn diagnosed(replay: &Replay) -> Result<Option<Vec<Desync>>, ReplayError> {
-    let Some(findings) = StoredFindings::of(replay).findings else { return Ok(None) };
-    let desyncs = findings.settled.iter().filter_map(|settled| settled.desync(replay).transpose());
-    let desyncs: Vec<_> = desyncs.collect::<Result<_, _>>()?;
-    Ok(Some(desyncs).filter(|desyncs| !desyncs.is_empty() || findings.rerun.is_whole()))
 }
 
 /// Is told that so many chunks of so many are done, from any thread. It says whether to go on.
@@ -179,7 +131,7 @@ impl Diagnosis {
         self.relaunch.as_ref().map(|args| Launcher::new(args, replay))
     }
 
-    /// The report of [`explain`](super::explain), with what running each step again adds to it.
+    /// The report of [`explain`](crate::explain), with what running each step again adds to it.
     ///
     /// It finds a wrong result in any field on any machine, predicted or not, and settles it as
     /// [`Unrepeatable`](DesyncKind::Unrepeatable), [`Unsaved`](DesyncKind::Unsaved),
@@ -222,7 +174,7 @@ impl Diagnosis {
         let mut traces = BTreeMap::new();
         let mut conclude = |inquiry: &Inquiry<'_>| {
             let mut all = inquiry.conclude();
-            all.truncate(findings::MAX_SETTLED);
+            all.truncate(MAX_SETTLED);
             for (settled, plan) in all.iter_mut().take(MAX_TRACED) {
                 let traced = traces.entry((settled.step, settled.kind)).or_insert_with(|| {
                     trace(plan, &mut settled.trace);
@@ -239,8 +191,7 @@ impl Diagnosis {
         let first = Arc::new(findings.clone());
         let mut referee = Experimenter::new(&self.code, replay, &first, self.is_for_verdict);
         let asked = referee.as_mut().map(|referee| referee as _);
-        let mut report =
-            at_once(scan_by(replay, Some(first.clone()), asked, &mut Counting(&goes_on)))?;
+        let mut report = summarise(replay, Some(first.clone()), asked, &mut Counting(&goes_on))?;
         if is_stopped.load(Relaxed) {
             return Ok(None);
         }
@@ -263,7 +214,7 @@ impl Diagnosis {
             findings.rulings = referee.rulings.into_iter().collect();
         }
         if findings.settled != first.settled {
-            return Ok(Some(scan_with(replay, Some(Arc::new(findings)), &mut ())?));
+            return Ok(Some(summarise(replay, Some(Arc::new(findings)), None, &mut ())?));
         }
         report.conclude(replay, Some(Arc::new(findings)));
         Ok(Some(report))

@@ -5,15 +5,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Findings;
-use crate::Track;
-use crate::cause::StepPair;
+use crate::experiment::verifier::{SERVER_KEPT_SECONDS, rebuild};
+use crate::index::track::Track;
+use crate::judge::prediction::StepPair;
+use crate::judge::ruling::Referee;
+use crate::judge::ruling::explained_by;
 use crate::record::{Code, Stepper, unless_panicked};
 use crate::replay::{Header, Peer, Replay, Version};
-use crate::ruling::{Premise, Referee, Ruling, excuse};
+use crate::report::diagnosis::Findings;
+use crate::report::rerun::{Premise, Ruling, StepId};
 use crate::schema::{Flat, Selection};
 use crate::sim::{Command, Commands, Entity, PlayerId, Scope, Tick, ViewTime};
-use crate::verifier::{SERVER_KEPT_SECONDS, StepId, rebuild};
 
 /// How many rulings are kept: those of six hours of eight players. Later ones are left to the files.
 pub(super) const MAX_RULINGS: usize = 400_000;
@@ -173,7 +175,8 @@ impl Referee for Experimenter<'_> {
             self.acquitted += 1;
             if self.first_acquitted.as_ref().is_none_or(|([_, first], _)| step < *first) {
                 let steps = [StepId::of(Peer::Server, pair.server), step];
-                self.first_acquitted = Some((steps, excuse(pair, premises).evidence));
+                self.first_acquitted =
+                    Some((steps, explained_by(pair, premises).reason.to_string()));
             }
         }
         self.rulings.insert(step, ruling.clone());

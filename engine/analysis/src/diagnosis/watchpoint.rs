@@ -9,11 +9,11 @@ use std::path::{Path as FilePath, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::gdb;
-use super::watch::Target;
+use super::gdb_commands;
+use super::target::Target;
+use crate::experiment::step::Experiment;
 use crate::record::{Live, Stepper};
 use crate::schema::{Holds, Locator, Path, Span};
-use crate::verifier::Task;
 
 /// How many addresses a processor can watch, on x86-64 and on most others.
 const REGISTERS: usize = 4;
@@ -60,7 +60,7 @@ struct Address {
 
 impl Watchpoints {
     pub(super) fn new(folder: &FilePath) -> Self {
-        Self { script: folder.join(gdb::NEXT), memory: File::open("/proc/self/mem").ok() }
+        Self { script: folder.join(gdb_commands::NEXT), memory: File::open("/proc/self/mem").ok() }
     }
 
     fn read(&self, address: usize, size: usize) -> Option<u64> {
@@ -119,13 +119,20 @@ impl Watchpoints {
         Some(at)
     }
 
-    /// Has gdb watch `target` in `state`, which is the start of `task`.
-    pub(super) fn arm(&self, task: &Task<'_>, state: &Live, target: &Target) -> Option<Armed> {
-        let (game, [schema, _]) = (task.game, task.game.schemas());
-        let before = target.path_in(schema, &task.start);
-        let after =
-            task.version.state().and_then(|result| Some((result, target.path_in(schema, result)?)));
-        let (model, path) = after.or(before.clone().map(|path| (&task.start, path)))?;
+    /// Has gdb watch `target` in `state`, which is the start of `experiment`.
+    pub(super) fn arm(
+        &self,
+        experiment: &Experiment<'_>,
+        state: &Live,
+        target: &Target,
+    ) -> Option<Armed> {
+        let (game, [schema, _]) = (experiment.game, experiment.game.schemas());
+        let before = target.path_in(schema, &experiment.start);
+        let after = experiment
+            .version
+            .state()
+            .and_then(|result| Some((result, target.path_in(schema, result)?)));
+        let (model, path) = after.or(before.clone().map(|path| (&experiment.start, path)))?;
         let (model, (live, _)) = (game.load(model).ok()?, self.locate(game, state, &path));
         let (spans, is_found) = self.locate(game, &model, &path);
         let at = self.address(&live, &spans)?;
@@ -139,7 +146,7 @@ impl Watchpoints {
             let then = self.read(at.span.address + offset, unit);
             (now == then, then)
         });
-        let watch = |offset| gdb::watch(&format!("{}+{offset}", at.expression), unit);
+        let watch = |offset| gdb_commands::watch(&format!("{}+{offset}", at.expression), unit);
         let mut watches: Vec<_> =
             offsets.into_iter().take(REGISTERS - at.pointers).map(watch).collect();
 
@@ -147,24 +154,31 @@ impl Watchpoints {
         let mut watchpoint = Watchpoint { size: is_exact.then_some(size), ..Watchpoint::default() };
         if let Some(before) = before.filter(|before| is_exact && *before != path) {
             let (old, _) = self.locate(game, state, &before);
-            watches.extend(self.address(&old, &old).map(|old| gdb::watch(&old.expression, unit)));
+            watches.extend(
+                self.address(&old, &old).map(|old| gdb_commands::watch(&old.expression, unit)),
+            );
             watchpoint.shifted_from = self.read(old.last()?.address, unit);
         }
-        self.tell(&gdb::arm(&watches))?;
+        self.tell(&gdb_commands::arm(&watches))?;
         Some(Armed { watchpoint: Watchpoint { path, ..watchpoint }, pinned: at.pinned })
     }
 
     /// Ends the watch, before the state's memory is given back.
-    pub(super) fn disarm(&self, task: &Task<'_>, state: &Live, armed: Armed) -> Watchpoint {
-        _ = self.tell(gdb::DISARM);
+    pub(super) fn disarm(
+        &self,
+        experiment: &Experiment<'_>,
+        state: &Live,
+        armed: Armed,
+    ) -> Watchpoint {
+        _ = self.tell(gdb_commands::DISARM);
         let Armed { watchpoint, pinned } = armed;
-        let (now, _) = self.locate(task.game, state, &watchpoint.path);
+        let (now, _) = self.locate(experiment.game, state, &watchpoint.path);
         let has_moved =
             |(depth, address)| now.get(depth).is_none_or(|now: &Span| now.address != address);
         Watchpoint { is_lost: pinned.is_some_and(has_moved), ..watchpoint }
     }
 
     fn tell(&self, commands: &str) -> Option<()> {
-        gdb::tell(&self.script, commands).ok()
+        gdb_commands::tell(&self.script, commands).ok()
     }
 }

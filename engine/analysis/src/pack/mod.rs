@@ -6,18 +6,21 @@ mod share;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
+use crate::findings::store::StoredFindings;
+use crate::replay::{
+    Copier, Effort, FORMAT_VERSION, Gap, Header, MAX_TIMELINES, Peer, Replay, ReplayError,
+    Timeline, TimelineCopier,
+};
+use crate::report::holdings::{Holdings, Packed};
+use crate::scan::summarise;
+use crate::scan::summary::Summary;
+use crate::sim::Tick;
 use clip::Needs;
-use serde::Serialize;
-pub use share::Keep;
 use share::Sharing;
 
-use super::Holdings;
-use super::diagnosis::StoredFindings;
-use crate::replay::{
-    Copier, Effort, Gap, Header, MAX_TIMELINES, Peer, Replay, ReplayError, Timeline, TimelineCopier,
-};
-use crate::sim::Tick;
+pub use share::Keep;
 
 /// How to join the timelines of a match into one file. What a diagnosis has found goes with them.
 ///
@@ -38,20 +41,6 @@ pub struct Pack {
     share: bool,
     kept: BTreeSet<Keep>,
     effort: Effort,
-}
-
-/// What a [`Pack`] has written. It prints as a sentence or two.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Packed {
-    /// The machines.
-    pub peers: Vec<Peer>,
-    /// What the file has besides their states, inputs and events.
-    pub holds: Holdings,
-    /// What the originals had of that, and the file has not.
-    pub left_out: Holdings,
-    /// Whether it has the findings of a diagnosis.
-    pub findings: bool,
 }
 
 impl Pack {
@@ -104,7 +93,7 @@ impl Pack {
             }));
         }
         let (mut copier, mut packed) = (Copier::new(out, self.effort), Packed::default());
-        let mut originals = Holdings::default();
+        let (mut originals, mut fingerprints) = (Holdings::default(), Vec::new());
         for timeline in chosen {
             let mut sharing = self.share.then(|| Sharing::new(timeline.header(), &self.kept));
             let header = self.header(timeline, sharing.as_ref(), &window)?;
@@ -136,9 +125,29 @@ impl Pack {
                 }
             }
             packed.peers.push(header.peer);
+            fingerprints.push(copy.fingerprint());
+        }
+        if let Some(summary) = self.summary(replay, &fingerprints, copier.size()) {
+            copier.summary(summary)?;
         }
         copier.finish()?;
         Ok(Packed { left_out: originals.without(&packed.holds), ..packed })
+    }
+
+    /// That of a long match, if the copy has all that the originals have and so reads as they do.
+    fn summary(&self, replay: &Replay, fingerprints: &[u64], size: u64) -> Option<Vec<u8>> {
+        let is_intact =
+            |it: &Timeline| it.format_version() == FORMAT_VERSION && it.warning().is_none();
+        let is_whole =
+            !self.share && self.ticks.is_none() && replay.timelines().iter().all(is_intact);
+        let stored =
+            (is_whole && Summary::is_worthwhile(replay)).then(|| StoredFindings::of(replay))?;
+        let findings = Some(stored.findings.map(Arc::new)).filter(|_| stored.notes.is_empty())?;
+        let report = match Summary::of(replay, findings.as_deref()) {
+            Some(summary) => summary.into_report(findings),
+            None => summarise(replay, findings, None, &mut ()).ok()?,
+        };
+        Summary::bytes(&report, replay, fingerprints, size)
     }
 
     /// Says whether there were any.

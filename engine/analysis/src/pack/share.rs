@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Version};
-use crate::sim::{Chat, Envelope, Message, Tick};
+use crate::sim::Message;
+use crate::sim::{Chat, Envelope, Tick};
 
-/// Something that a [shared](super::Pack::share) copy has only if it is asked for.
+/// Something that a [shared](crate::Pack::share) copy has only if it is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Keep {

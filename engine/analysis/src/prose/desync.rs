@@ -2,103 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{brief, contrasted, counted, field_name, listed};
-use crate::compare::Located;
-use crate::replay::{Header, Timeline, Version};
-use crate::run::Culprit;
-use crate::sim::Tick;
-use crate::{Count, Course, Desync, DesyncKind, Field, Onset, Summary};
-
-/// How many players' inputs a sentence has.
-const MAX_INPUTS: usize = 8;
-
-/// What the records show of the states from which a step began.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Starts {
-    Equal,
-    /// The last step left them equal, and nobody looked at them since.
-    Unseen,
-    Unequal,
-}
-
-/// What was equal before a step whose results differ.
-pub(crate) fn premises(header: &Header, starts: Starts, has_inputs: bool) -> String {
-    let inputs = |equal| match has_inputs {
-        true => equal,
-        false => ". The inputs were not recorded, and may have differed.",
-    };
-    match starts {
-        Starts::Equal => {
-            format!("The step began from equal states{}", inputs(" and had equal inputs."))
-        }
-        Starts::Unseen => format!(
-            "The states were equal one tick earlier{} {}",
-            inputs(", and the step had equal inputs."),
-            unseen_start(header)
-        ),
-        Starts::Unequal => "This was equal before the step, but other fields differed already, so \
-                            it may follow from those."
-            .to_owned(),
-    }
-}
-
-pub(crate) fn unseen_start(header: &Header) -> &'static str {
-    match header.imported {
-        true => "A log cannot tell a fault in the step from a write or a load just before it.",
-        false => {
-            "The recorder was not shown the state just before the step, so a write between steps \
-             would look the same; `Recorder::observe` tells the two apart."
-        }
-    }
-}
-
-/// The desync that a change before a step made, which then gave the differences in `results`.
-pub(crate) fn of_culprit(tick: Tick, culprit: Culprit, results: &[Located]) -> Desync {
-    let Culprit { kind, machines, fields, lead } = culprit;
-    let spread =
-        results.iter().find(|result| fields.iter().all(|own| own.field.path != result.field.path));
-    let (who, before) = (listed(&machines), tick - 1);
-    let mut desync = Desync { machines, ..Desync::new(tick, kind, fields) };
-    desync.say(match kind {
-        DesyncKind::BadRestore => format!(
-            "That is before the step ran: when {who} went back to tick {before}, the load gave something else than was saved."
-        ),
-        _ => format!("That is before the step ran: on {who} it changed after tick {before}, outside any step."),
-    });
-    if let Some(result) = spread {
-        desync.say(format!("The step then spread that to {}.", field_name(&result.field.path)));
-    }
-    lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
-    desync
-}
-
-pub(crate) fn of_panic(timeline: &Timeline, version: &Version) -> String {
-    let (header, commands) = (timeline.header(), &version.commands);
-    let input = |c: &crate::sim::Command<_>| {
-        format!("{} from player {}", brief(&Some(header.input.value(&c.input))), c.player)
-    };
-    let mut parts: Vec<_> = commands.inputs.iter().take(MAX_INPUTS).map(input).collect();
-    parts.extend(
-        commands
-            .inputs
-            .get(MAX_INPUTS..)
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| format!("{} more", rest.len())),
-    );
-    parts.extend(
-        commands.joins.iter().take(MAX_INPUTS).map(|player| format!("player {player}'s join")),
-    );
-    parts.extend(
-        commands.leaves.iter().take(MAX_INPUTS).map(|player| format!("player {player}'s leave")),
-    );
-    let given = if parts.is_empty() { "no commands".to_owned() } else { listed(parts) };
-    let how = match (timeline.is_complete(), timeline.format_version()) {
-        (false, _) => "it hung, or the process was ended there",
-        (true, 1) => "it panicked, or an error ended the recording there",
-        (true, _) => "it panicked, or the game left its loop there",
-    };
-    format!("A step began on {} and never ended: {how}. It was given {given}.", header.peer)
-}
+use super::{brief, by_value, contrasted, counted, field_name, listed};
+use crate::report::desync::{Count, Desync, DesyncKind, FieldCounts};
+use crate::report::field::Field;
+use crate::report::onset::{Course, Onset};
 
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -118,13 +25,7 @@ impl Field {
 
     /// `again` says when a machine that has two values got the second.
     fn write(&self, f: &mut Formatter<'_>, path: &str, again: &str) -> fmt::Result {
-        let mut sides: Vec<(_, Vec<_>)> = Vec::new();
-        for (peer, value) in &self.values {
-            match sides.iter_mut().find(|(known, _)| *known == value) {
-                Some((_, peers)) => peers.push(peer),
-                None => sides.push((value, vec![peer])),
-            }
-        }
+        let sides = by_value(self.values.iter().map(|(peer, value)| (*peer, value)));
         let texts = contrasted(sides.iter().map(|(value, _)| *value));
         match (&self.values[..], &texts[..]) {
             ([], _) => write!(f, "{path} does not reproduce"),
@@ -144,7 +45,7 @@ impl Field {
 
 impl Desync {
     /// All but the clues.
-    pub(super) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    pub(crate) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} on tick {}", if self.is_proven() { "Desync" } else { "Suspect" }, self.tick)?;
         if let Some(field) = self.differing().first() {
             f.write_str(": ")?;
@@ -180,7 +81,7 @@ impl Display for Desync {
     }
 }
 
-impl Display for Summary {
+impl Display for FieldCounts {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let row = |counts: &[Count], all: usize| {
             let mut parts: Vec<_> =
@@ -203,7 +104,7 @@ impl Display for Summary {
 
 impl Onset {
     /// What came of it, as a clause, if the files say.
-    pub(super) fn outcome(&self) -> Option<String> {
+    pub(crate) fn outcome(&self) -> Option<String> {
         let Self { desync, until, times, .. } = self;
         Some(match self.course {
             Course::Unknown if *times > 1 => format!("showed {times} times, up to tick {until}"),

@@ -3,10 +3,11 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{contrasted, counted, field_name};
+use crate::report::correction::Correction;
+use crate::report::finding::{Dispute, DisputeKind, Finding, Incident, IncidentKind};
+use crate::report::rerun::Mismatch;
+use crate::report::verified::Verified;
 use crate::schema::printable;
-use crate::{
-    Correction, Dispute, DisputeKind, Finding, Incident, IncidentKind, Mismatch, Verified,
-};
 
 impl Display for Correction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{counted, field_name, listed};
-use crate::{Holdings, Packed};
+use super::field_name;
+use super::{counted, listed};
+use crate::report::holdings::{Holdings, Packed};
 
 impl Holdings {
     fn phrases(&self) -> Vec<String> {

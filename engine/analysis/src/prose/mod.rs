@@ -2,8 +2,12 @@
 //!
 //! A sentence says what happened, then the evidence, then what to try. A guess is worded as one.
 
+mod advice;
+mod clues;
 mod command;
+mod correction;
 mod desync;
+mod evidence;
 mod finding;
 mod holdings;
 mod report;
@@ -12,18 +16,11 @@ mod trace;
 
 use std::fmt::Display;
 
-pub use command::command;
-pub(super) use desync::{Starts, of_culprit, of_panic, premises, unseen_start};
-pub(super) use trace::{
-    FOR_THE_LINE, HEAVY_CAUSES, NO_RELAUNCH, Retry, UNSAVED_RUNS, of_checkpoint_values,
-    of_failed_launch, of_failure, of_item_order, of_retry, of_steady,
-};
-
+use crate::replay::Peer;
 use crate::schema::{Path, Value, printable};
 
-/// What a difference between a server and a client that only records may come down to.
-pub(super) const LEFT_TO_SERVER: &str =
-    "If the client leaves this field to the server, hint it as cosmetic.";
+pub use command::command;
+pub(crate) use {clues::*, correction::*, evidence::*, trace::*};
 
 /// How long a value in a sentence may be.
 const MAX_CHARS: usize = 100;
@@ -33,7 +30,7 @@ fn text_of(value: &Option<Value>) -> String {
 }
 
 /// A value, short enough for a sentence.
-pub(super) fn brief(value: &Option<Value>) -> String {
+pub(crate) fn brief(value: &Option<Value>) -> String {
     excerpt(&text_of(value), 0)
 }
 
@@ -46,7 +43,7 @@ fn excerpt(text: &str, from: usize) -> String {
 }
 
 /// Values that differ, each cut to the part where they do.
-pub(super) fn contrasted<'a>(values: impl IntoIterator<Item = &'a Option<Value>>) -> Vec<String> {
+pub(crate) fn contrasted<'a>(values: impl IntoIterator<Item = &'a Option<Value>>) -> Vec<String> {
     /// How much of what they have in common is shown before that.
     const LEAD_IN: usize = 20;
     let texts: Vec<_> = values.into_iter().map(text_of).collect();
@@ -57,7 +54,7 @@ pub(super) fn contrasted<'a>(values: impl IntoIterator<Item = &'a Option<Value>>
     texts.iter().map(|text| excerpt(text, from)).collect()
 }
 
-pub(super) fn field_name(path: &Path) -> String {
+pub(crate) fn field_name(path: &Path) -> String {
     if path.is_empty() {
         "the whole state".to_owned()
     } else {
@@ -66,7 +63,7 @@ pub(super) fn field_name(path: &Path) -> String {
 }
 
 /// `a`, `a and b`, or `a, b and c`.
-pub(super) fn listed(items: impl IntoIterator<Item: Display>) -> String {
+pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     match &items[..] {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
@@ -74,13 +71,27 @@ pub(super) fn listed(items: impl IntoIterator<Item: Display>) -> String {
     }
 }
 
-fn figure(value: Option<impl Display>) -> String {
+pub(crate) fn figure(value: Option<impl Display>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }
 
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
     }
+}
+
+/// The machines that have each value, in the order that the values first come.
+pub(crate) fn by_value<T: PartialEq>(
+    values: impl Iterator<Item = (Peer, T)>,
+) -> Vec<(T, Vec<Peer>)> {
+    let mut sides: Vec<(T, Vec<Peer>)> = Vec::new();
+    for (peer, value) in values {
+        match sides.iter_mut().find(|(known, _)| *known == value) {
+            Some((_, peers)) => peers.push(peer),
+            None => sides.push((value, vec![peer])),
+        }
+    }
+    sides
 }

@@ -4,11 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{counted, figure, listed};
 use crate::replay::Mode;
+use crate::report::Report;
+use crate::report::correction::CorrectionGroup;
+use crate::report::coverage::{Blindness, Checked, Coverage, Unseen, Verdict};
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::figures::{PeerReport, Shots};
+use crate::report::onset::Onset;
 use crate::schema::printable;
-use crate::{
-    Blindness, Checked, CorrectionGroup, Coverage, Desync, DesyncKind, Onset, PeerReport, Report,
-    Shots, Unseen, Verdict,
-};
 
 /// How many lines a list has. The JSON has all.
 const MAX_LINES: usize = 12;
@@ -193,7 +195,7 @@ impl Display for Checked {
 }
 
 /// A line for each reason, which opens with a line break.
-pub(super) fn unseen(f: &mut Formatter<'_>, all: &[Unseen]) -> fmt::Result {
+pub(crate) fn unseen(f: &mut Formatter<'_>, all: &[Unseen]) -> fmt::Result {
     for parts in all.chunk_by(|one, other| one.why == other.why) {
         let why = match parts[0].why {
             Blindness::Unreadable => "the files do not hold the values",

@@ -4,8 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use super::report::unseen;
 use super::{brief, counted, figure, listed};
-use crate::replay::Peer;
-use crate::{Comparison, InputFate, InputStory, Story, Verdict};
+use crate::index::shot_story::{ShotStory, Witness};
+use crate::replay::{Peer, Rewind};
+use crate::report::coverage::Verdict;
+use crate::report::tick::{Comparison, InputFate, InputStory, Story};
+use crate::sim::ShotResult;
 
 /// How many fields a comparison prints. Its JSON has all.
 const MAX_FIELDS: usize = 200;
@@ -133,5 +136,57 @@ impl Display for Comparison {
                 listed(missing)
             ),
         }
+    }
+}
+
+impl Display for Witness {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (peer, tick) = (self.peer, self.sight.tick);
+        let Some(Rewind { test, asked, clamped, .. }) = self.rewind else {
+            return match self.gap {
+                Some(0.0) => write!(f, "{peer} saw it touch on tick {tick}."),
+                Some(gap) => write!(f, "{peer} saw it no nearer than {gap:.2}, on tick {tick}."),
+                None => write!(f, "{peer} never had it on screen."),
+            };
+        };
+        write!(f, "On tick {tick}, {peer} tested it against ")?;
+        match test.view {
+            Some(view) => {
+                let back = f64::from(tick.0) - view.to_f64();
+                write!(f, "the world of tick {view}, {back:.1} ticks earlier")
+            }
+            None => f.write_str("the present"),
+        }?;
+        match (test.result, self.gap) {
+            (ShotResult::Hit, _) => f.write_str(": a hit."),
+            (ShotResult::Blocked, _) => f.write_str(": it struck a shield."),
+            (ShotResult::Saved, _) => f.write_str(": it struck, but the present saved the target."),
+            (ShotResult::TargetDead, _) => f.write_str(": it struck a target who had died since."),
+            (ShotResult::ShooterDead, _) => f.write_str(": the shooter had died before firing."),
+            (_, Some(gap)) => write!(f, ": it missed by {gap:.2}."),
+            (_, None) => f.write_str(": no target was near."),
+        }?;
+        if let Some(target) = test.target.filter(|_| peer == Peer::Server && test.view.is_some())
+            && let Some(now) = target.now
+        {
+            let in_space = test
+                .space
+                .and_then(|space| Some(space.now?.center().distance(space.then?.center())));
+            let moved = in_space.unwrap_or(now.center.distance(target.then.center)).to_f64();
+            write!(f, " The target had moved {moved:.2} since.")?;
+        }
+        match asked.filter(|&asked| Some(asked) != test.view) {
+            Some(asked) if clamped => write!(f, " The shooter asked for tick {asked}: clamped."),
+            _ if clamped => f.write_str(" The rewind was clamped during the flight."),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Display for ShotStory {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Shot {}", self.shot)?;
+        let mut witnesses = [&self.shooter, &self.server, &self.target].into_iter().flatten();
+        witnesses.try_for_each(|witness| write!(f, "\n{witness}"))
     }
 }

@@ -3,33 +3,20 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{brief, contrasted, counted, field_name, listed};
-use crate::diagnosis::Why;
 use crate::replay::Peer;
-use crate::results::Contrast;
+use crate::report::desync::{Clue, Desync};
+use crate::report::rerun::{Contrast, Mismatch, Rerun, Retry, Why};
+use crate::report::trace::{Author, FieldWrite, Part, Parting, Place, Trace, WatchedRun};
 use crate::schema::{Path, Value, printable};
-use crate::{
-    Author, Clue, Desync, FieldWrite, Mismatch, Part, Parting, Place, Rerun, Trace, WatchedRun,
-};
 
 /// How many writes of one run are shown. The JSON has all.
 const MAX_WRITES: usize = 8;
 
+pub(crate) const TWO_RUNS: [&str; 2] = ["one run", "another"];
 pub(crate) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
 pub(crate) const NO_RELAUNCH: &str =
     "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
 pub(crate) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
-pub(crate) const HEAVY_CAUSES: &str =
-    "So the step reads something that saving loses, or something outside the state.";
-
-/// How a step was run once more.
-#[derive(Clone, Copy)]
-pub(crate) enum Retry {
-    AtOnce,
-    AfterOtherSteps,
-    InNewProcess,
-    AfterLoading,
-    As(Peer),
-}
 
 pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
     let (opening, then) = match retry {
@@ -148,15 +135,6 @@ impl Display for Place {
             (None, file) => write!(f, "{}{line}", file.unwrap_or_default()),
         }
     }
-}
-
-pub(crate) fn of_item_order(author: &Place) -> String {
-    let who =
-        author.label.as_ref().map_or("That code".to_owned(), |label| format!("`{}`", safe(label)));
-    format!(
-        "{who} met its items in another order on the two sides, as a query may. That matters if \
-         its result depends on the order, and then it must sort them."
-    )
 }
 
 impl Display for Author {

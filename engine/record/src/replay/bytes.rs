@@ -1,5 +1,8 @@
 //! Variable-length integers: 7 bits a byte, low bits first, signed ones zigzagged.
 
+#[cfg(fuzzing)]
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use crate::bits::{unzigzag, zigzag};
 
 /// Why a chunk whose checksum is right still cannot be read, or a row cannot be written.
@@ -23,6 +26,10 @@ impl From<crate::schema::SchemaError> for Malformed {
     }
 }
 
+/// Whether a fuzzer has shrunk every budget.
+#[cfg(fuzzing)]
+pub(super) static IS_TIGHT: AtomicBool = AtomicBool::new(false);
+
 /// What may still be spent, in words. It stops a small file from filling the memory.
 pub(super) struct Budget(pub(super) usize);
 
@@ -30,7 +37,7 @@ impl Budget {
     #[inline]
     pub(super) fn spend(&mut self, words: usize) -> Result<(), Malformed> {
         #[cfg(fuzzing)]
-        let words = super::fuzz::price(words);
+        let words = if IS_TIGHT.load(Relaxed) { words.max(192).saturating_mul(256) } else { words };
         self.0 = self.0.checked_sub(words).ok_or("it unfolds to more than a chunk may hold")?;
         Ok(())
     }
@@ -85,4 +92,16 @@ impl<'a> Bytes<'a> {
     pub(super) fn take(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..len).ok_or_else(|| "a stream is unfinished".into())
     }
+}
+
+/// How many numbers a chunk may unfold to.
+pub(super) const MAX_CHUNK_WORDS: usize = 1 << 24;
+
+/// What a row costs however few words it has: the record that it becomes.
+pub(super) const ROW_WORDS: usize = 32;
+
+/// What a row of so many `words`, and `bytes` in lists apart, is charged. The bytes count for
+/// more than they take, since a diff makes words of them.
+pub(super) fn charge([words, bytes]: [usize; 2]) -> usize {
+    ROW_WORDS + words + bytes / 6
 }

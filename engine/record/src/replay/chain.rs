@@ -130,16 +130,16 @@ impl Chain {
         frames.seal_chunk(is_key, ticks, &parts).map(Some)
     }
 
-    /// Writes a chunk that has been read, and perhaps changed.
+    /// Writes a chunk that has been read, and perhaps changed. Gives its checksum, unless it is empty.
     pub(super) fn copy<W: io::Write>(
         &mut self,
         frames: &mut Frames<W>,
         timeline: u16,
         chunk: &Chunk,
-    ) -> io::Result<()> {
+    ) -> io::Result<Option<u64>> {
         if chunk.ticks().is_some() {
             self.encoder().chunk(chunk).map_err(io::Error::other)?;
         }
-        self.seal(frames)?.map_or(Ok(()), |chunk| frames.put(timeline, &chunk))
+        self.seal(frames)?.map(|it| frames.put(timeline, &it).map(|()| it.checksum())).transpose()
     }
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::chain::{Chain, Keys};
-use super::frame::{FINDINGS, Frames};
-use super::{Chunk, Gap, Header, Problem, ReplayError};
+use super::frame::{FINDINGS, Frames, SUMMARY, fingerprint};
+use super::{Chunk, Gap, Header, MatchId, Problem, ReplayError};
 use crate::sim::Tick;
 
 /// A copy can be made again, so it has fewer key chunks than a recording.
@@ -34,6 +34,8 @@ pub struct TimelineCopier<'a, W> {
     frames: &'a mut Frames<W>,
     number: u16,
     chain: Chain,
+    match_id: MatchId,
+    checksums: Vec<u64>,
 }
 
 #[doc(hidden)]
@@ -46,7 +48,23 @@ impl<W: Write> Copier<W> {
         let (number, keys) = (self.timelines, Keys::After(KEY_SECONDS * header.tick_rate));
         self.frames.header(number, header).map_err(unwritable)?;
         self.timelines += 1;
-        Ok(TimelineCopier { frames: &mut self.frames, number, chain: Chain::new(header, keys) })
+        let (chain, match_id) = (Chain::new(header, keys), header.match_id);
+        Ok(TimelineCopier {
+            frames: &mut self.frames,
+            number,
+            chain,
+            match_id,
+            checksums: Vec::new(),
+        })
+    }
+
+    /// How many bytes have been written.
+    pub fn size(&self) -> u64 {
+        self.frames.offset
+    }
+
+    pub fn summary(&mut self, bytes: Vec<u8>) -> Result<(), ReplayError> {
+        self.frames.frame(SUMMARY, 0, [Tick(0); 2], &[bytes]).map_err(unwritable)
     }
 
     pub fn finish(mut self) -> Result<W, ReplayError> {
@@ -64,7 +82,14 @@ impl<W: Write> TimelineCopier<'_, W> {
     }
 
     pub fn chunk(&mut self, chunk: &Chunk) -> Result<(), ReplayError> {
-        self.chain.copy(self.frames, self.number, chunk).map_err(unwritable)
+        self.checksums
+            .extend(self.chain.copy(self.frames, self.number, chunk).map_err(unwritable)?);
+        Ok(())
+    }
+
+    /// What a reader will find for the chunks so far.
+    pub fn fingerprint(&self) -> u64 {
+        fingerprint(self.match_id, &self.checksums)
     }
 
     pub fn gap(&mut self, gap: &Gap) -> Result<(), ReplayError> {

@@ -24,7 +24,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use zstd::zstd_safe::CCtx;
 
 use super::bytes::{put, put_signed};
-use super::{FORMAT_VERSION, Gap, Header, Problem, Revision};
+use super::{FORMAT_VERSION, Gap, Header, MatchId, Problem, Revision};
 use crate::sim::Tick;
 
 const MAGIC: &[u8; 8] = b"\x89RETICK\n";
@@ -41,6 +41,8 @@ pub(super) const REVISION: u8 = 4;
 pub(super) const GAP: u8 = 5;
 /// What a diagnosis has found in the match that the file holds.
 pub(super) const FINDINGS: u8 = 6;
+/// What a scan of that match has found, for readers that would rather not decode it.
+pub(super) const SUMMARY: u8 = 7;
 /// A chunk that carries on from the one before, and one that starts afresh. To either is added how
 /// many chunks its timeline has before it, modulo 64, so that the heads alone show when one is gone.
 const CHUNK: u8 = 128;
@@ -167,6 +169,10 @@ impl Sealed {
         self.kind == KEY_CHUNK
     }
 
+    pub(super) fn checksum(&self) -> u64 {
+        xxh3_64(&self.stored)
+    }
+
     /// Its bytes in the file.
     pub(super) fn len(&self) -> usize {
         HEAD_BYTES + self.stored.len()
@@ -178,7 +184,7 @@ pub(super) struct Frames<W> {
     pub(super) out: W,
     compressor: CCtx<'static>,
     level: i32,
-    offset: u64,
+    pub(super) offset: u64,
     /// The index so far, at about 9 bytes a chunk.
     index: Vec<u8>,
     last: (Tick, u64),
@@ -190,8 +196,8 @@ pub(super) struct Frames<W> {
 
 impl<W: Write> Frames<W> {
     pub(super) fn new(out: W, level: i32) -> Self {
-        let (offset, index, last, chunks, is_broken) = Default::default();
-        Self { out, compressor: CCtx::create(), level, offset, index, last, chunks, is_broken }
+        let (compressor, index, last) = (CCtx::create(), Vec::new(), (Tick(0), 0));
+        Self { out, compressor, level, offset: 0, index, last, chunks: 0, is_broken: false }
     }
 
     pub(super) fn header(&mut self, timeline: u16, header: &Header) -> io::Result<()> {
@@ -296,7 +302,7 @@ impl<W: Write> Frames<W> {
         for field in [first.0, last.0, stored.len() as u32, expanded] {
             frame.extend(field.to_le_bytes());
         }
-        frame.extend(xxh3_64(stored).to_le_bytes());
+        frame.extend(sealed.checksum().to_le_bytes());
         frame.extend((xxh3_64(&frame) as u32).to_le_bytes());
         frame.extend(stored);
 
@@ -308,4 +314,10 @@ impl<W: Write> Frames<W> {
         self.last = (first, self.offset);
         self.write(&frame)
     }
+}
+
+/// Tells one timeline's records from any others, by the checksums of its chunks.
+pub(super) fn fingerprint(match_id: MatchId, checksums: &[u64]) -> u64 {
+    let words = [match_id.0].into_iter().chain(checksums.iter().copied());
+    xxh3_64(&Vec::from_iter(words.flat_map(u64::to_le_bytes)))
 }

@@ -1,26 +1,21 @@
 //! Ways past a file's checksums and compression, for the targets in `engine/fuzz`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
-use super::bytes::Bytes;
-use super::codec::{self, Rows};
+use super::bytes::{Bytes, IS_TIGHT};
+use super::codec;
 use super::contents::{Contents, Piece};
 use super::frame::{KEY_CHUNK, TABLES};
+use super::rows::Rows;
 use super::stream::StreamReader;
 use super::{Evidence, Header, Peer, Revision, Timeline};
 use crate::math::Fx;
 use crate::schema::{Flat, Schema};
 
-static IS_TIGHT: AtomicBool = AtomicBool::new(false);
-
 /// Shrinks every budget from now on, to some hundred items. A few bytes can claim all of one, and
 /// at its full size a fuzzer spends nearly all its time on those.
 pub fn tighten_limits() {
     IS_TIGHT.store(true, Ordering::Relaxed);
-}
-
-pub(super) fn price(words: usize) -> usize {
-    if IS_TIGHT.load(Ordering::Relaxed) { words.max(192).saturating_mul(256) } else { words }
 }
 
 /// The expanded bytes of a timeline's first chunk.

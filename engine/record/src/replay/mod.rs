@@ -26,6 +26,8 @@ mod frame;
 pub mod fuzz;
 mod gap;
 mod header;
+mod kind;
+mod layouts;
 mod network;
 mod output_thread;
 mod peer;
@@ -33,6 +35,7 @@ mod reader;
 mod record;
 mod recover;
 mod revision;
+mod rows;
 mod source;
 mod stored;
 mod stream;
@@ -53,16 +56,14 @@ pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
 pub use network::{
     Check, Drawn, Hosted, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic,
-    Verdict,
+    Verdict, VersionId,
 };
 pub(crate) use output_thread::copy_of;
 pub use output_thread::{MAX_STALL, OutputThread, Wait};
 pub use peer::{Peer, UnknownPeer};
 pub use reader::Replay;
 pub use record::{Change, ChangeKind, Reloaded};
-pub use record::{
-    Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version, VersionId,
-};
+pub use record::{Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version};
 pub use recover::Recovery;
 pub use revision::Revision;
 pub use source::{Hazard, Source, SourceRow, Written};

@@ -1,10 +1,11 @@
 //! The records of what the network did. None is needed to run a step again.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Peer, VersionId};
+use super::Peer;
 use crate::math::{Circle, Vec2};
 use crate::schema::Flat;
 use crate::sim::{Envelope, InputSeq, PlayerId, ShotId, ShotTest, Tick, ViewTime};
@@ -185,4 +186,17 @@ pub struct Hosted {
     pub tick: Tick,
     /// Its bots.
     pub players: Vec<PlayerId>,
+}
+
+/// Counts a machine's steps in the order that it ran them.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct VersionId(pub u64);
+
+impl fmt::Display for VersionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }

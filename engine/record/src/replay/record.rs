@@ -3,10 +3,10 @@
 //! Where `codec::rows` makes a row of a type here or in `network`, its serde layout is the file
 //! format. New facts go into new kinds of record, which older readers skip.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
+use super::VersionId;
+use super::bytes;
 use super::{
     Check, Diagnostics, Gap, Hosted, Queues, Revision, Rewind, Screen, SentMessage, Timeout,
     Traffic, Written,
@@ -159,7 +159,7 @@ impl Record {
 const ROW_WORDS: usize = 64;
 
 fn state_words(state: &Flat) -> usize {
-    super::codec::Rows::charge(state.size())
+    bytes::charge(state.size())
 }
 
 pub(super) fn command_words(command: &Command<Flat>) -> usize {
@@ -184,19 +184,6 @@ impl Snapshot {
     /// The state of `tick`, among snapshots in the order of their ticks.
     pub(super) fn find(all: &[Self], tick: Tick) -> Option<&Flat> {
         Some(&all[all.binary_search_by_key(&tick, |snapshot| snapshot.tick).ok()?].state)
-    }
-}
-
-/// Counts a machine's steps in the order that it ran them.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(transparent)]
-pub struct VersionId(pub u64);
-
-impl fmt::Display for VersionId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

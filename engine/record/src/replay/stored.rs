@@ -4,11 +4,14 @@ use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::bytes::Malformed;
-use super::codec::{self, Rows};
+use super::bytes::{Budget, MAX_CHUNK_WORDS};
+use super::codec::{self};
 use super::file::Source;
 use super::frame::{GAP, MAX_CHAIN, Place, REVISION, TABLES};
+use super::rows::Rows;
 use super::stream::StreamReader;
 use super::{Chunk, Gap, Header, Problem, ReplayError, Revision};
+use crate::schema::{Flat, Widening};
 use crate::sim::Tick;
 
 /// How many of a timeline's gap frames are read: the last so many.
@@ -302,5 +305,31 @@ impl Stored {
         };
         read.map_err(|why| self.corrupt(source, place, &why))?;
         Ok(Cursor { next: position + 1, reader, revision: (wanted, revision) })
+    }
+}
+
+impl Revision {
+    /// Lays the values of a chunk of this revision out by the schemas of `header`.
+    /// An outline has only inputs.
+    fn widen(&self, chunk: &mut Chunk, header: &Header, is_outline: bool) -> Result<(), Malformed> {
+        let [states, inputs] = self.widenings(&Self::first(header));
+        if states.keeps_words() && inputs.keeps_words() {
+            return Ok(());
+        }
+        let mut budget = Budget(2 * MAX_CHUNK_WORDS);
+        let mut widen = |widening: &Widening, value: &mut Flat| {
+            widening.apply(value)?;
+            budget.spend(value.len())
+        };
+        let mut commands =
+            chunk.versions.iter_mut().flat_map(|version| &mut version.commands.inputs);
+        commands.try_for_each(|command| widen(&inputs, &mut command.input))?;
+        chunk.screens.iter_mut().try_for_each(|screen| widen(&inputs, &mut screen.input))?;
+        if !is_outline {
+            chunk.snapshots.iter_mut().try_for_each(|given| widen(&states, &mut given.state))?;
+            let mut stepped = chunk.versions.iter_mut().flat_map(|version| version.states_mut());
+            stepped.try_for_each(|state| widen(&states, state))?;
+        }
+        Ok(())
     }
 }

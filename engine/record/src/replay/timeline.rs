@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::contents::{Contents, Piece};
 use super::error::shown;
 use super::file::Source;
-use super::frame::{FINDINGS, GAP, HEADER, MAX_TIMELINES, Place, REVISION};
+use super::frame::{FINDINGS, GAP, HEADER, MAX_TIMELINES, Place, REVISION, SUMMARY, fingerprint};
 use super::stored::{MAX_GAPS, Stored};
 use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError};
 use crate::schema::Schema;
@@ -36,6 +36,7 @@ struct FileFacts {
     /// Damage that is no gap in a timeline, as clauses.
     flaws: Vec<&'static str>,
     findings: Option<Place>,
+    summary: Option<Place>,
 }
 
 impl Timeline {
@@ -43,7 +44,7 @@ impl Timeline {
         let Contents { pieces, amiss, is_complete, format_version, mut flaws } =
             Contents::of(&source)?;
         let (mut found, mut findings) = (BTreeMap::<u16, Stored>::new(), None);
-        let mut is_damaged = false;
+        let (mut is_damaged, mut summary) = (false, None);
         for piece in pieces {
             is_damaged |= !matches!(piece, Piece::Intact(_));
             match piece {
@@ -51,6 +52,7 @@ impl Timeline {
                 Piece::Intact(place) | Piece::Lost(place) if place.kind == FINDINGS => {
                     findings = Some(place);
                 }
+                Piece::Intact(place) if place.kind == SUMMARY => summary = Some(place),
                 Piece::Intact(place) if place.kind == HEADER => {
                     if found.contains_key(&place.timeline) || found.len() == MAX_TIMELINES {
                         return Err(source.corrupt(place.offset, "it has a header too many"));
@@ -82,7 +84,7 @@ impl Timeline {
             flaws.push("damage has taken all of a machine's records");
         }
         flaws.dedup();
-        let file = Arc::new(FileFacts { format_version, is_complete, flaws, findings });
+        let file = Arc::new(FileFacts { format_version, is_complete, flaws, findings, summary });
         let source = Arc::new(source);
         let timeline = |(number, mut stored): (u16, Stored)| {
             stored.close();
@@ -183,6 +185,12 @@ impl Timeline {
         self.file.findings.map(|place| self.source.frame(place))
     }
 
+    /// The summary that was packed into its file.
+    #[doc(hidden)]
+    pub fn packed_summary(&self) -> Option<Result<Vec<u8>, ReplayError>> {
+        self.file.summary.map(|place| self.source.frame(place))
+    }
+
     /// From the earliest to the latest tick that a record is about.
     pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
         Some(self.reach.first()?.0..=self.reach.last()?.1)
@@ -234,13 +242,11 @@ impl Timeline {
         if let Some(original) = self.header.copy_of {
             return Ok(original);
         }
-        let mut bytes = self.header.match_id.0.to_le_bytes().to_vec();
-        for place in &self.stored.chunks {
-            bytes.extend(
-                self.source.head(place.offset)?.map_or(0, |head| head.checksum).to_le_bytes(),
-            );
-        }
-        Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+        let checksum =
+            |it: &Place| Ok(self.source.head(it.offset)?.map_or(0, |head| head.checksum));
+        let checksums: Result<Vec<_>, ReplayError> =
+            self.stored.chunks.iter().map(checksum).collect();
+        Ok(fingerprint(self.header.match_id, &checksums?))
     }
 
     #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::layout::{Section, Selection};
 use super::narrow::Origins;
 use super::node::{Node, Order, Shape};
@@ -13,7 +15,7 @@ use super::{Entity, Flat, Path, Schema, Value};
 const MAX_ITEMS: usize = 1 << 20;
 
 /// One field in which two values differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Difference {
     /// The field, by its positions in the left value, or in the right if only that has it.
     pub path: Path,
@@ -97,7 +99,8 @@ impl Schema {
         let ([left, right], origins) = &self.to_compare(values);
         for (section, left, right) in self.unequal_parts(left, right, selection) {
             let (path, group) = (section.path.clone(), section.path.clone());
-            let mut differ = Differ { schema: self, origins, entity: Entity::World, path, group, visit };
+            let mut differ =
+                Differ { schema: self, origins, entity: Entity::World, path, group, visit };
             if section.entities.is_none() {
                 differ.words(&section.node, left, right);
                 continue;
@@ -338,7 +341,12 @@ impl Differ<'_> {
     }
 
     /// The same for items that have one width and no id, of which there may be millions.
-    fn uniform<'w>(&mut self, [list, item]: [&Node; 2], width: usize, [left, right]: [&'w [i64]; 2]) {
+    fn uniform<'w>(
+        &mut self,
+        [list, item]: [&Node; 2],
+        width: usize,
+        [left, right]: [&'w [i64]; 2],
+    ) {
         const BLOCK: usize = 256;
         let count = left.len().max(right.len()).div_ceil(width);
         let items = |first: usize, count: usize| {

@@ -269,8 +269,16 @@ impl Flat {
     /// How many of its words are in no base.
     #[cfg(test)]
     pub(crate) fn copied_words(&self) -> usize {
-        let own = |it: &Sparse| it.lists.iter().map(|(_, list)| list.own.words.len()).sum::<usize>();
+        let own =
+            |it: &Sparse| it.lists.iter().map(|(_, list)| list.own.words.len()).sum::<usize>();
         self.sparse().map_or(self.len(), |sparse| sparse.outline.len() + own(sparse))
+    }
+
+    /// How many words' worth of memory it takes at most.
+    #[doc(hidden)]
+    pub fn weight(&self) -> usize {
+        let [words, bytes] = self.size();
+        words + bytes / size_of::<i64>()
     }
 
     /// The value that has `lists` in place of some empty ones of `outline`.

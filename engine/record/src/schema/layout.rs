@@ -179,6 +179,16 @@ impl Section {
         self.entities.is_some() && (has_own_ids || selection.reaches(self.list_hash))
     }
 
+    #[inline]
+    fn entity(&self, id_shape: &Shape, key: &[i64]) -> Entity {
+        match (id_shape, key) {
+            (Shape::Scalar(Scalar::Player), &[id]) => PlayerId::from_bits(id as u32).into(),
+            (Shape::Scalar(Scalar::Shot), &[id]) => ShotId::from_bits(id as u64).into(),
+            (_, &[id]) => Entity::Other { list: self.list_hash, id },
+            _ => Entity::Other { list: self.list_hash, id: super::hash_words(key) as i64 },
+        }
+    }
+
     /// The entities in this section's words.
     pub(super) fn items<'a>(&self, words: &'a [i64]) -> Vec<(Entity, Item<'a>)> {
         if !self.is_collection() {
@@ -186,19 +196,13 @@ impl Section {
             return vec![(entity, Item { start: 0, words, key: None })];
         }
         let id_shape = self.id_shape();
-        let entity = |key: &[i64]| match (id_shape, key) {
-            (Shape::Scalar(Scalar::Player), &[id]) => PlayerId::from_bits(id as u32).into(),
-            (Shape::Scalar(Scalar::Shot), &[id]) => ShotId::from_bits(id as u64).into(),
-            (_, &[id]) => Entity::Other { list: self.list_hash, id },
-            _ => Entity::Other { list: self.list_hash, id: super::hash_words(key) as i64 },
-        };
         let mut cursor = Cursor::new(words);
         let length = cursor.length();
         let mut items = Vec::with_capacity(length.min(words.len()));
         // Prediction spends much of its time here, and adapters would pass each item through memory.
         for _ in 0..length {
             let Some(item) = cursor.item(&self.node) else { break };
-            items.push((entity(item.key.unwrap_or(&[])), item));
+            items.push((self.entity(id_shape, item.key.unwrap_or(&[])), item));
         }
         items
     }
@@ -229,6 +233,16 @@ impl Schema {
             }
         }
         found
+    }
+
+    /// The entity that is at `path`, where `key` is its id or its key in a map.
+    pub(super) fn entity_at(&self, path: &Path, key: &[i64]) -> Option<Entity> {
+        let mut sections = self.0.sections.iter().filter(|section| section.entities.is_some());
+        sections.find_map(|section| match path.0.strip_prefix(&section.path.0[..])?.len() {
+            0 if !section.is_collection() => Some(Entity::Other { list: section.list_hash, id: 0 }),
+            1 if section.is_collection() => Some(section.entity(section.id_shape(), key)),
+            _ => None,
+        })
     }
 
     /// The entities in the list, map or single field at `path`, in order.

@@ -85,7 +85,11 @@ impl<'a> Segment<'a> {
     }
 
     fn after(self, count: usize) -> Option<Self> {
-        (count < self.len).then(|| Self { start: self.start + count, len: self.len - count, ..self })
+        (count < self.len).then(|| Self {
+            start: self.start + count,
+            len: self.len - count,
+            ..self
+        })
     }
 }
 

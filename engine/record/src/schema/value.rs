@@ -13,7 +13,8 @@ use super::{Path, PlayerId, ShotId, dynamic, printable};
 ///
 /// It serialises to the JSON that `retick export` prints. Floats are held, and
 /// compared, by their bits.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub enum Value {
     /// `()`.
@@ -255,6 +256,7 @@ impl Value {
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self {
+            _ if !out.is_human_readable() => Self::serialize(self, out),
             Self::Unit | Self::Option(None) => out.serialize_unit(),
             Self::Bool(value) => out.serialize_bool(*value),
             Self::Int(value) => match (i64::try_from(*value), u64::try_from(*value)) {
@@ -284,6 +286,21 @@ impl Serialize for Value {
 }
 
 /// One line that is safe to print. Numbers that differ never look alike.
+/// Only from a format that is not for people, since only that is told each value's kind.
+impl<'de> serde::Deserialize<'de> for Value {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        /// Such a format sets no limit of its own.
+        const MAX_DEPTH: u32 = 256;
+        thread_local!(static DEPTH: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
+        let value = match DEPTH.replace(DEPTH.get() + 1) {
+            ..MAX_DEPTH => Self::deserialize(from),
+            _ => Err(serde::de::Error::custom("a value nests too deep")),
+        };
+        DEPTH.set(DEPTH.get() - 1);
+        value
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fn join(parts: impl Iterator<Item = String>) -> String {

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::node::{Node, Shape};
 use super::path::Segment;
 use super::words::{Cursor, content, is_absent};
-use super::{Flat, Path, Schema, Value, hash_words};
+use super::{Entity, Flat, Path, Schema, Value, hash_words};
 
 /// A value, or a part of one, that is read in place. It is to a [`Value`] what `&str` is to
 /// `String`, and costs nothing for the fields that are passed over.
@@ -252,6 +252,24 @@ impl<'a> Child<'a> {
         match &self.step {
             Step::Item(position, _) => parent.item(*position),
             named => parent.field(&named.name().unwrap_or_default()),
+        }
+    }
+
+    /// The entity that it is, given its `path` in a state of `schema`.
+    pub fn entity(&self, schema: &Schema, path: &Path) -> Option<Entity> {
+        let (Step::Item(_, Some(key)) | Step::Entry(_, key)) = self.step else {
+            return schema.entity_at(path, &[]);
+        };
+        schema.entity_at(path, key)
+    }
+
+    /// Whether `other`, which has its position in another state, has its [identity](Self::identity).
+    pub fn is_counterpart(&self, other: &Self) -> bool {
+        match (&self.step, &other.step) {
+            (Step::Field(one), Step::Field(other)) => one == other,
+            (Step::Item(_, one), Step::Item(_, other)) => one == other,
+            (Step::Entry(_, one), Step::Entry(_, other)) => one == other,
+            _ => false,
         }
     }
 

@@ -223,7 +223,7 @@ fn agree<G: Networked>(
     reference: &mut Track,
     calm: Tick,
 ) -> anyhow::Result<()> {
-    let (mut own, mut is_confirmed) = (Track::new(timeline), false);
+    let (own, mut is_confirmed) = (Track::new(timeline), false);
     let (schema, is_rationed) =
         (&timeline.header().state, timeline.header().settings.contains_key("bandwidth"));
     for chunk in timeline.chunks() {

@@ -5,21 +5,25 @@ use retick::schema::Hints;
 
 use super::{Faulty, Game};
 
-const STRETCHES: usize = 16;
-const STRETCH_BYTES: usize = 64;
-
 #[derive(Clone)]
 pub(crate) struct Blob {
     memory: Vec<u8>,
     rng: Rng,
     pads: [u8; 2],
+    /// How many stretches change on a tick, and how long each is.
+    changes: (usize, usize),
 }
 
 impl Blob {
     pub(crate) fn new(bytes: usize) -> Self {
         let mut rng = Rng::new(5);
         let memory = (0..bytes).map(|_| rng.below(64).saturating_sub(48) as u8).collect();
-        Self { memory, rng, pads: [0; 2] }
+        Self { memory, rng, pads: [0; 2], changes: (16, 64) }
+    }
+
+    /// So many single bytes change, in place of the stretches.
+    pub(crate) fn scattered(self, bytes: usize) -> Self {
+        Self { changes: (bytes, 1), ..self }
     }
 }
 
@@ -41,9 +45,10 @@ impl Game for Blob {
 
     fn step(&mut self) {
         self.pads = [(); 2].map(|()| self.rng.below(4) as u8);
-        for _ in 0..STRETCHES {
-            let start = self.rng.below((self.memory.len() - STRETCH_BYTES) as u32) as usize;
-            self.memory[start..][..STRETCH_BYTES].fill_with(|| self.rng.next_u32() as u8);
+        let (stretches, length) = self.changes;
+        for _ in 0..stretches {
+            let start = self.rng.below((self.memory.len() - length) as u32) as usize;
+            self.memory[start..][..length].fill_with(|| self.rng.next_u32() as u8);
         }
     }
 }

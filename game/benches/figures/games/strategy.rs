@@ -1,4 +1,4 @@
-//! Many units, of which a tenth walk to a goal, on a map that changes by one tile a tick.
+//! Many units, of which some walk to a goal, on a map that changes by one tile a tick.
 
 use retick::math::Rng;
 use retick::schema::Hints;
@@ -42,8 +42,12 @@ pub(crate) struct Strategy {
 }
 
 impl Strategy {
-    /// With a map of `side` by `side` tiles.
+    /// With a map of `side` by `side` tiles. A tenth of the units walk.
     pub(crate) fn new(units: u32, side: u32) -> Self {
+        Self::with_walkers(units, units / 10, side)
+    }
+
+    pub(crate) fn with_walkers(units: u32, walkers: u32, side: u32) -> Self {
         let mut rng = Rng::new(7);
         let map = (0..side * side).map(|_| rng.below(8).saturating_sub(4) as u8).collect();
         let unit = |id| {
@@ -54,7 +58,7 @@ impl Strategy {
         };
         let world = World { tick: 0, units: (0..units).map(unit).collect(), map };
         let mut game = Self { world, side, rng, cursors: [(0, 0); 2] };
-        (0..units / 10).for_each(|_| game.send_one());
+        (0..walkers).for_each(|_| game.send_one());
         game
     }
 

@@ -40,8 +40,7 @@ impl Guess {
         let Some(ticks) = replay.ticks().filter(|_| replay.header().scene.is_none()) else {
             return Feed::default();
         };
-        let (schema, mut track) =
-            (replay.header().state.clone(), Track::new(&replay.timelines()[0]));
+        let (schema, track) = (replay.header().state.clone(), Track::new(&replay.timelines()[0]));
         Feed::spawn(async move |sender| {
             let (first, length) = (ticks.start().0, u64::from(ticks.end().since(*ticks.start())));
             let mut samples = Vec::<Flat>::new();

@@ -175,6 +175,7 @@ impl Recorder {
     }
 
     /// The same for a load whose result may not be shown. It keeps the first state.
+    #[cfg(feature = "ggrs")]
     pub(crate) fn roll_back(&mut self, tick: Tick) {
         self.go_unseen("restore", tick, false);
     }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Kind;
 use super::echo::Context;
-use super::rows::{self, Attached, OutcomeRow, Row, Stored, VersionRow, narrow};
-use super::tables::{Form, Rows};
 use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
+use crate::replay::kind::Kind;
+use crate::replay::layouts::{self, Attached, OutcomeRow, Row, Stored, VersionRow, narrow};
 use crate::replay::record::command_words;
+use crate::replay::rows::Form;
+use crate::replay::rows::Rows;
 use crate::replay::{
     Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Source,
     SourceRow, Version, Written,
@@ -136,7 +137,7 @@ impl Tables<'_> {
     fn commands(&mut self, players: &[PlayerId]) -> Read<Vec<Command<Flat>>> {
         let mut commands = Vec::with_capacity(players.len().min(256));
         for &player in players {
-            let command = rows::command(player, self.rows.next(Kind::Commands, player.slot())?);
+            let command = layouts::command(player, self.rows.next(Kind::Commands, player.slot())?);
             let command = command.ok_or("a command is out of range")?;
             self.schemas.input.check(command.input.words())?;
             commands.push(command);
@@ -150,9 +151,9 @@ impl Tables<'_> {
             let (&[tick, at], ids) = row.split_first_chunk().ok_or(BAD)?;
             let mut players = Vec::with_capacity(ids.len().min(256));
             for &id in ids {
-                let player = rows::player(id).ok_or(BAD)?;
+                let player = layouts::player(id).ok_or(BAD)?;
                 let row = tables.rows.next(Kind::PlayerQueues, player.slot())?;
-                players.push(rows::queue(player, row).ok_or(BAD)?);
+                players.push(layouts::queue(player, row).ok_or(BAD)?);
             }
             Ok(Queues { tick: Tick(narrow(tick).ok_or(BAD)?), at: Millis(at as u64), players })
         })

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::Kind;
 use super::echo::Context;
-use super::rows::{self, Attached, OutcomeRow, Row, Stored, VersionRow};
-use super::tables::{MAX_CHUNK_WORDS, Rows};
+use crate::replay::bytes::MAX_CHUNK_WORDS;
+use crate::replay::bytes::charge;
 use crate::replay::bytes::{Budget, Malformed};
+use crate::replay::kind::Kind;
+use crate::replay::layouts::{self, Attached, OutcomeRow, Row, Stored, VersionRow};
 use crate::replay::stream::StreamWriter;
 use crate::replay::{
     Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Rewind, Snapshot,
@@ -37,7 +38,7 @@ impl Tables {
     #[inline]
     fn put_value(&mut self, kind: Kind, series: u8, value: schema::Stored<'_>) -> Done {
         self.counts[kind as usize - 1] += 1;
-        self.budget.spend(Rows::charge([value.words.len(), value.bytes.len()]))?;
+        self.budget.spend(charge([value.words.len(), value.bytes.len()]))?;
         self.stream.put(kind.series(series), value)
     }
 
@@ -55,7 +56,7 @@ impl Tables {
     fn put_row<T: Row>(&mut self, value: &T) -> Done {
         T::schema().flatten_into(value, &mut self.row)?;
         self.counts[T::KIND as usize - 1] += 1;
-        self.budget.spend(Rows::charge([self.row.words.len(), 0]))?;
+        self.budget.spend(charge([self.row.words.len(), 0]))?;
         self.stream.put(T::KIND.series(0), self.row.stored())
     }
 }
@@ -261,7 +262,7 @@ impl Encoder {
         self.tables.put_row(row)?;
         for command in inputs {
             let slot = command.player.slot();
-            self.tables.put(Kind::Commands, slot, |row| rows::put_command(command, row))?;
+            self.tables.put(Kind::Commands, slot, |row| layouts::put_command(command, row))?;
         }
         for message in &commands.messages {
             self.tables.put_row(&Attached { to: position, value: message.clone() })?;
@@ -408,7 +409,7 @@ impl Encoder {
         })?;
         players.iter().try_for_each(|queue| {
             self.tables
-                .put(Kind::PlayerQueues, queue.player.slot(), |row| rows::put_queue(queue, row))
+                .put(Kind::PlayerQueues, queue.player.slot(), |row| layouts::put_queue(queue, row))
         })
     }
 

@@ -3,10 +3,10 @@
 //! The range code says where they are. What is added to each byte there goes to zstd, which is many
 //! times quicker on a large blob, and finds its repeats.
 
-use super::number::Sizes;
-use super::range::{Coder, Odds};
+use super::fields::{Done, Literals, misshapen};
+use super::range::Coder;
 use super::tracker::{Tracker, add};
-use super::value::{Done, Row, misshapen};
+use super::value::Row;
 use crate::schema::MAX_BYTES;
 use crate::schema::shared_list::{BLOCK_BYTES, Reuse};
 
@@ -14,21 +14,6 @@ use crate::schema::shared_list::{BLOCK_BYTES, Reuse};
 const MIN_GAP: usize = 8;
 /// Equal bytes are passed over so many at once.
 const BLOCK: usize = 256;
-
-#[derive(Default)]
-pub(super) struct Edits {
-    growth: Sizes,
-    tail: Sizes,
-    has_more: [Odds; 2],
-    gaps: Sizes,
-    lengths: Sizes,
-}
-
-/// What a chunk's edits add: all so far for a writer, and all that is left for a reader.
-pub(super) enum Literals<'a> {
-    Written(&'a mut Vec<u8>),
-    Unread(&'a [u8]),
-}
 
 /// From `from` on, the first stretch in which the two differ.
 fn next_edit(old: &[u8], new: &[u8], from: usize) -> Option<(usize, usize)> {
@@ -44,7 +29,13 @@ fn next_edit(old: &[u8], new: &[u8], from: usize) -> Option<(usize, usize)> {
 
 impl<C: Coder> Row<'_, '_, C> {
     /// Turns `bytes` into the new ones, which only a writer has beforehand.
-    pub(super) fn bytes(&mut self, field: u32, bytes: &mut Vec<u8>, new: &[u8], tracker: &mut Option<Box<Tracker>>) -> Done {
+    pub(super) fn bytes(
+        &mut self,
+        field: u32,
+        bytes: &mut Vec<u8>,
+        new: &[u8],
+        tracker: &mut Option<Box<Tracker>>,
+    ) -> Done {
         let (edits, coder) = (&mut self.fields.lists(field).edits, &mut *self.coder);
         let growth = edits.growth.code(coder, new.len() as i64 - bytes.len() as i64);
         let len = usize::try_from(growth.wrapping_add(bytes.len() as i64)).ok();

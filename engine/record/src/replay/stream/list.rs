@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
+use super::fields::{Done, misshapen};
 use super::item::{Item, Items};
-use super::number::Sizes;
-use super::range::{Coder, Odds};
+use super::range::Coder;
 use super::tracker::add;
-use super::value::{Column, Done, ITEM_WORDS, Row, misshapen};
+use super::value::{Column, ITEM_WORDS, Row};
 use crate::replay::bytes::Budget;
 use crate::schema::plan::{Group, List, Number, Part};
 use crate::schema::shared_list::Reuse;
@@ -19,17 +19,6 @@ use crate::schema::{Buffer, MAX_WORDS, Stored};
 const LOOKAHEAD: usize = 8;
 /// The history of an item that was born in the last row.
 const NEWBORN: u8 = 0x81;
-
-#[derive(Default)]
-pub(super) struct Moves {
-    growth: Sizes,
-    has_event: [Odds; 2],
-    gaps: Sizes,
-    events: [Odds; 4],
-    jumps: Sizes,
-    /// By an item's history, and whether the one before it changed.
-    changes: [[Odds; 2]; 17],
-}
 
 /// Where an item of the new list comes from. Only a writer knows beforehand.
 #[derive(Clone, Copy, PartialEq, Eq)]

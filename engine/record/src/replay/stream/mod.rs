@@ -8,6 +8,7 @@
 //! reader can follow without the rest.
 
 mod bytes;
+mod fields;
 mod item;
 mod list;
 mod memory;
@@ -21,15 +22,17 @@ mod tracker;
 mod value;
 mod word;
 
-use bytes::Literals;
+use fields::{Done, Literals};
 use range::{Decoder, Encoder};
 use series::Model;
-use value::Done;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Revision;
+use super::bytes::MAX_CHUNK_WORDS;
+use super::bytes::ROW_WORDS;
 use super::bytes::{Budget, Bytes, put};
-use super::codec::{Key, MAX_CHUNK_WORDS, Rows};
+use super::kind::Key;
+use super::rows::Rows;
 use crate::schema::{Buffer, MAX_BYTES, MAX_WORDS, Stored};
 
 /// How many words of work one chunk may take.
@@ -149,7 +152,7 @@ impl StreamReader {
         let codes = [bytes.take(lengths[0])?, bytes.take(lengths[1])?];
         let (mut coders, mut literals) = (codes.map(Decoder::new), Literals::Unread(bytes.0));
         (self.seal, self.model.budgets.work) = (seal_of(codes), Budget(MAX_WORK));
-        Budget(MAX_CHUNK_WORDS).spend(count.saturating_mul(Rows::ROW_WORDS))?;
+        Budget(MAX_CHUNK_WORDS).spend(count.saturating_mul(ROW_WORDS))?;
         let mut buffer = Buffer::default();
         for _ in 0..count {
             let table = self.model.code_key(&mut coders[0], Key::default())?;

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::bytes::Literals;
+use super::fields::{Budgets, Done, Fields, Literals, misshapen};
 use super::item::Item;
 use super::memory::Memory;
 use super::number::Sizes;
 use super::range::{Coder, Odds};
-use super::value::{Budgets, Done, Fields, Row, misshapen};
+use super::value::Row;
 use super::word::Moment;
 use super::{MAX_HELD, MAX_NODES, MAX_WORK, check_size};
 use crate::replay::Revision;
 use crate::replay::bytes::Budget;
-use crate::replay::codec::{COMMAND_WORDS, Key, Kind, Rows, screen_schema};
+use crate::replay::kind::Key;
+use crate::replay::kind::Kind;
+use crate::replay::layouts::COMMAND_WORDS;
+use crate::replay::layouts::screen_schema;
+use crate::replay::rows::Rows;
 use crate::schema::plan::{Number, Plan};
 use crate::schema::{Buffer, MAX_WORDS, Stored};
 
@@ -224,7 +228,8 @@ impl Model {
     pub(super) fn unfold(&mut self, table: usize, buffer: &mut Buffer, rows: &mut Rows) -> Done {
         let Table { key, kind, series, .. } = self.tables[table];
         let Series { item, moment, cannot_share, .. } = &mut self.series[series];
-        let (item, is_state) = (item.as_mut().ok_or_else(misshapen)?, kind.is_some_and(Kind::is_state));
+        let (item, is_state) =
+            (item.as_mut().ok_or_else(misshapen)?, kind.is_some_and(Kind::is_state));
         if is_state && !*cannot_share && item.has_long_list() {
             match item.share(moment.clock, &mut Budget(MAX_NODES)) {
                 Some(state) => return check_size(state.size()).and(rows.push_state(key, state)),

@@ -76,7 +76,8 @@ impl Content {
         let ends = [0].into_iter().chain(tracker.reused.iter().map(|run| run.at + run.len));
         let starts = tracker.reused.iter().map(|run| run.at).chain([len]);
         let mut rest = Budget(nodes.0);
-        let own = self.copy(ends.zip(starts).flat_map(|(end, start)| end..start), clock, &mut rest)?;
+        let own =
+            self.copy(ends.zip(starts).flat_map(|(end, start)| end..start), clock, &mut rest)?;
         nodes.spend(tracker.nodes.max(nodes.0 - rest.0)).ok()?;
         tracker.copied += own.ends.len().saturating_sub(tracker.moving);
         let (base, reused) = (tracker.base.clone(), tracker.reused.clone());
@@ -113,7 +114,8 @@ impl Content {
                     let (start, size) = (out.words.len(), list.per_block());
                     list.items[position].unfold(clock, &mut out, nodes).ok()?;
                     let items = size.min(list.count - position * size);
-                    let fits = list.width.is_none_or(|width| out.words.len() - start == items * width);
+                    let fits =
+                        list.width.is_none_or(|width| out.words.len() - start == items * width);
                     (fits && out.apart.is_empty()).then_some(())?;
                 }
                 Self::Text(bytes) | Self::Bytes(bytes, _) => {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::*;
 use crate::math::Rng;
 use crate::replay::bytes::Malformed;
-use crate::replay::codec::Kind;
+use crate::replay::kind::Kind;
 use crate::schema::{Flat, Hints, Schema};
 
 const ROWS_IN_A_CHUNK: usize = 17;
@@ -245,8 +245,10 @@ fn rows_of_an_unknown_kind_disturb_no_others() {
 
 #[test]
 fn a_long_list_is_shared_and_only_its_changed_items_are_copied() {
-    let state = |tick: u32| (0..5_000).map(|id| (id, (id == tick).then_some(1))).collect::<Vec<_>>();
-    let written = Written::new::<Vec<(u32, Option<u8>)>>(Hints::new(), (1..=9).map(|t| (t, state(t))));
+    let state =
+        |tick: u32| (0..5_000).map(|id| (id, (id == tick).then_some(1))).collect::<Vec<_>>();
+    let written =
+        Written::new::<Vec<(u32, Option<u8>)>>(Hints::new(), (1..=9).map(|t| (t, state(t))));
     let states = written.check(0).read(0).unwrap();
     assert_eq!(states.iter().map(Flat::copied_words).collect::<Vec<_>>()[..3], [3, 8, 10]);
 }

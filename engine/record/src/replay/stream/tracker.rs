@@ -19,7 +19,8 @@ pub(super) struct Tracker {
 impl Tracker {
     /// The list has `len` blocks now, of which these are unchanged. The last never counts as that.
     pub(super) fn follow(&mut self, unchanged: &[Reuse], len: usize) {
-        let (old, mut new) = (&self.reused, Vec::with_capacity(self.reused.len() + unchanged.len()));
+        let (old, mut new) =
+            (&self.reused, Vec::with_capacity(self.reused.len() + unchanged.len()));
         for kept in unchanged {
             let end = kept.from + kept.len.min(len.saturating_sub(kept.at + 1));
             let first = old.partition_point(|run| run.at + run.len <= kept.from);

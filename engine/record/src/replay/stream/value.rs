@@ -1,90 +1,18 @@
 //! Codes an item against the one that stood in its place, part by part.
 
-use super::bytes::{Edits, Literals};
+use super::fields::{Budgets, Done, Fields, Literals, entry, misshapen};
 use super::item::{Child, Content, Item, Items};
-use super::list::Moves;
 use super::memory::Memory;
 use super::number::{Sizes, wrapped};
-use super::range::{Coder, Odds};
-use super::word::{Cell, Field, Moment, Spot};
-use crate::replay::bytes::{Budget, Malformed};
+use super::range::Coder;
+use super::word::{Cell, Moment, Spot};
 use crate::schema::Stored;
 use crate::schema::plan::{Group, Number, Part, content};
-
-pub(super) type Done<T = ()> = Result<T, Malformed>;
 
 /// What each thing that a series holds is charged, in words.
 pub(super) const ITEM_WORDS: usize = 8;
 const CELL_WORDS: usize = 16;
 const CHILD_WORDS: usize = 24;
-const FIELD_WORDS: usize = 512;
-
-#[cold]
-pub(super) fn misshapen() -> Malformed {
-    "a value does not have the shape of its schema".into()
-}
-
-/// What is known of the fields of one kind of row, by their numbers.
-#[derive(Default)]
-pub(super) struct Fields {
-    salt: u64,
-    /// For each field: how its words change, and how they are born.
-    words: Vec<[Option<Box<Field>>; 2]>,
-    /// The words of new items are coded as one word that changes from birth to birth.
-    births: Vec<Option<(i64, Cell, u32)>>,
-    lists: Vec<Option<Box<Lists>>>,
-}
-
-/// What is known of a field that is a list or a text.
-#[derive(Default)]
-pub(super) struct Lists {
-    is_changed: [Odds; 2],
-    is_bytes: Odds,
-    pub(super) edits: Edits,
-    pub(super) moves: Moves,
-}
-
-/// What a series may still take.
-pub(super) struct Budgets {
-    /// For all that it holds on to, from one key chunk to the next.
-    pub(super) held: Budget,
-    /// For the work of one chunk.
-    pub(super) work: Budget,
-}
-
-fn entry<T: Default>(all: &mut Vec<T>, field: u32) -> &mut T {
-    if all.len() <= field as usize {
-        all.resize_with(field as usize + 1, T::default);
-    }
-    &mut all[field as usize]
-}
-
-impl Fields {
-    pub(super) fn new(salt: u64) -> Self {
-        Self { salt: salt << 17, ..Self::default() }
-    }
-
-    #[inline(always)]
-    fn of(&mut self, field: u32, is_birth: bool, held: &mut Budget) -> Done<&mut Field> {
-        let (position, which) = (field as usize, usize::from(is_birth));
-        if self.words.get(position).is_none_or(|both| both[which].is_none()) {
-            self.add(field, which, held)?;
-        }
-        self.words[position][which].as_deref_mut().ok_or_else(misshapen)
-    }
-
-    #[cold]
-    fn add(&mut self, field: u32, which: usize, held: &mut Budget) -> Done {
-        held.spend(FIELD_WORDS)?;
-        let salt = self.salt + 2 * u64::from(field) + which as u64;
-        entry(&mut self.words, field)[which] = Some(Box::new(Field::new(salt)));
-        Ok(())
-    }
-
-    pub(super) fn lists(&mut self, field: u32) -> &mut Lists {
-        entry(&mut self.lists, field).get_or_insert_default()
-    }
-}
 
 /// One row on its way into the code, or out of it.
 pub(super) struct Row<'a, 'b, C> {

@@ -16,7 +16,7 @@ mod unfold;
 pub(super) use unfold::{Folded, read_tables};
 
 use super::bytes::Budget;
-use super::codec::Key;
+use super::kind::Key;
 
 /// One word of the latest row.
 #[derive(Clone, Copy, Default)]

@@ -7,7 +7,7 @@ use super::column::{self, Life};
 use super::streams::{Scale, Source, Tokens};
 use super::{Budget, Cell, Key, Turn, layout, sort_into};
 use crate::replay::bytes::Malformed;
-use crate::replay::codec::Rows;
+use crate::replay::bytes::ROW_WORDS;
 use crate::schema::Run;
 
 const TABLE_WORDS: usize = 256;
@@ -56,7 +56,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn table(&mut self) -> Result<Folded, Malformed> {
         let rows = self.source.heads.size()?;
-        self.budget.spend(rows.saturating_mul(Rows::ROW_WORDS).saturating_add(TABLE_WORDS))?;
+        self.budget.spend(rows.saturating_mul(ROW_WORDS).saturating_add(TABLE_WORDS))?;
         let mut layouts = layout::read(rows, &mut self.source, self.budget)?;
         let (start, mut firsts) = (self.turns.len(), Vec::new());
         let mut still = self.source.heads.size()?;

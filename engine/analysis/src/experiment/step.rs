@@ -1,0 +1,86 @@
+//! One recorded step, run again in the ways that tell why it gave what it gave.
+
+use super::results::Ran;
+use crate::record::{Live, Stepper, unless_panicked};
+use crate::replay::Version;
+use crate::report::rerun::Mismatch;
+use crate::schema::{Flat, SchemaError};
+use crate::sim::Keep;
+use crate::sim::{Checkpoint, collect_checkpoints, take_checkpoints};
+
+/// So many runs of a step miss a choice between two orders once in 32,000 times.
+pub(crate) const REPEATS: usize = 16;
+
+/// A recorded step, ready to be run again.
+pub(crate) struct Experiment<'a> {
+    pub(crate) game: &'a dyn Stepper,
+    pub(crate) version: &'a Version,
+    pub(crate) start: Flat,
+}
+
+impl Experiment<'_> {
+    /// Its start, as a load gives it.
+    pub(crate) fn loaded(&self) -> Result<Live, SchemaError> {
+        self.game.load(&self.start)
+    }
+
+    /// Runs it on `state`, which is its start. As on a client, only what is in its scope is kept.
+    pub(crate) fn run(&self, state: &mut Live) -> Result<Ran, SchemaError> {
+        let (game, Version { tick, commands, scope, .. }) = (self.game, self.version);
+        let [schema, _] = game.schemas();
+        let events = match unless_panicked(|| game.step(state, *tick, commands, scope)) {
+            Ok(events) => events?,
+            Err(message) => return Ok(Ran::Panicked(message)),
+        };
+        match game.save(state) {
+            Ok(saved) => Ok(Ran::Gave(schema.splice(&self.start, &saved, scope), events)),
+            Err(error) if schema.is_learnt() => {
+                let value = game.value(state).and_then(|all| all.get(error.path()).cloned());
+                Ok(Ran::Strayed(error.path().clone(), value))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Runs it from its loaded start.
+    pub(crate) fn run_loaded(&self) -> Result<Ran, SchemaError> {
+        self.run(&mut self.loaded()?)
+    }
+
+    /// Runs it from its loaded start until it gives something else than `first`, or has often
+    /// enough not. Gives that run, and its checkpoints.
+    pub(crate) fn find_other(
+        &self,
+        first: &Ran,
+    ) -> Result<Option<(Ran, Vec<Checkpoint>)>, SchemaError> {
+        // A step that panics is told as that, and would only fill the terminal.
+        for _ in (1..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_))) {
+            let (again, passed) = self.run_noting(&mut self.loaded()?)?;
+            if first.contrast(&again, self.game.schemas()).is_some() {
+                return Ok(Some((again, passed)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`run`](Self::run), with the checkpoints that it passes.
+    pub(crate) fn run_noting(
+        &self,
+        state: &mut Live,
+    ) -> Result<(Ran, Vec<Checkpoint>), SchemaError> {
+        collect_checkpoints(Keep::Values);
+        let ran = self.run(state);
+        let passed = take_checkpoints().unwrap_or_default();
+        Ok((ran?, passed))
+    }
+
+    /// How a run departs from the record, if it does.
+    pub(crate) fn mismatch(&self, ran: &Ran) -> Option<Mismatch> {
+        let (path, [recorded, computed]) = match &self.version.outcome {
+            Some(outcome) => ran.against(outcome.into(), self.game.schemas())?,
+            None => Default::default(),
+        };
+        let panic = if let Ran::Panicked(message) = ran { Some(message.clone()) } else { None };
+        Some(Mismatch { tick: self.version.tick, path, recorded, computed, panic })
+    }
+}

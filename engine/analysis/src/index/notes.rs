@@ -1,0 +1,261 @@
+//! A match reduced to what a timeline shows of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::clock::Clock;
+use crate::replay::{Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, SentMessage, Version};
+use crate::report::tick::InputFate;
+use crate::schema::{Flat, Path, Value, printable};
+use crate::sim::{Chat, Entity, Origin, PlayerId, ShotId, ShotResult, Tick};
+
+/// A lead is noted again when it has moved by so many ticks.
+const LEAD_STEP: f64 = 0.2;
+
+/// One fact about one machine on one tick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Note {
+    /// Whom it is about. The server's records tell of clients too.
+    pub peer: Peer,
+    /// When.
+    pub tick: Tick,
+    /// What.
+    pub fact: Fact,
+}
+
+/// What a [`Note`] says. A level, such as a depth, is noted when it changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Fact {
+    /// So many of the client's inputs waited on the server.
+    QueueDepth(u32),
+    /// The round trip as the machine measured it.
+    RoundTrip(Millis),
+    /// The client first predicted this tick so many ticks before the server ran it.
+    Lead(f32),
+    /// The machine went back to this tick, and simulated so many again.
+    Rollback(u32),
+    /// The server told the client to run so many extra ticks, or if negative to skip them.
+    Throttle(i32),
+    /// The server did not simply apply an input.
+    Input(InputFate),
+    /// The player joined.
+    Join,
+    /// The player left.
+    Leave,
+    /// The test that decided a shot.
+    Shot(Box<ShotNote>),
+    /// Something happened in the game. A client's file by itself tells what the server told it.
+    Event {
+        /// The variant of the game's event, safe to print.
+        kind: String,
+        /// What happened, safe to print.
+        text: String,
+    },
+    /// A bookmark, or a gap in the recording.
+    Mark(Mark),
+    /// A line of chat.
+    Chat {
+        /// Who said it, unless the server did.
+        sender: Option<PlayerId>,
+        /// What.
+        line: Chat,
+    },
+    /// A player's name, when it is first known.
+    Name(Name),
+}
+
+/// A shot's deciding test, in brief.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShotNote {
+    /// The shot.
+    pub id: ShotId,
+    /// By how many ticks it was tested against the past, unless against the present.
+    pub rewound: Option<f32>,
+    /// Whom it hit or came nearest to.
+    pub target: Option<Entity>,
+    /// Whether it counted.
+    pub is_hit: bool,
+    /// Whether the server changed its view time.
+    pub is_clamped: bool,
+}
+
+impl ShotNote {
+    fn of(Rewind { tick, clamped, test, .. }: &Rewind) -> Self {
+        Self {
+            id: test.shot,
+            rewound: test.view.map(|view| (f64::from(tick.0) - view.to_f64()) as f32),
+            target: test.target.map(|target| target.entity),
+            is_hit: test.result == ShotResult::Hit,
+            is_clamped: *clamped,
+        }
+    }
+}
+
+/// Takes one machine's chunks in their order.
+pub(crate) struct NoteTaker<'a> {
+    header: &'a Header,
+    /// Whether this timeline tells what all have in common: events, joins and shots.
+    is_narrator: bool,
+    notes: Vec<Note>,
+    clock: Clock,
+    lead: Option<f64>,
+    round_trip: Option<Millis>,
+    /// Each player's depth and throttle on the last tick.
+    queues: BTreeMap<PlayerId, (u32, i32)>,
+    /// The latest version of each tick that is not yet confirmed.
+    open: BTreeMap<Tick, Version>,
+    names: BTreeMap<PlayerId, String>,
+}
+
+impl<'a> NoteTaker<'a> {
+    pub(crate) fn new(header: &'a Header, is_narrator: bool) -> Self {
+        Self {
+            header,
+            is_narrator,
+            notes: Vec::new(),
+            clock: Clock::new(header.tick_rate),
+            lead: None,
+            round_trip: None,
+            queues: BTreeMap::new(),
+            open: BTreeMap::new(),
+            names: BTreeMap::new(),
+        }
+    }
+
+    fn note(&mut self, peer: Peer, tick: Tick, fact: Fact) {
+        self.notes.push(Note { peer, tick, fact });
+    }
+
+    pub(crate) fn read(&mut self, chunk: &Chunk) -> Vec<Note> {
+        let me = self.header.peer;
+        self.read_link(chunk);
+        self.read_queues(chunk);
+        for mark in &chunk.marks {
+            self.note(me, mark.tick, Fact::Mark(mark.clone()));
+        }
+        if self.is_narrator {
+            for rewind in &chunk.rewinds {
+                self.note(me, rewind.tick, Fact::Shot(ShotNote::of(rewind).into()));
+            }
+            self.read_names(chunk);
+            for SentMessage { tick, message } in &chunk.messages {
+                message.open().into_iter().for_each(|line| {
+                    self.note(me, *tick, Fact::Chat { sender: message.sender(), line })
+                });
+            }
+            for heard in &chunk.heard {
+                self.note(me, heard.tick, describe(self.header, &heard.event.what));
+            }
+            if !matches!(me, Peer::Client(_)) {
+                self.finals(chunk).values().for_each(|version| self.narrate(version));
+            }
+        }
+        std::mem::take(&mut self.notes)
+    }
+
+    fn read_names(&mut self, chunk: &Chunk) {
+        let tick = chunk.ticks().map_or(Tick(0), |ticks| *ticks.start());
+        for name in &chunk.names {
+            if self.names.insert(name.player, name.text.clone()).as_ref() != Some(&name.text) {
+                self.note(self.header.peer, tick, Fact::Name(name.clone()));
+            }
+        }
+    }
+
+    fn read_link(&mut self, chunk: &Chunk) {
+        let me = self.header.peer;
+        for check in &chunk.checks {
+            if check.verdict.is_correction() && check.resimulated > 0 {
+                // A client restores the snapshot, and a peer the state before the wrong guess.
+                let restored = check.tick - u32::from(self.header.mode() == Mode::P2p);
+                self.note(me, restored, Fact::Rollback(check.resimulated));
+            }
+            if let Some(time) = check.round_trip.filter(|&time| Some(time) != self.round_trip) {
+                self.round_trip = Some(time);
+                self.note(me, check.tick, Fact::RoundTrip(time));
+            }
+        }
+        if matches!(me, Peer::Client(_)) {
+            self.clock.hear(&chunk.checks);
+            for screen in &chunk.screens {
+                let Some(moment) = self.clock.moment(screen.at) else { continue };
+                let lead = f64::from(screen.tick.0) - moment;
+                if self.lead.is_none_or(|last| (lead - last).abs() > LEAD_STEP) {
+                    self.lead = Some(lead);
+                    self.note(me, screen.tick, Fact::Lead((lead * 16.0).round() as f32 / 16.0));
+                }
+            }
+        }
+    }
+
+    fn read_queues(&mut self, chunk: &Chunk) {
+        for queues in &chunk.queues {
+            for queue in &queues.players {
+                let (peer, tick) = (Peer::Client(queue.player), queues.tick);
+                let last = self.queues.insert(queue.player, (queue.depth, queue.throttle));
+                if last.is_none_or(|(depth, _)| depth != queue.depth) {
+                    self.note(peer, tick, Fact::QueueDepth(queue.depth));
+                }
+                match last.map_or(0, |(_, throttle)| queue.throttle.saturating_sub(throttle)) {
+                    0 => {}
+                    change => self.note(peer, tick, Fact::Throttle(change)),
+                }
+            }
+        }
+    }
+
+    /// The versions that this chunk makes final.
+    fn finals(&mut self, chunk: &Chunk) -> BTreeMap<Tick, Version> {
+        self.open.extend(chunk.versions.iter().map(|version| (version.tick, version.clone())));
+        let open = match chunk.checks.last() {
+            Some(confirmed) => self.open.split_off(&(confirmed.tick + 1)),
+            None => BTreeMap::new(),
+        };
+        std::mem::replace(&mut self.open, open)
+    }
+
+    fn narrate(&mut self, version: &Version) {
+        let (me, tick, commands) = (self.header.peer, version.tick, &version.commands);
+        let peer = |player: PlayerId| match me {
+            Peer::Server => Peer::Client(player),
+            _ => Peer::P2p(player.slot()),
+        };
+        commands.joins.iter().for_each(|&player| self.note(peer(player), tick, Fact::Join));
+        commands.leaves.iter().for_each(|&player| self.note(peer(player), tick, Fact::Leave));
+        for command in &commands.inputs {
+            let fate = match command.origin {
+                Origin::Late => InputFate::Repeated,
+                Origin::Lost => InputFate::Lost,
+                Origin::Merged { .. } => InputFate::Merged,
+                Origin::Player | Origin::Guessed => continue,
+            };
+            self.note(peer(command.player), tick, Fact::Input(fate));
+        }
+        for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
+            self.note(me, tick, describe(self.header, &event.what));
+        }
+    }
+}
+
+/// An event in a line: its kind and its plain fields, without positions and other compounds.
+fn describe(header: &Header, event: &Flat) -> Fact {
+    let (kind, content) = match header.event.value(event) {
+        Value::Variant(name, content) => (printable(&name).into_owned(), *content),
+        content => ("event".to_owned(), content),
+    };
+    let fields = content.children(&Path::default());
+    // The zeros in a blanked copy are not what happened.
+    let is_real =
+        |value: &Value| !header.blanked || matches!(value, Value::Player(_) | Value::Shot(_));
+    let plain =
+        fields.iter().filter(|(path, value)| value.children(path).is_empty() && is_real(value));
+    let mut details: Vec<_> = plain.map(|(path, value)| format!("{path} {value}")).collect();
+    if details.is_empty() && content != Value::Unit && is_real(&content) {
+        details.push(content.to_string());
+    }
+    let colon = if details.is_empty() { "" } else { ": " };
+    Fact::Event { text: format!("{kind}{colon}{:.160}", details.join(", ")), kind }
+}

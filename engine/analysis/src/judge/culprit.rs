@@ -1,0 +1,73 @@
+//! Finds the change between steps, or the bad load, that made the starts of a step differ.
+
+use std::collections::BTreeSet;
+
+use super::lead::Lead;
+use super::run::Run;
+use crate::prose;
+use crate::replay::Peer;
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::field::{Located, fields_among};
+use crate::schema::{Flat, Path, Schema};
+use crate::sim::{Scope, Tick};
+
+/// A change outside a step, or a bad load, that made two starts differ.
+pub(crate) struct Culprit {
+    pub(crate) kind: DesyncKind,
+    pub(crate) machines: Vec<Peer>,
+    /// Those in which the starts differ because of it, with their values before the step.
+    pub(crate) fields: Vec<Located>,
+    pub(crate) lead: Option<Lead>,
+}
+
+/// What made the starts of these runs differ, if the records show that it was not an earlier step.
+pub(crate) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit> {
+    if runs.iter().all(|(_, run)| run.version.changes.is_empty()) {
+        return None;
+    }
+    let differing = |state: fn(&Run) -> Option<&Flat>| {
+        let states = runs.iter().map(|&(peer, run)| Some((peer, state(run)?.clone(), Scope::All)));
+        Some(fields_among(schema, &states.collect::<Option<Vec<_>>>()?, &|_| true))
+    };
+    // What differed already says nothing of the change.
+    let standing: BTreeSet<_> =
+        differing(|run| run.given.as_ref())?.into_iter().map(|f| f.field.path).collect();
+    let mut fields = differing(Run::start)?;
+    fields.retain(|located| !standing.contains(&located.field.path));
+    let groups: BTreeSet<_> = fields.iter().map(|located| &located.field.path).collect();
+
+    let (mut kind, mut machines, mut lead) = (None, Vec::new(), None);
+    for &(peer, run) in runs {
+        // A list's item may have other positions on the two machines, or be missing on one.
+        let is_concerned = |path: &Path| {
+            groups.contains(path)
+                || groups.iter().any(|g| path.starts_with(g) || g.starts_with(path))
+        };
+        let mut changes = run.changed(schema).into_iter().zip(&run.version.changes);
+        if let Some(((own, _), change)) =
+            changes.rfind(|((_, paths), _)| paths.iter().any(is_concerned))
+        {
+            if *kind.get_or_insert(own) == own {
+                lead = lead.or_else(|| Lead::of_change(change, &fields));
+            }
+            machines.push(peer);
+        }
+    }
+    machines.dedup();
+    let kind = DesyncKind::of_change(kind?);
+    lead.iter().for_each(|lead| lead.rank(&mut fields));
+    Some(Culprit { kind, machines, fields, lead })
+}
+
+impl Culprit {
+    /// The desync that it made, which then gave the differences in `results`.
+    pub(crate) fn desync(self, tick: Tick, results: &[Located]) -> Desync {
+        let Self { kind, machines, fields, lead } = self;
+        let mut paths = results.iter().map(|result| &result.field.path);
+        let spread = paths.find(|path| fields.iter().all(|own| own.field.path != **path));
+        let evidence = prose::before_the_step(kind, &machines, tick - 1, spread);
+        let mut desync = Desync { machines, evidence, ..Desync::new(tick, kind, fields) };
+        lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
+        Desync { starts_equal: false, ..desync }
+    }
+}

@@ -1,0 +1,140 @@
+//! From the field to the line, where the game has told which code wrote what.
+
+use std::collections::BTreeSet;
+
+use super::run::Run;
+use crate::prose;
+use crate::replay::{Change, ChangeKind, Hazard, Source, Written};
+use crate::report::desync::{Clue, Desync};
+use crate::report::field::Located;
+use crate::report::trace::{Author, Part, Place};
+use crate::schema::{Schema, printable};
+
+/// An [`Author`], and the clues that come with it.
+pub(crate) struct Lead {
+    source: Source,
+    other: Option<Source>,
+    /// The same code as the runs tell of it elsewhere. One may know of a hazard that came later.
+    namesakes: Vec<Source>,
+    part: Part,
+    is_reordered: bool,
+}
+
+fn writes(run: &Run) -> &[Written] {
+    run.version.outcome.as_ref().map_or(&[], |outcome| &outcome.writes)
+}
+
+fn changes(run: &Run) -> impl DoubleEndedIterator<Item = &Written> {
+    writes(run).iter().filter(|written| written.values != 0)
+}
+
+/// Two builds may have one write on other lines, so those do not count.
+fn is_same_source(one: &Written, other: &Written) -> bool {
+    let [one, other] = [one, other].map(|written| &written.source.0);
+    (&one.label, &one.fields) == (&other.label, &other.fields)
+}
+
+fn covers(source: &Source, field: &Located) -> bool {
+    field.field.path.overlaps(&source.0.fields)
+}
+
+fn place(source: &Source) -> Place {
+    let (file, line) = source.0.line.clone().unzip();
+    Place { file, line, label: source.0.label.clone() }
+}
+
+impl Lead {
+    fn new(written: &Written, part: Part) -> Self {
+        let (source, namesakes) = (written.source.clone(), Vec::new());
+        Self { source, other: None, namesakes, part, is_reordered: false }
+    }
+
+    /// The first write in which two runs from equal premises differ.
+    pub(crate) fn between(schema: &Schema, runs: [&Run; 2], fields: &[Located]) -> Option<Self> {
+        let is_concerned = |written: &Written| fields.iter().any(|f| covers(&written.source, f));
+        // A hash of fields of which some are cosmetic may differ for no reason.
+        let [one, other] = runs.map(|run| {
+            let counts = |w: &&Written| !schema.has_cosmetic(&w.source.0.fields) || is_concerned(w);
+            changes(run).filter(counts).collect::<Vec<_>>()
+        });
+        let is_equal =
+            |(a, b): &(&&Written, &&Written)| is_same_source(a, b) && a.values == b.values;
+        let equal = one.iter().zip(&other).take_while(is_equal).count();
+        let is_among = |written, all: &[&Written]| all.iter().any(|w| is_same_source(w, written));
+        let (first, counterpart) = match (one.get(equal), other.get(equal)) {
+            _ if equal == Written::MAX => return None,
+            (Some(a), Some(b)) if is_same_source(a, b) => (a, Some(b)),
+            // What a run comes to later is not where they parted.
+            (Some(a), Some(b)) if is_among(a, &other[equal..]) => (b, None),
+            (Some(a), Some(b)) if is_among(b, &one[equal..]) => (a, None),
+            (Some(a), Some(b)) if is_concerned(b) && !is_concerned(a) => (b, Some(a)),
+            (Some(a), b) => (a, b),
+            (None, b) => (b?, None),
+        };
+        // A write that only one run made may have a sibling that tells of the other run.
+        let label = &first.source.0.label;
+        let [one, other] = runs
+            .map(|run| writes(run).iter().find(|w| label.is_some() && w.source.0.label == *label));
+        Some(Self {
+            other: counterpart.map(|written| written.source.clone()),
+            namesakes: one.into_iter().chain(other).map(|w| w.source.clone()).collect(),
+            is_reordered: one.zip(other).is_some_and(|(a, b)| a.order != b.order),
+            ..Self::new(first, Part::FirstToDiffer)
+        })
+    }
+
+    /// The last write to the first of `fields`, in runs that had differed before.
+    pub(crate) fn last(runs: &[&Run], fields: &[Located]) -> Option<Self> {
+        let field = fields.first()?;
+        let last = runs.iter().find_map(|run| changes(run).rfind(|w| covers(&w.source, field)));
+        Some(Self::new(last?, Part::Last))
+    }
+
+    /// The write that made `change` to one of `fields`.
+    pub(crate) fn of_change(change: &Change, fields: &[Located]) -> Option<Self> {
+        let part = match change.kind {
+            ChangeKind::Outside => Part::Outside,
+            ChangeKind::Restore => Part::NotUndone,
+        };
+        let written = change.writes.iter().find(|w| fields.iter().any(|f| covers(&w.source, f)));
+        Some(Self::new(written?, part))
+    }
+
+    /// Puts the fields that it wrote before those that they spread to.
+    pub(crate) fn rank(&self, fields: &mut [Located]) {
+        fields.sort_by_key(|field| !covers(&self.source, field));
+    }
+
+    pub(crate) fn add_to(self, desync: &mut Desync) {
+        let Self { source, other, namesakes, part, is_reordered } = self;
+        let (place, other_place) = (place(&source), other.as_ref().map(place));
+        // After an earlier difference, nothing says that this code is at fault.
+        let sources = [&source].into_iter().chain(&namesakes).filter(|_| part != Part::Last);
+        let hazards: BTreeSet<_> = sources.flat_map(|source| source.0.hazards()).collect();
+        let (unseen, seen): (Vec<_>, Vec<_>) =
+            hazards.into_iter().partition(|(hazard, _)| *hazard == Hazard::UnseenValue);
+        let order = is_reordered.then(|| (Clue::ItemOrder, prose::of_item_order(&place)));
+        let is_last_resort = part == Part::FirstToDiffer && seen.is_empty();
+        let unseen = unseen.into_iter().filter(|_| is_last_resort);
+        let clue = |(hazard, text): (Hazard, &str)| (hazard.into(), printable(text).into_owned());
+        for (clue, text) in seen.into_iter().map(clue).chain(order).chain(unseen.map(clue)) {
+            desync.add_clue(clue, text);
+        }
+        let other_place = other_place.filter(|other| *other != place);
+        desync.trace.author =
+            Some(Author { place, fields: source.0.fields.clone(), part, other_place });
+    }
+}
+
+impl From<Hazard> for Clue {
+    fn from(hazard: Hazard) -> Self {
+        match hazard {
+            Hazard::NotRestored => Self::NotRestored,
+            Hazard::UntrackedEntity => Self::UntrackedEntity,
+            Hazard::KeptState => Self::KeptState,
+            Hazard::OutsideValue => Self::OutsideValue,
+            Hazard::OutsideWrite => Self::OutsideWrite,
+            _ => Self::UnseenValue,
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Sets the steps of a client that only records against its server's.
+//!
+//! Such a game reports no touches and no scope. So a step is comparable only if its whole start
+//! and all its inputs are the server's, and any other is a misprediction.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::client::{Judged, Recent};
+use super::pair::{Premises, differing, judge};
+use super::run::Run;
+use super::run::Side;
+use crate::index::track::Track;
+use crate::prose;
+use crate::replay::{Header, ReplayError, Version, VersionId};
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::reason::{Misprediction, Reason};
+use crate::schema::StateHash;
+use crate::sim::{PlayerId, Tick};
+
+/// A server may make up an input for one that is late. So many in a row are no such stand-ins.
+const UNSENT_IN_A_ROW: u32 = 15;
+/// How many different inputs of a client are told apart. With more, none is taken for unsent.
+const MAX_SENT: usize = 1 << 20;
+
+pub(crate) struct PlainJudge<'a> {
+    header: &'a Header,
+    me: PlayerId,
+    /// Why each recent version is wrong, if it is.
+    pub(crate) reasons: BTreeMap<VersionId, Misprediction>,
+    furthest: Tick,
+    last_rerun: Option<Tick>,
+    sent: HashSet<StateHash>,
+    /// The desync that began the server's latest row of inputs which were never sent.
+    unsent: Option<Desync>,
+}
+
+impl<'a> PlainJudge<'a> {
+    pub(crate) fn new(header: &'a Header, me: PlayerId) -> Self {
+        let (reasons, sent) = (BTreeMap::new(), HashSet::new());
+        Self { header, me, reasons, furthest: Tick(0), last_rerun: None, sent, unsent: None }
+    }
+
+    pub(crate) fn judge(
+        &mut self,
+        version: &Version,
+        recent: &Recent,
+        server: &Track,
+    ) -> Result<Judged, ReplayError> {
+        let (schema, tick) = (&self.header.state, version.tick);
+        let is_new = tick > self.furthest;
+        self.furthest = self.furthest.max(tick);
+        self.last_rerun = if is_new { self.last_rerun } else { Some(tick) };
+
+        let run = |v: &Version| Run::new(schema, v.clone(), recent.given(v).cloned());
+        let before = server.state(tick - 1)?;
+        let truth = server.last_version(tick)?.and_then(|step| Run::new(schema, step, before));
+        let server = server.timeline().header();
+        let (Some(own), Some(truth)) = (run(version), truth) else { return Ok(Judged::Unknown) };
+        if let Some(desync) = is_new.then(|| self.follow_inputs(server, &truth, &own)).flatten() {
+            return Ok(Judged::Desync(Box::new(desync)));
+        }
+        if schema.agree(&own.state, &truth.state) {
+            return Ok(Judged::Equal);
+        }
+        let wrong = |reason| Judged::Mispredicted(Misprediction::new(tick, reason));
+        let Some((own_given, true_given)) = own.given.as_ref().zip(truth.given.as_ref()) else {
+            return Ok(Judged::Unknown);
+        };
+        Ok(if !schema.agree(own_given, true_given) {
+            match version.parent.and_then(|parent| self.reasons.get(&parent)) {
+                Some(earlier) => Judged::Mispredicted(earlier.clone()),
+                None if tick == Tick(1) => {
+                    let given = |header, state| Side { state, run: None, ..Side::of(header, &own) };
+                    let sides = [given(server, true_given), given(self.header, own_given)];
+                    let mut desync = judge(Tick(0), &sides, differing(&sides), Premises::Recorded);
+                    desync.say(prose::MAYBE_A_STAND_IN);
+                    Judged::Desync(desync.into())
+                }
+                None => wrong(Reason::OtherStart),
+            }
+        } else if let Some(player) = own.other_input(&truth, &self.header.input) {
+            wrong(if player == self.me {
+                Reason::OtherOwnInput
+            } else {
+                Reason::UnknownInput(player)
+            })
+        } else {
+            let earlier = recent.versions.values().filter(|earlier| earlier.tick == tick);
+            let (earlier, last_rerun) = (&Vec::from_iter(earlier.filter_map(run)), self.last_rerun);
+            let sides = [
+                Side::of(server, &truth),
+                Side { earlier, last_rerun, ..Side::of(self.header, &own) },
+            ];
+            let mut desync = judge(tick, &sides, differing(&sides), Premises::Recorded);
+            if desync.kind == DesyncKind::Step {
+                desync.say(prose::LEFT_TO_SERVER);
+            }
+            Judged::Desync(desync.into())
+        })
+    }
+
+    /// Gives a desync when the server has long applied inputs that this player never made.
+    fn follow_inputs(&mut self, server: &Header, truth: &Run, own: &Run) -> Option<Desync> {
+        let (schema, tick, me) = (&self.header.input, own.version.tick, self.me);
+        let (sent, applied) = (&own.input_of(me)?.input, &truth.input_of(me)?.input);
+        if self.sent.len() < MAX_SENT {
+            self.sent.insert(sent.hash());
+        }
+        let may_be_sound = self.sent.len() == MAX_SENT
+            || self.sent.contains(&applied.hash())
+            || truth.has_guessed(me)
+            || applied.words().iter().all(|&word| word == 0);
+        if may_be_sound {
+            self.unsent = None;
+            return None;
+        }
+        if self.unsent.is_none() && !self.header.state.agree(&truth.state, &own.state) {
+            let fields = differing(&[Side::of(server, truth), Side::of(self.header, own)]);
+            let mut desync = Desync::new(tick, DesyncKind::Inputs, fields);
+            desync.say(prose::never_sent(
+                me,
+                [sent, applied].map(|it| schema.value(it)),
+                UNSENT_IN_A_ROW,
+            ));
+            self.unsent = Some(Desync {
+                inputs_equal: false,
+                starts_equal: false,
+                last_equal: None,
+                ..desync
+            });
+        }
+        self.unsent.as_ref().filter(|first| tick.since(first.tick) + 1 == UNSENT_IN_A_ROW).cloned()
+    }
+}

@@ -1,0 +1,169 @@
+//! What would remove a correction, and what to do about a desync.
+
+use crate::replay::{Header, Loss, Mode};
+use crate::report::Report;
+use crate::report::cause::{Party, Remedy};
+use crate::report::coverage::{Checked, Verdict};
+use crate::report::desync::{Clue, Desync, DesyncKind};
+use crate::report::onset::Onset;
+
+impl Party {
+    pub(crate) fn words(&self) -> String {
+        match self {
+            Self::Player => "another player".to_owned(),
+            Self::Shot => "another player's shot".to_owned(),
+            Self::Item(list) => format!("`{list}`"),
+            Self::World => "the state outside the entities".to_owned(),
+            Self::JoinOrLeave => "a join or a leave".to_owned(),
+            Self::Message => "a message".to_owned(),
+        }
+    }
+}
+
+impl Remedy {
+    pub(crate) fn words(self, with: &str) -> String {
+        match self {
+            Self::Redundancy => {
+                "Set `redundancy` to `unacked`, so that each input is sent until it has arrived"
+                    .to_owned()
+            }
+            Self::Queue => {
+                "Set `queue` to `upstream`, so that clients keep their queues level".to_owned()
+            }
+            Self::LagCompensation => "Set `lag-comp` to `on`".to_owned(),
+            Self::MaxRewind => "Raise `max-rewind` above the players' round trip".to_owned(),
+            Self::AlsoPredict => {
+                format!("Have `also_predict` name the {with} that the player is about to touch")
+            }
+            Self::MoveField => {
+                "Move the fields that a player's step reads from there into the player".to_owned()
+            }
+        }
+    }
+}
+
+impl DesyncKind {
+    const fn advice(self, has_floats: bool) -> &'static str {
+        match self {
+            Self::Start => {
+                "Check how each machine gets its first state: the seed, the map, the order of the players, or what a joiner is sent."
+            }
+            Self::Inputs => {
+                "Check that each machine applies just what was sent, and on the same tick. With rollback, check that every one is served."
+            }
+            Self::OutsideStep => {
+                "Find the code that writes this field outside the step, such as a menu or the renderer. Make the change an input, or hint the field as cosmetic."
+            }
+            Self::BadRestore => {
+                "Make saving and loading keep this field: look at its `Clone`, or at the code that copies the state."
+            }
+            Self::Unrepeatable => {
+                "Look for what the step reads outside the saved state: a global, a cache, a generator, a clock or a hash map's order."
+            }
+            Self::Rules => "Run the same build and rules on every machine, and try again.",
+            Self::Unrecorded => {
+                "Record the rest of what the checksum covers: look for `#[serde(skip)]` and skip hints. Or take that out of the checksum."
+            }
+            Self::Panic => "Run the step again from the recorded state, with these commands.",
+            Self::Unsaved => {
+                "Find what the step reads and serde does not keep: a skipped field, a cache or an arena's free list. Save it, or rebuild it in every step."
+            }
+            Self::Machine if has_floats => {
+                "Look at what sets that machine apart: its build, its processor's floats, or a local setting that the step reads."
+            }
+            Self::Machine => {
+                "Look at what sets that machine apart: its build, or a local setting that the step reads."
+            }
+            Self::Step if has_floats => {
+                "Read the code that computes this field. Look for a hash map's order, floats, a clock, or state that is kept outside."
+            }
+            Self::Step => {
+                "Read the code that computes this field. Look for a hash map's order, a clock, or state that is kept outside."
+            }
+            Self::Unexplained => {
+                "Add the other machines' replays of that tick, each with all of the state that its checksum covers."
+            }
+        }
+    }
+}
+
+impl Desync {
+    /// What to do about it, as a sentence.
+    pub fn advice(&self) -> &'static str {
+        let has = |clue| self.clues.contains(&clue);
+        match self.kind {
+            DesyncKind::Unexplained if !self.runs.is_empty() => {
+                "Run the game's `diagnose`. It runs the step again, which tells a bug from a missing `touch`."
+            }
+            DesyncKind::Unexplained if self.field_count > 0 => {
+                "Add another peer's replay, which shows whether it made the same change."
+            }
+            DesyncKind::BadRestore if has(Clue::NotRestored) || has(Clue::UntrackedEntity) => {
+                "Have rollbacks restore it, or mark it as cosmetic if nothing depends on it."
+            }
+            DesyncKind::OutsideStep if self.trace.author.is_some() => {
+                "Move that write into the step and make its cause an input, or mark the field as cosmetic."
+            }
+            DesyncKind::Step if self.trace.place().is_some() => {
+                "Follow the values on that line back to one that is neither in the state nor among the inputs."
+            }
+            kind => kind.advice(self.has_floats),
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn next_steps(&self, header: &Header) -> Vec<String> {
+        // A log's game is in another language.
+        let can_rerun = self.coverage.checked == Checked::Files && !header.imported;
+        let mut steps: Vec<String> =
+            self.headlines().map(|onset| onset.desync.advice().to_owned()).collect();
+        let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
+        let is_open = |desync: &Desync| {
+            matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
+                && desync.trace.author.is_none()
+        };
+        let is_root = |Onset { desync, follows, .. }: &&Onset| {
+            desync.field_count > 0 && desync.is_proven() && follows.is_none()
+        };
+        let advice = [
+            (
+                self.has_cosmetic_alarm,
+                "The game's checksums differ on a tick on which only cosmetic or ignored fields do. Take those out of the checksum.",
+            ),
+            (
+                can_rerun && self.desync.as_ref().is_some_and(is_open),
+                "Run the game's `diagnose`. It runs the step again, to settle the cause and find the line.",
+            ),
+            (
+                self.desyncs.iter().filter(is_root).count() > 1 && self.rerun.is_none(),
+                "If one of these fields is allowed to differ, set it aside with `retick explain --ignore FIELD`.",
+            ),
+            (
+                self.verdict == Verdict::Incomplete
+                    && (lacks(Loss::NoFile)
+                        || self.coverage.compared == 0 && self.coverage.gaps.is_empty()),
+                match self.mode {
+                    Mode::P2p => "To look for a desync, add another peer's replay.",
+                    Mode::Server => {
+                        "Add the missing machines' replays: it takes a server's and a client's to show a desync."
+                    }
+                },
+            ),
+            (lacks(Loss::RecorderFailed), "Mend what ended the recording, and record again."),
+            (
+                can_rerun
+                    && header.is_of_simulation()
+                    && self.desync.is_none()
+                    && self.coverage.compared > 0
+                    && (!self.unpredicted.is_empty() || self.coverage.not_compared > 0),
+                "Run the game's `diagnose`, which also checks the steps and fields that files cannot compare.",
+            ),
+        ];
+        steps.extend(
+            advice.iter().filter(|(applies, _)| *applies).map(|(_, text)| (*text).to_owned()),
+        );
+        steps.dedup();
+        steps
+    }
+}

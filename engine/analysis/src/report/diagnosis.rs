@@ -1,0 +1,48 @@
+//! What a diagnosis has found, in the form in which it is kept with the match.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::desync::{Clue, DesyncKind, FieldCounts};
+use super::rerun::{Rerun, Ruling, StepId};
+use super::trace::Trace;
+use crate::replay::{MatchId, Peer};
+use crate::schema::Path;
+use crate::sim::{Entity, Tick};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Findings {
+    pub(crate) format: u32,
+    #[serde(default)]
+    pub(crate) match_id: Option<MatchId>,
+    /// The machines that were diagnosed. Beside the replays, each has its records' fingerprint.
+    pub(crate) timelines: BTreeMap<Peer, u64>,
+    pub(crate) rerun: Rerun,
+    pub(crate) settled: Vec<Settled>,
+    /// By step.
+    pub(crate) rulings: Vec<(StepId, Ruling)>,
+}
+
+/// What the experiments say of one step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Settled {
+    pub(crate) step: StepId,
+    /// The machines whose steps of that tick it is about.
+    pub(crate) peers: Vec<Peer>,
+    pub(crate) kind: DesyncKind,
+    pub(crate) evidence: String,
+    pub(crate) trace: Trace,
+    /// If the step does not reproduce, which makes it a desync whether or not the files show one.
+    pub(crate) failure: Option<Failed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Failed {
+    pub(crate) fields: Vec<(Path, Entity)>,
+    pub(crate) field_count: usize,
+    pub(crate) summary: FieldCounts,
+    pub(crate) clues: Vec<(Clue, String)>,
+    pub(crate) times: u32,
+    pub(crate) until: Tick,
+}

@@ -1,0 +1,176 @@
+//! A field in which machines differ, and how such fields are found.
+
+use std::collections::BTreeMap;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::replay::{Header, Peer};
+use crate::schema::{Difference, Flat, Path, Schema, Spot, Value, Widening};
+use crate::sim::{Entity, Scope};
+
+/// How many fields a finding lists.
+pub(crate) const MAX_FIELDS: usize = 16;
+
+/// A field, and what each machine had in it. It serialises as `path` and `values`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+#[non_exhaustive]
+pub struct Field {
+    /// Where it is in the first machine's state, or else in that of one that has it.
+    pub path: Path,
+    /// The entity that it belongs to.
+    pub entity: Entity,
+    /// That entity's id, if it is an item of a list or map.
+    pub(crate) id: Option<Box<Value>>,
+    /// `None` where a machine has no such field. One that ran a step twice appears twice. There
+    /// are none if a diagnosis names the field, and the machine's records of that tick are not here.
+    pub values: Vec<(Peer, Option<Value>)>,
+}
+
+impl Field {
+    pub(crate) fn between([left, right]: [Peer; 2], difference: Difference) -> Self {
+        let values = vec![(left, difference.left), (right, difference.right)];
+        Self { path: difference.path, entity: difference.entity, id: None, values }
+    }
+
+    /// One that lies in no entity.
+    pub(crate) fn of_world(path: Path, values: Vec<(Peer, Option<Value>)>) -> Self {
+        Self { path, entity: Entity::World, id: None, values }
+    }
+
+    /// Gives each of `fields` its entity's id, from the first of `states` that has the entity.
+    pub(crate) fn identify<'a>(
+        fields: impl Iterator<Item = &'a mut Self>,
+        schema: &Schema,
+        states: impl IntoIterator<Item = &'a Flat>,
+    ) {
+        let mut open: Vec<_> = fields.filter(|field| field.entity != Entity::World).collect();
+        for state in states {
+            if open.is_empty() {
+                break;
+            }
+            let ids = schema.entity_ids(state, &open.iter().map(|field| field.entity).collect());
+            open.iter_mut()
+                .for_each(|field| field.id = ids.get(&field.entity).cloned().map(Box::new));
+            open.retain(|field| field.id.is_none());
+        }
+    }
+}
+
+pub(crate) struct Values<'a>(pub(crate) &'a [(Peer, Option<Value>)]);
+
+impl Serialize for Values<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            [(peer, first), (same, second)] if peer == same => {
+                out.collect_map([(peer.to_string(), first), (format!("{peer} again"), second)])
+            }
+            values => out.collect_map(values.iter().map(|(peer, value)| (peer, value))),
+        }
+    }
+}
+
+serde_in_two_forms!(Field);
+
+impl Field {
+    fn serialize_readably<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut map = out.serialize_map(None)?;
+        map.serialize_entry("path", &self.path)?;
+        map.serialize_entry("values", &Values(&self.values))?;
+        map.end()
+    }
+}
+
+/// A differing field, with what groups it with others.
+pub(crate) struct Located {
+    pub(crate) field: Field,
+    /// Its path with `[]` for every position and key.
+    pub(crate) group: Path,
+    pub(crate) reordered: bool,
+}
+
+/// The `wanted` fields in which any state differs from the first, within the scopes of both.
+pub(crate) fn fields_among(
+    schema: &Schema,
+    states: &[(Peer, Flat, Scope)],
+    wanted: &dyn Fn(&Spot<'_>) -> bool,
+) -> Vec<Located> {
+    let Some(((first, reference, own), others)) = states.split_first() else { return Vec::new() };
+    let mut fields: Vec<Located> = Vec::new();
+    let mut known = BTreeMap::<_, usize>::new();
+    for (peer, state, scope) in others {
+        schema.spots([reference, state], scope, &mut |spot| {
+            if !own.contains(spot.entity) || !wanted(&spot) {
+                return;
+            }
+            let difference = spot.difference();
+            match known.get(&(difference.entity, difference.path.clone())) {
+                Some(&position) => fields[position].field.values.push((*peer, difference.right)),
+                None => {
+                    known.insert((difference.entity, difference.path.clone()), fields.len());
+                    let (group, reordered) = (spot.group.clone(), difference.reordered);
+                    fields.push(Located {
+                        field: Field::between([*first, *peer], difference),
+                        group,
+                        reordered,
+                    });
+                }
+            }
+        });
+    }
+    for Located { field, .. } in &mut fields {
+        let agreed = field.values[0].1.clone();
+        let simulates =
+            |scope: &Scope| scope.contains(field.entity) && !matches!(scope, Scope::Aim(_));
+        let agreeing = others.iter().filter(|(peer, _, scope)| {
+            simulates(scope) && field.values.iter().all(|(p, _)| p != peer)
+        });
+        let agreeing: Vec<_> = agreeing.map(|(peer, ..)| (*peer, agreed.clone())).collect();
+        field.values.extend(agreeing);
+        field.values.sort_by_key(|(peer, _)| *peer);
+    }
+    let states = states.iter().map(|(_, state, _)| state);
+    Field::identify(fields.iter_mut().map(|located| &mut located.field), schema, states);
+    fields
+}
+
+/// The first 16 rules in which two machines differ, and then their builds and simulation versions, if those do.
+pub(crate) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
+    let differing = |name: &str, [one, other]: [Option<Value>; 2]| {
+        let (path, values) = (
+            Path::default().field(name),
+            vec![(left.peer, one.clone()), (right.peer, other.clone())],
+        );
+        one.zip(other).filter(|(one, other)| one != other).map(|_| Field::of_world(path, values))
+    };
+    let in_one_layout = |(own, one): &(Schema, Flat), (other_own, other): &(Schema, Flat)| {
+        let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
+        Widening::new(own, &schema).apply(&mut one).ok()?;
+        Widening::new(other_own, &schema).apply(&mut other).ok()?;
+        Some(schema.diff(&one, &other))
+    };
+    let mut fields =
+        match left.rules.as_ref().zip(right.rules.as_ref()).map(|(a, b)| in_one_layout(a, b)) {
+            Some(Some(differences)) => {
+                let first = differences.into_iter().take(MAX_FIELDS);
+                first
+                    .map(|difference| Field::between([left.peer, right.peer], difference))
+                    .collect()
+            }
+            Some(None) => Vec::from_iter(differing(
+                "rules",
+                ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
+            )),
+            None => Vec::new(),
+        };
+    fields.extend(differing(
+        "build",
+        [left, right].map(|header| header.build.clone().map(Value::Text)),
+    ));
+    fields.extend(differing(
+        "simulation_version",
+        [left, right].map(|h| Some(Value::Int(h.simulation_version.into()))),
+    ));
+    fields
+}

@@ -1,0 +1,165 @@
+//! From the field to the line: where in the game's code two runs of a step parted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::Path;
+use crate::sim::{Checkpoint, Site, portable_path};
+
+/// A place in the game's code. It prints safely, as `label (file:line)`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The source file.
+    pub file: Option<String>,
+    /// The line in it, from 1.
+    pub line: Option<u32>,
+    /// The name of a checkpoint, or of the code that wrote the field, such as a system.
+    pub label: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn new(file: impl Into<String>, line: u32) -> Self {
+        Self { file: Some(file.into()), line: Some(line), label: None }
+    }
+
+    pub(crate) fn of(checkpoint: &Checkpoint) -> Self {
+        let Site { file, line, label } = &*checkpoint.site;
+        Self { label: Some(label.clone()), ..Self::new(file, *line) }
+    }
+}
+
+/// What is known of where in the step a desync began. It prints for people, a line for each fact.
+///
+/// Its texts may come from a stranger's file, so show them through
+/// [`printable`](crate::schema::printable).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    /// Between which [checkpoints](crate::sim::checkpoint) two runs parted.
+    pub checkpoints: Option<Parting>,
+    /// The code that wrote the field, if the game records that.
+    #[serde(default)]
+    pub author: Option<Author>,
+    /// The field that a debugger watched.
+    pub watched: Option<Path>,
+    /// The runs in which it did so: two that differ, or the only one that this machine can give.
+    pub runs: Vec<WatchedRun>,
+    /// Where the step panics.
+    pub panic: Option<Place>,
+    /// Why there is no more, and what would help.
+    pub note: Option<String>,
+}
+
+impl Trace {
+    /// The best single place: the panic, the first write that differs, the only line that writes
+    /// the field, its author, or else the checkpoint by which the runs had parted.
+    pub fn place(&self) -> Option<Place> {
+        let writes = || self.runs.iter().flat_map(|run| &run.writes);
+        let first = writes().next().filter(|first| writes().all(|w| w.stack == first.stack));
+        let write = writes().find(|write| write.is_first_to_differ).or(first);
+        let line = self.panic.as_ref().or(write.and_then(|write| write.stack.first()));
+        let checkpoint = self.checkpoints.as_ref().and_then(Parting::place);
+        let label = checkpoint.and_then(|checkpoint| checkpoint.label.clone());
+        let author = self.author.as_ref().map(|author| &author.place);
+        let named = author.filter(|place| **place != Place::default()).or(checkpoint);
+        line.map(|line| Place { label, ..line.clone() }).or(named.cloned())
+    }
+
+    /// Leaves its places, without values, source text, notes or the folders of a machine.
+    pub(crate) fn redact(&mut self) {
+        (self.author, self.watched, self.note) = (None, None, None);
+        let mut places: Vec<&mut Place> = self.panic.iter_mut().collect();
+        for write in self.runs.iter_mut().flat_map(|run| &mut run.writes) {
+            (write.value, write.code) = (None, None);
+            places.extend(&mut write.stack);
+        }
+        if let Some(Parting { after, next, values, .. }) = &mut self.checkpoints {
+            *values = None;
+            places.extend(next.iter_mut().chain([after]).flatten());
+        }
+        for file in places.into_iter().filter_map(|place| place.file.as_mut()) {
+            *file = portable_path(file).to_owned();
+        }
+    }
+}
+
+/// One run of a step under a debugger.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WatchedRun {
+    /// Which run it is, such as `as peer1`.
+    pub name: String,
+    /// The first 128 writes that changed the field, in order.
+    pub writes: Vec<FieldWrite>,
+}
+
+/// One write that changed the watched field.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FieldWrite {
+    /// What the field held then. Of a value that is more than a number, only the last is known.
+    pub value: Option<String>,
+    /// The game's own line that made the write, and up to two of its callers.
+    pub stack: Vec<Place>,
+    /// That line's text, if the source was at hand.
+    pub code: Option<String>,
+    /// Whether it is the first in which the two runs differ.
+    pub is_first_to_differ: bool,
+}
+
+/// Where two runs of a step parted, by their checkpoints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Parting {
+    /// What to call the two runs: mostly their machines.
+    pub sides: [String; 2],
+    /// The last checkpoint that was equal, unless none was.
+    pub after: Option<Place>,
+    /// The one that each run came to next, unless its step ended.
+    pub next: [Option<Place>; 2],
+    /// How the values there differ, if the step was run again.
+    pub values: Option<String>,
+    /// Whether the second run is a client's that simulated only a part.
+    pub is_partial: bool,
+}
+
+impl Parting {
+    /// Whether one run took a branch that the other did not.
+    pub fn is_branch(&self) -> bool {
+        let [one, other] = self.next.each_ref().map(|next| next.as_ref().map(|place| &place.label));
+        one != other
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.next.iter().flatten().next().or(self.after.as_ref())
+    }
+}
+
+/// The code that wrote a desync's field, by [what the game told](crate::record::Recorder::wrote).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Author {
+    /// Its name and the line, as far as they are known.
+    pub place: Place,
+    /// What it wrote, such as `entities[].Velocity`.
+    pub fields: Path,
+    /// What the records show of that write.
+    pub part: Part,
+    /// Where the other run wrote instead, if it took another branch.
+    pub other_place: Option<Place>,
+}
+
+/// What part an [`Author`]'s write has in a desync.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Part {
+    /// Two runs of the step wrote the same up to this write.
+    FirstToDiffer,
+    /// It is the step's last write to the field. The runs had differed before.
+    Last,
+    /// It came between two steps.
+    Outside,
+    /// A load should have undone it, and did not.
+    NotUndone,
+}

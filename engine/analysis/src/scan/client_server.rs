@@ -1,0 +1,117 @@
+//! Reads a client/server match once, from start to end, a chunk at a time.
+
+use std::collections::BTreeMap;
+
+use super::client::ClientScan;
+use super::inputs::Ledgers;
+use super::predicted::Predicted;
+use super::shots::ShotScan;
+use super::tally::Tally;
+use crate::index::track::Track;
+use crate::judge::ruling::Referee;
+use crate::replay::{Peer, Replay, ReplayError};
+use crate::report::figures::PeerReport;
+use crate::report::finding::Finding;
+use crate::sim::{PlayerId, Tick};
+use crate::ticks::{TickSet, length};
+
+pub(crate) async fn read(
+    replay: &Replay,
+    mut referee: Option<&mut dyn Referee>,
+    tally: &mut Tally<'_>,
+) -> Result<(), ReplayError> {
+    let server = replay.timeline(Peer::Server).map(Track::new);
+    let (mut ledgers, mut shots) = (Ledgers::default(), ShotScan::new(replay));
+    let mut clients = BTreeMap::new();
+
+    // Each timeline keeps its own order, and none runs far ahead of another.
+    let mut work = Vec::new();
+    for timeline in replay.timelines() {
+        let mut reached = Tick(0);
+        for (position, ticks) in timeline.chunk_ticks().enumerate() {
+            reached = reached.max(*ticks.end());
+            work.push((reached, position, timeline));
+        }
+        if let Peer::Client(player) = timeline.peer() {
+            clients.insert(player, ClientScan::new(timeline.header(), player));
+        }
+    }
+    work.sort_by_key(|&(reached, ..)| reached);
+
+    for (done, &(reached, position, timeline)) in work.iter().enumerate() {
+        if !tally.progress(done, work.len()).await {
+            break;
+        }
+        match (timeline.peer(), &server) {
+            (Peer::Server, Some(server)) => {
+                let chunk = server.chunk(position)?;
+                tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
+                ledgers.absorb(&chunk);
+                shots.absorb_server(&chunk);
+            }
+            (Peer::Client(player), server) => {
+                let chunk = timeline.chunk(position)?;
+                tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
+                shots.absorb_client(player, &chunk);
+                if let Some(client) = clients.get_mut(&player) {
+                    client.absorb(chunk, server.as_ref(), &mut referee, &mut |it| tally.add(it))?;
+                }
+            }
+            _ => {}
+        }
+        shots.settle(Some(reached), &ledgers, &mut |finding| tally.add(finding));
+    }
+    shots.settle(None, &ledgers, &mut |finding| tally.add(finding));
+    cover(&clients, tally);
+    let (census, report) = (&tally.census, &mut tally.report);
+    if replay.header().is_of_simulation() && report.coverage.compared > 0 {
+        let predicted = clients.values().map(|client| &client.seen.predicted);
+        report.unpredicted = Predicted::by_none(predicted, &replay.header().state);
+    }
+    report.shots = shots.figures();
+
+    let mut players: Vec<_> = clients.keys().chain(ledgers.players.keys()).copied().collect();
+    players.retain(|&player| !census.is_hosted(player));
+    players.sort_by_key(|player| (player.slot(), player.generation()));
+    players.dedup();
+    for player in players {
+        let (client, ledger) = (clients.get(&player), ledgers.players.get(&player));
+        let mut peer =
+            client.map_or_else(|| PeerReport::new(Peer::Client(player)), ClientScan::report);
+        if let Some(ledger) = ledger {
+            (peer.inputs, peer.queue_wait_ticks) = (ledger.inputs(peer.inputs.sent), ledger.wait());
+        }
+        let [up, down] = [client.map(|c| c.seen.traffic), ledger.map(|l| l.traffic)]
+            .map(Option::unwrap_or_default);
+        peer.payload_bytes_per_s.up = up.sent_per_second(report.tick_rate);
+        peer.payload_bytes_per_s.down = down.sent_per_second(report.tick_rate);
+        peer.packets_dropped =
+            up.dropped().into_iter().chain(down.dropped()).reduce(u64::saturating_add);
+        report.peers.push(peer);
+    }
+    Ok(())
+}
+
+/// Counts each tick of each player's stay, as compared or not.
+fn cover(clients: &BTreeMap<PlayerId, ClientScan<'_>>, tally: &mut Tally<'_>) {
+    let (census, report, nothing) = (&tally.census, &mut tally.report, TickSet::default());
+    report.coverage.gaps = census.gaps();
+    for (player, stay) in
+        census.stays().into_iter().filter(|(player, _)| !census.is_hosted(*player))
+    {
+        let gaps = report
+            .coverage
+            .gaps
+            .iter()
+            .filter(|gap| [Peer::Server, Peer::Client(player)].contains(&gap.peer));
+        let gaps = gaps.map(|gap| gap.from..=gap.to).collect();
+        let (compared, mispredicted) = clients
+            .get(&player)
+            .map_or((&nothing, &nothing), |c| (&c.seen.compared, &c.seen.mispredicted));
+        // A tick that was mispredicted may have been run again from the right premises.
+        let only = |ticks| length(&ticks) - compared.count(ticks);
+        report.coverage.compared += compared.count(stay.clone());
+        report.coverage.count_the_rest(stay, compared, &gaps, mispredicted.runs().map(only).sum());
+        compared.runs().for_each(|ticks| report.compared.insert(ticks));
+    }
+}

@@ -1,0 +1,157 @@
+//! What became of each player's inputs, by the server's records.
+
+use std::collections::BTreeMap;
+
+use crate::index::flights::carried;
+use crate::replay::{Chunk, Queue, Traffic};
+use crate::report::figures::mean;
+use crate::report::figures::{Inputs, Wait};
+use crate::sim::{Command, InputSeq, PlayerId, Tick};
+
+/// No queue is deeper, so older arrivals need not be remembered.
+const MAX_WAITING: usize = 4096;
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    /// Unknown at the start of a clip, and after a hole in the recording.
+    pub(crate) applied: Option<InputSeq>,
+    lost: u64,
+    repeated: u64,
+    merged: u64,
+    /// For each rise of the newest number, the first tick that could use it.
+    arrivals: BTreeMap<InputSeq, Tick>,
+    stragglers: BTreeMap<InputSeq, Tick>,
+    newest: Option<InputSeq>,
+    /// How many inputs waited so many ticks.
+    waits: BTreeMap<u32, u64>,
+    pub(crate) traffic: Counts,
+    /// The last tick on which the player was seated.
+    pub(crate) last_tick: Tick,
+}
+
+impl Ledger {
+    fn arrive(&mut self, tick: Tick, queue: &Queue) {
+        if self.newest.is_some_and(|newest| queue.newest > newest) {
+            self.arrivals.insert(queue.newest, tick);
+        }
+        self.stragglers.extend(queue.stragglers.iter().map(|&seq| (seq, tick)));
+        for map in [&mut self.arrivals, &mut self.stragglers] {
+            while map.len() > MAX_WAITING {
+                map.pop_first();
+            }
+        }
+        // What waited before the recording began arrived at an unknown time.
+        if self.newest.is_none() {
+            self.arrivals.insert(queue.newest, Tick(0));
+        }
+        (self.newest, self.last_tick) = (Some(queue.newest), tick);
+    }
+
+    fn apply<I>(&mut self, tick: Tick, command: &Command<I>) {
+        let brought = carried(command);
+        let used = self.applied.map_or(brought, |applied| command.seq.since(applied));
+        self.applied = Some(command.seq);
+        self.lost += u64::from(used.saturating_sub(brought));
+        self.repeated += u64::from(brought == 0);
+        self.merged += u64::from(brought == 2);
+        for seq in (0..brought).map(|back| InputSeq(command.seq.0.saturating_sub(back))) {
+            let arrived =
+                self.stragglers.get(&seq).or(self.arrivals.range(seq..).next().map(|(_, t)| t));
+            if let Some(&arrived) = arrived.filter(|&&arrived| arrived > Tick(0)) {
+                *self.waits.entry(tick.since(arrived).saturating_add(1)).or_default() += 1;
+            }
+        }
+        for map in [&mut self.arrivals, &mut self.stragglers] {
+            while map.first_key_value().is_some_and(|(seq, _)| *seq <= command.seq) {
+                map.pop_first();
+            }
+        }
+    }
+
+    pub(crate) fn inputs(&self, sent: Option<u64>) -> Inputs {
+        Inputs {
+            sent,
+            lost: Some(self.lost),
+            repeated: Some(self.repeated),
+            merged: Some(self.merged),
+        }
+    }
+
+    pub(crate) fn wait(&self) -> Wait {
+        let count: u64 = self.waits.values().sum();
+        let sum = self.waits.iter().map(|(&wait, &n)| u64::from(wait).saturating_mul(n));
+        let mut so_far = 0;
+        let p99 = self.waits.iter().find(|&(_, n)| {
+            so_far += n;
+            so_far * 100 >= count * 99
+        });
+        Wait {
+            mean: mean(sum.fold(0, u64::saturating_add), count),
+            p99: p99.map(|(&wait, _)| wait),
+            max: self.waits.keys().next_back().copied(),
+        }
+    }
+}
+
+/// Every player's ledger.
+#[derive(Debug, Default)]
+pub(crate) struct Ledgers {
+    pub(crate) players: BTreeMap<PlayerId, Ledger>,
+    last_tick: Option<Tick>,
+}
+
+impl Ledgers {
+    /// Takes the server's chunks in order.
+    pub(crate) fn absorb(&mut self, chunk: &Chunk) {
+        let mut queues = chunk.queues.iter().peekable();
+        for version in &chunk.versions {
+            let tick = version.tick;
+            if self.last_tick.replace(tick).is_some_and(|last| last + 1 != tick) {
+                self.players.values_mut().for_each(|l| (l.applied, l.newest) = (None, None));
+            }
+            for &player in &version.commands.joins {
+                let ledger = self.players.entry(player).or_default();
+                (ledger.applied, ledger.newest) = (Some(InputSeq(0)), Some(InputSeq(0)));
+            }
+            while let Some(queues) = queues.next_if(|queues| queues.tick <= tick) {
+                for queue in &queues.players {
+                    self.players.entry(queue.player).or_default().arrive(queues.tick, queue);
+                }
+            }
+            for command in &version.commands.inputs {
+                self.players.entry(command.player).or_default().apply(tick, command);
+            }
+        }
+        for traffic in &chunk.traffic {
+            self.players.entry(traffic.player).or_default().traffic.add(*traffic);
+        }
+    }
+}
+
+/// The first and the last of one end's counts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts(Option<[Traffic; 2]>);
+
+impl Counts {
+    pub(crate) fn add(&mut self, traffic: Traffic) {
+        self.0.get_or_insert([traffic; 2])[1] = traffic;
+    }
+
+    pub(crate) fn sent_per_second(&self, tick_rate: u32) -> Option<u64> {
+        self.per_second(tick_rate, |traffic| traffic.sent)
+    }
+
+    pub(crate) fn received_per_second(&self, tick_rate: u32) -> Option<u64> {
+        self.per_second(tick_rate, |traffic| traffic.received)
+    }
+
+    fn per_second(&self, tick_rate: u32, count: fn(Traffic) -> u64) -> Option<u64> {
+        let [first, last] = self.0?;
+        let bytes = count(last).saturating_sub(count(first)).saturating_mul(tick_rate.into());
+        bytes.checked_div(last.tick.since(first.tick).into())
+    }
+
+    pub(crate) fn dropped(&self) -> Option<u64> {
+        self.0.map(|[_, last]| last.malformed.saturating_add(last.stale))
+    }
+}

@@ -1,0 +1,274 @@
+//! Keeps the result of scanning a long match, so that the next reader need not decode it.
+//!
+//! A summary lies beside the replays, or inside a packed match. It is a cache: it is believed only if
+//! all that the scan read is as it was, and without one the match is scanned.
+
+use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_lite::future::yield_now;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::observer::Observer;
+use crate::draft::{SUMMARY_EXTENSION, replace_file};
+use crate::index::notes::{Fact, Note};
+use crate::replay::Replay;
+use crate::report::Report;
+use crate::report::cause::Cause;
+use crate::report::contents::Contents;
+use crate::report::correction::Correction;
+use crate::report::desync::Desync;
+use crate::report::diagnosis::Findings;
+use crate::report::finding::{Dispute, Finding};
+use crate::schema::printable;
+use crate::sim::Tick;
+
+/// Raise it with any change to what a scan finds or notes, or to the types that hold that.
+const VERSION: u32 = 1;
+/// A shorter match is scanned in about the time that its window takes to open.
+const MIN_SECONDS: u32 = 120;
+/// The replays must be so many times the size of their summary.
+const MIN_RATIO: u64 = 20;
+/// Before compression.
+const MAX_BYTES: usize = 64 << 20;
+/// An observer is given so many notes or findings at a time.
+const BATCH: usize = 4096;
+
+/// Passes on what it is told, and keeps it too.
+pub(crate) struct Summariser<'a> {
+    observer: &'a mut dyn Observer,
+    /// `None` if the match is too short, or has too much to tell.
+    contents: Option<Contents>,
+    bytes: usize,
+}
+
+fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> usize {
+    let before = bytes.len();
+    *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("findings are plain data");
+    bytes.len() - before
+}
+
+impl<'a> Summariser<'a> {
+    pub(crate) fn new(replay: &Replay, observer: &'a mut dyn Observer) -> Self {
+        Self {
+            observer,
+            contents: Summary::is_worthwhile(replay).then(Contents::default),
+            bytes: 0,
+        }
+    }
+
+    pub(crate) fn add_to(self, report: Report) -> Report {
+        Report { summary: self.contents.filter(|_| !report.is_partial).map(Arc::new), ..report }
+    }
+}
+
+impl Observer for Summariser<'_> {
+    fn found(&mut self, finding: Finding) {
+        if let Some(contents) = &mut self.contents {
+            let mut kept = finding.clone();
+            if let Finding::Correction(correction) = &mut kept {
+                correction.keep_telling_fields();
+            }
+            self.bytes += append(&mut contents.findings, &kept);
+        }
+        self.observer.found(finding);
+    }
+
+    fn wants_notes(&self) -> bool {
+        self.contents.is_some() || self.observer.wants_notes()
+    }
+
+    fn noted(&mut self, notes: Vec<Note>) {
+        let mut fact = Vec::new();
+        self.contents.take_if(|_| self.bytes > MAX_BYTES);
+        if let Some(contents) = &mut self.contents {
+            for Note { peer, tick, fact: what } in &notes {
+                fact.clear();
+                append(&mut fact, what);
+                // The first byte is the variant.
+                let column = contents.notes.entry((*peer, fact[0])).or_default();
+                let step = tick.0.wrapping_sub(std::mem::replace(&mut column.last, *tick).0);
+                self.bytes += fact.len() + append(&mut column.steps, &(step as i32));
+                column.facts.extend(&fact);
+            }
+        }
+        self.observer.noted(notes);
+    }
+
+    fn progress(&mut self, done: usize, total: usize) -> bool {
+        self.observer.progress(done, total)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summary {
+    /// A hash of all that the scan went by.
+    key: u64,
+    report: Report,
+    contents: Contents,
+}
+
+/// Each of `fingerprints` is that of a timeline, in their order.
+fn key(replay: &Replay, fingerprints: &[u64], findings: Option<&Findings>) -> Option<u64> {
+    let (mut hasher, unreadable) = (Xxh3Default::new(), Vec::from_iter(replay.unreadable_peers()));
+    let timelines =
+        replay.timelines().iter().map(|it| (it.header(), it.stated_gaps(), it.is_complete()));
+    let findings = findings.map(|all| (&all.rerun, &all.settled, &all.rulings));
+    let all = (VERSION, Vec::from_iter(timelines), fingerprints, unreadable, findings);
+    hasher.update(&serde_json::to_vec(&all).ok()?);
+    Some(hasher.digest())
+}
+
+fn fingerprints(replay: &Replay) -> Option<Vec<u64>> {
+    replay.timelines().iter().map(|timeline| timeline.fingerprint().ok()).collect()
+}
+
+fn path(replay: &Replay) -> Option<PathBuf> {
+    Some(replay.findings_paths().next()?.with_extension(SUMMARY_EXTENSION))
+}
+
+impl Summary {
+    pub(crate) fn is_worthwhile(replay: &Replay) -> bool {
+        replay.tick_count() >= MIN_SECONDS * replay.header().tick_rate
+    }
+
+    /// The one that is kept with `replay`, if it is of just these records and `findings`.
+    pub(crate) fn of(replay: &Replay, findings: Option<&Findings>) -> Option<Self> {
+        let beside = std::iter::once_with(|| {
+            let mut bytes = Vec::new();
+            File::open(path(replay)?).ok()?.take(MAX_BYTES as u64).read_to_end(&mut bytes).ok()?;
+            Some(bytes)
+        });
+        let packed = std::iter::once_with(|| replay.timelines()[0].packed_summary()?.ok());
+        let key = LazyCell::new(|| key(replay, &fingerprints(replay)?, findings));
+        beside.chain(packed).flatten().find_map(|stored| {
+            let bytes = zstd::bulk::decompress(&stored, MAX_BYTES).ok()?;
+            (postcard::from_bytes(&bytes).ok() == *key)
+                .then(|| postcard::from_bytes(&bytes).ok())?
+        })
+    }
+
+    /// Its report, from which it can be written again.
+    pub(crate) fn into_report(self, findings: Option<Arc<Findings>>) -> Report {
+        Report { findings, summary: Some(self.contents.into()), ..self.report }
+    }
+
+    /// Tells `observer` what the scan told. `None` if that cannot be read; some may have been told.
+    pub(crate) async fn tell(self, observer: &mut dyn Observer) -> Option<Report> {
+        let Self { mut report, contents: Contents { notes, findings }, .. } = self;
+        let columns: Vec<_> = notes.iter().filter(|_| observer.wants_notes()).collect();
+        let total = findings.len() + columns.iter().map(|(_, it)| it.facts.len()).sum::<usize>();
+        let (mut done, mut rest) = (0, &findings[..]);
+        while !rest.is_empty() && !report.is_partial {
+            let before = rest.len();
+            for _ in 0..BATCH / 4 {
+                let Some(mut finding) = next::<Finding>(&mut rest) else { break };
+                finding.make_safe()?;
+                observer.found(finding);
+            }
+            (rest.len() < before).then_some(())?;
+            done += before - rest.len();
+            report.is_partial = !observer.progress(done, total);
+            yield_now().await;
+        }
+        for (&(peer, _), column) in columns {
+            let (mut steps, mut facts, mut tick) = (&column.steps[..], &column.facts[..], Tick(0));
+            while !steps.is_empty() && !report.is_partial {
+                let (before, mut batch) = (facts.len(), Vec::with_capacity(BATCH));
+                while !steps.is_empty() && batch.len() < BATCH {
+                    tick = Tick(tick.0.wrapping_add_signed(next(&mut steps)?));
+                    let mut fact = next(&mut facts)?;
+                    if let Fact::Event { kind, text } = &mut fact {
+                        [kind, text].into_iter().for_each(make_safe);
+                    }
+                    batch.push(Note { peer, tick, fact });
+                }
+                observer.noted(batch);
+                done += before - facts.len();
+                report.is_partial = !observer.progress(done, total);
+                yield_now().await;
+            }
+        }
+        report.make_safe().map(|()| report)
+    }
+
+    /// The bytes to keep with records that have these `fingerprints`, and `size` bytes in all.
+    pub(crate) fn bytes(
+        report: &Report,
+        replay: &Replay,
+        fingerprints: &[u64],
+        size: u64,
+    ) -> Option<Vec<u8>> {
+        let key = key(replay, fingerprints, report.findings.as_deref())?;
+        let bytes = postcard::to_stdvec(&(key, report, report.summary.as_deref()?)).ok()?;
+        let mut compressor =
+            zstd::bulk::Compressor::new(12).ok().filter(|_| bytes.len() <= MAX_BYTES)?;
+        compressor.include_checksum(true).ok()?;
+        compressor.compress(&bytes).ok().filter(|stored| stored.len() as u64 * MIN_RATIO <= size)
+    }
+
+    /// Writes the summary of `report` beside the files of `replay`. If that fails, there is none.
+    pub(crate) fn save(report: &Report, replay: &Replay) -> Option<()> {
+        report.summary.as_ref()?;
+        let files: BTreeMap<_, _> =
+            replay.timelines().iter().map(|it| (it.path(), it.file_bytes())).collect();
+        let bytes = Self::bytes(report, replay, &fingerprints(replay)?, files.values().sum())?;
+        replace_file(&path(replay)?, &bytes).ok()
+    }
+}
+
+fn next<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    Some(value)
+}
+
+/// A summary may come from a stranger, so its sentences are not yet safe to print.
+fn make_safe(text: &mut String) {
+    if let Cow::Owned(safe) = printable(text) {
+        *text = safe;
+    }
+}
+
+impl Finding {
+    /// `None` if no scan could have found it.
+    fn make_safe(&mut self) -> Option<()> {
+        match self {
+            Self::Desync(desync) => desync.make_safe()?,
+            Self::Correction(Correction { evidence, .. })
+            | Self::Dispute(Dispute { evidence, .. }) => {
+                make_safe(evidence);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Desync {
+    fn make_safe(&mut self) -> Option<()> {
+        self.clue_texts.iter_mut().chain([&mut self.evidence]).for_each(make_safe);
+        (!self.fields.is_empty() && self.clues.len() == self.clue_texts.len()).then_some(())
+    }
+}
+
+impl Report {
+    fn make_safe(&mut self) -> Option<()> {
+        let groups = self.groups.iter_mut().flat_map(|it| it.with.iter_mut().chain(&mut it.advice));
+        let unseen = self.coverage.unseen.iter_mut().map(|part| &mut part.what);
+        let largest = self.largest_correction.iter_mut().map(|it| &mut it.evidence);
+        groups.chain(unseen).chain(largest).chain(&mut self.next).for_each(make_safe);
+        let grouped = self.groups.iter().try_fold(0_u64, |sum, group| sum.checked_add(group.count));
+        let counted =
+            Cause::ALL.iter().try_fold(0_u64, |sum, &it| sum.checked_add(self.causes.of(it)));
+        (grouped? == counted?).then_some(())?;
+        let desyncs = self.desyncs.iter_mut().map(|onset| &mut onset.desync);
+        desyncs.chain(&mut self.desync).try_for_each(Desync::make_safe)
+    }
+}

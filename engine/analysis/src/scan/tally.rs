@@ -1,0 +1,245 @@
+//! Gathers the findings of a scan into its report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::groups::Groups;
+use super::observer::Observer;
+use super::onsets::Onsets;
+use crate::index::census::Census;
+use crate::index::notes::NoteTaker;
+use crate::judge::repeats::heavy_desyncs;
+use crate::prose;
+use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
+use crate::report::Report;
+use crate::report::cause::Cause;
+use crate::report::correction::Correction;
+use crate::report::desync::{Desync, DesyncKind};
+use crate::report::diagnosis::Findings;
+use crate::report::field::{MAX_FIELDS, differing_rules};
+use crate::report::finding::Finding;
+use crate::report::onset::{Course, Onset};
+use crate::sim::Tick;
+use crate::ticks::TickSet;
+
+pub(crate) struct Tally<'a> {
+    pub(crate) report: Report,
+    pub(crate) census: Census,
+    pub(crate) onsets: Onsets,
+    /// The ticks on which peers' states differ in anything, cosmetic fields included.
+    pub(crate) unequal: TickSet,
+    /// The first state of which two peers have recorded other checksums of the game's own.
+    pub(crate) checksums_differ: Option<(Tick, [Peer; 2])>,
+    /// The game's own alarm, if the records can neither show a desync there nor rule one out.
+    open_alarm: Option<Desync>,
+    has_floats: bool,
+    groups: Groups,
+    /// None unless the observer wants notes.
+    note_takers: BTreeMap<Peer, NoteTaker<'a>>,
+    findings: Option<Arc<Findings>>,
+    /// The positions of those that have settled a desync which the files show.
+    used: BTreeSet<usize>,
+    observer: &'a mut dyn Observer,
+    is_stopped: bool,
+}
+
+impl<'a> Tally<'a> {
+    pub(crate) fn new(
+        replay: &'a Replay,
+        findings: Option<Arc<Findings>>,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let timelines = replay.timelines().iter().filter(|_| observer.wants_notes()).enumerate();
+        let takers = timelines.map(|(at, it)| (it.peer(), NoteTaker::new(it.header(), at == 0)));
+        Self {
+            report: Report::new(replay),
+            census: Census::new(replay),
+            onsets: Onsets::default(),
+            unequal: TickSet::default(),
+            checksums_differ: None,
+            open_alarm: None,
+            has_floats: replay.header().state.has_floats(),
+            groups: Groups::default(),
+            note_takers: takers.collect(),
+            findings,
+            used: BTreeSet::new(),
+            observer,
+            is_stopped: false,
+        }
+    }
+
+    /// Takes the next chunk of `timeline`, and gives the desyncs that heavy mode recorded in it.
+    pub(crate) fn read(
+        &mut self,
+        timeline: &Timeline,
+        chunk: &Chunk,
+    ) -> std::vec::IntoIter<Desync> {
+        self.census.add(timeline.peer(), chunk);
+        if let Some(taker) = self.note_takers.get_mut(&timeline.peer()) {
+            self.observer.noted(taker.read(chunk));
+        }
+        Vec::from_iter(heavy_desyncs(timeline.header(), chunk)).into_iter()
+    }
+
+    fn settle(&mut self, desync: &mut Desync) {
+        desync.has_floats = self.has_floats;
+        let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
+        self.used.extend(all.position(|settled| settled.settle(desync)));
+    }
+
+    /// Adds the steps that do not reproduce, where the files show nothing.
+    fn add_failures(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+        let Some(findings) = self.findings.clone() else { return Ok(()) };
+        for (position, settled) in findings.settled.iter().enumerate() {
+            let Some(failed) = &settled.failure else { continue };
+            if !self.used.contains(&position)
+                && let Some(desync) = settled.desync(replay)?
+            {
+                self.report.differing.add(desync.tick);
+                self.observer.found(Finding::Desync(desync.clone()));
+                let (course, until, times) = (Course::Unknown, failed.until, failed.times);
+                self.onsets.all.push(Onset { desync, course, until, follows: None, times });
+            }
+            let own = self.onsets.all.iter_mut().filter(|o| o.desync.tick == settled.step.tick);
+            for onset in own.filter(|onset| onset.course == Course::Unknown) {
+                (onset.times, onset.until) =
+                    (onset.times.max(failed.times), onset.until.max(failed.until));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether to go on.
+    pub(crate) async fn progress(&mut self, done: usize, total: usize) -> bool {
+        self.is_stopped = !self.observer.progress(done, total);
+        futures_lite::future::yield_now().await;
+        !self.is_stopped
+    }
+
+    /// So many steps of `tick` were compared. State 0 is no step.
+    pub(crate) fn compared(&mut self, tick: Tick, steps: u64) {
+        self.report.compared.add(tick);
+        self.report.coverage.compared += if tick == Tick(0) { 0 } else { steps };
+    }
+
+    /// Counts a finding, and passes it on.
+    pub(crate) fn add(&mut self, mut finding: Finding) {
+        match &mut finding {
+            Finding::Desync(desync) => {
+                self.settle(desync);
+                if desync.is_proven() {
+                    self.report.differing.add(desync.tick);
+                }
+                self.onsets.add(desync, None);
+            }
+            Finding::Correction(correction) => {
+                self.report.causes.count(correction.cause);
+                self.groups.add(correction);
+                let is_told = !matches!(correction.cause, Cause::Unknown | Cause::Resync);
+                let largest = self.report.largest_correction.as_ref().map(Correction::size);
+                if is_told && largest.is_none_or(|largest| correction.size() > largest) {
+                    self.report.largest_correction = Some(correction.clone());
+                }
+            }
+            Finding::Dispute(_) => {}
+        }
+        self.observer.found(finding);
+    }
+
+    /// Lists a desync, and gives its position. It is a finding unless it is a repeat or `follows` another.
+    pub(crate) fn add_onset(&mut self, mut desync: Desync, follows: Option<Tick>) -> Option<usize> {
+        self.settle(&mut desync);
+        let (position, is_new) = self.onsets.add(&desync, follows)?;
+        if is_new && follows.is_none() {
+            self.observer.found(Finding::Desync(desync));
+        }
+        Some(position)
+    }
+
+    fn add_lasting(&mut self, desync: Desync) {
+        if let Some(position) = self.add_onset(desync, None) {
+            self.onsets.all[position].course = Course::Stayed;
+        }
+    }
+
+    fn add_panics(&mut self, census: &Census) {
+        for extent in census.extents() {
+            let Some(version) = &extent.unfinished else { continue };
+            let (peer, evidence) = (extent.peer(), prose::of_panic(&extent.timeline, version));
+            let desync = Desync::without_fields(version.tick, DesyncKind::Panic, peer, evidence);
+            self.add_lasting(Desync { machines: vec![peer], starts_equal: false, ..desync });
+        }
+    }
+
+    /// The game's first alarm, if every machine's record of that tick is there, and equal.
+    fn add_unrecorded(&mut self, census: &Census) {
+        let marks = census
+            .extents()
+            .iter()
+            .flat_map(|extent| extent.marks.iter().map(|m| (m, extent.peer())));
+        let alarms = marks.filter(|(mark, _)| mark.kind == MarkKind::Desync);
+        let alarms = alarms.map(|(mark, peer)| (mark.tick, peer, None));
+        // A change between two steps shows in the checksum a tick before it does in a result.
+        let recorded =
+            self.checksums_differ.filter(|(tick, _)| !self.report.differing.contains(*tick + 1));
+        let recorded = recorded.map(|(tick, [one, other])| (tick, other, Some(one)));
+        let Some((tick, peer, other)) = alarms.chain(recorded).min() else { return };
+        let Report { compared, coverage, mode, .. } = &self.report;
+        let is_missing =
+            coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
+        let is_equal = compared.contains(tick)
+            && !self.unequal.contains(tick)
+            && !self.report.differing.contains(tick);
+        // A client's records are compared only in part, so they cannot show that all was equal.
+        if is_equal && !is_missing && *mode == Mode::P2p {
+            let evidence = prose::of_alarm(peer, other, true);
+            self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
+        } else if !self.unequal.contains(tick) {
+            let evidence = prose::of_alarm(peer, other, false);
+            self.open_alarm =
+                Some(Desync::without_fields(tick, DesyncKind::Unexplained, peer, evidence));
+        } else {
+            self.report.has_cosmetic_alarm = !self.report.differing.contains(tick);
+        }
+    }
+
+    pub(crate) fn finish(mut self, replay: &Replay) -> Result<Report, ReplayError> {
+        let census = &std::mem::replace(&mut self.census, Census::of(Vec::new()));
+        // A scan that was stopped has not seen how the files end.
+        if !self.is_stopped {
+            self.add_panics(census);
+            self.add_unrecorded(census);
+            self.add_failures(replay)?;
+            if let Some(alarm) = self.open_alarm.take().filter(|_| self.onsets.all.is_empty()) {
+                self.add_onset(Desync { inputs_equal: false, starts_equal: false, ..alarm }, None);
+            }
+        }
+        let Self { mut report, onsets, groups, findings, is_stopped, .. } = self;
+        (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
+        report.is_partial = is_stopped;
+        (report.incidents, report.groups) = (census.incidents(), groups.finish());
+        for timeline in &replay.timelines()[1..] {
+            for rule in differing_rules(replay.header(), timeline.header()) {
+                let is_full = report.rules.len() == MAX_FIELDS;
+                match report.rules.iter_mut().find(|known| known.path == rule.path) {
+                    Some(known) => known.values.extend(rule.values.into_iter().skip(1)),
+                    None if is_full => {}
+                    None => report.rules.push(rule),
+                }
+            }
+        }
+        // The machines that are not listed with a rule have the first one's.
+        for rule in &mut report.rules {
+            let has_it = |h: &Header| (h.build.is_some(), h.rules.is_some());
+            let peers =
+                replay.timelines().iter().filter(|t| has_it(t.header()) == has_it(replay.header()));
+            let peers =
+                peers.map(Timeline::peer).filter(|peer| rule.values.iter().all(|v| v.0 != *peer));
+            let agreeing: Vec<_> = peers.map(|peer| (peer, rule.values[0].1.clone())).collect();
+            rule.values.extend(agreeing);
+            rule.values.sort_by_key(|(peer, _)| *peer);
+        }
+        report.conclude(replay, findings);
+        Ok(report)
+    }
+}
