@@ -18,7 +18,7 @@ const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}
 
 fn import(log: &[u8]) -> Option<()> {
     let mut lines = log.split(|&byte| byte == b'\n').map_while(|text| {
-        let value = Json::parse(text).map_err(|error| line::describe(&error, text));
+        let value = Json::parse_recordable(text, "inputs").map_err(|error| line::describe(&error, text));
         Line::new(value.ok()?).ok().inspect(|line| _ = line.warning())
     });
     let recording = Recording::new("log", 1, 0).hints(Hints::new().find_entities()).from_log();

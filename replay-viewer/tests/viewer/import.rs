@@ -210,6 +210,16 @@ fn a_bad_line_is_named_with_its_file_and_number_and_nothing_is_written() {
 }
 
 #[test]
+fn a_state_over_the_limit_is_refused_once_with_its_field_and_the_limit() {
+    let units = "{},".repeat(1 << 22) + "{}";
+    let shell = shell(&[("a", format!(r#"{{"tick": 1, "state": {{"units": [{units}]}}}}"#))]);
+    let ran = shell.run("import a -o m");
+    let error = "error: a, line 1: the game's data cannot be recorded: \
+                 `units`: a value may have 4194304 numbers, and a list as many items";
+    assert_eq!((ran.status, ran.err.trim_end()), (2, error));
+}
+
+#[test]
 fn an_earlier_match_is_replaced_only_by_force_and_then_wholly() {
     let shell = shell(&[("a", text((1..=20).map(line))), ("bad", "?\n".to_owned())]);
     shell.json("import a a -o m --json", 0);

@@ -16,7 +16,7 @@ pub enum RecordError {
     Setting(String),
     /// A value refuses to be serialised or breaks a limit, or a hint does not fit.
     #[error("the game's data cannot be recorded: {0}")]
-    Schema(#[from] SchemaError),
+    Schema(SchemaError),
     /// The calls cannot be those of a game's loop, so what follows could not be trusted.
     #[error("a call on tick {tick} is out of order: {problem}")]
     #[non_exhaustive]
@@ -35,4 +35,11 @@ pub enum RecordError {
         /// What the system said.
         error: io::Error,
     },
+}
+
+// Not `#[from]`: as a source, it would be printed a second time in a chain of errors.
+impl From<SchemaError> for RecordError {
+    fn from(error: SchemaError) -> Self {
+        Self::Schema(error)
+    }
 }

@@ -38,7 +38,8 @@ fn take<'a>(object: &mut Json<'a>, name: &str) -> Option<Json<'a>> {
 }
 
 fn brief(value: &Json<'_>) -> String {
-    format!("{:.60}", printable(&serde_json::to_string(value).unwrap_or_default()))
+    let text = serde_json::to_string(value).unwrap_or_else(|_| "a value too large to show".into());
+    format!("{:.60}", printable(&text))
 }
 
 impl<'a> Line<'a> {

@@ -71,7 +71,7 @@ impl<'a> Importer<'a> {
                 break;
             }
             ensure!(bytes.len() as u64 <= MAX_LINE_BYTES, "{}: a line may have 64 MiB", place());
-            let line = match Json::parse(&bytes) {
+            let line = match Json::parse_recordable(&bytes, "inputs") {
                 _ if bytes.trim_ascii().is_empty() => continue,
                 Ok(value) => Line::new(value).with_context(place)?,
                 // A game that crashed was stopped in the middle of its last line.

@@ -40,6 +40,7 @@ impl<'a> Deserializer<'a> for Json<'a> {
             Self::Text(text) => Key(text).deserialize_any(visitor),
             Self::List(items) => SeqDeserializer::new(items.into_iter()).deserialize_any(visitor),
             Self::Object(fields) => entries(fields).deserialize_any(visitor),
+            Self::TooLarge(error) => Err(serde::de::Error::custom(error)),
         }
     }
 

@@ -5,12 +5,15 @@
 
 mod deserializer;
 mod parse;
+mod size;
 
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::ser::{Serialize, Serializer};
+
+use super::SchemaError;
 
 /// A JSON value, which borrows from its text.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +31,8 @@ pub enum Json<'a> {
     List(Vec<Self>),
     /// An object. Of two equal keys, the later value counts.
     Object(IndexMap<Cow<'a, str>, Self>),
+    /// A value that was not read, since it could not be recorded. Serialising it gives the error.
+    TooLarge(SchemaError),
 }
 
 /// Reads `T` as [`serde_json::from_slice`] does, but exactly.
@@ -80,6 +85,7 @@ impl Serialize for Json<'_> {
                 fields.iter().try_for_each(|(name, field)| object.serialize_entry(name, field))?;
                 object.end()
             }
+            Self::TooLarge(error) => Err(serde::ser::Error::custom(error)),
         }
     }
 }

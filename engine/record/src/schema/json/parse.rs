@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::Json;
+use super::{Json, size};
 
 impl<'a> Json<'a> {
     /// Reads one value.
@@ -15,10 +15,32 @@ impl<'a> Json<'a> {
     /// # Errors
     /// If `text` is not JSON, nests over 128 deep, or has a number beyond the range of an `f64`.
     pub fn parse(text: &'a [u8]) -> serde_json::Result<Self> {
+        Self::parse_within(text, Limit::None)
+    }
+
+    /// Reads an object whose fields are to be recorded one by one, as are the items of the field
+    /// `list`, in any letter case. Each that is plainly over the limit is [`Json::TooLarge`].
+    ///
+    /// # Errors
+    /// As for [`Json::parse`].
+    pub fn parse_recordable(text: &'a [u8], list: &'static str) -> serde_json::Result<Self> {
+        Self::parse_within(text, Limit::EachField { list })
+    }
+
+    fn parse_within(text: &'a [u8], limit: Limit) -> serde_json::Result<Self> {
         let mut parser = serde_json::Deserializer::from_slice(text);
-        let value = Tokens(text).deserialize(&mut parser)?;
+        let value = TreeBuilder { tokens: &mut Tokens(text), limit }.deserialize(&mut parser)?;
         parser.end().map(|()| value)
     }
+}
+
+/// Which part of a value is held to the limit on a recorded value's size.
+#[derive(Clone, Copy)]
+enum Limit {
+    None,
+    Whole,
+    EachItem,
+    EachField { list: &'static str },
 }
 
 /// The text that the parser has yet to read. It moves on by one token for each key and value.
@@ -48,14 +70,36 @@ impl<'a> Tokens<'a> {
     }
 }
 
-impl<'a> DeserializeSeed<'a> for &mut Tokens<'a> {
+struct TreeBuilder<'t, 'a> {
+    tokens: &'t mut Tokens<'a>,
+    limit: Limit,
+}
+
+impl<'a> TreeBuilder<'_, 'a> {
+    fn child(&mut self, limit: Limit) -> TreeBuilder<'_, 'a> {
+        TreeBuilder { tokens: self.tokens, limit }
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for TreeBuilder<'_, 'a> {
     type Value = Json<'a>;
 
     fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Json<'a>, D::Error> {
-        let token @ [b'-' | b'0'..=b'9', ..] = self.next() else {
-            return parser.deserialize_any(self);
+        let (before, token) = (self.tokens.0, self.tokens.next());
+        match (token, self.limit) {
+            ([b'-' | b'0'..=b'9', ..], _) => IgnoredAny::deserialize(parser)?,
+            (_, Limit::None) | (b"[", Limit::EachItem) | (b"{", Limit::EachField { .. }) => {
+                return parser.deserialize_any(self);
+            }
+            _ => {
+                let text = &before[before.len() - self.tokens.0.len() - token.len()..];
+                let Some((length, error)) = size::oversized(text) else {
+                    return parser.deserialize_any(self);
+                };
+                self.tokens.0 = &text[length..];
+                return IgnoredAny::deserialize(parser).map(|_| Json::TooLarge(error));
+            }
         };
-        IgnoredAny::deserialize(parser)?;
         let text = str::from_utf8(token).unwrap_or_default();
         match text.parse::<f64>() {
             Ok(nearest) if nearest.is_finite() => Ok(Json::Number(text, nearest)),
@@ -65,7 +109,7 @@ impl<'a> DeserializeSeed<'a> for &mut Tokens<'a> {
     }
 }
 
-impl<'a> Visitor<'a> for &mut Tokens<'a> {
+impl<'a> Visitor<'a> for TreeBuilder<'_, 'a> {
     type Value = Json<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -88,18 +132,24 @@ impl<'a> Visitor<'a> for &mut Tokens<'a> {
         Ok(Json::Text(Cow::Owned(text.to_owned())))
     }
 
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<Json<'a>, A::Error> {
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut list: A) -> Result<Json<'a>, A::Error> {
+        let limit = if let Limit::EachItem = self.limit { Limit::Whole } else { Limit::None };
         let mut items = Vec::new();
-        while let Some(item) = list.next_element_seed(&mut *self)? {
+        while let Some(item) = list.next_element_seed(self.child(limit))? {
             items.push(item);
         }
         Ok(Json::List(items))
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Json<'a>, A::Error> {
+    fn visit_map<A: MapAccess<'a>>(mut self, mut object: A) -> Result<Json<'a>, A::Error> {
         let mut fields = IndexMap::new();
-        while let Some(Json::Text(key)) = object.next_key_seed(&mut *self)? {
-            fields.insert(key, object.next_value_seed(&mut *self)?);
+        while let Some(Json::Text(key)) = object.next_key_seed(self.child(Limit::None))? {
+            let limit = match self.limit {
+                Limit::EachField { list } if key.eq_ignore_ascii_case(list) => Limit::EachItem,
+                Limit::EachField { .. } => Limit::Whole,
+                _ => Limit::None,
+            };
+            fields.insert(key, object.next_value_seed(self.child(limit))?);
         }
         Ok(Json::Object(fields))
     }

@@ -6,7 +6,9 @@ use proptest::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::size::MinSize;
 use super::{Json, from_json};
+use crate::schema::{Hints, Learner, MAX_WORDS};
 
 #[track_caller]
 fn assert_reads_back<T: Serialize + DeserializeOwned + Debug>(value: T) {
@@ -64,6 +66,31 @@ fn what_is_not_json_is_refused() {
     }
     assert!(from_json::<f32>(b"1e39").is_err());
     assert!(from_json::<(u8,)>(b"[1, 2]").is_err());
+}
+
+#[test]
+fn the_least_size_of_a_value_is_never_more_than_it_flattens_to() {
+    for (text, least) in [
+        (r#"[{}, {}]"#, 1),
+        (r#"[{"a": {"b": 1}}, null, "", []]"#, 5),
+        (r#"{"a": [1, 2], "\u0061": true}"#, 1),
+    ] {
+        assert_eq!(serde_json::from_str::<MinSize>(text).unwrap().words, least, "{text}");
+        let flat = Learner::new(Hints::new()).flatten(&Json::parse(text.as_bytes()).unwrap());
+        assert!(flat.unwrap().len() >= least, "{text}");
+    }
+}
+
+#[test]
+fn only_the_item_that_is_over_the_limit_is_left_unread() {
+    let text = format!(r#"{{"List": [1.5, [{}0], 2.5], "z": 3}}"#, "0,".repeat(MAX_WORDS));
+    let line = Json::parse_recordable(text.as_bytes(), "list").unwrap();
+    let Some(Json::List(items)) = line.get("List") else { panic!("the list was not read") };
+    assert!(matches!(
+        items[..],
+        [Json::Number("1.5", _), Json::TooLarge(_), Json::Number("2.5", _)]
+    ));
+    assert_eq!(line.get("z"), Some(&Json::Number("3", 3.0)));
 }
 
 proptest! {
