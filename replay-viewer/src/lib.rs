@@ -19,6 +19,8 @@ mod camera;
 mod canvas;
 #[cfg(not(target_family = "wasm"))]
 mod cli;
+#[cfg(target_family = "wasm")]
+mod host;
 mod model;
 #[cfg(not(target_family = "wasm"))]
 mod raster;

@@ -11,19 +11,9 @@ use retick::replay::Replay;
 use wasm_bindgen::prelude::*;
 
 use crate::address::Address;
+use crate::host::{moved, tell};
 use crate::model::session::{Session, Start};
 use crate::ui::App;
-
-/// What the page does for the viewer.
-#[wasm_bindgen(js_namespace = retickHost)]
-extern "C" {
-    pub(crate) fn pick();
-    #[wasm_bindgen(js_name = copyLink)]
-    pub(crate) fn copy_link();
-    pub(crate) fn save(name: &str, bytes: &[u8]);
-    fn moved(address: &str);
-    fn tell(title: &str, status: &str);
-}
 
 /// The viewer on a canvas.
 #[wasm_bindgen]

@@ -1,4 +1,4 @@
-// What `src/web.rs` gives the page, and what it asks of it. An address is JSON of the link's keys.
+// What `src/web.rs` gives the page, and what `src/host.rs` asks of it. An address is JSON of the link's keys.
 
 declare function wasm_bindgen(options: { module_or_path: BufferSource }): Promise<unknown>;
 

@@ -1,13 +1,7 @@
 //! Reads a byte map or a grid as a picture, and finds the cells in which two machines differ.
 
-use std::sync::Arc;
-
 use retick::internal::analysis::Sight;
 use retick::internal::schema::{Path, Schema, Value, ValueRef};
-use retick::replay::Peer;
-
-use super::session::Session;
-use super::tree::{Sides, sides};
 
 /// A plain list is a grid from so many cells on, and a list of rows from so many each way.
 const MIN_CELLS: usize = 256;
@@ -28,8 +22,6 @@ impl Choice {
         Self { path, width: None }
     }
 }
-
-pub(super) type Question = (Sides, [Option<Peer>; 2], Choice);
 
 pub(crate) struct Picture {
     pub(crate) width: usize,
@@ -112,7 +104,11 @@ fn guess_width(state: &ValueRef<'_>, path: &Path, count: usize) -> usize {
 }
 
 impl Picture {
-    fn new(schema: &Schema, sights: &[Option<Sight>; 2], choice: &Choice) -> Result<Self, String> {
+    pub(super) fn new(
+        schema: &Schema,
+        sights: &[Option<Sight>; 2],
+        choice: &Choice,
+    ) -> Result<Self, String> {
         let states = sights.each_ref().map(|sight| Some(schema.value_ref(&sight.as_ref()?.state)));
         let grids = states.each_ref().map(|state| state.as_ref()?.get(&choice.path));
         let (Some(state), Some(grid)) =
@@ -160,14 +156,5 @@ impl Picture {
             true => format!("[{row}][{column}]"),
             false => format!("[{position}], at x {column}, y {row}"),
         }
-    }
-}
-
-impl Session {
-    /// The newest picture, which may be of a moment ago.
-    pub(crate) fn picture(&mut self, choice: Choice) -> Option<Arc<Result<Picture, String>>> {
-        let (sights, schema) = (self.sights(), self.header().state.clone());
-        let question = (sides(&sights), [self.reference(), Some(self.focus)], choice.clone());
-        self.picture.ask(question, move || Picture::new(&schema, &sights, &choice).into()).cloned()
     }
 }

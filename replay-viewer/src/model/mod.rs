@@ -1,7 +1,6 @@
 //! Holds the viewer's state: what is open, and where the user is in it. Nothing here draws.
 
 pub(crate) mod axis;
-mod events;
 pub(crate) mod folder;
 #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page has no files that grow"))]
 pub(crate) mod follow;
@@ -13,11 +12,9 @@ pub(crate) mod pin;
 pub(crate) mod playhead;
 pub(crate) mod problems;
 pub(crate) mod reader;
-mod selection;
 pub(crate) mod series;
 pub(crate) mod session;
 pub(crate) mod stage;
-mod start;
 pub(crate) mod survey;
 pub(crate) mod task;
 pub(crate) mod tree;

@@ -13,6 +13,9 @@ use retick::{Entity, Tick};
 
 use crate::camera::{Place, place_of};
 
+/// As of these, a tick is as it was first simulated, and as it was last.
+pub(crate) const FIRST: VersionId = VersionId(0);
+pub(crate) const LAST: VersionId = VersionId(u64::MAX);
 /// How many machines' chunks stay in memory.
 const KEPT_TRACKS: usize = 4;
 /// How many states' positions stay in memory, for trails.
@@ -132,7 +135,7 @@ impl Reader {
                 // Those of the trails on screen stay, so that no frame has to read them all again.
                 self.places.retain(|(_, kept), _| kept.0.abs_diff(tick.0) < KEPT_PLACES as u32 / 8);
             }
-            let sight = self.read(peer, |track| track.sight(tick, super::stage::FIRST));
+            let sight = self.read(peer, |track| track.sight(tick, FIRST));
             let sprites = sight.map_or(Vec::new(), |sight| self.sprites(&sight.drawn));
             let present = sprites.iter().filter(|sprite| sprite.present);
             let places = present.filter_map(|sprite| Some((sprite.entity?, place_of(sprite))));

@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write as _;
-use std::sync::Arc;
 
 use retick::internal::analysis::{Sight, Withheld};
 use retick::internal::replay::{Peer, VersionId};
@@ -15,7 +14,6 @@ use retick::{Entity, Tick};
 
 use super::grid;
 use super::pin::Who;
-use super::session::Session;
 use crate::words;
 
 /// How many differences are listed, and how many fields a search finds.
@@ -82,29 +80,6 @@ pub(super) fn sides(sights: &[Option<Sight>; 2]) -> Sides {
     sights.each_ref().map(|sight| sight.as_ref().map(|sight| (sight.tick, sight.version)))
 }
 
-impl Session {
-    /// The reference's state and the focus's. States of different ticks differ everywhere, so
-    /// this keeps to the focus's tick in either alignment.
-    pub(crate) fn sights(&mut self) -> [Option<Sight>; 2] {
-        let (focus, reference, tick) = (self.focus, self.reference(), self.tick_of(self.focus));
-        let [left, right] = [reference, Some(focus)].map(|peer| {
-            let as_of = self.version_of(peer?);
-            self.reader.sight(peer?, tick, as_of)
-        });
-        [left.or_else(|| self.own_truth()), right]
-    }
-
-    /// The newest tree, which may be of a moment ago.
-    pub(crate) fn tree(&mut self) -> Option<Arc<Tree>> {
-        let (sights, tick) = (self.sights(), self.tick_of(self.focus));
-        let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
-        let question = (sides(&sights), [self.reference(), Some(self.focus)], unfolding.clone());
-        let build =
-            move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
-        self.tree.ask(question, move || Arc::new(build())).cloned()
-    }
-}
-
 /// A value on either machine. An entity may be elsewhere in the other's list.
 type Pair<'a> = [Option<Child<'a>>; 2];
 type Values<'a> = [Option<ValueRef<'a>>; 2];
@@ -165,7 +140,7 @@ struct Builder<'a> {
 }
 
 impl Tree {
-    fn new(
+    pub(super) fn new(
         schema: &Schema,
         tick: Tick,
         sights: [Option<&Sight>; 2],

@@ -143,7 +143,7 @@ impl Files {
 
     pub(super) fn ask_to_open(&mut self) {
         cfg_select! {
-            target_family = "wasm" => { crate::web::pick(); }
+            target_family = "wasm" => { crate::host::pick(); }
             _ => { self.ask("Open a replay or a folder of them".to_owned(), None, String::new()); }
         }
     }
@@ -153,7 +153,7 @@ impl Files {
         cfg_select! {
             target_family = "wasm" => {
                 _ = (context, session);
-                crate::web::copy_link();
+                crate::host::copy_link();
             }
             _ => {
                 let command = session.command();
@@ -175,7 +175,7 @@ impl Files {
                 let mut clip = Vec::new();
                 let packed = pack.write(&session.reader.replay, &mut clip);
                 if packed.is_ok() {
-                    crate::web::save(&format!("{name}.{EXTENSION}"), &clip);
+                    crate::host::save(&format!("{name}.{EXTENSION}"), &clip);
                 }
                 self.message = Some(packed.map(|it| it.to_string()).map_err(|it| it.to_string()));
             }

@@ -7,8 +7,8 @@ use egui::{
     Ui, Vec2, pos2, vec2,
 };
 
+use super::panes::{columns, strip};
 use super::theme::{DARK, Palette};
-use super::worlds::{columns, strip};
 use crate::model::grid::{Choice, Picture};
 use crate::model::session::{Pane, Session};
 use crate::words;

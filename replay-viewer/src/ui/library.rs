@@ -6,8 +6,8 @@ use egui::{
 };
 
 use super::files::Files;
+use super::panes::strip;
 use super::theme::Palette;
-use super::worlds::strip;
 use crate::model::library::{COLUMNS, Entry, Library};
 use crate::model::session::Start;
 use crate::words;

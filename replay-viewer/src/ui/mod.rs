@@ -1,5 +1,6 @@
 //! Draws the model. Each panel is a function of it.
 
+mod callout;
 mod files;
 mod fonts;
 mod glyph;
@@ -9,6 +10,7 @@ mod help;
 mod inspector;
 mod keys;
 mod library;
+mod panes;
 mod theme;
 mod timeline;
 mod title_bar;

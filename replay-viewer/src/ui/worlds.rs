@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
-use egui::{
-    Align, Align2, ComboBox, Frame, Label, Layout, Margin, Rect, RichText, Ui, UiBuilder, vec2,
-};
+use egui::{Align2, ComboBox, Label, Rect, RichText, Ui, vec2};
 use retick::internal::scene::Sprite;
 
 use super::glyph::Glyph;
-use super::inspector;
-use super::theme::{DARK, Palette};
-use super::world;
+use super::panes::{HEADING_HEIGHT, columns, strip};
+use super::theme::DARK;
+use super::{callout, inspector, world};
 use crate::camera::place_of;
 use crate::canvas::Lens;
 use crate::model::session::{Inspector, Pane, Session};
@@ -21,7 +19,6 @@ use crate::words;
 const CLOSE_SHARE: f64 = 0.035;
 /// And draws it with at most this radius in points, so that a large window shows more round it.
 const CLOSE_RADIUS: f64 = 24.0;
-const HEADING_HEIGHT: f32 = 24.0;
 const MAX_OVERLAID: usize = 3000;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
@@ -31,7 +28,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     }
     toolbar(ui, session, scene.is_some());
     super::guess::bar(ui, session);
-    callout(ui, session);
+    callout::show(ui, session);
     match (session.pane.clone(), scene) {
         (Pane::Grid(choice), _) => super::grid::show(ui, session, choice),
         (Pane::Worlds, Some(scene)) => side_by_side(ui, session, &scene),
@@ -61,22 +58,6 @@ fn side_by_side(ui: &mut Ui, session: &mut Session, scene: &retick::scene::Scene
     {
         pane(ui, session, lens, room.with_min_y(room.top() + HEADING_HEIGHT), first, others);
     }
-}
-
-pub(super) fn columns(room: Rect, count: usize) -> impl Iterator<Item = Rect> {
-    const GAP: f32 = 6.0;
-    let step = (room.width() + GAP) / count as f32;
-    let size = vec2(step - GAP, room.height().max(HEADING_HEIGHT));
-    (0..count)
-        .map(move |i| Rect::from_min_size(room.min + vec2((step * i as f32).round(), 0.0), size))
-}
-
-/// A row of widgets that is cut off at the edge of `rect`.
-pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
-    let builder = UiBuilder::new().id_salt(rect.min.x as i32).max_rect(rect);
-    let mut row = ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
-    row.shrink_clip_rect(rect);
-    contents(&mut row);
 }
 
 fn toolbar(ui: &mut Ui, session: &mut Session, has_scene: bool) {
@@ -125,32 +106,6 @@ fn follow_button(ui: &mut Ui, session: &mut Session) {
         None => session.header().state.entity_name(entity),
     };
     ui.toggle_value(&mut session.framing.is_following, format!("Follow {name:.48}"));
-}
-
-/// The selected problem in words, where the eye is.
-pub(super) fn callout(ui: &mut Ui, session: &mut Session) {
-    let Some(problem) = session.problem.clone() else { return };
-    let palette = Palette::of(ui);
-    let glyph = Glyph::problem(problem.kind, palette);
-    let frame =
-        Frame::new().fill(palette.lane).corner_radius(4).inner_margin(Margin::symmetric(8, 4));
-    frame.show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        ui.horizontal_wrapped(|ui| {
-            glyph.show(ui);
-            let (title, sentence) = (problem.kind.title(), problem.sentence());
-            ui.colored_label(glyph.color, title);
-            let sentence = sentence.strip_prefix(title).unwrap_or(&sentence).trim_start();
-            // The inspector beside it has the rest.
-            let is_told = session.inspector == Inspector::Desync && problem.desync.is_some();
-            let first =
-                sentence.split_once(". ").filter(|_| is_told).map(|(first, _)| format!("{first}."));
-            ui.label(format!("{:.420}", first.as_deref().unwrap_or(sentence)));
-        });
-        if let Some(desync) = &problem.desync {
-            super::trace::show(ui, &desync.trace);
-        }
-    });
 }
 
 fn machine_menu(ui: &mut Ui, session: &mut Session, position: usize, shown: retick::replay::Peer) {

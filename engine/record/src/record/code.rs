@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Input;
+use super::RecordedStep;
 use super::stepper::{FnStepper, SimulationStepper, Stepper};
-use crate::replay::{Header, Peer};
-use crate::sim::{Simulation, Tick};
+use crate::replay::Header;
+use crate::sim::Simulation;
 
 type Build = dyn Fn(&Header) -> Result<Box<dyn Stepper>, String> + Send + Sync;
 
@@ -106,42 +106,5 @@ impl Code {
 impl fmt::Debug for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Code({})", self.simulation.map_or("a closure", |(_, name)| name))
-    }
-}
-
-/// What a step was given, as [`Code::from_fn`] hands it back.
-#[derive(Debug)]
-pub struct RecordedStep<I> {
-    pub(super) tick: Tick,
-    pub(super) peer: Peer,
-    pub(super) inputs: Vec<I>,
-    /// For each of those, its slot and whether it was a guess.
-    pub(super) slots: Vec<(u8, bool)>,
-}
-
-impl<I> RecordedStep<I> {
-    /// The tick that it gives.
-    pub fn tick(&self) -> Tick {
-        self.tick
-    }
-
-    /// The machine that ran it. If the game's step can tell who its local player is, set that from
-    /// this, and a diagnosis finds the line that depends on it.
-    pub fn peer(&self) -> Peer {
-        self.peer
-    }
-
-    /// The inputs of the players who were there, by slot.
-    pub fn inputs(&self) -> &[I] {
-        &self.inputs
-    }
-
-    /// The input of the player in `slot`, as [`begin_with`](super::Recorder::begin_with) took it.
-    pub fn input(&self, slot: u8) -> Input<&I> {
-        match self.slots.iter().zip(&self.inputs).find(|((own, _), _)| *own == slot) {
-            Some(((_, true), input)) => Input::Guessed(input),
-            Some((_, input)) => Input::Known(input),
-            None => Input::Absent,
-        }
     }
 }

@@ -16,6 +16,7 @@ mod evidence;
 mod finality;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
+mod input;
 mod journal;
 mod output;
 mod probes;
@@ -26,15 +27,15 @@ mod stepper;
 mod translator;
 
 pub use crate::replay::{Hazard, Source};
-pub use code::{Code, RecordedStep};
+pub use code::Code;
 pub use error::RecordError;
 pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
 pub use finality::{Finality, Moment};
+pub use input::{Input, RecordedStep};
 pub use journal::Journal;
-pub use recorder::{Input, Recorder};
+pub use recorder::Recorder;
 pub use recording::Recording;
-pub use stepper::is_panic_expected;
-pub use stepper::{Live, Stepper, unless_panicked};
+pub use stepper::{Live, Stepper, is_panic_expected, unless_panicked};
 
 /// The most ticks by which a recorded game may roll back.
 pub const MAX_ROLLBACK: u32 = 512;

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::output::{LazyFile, Output};
 use super::probes::SecondRun;
+use super::recorder::Checked;
 use super::translator::Translator;
 use super::{Code, RecordError, Recorder};
 use crate::replay::{
@@ -42,16 +43,6 @@ pub struct Recording {
     imported: bool,
     diagnostics: Diagnostics,
     code: Option<Code>,
-}
-
-/// A recording whose settings and first state have proved usable.
-pub(super) struct Checked {
-    pub(super) header: Header,
-    pub(super) states: Learner,
-    pub(super) inputs: Learner,
-    pub(super) first: Flat,
-    pub(super) names: Vec<Name>,
-    pub(super) second_run: Option<SecondRun>,
 }
 
 impl Recording {

@@ -5,14 +5,11 @@
 mod fields;
 mod scene;
 
-use std::sync::Arc;
-
 use retick::Tick;
 use retick::internal::analysis::Track;
 use retick::internal::schema::{Flat, Path, Schema, ValueRef};
 use retick::replay::Replay;
 
-use super::session::Session;
 use super::task::{Feed, pause};
 pub(crate) use fields::Things;
 
@@ -102,25 +99,5 @@ fn find(
         for child in value.children().take_while(|_| value.item_count().is_none()) {
             find(child.value(), child.path(&path), depth + 1, places, numbers);
         }
-    }
-}
-
-impl Session {
-    pub(super) fn take_guess(&mut self) {
-        while let Some(guess) = self.guessing.poll() {
-            self.guess = Some(guess);
-            self.apply_guess();
-        }
-    }
-
-    /// Draws by the guess as it is now.
-    pub(crate) fn apply_guess(&mut self) {
-        self.reader.set_scene(self.guess.as_ref().and_then(Guess::scene).map(Arc::new));
-        self.staged = None;
-    }
-
-    /// Whether it is too early to say that there is nothing to draw.
-    pub(crate) fn is_guessing(&self) -> bool {
-        self.guessing.is_open() && self.guess.is_none()
     }
 }

@@ -140,7 +140,7 @@ impl Guess {
         Some((scene, code))
     }
 
-    pub(super) fn scene(&self) -> Option<Scene> {
+    pub(crate) fn scene(&self) -> Option<Scene> {
         self.build().map(|(scene, _)| scene)
     }
 

@@ -12,9 +12,9 @@ use crate::canvas::{Canvas, Lens};
 use crate::model::session::Session;
 use crate::model::stage::{GhostKind, World, point, point_in_space};
 use crate::ui::glyph::{Glyph, arrow};
+use crate::ui::panes::{columns, strip};
 use crate::ui::theme::{DARK, Palette};
-use crate::ui::world;
-use crate::ui::worlds::{callout, columns, strip};
+use crate::ui::{callout, world};
 
 /// How many of the shots round the playhead are offered.
 const NEARBY: usize = 12;
@@ -120,7 +120,7 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
         return;
     };
     if session.problem.as_ref().is_some_and(|problem| problem.entity == Some(story.shot.into())) {
-        callout(ui, session);
+        callout::show(ui, session);
     }
     let decided =
         story.server.as_ref().or(story.shooter.as_ref()).and_then(|witness| witness.rewind);

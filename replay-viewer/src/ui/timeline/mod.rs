@@ -15,8 +15,8 @@ use retick::replay::Peer;
 use sheet::{Sheet, Target};
 
 use super::glyph::{Form, Glyph};
+use super::panes::strip;
 use super::theme::Palette;
-use super::worlds::strip;
 use crate::model::session::{Inspector, Session};
 
 /// The width of the names on the left.

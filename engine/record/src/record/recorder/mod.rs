@@ -7,35 +7,13 @@ use serde::Serialize;
 use super::calls::{Call, Pool};
 use super::output::Output;
 use super::probes::{Probes, SecondRun};
-use super::recording::Checked;
-use super::{MAX_ROLLBACK, RecordError, Source};
+use super::{Input, MAX_ROLLBACK, RecordError, Source};
 use crate::replay::{
-    Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait, Written,
+    Diagnostics, Gap, Header, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait,
+    Written,
 };
-use crate::schema::{Buffer, Learner};
+use crate::schema::{Buffer, Flat, Learner};
 use crate::sim::{PlayerId, Tick};
-
-/// One player's input to a step, as [`Recorder::begin_with`] takes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Input<T> {
-    /// What the player really did.
-    Known(T),
-    /// A prediction, which a rollback may replace.
-    Guessed(T),
-    /// Nobody plays in this slot, or this machine does not simulate them.
-    Absent,
-}
-
-impl<T> Input<T> {
-    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Input<U> {
-        match self {
-            Self::Known(input) => Input::Known(convert(input)),
-            Self::Guessed(input) => Input::Guessed(convert(input)),
-            Self::Absent => Input::Absent,
-        }
-    }
-}
 
 /// Records one machine's match. A [`Recording`](super::Recording) starts it.
 ///
@@ -76,6 +54,16 @@ pub struct Recorder {
     second_run: Option<SecondRun>,
     output: Output,
     failure: Option<Failure>,
+}
+
+/// A recording whose settings and first state have proved usable.
+pub(super) struct Checked {
+    pub(super) header: Header,
+    pub(super) states: Learner,
+    pub(super) inputs: Learner,
+    pub(super) first: Flat,
+    pub(super) names: Vec<Name>,
+    pub(super) second_run: Option<SecondRun>,
 }
 
 struct Failure {

@@ -3,7 +3,7 @@
 use retick::Tick;
 use retick::replay::Peer;
 
-use super::session::{Alignment, CLOSE_SPAN, Inspector, Session};
+use super::{Alignment, CLOSE_SPAN, Inspector, Session};
 use crate::camera::View;
 
 /// Where a session opens.

@@ -5,11 +5,12 @@ use retick::replay::Peer;
 use retick::schema::Path;
 use retick::{Entity, ShotId, Tick};
 
-use super::grid;
-use super::problems::{Handle, Kind};
-use super::session::{Alignment, CLOSE_SPAN, Inspector, Pane, Session, Start};
-use super::stage::{Framing, LAST};
+use super::{Alignment, CLOSE_SPAN, Inspector, Pane, Session, Start};
 use crate::camera::View;
+use crate::model::grid;
+use crate::model::problems::{Handle, Kind};
+use crate::model::reader::LAST;
+use crate::model::stage::Framing;
 
 /// From so many things on, the camera closes in on the one that a problem is about.
 const CROWD: usize = 200;

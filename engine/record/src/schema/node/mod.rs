@@ -14,12 +14,14 @@
 //! | either | the alternative's position, then its content |
 //! | unit, absent, skipped, unknown | none |
 
+mod bounds;
+
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bounds::Bounds;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::check::Bounds;
 use super::path::Segment;
 use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
 

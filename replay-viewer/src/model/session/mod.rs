@@ -1,28 +1,36 @@
 //! One open match, and where the user is in it.
 
+mod events;
+mod selection;
+mod start;
+mod states;
+mod worlds;
+
 use std::sync::Arc;
 
 use retick::internal::analysis::{InputStory, ShotStory};
 use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
-use super::axis::Axis;
-use super::events::Kinds;
-use super::grid::{self, Picture};
-use super::guess::Guess;
-use super::pin::{Pin, Route};
-use super::playhead::Playhead;
-use super::problems::Handle;
-use super::reader::Reader;
-use super::stage::{Framing, Layers, Setting, World};
-pub(crate) use super::start::Start;
-use super::survey::{Shot, Survey};
-use super::task::{Feed, Latest};
-use super::tree::{self, Tree, Unfolding};
+use self::events::Kinds;
+pub(crate) use self::start::Start;
+use self::states::PictureKey;
+use self::worlds::Setting;
 use crate::camera::View;
+use crate::model::axis::Axis;
+use crate::model::grid::{self, Picture};
+use crate::model::guess::Guess;
+use crate::model::pin::{Pin, Route};
+use crate::model::playhead::Playhead;
+use crate::model::problems::Handle;
+use crate::model::reader::Reader;
+use crate::model::stage::{Framing, Layers, World};
+use crate::model::survey::{Shot, Survey};
+use crate::model::task::{Feed, Latest};
+use crate::model::tree::{self, Tree, Unfolding};
 
 /// The ticks that the timeline shows round a problem: few enough to tell versions apart.
-pub(super) const CLOSE_SPAN: f64 = 96.0;
+const CLOSE_SPAN: f64 = 96.0;
 /// A move of the playhead beyond so many seconds is likely to need other chunks.
 const LEAP_SECONDS: f64 = 2.5;
 const MAX_PINS: usize = 4;
@@ -82,11 +90,11 @@ pub(crate) struct Session {
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
-    pub(super) kinds: Kinds,
+    kinds: Kinds,
     pub(super) staged: Option<(Setting, Arc<[World]>)>,
     pub(super) guessing: Feed<Guess>,
-    pub(super) tree: Latest<tree::Question, Arc<Tree>>,
-    pub(super) picture: Latest<grid::Question, Arc<Result<Picture, String>>>,
+    tree: Latest<tree::Question, Arc<Tree>>,
+    picture: Latest<PictureKey, Arc<Result<Picture, String>>>,
     shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.
@@ -173,7 +181,10 @@ impl Session {
         if self.has_unsorted_events() {
             self.sort_events();
         }
-        self.take_guess();
+        while let Some(guess) = self.guessing.poll() {
+            self.guess = Some(guess);
+            self.apply_guess();
+        }
         self.tree.poll();
         self.picture.poll();
         self.shot_story.poll();

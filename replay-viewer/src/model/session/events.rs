@@ -7,8 +7,8 @@ use retick::schema::{Flat, Path, Value, printable};
 use retick::sim::Event;
 use retick::{Entity, Tick};
 
-use super::names::Names;
-use super::session::Session;
+use super::Session;
+use crate::model::names::Names;
 
 /// Kinds go by their positions in the survey.
 #[derive(Default)]

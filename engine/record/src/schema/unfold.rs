@@ -1,0 +1,83 @@
+//! Unfolds words into a [`Value`].
+
+use super::node::{Node, Scalar, Shape};
+use super::words::{Cursor, content, is_absent};
+use super::{Value, dynamic};
+
+/// A list of bytes that is too long to have a value for each.
+fn blob(node: &Node, cursor: &mut Cursor<'_>) -> Option<Vec<u8>> {
+    let Shape::List { item, .. } = &node.shape else { return None };
+    let (mut ahead, is_unsigned) = (*cursor, item.shape == Shape::Scalar(Scalar::Unsigned));
+    let length = Some(ahead.length()).filter(|&length| is_unsigned && length > 1 << 20)?;
+    let bytes =
+        ahead.take(length).iter().map(|&word| u8::try_from(word).ok()).collect::<Option<_>>()?;
+    *cursor = ahead;
+    Some(bytes)
+}
+
+impl Value {
+    pub(super) fn read(node: &Node, cursor: &mut Cursor<'_>) -> Self {
+        let node = node.unwrapped();
+        if let Some(bytes) = blob(node, cursor) {
+            return Self::Bytes(bytes);
+        }
+        let mut repeat = |read: &mut dyn FnMut(&mut Cursor<'_>)| {
+            for _ in 0..cursor.length() {
+                if !cursor.is_past_end() {
+                    read(cursor);
+                }
+            }
+        };
+        match &node.shape {
+            Shape::List { item, .. } => {
+                let mut items = Vec::new();
+                repeat(&mut |cursor| items.push(Self::read(item, cursor)));
+                Self::List(items)
+            }
+            Shape::Map { key, value, .. } => {
+                let mut entries = Vec::new();
+                repeat(&mut |c| entries.push((Self::read(key, c), Self::read(value, c))));
+                Self::Map(entries)
+            }
+            Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => Self::Unit,
+            Shape::Either(_) => {
+                content(node, cursor.word()).map_or(Self::Unit, |node| Self::read(node, cursor))
+            }
+            Shape::Scalar(scalar) => Self::scalar(*scalar, cursor.word()),
+            Shape::I128 => Self::Int(dynamic::wide(cursor) as i128),
+            Shape::U128 => Self::U128(dynamic::wide(cursor)),
+            Shape::Text => Self::Text(String::from_utf8_lossy(&cursor.bytes()).into_owned()),
+            Shape::Bytes => Self::Bytes(cursor.bytes()),
+            Shape::Option(_) => Self::Option(
+                content(node, cursor.word()).map(|content| Self::read(content, cursor).into()),
+            ),
+            Shape::Tuple(items) => {
+                Self::List(items.iter().map(|item| Self::read(item, cursor)).collect())
+            }
+            Shape::Struct(fields) => {
+                let mut present = Vec::with_capacity(fields.len());
+                for (name, field) in fields {
+                    if is_absent(field, cursor.rest().first()) {
+                        cursor.value(field);
+                    } else {
+                        present.push((name.to_string(), Self::read(field, cursor)));
+                    }
+                }
+                Self::Struct(present)
+            }
+            Shape::Enum(variants) => {
+                let tag = cursor.word();
+                match usize::try_from(tag).ok().and_then(|tag| variants.get(tag)) {
+                    Some((name, node)) => {
+                        Self::Variant(name.to_string(), Self::read(node, cursor).into())
+                    }
+                    None => Self::Int(tag.into()),
+                }
+            }
+            Shape::Dynamic { .. } => {
+                let length = cursor.length();
+                dynamic::decode(cursor.take(length)).unwrap_or(Self::Unit)
+            }
+        }
+    }
+}

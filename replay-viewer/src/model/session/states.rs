@@ -1,0 +1,42 @@
+//! Reads the two states that are compared, as a tree or as a picture of a grid.
+
+use std::sync::Arc;
+
+use retick::internal::analysis::Sight;
+use retick::replay::Peer;
+
+use super::Session;
+use crate::model::grid::{Choice, Picture};
+use crate::model::tree::{Sides, Tree, sides};
+
+pub(super) type PictureKey = (Sides, [Option<Peer>; 2], Choice);
+
+impl Session {
+    /// The reference's state and the focus's. States of different ticks differ everywhere, so
+    /// this keeps to the focus's tick in either alignment.
+    pub(crate) fn sights(&mut self) -> [Option<Sight>; 2] {
+        let (focus, reference, tick) = (self.focus, self.reference(), self.tick_of(self.focus));
+        let [left, right] = [reference, Some(focus)].map(|peer| {
+            let as_of = self.version_of(peer?);
+            self.reader.sight(peer?, tick, as_of)
+        });
+        [left.or_else(|| self.own_truth()), right]
+    }
+
+    /// The newest tree, which may be of a moment ago.
+    pub(crate) fn tree(&mut self) -> Option<Arc<Tree>> {
+        let (sights, tick) = (self.sights(), self.tick_of(self.focus));
+        let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
+        let question = (sides(&sights), [self.reference(), Some(self.focus)], unfolding.clone());
+        let build =
+            move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
+        self.tree.ask(question, move || Arc::new(build())).cloned()
+    }
+
+    /// The newest picture, which may be of a moment ago.
+    pub(crate) fn picture(&mut self, choice: Choice) -> Option<Arc<Result<Picture, String>>> {
+        let (sights, schema) = (self.sights(), self.header().state.clone());
+        let question = (sides(&sights), [self.reference(), Some(self.focus)], choice.clone());
+        self.picture.ask(question, move || Picture::new(&schema, &sights, &choice).into()).cloned()
+    }
+}

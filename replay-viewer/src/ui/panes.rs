@@ -1,0 +1,21 @@
+//! Divides the room into columns and rows.
+
+use egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
+
+pub(super) const HEADING_HEIGHT: f32 = 24.0;
+
+pub(super) fn columns(room: Rect, count: usize) -> impl Iterator<Item = Rect> {
+    const GAP: f32 = 6.0;
+    let step = (room.width() + GAP) / count as f32;
+    let size = vec2(step - GAP, room.height().max(HEADING_HEIGHT));
+    (0..count)
+        .map(move |i| Rect::from_min_size(room.min + vec2((step * i as f32).round(), 0.0), size))
+}
+
+/// A row of widgets that is cut off at the edge of `rect`.
+pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
+    let builder = UiBuilder::new().id_salt(rect.min.x as i32).max_rect(rect);
+    let mut row = ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
+    row.shrink_clip_rect(rect);
+    contents(&mut row);
+}
