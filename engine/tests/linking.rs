@@ -19,6 +19,7 @@ const LIBRARIES: [&str; 7] = [
 const ADD_ONLY_API: &[(&str, &[&str])] = &[
     ("clap", &["derive", "string"]),
     ("eframe", &["accesskit", "clipboard", "default_fonts", "glow", "wayland", "x11"]),
+    ("fontdb", &["memmap"]),
     ("futures-lite", &["std"]),
     ("nix", &["net"]),
     ("postcard", &["use-std"]),

@@ -182,7 +182,7 @@ impl Viewer {
             anyhow::bail!("{damage}");
         }
         raster::write_png(&image, &mut png)?;
-        save::whole(path, is_picture(path), |out| {
+        save::atomically(path, is_picture(path), |out| {
             out.write_all(&png).with_context(|| save::failed(path))
         })
     }

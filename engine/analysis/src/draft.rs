@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::replay::{EVIDENCE_FOLDER, FINDINGS, Peer};
 
@@ -14,15 +14,39 @@ const HIDDEN_PREFIX: &str = ".retick-";
 /// Gives `path` these contents, or fails and leaves it as it was.
 #[doc(hidden)]
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // A file of our own making has the usual permissions, and not those of a secret.
-    let mut draft = tempfile::Builder::new()
-        .prefix(HIDDEN_PREFIX)
-        .make_in(folder, |path| File::create_new(path))?;
-    draft.as_file_mut().write_all(bytes)?;
-    // Some file systems report a full disk only here.
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|refusal| refusal.error)
+    let mut draft = FileDraft::new(path)?;
+    draft.file().write_all(bytes)?;
+    draft.commit(true)
+}
+
+/// A file that is being written to take the place of `path`. Dropping it discards it.
+#[doc(hidden)]
+pub struct FileDraft<'a> {
+    path: &'a Path,
+    draft: NamedTempFile,
+}
+
+impl<'a> FileDraft<'a> {
+    pub fn new(path: &'a Path) -> io::Result<Self> {
+        let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+        // A file of our own making has the usual permissions, and not those of a secret.
+        let create = |path: &Path| File::create_new(path);
+        let draft = tempfile::Builder::new().prefix(HIDDEN_PREFIX).make_in(folder, create)?;
+        Ok(Self { path, draft })
+    }
+
+    pub fn file(&mut self) -> &mut File {
+        self.draft.as_file_mut()
+    }
+
+    /// Without `replace`, it fails with [`ErrorKind::AlreadyExists`] if the path is taken.
+    pub fn commit(self, replace: bool) -> io::Result<()> {
+        let Self { path, draft } = self;
+        // Some file systems report a full disk only here.
+        draft.as_file().sync_all()?;
+        let moved = if replace { draft.persist(path) } else { draft.persist_noclobber(path) };
+        moved.map(drop).map_err(|refusal| refusal.error)
+    }
 }
 
 /// A match that is being written to replace the one in a folder. Dropping it discards the new match.

@@ -73,7 +73,7 @@ pub use coverage::{Blindness, Checked, Coverage, Reasons, Unseen, Verdict};
 pub use desync::{Clue, Count, Course, Desync, DesyncKind, Onset, Summary};
 pub use determinism::{Nondeterminism, Trial, check_determinism};
 pub use diagnosis::{Acquittal, Clip, Diagnosis, Rerun, diagnose, diagnosed};
-pub use draft::{MatchDraft, replace_file};
+pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use figures::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Shots, Wait};
 pub use finding::{Cause, Correction, Dispute, DisputeKind, Field, Finding};
 pub use flights::{Flight, flights};

@@ -165,7 +165,7 @@ impl Recover {
         open(std::slice::from_ref(&self.path))?;
         let spinner = output::progress("Recovering", None);
         let run = |out: &mut dyn std::io::Write| Ok(Recovery::run(&self.path, out)?);
-        let timelines = save::whole(&self.to.output, self.to.force, run)?;
+        let timelines = save::atomically(&self.to.output, self.to.force, run)?;
         drop(spinner);
 
         let saved = |timeline: Recovery| Saved {

@@ -56,7 +56,7 @@ pub(super) fn write(
         );
     }
     let text = BASE64_STANDARD.encode(&packed);
-    save::whole(path, replace, |out| {
+    save::atomically(path, replace, |out| {
         write!(out, "{before}{text}{after}").with_context(|| save::failed(path))
     })?;
     Ok(contents)

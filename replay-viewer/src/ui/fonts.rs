@@ -18,7 +18,6 @@ use crate::model::task::Feed;
 /// A stranger's text chooses the fonts, so their number and their size are bounded.
 const MAX_FONTS: usize = 8;
 const MAX_FONT_BYTES: u64 = 32 << 20;
-const MAX_FOLDER_DEPTH: usize = 4;
 
 pub(super) struct Fallback {
     lacking: Receiver<char>,
@@ -50,8 +49,9 @@ impl Fallback {
         let room = MAX_FONTS - self.installed;
         if !wanted.is_empty() && room > 0 {
             self.found = Feed::spawn(async move |sender| {
+                let mut found = search(system_fonts(), wanted).take(room);
                 // Without a receiver the viewer has been closed.
-                _ = search(&folders(), wanted).take(room).try_for_each(|f| sender.send(f).ok());
+                _ = found.try_for_each(|font| sender.send(font).ok());
             });
         }
     }
@@ -61,43 +61,41 @@ impl Fallback {
     }
 }
 
-/// Those of Linux, macOS and Windows.
-fn folders() -> Vec<PathBuf> {
-    let shared =
-        ["/usr/share/fonts", "/usr/local/share/fonts", "/System/Library/Fonts", "/Library/Fonts"];
-    let windows = std::env::var_os("WINDIR").map(|folder| Path::new(&folder).join("Fonts"));
-    let own = directories::UserDirs::new().and_then(|dirs| Some(dirs.font_dir()?.to_owned()));
-    shared.into_iter().map(PathBuf::from).chain(windows).chain(own).collect()
+/// The system's font files, in the order in which to try them.
+#[cfg(not(target_family = "wasm"))]
+fn system_fonts() -> Vec<PathBuf> {
+    let mut database = fontdb::Database::new();
+    database.load_system_fonts();
+    plainest_first(&database)
 }
 
-fn gather(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-        let Ok(facts) = path.metadata() else { continue };
-        let is = |kind| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind));
-        if facts.is_dir() && depth < MAX_FOLDER_DEPTH {
-            gather(&path, depth + 1, files);
-        } else if facts.is_file()
-            && facts.len() <= MAX_FONT_BYTES
-            && ["ttf", "otf", "ttc"].into_iter().any(is)
-        {
-            files.push(path);
-        }
-    }
+#[cfg(target_family = "wasm")]
+fn system_fonts() -> Vec<PathBuf> {
+    Vec::new()
 }
 
-/// Plain upright faces go first. Apple's last resort has a box for everything.
-fn rank(file: &Path) -> (bool, usize, bool) {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let styles = ["bold", "black", "italic", "oblique", "light", "thin", "condensed", "mono"];
-    let styled = styles.into_iter().filter(|style| name.contains(style)).count();
-    (name.contains("lastresort"), styled, !name.contains("sans"))
+/// Upright faces of normal weight go first. Apple's last resort has a box for everything.
+#[cfg(not(target_family = "wasm"))]
+fn plainest_first(database: &fontdb::Database) -> Vec<PathBuf> {
+    use fontdb::{Source, Stretch, Style, Weight};
+    let ranked = database.faces().filter(|face| face.index == 0).filter_map(|face| {
+        let Source::File(file) = &face.source else { return None };
+        let name = face.post_script_name.to_lowercase();
+        let form = (face.style, face.weight, face.stretch);
+        let is_styled = form != (Style::Normal, Weight::NORMAL, Stretch::Normal);
+        Some((
+            name.contains("lastresort"),
+            is_styled,
+            face.monospaced,
+            !name.contains("sans"),
+            file,
+        ))
+    });
+    ranked.collect::<BTreeSet<_>>().into_iter().map(|(.., file)| file.clone()).collect()
 }
 
-/// Each font in `folders` that has a character of `wanted` which none before it had.
-fn search(folders: &[PathBuf], mut wanted: Vec<char>) -> impl Iterator<Item = FontInsert> + use<> {
-    let mut files = Vec::new();
-    folders.iter().for_each(|folder| gather(folder, 0, &mut files));
-    files.sort_by_cached_key(|file| (rank(file), file.clone()));
+/// Each of `files` that has a character of `wanted` which none before it had.
+fn search(files: Vec<PathBuf>, mut wanted: Vec<char>) -> impl Iterator<Item = FontInsert> {
     let tried = files.into_iter().map_while(move |file| {
         (!wanted.is_empty()).then(|| read(&file).filter(|font| supplies(font, &mut wanted)))
     });
@@ -105,6 +103,7 @@ fn search(folders: &[PathBuf], mut wanted: Vec<char>) -> impl Iterator<Item = Fo
 }
 
 fn read(file: &Path) -> Option<FontInsert> {
+    file.metadata().ok().filter(|facts| facts.len() <= MAX_FONT_BYTES)?;
     let families = [FontFamily::Proportional, FontFamily::Monospace]
         .map(|family| InsertFontFamily { family, priority: FontPriority::Lowest });
     let data = FontData::from_owned(std::fs::read(file).ok()?);
@@ -134,13 +133,20 @@ mod tests {
         for (name, bytes) in [
             ("broken.ttf", b"no font".as_slice()),
             ("arrowless.ttf", built_in["Ubuntu-Light"].bytes()),
-            ("arrows-Bold.ttf", built_in["Hack"].bytes()),
+            ("arrows.bold", built_in["Hack"].bytes()),
             ("deep/arrows.TTF", built_in["Hack"].bytes()),
         ] {
             std::fs::write(folder.path().join(name), bytes).unwrap();
         }
+        let mut database = fontdb::Database::new();
+        database.load_fonts_dir(folder.path());
+        let hack = database.faces().find(|face| face.post_script_name.starts_with("Hack"));
+        let mut bold = hack.unwrap().clone();
+        bold.weight = fontdb::Weight::BOLD;
+        bold.source = fontdb::Source::File(folder.path().join("arrows.bold"));
+        database.push_face_info(bold);
         let found: Vec<_> =
-            search(&[folder.path().into()], vec!['→', '한']).map(|f| f.name).collect();
+            search(plainest_first(&database), vec!['→', '한']).map(|f| f.name).collect();
         assert!(matches!(&found[..], [only] if only.ends_with("arrows.TTF")), "{found:?}");
     }
 }
