@@ -6,7 +6,7 @@
 #[path = "../../../replay-viewer/src/cli/import/line.rs"]
 mod line;
 
-use line::Line;
+use line::LogLine;
 use retick::Hints;
 use retick::record::{Recording};
 use retick::replay::{Replay};
@@ -19,7 +19,7 @@ const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}
 fn import(log: &[u8]) -> Option<()> {
     let mut lines = log.split(|&byte| byte == b'\n').map_while(|text| {
         let value = Json::parse_recordable(text, "inputs").map_err(|error| line::describe(&error, text));
-        Line::new(value.ok()?).ok().inspect(|line| _ = line.warning())
+        LogLine::new(value.ok()?).ok().inspect(|line| _ = line.warning())
     });
     let recording = Recording::new("log", 1, 0).hints(Hints::new().find_entities()).from_log();
     let mut recorder = recording.in_memory(&lines.next()?.state).ok()?;

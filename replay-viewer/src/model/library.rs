@@ -21,7 +21,7 @@ pub(crate) fn size_of(replay: &Replay) -> u64 {
 
 /// A match, or why its files cannot be read. All text is safe to print.
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct LibraryEntry {
     pub(crate) path: PathBuf,
     pub(crate) name: String,
     pub(crate) summary: Result<Summary, String>,
@@ -82,8 +82,8 @@ pub(crate) struct Library {
     pub(crate) folder: Option<PathBuf>,
     pub(crate) search: String,
     /// Newest first.
-    entries: Vec<Entry>,
-    feed: Feed<Entry>,
+    entries: Vec<LibraryEntry>,
+    feed: Feed<LibraryEntry>,
 }
 
 impl Library {
@@ -95,7 +95,7 @@ impl Library {
                 let name = words::path(Path::new(path.file_name().unwrap_or_default()));
                 if !name.starts_with('.') && (is_replay(&path) || path.is_dir()) {
                     let summary = Summary::read(&path).map_err(|e| e.problem().to_string());
-                    if sender.send(Entry { path, name, summary }).is_err() {
+                    if sender.send(LibraryEntry { path, name, summary }).is_err() {
                         return;
                     }
                 }
@@ -105,7 +105,7 @@ impl Library {
     }
 
     pub(crate) fn poll(&mut self) {
-        let key = |e: &Entry| (e.summary.as_ref().ok().map(|s| s.started), e.name.clone());
+        let key = |e: &LibraryEntry| (e.summary.as_ref().ok().map(|s| s.started), e.name.clone());
         while let Some(entry) = self.feed.poll() {
             let position = self.entries.partition_point(|other| key(other) > key(&entry));
             self.entries.insert(position, entry);
@@ -121,9 +121,9 @@ impl Library {
     }
 
     /// The entries that hold every word of the search.
-    pub(crate) fn found(&self) -> Vec<&Entry> {
+    pub(crate) fn found(&self) -> Vec<&LibraryEntry> {
         let search = self.search.to_lowercase();
-        let matches = |entry: &&Entry| {
+        let matches = |entry: &&LibraryEntry| {
             let cells = entry.summary.iter().flat_map(|summary| &summary.cells);
             search.split_whitespace().all(|word| {
                 cells.clone().chain([&entry.name]).any(|text| text.to_lowercase().contains(word))

@@ -21,12 +21,12 @@ impl Measured for f32 {
 }
 
 /// An item's position and its measure.
-type Entry = (u32, f32);
+type Extreme = (u32, f32);
 
 pub(crate) struct Series<T> {
     items: Vec<(Tick, T)>,
     /// The least and the greatest of each `FAN` items, of each `FAN` of those, and so on.
-    levels: Vec<Vec<[Entry; 2]>>,
+    levels: Vec<Vec<[Extreme; 2]>>,
     /// How many items the levels are right about.
     settled: usize,
 }
@@ -80,7 +80,7 @@ impl<T: Measured> Series<T> {
         self.settled = self.items.len();
     }
 
-    fn entry(&self, level: usize, position: usize) -> [Entry; 2] {
+    fn entry(&self, level: usize, position: usize) -> [Extreme; 2] {
         match level {
             0 => [(position as u32, self.items[position].1.measure()); 2],
             _ => self.levels[level - 1][position],
@@ -156,7 +156,7 @@ impl<T: Measured> Series<T> {
     }
 }
 
-fn join([low, high]: [Entry; 2], [other_low, other_high]: [Entry; 2]) -> [Entry; 2] {
+fn join([low, high]: [Extreme; 2], [other_low, other_high]: [Extreme; 2]) -> [Extreme; 2] {
     let is_greater = other_high.1 > high.1 || other_high.1 == high.1 && other_high.0 < high.0;
     [if other_low.1 < low.1 { other_low } else { low }, if is_greater { other_high } else { high }]
 }

@@ -121,7 +121,7 @@ impl World {
     }
 
     /// This world's entities as ghosts in `host`.
-    pub(super) fn haunt(&self, host: &Self, is_truth: bool) -> Vec<Ghost> {
+    pub(super) fn ghosts_in(&self, host: &Self, is_truth: bool) -> Vec<Ghost> {
         let (Some(own), Some(hosts)) = (&self.sight, &host.sight) else { return Vec::new() };
         if own.drawn == hosts.drawn && own.projectiles == hosts.projectiles {
             return Vec::new();

@@ -21,7 +21,7 @@ const CHOICES_HEIGHT: f32 = 180.0;
 
 /// What is to be saved.
 #[derive(Clone)]
-enum Source {
+enum SaveSource {
     #[cfg(not(target_family = "wasm"))]
     Open(Replay),
     Closed(PathBuf),
@@ -30,7 +30,7 @@ enum Source {
 struct Dialog {
     title: String,
     /// Without one, the dialog opens a match.
-    saves: Option<(Source, Pack)>,
+    saves: Option<(SaveSource, Pack)>,
     path: String,
     /// The folder that was listed, and what completes the path in it.
     choices: Latest<String, (String, Vec<String>)>,
@@ -136,7 +136,7 @@ impl Files {
         (self.opening, self.message) = (Feed::once(open), None);
     }
 
-    fn ask(&mut self, title: String, saves: Option<(Source, Pack)>, path: String) {
+    fn ask(&mut self, title: String, saves: Option<(SaveSource, Pack)>, path: String) {
         let (choices, picked, has_picked_nothing) = Default::default();
         self.dialog = Some(Dialog { title, saves, path, choices, picked, has_picked_nothing });
     }
@@ -180,7 +180,7 @@ impl Files {
                 self.message = Some(packed.map(|it| it.to_string()).map_err(|it| it.to_string()));
             }
             _ => {
-                let saves = Some((Source::Open(session.reader.replay.clone()), pack));
+                let saves = Some((SaveSource::Open(session.reader.replay.clone()), pack));
                 self.ask(format!("Save ticks {first} to {last} as a clip"), saves, suggestion(&name));
             }
         }
@@ -188,7 +188,7 @@ impl Files {
 
     pub(super) fn ask_to_export(&mut self, path: PathBuf, name: &str) {
         let name = words::file_stem(name.trim_end_matches(&format!(".{EXTENSION}")));
-        let saves = Some((Source::Closed(path), Pack::new().share()));
+        let saves = Some((SaveSource::Closed(path), Pack::new().share()));
         self.ask("Export one file to share".to_owned(), saves, suggestion(&name));
     }
 
@@ -219,12 +219,12 @@ impl Files {
         }
     }
 
-    fn save(&mut self, (source, pack): (Source, Pack), path: PathBuf) {
+    fn save(&mut self, (source, pack): (SaveSource, Pack), path: PathBuf) {
         let save = move || -> anyhow::Result<String> {
             let replay = match source {
                 #[cfg(not(target_family = "wasm"))]
-                Source::Open(replay) => replay,
-                Source::Closed(path) => Replay::open(path)?,
+                SaveSource::Open(replay) => replay,
+                SaveSource::Closed(path) => Replay::open(path)?,
             };
             let packed = save::pack(&replay, &pack, &path, false)?;
             let size = words::bytes(path.metadata()?.len());

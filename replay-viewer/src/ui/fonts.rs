@@ -19,7 +19,7 @@ use crate::model::task::Feed;
 const MAX_FONTS: usize = 8;
 const MAX_FONT_BYTES: u64 = 32 << 20;
 
-pub(super) struct Fallback {
+pub(super) struct FontFallback {
     lacking: Receiver<char>,
     /// Each character is looked for once.
     sought: BTreeSet<char>,
@@ -27,7 +27,7 @@ pub(super) struct Fallback {
     installed: usize,
 }
 
-impl Fallback {
+impl FontFallback {
     pub(super) fn install(context: &Context) -> Self {
         let (sender, lacking) = channel();
         context.add_font_provider(Arc::new(move |request: &FallbackRequest<'_>| {

@@ -8,7 +8,7 @@ use egui::{
 use super::files::Files;
 use super::panes::strip;
 use super::theme::Palette;
-use crate::model::library::{COLUMNS, Entry, Library};
+use crate::model::library::{COLUMNS, Library, LibraryEntry};
 use crate::model::session::Start;
 use crate::words;
 
@@ -70,7 +70,7 @@ fn cells(ui: &mut Ui, is_filled: bool, texts: impl Iterator<Item = RichText>) ->
     buttons.shrink(4.0)
 }
 
-fn entry(ui: &mut Ui, entry: &Entry, files: &mut Files) {
+fn entry(ui: &mut Ui, entry: &LibraryEntry, files: &mut Files) {
     let name = [RichText::new(&entry.name)].into_iter();
     let summary = match &entry.summary {
         Ok(summary) => summary,

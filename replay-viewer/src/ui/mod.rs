@@ -24,7 +24,7 @@ use std::time::Duration;
 
 use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
 use files::Files;
-use fonts::Fallback;
+use fonts::FontFallback;
 use retick::schema::printable;
 use theme::Palette;
 
@@ -45,11 +45,11 @@ pub(crate) struct App {
     pub(crate) follow: Option<Follow>,
     matches: Library,
     files: Files,
-    fonts: Fallback,
+    fonts: FontFallback,
     is_help_open: bool,
     title: String,
     /// Fonts and styles take effect on the frame after they are set.
-    is_dressed: bool,
+    is_styled: bool,
 }
 
 impl App {
@@ -60,10 +60,10 @@ impl App {
             follow: None,
             matches: Library::default(),
             files: Files::default(),
-            fonts: Fallback::install(context),
+            fonts: FontFallback::install(context),
             is_help_open: false,
             title: String::new(),
-            is_dressed: false,
+            is_styled: false,
         }
     }
 
@@ -106,7 +106,7 @@ impl App {
     }
 
     pub(crate) fn ui(&mut self, ui: &mut Ui) {
-        if !std::mem::replace(&mut self.is_dressed, true) {
+        if !std::mem::replace(&mut self.is_styled, true) {
             return ui.ctx().request_discard("the fonts have changed");
         }
         self.update(ui.ctx());

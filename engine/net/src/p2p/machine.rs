@@ -8,7 +8,7 @@ use super::P2pError;
 use super::input::{Packed, Packer, Types};
 use crate::record::ggrs::input_of;
 use crate::record::ggrs::tick_of;
-use crate::record::{Finality, Input, Journal, Moment};
+use crate::record::{CheckTime, Finality, Input, Journal};
 use crate::replay::{Millis, Outcome, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
@@ -74,7 +74,7 @@ impl<G: Simulation> Machine<G> {
         round_trip: Option<Millis>,
         recorder: &mut dyn Recorder,
     ) {
-        self.finality.confirm(last, Moment { tick: self.tick(), at, round_trip }, recorder);
+        self.finality.confirm(last, CheckTime { tick: self.tick(), at, round_trip }, recorder);
     }
 
     /// The players whose leaves are confirmed, and when they left.

@@ -29,14 +29,14 @@ pub(super) enum Call {
     /// With so many inputs.
     Begin(usize),
     /// With what checkpoints and heavy mode have added, if those are on.
-    End(State, Option<Box<Outcome>>),
-    Observe(State),
+    End(QueuedState, Option<Box<Outcome>>),
+    Observe(QueuedState),
     Unchanged,
     /// It goes with the next state.
     Wrote(Written),
     Checksum(u32),
-    Restore(Tick, State),
-    Snapshot(Tick, State),
+    Restore(Tick, QueuedState),
+    Snapshot(Tick, QueuedState),
     /// With whether the first state is discarded.
     Jump(Tick, bool),
     Confirm(Tick, Option<Millis>),
@@ -53,7 +53,7 @@ impl Call {
     pub(super) const WORDS: usize = 8;
 }
 
-pub(super) enum State {
+pub(super) enum QueuedState {
     /// So many of the batch's words.
     Copied(usize),
     Shared(Flat),
@@ -61,15 +61,15 @@ pub(super) enum State {
 
 /// The buffers that large states are handed over in.
 #[derive(Default)]
-pub(super) struct Pool(Vec<Arc<Buffer>>);
+pub(super) struct BufferPool(Vec<Arc<Buffer>>);
 
-impl Pool {
+impl BufferPool {
     /// The state in `buffer`. If it is large, that is exchanged for an empty one. If not, its words
     /// are to be copied.
     #[inline]
-    pub(super) fn hand_over(&mut self, buffer: &mut Buffer) -> State {
+    pub(super) fn hand_over(&mut self, buffer: &mut Buffer) -> QueuedState {
         if buffer.words.len() <= MAX_COPIED_WORDS && buffer.apart.is_empty() {
-            return State::Copied(buffer.words.len());
+            return QueuedState::Copied(buffer.words.len());
         }
         let mut free = self.0.iter_mut().position(|shared| Arc::get_mut(shared).is_some());
         if free.is_none() {
@@ -80,6 +80,6 @@ impl Pool {
         let shared = &mut self.0[free.unwrap_or_default()];
         std::mem::swap(Arc::make_mut(shared), buffer);
         buffer.clear();
-        State::Shared(Flat::sharing(shared.clone()))
+        QueuedState::Shared(Flat::sharing(shared.clone()))
     }
 }

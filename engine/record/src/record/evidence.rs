@@ -26,7 +26,7 @@ pub fn check_evidence_seconds(seconds: u32) -> Result<(), BadSetting> {
 #[derive(Default)]
 #[doc(hidden)]
 pub struct LastSeconds {
-    kept: Option<Box<Kept>>,
+    buffer: Option<Box<EvidenceBuffer>>,
     /// Whether heavy mode has found something since this was last cleared.
     pub has_warning: bool,
     due: Option<Duration>,
@@ -34,7 +34,7 @@ pub struct LastSeconds {
     deliveries: u32,
 }
 
-struct Kept {
+struct EvidenceBuffer {
     header: Header,
     seconds: u32,
     writer: AssertUnwindSafe<Writer<Vec<u8>>>,
@@ -42,7 +42,7 @@ struct Kept {
     snapshot: Option<Snapshot>,
 }
 
-impl Kept {
+impl EvidenceBuffer {
     fn new(header: Header, seconds: u32, snapshot: Option<Snapshot>) -> Option<Box<Self>> {
         let writer = Writer::keeping_last(seconds, Vec::new(), header.clone());
         let mut writer =
@@ -55,17 +55,17 @@ impl Kept {
 impl LastSeconds {
     /// With 0 seconds it keeps nothing.
     pub fn new(header: &Header, seconds: u32) -> Self {
-        let kept = (seconds > 0).then(|| Kept::new(header.clone(), seconds, None));
-        Self { kept: kept.flatten(), ..Self::default() }
+        let buffer = (seconds > 0).then(|| EvidenceBuffer::new(header.clone(), seconds, None));
+        Self { buffer: buffer.flatten(), ..Self::default() }
     }
 
     /// A recorder that feeds both this and `recorder`.
     pub fn beside<'a>(&'a mut self, recorder: &'a mut dyn Recorder) -> impl Recorder {
-        Both { last: self, recorder }
+        Tee { last: self, recorder }
     }
 
     pub fn is_on(&self) -> bool {
-        self.kept.is_some()
+        self.buffer.is_some()
     }
 
     /// Whether it has been asked, and has yet to deliver.
@@ -82,11 +82,11 @@ impl LastSeconds {
     /// Once it is due, a replay of the last seconds. It repeats nothing of the one before.
     pub fn poll(&mut self, now: Duration) -> Option<Vec<u8>> {
         self.due.take_if(|due| *due <= now)?;
-        let Kept { header, seconds, writer: AssertUnwindSafe(mut writer), snapshot } =
-            *self.kept.take()?;
+        let EvidenceBuffer { header, seconds, writer: AssertUnwindSafe(mut writer), snapshot } =
+            *self.buffer.take()?;
         (self.not_before, self.deliveries) = (now + EVIDENCE_INTERVAL, self.deliveries + 1);
         if self.deliveries < Evidence::MAX_DELIVERIES {
-            self.kept = Kept::new(header, seconds, snapshot);
+            self.buffer = EvidenceBuffer::new(header, seconds, snapshot);
         }
         writer.flush();
         // A writer that fails has told `tracing`.
@@ -102,22 +102,23 @@ impl LastSeconds {
     }
 }
 
-struct Both<'a> {
+struct Tee<'a> {
     last: &'a mut LastSeconds,
     recorder: &'a mut dyn Recorder,
 }
 
-impl Recorder for Both<'_> {
+impl Recorder for Tee<'_> {
     fn record(&mut self, record: Record) {
         self.last.has_warning |=
             matches!(&record, Record::Mark(mark) if mark.kind == MarkKind::Warning);
-        match (&mut self.last.kept, &record) {
+        match (&mut self.last.buffer, &record) {
             (None, _) | (_, Record::Flush | Record::FlushSoon) => {}
-            (Some(kept), _) => {
-                if let (Record::Snapshot(snapshot), Peer::Client(_)) = (&record, kept.header.peer) {
-                    kept.snapshot = Some(snapshot.clone());
+            (Some(buffer), _) => {
+                if let (Record::Snapshot(snapshot), Peer::Client(_)) = (&record, buffer.header.peer)
+                {
+                    buffer.snapshot = Some(snapshot.clone());
                 }
-                kept.writer.record(record.clone());
+                buffer.writer.record(record.clone());
             }
         }
         self.recorder.record(record);

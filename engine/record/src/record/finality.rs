@@ -13,7 +13,7 @@ use crate::schema::{Flat, SchemaError, Widening};
 use crate::sim::{Command, Commands, InputSeq, Origin, PlayerId, Tick};
 
 /// The latest version of a tick, and how its predictions have fared.
-struct Entry {
+struct TickStatus {
     version: VersionId,
     inputs: Vec<(PlayerId, Flat)>,
     has_guess: bool,
@@ -24,7 +24,7 @@ struct Entry {
 /// Where a machine is when it makes a check.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
-pub struct Moment {
+pub struct CheckTime {
     /// The tick of its present state. Later ones are about to be run again.
     pub tick: Tick,
     pub at: Millis,
@@ -34,7 +34,7 @@ pub struct Moment {
 #[derive(Default)]
 #[doc(hidden)]
 pub struct Finality {
-    entries: BTreeMap<Tick, Entry>,
+    entries: BTreeMap<Tick, TickStatus>,
     /// The last tick that has its check.
     confirmed: Tick,
     /// The game has said that it knows all inputs up to here.
@@ -110,7 +110,7 @@ impl Finality {
             let verdict = if has_guess { Verdict::Confirmed } else { Verdict::Unpredicted };
             self.entries.insert(
                 tick,
-                Entry { version, inputs: inputs(), has_guess, verdict, resimulated: 0 },
+                TickStatus { version, inputs: inputs(), has_guess, verdict, resimulated: 0 },
             );
             self.unexplained = None;
             return;
@@ -146,7 +146,7 @@ impl Finality {
     }
 
     /// The engine's own word that no rollback is due up to `last`.
-    pub fn confirm(&mut self, last: Tick, now: Moment, out: &mut dyn Recorder) {
+    pub fn confirm(&mut self, last: Tick, now: CheckTime, out: &mut dyn Recorder) {
         self.claim(last);
         self.trust_claims();
         self.record_checks(Tick(0), now, out);
@@ -154,7 +154,7 @@ impl Finality {
 
     /// Records a check for each tick that has become final. Up to `known`, a tick without
     /// guesses is so even if the game has not said it.
-    pub(super) fn record_checks(&mut self, known: Tick, now: Moment, out: &mut dyn Recorder) {
+    pub(super) fn record_checks(&mut self, known: Tick, now: CheckTime, out: &mut dyn Recorder) {
         let oldest = self.furthest() - MAX_ROLLBACK;
         let known = if self.doubted > self.settled {
             self.claimed
@@ -165,8 +165,10 @@ impl Finality {
             if tick > now.tick || tick > self.settled && (entry.has_guess || tick > known) {
                 break;
             }
-            let (Entry { version, verdict, resimulated, .. }, Moment { at, round_trip, .. }) =
-                (entry, now);
+            let (
+                TickStatus { version, verdict, resimulated, .. },
+                CheckTime { at, round_trip, .. },
+            ) = (entry, now);
             let (version, verdict, resimulated, applied) =
                 (Some(*version), *verdict, *resimulated, InputSeq(tick.0));
             out.record(Record::Check(Check {

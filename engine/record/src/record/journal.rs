@@ -20,7 +20,7 @@ const MAX_KEPT_WORDS: usize = 1 << 21;
 
 /// Where the state of a tick came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Source {
+enum StateOrigin {
     #[default]
     Unknown,
     Snapshot,
@@ -29,8 +29,8 @@ enum Source {
 
 /// The latest that is known of one tick.
 #[derive(Clone, Default)]
-struct Entry {
-    source: Source,
+struct TickRecord {
+    origin: StateOrigin,
     /// Let go once no rollback is likely to reach it. That costs space in the file, never truth:
     /// a restored state that cannot be checked here is recorded, and the reader checks it.
     state: Option<Flat>,
@@ -46,10 +46,10 @@ pub struct Journal {
     furthest: Tick,
     next_id: VersionId,
     /// The present state. It parts from its tick's entry when a load gives something else.
-    present: Entry,
+    present: TickRecord,
     is_present_seen: bool,
     is_in_step: bool,
-    history: BTreeMap<Tick, Entry>,
+    history: BTreeMap<Tick, TickRecord>,
     /// For how many ticks back the states are kept.
     depth: u32,
     is_client: bool,
@@ -102,7 +102,8 @@ impl Journal {
 
     /// The latest version of `tick`, and its state if that is still kept.
     pub(super) fn version_of(&self, tick: Tick) -> Option<(VersionId, Option<&Flat>)> {
-        let Entry { source: Source::Step(id), state, .. } = self.history.get(&tick)? else {
+        let TickRecord { origin: StateOrigin::Step(id), state, .. } = self.history.get(&tick)?
+        else {
             return None;
         };
         Some((*id, state.as_ref()))
@@ -120,8 +121,11 @@ impl Journal {
 
     /// The game goes on from the snapshot of `tick`, which has been received.
     pub fn rebase(&mut self, tick: Tick, state: &Flat) {
-        self.present =
-            Entry { source: Source::Snapshot, state: Some(state.clone()), ..Entry::default() };
+        self.present = TickRecord {
+            origin: StateOrigin::Snapshot,
+            state: Some(state.clone()),
+            ..TickRecord::default()
+        };
         (self.tick, self.is_present_seen) = (tick, false);
         self.remember();
     }
@@ -149,10 +153,10 @@ impl Journal {
         writes: Vec<Written>,
         out: &mut dyn Recorder,
     ) {
-        let Entry { source, state: result, changes, .. } = &mut self.present;
+        let TickRecord { origin, state: result, changes, .. } = &mut self.present;
         // The save may have been made before or after any change that was seen on this tick.
         match changes.iter().rposition(|change| schema.agree(&change.state, &state)) {
-            _ if *source == Source::Unknown => self.start(self.tick, state, out),
+            _ if *origin == StateOrigin::Unknown => self.start(self.tick, state, out),
             Some(saved) => changes.truncate(saved + 1),
             None if result.as_ref().is_some_and(|saved| schema.agree(saved, &state)) => {
                 changes.clear()
@@ -170,9 +174,9 @@ impl Journal {
         writes: Vec<Written>,
         out: &mut dyn Recorder,
     ) {
-        let Entry { source, state: result, changes, .. } = &mut self.present;
+        let TickRecord { origin, state: result, changes, .. } = &mut self.present;
         let expected = changes.last().map(|change| &change.state).or(result.as_ref());
-        if *source == Source::Unknown {
+        if *origin == StateOrigin::Unknown {
             self.start(self.tick, state, out);
         } else if !expected.is_some_and(|expected| schema.agree(expected, &state)) {
             note(changes, Change { kind: ChangeKind::Outside, state, writes });
@@ -183,7 +187,7 @@ impl Journal {
 
     /// The present state has been seen between two steps, and is as it was.
     pub(super) fn seen_unchanged(&mut self) {
-        self.is_present_seen |= self.present.source != Source::Unknown;
+        self.is_present_seen |= self.present.origin != StateOrigin::Unknown;
     }
 
     /// This is the game's own checksum of the present state.
@@ -194,7 +198,7 @@ impl Journal {
 
     /// Records that the next tick is about to run, over the whole state.
     pub fn begin(&mut self, commands: Commands<Flat>, out: &mut dyn Recorder) {
-        let snapshot = (self.present.source == Source::Snapshot).then_some(self.tick);
+        let snapshot = (self.present.origin == StateOrigin::Snapshot).then_some(self.tick);
         self.begin_within(Scope::All, snapshot, commands, out);
     }
 
@@ -207,10 +211,11 @@ impl Journal {
         out: &mut dyn Recorder,
     ) {
         let (id, tick) = (self.next_id, self.tick + 1);
-        let next = Entry { source: Source::Step(id), ..Entry::default() };
-        let Entry { source, state, changes, checksum } = std::mem::replace(&mut self.present, next);
+        let next = TickRecord { origin: StateOrigin::Step(id), ..TickRecord::default() };
+        let TickRecord { origin, state, changes, checksum } =
+            std::mem::replace(&mut self.present, next);
         let start = changes.last().map(|change| change.state.clone()).or(state);
-        let parent = if let Source::Step(parent) = source { Some(parent) } else { None };
+        let parent = if let StateOrigin::Step(id) = origin { Some(id) } else { None };
         let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
         (self.next_id, self.tick, self.is_in_step) = (VersionId(id.0 + 1), tick, true);
         out.record(Record::Begin(Version {
@@ -280,7 +285,9 @@ impl Journal {
 
     /// The schema of states has grown.
     pub(super) fn widen(&mut self, widening: &Widening) -> Result<(), SchemaError> {
-        for Entry { state, changes, .. } in self.history.values_mut().chain([&mut self.present]) {
+        for TickRecord { state, changes, .. } in
+            self.history.values_mut().chain([&mut self.present])
+        {
             let mut states =
                 state.iter_mut().chain(changes.iter_mut().map(|change| &mut change.state));
             states.try_for_each(|state| widening.apply(state))?;

@@ -30,7 +30,7 @@ pub use crate::replay::{Hazard, Source};
 pub use code::Code;
 pub use error::RecordError;
 pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
-pub use finality::{Finality, Moment};
+pub use finality::{CheckTime, Finality};
 pub use input::{Input, RecordedStep};
 pub use journal::Journal;
 pub use recorder::Recorder;

@@ -1,7 +1,7 @@
 //! Sets a client's predictions against the server's states, and records how each fared.
 
 use super::Journal;
-use super::finality::Moment;
+use super::finality::CheckTime;
 use crate::replay::{Check, Record, Recorder, Verdict};
 use crate::schema::{Flat, Schema, SchemaError, Widening};
 use crate::sim::{InputSeq, Tick};
@@ -22,7 +22,7 @@ impl Reconciler {
         schema: &Schema,
         tick: Tick,
         truth: Flat,
-        now: Moment,
+        now: CheckTime,
         out: &mut dyn Recorder,
     ) {
         if self.newest.as_ref().is_some_and(|(newest, _)| tick <= *newest) {
@@ -37,7 +37,7 @@ impl Reconciler {
             _ => Verdict::Unpredicted,
         };
         let (version, applied) = (predicted.map(|(id, _)| id), InputSeq(tick.0));
-        let Moment { at, round_trip, .. } = now;
+        let CheckTime { at, round_trip, .. } = now;
         self.open = Some(Check { tick, at, version, verdict, resimulated: 0, applied, round_trip });
         self.newest = Some((tick, truth.clone()));
         Journal::receive(tick, truth, out);

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::output::{LazyFile, Output};
 use super::probes::SecondRun;
-use super::recorder::Checked;
+use super::recorder::Setup;
 use super::translator::Translator;
 use super::{Code, RecordError, Recorder};
 use crate::replay::{
@@ -171,7 +171,7 @@ impl Recording {
         folder: impl AsRef<Path>,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
-        let checked = self.check(state)?;
+        let setup = self.check(state)?;
         let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
         let (file, is_lazy) = (path.clone(), self.kept_seconds.is_some());
         let open = move || {
@@ -184,7 +184,7 @@ impl Recording {
         output.wait(Wait::Briefly, Instant::now());
         match output.error() {
             Some(error) => Err(unwritable(copy_of(error))),
-            None => self.spawn(checked, output, Some(path)),
+            None => self.spawn(setup, output, Some(path)),
         }
     }
 
@@ -197,9 +197,9 @@ impl Recording {
         out: impl Write + Send + 'static,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
-        let checked = self.check(state)?;
+        let setup = self.check(state)?;
         let output = OutputThread::spawn(self.peer, || Ok(out)).map_err(refused(None))?;
-        self.spawn(checked, output, None)
+        self.spawn(setup, output, None)
     }
 
     /// Starts with no thread, file or clock. [`Recorder::take_bytes`] hands out the replay as it
@@ -208,32 +208,32 @@ impl Recording {
     /// # Errors
     /// If a setting is out of range, a hint is wrong, or the state or the rules cannot be serialised.
     pub fn in_memory(self, state: &(impl Serialize + ?Sized)) -> Result<Recorder, RecordError> {
-        let checked = self.check(state)?;
-        let (header, first) = (checked.header.clone(), checked.first.clone());
+        let setup = self.check(state)?;
+        let (header, first) = (setup.header.clone(), setup.first.clone());
         let writer = match self.kept_seconds {
             Some(seconds) => Writer::keeping_last(seconds, Vec::new(), header.clone()),
             None => Writer::new(Vec::new(), header.clone()),
         };
         let translator = Translator::new(&header, first, writer.map_err(refused(None))?);
-        Ok(Recorder::new(checked, Output::Memory(translator.into(), Default::default())))
+        Ok(Recorder::new(setup, Output::Memory(translator.into(), Default::default())))
     }
 
     fn spawn(
         &self,
-        checked: Checked,
+        setup: Setup,
         output: OutputThread,
         path: Option<PathBuf>,
     ) -> Result<Recorder, RecordError> {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
         let header =
-            Header { started: since_1970.map(|time| time.as_secs()), ..checked.header.clone() };
-        let translator = |writer| Translator::new(&checked.header, checked.first.clone(), writer);
+            Header { started: since_1970.map(|time| time.as_secs()), ..setup.header.clone() };
+        let translator = |writer| Translator::new(&setup.header, setup.first.clone(), writer);
         let thread = WriterThread::spawn(output, header, self.kept_seconds, CAPACITY, translator)
             .map_err(refused(path.clone()))?;
-        Ok(Recorder::new(checked, Output::Thread { thread, path }))
+        Ok(Recorder::new(setup, Output::Thread { thread, path }))
     }
 
-    fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Checked, RecordError> {
+    fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Setup, RecordError> {
         let (mut states, inputs) = (Learner::new(self.hints.clone()), Learner::new(Hints::new()));
         let first = states.flatten(state)?;
         states.wrong_hint().cloned().map_or(Ok(()), Err)?;
@@ -255,7 +255,7 @@ impl Recording {
         header.validate().map_err(RecordError::Setting)?;
         let code = self.code.as_ref().filter(|_| self.diagnostics.heavy.is_some());
         let second_run = code.map(|code| SecondRun::new(code, &header, &first)).transpose()?;
-        Ok(Checked { header, states, inputs, first, names: self.names.clone(), second_run })
+        Ok(Setup { header, states, inputs, first, names: self.names.clone(), second_run })
     }
 }
 

@@ -6,9 +6,9 @@
 
 use std::io::{self, Write};
 
-use super::calls::{Call, Calls, State};
+use super::calls::{Call, Calls, QueuedState};
 use super::reconciler::Reconciler;
-use super::{Finality, Input, Journal, Moment};
+use super::{CheckTime, Finality, Input, Journal};
 use crate::replay::{
     BatchHandler, Header, Mark, MarkKind, Millis, Outcome, OutputThread, Peer, Record,
     Recorder as _, Revision, Writer, Written,
@@ -59,8 +59,8 @@ impl<W: Write> Translator<W> {
         };
         for call in calls.drain(..) {
             let mut state = |state| match state {
-                State::Copied(len) => copy(len),
-                State::Shared(flat) => flat,
+                QueuedState::Copied(len) => copy(len),
+                QueuedState::Shared(flat) => flat,
             };
             match call {
                 Call::Begin(count) => {
@@ -175,7 +175,7 @@ impl<W: Write> Translator<W> {
         // Whatever stood in for the match's state until now was none of its ticks.
         self.first = None;
         if let Peer::Client(_) = self.peer {
-            let now = self.moment();
+            let now = self.check_time();
             let Self { reconciler, journal, revision, out, .. } = self;
             reconciler.receive(journal, &revision.state, tick, state, now, out);
         } else {
@@ -215,16 +215,16 @@ impl<W: Write> Translator<W> {
         Ok(())
     }
 
-    fn moment(&self) -> Moment {
+    fn check_time(&self) -> CheckTime {
         let tick = self.journal.tick() - u32::from(self.journal.is_in_step());
         let nominal =
             || Millis(u64::from(self.journal.furthest().0) * 1000 / u64::from(self.tick_rate));
-        Moment { tick, at: self.clock.unwrap_or_else(nominal), round_trip: None }
+        CheckTime { tick, at: self.clock.unwrap_or_else(nominal), round_trip: None }
     }
 
     /// With `is_all_known`, the ticks without guesses are final whether or not they are confirmed.
     fn record_checks(&mut self, is_all_known: bool) {
-        let now = self.moment();
+        let now = self.check_time();
         let known = if is_all_known { now.tick } else { Tick(0) };
         match self.peer {
             // A client's checks are of snapshots, and all that a server does is final.

@@ -67,7 +67,7 @@ impl Scene {
         for layer in &self.layers {
             let Ok(path) = layer.items.parse::<Path>() else { continue };
             let Some(all) = schema.value_ref(state).get(&path) else { continue };
-            let reader = Reader::new(layer, schema);
+            let reader = LayerReader::new(layer, schema);
             let entities = schema.entities_at(state, &path);
             if all.item_count().is_none() {
                 let entity = entities.first().copied().or_else(|| {
@@ -80,9 +80,9 @@ impl Scene {
                 sprites.extend(pose.map(|pose| reader.sprite(&all, pose, (path, None), entity)));
                 continue;
             }
-            let family = reader.family(&all);
+            let parents = reader.parents(&all);
             for (position, item) in all.children().enumerate() {
-                let Some(pose) = reader.pose_among(item.value(), &family) else { continue };
+                let Some(pose) = reader.pose_among(item.value(), &parents) else { continue };
                 let key = reader.is_labelled_by_key().then(|| {
                     item.name().map_or_else(|| position.to_string(), |name| name.into_owned())
                 });
@@ -95,10 +95,10 @@ impl Scene {
 }
 
 /// The items that may be parents, by their keys.
-type Family<'a> = BTreeMap<String, ValueRef<'a>>;
+type Parents<'a> = BTreeMap<String, ValueRef<'a>>;
 
 /// A layer with its fields parsed, once for all its items.
-struct Reader<'a> {
+struct LayerReader<'a> {
     layer: &'a Layer,
     schema: &'a Schema,
     axes: Axes,
@@ -138,7 +138,7 @@ fn is_on(item: &ValueRef<'_>, path: &Option<Path>) -> bool {
     value(item, path).is_some_and(|v| v != Value::Option(None) && v.to_f64() != Some(0.0))
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LayerReader<'a> {
     fn new(layer: &'a Layer, schema: &'a Schema) -> Self {
         let parsed = |field: &Option<String>| field.as_ref()?.parse::<Path>().ok();
         let [x, y] = &layer.position;
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
         self.label.as_ref().is_some_and(Path::is_empty)
     }
 
-    fn family<'v>(&self, all: &ValueRef<'v>) -> Family<'v> {
+    fn parents<'v>(&self, all: &ValueRef<'v>) -> Parents<'v> {
         let items = self.parent.iter().flat_map(|_| all.children());
         items.filter_map(|item| Some((item.name()?.into_owned(), item.value().clone()))).collect()
     }
@@ -182,8 +182,8 @@ impl<'a> Reader<'a> {
         Some(Pose::new(self.axes, place, rotation))
     }
 
-    fn pose_among<'v>(&self, item: &ValueRef<'v>, family: &Family<'v>) -> Option<Pose> {
-        let parent = |item: &ValueRef<'v>| family.get(&value(item, &self.parent)?.key_text());
+    fn pose_among<'v>(&self, item: &ValueRef<'v>, parents: &Parents<'v>) -> Option<Pose> {
+        let parent = |item: &ValueRef<'v>| parents.get(&value(item, &self.parent)?.key_text());
         let ancestors = std::iter::successors(parent(item), |item| parent(item));
         let poses = ancestors.take(MAX_GENERATIONS).map_while(|ancestor| self.pose(ancestor));
         Some(poses.fold(self.pose(item)?, Pose::within)).filter(Pose::is_finite)

@@ -9,7 +9,7 @@ use super::words::{Cursor, Pairing, content};
 /// A delta is a list of runs plus differences, and needs no schema to apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
-pub struct Run {
+pub struct WordRun {
     /// `None` for words that are new, and count from zero.
     pub from: Option<usize>,
     pub len: usize,
@@ -18,7 +18,7 @@ pub struct Run {
 impl Schema {
     /// Replaces `runs` with ones that cover `new`. An empty `old` is no value at all.
     #[doc(hidden)]
-    pub fn align(&self, new: &[i64], old: &[i64], runs: &mut Vec<Run>) {
+    pub fn align(&self, new: &[i64], old: &[i64], runs: &mut Vec<WordRun>) {
         runs.clear();
         let mut aligner = Aligner { new: Cursor::new(new), runs };
         if old.is_empty() {
@@ -31,7 +31,7 @@ impl Schema {
 
 struct Aligner<'a> {
     new: Cursor<'a>,
-    runs: &'a mut Vec<Run>,
+    runs: &'a mut Vec<WordRun>,
 }
 
 impl Aligner<'_> {
@@ -40,7 +40,7 @@ impl Aligner<'_> {
         match self.runs.last_mut() {
             _ if len == 0 => {}
             Some(last) if last.from.map(|start| start + last.len) == from => last.len += len,
-            _ => self.runs.push(Run { from, len }),
+            _ => self.runs.push(WordRun { from, len }),
         }
     }
 

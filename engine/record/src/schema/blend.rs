@@ -2,7 +2,7 @@
 
 use super::cosmetic::Paths;
 use super::node::{Node, Order, Scalar, Shape};
-use super::words::{Cursor, Item, Pairing, content};
+use super::words::{Cursor, ItemRef, Pairing, content};
 use super::{Flat, Schema};
 use crate::math::{Angle, Fx, Quat};
 
@@ -25,7 +25,7 @@ impl Schema {
             };
             if let (Some(list), true) = (&section.entities, from != to && !is_hidden()) {
                 let mut later = Pairing::new(section.items(to).into_iter().map(|(_, item)| item));
-                let same_life = |a: &Item<'_>, b: &Item<'_>| {
+                let same_life = |a: &ItemRef<'_>, b: &ItemRef<'_>| {
                     list.life.is_none_or(|life| section.field(a, life) == section.field(b, life))
                 };
                 for (_, item) in section.items(from) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::layout::{Section, Selection};
 use super::node::{Node, Order, Shape};
 use super::path::Segment;
-use super::words::{Cursor, Item, Pairing, content, is_absent};
+use super::words::{Cursor, ItemRef, Pairing, content, is_absent};
 use super::{Entity, Flat, Path, Schema, Value};
 
 /// How many differing items of one list of plain numbers are named.
@@ -63,7 +63,7 @@ impl Selection for Everything {
 }
 
 /// An item and its position, in each of two lists.
-type Pair<'a> = (Entity, Option<(usize, Item<'a>)>, Option<(usize, Item<'a>)>);
+type Pair<'a> = (Entity, Option<(usize, ItemRef<'a>)>, Option<(usize, ItemRef<'a>)>);
 
 impl Schema {
     /// Every field in which two values differ, cosmetic ones aside. It is empty exactly
@@ -172,14 +172,14 @@ fn unequal_items<'a>(
         };
         let entity = l.or(r)?.1.0;
         let place =
-            |side: Option<(usize, (Entity, Item<'a>))>| side.map(|(i, (_, item))| (i, item));
+            |side: Option<(usize, (Entity, ItemRef<'a>))>| side.map(|(i, (_, item))| (i, item));
         (!equal).then(|| (entity, place(l), place(r)))
     });
     pairs.collect()
 }
 
 /// Positions of counterparts: every left item in order, then the right ones that have none.
-fn pair_up(left: &[Item<'_>], right: Vec<Item<'_>>) -> Vec<(Option<usize>, Option<usize>)> {
+fn pair_up(left: &[ItemRef<'_>], right: Vec<ItemRef<'_>>) -> Vec<(Option<usize>, Option<usize>)> {
     let mut paired = vec![false; right.len()];
     let mut pairing = Pairing::new(right.into_iter());
     let mut pairs = Vec::with_capacity(left.len());
@@ -207,7 +207,7 @@ fn read(node: &Node, words: &[i64]) -> Value {
     Value::read(node, &mut Cursor::new(words))
 }
 
-fn items<'a>(node: &Node, words: &'a [i64]) -> Vec<Item<'a>> {
+fn items<'a>(node: &Node, words: &'a [i64]) -> Vec<ItemRef<'a>> {
     Cursor::new(words).items(node).collect()
 }
 
@@ -245,8 +245,8 @@ impl Differ<'_> {
     fn item(
         &mut self,
         section: &Section,
-        left: Option<(usize, Item<'_>)>,
-        right: Option<(usize, Item<'_>)>,
+        left: Option<(usize, ItemRef<'_>)>,
+        right: Option<(usize, ItemRef<'_>)>,
         aim_only: bool,
     ) {
         let Some((position, item)) = left.or(right) else { return };

@@ -4,6 +4,8 @@ use std::fmt;
 
 use super::path::{Path, Segment};
 
+pub(super) type Result<T = (), E = SchemaError> = std::result::Result<T, E>;
+
 /// A type, a value or a hint that the schema cannot work with, and the field at fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaError(Box<Inner>);

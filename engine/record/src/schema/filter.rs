@@ -5,7 +5,7 @@ use super::cosmetic::{Paths, copy, push_empty};
 use super::layout::Section;
 use super::node::Shape;
 use super::path::Segment;
-use super::words::{Cursor, Item, Pairing};
+use super::words::{Cursor, ItemRef, Pairing};
 use super::{Entity, Flat, Path, Schema, SchemaError};
 
 /// How much of an entity a player may know.
@@ -29,7 +29,7 @@ pub struct Mask(Vec<(u32, Visibility)>);
 #[doc(hidden)]
 pub struct Split<'a> {
     state: &'a Flat,
-    sections: Vec<(&'a Section, Vec<(Entity, Item<'a>)>)>,
+    sections: Vec<(&'a Section, Vec<(Entity, ItemRef<'a>)>)>,
 }
 
 /// The entities in which a state differs from an earlier one.
@@ -74,15 +74,15 @@ impl Section {
     }
 
     /// Its entities, or the part of the world that it is.
-    fn pieces<'a>(&self, words: &'a [i64]) -> Vec<(Entity, Item<'a>)> {
+    fn pieces<'a>(&self, words: &'a [i64]) -> Vec<(Entity, ItemRef<'a>)> {
         match self.entities {
             Some(_) => self.items(words),
-            None => vec![(Entity::World, Item { start: 0, words, key: None })],
+            None => vec![(Entity::World, ItemRef { start: 0, words, key: None })],
         }
     }
 
     /// Appends one of its pieces, with the private fields emptied.
-    pub(super) fn push_public(&self, item: &Item<'_>, out: &mut Vec<i64>) {
+    pub(super) fn push_public(&self, item: &ItemRef<'_>, out: &mut Vec<i64>) {
         let (key, words) = self.key_and_body(item);
         let node = if self.has_items() { self.body() } else { &self.node };
         out.extend(key);
@@ -96,7 +96,7 @@ impl Section {
     }
 
     /// Whether its private fields are empty.
-    pub(super) fn is_public(&self, item: &Item<'_>) -> bool {
+    pub(super) fn is_public(&self, item: &ItemRef<'_>) -> bool {
         let mut public = Vec::with_capacity(item.words.len());
         self.push_public(item, &mut public);
         public == item.words
@@ -156,7 +156,7 @@ impl<'a> Split<'a> {
     fn rebuild<T>(
         &self,
         exceptions: impl Iterator<Item = (u32, T)>,
-        replace: impl Fn(&Section, &Item<'a>, T, &mut Vec<i64>) -> bool,
+        replace: impl Fn(&Section, &ItemRef<'a>, T, &mut Vec<i64>) -> bool,
     ) -> Flat {
         let mut exceptions = exceptions.peekable();
         if exceptions.peek().is_none() {

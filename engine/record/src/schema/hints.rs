@@ -2,7 +2,7 @@
 
 use super::cosmetic::leads_to_field;
 use super::layout::{EntityList, MAX_ENTITY_LISTS, check_place};
-use super::node::{Keys, Node, Order, Scalar, Shape};
+use super::node::{KeyKind, Node, Order, Scalar, Shape};
 use super::path::Segment;
 use super::{Path, Schema, SchemaError};
 
@@ -41,7 +41,7 @@ pub(super) enum Hint {
 
 /// A hint that was not applied.
 #[derive(Clone, Debug)]
-pub(super) struct Misfit {
+pub(super) struct UnmetHint {
     pub(super) error: SchemaError,
     /// Whether it is wrong whatever values are still to come.
     pub(super) is_certain: bool,
@@ -49,11 +49,11 @@ pub(super) struct Misfit {
 
 /// What the hints say beyond the tree itself.
 #[derive(Default)]
-pub(super) struct Applied {
+pub(super) struct AppliedHints {
     pub(super) entities: Vec<EntityList>,
     pub(super) cosmetic: Vec<Path>,
     pub(super) private: Vec<Path>,
-    pub(super) misfits: Vec<Misfit>,
+    pub(super) unmet: Vec<UnmetHint>,
 }
 
 impl Hints {
@@ -157,10 +157,10 @@ impl Hints {
         self.0.iter().filter_map(|(hint, path)| Some((*hint, &path.as_ref().ok()?.0[..])))
     }
 
-    pub(super) fn apply(&self, root: &mut Node, is_learnt: bool) -> Applied {
+    pub(super) fn apply(&self, root: &mut Node, is_learnt: bool) -> AppliedHints {
         let mut hints: Vec<_> = self.0.iter().collect();
         hints.sort_by_key(|(hint, _)| *hint);
-        let mut applied = Applied::default();
+        let mut applied = AppliedHints::default();
         for (hint, path) in hints {
             let error =
                 match path.as_ref().map(|path| (path, apply(*hint, path, root, &mut applied))) {
@@ -174,12 +174,12 @@ impl Hints {
                 |path: &Path| *hint != Hint::Skip || matches!(path.0[..], [.., Segment::Name(_)]);
             let may_fit = is_learnt
                 && path.as_ref().is_ok_and(|path| is_apt(path) && may_grow(root, &path.0));
-            applied.misfits.push(Misfit { error, is_certain: !may_fit });
+            applied.unmet.push(UnmetHint { error, is_certain: !may_fit });
         }
         for list in std::mem::take(&mut applied.entities) {
             match check_place(root, &list, &applied.entities) {
                 Ok(()) => applied.entities.push(list),
-                Err(error) => applied.misfits.push(Misfit { error, is_certain: true }),
+                Err(error) => applied.unmet.push(UnmetHint { error, is_certain: true }),
             }
         }
         applied
@@ -198,19 +198,22 @@ fn may_grow(node: &Node, path: &[Segment]) -> bool {
         (Shape::Struct(named) | Shape::Enum(named), [Segment::Name(name), rest @ ..]) => {
             match named.iter().find(|(known, _)| known == name) {
                 Some((_, inner)) => may_grow(inner, rest),
-                None => node.keys != Keys::Typed,
+                None => node.keys != KeyKind::Typed,
             }
         }
-        (Shape::Struct(_), _) => node.keys != Keys::Typed,
+        (Shape::Struct(_), _) => node.keys != KeyKind::Typed,
         _ => false,
     }
 }
 
-type Done = Result<(), String>;
-
 const UNTRACED: &str = "it lies inside a tagged, flattened or recursive type, or one with aliases";
 
-fn apply(hint: Hint, path: &Path, root: &mut Node, applied: &mut Applied) -> Done {
+fn apply(
+    hint: Hint,
+    path: &Path,
+    root: &mut Node,
+    applied: &mut AppliedHints,
+) -> Result<(), String> {
     let lists = &mut applied.entities;
     match (hint, &path.0[..]) {
         (Hint::FindEntities, _) => {
@@ -306,7 +309,7 @@ fn find_entities(node: &mut Node, path: Option<Path>, lists: &mut Vec<EntityList
     }
 }
 
-fn key_by(list: &mut Node, id: &str) -> Done {
+fn key_by(list: &mut Node, id: &str) -> Result<(), String> {
     let Shape::List { item, order } = &mut list.shape else {
         return Err("it is not a list".into());
     };
@@ -315,7 +318,7 @@ fn key_by(list: &mut Node, id: &str) -> Done {
     Ok(())
 }
 
-fn make_fixed(node: &mut Node, fraction_bits: u8) -> Done {
+fn make_fixed(node: &mut Node, fraction_bits: u8) -> Result<(), String> {
     match &mut node.shape {
         _ if fraction_bits > 64 => Err("a number has at most 64 fraction bits".into()),
         Shape::Scalar(scalar @ (Scalar::Signed | Scalar::Unsigned)) => {
@@ -344,8 +347,8 @@ fn visit(
     node: &mut Node,
     path: &[Segment],
     hint: Hint,
-    change: &mut dyn FnMut(&mut Node) -> Done,
-) -> Done {
+    change: &mut dyn FnMut(&mut Node) -> Result<(), String>,
+) -> Result<(), String> {
     match (&mut node.shape, path) {
         (Shape::Either(alternatives), _) => {
             let results = alternatives.iter_mut().map(|node| visit(node, path, hint, change));

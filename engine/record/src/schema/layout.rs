@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::entity::list_hash;
 use super::node::{Node, Scalar, Shape};
 use super::path::Segment;
-use super::words::{Cursor, Item, field_words};
+use super::words::{Cursor, ItemRef, field_words};
 use super::{Entity, Flat, Path, PlayerId, Schema, SchemaError, ShotId, Value, printable};
 
 pub(super) const MAX_ENTITY_LISTS: usize = 256;
@@ -134,14 +134,14 @@ impl Section {
     }
 
     /// An item's words, split into a map's key and the entity itself.
-    pub(super) fn key_and_body<'a>(&self, item: &Item<'a>) -> (&'a [i64], &'a [i64]) {
+    pub(super) fn key_and_body<'a>(&self, item: &ItemRef<'a>) -> (&'a [i64], &'a [i64]) {
         match (&self.node.shape, item.key) {
             (Shape::Map { .. }, Some(key)) => item.words.split_at(key.len()),
             _ => (&[], item.words),
         }
     }
 
-    pub(super) fn field<'a>(&self, item: &Item<'a>, position: usize) -> &'a [i64] {
+    pub(super) fn field<'a>(&self, item: &ItemRef<'a>, position: usize) -> &'a [i64] {
         field_words(self.body(), self.key_and_body(item).1, position)
     }
 
@@ -180,10 +180,10 @@ impl Section {
     }
 
     /// The entities in this section's words.
-    pub(super) fn items<'a>(&self, words: &'a [i64]) -> Vec<(Entity, Item<'a>)> {
+    pub(super) fn items<'a>(&self, words: &'a [i64]) -> Vec<(Entity, ItemRef<'a>)> {
         if !self.is_collection() {
             let entity = Entity::Other { list: self.list_hash, id: 0 };
-            return vec![(entity, Item { start: 0, words, key: None })];
+            return vec![(entity, ItemRef { start: 0, words, key: None })];
         }
         let id_shape = self.id_shape();
         let entity = |key: &[i64]| match (id_shape, key) {
@@ -203,7 +203,7 @@ impl Section {
         items
     }
 
-    pub(super) fn item_path(&self, position: usize, item: &Item<'_>) -> Path {
+    pub(super) fn item_path(&self, position: usize, item: &ItemRef<'_>) -> Path {
         match &self.node.shape {
             Shape::List { .. } => self.path.item(position),
             Shape::Map { key, .. } => {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::flatten::flatten;
 use super::node::{Node, Shape};
 use super::path::Segment;
-use super::{Buffer, Data, Hints, Schema, SchemaError, Written};
+use super::{Buffer, Data, Hints, Schema, SchemaError, SchemaRepr};
 
 #[derive(Debug)]
 pub(super) struct LeftOutCheck {
@@ -25,7 +25,7 @@ impl Schema {
         let schema = Self::of::<T>(hints)?;
         let has_passed = (0..schema.0.root.size).map(|_| AtomicBool::new(false)).collect();
         let check = LeftOutCheck { round_trip: round_trip::<T>, has_passed };
-        Written::from(schema).describe(Some(check))
+        SchemaRepr::from(schema).describe(Some(check))
     }
 }
 

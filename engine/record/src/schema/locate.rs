@@ -8,6 +8,7 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
+use super::error::Result;
 use super::path::Segment;
 use super::{Path, SchemaError, Value};
 
@@ -45,8 +46,6 @@ pub struct Locator<'a> {
     pub is_found: bool,
 }
 
-type Done = Result<(), SchemaError>;
-
 impl<'a> Locator<'a> {
     pub fn new(read: &'a dyn Fn(usize) -> Option<usize>) -> Self {
         Self { read, stack_top: 0, spans: Vec::new(), is_found: false }
@@ -69,7 +68,7 @@ impl<'a> Locator<'a> {
         (&raw const marker).addr()..self.stack_top + FRAME
     }
 
-    fn enter<T: Serialize + ?Sized>(&mut self, value: &T, rest: &[Segment]) -> Done {
+    fn enter<T: Serialize + ?Sized>(&mut self, value: &T, rest: &[Segment]) -> Result {
         let address = std::ptr::from_ref(value).cast::<u8>().addr();
         self.note(address, size_of_val(value), type_name::<T>(), rest.is_empty());
         value.serialize(Walk { locator: self, rest, position: 0, is_wanted: false })
@@ -107,7 +106,7 @@ struct Walk<'l, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn number(self, size: usize) -> Done {
+    fn number(self, size: usize) -> Result {
         if let (true, Some(span)) = (self.locator.is_found, self.locator.spans.last_mut()) {
             span.size.get_or_insert(size);
         }
@@ -118,31 +117,31 @@ impl Walk<'_, '_> {
         &mut self,
         is_it: impl Fn(&Segment) -> bool,
         value: &T,
-    ) -> Done {
+    ) -> Result {
         match self.rest {
             [next, rest @ ..] if is_it(next) => self.locator.enter(value, rest),
             _ => Ok(()),
         }
     }
 
-    fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Done {
+    fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result {
         self.child(|next| matches!(next, Segment::Name(wanted) if wanted == name), value)
     }
 
-    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         let position = self.position;
         self.position += 1;
         self.child(|next| *next == Segment::Index(position), value)
     }
 
-    fn variant(self, name: &str) -> Result<Self, SchemaError> {
+    fn variant(self, name: &str) -> Result<Self> {
         match self.rest {
             [Segment::Name(wanted), rest @ ..] if wanted == name => Ok(Self { rest, ..self }),
             _ => Ok(Self { rest: &[], ..self }),
         }
     }
 
-    fn collection(self) -> Result<Self, SchemaError> {
+    fn collection(self) -> Result<Self> {
         if let Some(span @ Span { holds: Holds::Inline, .. }) = self.locator.spans.last_mut() {
             span.holds = Holds::Elsewhere;
         }
@@ -152,13 +151,11 @@ impl Walk<'_, '_> {
 
 macro_rules! numbers {
     ($($method:ident $type:ty),+) => {$(
-        fn $method(self, _: $type) -> Done {
+        fn $method(self, _: $type) -> Result {
             self.number(size_of::<$type>())
         }
     )+};
 }
-
-type Inner<T> = Result<T, SchemaError>;
 
 impl Serializer for Walk<'_, '_> {
     type Ok = ();
@@ -178,36 +175,36 @@ impl Serializer for Walk<'_, '_> {
         serialize_i128 i128, serialize_u128 u128
     }
 
-    fn serialize_str(self, _: &str) -> Done {
+    fn serialize_str(self, _: &str) -> Result {
         Ok(())
     }
 
-    fn serialize_bytes(self, _: &[u8]) -> Done {
+    fn serialize_bytes(self, _: &[u8]) -> Result {
         Ok(())
     }
 
-    fn serialize_none(self) -> Done {
+    fn serialize_none(self) -> Result {
         Ok(())
     }
 
-    fn serialize_unit(self) -> Done {
+    fn serialize_unit(self) -> Result {
         Ok(())
     }
 
-    fn serialize_unit_struct(self, _: &str) -> Done {
+    fn serialize_unit_struct(self, _: &str) -> Result {
         Ok(())
     }
 
-    fn serialize_unit_variant(self, _: &str, _: u32, _: &str) -> Done {
+    fn serialize_unit_variant(self, _: &str, _: u32, _: &str) -> Result {
         self.number(1)
     }
 
     /// An option at the end of the way is watched whole, tag and all.
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result {
         if self.rest.is_empty() { Ok(()) } else { self.locator.enter(value, self.rest) }
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result {
         self.locator.enter(value, self.rest)
     }
 
@@ -217,35 +214,35 @@ impl Serializer for Walk<'_, '_> {
         _: u32,
         name: &str,
         value: &T,
-    ) -> Done {
+    ) -> Result {
         self.field(name, value)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Inner<Self> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<Self> {
         self.collection()
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Inner<Self> {
+    fn serialize_map(self, _: Option<usize>) -> Result<Self> {
         self.collection()
     }
 
-    fn serialize_tuple(self, _: usize) -> Inner<Self> {
+    fn serialize_tuple(self, _: usize) -> Result<Self> {
         Ok(self)
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Inner<Self> {
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self> {
         Ok(self)
     }
 
-    fn serialize_struct(self, _: &str, _: usize) -> Inner<Self> {
+    fn serialize_struct(self, _: &str, _: usize) -> Result<Self> {
         Ok(self)
     }
 
-    fn serialize_tuple_variant(self, _: &str, _: u32, name: &str, _: usize) -> Inner<Self> {
+    fn serialize_tuple_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Self> {
         self.variant(name)
     }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Inner<Self> {
+    fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Self> {
         self.variant(name)
     }
 
@@ -260,11 +257,11 @@ macro_rules! compounds {
             type Ok = ();
             type Error = SchemaError;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Done {
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result {
                 self.$go($($name,)? value)
             }
 
-            fn end(self) -> Done {
+            fn end(self) -> Result {
                 Ok(())
             }
         }
@@ -284,18 +281,18 @@ impl ser::SerializeMap for Walk<'_, '_> {
     type Ok = ();
     type Error = SchemaError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result {
         let is_wanted = |key: Value| self.rest.first() == Some(&Segment::Name(key.key_text()));
         self.is_wanted = !self.rest.is_empty() && Value::of(key).is_some_and(is_wanted);
         Ok(())
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         let is_wanted = self.is_wanted;
         self.child(|_| is_wanted, value)
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> Result {
         Ok(())
     }
 }

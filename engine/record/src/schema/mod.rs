@@ -71,7 +71,7 @@ use serde::de::DeserializeOwned;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize};
 
-pub use align::Run;
+pub use align::WordRun;
 pub use diff::Difference;
 pub use diff::Spot;
 pub use entity::{Entity, InputSeq, PlayerId, ShotId};
@@ -82,7 +82,7 @@ use flat::hash_words;
 pub use flat::{Buffer, Stored};
 pub use flat::{Flat, StateHash};
 pub use hints::Hints;
-use hints::Misfit;
+use hints::UnmetHint;
 pub use json::Json;
 pub use json::from_json;
 pub use layout::Selection;
@@ -119,11 +119,11 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 
 /// The description of a type. Clones are cheap.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Written", into = "Written")]
-pub struct Schema(Arc<Described>);
+#[serde(try_from = "SchemaRepr", into = "SchemaRepr")]
+pub struct Schema(Arc<SchemaInner>);
 
 #[derive(Debug)]
-struct Described {
+struct SchemaInner {
     root: Node,
     sections: Vec<Section>,
     cosmetic: Vec<Path>,
@@ -136,7 +136,7 @@ struct Described {
 /// A schema as replays store it.
 #[derive(Deserialize)]
 #[serde(rename = "Stored")]
-struct Written {
+struct SchemaRepr {
     #[serde(rename = "type")]
     root: Node,
     entities: Vec<EntityList>,
@@ -149,7 +149,7 @@ struct Written {
 }
 
 /// JSON leaves out the fields that have their defaults. A format without names cannot.
-impl Serialize for Written {
+impl Serialize for SchemaRepr {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let has_private = !out.is_human_readable() || !self.private.is_empty();
         let is_long = has_private || self.learnt || !self.cosmetic.is_empty();
@@ -168,15 +168,15 @@ impl Serialize for Written {
     }
 }
 
-impl TryFrom<Written> for Schema {
+impl TryFrom<SchemaRepr> for Schema {
     type Error = SchemaError;
 
-    fn try_from(written: Written) -> Result<Self, SchemaError> {
-        written.describe(None)
+    fn try_from(repr: SchemaRepr) -> Result<Self, SchemaError> {
+        repr.describe(None)
     }
 }
 
-impl Written {
+impl SchemaRepr {
     fn describe(self, left_out_check: Option<LeftOutCheck>) -> Result<Schema, SchemaError> {
         let Self { mut root, entities, mut cosmetic, learnt, private } = self;
         if cosmetic.len().max(private.len()) > MAX_COSMETIC {
@@ -192,7 +192,7 @@ impl Written {
         let mut sections = layout::sections(&root, &entities)?;
         filter::place_private(&mut sections, &private)?;
         let is_lenient = !cosmetic.is_empty() || root.any(&cosmetic::has_mixed_numbers);
-        Ok(Schema(Arc::new(Described {
+        Ok(Schema(Arc::new(SchemaInner {
             root,
             sections,
             cosmetic,
@@ -203,9 +203,9 @@ impl Written {
     }
 }
 
-impl From<Schema> for Written {
+impl From<Schema> for SchemaRepr {
     fn from(schema: Schema) -> Self {
-        let Described { root, sections, cosmetic, private, .. } = &*schema.0;
+        let SchemaInner { root, sections, cosmetic, private, .. } = &*schema.0;
         let entities = sections.iter().filter_map(|section| section.entities.clone()).collect();
         Self {
             root: root.clone(),
@@ -223,8 +223,8 @@ impl Schema {
     /// # Errors
     /// If a hint does not fit the type, or the type has over 50,000 fields.
     pub fn of<T: DeserializeOwned>(hints: &Hints) -> Result<Self, SchemaError> {
-        let (schema, misfits) = Self::build(trace::trace::<T>(), hints, false)?;
-        misfits.into_iter().next().map_or(Ok(schema), |misfit| Err(misfit.error))
+        let (schema, unmet) = Self::build(trace::trace::<T>(), hints, false)?;
+        unmet.into_iter().next().map_or(Ok(schema), |hint| Err(hint.error))
     }
 
     /// The schema with the hints that fit, and why each of the others does not.
@@ -232,17 +232,17 @@ impl Schema {
         mut root: Node,
         hints: &Hints,
         learnt: bool,
-    ) -> Result<(Self, Vec<Misfit>), SchemaError> {
-        let hints::Applied { entities, cosmetic, private, misfits } =
+    ) -> Result<(Self, Vec<UnmetHint>), SchemaError> {
+        let hints::AppliedHints { entities, cosmetic, private, unmet } =
             hints.apply(&mut root, learnt);
-        Ok((Written { root, entities, cosmetic, learnt, private }.try_into()?, misfits))
+        Ok((SchemaRepr { root, entities, cosmetic, learnt, private }.try_into()?, unmet))
     }
 
     fn with_cosmetic(&self, cosmetic: Vec<Path>) -> Result<Self, SchemaError> {
         if cosmetic == self.0.cosmetic {
             return Ok(self.clone());
         }
-        Written { cosmetic, ..self.clone().into() }.try_into()
+        SchemaRepr { cosmetic, ..self.clone().into() }.try_into()
     }
 
     /// The same schema, with the cosmetic fields of `other` too.
@@ -257,17 +257,17 @@ impl Schema {
             if schema.0.private.contains(path) {
                 return schema;
             }
-            let mut written = Written::from(schema.clone());
-            written.private.push(path.clone());
-            written.try_into().unwrap_or(schema)
+            let mut repr = SchemaRepr::from(schema.clone());
+            repr.private.push(path.clone());
+            repr.try_into().unwrap_or(schema)
         })
     }
 
     /// The same schema, but it sorts each map that the [compatible](Self::is_compatible) `stored` does.
     pub(crate) fn with_sorted_maps_of(&self, stored: &Self) -> Result<Self, SchemaError> {
-        let mut written = Written::from(self.clone());
-        written.root.sort_maps_as(&mut stored.0.root.clone());
-        written.try_into()
+        let mut repr = SchemaRepr::from(self.clone());
+        repr.root.sort_maps_as(&mut stored.0.root.clone());
+        repr.try_into()
     }
 
     /// Whether the two are clones of one schema.

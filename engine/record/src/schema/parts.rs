@@ -7,7 +7,7 @@ use super::layout::Section;
 use super::node::{Node, Scalar, Shape};
 use super::path::Segment;
 use super::words::Cursor;
-use super::{Entity, Flat, Path, Schema, Value, Visibility, Written};
+use super::{Entity, Flat, Path, Schema, SchemaRepr, Value, Visibility};
 
 #[doc(hidden)]
 impl Schema {
@@ -37,11 +37,11 @@ impl Schema {
     /// The same layout, without the names inside private fields. A learnt schema has those from the
     /// values, so they may be secrets themselves.
     pub fn without_private_names(&self) -> Self {
-        let mut written = Written::from(self.clone());
+        let mut repr = SchemaRepr::from(self.clone());
         if self.is_learnt() {
-            number_names(&mut written.root, Some(&Paths::of(&self.0.private)));
+            number_names(&mut repr.root, Some(&Paths::of(&self.0.private)));
         }
-        written.try_into().expect("only names have changed, and none that a hint has")
+        repr.try_into().expect("only names have changed, and none that a hint has")
     }
 
     /// An event with its variant and its players' and shots' ids, and all else emptied.

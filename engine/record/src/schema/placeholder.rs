@@ -6,10 +6,10 @@
 use serde::de::value::{MapDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
+use super::error::Result;
 use super::{MAX_DEPTH, SchemaError};
 
-type Names = &'static [&'static str];
-type Made<V> = Result<V, SchemaError>;
+pub(super) type Names = &'static [&'static str];
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placeholder {
@@ -18,7 +18,7 @@ pub(super) struct Placeholder {
 }
 
 impl Placeholder {
-    fn deeper(self) -> Made<Self> {
+    fn deeper(self) -> Result<Self> {
         if self.depth == MAX_DEPTH {
             return Err(SchemaError::new("the simplest value of this type is endless"));
         }
@@ -31,7 +31,7 @@ macro_rules! simplest {
         simplest!(@each $visit ($($value)?) $($method)+);
     )+};
     (@each $visit:ident $arguments:tt $($method:ident)+) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             visitor.$visit $arguments
         }
     )+};
@@ -55,15 +55,15 @@ impl<'de> Deserializer<'de> for Placeholder {
         deserialize_map => visit_map(MapDeserializer::new(std::iter::empty::<((), ())>())),
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Made<V::Value> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_unit()
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Made<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_newtype_struct(self.deeper()?)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Made<V::Value> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
         visitor.visit_seq(SeqDeserializer::new(std::iter::repeat_n(self.deeper()?, len)))
     }
 
@@ -72,7 +72,7 @@ impl<'de> Deserializer<'de> for Placeholder {
         _: &str,
         len: usize,
         visitor: V,
-    ) -> Made<V::Value> {
+    ) -> Result<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
@@ -81,7 +81,7 @@ impl<'de> Deserializer<'de> for Placeholder {
         _: &str,
         names: Names,
         visitor: V,
-    ) -> Made<V::Value> {
+    ) -> Result<V::Value> {
         self.deserialize_tuple(names.len(), visitor)
     }
 
@@ -90,7 +90,7 @@ impl<'de> Deserializer<'de> for Placeholder {
         _: &str,
         names: Names,
         visitor: V,
-    ) -> Made<V::Value> {
+    ) -> Result<V::Value> {
         visitor.visit_enum(Self { variant: names.first().unwrap_or(&""), ..self.deeper()? })
     }
 
@@ -111,7 +111,7 @@ impl<'de> de::EnumAccess<'de> for Placeholder {
     type Error = SchemaError;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<(S::Value, Self)> {
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
         Ok((seed.deserialize(StrDeserializer::<SchemaError>::new(self.variant))?, self))
     }
 }
@@ -119,19 +119,19 @@ impl<'de> de::EnumAccess<'de> for Placeholder {
 impl<'de> de::VariantAccess<'de> for Placeholder {
     type Error = SchemaError;
 
-    fn unit_variant(self) -> Made<()> {
+    fn unit_variant(self) -> Result {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<S::Value> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Made<V::Value> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Made<V::Value> {
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value> {
         self.deserialize_tuple(names.len(), visitor)
     }
 }

@@ -3,19 +3,18 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
-use super::node::{Name, Node, Scalar, Shape};
+use super::error::Result;
+use super::node::{FieldName, Node, Scalar, Shape};
 use super::path::Segment;
 use super::words::{Cursor, content, is_absent};
 use super::{SchemaError, dynamic};
-
-type Made<T> = Result<T, SchemaError>;
 
 #[inline]
 pub(super) fn restore<'de, S: DeserializeSeed<'de>>(
     node: &Node,
     cursor: &mut Cursor<'_>,
     seed: S,
-) -> Made<S::Value> {
+) -> Result<S::Value> {
     if node.is_dynamic() {
         return restore_dynamic(cursor, seed);
     }
@@ -28,7 +27,7 @@ pub(super) fn restore<'de, S: DeserializeSeed<'de>>(
 fn restore_dynamic<'de, S: DeserializeSeed<'de>>(
     cursor: &mut Cursor<'_>,
     seed: S,
-) -> Made<S::Value> {
+) -> Result<S::Value> {
     let length = cursor.length();
     seed.deserialize(dynamic::decode(cursor.take(length))?)
 }
@@ -49,7 +48,7 @@ fn no_number() -> SchemaError {
 }
 
 #[inline]
-fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar, word: i64, visitor: V) -> Made<V::Value> {
+fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar, word: i64, visitor: V) -> Result<V::Value> {
     let narrow = || u32::try_from(word).map_err(|_| out_of_range(word));
     match scalar {
         Scalar::Bool if word == 0 || word == 1 => visitor.visit_bool(word == 1),
@@ -68,7 +67,7 @@ fn visit_scalar<'de, V: Visitor<'de>>(scalar: Scalar, word: i64, visitor: V) -> 
 macro_rules! scalars {
     ($($($method:ident)+ => $scalar:expr,)+) => {$($(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             match self.node.shape {
                 // A learnt field may have held several kinds of value.
                 _ if self.node.is_learnt => self.deserialize_any(visitor),
@@ -82,7 +81,7 @@ macro_rules! scalars {
 impl<'de> Deserializer<'de> for Restorer<'_, '_> {
     type Error = SchemaError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let Self { node, cursor } = self;
         match &node.shape {
             Shape::Unit => visitor.visit_unit(),
@@ -128,7 +127,7 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Made<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -138,12 +137,12 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Made<V::Value> {
+    ) -> Result<V::Value> {
         match &self.node.shape {
             // Learnt fields are in the order in which values showed them, so they go by name.
             _ if self.node.is_learnt => self.deserialize_any(visitor),
             Shape::Struct(rest) if self.node.width.is_some() || !has_dynamic(rest) => {
-                visitor.visit_seq(Fields { rest: rest.iter(), cursor: self.cursor })
+                visitor.visit_seq(FieldAccess { rest: rest.iter(), cursor: self.cursor })
             }
             _ => self.deserialize_any(visitor),
         }
@@ -167,7 +166,7 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
     }
 }
 
-fn has_dynamic(fields: &[(Name, Node)]) -> bool {
+fn has_dynamic(fields: &[(FieldName, Node)]) -> bool {
     fields.iter().any(|(_, field)| field.is_dynamic())
 }
 
@@ -182,16 +181,16 @@ impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for SomeOf<V> {
 }
 
 /// The fields of a struct, in order.
-struct Fields<'a, 'w> {
-    rest: std::slice::Iter<'a, (Name, Node)>,
+struct FieldAccess<'a, 'w> {
+    rest: std::slice::Iter<'a, (FieldName, Node)>,
     cursor: &'a mut Cursor<'w>,
 }
 
-impl<'de> de::SeqAccess<'de> for Fields<'_, '_> {
+impl<'de> de::SeqAccess<'de> for FieldAccess<'_, '_> {
     type Error = SchemaError;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Some((name, field)) = self.rest.next() else { return Ok(None) };
         let field = seed.deserialize(Restorer { node: field, cursor: self.cursor });
         field.map(Some).map_err(|error| error.in_field(name))
@@ -211,7 +210,7 @@ impl<'a, 'w> Children<'a, 'w> {
     }
 
     #[inline]
-    fn child<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<S::Value> {
+    fn child<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         let position = self.next;
         self.next += 1;
         let child = match &self.parent.shape {
@@ -234,7 +233,7 @@ impl<'de> de::SeqAccess<'de> for Children<'_, '_> {
     type Error = SchemaError;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         if self.next < self.count { self.child(seed).map(Some) } else { Ok(None) }
     }
 
@@ -246,7 +245,7 @@ impl<'de> de::SeqAccess<'de> for Children<'_, '_> {
 impl<'de> de::MapAccess<'de> for Children<'_, '_> {
     type Error = SchemaError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<Option<S::Value>> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         while self.next < self.count {
             if let Shape::Map { key, .. } = &self.parent.shape {
                 return restore(key, self.cursor, seed).map(Some);
@@ -263,7 +262,7 @@ impl<'de> de::MapAccess<'de> for Children<'_, '_> {
         Ok(None)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Made<S::Value> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         self.child(seed)
     }
 }
@@ -272,7 +271,7 @@ impl<'de> de::EnumAccess<'de> for Restorer<'_, '_> {
     type Error = SchemaError;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<(S::Value, Self)> {
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
         let tag = self.cursor.word();
         let variant = match &self.node.shape {
             Shape::Enum(variants) => usize::try_from(tag).ok().and_then(|i| variants.get(i)),
@@ -287,15 +286,15 @@ impl<'de> de::EnumAccess<'de> for Restorer<'_, '_> {
 impl<'de> de::VariantAccess<'de> for Restorer<'_, '_> {
     type Error = SchemaError;
 
-    fn unit_variant(self) -> Made<()> {
+    fn unit_variant(self) -> Result {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Made<S::Value> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         restore(self.node, self.cursor, seed)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Made<V::Value> {
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
         self.deserialize_any(visitor)
     }
 
@@ -303,7 +302,7 @@ impl<'de> de::VariantAccess<'de> for Restorer<'_, '_> {
         self,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Made<V::Value> {
+    ) -> Result<V::Value> {
         self.deserialize_struct("", names, visitor)
     }
 }

@@ -5,10 +5,10 @@
 //! a step does, and what lets a replay store those entities alone.
 
 use super::layout::{Section, Selection};
-use super::words::Item;
+use super::words::ItemRef;
 use super::{Entity, Flat, Schema};
 
-type Items<'a> = Vec<(Entity, Item<'a>)>;
+type EntityItems<'a> = Vec<(Entity, ItemRef<'a>)>;
 
 #[doc(hidden)]
 impl Schema {
@@ -91,7 +91,7 @@ impl Schema {
 fn merge<'a>(
     section: &Section,
     base: &'a [i64],
-    mut taken: Items<'a>,
+    mut taken: EntityItems<'a>,
     selection: &impl Selection,
     out: &mut Vec<i64>,
 ) {
@@ -112,14 +112,14 @@ fn merge<'a>(
     write(section, &items, out);
 }
 
-fn write(section: &Section, items: &Items<'_>, out: &mut Vec<i64>) {
+fn write(section: &Section, items: &EntityItems<'_>, out: &mut Vec<i64>) {
     if section.is_collection() {
         out.push(items.len() as i64);
     }
     items.iter().for_each(|(_, item)| out.extend(item.words));
 }
 
-fn splice_aim(section: &Section, base: &[i64], taken: &Items<'_>, out: &mut Vec<i64>) {
+fn splice_aim(section: &Section, base: &[i64], taken: &EntityItems<'_>, out: &mut Vec<i64>) {
     if section.is_collection() {
         out.extend(base.first());
     }

@@ -13,11 +13,9 @@ use serde::de::value::{StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::collections::{is_ordered_map, is_unordered_set};
-use super::node::{Name, Node, Order, Scalar, Shape};
-use super::placeholder::Placeholder;
+use super::node::{FieldName, Node, Order, Scalar, Shape};
+use super::placeholder::{Names, Placeholder};
 use super::{MAX_DEPTH, MAX_NODES};
-
-type Names = &'static [&'static str];
 
 /// What a type asked for at the end of a route.
 enum Found {
@@ -46,14 +44,14 @@ enum Outcome {
 }
 
 #[derive(Clone, Copy)]
-enum Turn {
+enum RouteStep {
     Child(usize),
     /// Enters a struct's field by number instead of by name.
     Numbered(usize),
 }
 
 pub(super) fn trace<T: DeserializeOwned>() -> Node {
-    let pass = |route: &[Turn]| match T::deserialize(Probe { route, entered: Vec::new() }) {
+    let pass = |route: &[RouteStep]| match T::deserialize(Probe { route, entered: Vec::new() }) {
         Ok(_) => Outcome::Refused,
         Err(Stop(outcome)) => outcome,
     };
@@ -61,8 +59,8 @@ pub(super) fn trace<T: DeserializeOwned>() -> Node {
 }
 
 struct Tracer<'a> {
-    pass: &'a dyn Fn(&[Turn]) -> Outcome,
-    route: Vec<Turn>,
+    pass: &'a dyn Fn(&[RouteStep]) -> Outcome,
+    route: Vec<RouteStep>,
     nodes: usize,
 }
 
@@ -94,7 +92,7 @@ impl Tracer<'_> {
     }
 
     fn child(&mut self, position: usize) -> Option<Node> {
-        self.route.push(Turn::Child(position));
+        self.route.push(RouteStep::Child(position));
         let node = self.node();
         self.route.pop();
         node
@@ -109,7 +107,7 @@ impl Tracer<'_> {
         (after <= MAX_NODES).then(|| vec![element; len])
     }
 
-    fn named(&mut self, names: Names) -> Option<Vec<(Name, Node)>> {
+    fn named(&mut self, names: Names) -> Option<Vec<(FieldName, Node)>> {
         let children = names.iter().enumerate();
         children.map(|(i, &name)| Some((name.into(), self.child(i)?))).collect()
     }
@@ -117,23 +115,23 @@ impl Tracer<'_> {
     /// Serde lists aliases among the field names, so there are fewer fields than names.
     fn has_aliases(&self, names: Names) -> bool {
         let Some(last) = names.len().checked_sub(1) else { return false };
-        let route = [&self.route[..], &[Turn::Numbered(last)]].concat();
+        let route = [&self.route[..], &[RouteStep::Numbered(last)]].concat();
         matches!((self.pass)(&route), Outcome::NoSuchField)
     }
 }
 
 struct Probe<'a> {
-    route: &'a [Turn],
+    route: &'a [RouteStep],
     /// The visitors passed on the way. Meeting one again means that the type is recursive.
     entered: Vec<&'static str>,
 }
 
 impl<'a> Probe<'a> {
     /// Reports `found` at the end of the route, and otherwise takes the next turn.
-    fn turn(mut self, found: Found) -> Result<Inside<'a>, Stop> {
+    fn turn(mut self, found: Found) -> Result<ChildAccess<'a>, Stop> {
         let (&turn, rest) = self.route.split_first().ok_or(Stop(Outcome::Found(found)))?;
         self.route = rest;
-        Ok(Inside { probe: Some(self), turn, names: &[], passed: 0 })
+        Ok(ChildAccess { probe: Some(self), turn, names: &[], passed: 0 })
     }
 
     fn enter<V>(mut self) -> Result<Self, Stop> {
@@ -240,7 +238,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        visitor.visit_map(Inside { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
+        visitor.visit_map(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -249,7 +247,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        visitor.visit_enum(Inside { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
+        visitor.visit_enum(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
     }
 
     fn is_human_readable(&self) -> bool {
@@ -258,14 +256,14 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 }
 
 /// Leads a visitor to one child of a compound type.
-struct Inside<'a> {
+struct ChildAccess<'a> {
     probe: Option<Probe<'a>>,
-    turn: Turn,
+    turn: RouteStep,
     names: Names,
     passed: usize,
 }
 
-impl<'a> Inside<'a> {
+impl<'a> ChildAccess<'a> {
     fn probe(&mut self) -> Result<Probe<'a>, Stop> {
         self.probe.take().ok_or(Stop(Outcome::Refused))
     }
@@ -274,7 +272,7 @@ impl<'a> Inside<'a> {
     fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
         self.passed += 1;
         match self.turn {
-            Turn::Child(wanted) if self.passed <= wanted => {
+            RouteStep::Child(wanted) if self.passed <= wanted => {
                 seed.deserialize(Placeholder::default()).map_err(|_| Stop(Outcome::Refused))
             }
             _ => seed.deserialize(self.probe()?),
@@ -283,13 +281,13 @@ impl<'a> Inside<'a> {
 
     fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Stop> {
         match self.turn {
-            Turn::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
-            Turn::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
+            RouteStep::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
+            RouteStep::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
         }
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Inside<'_> {
+impl<'de> de::SeqAccess<'de> for ChildAccess<'_> {
     type Error = Stop;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -300,7 +298,7 @@ impl<'de> de::SeqAccess<'de> for Inside<'_> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Inside<'_> {
+impl<'de> de::MapAccess<'de> for ChildAccess<'_> {
     type Error = Stop;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
@@ -315,7 +313,7 @@ impl<'de> de::MapAccess<'de> for Inside<'_> {
     }
 }
 
-impl<'de, 'a> de::EnumAccess<'de> for Inside<'a> {
+impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
     type Error = Stop;
     type Variant = Probe<'a>;
 

@@ -95,13 +95,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves through a list or a map, an item at a time.
-    pub(super) fn items<'s>(&'s mut self, node: &'s Node) -> impl Iterator<Item = Item<'a>> + 's {
+    pub(super) fn items<'s>(
+        &'s mut self,
+        node: &'s Node,
+    ) -> impl Iterator<Item = ItemRef<'a>> + 's {
         (0..self.length()).map_while(move |_| self.item(node))
     }
 
     /// Moves past the next item of the list or the map.
     #[inline(always)]
-    pub(super) fn item(&mut self, node: &Node) -> Option<Item<'a>> {
+    pub(super) fn item(&mut self, node: &Node) -> Option<ItemRef<'a>> {
         let start = self.at;
         let key = match &node.shape {
             Shape::Map { key, value, .. } => {
@@ -121,13 +124,13 @@ impl<'a> Cursor<'a> {
             }
             _ => return None,
         };
-        (!self.is_past_end()).then(|| Item { start, words: self.since(start), key })
+        (!self.is_past_end()).then(|| ItemRef { start, words: self.since(start), key })
     }
 }
 
 /// An item of a list, or an entry of a map with its key in front.
 #[derive(Clone, Copy)]
-pub(super) struct Item<'a> {
+pub(super) struct ItemRef<'a> {
     pub(super) start: usize,
     pub(super) words: &'a [i64],
     /// What pairs it with its other versions, unless its position does.
@@ -136,18 +139,18 @@ pub(super) struct Item<'a> {
 
 /// Finds for each item of one list its counterpart in another.
 pub(super) struct Pairing<'a> {
-    items: Vec<Item<'a>>,
+    items: Vec<ItemRef<'a>>,
     next: usize,
     /// Positions sorted by key, made when a key first fails to be the next one.
     by_key: Vec<usize>,
 }
 
 impl<'a> Pairing<'a> {
-    pub(super) fn new(items: impl Iterator<Item = Item<'a>>) -> Self {
+    pub(super) fn new(items: impl Iterator<Item = ItemRef<'a>>) -> Self {
         Self { items: items.collect(), next: 0, by_key: Vec::new() }
     }
 
-    pub(super) fn find(&mut self, item: &Item<'_>) -> Option<(usize, Item<'a>)> {
+    pub(super) fn find(&mut self, item: &ItemRef<'_>) -> Option<(usize, ItemRef<'a>)> {
         let mut position = self.next;
         if item.key.is_some() && self.items.get(position).map(|next| next.key) != Some(item.key) {
             if self.by_key.is_empty() {

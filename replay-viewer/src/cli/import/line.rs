@@ -5,9 +5,9 @@ use retick::Tick;
 use retick::internal::schema::{Json, printable};
 use retick::record::Input;
 
-/// How far a line's state counts. Only `retick export` says anything but [`Standing::Final`].
+/// How far a line's state counts. Only `retick export` says anything but [`LineStatus::Final`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum LineStatus {
     /// It is the tick's state, unless the tick comes again.
     Final,
     /// The machine was sent it, and ran no step.
@@ -20,11 +20,11 @@ pub(super) enum Standing {
     Unfinished,
 }
 
-pub(super) struct Line<'a> {
+pub(super) struct LogLine<'a> {
     /// The machine, in a line of `retick export`.
     pub(super) peer: Option<String>,
     pub(super) tick: Tick,
-    pub(super) standing: Standing,
+    pub(super) status: LineStatus,
     /// By slot. An export may have empty ones.
     inputs: Vec<Option<Json<'a>>>,
     pub(super) state: Json<'a>,
@@ -42,7 +42,7 @@ fn brief(value: &Json<'_>) -> String {
     format!("{:.60}", printable(&text))
 }
 
-impl<'a> Line<'a> {
+impl<'a> LogLine<'a> {
     pub(super) fn new(mut line: Json<'a>) -> anyhow::Result<Self> {
         let Json::Object(fields) = &line else {
             bail!("a line is one object with a `tick` and a `state`, and this is {}", brief(&line));
@@ -74,21 +74,21 @@ impl<'a> Line<'a> {
         };
         let fate = line.get("fate").and_then(Json::as_str);
         let peer = fate.and(line.get("peer")).and_then(Json::as_str);
-        let standing = match (peer, fate) {
-            (None, _) => Standing::Final,
-            _ if line.get("hash") == Some(&Json::Null) => Standing::Unfinished,
-            _ if line.get("version") == Some(&Json::Null) => Standing::Given,
-            (Some(peer), _) if peer.starts_with("client") => Standing::Predicted,
-            (_, Some("confirmed")) => Standing::Final,
-            (_, Some("pending")) => Standing::Predicted,
-            _ => Standing::Superseded,
+        let status = match (peer, fate) {
+            (None, _) => LineStatus::Final,
+            _ if line.get("hash") == Some(&Json::Null) => LineStatus::Unfinished,
+            _ if line.get("version") == Some(&Json::Null) => LineStatus::Given,
+            (Some(peer), _) if peer.starts_with("client") => LineStatus::Predicted,
+            (_, Some("confirmed")) => LineStatus::Final,
+            (_, Some("pending")) => LineStatus::Predicted,
+            _ => LineStatus::Superseded,
         };
-        Ok(Self { peer: peer.map(str::to_owned), tick: Tick(tick as u32), standing, inputs, state })
+        Ok(Self { peer: peer.map(str::to_owned), tick: Tick(tick as u32), status, inputs, state })
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = Input<&Json<'a>>> {
         self.inputs.iter().map(|input| match input {
-            Some(input) if self.standing == Standing::Predicted => Input::Guessed(input),
+            Some(input) if self.status == LineStatus::Predicted => Input::Guessed(input),
             Some(input) => Input::Known(input),
             None => Input::Absent,
         })
@@ -97,7 +97,7 @@ impl<'a> Line<'a> {
     /// What the user should know about lines like this one.
     pub(super) fn warning(&self) -> Option<&'static str> {
         if self.peer.as_ref().is_some_and(|peer| peer.starts_with("client"))
-            && self.standing == Standing::Predicted
+            && self.status == LineStatus::Predicted
         {
             Some("a client's lines are predictions, so they are kept but not compared")
         } else if has_vast_number(&self.state) {

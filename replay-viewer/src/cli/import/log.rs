@@ -11,7 +11,7 @@ use retick::record::{MAX_ROLLBACK, RecordError, Recorder, Recording};
 use retick::replay::Peer;
 use serde::Serialize;
 
-use super::line::{self, Line, Standing};
+use super::line::{self, LineStatus, LogLine};
 
 /// The longest line. It holds the largest state that a replay can.
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -73,7 +73,7 @@ impl<'a> Importer<'a> {
             ensure!(bytes.len() as u64 <= MAX_LINE_BYTES, "{}: a line may have 64 MiB", place());
             let line = match Json::parse_recordable(&bytes, "inputs") {
                 _ if bytes.trim_ascii().is_empty() => continue,
-                Ok(value) => Line::new(value).with_context(place)?,
+                Ok(value) => LogLine::new(value).with_context(place)?,
                 // A game that crashed was stopped in the middle of its last line.
                 Err(error) if error.is_eof() && !bytes.ends_with(b"\n") => {
                     (self.warn)(format!("{}: the last line is cut off, and is left out", place()));
@@ -95,10 +95,15 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn take(&self, log: &str, line: &Line<'_>, machines: &mut Vec<Machine>) -> anyhow::Result<()> {
+    fn take(
+        &self,
+        log: &str,
+        line: &LogLine<'_>,
+        machines: &mut Vec<Machine>,
+    ) -> anyhow::Result<()> {
         let known = machines.iter().position(|machine| machine.called == line.peer);
         let machine = match known {
-            _ if line.standing == Standing::Superseded => return Ok(()),
+            _ if line.status == LineStatus::Superseded => return Ok(()),
             Some(position) => &mut machines[position],
             None => {
                 let slot = u8::try_from(self.machines.len() + machines.len());
@@ -116,7 +121,7 @@ impl<'a> Importer<'a> {
 }
 
 impl Machine {
-    fn record(&mut self, line: &Line<'_>) -> anyhow::Result<()> {
+    fn record(&mut self, line: &LogLine<'_>) -> anyhow::Result<()> {
         let (Self { recorder, imported, .. }, tick) = (self, line.tick);
         ensure!(
             imported.last_tick.since(tick) < MAX_ROLLBACK,
@@ -124,14 +129,14 @@ impl Machine {
              if this is another match, give it a log of its own",
             imported.last_tick
         );
-        if tick == Tick(0) || line.standing == Standing::Given {
+        if tick == Tick(0) || line.status == LineStatus::Given {
             recorder.snapshot(tick, &line.state);
         } else {
             if imported.lines == 0 || recorder.tick() != tick - 1 {
                 recorder.jump(tick - 1);
             }
             recorder.begin_with(line.inputs());
-            if line.standing != Standing::Unfinished {
+            if line.status != LineStatus::Unfinished {
                 recorder.end(&line.state);
             }
         }

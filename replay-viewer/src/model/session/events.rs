@@ -12,7 +12,7 @@ use crate::model::names::Names;
 
 /// Kinds go by their positions in the survey.
 #[derive(Default)]
-pub(crate) struct Kinds {
+pub(crate) struct EventKinds {
     /// Those that the user has switched away from their default.
     toggled: BTreeSet<usize>,
     /// For each that has been looked at, whether it tells what became of a shot.

@@ -12,10 +12,10 @@ use retick::internal::analysis::{InputStory, ShotStory};
 use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
-use self::events::Kinds;
+use self::events::EventKinds;
 pub(crate) use self::start::Start;
 use self::states::PictureKey;
-use self::worlds::Setting;
+use self::worlds::WorldsKey;
 use crate::camera::View;
 use crate::model::axis::Axis;
 use crate::model::grid::{self, Picture};
@@ -90,8 +90,8 @@ pub(crate) struct Session {
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
-    kinds: Kinds,
-    pub(super) staged: Option<(Setting, Arc<[World]>)>,
+    kinds: EventKinds,
+    pub(super) staged: Option<(WorldsKey, Arc<[World]>)>,
     pub(super) guessing: Feed<Guess>,
     tree: Latest<tree::Question, Arc<Tree>>,
     picture: Latest<PictureKey, Arc<Result<Picture, String>>>,
@@ -133,7 +133,7 @@ impl Session {
             shot: None,
             unfolding: Unfolding::default(),
             pins: Vec::new(),
-            kinds: Kinds::default(),
+            kinds: EventKinds::default(),
             shot_story: Latest::default(),
             input_story: Latest::default(),
             start: None,

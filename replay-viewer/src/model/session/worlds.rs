@@ -20,7 +20,7 @@ const MAX_TRAILED: usize = 5000;
 
 /// All that the worlds depend on, apart from the replay and its scene.
 #[derive(PartialEq)]
-pub(in crate::model) struct Setting {
+pub(in crate::model) struct WorldsKey {
     panes: Vec<(Peer, f64, VersionId)>,
     focus: Peer,
     layers: Layers,
@@ -54,7 +54,7 @@ impl Session {
     /// The world of each pane. A large one takes long to read, so the last are kept.
     pub(crate) fn worlds(&mut self) -> Arc<[World]> {
         let pane = |&peer: &Peer| (peer, self.moment_of(peer), self.version_of(peer));
-        let setting = Setting {
+        let key = WorldsKey {
             panes: self.panes.iter().map(pane).collect(),
             focus: self.focus,
             layers: self.layers,
@@ -62,8 +62,8 @@ impl Session {
             is_playing: self.playhead.is_playing(),
             has_leapt: self.has_leapt(),
         };
-        let kept = self.staged.take().filter(|(kept, _)| *kept == setting);
-        let staged = kept.unwrap_or_else(|| (setting, self.read_worlds().into()));
+        let kept = self.staged.take().filter(|(kept, _)| *kept == key);
+        let staged = kept.unwrap_or_else(|| (key, self.read_worlds().into()));
         self.staged.insert(staged).1.clone()
     }
 
@@ -82,7 +82,7 @@ impl Session {
                 let others = others.map(|other| (other, is_truth(other)));
                 let others = others.chain(own_truth.iter().map(|truth| (truth, true)));
                 let ghosts =
-                    others.flat_map(|(other, is_truth)| other.haunt(&worlds[host], is_truth));
+                    others.flat_map(|(other, is_truth)| other.ghosts_in(&worlds[host], is_truth));
                 let smoothed = worlds[host].smoothed().filter(|_| !self.playhead.is_playing());
                 worlds[host].ghosts = ghosts.chain(smoothed).collect();
             }

@@ -17,7 +17,7 @@ const ROW_HEIGHT: f32 = 17.0;
 const VALUE_WIDTH: f32 = 104.0;
 const MAX_LISTED: usize = 12;
 
-enum Line<'a> {
+enum TreeLine<'a> {
     Heading(String),
     Field(&'a Row),
 }
@@ -59,14 +59,14 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
         _ if is_searching => ", of which these match",
         _ => ", of which the first",
     };
-    let mut lines = vec![Line::Heading(verdict + more)];
-    lines.extend(tree.differences.iter().take(listed).map(Line::Field));
+    let mut lines = vec![TreeLine::Heading(verdict + more)];
+    lines.extend(tree.differences.iter().take(listed).map(TreeLine::Field));
     let has_grey = tree.fields.iter().any(|row| row.standing == Standing::NotCompared);
     let grey = if has_grey { "; grey is not compared" } else { "" };
     let which =
         if session.unfolding.only_differences { "Fields that differ" } else { "All fields" };
-    lines.push(Line::Heading(format!("{which}{grey}. Click a number to plot it")));
-    lines.extend(tree.fields.iter().map(Line::Field));
+    lines.push(TreeLine::Heading(format!("{which}{grey}. Click a number to plot it")));
+    lines.extend(tree.fields.iter().map(TreeLine::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
@@ -75,9 +75,11 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
         |ui, shown| {
             for line in &lines[shown] {
                 match line {
-                    Line::Heading(text) => heading(ui, text),
-                    Line::Field(row) if field(ui, session, row).clicked() => click(session, row),
-                    Line::Field(_) => {}
+                    TreeLine::Heading(text) => heading(ui, text),
+                    TreeLine::Field(row) if field(ui, session, row).clicked() => {
+                        click(session, row)
+                    }
+                    TreeLine::Field(_) => {}
                 }
             }
         },

@@ -7,7 +7,7 @@ use retick::Tick;
 use retick::internal::analysis::InputFate;
 use retick::internal::replay::{Loss, Peer};
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use super::traffic;
 use crate::model::problems::{Handle, Kind};
 use crate::model::series::{Column, Series};
@@ -20,14 +20,14 @@ use crate::words;
 const MARKS: f32 = 17.0;
 
 /// One machine's lane, with its ticks shifted as the alignment says.
-struct Row<'a> {
+struct LaneRow<'a> {
     session: &'a Session,
     peer: Peer,
     lane: &'a Lane,
     rect: Rect,
 }
 
-impl Row<'_> {
+impl LaneRow<'_> {
     fn x(&self, sheet: &Sheet, tick: f64) -> f32 {
         sheet.x(tick - self.session.lead(self.peer, tick))
     }
@@ -51,7 +51,7 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
         versions(sheet, session, peer, stack.shrink2(vec2(0.0, 2.0)));
     }
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
-    let row = |rect| Row { session, peer, lane, rect };
+    let row = |rect| LaneRow { session, peer, lane, rect };
     rollbacks(sheet, &row(if sheet.is_close() { top } else { stack }), true);
     marks(sheet, &row(top), 5.0, true);
 }
@@ -59,7 +59,7 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
 pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
     let rect = ground(sheet, session, peer, rect, sheet.palette.weak);
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
-    let row = Row { session, peer, lane, rect };
+    let row = LaneRow { session, peer, lane, rect };
     rollbacks(sheet, &row, false);
     marks(sheet, &row, (rect.height() * 0.38).min(4.5), false);
 }
@@ -83,7 +83,7 @@ fn ground(
         let name = peer.player().and_then(|player| session.survey.names.short(player));
         let name = name.map_or(String::new(), |name| format!(" ({name})"));
         let problems = words::counted(count, "finding");
-        (Target::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
+        (Hit::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
     });
     let rect = rect.with_max_y(rect.bottom() - 1.0);
     sheet.painter.rect_filled(rect, 0.0, sheet.palette.lane.gamma_multiply(0.35));
@@ -114,7 +114,7 @@ fn gaps(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
         if band.width() > 60.0 && band.height() > 11.0 {
             sheet.label(band.center(), Align2::CENTER_CENTER, "missing".to_owned(), color);
         }
-        sheet.offer(band, || (Target::Tick(gap.from), gap.to_string()));
+        sheet.offer(band, || (Hit::Tick(gap.from), gap.to_string()));
     }
 }
 
@@ -140,7 +140,7 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
 }
 
 /// Neighbours may overlap, so the rarer go on top: joins, leaves, gaps and bookmarks, and then desyncs.
-fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
+fn marks(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, is_open: bool) {
     let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
     let all = row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
     let (routine, rare) =
@@ -159,7 +159,7 @@ fn column_ticks(sheet: &Sheet, radius: f32) -> f64 {
     sheet.ticks_in(2.0 * radius + 2.0)
 }
 
-fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Handle>>) {
+fn problems(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, columns: Vec<Column<'_, Handle>>) {
     for column in columns {
         let (tick, problem) = column.greatest;
         // One that stands for many takes the middle of their column, so that a full lane is tidy.
@@ -181,13 +181,13 @@ fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'
         sheet.mark(Glyph::problem(problem.kind, sheet.palette), at, radius, || {
             let more = Some(column.items.len() - 1).filter(|&more| more > 0);
             let more = more.map_or(String::new(), |more| format!("\nAnd {more} more here."));
-            (Target::Problem(problem.clone()), format!("{}{more}", problem.sentence()))
+            (Hit::Problem(problem.clone()), format!("{}{more}", problem.sentence()))
         });
     }
 }
 
 /// An arrow from the newest tick back to the restored one, or a bar where there is no room for that.
-fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
+fn rollbacks(sheet: &mut Sheet, row: &LaneRow<'_>, is_open: bool) {
     let (color, y) = (sheet.palette.violet, row.rect.center().y);
     let width = sheet.ticks_in(if sheet.is_close() { 12.0 } else { 3.0 });
     let ticks = sheet.around(5.0 * row.session.playhead.tick_rate, row.session.playhead.tick_rate);
@@ -231,7 +231,7 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
         reached = reached.max(from);
         sheet.offer(span.intersect(sheet.area), || {
             (
-                Target::Tick(tick),
+                Hit::Tick(tick),
                 format!("{} went back to tick {tick}, and ran {depth} ticks again.", row.peer),
             )
         });
@@ -240,7 +240,7 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
 }
 
 /// The server notes most of these, so they stand on its time in either alignment.
-fn signs(sheet: &mut Sheet, row: &Row<'_>, signs: Vec<&(Tick, Sign)>) {
+fn signs(sheet: &mut Sheet, row: &LaneRow<'_>, signs: Vec<&(Tick, Sign)>) {
     for (tick, sign) in signs {
         let (at, peer) = (pos2(sheet.x(tick.0.into()), row.rect.center().y), row.peer);
         if !sign.is_routine() {
@@ -265,9 +265,9 @@ fn signs(sheet: &mut Sheet, row: &Row<'_>, signs: Vec<&(Tick, Sign)>) {
                 Sign::Bookmark(text) => format!("a bookmark: {text}"),
             };
             let target = if matches!(sign, Sign::Input(_)) {
-                Target::Input(peer, *tick)
+                Hit::Input(peer, *tick)
             } else {
-                Target::Tick(*tick)
+                Hit::Tick(*tick)
             };
             (target, format!("Tick {tick}: {text}."))
         });
@@ -325,7 +325,7 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
                 attempt.round + 1,
                 attempt.fate.name()
             );
-            (Target::Version(peer, *attempt), text)
+            (Hit::Version(peer, *attempt), text)
         });
     }
 }
@@ -353,7 +353,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             taken.insert(at.x.round() as i32);
             sheet.mark(Glyph::event(kind, sheet.palette), at, radius, || {
                 let text = if event.0.is_empty() { name } else { &*event.0 };
-                (Target::Event(kind, *tick), format!("Tick {tick}: {text}"))
+                (Hit::Event(kind, *tick), format!("Tick {tick}: {text}"))
             });
         }
     }
@@ -363,7 +363,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let at = pos2(sheet.x(tick.0.into()), rect.center().y);
         sheet.painter.circle_filled(at, rect.height() / 2.0, sheet.palette.panel);
         sheet.mark(flag, at, rect.height() * 0.36, || {
-            (Target::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
+            (Hit::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
         });
     }
 }

@@ -12,7 +12,7 @@ use egui::{Rect, Response, Sense, Stroke, Ui, vec2};
 use layout::Layout;
 use retick::internal::analysis::Fate;
 use retick::replay::Peer;
-use sheet::{Sheet, Target};
+use sheet::{Hit, Sheet};
 
 use super::glyph::{Form, Glyph};
 use super::panes::strip;
@@ -83,28 +83,28 @@ fn act(session: &mut Session, response: Response, mut sheet: Sheet) {
     let pointer = response.interact_pointer_pos().map(|at| sheet.moment(at.x));
     let origin = origin.filter(|origin| origin.x >= sheet.area.left()).map(|at| sheet.moment(at.x));
     let is_dragged = response.dragged_by(egui::PointerButton::Primary);
-    match (pointer, origin, sheet.take_target()) {
+    match (pointer, origin, sheet.take_hit()) {
         (Some(to), Some(from), _) if is_dragged && shift => {
             session.playhead.loop_ends = Some([from, to].map(|end| session.playhead.nearest(end)));
         }
         (Some(moment), Some(_), _) if is_dragged => session.scrub(moment),
         (Some(moment), _, target) if response.clicked() => match target.map(|(target, _)| target) {
-            Some(Target::Problem(problem)) => session.select(problem),
-            Some(Target::Shot(shot, tick)) => session.select_shot(shot, tick),
-            Some(Target::Version(peer, attempt)) => session.select_version(peer, attempt),
-            Some(Target::Input(peer, tick)) => {
+            Some(Hit::Problem(problem)) => session.select(problem),
+            Some(Hit::Shot(shot, tick)) => session.select_shot(shot, tick),
+            Some(Hit::Version(peer, attempt)) => session.select_version(peer, attempt),
+            Some(Hit::Input(peer, tick)) => {
                 session.set_focus(peer);
                 session.scrub(tick.0.into());
                 session.inspector = Inspector::Input;
             }
-            Some(Target::Tick(tick) | Target::Event(_, tick)) => session.scrub(tick.0.into()),
-            Some(Target::Lane(peer)) => session.set_focus(peer),
-            Some(Target::Pin(path)) => session.toggle_pin(&path),
+            Some(Hit::Tick(tick) | Hit::Event(_, tick)) => session.scrub(tick.0.into()),
+            Some(Hit::Lane(peer)) => session.set_focus(peer),
+            Some(Hit::Pin(path)) => session.toggle_pin(&path),
             None if sheet.ticks.contains(&moment) => session.scrub(moment),
             None => {}
         },
         (.., Some((target, mut text))) => {
-            if let (Target::Event(kind, tick), true) = (target, session.is_watching) {
+            if let (Hit::Event(kind, tick), true) = (target, session.is_watching) {
                 text = session.tell(kind, tick).join("\n");
             }
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(text);

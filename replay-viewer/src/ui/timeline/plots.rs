@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use crate::model::series::Series;
 use crate::model::session::Session;
 use crate::model::survey::Lane;
@@ -131,7 +131,7 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
             text,
             sheet.palette.text,
         );
-        sheet.offer(cell, || (Target::Pin(path.clone()), "Click to unpin.".to_owned()));
+        sheet.offer(cell, || (Hit::Pin(path.clone()), "Click to unpin.".to_owned()));
     }
 }
 

@@ -17,7 +17,7 @@ use crate::ui::theme::{self, Palette};
 const CLOSE: f64 = 5.0;
 
 /// What a click goes to.
-pub(super) enum Target {
+pub(super) enum Hit {
     Problem(Handle),
     Shot(ShotId, Tick),
     Version(Peer, Attempt),
@@ -58,7 +58,7 @@ pub(super) struct Sheet {
     pub(super) ticks: Range<f64>,
     pointer: Option<Pos2>,
     /// The smallest thing under the pointer: its area, what it is, and its tooltip.
-    pointed: Option<(f32, Target, String)>,
+    pointed: Option<(f32, Hit, String)>,
     /// Where labels are, so that no two overlap.
     labels: Vec<Rect>,
 }
@@ -157,7 +157,7 @@ impl Sheet {
     }
 
     /// Makes `rect` something to point at.
-    pub(super) fn offer(&mut self, rect: Rect, what: impl FnOnce() -> (Target, String)) {
+    pub(super) fn offer(&mut self, rect: Rect, what: impl FnOnce() -> (Hit, String)) {
         let is_smallest = self.pointed.as_ref().is_none_or(|(area, ..)| rect.area() <= *area);
         if is_smallest && self.pointer.is_some_and(|pointer| rect.contains(pointer)) {
             let (target, text) = what();
@@ -170,7 +170,7 @@ impl Sheet {
         glyph: Glyph,
         at: Pos2,
         radius: f32,
-        what: impl FnOnce() -> (Target, String),
+        what: impl FnOnce() -> (Hit, String),
     ) {
         if self.area.x_range().contains(at.x) {
             glyph.paint(&self.painter, at, radius);
@@ -178,7 +178,7 @@ impl Sheet {
         }
     }
 
-    pub(super) fn take_target(&mut self) -> Option<(Target, String)> {
+    pub(super) fn take_hit(&mut self) -> Option<(Hit, String)> {
         self.pointed.take().map(|(_, target, text)| (target, text))
     }
 }

@@ -4,7 +4,7 @@ use egui::{Pos2, Rect, Stroke, pos2, vec2};
 use retick::internal::analysis::{Course, Onset};
 use retick::schema::Path;
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use crate::model::session::Session;
 use crate::ui::glyph::{Form, Glyph};
 use crate::ui::theme;
@@ -13,7 +13,7 @@ use crate::words;
 pub(super) const ROW_HEIGHT: f32 = 13.0;
 const MAX_ROWS: usize = 6;
 
-struct Row<'a> {
+struct SpreadRow<'a> {
     fields: &'a Path,
     /// How many of that group differed when it began.
     count: usize,
@@ -21,10 +21,10 @@ struct Row<'a> {
 }
 
 /// In the order of their beginnings. With a desync selected, from that one on.
-fn rows(session: &Session) -> Vec<Row<'_>> {
+fn rows(session: &Session) -> Vec<SpreadRow<'_>> {
     let selected = session.problem.as_ref().and_then(|problem| problem.desync.as_ref());
     let onsets = session.survey.report.iter().flat_map(|report| &report.desyncs);
-    let mut rows = Vec::<Row<'_>>::new();
+    let mut rows = Vec::<SpreadRow<'_>>::new();
     for onset in onsets.filter(|onset| selected.is_none_or(|own| onset.until >= own.tick)) {
         // The field that was written comes before those that it spread to in the same step.
         let mut groups: Vec<_> = onset.desync.summary.by_field.iter().collect();
@@ -35,7 +35,7 @@ fn rows(session: &Session) -> Vec<Row<'_>> {
         });
         for group in groups {
             if rows.iter().all(|row| *row.fields != group.path) {
-                rows.push(Row { fields: &group.path, count: group.fields, onset });
+                rows.push(SpreadRow { fields: &group.path, count: group.fields, onset });
             }
         }
     }
@@ -59,7 +59,7 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
     if let more @ 1.. = rows.len().saturating_sub(MAX_ROWS) {
         sheet.name(row_at(MAX_ROWS - 1), &format!("and {more} more"), sheet.palette.weak);
     }
-    for (position, Row { fields, count, onset }) in rows.iter().take(MAX_ROWS).enumerate() {
+    for (position, SpreadRow { fields, count, onset }) in rows.iter().take(MAX_ROWS).enumerate() {
         let (row, tick, color) = (row_at(position), onset.desync.tick, color_of(onset));
         let (from, until) = (f64::from(tick.0), f64::from(onset.until.0));
         let bar = sheet.span(from - 0.5, until + 0.5, row.shrink2(vec2(0.0, 2.0)));
@@ -89,10 +89,7 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
         Glyph::filled(form, color).paint(&sheet.painter, start, 3.5);
         sheet.offer(bar.expand2(vec2(4.0, 0.0)), || {
             let fields = words::counted(onset.desync.field_count, "field");
-            (
-                Target::Tick(tick),
-                format!("{onset}\n{fields} began to differ then. Click to go there."),
-            )
+            (Hit::Tick(tick), format!("{onset}\n{fields} began to differ then. Click to go there."))
         });
     }
 }

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 use retick::Tick;
 use retick::internal::analysis::InputFate;
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use crate::model::series::Measured;
 use crate::model::session::Session;
 use crate::model::survey::{Shot, Sign};
@@ -26,7 +26,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
                 let at = pos2(sheet.x(tick.0.into()), rect.center().y);
                 let what = || {
                     (
-                        Target::Input(peer, *tick),
+                        Hit::Input(peer, *tick),
                         format!("Tick {tick} did not get one input of {peer}."),
                     )
                 };
@@ -76,7 +76,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         sheet.offer(cell.intersect(sheet.area), || {
             let text =
                 format!("Input {}, meant for tick {}, {fate}.", flight.seq, flight.meant_for);
-            (Target::Input(peer, flight.ended), text)
+            (Hit::Input(peer, flight.ended), text)
         });
     }
 }
@@ -131,7 +131,7 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
             rect.with_min_x(to.x).with_max_x(from.x).with_min_y(top - 6.0).expand2(vec2(2.0, 0.0));
         sheet.offer(span.intersect(sheet.area), || {
             (
-                Target::Shot(shot.id, shot.tick),
+                Hit::Shot(shot.id, shot.tick),
                 format!("Tick {}: {}. Click to see the shot.", shot.tick, describe(session, &shot)),
             )
         });

@@ -1,6 +1,6 @@
 //! What both sides expect of each word of a value before it is sent.
 
-use crate::schema::{Flat, Run, Schema};
+use crate::schema::{Flat, Schema, WordRun};
 use crate::sim::Tick;
 
 /// Equal words are passed over so many at once.
@@ -50,7 +50,7 @@ impl Baseline {
         let (ahead, mut runs, mut at) = (i64::from(tick.since(base.tick)), Vec::new(), 0);
         let (words, old) = (base.value.words(), earlier.value.words());
         schema.align(words, old, &mut runs);
-        for Run { from, len } in runs {
+        for WordRun { from, len } in runs {
             let start = at;
             at += len;
             let Some(from) = from else {
@@ -78,12 +78,12 @@ impl Baseline {
     }
 
     /// The guesses for a value that `runs` line up with this one. They lie within it.
-    pub(super) fn guesses<'a>(&'a self, runs: &'a [Run]) -> Guesses<'a> {
+    pub(super) fn guesses<'a>(&'a self, runs: &'a [WordRun]) -> Guesses<'a> {
         Guesses {
             baseline: self,
             words: self.words(),
             runs,
-            run: Run { from: None, len: 0 },
+            run: WordRun { from: None, len: 0 },
             moving: &[],
         }
     }
@@ -93,9 +93,9 @@ impl Baseline {
 pub(super) struct Guesses<'a> {
     baseline: &'a Baseline,
     words: &'a [i64],
-    runs: &'a [Run],
+    runs: &'a [WordRun],
     /// What is left of the present run, and the moving words from there on.
-    run: Run,
+    run: WordRun,
     moving: &'a [(usize, i64)],
 }
 
@@ -103,14 +103,15 @@ impl<'a> Guesses<'a> {
     /// The next words, for as long as they are expected to stand still.
     #[inline]
     pub(super) fn still(&self) -> &'a [i64] {
-        let Run { from: Some(from), len } = self.run else { return &[] };
+        let WordRun { from: Some(from), len } = self.run else { return &[] };
         &self.words[from..self.moving.first().map_or(from + len, |&(at, _)| at.min(from + len))]
     }
 
     /// Moves past so many of those.
     #[inline]
     pub(super) fn pass(&mut self, count: usize) {
-        self.run = Run { from: self.run.from.map(|from| from + count), len: self.run.len - count };
+        self.run =
+            WordRun { from: self.run.from.map(|from| from + count), len: self.run.len - count };
     }
 }
 

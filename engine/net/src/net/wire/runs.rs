@@ -2,7 +2,7 @@
 
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read, narrow};
-use crate::schema::Run;
+use crate::schema::WordRun;
 
 /// How many words a value in a packet may have.
 pub(super) const MAX_WORDS: usize = crate::schema::MAX_WORDS;
@@ -37,7 +37,7 @@ impl Stride {
     }
 }
 
-pub(super) fn encode(runs: &[Run], old_len: usize, out: &mut BitWriter) {
+pub(super) fn encode(runs: &[WordRun], old_len: usize, out: &mut BitWriter) {
     let (mut stride, mut next) = (Stride::default(), 0);
     out.small(runs.len() as u64);
     for (position, run) in runs.iter().enumerate() {
@@ -60,7 +60,7 @@ pub(super) fn encode(runs: &[Run], old_len: usize, out: &mut BitWriter) {
     }
 }
 
-pub(super) fn decode(old_len: usize, bits: &mut BitReader<'_>) -> Read<Vec<Run>> {
+pub(super) fn decode(old_len: usize, bits: &mut BitReader<'_>) -> Read<Vec<WordRun>> {
     let (mut runs, mut stride, mut next, mut total) = (Vec::new(), Stride::default(), 0_usize, 0);
     for left in (0..bits.small::<u32>()?).rev() {
         let from = match bits.bit()? {
@@ -79,7 +79,7 @@ pub(super) fn decode(old_len: usize, bits: &mut BitReader<'_>) -> Read<Vec<Run>>
         if total > MAX_WORDS || next > old_len {
             return Err(Rejected::Malformed);
         }
-        runs.push(Run { from, len });
+        runs.push(WordRun { from, len });
     }
     Ok(runs)
 }

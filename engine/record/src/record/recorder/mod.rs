@@ -4,7 +4,7 @@ mod values;
 
 use serde::Serialize;
 
-use super::calls::{Call, Pool};
+use super::calls::{BufferPool, Call};
 use super::output::Output;
 use super::probes::{Probes, SecondRun};
 use super::{Input, MAX_ROLLBACK, RecordError, Source};
@@ -45,7 +45,7 @@ pub struct Recorder {
     input: Buffer,
     input_words: Vec<i64>,
     input_lengths: Vec<Input<usize>>,
-    pool: Pool,
+    pool: BufferPool,
     /// The tick of the game's present state, or of the one that the running step will give.
     tick: Tick,
     furthest: Tick,
@@ -57,7 +57,7 @@ pub struct Recorder {
 }
 
 /// A recording whose settings and first state have proved usable.
-pub(super) struct Checked {
+pub(super) struct Setup {
     pub(super) header: Header,
     pub(super) states: Learner,
     pub(super) inputs: Learner,
@@ -72,11 +72,9 @@ struct Failure {
     gap: Gap,
 }
 
-type Done = Result<(), RecordError>;
-
 impl Recorder {
-    pub(super) fn new(checked: Checked, mut output: Output) -> Self {
-        let Checked { header, states, inputs, names, second_run, .. } = checked;
+    pub(super) fn new(setup: Setup, mut output: Output) -> Self {
+        let Setup { header, states, inputs, names, second_run, .. } = setup;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
         let (state, input, input_words, input_lengths, pool) = Default::default();
         let (tick, furthest, is_in_step, probes, failure) = Default::default();
@@ -265,7 +263,7 @@ impl Recorder {
         || flush(Wait::UnlessStalled)
     }
 
-    fn write_out(&mut self, call: Option<Call>, wait: Wait) -> Done {
+    fn write_out(&mut self, call: Option<Call>, wait: Wait) -> Result<(), RecordError> {
         let flushed = self.output.flush(call.into_iter().chain(self.settling()))(wait);
         self.attempt(|this| this.output.error().map_or(Ok(()), Err));
         flushed
@@ -312,7 +310,7 @@ impl Recorder {
 impl Recorder {
     /// Does `work` unless the recording has ended, and ends it if that fails.
     #[inline]
-    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Done) {
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), RecordError>) {
         if self.failure.is_none()
             && let Err(error) = work(self)
         {
@@ -322,7 +320,11 @@ impl Recorder {
 
     /// The same for a call that must not come during a step.
     #[inline]
-    fn between_steps(&mut self, call: &str, work: impl FnOnce(&mut Self) -> Done) {
+    fn between_steps(
+        &mut self,
+        call: &str,
+        work: impl FnOnce(&mut Self) -> Result<(), RecordError>,
+    ) {
         self.attempt(|this| match this.is_in_step {
             true => Err(this.out_of_order(&format!("`{call}` came before the last step's `end`"))),
             false => work(this),
@@ -330,7 +332,12 @@ impl Recorder {
     }
 
     /// The game goes on from `tick`, which `work` tells the output.
-    fn go_back(&mut self, call: &str, tick: Tick, work: impl FnOnce(&mut Self) -> Done) {
+    fn go_back(
+        &mut self,
+        call: &str,
+        tick: Tick,
+        work: impl FnOnce(&mut Self) -> Result<(), RecordError>,
+    ) {
         self.between_steps(call, |this| match this.furthest.since(tick) {
             ..=MAX_ROLLBACK => work(this),
             _ => Err(this.out_of_order(&format!(

@@ -3,8 +3,8 @@
 
 use serde::Serialize;
 
-use super::{Done, Input, Recorder};
-use crate::record::calls::{Call, State};
+use super::{Input, Recorder};
+use crate::record::calls::{Call, QueuedState};
 use crate::record::{Finality, RecordError};
 use crate::replay::{Diagnostics, Outcome, Revision};
 use crate::schema::{Flat, Schema, Widening};
@@ -14,7 +14,10 @@ const MAX_PLAYERS: usize = 256;
 
 impl Recorder {
     #[inline]
-    pub(super) fn flatten_state(&mut self, state: &(impl Serialize + ?Sized)) -> Done {
+    pub(super) fn flatten_state(
+        &mut self,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<(), RecordError> {
         self.states.flatten_into(state, &mut self.state)?;
         if self.states.schema().is(&self.revision.state) { Ok(()) } else { self.revise() }
     }
@@ -23,7 +26,7 @@ impl Recorder {
     pub(super) fn flatten_inputs<T: Serialize>(
         &mut self,
         inputs: impl IntoIterator<Item = Input<T>>,
-    ) -> Done {
+    ) -> Result<(), RecordError> {
         self.input_words.clear();
         self.input_lengths.clear();
         for input in inputs.into_iter().take(MAX_PLAYERS + 1) {
@@ -49,7 +52,7 @@ impl Recorder {
 
     /// The earlier players' inputs were laid out by a `schema` that has grown since.
     #[cold]
-    fn widen_inputs(&mut self, schema: &Schema) -> Done {
+    fn widen_inputs(&mut self, schema: &Schema) -> Result<(), RecordError> {
         let (widening, inputs) =
             (Widening::new(schema, self.inputs.schema()), self.flat_inputs().collect::<Vec<_>>());
         self.input_words.clear();
@@ -64,7 +67,7 @@ impl Recorder {
     }
 
     #[cold]
-    fn revise(&mut self) -> Done {
+    fn revise(&mut self) -> Result<(), RecordError> {
         let (state, input) = (self.states.schema().clone(), self.inputs.schema().clone());
         let grown = Revision { number: self.revision.number.saturating_add(1), state, input };
         if let Some(second_run) = &mut self.second_run {
@@ -82,7 +85,7 @@ impl Recorder {
     }
 
     /// Hands on the inputs that have been flattened.
-    pub(super) fn begin_step(&mut self) -> Done {
+    pub(super) fn begin_step(&mut self) -> Result<(), RecordError> {
         if self.input_lengths.len() > MAX_PLAYERS {
             return Err(RecordError::Setting(format!("a step may have {MAX_PLAYERS} players")));
         } else if self.tick >= Tick(u32::MAX - 1) {
@@ -105,7 +108,7 @@ impl Recorder {
     }
 
     /// Hands on the state that has been flattened, as the running step's.
-    pub(super) fn end_step(&mut self) -> Done {
+    pub(super) fn end_step(&mut self) -> Result<(), RecordError> {
         let (mut probed, mut warning) = (None, None);
         if self.diagnostics != Diagnostics::default() {
             let state =
@@ -124,7 +127,7 @@ impl Recorder {
 
     /// Hands on the state that has been flattened. With `is_present`, the game goes on from it.
     #[inline]
-    pub(super) fn send_state(&mut self, is_present: bool, call: impl FnOnce(State) -> Call) {
+    pub(super) fn send_state(&mut self, is_present: bool, call: impl FnOnce(QueuedState) -> Call) {
         if let Some(second_run) = self.second_run.as_mut().filter(|_| is_present) {
             second_run.present = Some(self.state.to_flat());
         }

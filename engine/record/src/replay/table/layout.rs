@@ -7,7 +7,7 @@ use super::Budget;
 use super::streams::Source;
 use crate::bits::unzigzag;
 use crate::replay::bytes::Malformed;
-use crate::schema::Run;
+use crate::schema::WordRun;
 
 const MAX_WORDS: usize = 1 << 20;
 
@@ -16,7 +16,7 @@ pub(super) fn read(
     rows: usize,
     source: &mut Source<'_>,
     budget: &mut Budget,
-) -> Result<Vec<(u32, Vec<Run>)>, Malformed> {
+) -> Result<Vec<(u32, Vec<WordRun>)>, Malformed> {
     let (mut layouts, mut next, mut width) = (Vec::new(), 0, 0_usize);
     for _ in 0..source.edited_rows.size()? {
         let gap = source.edited_rows.size()?;
@@ -41,24 +41,24 @@ fn read_runs(
     old_len: usize,
     source: &mut Source<'_>,
     budget: &mut Budget,
-) -> Result<Vec<Run>, Malformed> {
+) -> Result<Vec<WordRun>, Malformed> {
     const MISSING: &str = "an edit names a missing word";
     let (mut runs, mut at, mut is_last) = (Vec::new(), 0, false);
     while !is_last {
         budget.spend(4)?;
         let (code, place) = (source.edits.size()?, source.edit_places.size()?);
         let kept = (old_len - at).checked_sub(place).ok_or(MISSING)?;
-        runs.push(Run { from: Some(at), len: kept });
+        runs.push(WordRun { from: Some(at), len: kept });
         at += kept;
         if code & 2 == 0 {
             budget.spend(4 * (code >> 2))?;
-            runs.push(Run { from: None, len: code >> 2 });
+            runs.push(WordRun { from: None, len: code >> 2 });
         } else {
             let skipped = at.checked_add_signed(unzigzag(code as u64 >> 2) as isize);
             at = skipped.filter(|&at| at <= old_len).ok_or(MISSING)?;
         }
         is_last = code & 1 == 1;
     }
-    runs.push(Run { from: Some(at), len: old_len - at });
+    runs.push(WordRun { from: Some(at), len: old_len - at });
     Ok(runs)
 }

@@ -8,7 +8,7 @@ use super::streams::{Scale, Source, Tokens};
 use super::{Budget, Cell, Key, Turn, layout, sort_into};
 use crate::replay::bytes::Malformed;
 use crate::replay::codec::Rows;
-use crate::schema::Run;
+use crate::schema::WordRun;
 
 const TABLE_WORDS: usize = 256;
 
@@ -17,7 +17,7 @@ const TABLE_WORDS: usize = 256;
 pub(in crate::replay) struct Folded {
     rows: Range<u32>,
     /// What is still to come of each, in reverse.
-    layouts: Vec<(u32, Vec<Run>)>,
+    layouts: Vec<(u32, Vec<WordRun>)>,
     firsts: Vec<i64>,
     turns: Vec<Turn>,
     cells: Vec<Cell>,
@@ -127,10 +127,10 @@ impl Folded {
         Ok(&self.words)
     }
 
-    fn lay_out(&mut self, runs: &[Run]) {
+    fn lay_out(&mut self, runs: &[WordRun]) {
         std::mem::swap(&mut self.cells, &mut self.spare);
         self.cells.clear();
-        for &Run { from, len } in runs {
+        for &WordRun { from, len } in runs {
             let start = self.cells.len();
             if let Some(from) = from {
                 self.cells.extend_from_slice(&self.spare[from..from + len]);

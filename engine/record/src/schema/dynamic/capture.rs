@@ -7,13 +7,12 @@ use serde::ser::{self, Serializer};
 
 use super::{MAX_VALUE_DEPTH, too_deep};
 use crate::schema::collections::{is_ordered_map, is_unordered_set};
+use crate::schema::error::Result;
 use crate::schema::node::Scalar;
 use crate::schema::path::Segment;
 use crate::schema::{SchemaError, Value};
 
-type Made<T = Value> = Result<T, SchemaError>;
-
-pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
+pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Result<Value> {
     if depth > MAX_VALUE_DEPTH {
         return Err(too_deep());
     }
@@ -29,9 +28,9 @@ struct Capture {
 }
 
 impl Capture {
-    fn compound(self, variant: Option<&'static str>) -> Made<Compound> {
+    fn compound(self, variant: Option<&'static str>) -> Result<ValueBuilder> {
         let depth = self.depth + usize::from(variant.is_some());
-        Ok(Compound {
+        Ok(ValueBuilder {
             depth,
             type_name: self.type_name,
             variant,
@@ -44,7 +43,7 @@ impl Capture {
 
 macro_rules! leaves {
     ($($method:ident($($value:tt: $type:ty),*) => $made:expr,)+) => {$(
-        fn $method(self $(, $value: $type)*) -> Made {
+        fn $method(self $(, $value: $type)*) -> Result<Value> {
             Ok($made)
         }
     )+};
@@ -53,13 +52,13 @@ macro_rules! leaves {
 impl Serializer for Capture {
     type Ok = Value;
     type Error = SchemaError;
-    type SerializeSeq = Compound;
-    type SerializeTuple = Compound;
-    type SerializeTupleStruct = Compound;
-    type SerializeTupleVariant = Compound;
-    type SerializeMap = Compound;
-    type SerializeStruct = Compound;
-    type SerializeStructVariant = Compound;
+    type SerializeSeq = ValueBuilder;
+    type SerializeTuple = ValueBuilder;
+    type SerializeTupleStruct = ValueBuilder;
+    type SerializeTupleVariant = ValueBuilder;
+    type SerializeMap = ValueBuilder;
+    type SerializeStruct = ValueBuilder;
+    type SerializeStructVariant = ValueBuilder;
 
     leaves! {
         serialize_bool(v: bool) => Value::Bool(v),
@@ -85,7 +84,7 @@ impl Serializer for Capture {
             => Value::Variant(name.into(), Value::Unit.into()),
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Made {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value> {
         Ok(Value::Option(Some(capture(value, self.depth)?.into())))
     }
 
@@ -93,7 +92,7 @@ impl Serializer for Capture {
         self,
         name: &'static str,
         value: &T,
-    ) -> Made {
+    ) -> Result<Value> {
         Ok(match (Scalar::of_newtype(name), capture(value, self.depth)?) {
             (Some(scalar), Value::Int(bits)) => Value::scalar(scalar, bits as i64),
             (_, value) => value,
@@ -106,16 +105,16 @@ impl Serializer for Capture {
         _: u32,
         name: &'static str,
         value: &T,
-    ) -> Made {
+    ) -> Result<Value> {
         Ok(Value::Variant(name.into(), capture(value, self.depth)?.into()))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Made<Compound> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<ValueBuilder> {
         self.compound(None)
     }
 
     /// A set hands itself over here, whatever it is wrapped in.
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Made {
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value> {
         let mut list = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
         for item in items {
             ser::SerializeSeq::serialize_element(&mut list, &item)?;
@@ -123,11 +122,11 @@ impl Serializer for Capture {
         ser::SerializeSeq::end(list)
     }
 
-    fn serialize_tuple(self, _: usize) -> Made<Compound> {
+    fn serialize_tuple(self, _: usize) -> Result<ValueBuilder> {
         self.compound(None)
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Made<Compound> {
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<ValueBuilder> {
         self.compound(None)
     }
 
@@ -137,18 +136,18 @@ impl Serializer for Capture {
         _: u32,
         name: &'static str,
         _: usize,
-    ) -> Made<Compound> {
+    ) -> Result<ValueBuilder> {
         self.compound(Some(name))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Made<Compound> {
+    fn serialize_map(self, _: Option<usize>) -> Result<ValueBuilder> {
         self.compound(None)
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         map: I,
-    ) -> Made {
+    ) -> Result<Value> {
         let mut entries = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
         for (key, value) in map {
             ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
@@ -156,7 +155,7 @@ impl Serializer for Capture {
         ser::SerializeMap::end(entries)
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Made<Compound> {
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<ValueBuilder> {
         self.compound(None)
     }
 
@@ -166,12 +165,12 @@ impl Serializer for Capture {
         _: u32,
         name: &'static str,
         _: usize,
-    ) -> Made<Compound> {
+    ) -> Result<ValueBuilder> {
         self.compound(Some(name))
     }
 }
 
-struct Compound {
+struct ValueBuilder {
     depth: usize,
     type_name: &'static str,
     variant: Option<&'static str>,
@@ -180,14 +179,14 @@ struct Compound {
     names: Vec<String>,
 }
 
-impl Compound {
-    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+impl ValueBuilder {
+    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.values.push(capture(value, self.depth)?);
         Ok(())
     }
 }
 
-fn in_variant(variant: Option<&str>, content: Value) -> Made {
+fn in_variant(variant: Option<&str>, content: Value) -> Result<Value> {
     Ok(match variant {
         Some(name) => Value::Variant(name.into(), content.into()),
         None => content,
@@ -196,15 +195,15 @@ fn in_variant(variant: Option<&str>, content: Value) -> Made {
 
 macro_rules! lists {
     ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for ValueBuilder {
             type Ok = Value;
             type Error = SchemaError;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
                 self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
             }
 
-            fn end(mut self) -> Made {
+            fn end(mut self) -> Result<Value> {
                 if is_unordered_set(self.type_name) {
                     self.values.sort();
                 }
@@ -223,16 +222,16 @@ lists! {
 
 macro_rules! structs {
     ($($trait:ident),+) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for ValueBuilder {
             type Ok = Value;
             type Error = SchemaError;
 
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Made<()> {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
                 self.names.push(name.into());
                 self.push(value).map_err(|error| error.inside(Segment::name(name)))
             }
 
-            fn end(self) -> Made {
+            fn end(self) -> Result<Value> {
                 let fields = self.names.into_iter().zip(self.values).collect();
                 in_variant(self.variant, Value::Struct(fields))
             }
@@ -242,20 +241,20 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Compound {
+impl ser::SerializeMap for ValueBuilder {
     type Ok = Value;
     type Error = SchemaError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Made<()> {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result {
         self.keys.push(capture(key, self.depth)?);
         Ok(())
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.push(value)
     }
 
-    fn end(self) -> Made {
+    fn end(self) -> Result<Value> {
         let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
         if !is_ordered_map(self.type_name) {
             entries.sort();

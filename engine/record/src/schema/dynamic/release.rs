@@ -3,23 +3,22 @@
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 
+use crate::schema::error::Result;
 use crate::schema::{SchemaError, Value};
 
-type Made<T> = Result<T, SchemaError>;
-
-type Entries<'de> = MapDeserializer<'de, std::vec::IntoIter<(Value, Value)>, SchemaError>;
+type EntryDeserializer<'de> = MapDeserializer<'de, std::vec::IntoIter<(Value, Value)>, SchemaError>;
 
 /// Maps, structs and variants are all given as this one type, since a game compiles its visitors
 /// again for each type that visits them.
-fn named<'de>(fields: Vec<(String, Value)>) -> Entries<'de> {
+fn named<'de>(fields: Vec<(String, Value)>) -> EntryDeserializer<'de> {
     let entries = fields.into_iter().map(|(name, value)| (Value::Text(name), value));
-    Entries::new(entries.collect::<Vec<_>>().into_iter())
+    EntryDeserializer::new(entries.collect::<Vec<_>>().into_iter())
 }
 
 impl<'de> Deserializer<'de> for Value {
     type Error = SchemaError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Made<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Unit => visitor.visit_unit(),
             Self::Bool(value) => visitor.visit_bool(value),
@@ -41,18 +40,25 @@ impl<'de> Deserializer<'de> for Value {
             Self::Option(None) => visitor.visit_none(),
             Self::Option(Some(inner)) => visitor.visit_some(*inner),
             Self::List(items) => SeqDeserializer::new(items.into_iter()).deserialize_any(visitor),
-            Self::Map(entries) => Entries::new(entries.into_iter()).deserialize_any(visitor),
+            Self::Map(entries) => {
+                EntryDeserializer::new(entries.into_iter()).deserialize_any(visitor)
+            }
             Self::Struct(fields) => named(fields).deserialize_any(visitor),
             Self::Variant(name, content) if *content == Self::Unit => visitor.visit_string(name),
             Self::Variant(name, content) => named(vec![(name, *content)]).deserialize_any(visitor),
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Made<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Made<V::Value> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value> {
         match self {
             Self::Variant(name, content) => {
                 visitor.visit_enum(MapAccessDeserializer::new(named(vec![(name, *content)])))

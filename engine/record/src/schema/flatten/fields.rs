@@ -4,29 +4,29 @@ use std::ops::Range;
 
 use serde::{Serialize, ser};
 
-use super::{Done, Items, Out, flatten, mismatch, same};
+use super::{Buffer, ListFlattener, Result, flatten, mismatch, same};
 use crate::schema::SchemaError;
-use crate::schema::node::{Family, Name, Node, Shape};
+use crate::schema::node::{Family, FieldName, Node, Shape};
 use crate::schema::words::Cursor;
 
-pub(super) struct Fields<'a> {
+pub(super) struct StructFlattener<'a> {
     /// The fields that are not in their places yet.
-    rest: &'a [(Name, Node)],
-    out: &'a mut Out,
+    rest: &'a [(FieldName, Node)],
+    out: &'a mut Buffer,
     /// The fields that came after the first that was out of turn: each one's position in
     /// `rest`, and where its words start. They are put in order at the end.
     strays: Vec<(usize, usize)>,
     is_learnt: bool,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> StructFlattener<'a> {
     #[inline]
-    pub(super) fn new(node: &'a Node, out: &'a mut Out) -> Self {
+    pub(super) fn new(node: &'a Node, out: &'a mut Buffer) -> Self {
         Self { rest: node.fields(), out, strays: Vec::new(), is_learnt: node.is_learnt }
     }
 
     #[inline]
-    fn next(&mut self, name: &str) -> Done<&'a (Name, Node)> {
+    fn next(&mut self, name: &str) -> Result<&'a (FieldName, Node)> {
         match self.rest {
             [field, rest @ ..] if same(&field.0, name) && self.strays.is_empty() => {
                 self.rest = rest;
@@ -37,7 +37,7 @@ impl<'a> Fields<'a> {
     }
 
     #[cold]
-    fn next_out_of_turn(&mut self, name: &str) -> Done<&'a (Name, Node)> {
+    fn next_out_of_turn(&mut self, name: &str) -> Result<&'a (FieldName, Node)> {
         self.out.detour();
         let position = self.rest.iter().position(|(known, _)| known == name);
         match position.filter(|&new| self.strays.iter().all(|&(old, _)| old != new)) {
@@ -62,7 +62,7 @@ impl<'a> Fields<'a> {
     }
 
     /// A traced field that serde leaves out is taken to be empty, where it has such a value.
-    fn leave_out(&mut self, (name, node): &(Name, Node)) -> Done {
+    fn leave_out(&mut self, (name, node): &(FieldName, Node)) -> Result {
         use Shape::{Bytes, Dynamic, List, Map, Option, Text};
         match node.shape {
             Shape::Skipped | Shape::Absent => {}
@@ -89,12 +89,12 @@ impl<'a> Fields<'a> {
     }
 
     #[inline]
-    fn finish(self) -> Done {
+    fn finish(self) -> Result {
         if self.rest.is_empty() { Ok(()) } else { self.place_the_rest() }
     }
 
     #[cold]
-    fn place_the_rest(mut self) -> Done {
+    fn place_the_rest(mut self) -> Result {
         self.out.detour();
         self.out.reorderings -= u32::from(!self.strays.is_empty());
         let end = self.out.words.len();
@@ -116,18 +116,18 @@ impl<'a> Fields<'a> {
 
 macro_rules! fields {
     ($($trait:ident),+) => {$(
-        impl ser::$trait for Fields<'_> {
+        impl ser::$trait for StructFlattener<'_> {
             type Ok = ();
             type Error = SchemaError;
 
             #[inline(always)]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
                 let (_, node) = self.next(name)?;
                 flatten(node, value, self.out).map_err(|error| error.in_field(name))
             }
 
             #[inline]
-            fn end(self) -> Done {
+            fn end(self) -> Result {
                 self.finish()
             }
         }
@@ -137,23 +137,23 @@ macro_rules! fields {
 fields!(SerializeStruct, SerializeStructVariant);
 
 /// What serde writes as a map.
-pub(super) enum Entries<'a> {
-    Map(Items<'a>),
+pub(super) enum MapFlattener<'a> {
+    Map(ListFlattener<'a>),
     /// Its keys were learnt as the fields of a struct. With them goes the one whose value is next.
-    Object(Fields<'a>, Option<&'a (Name, Node)>),
+    Object(StructFlattener<'a>, Option<&'a (FieldName, Node)>),
 }
 
-impl<'a> From<Fields<'a>> for Entries<'a> {
-    fn from(fields: Fields<'a>) -> Self {
+impl<'a> From<StructFlattener<'a>> for MapFlattener<'a> {
+    fn from(fields: StructFlattener<'a>) -> Self {
         Self::Object(fields, None)
     }
 }
 
-impl ser::SerializeMap for Entries<'_> {
+impl ser::SerializeMap for MapFlattener<'_> {
     type Ok = ();
     type Error = SchemaError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result {
         match self {
             Self::Map(items) => items.key(key),
             Self::Object(fields, next) => {
@@ -168,7 +168,7 @@ impl ser::SerializeMap for Entries<'_> {
         }
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         match self {
             Self::Map(items) => items.item(value),
             Self::Object(fields, next) => {
@@ -178,7 +178,7 @@ impl ser::SerializeMap for Entries<'_> {
         }
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> Result {
         match self {
             Self::Map(items) => items.finish(),
             Self::Object(fields, _) => fields.finish(),

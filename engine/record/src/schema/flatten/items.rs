@@ -2,7 +2,7 @@
 
 use serde::{Serialize, ser};
 
-use super::{Done, Out, flatten, mismatch, quick};
+use super::{Buffer, Result, flatten, mismatch, quick};
 use crate::schema::node::{Node, Shape};
 use crate::schema::path::Segment;
 use crate::schema::words::{Cursor, over_limit, sort_items};
@@ -13,10 +13,10 @@ const ROOM: usize = 96;
 /// When the quick way has been of no use, so many items do not try it.
 const REST: usize = 15;
 
-pub(super) struct Items<'a> {
+pub(super) struct ListFlattener<'a> {
     node: &'a Node,
     item: &'a Node,
-    out: &'a mut Out,
+    out: &'a mut Buffer,
     /// Where the length goes.
     start: usize,
     /// Where the words end. Those of `out` beyond that are room for the quick way.
@@ -35,10 +35,10 @@ fn is_map_or_set(node: &Node) -> bool {
     !matches!(node.shape, Shape::List { order, .. } if !order.is_set())
 }
 
-impl<'a> Items<'a> {
+impl<'a> ListFlattener<'a> {
     /// `item` is the node of the list's items, or of the map's values.
     #[inline]
-    pub(super) fn new(node: &'a Node, item: &'a Node, out: &'a mut Out) -> Self {
+    pub(super) fn new(node: &'a Node, item: &'a Node, out: &'a mut Buffer) -> Self {
         let start = out.words.len();
         out.words.push(0);
         out.reorderings += u32::from(is_map_or_set(node));
@@ -57,7 +57,7 @@ impl<'a> Items<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    pub(super) fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         let mut print = None;
         if self.count >= self.next_try {
             if self.out.words.len() < self.end + ROOM {
@@ -75,7 +75,7 @@ impl<'a> Items<'a> {
     }
 
     #[inline(never)]
-    fn make_room(&mut self) -> Done {
+    fn make_room(&mut self) -> Result {
         // A value that is far too large is not walked to its end.
         if self.end > MAX_WORDS {
             return Err(over_limit());
@@ -94,7 +94,7 @@ impl<'a> Items<'a> {
         &mut self,
         value: &T,
         print: Option<quick::Fingerprint>,
-    ) -> Done {
+    ) -> Result {
         self.out.words.truncate(self.end);
         let detours = self.out.detours;
         flatten(self.item, value, self.out).map_err(|error| error.inside(self.segment()))?;
@@ -107,7 +107,7 @@ impl<'a> Items<'a> {
         Ok(())
     }
 
-    pub(super) fn key<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    pub(super) fn key<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         let Shape::Map { key, .. } = &self.node.shape else { return Err(mismatch("a map")) };
         self.key_start = self.end;
         let room = self.out.words.get_mut(self.end..).unwrap_or_default();
@@ -132,7 +132,7 @@ impl<'a> Items<'a> {
     }
 
     #[inline]
-    pub(super) fn finish(self) -> Done {
+    pub(super) fn finish(self) -> Result {
         if self.count > MAX_WORDS {
             return Err(over_limit());
         }
@@ -149,17 +149,17 @@ impl<'a> Items<'a> {
     }
 }
 
-impl ser::SerializeSeq for Items<'_> {
+impl ser::SerializeSeq for ListFlattener<'_> {
     type Ok = ();
     type Error = SchemaError;
 
     #[inline(always)]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.item(value)
     }
 
     #[inline]
-    fn end(self) -> Done {
+    fn end(self) -> Result {
         self.finish()
     }
 }

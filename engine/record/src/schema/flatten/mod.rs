@@ -8,21 +8,20 @@ mod fields;
 mod items;
 pub(super) mod quick;
 
-use fields::{Entries, Fields};
-use items::Items;
+use fields::{MapFlattener, StructFlattener};
+use items::ListFlattener;
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::collections::is_hash_map;
+use super::error::Result;
 use super::node::{Family, Node, Scalar, Shape};
 use super::path::Segment;
 use super::words::{over_limit, push_bytes};
-use super::{Buffer as Out, MAX_BYTES, SchemaError, dynamic};
-
-type Done<T = ()> = Result<T, SchemaError>;
+use super::{Buffer, MAX_BYTES, SchemaError, dynamic};
 
 #[inline]
-pub(super) fn flatten<T: Serialize + ?Sized>(node: &Node, value: &T, out: &mut Out) -> Done {
+pub(super) fn flatten<T: Serialize + ?Sized>(node: &Node, value: &T, out: &mut Buffer) -> Result {
     match &node.shape {
         Shape::Dynamic { sets } => {
             out.detour();
@@ -46,12 +45,12 @@ fn mismatch(written: &str) -> SchemaError {
 
 struct Flattener<'a> {
     node: &'a Node,
-    out: &'a mut Out,
+    out: &'a mut Buffer,
 }
 
 impl<'a> Flattener<'a> {
     /// Where the node is not what was `written`, moves on to its alternative for that, if any.
-    fn alternative(self, family: Family, written: &str) -> Done<Self> {
+    fn alternative(self, family: Family, written: &str) -> Result<Self> {
         let (position, node) = self.node.alternative(family).ok_or_else(|| mismatch(written))?;
         self.out.detour();
         self.out.words.push(position as i64);
@@ -59,7 +58,7 @@ impl<'a> Flattener<'a> {
     }
 
     #[inline]
-    fn scalar(self, kind: Scalar, size: usize, word: i64) -> Done {
+    fn scalar(self, kind: Scalar, size: usize, word: i64) -> Result {
         match self.node.shape {
             Shape::Scalar(known) if !self.node.is_learnt || known == kind => {
                 self.out.words.push(word);
@@ -69,7 +68,7 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    fn other_scalar(self, kind: Scalar, size: usize, word: i64) -> Done {
+    fn other_scalar(self, kind: Scalar, size: usize, word: i64) -> Result {
         match self.node.shape {
             Shape::Scalar(known)
                 if known.written_as() == kind && known.most().is_none_or(|m| word as u64 <= m) =>
@@ -94,7 +93,7 @@ impl<'a> Flattener<'a> {
         self.node.shape == *written || !self.node.is_learnt && self.node.shape == *alike
     }
 
-    fn wide(self, [written, alike]: [Shape; 2], family: Family, value: u128) -> Done {
+    fn wide(self, [written, alike]: [Shape; 2], family: Family, value: u128) -> Result {
         if !self.is(&written, &alike) {
             return self.alternative(family, "a 128-bit number")?.wide(
                 [written, alike],
@@ -106,7 +105,7 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    fn bytes(self, [written, alike]: [Shape; 2], family: Family, bytes: &[u8]) -> Done {
+    fn bytes(self, [written, alike]: [Shape; 2], family: Family, bytes: &[u8]) -> Result {
         if !self.is(&written, &alike) {
             return self.alternative(family, "text")?.bytes([written, alike], family, bytes);
         }
@@ -117,7 +116,7 @@ impl<'a> Flattener<'a> {
     /// Writes the tag and moves on to the content. Serde's `index` is only a
     /// first guess, since skipped variants and aliases shift it.
     #[inline]
-    fn variant(self, index: u32, name: &'static str) -> Done<Self> {
+    fn variant(self, index: u32, name: &'static str) -> Result<Self> {
         let Shape::Enum(variants) = &self.node.shape else {
             return self.alternative(Family::Enum, "an enum")?.variant(index, name);
         };
@@ -135,7 +134,7 @@ impl<'a> Flattener<'a> {
 
     /// Writes the tag and moves on to the content.
     #[inline]
-    fn option(self, tag: i64) -> Done<Self> {
+    fn option(self, tag: i64) -> Result<Self> {
         let Shape::Option(content) = &self.node.shape else {
             return self.alternative(Family::Option, "an option")?.option(tag);
         };
@@ -190,62 +189,62 @@ pub(super) use scalars;
 impl<'a> Serializer for Flattener<'a> {
     type Ok = ();
     type Error = SchemaError;
-    type SerializeSeq = Items<'a>;
-    type SerializeMap = Entries<'a>;
-    type SerializeTuple = Elements<'a>;
-    type SerializeTupleStruct = Elements<'a>;
-    type SerializeTupleVariant = Elements<'a>;
-    type SerializeStruct = Fields<'a>;
-    type SerializeStructVariant = Fields<'a>;
+    type SerializeSeq = ListFlattener<'a>;
+    type SerializeMap = MapFlattener<'a>;
+    type SerializeTuple = TupleFlattener<'a>;
+    type SerializeTupleStruct = TupleFlattener<'a>;
+    type SerializeTupleVariant = TupleFlattener<'a>;
+    type SerializeStruct = StructFlattener<'a>;
+    type SerializeStructVariant = StructFlattener<'a>;
 
     scalars!(scalar);
 
-    fn serialize_i128(self, value: i128) -> Done {
+    fn serialize_i128(self, value: i128) -> Result {
         self.wide([Shape::I128, Shape::U128], Family::Integer, value as u128)
     }
 
-    fn serialize_u128(self, value: u128) -> Done {
+    fn serialize_u128(self, value: u128) -> Result {
         self.wide([Shape::U128, Shape::I128], Family::U128, value)
     }
 
-    fn serialize_str(self, text: &str) -> Done {
+    fn serialize_str(self, text: &str) -> Result {
         self.bytes([Shape::Text, Shape::Bytes], Family::Text, text.as_bytes())
     }
 
-    fn serialize_bytes(self, bytes: &[u8]) -> Done {
+    fn serialize_bytes(self, bytes: &[u8]) -> Result {
         self.bytes([Shape::Bytes, Shape::Text], Family::Bytes, bytes)
     }
 
     #[inline]
-    fn serialize_none(self) -> Done {
+    fn serialize_none(self) -> Result {
         self.option(0).map(drop)
     }
 
     #[inline]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result {
         let Self { node, out } = self.option(1)?;
         flatten(node, value, out)
     }
 
     #[inline]
-    fn serialize_unit(self) -> Done {
+    fn serialize_unit(self) -> Result {
         let Shape::Unit = self.node.shape else {
             return self.alternative(Family::Unit, "nothing").map(drop);
         };
         Ok(())
     }
 
-    fn serialize_unit_struct(self, _: &'static str) -> Done {
+    fn serialize_unit_struct(self, _: &'static str) -> Result {
         self.serialize_unit()
     }
 
     #[inline]
-    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Done {
+    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Result {
         self.variant(index, name)?.serialize_unit()
     }
 
     #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result {
         value.serialize(self)
     }
 
@@ -255,21 +254,21 @@ impl<'a> Serializer for Flattener<'a> {
         index: u32,
         name: &'static str,
         value: &T,
-    ) -> Done {
+    ) -> Result {
         let Self { node, out } = self.variant(index, name)?;
         flatten(node, value, out).map_err(|error| error.in_field(name))
     }
 
     #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Done<Items<'a>> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<ListFlattener<'a>> {
         let Shape::List { item, .. } = &self.node.shape else {
             return self.alternative(Family::Sequence, "a list")?.serialize_seq(None);
         };
-        Ok(Items::new(self.node, item, self.out))
+        Ok(ListFlattener::new(self.node, item, self.out))
     }
 
     #[inline]
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result {
         let mut items = items.into_iter();
         let Some(count) = bytes::byte_count(&items).filter(|&count| self.sets_apart(count)) else {
             let mut list = self.serialize_seq(None)?;
@@ -286,10 +285,14 @@ impl<'a> Serializer for Flattener<'a> {
             .ok_or_else(|| mismatch("a list of another length"))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Done<Entries<'a>> {
+    fn serialize_map(self, _: Option<usize>) -> Result<MapFlattener<'a>> {
         match &self.node.shape {
-            Shape::Map { value, .. } => Ok(Entries::Map(Items::new(self.node, value, self.out))),
-            Shape::Struct(_) if self.node.is_learnt => Ok(Fields::new(self.node, self.out).into()),
+            Shape::Map { value, .. } => {
+                Ok(MapFlattener::Map(ListFlattener::new(self.node, value, self.out)))
+            }
+            Shape::Struct(_) if self.node.is_learnt => {
+                Ok(StructFlattener::new(self.node, self.out).into())
+            }
             _ => self.alternative(Family::Keyed, "a map")?.serialize_map(None),
         }
     }
@@ -297,10 +300,10 @@ impl<'a> Serializer for Flattener<'a> {
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         map: I,
-    ) -> Done {
+    ) -> Result {
         let mut entries = self.serialize_map(None)?;
         // A type may be read as an ordered map, or have been one in earlier values.
-        if let Entries::Map(items) = &mut entries {
+        if let MapFlattener::Map(items) = &mut entries {
             items.is_sorted = items.is_sorted || is_hash_map(std::any::type_name::<I>());
         }
         for (key, value) in map {
@@ -310,18 +313,18 @@ impl<'a> Serializer for Flattener<'a> {
     }
 
     #[inline]
-    fn serialize_tuple(self, _: usize) -> Done<Elements<'a>> {
+    fn serialize_tuple(self, _: usize) -> Result<TupleFlattener<'a>> {
         match &self.node.shape {
-            Shape::Tuple(nodes) => Ok(Elements::Tuple { nodes, out: self.out, count: 0 }),
+            Shape::Tuple(nodes) => Ok(TupleFlattener::Tuple { nodes, out: self.out, count: 0 }),
             Shape::List { item, .. } if self.node.is_learnt => {
                 self.out.detour();
-                Ok(Elements::List(Items::new(self.node, item, self.out)))
+                Ok(TupleFlattener::List(ListFlattener::new(self.node, item, self.out)))
             }
             _ => self.alternative(Family::Sequence, "a tuple")?.serialize_tuple(0),
         }
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Done<Elements<'a>> {
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<TupleFlattener<'a>> {
         self.serialize_tuple(len)
     }
 
@@ -331,16 +334,16 @@ impl<'a> Serializer for Flattener<'a> {
         index: u32,
         name: &'static str,
         len: usize,
-    ) -> Done<Elements<'a>> {
+    ) -> Result<TupleFlattener<'a>> {
         self.variant(index, name)?.serialize_tuple(len)
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Done<Fields<'a>> {
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<StructFlattener<'a>> {
         let Shape::Struct(_) = self.node.shape else {
             return self.alternative(Family::Keyed, "a struct")?.serialize_struct("", 0);
         };
-        Ok(Fields::new(self.node, self.out))
+        Ok(StructFlattener::new(self.node, self.out))
     }
 
     fn serialize_struct_variant(
@@ -349,7 +352,7 @@ impl<'a> Serializer for Flattener<'a> {
         index: u32,
         name: &'static str,
         len: usize,
-    ) -> Done<Fields<'a>> {
+    ) -> Result<StructFlattener<'a>> {
         self.variant(index, name)?.serialize_struct(name, len)
     }
 
@@ -359,19 +362,19 @@ impl<'a> Serializer for Flattener<'a> {
 }
 
 /// A learnt tuple becomes a list when its length varies, or is great.
-enum Elements<'a> {
-    Tuple { nodes: &'a [Node], out: &'a mut Out, count: usize },
-    List(Items<'a>),
+enum TupleFlattener<'a> {
+    Tuple { nodes: &'a [Node], out: &'a mut Buffer, count: usize },
+    List(ListFlattener<'a>),
 }
 
 macro_rules! elements {
     ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for Elements<'_> {
+        impl ser::$trait for TupleFlattener<'_> {
             type Ok = ();
             type Error = SchemaError;
 
             #[inline]
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
                 let (node, out, position) = match self {
                     Self::Tuple { nodes, out, count } => {
                         (nodes.get(*count), out, std::mem::replace(count, *count + 1))
@@ -383,7 +386,7 @@ macro_rules! elements {
             }
 
             #[inline]
-            fn end(self) -> Done {
+            fn end(self) -> Result {
                 match self {
                     Self::Tuple { nodes, count, .. } if count < nodes.len() => {
                         Err(mismatch("a shorter tuple"))

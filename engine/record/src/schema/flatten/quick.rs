@@ -59,11 +59,11 @@ impl ser::Error for GivenUp {
     }
 }
 
-type Done<T = ()> = Result<T, GivenUp>;
+type Attempt<T = ()> = Result<T, GivenUp>;
 
 /// What serde may say, besides numbers.
 #[derive(Clone, Copy)]
-enum SentMessage {
+enum SerdeEvent {
     Signed128 = 1,
     Unsigned128,
     Text,
@@ -94,7 +94,7 @@ impl Quick<'_> {
     }
 
     #[inline(always)]
-    fn say(&mut self, said: SentMessage) -> &mut Self {
+    fn say(&mut self, said: SerdeEvent) -> &mut Self {
         self.mix(said as u64);
         self
     }
@@ -107,32 +107,32 @@ impl Quick<'_> {
     }
 
     #[inline(always)]
-    fn word(&mut self, word: i64) -> Done {
+    fn word(&mut self, word: i64) -> Attempt {
         *self.room.get_mut(self.len).ok_or(GivenUp)? = word;
         self.len += 1;
         Ok(())
     }
 
     #[inline(always)]
-    fn scalar(&mut self, kind: Scalar, size: usize, word: i64) -> Done {
+    fn scalar(&mut self, kind: Scalar, size: usize, word: i64) -> Attempt {
         let is_signed = kind == Scalar::Signed;
         self.mix(16 + 14 * (kind.family() as u64 + 1) + size as u64 + 5 * u64::from(is_signed));
         self.word(word)
     }
 
-    fn wide(&mut self, value: u128) -> Done {
+    fn wide(&mut self, value: u128) -> Attempt {
         self.word(value as i64).and_then(|()| self.word((value >> 64) as i64))
     }
 
-    fn bytes(&mut self, bytes: &[u8]) -> Done {
+    fn bytes(&mut self, bytes: &[u8]) -> Attempt {
         self.word(bytes.len() as i64)?;
         crate::schema::words::packed(bytes).try_for_each(|word| self.word(word))
     }
 
     #[inline(always)]
-    fn variant(&mut self, index: u32, name: &'static str) -> Done<&mut Self> {
+    fn variant(&mut self, index: u32, name: &'static str) -> Attempt<&mut Self> {
         self.name(name);
-        self.say(SentMessage::Variant).mix(index.into());
+        self.say(SerdeEvent::Variant).mix(index.into());
         self.word(index.into()).map(|()| self)
     }
 }
@@ -140,7 +140,7 @@ impl Quick<'_> {
 impl<'a, 'b> Serializer for &'a mut Quick<'b> {
     type Ok = ();
     type Error = GivenUp;
-    type SerializeSeq = List<'a, 'b>;
+    type SerializeSeq = QuickList<'a, 'b>;
     type SerializeMap = Impossible<(), GivenUp>;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
@@ -150,46 +150,46 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
 
     super::scalars!(scalar);
 
-    fn serialize_i128(self, value: i128) -> Done {
-        self.say(SentMessage::Signed128).wide(value as u128)
+    fn serialize_i128(self, value: i128) -> Attempt {
+        self.say(SerdeEvent::Signed128).wide(value as u128)
     }
 
-    fn serialize_u128(self, value: u128) -> Done {
-        self.say(SentMessage::Unsigned128).wide(value)
+    fn serialize_u128(self, value: u128) -> Attempt {
+        self.say(SerdeEvent::Unsigned128).wide(value)
     }
 
-    fn serialize_str(self, text: &str) -> Done {
-        self.say(SentMessage::Text).bytes(text.as_bytes())
+    fn serialize_str(self, text: &str) -> Attempt {
+        self.say(SerdeEvent::Text).bytes(text.as_bytes())
     }
 
-    fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        self.say(SentMessage::Bytes).bytes(bytes)
-    }
-
-    #[inline]
-    fn serialize_none(self) -> Done {
-        self.say(SentMessage::None).word(0)
+    fn serialize_bytes(self, bytes: &[u8]) -> Attempt {
+        self.say(SerdeEvent::Bytes).bytes(bytes)
     }
 
     #[inline]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        self.say(SentMessage::Some).word(1)?;
+    fn serialize_none(self) -> Attempt {
+        self.say(SerdeEvent::None).word(0)
+    }
+
+    #[inline]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Attempt {
+        self.say(SerdeEvent::Some).word(1)?;
         value.serialize(self)
     }
 
     #[inline]
-    fn serialize_unit(self) -> Done {
-        self.say(SentMessage::Unit);
+    fn serialize_unit(self) -> Attempt {
+        self.say(SerdeEvent::Unit);
         Ok(())
     }
 
     #[inline]
-    fn serialize_unit_struct(self, _: &'static str) -> Done {
+    fn serialize_unit_struct(self, _: &'static str) -> Attempt {
         self.serialize_unit()
     }
 
     #[inline]
-    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Done {
+    fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Attempt {
         self.variant(index, name)?.serialize_unit()
     }
 
@@ -198,9 +198,9 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         self,
         name: &'static str,
         value: &T,
-    ) -> Done {
+    ) -> Attempt {
         self.name(name);
-        self.say(SentMessage::Newtype);
+        self.say(SerdeEvent::Newtype);
         value.serialize(self)
     }
 
@@ -211,27 +211,27 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         index: u32,
         name: &'static str,
         value: &T,
-    ) -> Done {
+    ) -> Attempt {
         value.serialize(self.variant(index, name)?)
     }
 
     #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Done<List<'a, 'b>> {
-        self.say(SentMessage::List).word(0)?;
-        Ok(List { length_at: self.len - 1, before: self.print, count: 0, quick: self })
+    fn serialize_seq(self, _: Option<usize>) -> Attempt<QuickList<'a, 'b>> {
+        self.say(SerdeEvent::List).word(0)?;
+        Ok(QuickList { length_at: self.len - 1, before: self.print, count: 0, quick: self })
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Done<Self::SerializeMap> {
+    fn serialize_map(self, _: Option<usize>) -> Attempt<Self::SerializeMap> {
         Err(GivenUp)
     }
 
     #[inline]
-    fn serialize_tuple(self, _: usize) -> Done<Self> {
-        Ok(self.say(SentMessage::Tuple))
+    fn serialize_tuple(self, _: usize) -> Attempt<Self> {
+        Ok(self.say(SerdeEvent::Tuple))
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Done<Self> {
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Attempt<Self> {
         self.serialize_tuple(len)
     }
 
@@ -242,13 +242,13 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         index: u32,
         name: &'static str,
         len: usize,
-    ) -> Done<Self> {
+    ) -> Attempt<Self> {
         self.variant(index, name)?.serialize_tuple(len)
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, _: usize) -> Done<Self> {
-        Ok(self.say(SentMessage::Struct))
+    fn serialize_struct(self, _: &'static str, _: usize) -> Attempt<Self> {
+        Ok(self.say(SerdeEvent::Struct))
     }
 
     #[inline]
@@ -258,7 +258,7 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         index: u32,
         name: &'static str,
         len: usize,
-    ) -> Done<Self> {
+    ) -> Attempt<Self> {
         self.variant(index, name)?.serialize_struct(name, len)
     }
 
@@ -268,19 +268,19 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
 }
 
 /// A list inside the item. Its fingerprint is that of one of its items, so its length is no part.
-struct List<'a, 'b> {
+struct QuickList<'a, 'b> {
     quick: &'a mut Quick<'b>,
     length_at: usize,
     before: u64,
     count: usize,
 }
 
-impl ser::SerializeSeq for List<'_, '_> {
+impl ser::SerializeSeq for QuickList<'_, '_> {
     type Ok = ();
     type Error = GivenUp;
 
     #[inline]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Attempt {
         let last = std::mem::replace(&mut self.quick.print, self.before);
         value.serialize(&mut *self.quick)?;
         self.count += 1;
@@ -290,8 +290,8 @@ impl ser::SerializeSeq for List<'_, '_> {
     }
 
     #[inline]
-    fn end(self) -> Done {
-        self.quick.say(SentMessage::End).room[self.length_at] = self.count as i64;
+    fn end(self) -> Attempt {
+        self.quick.say(SerdeEvent::End).room[self.length_at] = self.count as i64;
         Ok(())
     }
 }
@@ -303,14 +303,14 @@ macro_rules! compounds {
             type Error = GivenUp;
 
             #[inline(always)]
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Done {
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Attempt {
                 $(self.name($name);)?
                 value.serialize(&mut **self)
             }
 
             #[inline(always)]
-            fn end(self) -> Done {
-                self.say(SentMessage::End);
+            fn end(self) -> Attempt {
+                self.say(SerdeEvent::End);
                 Ok(())
             }
         }

@@ -11,8 +11,8 @@ use super::Json;
 
 fn entries<'a>(
     fields: impl IntoIterator<Item = (Cow<'a, str>, Json<'a>)>,
-) -> MapDeserializer<'a, impl Iterator<Item = (Key<'a>, Json<'a>)>, Error> {
-    MapDeserializer::new(fields.into_iter().map(|(key, value)| (Key(key), value)))
+) -> MapDeserializer<'a, impl Iterator<Item = (KeyDeserializer<'a>, Json<'a>)>, Error> {
+    MapDeserializer::new(fields.into_iter().map(|(key, value)| (KeyDeserializer(key), value)))
 }
 
 /// For the types that an `f64` or a 64-bit integer would not carry exactly.
@@ -37,7 +37,7 @@ impl<'a> Deserializer<'a> for Json<'a> {
             Self::Number(..) if let Some(whole) = self.as_integer() => visitor.visit_u64(whole),
             Self::Number(..) if let Some(whole) = self.as_integer() => visitor.visit_i64(whole),
             Self::Number(_, nearest) => visitor.visit_f64(nearest),
-            Self::Text(text) => Key(text).deserialize_any(visitor),
+            Self::Text(text) => KeyDeserializer(text).deserialize_any(visitor),
             Self::List(items) => SeqDeserializer::new(items.into_iter()).deserialize_any(visitor),
             Self::Object(fields) => entries(fields).deserialize_any(visitor),
             Self::TooLarge(error) => Err(serde::de::Error::custom(error)),
@@ -87,7 +87,7 @@ impl<'a> Deserializer<'a> for Json<'a> {
 }
 
 /// An object's key, which may be a number or a boolean in quotes.
-struct Key<'a>(Cow<'a, str>);
+struct KeyDeserializer<'a>(Cow<'a, str>);
 
 macro_rules! from_quoted {
     ($($method:ident => $visit:ident,)+) => {$(
@@ -100,7 +100,7 @@ macro_rules! from_quoted {
     )+};
 }
 
-impl<'a> Deserializer<'a> for Key<'a> {
+impl<'a> Deserializer<'a> for KeyDeserializer<'a> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
@@ -153,7 +153,7 @@ impl<'a> IntoDeserializer<'a, Error> for Json<'a> {
     }
 }
 
-impl<'a> IntoDeserializer<'a, Error> for Key<'a> {
+impl<'a> IntoDeserializer<'a, Error> for KeyDeserializer<'a> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

@@ -29,7 +29,7 @@ impl<'a> Json<'a> {
 
     fn parse_within(text: &'a [u8], limit: Limit) -> serde_json::Result<Self> {
         let mut parser = serde_json::Deserializer::from_slice(text);
-        let value = TreeBuilder { tokens: &mut Tokens(text), limit }.deserialize(&mut parser)?;
+        let value = TreeBuilder { lexer: &mut Lexer(text), limit }.deserialize(&mut parser)?;
         parser.end().map(|()| value)
     }
 }
@@ -44,13 +44,13 @@ enum Limit {
 }
 
 /// The text that the parser has yet to read. It moves on by one token for each key and value.
-struct Tokens<'a>(&'a [u8]);
+struct Lexer<'a>(&'a [u8]);
 
 fn is_between_tokens(byte: &u8) -> bool {
     byte.is_ascii_whitespace() || b",:]}".contains(byte)
 }
 
-impl<'a> Tokens<'a> {
+impl<'a> Lexer<'a> {
     /// The next string, number, word or opening bracket. The parser judges whether it is valid.
     fn next(&mut self) -> &'a [u8] {
         let rest = &self.0[self.0.iter().take_while(|byte| is_between_tokens(byte)).count()..];
@@ -71,13 +71,13 @@ impl<'a> Tokens<'a> {
 }
 
 struct TreeBuilder<'t, 'a> {
-    tokens: &'t mut Tokens<'a>,
+    lexer: &'t mut Lexer<'a>,
     limit: Limit,
 }
 
 impl<'a> TreeBuilder<'_, 'a> {
     fn child(&mut self, limit: Limit) -> TreeBuilder<'_, 'a> {
-        TreeBuilder { tokens: self.tokens, limit }
+        TreeBuilder { lexer: self.lexer, limit }
     }
 }
 
@@ -85,18 +85,18 @@ impl<'a> DeserializeSeed<'a> for TreeBuilder<'_, 'a> {
     type Value = Json<'a>;
 
     fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Json<'a>, D::Error> {
-        let (before, token) = (self.tokens.0, self.tokens.next());
+        let (before, token) = (self.lexer.0, self.lexer.next());
         match (token, self.limit) {
             ([b'-' | b'0'..=b'9', ..], _) => IgnoredAny::deserialize(parser)?,
             (_, Limit::None) | (b"[", Limit::EachItem) | (b"{", Limit::EachField { .. }) => {
                 return parser.deserialize_any(self);
             }
             _ => {
-                let text = &before[before.len() - self.tokens.0.len() - token.len()..];
+                let text = &before[before.len() - self.lexer.0.len() - token.len()..];
                 let Some((length, error)) = size::oversized(text) else {
                     return parser.deserialize_any(self);
                 };
-                self.tokens.0 = &text[length..];
+                self.lexer.0 = &text[length..];
                 return IgnoredAny::deserialize(parser).map(|_| Json::TooLarge(error));
             }
         };

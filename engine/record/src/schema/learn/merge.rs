@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use crate::schema::SchemaError;
-use crate::schema::node::{Keys, Name, Node, Order, Scalar, Shape};
+use crate::schema::error::Result;
+use crate::schema::node::{FieldName, KeyKind, Node, Order, Scalar, Shape};
 use crate::schema::path::Segment;
 
 /// An object with more keys than this is a dictionary, and not a struct.
 pub(super) const MAX_OBJECT_FIELDS: usize = 256;
 
-type Merged<T = Node> = Result<T, SchemaError>;
-type Named = Vec<(Name, Node)>;
+type Named = Vec<(FieldName, Node)>;
 
-pub(super) fn merge(one: Node, other: Node) -> Merged {
+pub(super) fn merge(one: Node, other: Node) -> Result<Node> {
     let keys = one.keys.max(other.keys);
     let shape = match (one.shape, other.shape) {
         (Shape::Unknown, shape) | (shape, Shape::Unknown) => shape,
@@ -22,17 +22,17 @@ pub(super) fn merge(one: Node, other: Node) -> Merged {
             Shape::Dynamic { sets }
         }
         (shape @ Shape::Dynamic { .. }, _) | (_, shape @ Shape::Dynamic { .. }) => shape,
-        (a, b) if a.family().is_some() && a.family() == b.family() => kin(a, b, keys)?,
+        (a, b) if a.family().is_some() && a.family() == b.family() => merge_family(a, b, keys)?,
         (a, b) => return either(Node { shape: a, ..one }, Node { shape: b, ..other }),
     };
     Ok(Node { keys, ..shape.into() })
 }
 
-pub(super) fn merge_all(nodes: impl IntoIterator<Item = Node>) -> Merged {
+pub(super) fn merge_all(nodes: impl IntoIterator<Item = Node>) -> Result<Node> {
     nodes.into_iter().try_fold(Shape::Unknown.into(), merge)
 }
 
-fn either(one: Node, other: Node) -> Merged {
+fn either(one: Node, other: Node) -> Result<Node> {
     let alternatives = |node: Node| match node.shape {
         Shape::Either(alternatives) => alternatives,
         _ => vec![node],
@@ -51,23 +51,23 @@ fn either(one: Node, other: Node) -> Merged {
 }
 
 /// Merges two shapes of one family.
-fn kin(one: Shape, other: Shape, keys: Keys) -> Merged<Shape> {
+fn merge_family(one: Shape, other: Shape, keys: KeyKind) -> Result<Shape> {
     Ok(match (one, other) {
         (Shape::Scalar(a), Shape::Scalar(b)) => scalars(a, b),
         (Shape::I128, _) | (_, Shape::I128) => Shape::I128,
         (Shape::Option(a), Shape::Option(b)) => Shape::Option(merge(*a, *b)?.into()),
         (Shape::Tuple(a), Shape::Tuple(b)) if a.len() == b.len() => {
-            Shape::Tuple(a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect::<Merged<_>>()?)
+            Shape::Tuple(a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect::<Result<_>>()?)
         }
         (a @ (Shape::Tuple(_) | Shape::List { .. }), b) => lists(a, b)?,
         (Shape::Struct(a), Shape::Struct(b)) => structs(a, b, keys)?,
-        (Shape::Struct(_), _) | (_, Shape::Struct(_)) if keys != Keys::Open => {
+        (Shape::Struct(_), _) | (_, Shape::Struct(_)) if keys != KeyKind::Open => {
             let problem = "it is a struct at one time and a map at another; \
                            name it in `Hints::dynamic`";
             return Err(SchemaError::new(problem));
         }
         (Shape::Struct(fields), map) | (map, Shape::Struct(fields)) => {
-            kin(dictionary(fields)?, map, keys)?
+            merge_family(dictionary(fields)?, map, keys)?
         }
         (
             Shape::Map { key, value, ordered },
@@ -97,7 +97,7 @@ fn scalars(one: Scalar, other: Scalar) -> Shape {
     }
 }
 
-fn lists(one: Shape, other: Shape) -> Merged<Shape> {
+fn lists(one: Shape, other: Shape) -> Result<Shape> {
     let (mut items, mut id, mut is_set) = (Vec::new(), None, false);
     for shape in [one, other] {
         match shape {
@@ -121,14 +121,14 @@ fn lists(one: Shape, other: Shape) -> Merged<Shape> {
     Ok(Shape::List { item: item.into(), order })
 }
 
-fn structs(one: Named, other: Named, keys: Keys) -> Merged<Shape> {
-    let field = |name: Name, a, b| match merge(a, b) {
+fn structs(one: Named, other: Named, keys: KeyKind) -> Result<Shape> {
+    let field = |name: FieldName, a, b| match merge(a, b) {
         Ok(node) => Ok((name, node)),
         Err(error) => Err(error.in_field(&name)),
     };
     if one.iter().map(|(name, _)| name).eq(other.iter().map(|(name, _)| name)) {
         let pairs = one.into_iter().zip(other).map(|((name, a), (_, b))| field(name, a, b));
-        return Ok(Shape::Struct(pairs.collect::<Merged<_>>()?));
+        return Ok(Shape::Struct(pairs.collect::<Result<_>>()?));
     }
     let absent = || Node::from(Shape::Absent);
     let names: Vec<_> = other.iter().map(|(name, _)| name.clone()).collect();
@@ -142,7 +142,7 @@ fn structs(one: Named, other: Named, keys: Keys) -> Merged<Shape> {
         fields.push(field(name, absent(), b)?);
     }
     let has_new_keys = fields.len() > known;
-    if keys == Keys::Open
+    if keys == KeyKind::Open
         && has_new_keys
         && (fields.len() > MAX_OBJECT_FIELDS || are_alike(&fields))
     {
@@ -169,7 +169,7 @@ fn when_present(field: Node) -> Node {
 }
 
 /// The map that holds what an object with these fields did.
-pub(super) fn dictionary(fields: Named) -> Merged<Shape> {
+pub(super) fn dictionary(fields: Named) -> Result<Shape> {
     let key = if fields.is_empty() { Shape::Unknown } else { Shape::Text };
     let values = fields.into_iter().map(|(_, field)| when_present(field));
     let value =
@@ -178,11 +178,11 @@ pub(super) fn dictionary(fields: Named) -> Merged<Shape> {
 }
 
 /// A variant that no value has shown. It keeps the others at the positions that serde gives them.
-pub(super) fn vacancy() -> (Name, Node) {
-    (Name::default(), Shape::Unknown.into())
+pub(super) fn vacancy() -> (FieldName, Node) {
+    (FieldName::default(), Shape::Unknown.into())
 }
 
-fn variants(mut all: Named, more: Named) -> Merged<Named> {
+fn variants(mut all: Named, more: Named) -> Result<Named> {
     let known: BTreeMap<_, _> = all.iter().map(|(name, _)| name.clone()).zip(0..).collect();
     for (index, (name, node)) in more.into_iter().enumerate().filter(|(_, v)| !v.1.is_unknown()) {
         let position = match known.get(&name) {

@@ -13,7 +13,7 @@ mod widen;
 use serde::Serialize;
 pub use widen::Widening;
 
-use super::hints::Misfit;
+use super::hints::UnmetHint;
 use super::node::{Node, Shape};
 use super::{Buffer, Flat, Hints, Schema, SchemaError};
 
@@ -25,7 +25,7 @@ pub struct Learner {
     /// What the values have shown, before the hints.
     shown: Node,
     schema: Schema,
-    misfits: Vec<Misfit>,
+    unmet: Vec<UnmetHint>,
 }
 
 #[doc(hidden)]
@@ -33,8 +33,8 @@ impl Learner {
     /// A learner that has seen nothing.
     pub fn new(hints: Hints) -> Self {
         let shown = Node::from(Shape::Unknown);
-        let (schema, misfits) = Schema::build(shown.clone(), &hints, true).expect("it is one node");
-        Self { hints, shown, schema, misfits }
+        let (schema, unmet) = Schema::build(shown.clone(), &hints, true).expect("it is one node");
+        Self { hints, shown, schema, unmet }
     }
 
     pub fn schema(&self) -> &Schema {
@@ -68,19 +68,19 @@ impl Learner {
 
     fn grow(&mut self, seen: Node) -> Result<(), SchemaError> {
         let shown = merge::merge(self.shown.clone(), seen)?;
-        (self.schema, self.misfits) = Schema::build(shown.clone(), &self.hints, true)?;
+        (self.schema, self.unmet) = Schema::build(shown.clone(), &self.hints, true)?;
         self.shown = shown;
         Ok(())
     }
 
     /// A hint that no later value can make right.
     pub(crate) fn wrong_hint(&self) -> Option<&SchemaError> {
-        self.misfits.iter().find(|misfit| misfit.is_certain).map(|misfit| &misfit.error)
+        self.unmet.iter().find(|hint| hint.is_certain).map(|hint| &hint.error)
     }
 
     /// The hints that do not fit the values so far.
     pub(crate) fn unmet_hints(&self) -> impl Iterator<Item = &SchemaError> {
-        self.misfits.iter().map(|misfit| &misfit.error)
+        self.unmet.iter().map(|hint| &hint.error)
     }
 }
 

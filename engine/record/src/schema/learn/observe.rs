@@ -10,7 +10,7 @@ use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
 use crate::schema::collections::{is_ordered_map, is_unordered_set};
 use crate::schema::flatten::{bytes, flatten, quick, scalars};
 use crate::schema::hints::{Hint, Hints};
-use crate::schema::node::{Keys, MAX_NAME_BYTES, Name, Node, Order, Scalar, Shape};
+use crate::schema::node::{FieldName, KeyKind, MAX_NAME_BYTES, Node, Order, Scalar, Shape};
 use crate::schema::path::Segment;
 use crate::schema::words::Cursor;
 use crate::schema::{Buffer, MAX_DEPTH, SchemaError};
@@ -26,7 +26,7 @@ pub(super) fn shape_of<T: Serialize + ?Sized>(
     hints: &Hints,
 ) -> Result<Node, SchemaError> {
     let hints = hints.paths().collect();
-    Place { hints, depth: 0, entered: Vec::new(), type_name: "" }.observe(value)
+    Observer { hints, depth: 0, entered: Vec::new(), type_name: "" }.observe(value)
 }
 
 fn name_of<T: ?Sized>() -> &'static str {
@@ -35,23 +35,23 @@ fn name_of<T: ?Sized>() -> &'static str {
 
 /// Why a value was not walked to its end.
 #[derive(Debug, thiserror::Error)]
-enum Stop {
+enum ObserveError {
     #[error("the value is inside another of its own type")]
     Recursive,
     #[error(transparent)]
     Failed(#[from] SchemaError),
 }
 
-impl ser::Error for Stop {
+impl ser::Error for ObserveError {
     fn custom<T: fmt::Display>(message: T) -> Self {
         SchemaError::new(message).into()
     }
 }
 
-type Seen<T = Node> = Result<T, Stop>;
+type Observed<T = Node> = Result<T, ObserveError>;
 
-/// Where in the whole a value is.
-struct Place<'a> {
+/// Finds the shape of the value at one place in the whole.
+struct Observer<'a> {
     /// The hints that lead here, each with the rest of its path.
     hints: Vec<(Hint, &'a [Segment])>,
     depth: usize,
@@ -61,7 +61,7 @@ struct Place<'a> {
     type_name: &'static str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Observer<'a> {
     fn observe<T: Serialize + ?Sized>(self, value: &T) -> Result<Node, SchemaError> {
         if self.is_hinted(Hint::Skip) {
             return Ok(Shape::Skipped.into());
@@ -70,8 +70,8 @@ impl<'a> Place<'a> {
         }
         match value.serialize(Self { type_name: name_of::<T>(), ..self }) {
             Ok(node) => Ok(node),
-            Err(Stop::Recursive) => Ok(Node::dynamic()),
-            Err(Stop::Failed(error)) => Err(error),
+            Err(ObserveError::Recursive) => Ok(Node::dynamic()),
+            Err(ObserveError::Failed(error)) => Err(error),
         }
     }
 
@@ -99,21 +99,21 @@ impl<'a> Place<'a> {
         place
     }
 
-    fn enter(mut self, name: &'static str) -> Seen<Self> {
+    fn enter(mut self, name: &'static str) -> Observed<Self> {
         if self.entered.contains(&[name, self.type_name]) {
-            return Err(Stop::Recursive);
+            return Err(ObserveError::Recursive);
         }
         self.entered.push([name, self.type_name]);
         Ok(self)
     }
 
-    fn leaf(self, scalar: Scalar, _: usize, _: i64) -> Seen {
+    fn leaf(self, scalar: Scalar, _: usize, _: i64) -> Observed {
         Ok(Shape::Scalar(scalar).into())
     }
 
-    fn compound(self) -> Seen<Compound<'a>> {
+    fn compound(self) -> Observed<ShapeBuilder<'a>> {
         let unknown = || Node::from(Shape::Unknown);
-        Ok(Compound {
+        Ok(ShapeBuilder {
             place: self,
             variant: None,
             parts: Vec::new(),
@@ -124,10 +124,10 @@ impl<'a> Place<'a> {
         })
     }
 
-    fn variant(self, of: &'static str, variant: Variant) -> Seen<Compound<'a>> {
+    fn variant(self, of: &'static str, variant: Variant) -> Observed<ShapeBuilder<'a>> {
         let mut place = self.enter(of)?.named(variant.name);
         place.hints.retain(|&hint| hint != (Hint::Skip, &[]));
-        Ok(Compound { variant: Some(variant), ..place.compound()? })
+        Ok(ShapeBuilder { variant: Some(variant), ..place.compound()? })
     }
 }
 
@@ -139,22 +139,22 @@ struct Variant {
 
 macro_rules! leaves {
     ($($method:ident($($type:ty)?) => $shape:expr,)+) => {$(
-        fn $method(self $(, _: $type)?) -> Seen {
+        fn $method(self $(, _: $type)?) -> Observed {
             Ok($shape.into())
         }
     )+};
 }
 
-impl<'a> Serializer for Place<'a> {
+impl<'a> Serializer for Observer<'a> {
     type Ok = Node;
-    type Error = Stop;
-    type SerializeSeq = Compound<'a>;
-    type SerializeTuple = Compound<'a>;
-    type SerializeTupleStruct = Compound<'a>;
-    type SerializeTupleVariant = Compound<'a>;
-    type SerializeMap = Compound<'a>;
-    type SerializeStruct = Compound<'a>;
-    type SerializeStructVariant = Compound<'a>;
+    type Error = ObserveError;
+    type SerializeSeq = ShapeBuilder<'a>;
+    type SerializeTuple = ShapeBuilder<'a>;
+    type SerializeTupleStruct = ShapeBuilder<'a>;
+    type SerializeTupleVariant = ShapeBuilder<'a>;
+    type SerializeMap = ShapeBuilder<'a>;
+    type SerializeStruct = ShapeBuilder<'a>;
+    type SerializeStructVariant = ShapeBuilder<'a>;
 
     scalars!(leaf);
 
@@ -168,7 +168,7 @@ impl<'a> Serializer for Place<'a> {
         serialize_unit_struct(&'static str) => Shape::Unit,
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Seen {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Observed {
         Ok(Shape::Option(Self { depth: self.depth + 1, ..self }.observe(value)?.into()).into())
     }
 
@@ -176,14 +176,14 @@ impl<'a> Serializer for Place<'a> {
         self,
         name: &'static str,
         value: &T,
-    ) -> Seen {
+    ) -> Observed {
         match Scalar::of_newtype(name) {
             Some(scalar) => self.leaf(scalar, 0, 0),
             None => value.serialize(Self { type_name: name_of::<T>(), ..self.enter(name)? }),
         }
     }
 
-    fn serialize_unit_variant(self, of: &'static str, index: u32, name: &'static str) -> Seen {
+    fn serialize_unit_variant(self, of: &'static str, index: u32, name: &'static str) -> Observed {
         self.serialize_newtype_variant(of, index, name, &())
     }
 
@@ -193,17 +193,17 @@ impl<'a> Serializer for Place<'a> {
         index: u32,
         name: &'static str,
         value: &T,
-    ) -> Seen {
-        let Compound { place, variant, .. } = self.variant(of, Variant { index, name })?;
+    ) -> Observed {
+        let ShapeBuilder { place, variant, .. } = self.variant(of, Variant { index, name })?;
         in_variant(variant, place.observe(value).map_err(|error| error.in_field(name))?)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Seen<Compound<'a>> {
+    fn serialize_seq(self, _: Option<usize>) -> Observed<ShapeBuilder<'a>> {
         self.compound()
     }
 
     /// A set hands itself over here, whatever it is wrapped in.
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Seen {
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Observed {
         let (mut list, items) = (self.compound()?, items.into_iter());
         let (mut room, mut seen, any) = ([0; 128], Vec::new(), Node::from(Shape::Unknown));
         // One byte is like the next, and an item like one before it has nothing to teach.
@@ -219,11 +219,11 @@ impl<'a> Serializer for Place<'a> {
         ser::SerializeSeq::end(list)
     }
 
-    fn serialize_tuple(self, _: usize) -> Seen<Compound<'a>> {
+    fn serialize_tuple(self, _: usize) -> Observed<ShapeBuilder<'a>> {
         self.compound()
     }
 
-    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Seen<Compound<'a>> {
+    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Observed<ShapeBuilder<'a>> {
         self.enter(name)?.compound()
     }
 
@@ -233,23 +233,23 @@ impl<'a> Serializer for Place<'a> {
         index: u32,
         name: &'static str,
         _: usize,
-    ) -> Seen<Compound<'a>> {
+    ) -> Observed<ShapeBuilder<'a>> {
         self.variant(of, Variant { index, name })
     }
 
     /// JSON's objects and flattened structs come this way. Their keys are taken for fields until
     /// they look like data, or a hint says that they are.
-    fn serialize_map(self, _: Option<usize>) -> Seen<Compound<'a>> {
+    fn serialize_map(self, _: Option<usize>) -> Observed<ShapeBuilder<'a>> {
         let has_items = |(_, path): &(Hint, &[Segment])| path.first() == Some(&Segment::Each);
         let is_object = !self.hints.iter().any(has_items) && !is_ordered_map(self.type_name);
-        Ok(Compound { is_object, ..self.compound()? })
+        Ok(ShapeBuilder { is_object, ..self.compound()? })
     }
 
     /// Rust's maps come this way.
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         map: I,
-    ) -> Seen {
+    ) -> Observed {
         let mut entries = Self { type_name: name_of::<I>(), ..self }.compound()?;
         for (key, value) in map {
             ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
@@ -257,7 +257,7 @@ impl<'a> Serializer for Place<'a> {
         ser::SerializeMap::end(entries)
     }
 
-    fn serialize_struct(self, name: &'static str, _: usize) -> Seen<Compound<'a>> {
+    fn serialize_struct(self, name: &'static str, _: usize) -> Observed<ShapeBuilder<'a>> {
         self.enter(name)?.compound()
     }
 
@@ -267,7 +267,7 @@ impl<'a> Serializer for Place<'a> {
         index: u32,
         name: &'static str,
         _: usize,
-    ) -> Seen<Compound<'a>> {
+    ) -> Observed<ShapeBuilder<'a>> {
         self.variant(of, Variant { index, name })
     }
 
@@ -276,7 +276,7 @@ impl<'a> Serializer for Place<'a> {
     }
 }
 
-fn in_variant(variant: Option<Variant>, content: Node) -> Seen {
+fn in_variant(variant: Option<Variant>, content: Node) -> Observed {
     let Some(Variant { index, name }) = variant else { return Ok(content) };
     let before = Some(index as usize).filter(|&index| index <= MAX_VARIANT_INDEX).unwrap_or(0);
     let mut variants = vec![vacancy(); before];
@@ -284,11 +284,11 @@ fn in_variant(variant: Option<Variant>, content: Node) -> Seen {
     Ok(Shape::Enum(variants).into())
 }
 
-struct Compound<'a> {
-    place: Place<'a>,
+struct ShapeBuilder<'a> {
+    place: Observer<'a>,
     variant: Option<Variant>,
     /// The fields of a struct or an object, or the elements of a tuple.
-    parts: Vec<(Name, Node)>,
+    parts: Vec<(FieldName, Node)>,
     /// What the keys of a map, and the items of a map or a list, have shown so far.
     key: Node,
     item: Node,
@@ -302,26 +302,26 @@ fn grow(node: &mut Node, more: Node) -> Result<(), SchemaError> {
     Ok(())
 }
 
-impl Compound<'_> {
-    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+impl ShapeBuilder<'_> {
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
         let grown = self.place.item().observe(value).and_then(|seen| grow(&mut self.item, seen));
         Ok(grown.map_err(|error| error.inside(Segment::Each))?)
     }
 
-    fn field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Seen<()> {
+    fn field<T: Serialize + ?Sized>(&mut self, name: FieldName, value: &T) -> Observed<()> {
         let node = self.place.named(&name).observe(value).map_err(|e| e.in_field(&name))?;
         self.parts.push((name, node));
         Ok(())
     }
 
-    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
         let this = Segment::Index(self.parts.len());
         let place = self.place.below(|segment| *segment == this || *segment == Segment::Each);
-        self.parts.push((Name::default(), place.observe(value).map_err(|e| e.inside(this))?));
+        self.parts.push((FieldName::default(), place.observe(value).map_err(|e| e.inside(this))?));
         Ok(())
     }
 
-    fn tuple(self) -> Seen {
+    fn tuple(self) -> Observed {
         let mut elements: Vec<_> = self.parts.into_iter().map(|(_, node)| node).collect();
         let shape = if elements.iter_mut().map(count_nodes).sum::<usize>() > MAX_TUPLE_NODES {
             Shape::List { item: merge_all(elements)?.into(), order: Order::Position }
@@ -353,15 +353,15 @@ fn count_nodes(node: &mut Node) -> usize {
     1 + node.children_mut().into_iter().map(count_nodes).sum::<usize>()
 }
 
-impl ser::SerializeSeq for Compound<'_> {
+impl ser::SerializeSeq for ShapeBuilder<'_> {
     type Ok = Node;
-    type Error = Stop;
+    type Error = ObserveError;
 
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
         self.item(value)
     }
 
-    fn end(self) -> Seen {
+    fn end(self) -> Observed {
         let order =
             if is_unordered_set(self.place.type_name) { Order::Set } else { Order::Position };
         Ok(Shape::List { item: self.item.into(), order }.into())
@@ -370,15 +370,15 @@ impl ser::SerializeSeq for Compound<'_> {
 
 macro_rules! tuples {
     ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for Compound<'_> {
+        impl ser::$trait for ShapeBuilder<'_> {
             type Ok = Node;
-            type Error = Stop;
+            type Error = ObserveError;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
                 self.element(value)
             }
 
-            fn end(self) -> Seen {
+            fn end(self) -> Observed {
                 self.tuple()
             }
         }
@@ -393,23 +393,23 @@ tuples! {
 
 macro_rules! structs {
     ($($trait:ident),+) => {$(
-        impl ser::$trait for Compound<'_> {
+        impl ser::$trait for ShapeBuilder<'_> {
             type Ok = Node;
-            type Error = Stop;
+            type Error = ObserveError;
 
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Seen<()> {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Observed<()> {
                 self.field(name.into(), value)
             }
 
-            fn skip_field(&mut self, name: &'static str) -> Seen<()> {
+            fn skip_field(&mut self, name: &'static str) -> Observed<()> {
                 let is_skipped = self.place.named(name).is_hinted(Hint::Skip);
                 let shape = if is_skipped { Shape::Skipped } else { Shape::Absent };
                 self.parts.push((name.into(), shape.into()));
                 Ok(())
             }
 
-            fn end(self) -> Seen {
-                in_variant(self.variant, Node { keys: Keys::Typed, ..Shape::Struct(self.parts).into() })
+            fn end(self) -> Observed {
+                in_variant(self.variant, Node { keys: KeyKind::Typed, ..Shape::Struct(self.parts).into() })
             }
         }
     )+};
@@ -417,11 +417,11 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Compound<'_> {
+impl ser::SerializeMap for ShapeBuilder<'_> {
     type Ok = Node;
-    type Error = Stop;
+    type Error = ObserveError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Seen<()> {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Observed<()> {
         self.next_key = self.is_object.then(|| self.field_name(key)).flatten();
         if self.next_key.is_none() {
             self.is_object = false;
@@ -430,16 +430,16 @@ impl ser::SerializeMap for Compound<'_> {
         Ok(())
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Seen<()> {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
         match self.next_key.take() {
             Some(name) => self.field(name.into(), value),
             None => self.item(value),
         }
     }
 
-    fn end(self) -> Seen {
+    fn end(self) -> Observed {
         if self.is_object {
-            let keys = if self.has_hinted_field() { Keys::Hinted } else { Keys::Open };
+            let keys = if self.has_hinted_field() { KeyKind::Hinted } else { KeyKind::Open };
             return Ok(Node { keys, ..Shape::Struct(self.parts).into() });
         }
         let ordered = is_ordered_map(self.place.type_name);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use crate::schema::node::{Family, Name, Node, Shape};
+use crate::schema::node::{Family, FieldName, Node, Shape};
 use crate::schema::words::{Cursor, content, is_absent, push_bytes, sort_items};
 use crate::schema::{Flat, MAX_WORDS, Schema, SchemaError, Value, dynamic};
 
@@ -55,7 +55,7 @@ impl Widening {
 }
 
 fn keeps_words(from: &Node, to: &Node) -> bool {
-    let alike = |(a, from): &(Name, Node), (b, to): &(Name, Node)| {
+    let alike = |(a, from): &(FieldName, Node), (b, to): &(FieldName, Node)| {
         from.is_unknown() || a == b && keeps_words(from, to)
     };
     match (&from.shape, &to.shape) {
@@ -92,7 +92,7 @@ struct Widener {
     counterparts: HashMap<[usize; 2], Counterparts>,
 }
 
-fn named(node: &Node) -> &[(Name, Node)] {
+fn named(node: &Node) -> &[(FieldName, Node)] {
     match &node.shape {
         Shape::Struct(named) | Shape::Enum(named) => named,
         _ => &[],

@@ -28,7 +28,7 @@ use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
 /// Unfolding a list copies its items' field names once for each item.
 pub(super) const MAX_NAME_BYTES: usize = 128;
 
-pub(super) type Name = Cow<'static, str>;
+pub(super) type FieldName = Cow<'static, str>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -53,7 +53,7 @@ pub(super) struct Node {
     pub(super) is_learnt: bool,
     /// What is known of a learnt struct's fields.
     #[serde(skip)]
-    pub(super) keys: Keys,
+    pub(super) keys: KeyKind,
     /// Set by [`Node::measure`].
     #[serde(skip)]
     pub(super) serial: Serial,
@@ -78,7 +78,7 @@ impl PartialEq for Serial {
 
 /// Where the names of a learnt struct's fields come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Keys {
+pub(super) enum KeyKind {
     /// A map's keys, which may turn out to be data.
     #[default]
     Open,
@@ -110,8 +110,8 @@ pub(super) enum Shape {
         ordered: bool,
     },
     Tuple(Vec<Node>),
-    Struct(Vec<(Name, Node)>),
-    Enum(Vec<(Name, Node)>),
+    Struct(Vec<(FieldName, Node)>),
+    Enum(Vec<(FieldName, Node)>),
     /// A type whose shape only its values reveal. `sets` are the unordered lists inside.
     Dynamic {
         sets: Vec<Path>,
@@ -334,7 +334,7 @@ impl Node {
     }
 
     /// The fields of a struct; nothing for any other shape.
-    pub(super) fn fields(&self) -> &[(Name, Node)] {
+    pub(super) fn fields(&self) -> &[(FieldName, Node)] {
         match &self.shape {
             Shape::Struct(fields) => fields,
             _ => &[],

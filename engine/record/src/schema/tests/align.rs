@@ -2,10 +2,10 @@
 
 use super::arena::{Action, pairs, schema, with_players};
 use crate::math::Vec2;
-use crate::schema::{Run, Schema};
+use crate::schema::{Schema, WordRun};
 
 fn counterparts(schema: &Schema, new: &[i64], old: &[i64]) -> Vec<i64> {
-    let (mut runs, mut out) = (vec![Run { from: None, len: 99 }], Vec::new());
+    let (mut runs, mut out) = (vec![WordRun { from: None, len: 99 }], Vec::new());
     schema.align(new, old, &mut runs);
     for run in runs {
         assert_ne!(run.len, 0);
@@ -29,7 +29,7 @@ fn an_unchanged_value_is_one_run() {
     let (schema, mut runs) = (schema(), Vec::new());
     for (seed, value, _) in pairs(&schema) {
         schema.align(value.words(), value.words(), &mut runs);
-        assert_eq!(runs, [Run { from: Some(0), len: value.words().len() }], "seed {seed}");
+        assert_eq!(runs, [WordRun { from: Some(0), len: value.words().len() }], "seed {seed}");
     }
 }
 
