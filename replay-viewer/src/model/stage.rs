@@ -106,8 +106,7 @@ impl World {
         if let Some(Sight { projectiles: Some(drawn), .. }) = &sight {
             place_projectiles(&mut sprites, peer, drawn);
         }
-        let (attempts, ghosts, trails) = Default::default();
-        Self { peer, sight, attempts, sprites, ghosts, trails }
+        Self { peer, sight, sprites, attempts: vec![], ghosts: vec![], trails: vec![] }
     }
 
     pub(crate) fn sprite(&self, entity: Entity) -> Option<&Sprite> {

@@ -27,6 +27,7 @@ enum SaveSource {
     Closed(PathBuf),
 }
 
+#[derive(Default)]
 struct Dialog {
     title: String,
     /// Without one, the dialog opens a match.
@@ -137,8 +138,7 @@ impl Files {
     }
 
     fn ask(&mut self, title: String, saves: Option<(SaveSource, Pack)>, path: String) {
-        let (choices, picked, has_picked_nothing) = Default::default();
-        self.dialog = Some(Dialog { title, saves, path, choices, picked, has_picked_nothing });
+        self.dialog = Some(Dialog { title, saves, path, ..Dialog::default() });
     }
 
     pub(super) fn ask_to_open(&mut self) {

@@ -39,6 +39,7 @@ struct TickRecord {
     checksum: Option<u32>,
 }
 
+#[derive(Default)]
 #[doc(hidden)]
 pub struct Journal {
     /// The tick of the game's present state, or of the one that the running step will give.
@@ -64,22 +65,9 @@ impl Journal {
     }
 
     pub(super) fn without_probes(peer: Peer) -> Self {
-        let (tick, furthest, present, is_present_seen, is_in_step, history, depth) =
-            Default::default();
         // A server's versions then have the numbers of their ticks.
         let next_id = VersionId(matches!(peer, Peer::Server | Peer::Client(_)).into());
-        Self {
-            tick,
-            furthest,
-            next_id,
-            present,
-            is_present_seen,
-            is_in_step,
-            history,
-            depth,
-            is_client: matches!(peer, Peer::Client(_)),
-            probes: None,
-        }
+        Self { next_id, is_client: matches!(peer, Peer::Client(_)), ..Self::default() }
     }
 
     pub fn tick(&self) -> Tick {

@@ -137,8 +137,14 @@ impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
         let bounds = [min.map(finite), max.map(finite)];
-        let (backdrop, layers, readouts, y_up, heights) = Default::default();
-        Self { bounds, backdrop, layers, readouts, y_up, heights }
+        Self {
+            bounds,
+            backdrop: vec![],
+            layers: vec![],
+            readouts: vec![],
+            y_up: false,
+            heights: None,
+        }
     }
 
     /// Has the second coordinate grow upwards on the screen.

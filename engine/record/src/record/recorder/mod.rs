@@ -76,26 +76,24 @@ impl Recorder {
     pub(super) fn new(setup: Setup, mut output: Output) -> Self {
         let Setup { header, states, inputs, names, second_run, .. } = setup;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
-        let (state, input, input_words, input_lengths, pool) = Default::default();
-        let (tick, furthest, is_in_step, probes, failure) = Default::default();
         Self {
             peer: header.peer,
             diagnostics: header.diagnostics,
             states,
             inputs,
             revision: Revision::first(&header),
-            state,
-            input,
-            input_words,
-            input_lengths,
-            pool,
-            tick,
-            furthest,
-            is_in_step,
-            probes,
+            state: Buffer::default(),
+            input: Buffer::default(),
+            input_words: Vec::new(),
+            input_lengths: Vec::new(),
+            pool: BufferPool::default(),
+            tick: Tick(0),
+            furthest: Tick(0),
+            is_in_step: false,
+            probes: Probes::default(),
             second_run,
             output,
-            failure,
+            failure: None,
         }
     }
 

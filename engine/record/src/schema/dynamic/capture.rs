@@ -30,14 +30,7 @@ struct Capture {
 impl Capture {
     fn compound(self, variant: Option<&'static str>) -> Result<ValueBuilder> {
         let depth = self.depth + usize::from(variant.is_some());
-        Ok(ValueBuilder {
-            depth,
-            type_name: self.type_name,
-            variant,
-            values: Vec::new(),
-            keys: Vec::new(),
-            names: Vec::new(),
-        })
+        Ok(ValueBuilder { depth, type_name: self.type_name, variant, ..ValueBuilder::default() })
     }
 }
 
@@ -170,6 +163,7 @@ impl Serializer for Capture {
     }
 }
 
+#[derive(Default)]
 struct ValueBuilder {
     depth: usize,
     type_name: &'static str,

@@ -26,7 +26,7 @@ pub(super) fn shape_of<T: Serialize + ?Sized>(
     hints: &Hints,
 ) -> Result<Node, SchemaError> {
     let hints = hints.paths().collect();
-    Observer { hints, depth: 0, entered: Vec::new(), type_name: "" }.observe(value)
+    Observer { hints, ..Observer::default() }.observe(value)
 }
 
 fn name_of<T: ?Sized>() -> &'static str {
@@ -51,6 +51,7 @@ impl ser::Error for ObserveError {
 type Observed<T = Node> = Result<T, ObserveError>;
 
 /// Finds the shape of the value at one place in the whole.
+#[derive(Default)]
 struct Observer<'a> {
     /// The hints that lead here, each with the rest of its path.
     hints: Vec<(Hint, &'a [Segment])>,
@@ -112,16 +113,7 @@ impl<'a> Observer<'a> {
     }
 
     fn compound(self) -> Observed<ShapeBuilder<'a>> {
-        let unknown = || Node::from(Shape::Unknown);
-        Ok(ShapeBuilder {
-            place: self,
-            variant: None,
-            parts: Vec::new(),
-            key: unknown(),
-            item: unknown(),
-            is_object: false,
-            next_key: None,
-        })
+        Ok(ShapeBuilder { place: self, ..ShapeBuilder::default() })
     }
 
     fn variant(self, of: &'static str, variant: Variant) -> Observed<ShapeBuilder<'a>> {
@@ -284,6 +276,7 @@ fn in_variant(variant: Option<Variant>, content: Node) -> Observed {
     Ok(Shape::Enum(variants).into())
 }
 
+#[derive(Default)]
 struct ShapeBuilder<'a> {
     place: Observer<'a>,
     variant: Option<Variant>,
@@ -298,7 +291,7 @@ struct ShapeBuilder<'a> {
 }
 
 fn grow(node: &mut Node, more: Node) -> Result<(), SchemaError> {
-    *node = merge(std::mem::replace(node, Shape::Unknown.into()), more)?;
+    *node = merge(std::mem::take(node), more)?;
     Ok(())
 }
 

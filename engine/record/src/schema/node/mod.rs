@@ -30,7 +30,7 @@ pub(super) const MAX_NAME_BYTES: usize = 128;
 
 pub(super) type FieldName = Cow<'static, str>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Node {
     #[serde(serialize_with = "write_shape")]
@@ -88,7 +88,7 @@ pub(super) enum KeyKind {
     Typed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Shape {
     Unit,
@@ -119,6 +119,7 @@ pub(super) enum Shape {
     /// A field that a hint leaves out.
     Skipped,
     /// What no value has shown yet, such as the items of a list that was always empty.
+    #[default]
     Unknown,
     /// Values of several kinds, at most one of each [`Family`]. Paths look through it.
     Either(Vec<Node>),
@@ -279,8 +280,7 @@ impl Scalar {
 
 impl From<Shape> for Node {
     fn from(shape: Shape) -> Self {
-        let (width, number, size, bounds, is_learnt, keys, serial) = Default::default();
-        Self { shape, width, number, size, bounds, is_learnt, keys, serial }
+        Self { shape, ..Self::default() }
     }
 }
 
