@@ -296,3 +296,23 @@ impl ser::SerializeMap for Walk<'_, '_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_standard_pointers_are_known_by_their_private_paths() {
+        for (name, holds) in [
+            (type_name::<Vec<u8>>(), Holds::Buffer),
+            (type_name::<Box<u8>>(), Holds::Elsewhere),
+            (type_name::<std::rc::Rc<u8>>(), Holds::Elsewhere),
+            (type_name::<std::sync::Arc<u8>>(), Holds::Elsewhere),
+            (type_name::<Option<Box<u8>>>(), Holds::Inline),
+        ] {
+            let mut locator = Locator::new(&|_| None);
+            locator.note(8, 8, name, true);
+            assert_eq!(locator.spans[0].holds, holds, "{name}");
+        }
+    }
+}

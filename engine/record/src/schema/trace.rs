@@ -369,3 +369,22 @@ impl fmt::Display for Stop {
 }
 
 impl std::error::Error for Stop {}
+
+#[cfg(test)]
+mod tests {
+    use super::trace;
+
+    #[test]
+    fn an_array_is_known_by_the_name_of_serdes_visitor() {
+        /// A tuple cannot be traced past it. Of an array, only the first element is traced.
+        #[derive(serde::Deserialize)]
+        struct NoPlaceholder(#[serde(deserialize_with = "refuse")] ());
+
+        fn refuse<'de, D: serde::Deserializer<'de>>(from: D) -> Result<(), D::Error> {
+            <u8 as serde::Deserialize>::deserialize(from).and(Err(serde::de::Error::custom("")))
+        }
+
+        assert!(trace::<(NoPlaceholder, NoPlaceholder)>().is_dynamic());
+        assert!(!trace::<[NoPlaceholder; 2]>().is_dynamic());
+    }
+}

@@ -74,3 +74,14 @@ impl Serializer for Byte {
             serialize_struct_variant(&'static str, u32, &'static str, usize);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::byte_count;
+
+    #[test]
+    fn bytes_are_known_by_the_name_of_their_type() {
+        let counts = [byte_count(&[0_u8].iter()), byte_count(&(0..2_u8)), byte_count(&(0..2_i8))];
+        assert_eq!(counts, [Some(1), Some(2), None]);
+    }
+}
