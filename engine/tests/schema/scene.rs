@@ -144,7 +144,7 @@ fn readouts_give_the_fields_that_exist() {
 fn a_scene_survives_json_whatever_its_numbers() {
     for n in [1.5, f64::INFINITY, f64::NAN] {
         let scene = Scene::new([-n, 0.0], [n, 1.0])
-            .backdrop(Figure::line([n, 0.0], [0.0, n], n), GREY.alpha(9))
+            .backdrop(Figure::line([n, 0.0], [0.0, n], n), Color([9; 4]))
             .backdrop(Figure::disc([n, n], n), GREY)
             .backdrop(Figure::polygon([[0.0, 0.0], [n, 0.0], [0.0, n]]), GREY)
             .layer(players().look(Look::Ring).radius(n).bar("health", n, GREY).arc("id", n, GREY))

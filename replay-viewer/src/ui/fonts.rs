@@ -83,13 +83,8 @@ fn plainest_first(database: &fontdb::Database) -> Vec<PathBuf> {
         let name = face.post_script_name.to_lowercase();
         let form = (face.style, face.weight, face.stretch);
         let is_styled = form != (Style::Normal, Weight::NORMAL, Stretch::Normal);
-        Some((
-            name.contains("lastresort"),
-            is_styled,
-            face.monospaced,
-            !name.contains("sans"),
-            file,
-        ))
+        let [is_last_resort, is_sans] = ["lastresort", "sans"].map(|word| name.contains(word));
+        Some((is_last_resort, is_styled, face.monospaced, !is_sans, file))
     });
     ranked.collect::<BTreeSet<_>>().into_iter().map(|(.., file)| file.clone()).collect()
 }

@@ -1,6 +1,6 @@
 //! Divides the room into columns and rows.
 
-use egui::{Align, Layout, Rect, Ui, UiBuilder, vec2};
+use egui::{Align, Layout, Rect, Response, Sense, Ui, UiBuilder, vec2};
 
 pub(super) const HEADING_HEIGHT: f32 = 24.0;
 
@@ -18,4 +18,9 @@ pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
     let mut row = ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
     row.shrink_clip_rect(rect);
     contents(&mut row);
+}
+
+/// Takes a row of the full width.
+pub(super) fn full_row(ui: &mut Ui, height: f32, sense: Sense) -> (Rect, Response) {
+    ui.allocate_exact_size(vec2(ui.available_width(), height), sense)
 }

@@ -100,6 +100,11 @@ fn brackets(canvas: &Canvas, sprite: &Sprite) {
     }
 }
 
+/// Says in the middle of a world why it is empty.
+pub(super) fn notice(canvas: &Canvas, text: String) {
+    tag(canvas, canvas.painter().clip_rect().center(), Align2::CENTER_CENTER, text, DARK.weak);
+}
+
 /// Small figures on a [`plate`].
 pub(super) fn tag(canvas: &Canvas, at: Pos2, anchor: Align2, text: String, color: Color32) {
     plate(canvas, at, anchor, text, theme::digits(), color);

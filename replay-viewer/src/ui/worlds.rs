@@ -177,20 +177,15 @@ fn pane(
     match &world.sight {
         None => {
             let text = format!("{} has no tick {}", world.peer, session.tick_of(world.peer));
-            world::tag(&canvas, rect.center(), Align2::CENTER_CENTER, text, DARK.weak);
+            world::notice(&canvas, text);
         }
         Some(sight) => {
             let readouts = session.reader.readouts(&sight.drawn);
             let view = sight.view.map(|view| format!("others as of tick {:.1}", view.to_f64()));
             let text = view.unwrap_or_else(|| format!("{:.120}", readouts.join(" · ")));
             if !text.is_empty() {
-                world::tag(
-                    &canvas,
-                    rect.left_top() + vec2(8.0, 6.0),
-                    Align2::LEFT_TOP,
-                    text,
-                    DARK.weak,
-                );
+                let at = rect.left_top() + vec2(8.0, 6.0);
+                world::tag(&canvas, at, Align2::LEFT_TOP, text, DARK.weak);
             }
         }
     }

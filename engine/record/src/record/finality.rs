@@ -31,6 +31,14 @@ pub struct CheckTime {
     pub round_trip: Option<Millis>,
 }
 
+impl CheckTime {
+    /// A check that is made now, of a tick that was not run again.
+    pub(super) fn check(self, tick: Tick, version: Option<VersionId>, verdict: Verdict) -> Check {
+        let (Self { at, round_trip, .. }, applied) = (self, InputSeq(tick.0));
+        Check { tick, at, version, verdict, resimulated: 0, applied, round_trip }
+    }
+}
+
 #[derive(Default)]
 #[doc(hidden)]
 pub struct Finality {
@@ -165,21 +173,8 @@ impl Finality {
             if tick > now.tick || tick > self.settled && (entry.has_guess || tick > known) {
                 break;
             }
-            let (
-                TickStatus { version, verdict, resimulated, .. },
-                CheckTime { at, round_trip, .. },
-            ) = (entry, now);
-            let (version, verdict, resimulated, applied) =
-                (Some(*version), *verdict, *resimulated, InputSeq(tick.0));
-            out.record(Record::Check(Check {
-                tick,
-                at,
-                version,
-                verdict,
-                resimulated,
-                applied,
-                round_trip,
-            }));
+            let check = now.check(tick, Some(entry.version), entry.verdict);
+            out.record(Record::Check(Check { resimulated: entry.resimulated, ..check }));
             self.confirmed = tick;
         }
         while let Some(first) = self.entries.first_entry().filter(|first| *first.key() < oldest) {

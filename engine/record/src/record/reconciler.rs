@@ -4,7 +4,7 @@ use super::Journal;
 use super::finality::CheckTime;
 use crate::replay::{Check, Record, Recorder, Verdict};
 use crate::schema::{Flat, Schema, SchemaError, Widening};
-use crate::sim::{InputSeq, Tick};
+use crate::sim::Tick;
 
 #[derive(Default)]
 pub(super) struct Reconciler {
@@ -36,9 +36,7 @@ impl Reconciler {
             Some((_, Some(_))) => Verdict::Corrected,
             _ => Verdict::Unpredicted,
         };
-        let (version, applied) = (predicted.map(|(id, _)| id), InputSeq(tick.0));
-        let CheckTime { at, round_trip, .. } = now;
-        self.open = Some(Check { tick, at, version, verdict, resimulated: 0, applied, round_trip });
+        self.open = Some(now.check(tick, predicted.map(|(id, _)| id), verdict));
         self.newest = Some((tick, truth.clone()));
         Journal::receive(tick, truth, out);
     }

@@ -51,12 +51,6 @@ impl Color {
     pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
         Self([red, green, blue, 255])
     }
-
-    /// The same colour with another opacity.
-    #[must_use]
-    pub const fn alpha(self, alpha: u8) -> Self {
-        Self([self.0[0], self.0[1], self.0[2], alpha])
-    }
 }
 
 /// A piece of geometry that never moves.

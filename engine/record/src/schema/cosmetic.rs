@@ -232,7 +232,7 @@ fn whole_number_as_float(either: &Node, mut cursor: Cursor<'_>) -> Option<[i64; 
         Shape::Scalar(scalar) if scalar.family() == Family::Integer => {
             scalar.integer(cursor.word())
         }
-        Shape::I128 => dynamic::wide(&mut cursor) as i128,
+        Shape::I128 => cursor.wide() as i128,
         _ => return None,
     };
     let float = number as f64;

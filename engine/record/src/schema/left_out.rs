@@ -6,9 +6,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::flatten::flatten;
-use super::node::{Node, Shape};
-use super::path::Segment;
-use super::{Buffer, Data, Hints, Schema, SchemaError, SchemaRepr};
+use super::node::Node;
+use super::{Buffer, Data, Hints, Path, Schema, SchemaError, SchemaRepr};
 
 #[derive(Debug)]
 pub(super) struct LeftOutCheck {
@@ -54,25 +53,11 @@ impl LeftOutCheck {
 
 /// The error for the field with this `number`, which lies in `node`.
 fn not_empty(node: &Node, number: usize) -> SchemaError {
-    let holds = |child: &Node| (child.number..child.number + child.size).contains(&number);
-    let found = match &node.shape {
-        _ if node.number == number => None,
-        Shape::Option(content) => return not_empty(content, number),
-        Shape::Map { key, .. } if holds(key) => return not_empty(key, number),
-        Shape::List { item, .. } | Shape::Map { value: item, .. } => Some((Segment::Each, &**item)),
-        Shape::Tuple(items) => (0..).map(Segment::Index).zip(items).find(|(_, item)| holds(item)),
-        Shape::Struct(named) | Shape::Enum(named) => {
-            named.iter().map(|(name, node)| (Segment::name(name), node)).find(|(_, n)| holds(n))
-        }
-        _ => None,
-    };
-    match found {
-        Some((segment, child)) => not_empty(child, number).inside(segment),
-        None => SchemaError::new(
-            "it is left out when serialised, but is not empty, and so would not be restored; \
-             drop `skip_serializing_if`, or name it in `Hints::dynamic`",
-        ),
-    }
+    let mut found = Vec::new();
+    node.find(&|node| node.number == number, &Path::default(), &mut found);
+    let problem = "it is left out when serialised, but is not empty, and so would not be restored; \
+                   drop `skip_serializing_if`, or name it in `Hints::dynamic`";
+    SchemaError::at(&found.pop().unwrap_or_default(), problem)
 }
 
 #[cfg(test)]

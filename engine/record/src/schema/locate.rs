@@ -9,7 +9,9 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::error::Result;
+use super::node::Scalar;
 use super::path::Segment;
+use super::serializer::{compound_variants, scalars};
 use super::{Path, SchemaError, Value};
 
 /// One value on the way to a field.
@@ -106,6 +108,10 @@ struct Walk<'l, 'a> {
 }
 
 impl Walk<'_, '_> {
+    fn scalar(self, _: Scalar, size: usize, _: i64) -> Result {
+        self.number(size)
+    }
+
     fn number(self, size: usize) -> Result {
         if let (true, Some(span)) = (self.locator.is_found, self.locator.spans.last_mut()) {
             span.size.get_or_insert(size);
@@ -134,7 +140,7 @@ impl Walk<'_, '_> {
         self.child(|next| *next == Segment::Index(position), value)
     }
 
-    fn variant(self, name: &str) -> Result<Self> {
+    fn variant(self, _: u32, name: &str) -> Result<Self> {
         match self.rest {
             [Segment::Name(wanted), rest @ ..] if wanted == name => Ok(Self { rest, ..self }),
             _ => Ok(Self { rest: &[], ..self }),
@@ -149,10 +155,10 @@ impl Walk<'_, '_> {
     }
 }
 
-macro_rules! numbers {
-    ($($method:ident $type:ty),+) => {$(
-        fn $method(self, _: $type) -> Result {
-            self.number(size_of::<$type>())
+macro_rules! leaves {
+    ($($method:ident($($type:ty),*) => $size:expr,)+) => {$(
+        fn $method(self $(, _: $type)*) -> Result {
+            $size.map_or(Ok(()), |size| self.number(size))
         }
     )+};
 }
@@ -168,35 +174,18 @@ impl Serializer for Walk<'_, '_> {
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
-    numbers! {
-        serialize_bool bool, serialize_char char, serialize_f32 f32, serialize_f64 f64,
-        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64,
-        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
-        serialize_i128 i128, serialize_u128 u128
-    }
+    scalars!(scalar);
+    compound_variants!();
 
-    fn serialize_str(self, _: &str) -> Result {
-        Ok(())
-    }
-
-    fn serialize_bytes(self, _: &[u8]) -> Result {
-        Ok(())
-    }
-
-    fn serialize_none(self) -> Result {
-        Ok(())
-    }
-
-    fn serialize_unit(self) -> Result {
-        Ok(())
-    }
-
-    fn serialize_unit_struct(self, _: &str) -> Result {
-        Ok(())
-    }
-
-    fn serialize_unit_variant(self, _: &str, _: u32, _: &str) -> Result {
-        self.number(1)
+    leaves! {
+        serialize_i128(i128) => Some(16),
+        serialize_u128(u128) => Some(16),
+        serialize_unit_variant(&str, u32, &str) => Some(1),
+        serialize_str(&str) => None,
+        serialize_bytes(&[u8]) => None,
+        serialize_none() => None,
+        serialize_unit() => None,
+        serialize_unit_struct(&str) => None,
     }
 
     /// An option at the end of the way is watched whole, tag and all.
@@ -230,20 +219,8 @@ impl Serializer for Walk<'_, '_> {
         Ok(self)
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self> {
-        Ok(self)
-    }
-
     fn serialize_struct(self, _: &str, _: usize) -> Result<Self> {
         Ok(self)
-    }
-
-    fn serialize_tuple_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Self> {
-        self.variant(name)
-    }
-
-    fn serialize_struct_variant(self, _: &str, _: u32, name: &str, _: usize) -> Result<Self> {
-        self.variant(name)
     }
 
     fn is_human_readable(&self) -> bool {

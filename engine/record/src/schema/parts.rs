@@ -14,7 +14,7 @@ impl Schema {
     /// The fields that are never compared: those that are cosmetic, and those that a hint skips.
     pub fn ignored_fields(&self) -> Vec<Path> {
         let mut fields = self.0.cosmetic.clone();
-        find_skipped(&self.0.root, &Path::default(), &mut fields);
+        self.0.root.find(&|node| node.shape == Shape::Skipped, &Path::default(), &mut fields);
         fields
     }
 
@@ -115,26 +115,5 @@ fn copy_ids(node: &Node, cursor: &mut Cursor<'_>, out: &mut Vec<i64>) {
             cursor.value(node);
             push_empty(node, out);
         }
-    }
-}
-
-fn find_skipped(node: &Node, path: &Path, found: &mut Vec<Path>) {
-    if !node.any(&|node| node.shape == Shape::Skipped) {
-        return;
-    }
-    match &node.shape {
-        Shape::Skipped => found.push(path.clone()),
-        Shape::Option(content) => find_skipped(content, path, found),
-        Shape::Either(nodes) => nodes.iter().for_each(|node| find_skipped(node, path, found)),
-        Shape::List { item, .. } | Shape::Map { value: item, .. } => {
-            find_skipped(item, &path.with(Segment::Each), found);
-        }
-        Shape::Tuple(items) => {
-            (0..).zip(items).for_each(|(at, item)| find_skipped(item, &path.item(at), found));
-        }
-        Shape::Struct(named) | Shape::Enum(named) => {
-            named.iter().for_each(|(name, node)| find_skipped(node, &path.field(name), found));
-        }
-        _ => {}
     }
 }

@@ -28,8 +28,7 @@ fn restore_dynamic<'de, S: DeserializeSeed<'de>>(
     cursor: &mut Cursor<'_>,
     seed: S,
 ) -> Result<S::Value> {
-    let length = cursor.length();
-    seed.deserialize(dynamic::decode(cursor.take(length))?)
+    seed.deserialize(dynamic::read(cursor)?)
 }
 
 struct Restorer<'a, 'w> {
@@ -86,8 +85,8 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
         match &node.shape {
             Shape::Unit => visitor.visit_unit(),
             Shape::Scalar(scalar) => visit_scalar(*scalar, cursor.word(), visitor),
-            Shape::I128 => visitor.visit_i128(dynamic::wide(cursor) as i128),
-            Shape::U128 => visitor.visit_u128(dynamic::wide(cursor)),
+            Shape::I128 => visitor.visit_i128(cursor.wide() as i128),
+            Shape::U128 => visitor.visit_u128(cursor.wide()),
             Shape::Text => {
                 visitor.visit_string(String::from_utf8(cursor.bytes()).map_err(SchemaError::new)?)
             }
@@ -111,10 +110,7 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
                     }
                 })
             }
-            Shape::Dynamic { .. } => {
-                let length = cursor.length();
-                dynamic::decode(cursor.take(length))?.deserialize_any(visitor)
-            }
+            Shape::Dynamic { .. } => dynamic::read(cursor)?.deserialize_any(visitor),
             Shape::Either(_) => {
                 let tag = cursor.word();
                 let node = content(node, tag).ok_or_else(|| out_of_range(tag))?;

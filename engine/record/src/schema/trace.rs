@@ -18,6 +18,7 @@ use super::placeholder::{Names, Placeholder};
 use super::{MAX_DEPTH, MAX_NODES};
 
 /// What a type asked for at the end of a route.
+#[derive(Debug)]
 enum Found {
     Leaf(Shape),
     Option,
@@ -33,9 +34,9 @@ enum Found {
 }
 
 /// Every pass ends in this "error".
-pub(super) struct Stop(Outcome);
-
-enum Outcome {
+#[derive(Debug, thiserror::Error)]
+#[error("the end of a tracing pass")]
+enum PassEnd {
     Found(Found),
     /// The type has no field of the number that it was given.
     NoSuchField,
@@ -52,14 +53,14 @@ enum RouteStep {
 
 pub(super) fn trace<T: DeserializeOwned>() -> Node {
     let pass = |route: &[RouteStep]| match T::deserialize(Probe { route, entered: Vec::new() }) {
-        Ok(_) => Outcome::Refused,
-        Err(Stop(outcome)) => outcome,
+        Ok(_) => PassEnd::Refused,
+        Err(end) => end,
     };
     Tracer { pass: &pass, route: Vec::new(), nodes: 0 }.node().unwrap_or_else(Node::dynamic)
 }
 
 struct Tracer<'a> {
-    pass: &'a dyn Fn(&[RouteStep]) -> Outcome,
+    pass: &'a dyn Fn(&[RouteStep]) -> PassEnd,
     route: Vec<RouteStep>,
     nodes: usize,
 }
@@ -67,7 +68,7 @@ struct Tracer<'a> {
 impl Tracer<'_> {
     /// The node at the end of the route, or `None` if its parent bars the way.
     fn node(&mut self) -> Option<Node> {
-        let Outcome::Found(found) = (self.pass)(&self.route) else { return None };
+        let PassEnd::Found(found) = (self.pass)(&self.route) else { return None };
         self.nodes += 1;
         let in_bounds = self.route.len() < MAX_DEPTH && self.nodes <= MAX_NODES;
         Some(in_bounds.then(|| self.shape(found)).flatten().map_or_else(Node::dynamic, Node::from))
@@ -116,7 +117,7 @@ impl Tracer<'_> {
     fn has_aliases(&self, names: Names) -> bool {
         let Some(last) = names.len().checked_sub(1) else { return false };
         let route = [&self.route[..], &[RouteStep::Numbered(last)]].concat();
-        matches!((self.pass)(&route), Outcome::NoSuchField)
+        matches!((self.pass)(&route), PassEnd::NoSuchField)
     }
 }
 
@@ -128,13 +129,13 @@ struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// Reports `found` at the end of the route, and otherwise takes the next turn.
-    fn turn(mut self, found: Found) -> Result<ChildAccess<'a>, Stop> {
-        let (&turn, rest) = self.route.split_first().ok_or(Stop(Outcome::Found(found)))?;
+    fn turn(mut self, found: Found) -> Result<ChildAccess<'a>, PassEnd> {
+        let (&turn, rest) = self.route.split_first().ok_or(PassEnd::Found(found))?;
         self.route = rest;
         Ok(ChildAccess { probe: Some(self), turn, names: &[], passed: 0 })
     }
 
-    fn enter<V>(mut self) -> Result<Self, Stop> {
+    fn enter<V>(mut self) -> Result<Self, PassEnd> {
         if self.entered.contains(&type_name::<V>()) {
             return leaf(Node::dynamic().shape);
         }
@@ -143,20 +144,20 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn leaf<T>(shape: Shape) -> Result<T, Stop> {
-    Err(Stop(Outcome::Found(Found::Leaf(shape))))
+fn leaf<T>(shape: Shape) -> Result<T, PassEnd> {
+    Err(PassEnd::Found(Found::Leaf(shape)))
 }
 
 macro_rules! leaves {
     ($($($method:ident)+ => $shape:expr,)+) => {$($(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
+        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
             leaf($shape)
         }
     )+)+};
 }
 
 impl<'de> Deserializer<'de> for Probe<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
     leaves! {
         deserialize_any => Node::dynamic().shape,
@@ -175,15 +176,15 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         deserialize_bytes deserialize_byte_buf => Shape::Bytes,
     }
 
-    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
-        Err(Stop(Outcome::Refused))
+    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
+        Err(PassEnd::Refused)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
-        Err(Stop(Outcome::NoSuchField))
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
+        Err(PassEnd::NoSuchField)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Result<V::Value, Stop> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Result<V::Value, PassEnd> {
         leaf(Shape::Unit)
     }
 
@@ -191,24 +192,28 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, PassEnd> {
         match Scalar::of_newtype(name) {
             Some(scalar) => leaf(Shape::Scalar(scalar)),
             None => visitor.visit_newtype_struct(self.enter::<V>()?),
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
         visitor.visit_some(self.turn(Found::Option)?.probe()?)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
         let order =
             if is_unordered_set(type_name::<V::Value>()) { Order::Set } else { Order::Position };
         visitor.visit_seq(self.turn(Found::List(order))?)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, PassEnd> {
         let is_array = len > 0 && type_name::<V>().contains("::ArrayVisitor<");
         let is_array = is_array && type_name::<V::Value>().starts_with('[');
         visitor.visit_seq(self.turn(if is_array {
@@ -223,11 +228,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         len: usize,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, PassEnd> {
         self.enter::<V>()?.deserialize_tuple(len, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
         let ordered = is_ordered_map(type_name::<V::Value>());
         visitor.visit_map(self.turn(Found::Map { ordered })?)
     }
@@ -237,7 +242,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, PassEnd> {
         visitor.visit_map(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
     }
 
@@ -246,7 +251,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Result<V::Value, PassEnd> {
         visitor.visit_enum(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
     }
 
@@ -264,22 +269,22 @@ struct ChildAccess<'a> {
 }
 
 impl<'a> ChildAccess<'a> {
-    fn probe(&mut self) -> Result<Probe<'a>, Stop> {
-        self.probe.take().ok_or(Stop(Outcome::Refused))
+    fn probe(&mut self) -> Result<Probe<'a>, PassEnd> {
+        self.probe.take().ok_or(PassEnd::Refused)
     }
 
     /// Fills in the elements before the wanted one.
-    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, PassEnd> {
         self.passed += 1;
         match self.turn {
             RouteStep::Child(wanted) if self.passed <= wanted => {
-                seed.deserialize(Placeholder::default()).map_err(|_| Stop(Outcome::Refused))
+                seed.deserialize(Placeholder::default()).map_err(|_| PassEnd::Refused)
             }
             _ => seed.deserialize(self.probe()?),
         }
     }
 
-    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Stop> {
+    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, PassEnd> {
         match self.turn {
             RouteStep::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
             RouteStep::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
@@ -288,87 +293,77 @@ impl<'a> ChildAccess<'a> {
 }
 
 impl<'de> de::SeqAccess<'de> for ChildAccess<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    ) -> Result<Option<S::Value>, PassEnd> {
         self.element(seed).map(Some)
     }
 }
 
 impl<'de> de::MapAccess<'de> for ChildAccess<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    ) -> Result<Option<S::Value>, PassEnd> {
         if self.names.is_empty() { self.element(seed) } else { self.name(seed) }.map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, PassEnd> {
         seed.deserialize(self.probe()?)
     }
 }
 
 impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
-    type Error = Stop;
+    type Error = PassEnd;
     type Variant = Probe<'a>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(
         mut self,
         seed: S,
-    ) -> Result<(S::Value, Probe<'a>), Stop> {
+    ) -> Result<(S::Value, Probe<'a>), PassEnd> {
         Ok((self.name(seed)?, self.probe()?))
     }
 }
 
 impl<'de> de::VariantAccess<'de> for Probe<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
-    fn unit_variant(self) -> Result<(), Stop> {
+    fn unit_variant(self) -> Result<(), PassEnd> {
         leaf(Shape::Unit)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Stop> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, PassEnd> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, PassEnd> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Stop> {
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value, PassEnd> {
         self.deserialize_struct("", names, visitor)
     }
 }
 
-impl de::Error for Stop {
+impl de::Error for PassEnd {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Self(Outcome::Refused)
+        Self::Refused
     }
 
     /// How a derived struct that denies unknown fields rejects a field number.
     fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Self(Outcome::NoSuchField)
+        Self::NoSuchField
     }
 }
-
-impl fmt::Debug for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the end of a tracing pass")
-    }
-}
-
-impl std::error::Error for Stop {}
 
 #[cfg(test)]
 mod tests {

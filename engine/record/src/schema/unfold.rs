@@ -44,8 +44,8 @@ impl Value {
                 content(node, cursor.word()).map_or(Self::Unit, |node| Self::read(node, cursor))
             }
             Shape::Scalar(scalar) => Self::scalar(*scalar, cursor.word()),
-            Shape::I128 => Self::Int(dynamic::wide(cursor) as i128),
-            Shape::U128 => Self::U128(dynamic::wide(cursor)),
+            Shape::I128 => Self::Int(cursor.wide() as i128),
+            Shape::U128 => Self::U128(cursor.wide()),
             Shape::Text => Self::Text(String::from_utf8_lossy(&cursor.bytes()).into_owned()),
             Shape::Bytes => Self::Bytes(cursor.bytes()),
             Shape::Option(_) => Self::Option(
@@ -74,10 +74,7 @@ impl Value {
                     None => Self::Int(tag.into()),
                 }
             }
-            Shape::Dynamic { .. } => {
-                let length = cursor.length();
-                dynamic::decode(cursor.take(length)).unwrap_or(Self::Unit)
-            }
+            Shape::Dynamic { .. } => dynamic::read(cursor).unwrap_or(Self::Unit),
         }
     }
 }

@@ -25,6 +25,10 @@ impl<'a> Cursor<'a> {
         self.words.get(self.at - 1).copied().unwrap_or(0)
     }
 
+    pub(super) fn wide(&mut self) -> u128 {
+        u128::from(self.word() as u64) | u128::from(self.word() as u64) << 64
+    }
+
     #[inline]
     pub(super) fn length(&mut self) -> usize {
         self.word().clamp(0, self.words.len().max(MAX_WORDS) as i64) as usize

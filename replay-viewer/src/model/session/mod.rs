@@ -280,6 +280,12 @@ impl Session {
         lane.and_then(|lane| lane.lead.at(tick)).map_or(0.0, |&lead| lead.into())
     }
 
+    /// Where on the timeline `peer` has `tick`.
+    pub(crate) fn aligned(&self, peer: Peer, tick: impl Into<f64>) -> f64 {
+        let tick = tick.into();
+        tick - self.lead(peer, tick)
+    }
+
     /// The tick, with its fraction, that `peer` shows at the playhead.
     pub(crate) fn moment_of(&self, peer: Peer) -> f64 {
         let moment = self.playhead.moment();

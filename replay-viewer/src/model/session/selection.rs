@@ -102,7 +102,7 @@ impl Session {
             self.panes[position] = missing;
         }
         self.playhead.pause();
-        self.show(self.focus, problem.noticed);
+        self.seek(self.aligned(self.focus, problem.noticed.0));
         self.axis.center(self.playhead.moment(), self.axis.span().min(CLOSE_SPAN));
         match (problem.kind, problem.entity) {
             (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.shot = Some((shot, problem.tick)),
@@ -161,17 +161,12 @@ impl Session {
         (self.shot, self.inspector) = (Some((shot, tick)), Inspector::Shot);
     }
 
-    fn show(&mut self, peer: Peer, tick: Tick) {
-        let tick = f64::from(tick.0);
-        self.seek(tick - self.lead(peer, tick));
-    }
-
     /// Versions belong to ticks, so this lines the machines up by tick.
     pub(crate) fn select_version(&mut self, peer: Peer, attempt: Attempt) {
         self.set_focus(peer);
         self.playhead.pause();
         self.alignment = Alignment::Tick;
-        self.show(peer, attempt.tick);
+        self.seek(self.aligned(peer, attempt.tick.0));
         self.as_of = Some(attempt.id);
     }
 

@@ -6,6 +6,7 @@ use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, Widg
 use crate::model::problems::{Fold, Group, Handle, Kind, Problem};
 use crate::model::session::Session;
 use crate::ui::glyph::{Form, Glyph};
+use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
@@ -59,7 +60,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
 }
 
 fn header(ui: &mut Ui, group: &Group, fold: Fold) -> Response {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::click());
+    let (rect, response) = full_row(ui, 20.0, Sense::click());
     let (palette, painter) = (Palette::of(ui), ui.painter());
     let text = format!("{}{}", group.kind.title(), if group.is_normal { ", normal" } else { "" });
     response.widget_info(|| {
@@ -126,8 +127,7 @@ fn filters(ui: &mut Ui, session: &mut Session) {
 }
 
 fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::click());
     if !ui.is_rect_visible(rect) {
         return response;
     }

@@ -149,13 +149,7 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
         });
         let canvas = world::stage(ui, rest, Lens { scene, view: session.view, camera });
         let Some(witness) = witness else {
-            world::tag(
-                &canvas,
-                rest.center(),
-                Align2::CENTER_CENTER,
-                "not in these files".to_owned(),
-                DARK.weak,
-            );
+            world::notice(&canvas, "not in these files".to_owned());
             continue;
         };
         let world = World::of(&session.reader, witness.peer, Some(witness.sight.clone()));

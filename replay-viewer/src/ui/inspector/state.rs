@@ -9,6 +9,7 @@ use crate::model::grid::Choice;
 use crate::model::session::{Pane, Session};
 use crate::model::tree::{Action, PAGE, Row, Standing, Unfolding};
 use crate::ui::glyph::{Form, Glyph};
+use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
@@ -38,7 +39,7 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     let (focus, reference, tick) = (session.focus, session.reference(), tree.tick);
     let snapshot = if tree.has_state[0] { "snapshot" } else { "" };
     let names = [reference.map_or(snapshot.to_owned(), |peer| peer.to_string()), focus.to_string()];
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    let (rect, _) = full_row(ui, ROW_HEIGHT, Sense::hover());
     let [name, values @ ..] = cells(rect);
     write(ui, name, &format!("tick {tick}"), theme::small(), Palette::of(ui).weak);
     values
@@ -123,16 +124,14 @@ fn end_of(ui: &Ui, path: &str, width: f32) -> String {
 }
 
 fn heading(ui: &mut Ui, text: &str) {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text));
     ui.painter().rect_filled(rect, 2.0, Palette::of(ui).lane);
     write(ui, rect.shrink2(vec2(4.0, 0.0)), text, theme::small(), Palette::of(ui).weak);
 }
 
 fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::click());
     let palette = Palette::of(ui);
     let [left, right] = row.values.each_ref().map(|value| value.as_deref().unwrap_or("–"));
     let note = if row.standing == Standing::NotCompared { " (not compared)" } else { "" };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
+use egui::{Align2, Color32, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
 use retick::internal::analysis::InputFate;
 use retick::internal::replay::{Loss, Peer};
@@ -29,7 +29,7 @@ struct LaneRow<'a> {
 
 impl LaneRow<'_> {
     fn x(&self, sheet: &Sheet, tick: f64) -> f32 {
-        sheet.x(tick - self.session.lead(self.peer, tick))
+        sheet.x(self.session.aligned(self.peer, tick))
     }
 
     /// The ticks whose marks may reach into view.
@@ -65,13 +65,7 @@ pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rec
 }
 
 /// The name, and a band over the ticks that the machine recorded.
-fn ground(
-    sheet: &mut Sheet,
-    session: &Session,
-    peer: Peer,
-    rect: Rect,
-    ink: egui::Color32,
-) -> Rect {
+fn ground(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect, ink: Color32) -> Rect {
     let cell = sheet.name(rect, &peer.to_string(), ink);
     let count = session.survey.lanes.get(&peer).map_or(0, |lane| lane.problems.items().len());
     if count > 0 {
@@ -88,13 +82,8 @@ fn ground(
     let rect = rect.with_max_y(rect.bottom() - 1.0);
     sheet.painter.rect_filled(rect, 0.0, sheet.palette.lane.gamma_multiply(0.35));
     if let Some(ticks) = recorded {
-        let [first, last] =
-            [ticks.start(), ticks.end()].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
-        sheet.painter.rect_filled(
-            sheet.span(first - 0.5, last + 0.5, rect),
-            0.0,
-            sheet.palette.lane,
-        );
+        let ends = [ticks.start(), ticks.end()].map(|tick| session.aligned(peer, tick.0));
+        sheet.painter.rect_filled(sheet.cells(ends, rect), 0.0, sheet.palette.lane);
     }
     gaps(sheet, session, peer, rect);
     rect
@@ -107,9 +96,8 @@ fn gaps(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
     // A file that is being written is cut off wherever it was last read.
     let is_shown = |why| why != Loss::NoFile && (why != Loss::CutOff || session.live.is_none());
     for gap in gaps.filter(|gap| gap.peer == peer && is_shown(gap.why)) {
-        let [from, to] =
-            [gap.from, gap.to].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
-        let band = sheet.span(from - 0.5, to + 0.5, rect).intersect(sheet.area);
+        let ends = [gap.from, gap.to].map(|tick| session.aligned(peer, tick.0));
+        let band = sheet.cells(ends, rect).intersect(sheet.area);
         sheet.painter.rect_filled(band, 0.0, color.gamma_multiply(0.22));
         if band.width() > 60.0 && band.height() > 11.0 {
             sheet.label(band.center(), Align2::CENTER_CENTER, "missing".to_owned(), color);
@@ -295,28 +283,20 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     for attempt in
         attempts.iter().filter(|attempt| (attempt.round + 1) as f32 * height <= rect.height() + 0.5)
     {
-        let (moment, top) = (f64::from(attempt.tick.0), rect.top() + attempt.round as f32 * height);
-        let moment = moment - session.lead(peer, moment);
-        let cell =
-            sheet.span(moment - 0.5, moment + 0.5, rect.with_min_y(top).with_max_y(top + height));
+        let top = rect.top() + attempt.round as f32 * height;
+        let row = rect.with_min_y(top).with_max_y(top + height);
+        let cell = sheet.cells([session.aligned(peer, attempt.tick.0); 2], row);
         let (glyph, inner) =
             (Glyph::fate(attempt.fate, sheet.palette), cell.shrink2(vec2(1.0, gap)));
+        let outline = |rect, rounding: f32, stroke, kind| {
+            sheet.painter.rect_stroke(rect, rounding, stroke, kind)
+        };
         match glyph.is_filled() {
             true => sheet.painter.rect_filled(inner, 1.5, glyph.color),
-            false => sheet.painter.rect_stroke(
-                inner,
-                1.5,
-                Stroke::new(1.0, glyph.color),
-                StrokeKind::Inside,
-            ),
+            false => outline(inner, 1.5, Stroke::new(1.0, glyph.color), StrokeKind::Inside),
         };
         if Some(attempt) == shown && peer != Peer::Server {
-            sheet.painter.rect_stroke(
-                cell,
-                2.0,
-                Stroke::new(1.5, sheet.palette.text),
-                StrokeKind::Middle,
-            );
+            outline(cell, 2.0, Stroke::new(1.5, sheet.palette.text), StrokeKind::Middle);
         }
         sheet.offer(cell.intersect(sheet.area), || {
             let text = format!(

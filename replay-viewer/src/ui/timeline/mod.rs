@@ -15,7 +15,7 @@ use retick::replay::Peer;
 use sheet::{Hit, Sheet};
 
 use super::glyph::{Form, Glyph};
-use super::panes::strip;
+use super::panes::{full_row, strip};
 use super::theme::Palette;
 use crate::model::session::{Inspector, Session};
 
@@ -133,10 +133,8 @@ fn overview(ui: &Ui, session: &mut Session, area: Rect) {
 
 /// The whole match with the game's events and bookmarks, for players.
 pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
-    let (area, response) = ui.allocate_exact_size(
-        vec2(ui.available_width(), 12.0 + ui.spacing().interact_size.y),
-        Sense::CLICK | Sense::DRAG,
-    );
+    let height = 12.0 + ui.spacing().interact_size.y;
+    let (area, response) = full_row(ui, height, Sense::CLICK | Sense::DRAG);
     let mut sheet = Sheet::new(ui, area, session.axis.whole(), &response);
     let (marks, bar) = area.split_top_bottom_at_y(area.top() + 16.0);
     lanes::events(&mut sheet, session, marks);

@@ -8,13 +8,17 @@ use crate::model::session::Session;
 use crate::model::survey::Lane;
 use crate::ui::theme::Palette;
 
+type Curve<'a> = (&'a Series<f32>, Color32);
+/// Gives the height on the screen of a value.
+type ToY<'a> = &'a dyn Fn(f32) -> f32;
+
 struct Plot<'a> {
     name: String,
     unit: &'static str,
     /// A level holds until the next sample, where a spike belongs to its tick alone.
     is_level: bool,
     /// The last is the one whose value is written beside the name.
-    lines: Vec<(&'a Series<f32>, Color32)>,
+    lines: Vec<Curve<'a>>,
     pin: Option<&'a retick::schema::Path>,
 }
 
@@ -101,12 +105,9 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
         let share = (f64::from(value) - f64::from(low)) / (f64::from(high) - f64::from(low));
         inner.bottom() - inner.height() * if high > low { share as f32 } else { 0.0 }
     };
-    for &(series, color) in &plot.lines {
-        if plot.is_level {
-            level(sheet, session, series, color, &y)
-        } else {
-            spikes(sheet, session, series, color, &y)
-        }
+    for &line in &plot.lines {
+        let draw = if plot.is_level { level } else { spikes };
+        draw(sheet, session, line, &y);
     }
     if high > low {
         let text = format!("max {}{}", number(high), plot.unit);
@@ -136,13 +137,7 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
 }
 
 /// A line in steps. Where a column holds many samples, it covers their range.
-fn level(
-    sheet: &Sheet,
-    session: &Session,
-    series: &Series<f32>,
-    color: Color32,
-    y: &dyn Fn(f32) -> f32,
-) {
+fn level(sheet: &Sheet, session: &Session, (series, color): Curve<'_>, y: ToY<'_>) {
     let mut bars = sheet.bars();
     let mut bar = |left: f32, right: f32, top: f32, bottom: f32| {
         let rect = Rect::from_min_max(pos2(left - 0.6, top - 0.6), pos2(right + 0.6, bottom + 0.6));
@@ -165,19 +160,13 @@ fn level(
     bars.paint(sheet);
 }
 
-fn spikes(
-    sheet: &Sheet,
-    session: &Session,
-    series: &Series<f32>,
-    color: Color32,
-    y: &dyn Fn(f32) -> f32,
-) {
+fn spikes(sheet: &Sheet, session: &Session, (series, color): Curve<'_>, y: ToY<'_>) {
     let width = (0.6 / sheet.ticks_in(1.0) as f32).clamp(1.5, 8.0);
     let ticks = sheet.around(0.0, session.lead(session.focus, sheet.ticks.end));
     let mut bars = sheet.bars();
     for column in series.columns(ticks, sheet.ticks_in(2.0)) {
         let (tick, value) = (f64::from(column.greatest.0.0), column.greatest.1);
-        let x = sheet.x(tick - session.lead(session.focus, tick));
+        let x = sheet.x(session.aligned(session.focus, tick));
         let (across, up) = (x - width / 2.0..=x + width / 2.0, y(value).min(y(0.0) - 1.0)..=y(0.0));
         bars.add(Rect::from_x_y_ranges(across, up), color);
     }

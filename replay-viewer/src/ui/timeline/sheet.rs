@@ -106,6 +106,11 @@ impl Sheet {
         row.with_min_x(self.x(from)).with_max_x(self.x(to))
     }
 
+    /// The part of `row` that the ticks from `first` to `last` cover.
+    pub(super) fn cells(&self, [first, last]: [f64; 2], row: Rect) -> Rect {
+        self.span(first - 0.5, last + 0.5, row)
+    }
+
     pub(super) fn bars(&self) -> Bars {
         Bars { mesh: Mesh::default(), pixels_per_point: self.painter.pixels_per_point() }
     }
@@ -122,18 +127,9 @@ impl Sheet {
     /// Writes a row's name in the gutter, and gives the row's part of that.
     pub(super) fn name(&self, row: Rect, name: &str, color: Color32) -> Rect {
         let cell = row.with_min_x(self.area.left() - GUTTER).with_max_x(self.area.left());
-        let font = egui::FontId::proportional(if row.height() >= 30.0 {
-            13.0
-        } else {
-            11.0_f32.min(row.height() - 1.0)
-        });
-        self.gutter.text(
-            cell.left_center() + vec2(8.0, 0.0),
-            Align2::LEFT_CENTER,
-            name,
-            font,
-            color,
-        );
+        let size = if row.height() >= 30.0 { 13.0 } else { 11.0_f32.min(row.height() - 1.0) };
+        let at = cell.left_center() + vec2(8.0, 0.0);
+        self.gutter.text(at, Align2::LEFT_CENTER, name, egui::FontId::proportional(size), color);
         cell
     }
 

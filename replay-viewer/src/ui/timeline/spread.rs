@@ -62,7 +62,7 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
     for (position, SpreadRow { fields, count, onset }) in rows.iter().take(MAX_ROWS).enumerate() {
         let (row, tick, color) = (row_at(position), onset.desync.tick, color_of(onset));
         let (from, until) = (f64::from(tick.0), f64::from(onset.until.0));
-        let bar = sheet.span(from - 0.5, until + 0.5, row.shrink2(vec2(0.0, 2.0)));
+        let bar = sheet.cells([from, until], row.shrink2(vec2(0.0, 2.0)));
         let is_steady = onset.times == 1;
         sheet.painter.rect_filled(
             bar,

@@ -43,8 +43,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         session.reader.flights(peer, Tick(ticks.start as u32)..=Tick(ticks.end as u32));
     flights.sort_by_key(|flight| flight.fate != InputFate::Applied);
     for flight in flights {
-        let sent = f64::from(flight.meant_for.0);
-        let from = pos2(sheet.x(sent - session.lead(peer, sent)), rect.bottom() - 1.0);
+        let from = pos2(sheet.x(session.aligned(peer, flight.meant_for.0)), rect.bottom() - 1.0);
         let to = pos2(sheet.x(flight.ended.0.into()), rect.top() + 1.0);
         let slip = flight.ended.since(flight.meant_for) as usize;
         let color = Glyph::sign(&Sign::Input(flight.fate), palette).color;
@@ -71,8 +70,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
             let at = pos2(from.x.min(to.x) - 9.0, rect.center().y);
             sheet.label(at, Align2::RIGHT_CENTER, format!("input {} {fate}", flight.seq), color);
         }
-        let cell =
-            sheet.span(f64::from(flight.ended.0) - 0.5, f64::from(flight.ended.0) + 0.5, rect);
+        let cell = sheet.cells([flight.ended.0.into(); 2], rect);
         sheet.offer(cell.intersect(sheet.area), || {
             let text =
                 format!("Input {}, meant for tick {}, {fate}.", flight.seq, flight.meant_for);

@@ -10,13 +10,14 @@ use crate::schema::collections::{is_ordered_map, is_unordered_set};
 use crate::schema::error::Result;
 use crate::schema::node::Scalar;
 use crate::schema::path::Segment;
+use crate::schema::serializer::{compound_variants, scalars};
 use crate::schema::{SchemaError, Value};
 
 pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Result<Value> {
     if depth > MAX_VALUE_DEPTH {
         return Err(too_deep());
     }
-    value.serialize(Capture { depth: depth + 1, type_name: type_name::<T>() })
+    value.serialize(Capture { depth: depth + 1, type_name: type_name::<T>(), variant: None })
 }
 
 /// It calls itself human-readable, because serde does so when it replays the
@@ -25,12 +26,22 @@ struct Capture {
     /// The depth of the value's children.
     depth: usize,
     type_name: &'static str,
+    /// The variant whose fields follow.
+    variant: Option<&'static str>,
 }
 
 impl Capture {
-    fn compound(self, variant: Option<&'static str>) -> Result<ValueBuilder> {
-        let depth = self.depth + usize::from(variant.is_some());
-        Ok(ValueBuilder { depth, type_name: self.type_name, variant, ..ValueBuilder::default() })
+    fn scalar(self, kind: Scalar, _: usize, word: i64) -> Result<Value> {
+        Ok(Value::scalar(kind, word))
+    }
+
+    fn variant(self, _: u32, name: &'static str) -> Result<Self> {
+        Ok(Self { depth: self.depth + 1, variant: Some(name), ..self })
+    }
+
+    fn compound(self) -> Result<ValueBuilder> {
+        let Self { depth, type_name, variant } = self;
+        Ok(ValueBuilder { depth, type_name, variant, ..ValueBuilder::default() })
     }
 }
 
@@ -53,21 +64,12 @@ impl Serializer for Capture {
     type SerializeStruct = ValueBuilder;
     type SerializeStructVariant = ValueBuilder;
 
+    scalars!(scalar);
+    compound_variants!();
+
     leaves! {
-        serialize_bool(v: bool) => Value::Bool(v),
-        serialize_i8(v: i8) => Value::Int(v.into()),
-        serialize_i16(v: i16) => Value::Int(v.into()),
-        serialize_i32(v: i32) => Value::Int(v.into()),
-        serialize_i64(v: i64) => Value::Int(v.into()),
         serialize_i128(v: i128) => Value::Int(v),
-        serialize_u8(v: u8) => Value::Int(v.into()),
-        serialize_u16(v: u16) => Value::Int(v.into()),
-        serialize_u32(v: u32) => Value::Int(v.into()),
-        serialize_u64(v: u64) => Value::Int(v.into()),
         serialize_u128(v: u128) => Value::U128(v),
-        serialize_f32(v: f32) => Value::F32(v.to_bits()),
-        serialize_f64(v: f64) => Value::F64(v.to_bits()),
-        serialize_char(v: char) => Value::Text(v.into()),
         serialize_str(v: &str) => Value::Text(v.into()),
         serialize_bytes(v: &[u8]) => Value::Bytes(v.into()),
         serialize_none() => Value::Option(None),
@@ -103,12 +105,12 @@ impl Serializer for Capture {
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<ValueBuilder> {
-        self.compound(None)
+        self.compound()
     }
 
     /// A set hands itself over here, whatever it is wrapped in.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value> {
-        let mut list = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
+        let mut list = Self { type_name: type_name::<I>(), ..self }.compound()?;
         for item in items {
             ser::SerializeSeq::serialize_element(&mut list, &item)?;
         }
@@ -116,32 +118,18 @@ impl Serializer for Capture {
     }
 
     fn serialize_tuple(self, _: usize) -> Result<ValueBuilder> {
-        self.compound(None)
-    }
-
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<ValueBuilder> {
-        self.compound(None)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Result<ValueBuilder> {
-        self.compound(Some(name))
+        self.compound()
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<ValueBuilder> {
-        self.compound(None)
+        self.compound()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         map: I,
     ) -> Result<Value> {
-        let mut entries = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
+        let mut entries = Self { type_name: type_name::<I>(), ..self }.compound()?;
         for (key, value) in map {
             ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
         }
@@ -149,17 +137,7 @@ impl Serializer for Capture {
     }
 
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<ValueBuilder> {
-        self.compound(None)
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Result<ValueBuilder> {
-        self.compound(Some(name))
+        self.compound()
     }
 }
 

@@ -160,6 +160,12 @@ fn encode(value: &Value, out: &mut Vec<i64>) {
     }
 }
 
+/// Moves past the words of a dynamic node, and gives its value.
+pub(super) fn read(cursor: &mut Cursor<'_>) -> Result<Value, SchemaError> {
+    let length = cursor.length();
+    decode(cursor.take(length))
+}
+
 /// No words at all are a field that serde left out.
 pub(super) fn decode(words: &[i64]) -> Result<Value, SchemaError> {
     if words.is_empty() {
@@ -182,8 +188,8 @@ fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
     Some(match tag {
         tag::UNIT => Value::Unit,
         tag::BOOL => Value::scalar(Scalar::Bool, cursor.word()),
-        tag::INT => Value::Int(wide(cursor) as i128),
-        tag::U128 => Value::U128(wide(cursor)),
+        tag::INT => Value::Int(cursor.wide() as i128),
+        tag::U128 => Value::U128(cursor.wide()),
         tag::F32 => Value::scalar(Scalar::F32, cursor.word()),
         tag::F64 => Value::scalar(Scalar::F64, cursor.word()),
         tag::FX => Value::scalar(Scalar::FX, cursor.word()),
@@ -209,8 +215,4 @@ fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
         tag::VARIANT => Value::Variant(text(cursor)?, inner(cursor)?.into()),
         _ => return None,
     })
-}
-
-pub(super) fn wide(cursor: &mut Cursor<'_>) -> u128 {
-    u128::from(cursor.word() as u64) | u128::from(cursor.word() as u64) << 64
 }

@@ -143,12 +143,6 @@ pub(super) enum MapFlattener<'a> {
     Object(StructFlattener<'a>, Option<&'a (FieldName, Node)>),
 }
 
-impl<'a> From<StructFlattener<'a>> for MapFlattener<'a> {
-    fn from(fields: StructFlattener<'a>) -> Self {
-        Self::Object(fields, None)
-    }
-}
-
 impl ser::SerializeMap for MapFlattener<'_> {
     type Ok = ();
     type Error = SchemaError;

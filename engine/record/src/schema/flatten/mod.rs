@@ -17,6 +17,7 @@ use super::collections::is_hash_map;
 use super::error::Result;
 use super::node::{Family, Node, Scalar, Shape};
 use super::path::Segment;
+use super::serializer::{compound_variants, scalars};
 use super::words::{over_limit, push_bytes};
 use super::{Buffer, MAX_BYTES, SchemaError, dynamic};
 
@@ -88,28 +89,17 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Whether the node is `written`, or as traced is `alike`, which has the same words.
-    fn is(&self, written: &Shape, alike: &Shape) -> bool {
-        self.node.shape == *written || !self.node.is_learnt && self.node.shape == *alike
+    /// The words to append to, if the node is `written`, or as traced is `alike`, which has the same.
+    fn leaf(self, [written, alike]: [&Shape; 2], what: &str) -> Result<&'a mut Vec<i64>> {
+        if self.node.shape == *written || !self.node.is_learnt && self.node.shape == *alike {
+            return Ok(&mut self.out.words);
+        }
+        let family = written.family().ok_or_else(|| mismatch(what))?;
+        self.alternative(family, what)?.leaf([written, alike], what)
     }
 
-    fn wide(self, [written, alike]: [Shape; 2], family: Family, value: u128) -> Result {
-        if !self.is(&written, &alike) {
-            return self.alternative(family, "a 128-bit number")?.wide(
-                [written, alike],
-                family,
-                value,
-            );
-        }
-        self.out.words.extend([value as i64, (value >> 64) as i64]);
-        Ok(())
-    }
-
-    fn bytes(self, [written, alike]: [Shape; 2], family: Family, bytes: &[u8]) -> Result {
-        if !self.is(&written, &alike) {
-            return self.alternative(family, "text")?.bytes([written, alike], family, bytes);
-        }
-        push_bytes(&mut self.out.words, bytes);
+    fn wide(self, shapes: [&Shape; 2], value: u128) -> Result {
+        self.leaf(shapes, "a 128-bit number")?.extend([value as i64, (value >> 64) as i64]);
         Ok(())
     }
 
@@ -158,34 +148,6 @@ fn same(known: &str, name: &str) -> bool {
     std::ptr::eq(known, name) || known == name
 }
 
-/// A serialiser's methods for single numbers, which hand their kind, size and word to the method `$put`.
-macro_rules! scalars {
-    ($put:ident) => {
-        $crate::schema::flatten::scalars! { $put:
-            serialize_bool(v: bool) => Bool v.into(),
-            serialize_i8(v: i8) => Signed v.into(),
-            serialize_i16(v: i16) => Signed v.into(),
-            serialize_i32(v: i32) => Signed v.into(),
-            serialize_i64(v: i64) => Signed v,
-            serialize_u8(v: u8) => Unsigned v.into(),
-            serialize_u16(v: u16) => Unsigned v.into(),
-            serialize_u32(v: u32) => Unsigned v.into(),
-            serialize_u64(v: u64) => Unsigned v as i64,
-            serialize_f32(v: f32) => F32 v.to_bits().into(),
-            serialize_f64(v: f64) => F64 v.to_bits() as i64,
-            serialize_char(v: char) => Char u32::from(v).into(),
-        }
-    };
-    ($put:ident: $($method:ident($value:ident: $type:ty) => $kind:ident $word:expr,)+) => {$(
-        #[inline]
-        fn $method(self, $value: $type) -> Result<Self::Ok, Self::Error> {
-            self.$put(Scalar::$kind, size_of::<$type>(), $word)
-        }
-    )+};
-}
-
-pub(super) use scalars;
-
 impl<'a> Serializer for Flattener<'a> {
     type Ok = ();
     type Error = SchemaError;
@@ -198,21 +160,22 @@ impl<'a> Serializer for Flattener<'a> {
     type SerializeStructVariant = StructFlattener<'a>;
 
     scalars!(scalar);
+    compound_variants!();
 
     fn serialize_i128(self, value: i128) -> Result {
-        self.wide([Shape::I128, Shape::U128], Family::Integer, value as u128)
+        self.wide([&Shape::I128, &Shape::U128], value as u128)
     }
 
     fn serialize_u128(self, value: u128) -> Result {
-        self.wide([Shape::U128, Shape::I128], Family::U128, value)
+        self.wide([&Shape::U128, &Shape::I128], value)
     }
 
     fn serialize_str(self, text: &str) -> Result {
-        self.bytes([Shape::Text, Shape::Bytes], Family::Text, text.as_bytes())
+        self.leaf([&Shape::Text, &Shape::Bytes], "text").map(|out| push_bytes(out, text.as_bytes()))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result {
-        self.bytes([Shape::Bytes, Shape::Text], Family::Bytes, bytes)
+        self.leaf([&Shape::Bytes, &Shape::Text], "text").map(|out| push_bytes(out, bytes))
     }
 
     #[inline]
@@ -291,7 +254,7 @@ impl<'a> Serializer for Flattener<'a> {
                 Ok(MapFlattener::Map(ListFlattener::new(self.node, value, self.out)))
             }
             Shape::Struct(_) if self.node.is_learnt => {
-                Ok(StructFlattener::new(self.node, self.out).into())
+                Ok(MapFlattener::Object(StructFlattener::new(self.node, self.out), None))
             }
             _ => self.alternative(Family::Keyed, "a map")?.serialize_map(None),
         }
@@ -324,36 +287,12 @@ impl<'a> Serializer for Flattener<'a> {
         }
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<TupleFlattener<'a>> {
-        self.serialize_tuple(len)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &'static str,
-        index: u32,
-        name: &'static str,
-        len: usize,
-    ) -> Result<TupleFlattener<'a>> {
-        self.variant(index, name)?.serialize_tuple(len)
-    }
-
     #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<StructFlattener<'a>> {
         let Shape::Struct(_) = self.node.shape else {
             return self.alternative(Family::Keyed, "a struct")?.serialize_struct("", 0);
         };
         Ok(StructFlattener::new(self.node, self.out))
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        index: u32,
-        name: &'static str,
-        len: usize,
-    ) -> Result<StructFlattener<'a>> {
-        self.variant(index, name)?.serialize_struct(name, len)
     }
 
     fn is_human_readable(&self) -> bool {

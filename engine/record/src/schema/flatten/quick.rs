@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
 
 use crate::schema::node::{Node, Scalar};
+use crate::schema::serializer::{compound_variants, scalars};
 
 /// The fingerprints that have proved right. One that is pushed out is merely proved again.
 static PROVED: [AtomicU64; 1 << 12] = [const { AtomicU64::new(0) }; 1 << 12];
@@ -148,7 +149,8 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
-    super::scalars!(scalar);
+    scalars!(scalar);
+    compound_variants!(#[inline]);
 
     fn serialize_i128(self, value: i128) -> Attempt {
         self.say(SerdeEvent::Signed128).wide(value as u128)
@@ -231,35 +233,8 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Attempt<Self> {
-        self.serialize_tuple(len)
-    }
-
-    #[inline]
-    fn serialize_tuple_variant(
-        self,
-        _: &'static str,
-        index: u32,
-        name: &'static str,
-        len: usize,
-    ) -> Attempt<Self> {
-        self.variant(index, name)?.serialize_tuple(len)
-    }
-
-    #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Attempt<Self> {
         Ok(self.say(SerdeEvent::Struct))
-    }
-
-    #[inline]
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        index: u32,
-        name: &'static str,
-        len: usize,
-    ) -> Attempt<Self> {
-        self.variant(index, name)?.serialize_struct(name, len)
     }
 
     fn is_human_readable(&self) -> bool {

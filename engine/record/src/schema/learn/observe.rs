@@ -8,10 +8,11 @@ use serde::ser::{self, Serializer};
 
 use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
 use crate::schema::collections::{is_ordered_map, is_unordered_set};
-use crate::schema::flatten::{bytes, flatten, quick, scalars};
+use crate::schema::flatten::{bytes, flatten, quick};
 use crate::schema::hints::{Hint, Hints};
 use crate::schema::node::{FieldName, KeyKind, MAX_NAME_BYTES, Node, Order, Scalar, Shape};
 use crate::schema::path::Segment;
+use crate::schema::serializer::scalars;
 use crate::schema::words::Cursor;
 use crate::schema::{Buffer, MAX_DEPTH, SchemaError};
 
@@ -137,6 +138,15 @@ macro_rules! leaves {
     )+};
 }
 
+macro_rules! variants {
+    ($($method:ident),+) => {$(
+        fn $method(self, of: &'static str, index: u32, name: &'static str, _: usize)
+            -> Observed<Self::SerializeStruct> {
+            self.variant(of, Variant { index, name })
+        }
+    )+};
+}
+
 impl<'a> Serializer for Observer<'a> {
     type Ok = Node;
     type Error = ObserveError;
@@ -149,6 +159,7 @@ impl<'a> Serializer for Observer<'a> {
     type SerializeStructVariant = ShapeBuilder<'a>;
 
     scalars!(leaf);
+    variants!(serialize_tuple_variant, serialize_struct_variant);
 
     leaves! {
         serialize_i128(i128) => Shape::I128,
@@ -219,16 +230,6 @@ impl<'a> Serializer for Observer<'a> {
         self.enter(name)?.compound()
     }
 
-    fn serialize_tuple_variant(
-        self,
-        of: &'static str,
-        index: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Observed<ShapeBuilder<'a>> {
-        self.variant(of, Variant { index, name })
-    }
-
     /// JSON's objects and flattened structs come this way. Their keys are taken for fields until
     /// they look like data, or a hint says that they are.
     fn serialize_map(self, _: Option<usize>) -> Observed<ShapeBuilder<'a>> {
@@ -251,16 +252,6 @@ impl<'a> Serializer for Observer<'a> {
 
     fn serialize_struct(self, name: &'static str, _: usize) -> Observed<ShapeBuilder<'a>> {
         self.enter(name)?.compound()
-    }
-
-    fn serialize_struct_variant(
-        self,
-        of: &'static str,
-        index: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Observed<ShapeBuilder<'a>> {
-        self.variant(of, Variant { index, name })
     }
 
     fn is_human_readable(&self) -> bool {

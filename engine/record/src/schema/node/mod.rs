@@ -333,6 +333,26 @@ impl Node {
             }
     }
 
+    /// Adds the path of each outermost node that passes `test`, given the `path` of this one.
+    pub(super) fn find(&self, test: &impl Fn(&Self) -> bool, path: &Path, found: &mut Vec<Path>) {
+        let mut find = |node: &Self, path: Path| node.find(test, &path, found);
+        match &self.shape {
+            _ if test(self) => found.push(path.clone()),
+            _ if !self.any(test) => {}
+            Shape::Option(content) => find(content, path.clone()),
+            Shape::Either(nodes) => nodes.iter().for_each(|node| find(node, path.clone())),
+            Shape::Map { key, .. } if key.any(test) => find(key, path.clone()),
+            Shape::List { item, .. } | Shape::Map { value: item, .. } => {
+                find(item, path.with(Segment::Each));
+            }
+            Shape::Tuple(items) => (0..).zip(items).for_each(|(at, it)| find(it, path.item(at))),
+            Shape::Struct(named) | Shape::Enum(named) => {
+                named.iter().for_each(|(name, node)| find(node, path.field(name)));
+            }
+            _ => {}
+        }
+    }
+
     /// The fields of a struct; nothing for any other shape.
     pub(super) fn fields(&self) -> &[(FieldName, Node)] {
         match &self.shape {
