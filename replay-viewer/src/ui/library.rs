@@ -41,14 +41,10 @@ pub(super) fn show(ui: &mut Ui, library: &mut Library, files: &mut Files) {
         if found.is_empty() {
             ui.weak("No match has all of those words.");
         }
-        ScrollArea::vertical().auto_shrink(false).show_rows(
-            ui,
-            ROW_HEIGHT,
-            found.len(),
-            |ui, rows| {
-                rows.for_each(|row| drop(ui.push_id(row, |ui| entry(ui, found[row], files))));
-            },
-        );
+        let area = ScrollArea::vertical().auto_shrink(false);
+        area.show_rows(ui, ROW_HEIGHT, found.len(), |ui, rows| {
+            rows.for_each(|row| drop(ui.push_id(row, |ui| entry(ui, found[row], files))));
+        });
     });
 }
 

@@ -134,13 +134,8 @@ fn score(ui: &Ui, rect: Rect, readouts: &[String]) {
         ui.painter().layout_no_wrap(text.clone(), FontId::proportional(22.0), DARK.text).size().x;
     let size = (22.0 * (rect.width() - 16.0) / width.max(1.0)).clamp(10.0, 22.0).floor();
     ui.painter().rect_filled(rect, 0.0, DARK.bar);
-    ui.painter().text(
-        rect.center(),
-        Align2::CENTER_CENTER,
-        text,
-        FontId::proportional(size),
-        DARK.text,
-    );
+    let font = FontId::proportional(size);
+    ui.painter().text(rect.center(), Align2::CENTER_CENTER, text, font, DARK.text);
 }
 
 /// The latest events, newest first.

@@ -37,11 +37,8 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
         brackets(canvas, sprite);
     }
     for ghost in &world.ghosts {
-        paint_ghost(
-            canvas,
-            ghost,
-            ghost.is_error || ghost.kind == GhostKind::Hidden || selected == Some(ghost.entity),
-        );
+        let is_flagged = ghost.is_error || ghost.kind == GhostKind::Hidden;
+        paint_ghost(canvas, ghost, is_flagged || selected == Some(ghost.entity));
     }
 
     let errors = world.ghosts.iter().filter(|ghost| ghost.is_error);
@@ -54,17 +51,10 @@ pub(super) fn paint(canvas: &Canvas, world: &World, selected: Option<Entity>) {
             Some(error) => format!("{error:.1e} from {}", ghost.peer),
             None => format!("only on {}", ghost.peer),
         };
-        let aside = vec2(
-            canvas.length(ghost.radius) * 1.7 + 12.0,
-            if selected.is_some() { row as f32 * 18.0 } else { 0.0 },
-        );
-        tag(
-            canvas,
-            canvas.to_screen(ghost.own.unwrap_or(ghost.center)) + aside,
-            Align2::LEFT_CENTER,
-            text,
-            DARK.red,
-        );
+        let down = if selected.is_some() { row as f32 * 18.0 } else { 0.0 };
+        let aside = vec2(canvas.length(ghost.radius) * 1.7 + 12.0, down);
+        let at = canvas.to_screen(ghost.own.unwrap_or(ghost.center)) + aside;
+        tag(canvas, at, Align2::LEFT_CENTER, text, DARK.red);
     }
 }
 

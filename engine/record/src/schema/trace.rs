@@ -44,6 +44,8 @@ enum PassEnd {
     Refused,
 }
 
+type Pass<T> = Result<T, PassEnd>;
+
 #[derive(Clone, Copy)]
 enum RouteStep {
     Child(usize),
@@ -129,13 +131,13 @@ struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// Reports `found` at the end of the route, and otherwise takes the next turn.
-    fn turn(mut self, found: Found) -> Result<ChildAccess<'a>, PassEnd> {
+    fn turn(mut self, found: Found) -> Pass<ChildAccess<'a>> {
         let (&turn, rest) = self.route.split_first().ok_or(PassEnd::Found(found))?;
         self.route = rest;
         Ok(ChildAccess { probe: Some(self), turn, names: &[], passed: 0 })
     }
 
-    fn enter<V>(mut self) -> Result<Self, PassEnd> {
+    fn enter<V>(mut self) -> Pass<Self> {
         if self.entered.contains(&type_name::<V>()) {
             return leaf(Node::dynamic().shape);
         }
@@ -144,13 +146,13 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn leaf<T>(shape: Shape) -> Result<T, PassEnd> {
+fn leaf<T>(shape: Shape) -> Pass<T> {
     Err(PassEnd::Found(Found::Leaf(shape)))
 }
 
 macro_rules! leaves {
     ($($($method:ident)+ => $shape:expr,)+) => {$($(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
+        fn $method<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
             leaf($shape)
         }
     )+)+};
@@ -176,15 +178,15 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         deserialize_bytes deserialize_byte_buf => Shape::Bytes,
     }
 
-    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
         Err(PassEnd::Refused)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
         Err(PassEnd::NoSuchField)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Pass<V::Value> {
         leaf(Shape::Unit)
     }
 
@@ -192,28 +194,24 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    ) -> Pass<V::Value> {
         match Scalar::of_newtype(name) {
             Some(scalar) => leaf(Shape::Scalar(scalar)),
             None => visitor.visit_newtype_struct(self.enter::<V>()?),
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         visitor.visit_some(self.turn(Found::Option)?.probe()?)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         let order =
             if is_unordered_set(type_name::<V::Value>()) { Order::Set } else { Order::Position };
         visitor.visit_seq(self.turn(Found::List(order))?)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(
-        self,
-        len: usize,
-        visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
         let is_array = len > 0 && type_name::<V>().contains("::ArrayVisitor<");
         let is_array = is_array && type_name::<V::Value>().starts_with('[');
         visitor.visit_seq(self.turn(if is_array {
@@ -228,11 +226,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         len: usize,
         visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    ) -> Pass<V::Value> {
         self.enter::<V>()?.deserialize_tuple(len, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, PassEnd> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         let ordered = is_ordered_map(type_name::<V::Value>());
         visitor.visit_map(self.turn(Found::Map { ordered })?)
     }
@@ -242,7 +240,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    ) -> Pass<V::Value> {
         visitor.visit_map(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
     }
 
@@ -251,7 +249,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    ) -> Pass<V::Value> {
         visitor.visit_enum(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
     }
 
@@ -269,12 +267,12 @@ struct ChildAccess<'a> {
 }
 
 impl<'a> ChildAccess<'a> {
-    fn probe(&mut self) -> Result<Probe<'a>, PassEnd> {
+    fn probe(&mut self) -> Pass<Probe<'a>> {
         self.probe.take().ok_or(PassEnd::Refused)
     }
 
     /// Fills in the elements before the wanted one.
-    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, PassEnd> {
+    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<S::Value> {
         self.passed += 1;
         match self.turn {
             RouteStep::Child(wanted) if self.passed <= wanted => {
@@ -284,7 +282,7 @@ impl<'a> ChildAccess<'a> {
         }
     }
 
-    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, PassEnd> {
+    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Pass<S::Value> {
         match self.turn {
             RouteStep::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
             RouteStep::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
@@ -295,10 +293,7 @@ impl<'a> ChildAccess<'a> {
 impl<'de> de::SeqAccess<'de> for ChildAccess<'_> {
     type Error = PassEnd;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, PassEnd> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<Option<S::Value>> {
         self.element(seed).map(Some)
     }
 }
@@ -306,14 +301,11 @@ impl<'de> de::SeqAccess<'de> for ChildAccess<'_> {
 impl<'de> de::MapAccess<'de> for ChildAccess<'_> {
     type Error = PassEnd;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, PassEnd> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<Option<S::Value>> {
         if self.names.is_empty() { self.element(seed) } else { self.name(seed) }.map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, PassEnd> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<S::Value> {
         seed.deserialize(self.probe()?)
     }
 }
@@ -322,10 +314,7 @@ impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
     type Error = PassEnd;
     type Variant = Probe<'a>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        mut self,
-        seed: S,
-    ) -> Result<(S::Value, Probe<'a>), PassEnd> {
+    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Pass<(S::Value, Probe<'a>)> {
         Ok((self.name(seed)?, self.probe()?))
     }
 }
@@ -333,23 +322,19 @@ impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
 impl<'de> de::VariantAccess<'de> for Probe<'_> {
     type Error = PassEnd;
 
-    fn unit_variant(self) -> Result<(), PassEnd> {
+    fn unit_variant(self) -> Pass<()> {
         leaf(Shape::Unit)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, PassEnd> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Pass<S::Value> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, PassEnd> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        names: Names,
-        visitor: V,
-    ) -> Result<V::Value, PassEnd> {
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Pass<V::Value> {
         self.deserialize_struct("", names, visitor)
     }
 }

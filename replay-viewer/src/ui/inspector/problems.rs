@@ -99,11 +99,8 @@ fn filters(ui: &mut Ui, session: &mut Session) {
             ComboBox::from_id_salt("cause").height(420.0).selected_text(kind).show_ui(ui, |ui| {
                 ui.selectable_value(&mut filter.kind, None, "All causes");
                 for (&kind, count) in &survey.problems.counts {
-                    ui.selectable_value(
-                        &mut filter.kind,
-                        Some(kind),
-                        format!("{} ({count})", kind.title()),
-                    );
+                    let text = format!("{} ({count})", kind.title());
+                    ui.selectable_value(&mut filter.kind, Some(kind), text);
                 }
             });
         menu.response.accessible_name("Filter by cause");
@@ -140,26 +137,16 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     };
     painter.rect_filled(rect, 4.0, fill);
     Glyph::problem(problem.kind, palette).paint(painter, rect.min + vec2(13.0, 12.0), 5.0);
-    painter.text(
-        rect.min + vec2(25.0, 12.0),
-        Align2::LEFT_CENTER,
-        problem.title(),
-        FontId::proportional(13.0),
-        palette.text,
-    );
+    let (at, font) = (rect.min + vec2(25.0, 12.0), FontId::proportional(13.0));
+    painter.text(at, Align2::LEFT_CENTER, problem.title(), font, palette.text);
     let size = if problem.size >= 0.005 {
         format!("off by {:.2} · ", problem.size)
     } else {
         String::new()
     };
     let at = rect.right_top() + vec2(-8.0, 12.0);
-    painter.text(
-        at,
-        Align2::RIGHT_CENTER,
-        format!("{size}tick {}", problem.tick),
-        theme::small(),
-        palette.weak,
-    );
+    let text = format!("{size}tick {}", problem.tick);
+    painter.text(at, Align2::RIGHT_CENTER, text, theme::small(), palette.weak);
 
     // The title has said who and when.
     let opening = match problem.kind {

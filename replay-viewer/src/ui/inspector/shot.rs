@@ -163,17 +163,14 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
     let (painter, rect) = (canvas.painter(), canvas.painter().clip_rect());
     let is_hit = witness.gap == Some(0.0);
     let color = if is_hit { DARK.green } else { DARK.pink };
+    let outline = Stroke::new(1.5, color);
     if let Some(rewind) = witness.rewind {
         let Shapes { muzzle, path: [from, to], then, now } = Shapes::of(&rewind);
         let [muzzle, from, to] = [muzzle, from, to].map(|place| canvas.to_screen(place));
-        then.and_then(|then| then.outline(canvas, Stroke::new(1.5, color)));
+        then.and_then(|then| then.outline(canvas, outline));
         painter.line_segment([muzzle, from], Stroke::new(1.0, color.gamma_multiply(0.5)));
         arrow(painter, from, to, Stroke::new(2.0, color));
-        painter.circle_stroke(
-            to,
-            canvas.length(rewind.test.radius.to_f64()).max(2.0),
-            Stroke::new(1.5, color),
-        );
+        painter.circle_stroke(to, canvas.length(rewind.test.radius.to_f64()).max(2.0), outline);
         if let Some(now) =
             now.filter(|now| Some(*now) != then && witness.peer == retick::replay::Peer::Server)
         {
@@ -190,11 +187,8 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
             world::tag(canvas, at, anchor, "now".to_owned(), DARK.text);
         }
     } else if let Some(sprite) = world.sprite(shot) {
-        painter.circle_stroke(
-            canvas.to_screen(place_of(sprite)),
-            canvas.length(sprite.radius) + 5.0,
-            Stroke::new(1.5, color),
-        );
+        let radius = canvas.length(sprite.radius) + 5.0;
+        painter.circle_stroke(canvas.to_screen(place_of(sprite)), radius, outline);
     }
     let verdict = match witness.gap {
         Some(0.0) => "struck".to_owned(),
@@ -204,13 +198,8 @@ fn evidence(canvas: &Canvas, witness: &Witness, world: &World, shot: Entity) {
     };
     let clamp =
         if witness.rewind.is_some_and(|rewind| rewind.clamped) { ", rewind clamped" } else { "" };
-    world::tag(
-        canvas,
-        rect.center_bottom() - vec2(0.0, 8.0),
-        Align2::CENTER_BOTTOM,
-        verdict + clamp,
-        color,
-    );
+    let at = rect.center_bottom() - vec2(0.0, 8.0);
+    world::tag(canvas, at, Align2::CENTER_BOTTOM, verdict + clamp, color);
     if let Some(view) = witness.sight.view {
         let text = format!("others as of tick {:.1}", view.to_f64());
         world::tag(canvas, rect.left_top() + vec2(8.0, 6.0), Align2::LEFT_TOP, text, DARK.weak);

@@ -69,22 +69,16 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     lines.push(TreeLine::Heading(format!("{which}{grey}. Click a number to plot it")));
     lines.extend(tree.fields.iter().map(TreeLine::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        ROW_HEIGHT,
-        lines.len(),
-        |ui, shown| {
-            for line in &lines[shown] {
-                match line {
-                    TreeLine::Heading(text) => heading(ui, text),
-                    TreeLine::Field(row) if field(ui, session, row).clicked() => {
-                        click(session, row)
-                    }
-                    TreeLine::Field(_) => {}
-                }
+    let area = ScrollArea::vertical().auto_shrink(false);
+    area.show_rows(ui, ROW_HEIGHT, lines.len(), |ui, shown| {
+        for line in &lines[shown] {
+            match line {
+                TreeLine::Heading(text) => heading(ui, text),
+                TreeLine::Field(row) if field(ui, session, row).clicked() => click(session, row),
+                TreeLine::Field(_) => {}
             }
-        },
-    );
+        }
+    });
 }
 
 fn click(session: &mut Session, row: &Row) {

@@ -111,10 +111,8 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
     let (mut bars, mut desyncs) = (sheet.bars(), Vec::new());
     for column in problems.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
         let (tick, problem) = column.greatest;
-        let (glyph, at) = (
-            Glyph::problem(problem.kind, sheet.palette),
-            pos2(sheet.x(tick.0.into()), rect.center().y),
-        );
+        let glyph = Glyph::problem(problem.kind, sheet.palette);
+        let at = pos2(sheet.x(tick.0.into()), rect.center().y);
         let height =
             rect.height() * if matches!(problem.kind, Kind::Dispute(_)) { 0.25 } else { 0.55 };
         bars.add(Rect::from_center_size(at, vec2(2.0, height)), glyph.color.gamma_multiply(0.8));
@@ -159,12 +157,8 @@ fn problems(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, columns: Vec<Colu
             sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
         }
         if row.session.problem.as_ref().is_some_and(|selected| Handle::is(selected, problem)) {
-            sheet.painter.circle(
-                at,
-                radius + 3.0,
-                sheet.palette.selection,
-                Stroke::new(1.0, sheet.palette.text),
-            );
+            let rim = Stroke::new(1.0, sheet.palette.text);
+            sheet.painter.circle(at, radius + 3.0, sheet.palette.selection, rim);
         }
         sheet.mark(Glyph::problem(problem.kind, sheet.palette), at, radius, || {
             let more = Some(column.items.len() - 1).filter(|&more| more > 0);
@@ -209,12 +203,8 @@ fn rollbacks(sheet: &mut Sheet, row: &LaneRow<'_>, is_open: bool) {
                 sheet.label(pos2(to.midpoint(from) + 5.0, y), Align2::CENTER_CENTER, text, color);
             }
         } else {
-            arrow(
-                &sheet.painter,
-                pos2(from, y),
-                pos2(to + 4.0, y),
-                Stroke::new(1.0, color.gamma_multiply(0.7)),
-            );
+            let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
+            arrow(&sheet.painter, pos2(from, y), pos2(to + 4.0, y), stroke);
         }
         reached = reached.max(from);
         sheet.offer(span.intersect(sheet.area), || {
@@ -299,12 +289,8 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
             outline(cell, 2.0, Stroke::new(1.5, sheet.palette.text), StrokeKind::Middle);
         }
         sheet.offer(cell.intersect(sheet.area), || {
-            let text = format!(
-                "Tick {}, version {}: {}.",
-                attempt.tick,
-                attempt.round + 1,
-                attempt.fate.name()
-            );
+            let (version, fate) = (attempt.round + 1, attempt.fate.name());
+            let text = format!("Tick {}, version {version}: {fate}.", attempt.tick);
             (Hit::Version(peer, *attempt), text)
         });
     }

@@ -138,10 +138,8 @@ pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
     let mut sheet = Sheet::new(ui, area, session.axis.whole(), &response);
     let (marks, bar) = area.split_top_bottom_at_y(area.top() + 16.0);
     lanes::events(&mut sheet, session, marks);
-    let (bar, now) = (
-        Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0)),
-        sheet.x(session.playhead.moment()),
-    );
+    let bar = Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0));
+    let now = sheet.x(session.playhead.moment());
     sheet.painter.rect_filled(bar, 3.0, sheet.palette.line);
     sheet.painter.rect_filled(bar.with_max_x(now), 3.0, sheet.palette.sky);
     ruler::looped(&sheet, session);

@@ -111,12 +111,8 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
     }
     if high > low {
         let text = format!("max {}{}", number(high), plot.unit);
-        sheet.label(
-            rect.right_center() - vec2(4.0, 0.0),
-            Align2::RIGHT_CENTER,
-            text,
-            sheet.palette.weak,
-        );
+        let at = rect.right_center() - vec2(4.0, 0.0);
+        sheet.label(at, Align2::RIGHT_CENTER, text, sheet.palette.weak);
     }
     if let Some(path) = plot.pin {
         let peers: Vec<_> = session
@@ -126,12 +122,8 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
             .map(|pin| pin.peer.to_string())
             .collect();
         let text = format!("{path} on {}", peers.join(" (grey) and "));
-        sheet.label(
-            pos2(sheet.area.left() + 4.0, rect.center().y),
-            Align2::LEFT_CENTER,
-            text,
-            sheet.palette.text,
-        );
+        let at = pos2(sheet.area.left() + 4.0, rect.center().y);
+        sheet.label(at, Align2::LEFT_CENTER, text, sheet.palette.text);
         sheet.offer(cell, || (Hit::Pin(path.clone()), "Click to unpin.".to_owned()));
     }
 }

@@ -53,16 +53,10 @@ pub(super) fn looped(sheet: &Sheet, session: &Session) {
 pub(super) fn playhead(sheet: &Sheet, session: &Session) {
     looped(sheet, session);
     let (x, palette) = (sheet.x(session.playhead.moment()), sheet.palette);
-    sheet.painter.vline(
-        x,
-        sheet.area.top() + 4.0..=sheet.area.bottom(),
-        Stroke::new(1.0, palette.text),
-    );
-    let galley = sheet.painter.layout_no_wrap(
-        session.playhead.tick().to_string(),
-        theme::digits(),
-        palette.panel,
-    );
+    let heights = sheet.area.top() + 4.0..=sheet.area.bottom();
+    sheet.painter.vline(x, heights, Stroke::new(1.0, palette.text));
+    let text = session.playhead.tick().to_string();
+    let galley = sheet.painter.layout_no_wrap(text, theme::digits(), palette.panel);
     let reach = (galley.size().x / 2.0 + 4.0).min(sheet.area.width().max(0.0) / 2.0);
     if sheet.area.x_range().contains(x) {
         let x = x.max(sheet.area.left() + reach).min(sheet.area.right() - reach);

@@ -64,11 +64,8 @@ pub(super) fn show(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let (from, until) = (f64::from(tick.0), f64::from(onset.until.0));
         let bar = sheet.cells([from, until], row.shrink2(vec2(0.0, 2.0)));
         let is_steady = onset.times == 1;
-        sheet.painter.rect_filled(
-            bar,
-            2.0,
-            color.gamma_multiply(if is_steady { 0.3 } else { 0.12 }),
-        );
+        let fill = color.gamma_multiply(if is_steady { 0.3 } else { 0.12 });
+        sheet.painter.rect_filled(bar, 2.0, fill);
         let start = pos2(sheet.x(from), row.center().y);
         if let Some(root) =
             rows.iter().position(|other| Some(other.onset.desync.tick) == onset.follows)
