@@ -64,7 +64,7 @@ mod verify;
 pub use compare::compare;
 pub use determinism::{Nondeterminism, Trial, check_determinism};
 pub use diagnosis::{Clip, Diagnosis, diagnose};
-pub use draft::{MatchDraft, replace_file};
+pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
 pub use golden::{Golden, GoldenError};

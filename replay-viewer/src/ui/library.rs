@@ -6,9 +6,9 @@ use egui::{
 };
 
 use super::files::Files;
+use super::panes::strip;
 use super::theme::Palette;
-use super::worlds::strip;
-use crate::model::library::{COLUMNS, Entry, Library};
+use crate::model::library::{COLUMNS, Library, LibraryEntry};
 use crate::model::session::Start;
 use crate::words;
 
@@ -41,14 +41,10 @@ pub(super) fn show(ui: &mut Ui, library: &mut Library, files: &mut Files) {
         if found.is_empty() {
             ui.weak("No match has all of those words.");
         }
-        ScrollArea::vertical().auto_shrink(false).show_rows(
-            ui,
-            ROW_HEIGHT,
-            found.len(),
-            |ui, rows| {
-                rows.for_each(|row| drop(ui.push_id(row, |ui| entry(ui, found[row], files))));
-            },
-        );
+        let area = ScrollArea::vertical().auto_shrink(false);
+        area.show_rows(ui, ROW_HEIGHT, found.len(), |ui, rows| {
+            rows.for_each(|row| drop(ui.push_id(row, |ui| entry(ui, found[row], files))));
+        });
     });
 }
 
@@ -70,7 +66,7 @@ fn cells(ui: &mut Ui, is_filled: bool, texts: impl Iterator<Item = RichText>) ->
     buttons.shrink(4.0)
 }
 
-fn entry(ui: &mut Ui, entry: &Entry, files: &mut Files) {
+fn entry(ui: &mut Ui, entry: &LibraryEntry, files: &mut Files) {
     let name = [RichText::new(&entry.name)].into_iter();
     let summary = match &entry.summary {
         Ok(summary) => summary,

@@ -51,12 +51,6 @@ impl Color {
     pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
         Self([red, green, blue, 255])
     }
-
-    /// The same colour with another opacity.
-    #[must_use]
-    pub const fn alpha(self, alpha: u8) -> Self {
-        Self([self.0[0], self.0[1], self.0[2], alpha])
-    }
 }
 
 /// A piece of geometry that never moves.
@@ -137,8 +131,14 @@ impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
         let bounds = [min.map(finite), max.map(finite)];
-        let (backdrop, layers, readouts, y_up, heights) = Default::default();
-        Self { bounds, backdrop, layers, readouts, y_up, heights }
+        Self {
+            bounds,
+            backdrop: vec![],
+            layers: vec![],
+            readouts: vec![],
+            y_up: false,
+            heights: None,
+        }
     }
 
     /// Has the second coordinate grow upwards on the screen.

@@ -13,13 +13,12 @@ use serde::de::value::{StrDeserializer, U64Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::collections::{is_ordered_map, is_unordered_set};
-use super::node::{Name, Node, Order, Scalar, Shape};
-use super::placeholder::Placeholder;
+use super::node::{FieldName, Node, Order, Scalar, Shape};
+use super::placeholder::{Names, Placeholder};
 use super::{MAX_DEPTH, MAX_NODES};
 
-type Names = &'static [&'static str];
-
 /// What a type asked for at the end of a route.
+#[derive(Debug)]
 enum Found {
     Leaf(Shape),
     Option,
@@ -35,9 +34,9 @@ enum Found {
 }
 
 /// Every pass ends in this "error".
-pub(super) struct Stop(Outcome);
-
-enum Outcome {
+#[derive(Debug, thiserror::Error)]
+#[error("the end of a tracing pass")]
+enum PassEnd {
     Found(Found),
     /// The type has no field of the number that it was given.
     NoSuchField,
@@ -45,31 +44,33 @@ enum Outcome {
     Refused,
 }
 
+type Pass<T> = Result<T, PassEnd>;
+
 #[derive(Clone, Copy)]
-enum Turn {
+enum RouteStep {
     Child(usize),
     /// Enters a struct's field by number instead of by name.
     Numbered(usize),
 }
 
 pub(super) fn trace<T: DeserializeOwned>() -> Node {
-    let pass = |route: &[Turn]| match T::deserialize(Probe { route, entered: Vec::new() }) {
-        Ok(_) => Outcome::Refused,
-        Err(Stop(outcome)) => outcome,
+    let pass = |route: &[RouteStep]| match T::deserialize(Probe { route, entered: Vec::new() }) {
+        Ok(_) => PassEnd::Refused,
+        Err(end) => end,
     };
     Tracer { pass: &pass, route: Vec::new(), nodes: 0 }.node().unwrap_or_else(Node::dynamic)
 }
 
 struct Tracer<'a> {
-    pass: &'a dyn Fn(&[Turn]) -> Outcome,
-    route: Vec<Turn>,
+    pass: &'a dyn Fn(&[RouteStep]) -> PassEnd,
+    route: Vec<RouteStep>,
     nodes: usize,
 }
 
 impl Tracer<'_> {
     /// The node at the end of the route, or `None` if its parent bars the way.
     fn node(&mut self) -> Option<Node> {
-        let Outcome::Found(found) = (self.pass)(&self.route) else { return None };
+        let PassEnd::Found(found) = (self.pass)(&self.route) else { return None };
         self.nodes += 1;
         let in_bounds = self.route.len() < MAX_DEPTH && self.nodes <= MAX_NODES;
         Some(in_bounds.then(|| self.shape(found)).flatten().map_or_else(Node::dynamic, Node::from))
@@ -94,7 +95,7 @@ impl Tracer<'_> {
     }
 
     fn child(&mut self, position: usize) -> Option<Node> {
-        self.route.push(Turn::Child(position));
+        self.route.push(RouteStep::Child(position));
         let node = self.node();
         self.route.pop();
         node
@@ -109,7 +110,7 @@ impl Tracer<'_> {
         (after <= MAX_NODES).then(|| vec![element; len])
     }
 
-    fn named(&mut self, names: Names) -> Option<Vec<(Name, Node)>> {
+    fn named(&mut self, names: Names) -> Option<Vec<(FieldName, Node)>> {
         let children = names.iter().enumerate();
         children.map(|(i, &name)| Some((name.into(), self.child(i)?))).collect()
     }
@@ -117,26 +118,26 @@ impl Tracer<'_> {
     /// Serde lists aliases among the field names, so there are fewer fields than names.
     fn has_aliases(&self, names: Names) -> bool {
         let Some(last) = names.len().checked_sub(1) else { return false };
-        let route = [&self.route[..], &[Turn::Numbered(last)]].concat();
-        matches!((self.pass)(&route), Outcome::NoSuchField)
+        let route = [&self.route[..], &[RouteStep::Numbered(last)]].concat();
+        matches!((self.pass)(&route), PassEnd::NoSuchField)
     }
 }
 
 struct Probe<'a> {
-    route: &'a [Turn],
+    route: &'a [RouteStep],
     /// The visitors passed on the way. Meeting one again means that the type is recursive.
     entered: Vec<&'static str>,
 }
 
 impl<'a> Probe<'a> {
     /// Reports `found` at the end of the route, and otherwise takes the next turn.
-    fn turn(mut self, found: Found) -> Result<Inside<'a>, Stop> {
-        let (&turn, rest) = self.route.split_first().ok_or(Stop(Outcome::Found(found)))?;
+    fn turn(mut self, found: Found) -> Pass<ChildAccess<'a>> {
+        let (&turn, rest) = self.route.split_first().ok_or(PassEnd::Found(found))?;
         self.route = rest;
-        Ok(Inside { probe: Some(self), turn, names: &[], passed: 0 })
+        Ok(ChildAccess { probe: Some(self), turn, names: &[], passed: 0 })
     }
 
-    fn enter<V>(mut self) -> Result<Self, Stop> {
+    fn enter<V>(mut self) -> Pass<Self> {
         if self.entered.contains(&type_name::<V>()) {
             return leaf(Node::dynamic().shape);
         }
@@ -145,20 +146,20 @@ impl<'a> Probe<'a> {
     }
 }
 
-fn leaf<T>(shape: Shape) -> Result<T, Stop> {
-    Err(Stop(Outcome::Found(Found::Leaf(shape))))
+fn leaf<T>(shape: Shape) -> Pass<T> {
+    Err(PassEnd::Found(Found::Leaf(shape)))
 }
 
 macro_rules! leaves {
     ($($($method:ident)+ => $shape:expr,)+) => {$($(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
+        fn $method<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
             leaf($shape)
         }
     )+)+};
 }
 
 impl<'de> Deserializer<'de> for Probe<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
     leaves! {
         deserialize_any => Node::dynamic().shape,
@@ -177,15 +178,15 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         deserialize_bytes deserialize_byte_buf => Shape::Bytes,
     }
 
-    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
-        Err(Stop(Outcome::Refused))
+    fn deserialize_identifier<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
+        Err(PassEnd::Refused)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Stop> {
-        Err(Stop(Outcome::NoSuchField))
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Pass<V::Value> {
+        Err(PassEnd::NoSuchField)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Result<V::Value, Stop> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, _: V) -> Pass<V::Value> {
         leaf(Shape::Unit)
     }
 
@@ -193,24 +194,24 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Pass<V::Value> {
         match Scalar::of_newtype(name) {
             Some(scalar) => leaf(Shape::Scalar(scalar)),
             None => visitor.visit_newtype_struct(self.enter::<V>()?),
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         visitor.visit_some(self.turn(Found::Option)?.probe()?)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         let order =
             if is_unordered_set(type_name::<V::Value>()) { Order::Set } else { Order::Position };
         visitor.visit_seq(self.turn(Found::List(order))?)
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
         let is_array = len > 0 && type_name::<V>().contains("::ArrayVisitor<");
         let is_array = is_array && type_name::<V::Value>().starts_with('[');
         visitor.visit_seq(self.turn(if is_array {
@@ -225,11 +226,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         len: usize,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
+    ) -> Pass<V::Value> {
         self.enter::<V>()?.deserialize_tuple(len, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Pass<V::Value> {
         let ordered = is_ordered_map(type_name::<V::Value>());
         visitor.visit_map(self.turn(Found::Map { ordered })?)
     }
@@ -239,8 +240,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
-        visitor.visit_map(Inside { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
+    ) -> Pass<V::Value> {
+        visitor.visit_map(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Struct(names))? })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -248,8 +249,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: Names,
         visitor: V,
-    ) -> Result<V::Value, Stop> {
-        visitor.visit_enum(Inside { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
+    ) -> Pass<V::Value> {
+        visitor.visit_enum(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
     }
 
     fn is_human_readable(&self) -> bool {
@@ -258,116 +259,112 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 }
 
 /// Leads a visitor to one child of a compound type.
-struct Inside<'a> {
+struct ChildAccess<'a> {
     probe: Option<Probe<'a>>,
-    turn: Turn,
+    turn: RouteStep,
     names: Names,
     passed: usize,
 }
 
-impl<'a> Inside<'a> {
-    fn probe(&mut self) -> Result<Probe<'a>, Stop> {
-        self.probe.take().ok_or(Stop(Outcome::Refused))
+impl<'a> ChildAccess<'a> {
+    fn probe(&mut self) -> Pass<Probe<'a>> {
+        self.probe.take().ok_or(PassEnd::Refused)
     }
 
     /// Fills in the elements before the wanted one.
-    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+    fn element<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<S::Value> {
         self.passed += 1;
         match self.turn {
-            Turn::Child(wanted) if self.passed <= wanted => {
-                seed.deserialize(Placeholder::default()).map_err(|_| Stop(Outcome::Refused))
+            RouteStep::Child(wanted) if self.passed <= wanted => {
+                seed.deserialize(Placeholder::default()).map_err(|_| PassEnd::Refused)
             }
             _ => seed.deserialize(self.probe()?),
         }
     }
 
-    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Stop> {
+    fn name<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Pass<S::Value> {
         match self.turn {
-            Turn::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
-            Turn::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
+            RouteStep::Child(i) => seed.deserialize(StrDeserializer::new(self.names[i])),
+            RouteStep::Numbered(i) => seed.deserialize(U64Deserializer::new(i as u64)),
         }
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Inside<'_> {
-    type Error = Stop;
+impl<'de> de::SeqAccess<'de> for ChildAccess<'_> {
+    type Error = PassEnd;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<Option<S::Value>> {
         self.element(seed).map(Some)
     }
 }
 
-impl<'de> de::MapAccess<'de> for Inside<'_> {
-    type Error = Stop;
+impl<'de> de::MapAccess<'de> for ChildAccess<'_> {
+    type Error = PassEnd;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Stop> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<Option<S::Value>> {
         if self.names.is_empty() { self.element(seed) } else { self.name(seed) }.map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Stop> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<S::Value> {
         seed.deserialize(self.probe()?)
     }
 }
 
-impl<'de, 'a> de::EnumAccess<'de> for Inside<'a> {
-    type Error = Stop;
+impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
+    type Error = PassEnd;
     type Variant = Probe<'a>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        mut self,
-        seed: S,
-    ) -> Result<(S::Value, Probe<'a>), Stop> {
+    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Pass<(S::Value, Probe<'a>)> {
         Ok((self.name(seed)?, self.probe()?))
     }
 }
 
 impl<'de> de::VariantAccess<'de> for Probe<'_> {
-    type Error = Stop;
+    type Error = PassEnd;
 
-    fn unit_variant(self) -> Result<(), Stop> {
+    fn unit_variant(self) -> Pass<()> {
         leaf(Shape::Unit)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Stop> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Pass<S::Value> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Stop> {
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Pass<V::Value> {
         self.deserialize_struct("", names, visitor)
     }
 }
 
-impl de::Error for Stop {
+impl de::Error for PassEnd {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Self(Outcome::Refused)
+        Self::Refused
     }
 
     /// How a derived struct that denies unknown fields rejects a field number.
     fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Self(Outcome::NoSuchField)
+        Self::NoSuchField
     }
 }
 
-impl fmt::Debug for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+#[cfg(test)]
+mod tests {
+    use super::trace;
+
+    #[test]
+    fn an_array_is_known_by_the_name_of_serdes_visitor() {
+        /// A tuple cannot be traced past it. Of an array, only the first element is traced.
+        #[derive(serde::Deserialize)]
+        struct NoPlaceholder(#[serde(deserialize_with = "refuse")] ());
+
+        fn refuse<'de, D: serde::Deserializer<'de>>(from: D) -> Result<(), D::Error> {
+            <u8 as serde::Deserialize>::deserialize(from).and(Err(serde::de::Error::custom("")))
+        }
+
+        assert!(trace::<(NoPlaceholder, NoPlaceholder)>().is_dynamic());
+        assert!(!trace::<[NoPlaceholder; 2]>().is_dynamic());
     }
 }
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the end of a tracing pass")
-    }
-}
-
-impl std::error::Error for Stop {}

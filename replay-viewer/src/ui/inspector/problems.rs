@@ -6,6 +6,7 @@ use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, Widg
 use crate::model::problems::{Fold, Group, Handle, Kind, Problem};
 use crate::model::session::Session;
 use crate::ui::glyph::{Form, Glyph};
+use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
@@ -59,7 +60,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
 }
 
 fn header(ui: &mut Ui, group: &Group, fold: Fold) -> Response {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), Sense::click());
+    let (rect, response) = full_row(ui, 20.0, Sense::click());
     let (palette, painter) = (Palette::of(ui), ui.painter());
     let text = format!("{}{}", group.kind.title(), if group.is_normal { ", normal" } else { "" });
     response.widget_info(|| {
@@ -98,11 +99,8 @@ fn filters(ui: &mut Ui, session: &mut Session) {
             ComboBox::from_id_salt("cause").height(420.0).selected_text(kind).show_ui(ui, |ui| {
                 ui.selectable_value(&mut filter.kind, None, "All causes");
                 for (&kind, count) in &survey.problems.counts {
-                    ui.selectable_value(
-                        &mut filter.kind,
-                        Some(kind),
-                        format!("{} ({count})", kind.title()),
-                    );
+                    let text = format!("{} ({count})", kind.title());
+                    ui.selectable_value(&mut filter.kind, Some(kind), text);
                 }
             });
         menu.response.accessible_name("Filter by cause");
@@ -126,8 +124,7 @@ fn filters(ui: &mut Ui, session: &mut Session) {
 }
 
 fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::click());
     if !ui.is_rect_visible(rect) {
         return response;
     }
@@ -140,26 +137,16 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     };
     painter.rect_filled(rect, 4.0, fill);
     Glyph::problem(problem.kind, palette).paint(painter, rect.min + vec2(13.0, 12.0), 5.0);
-    painter.text(
-        rect.min + vec2(25.0, 12.0),
-        Align2::LEFT_CENTER,
-        problem.title(),
-        FontId::proportional(13.0),
-        palette.text,
-    );
+    let (at, font) = (rect.min + vec2(25.0, 12.0), FontId::proportional(13.0));
+    painter.text(at, Align2::LEFT_CENTER, problem.title(), font, palette.text);
     let size = if problem.size >= 0.005 {
         format!("off by {:.2} · ", problem.size)
     } else {
         String::new()
     };
     let at = rect.right_top() + vec2(-8.0, 12.0);
-    painter.text(
-        at,
-        Align2::RIGHT_CENTER,
-        format!("{size}tick {}", problem.tick),
-        theme::small(),
-        palette.weak,
-    );
+    let text = format!("{size}tick {}", problem.tick);
+    painter.text(at, Align2::RIGHT_CENTER, text, theme::small(), palette.weak);
 
     // The title has said who and when.
     let opening = match problem.kind {

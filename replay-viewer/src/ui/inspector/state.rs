@@ -9,6 +9,7 @@ use crate::model::grid::Choice;
 use crate::model::session::{Pane, Session};
 use crate::model::tree::{Action, PAGE, Row, Standing, Unfolding};
 use crate::ui::glyph::{Form, Glyph};
+use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
@@ -17,7 +18,7 @@ const ROW_HEIGHT: f32 = 17.0;
 const VALUE_WIDTH: f32 = 104.0;
 const MAX_LISTED: usize = 12;
 
-enum Line<'a> {
+enum TreeLine<'a> {
     Heading(String),
     Field(&'a Row),
 }
@@ -38,7 +39,7 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     let (focus, reference, tick) = (session.focus, session.reference(), tree.tick);
     let snapshot = if tree.has_state[0] { "snapshot" } else { "" };
     let names = [reference.map_or(snapshot.to_owned(), |peer| peer.to_string()), focus.to_string()];
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    let (rect, _) = full_row(ui, ROW_HEIGHT, Sense::hover());
     let [name, values @ ..] = cells(rect);
     write(ui, name, &format!("tick {tick}"), theme::small(), Palette::of(ui).weak);
     values
@@ -59,29 +60,25 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
         _ if is_searching => ", of which these match",
         _ => ", of which the first",
     };
-    let mut lines = vec![Line::Heading(verdict + more)];
-    lines.extend(tree.differences.iter().take(listed).map(Line::Field));
+    let mut lines = vec![TreeLine::Heading(verdict + more)];
+    lines.extend(tree.differences.iter().take(listed).map(TreeLine::Field));
     let has_grey = tree.fields.iter().any(|row| row.standing == Standing::NotCompared);
     let grey = if has_grey { "; grey is not compared" } else { "" };
     let which =
         if session.unfolding.only_differences { "Fields that differ" } else { "All fields" };
-    lines.push(Line::Heading(format!("{which}{grey}. Click a number to plot it")));
-    lines.extend(tree.fields.iter().map(Line::Field));
+    lines.push(TreeLine::Heading(format!("{which}{grey}. Click a number to plot it")));
+    lines.extend(tree.fields.iter().map(TreeLine::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
-    ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        ROW_HEIGHT,
-        lines.len(),
-        |ui, shown| {
-            for line in &lines[shown] {
-                match line {
-                    Line::Heading(text) => heading(ui, text),
-                    Line::Field(row) if field(ui, session, row).clicked() => click(session, row),
-                    Line::Field(_) => {}
-                }
+    let area = ScrollArea::vertical().auto_shrink(false);
+    area.show_rows(ui, ROW_HEIGHT, lines.len(), |ui, shown| {
+        for line in &lines[shown] {
+            match line {
+                TreeLine::Heading(text) => heading(ui, text),
+                TreeLine::Field(row) if field(ui, session, row).clicked() => click(session, row),
+                TreeLine::Field(_) => {}
             }
-        },
-    );
+        }
+    });
 }
 
 fn click(session: &mut Session, row: &Row) {
@@ -121,16 +118,14 @@ fn end_of(ui: &Ui, path: &str, width: f32) -> String {
 }
 
 fn heading(ui: &mut Ui, text: &str) {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text));
     ui.painter().rect_filled(rect, 2.0, Palette::of(ui).lane);
     write(ui, rect.shrink2(vec2(4.0, 0.0)), text, theme::small(), Palette::of(ui).weak);
 }
 
 fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    let (rect, response) = full_row(ui, ROW_HEIGHT, Sense::click());
     let palette = Palette::of(ui);
     let [left, right] = row.values.each_ref().map(|value| value.as_deref().unwrap_or("–"));
     let note = if row.standing == Standing::NotCompared { " (not compared)" } else { "" };

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use egui::{Align2, Rect, Stroke, StrokeKind, pos2, vec2};
+use egui::{Align2, Color32, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
 use retick::internal::analysis::InputFate;
 use retick::internal::replay::{Loss, Peer};
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use super::traffic;
 use crate::model::problems::{Handle, Kind};
 use crate::model::series::{Column, Series};
@@ -20,16 +20,16 @@ use crate::words;
 const MARKS: f32 = 17.0;
 
 /// One machine's lane, with its ticks shifted as the alignment says.
-struct Row<'a> {
+struct LaneRow<'a> {
     session: &'a Session,
     peer: Peer,
     lane: &'a Lane,
     rect: Rect,
 }
 
-impl Row<'_> {
+impl LaneRow<'_> {
     fn x(&self, sheet: &Sheet, tick: f64) -> f32 {
-        sheet.x(tick - self.session.lead(self.peer, tick))
+        sheet.x(self.session.aligned(self.peer, tick))
     }
 
     /// The ticks whose marks may reach into view.
@@ -51,7 +51,7 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
         versions(sheet, session, peer, stack.shrink2(vec2(0.0, 2.0)));
     }
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
-    let row = |rect| Row { session, peer, lane, rect };
+    let row = |rect| LaneRow { session, peer, lane, rect };
     rollbacks(sheet, &row(if sheet.is_close() { top } else { stack }), true);
     marks(sheet, &row(top), 5.0, true);
 }
@@ -59,19 +59,13 @@ pub(super) fn open(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: R
 pub(super) fn closed(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
     let rect = ground(sheet, session, peer, rect, sheet.palette.weak);
     let Some(lane) = session.survey.lanes.get(&peer) else { return };
-    let row = Row { session, peer, lane, rect };
+    let row = LaneRow { session, peer, lane, rect };
     rollbacks(sheet, &row, false);
     marks(sheet, &row, (rect.height() * 0.38).min(4.5), false);
 }
 
 /// The name, and a band over the ticks that the machine recorded.
-fn ground(
-    sheet: &mut Sheet,
-    session: &Session,
-    peer: Peer,
-    rect: Rect,
-    ink: egui::Color32,
-) -> Rect {
+fn ground(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect, ink: Color32) -> Rect {
     let cell = sheet.name(rect, &peer.to_string(), ink);
     let count = session.survey.lanes.get(&peer).map_or(0, |lane| lane.problems.items().len());
     if count > 0 {
@@ -83,18 +77,13 @@ fn ground(
         let name = peer.player().and_then(|player| session.survey.names.short(player));
         let name = name.map_or(String::new(), |name| format!(" ({name})"));
         let problems = words::counted(count, "finding");
-        (Target::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
+        (Hit::Lane(peer), format!("{peer}{name}: {problems}.{file} Click to open its lane."))
     });
     let rect = rect.with_max_y(rect.bottom() - 1.0);
     sheet.painter.rect_filled(rect, 0.0, sheet.palette.lane.gamma_multiply(0.35));
     if let Some(ticks) = recorded {
-        let [first, last] =
-            [ticks.start(), ticks.end()].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
-        sheet.painter.rect_filled(
-            sheet.span(first - 0.5, last + 0.5, rect),
-            0.0,
-            sheet.palette.lane,
-        );
+        let ends = [ticks.start(), ticks.end()].map(|tick| session.aligned(peer, tick.0));
+        sheet.painter.rect_filled(sheet.cells(ends, rect), 0.0, sheet.palette.lane);
     }
     gaps(sheet, session, peer, rect);
     rect
@@ -107,14 +96,13 @@ fn gaps(sheet: &mut Sheet, session: &Session, peer: Peer, rect: Rect) {
     // A file that is being written is cut off wherever it was last read.
     let is_shown = |why| why != Loss::NoFile && (why != Loss::CutOff || session.live.is_none());
     for gap in gaps.filter(|gap| gap.peer == peer && is_shown(gap.why)) {
-        let [from, to] =
-            [gap.from, gap.to].map(|t| f64::from(t.0) - session.lead(peer, t.0.into()));
-        let band = sheet.span(from - 0.5, to + 0.5, rect).intersect(sheet.area);
+        let ends = [gap.from, gap.to].map(|tick| session.aligned(peer, tick.0));
+        let band = sheet.cells(ends, rect).intersect(sheet.area);
         sheet.painter.rect_filled(band, 0.0, color.gamma_multiply(0.22));
         if band.width() > 60.0 && band.height() > 11.0 {
             sheet.label(band.center(), Align2::CENTER_CENTER, "missing".to_owned(), color);
         }
-        sheet.offer(band, || (Target::Tick(gap.from), gap.to_string()));
+        sheet.offer(band, || (Hit::Tick(gap.from), gap.to_string()));
     }
 }
 
@@ -123,10 +111,8 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
     let (mut bars, mut desyncs) = (sheet.bars(), Vec::new());
     for column in problems.columns(sheet.ticks.clone(), sheet.ticks_in(2.0)) {
         let (tick, problem) = column.greatest;
-        let (glyph, at) = (
-            Glyph::problem(problem.kind, sheet.palette),
-            pos2(sheet.x(tick.0.into()), rect.center().y),
-        );
+        let glyph = Glyph::problem(problem.kind, sheet.palette);
+        let at = pos2(sheet.x(tick.0.into()), rect.center().y);
         let height =
             rect.height() * if matches!(problem.kind, Kind::Dispute(_)) { 0.25 } else { 0.55 };
         bars.add(Rect::from_center_size(at, vec2(2.0, height)), glyph.color.gamma_multiply(0.8));
@@ -140,7 +126,7 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
 }
 
 /// Neighbours may overlap, so the rarer go on top: joins, leaves, gaps and bookmarks, and then desyncs.
-fn marks(sheet: &mut Sheet, row: &Row<'_>, radius: f32, is_open: bool) {
+fn marks(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, is_open: bool) {
     let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
     let all = row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
     let (routine, rare) =
@@ -159,7 +145,7 @@ fn column_ticks(sheet: &Sheet, radius: f32) -> f64 {
     sheet.ticks_in(2.0 * radius + 2.0)
 }
 
-fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'_, Handle>>) {
+fn problems(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, columns: Vec<Column<'_, Handle>>) {
     for column in columns {
         let (tick, problem) = column.greatest;
         // One that stands for many takes the middle of their column, so that a full lane is tidy.
@@ -171,23 +157,19 @@ fn problems(sheet: &mut Sheet, row: &Row<'_>, radius: f32, columns: Vec<Column<'
             sheet.painter.circle_filled(at, radius + 3.0, sheet.palette.panel);
         }
         if row.session.problem.as_ref().is_some_and(|selected| Handle::is(selected, problem)) {
-            sheet.painter.circle(
-                at,
-                radius + 3.0,
-                sheet.palette.selection,
-                Stroke::new(1.0, sheet.palette.text),
-            );
+            let rim = Stroke::new(1.0, sheet.palette.text);
+            sheet.painter.circle(at, radius + 3.0, sheet.palette.selection, rim);
         }
         sheet.mark(Glyph::problem(problem.kind, sheet.palette), at, radius, || {
             let more = Some(column.items.len() - 1).filter(|&more| more > 0);
             let more = more.map_or(String::new(), |more| format!("\nAnd {more} more here."));
-            (Target::Problem(problem.clone()), format!("{}{more}", problem.sentence()))
+            (Hit::Problem(problem.clone()), format!("{}{more}", problem.sentence()))
         });
     }
 }
 
 /// An arrow from the newest tick back to the restored one, or a bar where there is no room for that.
-fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
+fn rollbacks(sheet: &mut Sheet, row: &LaneRow<'_>, is_open: bool) {
     let (color, y) = (sheet.palette.violet, row.rect.center().y);
     let width = sheet.ticks_in(if sheet.is_close() { 12.0 } else { 3.0 });
     let ticks = sheet.around(5.0 * row.session.playhead.tick_rate, row.session.playhead.tick_rate);
@@ -221,17 +203,13 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
                 sheet.label(pos2(to.midpoint(from) + 5.0, y), Align2::CENTER_CENTER, text, color);
             }
         } else {
-            arrow(
-                &sheet.painter,
-                pos2(from, y),
-                pos2(to + 4.0, y),
-                Stroke::new(1.0, color.gamma_multiply(0.7)),
-            );
+            let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
+            arrow(&sheet.painter, pos2(from, y), pos2(to + 4.0, y), stroke);
         }
         reached = reached.max(from);
         sheet.offer(span.intersect(sheet.area), || {
             (
-                Target::Tick(tick),
+                Hit::Tick(tick),
                 format!("{} went back to tick {tick}, and ran {depth} ticks again.", row.peer),
             )
         });
@@ -240,7 +218,7 @@ fn rollbacks(sheet: &mut Sheet, row: &Row<'_>, is_open: bool) {
 }
 
 /// The server notes most of these, so they stand on its time in either alignment.
-fn signs(sheet: &mut Sheet, row: &Row<'_>, signs: Vec<&(Tick, Sign)>) {
+fn signs(sheet: &mut Sheet, row: &LaneRow<'_>, signs: Vec<&(Tick, Sign)>) {
     for (tick, sign) in signs {
         let (at, peer) = (pos2(sheet.x(tick.0.into()), row.rect.center().y), row.peer);
         if !sign.is_routine() {
@@ -265,9 +243,9 @@ fn signs(sheet: &mut Sheet, row: &Row<'_>, signs: Vec<&(Tick, Sign)>) {
                 Sign::Bookmark(text) => format!("a bookmark: {text}"),
             };
             let target = if matches!(sign, Sign::Input(_)) {
-                Target::Input(peer, *tick)
+                Hit::Input(peer, *tick)
             } else {
-                Target::Tick(*tick)
+                Hit::Tick(*tick)
             };
             (target, format!("Tick {tick}: {text}."))
         });
@@ -295,37 +273,25 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     for attempt in
         attempts.iter().filter(|attempt| (attempt.round + 1) as f32 * height <= rect.height() + 0.5)
     {
-        let (moment, top) = (f64::from(attempt.tick.0), rect.top() + attempt.round as f32 * height);
-        let moment = moment - session.lead(peer, moment);
-        let cell =
-            sheet.span(moment - 0.5, moment + 0.5, rect.with_min_y(top).with_max_y(top + height));
+        let top = rect.top() + attempt.round as f32 * height;
+        let row = rect.with_min_y(top).with_max_y(top + height);
+        let cell = sheet.cells([session.aligned(peer, attempt.tick.0); 2], row);
         let (glyph, inner) =
             (Glyph::fate(attempt.fate, sheet.palette), cell.shrink2(vec2(1.0, gap)));
+        let outline = |rect, rounding: f32, stroke, kind| {
+            sheet.painter.rect_stroke(rect, rounding, stroke, kind)
+        };
         match glyph.is_filled() {
             true => sheet.painter.rect_filled(inner, 1.5, glyph.color),
-            false => sheet.painter.rect_stroke(
-                inner,
-                1.5,
-                Stroke::new(1.0, glyph.color),
-                StrokeKind::Inside,
-            ),
+            false => outline(inner, 1.5, Stroke::new(1.0, glyph.color), StrokeKind::Inside),
         };
         if Some(attempt) == shown && peer != Peer::Server {
-            sheet.painter.rect_stroke(
-                cell,
-                2.0,
-                Stroke::new(1.5, sheet.palette.text),
-                StrokeKind::Middle,
-            );
+            outline(cell, 2.0, Stroke::new(1.5, sheet.palette.text), StrokeKind::Middle);
         }
         sheet.offer(cell.intersect(sheet.area), || {
-            let text = format!(
-                "Tick {}, version {}: {}.",
-                attempt.tick,
-                attempt.round + 1,
-                attempt.fate.name()
-            );
-            (Target::Version(peer, *attempt), text)
+            let (version, fate) = (attempt.round + 1, attempt.fate.name());
+            let text = format!("Tick {}, version {version}: {fate}.", attempt.tick);
+            (Hit::Version(peer, *attempt), text)
         });
     }
 }
@@ -353,7 +319,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             taken.insert(at.x.round() as i32);
             sheet.mark(Glyph::event(kind, sheet.palette), at, radius, || {
                 let text = if event.0.is_empty() { name } else { &*event.0 };
-                (Target::Event(kind, *tick), format!("Tick {tick}: {text}"))
+                (Hit::Event(kind, *tick), format!("Tick {tick}: {text}"))
             });
         }
     }
@@ -363,7 +329,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let at = pos2(sheet.x(tick.0.into()), rect.center().y);
         sheet.painter.circle_filled(at, rect.height() / 2.0, sheet.palette.panel);
         sheet.mark(flag, at, rect.height() * 0.36, || {
-            (Target::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
+            (Hit::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
         });
     }
 }

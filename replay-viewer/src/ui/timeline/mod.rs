@@ -12,11 +12,11 @@ use egui::{Rect, Response, Sense, Stroke, Ui, vec2};
 use layout::Layout;
 use retick::internal::analysis::Fate;
 use retick::replay::Peer;
-use sheet::{Sheet, Target};
+use sheet::{Hit, Sheet};
 
 use super::glyph::{Form, Glyph};
+use super::panes::{full_row, strip};
 use super::theme::Palette;
-use super::worlds::strip;
 use crate::model::session::{Inspector, Session};
 
 /// The width of the names on the left.
@@ -83,28 +83,28 @@ fn act(session: &mut Session, response: Response, mut sheet: Sheet) {
     let pointer = response.interact_pointer_pos().map(|at| sheet.moment(at.x));
     let origin = origin.filter(|origin| origin.x >= sheet.area.left()).map(|at| sheet.moment(at.x));
     let is_dragged = response.dragged_by(egui::PointerButton::Primary);
-    match (pointer, origin, sheet.take_target()) {
+    match (pointer, origin, sheet.take_hit()) {
         (Some(to), Some(from), _) if is_dragged && shift => {
             session.playhead.loop_ends = Some([from, to].map(|end| session.playhead.nearest(end)));
         }
         (Some(moment), Some(_), _) if is_dragged => session.scrub(moment),
         (Some(moment), _, target) if response.clicked() => match target.map(|(target, _)| target) {
-            Some(Target::Problem(problem)) => session.select(problem),
-            Some(Target::Shot(shot, tick)) => session.select_shot(shot, tick),
-            Some(Target::Version(peer, attempt)) => session.select_version(peer, attempt),
-            Some(Target::Input(peer, tick)) => {
+            Some(Hit::Problem(problem)) => session.select(problem),
+            Some(Hit::Shot(shot, tick)) => session.select_shot(shot, tick),
+            Some(Hit::Version(peer, attempt)) => session.select_version(peer, attempt),
+            Some(Hit::Input(peer, tick)) => {
                 session.set_focus(peer);
                 session.scrub(tick.0.into());
                 session.inspector = Inspector::Input;
             }
-            Some(Target::Tick(tick) | Target::Event(_, tick)) => session.scrub(tick.0.into()),
-            Some(Target::Lane(peer)) => session.set_focus(peer),
-            Some(Target::Pin(path)) => session.toggle_pin(&path),
+            Some(Hit::Tick(tick) | Hit::Event(_, tick)) => session.scrub(tick.0.into()),
+            Some(Hit::Lane(peer)) => session.set_focus(peer),
+            Some(Hit::Pin(path)) => session.toggle_pin(&path),
             None if sheet.ticks.contains(&moment) => session.scrub(moment),
             None => {}
         },
         (.., Some((target, mut text))) => {
-            if let (Target::Event(kind, tick), true) = (target, session.is_watching) {
+            if let (Hit::Event(kind, tick), true) = (target, session.is_watching) {
                 text = session.tell(kind, tick).join("\n");
             }
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(text);
@@ -133,17 +133,13 @@ fn overview(ui: &Ui, session: &mut Session, area: Rect) {
 
 /// The whole match with the game's events and bookmarks, for players.
 pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
-    let (area, response) = ui.allocate_exact_size(
-        vec2(ui.available_width(), 12.0 + ui.spacing().interact_size.y),
-        Sense::CLICK | Sense::DRAG,
-    );
+    let height = 12.0 + ui.spacing().interact_size.y;
+    let (area, response) = full_row(ui, height, Sense::CLICK | Sense::DRAG);
     let mut sheet = Sheet::new(ui, area, session.axis.whole(), &response);
     let (marks, bar) = area.split_top_bottom_at_y(area.top() + 16.0);
     lanes::events(&mut sheet, session, marks);
-    let (bar, now) = (
-        Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0)),
-        sheet.x(session.playhead.moment()),
-    );
+    let bar = Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0));
+    let now = sheet.x(session.playhead.moment());
     sheet.painter.rect_filled(bar, 3.0, sheet.palette.line);
     sheet.painter.rect_filled(bar.with_max_x(now), 3.0, sheet.palette.sky);
     ruler::looped(&sheet, session);

@@ -17,7 +17,7 @@ use crate::ui::theme::{self, Palette};
 const CLOSE: f64 = 5.0;
 
 /// What a click goes to.
-pub(super) enum Target {
+pub(super) enum Hit {
     Problem(Handle),
     Shot(ShotId, Tick),
     Version(Peer, Attempt),
@@ -58,7 +58,7 @@ pub(super) struct Sheet {
     pub(super) ticks: Range<f64>,
     pointer: Option<Pos2>,
     /// The smallest thing under the pointer: its area, what it is, and its tooltip.
-    pointed: Option<(f32, Target, String)>,
+    pointed: Option<(f32, Hit, String)>,
     /// Where labels are, so that no two overlap.
     labels: Vec<Rect>,
 }
@@ -106,6 +106,11 @@ impl Sheet {
         row.with_min_x(self.x(from)).with_max_x(self.x(to))
     }
 
+    /// The part of `row` that the ticks from `first` to `last` cover.
+    pub(super) fn cells(&self, [first, last]: [f64; 2], row: Rect) -> Rect {
+        self.span(first - 0.5, last + 0.5, row)
+    }
+
     pub(super) fn bars(&self) -> Bars {
         Bars { mesh: Mesh::default(), pixels_per_point: self.painter.pixels_per_point() }
     }
@@ -122,18 +127,9 @@ impl Sheet {
     /// Writes a row's name in the gutter, and gives the row's part of that.
     pub(super) fn name(&self, row: Rect, name: &str, color: Color32) -> Rect {
         let cell = row.with_min_x(self.area.left() - GUTTER).with_max_x(self.area.left());
-        let font = egui::FontId::proportional(if row.height() >= 30.0 {
-            13.0
-        } else {
-            11.0_f32.min(row.height() - 1.0)
-        });
-        self.gutter.text(
-            cell.left_center() + vec2(8.0, 0.0),
-            Align2::LEFT_CENTER,
-            name,
-            font,
-            color,
-        );
+        let size = if row.height() >= 30.0 { 13.0 } else { 11.0_f32.min(row.height() - 1.0) };
+        let at = cell.left_center() + vec2(8.0, 0.0);
+        self.gutter.text(at, Align2::LEFT_CENTER, name, egui::FontId::proportional(size), color);
         cell
     }
 
@@ -157,7 +153,7 @@ impl Sheet {
     }
 
     /// Makes `rect` something to point at.
-    pub(super) fn offer(&mut self, rect: Rect, what: impl FnOnce() -> (Target, String)) {
+    pub(super) fn offer(&mut self, rect: Rect, what: impl FnOnce() -> (Hit, String)) {
         let is_smallest = self.pointed.as_ref().is_none_or(|(area, ..)| rect.area() <= *area);
         if is_smallest && self.pointer.is_some_and(|pointer| rect.contains(pointer)) {
             let (target, text) = what();
@@ -170,7 +166,7 @@ impl Sheet {
         glyph: Glyph,
         at: Pos2,
         radius: f32,
-        what: impl FnOnce() -> (Target, String),
+        what: impl FnOnce() -> (Hit, String),
     ) {
         if self.area.x_range().contains(at.x) {
             glyph.paint(&self.painter, at, radius);
@@ -178,7 +174,7 @@ impl Sheet {
         }
     }
 
-    pub(super) fn take_target(&mut self) -> Option<(Target, String)> {
+    pub(super) fn take_hit(&mut self) -> Option<(Hit, String)> {
         self.pointed.take().map(|(_, target, text)| (target, text))
     }
 }

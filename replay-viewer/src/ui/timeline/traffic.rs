@@ -5,7 +5,7 @@ use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 use retick::Tick;
 use retick::internal::analysis::InputFate;
 
-use super::sheet::{Sheet, Target};
+use super::sheet::{Hit, Sheet};
 use crate::model::series::Measured;
 use crate::model::session::Session;
 use crate::model::survey::{Shot, Sign};
@@ -26,7 +26,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
                 let at = pos2(sheet.x(tick.0.into()), rect.center().y);
                 let what = || {
                     (
-                        Target::Input(peer, *tick),
+                        Hit::Input(peer, *tick),
                         format!("Tick {tick} did not get one input of {peer}."),
                     )
                 };
@@ -43,8 +43,7 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         session.reader.flights(peer, Tick(ticks.start as u32)..=Tick(ticks.end as u32));
     flights.sort_by_key(|flight| flight.fate != InputFate::Applied);
     for flight in flights {
-        let sent = f64::from(flight.meant_for.0);
-        let from = pos2(sheet.x(sent - session.lead(peer, sent)), rect.bottom() - 1.0);
+        let from = pos2(sheet.x(session.aligned(peer, flight.meant_for.0)), rect.bottom() - 1.0);
         let to = pos2(sheet.x(flight.ended.0.into()), rect.top() + 1.0);
         let slip = flight.ended.since(flight.meant_for) as usize;
         let color = Glyph::sign(&Sign::Input(flight.fate), palette).color;
@@ -71,12 +70,11 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
             let at = pos2(from.x.min(to.x) - 9.0, rect.center().y);
             sheet.label(at, Align2::RIGHT_CENTER, format!("input {} {fate}", flight.seq), color);
         }
-        let cell =
-            sheet.span(f64::from(flight.ended.0) - 0.5, f64::from(flight.ended.0) + 0.5, rect);
+        let cell = sheet.cells([flight.ended.0.into(); 2], rect);
         sheet.offer(cell.intersect(sheet.area), || {
             let text =
                 format!("Input {}, meant for tick {}, {fate}.", flight.seq, flight.meant_for);
-            (Target::Input(peer, flight.ended), text)
+            (Hit::Input(peer, flight.ended), text)
         });
     }
 }
@@ -131,7 +129,7 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
             rect.with_min_x(to.x).with_max_x(from.x).with_min_y(top - 6.0).expand2(vec2(2.0, 0.0));
         sheet.offer(span.intersect(sheet.area), || {
             (
-                Target::Shot(shot.id, shot.tick),
+                Hit::Shot(shot.id, shot.tick),
                 format!("Tick {}: {}. Click to see the shot.", shot.tick, describe(session, &shot)),
             )
         });

@@ -4,38 +4,16 @@ mod values;
 
 use serde::Serialize;
 
-use super::calls::{Call, Pool};
+use super::calls::{BufferPool, Call};
 use super::output::Output;
 use super::probes::{Probes, SecondRun};
-use super::recording::Checked;
-use super::{MAX_ROLLBACK, RecordError, Source};
+use super::{Input, MAX_ROLLBACK, RecordError, Source};
 use crate::replay::{
-    Diagnostics, Gap, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait, Written,
+    Diagnostics, Gap, Header, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait,
+    Written,
 };
-use crate::schema::{Buffer, Learner};
+use crate::schema::{Buffer, Flat, Learner};
 use crate::sim::{PlayerId, Tick};
-
-/// One player's input to a step, as [`Recorder::begin_with`] takes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Input<T> {
-    /// What the player really did.
-    Known(T),
-    /// A prediction, which a rollback may replace.
-    Guessed(T),
-    /// Nobody plays in this slot, or this machine does not simulate them.
-    Absent,
-}
-
-impl<T> Input<T> {
-    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Input<U> {
-        match self {
-            Self::Known(input) => Input::Known(convert(input)),
-            Self::Guessed(input) => Input::Guessed(convert(input)),
-            Self::Absent => Input::Absent,
-        }
-    }
-}
 
 /// Records one machine's match. A [`Recording`](super::Recording) starts it.
 ///
@@ -67,7 +45,7 @@ pub struct Recorder {
     input: Buffer,
     input_words: Vec<i64>,
     input_lengths: Vec<Input<usize>>,
-    pool: Pool,
+    pool: BufferPool,
     /// The tick of the game's present state, or of the one that the running step will give.
     tick: Tick,
     furthest: Tick,
@@ -78,38 +56,44 @@ pub struct Recorder {
     failure: Option<Failure>,
 }
 
+/// A recording whose settings and first state have proved usable.
+pub(super) struct Setup {
+    pub(super) header: Header,
+    pub(super) states: Learner,
+    pub(super) inputs: Learner,
+    pub(super) first: Flat,
+    pub(super) names: Vec<Name>,
+    pub(super) second_run: Option<SecondRun>,
+}
+
 struct Failure {
     error: RecordError,
     /// What it has cost so far.
     gap: Gap,
 }
 
-type Done = Result<(), RecordError>;
-
 impl Recorder {
-    pub(super) fn new(checked: Checked, mut output: Output) -> Self {
-        let Checked { header, states, inputs, names, second_run, .. } = checked;
+    pub(super) fn new(setup: Setup, mut output: Output) -> Self {
+        let Setup { header, states, inputs, names, second_run, .. } = setup;
         names.into_iter().for_each(|name| output.record(Record::Name(name)));
-        let (state, input, input_words, input_lengths, pool) = Default::default();
-        let (tick, furthest, is_in_step, probes, failure) = Default::default();
         Self {
             peer: header.peer,
             diagnostics: header.diagnostics,
             states,
             inputs,
             revision: Revision::first(&header),
-            state,
-            input,
-            input_words,
-            input_lengths,
-            pool,
-            tick,
-            furthest,
-            is_in_step,
-            probes,
+            state: Buffer::default(),
+            input: Buffer::default(),
+            input_words: Vec::new(),
+            input_lengths: Vec::new(),
+            pool: BufferPool::default(),
+            tick: Tick(0),
+            furthest: Tick(0),
+            is_in_step: false,
+            probes: Probes::default(),
             second_run,
             output,
-            failure,
+            failure: None,
         }
     }
 
@@ -278,7 +262,7 @@ impl Recorder {
         || flush(Wait::UnlessStalled)
     }
 
-    fn write_out(&mut self, call: Option<Call>, wait: Wait) -> Done {
+    fn write_out(&mut self, call: Option<Call>, wait: Wait) -> Result<(), RecordError> {
         let flushed = self.output.flush(call.into_iter().chain(self.settling()))(wait);
         self.attempt(|this| this.output.error().map_or(Ok(()), Err));
         flushed
@@ -325,7 +309,7 @@ impl Recorder {
 impl Recorder {
     /// Does `work` unless the recording has ended, and ends it if that fails.
     #[inline]
-    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Done) {
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), RecordError>) {
         if self.failure.is_none()
             && let Err(error) = work(self)
         {
@@ -335,7 +319,11 @@ impl Recorder {
 
     /// The same for a call that must not come during a step.
     #[inline]
-    fn between_steps(&mut self, call: &str, work: impl FnOnce(&mut Self) -> Done) {
+    fn between_steps(
+        &mut self,
+        call: &str,
+        work: impl FnOnce(&mut Self) -> Result<(), RecordError>,
+    ) {
         self.attempt(|this| match this.is_in_step {
             true => Err(this.out_of_order(&format!("`{call}` came before the last step's `end`"))),
             false => work(this),
@@ -343,7 +331,12 @@ impl Recorder {
     }
 
     /// The game goes on from `tick`, which `work` tells the output.
-    fn go_back(&mut self, call: &str, tick: Tick, work: impl FnOnce(&mut Self) -> Done) {
+    fn go_back(
+        &mut self,
+        call: &str,
+        tick: Tick,
+        work: impl FnOnce(&mut Self) -> Result<(), RecordError>,
+    ) {
         self.between_steps(call, |this| match this.furthest.since(tick) {
             ..=MAX_ROLLBACK => work(this),
             _ => Err(this.out_of_order(&format!(

@@ -7,17 +7,17 @@ use serde::ser::{self, Serializer};
 
 use super::{MAX_VALUE_DEPTH, too_deep};
 use crate::schema::collections::{is_ordered_map, is_unordered_set};
+use crate::schema::error::Result;
 use crate::schema::node::Scalar;
 use crate::schema::path::Segment;
+use crate::schema::serializer::{compound_variants, scalars};
 use crate::schema::{SchemaError, Value};
 
-type Made<T = Value> = Result<T, SchemaError>;
-
-pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Made {
+pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Result<Value> {
     if depth > MAX_VALUE_DEPTH {
         return Err(too_deep());
     }
-    value.serialize(Capture { depth: depth + 1, type_name: type_name::<T>() })
+    value.serialize(Capture { depth: depth + 1, type_name: type_name::<T>(), variant: None })
 }
 
 /// It calls itself human-readable, because serde does so when it replays the
@@ -26,25 +26,28 @@ struct Capture {
     /// The depth of the value's children.
     depth: usize,
     type_name: &'static str,
+    /// The variant whose fields follow.
+    variant: Option<&'static str>,
 }
 
 impl Capture {
-    fn compound(self, variant: Option<&'static str>) -> Made<Compound> {
-        let depth = self.depth + usize::from(variant.is_some());
-        Ok(Compound {
-            depth,
-            type_name: self.type_name,
-            variant,
-            values: Vec::new(),
-            keys: Vec::new(),
-            names: Vec::new(),
-        })
+    fn scalar(self, kind: Scalar, _: usize, word: i64) -> Result<Value> {
+        Ok(Value::scalar(kind, word))
+    }
+
+    fn variant(self, _: u32, name: &'static str) -> Result<Self> {
+        Ok(Self { depth: self.depth + 1, variant: Some(name), ..self })
+    }
+
+    fn compound(self) -> Result<ValueBuilder> {
+        let Self { depth, type_name, variant } = self;
+        Ok(ValueBuilder { depth, type_name, variant, ..ValueBuilder::default() })
     }
 }
 
 macro_rules! leaves {
     ($($method:ident($($value:tt: $type:ty),*) => $made:expr,)+) => {$(
-        fn $method(self $(, $value: $type)*) -> Made {
+        fn $method(self $(, $value: $type)*) -> Result<Value> {
             Ok($made)
         }
     )+};
@@ -53,29 +56,20 @@ macro_rules! leaves {
 impl Serializer for Capture {
     type Ok = Value;
     type Error = SchemaError;
-    type SerializeSeq = Compound;
-    type SerializeTuple = Compound;
-    type SerializeTupleStruct = Compound;
-    type SerializeTupleVariant = Compound;
-    type SerializeMap = Compound;
-    type SerializeStruct = Compound;
-    type SerializeStructVariant = Compound;
+    type SerializeSeq = ValueBuilder;
+    type SerializeTuple = ValueBuilder;
+    type SerializeTupleStruct = ValueBuilder;
+    type SerializeTupleVariant = ValueBuilder;
+    type SerializeMap = ValueBuilder;
+    type SerializeStruct = ValueBuilder;
+    type SerializeStructVariant = ValueBuilder;
+
+    scalars!(scalar);
+    compound_variants!();
 
     leaves! {
-        serialize_bool(v: bool) => Value::Bool(v),
-        serialize_i8(v: i8) => Value::Int(v.into()),
-        serialize_i16(v: i16) => Value::Int(v.into()),
-        serialize_i32(v: i32) => Value::Int(v.into()),
-        serialize_i64(v: i64) => Value::Int(v.into()),
         serialize_i128(v: i128) => Value::Int(v),
-        serialize_u8(v: u8) => Value::Int(v.into()),
-        serialize_u16(v: u16) => Value::Int(v.into()),
-        serialize_u32(v: u32) => Value::Int(v.into()),
-        serialize_u64(v: u64) => Value::Int(v.into()),
         serialize_u128(v: u128) => Value::U128(v),
-        serialize_f32(v: f32) => Value::F32(v.to_bits()),
-        serialize_f64(v: f64) => Value::F64(v.to_bits()),
-        serialize_char(v: char) => Value::Text(v.into()),
         serialize_str(v: &str) => Value::Text(v.into()),
         serialize_bytes(v: &[u8]) => Value::Bytes(v.into()),
         serialize_none() => Value::Option(None),
@@ -85,7 +79,7 @@ impl Serializer for Capture {
             => Value::Variant(name.into(), Value::Unit.into()),
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Made {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value> {
         Ok(Value::Option(Some(capture(value, self.depth)?.into())))
     }
 
@@ -93,7 +87,7 @@ impl Serializer for Capture {
         self,
         name: &'static str,
         value: &T,
-    ) -> Made {
+    ) -> Result<Value> {
         Ok(match (Scalar::of_newtype(name), capture(value, self.depth)?) {
             (Some(scalar), Value::Int(bits)) => Value::scalar(scalar, bits as i64),
             (_, value) => value,
@@ -106,72 +100,49 @@ impl Serializer for Capture {
         _: u32,
         name: &'static str,
         value: &T,
-    ) -> Made {
+    ) -> Result<Value> {
         Ok(Value::Variant(name.into(), capture(value, self.depth)?.into()))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Made<Compound> {
-        self.compound(None)
+    fn serialize_seq(self, _: Option<usize>) -> Result<ValueBuilder> {
+        self.compound()
     }
 
     /// A set hands itself over here, whatever it is wrapped in.
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Made {
-        let mut list = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value> {
+        let mut list = Self { type_name: type_name::<I>(), ..self }.compound()?;
         for item in items {
             ser::SerializeSeq::serialize_element(&mut list, &item)?;
         }
         ser::SerializeSeq::end(list)
     }
 
-    fn serialize_tuple(self, _: usize) -> Made<Compound> {
-        self.compound(None)
+    fn serialize_tuple(self, _: usize) -> Result<ValueBuilder> {
+        self.compound()
     }
 
-    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Made<Compound> {
-        self.compound(None)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Made<Compound> {
-        self.compound(Some(name))
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Made<Compound> {
-        self.compound(None)
+    fn serialize_map(self, _: Option<usize>) -> Result<ValueBuilder> {
+        self.compound()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
         self,
         map: I,
-    ) -> Made {
-        let mut entries = Self { type_name: type_name::<I>(), ..self }.compound(None)?;
+    ) -> Result<Value> {
+        let mut entries = Self { type_name: type_name::<I>(), ..self }.compound()?;
         for (key, value) in map {
             ser::SerializeMap::serialize_entry(&mut entries, &key, &value)?;
         }
         ser::SerializeMap::end(entries)
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Made<Compound> {
-        self.compound(None)
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        _: u32,
-        name: &'static str,
-        _: usize,
-    ) -> Made<Compound> {
-        self.compound(Some(name))
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<ValueBuilder> {
+        self.compound()
     }
 }
 
-struct Compound {
+#[derive(Default)]
+struct ValueBuilder {
     depth: usize,
     type_name: &'static str,
     variant: Option<&'static str>,
@@ -180,14 +151,14 @@ struct Compound {
     names: Vec<String>,
 }
 
-impl Compound {
-    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+impl ValueBuilder {
+    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.values.push(capture(value, self.depth)?);
         Ok(())
     }
 }
 
-fn in_variant(variant: Option<&str>, content: Value) -> Made {
+fn in_variant(variant: Option<&str>, content: Value) -> Result<Value> {
     Ok(match variant {
         Some(name) => Value::Variant(name.into(), content.into()),
         None => content,
@@ -196,15 +167,15 @@ fn in_variant(variant: Option<&str>, content: Value) -> Made {
 
 macro_rules! lists {
     ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for ValueBuilder {
             type Ok = Value;
             type Error = SchemaError;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
                 self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
             }
 
-            fn end(mut self) -> Made {
+            fn end(mut self) -> Result<Value> {
                 if is_unordered_set(self.type_name) {
                     self.values.sort();
                 }
@@ -223,16 +194,16 @@ lists! {
 
 macro_rules! structs {
     ($($trait:ident),+) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for ValueBuilder {
             type Ok = Value;
             type Error = SchemaError;
 
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Made<()> {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
                 self.names.push(name.into());
                 self.push(value).map_err(|error| error.inside(Segment::name(name)))
             }
 
-            fn end(self) -> Made {
+            fn end(self) -> Result<Value> {
                 let fields = self.names.into_iter().zip(self.values).collect();
                 in_variant(self.variant, Value::Struct(fields))
             }
@@ -242,20 +213,20 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Compound {
+impl ser::SerializeMap for ValueBuilder {
     type Ok = Value;
     type Error = SchemaError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Made<()> {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result {
         self.keys.push(capture(key, self.depth)?);
         Ok(())
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Made<()> {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.push(value)
     }
 
-    fn end(self) -> Made {
+    fn end(self) -> Result<Value> {
         let mut entries: Vec<_> = self.keys.into_iter().zip(self.values).collect();
         if !is_ordered_map(self.type_name) {
             entries.sort();

@@ -14,21 +14,23 @@
 //! | either | the alternative's position, then its content |
 //! | unit, absent, skipped, unknown | none |
 
+mod bounds;
+
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bounds::Bounds;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::check::Bounds;
 use super::path::Segment;
 use super::{MAX_DEPTH, MAX_NODES, Path, SchemaError};
 
 /// Unfolding a list copies its items' field names once for each item.
 pub(super) const MAX_NAME_BYTES: usize = 128;
 
-pub(super) type Name = Cow<'static, str>;
+pub(super) type FieldName = Cow<'static, str>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Node {
     #[serde(serialize_with = "write_shape")]
@@ -51,7 +53,7 @@ pub(super) struct Node {
     pub(super) is_learnt: bool,
     /// What is known of a learnt struct's fields.
     #[serde(skip)]
-    pub(super) keys: Keys,
+    pub(super) keys: KeyKind,
     /// Set by [`Node::measure`].
     #[serde(skip)]
     pub(super) serial: Serial,
@@ -76,7 +78,7 @@ impl PartialEq for Serial {
 
 /// Where the names of a learnt struct's fields come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Keys {
+pub(super) enum KeyKind {
     /// A map's keys, which may turn out to be data.
     #[default]
     Open,
@@ -86,7 +88,7 @@ pub(super) enum Keys {
     Typed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Shape {
     Unit,
@@ -108,8 +110,8 @@ pub(super) enum Shape {
         ordered: bool,
     },
     Tuple(Vec<Node>),
-    Struct(Vec<(Name, Node)>),
-    Enum(Vec<(Name, Node)>),
+    Struct(Vec<(FieldName, Node)>),
+    Enum(Vec<(FieldName, Node)>),
     /// A type whose shape only its values reveal. `sets` are the unordered lists inside.
     Dynamic {
         sets: Vec<Path>,
@@ -117,6 +119,7 @@ pub(super) enum Shape {
     /// A field that a hint leaves out.
     Skipped,
     /// What no value has shown yet, such as the items of a list that was always empty.
+    #[default]
     Unknown,
     /// Values of several kinds, at most one of each [`Family`]. Paths look through it.
     Either(Vec<Node>),
@@ -277,8 +280,7 @@ impl Scalar {
 
 impl From<Shape> for Node {
     fn from(shape: Shape) -> Self {
-        let (width, number, size, bounds, is_learnt, keys, serial) = Default::default();
-        Self { shape, width, number, size, bounds, is_learnt, keys, serial }
+        Self { shape, ..Self::default() }
     }
 }
 
@@ -331,8 +333,28 @@ impl Node {
             }
     }
 
+    /// Adds the path of each outermost node that passes `test`, given the `path` of this one.
+    pub(super) fn find(&self, test: &impl Fn(&Self) -> bool, path: &Path, found: &mut Vec<Path>) {
+        let mut find = |node: &Self, path: Path| node.find(test, &path, found);
+        match &self.shape {
+            _ if test(self) => found.push(path.clone()),
+            _ if !self.any(test) => {}
+            Shape::Option(content) => find(content, path.clone()),
+            Shape::Either(nodes) => nodes.iter().for_each(|node| find(node, path.clone())),
+            Shape::Map { key, .. } if key.any(test) => find(key, path.clone()),
+            Shape::List { item, .. } | Shape::Map { value: item, .. } => {
+                find(item, path.with(Segment::Each));
+            }
+            Shape::Tuple(items) => (0..).zip(items).for_each(|(at, it)| find(it, path.item(at))),
+            Shape::Struct(named) | Shape::Enum(named) => {
+                named.iter().for_each(|(name, node)| find(node, path.field(name)));
+            }
+            _ => {}
+        }
+    }
+
     /// The fields of a struct; nothing for any other shape.
-    pub(super) fn fields(&self) -> &[(Name, Node)] {
+    pub(super) fn fields(&self) -> &[(FieldName, Node)] {
         match &self.shape {
             Shape::Struct(fields) => fields,
             _ => &[],
