@@ -24,7 +24,7 @@ pub mod scenario;
 #[cfg(feature = "udp")]
 pub mod udp;
 
-use retick_record::internal::{bits, math, record, replay, schema, setting, sim};
+use retick_record::internal::{bits, math, range, record, replay, schema, setting, sim};
 #[cfg(test)]
 use retick_record::internal::{
     scene,

@@ -31,9 +31,10 @@
 //! | `sim` | the traits that a game on the engine's netcode implements, and what its step is given |
 //! | `scene` | how to draw a state |
 //! | `schema` | any serde value as described fields: flatten, hash, diff |
-//! | `bits`, `setting` | numbers packed into bits; range checks of settings |
+//! | `bits`, `range`, `setting` | numbers packed into bits; the entropy coder; range checks of settings |
 
 mod bits;
+mod range;
 mod record;
 mod replay;
 mod scene;
@@ -63,7 +64,7 @@ pub mod internal {
         )+};
     }
 
-    modules!(bits, record, replay, scene, schema, setting, sim);
+    modules!(bits, range, record, replay, scene, schema, setting, sim);
 
     pub use crate::sim::{Networked, Simulation};
     pub use crate::{Hints, Tick, checkpoint, math};

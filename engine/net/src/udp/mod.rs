@@ -72,7 +72,7 @@ pub use host::{Host, Notice};
 pub use peer_socket::PeerSocket;
 
 /// Raised whenever a datagram changes its meaning, here or in `net`.
-const PROTOCOL_VERSION: u32 = 3;
+const PROTOCOL_VERSION: u32 = 4;
 
 /// The longest pause between two looks at a socket. Sleeping is precise where a socket's
 /// read timeout is not: that is rounded up to the kernel's tick.

@@ -174,3 +174,12 @@ fn garbled_snapshots_are_refused_or_are_states_of_the_game() {
     }
     assert!(refused > 1000, "{refused}");
 }
+
+#[test]
+fn a_snapshot_that_is_cut_off_or_too_long_is_refused() {
+    let (_, codec) = codec();
+    let body = round_trip(1, [0, 2, 10].map(|tick| crowd(tick, 6)), 0);
+    let is_refused = |body: &[u8]| codec.decode(Tick(11), body, |_| None).is_err();
+    assert!((0..body.len()).all(|length| is_refused(&body[..length])));
+    assert!(is_refused(&[&body[..], &[0]].concat()));
+}

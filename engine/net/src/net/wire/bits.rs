@@ -5,6 +5,7 @@
 
 use super::Rejected;
 use crate::bits::{BitPacker, BitUnpacker, bit_length, unzigzag, zigzag};
+use crate::range::Encoder;
 
 pub(super) type Read<T> = Result<T, Rejected>;
 
@@ -46,6 +47,14 @@ impl BitWriter {
         *usual = length as u8;
     }
 
+    /// Ends a range code and writes it, with no padding and no length.
+    pub(super) fn range_code(&mut self, encoder: Encoder) {
+        let (bytes, bits) = encoder.finish_delimited();
+        for (byte, done) in bytes.iter().zip((0..bits).step_by(8)) {
+            self.0.put(byte.reverse_bits().into(), (bits - done).min(8) as u32);
+        }
+    }
+
     /// How many whole bytes it has.
     pub(crate) fn bytes(&self) -> usize {
         self.0.bytes()
@@ -60,7 +69,6 @@ impl BitWriter {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct BitReader<'a>(BitUnpacker<'a>);
 
 impl<'a> BitReader<'a> {
@@ -108,6 +116,17 @@ impl<'a> BitReader<'a> {
         self.of_length((*usual).into())
     }
 
+    /// All that is left, as the bytes of a range code. Only decoding that shows where it ends.
+    pub(super) fn peek_range_code(&self) -> Vec<u8> {
+        let mut ahead = self.0.clone();
+        let bytes = std::iter::from_fn(|| (1..=8).rev().find_map(|count| ahead.take(count)));
+        bytes.map(|byte| (byte as u8).reverse_bits()).collect()
+    }
+
+    pub(super) fn skip(&mut self, bits: usize) -> Read<()> {
+        (0..bits).step_by(32).try_for_each(|done| self.bits((bits - done).min(32) as u32).map(drop))
+    }
+
     /// The bytes after the padding.
     pub(super) fn rest(self) -> &'a [u8] {
         self.0.rest()
@@ -125,6 +144,8 @@ pub(super) fn narrow<S, T: TryFrom<S>>(value: S) -> Read<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::Rng;
+    use crate::range::{Coder, Decoder, Odds};
 
     #[test]
     fn numbers_of_every_length_come_back() {
@@ -141,5 +162,36 @@ mod tests {
             assert_eq!([reader.small(), reader.large(), reader.like(&mut usual)], [Ok(value); 3]);
         }
         assert_eq!(reader.finish(), Ok(()));
+    }
+
+    #[test]
+    fn a_range_code_comes_back_whatever_stands_before_and_after_it() {
+        fn pass(coder: &mut impl Coder, items: &[(bool, u32, u64)]) -> Vec<(bool, u64)> {
+            let mut odds = Odds::default();
+            let pass = |&(answer, count, value): &(bool, u32, u64)| {
+                (coder.answer(&mut odds, answer), coder.bits(count, value))
+            };
+            items.iter().map(pass).collect()
+        }
+
+        for seed in 0..300 {
+            let mut rng = Rng::new(seed);
+            let item = |_| (rng.below(20) == 0, rng.below(200).saturating_sub(136), rng.next_u64());
+            let items: Vec<_> = (0..seed).map(item).collect();
+            let (mut writer, mut encoder) = (BitWriter::default(), Encoder::default());
+            let (sent, after) = (pass(&mut encoder, &items), rng.next_u64());
+            writer.large(seed);
+            writer.range_code(encoder);
+            writer.0.put(after, 64);
+
+            let bytes = writer.finish();
+            let mut reader = BitReader::new(&bytes);
+            assert_eq!(reader.large(), Ok(seed));
+            let code = reader.peek_range_code();
+            let mut decoder = Decoder::new(&code);
+            assert_eq!(pass(&mut decoder, &items), sent, "seed {seed}");
+            reader.skip(decoder.delimited_bits()).unwrap();
+            assert_eq!((reader.bits(64), reader.finish()), (Ok(after), Ok(())), "seed {seed}");
+        }
     }
 }

@@ -8,25 +8,43 @@
 //! Where many words in a row have stood still, one number says how many of them
 //! still do, and neither side looks at those again.
 
-use super::arithmetic::{Decoder, Encoder, Odds};
 use super::baseline::{Baseline, Guess, Guesses, History};
 use super::bits::{BitReader, BitWriter, Read};
 use super::{Rejected, runs};
 use crate::bits::{bit_length, unzigzag, zigzag};
-use crate::schema::{Flat, Schema, Walker, Word};
+use crate::range::{Coder, Decoder, Encoder, Odds};
+use crate::schema::{Flat, Run, Schema, Walker, Word};
 
 /// From so many words that have stood still, their count is sent. Changes come in groups, so as many
 /// words after one are coded singly.
 const MIN_CALM: usize = 64;
+
+/// How often a question was answered no and yes, in sixteenths, starting from a guess.
+///
+/// [`Odds`] that learn by themselves forget after 48 answers, which suits a long file. Within one
+/// large value that costs several percent, where surprises are rare.
+#[derive(Clone, Copy)]
+struct Counts([u16; 2]);
+
+impl Counts {
+    #[inline]
+    fn code(&mut self, coder: &mut impl Coder, answer: bool) -> bool {
+        let [no, yes] = self.0.map(u32::from);
+        let answer = coder.answer(&mut Odds::new(((no << 16) / (no + yes)).max(1) as u16), answer);
+        let count = &mut self.0[usize::from(answer)];
+        *count = count.saturating_add(16);
+        answer
+    }
+}
 
 /// What the words so far have taught about one field.
 #[derive(Clone, Copy)]
 struct Field {
     last: i64,
     /// By history: whether a word is not as expected.
-    surprises: [Odds; 3],
+    surprises: [Counts; 3],
     /// For old words and new ones: whether such a word is nearer its fallback, and then whether it is that.
-    fallbacks: [[Odds; 2]; 2],
+    fallbacks: [[Counts; 2]; 2],
     /// The usual length in bits of a miss: of an old word, a new one, and a new one's fallback.
     lengths: [Option<u32>; 3],
 }
@@ -36,20 +54,23 @@ struct Model {
     /// The latest word that is no small count or flag. Ids tend to come twice.
     echo: i64,
     /// Whether words that have stood still all go on doing so.
-    stays_calm: Odds,
+    stays_calm: Counts,
     /// The usual length of the count of those that do, if not all.
     calm_length: Option<u32>,
 }
 
 impl Model {
     fn new(schema: &Schema) -> Self {
-        let surprises = [Odds([4, 20]), Odds([22, 2]), Odds::EVEN];
-        let field =
-            Field { last: 0, surprises, fallbacks: [[Odds([16, 8]); 2]; 2], lengths: [None; 3] };
+        let field = Field {
+            last: 0,
+            surprises: [Counts([4, 20]), Counts([22, 2]), Counts([12, 12])],
+            fallbacks: [[Counts([16, 8]); 2]; 2],
+            lengths: [None; 3],
+        };
         Self {
             fields: vec![field; schema.field_count()],
             echo: 0,
-            stays_calm: Odds([4, 20]),
+            stays_calm: Counts([4, 20]),
             calm_length: None,
         }
     }
@@ -73,45 +94,40 @@ impl Model {
         word
     }
 
-    fn put(&mut self, number: usize, word: i64, guess: Guess, out: &mut Encoder<'_>) {
-        out.answer(
-            word != guess.expected,
-            &mut self.fields[number].surprises[guess.history as usize],
-        );
-        if word == guess.expected {
-            return;
+    #[inline]
+    fn code_word(
+        &mut self,
+        coder: &mut impl Coder,
+        number: usize,
+        guess: Guess,
+        word: i64,
+    ) -> Option<i64> {
+        let surprises = &mut self.fields[number].surprises[guess.history as usize];
+        if !surprises.code(coder, word != guess.expected) {
+            return Some(guess.expected);
         }
         let miss = |from: i64| zigzag(word.wrapping_sub(from));
         let fallback = self.fallback(number, guess);
-        let chosen = fallback.filter(|&fallback| miss(fallback) < miss(guess.expected));
-        let (field, is_new) =
-            (&mut self.fields[number], usize::from(guess.history == History::Unborn));
-        if fallback.is_some() {
-            out.answer(chosen.is_some(), &mut field.fallbacks[is_new][0]);
-        }
-        if let Some(chosen) = chosen {
-            out.answer(chosen == word, &mut field.fallbacks[is_new][1]);
-        }
-        if chosen != Some(word) {
-            let usual = &mut field.lengths[is_new * (1 + usize::from(chosen.is_some()))];
-            put_miss(miss(chosen.unwrap_or(guess.expected)), usual, out);
-        }
-    }
-
-    fn take(&mut self, number: usize, guess: Guess, code: &mut Decoder<'_>) -> Option<i64> {
-        if !code.answer(&mut self.fields[number].surprises[guess.history as usize]) {
-            return Some(guess.expected);
-        }
-        let fallback = self.fallback(number, guess);
-        let (field, is_new) =
-            (&mut self.fields[number], usize::from(guess.history == History::Unborn));
-        let chosen = fallback.filter(|_| code.answer(&mut field.fallbacks[is_new][0]));
-        if chosen.is_some() && code.answer(&mut field.fallbacks[is_new][1]) {
+        let is_new = usize::from(guess.history == History::Unborn);
+        let Field { fallbacks, lengths, .. } = &mut self.fields[number];
+        let [is_nearer, is_exact] = &mut fallbacks[is_new];
+        let chosen = fallback.filter(|&it| is_nearer.code(coder, miss(it) < miss(guess.expected)));
+        if chosen.is_some() && is_exact.code(coder, chosen == Some(word)) {
             return chosen;
         }
-        let miss =
-            take_miss(&mut field.lengths[is_new * (1 + usize::from(chosen.is_some()))], code)?;
-        Some(chosen.unwrap_or(guess.expected).wrapping_add(unzigzag(miss)))
+        let from = chosen.unwrap_or(guess.expected);
+        let usual = &mut lengths[is_new * (1 + usize::from(chosen.is_some()))];
+        Some(from.wrapping_add(unzigzag(code_miss(coder, usual, miss(from))?)))
+    }
+
+    /// Codes how many of the next `words` are those of `still`.
+    fn code_calm(&mut self, coder: &mut impl Coder, still: &[i64], words: &[i64]) -> Option<usize> {
+        if self.stays_calm.code(coder, words.starts_with(still)) {
+            return Some(still.len());
+        }
+        let count = still.iter().zip(words).take_while(|(old, new)| old == new).count();
+        let count = code_miss(coder, &mut self.calm_length, count as u64 + 1)? - 1;
+        usize::try_from(count).ok().filter(|&count| count < still.len())
     }
 }
 
@@ -119,124 +135,64 @@ impl Model {
 const LONG: u64 = 31;
 
 /// A number above 0: its length in bits, near the usual one, then its bits below the leading one.
-fn put_miss(miss: u64, usual: &mut Option<u32>, out: &mut Encoder<'_>) {
-    let (length, wide) = (bit_length(miss), u64::from(bit_length(miss)));
-    if let Some(usual) = *usual {
-        let step = zigzag(i64::from(length) - i64::from(usual));
-        (0..=step / 2).for_each(|pair| out.bits((pair == step / 2).into(), 1));
-        out.bits(step, 1);
-    } else {
-        out.bits(wide.min(LONG), 5);
-        out.bits(wide.saturating_sub(LONG), if wide < LONG { 0 } else { 6 });
-    }
-    out.bits(miss, length - 1);
-    *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
-}
-
-fn take_miss(usual: &mut Option<u32>, code: &mut Decoder<'_>) -> Option<u64> {
+fn code_miss(coder: &mut impl Coder, usual: &mut Option<u32>, miss: u64) -> Option<u64> {
+    let length = u64::from(bit_length(miss));
     let length = if let Some(usual) = *usual {
-        let pairs = (0..64_u64).find(|_| code.bits(1) == 1)?;
-        i64::from(usual) + unzigzag(2 * pairs + code.bits(1))
+        let step = zigzag(length as i64 - i64::from(usual));
+        let pairs = (0..64_u64).find(|&pairs| coder.bits(1, (pairs == step / 2).into()) == 1)?;
+        i64::from(usual) + unzigzag(2 * pairs + coder.bits(1, step))
     } else {
-        let short = code.bits(5);
-        (short + code.bits(if short < LONG { 0 } else { 6 })) as i64
+        let short = coder.bits(5, length.min(LONG));
+        (short + coder.bits(if short < LONG { 0 } else { 6 }, length.saturating_sub(LONG))) as i64
     };
     let length = u32::try_from(length).ok().filter(|length| (1..=64).contains(length))?;
     *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
-    Some(1_u64 << (length - 1) | code.bits(length - 1))
-}
-
-/// One direction of the code.
-trait Side {
-    /// Codes the next word.
-    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64>;
-
-    /// Codes how many of the next words are those of `still`.
-    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize>;
-
-    /// The next words are these, which need no code.
-    fn keep(&mut self, words: &[i64]);
-}
-
-struct Sender<'a> {
-    code: Encoder<'a>,
-    rest: &'a [i64],
-}
-
-impl Side for Sender<'_> {
-    #[inline]
-    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64> {
-        let word = *self.rest.split_off_first()?;
-        model.put(field, word, guess, &mut self.code);
-        Some(word)
-    }
-
-    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize> {
-        let stays_calm = self.rest.starts_with(still);
-        self.code.answer(stays_calm, &mut model.stays_calm);
-        if stays_calm {
-            return Some(still.len());
-        }
-        let count = still.iter().zip(self.rest).position(|(old, new)| old != new)?;
-        put_miss(count as u64 + 1, &mut model.calm_length, &mut self.code);
-        Some(count)
-    }
-
-    fn keep(&mut self, words: &[i64]) {
-        self.rest = &self.rest[words.len()..];
-    }
-}
-
-struct Receiver<'a> {
-    code: Decoder<'a>,
-    words: Vec<i64>,
-}
-
-impl Side for Receiver<'_> {
-    #[inline]
-    fn word(&mut self, model: &mut Model, field: usize, guess: Guess) -> Option<i64> {
-        model.take(field, guess, &mut self.code).inspect(|&word| self.words.push(word))
-    }
-
-    fn calm(&mut self, model: &mut Model, still: &[i64]) -> Option<usize> {
-        if self.code.answer(&mut model.stays_calm) {
-            return Some(still.len());
-        }
-        let count = take_miss(&mut model.calm_length, &mut self.code)? - 1;
-        usize::try_from(count).ok().filter(|&count| count < still.len())
-    }
-
-    fn keep(&mut self, words: &[i64]) {
-        self.words.extend_from_slice(words);
-    }
+    Some(1_u64 << (length - 1) | coder.bits(length - 1, miss))
 }
 
 /// Takes a value through the code, in either direction.
-struct Passage<'a, S> {
-    side: S,
+struct ValueCoder<'a, C> {
+    coder: &'a mut C,
     model: Model,
     guesses: Guesses<'a>,
+    /// A writer's words that are still to come. A reader has none.
+    unsent: &'a [i64],
+    /// A reader's words so far.
+    received: Vec<i64>,
     /// The next words, which both sides know.
     agreed: &'a [i64],
     /// How many words after those are coded singly.
     singles: usize,
 }
 
-impl<S: Side> Walker for Passage<'_, S> {
+impl<C: Coder> ValueCoder<'_, C> {
+    #[inline]
+    fn advance(&mut self, words: &[i64]) -> Option<()> {
+        match C::WRITES {
+            true => self.unsent = self.unsent.get(words.len()..)?,
+            false => self.received.extend_from_slice(words),
+        }
+        Some(())
+    }
+}
+
+impl<C: Coder> Walker for ValueCoder<'_, C> {
     #[inline]
     fn next(&mut self, kind: Word) -> Option<i64> {
         if self.singles == 0 && self.agreed.is_empty() && self.guesses.still().len() >= MIN_CALM {
             let still = self.guesses.still();
-            self.agreed = &still[..self.side.calm(&mut self.model, still)?];
+            self.agreed = &still[..self.model.code_calm(self.coder, still, self.unsent)?];
             self.singles = if self.agreed.len() < still.len() { MIN_CALM } else { 0 };
             self.guesses.pass(self.agreed.len());
-            self.side.keep(self.agreed);
+            self.advance(self.agreed)?;
         }
         if let Some(&word) = self.agreed.split_off_first() {
             return Some(word);
         }
         self.singles = self.singles.saturating_sub(1);
-        let word = self.side.word(&mut self.model, kind.field, self.guesses.next()?)?;
+        let (guess, word) = (self.guesses.next()?, self.unsent.first().copied().unwrap_or(0));
+        let word = self.model.code_word(self.coder, kind.field, guess, word)?;
+        self.advance(&[word])?;
         Some(self.model.learn(kind.field, word))
     }
 
@@ -250,31 +206,45 @@ impl<S: Side> Walker for Passage<'_, S> {
     }
 }
 
-/// `None` unless the words are exactly one value.
-fn pass_through<S: Side>(schema: &Schema, guesses: Guesses<'_>, side: S) -> Option<S> {
-    let mut passage = Passage { side, model: Model::new(schema), guesses, agreed: &[], singles: 0 };
-    schema.walk_with(&mut passage)?;
-    (passage.agreed.is_empty() && passage.guesses.next().is_none()).then_some(passage.side)
+/// Writes `unsent`, or gives the words that it has read. `None` unless they are exactly one value.
+fn code_value<C: Coder>(
+    coder: &mut C,
+    schema: &Schema,
+    baseline: &Baseline,
+    runs: &[Run],
+    unsent: &[i64],
+) -> Option<Vec<i64>> {
+    let words = if C::WRITES { 0 } else { runs.iter().map(|run| run.len).sum() };
+    let mut value = ValueCoder {
+        coder,
+        model: Model::new(schema),
+        guesses: baseline.guesses(runs),
+        unsent,
+        received: Vec::with_capacity(words),
+        agreed: &[],
+        singles: 0,
+    };
+    schema.walk_with(&mut value)?;
+    (value.agreed.is_empty() && value.guesses.next().is_none()).then_some(value.received)
 }
 
 pub(super) fn encode(schema: &Schema, baseline: &Baseline, value: &Flat, out: &mut BitWriter) {
-    let mut runs = Vec::new();
+    let (mut runs, mut encoder) = (Vec::new(), Encoder::default());
     schema.align(value.words(), baseline.words(), &mut runs);
     runs::encode(&runs, baseline.words().len(), out);
-    let sender = Sender { code: Encoder::new(out), rest: value.words() };
-    pass_through(schema, baseline.guesses(&runs), sender)
-        .expect("it is a value of the schema")
-        .code
-        .finish();
+    code_value(&mut encoder, schema, baseline, &runs, value.words())
+        .expect("it is a value of the schema");
+    out.range_code(encoder);
 }
 
 pub(super) fn decode(schema: &Schema, baseline: &Baseline, bits: &mut BitReader<'_>) -> Read<Flat> {
     let runs = runs::decode(baseline.words().len(), bits)?;
-    let words = Vec::with_capacity(runs.iter().map(|run| run.len).sum());
-    let receiver =
-        pass_through(schema, baseline.guesses(&runs), Receiver { code: Decoder::new(bits), words });
-    let Receiver { code, words } = receiver.ok_or(Rejected::Malformed)?;
-    code.finish(bits)?;
+    let code = bits.peek_range_code();
+    let mut decoder = Decoder::new(&code);
+    let words =
+        code_value(&mut decoder, schema, baseline, &runs, &[]).ok_or(Rejected::Malformed)?;
+    // A decoder reads zeros past the end, so only this shows a code that is cut off.
+    bits.skip(decoder.delimited_bits())?;
     schema.check(&words)?;
     Ok(Flat::from(words))
 }

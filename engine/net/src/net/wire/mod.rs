@@ -4,7 +4,6 @@
 //! grows with them, so nothing wraps. A decoder does work in proportion to
 //! stated limits, and gives a [`Rejected`] for anything that it cannot use.
 
-mod arithmetic;
 mod baseline;
 mod bits;
 mod delta;

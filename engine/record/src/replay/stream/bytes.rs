@@ -4,8 +4,8 @@
 //! times quicker on a large blob, and finds its repeats.
 
 use super::number::Sizes;
-use super::range::{Coder, Odds};
 use super::value::{Done, Row, misshapen};
+use crate::range::{Coder, Odds};
 use crate::schema::MAX_BYTES;
 
 /// So many equal bytes end an edit.

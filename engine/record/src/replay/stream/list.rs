@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use super::item::{Item, Items};
 use super::number::Sizes;
-use super::range::{Coder, Odds};
 use super::value::{Column, Done, ITEM_WORDS, Row, misshapen};
+use crate::range::{Coder, Odds};
 use crate::replay::bytes::Budget;
 use crate::schema::plan::{Group, List, Number, Part};
 use crate::schema::{Buffer, MAX_WORDS, Stored};

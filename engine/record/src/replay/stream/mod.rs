@@ -12,7 +12,6 @@ mod item;
 mod list;
 mod memory;
 mod number;
-mod range;
 mod series;
 #[cfg(test)]
 mod tests;
@@ -20,7 +19,6 @@ mod value;
 mod word;
 
 use bytes::Literals;
-use range::{Decoder, Encoder};
 use series::Model;
 use value::Done;
 use xxhash_rust::xxh3::xxh3_64;
@@ -28,6 +26,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Revision;
 use super::bytes::{Budget, Bytes, put};
 use super::codec::{Key, MAX_CHUNK_WORDS, Rows};
+use crate::range::{Decoder, Encoder};
 use crate::schema::{Buffer, MAX_BYTES, MAX_WORDS, Stored};
 
 /// How many words of work one chunk may take.

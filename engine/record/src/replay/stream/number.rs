@@ -1,7 +1,7 @@
 //! Arithmetic on each kind of number, and the code for a signed one of unknown size.
 
-use super::range::{Coder, Odds};
 use crate::bits::bit_length;
+use crate::range::{Coder, Odds};
 use crate::schema::plan::Number;
 
 /// How far a word of this kind must be shifted to fill 64 bits.

@@ -5,7 +5,7 @@
 
 use super::memory::{Known, Memory, sequel};
 use super::number::{Sizes, at_distance, distance, minus, ordered, plus, signed, wrapped};
-use super::range::{Coder, Odds};
+use crate::range::{Coder, Odds};
 use crate::schema::plan::Number;
 
 /// Where a word that missed may be instead. The numbers are the file's.

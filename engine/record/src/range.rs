@@ -1,4 +1,5 @@
 //! An adaptive binary range code, in which a likely answer takes a small fraction of a bit.
+//! Replays and snapshots both use it.
 //!
 //! Whatever is built on [`Coder`] is written once, and both writes and reads: each call hands in
 //! what a writer knows, and gets back what the stream holds. So the two cannot drift apart.
@@ -20,7 +21,8 @@ const PACES: [i32; 64] = {
 
 /// What the answers to one question have been. The default knows nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Odds {
+#[doc(hidden)]
+pub struct Odds {
     /// The chance of a no, in 65,536ths.
     no: u16,
     count: u16,
@@ -33,6 +35,12 @@ impl Default for Odds {
 }
 
 impl Odds {
+    /// From the chance of a no, in 65,536ths and above 0.
+    #[inline]
+    pub const fn new(no: u16) -> Self {
+        Self { no, count: 0 }
+    }
+
     #[inline(always)]
     fn learn(&mut self, answer: bool) {
         // Neither end is ever reached, so both answers always have room.
@@ -44,7 +52,8 @@ impl Odds {
 }
 
 /// One direction of the code.
-pub(super) trait Coder {
+#[doc(hidden)]
+pub trait Coder {
     /// Whether it writes. If it reads, what it is handed means nothing.
     const WRITES: bool;
 
@@ -77,7 +86,8 @@ pub(super) trait Coder {
     }
 }
 
-pub(super) struct Encoder {
+#[doc(hidden)]
+pub struct Encoder {
     bytes: Vec<u8>,
     low: u64,
     /// At least 2³² between two calls.
@@ -114,19 +124,35 @@ impl Encoder {
         }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.bytes.len()
     }
 
     /// Ends the code with as few bytes as tell it apart, given that zeros follow. A new one begins.
-    pub(super) fn finish(&mut self) -> Vec<u8> {
-        let unit = 1 << self.range.ilog2();
-        self.narrow(self.low.wrapping_neg() % unit, u64::MAX);
-        let Self { mut bytes, low, .. } = std::mem::take(self);
-        bytes.extend_from_slice(&low.to_be_bytes());
+    pub(crate) fn finish(&mut self) -> Vec<u8> {
+        let mut bytes = self.end_on_multiple_of(1 << self.range.ilog2());
         while bytes.pop_if(|last| *last == 0).is_some() {}
         bytes
     }
+
+    /// Ends the code so that anything may follow it. Gives its bytes, and how many of their bits
+    /// it takes, from the highest of each.
+    pub fn finish_delimited(mut self) -> (Vec<u8>, usize) {
+        let bits = delimited_bits(self.bytes.len(), self.range);
+        (self.end_on_multiple_of(1 << (self.range.ilog2() - 1)), bits)
+    }
+
+    fn end_on_multiple_of(&mut self, unit: u64) -> Vec<u8> {
+        self.narrow(self.low.wrapping_neg() % unit, u64::MAX);
+        let Self { mut bytes, low, .. } = std::mem::take(self);
+        bytes.extend_from_slice(&low.to_be_bytes());
+        bytes
+    }
+}
+
+/// A range holds a whole aligned block of half its size, and the last bits name that block.
+fn delimited_bits(bytes: usize, range: u64) -> usize {
+    8 * bytes + 65 - range.ilog2() as usize
 }
 
 impl Coder for Encoder {
@@ -151,19 +177,27 @@ impl Coder for Encoder {
 }
 
 /// Any bytes are a code of something, so it never fails. Its user bounds how much is read.
-pub(super) struct Decoder<'a> {
+#[doc(hidden)]
+pub struct Decoder<'a> {
     rest: &'a [u8],
+    /// How many bytes the encoder had written at this point.
+    passed: usize,
     /// How far into the range the code lies.
     offset: u64,
     range: u64,
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        let mut this = Self { rest: bytes, offset: 0, range: 0 };
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let mut this = Self { rest: bytes, passed: 0, offset: 0, range: 0 };
         this.shift();
         this.shift();
-        Self { range: u64::MAX, ..this }
+        Self { passed: 0, range: u64::MAX, ..this }
+    }
+
+    /// How many bits the code takes, if [`Encoder::finish_delimited`] has ended it here.
+    pub fn delimited_bits(&self) -> usize {
+        delimited_bits(self.passed, self.range)
     }
 
     #[inline(never)]
@@ -172,7 +206,7 @@ impl<'a> Decoder<'a> {
         let mut next = [0; 4];
         next[..taken.len()].copy_from_slice(taken);
         self.offset = self.offset << 32 | u64::from(u32::from_be_bytes(next));
-        (self.rest, self.range) = (rest, self.range << 32);
+        (self.rest, self.passed, self.range) = (rest, self.passed + 4, self.range << 32);
     }
 
     #[inline(always)]
