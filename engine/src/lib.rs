@@ -152,9 +152,8 @@ pub mod sim {
     #[doc(inline)]
     pub use retick_record::internal::sim::{
         Blend, Chat, Command, Commands, Effect, Entity, Envelope, Event, EventId, Favor, Frame,
-        Hints, InputSeq, Message, MessageError, Networked, Origin, Outbox, Output, Pilot, PlayerId,
-        Projectile, Runner, Scope, Seen, ShotId, ShotResult, ShotTest, Simulation, Step, Tick,
-        ViewTime, Visibility, checkpoint,
+        Hints, InputSeq, Message, Networked, Outbox, Pilot, PlayerId, Projectile, Seen, ShotId,
+        ShotResult, ShotTest, Simulation, Step, Tick, ViewTime, Visibility, checkpoint,
     };
 }
 

@@ -4,17 +4,17 @@
 //! traits. A [`Bot`] plays it. `docs/shrine.md` has the rules in prose.
 //!
 //! ```
-//! use retick::sim::{Command, Commands, Favor, Runner};
-//! use retick::{InputSeq, PlayerId};
+//! use retick::sim::{Command, Commands, Favor};
+//! use retick::{InputSeq, PlayerId, Simulation, Step, Tick};
 //! use shrine::{Input, Shrine};
 //!
-//! let mut runner = Runner::new(Shrine::new(8, 60, Favor::Shooter));
-//! let me = PlayerId::new(0);
+//! let game = Shrine::new(8, 60, Favor::Shooter);
+//! let (mut state, me) = (game.start(), PlayerId::new(0));
 //! let mut commands = Commands::default();
 //! commands.joins.push(me);
 //! commands.inputs.push(Command::new(me, InputSeq(1), Input { fire: true, ..Input::default() }));
-//! runner.step(&commands);
-//! assert_eq!(runner.state().bullets[0].id.owner(), me);
+//! Step::alone(&game, &mut state, Tick(1), &commands);
+//! assert_eq!(state.bullets[0].id.owner(), me);
 //! ```
 
 mod bot;

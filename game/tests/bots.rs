@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 
+use retick::internal::sim::{
+    Command, Commands, Favor, Output, Runner, Scope, ShotResult, ViewTime,
+};
 use retick::math::{Angle, Fx, Segment, Vec2};
-use retick::sim::{Command, Commands, Favor, Output, Runner, Scope, ShotResult, ViewTime};
 use retick::{Entity, InputSeq, Networked, PlayerId, Simulation};
 use shrine::{Bot, Event, Input, Map, Rules, Shrine, State, Team};
 

@@ -8,7 +8,7 @@
 //! product, a direction times the dot product of the two, is under 2¹¹⁸.
 
 use super::triple::{Triple, to_nearest};
-use super::{Capsule, Cuboid, Fx, Ray, Sphere, Vec3};
+use super::{Capsule, Contact, Cuboid, Fx, Ray, Sphere, Vec3};
 
 const FINE_BITS: u32 = 16;
 /// Times, and fractions of a line, have so many bits.
@@ -18,17 +18,6 @@ const WHOLE: i128 = 1 << FRACTION_BITS;
 const TOUCH: i128 = 256;
 /// A path that grazes halves its way with each step, and any other needs a few.
 const MAX_STEPS: usize = 64;
-
-/// When and how a moving shape first touches an obstacle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Contact3 {
-    /// The fraction of the motion, from 0 to 1, rounded down.
-    pub time: Fx,
-    /// The unit vector away from the obstacle. From inside a box it leads to the nearest side.
-    /// Where no way is away it opposes the motion, and without one it is up.
-    pub normal: Vec3,
-}
 
 /// Any shape in space, or a point: what the tests of [`Sphere`], [`Capsule`] and [`Cuboid`] take.
 #[derive(Clone, Copy, Debug)]
@@ -159,7 +148,7 @@ impl Solid {
     }
 
     /// The first touch as this moves by the way between two points, which may be too long for a [`Vec3`].
-    pub(crate) fn sweep_between(self, from: Vec3, to: Vec3, other: Self) -> Option<Contact3> {
+    pub(crate) fn sweep_between(self, from: Vec3, to: Vec3, other: Self) -> Option<Contact<Vec3>> {
         let (motion, reach) = (Triple::of(to) - Triple::of(from), self.radius + other.radius);
         let ((least, greatest), (other_least, other_greatest)) =
             (self.core.bounds(), other.core.bounds());
@@ -210,6 +199,6 @@ impl Solid {
         {
             bits += 1;
         }
-        Some(Contact3 { time: Fx::from_bits(bits as i32), normal: normal.unwrap_or(Vec3::UP) })
+        Some(Contact { time: Fx::from_bits(bits as i32), normal: normal.unwrap_or(Vec3::UP) })
     }
 }

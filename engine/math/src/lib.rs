@@ -27,11 +27,11 @@
 //! | `atan2`, `Vec2::angle` | 0.52 steps |
 //! | `Segment::closest_point` | 0.5 ε |
 //! | `Segment::distance` | 1.71 ε |
-//! | `Segment::crossing`, `Contact::time` | under 1 ε, never late |
-//! | `Contact::normal` | 1.5 ε |
+//! | `Segment::crossing`, `Contact::time` in the plane | under 1 ε, never late |
+//! | `Contact::normal` in the plane | 1.5 ε |
 //! | `Vec3`: `looking`, `normalized`, `normal_to`, `with_length`, `slide_along`; `Quat::rotate` | 0.501 ε |
 //! | `distance` between solids | 1 ε |
-//! | `Contact3::time` | never late; 1 ε later, the gap has closed to under 1 ε |
+//! | `Contact::time` in space | never late; 1 ε later, the gap has closed to under 1 ε |
 //! | `Fx64`, `WideVec3` | as for `Fx`, in steps of 2⁻³² |
 //!
 //! # Example
@@ -52,6 +52,7 @@
 
 mod angle;
 mod approach;
+mod contact;
 mod decimal;
 mod fx;
 mod fx64;
@@ -68,7 +69,8 @@ mod vec3;
 mod wide;
 
 pub use angle::Angle;
-pub use approach::{Contact3, Solid};
+pub use approach::Solid;
+pub use contact::Contact;
 pub use fx::Fx;
 pub use fx64::Fx64;
 pub use quat::Quat;
@@ -76,6 +78,5 @@ pub use rng::Rng;
 pub use saturation::{Saturation, find_saturation};
 pub use shape::{Circle, Segment};
 pub use solid::{Capsule, Cuboid, Ray, Sphere};
-pub use sweep::Contact;
 pub use vec2::Vec2;
 pub use vec3::{Vec3, WideVec3};

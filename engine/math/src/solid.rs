@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::approach::{Contact3, Solid};
-use super::{Fx, Vec3};
+use super::approach::Solid;
+use super::{Contact, Fx, Vec3};
 
 /// A ball. A negative radius counts as 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -101,7 +101,7 @@ impl Ray {
     }
 
     /// Where along it it first meets `target`. From inside, that is at 0.
-    pub fn cast(self, target: impl Into<Solid>) -> Option<Contact3> {
+    pub fn cast(self, target: impl Into<Solid>) -> Option<Contact<Vec3>> {
         Solid::from(self.from).sweep_between(self.from, self.to, target.into())
     }
 }
@@ -114,7 +114,7 @@ macro_rules! tests {
             /// Shapes that overlap or touch at the start give time 0 whichever way the motion goes:
             /// to let them part, ignore a contact whose normal points along the motion. If both
             /// move, pass the difference of their motions.
-            pub fn sweep(self, motion: Vec3, other: impl Into<Solid>) -> Option<Contact3> {
+            pub fn sweep(self, motion: Vec3, other: impl Into<Solid>) -> Option<Contact<Vec3>> {
                 Solid::from(self).sweep_between(Vec3::ZERO, motion, other.into())
             }
 

@@ -10,20 +10,7 @@
 
 use super::fx::SCALE;
 use super::wide::{Offset, compare_roots, product, resize, scaled_root, square};
-use super::{Circle, Fx, Segment, Vec2};
-
-/// When and how a moving circle first touches an obstacle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Contact {
-    /// The fraction of the motion, from 0 to 1, rounded down by less than 1 ε.
-    pub time: Fx,
-    /// The unit vector away from the obstacle, each component within 1.5 ε.
-    ///
-    /// Where no way is away, as with two circles on one centre, it opposes the motion, and
-    /// without a motion it is +x. A centre that lies on a wall is sent to one of its sides.
-    pub normal: Vec2,
-}
+use super::{Circle, Contact, Fx, Segment, Vec2};
 
 impl Circle {
     /// The first touch with `other` as this circle moves by `motion`.

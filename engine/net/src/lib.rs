@@ -9,14 +9,17 @@
 //! | [`scenario`] | what a simulated match is, and its links and clocks |
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
 //! | `reliable` | a reliable channel over datagrams |
-//! | `budget` | rate limits |
+//! | `budget`, `error`, `notice` | rate limits; what every kind of match reports |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
 extern crate self as retick;
 
 mod budget;
+mod error;
 pub mod net;
+#[cfg(any(feature = "ggrs", feature = "udp"))]
+mod notice;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
 mod reliable;

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::lab::{MatchOption, Scenario, ScenarioError};
+use crate::internal::scenario::{MatchOption, OPTIONS};
+use crate::lab::Scenario;
+use crate::net::MatchError;
 
 /// Each use of these adds to a list. Of any other, the last counts.
 const LISTS: [&str; 3] = ["fault", "outage", "server-stall"];
@@ -26,7 +28,7 @@ impl MatchFlags {
     ///
     /// # Errors
     /// If the file or a value is unusable.
-    pub fn scenario(&self, base: Scenario) -> Result<Scenario, ScenarioError> {
+    pub fn scenario(&self, base: Scenario) -> Result<Scenario, MatchError> {
         self.options.on(self.scenario.as_ref().map_or(Ok(base), Scenario::load)?)
     }
 }
@@ -50,18 +52,18 @@ pub(super) struct Options<G>(Vec<(&'static str, String)>, PhantomData<G>);
 
 impl<G: Group> Options<G> {
     fn all() -> impl Iterator<Item = &'static MatchOption> {
-        Scenario::OPTIONS.iter().filter(|o| G::OPTIONS.is_none_or(|own| own.contains(&o.name)))
+        OPTIONS.iter().filter(|o| G::OPTIONS.is_none_or(|own| own.contains(&o.name)))
     }
 
     pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
         self.0.iter().map(|(name, _)| *name)
     }
 
-    pub(super) fn scenario(&self) -> Result<Scenario, ScenarioError> {
+    pub(super) fn scenario(&self) -> Result<Scenario, MatchError> {
         self.on(Scenario::default())
     }
 
-    fn on(&self, base: Scenario) -> Result<Scenario, ScenarioError> {
+    fn on(&self, base: Scenario) -> Result<Scenario, MatchError> {
         self.0.iter().try_fold(base, |scenario, (name, value)| scenario.with(name, value))
     }
 }

@@ -49,7 +49,8 @@ pub use flags::MatchFlags;
 pub use game::Game;
 // For the `retick` command. It is no part of the API.
 #[doc(hidden)]
-pub use live::{Picture, Seat, Window, library_folder};
+pub use live::library_folder;
+pub use live::{Picture, Seat, Window};
 pub use output::{Status, fail, print, warn};
 pub use simulate::simulate;
 

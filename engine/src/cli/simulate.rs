@@ -6,8 +6,9 @@ use anyhow::bail;
 
 use super::{Game, MatchFlags, Outcome, output, verdict};
 use crate::analysis::Report;
-use crate::lab::{Lab, LabError, Scenario};
+use crate::lab::{Lab, Scenario};
 use crate::math::find_saturation;
+use crate::net::MatchError;
 use crate::replay::Replay;
 use crate::sim::Networked;
 
@@ -46,7 +47,7 @@ pub fn simulate<G: Networked>(lab: Lab<'_, G>, folder: &Path) -> anyhow::Result<
     let (replay, saturated) = find_saturation(|| lab.play_to(folder));
     saturated.iter().take(MAX_SATURATIONS).for_each(output::warn);
     let mut replay = match replay {
-        Err(error @ LabError::Exists(_)) => bail!("{error}; give --force to replace that match"),
+        Err(error @ MatchError::Exists(_)) => bail!("{error}; give --force to replace that match"),
         result => result?,
     };
     let (report, _) = verdict::of::<G>(&mut replay)?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use super::{Files, Lab, LabError};
+use super::{Files, Lab, MatchError};
 use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::math::Rng;
 use crate::net::{Client, Server};
@@ -56,7 +56,7 @@ struct Match<'l, 'a, G: Networked, W: Write> {
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
     files: &mut Files<W>,
-) -> Result<Vec<Fault>, LabError> {
+) -> Result<Vec<Fault>, MatchError> {
     let (scenario, seed) = (lab.scenario.clone(), lab.scenario.seed());
     let (game, settings) = (lab.game_of(Peer::Server), scenario.settings().clone());
     let mut server = Server::<G>::new(game, settings, lab.match_id(), Duration::ZERO)?;
@@ -102,7 +102,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         }
     }
 
-    fn deliver(&mut self, now: Duration, datagram: Datagram) -> Result<(), LabError> {
+    fn deliver(&mut self, now: Duration, datagram: Datagram) -> Result<(), MatchError> {
         let stay = &mut self.stays[datagram.stay];
         match (datagram.is_upward, stay.player, &mut stay.machine) {
             (true, Some(player), _) => self.server.handle_datagram(now, player, &datagram.bytes),
@@ -116,7 +116,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         Ok(())
     }
 
-    fn tick_server(&mut self, now: Duration) -> Result<(), LabError> {
+    fn tick_server(&mut self, now: Duration) -> Result<(), MatchError> {
         self.server.tick(now, &mut self.writer)?;
         self.files.store(self.server.poll_evidence())?;
         while let Some((player, bytes)) = self.server.poll_datagram() {
@@ -127,7 +127,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         Ok(())
     }
 
-    fn act(&mut self, now: Duration, position: usize, act: Act) -> Result<(), LabError> {
+    fn act(&mut self, now: Duration, position: usize, act: Act) -> Result<(), MatchError> {
         match act {
             Act::Join => self.join(now, position)?,
             Act::Tick => self.tick_client(now, position)?,
@@ -144,7 +144,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         Ok(())
     }
 
-    fn join(&mut self, now: Duration, position: usize) -> Result<(), LabError> {
+    fn join(&mut self, now: Duration, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
         let ticket = self.server.admit(Some(stay.plan.slot))?;
         let (player, peer) = (ticket.player, Peer::Client(ticket.player));
@@ -158,7 +158,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         Ok(())
     }
 
-    fn tick_client(&mut self, now: Duration, position: usize) -> Result<(), LabError> {
+    fn tick_client(&mut self, now: Duration, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
         let Some(Machine { client, pilot, writer }) = &mut stay.machine else { return Ok(()) };
         let local = stay.clock.local(now);
@@ -180,7 +180,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         }
     }
 
-    fn stop(&mut self, position: usize) -> Result<(), LabError> {
+    fn stop(&mut self, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
         let Some((Machine { client, mut writer, .. }, player)) =
             stay.machine.take().zip(stay.player)
@@ -192,7 +192,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         self.files.finish(Peer::Client(player), writer)
     }
 
-    fn finish(mut self) -> Result<Vec<Fault>, LabError> {
+    fn finish(mut self) -> Result<Vec<Fault>, MatchError> {
         (0..self.stays.len()).try_for_each(|position| self.stop(position))?;
         self.fired.extend(Fault::fired(Peer::Server, &self.server.tampers));
         self.server.finish(&mut self.writer);

@@ -20,56 +20,12 @@ use std::sync::Arc;
 
 use crate::analysis::{self, Diagnosis, Report, VerifyError};
 use crate::internal::analysis::MatchDraft;
-use crate::internal::replay::{
-    EXTENSION, Evidence, Header, MatchId, Mode, Peer, Replay, ReplayError, Writer, shown,
-};
-pub use crate::internal::scenario::{MatchOption, Scenario, ScenarioError};
+use crate::internal::replay::{EXTENSION, Evidence, Header, MatchId, Mode, Peer, Replay, Writer};
+pub use crate::internal::scenario::Scenario;
 use crate::internal::sim::{Networked, Pilot, PlayerId, Tamper};
-use crate::net::NetError;
+use crate::net::MatchError;
 use crate::record::Code;
-use crate::schema::{Hints, Schema, SchemaError};
-
-/// Why a match could not be played or recorded.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum LabError {
-    /// The scenario does not fit together, or does not fit the game.
-    #[error(transparent)]
-    Scenario(#[from] ScenarioError),
-    /// A layer of the game's scene would draw nothing.
-    #[error(transparent)]
-    Scene(SchemaError),
-    /// A server or a client failed.
-    #[error(transparent)]
-    Net(#[from] NetError),
-    /// A peer failed.
-    #[cfg(feature = "ggrs")]
-    #[error(transparent)]
-    P2p(#[from] crate::p2p::P2pError),
-    /// The folder holds replays already.
-    #[error("{} exists already", shown(.0))]
-    Exists(PathBuf),
-    /// A replay cannot be written.
-    #[error("cannot write {}: {error}", shown(.path))]
-    #[non_exhaustive]
-    Write {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        error: io::Error,
-    },
-    /// What was recorded cannot be read back.
-    #[error(transparent)]
-    Replay(#[from] ReplayError),
-    /// What was recorded cannot be run again.
-    #[error(transparent)]
-    Rerun(#[from] VerifyError),
-    /// The match was played, but this fault was not planted.
-    #[error(
-        "the fault {0} never fired: that machine did not step that tick, or had no such field then"
-    )]
-    FaultNeverFired(String),
-}
+use crate::schema::{Hints, Schema};
 
 type Pilots<'a, G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + 'a> + 'a>;
 
@@ -115,12 +71,12 @@ impl<'a, G: Networked> Lab<'a, G> {
     ///
     /// # Errors
     /// If the scenario or the game is unusable, or a fault never fired.
-    pub fn record(self) -> Result<Replay, LabError> {
+    pub fn record(self) -> Result<Replay, MatchError> {
         settle::<G>(self.play_in_memory()?)
     }
 
     /// The same, for a caller that runs the steps again anyway.
-    pub(crate) fn play_in_memory(mut self) -> Result<Replay, LabError> {
+    pub(crate) fn play_in_memory(mut self) -> Result<Replay, MatchError> {
         self.check()?;
         let mut files = Files::new(Path::new(""), |_| Ok(Vec::new()));
         self.play(&mut files)?;
@@ -132,17 +88,17 @@ impl<'a, G: Networked> Lab<'a, G> {
     ///
     /// # Errors
     /// As for [`Lab::record`], and if the folder holds such replays already or cannot be written.
-    pub fn record_to(self, folder: impl AsRef<Path>) -> Result<Replay, LabError> {
+    pub fn record_to(self, folder: impl AsRef<Path>) -> Result<Replay, MatchError> {
         settle::<G>(self.play_to(folder.as_ref())?)
     }
 
     /// The same, for a caller that runs the steps again anyway.
-    pub(crate) fn play_to(mut self, folder: &Path) -> Result<Replay, LabError> {
+    pub(crate) fn play_to(mut self, folder: &Path) -> Result<Replay, MatchError> {
         self.check()?;
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
         let earlier = MatchDraft::replays_in(folder).map_err(unwritable(folder))?;
         let draft = match earlier.into_iter().next() {
-            Some(path) if !self.overwrite => return Err(LabError::Exists(path)),
+            Some(path) if !self.overwrite => return Err(MatchError::Exists(path)),
             Some(_) => Some(MatchDraft::new(folder).map_err(unwritable(folder))?),
             None => None,
         };
@@ -151,7 +107,7 @@ impl<'a, G: Networked> Lab<'a, G> {
             Files { is_on_disk: true, ..Files::new(place, |path| File::create_new(path)) };
         let mut played = self.play(&mut files);
         // The draft's name would mean nothing to the user.
-        if let Err(LabError::Write { path, .. }) = &mut played {
+        if let Err(MatchError::Write { path, .. }) = &mut played {
             *path = folder.join(path.file_name().unwrap_or_default());
         }
         played?;
@@ -160,14 +116,15 @@ impl<'a, G: Networked> Lab<'a, G> {
         Ok(Replay::open_all(names.map(|name| folder.join(name)))?.played_here())
     }
 
-    fn check(&self) -> Result<(), LabError> {
-        let header = Header::new::<G>(self.game.clone(), MatchId(0), Peer::Server, 1);
-        let Header { scene, state, .. } = header.map_err(NetError::from)?;
-        scene.iter().try_for_each(|scene| scene.check(&state)).map_err(LabError::Scene)?;
-        Ok(self.scenario.check(&state)?)
+    fn check(&self) -> Result<(), MatchError> {
+        let Header { scene, state, .. } =
+            Header::new::<G>(self.game.clone(), MatchId(0), Peer::Server, 1)?;
+        let checked = scene.iter().try_for_each(|scene| scene.check(&state));
+        checked.map_err(|error| MatchError::Setting(error.to_string()))?;
+        self.scenario.check(&state)
     }
 
-    fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), LabError> {
+    fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), MatchError> {
         let fired = match self.scenario.mode() {
             #[cfg(feature = "ggrs")]
             Mode::P2p => p2p::play(self, files)?,
@@ -175,7 +132,7 @@ impl<'a, G: Networked> Lab<'a, G> {
             _ => client_server::play(self, files)?,
         };
         match self.scenario.faults.iter().find(|fault| !fired.contains(fault)) {
-            Some(fault) => Err(LabError::FaultNeverFired(fault.to_string())),
+            Some(fault) => Err(MatchError::FaultNeverFired(fault.to_string())),
             None => Ok(()),
         }
     }
@@ -198,15 +155,20 @@ impl<'a, G: Networked> Lab<'a, G> {
     }
 }
 
-fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> LabError {
-    move |error| LabError::Write { path: path.to_owned(), error }
+fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> MatchError {
+    move |error| MatchError::Write { path: path.to_owned(), error }
 }
 
 /// Has the game's code decide what the files leave open. Peers' files leave nothing so.
-fn settle<G: Networked>(mut replay: Replay) -> Result<Replay, LabError> {
+fn settle<G: Networked>(mut replay: Replay) -> Result<Replay, MatchError> {
     let has_suspect = |report: Report| report.desyncs.iter().any(|it| !it.desync.is_proven());
     if replay.header().mode() == Mode::Server && has_suspect(analysis::explain(&replay)?) {
-        Diagnosis::for_verdict(Code::of::<G>()).run(&replay)?.add_findings_to(&mut replay)?;
+        let report =
+            Diagnosis::for_verdict(Code::of::<G>()).run(&replay).map_err(|error| match error {
+                VerifyError::Replay(error) => MatchError::Replay(error),
+                other => MatchError::Incompatible(other.to_string()),
+            })?;
+        report.add_findings_to(&mut replay)?;
     }
     Ok(replay)
 }
@@ -228,7 +190,7 @@ impl<W: Write> Files<W> {
         self.folder.join(format!("{peer}.{EXTENSION}"))
     }
 
-    fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, LabError> {
+    fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, MatchError> {
         header.settings.extend(scenario.describe());
         header.diagnostics = scenario.diagnostics();
         // One scenario gives the same bytes on every platform.
@@ -238,14 +200,14 @@ impl<W: Write> Files<W> {
     }
 
     /// A match in memory has every machine's replay, and no folder for evidence.
-    fn store(&self, evidence: Option<Evidence>) -> Result<(), LabError> {
+    fn store(&self, evidence: Option<Evidence>) -> Result<(), MatchError> {
         let evidence = evidence.filter(|_| self.is_on_disk);
         Ok(evidence.into_iter().try_for_each(|evidence| {
             crate::evidence_folder::store_evidence(evidence, &self.folder).map(drop)
         })?)
     }
 
-    fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), LabError> {
+    fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), MatchError> {
         let path = self.path(peer);
         let out = writer.finish().map_err(unwritable(&path))?;
         self.finished.push((path, out));

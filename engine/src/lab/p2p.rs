@@ -4,13 +4,12 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::p2p::ggrs::{GgrsError, Message, NonBlockingSocket};
-
-use super::{Files, Lab, LabError, Scenario};
+use super::{Files, Lab, MatchError};
 use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
 use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::math::Rng;
-use crate::p2p::{P2pError, Seats, Session, Settings, Status};
+use crate::p2p::ggrs::{GgrsError, Message, NonBlockingSocket};
+use crate::p2p::{Seats, Session, Status};
 use crate::sim::{Networked, Pilot, Tick};
 
 /// A machine's socket. Its address is its position: the players, then the spectators.
@@ -88,14 +87,15 @@ struct Machine<'a, G: Networked> {
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
     files: &mut Files<W>,
-) -> Result<Vec<Fault>, LabError> {
+) -> Result<Vec<Fault>, MatchError> {
     let (plans, last) = (lab.scenario.p2p_plans(), Tick(lab.scenario.ticks()));
     let machines = (0..plans.len()).map(|position| Machine::new(lab, &plans, position));
     let mut machines = machines.collect::<Result<Vec<_>, _>>()?;
     shake_hands(&mut machines)?;
     let mut recorders = Vec::new();
     for machine in &machines {
-        let header = machine.session.header().ok_or(P2pError::Ggrs(GgrsError::NotSynchronized))?;
+        let header =
+            machine.session.header().ok_or(MatchError::Ggrs(GgrsError::NotSynchronized))?;
         recorders.push(UpTo { last, writer: files.start(header, &lab.scenario)?, is_within: true });
     }
 
@@ -129,7 +129,7 @@ pub(super) fn play<G: Networked, W: Write>(
 }
 
 /// ggrs retries its handshake by the real clock, so that goes without loss, before the match.
-fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pError> {
+fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), MatchError> {
     loop {
         let mut is_quiet = true;
         for from in 0..machines.len() {
@@ -146,19 +146,12 @@ fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pE
     }
 }
 
-fn settings(scenario: &Scenario) -> Settings {
-    let crate::net::Settings { tick_rate, timeout, evidence_seconds, .. } = *scenario.settings();
-    let max_prediction = (tick_rate / 3).min(Settings::MAX_PREDICTION);
-    let input_delay = scenario.input_delay.unwrap_or(Settings::default().input_delay);
-    let mut settings = Settings::default();
-    (settings.tick_rate, settings.timeout) = (tick_rate, timeout);
-    (settings.input_delay, settings.max_prediction) = (input_delay, max_prediction);
-    settings.evidence_seconds = evidence_seconds;
-    settings
-}
-
 impl<'a, G: Networked> Machine<'a, G> {
-    fn new(lab: &mut Lab<'a, G>, plans: &[ClientPlan], position: usize) -> Result<Self, P2pError> {
+    fn new(
+        lab: &mut Lab<'a, G>,
+        plans: &[ClientPlan],
+        position: usize,
+    ) -> Result<Self, MatchError> {
         let (scenario, plan) = (&lab.scenario, plans[position].clone());
         let (players, seed, number) = (scenario.players(), scenario.seed(), position as u64);
         let (peer, seats) = match (position as u8).checked_sub(players) {
@@ -175,7 +168,7 @@ impl<'a, G: Networked> Machine<'a, G> {
         };
         let (game, port) = (lab.game_of(peer), Port::default());
         let mut session =
-            Session::<G, _>::new(game.clone(), settings(scenario), seats, port.clone())?;
+            Session::<G, _>::new(game.clone(), scenario.p2p_settings(), seats, port.clone())?;
         *session.tampers() = lab.tampers_of(peer);
         let drift = plan.drift_percent.unwrap_or(0.0);
         Ok(Self {
@@ -190,7 +183,7 @@ impl<'a, G: Networked> Machine<'a, G> {
         })
     }
 
-    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), P2pError> {
+    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (session, local) = (&mut self.session, self.clock.local(now));
         match self.plan.exit.filter(|&(at, _)| at <= now) {
             Some((_, Exit::Leave)) => session.leave(),

@@ -1,9 +1,9 @@
 //! Redundancy, queue policies and throttling.
 
 use retick::internal::analysis::Cause;
+use retick::internal::sim::Origin;
 use retick::math::Fx;
 use retick::replay::Peer;
-use retick::sim::Origin;
 
 use crate::game::{Keys, Yard};
 use crate::{FIRST, Played, script};

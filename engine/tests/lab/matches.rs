@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use retick::internal::analysis::{self, Cause, InputFate, InputStory};
-use retick::lab::{Lab, LabError};
+use retick::internal::sim::Origin;
+use retick::lab::Lab;
+use retick::net::MatchError;
 use retick::replay::{Peer, Replay};
-use retick::sim::Origin;
 
 use crate::{FIRST, Played, scenario, walking, yard};
 
@@ -116,7 +117,10 @@ fn an_earlier_match_is_replaced_only_on_request_and_then_wholly() {
     lab("players = 3; seconds = 1").record_to(&folder).unwrap();
     std::fs::write(folder.path().join("notes.txt"), "mine").unwrap();
 
-    assert!(matches!(lab("players = 1; seconds = 1").record_to(&folder), Err(LabError::Exists(_))));
+    assert!(matches!(
+        lab("players = 1; seconds = 1").record_to(&folder),
+        Err(MatchError::Exists(_))
+    ));
     assert_eq!(Replay::open(&folder).unwrap().timelines().len(), 4);
     lab("players = 1; seconds = 1").overwrite(true).record_to(&folder).unwrap();
     assert_eq!(Replay::open(&folder).unwrap().timelines().len(), 2);
@@ -138,10 +142,10 @@ fn an_earlier_match_stays_unless_the_new_one_takes_its_place_whole() {
     let before = contents();
 
     let unplanted = "players = 2; seconds = 1; fault = 'server:5:walkers[7].pos.x'";
-    assert!(matches!(lab(unplanted).record_to(&folder), Err(LabError::FaultNeverFired(_))));
+    assert!(matches!(lab(unplanted).record_to(&folder), Err(MatchError::FaultNeverFired(_))));
     assert!(contents() == before);
     let unmovable = "players = 3; seconds = 1";
-    assert!(matches!(lab(unmovable).record_to(&folder), Err(LabError::Write { .. })));
+    assert!(matches!(lab(unmovable).record_to(&folder), Err(MatchError::Write { .. })));
     assert!(contents() == before);
 
     lab("players = 2; seconds = 1").record_to(&folder).unwrap();

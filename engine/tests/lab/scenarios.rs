@@ -57,7 +57,7 @@ fn a_mistake_is_named_with_its_line() {
         ("\"\\u001b[2J\" = 1", 1, "is not an option"),
     ] {
         let error = text.parse::<Scenario>().unwrap_err();
-        assert_eq!(error.line(), Some(line), "{error}");
+        assert!(error.to_string().starts_with(&format!("line {line}: ")), "{error}");
         assert!(
             error.to_string().contains(words) && !error.to_string().contains('\u{1b}'),
             "{error}"

@@ -4,9 +4,9 @@ use retick::Tick;
 use retick::analysis::Pack;
 use retick::internal::analysis::{self, Finding, InputFate, Track};
 use retick::internal::replay::{Peer, Replay, Verdict};
+use retick::internal::sim::{Frame, Origin};
 use retick::lab::{Lab, Scenario};
 use retick::math::Rng;
-use retick::sim::{Frame, Origin};
 
 use crate::game::{self, Rowers, Stroke};
 use crate::{checks, play, scenario};

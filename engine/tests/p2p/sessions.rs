@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use retick::net::MatchError;
 use retick::p2p::ggrs::{Message, NonBlockingSocket};
-use retick::p2p::{Notice, P2pError, Seats, Session, Settings, Status};
+use retick::p2p::{Notice, Seats, Session, Settings, Status};
 use retick::replay::{MatchId, Peer};
 use retick::sim::Effect;
 use retick::{PlayerId, Tick};
@@ -33,7 +34,7 @@ impl NonBlockingSocket<u8> for Socket {
 
 const NOW: Duration = Duration::ZERO;
 
-fn connect(slots: [u8; 2], tick_rates: [u32; 2]) -> Result<[Session<Rowers, u8>; 2], P2pError> {
+fn connect(slots: [u8; 2], tick_rates: [u32; 2]) -> Result<[Session<Rowers, u8>; 2], MatchError> {
     let post = Post::default();
     let mut sessions = [0_u8, 1].map(|address| {
         let (mut settings, at) = (Settings::default(), usize::from(address));
@@ -92,7 +93,7 @@ fn unusable_seats_and_settings_are_refused() {
 fn an_input_that_is_too_large_is_an_error() {
     let [mut session, _] = connect([0, 1], [60, 60]).unwrap();
     let stroke = Stroke { shout: "row".repeat(40), ..Stroke::default() };
-    assert!(matches!(session.tick(NOW, &stroke, &mut ()), Err(P2pError::InputTooLarge { .. })));
+    assert!(matches!(session.tick(NOW, &stroke, &mut ()), Err(MatchError::InputTooLarge { .. })));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use retick::p2p::{P2pError, SyncTest};
+use retick::net::MatchError;
+use retick::p2p::SyncTest;
 use retick::replay::{Replay, Writer};
 use retick::{Simulation, Step, Tick, analysis};
 use serde::{Deserialize, Serialize};
@@ -60,7 +61,7 @@ fn a_step_that_does_not_repeat_is_named_at_once_and_by_its_replay_alone() {
     let mut test = SyncTest::<Ticketed>::new(Ticketed, 1, 3).unwrap();
     let mut writer = Writer::new(Vec::new(), test.header(60).unwrap()).unwrap();
     let error = (0..40).find_map(|_| test.tick(&[()], &mut writer).err()).unwrap();
-    assert!(matches!(error, P2pError::Unrepeatable { tick: Tick(30), .. }));
+    assert!(matches!(error, MatchError::Unrepeatable { tick: Tick(30), .. }));
     assert_eq!(error.to_string(), "tick 30 does not repeat: ticket was 1, and after a rollback 2");
 
     let replay = Replay::from_bytes([("test", writer.finish().unwrap())]).unwrap();

@@ -2,7 +2,7 @@
 
 use retick::analysis::{Keep, Pack};
 use retick::internal::analysis::Cause;
-use retick::net::NetError;
+use retick::net::MatchError;
 use retick::replay::Replay;
 use retick::sim::{Chat, Envelope, Message};
 
@@ -90,7 +90,7 @@ fn a_flood_is_taken_at_the_stated_rates_and_then_refused_to_its_sender() {
         let refusal =
             std::iter::repeat_with(|| rig.machines[1].client.send(essay(length).unwrap()))
                 .find(Result::is_err);
-        assert_eq!(refusal, Some(Err(NetError::Backlog)));
+        assert!(matches!(refusal, Some(Err(MatchError::Backlog))), "{refusal:?}");
         rig.run(600);
         let count = std::iter::from_fn(|| rig.server.poll_message())
             .filter(|it| it.kind() == "essay")

@@ -7,8 +7,9 @@ use retick::PlayerId;
 use retick::lab::Scenario;
 use retick::math::Rng;
 use retick::net::BulletDrawing;
+use retick::net::MatchError;
 use retick::sim::Frame;
-use retick::udp::{Connector, Host, Key, UdpError};
+use retick::udp::{Connector, Host, Key};
 
 use crate::relay::Relay;
 use crate::served::{Served, any_port, player_of, roomy, settings, stride};
@@ -25,7 +26,7 @@ fn a_client_joins_plays_and_leaves() {
     assert!(ours.started.is_some() && theirs.started.is_some());
 
     connection.close(&mut ());
-    served.await_notice("client0 left");
+    served.await_leave_of(0);
     assert_eq!(served.players(), []);
 }
 
@@ -115,7 +116,7 @@ fn bots_play_give_way_to_people_and_come_back() {
 
     let people = [served.join(), served.join()];
     assert_eq!(people.each_ref().map(player_of), [first.successor(), second.successor()]);
-    assert!(matches!(served.connector().connect::<Walk>(), Err(UdpError::Full)));
+    assert!(matches!(served.connector().connect::<Walk>(), Err(MatchError::Full)));
 
     drop(people);
     wait_for(|| has_walked(second.successor().successor()).then_some(()));

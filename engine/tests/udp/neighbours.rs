@@ -4,7 +4,8 @@ use std::net::UdpSocket;
 
 use retick::lab::Scenario;
 use retick::math::Rng;
-use retick::udp::{Connector, Host, Notice, UdpError};
+use retick::net::MatchError;
+use retick::udp::{Connector, Host, Notice};
 
 use crate::relay::Relay;
 use crate::served::{Served, any_port, player_of, roomy, settings, stride};
@@ -71,11 +72,12 @@ fn a_client_that_stalls_is_dropped_and_told_so_while_the_others_play_on() {
     let served = Served::new(settings(8, 3), None);
     let (mut stalled, mut honest) = (served.join(), served.join());
     let victim = player_of(&stalled);
-    let is_out = |notice| matches!(notice, Notice::TimedOut { player, .. } if player == victim);
+    let is_out =
+        |notice| matches!(notice, Notice::TimedOut { peer, .. } if peer.player() == Some(victim));
     while !served.with(Host::poll_notice).is_some_and(is_out) {
         stride(&mut honest, 10, || {});
     }
     assert_eq!(served.players(), [player_of(&honest)]);
     let error = wait_for(|| stalled.update(Move::default, &mut ()).err());
-    assert!(matches!(error, UdpError::Dropped), "{error}");
+    assert!(matches!(error, MatchError::Dropped), "{error}");
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use retick::PlayerId;
 use retick::net::{QueuePolicy, Settings};
-use retick::udp::{Connection, Connector, Host, Key};
+use retick::udp::{Connection, Connector, Host, Key, Notice};
 
 use crate::walk::{Move, Walk};
 use crate::{PATIENCE, wait_for};
@@ -67,8 +67,9 @@ impl Served {
         self.with(|host| host.server().players().collect())
     }
 
-    pub(crate) fn await_notice(&self, notice: &str) {
-        wait_for(|| self.with(Host::poll_notice).filter(|next| next.to_string() == notice));
+    pub(crate) fn await_leave_of(&self, slot: u8) {
+        let has_left = |next: &Notice| matches!(next, Notice::Left { player, .. } if *player == PlayerId::new(slot));
+        wait_for(|| self.with(Host::poll_notice).filter(has_left));
     }
 }
 

@@ -52,7 +52,7 @@ fn a_handshake_that_is_played_again_from_its_address_gets_no_seat_and_repeats_no
     let mut connection = through(&relay, token(&key)).connect::<Walk>().unwrap();
     stride(&mut connection, 3, || {});
     drop(connection);
-    served.await_notice("client0 left");
+    served.await_leave_of(0);
 
     // The answer to the probe is the first that the repeat brings. A whole join then gives it time.
     let cards = || heard.lock().unwrap().iter().filter(|d| d.starts_with(b"\xffretick!")).count();
@@ -91,7 +91,7 @@ fn a_full_server_leaves_a_token_good_and_the_next_attempt_has_other_keys() {
     assert!(matches!(&welcomes[..], [first, second] if first != second), "{welcomes:?}");
 
     drop(seated);
-    served.await_notice("client0 left");
+    served.await_leave_of(0);
     let connection = served.connector().token(token.clone()).connect::<Walk>().unwrap();
     drop(connection);
     let refusal = served.connector().token(token).connect::<Walk>().err().unwrap();

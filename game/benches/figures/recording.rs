@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use retick::analysis;
 use retick::analysis::Pack;
 use retick::internal::replay::{Chunk, Header, Record, Recorder, Replay, Writer};
-use retick::sim::{Command, Commands, Favor, Runner, Simulation};
+use retick::internal::sim::{Command, Commands, Favor, Runner, Simulation};
 use shrine::{Event, Input, Shrine, State};
 
 use crate::recorder::{self, Baseline};

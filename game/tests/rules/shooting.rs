@@ -1,7 +1,7 @@
 //! Guns, shields and death, all in the present.
 
 use retick::Networked;
-use retick::sim::Origin;
+use retick::internal::sim::Origin;
 
 use super::*;
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use retick::internal::analysis::{Fate, Track};
 use retick::internal::replay::{Header, MarkKind, Peer, ReplayError, Timeline, Version, VersionId};
 use retick::internal::schema::{Flat, Schema, StateHash, Value};
-use retick::sim::{Envelope, Origin, Scope};
+use retick::internal::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use retick::internal::analysis::{Attempt, Sight, Withheld};
 use retick::internal::replay::{Drawn, Peer, VersionId};
 use retick::internal::scene::{Scene, Sprite};
+use retick::internal::sim::Scope;
 use retick::math::{Circle, Fx, Vec2, Vec3};
-use retick::sim::Scope;
 use retick::{Entity, Tick};
 
 use super::reader::Reader;

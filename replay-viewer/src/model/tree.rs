@@ -10,7 +10,7 @@ use std::sync::Arc;
 use retick::internal::analysis::{Sight, Withheld};
 use retick::internal::replay::{Peer, VersionId};
 use retick::internal::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
-use retick::sim::Scope;
+use retick::internal::sim::Scope;
 use retick::{Entity, Tick};
 
 use super::grid;

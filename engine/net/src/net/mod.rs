@@ -11,13 +11,12 @@
 //!
 //! Snapshots are exact in what a client predicts, and inputs are predicted as they are sent, so a
 //! client that nothing disturbs is never corrected. A snapshot holds what the game lets that player
-//! [know](crate::Networked::visibility), within their [bandwidth](Settings::bandwidth).
+//! [know](crate::sim::Networked::visibility), within their [bandwidth](Settings::bandwidth).
 //!
 //! A reliable channel runs beside them, for [messages](crate::sim::Message), a large first state
 //! and [evidence](Settings::evidence_seconds).
 
 mod client;
-mod error;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod server;
@@ -28,9 +27,10 @@ mod tests;
 mod wire;
 
 pub use client::Client;
-pub use error::NetError;
 pub use server::Server;
 pub use settings::{BulletDrawing, Prediction, QueuePolicy, Redundancy, Settings, Ticket};
+
+pub use crate::error::MatchError;
 
 /// The most bytes in one datagram. It leaves room for a transport's headers
 /// within the 1,280 bytes that every IPv6 path carries.

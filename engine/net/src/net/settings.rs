@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::NetError;
+use super::MatchError;
 use super::wire::MAX_INPUTS_PER_PACKET;
 use crate::record::check_evidence_seconds;
 use crate::replay::MatchId;
@@ -39,17 +39,11 @@ pub struct Settings {
     /// The silence that ends a connection, from 1 to 60 seconds. The default is 10.
     pub timeout: Duration,
     /// The bytes of snapshots that a client is sent in a second, from 1,000 to 100,000,000. Changes
-    /// that exceed it wait, by their [priority](crate::Networked::send_priority). The default is 500,000.
-    #[serde(default = "default_bandwidth")]
+    /// that exceed it wait, by their [priority](crate::sim::Networked::send_priority). The default is 500,000.
     pub bandwidth: u32,
     /// How many of their last seconds clients keep, and send to the server when something has gone
     /// wrong: up to 60. The default is 0, which is off.
-    #[serde(default)]
     pub evidence_seconds: u32,
-}
-
-fn default_bandwidth() -> u32 {
-    500_000
 }
 
 impl Default for Settings {
@@ -65,7 +59,7 @@ impl Default for Settings {
             max_rewind: Duration::from_millis(500),
             enemy_bullets: BulletDrawing::default(),
             timeout: Duration::from_secs(10),
-            bandwidth: default_bandwidth(),
+            bandwidth: 500_000,
             evidence_seconds: 0,
         }
     }
@@ -100,7 +94,7 @@ impl Settings {
             ("max-rewind", self.max_rewind.as_millis().to_string()),
             ("enemy-bullets", self.enemy_bullets.to_string()),
         ];
-        let bandwidth = (self.bandwidth != default_bandwidth())
+        let bandwidth = (self.bandwidth != Self::default().bandwidth)
             .then(|| ("bandwidth", self.bandwidth.to_string()));
         settings.into_iter().chain(bandwidth).map(|(name, value)| (name.to_owned(), value))
     }
@@ -151,9 +145,9 @@ macro_rules! choice {
         }
 
         impl FromStr for $type {
-            type Err = NetError;
+            type Err = MatchError;
 
-            fn from_str(text: &str) -> Result<Self, NetError> {
+            fn from_str(text: &str) -> Result<Self, MatchError> {
                 match text.trim().to_ascii_lowercase().replace('_', "-").as_str() {
                     $($name => Ok(Self::$variant),)+
                     _ => Err(not_one_of(text, &[$($name),+].join(", "))),
@@ -163,8 +157,8 @@ macro_rules! choice {
     };
 }
 
-fn not_one_of(text: &str, choices: &str) -> NetError {
-    NetError::Setting(format!("must be one of {choices}, not `{:.40}`", printable(text)))
+fn not_one_of(text: &str, choices: &str) -> MatchError {
+    MatchError::Setting(format!("must be one of {choices}, not `{:.40}`", printable(text)))
 }
 
 choice! {
@@ -229,9 +223,9 @@ impl fmt::Display for Redundancy {
 }
 
 impl FromStr for Redundancy {
-    type Err = NetError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, NetError> {
+    fn from_str(text: &str) -> Result<Self, MatchError> {
         match text.trim() {
             name if name.eq_ignore_ascii_case("unacked") => Ok(Self::Unacked),
             count => {

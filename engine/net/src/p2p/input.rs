@@ -4,13 +4,13 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use super::P2pError;
+use super::MatchError;
 use crate::replay::Peer;
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Model, Simulation, Tick};
 
 /// How many bytes an input may take. The unused ones cost nothing: ggrs compresses runs.
-pub(super) const CAPACITY: usize = 64;
+const CAPACITY: usize = 64;
 
 /// The types with which ggrs runs `G`.
 pub(super) struct Types<G>(PhantomData<fn() -> G>);
@@ -62,12 +62,12 @@ impl<G: Simulation> Packer<G> {
         Ok(Self { idle: model.input.flatten(&G::Input::default())?, recent: Vec::new() })
     }
 
-    pub(super) fn pack(&self, model: &Model<G>, input: &G::Input) -> Result<Packed, P2pError> {
+    pub(super) fn pack(&self, model: &Model<G>, input: &G::Input) -> Result<Packed, MatchError> {
         let (flat, mut packed) = (model.input.flatten(input)?, Packed::default());
         if flat != self.idle {
             packed.kind = Kind::Act;
             postcard::to_slice(&flat, packed.bytes.as_flattened_mut())
-                .map_err(|_| P2pError::InputTooLarge)?;
+                .map_err(|_| MatchError::InputTooLarge { max_bytes: CAPACITY })?;
         }
         Ok(packed)
     }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use ggrs::{GgrsRequest, InputStatus};
 
-use super::P2pError;
+use super::MatchError;
 use super::input::{Packed, Packer, Types};
-use crate::record::ggrs::input_of;
-use crate::record::ggrs::tick_of;
+use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{Finality, Input, Journal, Moment};
 use crate::replay::{Millis, Outcome, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
@@ -83,7 +82,7 @@ impl<G: Simulation> Machine<G> {
         left.filter(|&(_, tick)| tick <= self.confirmed())
     }
 
-    pub(super) fn pack(&self, input: &G::Input) -> Result<Packed, P2pError> {
+    pub(super) fn pack(&self, input: &G::Input) -> Result<Packed, MatchError> {
         self.packer.pack(&self.model, input)
     }
 
@@ -151,7 +150,8 @@ impl<G: Simulation> Machine<G> {
         self.journal.begin(recorded, recorder);
 
         let (model, state) = (&self.model, &mut self.state);
-        let output = Step::alone(&*model.game, state, tick, &commands);
+        let past = Past::default();
+        let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
         self.flat = model.state.flatten(state)?;
         if let Some(changed) =
             Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)
@@ -159,9 +159,8 @@ impl<G: Simulation> Machine<G> {
             *state = changed;
         }
         let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
-        let rerun = |start: &Flat| {
-            model.advance_reloaded(start, tick, &commands, &Scope::All, &Past::default())
-        };
+        let rerun =
+            |start: &Flat| model.advance_reloaded(start, tick, &commands, &Scope::All, &past);
         let outcome = Outcome::new(state, events, output.touches);
         self.journal.end(&model.state, outcome, &rerun, recorder);
         Ok(Served::Stepped(tick, output.events))

@@ -15,7 +15,7 @@ use ggrs::{Frame, NonBlockingSocket};
 
 use super::link::{Link, Standing};
 use super::message::{Body, Hello, Inputs, Message, Note};
-use super::{Address, P2pError};
+use super::{Address, MatchError};
 use crate::replay::{MatchId, Name, Peer, Traffic};
 use crate::sim::PlayerId;
 
@@ -103,7 +103,7 @@ impl<A: Address> Mesh<A> {
     }
 
     /// Reads the socket, and leaves in the mailbox what ggrs should see.
-    pub(super) fn receive(&mut self, now: Duration, is_running: bool) -> Result<(), P2pError> {
+    pub(super) fn receive(&mut self, now: Duration, is_running: bool) -> Result<(), MatchError> {
         for (address, message) in self.socket.receive_all_messages() {
             let Some(from) = self.links.iter().position(|link| link.address == address) else {
                 continue;
@@ -135,13 +135,13 @@ impl<A: Address> Mesh<A> {
         from: usize,
         hello: Hello,
         is_running: bool,
-    ) -> Result<(), P2pError> {
+    ) -> Result<(), MatchError> {
         let peer = self.links[from].peer;
         if !is_running && self.links[from].hello.as_ref() != Some(&hello) {
             // The answer lets the other side go on, or give the same error.
             self.tell(from, &Note::Hello(self.hello.clone()));
             if let Some(why) = self.hello.objection(&hello, peer) {
-                return Err(P2pError::Incompatible { peer, why });
+                return Err(MatchError::Incompatible(format!("cannot play with {peer}: {why}")));
             }
             self.links[from].hello = Some(hello.clone());
         }

@@ -7,7 +7,7 @@ use ggrs::Frame;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::P2pError;
+use super::MatchError;
 use crate::replay::{MatchId, Peer};
 use crate::schema::{Hints, Schema, SchemaError, printable};
 
@@ -111,12 +111,12 @@ impl Hello {
 const MIRRORED: u64 = 0xe807_3674_a024_1250;
 
 /// Refuses a ggrs whose wire format is not the one that is mirrored here. Any release may change it.
-pub(super) fn check_mirror() -> Result<(), P2pError> {
+pub(super) fn check_mirror() -> Result<(), MatchError> {
     if describe::<ggrs::Message>()? == MIRRORED {
         return Ok(());
     }
     let problem = "this ggrs has another wire format than retick knows; run `cargo update ggrs --precise 0.13.0`";
-    Err(P2pError::Setting(problem.to_owned()))
+    Err(MatchError::Setting(problem.to_owned()))
 }
 
 fn describe<T: DeserializeOwned>() -> Result<u64, SchemaError> {

@@ -1,6 +1,7 @@
 //! One machine of a peer-to-peer match.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +17,7 @@ use super::mesh::Mesh;
 use super::message::{Hello, check_mirror};
 use super::pace::Pace;
 use super::role::{Alarm, Role};
-use super::{Address, P2pError, Seats, Settings};
+use super::{MatchError, Notice, Seats, Settings};
 use crate::replay::{
     Evidence, Header, Mark, MarkKind, Name, Peer, Record, Recorder, Timeout, Traffic,
 };
@@ -24,7 +25,7 @@ use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, T
 
 /// What a [`Session`] is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[doc(hidden)]
 pub enum Status {
     /// It has yet to hear from everyone. It waits for as long as it is polled.
     Connecting,
@@ -38,34 +39,6 @@ pub enum Status {
     Ended,
 }
 
-/// Something that a player should be told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// A machine fell silent, here or for another peer. A player then leaves.
-    #[non_exhaustive]
-    TimedOut {
-        /// Which.
-        peer: Peer,
-    },
-    /// A player is out of the match, from the same tick on every machine that goes on.
-    #[non_exhaustive]
-    Left {
-        /// Who.
-        player: PlayerId,
-        /// The first tick without them.
-        tick: Tick,
-    },
-    /// A peer's checksum differs, for the first time. The replays of both say where and why.
-    #[non_exhaustive]
-    Desync {
-        /// Whose.
-        peer: Peer,
-        /// The tick that was compared. The desync may be older.
-        tick: Tick,
-    },
-}
-
 /// A player's or a spectator's machine.
 ///
 /// [Poll](Self::poll) it until it has a [header](Self::header) to start a
@@ -74,8 +47,8 @@ pub enum Notice {
 /// any starting point.
 ///
 /// Everyone joins on tick 1. A step cannot tell a guessed input from a confirmed
-/// one: each has [`Origin::Player`](crate::sim::Origin), and its tick as its number.
-pub struct Session<G: Simulation, A: Address = SocketAddr> {
+/// one, and each has its tick as its number. `A` is the address at which the socket finds a machine.
+pub struct Session<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static = SocketAddr> {
     me: Peer,
     settings: Settings,
     header: Header,
@@ -96,7 +69,7 @@ pub struct Session<G: Simulation, A: Address = SocketAddr> {
     evidence: Exchange,
 }
 
-impl<G: Simulation, A: Address> Session<G, A> {
+impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
     /// Starts to look for the others.
     ///
     /// # Errors
@@ -110,7 +83,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         settings: Settings,
         seats: Seats<A>,
         socket: impl NonBlockingSocket<A> + Send + 'static,
-    ) -> Result<Self, P2pError> {
+    ) -> Result<Self, MatchError> {
         settings.validate()?;
         seats.validate()?;
         check_mirror()?;
@@ -151,13 +124,13 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ///
     /// # Errors
     /// If another machine turns out to be set up for another match.
-    pub fn poll(&mut self, now: Duration) -> Result<(), P2pError> {
+    pub fn poll(&mut self, now: Duration) -> Result<(), MatchError> {
         self.receive(now)?;
         self.send(now, |_| false);
         Ok(())
     }
 
-    fn receive(&mut self, now: Duration) -> Result<(), P2pError> {
+    fn receive(&mut self, now: Duration) -> Result<(), MatchError> {
         if self.ticker.is_none() {
             // The greeting must be there before ggrs's handshake is.
             self.mesh.resend(now);
@@ -204,7 +177,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         now: Duration,
         input: &G::Input,
         recorder: &mut dyn Recorder,
-    ) -> Result<bool, P2pError> {
+    ) -> Result<bool, MatchError> {
         let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
         self.receive(now)?;
         let mut kept = std::mem::take(&mut self.evidence.own);
@@ -219,7 +192,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         now: Duration,
         input: Packed,
         recorder: &mut dyn Recorder,
-    ) -> Result<bool, P2pError> {
+    ) -> Result<bool, MatchError> {
         self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
         let (before, mut periods) = (self.machine.tick(), 1);
         if self.status() == Status::Playing {
@@ -242,7 +215,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         requests: Vec<GgrsRequest<Types<G>>>,
         confirmed: Tick,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), P2pError> {
+    ) -> Result<(), MatchError> {
         for request in requests {
             self.effects.follow(self.machine.serve(request, recorder)?);
         }
@@ -295,7 +268,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         recorder.record(Record::FlushSoon);
     }
 
-    /// The next evidence that has arrived, for an [`EvidenceFolder`](crate::replay::EvidenceFolder).
+    /// The next evidence that has arrived, for an `EvidenceFolder`.
     pub fn poll_evidence(&mut self) -> Option<Evidence> {
         self.evidence.arrived.pop_front()
     }
@@ -305,13 +278,14 @@ impl<G: Simulation, A: Address> Session<G, A> {
         self.evidence.is_busy(&self.mesh)
     }
 
-    /// Leaves with the next tick. Go on ticking until the session has
-    /// [ended](Status::Ended), or the others may have to wait for a time-out.
+    /// Leaves with the next tick. Go on ticking for as long as there is a
+    /// [next](Self::next_tick), or the others may have to wait for a time-out.
     pub fn leave(&mut self) {
         self.wants_to_leave = true;
     }
 
     /// What it is doing, as of the last poll or tick.
+    #[doc(hidden)]
     pub fn status(&self) -> Status {
         let mut players = self.mesh.links.iter().filter(|link| link.peer.player().is_some());
         match self.mesh.sent {
@@ -399,7 +373,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
     }
 }
 
-impl<G: Networked, A: Address> Session<G, A> {
+impl<G: Networked, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
     /// The present state in the form that a client gives it, so that one window
     /// or one bot serves both. A spectator looks over player 0's shoulder.
     pub fn frame(&self) -> Frame<G> {

@@ -3,13 +3,13 @@
 use std::hash::Hash;
 use std::time::Duration;
 
-use super::P2pError;
+use super::MatchError;
 use crate::record::check_evidence_seconds;
 use crate::replay::{MatchId, Name, Peer};
 use crate::setting::BadSetting;
 
-/// Where a socket finds a machine, such as a [`SocketAddr`](std::net::SocketAddr).
-pub trait Address: Clone + Eq + Hash + Send + Sync + 'static {}
+/// What ggrs asks of the address at which a socket finds a machine.
+pub(super) trait Address: Clone + Eq + Hash + Send + Sync + 'static {}
 
 impl<T: Clone + Eq + Hash + Send + Sync + 'static> Address for T {}
 
@@ -46,8 +46,7 @@ impl Default for Settings {
 impl Settings {
     // ggrs queues 128 inputs. Twice the delay and twice the prediction may be unacknowledged.
     const MAX_INPUT_DELAY: u32 = 12;
-    #[doc(hidden)]
-    pub const MAX_PREDICTION: u32 = 44;
+    pub(crate) const MAX_PREDICTION: u32 = 44;
 
     pub(super) fn validate(&self) -> Result<(), BadSetting> {
         let (seconds, most) = (Duration::from_secs, Self::MAX_PREDICTION);
@@ -75,7 +74,7 @@ pub struct Seats<A> {
     pub(super) name: String,
 }
 
-impl<A: Address> Seats<A> {
+impl<A: Eq> Seats<A> {
     const MAX_SPECTATORS: usize = 16;
 
     /// The player in `slot`, and the addresses of the one to three others, by their slots.
@@ -93,7 +92,7 @@ impl<A: Address> Seats<A> {
         }
     }
 
-    /// What the other players and the replays call this one. It is cut to [`Name::MAX_BYTES`].
+    /// What the other players and the replays call this one. It is cut to 64 bytes.
     #[must_use]
     pub fn name(self, name: &str) -> Self {
         Self { name: Name::cut(name).to_owned(), ..self }
@@ -114,20 +113,22 @@ impl<A: Address> Seats<A> {
         Self { me, players: players.into(), others, match_id: MatchId(0), name: String::new() }
     }
 
-    pub(super) fn validate(&self) -> Result<(), P2pError> {
+    pub(super) fn validate(&self) -> Result<(), MatchError> {
         BadSetting::unless_within("the number of players", self.players, 2..=4)?;
         if let Peer::P2p(slot) = self.me {
             BadSetting::unless_within("the player", slot.into(), 0..=self.players - 1)?;
         }
         let spectators = self.others.iter().filter(|(peer, _)| peer.player().is_none()).count();
         if spectators > 0 && self.me != Peer::P2p(0) {
-            return Err(P2pError::Setting("only player 0 can serve spectators".to_owned()));
+            return Err(MatchError::Setting("only player 0 can serve spectators".to_owned()));
         }
         let most = Self::MAX_SPECTATORS;
         BadSetting::unless_within("the number of spectators", spectators, 0..=most)?;
         for (position, (peer, address)) in self.others.iter().enumerate() {
             if let Some((first, _)) = self.others[..position].iter().find(|(_, a)| a == address) {
-                return Err(P2pError::Setting(format!("{first} and {peer} have the same address")));
+                return Err(MatchError::Setting(format!(
+                    "{first} and {peer} have the same address"
+                )));
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ggrs::{SessionBuilder, SyncTestSession};
 
-use super::P2pError;
+use super::MatchError;
 use super::input::Types;
 use super::machine::{Machine, Served};
 use crate::replay::{Header, MatchId, Millis, Peer, Recorder};
@@ -27,7 +27,7 @@ impl<G: Simulation> SyncTest<G> {
     ///
     /// # Errors
     /// If a number is out of its range, or one of the game's types cannot be described.
-    pub fn new(game: impl Into<Arc<G>>, players: u8, distance: u32) -> Result<Self, P2pError> {
+    pub fn new(game: impl Into<Arc<G>>, players: u8, distance: u32) -> Result<Self, MatchError> {
         BadSetting::unless_within("the number of players", players, 1..=64)?;
         BadSetting::unless_within("the distance", distance, 1..=64)?;
         let ggrs = SessionBuilder::new()
@@ -54,7 +54,7 @@ impl<G: Simulation> SyncTest<G> {
         &mut self,
         inputs: &[G::Input],
         recorder: &mut dyn Recorder,
-    ) -> Result<(), P2pError> {
+    ) -> Result<(), MatchError> {
         let players = self.ggrs.num_players();
         BadSetting::unless_within("the number of inputs", inputs.len(), players..=players)?;
         for (handle, input) in inputs.iter().enumerate() {
@@ -74,14 +74,14 @@ impl<G: Simulation> SyncTest<G> {
         failure.map_or(Ok(()), Err)
     }
 
-    fn compare(&mut self, tick: Tick) -> Option<P2pError> {
+    fn compare(&mut self, tick: Tick) -> Option<MatchError> {
         let Machine { model, flat, .. } = &self.machine;
         let Some((_, first)) = self.results.iter().find(|(known, _)| *known == tick) else {
             self.results.push_back((tick, flat.clone()));
             return None;
         };
         let field = (first != flat).then(|| model.state.diff(first, flat))?.into_iter().next()?;
-        Some(P2pError::Unrepeatable { tick, field: Box::new(field) })
+        Some(MatchError::Unrepeatable { tick, field: Box::new(field) })
     }
 
     /// The present state.

@@ -10,7 +10,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::plan::{self, ClientPlan, Exit, Line, Parsed, Span};
-use super::{MAX_PLAYERS, Scenario, ScenarioError, canonical};
+use super::{MAX_PLAYERS, MatchError, Scenario, bad_option, canonical};
+use crate::replay::shown;
 use crate::schema::printable;
 
 const MAX_FILE_BYTES: usize = 1 << 18;
@@ -24,56 +25,55 @@ impl Scenario {
     ///
     /// # Errors
     /// If it cannot be read, or has an unknown key or a bad value. The error names the line.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, MatchError> {
         let path = path.as_ref();
         let mut bytes = Vec::new();
         let read = File::open(path)
             .and_then(|f| f.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        let text = read.map_err(ScenarioError::new).and_then(|_| decode(&bytes));
-        text.and_then(|text| text.parse())
-            .map_err(|error| ScenarioError { file: Some(path.to_owned()), ..error })
+        let text = read.map_err(|error| error.to_string()).and_then(|_| decode(&bytes));
+        let file = shown(path);
+        let text = text.map_err(|problem| MatchError::Setting(format!("{file}: {problem}")))?;
+        text.parse().map_err(|at_line| MatchError::Setting(format!("{file}, {at_line}")))
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<String, ScenarioError> {
+fn decode(bytes: &[u8]) -> Result<String, String> {
     check_size(bytes.len())?;
     if bytes.trim_ascii().is_empty() {
-        return Err(ScenarioError::new("the file is empty"));
+        return Err("the file is empty".into());
     }
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (units, rest) = bytes.as_chunks();
         let text = char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>();
-        text.ok().filter(|_| rest.is_empty()).ok_or_else(|| ScenarioError::new("this is not text"))
+        text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "this is not text".to_owned())
     };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+    let text: String = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         // Other encodings differ from UTF-8 only in what a comment may say.
-        _ => Ok(String::from_utf8_lossy(bytes).into_owned()),
-    }
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    check_size(text.len()).map(|()| text)
 }
 
-fn check_size(bytes: usize) -> Result<(), ScenarioError> {
+fn check_size(bytes: usize) -> Result<(), String> {
     match bytes {
         0..=MAX_FILE_BYTES => Ok(()),
-        _ => Err(ScenarioError::new("a scenario may have 256 KiB")),
+        _ => Err("a scenario may have 256 KiB".into()),
     }
 }
 
 impl FromStr for Scenario {
-    type Err = ScenarioError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        check_size(text.len())?;
+    fn from_str(text: &str) -> Result<Self, MatchError> {
+        check_size(text.len()).map_err(MatchError::Setting)?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         // Text that is pasted from a page often has no-break spaces.
         let text = text.replace('\u{a0}', " ");
         let source = Source(&text);
         let table = DeTable::parse(&text).map_err(|error| {
-            let problem = ScenarioError::new(format!(
-                "this is not TOML: {:.200}",
-                printable(error.message())
-            ));
+            let problem = format!("this is not TOML: {:.200}", printable(error.message()));
             source.at(error.span().map_or(0, |span| span.start), problem)
         })?;
 
@@ -96,7 +96,7 @@ impl FromStr for Scenario {
                         "[[{:.40}]] is not a table of a scenario; the only one is [[client]]",
                         printable(key)
                     );
-                    return Err(source.at(entry.offset, ScenarioError::new(problem)));
+                    return Err(source.at(entry.offset, problem));
                 }
                 (key, value) => {
                     let text = scalar(value).map_err(|problem| source.refuse(&entry, problem))?;
@@ -118,17 +118,17 @@ struct Entry<'a> {
 struct Source<'a>(&'a str);
 
 impl Source<'_> {
-    fn at(&self, offset: usize, error: ScenarioError) -> ScenarioError {
+    fn at(&self, offset: usize, problem: impl std::fmt::Display) -> MatchError {
         let before = self.0.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        ScenarioError { line: Some(before + 1), ..error }
+        MatchError::Setting(format!("line {}: {problem}", before + 1))
     }
 
-    fn refuse(&self, entry: &Entry<'_>, problem: impl std::fmt::Display) -> ScenarioError {
-        self.at(entry.offset, ScenarioError::of(&entry.key, problem))
+    fn refuse(&self, entry: &Entry<'_>, problem: impl std::fmt::Display) -> MatchError {
+        self.at(entry.offset, bad_option(&entry.key, problem))
     }
 
     /// In the order of the file, so that its first mistake is the one named.
-    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<Entry<'a>>, ScenarioError> {
+    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<Entry<'a>>, MatchError> {
         let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| Entry {
             key: canonical(key.get_ref()),
             offset: key.span().start,
@@ -143,9 +143,8 @@ impl Source<'_> {
         }
     }
 
-    fn client(&self, table: &Spanned<DeValue<'_>>) -> Result<ClientPlan, ScenarioError> {
-        let lacks_player =
-            || self.at(table.span().start, ScenarioError::new("a [[client]] needs a `player`"));
+    fn client(&self, table: &Spanned<DeValue<'_>>) -> Result<ClientPlan, MatchError> {
+        let lacks_player = || self.at(table.span().start, "a [[client]] needs a `player`");
         let entries = self.entries(table.get_ref().as_table().ok_or_else(lacks_player)?)?;
         let (mut client, mut both) = (ClientPlan::default(), Line::default());
         for entry in &entries {
@@ -161,14 +160,12 @@ impl Source<'_> {
             return Err(lacks_player());
         }
         if client.exit.is_some_and(|(exit, _)| exit <= client.join) {
-            return Err(
-                self.at(table.span().start, ScenarioError::new("this client goes before it joins"))
-            );
+            return Err(self.at(table.span().start, "this client goes before it joins"));
         }
         Ok(ClientPlan { up: client.up.or(&both), down: client.down.or(&both), ..client })
     }
 
-    fn line(&self, table: &Entry<'_>) -> Result<Line, ScenarioError> {
+    fn line(&self, table: &Entry<'_>) -> Result<Line, MatchError> {
         let not_a_table = || self.refuse(table, format!("must be a table of {LINE_KEYS}"));
         let mut line = Line::default();
         for entry in self.entries(table.value.get_ref().as_table().ok_or_else(not_a_table)?)? {

@@ -1,7 +1,7 @@
 //! Describes a simulated match, and simulates the links and clocks that it asks for.
 //!
 //! The lab plays a whole [`Scenario`], and `udp` can add one's network to a real connection.
-//! The public types are exported by `lab`.
+//! Of all this only `Scenario` is a part of the API, as `lab` exports it.
 
 #[cfg(feature = "udp")]
 mod conditioner;
@@ -13,19 +13,17 @@ mod plan;
 
 use std::fmt;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::time::Duration;
 
 #[cfg(feature = "udp")]
 pub(crate) use conditioner::LinkConditioner;
 pub use link::{Clock, InFlight, Link};
-pub use options::MatchOption;
-use options::OPTIONS;
+pub use options::{MatchOption, OPTIONS};
 pub use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
 
-use crate::net::{NetError, Settings};
-use crate::replay::{Diagnostics, Mode, Peer, shown};
+use crate::net::{MatchError, Settings};
+use crate::replay::{Diagnostics, Mode, Peer};
 use crate::schema::Schema;
 use crate::sim::{Favor, PlayerId};
 
@@ -42,7 +40,7 @@ const MAX_PLAYERS: u8 = 64;
 ///
 /// let scenario = Scenario::default().with("rtt", 100)?.with("queue", "fifo")?;
 /// assert_eq!(scenario, "rtt = 100\nqueue = 'fifo'".parse()?);
-/// # Ok::<(), retick::lab::ScenarioError>(())
+/// # Ok::<(), retick::net::MatchError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
@@ -55,9 +53,8 @@ pub struct Scenario {
     /// For every line, except that its outages are player 0's alone.
     line: Line,
     drift_percent: f64,
-    #[doc(hidden)]
-    pub input_delay: Option<u32>,
-    pub(crate) spectators: u8,
+    input_delay: Option<u32>,
+    spectators: u8,
     #[doc(hidden)]
     pub server_stalls: Vec<Span>,
     clients: Vec<ClientPlan>,
@@ -87,42 +84,9 @@ impl Default for Scenario {
     }
 }
 
-/// An option or a file that cannot be used, and where it is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ScenarioError {
-    file: Option<PathBuf>,
-    line: Option<usize>,
-    problem: String,
+fn bad_option(option: &str, problem: impl fmt::Display) -> MatchError {
+    MatchError::Setting(format!("{} {problem}", quoted(option)))
 }
-
-impl ScenarioError {
-    fn new(problem: impl fmt::Display) -> Self {
-        Self { file: None, line: None, problem: problem.to_string() }
-    }
-
-    fn of(option: &str, problem: impl fmt::Display) -> Self {
-        Self::new(format_args!("{} {problem}", quoted(option)))
-    }
-
-    /// The line of the file that is at fault, counted from 1.
-    pub fn line(&self) -> Option<usize> {
-        self.line
-    }
-}
-
-impl fmt::Display for ScenarioError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => write!(f, "{}, line {line}: ", shown(file))?,
-            (Some(file), None) => write!(f, "{}: ", shown(file))?,
-            (None, Some(line)) => write!(f, "line {line}: ")?,
-            (None, None) => {}
-        }
-        f.write_str(&self.problem)
-    }
-}
-
-impl std::error::Error for ScenarioError {}
 
 /// Names match in any letter case, and with `_` for `-`.
 fn canonical(name: &str) -> String {
@@ -140,29 +104,26 @@ fn switch(text: &str) -> Parsed<bool> {
     one_of(text, &[("on", true), ("off", false), ("true", true), ("false", false)])
 }
 
-fn choice<T: std::str::FromStr<Err = NetError>>(text: &str) -> Parsed<T> {
-    text.parse().map_err(|error: NetError| error.to_string())
+fn choice<T: std::str::FromStr<Err = MatchError>>(text: &str) -> Parsed<T> {
+    text.parse().map_err(|error: MatchError| error.to_string())
 }
 
 impl Scenario {
-    /// Every option that [`Scenario::set`] takes.
-    pub const OPTIONS: &[MatchOption] = OPTIONS;
-
     /// Sets an option. One of the network replaces what a file said for single clients, too.
     ///
     /// # Errors
     /// If there is no such option, or the value is out of its range. The scenario is then unchanged.
-    pub fn set(&mut self, option: &str, value: impl fmt::Display) -> Result<(), ScenarioError> {
+    pub fn set(&mut self, option: &str, value: impl fmt::Display) -> Result<(), MatchError> {
         let (name, mut changed) = (canonical(option), self.clone());
         if OPTIONS.iter().all(|known| known.name != name) {
             let names: Vec<_> = OPTIONS.iter().map(|known| known.name).collect();
-            return Err(ScenarioError::of(
+            return Err(bad_option(
                 option,
                 format!("is not an option; those are {}", names.join(", ")),
             ));
         }
-        changed.assign(&name, &value.to_string()).map_err(|e| ScenarioError::of(&name, e))?;
-        changed.settings.validate().map_err(|bad| ScenarioError::of(bad.name, bad.problem))?;
+        changed.assign(&name, &value.to_string()).map_err(|e| bad_option(&name, e))?;
+        changed.settings.validate().map_err(|bad| bad_option(bad.name, bad.problem))?;
         *self = changed;
         Ok(())
     }
@@ -171,7 +132,7 @@ impl Scenario {
     ///
     /// # Errors
     /// As for [`Scenario::set`].
-    pub fn with(mut self, option: &str, value: impl fmt::Display) -> Result<Self, ScenarioError> {
+    pub fn with(mut self, option: &str, value: impl fmt::Display) -> Result<Self, MatchError> {
         self.set(option, value).map(|()| self)
     }
 
@@ -251,6 +212,7 @@ impl Scenario {
     }
 
     /// What each machine does besides recording.
+    #[doc(hidden)]
     pub fn diagnostics(&self) -> Diagnostics {
         self.diagnostics
     }
@@ -274,12 +236,12 @@ impl Scenario {
 
     /// Checks what no single option can: that they fit each other and the game's state.
     #[doc(hidden)]
-    pub fn check(&self, state: &Schema) -> Result<(), ScenarioError> {
+    pub fn check(&self, state: &Schema) -> Result<(), MatchError> {
         self.check_mode()?;
         let (players, stays) = (self.players(), self.stays());
         if let Some(stay) = stays.iter().find(|stay| stay.slot >= players) {
             let problem = format!("is {players}, so there is no player {}", stay.slot);
-            return Err(ScenarioError::of("players", problem));
+            return Err(bad_option("players", problem));
         }
         self.check_times(&stays)?;
         for [first, second] in stays.array_windows().filter(|[a, b]| a.slot == b.slot) {
@@ -288,7 +250,7 @@ impl Scenario {
                 Exit::Vanish => at + self.settings.timeout + Duration::from_secs(3),
             });
             if free.is_none_or(|free| second.join < free) {
-                return Err(ScenarioError::new(format_args!(
+                return Err(MatchError::Setting(format!(
                     "two clients are player {} at once; a slot is free when its client leaves, \
                      or 13 seconds after it vanishes",
                     first.slot
@@ -315,12 +277,12 @@ impl Scenario {
                 }
                 () => return Ok(()),
             };
-            Err(ScenarioError::of("fault", format!("{fault} can never fire: {problem}")))
+            Err(bad_option("fault", format!("{fault} can never fire: {problem}")))
         })
     }
 
     /// Refuses what would happen only after the end, and so be ignored.
-    fn check_times(&self, stays: &[ClientPlan]) -> Result<(), ScenarioError> {
+    fn check_times(&self, stays: &[ClientPlan]) -> Result<(), MatchError> {
         let starts = |name, spans: &[Span]| {
             spans.iter().map(|span| (name, span.start())).collect::<Vec<_>>()
         };
@@ -338,10 +300,7 @@ impl Scenario {
             return Ok(());
         };
         let [at, end] = [at, self.length].map(|time| time.as_secs_f64());
-        Err(ScenarioError::of(
-            name,
-            format!("is at second {at}, but the match ends at second {end}"),
-        ))
+        Err(bad_option(name, format!("is at second {at}, but the match ends at second {end}")))
     }
 
     /// The network as a replay's header shows it. Faults are left for the analysis to find.

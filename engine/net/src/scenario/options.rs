@@ -2,7 +2,6 @@
 
 /// One option of [`Scenario::set`](super::Scenario::set).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MatchOption {
     /// Its name, as a flag without the dashes and as a key in a file.
     pub name: &'static str,
@@ -16,7 +15,8 @@ const fn option(name: &'static str, value: &'static str, help: &'static str) -> 
     MatchOption { name, value, help }
 }
 
-pub(super) const OPTIONS: &[MatchOption] = &[
+/// Every option that [`Scenario::set`](super::Scenario::set) takes.
+pub const OPTIONS: &[MatchOption] = &[
     option("mode", "server|p2p", "A server with predicting clients (default), or ggrs peers"),
     option("players", "N", "1 to 64, by default 8; for p2p 2 to 4, by default 2"),
     option("seconds", "S", "The length of the match, by default 60"),

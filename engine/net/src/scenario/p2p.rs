@@ -4,33 +4,33 @@ use std::time::Duration;
 
 #[cfg(feature = "ggrs")]
 use super::plan::{ClientPlan, Line};
-use super::{Scenario, ScenarioError};
+use super::{MatchError, Scenario, bad_option};
 use crate::net::Settings;
 use crate::replay::Mode;
 
 impl Scenario {
     /// Refuses what only the other mode can do, which would otherwise be ignored.
-    pub(super) fn check_mode(&self) -> Result<(), ScenarioError> {
+    pub(super) fn check_mode(&self) -> Result<(), MatchError> {
         let first = |options: &[(&'static str, bool)]| {
             options.iter().find(|(_, is_set)| *is_set).map(|(name, _)| *name)
         };
         if self.mode() == Mode::Server {
             let options =
                 [("input-delay", self.input_delay.is_some()), ("spectators", self.spectators > 0)];
-            let refuse = |name| Err(ScenarioError::of(name, "is for mode p2p only"));
+            let refuse = |name| Err(bad_option(name, "is for mode p2p only"));
             return first(&options).map_or(Ok(()), refuse);
         }
         if cfg!(not(feature = "ggrs")) {
-            return Err(ScenarioError::of("mode", "p2p needs retick's `ggrs` feature"));
+            return Err(bad_option("mode", "p2p needs retick's `ggrs` feature"));
         }
         if !(2..=4).contains(&self.players()) {
             let problem = format!("must be from 2 to 4 for mode p2p, not {}", self.players());
-            return Err(ScenarioError::of("players", problem));
+            return Err(bad_option("players", problem));
         }
         let stays = self.stays();
         if let Some(stay) = stays.iter().find(|stay| stay.join > Duration::ZERO) {
             let problem = format!("cannot be for player {}: peers all start together", stay.slot);
-            return Err(ScenarioError::of("join", problem));
+            return Err(bad_option("join", problem));
         }
         let (set, default) = (self.settings(), Settings::default());
         let options = [
@@ -44,8 +44,20 @@ impl Scenario {
             ("max-rewind", set.max_rewind != default.max_rewind),
             ("enemy-bullets", set.enemy_bullets != default.enemy_bullets),
         ];
-        let refuse = |name| Err(ScenarioError::of(name, "needs a server, and mode p2p has none"));
+        let refuse = |name| Err(bad_option(name, "needs a server, and mode p2p has none"));
         first(&options).map_or(Ok(()), refuse)
+    }
+
+    /// The settings of each peer. It may predict a third of a second.
+    #[cfg(feature = "ggrs")]
+    #[doc(hidden)]
+    pub fn p2p_settings(&self) -> crate::p2p::Settings {
+        use crate::p2p::Settings as PeerSettings;
+
+        let Settings { tick_rate, timeout, evidence_seconds, .. } = self.settings;
+        let input_delay = self.input_delay.unwrap_or(PeerSettings::default().input_delay);
+        let max_prediction = (tick_rate / 3).min(PeerSettings::MAX_PREDICTION);
+        PeerSettings { tick_rate, input_delay, max_prediction, timeout, evidence_seconds }
     }
 
     /// The players by slot, and then the spectators. Drift is measured against

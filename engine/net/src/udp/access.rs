@@ -10,12 +10,18 @@ use renetcode2::generate_random_bytes;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{PROTOCOL_VERSION, TokenFault, UdpError, message, unix_time};
+use super::{MatchError, PROTOCOL_VERSION, message, unix_time};
 use crate::sim::Simulation;
 
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 const MAX_TOKEN_DIGITS: usize = 4096;
 const NONCE_BYTES: usize = 24;
+
+pub(super) const DAMAGED: MatchError = MatchError::BadToken("is damaged or incomplete");
+/// A server does not say which.
+pub(super) const REFUSED: MatchError = MatchError::BadToken(
+    "was not accepted: it has been used before, or was issued with another key",
+);
 
 /// The secret of a private server. It prints and parses as 64 hex digits.
 #[derive(Clone)]
@@ -78,11 +84,12 @@ impl fmt::Debug for Key {
 }
 
 impl FromStr for Key {
-    type Err = UdpError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, UdpError> {
+    fn from_str(text: &str) -> Result<Self, MatchError> {
         let bytes = read_hex(text).and_then(|bytes| bytes.try_into().ok());
-        bytes.filter(|bytes| *bytes != Self::OPEN.0).map(Self).ok_or(UdpError::BadKey)
+        let key = bytes.filter(|bytes| *bytes != Self::OPEN.0).map(Self);
+        key.ok_or_else(|| MatchError::Setting("a key is 64 hex digits, not all of them 0".into()))
     }
 }
 
@@ -100,11 +107,11 @@ pub(super) struct Grant {
 }
 
 impl Grant {
-    pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), TokenFault> {
+    pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), MatchError> {
         if self.protocol != protocol {
-            Err(TokenFault::OtherGame)
+            Err(MatchError::BadToken("was issued for another game or version"))
         } else if self.expires <= now.as_secs() {
-            Err(TokenFault::Expired)
+            Err(MatchError::BadToken("has expired"))
         } else {
             Ok(())
         }
@@ -139,14 +146,14 @@ impl fmt::Debug for Token {
 }
 
 impl FromStr for Token {
-    type Err = UdpError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, UdpError> {
+    fn from_str(text: &str) -> Result<Self, MatchError> {
         let parts = read_hex(text).and_then(|bytes| {
             let (checksum, bytes) = bytes.split_first_chunk()?;
             message::decode(bytes).filter(|_| xxh3_64(bytes).to_le_bytes() == *checksum)
         });
-        let (grant, sealed) = parts.ok_or(UdpError::BadToken(TokenFault::Damaged))?;
+        let (grant, sealed) = parts.ok_or(DAMAGED)?;
         Ok(Self { grant, sealed })
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::net::{Client, NetError, Server};
+use crate::net::{Client, MatchError, Server};
 use crate::replay::{Hosted, Record, Recorder};
 use crate::sim::{Networked, Pilot, PlayerId, Tick};
 
@@ -57,7 +57,7 @@ impl<G: Networked> Bots<G> {
         &mut self,
         now: Duration,
         server: &mut Server<G>,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         let Some((wanted, pilots)) = &mut self.fill else { return Ok(()) };
         if server.players().len() > *wanted {
             self.remove_one(server);
@@ -87,7 +87,7 @@ impl<G: Networked> Bots<G> {
         now: Duration,
         player: PlayerId,
         datagram: &[u8],
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         let bot = self.playing.iter_mut().find(|bot| bot.player == player);
         bot.map_or(Ok(()), |bot| bot.client.handle_datagram(now, datagram, &mut ()))
     }
@@ -97,7 +97,7 @@ impl<G: Networked> Bots<G> {
         &mut self,
         now: Duration,
         server: &mut Server<G>,
-    ) -> Result<Option<Duration>, NetError> {
+    ) -> Result<Option<Duration>, MatchError> {
         for Bot { player, client, pilot } in &mut self.playing {
             if client.next_tick().is_some_and(|due| due <= now) {
                 let input = client.ask(&mut **pilot, now)?;

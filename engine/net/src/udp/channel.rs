@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use renetcode2::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
 
+use super::access::{DAMAGED, REFUSED};
 use super::message::{self, Down, Farewell, MAX_PACKET_BYTES, Up};
-use super::{FAREWELL_COPIES, TokenFault, UdpError};
+use super::{FAREWELL_COPIES, MatchError};
 
 /// After so many datagrams a tick that is due goes first.
 const MAX_READS: usize = 512;
@@ -16,12 +17,12 @@ const MAX_READS: usize = 512;
 pub(super) struct Socket(UdpSocket);
 
 impl Socket {
-    pub(super) fn towards(mut server: SocketAddr) -> Result<Self, UdpError> {
+    pub(super) fn towards(mut server: SocketAddr) -> Result<Self, MatchError> {
         let (loopback, any): (IpAddr, IpAddr) = match server {
             SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
             SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST.into(), Ipv6Addr::UNSPECIFIED.into()),
         };
-        let failed = UdpError::socket(server);
+        let failed = MatchError::socket(server);
         // A server on a wildcard address names that as where it listens.
         if server.ip() == any {
             server.set_ip(loopback);
@@ -57,10 +58,10 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    pub(super) fn open(socket: Socket, connect_token: ConnectToken) -> Result<Self, UdpError> {
+    pub(super) fn open(socket: Socket, connect_token: ConnectToken) -> Result<Self, MatchError> {
         let authentication = ClientAuthentication::Secure { connect_token };
-        let netcode = NetcodeClient::new(Default::default(), authentication)
-            .map_err(|_| UdpError::BadToken(TokenFault::Damaged))?;
+        let netcode =
+            NetcodeClient::new(Default::default(), authentication).map_err(|_| DAMAGED)?;
         Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), farewell: None })
     }
 
@@ -77,7 +78,7 @@ impl Channel {
     /// Hands over the messages that have arrived, and keeps the handshake and the keep-alives going.
     ///
     /// Fails once the connection is over.
-    pub(super) fn receive(&mut self, mut handle: impl FnMut(Down<'_>)) -> Result<(), UdpError> {
+    pub(super) fn receive(&mut self, mut handle: impl FnMut(Down<'_>)) -> Result<(), MatchError> {
         self.socket.receive(|datagram| {
             let is_safe = message::is_well_formed(datagram);
             let payload = is_safe.then(|| self.netcode.process_packet(datagram)).flatten();
@@ -94,12 +95,12 @@ impl Channel {
         }
         Err(match (self.farewell, self.netcode.disconnect_reason()) {
             (None, None) => return Ok(()),
-            (Some(Farewell::Ended), _) => UdpError::Ended,
+            (Some(Farewell::Ended), _) => MatchError::Ended,
             (Some(Farewell::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
-                UdpError::Full
+                MatchError::Full
             }
-            (Some(Farewell::Spent), _) => UdpError::BadToken(TokenFault::Refused),
-            _ => UdpError::Dropped,
+            (Some(Farewell::Spent), _) => REFUSED,
+            _ => MatchError::Dropped,
         })
     }
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use super::channel::Channel;
 use super::message::{Down, Up};
 use super::roster::Roster;
-use super::{POLL_INTERVAL, UdpError, unix_time};
-use crate::net::{Client, NetError, Ticket};
+use super::{MatchError, POLL_INTERVAL, unix_time};
+use crate::net::{Client, Ticket};
 use crate::replay::{Header, Recorder};
 use crate::scenario::LinkConditioner;
 use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
@@ -33,7 +33,7 @@ impl<G: Networked> Connection<G> {
         game: std::sync::Arc<G>,
         ticket: Ticket,
         conditioner: Option<LinkConditioner>,
-    ) -> Result<Self, UdpError> {
+    ) -> Result<Self, MatchError> {
         let local = conditioner
             .as_ref()
             .map_or(Duration::ZERO, |conditioner| conditioner.local(Duration::ZERO));
@@ -80,8 +80,8 @@ impl<G: Networked> Connection<G> {
     ///
     /// # Errors
     /// If a blend of two states is not a state of the game.
-    pub fn frame(&mut self) -> Result<Option<Frame<G>>, UdpError> {
-        Ok(self.client.frame(self.local(self.start.elapsed()))?)
+    pub fn frame(&mut self) -> Result<Option<Frame<G>>, MatchError> {
+        self.client.frame(self.local(self.start.elapsed()))
     }
 
     /// The next effect to start or stop.
@@ -93,8 +93,8 @@ impl<G: Networked> Connection<G> {
     ///
     /// # Errors
     /// If too many messages are waiting.
-    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), UdpError> {
-        Ok(self.client.send(message)?)
+    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), MatchError> {
+        self.client.send(message)
     }
 
     /// As [`Client::poll_message`].
@@ -116,12 +116,12 @@ impl<G: Networked> Connection<G> {
     /// long to sleep until the next call: a millisecond at most.
     ///
     /// # Errors
-    /// Once the match is over for this client. [`UdpError::Ended`] is the good way for that.
+    /// Once the match is over for this client. [`MatchError::Ended`] is the good way for that.
     pub fn update(
         &mut self,
         mut sample: impl FnMut() -> G::Input,
         recorder: &mut dyn Recorder,
-    ) -> Result<Duration, UdpError> {
+    ) -> Result<Duration, MatchError> {
         self.advance(|_, _| Ok(sample()), recorder)
     }
 
@@ -133,20 +133,20 @@ impl<G: Networked> Connection<G> {
         &mut self,
         pilot: &mut dyn Pilot<G>,
         recorder: &mut dyn Recorder,
-    ) -> Result<Duration, UdpError> {
+    ) -> Result<Duration, MatchError> {
         self.advance(|client, now| client.ask(pilot, now), recorder)
     }
 
     fn advance(
         &mut self,
-        mut sample: impl FnMut(&mut Client<G>, Duration) -> Result<G::Input, NetError>,
+        mut sample: impl FnMut(&mut Client<G>, Duration) -> Result<G::Input, MatchError>,
         recorder: &mut dyn Recorder,
-    ) -> Result<Duration, UdpError> {
+    ) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
         let local = self.local(now);
         self.receive(now, recorder)?;
         if self.client.has_timed_out(local) {
-            return Err(UdpError::Vanished(self.timeout));
+            return Err(MatchError::Vanished(self.timeout));
         }
         while self.client.next_tick().is_some_and(|due| due <= local) {
             let input = sample(&mut self.client, local)?;
@@ -162,7 +162,7 @@ impl<G: Networked> Connection<G> {
         self.conditioner.as_ref().map_or(now, |conditioner| conditioner.local(now))
     }
 
-    fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
+    fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (mut arrived, mut has_names) = (Vec::new(), false);
         let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
             (Down::Play(datagram), Some(conditioner)) => conditioner.down.push(now, datagram),

@@ -6,13 +6,13 @@ use std::net::SocketAddr;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::access::protocol_id;
+use super::access::{REFUSED, protocol_id};
 use super::channel::{Channel, Socket};
 use super::message::{self, Down, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
 use super::voucher::Request;
-use super::{Connection, Key, POLL_INTERVAL, Token, TokenFault, UdpError, greeting, random_u64};
+use super::{Connection, Key, MatchError, POLL_INTERVAL, Token, greeting, random_u64};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
 use crate::scenario::{LinkConditioner, Scenario};
@@ -57,7 +57,7 @@ impl Connector {
         Self { token: Some(token), ..self }
     }
 
-    /// What the other players and the replays call this one. It is cut to [`Name::MAX_BYTES`].
+    /// What the other players and the replays call this one. It is cut to 64 bytes.
     pub fn name(self, name: &str) -> Self {
         Self { name: Name::cut(name).to_owned(), ..self }
     }
@@ -92,7 +92,7 @@ impl Connector {
     ///
     /// # Errors
     /// If the server does not answer, is full, has another game or version, or wants another token.
-    pub fn connect<G: Networked>(self) -> Result<Connection<G>, UdpError> {
+    pub fn connect<G: Networked>(self) -> Result<Connection<G>, MatchError> {
         let socket = Socket::towards(self.server)?;
         let card = self.probe(&socket)?;
         card.check::<G>()?;
@@ -105,7 +105,7 @@ impl Connector {
         Connection::new(channel, game, ticket, self.network.as_ref().map(LinkConditioner::new))
     }
 
-    fn probe(&self, socket: &Socket) -> Result<Card, UdpError> {
+    fn probe(&self, socket: &Socket) -> Result<Card, MatchError> {
         let nonce = random_u64();
         self.ask(socket, &probe::question(nonce), |datagram| Card::read(datagram, nonce))
     }
@@ -116,7 +116,7 @@ impl Connector {
         socket: &Socket,
         question: &[u8],
         read: impl Fn(&[u8]) -> Option<T>,
-    ) -> Result<T, UdpError> {
+    ) -> Result<T, MatchError> {
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
                 socket.send(question);
@@ -127,28 +127,32 @@ impl Connector {
         })
     }
 
-    fn shake_hands<G: Networked>(&self, socket: Socket, card: &Card) -> Result<Channel, UdpError> {
+    fn shake_hands<G: Networked>(
+        &self,
+        socket: Socket,
+        card: &Card,
+    ) -> Result<Channel, MatchError> {
         let token = match (&self.token, card.is_private) {
             (None, false) => Key::OPEN.issue_at::<G>(card.clock(), OPEN_TOKEN_LIFETIME),
             (Some(token), true) => token.clone(),
-            (None, true) => return Err(UdpError::TokenNeeded),
+            (None, true) => return Err(MatchError::TokenNeeded),
             (Some(_), false) => {
-                return Err(UdpError::BadToken(TokenFault::OpenServer));
+                return Err(MatchError::BadToken("is for a private server, and this one is open"));
             }
         };
-        token.grant.check(protocol_id::<G>(), card.clock()).map_err(UdpError::BadToken)?;
+        token.grant.check(protocol_id::<G>(), card.clock())?;
         let request = Request::new(&token);
         let voucher = match self.ask(&socket, &request.datagram(), |answer| request.read(answer)) {
             // It answered the probe, and meets a token of another key with silence.
-            Err(UdpError::NoAnswer(_)) if card.is_private => Err(TokenFault::Refused),
+            Err(MatchError::NoAnswer(_)) if card.is_private => Err(REFUSED),
             answer => answer?,
         };
-        let mut channel = Channel::open(socket, voucher.map_err(UdpError::BadToken)?)?;
+        let mut channel = Channel::open(socket, voucher?)?;
         self.insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))?;
         Ok(channel)
     }
 
-    fn fetch_rules(&self, channel: &mut Channel) -> Result<Download, UdpError> {
+    fn fetch_rules(&self, channel: &mut Channel) -> Result<Download, MatchError> {
         let mut download = Download::default();
         while let Some(first) = download.missing() {
             self.insist(|is_time_to_ask| {
@@ -166,7 +170,7 @@ impl Connector {
         Ok(download)
     }
 
-    fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, UdpError> {
+    fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, MatchError> {
         let greeting = self.greeting.as_ref().map(message::encode).unwrap_or_default();
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
@@ -186,8 +190,8 @@ impl Connector {
     /// Calls `attempt` until it has the answer, and tells it when to repeat its request.
     fn insist<T>(
         &self,
-        mut attempt: impl FnMut(bool) -> Result<Option<T>, UdpError>,
-    ) -> Result<T, UdpError> {
+        mut attempt: impl FnMut(bool) -> Result<Option<T>, MatchError>,
+    ) -> Result<T, MatchError> {
         let (start, mut ask_at) = (Instant::now(), Duration::ZERO);
         loop {
             let now = start.elapsed();
@@ -197,7 +201,7 @@ impl Connector {
             }
             match attempt(is_time_to_ask)? {
                 Some(answer) => return Ok(answer),
-                None if now > self.patience => return Err(UdpError::NoAnswer(self.server)),
+                None if now > self.patience => return Err(MatchError::NoAnswer(self.server)),
                 None => thread::sleep(POLL_INTERVAL),
             }
         }

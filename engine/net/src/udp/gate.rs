@@ -13,7 +13,7 @@ use super::message::{self, Down, Farewell, MAX_PACKET_BYTES};
 use super::probe::Card;
 use super::socket::{Route, Socket};
 use super::voucher::{self, Issuer, SOCKET};
-use super::{FAREWELL_COPIES, Key, UdpError, unix_time};
+use super::{FAREWELL_COPIES, Key, MatchError, unix_time};
 use crate::budget::Budget;
 use crate::sim::Simulation;
 
@@ -58,8 +58,9 @@ impl Gate {
         address: SocketAddr,
         key: Option<&Key>,
         max_clients: usize,
-    ) -> Result<Self, UdpError> {
-        let socket = Socket::bind(address, MAX_PACKET_BYTES).map_err(UdpError::socket(address))?;
+    ) -> Result<Self, MatchError> {
+        let socket =
+            Socket::bind(address, MAX_PACKET_BYTES).map_err(MatchError::socket(address))?;
         let (epoch, issuer) = (unix_time(), Issuer::new(key, protocol_id::<G>()));
         let budget = Budget::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
         Ok(Self {

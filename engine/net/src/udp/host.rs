@@ -1,7 +1,6 @@
 //! Drives a server over a socket.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,10 +12,10 @@ use super::greeting::Greeting;
 use super::message::{self, Down, Farewell, Up};
 use super::roster::Roster;
 use super::rules::Offer;
-use super::{Key, POLL_INTERVAL, UdpError, random_u64, unix_time};
+use super::{Key, MatchError, Notice, POLL_INTERVAL, random_u64, unix_time};
 use crate::budget::Budget;
 use crate::net::{Server, Settings, Ticket};
-use crate::replay::{Evidence, Header, MatchId, Recorder};
+use crate::replay::{Evidence, Header, MatchId, Peer, Recorder};
 use crate::sim::{Envelope, Networked, Outbox, Pilot, PlayerId};
 
 /// Connections beyond the seats, for those who are joining or are to be told that it is full.
@@ -33,42 +32,6 @@ const GREETING_PARTS: (u32, u32) = (32, 1024);
 const NAME_PAGES_PER_SECOND: u32 = 5;
 /// If nobody fetches them, older notices make way.
 const MAX_NOTICES: usize = 1024;
-
-/// Somebody came or went. Bots do so unannounced. It prints as a line for a log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// A client took a seat.
-    #[non_exhaustive]
-    Joined {
-        /// Whom it plays.
-        player: PlayerId,
-        /// Where it is.
-        address: SocketAddr,
-    },
-    /// A player said goodbye.
-    #[non_exhaustive]
-    Left {
-        /// Who.
-        player: PlayerId,
-    },
-    /// A player fell silent, and lost their seat.
-    #[non_exhaustive]
-    TimedOut {
-        /// Who.
-        player: PlayerId,
-    },
-}
-
-impl fmt::Display for Notice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Joined { player, address } => write!(f, "client{player} joined from {address}"),
-            Self::Left { player } => write!(f, "client{player} left"),
-            Self::TimedOut { player } => write!(f, "client{player} timed out"),
-        }
-    }
-}
 
 /// A [`Server`] that clients reach over UDP. Call [`Host::update`] in a loop.
 pub struct Host<G: Networked> {
@@ -114,7 +77,7 @@ impl<G: Networked> Host<G> {
         game: impl Into<Arc<G>>,
         settings: Settings,
         key: Option<&Key>,
-    ) -> Result<Self, UdpError> {
+    ) -> Result<Self, MatchError> {
         let (game, match_id) = (game.into(), MatchId(random_u64()));
         let connections = usize::from(settings.max_players) + SPARE_CONNECTIONS;
         let server = Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?;
@@ -169,7 +132,7 @@ impl<G: Networked> Host<G> {
     ///
     /// # Errors
     /// As for [`Server::tick`].
-    pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, UdpError> {
+    pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
         for (id, arrival) in self.gate.receive(now) {
             self.handle(now, id, arrival);
@@ -205,7 +168,7 @@ impl<G: Networked> Host<G> {
             Arrival::Disconnected => {
                 if let Some(player) = self.guests.remove(&id).and_then(|guest| guest.player()) {
                     self.server.remove(player);
-                    self.announce(Notice::Left { player });
+                    self.announce(Notice::Left { player, tick: self.server.current_tick() + 1 });
                 }
             }
         }
@@ -259,7 +222,7 @@ impl<G: Networked> Host<G> {
         self.announce(notice);
     }
 
-    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), UdpError> {
+    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
         self.roster.record(recorder);
@@ -297,7 +260,7 @@ impl<G: Networked> Host<G> {
             self.bots.forget(player);
             if let Some(id) = self.find(|guest| guest.player() == Some(player)) {
                 self.dismiss(id, Farewell::Silent);
-                self.announce(Notice::TimedOut { player });
+                self.announce(Notice::TimedOut { peer: Peer::Client(player) });
             }
         }
         let lingers =

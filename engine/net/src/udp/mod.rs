@@ -15,9 +15,9 @@
 //! use std::thread::sleep;
 //!
 //! use retick::Networked;
-//! use retick::net::Settings;
+//! use retick::net::{MatchError, Settings};
 //! use retick::replay::BackgroundWriter;
-//! use retick::udp::{Connector, Host, UdpError};
+//! use retick::udp::{Connector, Host};
 //!
 //! fn serve<G: Networked>(game: G) -> Result<(), Box<dyn std::error::Error>> {
 //!     let mut host = Host::<G>::bind("127.0.0.1:7420".parse()?, game, Settings::default(), None)?;
@@ -30,7 +30,7 @@
 //!     Ok(replay.finish()?)
 //! }
 //!
-//! fn join<G: Networked>(mut read_keys: impl FnMut() -> G::Input) -> Result<(), UdpError> {
+//! fn join<G: Networked>(mut read_keys: impl FnMut() -> G::Input) -> Result<(), MatchError> {
 //!     let mut connection = Connector::new(([127, 0, 0, 1], 7420).into()).connect::<G>()?;
 //!     loop {
 //!         sleep(connection.update(&mut read_keys, &mut ())?);
@@ -46,7 +46,6 @@ mod bots;
 mod channel;
 mod connection;
 mod connector;
-mod error;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod gate;
@@ -66,10 +65,12 @@ use std::time::{Duration, SystemTime};
 pub use access::{Key, Token};
 pub use connection::Connection;
 pub use connector::Connector;
-pub use error::{TokenFault, UdpError};
-pub use host::{Host, Notice};
+pub use host::Host;
 #[cfg(feature = "ggrs")]
 pub use peer_socket::PeerSocket;
+
+use crate::error::MatchError;
+pub use crate::notice::Notice;
 
 /// Raised whenever a datagram changes its meaning, here or in `net`.
 const PROTOCOL_VERSION: u32 = 4;

@@ -7,7 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 use ggrs::{Message, NonBlockingSocket};
 
 use super::socket::{Route, Socket};
-use super::{UdpError, message};
+use super::{MatchError, message};
 
 /// After so many datagrams the game goes first.
 const MAX_READS: usize = 512;
@@ -31,9 +31,9 @@ impl PeerSocket {
     ///
     /// # Errors
     /// If the address cannot be had.
-    pub fn bind(address: SocketAddr) -> Result<Self, UdpError> {
+    pub fn bind(address: SocketAddr) -> Result<Self, MatchError> {
         let socket =
-            Socket::bind(address, MAX_DATAGRAM_BYTES).map_err(UdpError::socket(address))?;
+            Socket::bind(address, MAX_DATAGRAM_BYTES).map_err(MatchError::socket(address))?;
         Ok(Self { socket, asked: HashMap::new() })
     }
 

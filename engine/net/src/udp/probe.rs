@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{PROTOCOL_VERSION, UdpError};
+use super::{MatchError, PROTOCOL_VERSION};
+use crate::schema::printable;
 use crate::sim::Simulation;
 
 /// No packet of `renetcode2` starts with this byte.
@@ -55,13 +56,17 @@ impl Card {
     }
 
     /// Whether a client of `G` can play on this server.
-    pub(super) fn check<G: Simulation>(&self) -> Result<(), UdpError> {
+    pub(super) fn check<G: Simulation>(&self) -> Result<(), MatchError> {
         if self.game != name::<G>() {
-            Err(UdpError::OtherGame { theirs: self.game.clone(), ours: G::ID })
+            let (theirs, ours) = (printable(&self.game), G::ID);
+            Err(MatchError::Incompatible(format!("the server plays `{theirs}`, not `{ours}`")))
         } else if self.version != G::VERSION {
-            Err(UdpError::OtherVersion { theirs: self.version, ours: G::VERSION })
+            let (theirs, ours) = (self.version, G::VERSION);
+            Err(MatchError::Incompatible(format!(
+                "the server has version {theirs} of the game, and this is version {ours}"
+            )))
         } else if self.protocol != PROTOCOL_VERSION {
-            Err(UdpError::OtherBuild)
+            Err(MatchError::other_build())
         } else {
             Ok(())
         }

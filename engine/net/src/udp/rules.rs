@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::UdpError;
+use super::MatchError;
 use super::message::{self, Part};
-use crate::net::NetError;
 use crate::replay::{Header, MatchId, Peer};
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::Simulation;
 
 const PART_BYTES: usize = 1024;
 const MAX_PARTS: u32 = 1024;
-pub(super) const MAX_BYTES: usize = PART_BYTES * MAX_PARTS as usize;
+const MAX_BYTES: usize = PART_BYTES * MAX_PARTS as usize;
 /// How many parts answer one request.
 const WINDOW: u32 = 32;
 
@@ -20,10 +19,15 @@ const WINDOW: u32 = 32;
 pub(super) struct Offer(Vec<u8>);
 
 impl Offer {
-    pub(super) fn new(header: &Header) -> Result<Self, UdpError> {
+    pub(super) fn new(header: &Header) -> Result<Self, MatchError> {
         let bytes =
             message::encode(&(header.fingerprint(), header.rules.as_ref().map(|(_, rules)| rules)));
-        if bytes.len() <= MAX_BYTES { Ok(Self(bytes)) } else { Err(UdpError::RulesTooLarge) }
+        if bytes.len() > MAX_BYTES {
+            return Err(MatchError::Setting(format!(
+                "the game's rules are larger than {MAX_BYTES} bytes"
+            )));
+        }
+        Ok(Self(bytes))
     }
 
     pub(super) fn window(&self, first: u32) -> impl Iterator<Item = Part<'_>> {
@@ -62,16 +66,15 @@ impl Download {
         self.missing().is_none_or(|missing| missing >= first + WINDOW)
     }
 
-    pub(super) fn finish<G: Simulation>(self) -> Result<Arc<G>, UdpError> {
-        let schema = Schema::of::<G>(&Hints::new()).map_err(NetError::from)?;
+    pub(super) fn finish<G: Simulation>(self) -> Result<Arc<G>, MatchError> {
+        let schema = Schema::of::<G>(&Hints::new())?;
         let bytes: Vec<u8> = self.parts.into_values().flatten().collect();
         let Some((theirs, Some(rules))) = message::decode::<(u64, Option<Flat>)>(&bytes) else {
-            return Err(UdpError::OtherBuild);
+            return Err(MatchError::other_build());
         };
         let game = schema.check(rules.words()).and_then(|()| schema.restore(&rules));
-        let game = Arc::new(game.map_err(|_| UdpError::OtherBuild)?);
-        let own = Header::new::<G>(Arc::clone(&game), MatchId(0), Peer::Server, 1)
-            .map_err(NetError::from)?;
-        if own.fingerprint() == theirs { Ok(game) } else { Err(UdpError::OtherBuild) }
+        let game = Arc::new(game.map_err(|_| MatchError::other_build())?);
+        let own = Header::new::<G>(Arc::clone(&game), MatchId(0), Peer::Server, 1)?;
+        if own.fingerprint() == theirs { Ok(game) } else { Err(MatchError::other_build()) }
     }
 }

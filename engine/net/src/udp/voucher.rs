@@ -16,9 +16,9 @@ use renetcode2::{
     ServerSocketConfig,
 };
 
-use super::access::TokenId;
+use super::access::{REFUSED, TokenId};
 use super::message::{self, MAX_PACKET_BYTES};
-use super::{Key, Token, TokenFault, random_u64};
+use super::{Key, MatchError, Token, random_u64};
 
 /// No packet of `renetcode2` starts with this byte.
 const REQUEST: &[u8] = b"\xffretick>";
@@ -125,7 +125,7 @@ impl<'a> Request<'a> {
     }
 
     /// What the server says, if `datagram` is its answer.
-    pub(super) fn read(&self, datagram: &[u8]) -> Option<Result<ConnectToken, TokenFault>> {
+    pub(super) fn read(&self, datagram: &[u8]) -> Option<Result<ConnectToken, MatchError>> {
         let bytes = self.token.grant.key().open(datagram.strip_prefix(ANSWER)?, &self.attempt)?;
         // `renetcode2` reads vouchers without these properties, and later panics on them.
         let is_sound = |voucher: &ConnectToken| {
@@ -133,6 +133,6 @@ impl<'a> Request<'a> {
                 && voucher.create_timestamp <= voucher.expire_timestamp
         };
         let voucher = ConnectToken::read(&mut &bytes[..]).ok().filter(is_sound);
-        Some(voucher.ok_or(TokenFault::Refused))
+        Some(voucher.ok_or(REFUSED))
     }
 }

@@ -81,6 +81,7 @@ pub struct Command<I> {
     /// The number of the player's latest input that is used up with this one.
     pub seq: InputSeq,
     /// Whether the player really sent it.
+    #[doc(hidden)]
     pub origin: Origin,
     /// What the player did.
     pub input: I,
@@ -114,6 +115,7 @@ impl<I> Command<I> {
 /// Where a command's input came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[doc(hidden)]
 pub enum Origin {
     /// The player made it.
     Player,

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::PlayerId;
-use crate::schema::from_json;
+use crate::schema::{SchemaError, from_json};
 
 /// A type that can be sent between a client and a server, reliably and in order.
 ///
@@ -21,7 +21,7 @@ use crate::schema::from_json;
 ///
 /// let envelope = Envelope::new(&Loadout { grenades: 3 })?;
 /// assert_eq!(envelope.open::<Loadout>().unwrap().grenades, 3);
-/// # Ok::<(), retick::sim::MessageError>(())
+/// # Ok::<(), retick::schema::SchemaError>(())
 /// ```
 pub trait Message: Serialize + DeserializeOwned {
     /// Tells it from the game's other messages, in at most 64 bytes.
@@ -45,19 +45,14 @@ struct Unchecked {
     json: String,
 }
 
-/// Why a message cannot be sent.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct MessageError(String);
-
 impl TryFrom<Unchecked> for Envelope {
-    type Error = MessageError;
+    type Error = SchemaError;
 
-    fn try_from(Unchecked { sender, kind, json }: Unchecked) -> Result<Self, MessageError> {
+    fn try_from(Unchecked { sender, kind, json }: Unchecked) -> Result<Self, SchemaError> {
         if kind.len() > Self::MAX_KIND_BYTES || json.len() > Self::MAX_BYTES {
             let (most, kinds) = (Self::MAX_BYTES, Self::MAX_KIND_BYTES);
             let problem = format!("a message may have {most} bytes as JSON, and its kind {kinds}");
-            return Err(MessageError(problem));
+            return Err(SchemaError::new(problem));
         }
         Ok(Self { sender, kind, json })
     }
@@ -75,8 +70,9 @@ impl Envelope {
     ///
     /// # Errors
     /// If it is too large, or JSON cannot hold it.
-    pub fn new<M: Message>(message: &M) -> Result<Self, MessageError> {
-        let unfit = |error| MessageError(format!("the message `{}` is no JSON: {error}", M::KIND));
+    pub fn new<M: Message>(message: &M) -> Result<Self, SchemaError> {
+        let unfit =
+            |error| SchemaError::new(format!("the message `{}` is no JSON: {error}", M::KIND));
         let json = serde_json::to_string(message).map_err(unfit)?;
         Unchecked { sender: None, kind: M::KIND.to_owned(), json }.try_into()
     }

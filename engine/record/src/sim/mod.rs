@@ -26,17 +26,15 @@ mod tamper;
 mod tick;
 mod ticker;
 
-pub use checkpoint::checkpoint;
 pub use checkpoint::{
-    Checkpoint, Keep, MAX_CHECKPOINTS, Site, collect_checkpoints, take_checkpoints,
+    Checkpoint, Keep, MAX_CHECKPOINTS, Site, checkpoint, collect_checkpoints, take_checkpoints,
 };
 pub use command::{Command, Commands, Origin};
 pub use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};
 pub use event::{Event, EventId, Touch};
-pub use message::{Chat, Envelope, Message, MessageError, Outbox};
+pub use message::{Chat, Envelope, Message, Outbox};
 pub use model::Model;
-pub use past::Past;
-pub use past::{Blend, Seen, ViewTime};
+pub use past::{Blend, Past, Seen, ViewTime};
 pub use runner::Runner;
 pub use scope::Scope;
 pub use screen::{Effect, Frame, Pilot};

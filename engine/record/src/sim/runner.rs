@@ -2,8 +2,9 @@
 
 use super::{Commands, Output, Past, Scope, Simulation, Step, Tick};
 
-/// Steps a game with no network and no recording: for tests and offline play.
+/// Steps a game with no network and no recording: for tests and benchmarks.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Runner<G: Simulation> {
     game: G,
     state: G::State,

@@ -7,6 +7,7 @@ use crate::schema::Selection;
 
 /// The entities that a step simulates. What it does to any other is discarded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub enum Scope {
     /// The whole state.
     #[default]

@@ -49,16 +49,19 @@ pub struct ShotTest {
     /// How thick it is.
     pub radius: Fx,
     /// The target that it hit, or else came nearest to.
+    #[doc(hidden)]
     pub target: Option<Target>,
     /// What came of it.
     pub result: ShotResult,
     /// The true shapes of a test in space, of which the others are the view from above.
     #[serde(skip)]
+    #[doc(hidden)]
     pub space: Option<ShotInSpace>,
 }
 
 /// The shapes of a [`ShotTest`] in three dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct ShotInSpace {
     /// Where the shot went.
     pub path: Ray,
@@ -125,6 +128,7 @@ impl ShotTest {
 
 /// What a shot was tested against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Target {
     /// Who or what it is.
     pub entity: Entity,

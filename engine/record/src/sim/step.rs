@@ -16,6 +16,7 @@ pub struct Step<'a, G: Simulation> {
 
 /// What a step reported.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Output<E> {
     /// From [`Step::emit`].
     pub events: Vec<Event<E>>,
@@ -44,15 +45,15 @@ impl<'a, G: Simulation> Step<'a, G> {
         step.output
     }
 
-    /// Runs the step that gives `tick` over the whole of `state`, with no past to rewind to.
-    /// It is for a loop that keeps its own states, such as one on ggrs.
+    /// Runs the step that gives `tick` over the whole of `state`, with no past to rewind to, and
+    /// returns its events. It is for tests, offline play, and a loop of your own such as one on ggrs.
     pub fn alone(
         game: &G,
         state: &mut G::State,
         tick: Tick,
         commands: &Commands<G::Input>,
-    ) -> Output<G::Event> {
-        Step::run(game, state, tick, commands, &Scope::All, &Past::default())
+    ) -> Vec<Event<G::Event>> {
+        Step::run(game, state, tick, commands, &Scope::All, &Past::default()).events
     }
 
     /// The tick that this step gives.

@@ -6,9 +6,10 @@ use std::time::Duration;
 use super::{Destination, Hands, Picture, Recording, Session};
 use crate::cli::game::Bot;
 use crate::cli::{Game, Status, output};
+use crate::net::MatchError;
 use crate::replay::MatchId;
 use crate::sim::{Envelope, Networked, PlayerId, Tick};
-use crate::udp::{Connection, Connector, UdpError};
+use crate::udp::{Connection, Connector};
 
 pub(super) struct ClientSession<G: Networked> {
     connection: Connection<G>,
@@ -41,7 +42,7 @@ impl<G: Networked> Session<G> for ClientSession<G> {
             Hands::Person(sample) => self.connection.update(sample, &mut self.recording),
         };
         match pause {
-            Err(end @ UdpError::Ended) => output::print(end).map(|()| None),
+            Err(end @ MatchError::Ended) => output::print(end).map(|()| None),
             pause => Ok(Some(pause?)),
         }
     }

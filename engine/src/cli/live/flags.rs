@@ -8,7 +8,7 @@ use anyhow::Context;
 use super::Destination;
 use crate::cli::flags::{Group, Options};
 use crate::internal::replay::{Name, shown};
-use crate::lab::ScenarioError;
+use crate::net::MatchError;
 use crate::udp::Connector;
 
 const MAX_SECONDS: f64 = 366.0 * 86_400.0;
@@ -133,7 +133,7 @@ pub(super) type LinkFlags = Options<Link>;
 
 impl LinkFlags {
     /// Sets on a connector those that were given.
-    pub(super) fn apply(&self, connector: Connector) -> Result<Connector, ScenarioError> {
+    pub(super) fn apply(&self, connector: Connector) -> Result<Connector, MatchError> {
         let scenario = self.scenario()?;
         Ok(self.given().fold(connector, |connector, name| match name {
             "redundancy" => connector.redundancy(scenario.settings().redundancy),

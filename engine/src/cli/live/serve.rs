@@ -6,12 +6,12 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::udp::Key;
 use anyhow::ensure;
 
 use super::{HostFlags, Hosting, SessionFlags, Stop, resolve, tokens};
 use crate::cli::{Game, Outcome, Status, output};
 use crate::sim::Networked;
+use crate::udp::{Key, Notice};
 
 /// If standard output is this many lines behind, further ones are dropped.
 const MAX_LOG_BACKLOG: usize = 1024;
@@ -60,9 +60,20 @@ impl Serve {
         // A terminal that is paused, or a pipe that nobody reads, must not hold up a tick.
         let (log, lines) = mpsc::sync_channel(MAX_LOG_BACKLOG);
         thread::scope(|scope| {
-            scope.spawn(|| lines.into_iter().try_for_each(output::print));
+            scope.spawn(|| lines.into_iter().try_for_each(announce));
             hosting.run(is_over, move |_, notice| _ = log.try_send(notice))
         })?;
         Ok(Status::Success)
+    }
+}
+
+fn announce(notice: Notice) -> anyhow::Result<()> {
+    match notice {
+        Notice::Joined { player, address, .. } => {
+            output::print(format_args!("client{player} joined from {address}"))
+        }
+        Notice::Left { player, .. } => output::print(format_args!("client{player} left")),
+        Notice::TimedOut { peer, .. } => output::print(format_args!("{peer} timed out")),
+        _ => Ok(()),
     }
 }

@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::udp::{Key, UdpError};
 use anyhow::Context;
 
 use crate::cli::{Outcome, Status, output};
 use crate::internal::replay::shown;
+use crate::net::MatchError;
 use crate::sim::Networked;
+use crate::udp::Key;
 
 const MAX_FILE_BYTES: u64 = 16 << 10;
 
@@ -58,7 +59,7 @@ impl IssueToken {
 }
 
 /// The key or the token in a file.
-pub(super) fn read<T: FromStr<Err = UdpError>>(path: &Path) -> anyhow::Result<T> {
+pub(super) fn read<T: FromStr<Err = MatchError>>(path: &Path) -> anyhow::Result<T> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))

@@ -22,8 +22,9 @@ use crate::internal::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
 use crate::internal::sim::{
     Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,
 };
-use crate::lab::{Lab, LabError, Scenario};
+use crate::lab::{Lab, Scenario};
 use crate::math::Rng;
+use crate::net::MatchError;
 
 const MAX_SEEDS: u64 = 10_000_000;
 /// A fault cannot fire on a machine that is away, or in a field that is gone. So many are tried.
@@ -166,7 +167,7 @@ fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> any
         let fault = Planted::draw(&game.rules(&scenario), &scenario, &mut rng)?;
         *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
         match lab(game, seed, text)?.1.play_in_memory() {
-            Err(LabError::FaultNeverFired(_)) => {}
+            Err(MatchError::FaultNeverFired(_)) => {}
             Err(error) => return Err(error.into()),
             Ok(replay) => return fault.check(&replay, &analysis::diagnose::<G>(&replay)?),
         }
@@ -182,7 +183,7 @@ fn keep<G: Networked>(game: &Game<G>, seed: u64, text: &str, folder: &Path) -> a
     let draft = MatchDraft::new(folder).with_context(unwritable)?;
     // It may fail as it did the first time, and the files then reach up to that.
     let played = unless_panicked(|| Ok(lab(game, seed, text)?.1.record_to(draft.path())));
-    if let Ok(Err(error @ LabError::Write { .. })) = played {
+    if let Ok(Err(error @ MatchError::Write { .. })) = played {
         return Err(error.into());
     }
     draft.commit().with_context(unwritable)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Client, projectiles};
 use crate::math::Fx;
-use crate::net::{NetError, Prediction};
+use crate::net::{MatchError, Prediction};
 use crate::replay::{Drawn, Screen};
 use crate::schema::Flat;
 use crate::sim::{Frame, InputSeq, Networked, Pilot, Scope, ViewTime};
@@ -17,7 +17,7 @@ impl<G: Networked> Client<G> {
     ///
     /// # Errors
     /// If a blend of two states is not a state of the game.
-    pub fn frame(&mut self, now: Duration) -> Result<Option<Frame<G>>, NetError> {
+    pub fn frame(&mut self, now: Duration) -> Result<Option<Frame<G>>, MatchError> {
         let Some((view, flat, lag)) = self.compose(now) else { return Ok(None) };
         let (game, me) = (&*self.model.game, self.me);
         let state: G::State = self.model.state.restore(&flat)?;
@@ -76,7 +76,7 @@ impl<G: Networked> Client<G> {
         &mut self,
         pilot: &mut dyn Pilot<G>,
         now: Duration,
-    ) -> Result<G::Input, NetError> {
+    ) -> Result<G::Input, MatchError> {
         let frame = self.frame(now)?;
         self.brief(pilot);
         Ok(frame.map(|frame| pilot.act(self.game(), &frame)).unwrap_or_default())

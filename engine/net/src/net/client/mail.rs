@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{Client, MAX_OUTBOX};
-use crate::net::NetError;
+use crate::net::MatchError;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::{Channel, Lane};
 use crate::replay::{Evidence, Mark, Record, Recorder, SentMessage};
@@ -45,10 +45,10 @@ impl<G: Networked> Client<G> {
     /// Sends a message to the server, which gets each once and in order.
     ///
     /// # Errors
-    /// [`NetError::Backlog`] if 256 KiB of earlier ones are still waiting.
-    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), NetError> {
+    /// [`MatchError::Backlog`] if 256 KiB of earlier ones are still waiting.
+    pub fn send(&mut self, message: impl Into<Envelope>) -> Result<(), MatchError> {
         if !self.can_send() {
-            return Err(NetError::Backlog);
+            return Err(MatchError::Backlog);
         }
         self.mail.channel.send(Lane::Messages, wire::letter(Tick(0), &message.into()));
         Ok(())

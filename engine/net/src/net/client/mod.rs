@@ -26,7 +26,7 @@ use view::ViewClock;
 
 use super::shot_log::ShotLog;
 use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
-use super::{NetError, Prediction, Settings, Ticket};
+use super::{MatchError, Prediction, Settings, Ticket};
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::{Channel, Lane};
 use crate::replay::{Check, Header, Peer, Record, Recorder, Screen, Traffic, Verdict};
@@ -72,7 +72,7 @@ impl<G: Networked> Client<G> {
     ///
     /// # Errors
     /// If a setting is out of range, or one of the game's types cannot be described.
-    pub fn new(game: impl Into<Arc<G>>, ticket: Ticket, now: Duration) -> Result<Self, NetError> {
+    pub fn new(game: impl Into<Arc<G>>, ticket: Ticket, now: Duration) -> Result<Self, MatchError> {
         let Ticket { player: me, match_id, settings } = ticket;
         settings.validate()?;
         let model = Model::new(game.into())?;
@@ -129,7 +129,7 @@ impl<G: Networked> Client<G> {
         now: Duration,
         datagram: &[u8],
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         self.traffic.received += datagram.len() as u64;
         self.recording(recorder, |this, recorder| this.receive(now, datagram, recorder))?;
         // Until the first state is here, no tick acknowledges its parts.
@@ -157,7 +157,7 @@ impl<G: Networked> Client<G> {
         now: Duration,
         datagram: &[u8],
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         let decoded = if !Channel::owns(datagram) {
             self.snapshots.decode(datagram)
         } else if self.mail.channel.handle_datagram(now, datagram) {
@@ -188,7 +188,7 @@ impl<G: Networked> Client<G> {
         tick: Tick,
         snapshot: Decoded<G>,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         let Decoded { status, events_since, events, base, world, state, remotes } = snapshot;
         let truth = world.state.clone();
         Journal::receive(tick, truth.clone(), recorder);
@@ -259,7 +259,7 @@ impl<G: Networked> Client<G> {
         now: Duration,
         input: &G::Input,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         self.recording(recorder, |this, recorder| this.advance(now, input, recorder))?;
         self.flush_mail(now);
         Ok(())
@@ -270,7 +270,7 @@ impl<G: Networked> Client<G> {
         now: Duration,
         input: &G::Input,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         if self.screen.is_none() {
             self.frame(now)?;
         }
@@ -313,7 +313,7 @@ impl<G: Networked> Client<G> {
         Ok(())
     }
 
-    fn predict(&mut self, recorder: &mut dyn Recorder) -> Result<(), NetError> {
+    fn predict(&mut self, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (smoothed, tick_rate) = (self.smoothed.take(), self.settings.tick_rate);
         let (predictor, mut around) = self.surroundings(recorder);
         predictor.catch_up(&mut around)?;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::net::wire::{INPUT_HISTORY, InputPacket, MAX_INPUTS_PER_PACKET, Sampled, Status};
-use crate::net::{MAX_DATAGRAM_BYTES, NetError, Redundancy};
+use crate::net::{MAX_DATAGRAM_BYTES, MatchError, Redundancy};
 use crate::schema::Schema;
 use crate::sim::{InputSeq, Tick};
 
@@ -53,7 +53,7 @@ impl Uplink {
         events_since: Option<Tick>,
         schema: &Schema,
         redundancy: Redundancy,
-    ) -> Result<Vec<u8>, NetError> {
+    ) -> Result<Vec<u8>, MatchError> {
         // Half of what the server keeps, so that it still has the base when the packet arrives.
         if self.made.len() == INPUT_HISTORY as usize / 2 {
             self.made.pop_front();
@@ -75,7 +75,7 @@ impl Uplink {
         loop {
             match (packet.encode(schema, base), packet.inputs.len()) {
                 (datagram, _) if datagram.len() <= MAX_DATAGRAM_BYTES => return Ok(datagram),
-                (_, 1) => return Err(NetError::InputTooLarge),
+                (_, 1) => return Err(MatchError::InputTooLarge { max_bytes: MAX_DATAGRAM_BYTES }),
                 // The oldest go first: they have been sent most often.
                 (_, count) => drop(packet.inputs.drain(..count.div_ceil(4))),
             }

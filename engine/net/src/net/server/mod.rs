@@ -22,7 +22,7 @@ use rewind::Rewinder;
 use seat::Seat;
 
 use super::shot_log::ShotLog;
-use super::{NetError, Settings, Ticket};
+use super::{MatchError, Settings, Ticket};
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::Lane;
 use crate::replay::{
@@ -78,7 +78,7 @@ impl<G: Networked> Server<G> {
         settings: Settings,
         match_id: MatchId,
         now: Duration,
-    ) -> Result<Self, NetError> {
+    ) -> Result<Self, MatchError> {
         settings.validate()?;
         let model = Model::new(game.into())?;
         let mut header = Header::of(&model, match_id, Peer::Server, settings.tick_rate)?;
@@ -113,8 +113,8 @@ impl<G: Networked> Server<G> {
     /// Seats a player, who joins on the next tick: in `slot`, or else in the lowest that is free.
     ///
     /// # Errors
-    /// [`NetError::Full`] if there is no such slot.
-    pub fn admit(&mut self, slot: Option<u8>) -> Result<Ticket, NetError> {
+    /// [`MatchError::Full`] if there is no such slot.
+    pub fn admit(&mut self, slot: Option<u8>) -> Result<Ticket, MatchError> {
         self.admit_with(slot, None)
     }
 
@@ -127,10 +127,11 @@ impl<G: Networked> Server<G> {
         &mut self,
         slot: Option<u8>,
         greeting: Option<Envelope>,
-    ) -> Result<Ticket, NetError> {
+    ) -> Result<Ticket, MatchError> {
         let is_free = |slot: &u8| self.seats.iter().all(|seat| seat.player.slot() != *slot);
         let slots = (0..self.settings.max_players).filter(|&any| slot.is_none_or(|s| s == any));
-        let next = &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(NetError::Full)?)];
+        let next =
+            &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(MatchError::Full)?)];
         let player = std::mem::replace(next, next.successor());
         let position = self.seats.partition_point(|seat| seat.player.slot() < player.slot());
         self.seats
@@ -175,7 +176,7 @@ impl<G: Networked> Server<G> {
     ///
     /// # Errors
     /// If the game's state cannot be flattened, or has over 2²² numbers. No client can cause that.
-    pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), NetError> {
+    pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         self.ticker.advance(now, 1);
         if self.tick == Tick(0) {
             self.journal.start(Tick(0), self.model.state.flatten(&self.state)?, recorder);
@@ -217,7 +218,7 @@ impl<G: Networked> Server<G> {
         now: Duration,
         flat: &Flat,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), NetError> {
+    ) -> Result<(), MatchError> {
         let Self { model, settings, state, seats, broadcast, tick, .. } = self;
         if tick.0.is_multiple_of(settings.snapshot_interval()) {
             broadcast.send(&Present { now, tick: *tick, model, settings, state, flat }, seats)?;
@@ -285,7 +286,7 @@ impl<G: Networked> Server<G> {
         &mut self,
         commands: &Commands<G::Input>,
         recorder: &mut dyn Recorder,
-    ) -> Result<(Flat, Output<G::Event>), NetError> {
+    ) -> Result<(Flat, Output<G::Event>), MatchError> {
         let (model, tick) = (&self.model, self.tick);
         self.journal.begin(model.flatten_commands(commands)?, recorder);
         let output =
@@ -335,7 +336,7 @@ impl<G: Networked> Server<G> {
         self.collector.wants_all = true;
     }
 
-    /// The next evidence that has arrived, for an [`EvidenceFolder`](crate::replay::EvidenceFolder).
+    /// The next evidence that has arrived, for an `EvidenceFolder`.
     pub fn poll_evidence(&mut self) -> Option<Evidence> {
         self.collector.arrived.pop_front()
     }

@@ -6,7 +6,7 @@ use super::game::{Keys, Yard};
 use super::{keys_schema, yard};
 use crate::math::Rng;
 use crate::net::wire::{InputPacket, Sampled};
-use crate::net::{Client, MAX_DATAGRAM_BYTES, NetError, Server, Settings};
+use crate::net::{Client, MAX_DATAGRAM_BYTES, MatchError, Server, Settings};
 use crate::replay::{MatchId, Record, Recorder, Traffic, Verdict};
 use crate::sim::{InputSeq, Origin, PlayerId, Tick, ViewTime};
 
@@ -171,9 +171,9 @@ fn a_full_server_admits_nobody_until_a_slot_is_free() {
     let settings = Settings { max_players: 2, ..Settings::default() };
     let mut server = Server::new(yard(), settings, MatchId(1), Duration::ZERO).unwrap();
     let first = server.admit(None).unwrap().player;
-    assert_eq!(server.admit(Some(0)), Err(NetError::Full));
+    assert!(matches!(server.admit(Some(0)), Err(MatchError::Full)));
     server.admit(None).unwrap();
-    assert_eq!(server.admit(None), Err(NetError::Full));
+    assert!(matches!(server.admit(None), Err(MatchError::Full)));
     server.remove(first);
     assert_eq!(server.admit(None).unwrap().player, first.successor());
 }
