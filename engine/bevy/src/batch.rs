@@ -5,10 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use bevy::prelude::Entity;
-use retick_record::Tick;
-use retick_record::{Hazard, Input};
+use retick_record::{Hazard, Input, Tick};
 
-use crate::catalog::KindId;
 use crate::value::Tape;
 
 /// Events, and the slots and values that they refer to, all in order.
@@ -26,6 +24,16 @@ pub(crate) struct Slot(pub(crate) u32);
 impl Slot {
     /// The one that holds the resources.
     pub(crate) const RESOURCES: Self = Self(0);
+}
+
+/// A position in the catalog of recorded types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct KindId(pub(crate) u32);
+
+impl KindId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// A field of the recorded state.
@@ -52,13 +60,16 @@ pub(crate) struct Writer {
     pub(crate) schedule: Option<String>,
 }
 
+/// The line of code that made a change, if Bevy tracks that.
+pub(crate) type Line = Option<&'static Location<'static>>;
+
 /// Who made a change, and when. The order is that of the writes, as far as it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Stamp {
     /// How many systems had run in the step.
     pub(crate) turn: u32,
     pub(crate) writer: WriterId,
-    pub(crate) location: Option<&'static Location<'static>>,
+    pub(crate) location: Line,
 }
 
 pub(crate) enum Event {

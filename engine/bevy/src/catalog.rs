@@ -10,8 +10,9 @@ use bevy::prelude::*;
 use bevy::reflect::ReflectFromPtr;
 use disqualified::ShortName;
 
+use crate::batch::KindId;
+use crate::reader::{Reader, Typed, by_reflection};
 use crate::schedule::Plan;
-use crate::watch::{Typed, by_reflection};
 
 /// Bevy's crates whose types show the game, or keep Bevy's own books.
 const NOT_STATE: [&str; 19] = [
@@ -56,16 +57,6 @@ impl Wish {
     }
 }
 
-/// A position in the [`Catalog`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct KindId(u32);
-
-impl KindId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 /// A type of component or resource that is recorded.
 pub(crate) struct Kind {
     pub(crate) id: ComponentId,
@@ -78,13 +69,6 @@ pub(crate) struct Kind {
     pub(crate) is_cosmetic: bool,
     /// Whether a system of the step declares that it writes it.
     pub(crate) is_written: bool,
-}
-
-pub(crate) enum Reader {
-    Typed(fn(&mut World) -> Typed),
-    Component(ReflectComponent),
-    /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
-    Registry(TypeId),
 }
 
 pub(crate) struct Catalog {

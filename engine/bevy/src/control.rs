@@ -8,8 +8,8 @@ use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, Frame};
 
 use crate::batch::Call;
-use crate::plugin::Settings;
 use crate::session::{Facts, Recorded, tick_of};
+use crate::settings::Settings;
 
 /// How long a running game waits for the worker to write a mark out.
 const MAX_MARK_WAIT: Duration = Duration::from_millis(240);

@@ -1,4 +1,4 @@
-//! The plugin's settings, and the places where it joins `bevy_ggrs`'s schedules.
+//! The plugin's builder, and the places where it joins `bevy_ggrs`'s schedules.
 
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -10,15 +10,15 @@ use bevy_ggrs::{
     AdvanceWorld, AdvanceWorldSystems, LoadWorld, LoadWorldSystems, ReadInputs, RunGgrsSystems,
     SaveWorld, SaveWorldSystems, Session, SyncTestMismatch,
 };
-use retick_record::Hints;
-use retick_record::Recording;
+use retick_record::{Hints, Recording};
 use serde::Serialize;
 
 use crate::Retick;
-use crate::catalog::{Choice, Wish};
+use crate::catalog::Wish;
 use crate::control::Control;
+use crate::reader::{by_reflection, by_serde};
 use crate::schedule::{self, Probe};
-use crate::watch::{by_reflection, by_serde};
+use crate::settings::Settings;
 
 /// Records every session of the ggrs configuration `C`, each into a new replay.
 ///
@@ -28,15 +28,6 @@ use crate::watch::{by_reflection, by_serde};
 pub struct RetickPlugin<C> {
     settings: Settings,
     config: PhantomData<fn(C)>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub(crate) game: String,
-    pub(crate) folder: PathBuf,
-    pub(crate) choices: Vec<Choice>,
-    pub(crate) hints: Hints,
-    pub(crate) recording: Arc<dyn Fn(Recording) -> Recording + Send + Sync>,
 }
 
 impl<C: Config> RetickPlugin<C> {

@@ -8,16 +8,14 @@ use std::time::Duration;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
 use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
-use retick_record::Peer;
-use retick_record::Tick;
-use retick_record::{Input, Recording};
+use retick_record::{Input, Peer, Recording, Tick};
 
 use crate::MatchId;
 use crate::batch::{Call, Event};
 use crate::catalog::Catalog;
 use crate::folder::{self, Seat};
-use crate::plugin::Settings;
 use crate::schedule::Plan;
+use crate::settings::Settings;
 use crate::value;
 use crate::watch::Watch;
 use crate::worker::{Job, Link};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fx::{SCALE, assign_form};
 use super::wide::divide_to_nearest;
-use super::{Fx, Vec2, trig};
+use super::{Fx, trig};
 
 const STEPS_PER_TURN: i32 = 1 << 16;
 
@@ -66,12 +66,6 @@ impl Angle {
     #[inline]
     pub fn cos(self) -> Fx {
         (self + Self::QUARTER).sin()
-    }
-
-    /// The unit vector at this angle, each component within 0.501 ε.
-    #[inline]
-    pub fn direction(self) -> Vec2 {
-        Vec2::new(self.cos(), self.sin())
     }
 
     /// This angle in steps either side of zero. A half turn is negative.

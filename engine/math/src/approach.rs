@@ -8,7 +8,7 @@
 //! product, a direction times the dot product of the two, is under 2¹¹⁸.
 
 use super::triple::{Triple, to_nearest};
-use super::{Capsule, Contact, Cuboid, Fx, Ray, Sphere, Vec3};
+use super::{Contact, Fx, Vec3};
 
 const FINE_BITS: u32 = 16;
 /// Times, and fractions of a line, have so many bits.
@@ -19,7 +19,8 @@ const TOUCH: i128 = 256;
 /// A path that grazes halves its way with each step, and any other needs a few.
 const MAX_STEPS: usize = 64;
 
-/// Any shape in space, or a point: what the tests of [`Sphere`], [`Capsule`] and [`Cuboid`] take.
+/// Any shape in space, or a point: what the tests of [`Sphere`](super::Sphere),
+/// [`Capsule`](super::Capsule) and [`Cuboid`](super::Cuboid) take.
 #[derive(Clone, Copy, Debug)]
 pub struct Solid {
     core: Core,
@@ -42,38 +43,6 @@ fn fine(point: Vec3) -> Triple {
 /// A `fraction` of a `span` that is in ε, in fine units.
 fn part_of(span: Triple, fraction: i128) -> Triple {
     span.map(|part| part * fraction / (1 << (FRACTION_BITS - FINE_BITS)))
-}
-
-impl From<Capsule> for Solid {
-    fn from(Capsule { from, to, radius }: Capsule) -> Self {
-        let core = Core::Line(fine(from), Triple::of(to) - Triple::of(from));
-        Self { core, radius: i128::from(radius.wide().max(0)) << FINE_BITS }
-    }
-}
-
-impl From<Sphere> for Solid {
-    fn from(sphere: Sphere) -> Self {
-        Capsule::from(sphere).into()
-    }
-}
-
-impl From<Ray> for Solid {
-    fn from(Ray { from, to }: Ray) -> Self {
-        Capsule::new(from, to, Fx::ZERO).into()
-    }
-}
-
-impl From<Vec3> for Solid {
-    fn from(point: Vec3) -> Self {
-        Sphere::new(point, Fx::ZERO).into()
-    }
-}
-
-impl From<Cuboid> for Solid {
-    fn from(Cuboid { min, max }: Cuboid) -> Self {
-        let (least, greatest) = ordered(fine(min), fine(max));
-        Self { core: Core::Box(least, greatest), radius: 0 }
-    }
 }
 
 fn ordered(a: Triple, b: Triple) -> (Triple, Triple) {
@@ -140,6 +109,16 @@ impl Core {
 }
 
 impl Solid {
+    pub(crate) fn around_line(from: Vec3, to: Vec3, radius: Fx) -> Self {
+        let core = Core::Line(fine(from), Triple::of(to) - Triple::of(from));
+        Self { core, radius: i128::from(radius.wide().max(0)) << FINE_BITS }
+    }
+
+    pub(crate) fn between_corners(one: Vec3, opposite: Vec3) -> Self {
+        let (least, greatest) = ordered(fine(one), fine(opposite));
+        Self { core: Core::Box(least, greatest), radius: 0 }
+    }
+
     #[track_caller]
     pub(crate) fn distance(self, other: Self) -> Fx {
         let gap =

@@ -106,6 +106,24 @@ impl Ray {
     }
 }
 
+macro_rules! solids {
+    ($($shape:ty: |$it:ident| $solid:expr;)+) => {$(
+        impl From<$shape> for Solid {
+            fn from($it: $shape) -> Self {
+                $solid
+            }
+        }
+    )+};
+}
+
+solids! {
+    Vec3: |point| Solid::around_line(point, point, Fx::ZERO);
+    Ray: |ray| Solid::around_line(ray.from, ray.to, Fx::ZERO);
+    Sphere: |sphere| Solid::around_line(sphere.center, sphere.center, sphere.radius);
+    Capsule: |capsule| Solid::around_line(capsule.from, capsule.to, capsule.radius);
+    Cuboid: |cuboid| Solid::between_corners(cuboid.min, cuboid.max);
+}
+
 macro_rules! tests {
     ($($shape:ty),+) => {$(
         impl $shape {

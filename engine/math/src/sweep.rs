@@ -9,7 +9,8 @@
 //! Only those are squared.
 
 use super::fx::SCALE;
-use super::wide::{Offset, compare_roots, product, resize, scaled_root, square};
+use super::vec2::resize;
+use super::wide::{Offset, compare_roots, product, scaled_root, square};
 use super::{Circle, Contact, Fx, Segment, Vec2};
 
 impl Circle {

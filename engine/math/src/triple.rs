@@ -2,18 +2,10 @@
 
 use std::ops::{Add, Sub};
 
-use super::{Fx, Vec3};
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Triple(pub(crate) [i128; 3]);
 
 impl Triple {
-    /// In units of ε.
-    #[inline]
-    pub(crate) fn of(vector: Vec3) -> Self {
-        Self([vector.x, vector.y, vector.z].map(|part| part.to_bits().into()))
-    }
-
     #[inline]
     pub(crate) fn map(self, change: impl Fn(i128) -> i128) -> Self {
         Self(self.0.map(change))
@@ -36,14 +28,6 @@ impl Triple {
         self.0.iter().map(|part| part.unsigned_abs().pow(2)).sum::<u128>().isqrt() as i128
     }
 
-    /// Takes it to be in units of ε.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn fit(self) -> Vec3 {
-        let [x, y, z] = self.0.map(|part| part.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
-        Vec3::new(Fx::fit(x), Fx::fit(y), Fx::fit(z))
-    }
-
     /// The same direction with this `length`, to the nearest, unless it is zero.
     pub(crate) fn resized(self, length: i64) -> Option<Self> {
         // With the longest part at 61 bits, tiny vectors keep their direction and huge ones fit.
@@ -54,10 +38,6 @@ impl Triple {
         });
         let norm = scaled.length();
         Some(scaled.map(|part| to_nearest(part * i128::from(length), norm)))
-    }
-
-    pub(crate) fn unit(self) -> Option<Vec3> {
-        self.resized(Fx::ONE.wide()).map(Self::fit)
     }
 }
 

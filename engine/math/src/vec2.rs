@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use serde::{Deserialize, Serialize};
 
 use super::fx::{SCALE, assign_form};
-use super::wide::{Offset, divide_to_nearest, resize};
+use super::wide::{Offset, divide_to_nearest};
 use super::{Angle, Fx, trig};
 
 /// A point or a vector. Operators act on each component, and round and saturate as [`Fx`] does.
@@ -119,6 +119,45 @@ impl Vec2 {
     pub fn lerp(self, to: Self, t: Fx) -> Self {
         Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t))
     }
+}
+
+impl Angle {
+    /// The unit vector at this angle, each component within 0.501 ε.
+    #[inline]
+    pub fn direction(self) -> Vec2 {
+        Vec2::new(self.cos(), self.sin())
+    }
+}
+
+impl Offset {
+    #[inline]
+    pub(crate) fn between(from: Vec2, to: Vec2) -> Self {
+        Self { x: to.x.wide() - from.x.wide(), y: to.y.wide() - from.y.wide() }
+    }
+
+    #[inline]
+    pub(crate) fn of(vector: Vec2) -> Self {
+        Self::between(Vec2::ZERO, vector)
+    }
+
+    #[inline]
+    pub(crate) fn unit(self) -> Option<Vec2> {
+        resize(self.x.into(), self.y.into(), Fx::ONE)
+    }
+}
+
+/// The vector along (`x`, `y`) that has the given length, unless both are zero.
+pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
+    // With the longer component at 31 bits, tiny vectors keep their direction and the squares of
+    // huge ones fit 64 bits.
+    let top_bit = (x.unsigned_abs() | y.unsigned_abs()).checked_ilog2()?;
+    let [x, y] = [x, y].map(|part| {
+        let magnitude = (part.unsigned_abs() << (127 - top_bit)) >> (127 - 30);
+        magnitude as i64 * part.signum() as i64
+    });
+    let norm = (x * x + y * y).isqrt();
+    let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
+    Some(Vec2::new(x, y))
 }
 
 impl Add for Vec2 {

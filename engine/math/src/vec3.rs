@@ -153,6 +153,26 @@ impl Vec3 {
     }
 }
 
+impl Triple {
+    /// In units of ε.
+    #[inline]
+    pub(crate) fn of(vector: Vec3) -> Self {
+        Self([vector.x, vector.y, vector.z].map(|part| part.to_bits().into()))
+    }
+
+    /// Takes it to be in units of ε.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn fit(self) -> Vec3 {
+        let [x, y, z] = self.0.map(|part| part.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+        Vec3::new(Fx::fit(x), Fx::fit(y), Fx::fit(z))
+    }
+
+    pub(crate) fn unit(self) -> Option<Vec3> {
+        self.resized(Fx::ONE.wide()).map(Self::fit)
+    }
+}
+
 /// A point of a world that is too large for [`Vec3`].
 ///
 /// Keep places so, and motions and shapes as `Vec3`s. To test two things against each other, put

@@ -1,9 +1,8 @@
-//! Intermediate values too big for [`Fx`], so that geometry is exact over the whole range.
+//! Intermediate values too big for [`Fx`](super::Fx), so that geometry is exact over the whole range.
 
 use std::cmp::Ordering;
 
 use super::fx::FRACTION_BITS;
-use super::{Fx, Vec2};
 
 /// A vector in units of ε that can hold the difference of any two points.
 ///
@@ -15,16 +14,6 @@ pub(crate) struct Offset {
 }
 
 impl Offset {
-    #[inline]
-    pub(crate) fn between(from: Vec2, to: Vec2) -> Self {
-        Self { x: to.x.wide() - from.x.wide(), y: to.y.wide() - from.y.wide() }
-    }
-
-    #[inline]
-    pub(crate) fn of(vector: Vec2) -> Self {
-        Self::between(Vec2::ZERO, vector)
-    }
-
     #[inline]
     pub(crate) fn dot(self, other: Self) -> i128 {
         product(self.x, other.x) + product(self.y, other.y)
@@ -45,11 +34,6 @@ impl Offset {
     pub(crate) fn within(self, reach: i64) -> bool {
         self.length_squared() <= product(reach, reach)
     }
-
-    #[inline]
-    pub(crate) fn unit(self) -> Option<Vec2> {
-        resize(self.x.into(), self.y.into(), Fx::ONE)
-    }
 }
 
 #[inline]
@@ -67,20 +51,6 @@ pub(crate) fn square(value: i128) -> u128 {
 #[inline]
 pub(crate) fn divide_to_nearest(value: i64, divisor: i64) -> i64 {
     (value + value.signum() * (divisor / 2)) / divisor
-}
-
-/// The vector along (`x`, `y`) that has the given length, unless both are zero.
-pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
-    // With the longer component at 31 bits, tiny vectors keep their direction and the squares of
-    // huge ones fit 64 bits.
-    let top_bit = (x.unsigned_abs() | y.unsigned_abs()).checked_ilog2()?;
-    let [x, y] = [x, y].map(|part| {
-        let magnitude = (part.unsigned_abs() << (127 - top_bit)) >> (127 - 30);
-        magnitude as i64 * part.signum() as i64
-    });
-    let norm = (x * x + y * y).isqrt();
-    let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
-    Some(Vec2::new(x, y))
 }
 
 /// 65,536 √`value`, rounded up.

@@ -41,6 +41,7 @@ mod soak;
 mod stop;
 mod verdict;
 mod verify;
+mod window;
 
 use std::process::ExitCode;
 
@@ -50,9 +51,9 @@ pub use game::Game;
 // For the `retick` command. It is no part of the API.
 #[doc(hidden)]
 pub use live::library_folder;
-pub use live::{Picture, Seat, Window};
 pub use output::{Status, fail, print, warn};
 pub use simulate::simulate;
+pub use window::{Picture, Seat, Window};
 
 use crate::record::Code;
 use crate::sim::Networked;

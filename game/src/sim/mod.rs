@@ -26,6 +26,7 @@ mod round;
 mod rules;
 mod scene;
 mod state;
+mod team;
 
 use retick::math::{Circle, Fx, Vec2};
 use retick::scene::Scene;
@@ -37,7 +38,8 @@ pub use event::Event;
 pub use input::Input;
 pub use map::Map;
 pub use rules::Rules;
-pub use state::{Boulder, Bullet, CapturePoint, Player, Score, Standing, State, Team};
+pub use state::{Boulder, Bullet, CapturePoint, Player, Score, Standing, State};
+pub use team::Team;
 
 type Step<'a> = retick::Step<'a, Shrine>;
 

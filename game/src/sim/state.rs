@@ -5,7 +5,7 @@ use retick::sim::Blend;
 use retick::{Entity, PlayerId, ShotId};
 use serde::{Deserialize, Serialize};
 
-use super::{Map, Rules};
+use super::{Map, Rules, Team};
 
 /// The world after a tick. Every list is sorted by id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,23 +74,6 @@ fn find<T, K: Ord>(list: &[T], usual: u8, (id, id_of): (K, impl Fn(&T) -> K)) ->
     match list.get(usize::from(usual)) {
         Some(item) if id_of(item) == id => Some(usual.into()),
         _ => list.binary_search_by_key(&id, id_of).ok(),
-    }
-}
-
-/// One of the two sides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Team {
-    /// The even slots, who start on the left.
-    Blue,
-    /// The odd slots, who start on the right.
-    Orange,
-}
-
-impl Team {
-    /// The side that `player` is on.
-    pub const fn of(player: PlayerId) -> Self {
-        if player.slot().is_multiple_of(2) { Self::Blue } else { Self::Orange }
     }
 }
 

@@ -14,11 +14,11 @@ use std::sync::Arc;
 use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
-use crate::batch::{Batch, Call, Event, Section, Slot, Writer, WriterId};
-use crate::catalog::{Catalog, KindId};
+use crate::batch::{Batch, Call, Event, KindId, Section, Slot, Writer, WriterId};
+use crate::catalog::Catalog;
+use crate::reader::{Filter, Member, Sink};
 use crate::schedule::{Moment, Plan, SideSystems};
-use copier::{Copier, Filter, Member, Sink, last_changed};
-pub(crate) use copier::{Typed, by_reflection, by_serde};
+use copier::{Copier, last_changed};
 use hazards::Hazards;
 use roster::{Change, Newcomer, Roster};
 use turns::{Phase, Turns};

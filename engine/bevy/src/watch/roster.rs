@@ -3,7 +3,6 @@
 //! It keeps a copy of each archetype's list of entities, so an unchanged world costs one pass
 //! over those lists, and only a list that has changed is looked into.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use bevy::ecs::archetype::{Archetype, ArchetypeId};
@@ -15,10 +14,10 @@ use bevy::prelude::*;
 use bevy_ggrs::{RollbackDespawned, RollbackId};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::copier::Member;
 use super::keys::Keys;
 use crate::Unrecorded;
-use crate::batch::{Section, Slot};
+use crate::batch::{Line, Section, Slot};
+use crate::reader::Member;
 use crate::schedule::Plan;
 
 /// The entities of one archetype that has `Rollback`, or that a system of the step meets.
@@ -49,7 +48,7 @@ pub(super) enum Change {
     },
     Despawned {
         slot: Slot,
-        by: Option<&'static Location<'static>>,
+        by: Line,
     },
     /// An entity without `Rollback` has been spawned since the tick that was asked about.
     Stray {

@@ -1,15 +1,11 @@
 //! Tells from a change tick which system made the change.
 
-use std::panic::Location;
-
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::component::ComponentId;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use crate::batch::{Batch, Event, Stamp, Writer, WriterId};
-
-pub(super) type Line = Option<&'static Location<'static>>;
+use crate::batch::{Batch, Event, Line, Stamp, Writer, WriterId};
 
 /// What is being looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]

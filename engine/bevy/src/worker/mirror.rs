@@ -8,8 +8,8 @@ use retick_record::Path;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::batch::{Section, Slot};
-use crate::catalog::{Catalog, Kind, KindId};
+use crate::batch::{KindId, Section, Slot};
+use crate::catalog::{Catalog, Kind};
 use crate::value::{Keys, Shown, Token};
 
 pub(super) struct Mirror {

@@ -13,11 +13,10 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use bevy::log::{error, info};
-use retick_record::{Hints, Tick};
-use retick_record::{Input, Recorder, Recording};
+use retick_record::{Hints, Input, Recorder, Recording, Tick};
 
-use crate::batch::{Batch, Call, Event, Section, Slot, Stamp};
-use crate::catalog::{Catalog, KindId};
+use crate::batch::{Batch, Call, Event, KindId, Section, Slot, Stamp};
+use crate::catalog::Catalog;
 use crate::disk::{Disk, MAX_DISK_WAIT};
 use crate::value::{Token, split_value};
 use mirror::Mirror;

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use bevy::log::warn;
 use bevy::platform::collections::{HashMap, HashSet};
-use retick_record::Path;
-use retick_record::Tick;
-use retick_record::{Hazard, Recorder, Source};
+use retick_record::{Hazard, Path, Recorder, Source, Tick};
 
 use super::code;
-use crate::batch::{Section, Stamp, Writer, WriterId};
-use crate::catalog::{Catalog, KindId};
+use crate::batch::{KindId, Section, Stamp, Writer, WriterId};
+use crate::catalog::Catalog;
 use crate::disk::Disk;
 
 /// What a group of writes has in common. Without a kind they are spawns or despawns.

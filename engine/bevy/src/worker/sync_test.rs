@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use retick_record::MAX_ROLLBACK;
-use retick_record::Tick;
 use retick_record::internal::replay::{Replay, ReplayError};
+use retick_record::{MAX_ROLLBACK, Tick};
 
 #[derive(Default)]
 pub(super) struct SyncTest {

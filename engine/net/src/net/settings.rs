@@ -7,12 +7,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::MatchError;
-use super::wire::MAX_INPUTS_PER_PACKET;
 use crate::record::check_evidence_seconds;
 use crate::replay::MatchId;
 use crate::schema::printable;
 use crate::setting::BadSetting;
 use crate::sim::PlayerId;
+
+/// The most that any [`Redundancy`] puts in a packet.
+pub(super) const MAX_INPUTS_PER_PACKET: usize = 64;
 
 /// How a match is networked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

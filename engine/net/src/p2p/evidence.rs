@@ -9,17 +9,9 @@ use std::time::Duration;
 
 use super::Address;
 use super::mesh::Mesh;
-use crate::record::{EVIDENCE_RATE, LastSeconds};
-use crate::reliable::{Channel, Lane, Limits};
+use crate::record::LastSeconds;
+use crate::reliable::{Channel, Lane};
 use crate::replay::{Evidence, Header, Peer};
-
-pub(super) fn channel() -> Channel {
-    Channel::new([
-        Limits::IDLE,
-        Limits::IDLE,
-        Limits { rate: EVIDENCE_RATE, max_bytes: Evidence::MAX_BYTES },
-    ])
-}
 
 #[derive(Default)]
 pub(super) struct Exchange {

@@ -7,9 +7,10 @@ use ggrs::{Frame, NULL_FRAME};
 
 use super::message::{Body, Hello, Inputs, Message, Progress};
 use super::pace::Lead;
+use crate::record::EVIDENCE_RATE;
 use crate::record::ggrs::MAX_ROLLBACK;
-use crate::reliable::Channel;
-use crate::replay::Peer;
+use crate::reliable::{Channel, Limits};
+use crate::replay::{Evidence, Peer};
 
 /// How many messages answer one call for a lost player's inputs.
 const MAX_RELAYED: usize = 8;
@@ -53,6 +54,7 @@ pub(super) struct Link<A> {
 
 impl<A> Link<A> {
     pub(super) fn new(peer: Peer, address: A) -> Self {
+        let evidence = Limits { rate: EVIDENCE_RATE, max_bytes: Evidence::MAX_BYTES };
         Self {
             peer,
             address,
@@ -67,7 +69,7 @@ impl<A> Link<A> {
             round_trip: None,
             reports: BTreeMap::new(),
             has_desynced: false,
-            channel: super::evidence::channel(),
+            channel: Channel::new([Limits::IDLE, Limits::IDLE, evidence]),
             magic: None,
             kept: BTreeMap::new(),
         }

@@ -11,7 +11,7 @@ mod play;
 mod recording;
 mod serve;
 mod tokens;
-mod window;
+mod windowed;
 
 use std::sync::Arc;
 use std::thread;
@@ -30,11 +30,10 @@ pub(super) use play::Play;
 use recording::{Destination, Recording};
 pub(super) use serve::Serve;
 pub(super) use tokens::{IssueToken, MakeKey};
-pub use window::{Picture, Seat, Window};
 
 use super::game::Bot;
 use super::stop::Stop;
-use super::{Game, Outcome, Status};
+use super::{Game, Outcome, Picture, Status, Window};
 use crate::sim::{Chat, Envelope, Networked, Tick};
 
 /// How long a machine that is leaving stays for its evidence to get through.
@@ -98,7 +97,7 @@ impl<'a, G: Networked> Stage<'a, G> {
         stop: &Stop,
     ) -> Outcome {
         if let Some(window) = self.window {
-            return window::play(window, start, stop, self.cues);
+            return windowed::play(window, start, stop, self.cues);
         }
         let session = start()?;
         let hands = Hands::Bot(session.bot(self.game));

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::net::wire::{INPUT_HISTORY, InputPacket, MAX_INPUTS_PER_PACKET, Sampled, Status};
+use crate::net::settings::MAX_INPUTS_PER_PACKET;
+use crate::net::wire::{INPUT_HISTORY, InputPacket, Sampled, Status};
 use crate::net::{MAX_DATAGRAM_BYTES, MatchError, Redundancy};
 use crate::schema::Schema;
 use crate::sim::{InputSeq, Tick};

@@ -20,17 +20,6 @@ const MAX_GENERAL_ALARMS: (u32, u32) = (4, 16);
 /// If nobody fetches them, further deliveries are dropped.
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
-/// One client's counts.
-#[derive(Default)]
-pub(super) struct Account {
-    alarms: u32,
-    asked: u32,
-    delivered: u32,
-    /// Whether it is to be asked, and from when on it may be.
-    is_wanted: bool,
-    not_before: Duration,
-}
-
 #[derive(Default)]
 pub(super) struct Collector {
     pub(super) wants_all: bool,
@@ -47,20 +36,20 @@ impl Collector {
         recorder: &mut dyn Recorder,
     ) {
         let mut has_arrival = false;
-        for Seat { player, channel, evidence: account, traffic, .. } in seats.iter_mut() {
+        for Seat { player, channel, evidence_quota: quota, traffic, .. } in seats.iter_mut() {
             // One a tick is more than an honest client sends.
             match channel.take(Lane::Evidence) {
                 None => {}
                 Some(call) if call.is_empty() => {
-                    (account.alarms, account.is_wanted) = (account.alarms.saturating_add(1), true);
-                    if account.alarms <= MAX_GENERAL_ALARMS.0
+                    (quota.alarms, quota.is_wanted) = (quota.alarms.saturating_add(1), true);
+                    if quota.alarms <= MAX_GENERAL_ALARMS.0
                         && self.general_alarms < MAX_GENERAL_ALARMS.1
                     {
                         (self.wants_all, self.general_alarms) = (true, self.general_alarms + 1);
                     }
                 }
-                Some(bytes) if account.delivered < account.asked && self.has_room(bytes.len()) => {
-                    (account.delivered, has_arrival) = (account.delivered + 1, true);
+                Some(bytes) if quota.delivered < quota.asked && self.has_room(bytes.len()) => {
+                    (quota.delivered, has_arrival) = (quota.delivered + 1, true);
                     self.arrived.push_back(Evidence::new(
                         Peer::Client(*player),
                         header.clone(),
@@ -71,14 +60,12 @@ impl Collector {
             }
         }
         let (wants_all, mut has_asked) = (std::mem::take(&mut self.wants_all), false);
-        for Seat { channel, evidence: account, .. } in seats {
-            account.is_wanted |= wants_all;
-            if account.is_wanted
-                && account.not_before <= now
-                && account.asked < Evidence::MAX_DELIVERIES
+        for Seat { channel, evidence_quota: quota, .. } in seats {
+            quota.is_wanted |= wants_all;
+            if quota.is_wanted && quota.not_before <= now && quota.asked < Evidence::MAX_DELIVERIES
             {
-                (account.is_wanted, account.not_before) = (false, now + EVIDENCE_INTERVAL);
-                (account.asked, has_asked) = (account.asked + 1, true);
+                (quota.is_wanted, quota.not_before) = (false, now + EVIDENCE_INTERVAL);
+                (quota.asked, has_asked) = (quota.asked + 1, true);
                 channel.send(Lane::Evidence, []);
             }
         }

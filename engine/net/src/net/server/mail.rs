@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::quota::MessageQuota;
 use super::seat::Seat;
 use crate::budget::Budget;
 use crate::net::wire::{self, Rejected};
@@ -11,25 +12,10 @@ use crate::reliable::Lane;
 use crate::replay::{Record, Recorder, SentMessage};
 use crate::sim::{Envelope, Networked, Outbox, Tick};
 
-/// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
-const MESSAGES: (u32, u32) = (20, 40);
-const BYTES: (u32, u32) = (4000, 32_000);
-/// The bytes a second that are taken from all of them. If each is relayed, the lanes back still keep up.
+/// The bytes a second that are taken from all clients. If each is relayed, the lanes back still keep up.
 const ALL_BYTES: u32 = 256_000;
 /// If nobody fetches them, older messages make way.
 const MAX_INBOX: usize = 1024;
-
-/// How much more one client may say.
-pub(super) struct Allowance {
-    messages: Budget,
-    bytes: Budget,
-}
-
-impl Default for Allowance {
-    fn default() -> Self {
-        Self { messages: Budget::new(MESSAGES.0, MESSAGES.1), bytes: Budget::new(BYTES.0, BYTES.1) }
-    }
-}
 
 pub(super) struct Mail {
     pub(super) outbox: Outbox,
@@ -60,7 +46,7 @@ impl Mail {
             game.on_message(state, message, &mut self.outbox);
         };
         seat.greeting.take().into_iter().for_each(&mut route);
-        let Allowance { messages, bytes } = &mut seat.allowance;
+        let MessageQuota { messages, bytes } = &mut seat.message_quota;
         while messages.has_room(now)
             && bytes.has_room(now)
             && self.all_bytes.has_room(now)

@@ -8,6 +8,7 @@ mod events;
 mod mail;
 mod priority;
 mod queue;
+mod quota;
 mod rewind;
 mod seat;
 

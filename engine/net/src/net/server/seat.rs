@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::collector::Account;
 use super::downlink::Downlink;
-use super::mail::Allowance;
 use super::queue::InputQueue;
+use super::quota::{EvidenceQuota, MessageQuota};
 use super::rewind::Rewinder;
 use crate::net::wire::{self, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
 use crate::net::{MAX_DATAGRAM_BYTES, Settings};
@@ -25,10 +24,10 @@ pub(super) struct Seat<G: Simulation> {
     pub(super) traffic: Traffic,
     pub(super) downlink: Downlink,
     pub(super) channel: Channel,
-    pub(super) allowance: Allowance,
+    pub(super) message_quota: MessageQuota,
     /// The message that it joined with, until the game has seen that.
     pub(super) greeting: Option<Envelope>,
-    pub(super) evidence: Account,
+    pub(super) evidence_quota: EvidenceQuota,
     /// The last tick without this player.
     pub(super) admitted: Tick,
     events_since: Option<Tick>,
@@ -58,9 +57,9 @@ impl<G: Simulation> Seat<G> {
             traffic: Traffic { player, ..Traffic::default() },
             downlink: Downlink::new(settings),
             channel: wire::server_channel(settings),
-            allowance: Allowance::default(),
+            message_quota: MessageQuota::default(),
             greeting: None,
-            evidence: Account::default(),
+            evidence_quota: EvidenceQuota::default(),
             admitted,
             events_since: None,
             events_resent: None,

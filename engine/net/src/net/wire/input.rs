@@ -7,10 +7,9 @@
 use super::Rejected;
 use super::bits::{BitReader, BitWriter, Read, narrow};
 use crate::bits::{unzigzag, zigzag};
+use crate::net::settings::MAX_INPUTS_PER_PACKET;
 use crate::schema::{Flat, Schema};
 use crate::sim::{InputSeq, Tick, ViewTime};
-
-pub(crate) const MAX_INPUTS_PER_PACKET: usize = 64;
 
 /// An input, and what the player saw.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -14,7 +14,7 @@ mod runs;
 mod snapshot;
 
 pub(super) use bits::BitWriter;
-pub(super) use input::{InputPacket, MAX_INPUTS_PER_PACKET, Sampled};
+pub(super) use input::{InputPacket, Sampled};
 pub(super) use lanes::{client_channel, letter, open_letter, open_whole, server_channel, whole};
 pub(super) use parts::{Assembler, split};
 pub(super) use snapshot::{Bases, Decoded, Remote, SnapshotCodec, Status, World};

@@ -1,17 +1,11 @@
-//! Joins a game's window to a session.
-//!
-//! The session runs on a thread of its own, so inputs leave on time at any refresh rate, and
-//! while the window is hidden or being dragged. Once a picture the window asks it what to show.
+//! What a game's window implements, and its hold on the match.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use super::{Cues, Hands, Session, Stop};
-use crate::cli::Outcome;
+use super::stop::Stop;
 use crate::math::Fx;
 use crate::sim::{Effect, Envelope, Frame, Networked, PlayerId, Tick};
 
@@ -62,18 +56,18 @@ pub struct Picture<G: Networked> {
 }
 
 /// From the window to the session's thread.
-enum Call<G: Networked> {
+pub(super) enum Call<G: Networked> {
     Look(Sender<Option<Picture<G>>>),
-    Steer(Hands<G>),
+    Steer(Box<dyn FnMut() -> G::Input + Send>),
     Bookmark(Tick, String),
     Send(Envelope),
 }
 
 /// A window's hold on its match. Calls do nothing once that is over.
 pub struct Seat<G: Networked> {
-    game: Arc<G>,
-    calls: Sender<Call<G>>,
-    stop: Stop,
+    pub(super) game: Arc<G>,
+    pub(super) calls: Sender<Call<G>>,
+    pub(super) stop: Stop,
 }
 
 impl<G: Networked> Seat<G> {
@@ -85,7 +79,7 @@ impl<G: Networked> Seat<G> {
     /// Has `sample` called for the input of each tick from now on, on another thread.
     /// Until then the input is the default.
     pub fn steer(&self, sample: impl FnMut() -> G::Input + Send + 'static) {
-        _ = self.calls.send(Call::Steer(Hands::Person(Box::new(sample))));
+        _ = self.calls.send(Call::Steer(Box::new(sample)));
     }
 
     /// What to show now. `None` until the match has begun.
@@ -115,51 +109,4 @@ impl<G: Networked> Seat<G> {
     pub fn is_over(&self) -> bool {
         self.stop.is_due()
     }
-}
-
-/// If either thread fails or panics, the other ends in good order.
-pub(super) fn play<G: Networked, S: Session<G>>(
-    window: &dyn Window<G>,
-    start: impl FnOnce() -> anyhow::Result<S> + Send,
-    stop: &Stop,
-    cues: Cues,
-) -> Outcome {
-    let ((calls, called), (announcer, game)) = (mpsc::channel(), mpsc::channel());
-    thread::scope(|scope| {
-        let session = scope.spawn(move || {
-            let (_closes_the_window, _saving) = (stop.guard(), stop.work());
-            let session = start()?;
-            _ = announcer.send(session.game().clone());
-            attend(session, &called, stop, cues)
-        });
-        let shown = {
-            let _ends_the_session = stop.guard();
-            game.recv().map_or(Ok(()), |game| window.show(Seat { game, calls, stop: stop.clone() }))
-        };
-        let played = session.join().unwrap_or_else(|panic| resume_unwind(panic));
-        shown.and(played)
-    })
-}
-
-/// Runs the session, and answers the window between its updates.
-fn attend<G: Networked>(
-    session: impl Session<G>,
-    calls: &Receiver<Call<G>>,
-    stop: &Stop,
-    cues: Cues,
-) -> Outcome {
-    let idle = Hands::Person(Box::new(G::Input::default));
-    super::run(session, idle, stop, cues, |session, hands, pause| {
-        // A timed wait for a call would last a whole tick of the system's timer: 15.6 ms on Windows.
-        thread::sleep(pause);
-        for call in calls.try_iter() {
-            match call {
-                Call::Look(window) => _ = window.send(session.picture()?),
-                Call::Steer(person) => *hands = person,
-                Call::Bookmark(tick, text) => session.report(Some(tick), &text),
-                Call::Send(message) => session.send(message),
-            }
-        }
-        Ok(())
-    })
 }

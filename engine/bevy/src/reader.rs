@@ -1,0 +1,123 @@
+//! Reads the values of one type, and notes who wrote each. Most of the plugin's time goes here.
+
+use std::any::TypeId;
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
+use bevy::prelude::*;
+use serde::Serialize;
+
+use crate::batch::{Batch, Line, Slot};
+use crate::value::{self, Reflector, Tape};
+
+/// An entity, and where the worker keeps it if it is recorded.
+pub(crate) type Member = (Entity, Option<Slot>);
+
+/// Which values to copy, by the tick of their last change.
+#[derive(Clone, Copy)]
+pub(crate) struct Filter {
+    pub(crate) now: Tick,
+    pub(crate) after: Tick,
+    /// And those that have not changed since this one.
+    pub(crate) or_until: Option<Tick>,
+    /// Whether most values are likely to pass, so that a look at the tick alone saves nothing.
+    pub(crate) expects_most: bool,
+}
+
+impl Filter {
+    /// The same as `Tick::is_newer_than`, which is not inlined. Bevy lets no tick grow so old that it wraps.
+    #[inline]
+    pub(crate) fn is_newer(self, tick: Tick, than: Tick) -> bool {
+        self.now.get().wrapping_sub(tick.get()) < self.now.get().wrapping_sub(than.get())
+    }
+
+    #[inline]
+    pub(crate) fn admits(self, tick: Tick) -> bool {
+        self.is_newer(tick, self.after) || self.or_until.is_some_and(|t| !self.is_newer(tick, t))
+    }
+}
+
+/// So many values in a row were written on one tick, by one line.
+pub(crate) struct Run {
+    pub(crate) tick: Tick,
+    pub(crate) line: Line,
+    pub(crate) count: u32,
+}
+
+/// Where copies go.
+pub(crate) struct Sink {
+    pub(crate) out: Batch,
+    /// Who wrote the last values.
+    pub(crate) runs: Vec<Run>,
+    reflector: Reflector,
+}
+
+impl Sink {
+    pub(crate) fn new(world: &World) -> Self {
+        Self { out: Batch::default(), runs: Vec::new(), reflector: Reflector::new(world) }
+    }
+
+    /// The value has been added to the tape.
+    #[inline]
+    fn add(&mut self, slot: Slot, tick: Tick, line: Line) {
+        self.out.slots.push(slot);
+        let address = |line: Line| line.map(std::ptr::from_ref);
+        match self.runs.last_mut() {
+            Some(run) if run.tick == tick && address(run.line) == address(line) => run.count += 1,
+            _ => self.runs.push(Run { tick, line, count: 1 }),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn reflect(&mut self, slot: Slot, value: &dyn Reflect, tick: Tick, line: Line) {
+        self.reflector.copy(value, &mut self.out.tape);
+        self.add(slot, tick, line);
+    }
+}
+
+pub(crate) enum Reader {
+    Typed(fn(&mut World) -> Typed),
+    Component(ReflectComponent),
+    /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
+    Registry(TypeId),
+}
+
+/// Reads a type that is known when the game is compiled, which is several times quicker.
+pub(crate) type Typed = Box<dyn FnMut(&World, &[Member], Filter, &mut Sink) + Send>;
+
+fn typed<T: Component>(
+    world: &mut World,
+    mut copy: impl FnMut(&T, &mut Reflector, &mut Tape) -> bool + Send + 'static,
+) -> Typed {
+    let mut query = world.query_filtered::<Ref<T>, Allow<Disabled>>();
+    Box::new(move |world, members, filter, sink| {
+        let query = query.query(world);
+        for &(entity, slot) in members {
+            if let (Some(slot), Ok(value)) = (slot, query.get(entity))
+                && filter.admits(value.last_changed())
+                && copy(&value, &mut sink.reflector, &mut sink.out.tape)
+            {
+                sink.add(slot, value.last_changed(), value.changed_by().into_option());
+            }
+        }
+    })
+}
+
+pub(crate) fn by_reflection<T: Component + Reflect>(world: &mut World) -> Typed {
+    typed(world, |value: &T, reflector, tape| {
+        reflector.copy(value, tape);
+        true
+    })
+}
+
+pub(crate) fn by_serde<T: Component + Serialize>(world: &mut World) -> Typed {
+    let mut has_failed = false;
+    typed(world, move |value: &T, _, tape| {
+        let Err(error) = value::serialize(value, tape) else { return true };
+        if !std::mem::replace(&mut has_failed, true) {
+            warn!("a `{}` is not recorded: {error}", disqualified::ShortName::of::<T>());
+        }
+        false
+    })
+}

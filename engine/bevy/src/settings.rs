@@ -1,0 +1,17 @@
+//! What a game has told the plugin, for each session that it records.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use retick_record::{Hints, Recording};
+
+use crate::catalog::Choice;
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) game: String,
+    pub(crate) folder: PathBuf,
+    pub(crate) choices: Vec<Choice>,
+    pub(crate) hints: Hints,
+    pub(crate) recording: Arc<dyn Fn(Recording) -> Recording + Send + Sync>,
+}
