@@ -17,6 +17,7 @@ use crate::batch::{Batch, Event, Section, WriterId};
 use crate::catalog::{Catalog, is_bevys, short_name};
 use crate::schedule::{Plan, StepSystem};
 
+#[derive(Default)]
 pub(super) struct Hazards {
     plan: Plan,
     /// Those of the plan's systems.
@@ -32,11 +33,11 @@ impl Hazards {
     pub(super) fn new(
         world: &World,
         catalog: &Catalog,
-        (plan, writers): (Plan, Vec<WriterId>),
+        plan: &Plan,
+        writers: Vec<WriterId>,
         out: &mut Batch,
     ) -> Self {
-        let (watched, unrestored, strays) = Default::default();
-        let mut this = Self { plan: plan.clone(), writers, watched, unrestored, strays };
+        let mut this = Self { plan: plan.clone(), writers, ..Self::default() };
         for info in world.components().iter_registered() {
             let (id, name) = (info.id(), || short_name(world, info.id()));
             if !plan.0.iter().any(|system| system.uses.contains(id)) {

@@ -75,7 +75,7 @@ impl Watch {
     /// Tells the whole world as it is.
     pub(crate) fn new(world: &mut World, catalog: Arc<Catalog>, uses_names: bool) -> Self {
         let observer = world.spawn(turns::observer(catalog.kinds().map(|(_, kind)| kind.id))).id();
-        let (turns, mut sink) = (Turns::new(world), Sink::new(world));
+        let (turns, sink) = (Turns::new(world), Sink::new(world));
         let column = |(_, kind)| Column {
             copier: Copier::new(kind, world),
             seen: turns.began,
@@ -92,7 +92,7 @@ impl Watch {
             roster: Roster::new(world, uses_names),
             shelves_seen: 0,
             turns,
-            hazards: Hazards::new(world, &catalog, Default::default(), &mut sink.out),
+            hazards: Hazards::default(),
             catalog,
             observer,
             sink,
@@ -131,8 +131,7 @@ impl Watch {
             });
         }
         let writers = self.systems.iter().map(|system| system.writer).collect();
-        self.hazards =
-            Hazards::new(world, &self.catalog, (plan.clone(), writers), &mut self.sink.out);
+        self.hazards = Hazards::new(world, &self.catalog, plan, writers, &mut self.sink.out);
     }
 
     /// Tells what has changed since the last request.

@@ -52,8 +52,13 @@ impl Mirror {
         let cells = vec![Vec::new(); catalog.len()];
         let resources =
             Row { section: Section::Resources, entity: Entity::PLACEHOLDER, key_hash: 0, cells };
-        let (entities, without_rollback, keys) = Default::default();
-        Self { catalog, rows: vec![resources], entities, without_rollback, keys }
+        Self {
+            catalog,
+            rows: vec![resources],
+            entities: BTreeMap::new(),
+            without_rollback: BTreeMap::new(),
+            keys: Keys::default(),
+        }
     }
 
     pub(super) fn section(&self, slot: Slot) -> Section {

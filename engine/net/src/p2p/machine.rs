@@ -41,17 +41,15 @@ impl<G: Simulation> Machine<G> {
     pub(super) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
         let model = Model::new(game)?;
         let state = model.game.start();
-        let (flat, packer) = (model.state.flatten(&state)?, Packer::new(&model)?);
-        let (journal, (finality, left, tampers)) = (Journal::new(Peer::P2p(0)), Default::default());
         Ok(Self {
+            flat: model.state.flatten(&state)?,
+            packer: Packer::new(&model)?,
             model,
             state,
-            flat,
-            journal,
-            finality,
-            left,
-            tampers,
-            packer,
+            journal: Journal::new(Peer::P2p(0)),
+            finality: Finality::default(),
+            left: Vec::new(),
+            tampers: Vec::new(),
             has_started: false,
         })
     }

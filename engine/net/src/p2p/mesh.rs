@@ -64,9 +64,16 @@ impl<A: Address> Mesh<A> {
         hello: Hello,
         others: Vec<(Peer, A)>,
     ) -> Self {
-        let links = others.into_iter().map(|(peer, address)| Link::new(peer, address)).collect();
-        let (mailbox, traffic, lost) = Default::default();
-        Self { socket, mailbox, links, hello, sent: None, is_leaving: false, traffic, lost }
+        Self {
+            socket,
+            mailbox: Mailbox::default(),
+            links: others.into_iter().map(|(peer, address)| Link::new(peer, address)).collect(),
+            hello,
+            sent: None,
+            is_leaving: false,
+            traffic: Traffic::default(),
+            lost: Vec::new(),
+        }
     }
 
     /// Player 0's, once they have been heard.

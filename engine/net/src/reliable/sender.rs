@@ -29,15 +29,14 @@ pub(super) struct Sender {
 
 impl Sender {
     pub(super) fn new(rate: u32) -> Self {
-        let (pending, first, sent, timers, backlog, is_answered) = Default::default();
-        // The slowest match has a tick, and so a chance to send, each tenth of a second.
         Self {
-            pending,
-            first,
-            sent,
-            timers,
-            backlog,
-            is_answered,
+            pending: VecDeque::new(),
+            first: 0,
+            sent: 0,
+            timers: VecDeque::new(),
+            backlog: 0,
+            is_answered: false,
+            // The slowest match has a tick, and so a chance to send, each tenth of a second.
             budget: Budget::new(rate, rate / 10),
         }
     }

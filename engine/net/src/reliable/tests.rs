@@ -19,8 +19,14 @@ struct Pair {
 impl Pair {
     fn new(loss_percent: u32, seed: u64) -> Self {
         let ends = [(); 2].map(|()| Channel::new([Limits { rate: RATE, max_bytes: 1 << 21 }; 3]));
-        let (flying, now, sent) = Default::default();
-        Self { ends, flying, now, loss_percent, rng: Rng::new(seed), sent }
+        Self {
+            ends,
+            flying: Vec::new(),
+            now: Duration::ZERO,
+            loss_percent,
+            rng: Rng::new(seed),
+            sent: [0; 2],
+        }
     }
 
     fn tick(&mut self) {

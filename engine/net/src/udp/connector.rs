@@ -39,16 +39,15 @@ pub struct Connector {
 impl Connector {
     /// For the open server at `server`.
     pub fn new(server: SocketAddr) -> Self {
-        let (token, name, greeting, network, redundancy, enemy_bullets) = Default::default();
         Self {
             server,
-            token,
-            name,
-            greeting,
+            token: None,
+            name: String::new(),
+            greeting: None,
             patience: Duration::from_secs(5),
-            network,
-            redundancy,
-            enemy_bullets,
+            network: None,
+            redundancy: None,
+            enemy_bullets: None,
         }
     }
 

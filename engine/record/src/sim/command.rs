@@ -24,8 +24,13 @@ pub struct Commands<I> {
 
 impl<I> Default for Commands<I> {
     fn default() -> Self {
-        let (leaves, joins, inputs, idle, messages) = Default::default();
-        Self { leaves, joins, inputs, idle, messages }
+        Self {
+            leaves: Vec::new(),
+            joins: Vec::new(),
+            inputs: Vec::new(),
+            idle: Vec::new(),
+            messages: Vec::new(),
+        }
     }
 }
 

@@ -17,8 +17,12 @@ pub(super) struct Effects<E> {
 
 impl<E> Default for Effects<E> {
     fn default() -> Self {
-        let (queue, unconfirmed, early, complete) = Default::default();
-        Self { queue, unconfirmed, early, complete }
+        Self {
+            queue: EffectQueue::default(),
+            unconfirmed: BTreeMap::new(),
+            early: VecDeque::new(),
+            complete: None,
+        }
     }
 }
 

@@ -62,17 +62,15 @@ pub(super) struct Predictor<G: Networked> {
 
 impl<G: Networked> Predictor<G> {
     pub(super) fn new(me: PlayerId, settings: &Settings) -> Self {
-        let (pending, chain, held, is_on, resyncs) = Default::default();
-        let max_pending = (MAX_PENDING_SECONDS * settings.tick_rate) as usize;
         Self {
             me,
             kind: settings.predict,
-            max_pending,
-            pending,
-            chain,
-            held,
-            is_on,
-            resyncs,
+            max_pending: (MAX_PENDING_SECONDS * settings.tick_rate) as usize,
+            pending: VecDeque::new(),
+            chain: VecDeque::new(),
+            held: BTreeMap::new(),
+            is_on: false,
+            resyncs: None,
             journal: Journal::new(Peer::Client(me)),
         }
     }

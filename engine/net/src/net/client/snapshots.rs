@@ -17,8 +17,14 @@ pub(super) struct Snapshots<G: Simulation> {
 
 impl<G: Simulation> Snapshots<G> {
     pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
-        let (assembler, worlds, base, states, remotes) = Default::default();
-        Ok(Self { codec: SnapshotCodec::new(state)?, assembler, worlds, base, states, remotes })
+        Ok(Self {
+            codec: SnapshotCodec::new(state)?,
+            assembler: Assembler::default(),
+            worlds: Past::default(),
+            base: None,
+            states: Past::default(),
+            remotes: Vec::new(),
+        })
     }
 
     /// The snapshot that this datagram completes, if any. It is not yet kept.

@@ -25,10 +25,15 @@ pub(super) struct Downlink {
 
 impl Downlink {
     pub(super) fn new(settings: &Settings) -> Self {
-        let (sent, bases, acknowledged, carried, deferred) = Default::default();
-        let history_ticks = SNAPSHOT_HISTORY_SECONDS * settings.tick_rate;
-        let budget = Budget::new(settings.bandwidth, settings.bandwidth / 4);
-        Self { sent, bases, acknowledged, carried, history_ticks, budget, deferred }
+        Self {
+            sent: VecDeque::new(),
+            bases: Bases::default(),
+            acknowledged: None,
+            carried: None,
+            history_ticks: SNAPSHOT_HISTORY_SECONDS * settings.tick_rate,
+            budget: Budget::new(settings.bandwidth, settings.bandwidth / 4),
+            deferred: Deferred::default(),
+        }
     }
 
     pub(super) fn find(&self, tick: Tick) -> Option<&Arc<World>> {

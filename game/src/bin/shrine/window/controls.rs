@@ -80,7 +80,7 @@ mod tests {
     use super::*;
 
     fn left_button(pressed: bool) -> Event {
-        let (pos, modifiers) = Default::default();
+        let (pos, modifiers) = (egui::Pos2::ZERO, egui::Modifiers::NONE);
         Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers }
     }
 
