@@ -1,46 +1,15 @@
 //! Plays a peer-to-peer match, from one machine's tick to the next.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::{Files, Lab, MatchError};
 use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
 use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
 use crate::math::Rng;
-use crate::p2p::ggrs::{GgrsError, Message, NonBlockingSocket};
-use crate::p2p::{Seats, Session, Status};
+use crate::p2p::ggrs::GgrsError;
+use crate::p2p::{Mailbox, Seats, Session, Status};
 use crate::sim::{Networked, Pilot, Tick};
-
-/// A machine's socket. Its address is its position: the players, then the spectators.
-#[derive(Clone, Default)]
-struct Port(Arc<Mutex<Trays>>);
-
-#[derive(Default)]
-struct Trays {
-    arrived: Vec<(usize, Message)>,
-    sent: Vec<(usize, Message)>,
-}
-
-impl Port {
-    fn trays(&self) -> MutexGuard<'_, Trays> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn take_sent(&self) -> Vec<(usize, Message)> {
-        std::mem::take(&mut self.trays().sent)
-    }
-}
-
-impl NonBlockingSocket<usize> for Port {
-    fn send_to(&mut self, message: &Message, to: &usize) {
-        self.trays().sent.push((*to, message.clone()));
-    }
-
-    fn receive_all_messages(&mut self) -> Vec<(usize, Message)> {
-        std::mem::take(&mut self.trays().arrived)
-    }
-}
 
 /// Records up to the match's last tick. The machines play on until that is confirmed.
 struct UpTo<W: Write> {
@@ -74,7 +43,8 @@ struct Machine<'a, G: Networked> {
     peer: Peer,
     plan: ClientPlan,
     clock: Clock,
-    port: Port,
+    /// A machine's address is its position: the players, then the spectators.
+    mailbox: Mailbox<usize>,
     /// To each machine.
     links: Vec<Link>,
     session: Session<G, usize>,
@@ -103,9 +73,9 @@ pub(super) fn play<G: Networked, W: Write>(
     while machines.iter().any(|m| m.next.is_some() && m.session.confirmed() < last) {
         let due = machines.iter().enumerate().filter_map(|(i, machine)| Some((machine.next?, i)));
         let Some((now, from)) = due.min() else { break };
-        while let Some((_, (to, letter))) = in_flight.pop(now) {
+        while let Some((_, (to, message))) = in_flight.pop(now) {
             let receiver: &Machine<'_, G> = &machines[to];
-            receiver.port.trays().arrived.extend(receiver.next.map(|_| letter));
+            receiver.mailbox.deliver(receiver.next.map(|_| message));
         }
         let machine = &mut machines[from];
         machine.tick(now, &mut recorders[from])?;
@@ -113,7 +83,7 @@ pub(super) fn play<G: Networked, W: Write>(
             // The machines share one folder here, so one copy will do.
             files.store(Some(evidence).filter(|_| from == 0))?;
         }
-        for (to, message) in machine.port.take_sent() {
+        for (to, message) in machine.mailbox.take_sent() {
             for arrival in machine.links[to].arrivals(now) {
                 in_flight.push(arrival, (to, (from, message.clone())));
             }
@@ -135,8 +105,8 @@ fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), Matc
         for from in 0..machines.len() {
             let machine = &mut machines[from];
             machine.session.poll(machine.clock.local(Duration::ZERO))?;
-            for (to, message) in machine.port.take_sent() {
-                machines[to].port.trays().arrived.push((from, message));
+            for (to, message) in machine.mailbox.take_sent() {
+                machines[to].mailbox.deliver([(from, message)]);
                 is_quiet = false;
             }
         }
@@ -166,15 +136,15 @@ impl<'a, G: Networked> Machine<'a, G> {
         let link = |(to, key): (&ClientPlan, u64)| {
             Link::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
         };
-        let (game, port) = (lab.game_of(peer), Port::default());
+        let (game, mailbox) = (lab.game_of(peer), Mailbox::default());
         let mut session =
-            Session::<G, _>::new(game.clone(), scenario.p2p_settings(), seats, port.clone())?;
+            Session::<G, _>::new(game.clone(), scenario.p2p_settings(), seats, mailbox.clone())?;
         *session.tampers() = lab.tampers_of(peer);
         let drift = plan.drift_percent.unwrap_or(0.0);
         Ok(Self {
             peer,
             clock: Clock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
-            port,
+            mailbox,
             links: plans.iter().zip(0..).map(link).collect(),
             session,
             pilot: peer.player().map(|player| (lab.pilots)(&game, player)),

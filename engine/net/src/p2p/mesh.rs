@@ -8,12 +8,12 @@
 //! player and says how much it has; whoever has more relays it. When all have the
 //! same, ggrs is told, and the player leaves on the same tick everywhere.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ggrs::{Frame, NonBlockingSocket};
 
 use super::link::{Link, Standing};
+use super::mailbox::Mailbox;
 use super::message::{Body, Hello, Inputs, Message, Note};
 use super::{Address, MatchError};
 use crate::replay::{MatchId, Name, Peer, Traffic};
@@ -22,31 +22,9 @@ use crate::sim::PlayerId;
 /// How long a link may lie idle before its last inputs are sent again.
 const RESEND_INTERVAL: Duration = Duration::from_millis(50);
 
-type Letters = Vec<(Peer, ggrs::Message)>;
-
-/// The socket that ggrs is given: what it has yet to read, and what it has written.
-#[derive(Clone, Default)]
-pub(super) struct Mailbox(Arc<Mutex<(Letters, Letters)>>);
-
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, (Letters, Letters)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl NonBlockingSocket<Peer> for Mailbox {
-    fn send_to(&mut self, message: &ggrs::Message, peer: &Peer) {
-        self.lock().1.push((*peer, message.clone()));
-    }
-
-    fn receive_all_messages(&mut self) -> Letters {
-        std::mem::take(&mut self.lock().0)
-    }
-}
-
 pub(super) struct Mesh<A: Address> {
     socket: Box<dyn NonBlockingSocket<A>>,
-    pub(super) mailbox: Mailbox,
+    pub(super) mailbox: Mailbox<Peer>,
     pub(super) links: Vec<Link<A>>,
     hello: Hello,
     /// The last frame of the own inputs. Until there is one, others' inputs must wait.
@@ -186,7 +164,7 @@ impl<A: Address> Mesh<A> {
             (Body::Checksum(..), _) if me.player().is_none() => None,
             (body, _) => Some(Message { body, ..message }),
         };
-        self.mailbox.lock().0.extend(message.map(|message| (link.peer, message.seal())));
+        self.mailbox.deliver(message.map(|message| (link.peer, message.seal())));
     }
 
     fn heed(&mut self, from: usize, note: Note) {
@@ -217,7 +195,7 @@ impl<A: Address> Mesh<A> {
         let is_wanted = |link: &&mut Link<A>| link.peer == peer && link.standing == Standing::Cut;
         let link = self.links.iter_mut().find(is_wanted).filter(|_| self.sent.is_some());
         let message = link.and_then(|link| link.admit(inputs));
-        self.mailbox.lock().0.extend(message.map(|message| (peer, message.seal())));
+        self.mailbox.deliver(message.map(|message| (peer, message.seal())));
     }
 
     /// Stops listening to a machine.
@@ -232,7 +210,7 @@ impl<A: Address> Mesh<A> {
 
     /// Learns from ggrs's acknowledgements how much of each player's input it has.
     pub(super) fn note_receipts(&mut self) {
-        for (peer, message) in &self.mailbox.lock().1 {
+        for (peer, message) in &self.mailbox.lock().sent {
             let link = self.links.iter_mut().find(|link| link.peer == *peer);
             if let (Some(link), Body::Ack(frame)) = (link, Message::open(message).body) {
                 link.received = frame;
@@ -243,7 +221,7 @@ impl<A: Address> Mesh<A> {
     /// Sends what ggrs has written. Inputs go only to the peers for which `has_news`
     /// holds: any others are the work of its timers.
     pub(super) fn flush(&mut self, now: Duration, has_news: impl Fn(Peer) -> bool) {
-        let letters = std::mem::take(&mut self.mailbox.lock().1);
+        let letters = self.mailbox.take_sent();
         for to in 0..self.links.len() {
             let (peer, mut inputs, mut ack) = (self.links[to].peer, None, None);
             let is_open = self.links[to].standing == Standing::Open;

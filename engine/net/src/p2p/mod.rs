@@ -19,6 +19,7 @@ mod evidence;
 mod input;
 mod link;
 mod machine;
+mod mailbox;
 mod mesh;
 mod message;
 mod pace;
@@ -28,6 +29,8 @@ mod settings;
 mod sync_test;
 
 pub use ggrs;
+#[doc(hidden)]
+pub use mailbox::Mailbox;
 pub use session::Session;
 #[doc(hidden)]
 pub use session::Status;

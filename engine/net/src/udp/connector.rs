@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use super::access::{REFUSED, protocol_id};
 use super::channel::{Channel, Socket};
-use super::message::{self, Down, Up};
+use super::message::{self, Down, Part, Up};
 use super::probe::{self, Card};
 use super::rules::Download;
 use super::voucher::Request;
-use super::{Connection, Key, MatchError, POLL_INTERVAL, Token, greeting, random_u64};
+use super::{Connection, Key, MatchError, POLL_INTERVAL, Token, random_u64};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
 use crate::scenario::{LinkConditioner, Scenario};
@@ -173,8 +173,8 @@ impl Connector {
         let greeting = self.greeting.as_ref().map(message::encode).unwrap_or_default();
         self.insist(|is_time_to_ask| {
             if is_time_to_ask {
-                greeting::parts(&greeting).for_each(|part| channel.send(&Up::Greeting(part)));
-                channel.send(&Up::WantSeat(&self.name, greeting::parts(&greeting).len() as u32));
+                Part::split(&greeting).for_each(|part| channel.send(&Up::Greeting(part)));
+                channel.send(&Up::WantSeat(&self.name, Part::split(&greeting).len() as u32));
             }
             let mut seat = None;
             channel.receive(|message| {

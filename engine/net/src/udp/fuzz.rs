@@ -6,8 +6,8 @@ use std::time::Duration;
 use renetcode2::{ClientAuthentication, NetcodeClient, ServerResult};
 
 use super::access::protocol_id;
-use super::greeting::{self, Greeting};
-use super::message::{self, Down, Up, is_well_formed};
+use super::greeting::Greeting;
+use super::message::{self, Down, Part, Up, is_well_formed};
 use super::probe::{self, Card};
 use super::roster::Roster;
 use super::rules::Download;
@@ -56,7 +56,7 @@ pub fn shake_hands<G: Simulation>(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>
     client.is_connected().then_some(())?;
 
     // Whoever holds a token can say anything inside the encryption.
-    let part = || greeting::parts(&[0, 1, b'a', 1, b'1']).next().unwrap();
+    let part = || Part::split(&[0, 1, b'a', 1, b'1']).next().unwrap();
     let (mut greeting, mut rules, mut roster) =
         (Greeting::default(), Download::default(), Roster::default());
     for payload in tamper(message::encode(&Up::Greeting(part()))) {

@@ -2,17 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::message::{self, Part};
+use super::message::{self, PART_BYTES, Part};
 use crate::sim::Envelope;
 
-const PART_BYTES: usize = 1024;
 const MAX_PARTS: u32 = Envelope::MAX_WIRE_BYTES.div_ceil(PART_BYTES) as u32;
-
-/// The parts of an encoded greeting.
-pub(super) fn parts(bytes: &[u8]) -> impl ExactSizeIterator<Item = Part<'_>> {
-    let count = bytes.len().div_ceil(PART_BYTES) as u32;
-    bytes.chunks(PART_BYTES).zip(0..count).map(move |(bytes, number)| Part { number, count, bytes })
-}
 
 /// The server's end.
 #[derive(Default)]

@@ -10,6 +10,7 @@ use crate::net::Ticket;
 
 /// The largest UDP payload that every IPv6 path carries. Nothing longer is sent or read.
 pub(super) const MAX_PACKET_BYTES: usize = 1232;
+pub(super) const PART_BYTES: usize = 1024;
 
 /// From a client to its server.
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,6 +41,17 @@ pub(super) struct Part<'a> {
     pub(super) number: u32,
     pub(super) count: u32,
     pub(super) bytes: &'a [u8],
+}
+
+impl<'a> Part<'a> {
+    pub(super) fn split(bytes: &'a [u8]) -> impl ExactSizeIterator<Item = Self> {
+        let count = bytes.len().div_ceil(PART_BYTES) as u32;
+        bytes.chunks(PART_BYTES).zip(0..count).map(move |(bytes, number)| Self {
+            number,
+            count,
+            bytes,
+        })
+    }
 }
 
 /// Why a server closes a connection.

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::MatchError;
-use super::message::{self, Part};
+use super::message::{self, PART_BYTES, Part};
 use crate::replay::{Header, MatchId, Peer};
 use crate::schema::{Flat, Hints, Schema};
 use crate::sim::Simulation;
 
-const PART_BYTES: usize = 1024;
 const MAX_PARTS: u32 = 1024;
 const MAX_BYTES: usize = PART_BYTES * MAX_PARTS as usize;
 /// How many parts answer one request.
@@ -31,9 +30,7 @@ impl Offer {
     }
 
     pub(super) fn window(&self, first: u32) -> impl Iterator<Item = Part<'_>> {
-        let count = self.0.len().div_ceil(PART_BYTES) as u32;
-        let parts = self.0.chunks(PART_BYTES).zip(0..).skip(first as usize).take(WINDOW as usize);
-        parts.map(move |(bytes, number)| Part { number, count, bytes })
+        Part::split(&self.0).skip(first as usize).take(WINDOW as usize)
     }
 }
 

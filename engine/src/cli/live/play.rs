@@ -1,9 +1,8 @@
 //! The `play` command.
 
-use std::io;
 use std::net::Ipv4Addr;
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -11,7 +10,8 @@ use crate::udp::{Connector, Key};
 
 use super::{ClientSession, HostFlags, Hosting, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop};
 use crate::cli::{Game, Outcome, Status, output, verdict};
-use crate::replay::{Peer, Replay};
+use crate::internal::analysis::MatchDraft;
+use crate::replay::Replay;
 use crate::sim::{Networked, PlayerId};
 
 const TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -64,16 +64,10 @@ impl Play {
         let Some(folder) = saved.as_deref().and_then(Path::parent) else {
             return Ok(Status::Success);
         };
-        let mut replay = Replay::open_all(machines_files(folder)?)?.played_here();
+        // Not the whole folder, since those below it may hold other matches.
+        let mut replay = Replay::open_all(MatchDraft::replays_in(folder)?)?.played_here();
         let (report, _) = verdict::of::<G>(&mut replay)?;
         output::print("")?;
         output::report(&report, &[folder.to_owned()], false)
     }
-}
-
-/// The replays in `folder` itself. Those in folders below it may be of other matches.
-fn machines_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = folder.read_dir()?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| Peer::of_file(file).is_some());
-    Ok(files)
 }

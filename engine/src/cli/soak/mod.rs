@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, bail, ensure};
-use fault::Planted;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
@@ -164,12 +163,12 @@ fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> any
     let (sound, mut rng) = (text.clone(), Rng::keyed(seed, &[1]));
     let scenario = sound.parse()?;
     for _ in 0..MAX_FAULT_DRAWS {
-        let fault = Planted::draw(&game.rules(&scenario), &scenario, &mut rng)?;
+        let fault = fault::draw(&game.rules(&scenario), &scenario, &mut rng)?;
         *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
         match lab(game, seed, text)?.1.play_in_memory() {
             Err(MatchError::FaultNeverFired(_)) => {}
             Err(error) => return Err(error.into()),
-            Ok(replay) => return fault.check(&replay, &analysis::diagnose::<G>(&replay)?),
+            Ok(replay) => return fault::check(&fault, &replay, &analysis::diagnose::<G>(&replay)?),
         }
     }
     bail!("none of {MAX_FAULT_DRAWS} faults fired")
