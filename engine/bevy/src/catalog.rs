@@ -1,6 +1,5 @@
 //! Decides which components and resources are recorded, and how each is read.
 
-use std::any::TypeId;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
@@ -13,29 +12,7 @@ use disqualified::ShortName;
 use crate::batch::KindId;
 use crate::reader::{Reader, Typed, by_reflection};
 use crate::schedule::Plan;
-
-/// Bevy's crates whose types show the game, or keep Bevy's own books.
-const NOT_STATE: [&str; 19] = [
-    "bevy_animation",
-    "bevy_asset",
-    "bevy_audio",
-    "bevy_camera",
-    "bevy_ecs",
-    "bevy_ggrs",
-    "bevy_gizmos",
-    "bevy_input",
-    "bevy_light",
-    "bevy_mesh",
-    "bevy_pbr",
-    "bevy_render",
-    "bevy_sprite",
-    "bevy_sprite_render",
-    "bevy_text",
-    "bevy_time",
-    "bevy_transform",
-    "bevy_ui",
-    "bevy_window",
-];
+use crate::type_names::{is_bevys, snapshot_of};
 
 /// What a game has said about one type.
 #[derive(Clone, Copy)]
@@ -186,27 +163,10 @@ pub(crate) fn short_name(world: &World, id: ComponentId) -> String {
     world.components().get_name(id).map(|name| ShortName(&name).to_string()).unwrap_or_default()
 }
 
-/// Whether it is one of Bevy's own that is no part of a game's state.
-pub(crate) fn is_bevys(info: &ComponentInfo) -> bool {
-    info.type_id() != Some(TypeId::of::<Transform>())
-        && info.name().split_once("::").is_some_and(|(from, _)| NOT_STATE.contains(&from))
-}
-
 fn reflected(world: &World, info: &ComponentInfo) -> Option<Reader> {
     let (registry, id) = (world.get_resource::<AppTypeRegistry>()?.read(), info.type_id()?);
     let component = registry.get_type_data::<ReflectComponent>(id).cloned().map(Reader::Component);
     component.or_else(|| registry.get_type_data::<ReflectFromPtr>(id).map(|_| Reader::Registry(id)))
-}
-
-/// The type whose snapshots a resource of this name holds. `bevy_ggrs` keeps no other list.
-fn snapshot_of(resource: &str) -> Option<String> {
-    let arguments = resource.strip_prefix("bevy_ggrs::snapshot::GgrsSnapshots<")?;
-    let mut depth = 0;
-    let end = arguments.find(|c| {
-        depth += i32::from("<([".contains(c)) - i32::from(">)]".contains(c));
-        depth < 0 || depth == 0 && c == ','
-    })?;
-    Some(arguments[..end].to_owned())
 }
 
 /// Serde wants a field's name to live for good. Each is kept once, however many sessions there are.

@@ -29,6 +29,7 @@ mod reader;
 mod schedule;
 mod session;
 mod settings;
+mod type_names;
 mod value;
 mod watch;
 mod worker;

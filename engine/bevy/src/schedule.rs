@@ -20,6 +20,8 @@ use bevy::prelude::*;
 use bevy_ggrs::{AdvanceWorld, GgrsSchedule};
 use indexmap::IndexSet;
 
+use crate::type_names::is_framework_system;
+
 /// A system of the step.
 #[derive(Debug)]
 pub(crate) struct StepSystem {
@@ -81,8 +83,7 @@ pub(crate) fn note_side_systems(world: &mut World) {
         .into_iter()
         .flat_map(|step| step.graph().systems.iter())
         .map(|(_, system, _)| system.name());
-    let known = ["bevy_ggrs::", "<bevy_ggrs::", "bevy_ecs::", "<bevy_retick::"];
-    if names.any(|name| !known.iter().any(|start| name.starts_with(start))) {
+    if names.any(|name| !is_framework_system(&name)) {
         drop(names);
         world.insert_resource(SideSystems);
     }
@@ -209,4 +210,25 @@ fn used(access: &FilteredAccessSet) -> impl Iterator<Item = ComponentId> {
     let queries = access.filtered_accesses().iter();
     let filters = queries.flat_map(|query| query.with_filters().chain(query.without_filters()));
     read.chain(all.archetypal()).chain(filters)
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy_ggrs::{GgrsConfig, GgrsPlugin};
+
+    use super::*;
+
+    #[test]
+    fn only_a_games_own_system_in_advance_world_is_a_side_system() {
+        let mut app = App::new();
+        app.add_plugins(GgrsPlugin::<GgrsConfig<u8>>::default())
+            .add_plugins(crate::RetickPlugin::<GgrsConfig<u8>>::new("test"));
+        note_side_systems(app.world_mut());
+        assert!(!app.world().contains_resource::<SideSystems>());
+
+        // A system of this crate would count as the plugin's own.
+        app.add_systems(AdvanceWorld, std::thread::yield_now);
+        note_side_systems(app.world_mut());
+        assert!(app.world().contains_resource::<SideSystems>());
+    }
 }

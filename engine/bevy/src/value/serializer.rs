@@ -228,3 +228,21 @@ compounds! {
     SerializeStruct { serialize_field(name) }
     SerializeStructVariant { serialize_field(name) }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeSet, HashSet};
+
+    use super::*;
+
+    #[test]
+    fn only_a_hash_set_has_an_order_that_means_nothing() {
+        fn is_set(value: &impl Serialize) -> bool {
+            let mut tape = Tape::default();
+            serialize(value, &mut tape).unwrap();
+            matches!(tape.0[0], Token::Group { group: Group::Set, .. })
+        }
+        assert!(is_set(&HashSet::from([1_u8])));
+        assert!(!is_set(&BTreeSet::from([1_u8])) && !is_set(&vec![HashSet::from([1_u8])]));
+    }
+}

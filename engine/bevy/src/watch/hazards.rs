@@ -11,11 +11,13 @@ use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::{GgrsTime, RollbackFrameCount, RollbackFrameRate, RollbackId, RollbackOrdered};
 use retick_record::Hazard;
+use retick_record::internal::sim::portable_path;
 
 use super::roster::Shelf;
 use crate::batch::{Batch, Event, Section, WriterId};
-use crate::catalog::{Catalog, is_bevys, short_name};
+use crate::catalog::{Catalog, short_name};
 use crate::schedule::{Plan, StepSystem};
+use crate::type_names::{is_bevys, is_messages, is_player_inputs};
 
 #[derive(Default)]
 pub(super) struct Hazards {
@@ -43,7 +45,7 @@ impl Hazards {
             if !plan.0.iter().any(|system| system.uses.contains(id)) {
                 continue;
             }
-            if info.name().starts_with("bevy_ecs::message::messages::Messages<") {
+            if is_messages(&info.name()) {
                 let text = format!(
                     "reads `{}`. Its place among those messages, and the messages themselves, are \
                      not rolled back, and they are dropped by the frame and not by the tick.",
@@ -166,11 +168,7 @@ impl Hazards {
 fn spawned_at(entity: EntityRef<'_>) -> String {
     let place = entity.spawned_by().into_option();
     place.map_or_else(String::new, |at| {
-        format!(
-            " (spawned at {}:{})",
-            retick_record::internal::sim::portable_path(at.file()),
-            at.line()
-        )
+        format!(" (spawned at {}:{})", portable_path(at.file()), at.line())
     })
 }
 
@@ -184,6 +182,5 @@ fn is_set_for_each_step(info: &ComponentInfo) -> bool {
         TypeId::of::<RollbackId>(),
         TypeId::of::<RollbackOrdered>(),
     ];
-    info.type_id().is_some_and(|id| types.contains(&id))
-        || info.name().starts_with("bevy_ggrs::PlayerInputs<")
+    info.type_id().is_some_and(|id| types.contains(&id)) || is_player_inputs(&info.name())
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use bevy::ecs::archetype::{Archetype, ArchetypeId};
+use bevy::ecs::archetype::ArchetypeId;
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::entity::EntityHashMap;
@@ -19,6 +19,7 @@ use crate::Unrecorded;
 use crate::batch::{Line, Section, Slot};
 use crate::reader::Member;
 use crate::schedule::Plan;
+use crate::type_names::has_camera;
 
 /// The entities of one archetype that has `Rollback`, or that a system of the step meets.
 pub(super) struct Shelf {
@@ -132,7 +133,7 @@ impl Roster {
             let section = match archetype.contains(self.rollback) {
                 _ if self.excluded.iter().any(|&id| archetype.contains(id)) => continue,
                 true => Section::Entities,
-                false if is_camera(archetype, world) => continue,
+                false if has_camera(archetype, world) => continue,
                 false if plan.0.iter().any(|s| s.meets(archetype)) => Section::WithoutRollback,
                 false => continue,
             };
@@ -220,12 +221,6 @@ impl Roster {
             shelves.iter().fold(Order::EMPTY, |all, &shelf| all.then(self.shelves[shelf].order));
         (all.hash >> 32) as u32
     }
-}
-
-/// Many games move their camera in the step, and each machine has its own.
-fn is_camera(archetype: &Archetype, world: &World) -> bool {
-    let mut names = archetype.iter_components().filter_map(|id| world.components().get_name(id));
-    names.any(|name| &*name == "bevy_camera::camera::Camera")
 }
 
 /// A polynomial hash of a sequence, which does not depend on how that is cut into archetypes.
