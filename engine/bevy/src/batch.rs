@@ -61,7 +61,7 @@ pub(crate) struct Writer {
 }
 
 /// The line of code that made a change, if Bevy tracks that.
-pub(crate) type Line = Option<&'static Location<'static>>;
+pub(crate) type WriteLocation = Option<&'static Location<'static>>;
 
 /// Who made a change, and when. The order is that of the writes, as far as it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +69,7 @@ pub(crate) struct Stamp {
     /// How many systems had run in the step.
     pub(crate) turn: u32,
     pub(crate) writer: WriterId,
-    pub(crate) location: Line,
+    pub(crate) location: WriteLocation,
 }
 
 pub(crate) enum Event {

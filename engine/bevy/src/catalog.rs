@@ -11,26 +11,26 @@ use disqualified::ShortName;
 
 use crate::batch::KindId;
 use crate::reader::{Reader, Typed, by_reflection};
-use crate::schedule::Plan;
+use crate::schedule::StepPlan;
 use crate::type_names::{is_bevys, snapshot_of};
 
 /// What a game has said about one type.
 #[derive(Clone, Copy)]
-pub(crate) struct Choice {
+pub(crate) struct TypeChoice {
     register: fn(&mut World) -> ComponentId,
-    wish: Wish,
+    handling: Handling,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Wish {
+pub(crate) enum Handling {
     Read(fn(&mut World) -> Typed),
     Cosmetic,
     LeaveOut,
 }
 
-impl Wish {
-    pub(crate) fn of<T: Component>(self) -> Choice {
-        Choice { register: |world| world.register_component::<T>(), wish: self }
+impl Handling {
+    pub(crate) fn of<T: Component>(self) -> TypeChoice {
+        TypeChoice { register: |world| world.register_component::<T>(), handling: self }
     }
 }
 
@@ -60,12 +60,13 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn new(world: &mut World, plan: &Plan, choices: &[Choice]) -> Self {
-        let wishes: Vec<_> = choices.iter().map(|c| ((c.register)(world), c.wish)).collect();
+    pub(crate) fn new(world: &mut World, plan: &StepPlan, choices: &[TypeChoice]) -> Self {
+        let handlings: Vec<_> = choices.iter().map(|c| ((c.register)(world), c.handling)).collect();
         let [transform, child_of] =
             [world.register_component::<Transform>(), world.register_component::<ChildOf>()];
         let restored = world.iter_resources().filter_map(|(info, _)| snapshot_of(&info.name()));
-        let ignored = wishes.iter().filter(|(_, w)| matches!(w, Wish::Cosmetic | Wish::LeaveOut));
+        let ignored =
+            handlings.iter().filter(|(_, w)| matches!(w, Handling::Cosmetic | Handling::LeaveOut));
         let mut catalog = Self {
             kinds: Vec::new(),
             restored: restored.collect(),
@@ -75,15 +76,18 @@ impl Catalog {
         let mut chosen = BTreeMap::new();
         for info in world.components().iter_registered() {
             let id = info.id();
-            let wishes = || wishes.iter().filter(|(of, _)| *of == id).map(|(_, wish)| *wish);
+            let handlings =
+                || handlings.iter().filter(|(of, _)| *of == id).map(|(_, handling)| *handling);
             let is_written = plan.0.iter().any(|system| system.writes.contains(id));
             let is_restored = catalog.is_restored(info);
             let is_state = (is_written || is_restored) && !is_bevys(info);
-            let is_wanted = is_state || [transform, child_of].contains(&id) || wishes().count() > 0;
-            if !is_wanted || wishes().any(|wish| matches!(wish, Wish::LeaveOut)) {
+            let is_wanted =
+                is_state || [transform, child_of].contains(&id) || handlings().count() > 0;
+            if !is_wanted || handlings().any(|handling| matches!(handling, Handling::LeaveOut)) {
                 continue;
             }
-            let asked = wishes().find_map(|w| if let Wish::Read(f) = w { Some(f) } else { None });
+            let asked =
+                handlings().find_map(|w| if let Handling::Read(f) = w { Some(f) } else { None });
             let typed = match asked {
                 None if id == transform => Some(by_reflection::<Transform> as _),
                 None if id == child_of => Some(by_reflection::<ChildOf> as _),
@@ -95,9 +99,10 @@ impl Catalog {
             };
             // A game may keep positions of its own, and copy them to `Transform` to be drawn.
             let is_only_drawn = id == transform
-                && wishes().next().is_none()
+                && handlings().next().is_none()
                 && !plan.0.iter().any(|s| s.uses.contains(id) || s.is_opaque && is_restored);
-            let is_cosmetic = is_only_drawn || wishes().any(|wish| matches!(wish, Wish::Cosmetic));
+            let is_cosmetic =
+                is_only_drawn || handlings().any(|handling| matches!(handling, Handling::Cosmetic));
             let kind = Kind {
                 id,
                 name: "",

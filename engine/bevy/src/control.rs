@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, Frame};
 
 use crate::batch::Call;
-use crate::session::{Facts, Recorded, tick_of};
+use crate::session::{RecordedSession, SessionInfo, tick_of};
 use crate::settings::Settings;
 
 /// How long a running game waits for the worker to write a mark out.
@@ -23,9 +23,9 @@ pub(crate) struct Control {
     settings: Settings,
     /// The session's frame when it was last seen, if there is a session. It may not be recorded.
     frame: Option<Frame>,
-    pub(crate) recorded: Option<Recorded>,
+    pub(crate) recorded: Option<RecordedSession>,
     /// Earlier recordings, which may still be waiting for the disk. Dropping one waits for it.
-    pub(crate) closed: Vec<Recorded>,
+    pub(crate) closed: Vec<RecordedSession>,
     /// The folder and the finding of the latest recording.
     latest: Option<(PathBuf, Arc<OnceLock<String>>)>,
     /// The last warning about types that cannot be read.
@@ -91,11 +91,11 @@ impl Retick {
 
 impl Control {
     /// A request is about to be served. Gives the recording, which has seen the world as it is.
-    pub(crate) fn request<C: Config>(&mut self, world: &mut World) -> Option<&mut Recorded> {
+    pub(crate) fn request<C: Config>(&mut self, world: &mut World) -> Option<&mut RecordedSession> {
         if !self.recorded.as_ref().is_some_and(|recorded| recorded.is_current) {
-            let facts = self.follow::<C>(world)?;
-            if self.frame.replace(facts.frame).is_none() {
-                self.start(world, &facts);
+            let info = self.follow::<C>(world)?;
+            if self.frame.replace(info.frame).is_none() {
+                self.start(world, &info);
             }
         }
         let recorded = self.recorded.as_mut()?;
@@ -104,17 +104,17 @@ impl Control {
     }
 
     /// Finishes the recording if its session is gone, or has been replaced by a new one.
-    pub(crate) fn follow<C: Config>(&mut self, world: &mut World) -> Option<Facts> {
-        let facts = Facts::of::<C>(world);
-        if facts.as_ref().map(|facts| facts.frame) < self.frame {
+    pub(crate) fn follow<C: Config>(&mut self, world: &mut World) -> Option<SessionInfo> {
+        let info = SessionInfo::of::<C>(world);
+        if info.as_ref().map(|info| info.frame) < self.frame {
             self.finish(world);
             self.frame = None;
         }
-        facts
+        info
     }
 
-    fn start(&mut self, world: &mut World, facts: &Facts) {
-        match Recorded::start(world, facts, &self.settings) {
+    fn start(&mut self, world: &mut World, info: &SessionInfo) {
+        match RecordedSession::start(world, info, &self.settings) {
             Ok((recorded, warning)) => {
                 warning.iter().filter(|_| warning != self.warning).for_each(|text| warn!("{text}"));
                 self.latest = Some((recorded.folder.clone(), recorded.finding.clone()));
@@ -133,8 +133,8 @@ impl Control {
         let Some(mut recorded) = self.recorded.take() else { return };
         recorded.watch.remove_from(world);
         recorded.send();
-        recorded.link.close();
+        recorded.worker.close();
         self.closed.push(recorded);
-        self.closed.retain(|recorded| !recorded.link.is_finished());
+        self.closed.retain(|recorded| !recorded.worker.is_finished());
     }
 }

@@ -13,13 +13,13 @@ const MAX_WAIT: Duration = Duration::from_secs(30);
 
 /// Who is about to record.
 #[derive(Clone, Copy)]
-pub(crate) enum Seat {
+pub(crate) enum Participant {
     Player(u8),
     Spectator,
     SyncTest,
 }
 
-impl Seat {
+impl Participant {
     /// The machine that it is in a new folder.
     fn first_peer(self) -> Peer {
         match self {
@@ -34,22 +34,22 @@ impl Seat {
 pub(crate) fn choose(
     root: &Path,
     match_id: Option<u64>,
-    seat: Seat,
+    participant: Participant,
 ) -> io::Result<(PathBuf, Peer)> {
-    let prefix = match (seat, match_id) {
-        (Seat::SyncTest, _) => "sync-test-".to_owned(),
+    let prefix = match (participant, match_id) {
+        (Participant::SyncTest, _) => "sync-test-".to_owned(),
         (_, Some(id)) => format!("match-{id:x}-"),
         (_, None) => "match-".to_owned(),
     };
     let search = (root.to_owned(), prefix.clone());
-    Disk::default().run(move || find(&search.0, &search.1, seat)).unwrap_or_else(|| {
+    Disk::default().run(move || find(&search.0, &search.1, participant)).unwrap_or_else(|| {
         // The disk has stalled. This name needs no look at it, and the recorder makes the folder.
         let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        Ok((root.join(format!("{prefix}at-{millis}")), seat.first_peer()))
+        Ok((root.join(format!("{prefix}at-{millis}")), participant.first_peer()))
     })
 }
 
-fn find(root: &Path, prefix: &str, seat: Seat) -> io::Result<(PathBuf, Peer)> {
+fn find(root: &Path, prefix: &str, participant: Participant) -> io::Result<(PathBuf, Peer)> {
     fs::create_dir_all(root)?;
     let number_of = |entry: io::Result<fs::DirEntry>| {
         entry.ok()?.file_name().to_str()?.strip_prefix(prefix)?.parse::<u32>().ok()
@@ -63,10 +63,10 @@ fn find(root: &Path, prefix: &str, seat: Seat) -> io::Result<(PathBuf, Peer)> {
     };
     if let Some(folder) = latest.map(numbered).filter(is_recent) {
         let is_free = |peer: &Peer| !folder.join(format!("{peer}.{EXTENSION}")).exists();
-        let joined = match seat {
-            Seat::Player(handle) => Some(Peer::P2p(handle)).filter(is_free),
-            Seat::Spectator => (0..=u8::MAX).map(Peer::Spectator).find(is_free),
-            Seat::SyncTest => None,
+        let joined = match participant {
+            Participant::Player(handle) => Some(Peer::P2p(handle)).filter(is_free),
+            Participant::Spectator => (0..=u8::MAX).map(Peer::Spectator).find(is_free),
+            Participant::SyncTest => None,
         };
         if let Some(peer) = joined {
             return Ok((folder, peer));
@@ -74,5 +74,5 @@ fn find(root: &Path, prefix: &str, seat: Seat) -> io::Result<(PathBuf, Peer)> {
     }
     let folder = numbered(latest.map_or(1, |latest| latest.saturating_add(1)));
     fs::create_dir_all(&folder)?;
-    Ok((folder, seat.first_peer()))
+    Ok((folder, participant.first_peer()))
 }

@@ -14,7 +14,7 @@ use retick_record::{Hints, Recording};
 use serde::Serialize;
 
 use crate::Retick;
-use crate::catalog::Wish;
+use crate::catalog::Handling;
 use crate::control::Control;
 use crate::reader::{by_reflection, by_serde};
 use crate::schedule::{self, Probe};
@@ -49,30 +49,30 @@ impl<C: Config> RetickPlugin<C> {
         self
     }
 
-    fn wish<T: Component>(mut self, wish: Wish) -> Self {
-        self.settings.choices.push(wish.of::<T>());
+    fn handling<T: Component>(mut self, handling: Handling) -> Self {
+        self.settings.choices.push(handling.of::<T>());
         self
     }
 
     /// Records this component or resource through reflection, whatever the step does with it.
     /// A type that is named here is also read more quickly.
     pub fn with<T: Component + Reflect>(self) -> Self {
-        self.wish::<T>(Wish::Read(by_reflection::<T>))
+        self.handling::<T>(Handling::Read(by_reflection::<T>))
     }
 
     /// The same through serde.
     pub fn with_serde<T: Component + Serialize>(self) -> Self {
-        self.wish::<T>(Wish::Read(by_serde::<T>))
+        self.handling::<T>(Handling::Read(by_serde::<T>))
     }
 
     /// Leaves this component or resource out. Without `Name`, entities go by their numbers alone.
     pub fn without<T: Component>(self) -> Self {
-        self.wish::<T>(Wish::LeaveOut)
+        self.handling::<T>(Handling::LeaveOut)
     }
 
     /// Records and shows this component or resource, but never compares it.
     pub fn cosmetic<T: Component>(self) -> Self {
-        self.wish::<T>(Wish::Cosmetic)
+        self.handling::<T>(Handling::Cosmetic)
     }
 
     /// Facts about single fields, such as `Hints::new().cosmetic("entities[].Ship.sparks")`.
@@ -107,7 +107,7 @@ impl<C: Config> Plugin for RetickPlugin<C> {
         let step = AdvanceWorldSystems::First;
         app.insert_resource(retick.clone())
             .add_systems(First, hook(begin_frame::<C>).ambiguous_with_all())
-            .add_systems(ReadInputs, hook(lose_sight).ambiguous_with_all())
+            .add_systems(ReadInputs, hook(mark_stale).ambiguous_with_all())
             .add_systems(
                 LoadWorld,
                 (
@@ -135,7 +135,7 @@ impl<C: Config> Plugin for RetickPlugin<C> {
 
 /// `bevy_ggrs` takes its schedules out of the world while it serves requests, so they are read here.
 fn begin_frame<C: Config>(control: &mut Control, world: &mut World) {
-    lose_sight(control, world);
+    mark_stale(control, world);
     schedule::note_side_systems(world);
     // A spectator never saves, and so would not know every type that is registered for rollback.
     if control.recorded.is_none() && world.contains_resource::<Session<C>>() {
@@ -144,7 +144,7 @@ fn begin_frame<C: Config>(control: &mut Control, world: &mut World) {
 }
 
 /// The game's own systems are about to run.
-fn lose_sight(control: &mut Control, _: &mut World) {
+fn mark_stale(control: &mut Control, _: &mut World) {
     control.recorded.iter_mut().for_each(|recorded| recorded.is_current = false);
 }
 
@@ -153,7 +153,7 @@ fn catch_up<C: Config>(control: &mut Control, world: &mut World) {
     if control.follow::<C>(world).is_some() {
         control.recorded.iter_mut().for_each(|recorded| recorded.catch_up(world));
     }
-    lose_sight(control, world);
+    mark_stale(control, world);
 }
 
 fn saved<C: Config>(control: &mut Control, world: &mut World) {
@@ -173,8 +173,8 @@ fn end(control: &mut Control, world: &mut World) {
 }
 
 fn end_frame<C: Config>(control: &mut Control, world: &mut World) {
-    if let (Some(facts), Some(recorded)) = (control.follow::<C>(world), &mut control.recorded) {
-        recorded.confirm(&facts);
+    if let (Some(info), Some(recorded)) = (control.follow::<C>(world), &mut control.recorded) {
+        recorded.confirm(&info);
         recorded.send();
     }
     if world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty()) {

@@ -8,7 +8,7 @@ use bevy::ecs::query::Allow;
 use bevy::prelude::*;
 use serde::Serialize;
 
-use crate::batch::{Batch, Line, Slot};
+use crate::batch::{Batch, Slot, WriteLocation};
 use crate::value::{self, Reflector, Tape};
 
 /// An entity, and where the worker keeps it if it is recorded.
@@ -39,9 +39,9 @@ impl Filter {
 }
 
 /// So many values in a row were written on one tick, by one line.
-pub(crate) struct Run {
+pub(crate) struct WriteRun {
     pub(crate) tick: Tick,
-    pub(crate) line: Line,
+    pub(crate) line: WriteLocation,
     pub(crate) count: u32,
 }
 
@@ -49,7 +49,7 @@ pub(crate) struct Run {
 pub(crate) struct Sink {
     pub(crate) out: Batch,
     /// Who wrote the last values.
-    pub(crate) runs: Vec<Run>,
+    pub(crate) runs: Vec<WriteRun>,
     reflector: Reflector,
 }
 
@@ -60,17 +60,23 @@ impl Sink {
 
     /// The value has been added to the tape.
     #[inline]
-    fn add(&mut self, slot: Slot, tick: Tick, line: Line) {
+    fn add(&mut self, slot: Slot, tick: Tick, line: WriteLocation) {
         self.out.slots.push(slot);
-        let address = |line: Line| line.map(std::ptr::from_ref);
+        let address = |line: WriteLocation| line.map(std::ptr::from_ref);
         match self.runs.last_mut() {
             Some(run) if run.tick == tick && address(run.line) == address(line) => run.count += 1,
-            _ => self.runs.push(Run { tick, line, count: 1 }),
+            _ => self.runs.push(WriteRun { tick, line, count: 1 }),
         }
     }
 
     #[inline]
-    pub(crate) fn reflect(&mut self, slot: Slot, value: &dyn Reflect, tick: Tick, line: Line) {
+    pub(crate) fn reflect(
+        &mut self,
+        slot: Slot,
+        value: &dyn Reflect,
+        tick: Tick,
+        line: WriteLocation,
+    ) {
         self.reflector.copy(value, &mut self.out.tape);
         self.add(slot, tick, line);
     }

@@ -36,9 +36,9 @@ pub(crate) struct StepSystem {
 
 /// The systems of the step, in order.
 #[derive(Resource, Clone, Debug, Default)]
-pub(crate) struct Plan(pub(crate) Arc<[StepSystem]>);
+pub(crate) struct StepPlan(pub(crate) Arc<[StepSystem]>);
 
-/// A moment in the step, by the position of a system in the [`Plan`].
+/// A moment in the step, by the position of a system in the [`StepPlan`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Moment {
     /// It comes next.
@@ -51,13 +51,13 @@ pub(crate) enum Moment {
 
 pub(crate) type Probe = Arc<dyn Fn(&mut World, Moment) + Send + Sync>;
 
-/// Gives the schedule its probes and the world its [`Plan`], unless they are up to date.
+/// Gives the schedule its probes and the world its [`StepPlan`], unless they are up to date.
 pub(crate) fn instrument(world: &mut World, probe: &Probe) {
     let schedule = world.resource::<Schedules>().get(GgrsSchedule);
-    if world.contains_resource::<Plan>() && !schedule.is_some_and(Schedule::is_changed) {
+    if world.contains_resource::<StepPlan>() && !schedule.is_some_and(Schedule::is_changed) {
         return;
     }
-    world.insert_resource(Plan::default());
+    world.insert_resource(StepPlan::default());
     _ = world.try_schedule_scope(GgrsSchedule, |world, schedule| {
         schedule.remove_build_pass::<Probes>();
         // Bevy reports a faulty schedule itself, when it comes to run it.
@@ -138,7 +138,7 @@ impl ScheduleBuildPass for Probes {
         }
         graph.systems.initialize(world);
         chain.array_windows().for_each(|&[first, second]| dependencies.add_edge(first, second));
-        world.insert_resource(Plan(plan.into()));
+        world.insert_resource(StepPlan(plan.into()));
         Ok(())
     }
 }

@@ -13,32 +13,32 @@ use retick_record::{Input, Peer, Recording, Tick};
 use crate::MatchId;
 use crate::batch::{Call, Event};
 use crate::catalog::Catalog;
-use crate::folder::{self, Seat};
-use crate::schedule::Plan;
+use crate::folder::{self, Participant};
+use crate::schedule::StepPlan;
 use crate::settings::Settings;
 use crate::value;
 use crate::watch::Watch;
-use crate::worker::{Job, Link};
+use crate::worker::{Job, WorkerHandle};
 
 /// A frame's events are sent sooner than at its end once their values have so many tokens.
 const MAX_TOKENS: usize = 1 << 16;
 
 /// What a session says of itself.
-pub(crate) struct Facts {
-    seat: Seat,
+pub(crate) struct SessionInfo {
+    participant: Participant,
     /// The other players on this machine.
-    guests: Vec<u8>,
+    other_local_players: Vec<u8>,
     pub(crate) frame: Frame,
     /// Every input up to this frame is known, and no rollback goes back before it.
     confirmed: Frame,
     compares_checksums: bool,
 }
 
-impl Facts {
+impl SessionInfo {
     pub(crate) fn of<C: Config>(world: &World) -> Option<Self> {
-        let facts = |seat, frame, confirmed, compares_checksums| Self {
-            seat,
-            guests: Vec::new(),
+        let info = |participant, frame, confirmed, compares_checksums| Self {
+            participant,
+            other_local_players: Vec::new(),
             frame,
             confirmed,
             compares_checksums,
@@ -46,19 +46,26 @@ impl Facts {
         Some(match world.get_resource::<Session<C>>()? {
             Session::P2P(session) => {
                 let mut handles = slots(session.local_player_handles());
-                let seat = handles.next().map_or(Seat::Spectator, Seat::Player);
+                let participant =
+                    handles.next().map_or(Participant::Spectator, Participant::Player);
                 let compares = session.desync_detection() != DesyncDetection::Off;
                 let (frame, confirmed) = (session.current_frame(), session.confirmed_frame());
-                Self { guests: handles.collect(), ..facts(seat, frame, confirmed, compares) }
+                Self {
+                    other_local_players: handles.collect(),
+                    ..info(participant, frame, confirmed, compares)
+                }
             }
-            Session::Spectator(session) => {
-                facts(Seat::Spectator, session.current_frame(), session.current_frame(), false)
-            }
+            Session::Spectator(session) => info(
+                Participant::Spectator,
+                session.current_frame(),
+                session.current_frame(),
+                false,
+            ),
             Session::SyncTest(session) => {
                 let frame = session.current_frame();
                 let confirmed = frame - session.check_distance() as Frame - 1;
-                let guests = slots((1..session.num_players()).collect()).collect();
-                Self { guests, ..facts(Seat::SyncTest, frame, confirmed, false) }
+                let other_local_players = slots((1..session.num_players()).collect()).collect();
+                Self { other_local_players, ..info(Participant::SyncTest, frame, confirmed, false) }
             }
         })
     }
@@ -73,9 +80,9 @@ pub(crate) fn tick_of(frame: Frame) -> Tick {
     Tick(frame.try_into().unwrap_or(0))
 }
 
-pub(crate) struct Recorded {
+pub(crate) struct RecordedSession {
     pub(crate) watch: Watch,
-    pub(crate) link: Link,
+    pub(crate) worker: WorkerHandle,
     pub(crate) folder: PathBuf,
     pub(crate) finding: Arc<OnceLock<String>>,
     compares_checksums: bool,
@@ -86,44 +93,45 @@ pub(crate) struct Recorded {
     pub(crate) is_current: bool,
 }
 
-impl Recorded {
+impl RecordedSession {
     /// Starts with the world as it is now, and gives a warning about what it cannot read.
     pub(crate) fn start(
         world: &mut World,
-        facts: &Facts,
+        info: &SessionInfo,
         settings: &Settings,
     ) -> io::Result<(Self, Option<String>)> {
         let match_id = world.get_resource::<MatchId>().map(|id| id.0);
-        let (folder, peer) = folder::choose(&settings.folder, match_id, facts.seat)?;
+        let (folder, peer) = folder::choose(&settings.folder, match_id, info.participant)?;
         let (game, match_id) = (&settings.game, match_id.unwrap_or(0));
         let recording = match peer {
             Peer::P2p(handle) => Recording::new(game, match_id, handle),
             Peer::Spectator(number) => Recording::spectator(game, match_id, number),
-            _ => unreachable!("a seat is a player's or a spectator's"),
+            _ => unreachable!("a participant is a player or a spectator"),
         };
         let rate = world.get_resource::<RollbackFrameRate>().copied().unwrap_or_default();
         let recording = recording.tick_rate(rate.0.try_into().unwrap_or(u32::MAX));
-        let recording = facts.guests.iter().copied().fold(recording, Recording::local_player);
+        let recording =
+            info.other_local_players.iter().copied().fold(recording, Recording::local_player);
 
-        let plan = world.get_resource::<Plan>().cloned().unwrap_or_default();
+        let plan = world.get_resource::<StepPlan>().cloned().unwrap_or_default();
         let catalog = Arc::new(Catalog::new(world, &plan, &settings.choices));
         let (warning, finding) = (catalog.warning(world), Arc::default());
-        let link = Link::spawn(Job {
+        let worker = WorkerHandle::spawn(Job {
             recording: (settings.recording)(recording),
             hints: settings.hints.clone(),
             folder: folder.clone(),
             catalog: catalog.clone(),
-            is_sync_test: matches!(facts.seat, Seat::SyncTest),
+            is_sync_test: matches!(info.participant, Participant::SyncTest),
             finding: Arc::clone(&finding),
         })?;
         let name = world.register_component::<Name>();
         let uses_names = !catalog.ignored.contains(&name);
         let mut watch = Watch::new(world, catalog, uses_names);
         watch.out().events.push(Event::Start);
-        let (compares_checksums, tick, saved) = (facts.compares_checksums, Tick(0), None);
+        let (compares_checksums, tick, saved) = (info.compares_checksums, Tick(0), None);
         let this = Self {
             watch,
-            link,
+            worker,
             folder,
             finding,
             compares_checksums,
@@ -182,14 +190,14 @@ impl Recorded {
     }
 
     /// All requests of this frame have been served.
-    pub(crate) fn confirm(&mut self, facts: &Facts) {
+    pub(crate) fn confirm(&mut self, info: &SessionInfo) {
         // With sparse saving, a rollback goes back to the last save, past confirmed ticks.
-        let known = tick_of(facts.confirmed.saturating_add(1));
+        let known = tick_of(info.confirmed.saturating_add(1));
         self.call(Call::Confirm(self.saved.map_or(known, |saved| known.min(saved))));
     }
 
     pub(crate) fn send(&mut self) {
-        self.link.send(self.watch.out());
+        self.worker.send(self.watch.out());
     }
 
     /// Returns when the worker has dealt with all so far, or after `patience`.
@@ -202,7 +210,7 @@ impl Recorded {
 }
 
 /// After a panic in a step, the replay shows which tick began and never ended.
-impl Drop for Recorded {
+impl Drop for RecordedSession {
     fn drop(&mut self) {
         self.send();
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use retick_record::{Hints, Recording};
 
-use crate::catalog::Choice;
+use crate::catalog::TypeChoice;
 
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) game: String,
     pub(crate) folder: PathBuf,
-    pub(crate) choices: Vec<Choice>,
+    pub(crate) choices: Vec<TypeChoice>,
     pub(crate) hints: Hints,
     pub(crate) recording: Arc<dyn Fn(Recording) -> Recording + Send + Sync>,
 }

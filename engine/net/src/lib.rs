@@ -9,13 +9,12 @@
 //! | [`scenario`] | what a simulated match is, and its links and clocks |
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
 //! | `reliable` | a reliable channel over datagrams |
-//! | `budget`, `error`, `notice` | rate limits; what every kind of match reports |
+//! | `error`, `notice`, `token_bucket` | what every kind of match reports; rate limits |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
 extern crate self as retick;
 
-mod budget;
 mod error;
 pub mod net;
 #[cfg(any(feature = "ggrs", feature = "udp"))]
@@ -24,6 +23,7 @@ mod notice;
 pub mod p2p;
 mod reliable;
 pub mod scenario;
+mod token_bucket;
 #[cfg(feature = "udp")]
 pub mod udp;
 

@@ -8,7 +8,7 @@ use crate::schema::printable;
 use anyhow::Context;
 use serde::Serialize;
 
-use super::{Game, MatchFlags, Outcome, Status, output, verdict};
+use super::{CommandResult, Game, MatchFlags, Status, output, verdict};
 use crate::sim::Networked;
 
 const MAX_VALUES: usize = 32;
@@ -26,13 +26,13 @@ pub(super) struct Compare {
 }
 
 #[derive(Serialize)]
-struct Results<'a> {
+struct CompareOutput<'a> {
     vary: &'a str,
-    runs: Vec<Run<'a>>,
+    runs: Vec<ComparedMatch<'a>>,
 }
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct ComparedMatch<'a> {
     value: &'a str,
     /// The time that all machines took to play and record the match, on one core.
     seconds: f64,
@@ -40,7 +40,7 @@ struct Run<'a> {
 }
 
 impl Compare {
-    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let parts =
             self.vary.split_once('=').filter(|(_, values)| values.split(',').count() <= MAX_VALUES);
         let (vary, values) = parts.context(
@@ -57,25 +57,25 @@ impl Compare {
             let mut replay = game.lab(&scenario).play_in_memory()?;
             let seconds = start.elapsed().as_secs_f64();
             let (report, is_interrupted) = verdict::of::<G>(&mut replay)?;
-            runs.push(Run { value, seconds, report });
+            runs.push(ComparedMatch { value, seconds, report });
             if is_interrupted {
                 break;
             }
         }
         let status =
             runs.iter().map(|run| Status::of(&run.report)).fold(Status::Success, Status::max);
-        let results = Results { vary, runs };
+        let results = CompareOutput { vary, runs };
         if self.json { output::print_json(&results) } else { output::print(table(&results)) }?;
         Ok(status)
     }
 }
 
 /// A figure over all clients.
-fn over(run: &Run<'_>, figure: impl Fn(&PeerReport) -> Option<f64>) -> Vec<f64> {
+fn over(run: &ComparedMatch<'_>, figure: impl Fn(&PeerReport) -> Option<f64>) -> Vec<f64> {
     run.report.peers.iter().filter_map(figure).collect()
 }
 
-fn total(run: &Run<'_>, figure: fn(&PeerReport) -> Option<u64>) -> Option<String> {
+fn total(run: &ComparedMatch<'_>, figure: fn(&PeerReport) -> Option<u64>) -> Option<String> {
     run.report.peers.iter().filter_map(figure).reduce(|a, b| a + b).map(|sum| sum.to_string())
 }
 
@@ -90,9 +90,9 @@ fn share(part: Option<u64>, whole: Option<u64>) -> Option<String> {
 }
 
 /// A column for each value, and a row for each figure that some match has.
-fn table(results: &Results<'_>) -> String {
+fn table(results: &CompareOutput<'_>) -> String {
     let mut rows: Vec<Vec<String>> = Vec::new();
-    let mut row = |title: &str, cell: &dyn Fn(&Run<'_>) -> Option<String>| {
+    let mut row = |title: &str, cell: &dyn Fn(&ComparedMatch<'_>) -> Option<String>| {
         let cells: Vec<_> = results.runs.iter().map(cell).collect();
         if cells.iter().any(Option::is_some) {
             let cells = cells.into_iter().map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
@@ -147,7 +147,7 @@ fn table(results: &Results<'_>) -> String {
             row.iter().enumerate().skip(1).map(|(i, cell)| format!("  {cell:>0$}", width(i)));
         format!("{:<1$}{2}", row[0], width(0), cells.collect::<String>())
     };
-    let finding = |run: &Run<'_>| {
+    let finding = |run: &ComparedMatch<'_>| {
         let (vary, value) = (printable(results.vary), printable(run.value));
         Some(format!("\nWith {vary}={value}: {}", run.report.desync.as_ref()?))
     };

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::output::{self, Status};
 use super::stop::Stop;
-use super::{Outcome, verdict};
+use super::{CommandResult, verdict};
 use crate::Tick;
 use crate::analysis::{Desync, Diagnosis, Report};
 use crate::internal::replay::{Replay, shown};
@@ -30,7 +30,7 @@ pub(super) struct Diagnose {
 }
 
 #[derive(Serialize)]
-struct Results<'a> {
+struct DiagnoseOutput<'a> {
     #[serde(flatten)]
     report: &'a Report,
     test: Option<SavedTest>,
@@ -45,7 +45,7 @@ struct SavedTest {
 }
 
 impl Diagnose {
-    pub(super) fn run(self, code: Code) -> Outcome {
+    pub(super) fn run(self, code: Code) -> CommandResult {
         let diagnosis = Diagnosis::new(code).relaunch(std::env::args_os().skip(1));
         if let Some(path) = self.save_test.as_ref().filter(|_| !self.force) {
             ensure!(!path.exists(), "{} exists; give --force to replace it", shown(path));
@@ -67,7 +67,7 @@ impl Diagnose {
             (None, _) => None,
         };
         match self.json {
-            true => output::print_json(&Results { report: &report, test }),
+            true => output::print_json(&DiagnoseOutput { report: &report, test }),
             false => test.map_or(Ok(()), |test| output::print(test.text())),
         }?;
         Ok(Status::of(&report))

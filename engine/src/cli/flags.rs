@@ -34,7 +34,7 @@ impl MatchFlags {
 }
 
 /// Some of a scenario's options.
-pub(super) trait Group {
+pub(super) trait FlagGroup {
     const HEADING: &'static str;
     /// `None` is all of them.
     const OPTIONS: Option<&'static [&'static str]>;
@@ -42,7 +42,7 @@ pub(super) trait Group {
 
 struct All;
 
-impl Group for All {
+impl FlagGroup for All {
     const HEADING: &'static str = "The match";
     const OPTIONS: Option<&'static [&'static str]> = None;
 }
@@ -50,7 +50,7 @@ impl Group for All {
 /// Those of a group that were given, with their values.
 pub(super) struct Options<G>(Vec<(&'static str, String)>, PhantomData<G>);
 
-impl<G: Group> Options<G> {
+impl<G: FlagGroup> Options<G> {
     fn all() -> impl Iterator<Item = &'static MatchOption> {
         OPTIONS.iter().filter(|o| G::OPTIONS.is_none_or(|own| own.contains(&o.name)))
     }
@@ -68,7 +68,7 @@ impl<G: Group> Options<G> {
     }
 }
 
-impl<G: Group> Args for Options<G> {
+impl<G: FlagGroup> Args for Options<G> {
     fn augment_args(command: Command) -> Command {
         command.args(Self::all().map(|option| {
             let arg = Arg::new(option.name).long(option.name).value_name(option.value);
@@ -82,7 +82,7 @@ impl<G: Group> Args for Options<G> {
     }
 }
 
-impl<G: Group> FromArgMatches for Options<G> {
+impl<G: FlagGroup> FromArgMatches for Options<G> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::all().filter_map(|&MatchOption { name, .. }| {
             let mut values: Vec<_> = matches.get_many::<String>(name)?.cloned().collect();

@@ -7,14 +7,14 @@ use crate::lab::{Lab, Scenario};
 use crate::math::Rng;
 use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 
-type Rules<G> = dyn Fn(&Scenario) -> G + Send + Sync;
-type Bots<G> = dyn Fn(&G, PlayerId, u64) -> Bot<G> + Send + Sync;
+type RulesFactory<G> = dyn Fn(&Scenario) -> G + Send + Sync;
+type BotFactory<G> = dyn Fn(&G, PlayerId, u64) -> BoxedPilot<G> + Send + Sync;
 
 /// A game on the engine's netcode, as a [`Program`](super::Program) plays it.
 #[must_use]
 pub struct Game<G: Networked> {
-    rules: Arc<Rules<G>>,
-    bots: Arc<Bots<G>>,
+    rules: Arc<RulesFactory<G>>,
+    bots: Arc<BotFactory<G>>,
     pub(super) window: Option<Arc<dyn Window<G>>>,
 }
 
@@ -31,7 +31,7 @@ impl<G: Networked> Game<G> {
         rules: impl Fn(&Scenario) -> G + Send + Sync + 'static,
         bot: impl Fn(&G, PlayerId, u64) -> P + Send + Sync + 'static,
     ) -> Self {
-        let bots = move |game: &G, player, seed| Bot(Box::new(bot(game, player, seed)));
+        let bots = move |game: &G, player, seed| BoxedPilot(Box::new(bot(game, player, seed)));
         Self { rules: Arc::new(rules), bots: Arc::new(bots), window: None }
     }
 
@@ -51,19 +51,19 @@ impl<G: Networked> Game<G> {
     }
 
     /// One that plays differently in each match and seat.
-    pub(super) fn bot(&self, game: &G, player: PlayerId, match_seed: u64) -> Bot<G> {
+    pub(super) fn bot(&self, game: &G, player: PlayerId, match_seed: u64) -> BoxedPilot<G> {
         (self.bots)(game, player, Rng::keyed(match_seed, &[player.to_bits().into()]).next_u64())
     }
 
-    pub(super) fn bot_with_seed(&self, game: &G, player: PlayerId, seed: u64) -> Bot<G> {
+    pub(super) fn bot_with_seed(&self, game: &G, player: PlayerId, seed: u64) -> BoxedPilot<G> {
         (self.bots)(game, player, seed)
     }
 }
 
 /// The game's own pilot, whatever its type.
-pub(super) struct Bot<G>(Box<dyn Pilot<G> + Send>);
+pub(super) struct BoxedPilot<G>(Box<dyn Pilot<G> + Send>);
 
-impl<G: Networked> Pilot<G> for Bot<G> {
+impl<G: Networked> Pilot<G> for BoxedPilot<G> {
     fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
         self.0.act(game, frame)
     }

@@ -59,15 +59,15 @@ use crate::record::Code;
 use crate::sim::Networked;
 
 /// What every command returns.
-type Outcome = anyhow::Result<Status>;
+type CommandResult = anyhow::Result<Status>;
 
 const EXIT_STATUS: &str = "Exit status: 0 all is well; 1 a desync, a suspect or a mismatch was found; 2 the call or its input is unusable.";
 
-struct Entry {
+struct Subcommand {
     command: Command,
     /// Adds the command's flags to another, for when it is the default.
     flags: fn(Command) -> Command,
-    run: Box<dyn FnOnce(&ArgMatches) -> Outcome>,
+    run: Box<dyn FnOnce(&ArgMatches) -> CommandResult>,
 }
 
 /// A game's commands. Its `main` ends with [`run`](Self::run).
@@ -76,7 +76,7 @@ struct Entry {
 #[must_use]
 pub struct Program {
     root: Command,
-    entries: Vec<Entry>,
+    entries: Vec<Subcommand>,
     has_default: bool,
 }
 
@@ -164,7 +164,7 @@ impl Program {
         about: &'static str,
         run: impl FnOnce(A) -> anyhow::Result<Status> + 'static,
     ) -> Self {
-        let entry = Entry {
+        let entry = Subcommand {
             command: A::augment_args(Command::new(name)).about(about),
             flags: A::augment_args,
             run: Box::new(|matches| run(A::from_arg_matches(matches)?)),

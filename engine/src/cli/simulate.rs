@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 
-use super::{Game, MatchFlags, Outcome, output, verdict};
+use super::{CommandResult, Game, MatchFlags, output, verdict};
 use crate::analysis::Report;
 use crate::lab::{Lab, Scenario};
 use crate::math::find_saturation;
@@ -31,7 +31,7 @@ pub(super) struct Simulate {
 }
 
 impl Simulate {
-    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let scenario = self.flags.scenario(Scenario::default())?;
         let (_, report) = simulate(game.lab(&scenario).overwrite(self.force), &self.out)?;
         output::report(&report, &[self.out], self.json)

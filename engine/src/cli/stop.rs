@@ -15,19 +15,19 @@ const GRACE: Duration = Duration::from_secs(3);
 const MAX_SAVING: Duration = Duration::from_secs(15);
 
 /// The work that signals go to. A process has one handler, and each piece of work takes it over.
-struct Listener {
+struct SignalTarget {
     is_requested: Weak<AtomicBool>,
     first_signal: Option<Instant>,
 }
 
-fn listener() -> MutexGuard<'static, Option<Listener>> {
-    static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
-    LISTENER.lock().unwrap_or_else(PoisonError::into_inner)
+fn signal_target() -> MutexGuard<'static, Option<SignalTarget>> {
+    static TARGET: Mutex<Option<SignalTarget>> = Mutex::new(None);
+    TARGET.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn on_signal() {
-    let mut listener = listener();
-    let Some(Listener { is_requested, first_signal }) = &mut *listener else { return };
+    let mut signal_target = signal_target();
+    let Some(SignalTarget { is_requested, first_signal }) = &mut *signal_target else { return };
     match is_requested.upgrade() {
         Some(flag) if first_signal.get_or_insert_with(Instant::now).elapsed() <= GRACE => {
             flag.store(true, Ordering::Relaxed);
@@ -51,8 +51,8 @@ impl Stop {
     pub(super) fn on_signal_or_after(length: Option<Duration>) -> anyhow::Result<Self> {
         let this =
             Self { deadline: length.map(|length| Instant::now() + length), ..Self::default() };
-        let mut listener = listener();
-        if listener.is_none() {
+        let mut signal_target = signal_target();
+        if signal_target.is_none() {
             ctrlc::set_handler(on_signal).context("cannot catch Ctrl-C")?;
             #[cfg(unix)]
             on_termination().context("cannot catch SIGTERM")?;
@@ -60,7 +60,7 @@ impl Stop {
             on_console_close().context("cannot watch the console")?;
         }
         let is_requested = Arc::downgrade(&this.is_requested);
-        *listener = Some(Listener { is_requested, first_signal: None });
+        *signal_target = Some(SignalTarget { is_requested, first_signal: None });
         Ok(this)
     }
 

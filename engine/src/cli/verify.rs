@@ -8,7 +8,7 @@ use crate::record::Code;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
-use super::{Outcome, Status, output};
+use super::{CommandResult, Status, output};
 
 #[derive(clap::Args)]
 pub(super) struct Verify {
@@ -21,27 +21,27 @@ pub(super) struct Verify {
 }
 
 #[derive(Default, Serialize)]
-struct Results {
-    files: Vec<File>,
+struct VerifyOutput {
+    files: Vec<VerifiedFile>,
     /// Why the others could not be verified.
     errors: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct File {
+struct VerifiedFile {
     file: String,
     #[serde(flatten)]
     verified: Verified,
 }
 
 impl Verify {
-    pub(super) fn run(self, code: &Code) -> Outcome {
+    pub(super) fn run(self, code: &Code) -> CommandResult {
         let files = Replay::find(&self.paths)?;
         let bar = ProgressBar::new(files.len() as u64);
         let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
         bar.finish_and_clear();
 
-        let (mut results, mut status) = (Results::default(), Status::Success);
+        let (mut results, mut status) = (VerifyOutput::default(), Status::Success);
         for (path, outcome) in outcomes {
             match outcome {
                 Ok(verified) => {
@@ -57,7 +57,7 @@ impl Verify {
                     status = status.max(Status::found_if(verified.verdict.is_finding()));
                     results
                         .files
-                        .push(File { file: path.to_string_lossy().into_owned(), verified });
+                        .push(VerifiedFile { file: path.to_string_lossy().into_owned(), verified });
                 }
                 Err(error) => {
                     results.errors.push(error.to_string());

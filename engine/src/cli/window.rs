@@ -56,8 +56,8 @@ pub struct Picture<G: Networked> {
 }
 
 /// From the window to the session's thread.
-pub(super) enum Call<G: Networked> {
-    Look(Sender<Option<Picture<G>>>),
+pub(super) enum WindowRequest<G: Networked> {
+    Picture(Sender<Option<Picture<G>>>),
     Steer(Box<dyn FnMut() -> G::Input + Send>),
     Bookmark(Tick, String),
     Send(Envelope),
@@ -66,7 +66,7 @@ pub(super) enum Call<G: Networked> {
 /// A window's hold on its match. Calls do nothing once that is over.
 pub struct Seat<G: Networked> {
     pub(super) game: Arc<G>,
-    pub(super) calls: Sender<Call<G>>,
+    pub(super) requests: Sender<WindowRequest<G>>,
     pub(super) stop: Stop,
 }
 
@@ -79,24 +79,24 @@ impl<G: Networked> Seat<G> {
     /// Has `sample` called for the input of each tick from now on, on another thread.
     /// Until then the input is the default.
     pub fn steer(&self, sample: impl FnMut() -> G::Input + Send + 'static) {
-        _ = self.calls.send(Call::Steer(Box::new(sample)));
+        _ = self.requests.send(WindowRequest::Steer(Box::new(sample)));
     }
 
     /// What to show now. `None` until the match has begun.
     pub fn picture(&self) -> Option<Picture<G>> {
         let (answer, picture) = mpsc::channel();
-        _ = self.calls.send(Call::Look(answer));
+        _ = self.requests.send(WindowRequest::Picture(answer));
         picture.recv().ok().flatten()
     }
 
     /// Marks a moment in the replay, and has evidence collected if that is on.
     pub fn bookmark(&self, tick: Tick, text: &str) {
-        _ = self.calls.send(Call::Bookmark(tick, text.to_owned()));
+        _ = self.requests.send(WindowRequest::Bookmark(tick, text.to_owned()));
     }
 
     /// Sends a message to the server. Among peers it does nothing.
     pub fn send(&self, message: impl Into<Envelope>) {
-        _ = self.calls.send(Call::Send(message.into()));
+        _ = self.requests.send(WindowRequest::Send(message.into()));
     }
 
     /// Leaves the match, and waits until its replays are saved. Call it where the process may end

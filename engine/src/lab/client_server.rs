@@ -3,26 +3,28 @@
 use std::io::Write;
 use std::time::Duration;
 
-use super::{Files, Lab, MatchError};
-use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
+use super::{Lab, MatchError, ReplayFiles};
+use crate::internal::scenario::{
+    ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
+};
 use crate::math::Rng;
 use crate::net::{Client, Server};
 use crate::replay::{Peer, Writer};
 use crate::sim::{Networked, Pilot, PlayerId};
 
 /// One client's stay: before it joins, while it plays, and after.
-struct Stay<'a, G: Networked, W: Write> {
+struct SimulatedClient<'a, G: Networked, W: Write> {
     plan: ClientPlan,
-    clock: Clock,
-    up: Link,
-    down: Link,
+    clock: DriftingClock,
+    up: SimulatedLink,
+    down: SimulatedLink,
     player: Option<PlayerId>,
-    machine: Option<Machine<'a, G, W>>,
+    machine: Option<RunningClient<'a, G, W>>,
     /// When it next acts, and how.
-    next: Option<(Duration, Act)>,
+    next: Option<(Duration, Action)>,
 }
 
-struct Machine<'a, G: Networked, W: Write> {
+struct RunningClient<'a, G: Networked, W: Write> {
     client: Client<G>,
     pilot: Box<dyn Pilot<G> + 'a>,
     writer: Writer<W>,
@@ -30,7 +32,7 @@ struct Machine<'a, G: Networked, W: Write> {
 
 /// In the order in which acts of one moment happen: a slot is freed before it is taken.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Act {
+enum Action {
     Exit,
     Join,
     Tick,
@@ -42,12 +44,12 @@ struct Datagram {
     bytes: Vec<u8>,
 }
 
-struct Match<'l, 'a, G: Networked, W: Write> {
+struct ServerMatch<'l, 'a, G: Networked, W: Write> {
     lab: &'l mut Lab<'a, G>,
-    files: &'l mut Files<W>,
+    files: &'l mut ReplayFiles<W>,
     server: Server<G>,
     writer: Writer<W>,
-    stays: Vec<Stay<'a, G, W>>,
+    stays: Vec<SimulatedClient<'a, G, W>>,
     in_flight: InFlight<Datagram>,
     fired: Vec<Fault>,
 }
@@ -55,25 +57,28 @@ struct Match<'l, 'a, G: Networked, W: Write> {
 /// Returns the faults that fired.
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
-    files: &mut Files<W>,
+    files: &mut ReplayFiles<W>,
 ) -> Result<Vec<Fault>, MatchError> {
     let (scenario, seed) = (lab.scenario.clone(), lab.scenario.seed());
     let (game, settings) = (lab.game_of(Peer::Server), scenario.settings().clone());
     let mut server = Server::<G>::new(game, settings, lab.match_id(), Duration::ZERO)?;
     server.tampers = lab.tampers_of(Peer::Server);
     let writer = files.start(server.header(), &scenario)?;
-    let stay = |(plan, number): (ClientPlan, u64)| Stay {
-        clock: Clock::new(plan.drift_percent.unwrap_or(0.0), &mut Rng::keyed(seed, &[number, 0])),
-        up: Link::new(&plan.up, seed, &[number, 1]),
-        down: Link::new(&plan.down, seed, &[number, 2]),
+    let stay = |(plan, number): (ClientPlan, u64)| SimulatedClient {
+        clock: DriftingClock::new(
+            plan.drift_percent.unwrap_or(0.0),
+            &mut Rng::keyed(seed, &[number, 0]),
+        ),
+        up: SimulatedLink::new(&plan.up, seed, &[number, 1]),
+        down: SimulatedLink::new(&plan.down, seed, &[number, 2]),
         player: None,
         machine: None,
-        next: Some((plan.join, Act::Join)),
+        next: Some((plan.join, Action::Join)),
         plan,
     };
-    let stays = scenario.stays().into_iter().zip(0..).map(stay).collect();
+    let stays = scenario.client_plans().into_iter().zip(0..).map(stay).collect();
     let (in_flight, fired) = (InFlight::new(), Vec::new());
-    let mut this = Match { lab, files, server, writer, stays, in_flight, fired };
+    let mut this = ServerMatch { lab, files, server, writer, stays, in_flight, fired };
 
     while this.server.current_tick().0 < scenario.ticks() {
         let server_due = Span::after(&scenario.server_stalls, this.server.next_tick());
@@ -88,7 +93,7 @@ pub(super) fn play<G: Networked, W: Write>(
     this.finish()
 }
 
-impl<G: Networked, W: Write> Match<'_, '_, G, W> {
+impl<G: Networked, W: Write> ServerMatch<'_, '_, G, W> {
     fn send(&mut self, now: Duration, datagram: Datagram) {
         let stay = &mut self.stays[datagram.stay];
         // A frozen machine finds its datagrams waiting when it wakes.
@@ -106,7 +111,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         let stay = &mut self.stays[datagram.stay];
         match (datagram.is_upward, stay.player, &mut stay.machine) {
             (true, Some(player), _) => self.server.handle_datagram(now, player, &datagram.bytes),
-            (false, _, Some(Machine { client, writer, .. })) => {
+            (false, _, Some(RunningClient { client, writer, .. })) => {
                 client.handle_datagram(stay.clock.local(now), &datagram.bytes, writer)?;
                 stay.schedule(now);
                 self.send_up(now, datagram.stay);
@@ -127,11 +132,11 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         Ok(())
     }
 
-    fn act(&mut self, now: Duration, position: usize, act: Act) -> Result<(), MatchError> {
+    fn act(&mut self, now: Duration, position: usize, act: Action) -> Result<(), MatchError> {
         match act {
-            Act::Join => self.join(now, position)?,
-            Act::Tick => self.tick_client(now, position)?,
-            Act::Exit => {
+            Action::Join => self.join(now, position)?,
+            Action::Tick => self.tick_client(now, position)?,
+            Action::Exit => {
                 let stay = &self.stays[position];
                 if let (Some(player), Some((_, Exit::Leave))) = (stay.player, stay.plan.exit) {
                     self.server.remove(player);
@@ -154,13 +159,15 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
         let mut client = Client::<G>::new(game, ticket, stay.clock.local(now))?;
         client.tampers = self.lab.tampers_of(peer);
         let writer = self.files.start(client.header(), &self.lab.scenario)?;
-        (stay.player, stay.machine) = (Some(player), Some(Machine { client, pilot, writer }));
+        (stay.player, stay.machine) = (Some(player), Some(RunningClient { client, pilot, writer }));
         Ok(())
     }
 
     fn tick_client(&mut self, now: Duration, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
-        let Some(Machine { client, pilot, writer }) = &mut stay.machine else { return Ok(()) };
+        let Some(RunningClient { client, pilot, writer }) = &mut stay.machine else {
+            return Ok(());
+        };
         let local = stay.clock.local(now);
         let (Some(frame), false) = (client.frame(local)?, client.has_timed_out(local)) else {
             return self.stop(position);
@@ -182,7 +189,7 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
 
     fn stop(&mut self, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
-        let Some((Machine { client, mut writer, .. }, player)) =
+        let Some((RunningClient { client, mut writer, .. }, player)) =
             stay.machine.take().zip(stay.player)
         else {
             return Ok(());
@@ -201,12 +208,12 @@ impl<G: Networked, W: Write> Match<'_, '_, G, W> {
     }
 }
 
-impl<G: Networked, W: Write> Stay<'_, G, W> {
+impl<G: Networked, W: Write> SimulatedClient<'_, G, W> {
     fn schedule(&mut self, now: Duration) {
         let due = self.machine.as_ref().and_then(|machine| machine.client.next_tick());
         let tick =
             due.map(|due| Span::after(&self.plan.stalls, self.clock.true_time(due).max(now)));
-        let exit = self.plan.exit.map(|(at, _)| (at, Act::Exit));
-        self.next = tick.map(|time| (time, Act::Tick)).into_iter().chain(exit).min();
+        let exit = self.plan.exit.map(|(at, _)| (at, Action::Exit));
+        self.next = tick.map(|time| (time, Action::Tick)).into_iter().chain(exit).min();
     }
 }

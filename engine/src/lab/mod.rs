@@ -27,7 +27,7 @@ use crate::net::MatchError;
 use crate::record::Code;
 use crate::schema::{Hints, Schema};
 
-type Pilots<'a, G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + 'a> + 'a>;
+type PilotFactory<'a, G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + 'a> + 'a>;
 
 /// A match that is ready to be played.
 #[must_use]
@@ -35,7 +35,7 @@ pub struct Lab<'a, G: Networked> {
     scenario: Scenario,
     game: Arc<G>,
     other_rules: Vec<(Peer, Arc<G>)>,
-    pilots: Pilots<'a, G>,
+    pilots: PilotFactory<'a, G>,
     overwrite: bool,
 }
 
@@ -78,7 +78,7 @@ impl<'a, G: Networked> Lab<'a, G> {
     /// The same, for a caller that runs the steps again anyway.
     pub(crate) fn play_in_memory(mut self) -> Result<Replay, MatchError> {
         self.check()?;
-        let mut files = Files::new(Path::new(""), |_| Ok(Vec::new()));
+        let mut files = ReplayFiles::new(Path::new(""), |_| Ok(Vec::new()));
         self.play(&mut files)?;
         Ok(Replay::from_bytes(files.finished)?.played_here())
     }
@@ -103,8 +103,10 @@ impl<'a, G: Networked> Lab<'a, G> {
             None => None,
         };
         let place = draft.as_ref().map_or(folder, MatchDraft::path);
-        let mut files =
-            Files { is_on_disk: true, ..Files::new(place, |path| File::create_new(path)) };
+        let mut files = ReplayFiles {
+            is_on_disk: true,
+            ..ReplayFiles::new(place, |path| File::create_new(path))
+        };
         let mut played = self.play(&mut files);
         // The draft's name would mean nothing to the user.
         if let Err(MatchError::Write { path, .. }) = &mut played {
@@ -124,7 +126,7 @@ impl<'a, G: Networked> Lab<'a, G> {
         self.scenario.check(&state)
     }
 
-    fn play<W: Write>(&mut self, files: &mut Files<W>) -> Result<(), MatchError> {
+    fn play<W: Write>(&mut self, files: &mut ReplayFiles<W>) -> Result<(), MatchError> {
         let fired = match self.scenario.mode() {
             #[cfg(feature = "ggrs")]
             Mode::P2p => p2p::play(self, files)?,
@@ -174,14 +176,14 @@ fn settle<G: Networked>(mut replay: Replay) -> Result<Replay, MatchError> {
 }
 
 /// Where the machines' replays go.
-struct Files<W> {
+struct ReplayFiles<W> {
     folder: PathBuf,
     is_on_disk: bool,
     create: fn(&Path) -> io::Result<W>,
     finished: Vec<(PathBuf, W)>,
 }
 
-impl<W: Write> Files<W> {
+impl<W: Write> ReplayFiles<W> {
     fn new(folder: &Path, create: fn(&Path) -> io::Result<W>) -> Self {
         Self { folder: folder.to_owned(), is_on_disk: false, create, finished: Vec::new() }
     }

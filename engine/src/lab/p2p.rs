@@ -3,22 +3,24 @@
 use std::io::Write;
 use std::time::Duration;
 
-use super::{Files, Lab, MatchError};
+use super::{Lab, MatchError, ReplayFiles};
 use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
-use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
+use crate::internal::scenario::{
+    ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
+};
 use crate::math::Rng;
 use crate::p2p::ggrs::GgrsError;
-use crate::p2p::{Mailbox, Seats, Session, Status};
+use crate::p2p::{Mailbox, Seats, Session, SessionStatus};
 use crate::sim::{Networked, Pilot, Tick};
 
 /// Records up to the match's last tick. The machines play on until that is confirmed.
-struct UpTo<W: Write> {
+struct TruncatingRecorder<W: Write> {
     last: Tick,
     writer: Writer<W>,
     is_within: bool,
 }
 
-impl<W: Write> Recorder for UpTo<W> {
+impl<W: Write> Recorder for TruncatingRecorder<W> {
     fn record(&mut self, record: Record) {
         self.is_within = match &record {
             Record::Begin(version) => version.tick <= self.last,
@@ -39,14 +41,14 @@ impl<W: Write> Recorder for UpTo<W> {
     }
 }
 
-struct Machine<'a, G: Networked> {
+struct SimulatedPeer<'a, G: Networked> {
     peer: Peer,
     plan: ClientPlan,
-    clock: Clock,
+    clock: DriftingClock,
     /// A machine's address is its position: the players, then the spectators.
     mailbox: Mailbox<usize>,
     /// To each machine.
-    links: Vec<Link>,
+    links: Vec<SimulatedLink>,
     session: Session<G, usize>,
     pilot: Option<Box<dyn Pilot<G> + 'a>>,
     /// When it ticks next, unless it has stopped.
@@ -56,17 +58,21 @@ struct Machine<'a, G: Networked> {
 /// Returns the faults that fired.
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
-    files: &mut Files<W>,
+    files: &mut ReplayFiles<W>,
 ) -> Result<Vec<Fault>, MatchError> {
     let (plans, last) = (lab.scenario.p2p_plans(), Tick(lab.scenario.ticks()));
-    let machines = (0..plans.len()).map(|position| Machine::new(lab, &plans, position));
+    let machines = (0..plans.len()).map(|position| SimulatedPeer::new(lab, &plans, position));
     let mut machines = machines.collect::<Result<Vec<_>, _>>()?;
     shake_hands(&mut machines)?;
     let mut recorders = Vec::new();
     for machine in &machines {
         let header =
             machine.session.header().ok_or(MatchError::Ggrs(GgrsError::NotSynchronized))?;
-        recorders.push(UpTo { last, writer: files.start(header, &lab.scenario)?, is_within: true });
+        recorders.push(TruncatingRecorder {
+            last,
+            writer: files.start(header, &lab.scenario)?,
+            is_within: true,
+        });
     }
 
     let mut in_flight = InFlight::new();
@@ -74,7 +80,7 @@ pub(super) fn play<G: Networked, W: Write>(
         let due = machines.iter().enumerate().filter_map(|(i, machine)| Some((machine.next?, i)));
         let Some((now, from)) = due.min() else { break };
         while let Some((_, (to, message))) = in_flight.pop(now) {
-            let receiver: &Machine<'_, G> = &machines[to];
+            let receiver: &SimulatedPeer<'_, G> = &machines[to];
             receiver.mailbox.deliver(receiver.next.map(|_| message));
         }
         let machine = &mut machines[from];
@@ -99,7 +105,7 @@ pub(super) fn play<G: Networked, W: Write>(
 }
 
 /// ggrs retries its handshake by the real clock, so that goes without loss, before the match.
-fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), MatchError> {
+fn shake_hands<G: Networked>(machines: &mut [SimulatedPeer<'_, G>]) -> Result<(), MatchError> {
     loop {
         let mut is_quiet = true;
         for from in 0..machines.len() {
@@ -116,7 +122,7 @@ fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), Matc
     }
 }
 
-impl<'a, G: Networked> Machine<'a, G> {
+impl<'a, G: Networked> SimulatedPeer<'a, G> {
     fn new(
         lab: &mut Lab<'a, G>,
         plans: &[ClientPlan],
@@ -134,7 +140,7 @@ impl<'a, G: Networked> Machine<'a, G> {
             }
         };
         let link = |(to, key): (&ClientPlan, u64)| {
-            Link::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
+            SimulatedLink::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
         };
         let (game, mailbox) = (lab.game_of(peer), Mailbox::default());
         let mut session =
@@ -143,7 +149,7 @@ impl<'a, G: Networked> Machine<'a, G> {
         let drift = plan.drift_percent.unwrap_or(0.0);
         Ok(Self {
             peer,
-            clock: Clock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
+            clock: DriftingClock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
             mailbox,
             links: plans.iter().zip(0..).map(link).collect(),
             session,
@@ -164,10 +170,10 @@ impl<'a, G: Networked> Machine<'a, G> {
             None => {}
         }
         // A pilot acts only if its input will be used, which depends on what has arrived.
-        if session.status() == Status::Waiting {
+        if session.status() == SessionStatus::Waiting {
             session.poll(local)?;
         }
-        let pilot = self.pilot.as_mut().filter(|_| session.status() == Status::Playing);
+        let pilot = self.pilot.as_mut().filter(|_| session.status() == SessionStatus::Playing);
         let input = pilot.map(|pilot| pilot.act(session.game(), &session.frame()));
         session.tick(local, &input.unwrap_or_default(), recorder)?;
         while let Some(effect) = session.poll_effect() {

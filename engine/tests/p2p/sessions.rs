@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use retick::net::MatchError;
 use retick::p2p::ggrs::{Message, NonBlockingSocket};
-use retick::p2p::{Notice, Seats, Session, Settings, Status};
+use retick::p2p::{Notice, Seats, Session, SessionStatus, Settings};
 use retick::replay::{MatchId, Peer};
 use retick::sim::Effect;
 use retick::{PlayerId, Tick};
@@ -100,7 +100,7 @@ fn an_input_that_is_too_large_is_an_error() {
 fn a_session_waits_at_the_limit_of_its_prediction_and_then_times_the_other_out() {
     let [mut session, _silent] = connect([0, 1], [60, 60]).unwrap();
     while row(&mut session, &Stroke::pull(1)) {}
-    assert_eq!((session.status(), session.current_tick()), (Status::Waiting, Tick(20)));
+    assert_eq!((session.status(), session.current_tick()), (SessionStatus::Waiting, Tick(20)));
     assert_eq!(session.confirmed(), Tick(0));
 
     assert!(session.tick(Duration::from_secs(11), &Stroke::pull(1), &mut ()).unwrap());
@@ -137,10 +137,10 @@ fn a_leaver_ends_once_the_other_has_its_leave() {
     row(&mut stayer, &Stroke::default());
     leaver.leave();
     row(&mut leaver, &Stroke::default());
-    assert_eq!(leaver.status(), Status::Leaving);
+    assert_eq!(leaver.status(), SessionStatus::Leaving);
     row(&mut stayer, &Stroke::default());
     row(&mut leaver, &Stroke::default());
-    assert_eq!((leaver.status(), leaver.next_tick()), (Status::Ended, None));
+    assert_eq!((leaver.status(), leaver.next_tick()), (SessionStatus::Ended, None));
     assert!(matches!(stayer.poll_notice(), Some(Notice::Left { tick: Tick(2), .. })));
 }
 

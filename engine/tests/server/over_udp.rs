@@ -30,7 +30,7 @@ fn a_large_half_hidden_world_a_greeting_chat_and_evidence_get_through_loss() {
     let lossy = Scenario::default().with("loss", 5).unwrap();
     let connector = Connector::new(host.address()).greeting(portrait.clone()).simulate_link(&lossy);
     let joining = std::thread::spawn(|| {
-        connector.patience(Duration::from_secs(60)).connect::<Station>().unwrap()
+        connector.timeout(Duration::from_secs(60)).connect::<Station>().unwrap()
     });
     while !joining.is_finished() {
         std::thread::sleep(host.update(&mut ()).unwrap());

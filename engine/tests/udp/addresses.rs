@@ -18,7 +18,7 @@ fn at(ip: &str, port: u16) -> SocketAddr {
 fn play_at(host: Host<Walk>, addresses: [&str; 2]) {
     let served = Served::of(host);
     let mut clients = addresses.map(|ip| {
-        Connector::new(at(ip, served.address.port())).patience(PATIENCE).connect::<Walk>().unwrap()
+        Connector::new(at(ip, served.address.port())).timeout(PATIENCE).connect::<Walk>().unwrap()
     });
     clients.iter_mut().for_each(|client| stride(client, 10, || {}));
 }

@@ -39,7 +39,7 @@ fn names_reach_those_who_joined_before_and_after_over_a_link_that_loses() {
     let names = ["../early\u{1b}[2J", "", "遅い"];
     let mut connections = [0, 1, 2].map(|i| {
         Connector::new(relays[i].address)
-            .patience(PATIENCE)
+            .timeout(PATIENCE)
             .name(names[i])
             .connect::<Walk>()
             .unwrap()
@@ -75,8 +75,7 @@ fn large_rules_arrive_whole_over_a_link_that_loses_and_repeats() {
     let served = Served::of(Host::bind(any_port(), game.clone(), roomy(), None).unwrap());
     let relay =
         Relay::to(served.address, move |datagram| vec![datagram.to_vec(); rng.below(3) as usize]);
-    let mut connection =
-        Connector::new(relay.address).patience(PATIENCE).connect::<Walk>().unwrap();
+    let mut connection = Connector::new(relay.address).timeout(PATIENCE).connect::<Walk>().unwrap();
     assert_eq!(*connection.client().game(), game);
     stride(&mut connection, 10, || {});
     assert_eq!(served.players().len(), 1);

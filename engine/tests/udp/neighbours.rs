@@ -42,8 +42,7 @@ fn junk_and_repeats_from_the_other_ends_own_address_change_nothing() {
         }
         vec![datagram.to_vec(), junk(&mut rng), flipped, junk(&mut rng), datagram.to_vec()]
     });
-    let mut connection =
-        Connector::new(relay.address).patience(PATIENCE).connect::<Walk>().unwrap();
+    let mut connection = Connector::new(relay.address).timeout(PATIENCE).connect::<Walk>().unwrap();
     stride(&mut connection, 120, || {});
 }
 

@@ -80,7 +80,7 @@ fn a_token_admits_once_and_only_with_its_own_key() {
     let token = key.issue::<Walk>(HOUR);
     let _seated = served.connector().token(token.clone()).connect::<Walk>().unwrap();
     for token in [token, Key::generate().issue::<Walk>(HOUR)] {
-        let connector = served.connector().token(token).patience(Duration::from_secs(2));
+        let connector = served.connector().token(token).timeout(Duration::from_secs(2));
         assert!(refusal::<Walk>(connector).starts_with("the token was not accepted"));
     }
     assert_eq!(served.players().len(), 1);
@@ -110,7 +110,7 @@ fn a_port_in_use_and_a_port_without_a_server_are_named() {
         error.unwrap().to_string(),
         format!("cannot listen on {address}: the port is in use")
     );
-    let connector = Connector::new(address).patience(Duration::from_millis(200));
+    let connector = Connector::new(address).timeout(Duration::from_millis(200));
     assert_eq!(refusal::<Walk>(connector), format!("no server answers at {address}"));
 }
 

@@ -56,7 +56,7 @@ impl Served {
     }
 
     pub(crate) fn connector(&self) -> Connector {
-        Connector::new(self.address).patience(PATIENCE)
+        Connector::new(self.address).timeout(PATIENCE)
     }
 
     pub(crate) fn join(&self) -> Connection<Walk> {

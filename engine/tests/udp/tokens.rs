@@ -21,7 +21,7 @@ fn token(key: &Key) -> Token {
 }
 
 fn through(relay: &Relay, token: Token) -> Connector {
-    Connector::new(relay.address).patience(PATIENCE).token(token)
+    Connector::new(relay.address).timeout(PATIENCE).token(token)
 }
 
 /// The nonce of a packet that is encrypted with a connection's key.

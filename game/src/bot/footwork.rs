@@ -5,7 +5,7 @@ use retick::math::{Fx, Rng, Vec2};
 use super::errand::Wish;
 use super::route::can_walk;
 use super::threat::Threats;
-use super::{GLANCE_MILLIS, Screen, Timer};
+use super::{BotView, GLANCE_MILLIS, Timer};
 use crate::Input;
 
 /// What holding the same keys is worth, where a perfect heading is worth 1. It stops dithering.
@@ -41,17 +41,17 @@ impl Footwork {
     /// Call it once a glance.
     pub(super) fn choose(
         &mut self,
-        screen: &Screen<'_>,
+        view: &BotView<'_>,
         errand: Wish,
         enemy: Option<Vec2>,
         threats: &Threats,
         rng: &mut Rng,
     ) {
-        let wanted = match enemy.filter(|enemy| enemy.within(screen.me.pos, errand.nerve)) {
-            Some(enemy) => self.strafe.heading(screen, enemy, rng),
+        let wanted = match enemy.filter(|enemy| enemy.within(view.me.pos, errand.nerve)) {
+            Some(enemy) => self.strafe.heading(view, enemy, rng),
             None => errand.heading,
         };
-        let wanted = self.detour(screen, rng).unwrap_or(wanted);
+        let wanted = self.detour(view, rng).unwrap_or(wanted);
         let merit = |keys: &Input| {
             let heading = keys.heading();
             let fit = if wanted == Vec2::ZERO { -heading.length() } else { heading.dot(wanted) };
@@ -61,11 +61,11 @@ impl Footwork {
     }
 
     /// Routes know nothing of boulders, so a bot that is wedged walks off at random for a moment.
-    fn detour(&mut self, screen: &Screen<'_>, rng: &mut Rng) -> Option<Vec2> {
-        let free_walk = screen.game.rules.player_step * screen.inputs(GLANCE_MILLIS) as i32;
+    fn detour(&mut self, view: &BotView<'_>, rng: &mut Rng) -> Option<Vec2> {
+        let free_walk = view.game.rules.player_step * view.inputs(GLANCE_MILLIS) as i32;
         let wedged =
-            self.keys != Input::default() && self.last_pos.within(screen.me.pos, free_walk / 10);
-        self.last_pos = screen.me.pos;
+            self.keys != Input::default() && self.last_pos.within(view.me.pos, free_walk / 10);
+        self.last_pos = view.me.pos;
         self.stuck_for = if wedged { self.stuck_for + 1 } else { 0 };
         if self.stuck_for >= STUCK_GLANCES {
             self.stuck_for = 0;
@@ -76,8 +76,8 @@ impl Footwork {
 }
 
 impl Strafe {
-    fn heading(&mut self, screen: &Screen<'_>, enemy: Vec2, rng: &mut Rng) -> Vec2 {
-        let (game, pos) = (screen.game, screen.me.pos);
+    fn heading(&mut self, view: &BotView<'_>, enemy: Vec2, rng: &mut Rng) -> Vec2 {
+        let (game, pos) = (view.game, view.me.pos);
         if self.leg.run_down() {
             self.clockwise ^= rng.chance(Fx::ratio(3, 4));
             self.range = rng.between(Fx::from_int(2), Fx::from_int(16));

@@ -3,7 +3,7 @@
 use retick::PlayerId;
 use retick::math::{Angle, Fx, Rng, Vec2};
 
-use super::{Screen, Timer};
+use super::{BotView, Timer};
 use crate::Player;
 
 /// From first seeing an enemy to the first shot.
@@ -57,11 +57,11 @@ impl Gunner {
     }
 
     /// The way to the target, if that is aiming back while the bot's own gun is no use.
-    pub(super) fn outgunned(&self, screen: &Screen<'_>) -> Option<Angle> {
-        let enemy = screen.state.player(self.target.as_ref()?.id)?;
-        let bearing = (enemy.pos - screen.me.pos).angle();
+    pub(super) fn outgunned(&self, view: &BotView<'_>) -> Option<Angle> {
+        let enemy = view.state.player(self.target.as_ref()?.id)?;
+        let bearing = (enemy.pos - view.me.pos).angle();
         let aims_back = enemy.aim.distance(bearing + Angle::HALF) <= Angle::from_degrees(20);
-        (aims_back && (!can_fire(screen) || is_hot(screen))).then_some(bearing)
+        (aims_back && (!can_fire(view) || is_hot(view))).then_some(bearing)
     }
 
     pub(super) fn stand_down(&mut self) {
@@ -69,13 +69,13 @@ impl Gunner {
     }
 
     /// Watches the target move. Call it once an input.
-    pub(super) fn follow(&mut self, screen: &Screen<'_>) {
+    pub(super) fn follow(&mut self, view: &BotView<'_>) {
         self.next_click.run_down();
         self.target = self.target.take().and_then(|mut track| {
-            let enemy = screen.state.player(track.id);
+            let enemy = view.state.player(track.id);
             let enemy = enemy.filter(|enemy| enemy.is_alive() && enemy.life == track.life)?;
             let moved = enemy.pos - track.pos;
-            track.velocity = track.velocity.lerp(moved, screen.easing(TRACKING_MILLIS));
+            track.velocity = track.velocity.lerp(moved, view.easing(TRACKING_MILLIS));
             track.pos = enemy.pos;
             track.pending.retain_mut(|shot| !shot.run_down());
             Some(track)
@@ -83,43 +83,41 @@ impl Gunner {
     }
 
     /// Picks the nearest enemy in the line of fire, with a liking for the current one.
-    pub(super) fn pick_target(&mut self, screen: &Screen<'_>, rng: &mut Rng) {
-        let (game, pos) = (screen.game, screen.me.pos);
+    pub(super) fn pick_target(&mut self, view: &BotView<'_>, rng: &mut Rng) {
+        let (game, pos) = (view.game, view.me.pos);
         let range = game.rules.bullet_speed * i32::from(game.rules.bullet_ticks);
         let current = self.target.as_ref().map(|track| track.id);
-        let mut enemies: Vec<&Player> = screen
-            .enemies()
-            .filter(|enemy| enemy.pos.within(pos, range * Fx::ratio(3, 4)))
-            .collect();
+        let mut enemies: Vec<&Player> =
+            view.enemies().filter(|enemy| enemy.pos.within(pos, range * Fx::ratio(3, 4))).collect();
         enemies.sort_by_cached_key(|enemy| {
             enemy.pos.distance(pos) * if Some(enemy.id) == current { 2 } else { 3 }
         });
-        let in_sight = |enemy: &&Player| game.line_of_fire(&screen.state.boulders, pos, enemy.pos);
+        let in_sight = |enemy: &&Player| game.line_of_fire(&view.state.boulders, pos, enemy.pos);
         let chosen = enemies.into_iter().take(CANDIDATES).find(in_sight);
         if chosen.map(|enemy| enemy.id) != current {
             self.target = chosen.map(|enemy| Track::new(enemy, rng));
-            self.next_click = screen.timer(REACTION_MILLIS);
+            self.next_click = view.timer(REACTION_MILLIS);
         }
     }
 
     /// Aims at the target, or else along `heading`, and tells whether to fire.
-    pub(super) fn attack(&mut self, screen: &Screen<'_>, heading: Vec2, rng: &mut Rng) -> bool {
+    pub(super) fn attack(&mut self, view: &BotView<'_>, heading: Vec2, rng: &mut Rng) -> bool {
         let Some(mut track) = self.target.take() else {
             if heading != Vec2::ZERO {
-                self.turn(screen, heading.angle());
+                self.turn(view, heading.angle());
             }
             return false;
         };
-        let (wanted, flight) = track.solve(screen);
-        self.turn(screen, wanted);
+        let (wanted, flight) = track.solve(view);
+        self.turn(view, wanted);
         let fire = self.next_click.0 == 0
             && self.aim.distance(wanted) <= TOLERANCE
-            && track.is_worth_a_shot(screen, rng);
+            && track.is_worth_a_shot(view, rng);
         if fire {
             // A far target gets a slower, more careful rhythm.
-            let pause = rng.below(flight / 4 + screen.inputs(50));
-            self.next_click = Timer(u32::from(screen.game.rules.cooldown_inputs) + pause);
-            track.pending.push(Timer(flight + screen.inputs(NEWS_MILLIS)));
+            let pause = rng.below(flight / 4 + view.inputs(50));
+            self.next_click = Timer(u32::from(view.game.rules.cooldown_inputs) + pause);
+            track.pending.push(Timer(flight + view.inputs(NEWS_MILLIS)));
             track.misjudge(rng);
         }
         self.target = Some(track);
@@ -127,9 +125,9 @@ impl Gunner {
     }
 
     /// Moves the aim one input's worth towards `wanted`.
-    pub(super) fn turn(&mut self, screen: &Screen<'_>, wanted: Angle) {
-        let limit = (i16::MAX as u32 / screen.inputs(HALF_TURN_MILLIS)) as i16;
-        let eased = self.aim.lerp(wanted, screen.easing(SETTLING_MILLIS)) - self.aim;
+    pub(super) fn turn(&mut self, view: &BotView<'_>, wanted: Angle) {
+        let limit = (i16::MAX as u32 / view.inputs(HALF_TURN_MILLIS)) as i16;
+        let eased = self.aim.lerp(wanted, view.easing(SETTLING_MILLIS)) - self.aim;
         self.aim += Angle::from_bits(eased.signed().clamp(-limit, limit).cast_unsigned());
     }
 }
@@ -157,36 +155,35 @@ impl Track {
 
     /// The aim, and the ticks of flight. There is no allowance for latency:
     /// the server tests the bullet against what this screen will show.
-    fn solve(&self, screen: &Screen<'_>) -> (Angle, u32) {
-        let flight_to =
-            |point: Vec2| screen.me.pos.distance(point) / screen.game.rules.bullet_speed;
+    fn solve(&self, view: &BotView<'_>) -> (Angle, u32) {
+        let flight_to = |point: Vec2| view.me.pos.distance(point) / view.game.rules.bullet_speed;
         let flight = flight_to(self.pos + self.velocity * flight_to(self.pos));
         let point = self.pos + self.velocity * (flight * self.lead);
-        ((point - screen.me.pos).angle() + self.tremor, flight.round_to_int().unsigned_abs())
+        ((point - view.me.pos).angle() + self.tremor, flight.round_to_int().unsigned_abs())
     }
 
-    fn is_worth_a_shot(&self, screen: &Screen<'_>, rng: &mut Rng) -> bool {
-        let (rules, me) = (&screen.game.rules, screen.me);
-        let Some(enemy) = screen.state.player(self.id) else { return false };
-        if me.shielding || !can_fire(screen) {
+    fn is_worth_a_shot(&self, view: &BotView<'_>, rng: &mut Rng) -> bool {
+        let (rules, me) = (&view.game.rules, view.me);
+        let Some(enemy) = view.state.player(self.id) else { return false };
+        if me.shielding || !can_fire(view) {
             return false;
         }
         // One shot more than the kill needs may be on its way, since some miss.
         let hits_to_kill = enemy.health.div_ceil(rules.bullet_damage.max(1));
         let unwise = self.pending.len() > usize::from(hits_to_kill)
-            || is_hot(screen)
+            || is_hot(view)
             || enemy.shields_against(rules, enemy.pos - me.pos);
         // About once in two seconds, a bot fires against its better judgement.
-        !unwise || rng.chance(screen.easing(2000))
+        !unwise || rng.chance(view.easing(2000))
     }
 }
 
-fn can_fire(screen: &Screen<'_>) -> bool {
-    !screen.me.overheated && !screen.game.on_shrine(screen.me.pos)
+fn can_fire(view: &BotView<'_>) -> bool {
+    !view.me.overheated && !view.game.on_shrine(view.me.pos)
 }
 
 /// Whether one more shot would overheat the gun.
-fn is_hot(screen: &Screen<'_>) -> bool {
-    let rules = &screen.game.rules;
-    screen.me.heat.saturating_add(rules.heat_per_shot) >= rules.max_heat
+fn is_hot(view: &BotView<'_>) -> bool {
+    let rules = &view.game.rules;
+    view.me.heat.saturating_add(rules.heat_per_shot) >= rules.max_heat
 }

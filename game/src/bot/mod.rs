@@ -89,50 +89,49 @@ impl Bot {
             self.gunner.stand_down();
             return Input { aim: self.gunner.aim(), ..Input::default() };
         }
-        let screen = Screen { game, state, me };
-        self.gunner.follow(&screen);
+        let view = BotView { game, state, me };
+        self.gunner.follow(&view);
         if self.glance.run_down() {
-            self.glance = screen.timer(GLANCE_MILLIS);
-            self.decide(&screen, incoming);
+            self.glance = view.timer(GLANCE_MILLIS);
+            self.decide(&view, incoming);
         }
 
         let keys = self.footwork.keys();
         let shield = !self.guard.1.run_down();
         let fire = if shield {
-            self.gunner.turn(&screen, self.guard.0);
+            self.gunner.turn(&view, self.guard.0);
             false
         } else {
-            self.gunner.attack(&screen, keys.heading(), &mut self.rng)
+            self.gunner.attack(&view, keys.heading(), &mut self.rng)
         };
         Input { aim: self.gunner.aim(), fire, shield, ..keys }
     }
 
-    fn decide(&mut self, screen: &Screen<'_>, incoming: &[Projectile]) {
+    fn decide(&mut self, view: &BotView<'_>, incoming: &[Projectile]) {
         if self.fights {
-            self.gunner.pick_target(screen, &mut self.rng);
+            self.gunner.pick_target(view, &mut self.rng);
         }
-        let errand = self.errands.pursue(screen, &mut self.rng);
-        let threats = Threats::notice(screen, incoming, self.seed);
-        self.footwork.choose(screen, errand, self.gunner.target(), &threats, &mut self.rng);
+        let errand = self.errands.pursue(view, &mut self.rng);
+        let threats = Threats::notice(view, incoming, self.seed);
+        self.footwork.choose(view, errand, self.gunner.target(), &threats, &mut self.rng);
 
-        let can_shield =
-            screen.me.shielding || screen.me.energy >= screen.game.rules.energy_to_raise;
-        let precaution = self.gunner.outgunned(screen).filter(|_| self.rng.chance(CAUTION));
+        let can_shield = view.me.shielding || view.me.energy >= view.game.rules.energy_to_raise;
+        let precaution = self.gunner.outgunned(view).filter(|_| self.rng.chance(CAUTION));
         let danger = threats.to_shield(self.footwork.keys().heading()).or(precaution);
         if can_shield && let Some(facing) = danger {
-            self.guard = (facing, screen.timer(SHIELD_MILLIS));
+            self.guard = (facing, view.timer(SHIELD_MILLIS));
         }
     }
 }
 
 /// What a living bot sees.
-struct Screen<'a> {
+struct BotView<'a> {
     game: &'a Shrine,
     state: &'a State,
     me: &'a Player,
 }
 
-impl Screen<'_> {
+impl BotView<'_> {
     /// The living players of the other team, in sight or not.
     fn enemies(&self) -> impl Iterator<Item = &Player> {
         self.state.players.iter().filter(|p| p.is_alive() && p.team() != self.me.team())

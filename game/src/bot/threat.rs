@@ -3,7 +3,7 @@
 use retick::math::{Angle, Fx, Rng, Segment, Vec2};
 use retick::sim::Projectile;
 
-use super::Screen;
+use super::BotView;
 use crate::Team;
 
 /// A shot must be this old before a bot can react to it.
@@ -30,24 +30,24 @@ struct Threat {
 }
 
 impl Threats {
-    pub(super) fn notice(screen: &Screen<'_>, incoming: &[Projectile], seed: u64) -> Self {
-        let rules = &screen.game.rules;
-        let foresight = screen.inputs(FORESIGHT_MILLIS) as i32;
+    pub(super) fn notice(view: &BotView<'_>, incoming: &[Projectile], seed: u64) -> Self {
+        let rules = &view.game.rules;
+        let foresight = view.inputs(FORESIGHT_MILLIS) as i32;
         let walk = rules.player_step * foresight;
         let berth = (rules.player_radius + rules.bullet_radius) * Fx::ratio(5, 4);
         let notice = |shot: &Projectile| {
             // Keyed by the shot, so that a second glance does not give a second chance.
             let mut rng = Rng::keyed(seed, &[shot.shot.to_bits()]);
-            let from = shot.body.center - screen.me.pos;
+            let from = shot.body.center - view.me.pos;
             let path = Segment::new(from, from + shot.velocity * foresight);
             let noticed = rng.chance(NOTICE_CHANCE)
                 && path.distance(Vec2::ZERO) < walk + berth
-                && screen.game.map.is_clear(shot.body, screen.me.pos);
+                && view.game.map.is_clear(shot.body, view.me.pos);
             noticed.then(|| Threat { path, rather_block: rng.chance(BLOCK_CHANCE) })
         };
         let hostile = incoming.iter().filter(|shot| {
-            Team::of(shot.shot.owner()) != screen.me.team()
-                && shot.age >= screen.inputs(REACTION_MILLIS)
+            Team::of(shot.shot.owner()) != view.me.team()
+                && shot.age >= view.inputs(REACTION_MILLIS)
         });
         Self { shots: hostile.filter_map(notice).collect(), walk, berth }
     }

@@ -7,20 +7,20 @@ use serde::{Deserialize, Serialize};
 use super::Team;
 
 /// A point of the standard arena at its smallest, whose centre is the origin.
-type Plan = (i32, i32);
+type GridPoint = (i32, i32);
 
-const HALF_SIZE: Plan = (26, 17);
-const OUTLINE: [Plan; 8] =
+const HALF_SIZE: GridPoint = (26, 17);
+const OUTLINE: [GridPoint; 8] =
     [(-20, -17), (20, -17), (26, -11), (26, 11), (20, 17), (-20, 17), (-26, 11), (-26, -11)];
 
 // One quarter of the arena. The others are its mirror images, so neither team is favoured.
-const WALLS: [[Plan; 2]; 4] =
+const WALLS: [[GridPoint; 2]; 4] =
     [[(20, -4), (20, 4)], [(4, 6), (7, 3)], [(0, 9), (0, 12)], [(15, 5), (18, 8)]];
-const SHRINES: [Plan; 2] = [(0, 0), (11, 11)];
-const BOULDERS: [Plan; 2] = [(12, 2), (5, 13)];
-const WALLS_FOR_A_CROWD: [[Plan; 2]; 2] = [[(9, 6), (12, 6)], [(16, 14), (18, 12)]];
-const BOULDERS_FOR_A_CROWD: [Plan; 3] = [(10, 1), (3, 8), (22, 9)];
-const SPAWNS: [Plan; 3] = [(22, 1), (23, 3), (24, 1)];
+const SHRINES: [GridPoint; 2] = [(0, 0), (11, 11)];
+const BOULDERS: [GridPoint; 2] = [(12, 2), (5, 13)];
+const WALLS_FOR_A_CROWD: [[GridPoint; 2]; 2] = [[(9, 6), (12, 6)], [(16, 14), (18, 12)]];
+const BOULDERS_FOR_A_CROWD: [GridPoint; 3] = [(10, 1), (3, 8), (22, 9)];
+const SPAWNS: [GridPoint; 3] = [(22, 1), (23, 3), (24, 1)];
 
 /// The walls, and where things start.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,13 +43,13 @@ impl Map {
     /// The standard arena: 52 by 34 for up to 8 players, growing to twice that for 64.
     pub fn arena(players: u8) -> Self {
         let scale = Fx::ONE + Fx::ratio(i32::from(players.clamp(8, 64)) - 8, 56);
-        let place = |(x, y): Plan| Vec2::from_ints(x, y) * scale;
+        let place = |(x, y): GridPoint| Vec2::from_ints(x, y) * scale;
         let (mut walls, mut boulders) = (WALLS.to_vec(), BOULDERS.to_vec());
         if players > 24 {
             walls.extend(WALLS_FOR_A_CROWD);
             boulders.extend(BOULDERS_FOR_A_CROWD);
         }
-        let points = |quarter: &[Plan]| -> Vec<Vec2> {
+        let points = |quarter: &[GridPoint]| -> Vec<Vec2> {
             mirrored(quarter.iter().map(|&point| [point])).map(|[point]| place(point)).collect()
         };
 
@@ -106,8 +106,8 @@ fn edges(corners: &[Vec2]) -> impl Iterator<Item = Segment> {
 
 /// The shapes and their images in both axes. One that is its own image comes once.
 fn mirrored<const N: usize>(
-    shapes: impl IntoIterator<Item = [Plan; N]>,
-) -> impl Iterator<Item = [Plan; N]> {
+    shapes: impl IntoIterator<Item = [GridPoint; N]>,
+) -> impl Iterator<Item = [GridPoint; N]> {
     let mut images = Vec::new();
     for shape in shapes {
         for (flip_x, flip_y) in [(-1, -1), (1, -1), (-1, 1), (1, 1)] {

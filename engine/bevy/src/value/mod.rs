@@ -5,14 +5,14 @@
 
 mod reflect;
 mod serializer;
-mod shown;
+mod view;
 
 use bevy::prelude::Entity;
 use bevy::reflect::structs::StructInfo;
 
 pub(crate) use reflect::Reflector;
 pub(crate) use serializer::serialize;
-pub(crate) use shown::{Keys, Shown};
+pub(crate) use view::{KeyMap, ValueView};
 
 /// Floats are kept as their bits, so that equal tokens mean equal values.
 #[derive(Clone, Debug, PartialEq)]

@@ -17,7 +17,7 @@ pub(crate) fn serialize<T: Serialize + ?Sized>(value: &T, tape: &mut Tape) -> Do
 }
 
 fn copy<T: Serialize + ?Sized>(value: &T, tape: &mut Tape) -> Done {
-    value.serialize(Copier(&mut *tape))?;
+    value.serialize(TokenSerializer(&mut *tape))?;
     // To serde an entity is a number like any other, and only its type tells it apart.
     if type_name::<T>().trim_start_matches('&') == type_name::<Entity>()
         && let Some(last) = tape.0.last_mut()
@@ -29,7 +29,7 @@ fn copy<T: Serialize + ?Sized>(value: &T, tape: &mut Tape) -> Done {
     Ok(())
 }
 
-struct Copier<'a>(&'a mut Tape);
+struct TokenSerializer<'a>(&'a mut Tape);
 
 /// A value with parts, and the enum around it if it is a variant.
 struct Compound<'a> {
@@ -38,7 +38,7 @@ struct Compound<'a> {
     outer: Option<Open>,
 }
 
-impl<'a> Copier<'a> {
+impl<'a> TokenSerializer<'a> {
     fn leaf(self, token: Token) -> Done {
         self.0.push(token);
         Ok(())
@@ -82,7 +82,7 @@ macro_rules! leaves {
     )+};
 }
 
-impl<'a> ser::Serializer for Copier<'a> {
+impl<'a> ser::Serializer for TokenSerializer<'a> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Compound<'a>;
@@ -215,7 +215,7 @@ macro_rules! compounds {
     )+};
     (@add $self:ident, $value:ident) => { copy($value, $self.tape) };
     (@add $self:ident, $value:ident, $name:ident) => {
-        Copier($self.tape).wrap(Group::Field, $name, $value)
+        TokenSerializer($self.tape).wrap(Group::Field, $name, $value)
     };
 }
 

@@ -13,15 +13,15 @@ use bevy_ggrs::{GgrsTime, RollbackFrameCount, RollbackFrameRate, RollbackId, Rol
 use retick_record::Hazard;
 use retick_record::internal::sim::portable_path;
 
-use super::roster::Shelf;
+use super::entities::EntityList;
 use crate::batch::{Batch, Event, Section, WriterId};
 use crate::catalog::{Catalog, short_name};
-use crate::schedule::{Plan, StepSystem};
+use crate::schedule::{StepPlan, StepSystem};
 use crate::type_names::{is_bevys, is_messages, is_player_inputs};
 
 #[derive(Default)]
 pub(super) struct Hazards {
-    plan: Plan,
+    plan: StepPlan,
     /// Those of the plan's systems.
     writers: Vec<WriterId>,
     /// What the step reads that is not recorded, and has yet to be seen changing between steps.
@@ -35,7 +35,7 @@ impl Hazards {
     pub(super) fn new(
         world: &World,
         catalog: &Catalog,
-        plan: &Plan,
+        plan: &StepPlan,
         writers: Vec<WriterId>,
         out: &mut Batch,
     ) -> Self {
@@ -137,17 +137,17 @@ impl Hazards {
     pub(super) fn between(
         &mut self,
         world: &World,
-        shelves: &[Shelf],
+        lists: &[EntityList],
         since: Tick,
         out: &mut Batch,
     ) {
         let now = world.read_change_tick();
         let has_changed = |id: &mut ComponentId| {
-            let shelves = shelves.iter().filter(|shelf| {
-                shelf.section == Section::Entities
-                    && world.archetypes()[shelf.archetype].contains(*id)
+            let lists = lists.iter().filter(|list| {
+                list.section == Section::Entities
+                    && world.archetypes()[list.archetype].contains(*id)
             });
-            let members = shelves.flat_map(|shelf| &shelf.members).map(|&(entity, _)| entity);
+            let members = lists.flat_map(|list| &list.members).map(|&(entity, _)| entity);
             members.chain(world.resource_entities().get(*id)).any(|entity| {
                 let ticks = world.entity(entity).get_change_ticks_by_id(*id);
                 ticks.is_some_and(|ticks| ticks.is_changed(since, now))

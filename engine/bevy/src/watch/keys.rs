@@ -13,8 +13,8 @@ use bevy_ggrs::{RollbackId, RollbackOrdered};
 /// How much of a `Name` goes into a key, in bytes.
 const MAX_NAME: usize = 64;
 
-pub(super) struct Keys {
-    known: HashMap<RollbackId, Known>,
+pub(super) struct EntityKeys {
+    known: HashMap<RollbackId, KnownEntity>,
     /// Those that were spawned since the start, in order.
     later: Vec<RollbackId>,
     /// How long `RollbackOrdered` was at the start, and how many of its entities were alive.
@@ -27,7 +27,7 @@ pub(super) struct Keys {
     strays: HashMap<String, u32>,
 }
 
-struct Known {
+struct KnownEntity {
     number: usize,
     /// It is kept, since an entity that a load brings back has lost a `Name` that is not restored.
     key: Option<Arc<str>>,
@@ -35,7 +35,7 @@ struct Known {
     last_archetype: Option<ArchetypeId>,
 }
 
-impl Keys {
+impl EntityKeys {
     pub(super) fn new(world: &mut World, uses_names: bool) -> Self {
         let mut query = world.query::<(&RollbackId, Option<&Name>)>();
         let alive: HashMap<_, _> = query
@@ -50,7 +50,7 @@ impl Keys {
             .zip(first)
             .map(|(number, (id, name))| {
                 let key = name.filter(|name| counts[name] == 1).map(Arc::from);
-                (id, Known { number, key, last_archetype: None })
+                (id, KnownEntity { number, key, last_archetype: None })
             })
             .collect();
         Self {
@@ -82,10 +82,10 @@ impl Keys {
         let ordered = world.resource::<RollbackOrdered>().iter_sorted();
         for id in ordered.skip(self.first_len + self.later.len()) {
             let number = self.first_alive + self.later.len();
-            self.known.insert(id, Known { number, key: None, last_archetype: None });
+            self.known.insert(id, KnownEntity { number, key: None, last_archetype: None });
             self.later.push(id);
         }
-        let Known { number, key, last_archetype } = self.known.get_mut(&id)?;
+        let KnownEntity { number, key, last_archetype } = self.known.get_mut(&id)?;
         let key = key.get_or_insert_with(|| {
             let mut key = match entity.get::<Name>().filter(|_| self.uses_names) {
                 Some(name) => format!("{}-{number}", cut(name)),

@@ -4,9 +4,9 @@
 //! declares that it writes it, and before such a system if commands may have written it since.
 
 mod copier;
+mod entities;
 mod hazards;
 mod keys;
-mod roster;
 mod turns;
 
 use std::sync::Arc;
@@ -17,33 +17,33 @@ use bevy::prelude::*;
 use crate::batch::{Batch, Call, Event, KindId, Section, Slot, Writer, WriterId};
 use crate::catalog::Catalog;
 use crate::reader::{Filter, Member, Sink};
-use crate::schedule::{Moment, Plan, SideSystems};
+use crate::schedule::{Moment, SideSystems, StepPlan};
 use copier::{Copier, last_changed};
+use entities::{EntityChange, EntityTracker, NewEntity};
 use hazards::Hazards;
-use roster::{Change, Newcomer, Roster};
 use turns::{Phase, Turns};
 
 pub(crate) struct Watch {
     catalog: Arc<Catalog>,
-    plan: Plan,
+    plan: StepPlan,
     /// One for each system of the plan.
-    systems: Vec<Followed>,
+    systems: Vec<WatchedSystem>,
     /// One for each kind of the catalog.
     columns: Vec<Column>,
-    roster: Roster,
-    /// How many of its shelves the systems and columns know of.
-    shelves_seen: usize,
+    entities: EntityTracker,
+    /// How many of its lists the systems and columns know of.
+    lists_seen: usize,
     turns: Turns,
     hazards: Hazards,
     observer: Entity,
     sink: Sink,
 }
 
-struct Followed {
+struct WatchedSystem {
     writer: WriterId,
     writes: Vec<KindId>,
-    /// The shelves that its queries meet.
-    shelves: Vec<usize>,
+    /// The lists that its queries meet.
+    lists: Vec<usize>,
 }
 
 struct Column {
@@ -52,7 +52,7 @@ struct Column {
     seen: Tick,
     /// Whether commands or an exclusive system have run since.
     is_stale: bool,
-    shelves: Vec<usize>,
+    lists: Vec<usize>,
     /// For a resource, whether it exists.
     is_present: bool,
     /// Whether one look in this step has found every value changed, and whether one in the last did.
@@ -80,17 +80,17 @@ impl Watch {
             copier: Copier::new(kind, world),
             seen: turns.began,
             is_stale: false,
-            shelves: Vec::new(),
+            lists: Vec::new(),
             is_present: false,
             is_all_new: false,
             was_all_new: false,
         };
         let mut this = Self {
-            plan: Plan::default(),
+            plan: StepPlan::default(),
             systems: Vec::new(),
             columns: catalog.kinds().map(column).collect(),
-            roster: Roster::new(world, uses_names),
-            shelves_seen: 0,
+            entities: EntityTracker::new(world, uses_names),
+            lists_seen: 0,
             turns,
             hazards: Hazards::default(),
             catalog,
@@ -114,20 +114,20 @@ impl Watch {
 
     /// Takes up the world's plan, unless it has done so.
     fn follow_plan(&mut self, world: &World) {
-        let Some(plan) = world.get_resource::<Plan>() else { return };
+        let Some(plan) = world.get_resource::<StepPlan>() else { return };
         if Arc::ptr_eq(&plan.0, &self.plan.0) {
             return;
         }
-        (self.plan, self.shelves_seen) = (plan.clone(), 0);
-        self.columns.iter_mut().for_each(|column| column.shelves.clear());
+        (self.plan, self.lists_seen) = (plan.clone(), 0);
+        self.columns.iter_mut().for_each(|column| column.lists.clear());
         self.systems.clear();
         for system in plan.0.iter() {
             let writer = Writer { name: Some(system.name.clone()), schedule: None };
             let writes = self.catalog.kinds().filter(|(_, kind)| system.writes.contains(kind.id));
-            self.systems.push(Followed {
+            self.systems.push(WatchedSystem {
                 writer: self.turns.introduce(writer, &mut self.sink.out),
                 writes: writes.map(|(kind, _)| kind).collect(),
-                shelves: Vec::new(),
+                lists: Vec::new(),
             });
         }
         let writers = self.systems.iter().map(|system| system.writer).collect();
@@ -137,7 +137,7 @@ impl Watch {
     /// Tells what has changed since the last request.
     pub(crate) fn between(&mut self, world: &mut World) {
         self.sweep(world);
-        self.hazards.between(world, &self.roster.shelves, self.turns.began, &mut self.sink.out);
+        self.hazards.between(world, &self.entities.lists, self.turns.began, &mut self.sink.out);
         self.turns.enter(Phase::Between, world);
         self.sink.out.events.push(Event::Call(Call::Between));
     }
@@ -145,7 +145,7 @@ impl Watch {
     /// Tells what a load has changed.
     pub(crate) fn loaded(&mut self, world: &mut World) {
         self.turns.phase = Phase::Given;
-        self.roster.keys.loaded(world);
+        self.entities.keys.loaded(world);
         self.sweep(world);
         self.turns.enter(Phase::Between, world);
     }
@@ -153,7 +153,7 @@ impl Watch {
     pub(crate) fn begin_step(&mut self, world: &mut World) {
         self.follow_plan(world);
         self.turns.enter(Phase::Step, world);
-        self.note_shelves(world);
+        self.note_lists(world);
     }
 
     pub(crate) fn probe(&mut self, world: &mut World, moment: Moment) {
@@ -170,7 +170,7 @@ impl Watch {
             Moment::Before(_) if is_opaque => self.scan_stale(world, self.catalog.ids()),
             Moment::Before(_) => self.scan_stale(world, writes.iter().copied()),
             Moment::After(_) if !is_opaque => {
-                let order = self.roster.order(&self.systems[position].shelves);
+                let order = self.entities.order(&self.systems[position].lists);
                 self.sink.out.events.push(Event::Order(writer, order));
                 writes.iter().for_each(|&kind| self.scan(world, kind, Scan::After(position)));
             }
@@ -212,7 +212,7 @@ impl Watch {
     }
 
     fn scan(&mut self, world: &mut World, id: KindId, scan: Scan) {
-        let Self { catalog, columns, roster, turns, sink, .. } = self;
+        let Self { catalog, columns, entities, turns, sink, .. } = self;
         let (kind, column) = (&catalog[id], &mut columns[id.index()]);
         let resource = world.resource_entities().get(kind.id);
         let resource = resource.filter(|&entity| last_changed(world, entity, kind).is_some());
@@ -226,9 +226,9 @@ impl Watch {
             expects_most: scan == Scan::Unseen || scan != Scan::Changed && column.was_all_new,
         };
         let resource = resource.map(|entity| (entity, Some(Slot::RESOURCES)));
-        let shelves = column.shelves.iter().map(|&shelf| &roster.shelves[shelf].members[..]);
+        let lists = column.lists.iter().map(|&list| &entities.lists[list].members[..]);
         let (mut all, before) = (0, sink.out.slots.len());
-        for members in shelves.chain([resource.as_slice()]) {
+        for members in lists.chain([resource.as_slice()]) {
             column.copier.copy(world, kind, members, filter, sink);
             all += members.len();
         }
@@ -253,20 +253,20 @@ impl Watch {
     /// A system may have written a type that is rolled back, in entities that are not.
     fn adopt_strays(&mut self, world: &mut World, kind: KindId, position: usize) {
         let (since, now) = (self.turns.last_began(), world.change_tick());
-        for shelf in self.systems[position].shelves.clone() {
-            let members = &self.roster.shelves[shelf];
+        for list in self.systems[position].lists.clone() {
+            let members = &self.entities.lists[list];
             if members.section == Section::Entities
-                || !self.columns[kind.index()].shelves.contains(&shelf)
+                || !self.columns[kind.index()].lists.contains(&list)
             {
                 continue;
             }
             for member in 0..members.members.len() {
-                let (entity, slot) = self.roster.shelves[shelf].members[member];
+                let (entity, slot) = self.entities.lists[list].members[member];
                 let tick = last_changed(world, entity, &self.catalog[kind]);
                 if slot.is_none() && tick.is_some_and(|tick| tick.is_newer_than(since, now)) {
                     self.hazards.stray(world.entity(entity), &mut self.sink.out);
-                    let newcomer = self.roster.adopt(world, shelf, member);
-                    self.welcome(world, newcomer);
+                    let new_entity = self.entities.adopt(world, list, member);
+                    self.report_spawn(world, new_entity);
                 }
             }
         }
@@ -274,19 +274,19 @@ impl Watch {
 
     /// Tells of spawns, despawns and removed components.
     fn census(&mut self, world: &mut World) {
-        let changes = self.roster.census(world, &self.plan, self.turns.began);
-        self.note_shelves(world);
+        let changes = self.entities.census(world, &self.plan, self.turns.began);
+        self.note_lists(world);
         let is_step = self.turns.phase == Phase::Step;
         for change in changes {
             match change {
-                Change::Spawned(newcomer) => self.welcome(world, newcomer),
-                Change::Despawned { slot, by } => {
+                EntityChange::Spawned(new_entity) => self.report_spawn(world, new_entity),
+                EntityChange::Despawned { slot, by } => {
                     self.sink
                         .out
                         .events
                         .push(Event::Despawned { slot, stamp: self.turns.latest(by) });
                 }
-                Change::Moved { slot, from, to } => {
+                EntityChange::Moved { slot, from, to } => {
                     let [from, to] = [from, to].map(|id| &world.archetypes()[id]);
                     let stamp = self.turns.latest(None);
                     let lost = self
@@ -309,30 +309,30 @@ impl Watch {
                         );
                     }
                 }
-                Change::Stray { entity } if is_step => {
+                EntityChange::Stray { entity } if is_step => {
                     self.hazards.stray(world.entity(entity), &mut self.sink.out);
                 }
-                Change::Stray { .. } => {}
+                EntityChange::Stray { .. } => {}
             }
         }
     }
 
-    fn note_shelves(&mut self, world: &World) {
-        for (position, shelf) in self.roster.shelves.iter().enumerate().skip(self.shelves_seen) {
-            let archetype = &world.archetypes()[shelf.archetype];
+    fn note_lists(&mut self, world: &World) {
+        for (position, list) in self.entities.lists.iter().enumerate().skip(self.lists_seen) {
+            let archetype = &world.archetypes()[list.archetype];
             for ((_, kind), column) in self.catalog.kinds().zip(&mut self.columns) {
-                column.shelves.extend(archetype.contains(kind.id).then_some(position));
+                column.lists.extend(archetype.contains(kind.id).then_some(position));
             }
-            for (system, followed) in self.plan.0.iter().zip(&mut self.systems) {
-                followed.shelves.extend(system.meets(archetype).then_some(position));
+            for (system, watched) in self.plan.0.iter().zip(&mut self.systems) {
+                watched.lists.extend(system.meets(archetype).then_some(position));
             }
         }
-        self.shelves_seen = self.roster.shelves.len();
+        self.lists_seen = self.entities.lists.len();
     }
 
     /// Tells of an entity, and of all that it has.
-    fn welcome(&mut self, world: &mut World, newcomer: Newcomer) {
-        let Newcomer { slot, entity, key, section, former } = newcomer;
+    fn report_spawn(&mut self, world: &mut World, new_entity: NewEntity) {
+        let NewEntity { slot, entity, key, section, former } = new_entity;
         let stamp = self.turns.latest(world.entity(entity).spawned_by().into_option());
         self.sink.out.events.push(Event::Spawned { slot, entity, key, section, stamp });
         let (now, member): (_, Member) = (world.change_tick(), (entity, Some(slot)));

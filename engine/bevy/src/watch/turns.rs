@@ -5,7 +5,7 @@ use bevy::ecs::component::ComponentId;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use crate::batch::{Batch, Event, Line, Stamp, Writer, WriterId};
+use crate::batch::{Batch, Event, Stamp, WriteLocation, Writer, WriterId};
 
 /// What is being looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Turns {
     }
 
     /// For a change that has no tick, and so must be of the turn that has just ended.
-    pub(super) fn latest(&self, location: Line) -> Stamp {
+    pub(super) fn latest(&self, location: WriteLocation) -> Stamp {
         let writer = self.ends.last().map_or(WriterId::UNKNOWN, |&(_, writer)| writer);
         Stamp { turn: self.ends.len().saturating_sub(1) as u32, writer, location }
     }
@@ -71,7 +71,7 @@ impl Turns {
     pub(super) fn stamp(
         &mut self,
         tick: Tick,
-        location: Line,
+        location: WriteLocation,
         world: &World,
         out: &mut Batch,
     ) -> Stamp {

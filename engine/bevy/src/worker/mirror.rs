@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::batch::{KindId, Section, Slot};
 use crate::catalog::{Catalog, Kind};
-use crate::value::{Keys, Shown, Token};
+use crate::value::{KeyMap, Token, ValueView};
 
 pub(super) struct Mirror {
     catalog: Arc<Catalog>,
@@ -18,7 +18,7 @@ pub(super) struct Mirror {
     rows: Vec<Row>,
     entities: BTreeMap<Arc<str>, Slot>,
     without_rollback: BTreeMap<Arc<str>, Slot>,
-    keys: Keys,
+    keys: KeyMap,
 }
 
 #[derive(Clone)]
@@ -57,7 +57,7 @@ impl Mirror {
             rows: vec![resources],
             entities: BTreeMap::new(),
             without_rollback: BTreeMap::new(),
-            keys: Keys::default(),
+            keys: KeyMap::default(),
         }
     }
 
@@ -100,7 +100,7 @@ impl Mirror {
         if cell == tokens {
             return None;
         }
-        let hash = |tokens| Shown { tokens, keys: &self.keys }.hash(*key_hash);
+        let hash = |tokens| ValueView { tokens, keys: &self.keys }.hash(*key_hash);
         let (new, old) = (hash(tokens), cell.iter().any(Token::is_local).then(|| hash(cell)));
         cell.clear();
         cell.extend_from_slice(tokens);
@@ -125,8 +125,8 @@ impl Mirror {
         })
     }
 
-    pub(super) fn show<'a>(&'a self, tokens: &'a [Token]) -> Shown<'a> {
-        Shown { tokens, keys: &self.keys }
+    pub(super) fn show<'a>(&'a self, tokens: &'a [Token]) -> ValueView<'a> {
+        ValueView { tokens, keys: &self.keys }
     }
 }
 

@@ -20,8 +20,8 @@ use crate::catalog::Catalog;
 use crate::disk::{Disk, MAX_DISK_WAIT};
 use crate::value::{Token, split_value};
 use mirror::Mirror;
-use sources::{Group, Sources};
-use sync_test::SyncTest;
+use sources::{Sources, WriteGroup};
+use sync_test::SyncTestMonitor;
 
 /// How many batches the worker may be behind before the game waits for it.
 const MAX_BEHIND: usize = 64;
@@ -37,13 +37,13 @@ pub(crate) struct Job {
 }
 
 /// The game's end of a worker. Dropping it waits until the replay is finished.
-pub(crate) struct Link {
+pub(crate) struct WorkerHandle {
     batches: Option<SyncSender<Batch>>,
     spent: Receiver<Batch>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Link {
+impl WorkerHandle {
     pub(crate) fn spawn(job: Job) -> io::Result<Self> {
         let ((batches, queue), (recycle, spent)) =
             (mpsc::sync_channel(MAX_BEHIND), mpsc::channel());
@@ -80,7 +80,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for WorkerHandle {
     fn drop(&mut self) {
         self.batches = None;
         self.thread.take().map(JoinHandle::join);
@@ -97,7 +97,7 @@ struct Worker {
     inputs: Vec<Input<Vec<Token>>>,
     /// Whether the mirror has changed since the recorder saw it.
     is_changed: bool,
-    sync_test: Option<SyncTest>,
+    sync_test: Option<SyncTestMonitor>,
     /// For the sync test's own replay.
     disk: Disk,
 }
@@ -110,7 +110,7 @@ impl Worker {
             recorder: None,
             inputs: Vec::new(),
             is_changed: false,
-            sync_test: job.is_sync_test.then(SyncTest::default),
+            sync_test: job.is_sync_test.then(SyncTestMonitor::default),
             disk: Disk::default(),
             job,
         }
@@ -158,7 +158,7 @@ impl Worker {
     }
 
     fn wrote(&mut self, slot: Slot, kind: Option<KindId>, stamp: Stamp, hash: u64) {
-        self.sources.add(Group { stamp, section: self.mirror.section(slot), kind }, hash);
+        self.sources.add(WriteGroup { stamp, section: self.mirror.section(slot), kind }, hash);
         self.is_changed = true;
     }
 

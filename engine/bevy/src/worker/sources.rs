@@ -14,19 +14,19 @@ use crate::disk::Disk;
 
 /// What a group of writes has in common. Without a kind they are spawns or despawns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Group {
+pub(super) struct WriteGroup {
     pub(super) stamp: Stamp,
     pub(super) section: Section,
     pub(super) kind: Option<KindId>,
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownWriter {
     writer: Writer,
     hazards: Vec<(Hazard, String)>,
     order: u32,
     /// For its writes in steps, which have `turn` 0 here.
-    sources: BTreeMap<Group, Source>,
+    sources: BTreeMap<WriteGroup, Source>,
     /// For steps in which it writes nothing, if it has hazards.
     idle: Option<Source>,
     has_written: bool,
@@ -39,11 +39,11 @@ pub(super) struct Sources {
     /// For the game's source files.
     disk: Disk,
     /// By their ids.
-    writers: Vec<Known>,
+    writers: Vec<KnownWriter>,
     /// Sums of hashes since the last state. A group may come more than once.
-    pending: Vec<(Group, u64)>,
+    pending: Vec<(WriteGroup, u64)>,
     /// The last tick on which each group wrote something that no load restores.
-    unrestored: BTreeMap<Group, Tick>,
+    unrestored: BTreeMap<WriteGroup, Tick>,
     warned: HashSet<(WriterId, Option<KindId>)>,
     /// For a type that no load restores, when its writer is not known.
     anonymous: HashMap<KindId, Source>,
@@ -61,19 +61,19 @@ impl Sources {
             anonymous: anonymous.collect(),
             catalog,
             disk: Disk::default(),
-            writers: vec![Known::default()],
+            writers: vec![KnownWriter::default()],
             pending: Vec::new(),
             unrestored: BTreeMap::new(),
             warned: HashSet::new(),
         }
     }
 
-    fn known(&mut self, writer: WriterId) -> &mut Known {
+    fn known(&mut self, writer: WriterId) -> &mut KnownWriter {
         &mut self.writers[writer.0 as usize]
     }
 
     pub(super) fn introduce(&mut self, writer: Writer) {
-        self.writers.push(Known { writer, ..Known::default() });
+        self.writers.push(KnownWriter { writer, ..KnownWriter::default() });
     }
 
     pub(super) fn add_hazard(&mut self, writer: WriterId, hazard: Hazard, text: String) {
@@ -89,7 +89,7 @@ impl Sources {
         self.known(writer).order = order;
     }
 
-    pub(super) fn add(&mut self, group: Group, hash: u64) {
+    pub(super) fn add(&mut self, group: WriteGroup, hash: u64) {
         match self.pending.last_mut() {
             Some((last, sum)) if *last == group => *sum = sum.wrapping_add(hash),
             _ => self.pending.push((group, hash)),
@@ -97,7 +97,7 @@ impl Sources {
     }
 
     /// Each group with its sum, in the order of the writes.
-    fn take(&mut self) -> BTreeMap<Group, u64> {
+    fn take(&mut self) -> BTreeMap<WriteGroup, u64> {
         let mut sums = BTreeMap::<_, u64>::new();
         for (group, part) in self.pending.drain(..) {
             sums.entry(group).and_modify(|sum| *sum = sum.wrapping_add(part)).or_insert(part);
@@ -109,8 +109,8 @@ impl Sources {
         self.pending.clear();
     }
 
-    fn source(&self, group: Group) -> Source {
-        let Group { stamp, section, kind } = group;
+    fn source(&self, group: WriteGroup) -> Source {
+        let WriteGroup { stamp, section, kind } = group;
         let source = Source::new(section.path(kind.map(|kind| &self.catalog[kind])));
         let name = self.writers[stamp.writer.0 as usize].writer.name.as_deref();
         let source = name.into_iter().fold(source, Source::label);
@@ -120,12 +120,12 @@ impl Sources {
     /// Tells of the writes of the step that gives `tick`.
     pub(super) fn tell_step(&mut self, tick: Tick, recorder: &mut Recorder) {
         for (group, sum) in self.take() {
-            let group = Group { stamp: Stamp { turn: 0, ..group.stamp }, ..group };
+            let group = WriteGroup { stamp: Stamp { turn: 0, ..group.stamp }, ..group };
             if !self.known(group.stamp.writer).sources.contains_key(&group) {
                 let source = self.with_hazards(self.source(group), group.stamp);
                 self.known(group.stamp.writer).sources.insert(group, source);
             }
-            let Known { sources, order, has_written, .. } = self.known(group.stamp.writer);
+            let KnownWriter { sources, order, has_written, .. } = self.known(group.stamp.writer);
             recorder.wrote(&sources[&group], (sum as u32).max(1), *order);
             *has_written = true;
             let kind = group.kind.map(|kind| &self.catalog[kind]);
@@ -134,7 +134,7 @@ impl Sources {
             }
         }
         // A hazard may be why a system has written nothing, and have been unknown when it did.
-        for Known { idle, order, has_written, .. } in &mut self.writers {
+        for KnownWriter { idle, order, has_written, .. } in &mut self.writers {
             let idle = idle.as_ref().filter(|_| !*has_written);
             idle.into_iter().for_each(|source| recorder.wrote(source, 0, *order));
             *has_written = false;
@@ -142,7 +142,7 @@ impl Sources {
     }
 
     fn with_hazards(&mut self, source: Source, stamp: Stamp) -> Source {
-        let Known { writer, hazards, has_been_read, .. } =
+        let KnownWriter { writer, hazards, has_been_read, .. } =
             &mut self.writers[stamp.writer.0 as usize];
         let Some(name) = &writer.name else { return source };
         if let Some(at) = stamp.location.filter(|_| !*has_been_read && !self.disk.is_stalled()) {

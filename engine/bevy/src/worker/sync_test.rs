@@ -7,14 +7,14 @@ use retick_record::internal::replay::{Replay, ReplayError};
 use retick_record::{MAX_ROLLBACK, Tick};
 
 #[derive(Default)]
-pub(super) struct SyncTest {
+pub(super) struct SyncTestMonitor {
     /// What the last run of each recent tick gave.
     hashes: BTreeMap<Tick, u64>,
     /// No replay is read before this tick.
     quiet_until: Tick,
 }
 
-impl SyncTest {
+impl SyncTestMonitor {
     /// Whether the replay should be read, now that `tick` has given a state with this `hash`.
     pub(super) fn is_suspect(&mut self, tick: Tick, hash: u64) -> bool {
         if self.hashes.len() > MAX_ROLLBACK as usize {

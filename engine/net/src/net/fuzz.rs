@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::Settings;
-use super::wire::{self, Bases, BitWriter, InputPacket, Sampled, SnapshotCodec, Status, World};
+use super::wire::{
+    self, Bases, BitWriter, InputPacket, QueueStatus, SampledInput, SnapshotCodec, SnapshotWorld,
+};
 use crate::reliable::{Channel, Lane};
 use crate::schema::{Flat, Schema};
 use crate::sim::{Chat, Envelope, InputSeq, Simulation, Tick};
@@ -13,7 +15,7 @@ const NOW: Tick = Tick(3);
 /// A client that has the states of ticks 1 and 2, and is sent that of tick 3.
 pub struct Snapshots<G> {
     codec: SnapshotCodec<G>,
-    worlds: [World; 3],
+    worlds: [SnapshotWorld; 3],
 }
 
 impl<G: Simulation> Snapshots<G> {
@@ -23,7 +25,7 @@ impl<G: Simulation> Snapshots<G> {
         Self { worlds: states.map(|state| codec.world(state, &[]).unwrap()), codec }
     }
 
-    fn find(&self, tick: Tick) -> Option<&World> {
+    fn find(&self, tick: Tick) -> Option<&SnapshotWorld> {
         self.worlds[..2].get(tick.0.checked_sub(1)? as usize)
     }
 
@@ -33,7 +35,7 @@ impl<G: Simulation> Snapshots<G> {
         [[None, None], [Some(Tick(2)), None], [Some(Tick(2)), Some(Tick(1))]].map(|bases| {
             let find = |tick| self.find(tick);
             let world = self.codec.encode_world(NOW, &self.worlds[2], Bases(bases), find);
-            SnapshotCodec::<G>::encode(NOW, &Status::default(), &events, &world)
+            SnapshotCodec::<G>::encode(NOW, &QueueStatus::default(), &events, &world)
         })
     }
 
@@ -45,7 +47,7 @@ impl<G: Simulation> Snapshots<G> {
 
 /// Reads an input packet. One that is taken must come back from being written again.
 pub fn read_inputs(schema: &Schema, base: &Flat, bytes: &[u8]) -> bool {
-    let base = Sampled { input: base.clone(), view: None };
+    let base = SampledInput { input: base.clone(), view: None };
     InputPacket::decode(schema, bytes, |_| Some(&base)).is_ok_and(|packet| {
         let again = InputPacket::decode(schema, &packet.encode(schema, None), |_| None).unwrap();
         assert_eq!((again.newest, again.inputs), (packet.newest, packet.inputs));
@@ -55,7 +57,7 @@ pub fn read_inputs(schema: &Schema, base: &Flat, bytes: &[u8]) -> bool {
 
 /// An input packet with these inputs.
 pub fn input_sample(schema: &Schema, inputs: impl Iterator<Item = Flat>) -> Vec<u8> {
-    let inputs = inputs.map(|input| Sampled { input, view: None }).collect();
+    let inputs = inputs.map(|input| SampledInput { input, view: None }).collect();
     let packet =
         InputPacket { snapshot: NOW, events_since: None, obeyed: 0, newest: InputSeq(99), inputs };
     packet.encode(schema, None)
@@ -68,9 +70,9 @@ pub fn exchange_messages(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>>) -> usi
     let mut ends: [Channel; 2] = [wire::client_channel(), wire::server_channel(&settings)];
     for end in &mut ends {
         let message = Envelope::new(&Chat::from("hello".to_owned())).unwrap();
-        end.send(Lane::Messages, wire::letter(NOW, &message));
+        end.send(Lane::Messages, wire::encode_message(NOW, &message));
         end.send(Lane::Evidence, [7; 1500]);
-        end.send(Lane::State, wire::whole(NOW, &[7; 1500]));
+        end.send(Lane::State, wire::encode_whole_snapshot(NOW, &[7; 1500]));
     }
     let mut arrived = 0;
     for now in (0..8).map(|step| Duration::from_millis(200) * step) {
@@ -78,11 +80,12 @@ pub fn exchange_messages(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>>) -> usi
         for datagram in std::iter::from_fn(|| from.poll_datagram(now)).flat_map(&mut tamper) {
             to.handle_datagram(now, &datagram);
         }
-        while let Some(letter) = to.take(Lane::Messages) {
+        while let Some(bytes) = to.take(Lane::Messages) {
             arrived +=
-                wire::open_letter(&letter).and_then(|(_, it)| it.open::<Chat>()).iter().len();
+                wire::decode_message(&bytes).and_then(|(_, it)| it.open::<Chat>()).iter().len();
         }
-        arrived += to.take(Lane::State).iter().filter_map(|it| wire::open_whole(it)).count();
+        arrived +=
+            to.take(Lane::State).iter().filter_map(|it| wire::decode_whole_snapshot(it)).count();
         arrived += to.take(Lane::Evidence).iter().len();
         ends.reverse();
     }

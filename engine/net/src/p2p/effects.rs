@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::machine::Served;
 use crate::sim::{EffectQueue, EventId, Tick};
 
-pub(super) struct Effects<E> {
+pub(super) struct RollbackEffects<E> {
     pub(super) queue: EffectQueue<E>,
     /// Those that a rollback has undone, and no step has emitted again.
     undone: BTreeSet<EventId>,
 }
 
-impl<E> Effects<E> {
+impl<E> RollbackEffects<E> {
     pub(super) fn new() -> Self {
         Self { queue: EffectQueue::default(), undone: BTreeSet::new() }
     }

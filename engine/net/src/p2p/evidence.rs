@@ -14,16 +14,16 @@ use crate::reliable::{Channel, Lane};
 use crate::replay::{Evidence, Header, Peer};
 
 #[derive(Default)]
-pub(super) struct Exchange {
+pub(super) struct EvidenceExchange {
     pub(super) own: LastSeconds,
     /// This machine's header, if it takes evidence.
     header: Option<Arc<Header>>,
-    pub(super) has_alarm: bool,
+    pub(super) must_report: bool,
     delivered: BTreeMap<Peer, u32>,
     pub(super) arrived: VecDeque<Evidence>,
 }
 
-impl Exchange {
+impl EvidenceExchange {
     /// With 0 seconds, nothing is kept, sent or taken.
     pub(super) fn new(header: &Header, seconds: u32) -> Self {
         let seconds = header.peer.player().map_or(0, |_| seconds);
@@ -33,9 +33,9 @@ impl Exchange {
     }
 
     pub(super) fn tick<A: Address>(&mut self, now: Duration, mesh: &mut Mesh<A>) {
-        let has_alarm =
-            std::mem::take(&mut self.has_alarm) | std::mem::take(&mut self.own.has_warning);
-        let is_asking = has_alarm && self.own.is_on() && !self.own.is_asked();
+        let must_report =
+            std::mem::take(&mut self.must_report) | std::mem::take(&mut self.own.has_warning);
+        let is_asking = must_report && self.own.is_on() && !self.own.is_asked();
         let mut links = mesh.links.iter().filter(|link| link.is_open_player());
         let is_idle = links.all(|link| link.channel.backlog(Lane::Evidence) == 0);
         let replay = is_idle.then(|| self.own.poll(now)).flatten().map(Arc::<[u8]>::from);
@@ -64,7 +64,7 @@ impl Exchange {
         };
         let mut links = mesh.links.iter().filter(|link| link.is_open_player());
         links.any(|link| {
-            self.has_alarm && self.own.is_on() || self.own.is_asked() || is_busy(&link.channel)
+            self.must_report && self.own.is_on() || self.own.is_asked() || is_busy(&link.channel)
         })
     }
 }

@@ -13,10 +13,10 @@ use crate::sim::{Model, Simulation, Tick};
 const CAPACITY: usize = 64;
 
 /// The types with which ggrs runs `G`.
-pub(super) struct Types<G>(PhantomData<fn() -> G>);
+pub(super) struct GgrsConfig<G>(PhantomData<fn() -> G>);
 
-impl<G: Simulation> ggrs::Config for Types<G> {
-    type Input = Packed;
+impl<G: Simulation> ggrs::Config for GgrsConfig<G> {
+    type Input = PackedInput;
     type InputPredictor = ggrs::PredictRepeatLast;
     type State = G::State;
     type Address = Peer;
@@ -24,14 +24,14 @@ impl<G: Simulation> ggrs::Config for Types<G> {
 
 /// What one player does on one tick. The default, which ggrs guesses at first, is the game's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Packed {
-    kind: Kind,
+pub(super) struct PackedInput {
+    kind: InputKind,
     /// The input's words. Serde stops at arrays of 32.
     bytes: [[u8; 32]; CAPACITY / 32],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-enum Kind {
+enum InputKind {
     #[default]
     Idle,
     Act,
@@ -39,33 +39,37 @@ enum Kind {
     Leave,
 }
 
-impl Packed {
+impl PackedInput {
     pub(super) fn leave() -> Self {
-        Self { kind: Kind::Leave, ..Self::default() }
+        Self { kind: InputKind::Leave, ..Self::default() }
     }
 }
 
 /// Packs and unpacks one game's inputs.
-pub(super) struct Packer<G: Simulation> {
+pub(super) struct InputPacker<G: Simulation> {
     idle: Flat,
     /// By slot and tick, what was unpacked lately. Rollbacks ask for most of it again.
-    recent: Vec<(Packed, Unpacked<G>)>,
+    recent: Vec<(PackedInput, Unpacked<G>)>,
 }
 
 /// An input as it is recorded and as the step takes it, or `None` for a leave.
 type Unpacked<G> = Option<(Flat, <G as Simulation>::Input)>;
 
-impl<G: Simulation> Packer<G> {
+impl<G: Simulation> InputPacker<G> {
     const RECENT_TICKS: usize = 16;
 
     pub(super) fn new(model: &Model<G>) -> Result<Self, SchemaError> {
         Ok(Self { idle: model.input.flatten(&G::Input::default())?, recent: Vec::new() })
     }
 
-    pub(super) fn pack(&self, model: &Model<G>, input: &G::Input) -> Result<Packed, MatchError> {
-        let (flat, mut packed) = (model.input.flatten(input)?, Packed::default());
+    pub(super) fn pack(
+        &self,
+        model: &Model<G>,
+        input: &G::Input,
+    ) -> Result<PackedInput, MatchError> {
+        let (flat, mut packed) = (model.input.flatten(input)?, PackedInput::default());
         if flat != self.idle {
-            packed.kind = Kind::Act;
+            packed.kind = InputKind::Act;
             postcard::to_slice(&flat, packed.bytes.as_flattened_mut())
                 .map_err(|_| MatchError::InputTooLarge { max_bytes: CAPACITY })?;
         }
@@ -77,11 +81,11 @@ impl<G: Simulation> Packer<G> {
         model: &Model<G>,
         slot: usize,
         tick: Tick,
-        packed: &Packed,
+        packed: &PackedInput,
     ) -> Unpacked<G> {
         let position = slot * Self::RECENT_TICKS + tick.0 as usize % Self::RECENT_TICKS;
         if self.recent.len() <= position {
-            self.recent.resize(position + 1, (Packed::leave(), None));
+            self.recent.resize(position + 1, (PackedInput::leave(), None));
         }
         if self.recent[position].0 != *packed {
             self.recent[position] = (*packed, self.decode(model, packed));
@@ -90,7 +94,7 @@ impl<G: Simulation> Packer<G> {
     }
 
     /// Bytes that are no input do nothing, on every peer alike.
-    fn decode(&self, model: &Model<G>, packed: &Packed) -> Unpacked<G> {
+    fn decode(&self, model: &Model<G>, packed: &PackedInput) -> Unpacked<G> {
         let idle = || (self.idle.clone(), G::Input::default());
         let read = || {
             let flat: Flat = postcard::from_bytes(packed.bytes.as_flattened()).ok()?;
@@ -99,9 +103,9 @@ impl<G: Simulation> Packer<G> {
             Some((flat, input))
         };
         match packed.kind {
-            Kind::Idle => Some(idle()),
-            Kind::Act => Some(read().unwrap_or_else(idle)),
-            Kind::Leave => None,
+            InputKind::Idle => Some(idle()),
+            InputKind::Act => Some(read().unwrap_or_else(idle)),
+            InputKind::Leave => None,
         }
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use ggrs::{Frame, NULL_FRAME};
 
-use super::message::{Body, Hello, Inputs, Message, Progress};
-use super::pace::Lead;
+use super::message::{Body, ConnectionStatus, Hello, Inputs, WireMessage};
+use super::time_sync::FrameAdvantage;
 use crate::record::EVIDENCE_RATE;
 use crate::record::ggrs::MAX_ROLLBACK;
-use crate::reliable::{Channel, Limits};
+use crate::reliable::{Channel, LaneLimits};
 use crate::replay::{Evidence, Peer};
 
 /// How many messages answer one call for a lost player's inputs.
@@ -17,7 +17,7 @@ const MAX_RELAYED: usize = 8;
 
 /// The way from playing with a machine to playing without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum LinkState {
     Open,
     /// Nothing more is taken from it. The others may still have inputs of its to relay.
     Cut,
@@ -27,19 +27,19 @@ pub(super) enum Standing {
     Disconnected,
 }
 
-pub(super) struct Link<A> {
+pub(super) struct PeerLink<A> {
     pub(super) peer: Peer,
     pub(super) address: A,
-    pub(super) standing: Standing,
+    pub(super) state: LinkState,
     pub(super) hello: Option<Hello>,
     pub(super) heard_at: Duration,
     pub(super) resend_at: Duration,
     /// The last inputs sent, which include all that were unacknowledged then.
-    pub(super) latest: Option<Message>,
+    pub(super) latest: Option<WireMessage>,
     /// The last frame of its inputs that is here, and the last of ours that is there.
     pub(super) received: Frame,
     pub(super) acked: Frame,
-    pub(super) lead: Lead,
+    pub(super) advantage: FrameAdvantage,
     /// In ticks, from sending an input to hearing that it arrived.
     pub(super) round_trip: Option<f64>,
     /// Once it is cut: the last of its frames that each other peer has, and whether that is final.
@@ -52,24 +52,24 @@ pub(super) struct Link<A> {
     kept: BTreeMap<Frame, Inputs>,
 }
 
-impl<A> Link<A> {
+impl<A> PeerLink<A> {
     pub(super) fn new(peer: Peer, address: A) -> Self {
-        let evidence = Limits { rate: EVIDENCE_RATE, max_bytes: Evidence::MAX_BYTES };
+        let evidence = LaneLimits { rate: EVIDENCE_RATE, max_bytes: Evidence::MAX_BYTES };
         Self {
             peer,
             address,
-            standing: Standing::Open,
+            state: LinkState::Open,
             hello: None,
             heard_at: Duration::ZERO,
             resend_at: Duration::ZERO,
             latest: None,
             received: NULL_FRAME,
             acked: NULL_FRAME,
-            lead: Lead::default(),
+            advantage: FrameAdvantage::default(),
             round_trip: None,
             reports: BTreeMap::new(),
             has_desynced: false,
-            channel: Channel::new([Limits::IDLE, Limits::IDLE, evidence]),
+            channel: Channel::new([LaneLimits::IDLE, LaneLimits::IDLE, evidence]),
             magic: None,
             kept: BTreeMap::new(),
         }
@@ -82,11 +82,11 @@ impl<A> Link<A> {
     }
 
     pub(super) fn is_open_player(&self) -> bool {
-        self.standing == Standing::Open && self.peer.player().is_some()
+        self.state == LinkState::Open && self.peer.player().is_some()
     }
 
     /// Whether a message is of the session that shook hands, and not of a restart at its address.
-    pub(super) fn recognises(&mut self, message: &Message) -> bool {
+    pub(super) fn recognises(&mut self, message: &WireMessage) -> bool {
         if let Body::SyncReply(_) = message.body {
             self.magic = Some(message.magic);
         }
@@ -100,7 +100,7 @@ impl<A> Link<A> {
     }
 
     /// Keeps a player's inputs, and gives them as ggrs should see them.
-    pub(super) fn admit(&mut self, mut inputs: Inputs) -> Option<Message> {
+    pub(super) fn admit(&mut self, mut inputs: Inputs) -> Option<WireMessage> {
         // Every session starts at frame 0, and ggrs would fill the gap until its queue burst.
         if inputs.first < 0 || inputs.first > 0 && self.received == NULL_FRAME {
             return None;
@@ -113,9 +113,9 @@ impl<A> Link<A> {
             self.kept.pop_first();
         }
         // ggrs would follow another peer's disconnect to a frame that it can no longer load.
-        inputs.progress.fill(Progress { is_disconnected: false, last: NULL_FRAME });
+        inputs.progress.fill(ConnectionStatus { is_disconnected: false, last: NULL_FRAME });
         inputs.disconnects = false;
-        Some(Message { magic: self.magic?, body: Body::Inputs(inputs) })
+        Some(WireMessage { magic: self.magic?, body: Body::Inputs(inputs) })
     }
 
     /// The next few messages for a peer that has this player's inputs up to `last`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ggrs::{GgrsRequest, InputStatus};
 
 use super::MatchError;
-use super::input::{Packed, Packer, Types};
+use super::input::{GgrsConfig, InputPacker, PackedInput};
 use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{Finality, Input, Journal, Moment};
 use crate::replay::{Millis, Outcome, Peer, Recorder};
@@ -33,7 +33,7 @@ pub(super) struct Machine<G: Simulation> {
     /// By slot, the tick on which the player left, on the way to the present state.
     left: Vec<Option<Tick>>,
     pub(super) tampers: Vec<Tamper>,
-    packer: Packer<G>,
+    packer: InputPacker<G>,
     has_started: bool,
 }
 
@@ -43,7 +43,7 @@ impl<G: Simulation> Machine<G> {
         let state = model.game.start();
         Ok(Self {
             flat: model.state.flatten(&state)?,
-            packer: Packer::new(&model)?,
+            packer: InputPacker::new(&model)?,
             model,
             state,
             journal: Journal::new(Peer::P2p(0)),
@@ -80,13 +80,13 @@ impl<G: Simulation> Machine<G> {
         left.filter(|&(_, tick)| tick <= self.confirmed())
     }
 
-    pub(super) fn pack(&self, input: &G::Input) -> Result<Packed, MatchError> {
+    pub(super) fn pack(&self, input: &G::Input) -> Result<PackedInput, MatchError> {
         self.packer.pack(&self.model, input)
     }
 
     pub(super) fn serve(
         &mut self,
-        request: GgrsRequest<Types<G>>,
+        request: GgrsRequest<GgrsConfig<G>>,
         recorder: &mut dyn Recorder,
     ) -> Result<Served<G::Event>, SchemaError> {
         if !std::mem::replace(&mut self.has_started, true) {
@@ -116,7 +116,7 @@ impl<G: Simulation> Machine<G> {
 
     fn step(
         &mut self,
-        inputs: &[(Packed, InputStatus)],
+        inputs: &[(PackedInput, InputStatus)],
         recorder: &mut dyn Recorder,
     ) -> Result<Served<G::Event>, SchemaError> {
         let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));

@@ -12,9 +12,9 @@ use std::time::Duration;
 
 use ggrs::{Frame, NonBlockingSocket};
 
-use super::link::{Link, Standing};
+use super::link::{LinkState, PeerLink};
 use super::mailbox::Mailbox;
-use super::message::{Body, Hello, Inputs, Message, Note};
+use super::message::{Body, ControlMessage, Hello, Inputs, WireMessage};
 use super::{Address, MatchError};
 use crate::replay::{MatchId, Name, Peer, Traffic};
 use crate::sim::PlayerId;
@@ -25,7 +25,7 @@ const RESEND_INTERVAL: Duration = Duration::from_millis(50);
 pub(super) struct Mesh<A: Address> {
     socket: Box<dyn NonBlockingSocket<A>>,
     pub(super) mailbox: Mailbox<Peer>,
-    pub(super) links: Vec<Link<A>>,
+    pub(super) links: Vec<PeerLink<A>>,
     hello: Hello,
     /// The last frame of the own inputs. Until there is one, others' inputs must wait.
     pub(super) sent: Option<Frame>,
@@ -45,7 +45,7 @@ impl<A: Address> Mesh<A> {
         Self {
             socket,
             mailbox: Mailbox::default(),
-            links: others.into_iter().map(|(peer, address)| Link::new(peer, address)).collect(),
+            links: others.into_iter().map(|(peer, address)| PeerLink::new(peer, address)).collect(),
             hello,
             sent: None,
             is_leaving: false,
@@ -73,18 +73,18 @@ impl<A: Address> Mesh<A> {
         self.links.iter().position(|link| link.peer == peer)
     }
 
-    fn send(&mut self, to: usize, message: &Message) {
+    fn send(&mut self, to: usize, message: &WireMessage) {
         self.traffic.sent += message.bytes();
         self.socket.send_to(&message.seal(), &self.links[to].address);
     }
 
-    fn tell(&mut self, to: usize, note: &Note) {
-        self.send(to, &Message::carrying(note));
+    fn send_control(&mut self, to: usize, control: &ControlMessage) {
+        self.send(to, &WireMessage::from_control(control));
     }
 
-    fn cut_note(&self, about: usize) -> Note {
-        let Link { peer, received: last, standing, .. } = self.links[about];
-        Note::Cut { peer, last, is_settled: standing >= Standing::Settled }
+    fn cut_message(&self, about: usize) -> ControlMessage {
+        let PeerLink { peer, received: last, state, .. } = self.links[about];
+        ControlMessage::Cut { peer, last, is_settled: state >= LinkState::Settled }
     }
 
     /// Reads the socket, and leaves in the mailbox what ggrs should see.
@@ -93,22 +93,24 @@ impl<A: Address> Mesh<A> {
             let Some(from) = self.links.iter().position(|link| link.address == address) else {
                 continue;
             };
-            let message = Message::open(&message);
+            let message = WireMessage::open(&message);
             self.traffic.received += message.bytes();
-            match (self.links[from].standing, message.note()) {
-                (Standing::Open, Some(Note::Hello(hello))) => {
+            match (self.links[from].state, message.control()) {
+                (LinkState::Open, Some(ControlMessage::Hello(hello))) => {
                     self.greet(now, from, hello, is_running)?;
                 }
-                (Standing::Open, Some(Note::Reliable(datagram)))
+                (LinkState::Open, Some(ControlMessage::Reliable(datagram)))
                     if self.links[from].is_open_player() =>
                 {
                     self.links[from].channel.handle_datagram(now, &datagram);
                 }
-                (Standing::Open, Some(note)) if is_running => self.heed(from, note),
-                (Standing::Open, None) => self.pass_on(now, from, message),
-                (Standing::Open, Some(_)) | (_, Some(Note::Cut { .. })) => {}
+                (LinkState::Open, Some(control)) if is_running => {
+                    self.handle_control(from, control)
+                }
+                (LinkState::Open, None) => self.pass_on(now, from, message),
+                (LinkState::Open, Some(_)) | (_, Some(ControlMessage::Cut { .. })) => {}
                 // It has not noticed that it is out.
-                _ => self.tell(from, &self.cut_note(from)),
+                _ => self.send_control(from, &self.cut_message(from)),
             }
         }
         Ok(())
@@ -124,8 +126,8 @@ impl<A: Address> Mesh<A> {
         let peer = self.links[from].peer;
         if !is_running && self.links[from].hello.as_ref() != Some(&hello) {
             // The answer lets the other side go on, or give the same error.
-            self.tell(from, &Note::Hello(self.hello.clone()));
-            if let Some(why) = self.hello.objection(&hello, peer) {
+            self.send_control(from, &ControlMessage::Hello(self.hello.clone()));
+            if let Some(why) = self.hello.incompatibility(&hello, peer) {
                 return Err(MatchError::Incompatible(format!("cannot play with {peer}: {why}")));
             }
             self.links[from].hello = Some(hello.clone());
@@ -136,7 +138,7 @@ impl<A: Address> Mesh<A> {
         Ok(())
     }
 
-    fn pass_on(&mut self, now: Duration, from: usize, message: Message) {
+    fn pass_on(&mut self, now: Duration, from: usize, message: WireMessage) {
         let (me, link) = (self.hello.peer, &mut self.links[from]);
         if link.hello.is_none() || !link.recognises(&message) {
             return;
@@ -144,13 +146,14 @@ impl<A: Address> Mesh<A> {
         link.heard_at = now;
         let message = match (message.body, self.sent) {
             (Body::Inputs(inputs), _) if me.player().is_none() => {
-                Some(Message { body: Body::Inputs(inputs), ..message })
+                Some(WireMessage { body: Body::Inputs(inputs), ..message })
             }
             (Body::Inputs(inputs), Some(sent)) if link.peer.player().is_some() => {
-                let [theirs, ours] = [link.peer, me].map(|peer| Link::<A>::last_of(peer, &inputs));
+                let [theirs, ours] =
+                    [link.peer, me].map(|peer| PeerLink::<A>::last_of(peer, &inputs));
                 if theirs > link.received {
                     let [sent, theirs, ours] = [sent, theirs, ours].map(i64::from);
-                    link.lead.sample(sent - theirs, theirs - ours);
+                    link.advantage.sample(sent - theirs, theirs - ours);
                     link.time_round_trip(sent - ours);
                 }
                 link.acked = link.acked.max(inputs.ack);
@@ -159,19 +162,19 @@ impl<A: Address> Mesh<A> {
             (Body::Inputs(_), _) => None,
             (Body::Ack(frame), _) => {
                 link.acked = link.acked.max(frame);
-                Some(Message { body: Body::Ack(frame), ..message })
+                Some(WireMessage { body: Body::Ack(frame), ..message })
             }
             (Body::Checksum(..), _) if me.player().is_none() => None,
-            (body, _) => Some(Message { body, ..message }),
+            (body, _) => Some(WireMessage { body, ..message }),
         };
         self.mailbox.deliver(message.map(|message| (link.peer, message.seal())));
     }
 
-    fn heed(&mut self, from: usize, note: Note) {
-        match note {
-            Note::Cut { peer, .. } if peer == self.hello.peer => self.cut(from),
+    fn handle_control(&mut self, from: usize, control: ControlMessage) {
+        match control {
+            ControlMessage::Cut { peer, .. } if peer == self.hello.peer => self.cut(from),
             _ if self.links[from].peer.player().is_none() => {}
-            Note::Cut { peer, last, is_settled } => {
+            ControlMessage::Cut { peer, last, is_settled } => {
                 let Some(about) = self.position(peer).filter(|&about| about != from) else {
                     return;
                 };
@@ -179,20 +182,20 @@ impl<A: Address> Mesh<A> {
                 let sender = self.links[from].peer;
                 let report = self.links[about].reports.entry(sender).or_insert((last, is_settled));
                 *report = (*report).max((last, is_settled));
-                if !is_settled && self.links[about].standing >= Standing::Settled {
-                    self.tell(from, &self.cut_note(about));
+                if !is_settled && self.links[about].state >= LinkState::Settled {
+                    self.send_control(from, &self.cut_message(about));
                 }
                 for inputs in self.links[about].inputs_after(last) {
-                    self.tell(from, &Note::Relay { peer, inputs });
+                    self.send_control(from, &ControlMessage::Relay { peer, inputs });
                 }
             }
-            Note::Relay { peer, inputs } => self.take_relayed(peer, inputs),
-            Note::Hello(_) | Note::Reliable(_) => {}
+            ControlMessage::Relay { peer, inputs } => self.take_relayed(peer, inputs),
+            ControlMessage::Hello(_) | ControlMessage::Reliable(_) => {}
         }
     }
 
     fn take_relayed(&mut self, peer: Peer, inputs: Inputs) {
-        let is_wanted = |link: &&mut Link<A>| link.peer == peer && link.standing == Standing::Cut;
+        let is_wanted = |link: &&mut PeerLink<A>| link.peer == peer && link.state == LinkState::Cut;
         let link = self.links.iter_mut().find(is_wanted).filter(|_| self.sent.is_some());
         let message = link.and_then(|link| link.admit(inputs));
         self.mailbox.deliver(message.map(|message| (peer, message.seal())));
@@ -201,9 +204,9 @@ impl<A: Address> Mesh<A> {
     /// Stops listening to a machine.
     pub(super) fn cut(&mut self, position: usize) {
         let link = &mut self.links[position];
-        if link.standing == Standing::Open {
+        if link.state == LinkState::Open {
             let needs_agreement = link.peer.player().is_some() && !self.is_leaving;
-            link.standing = if needs_agreement { Standing::Cut } else { Standing::Settled };
+            link.state = if needs_agreement { LinkState::Cut } else { LinkState::Settled };
             self.lost.extend((!self.is_leaving).then_some(link.peer));
         }
     }
@@ -212,7 +215,7 @@ impl<A: Address> Mesh<A> {
     pub(super) fn note_receipts(&mut self) {
         for (peer, message) in &self.mailbox.lock().sent {
             let link = self.links.iter_mut().find(|link| link.peer == *peer);
-            if let (Some(link), Body::Ack(frame)) = (link, Message::open(message).body) {
+            if let (Some(link), Body::Ack(frame)) = (link, WireMessage::open(message).body) {
                 link.received = frame;
             }
         }
@@ -221,12 +224,12 @@ impl<A: Address> Mesh<A> {
     /// Sends what ggrs has written. Inputs go only to the peers for which `has_news`
     /// holds: any others are the work of its timers.
     pub(super) fn flush(&mut self, now: Duration, has_news: impl Fn(Peer) -> bool) {
-        let letters = self.mailbox.take_sent();
+        let written = self.mailbox.take_sent();
         for to in 0..self.links.len() {
             let (peer, mut inputs, mut ack) = (self.links[to].peer, None, None);
-            let is_open = self.links[to].standing == Standing::Open;
-            for (_, message) in letters.iter().filter(|(to, _)| *to == peer) {
-                let message = Message::open(message);
+            let is_open = self.links[to].state == LinkState::Open;
+            for (_, message) in written.iter().filter(|(to, _)| *to == peer) {
+                let message = WireMessage::open(message);
                 match message.body {
                     Body::Inputs(_) => inputs = Some(message).filter(|_| has_news(peer)),
                     Body::Ack(_) => ack = Some(message),
@@ -252,7 +255,7 @@ impl<A: Address> Mesh<A> {
             if let Some(datagram) =
                 link.is_open_player().then(|| link.channel.poll_datagram(now)).flatten()
             {
-                self.tell(to, &Note::Reliable(datagram));
+                self.send_control(to, &ControlMessage::Reliable(datagram));
             }
         }
     }
@@ -266,31 +269,32 @@ impl<A: Address> Mesh<A> {
         }
         for position in 0..self.links.len() {
             let lost = &self.links[position];
-            let agrees = |other: &Link<A>| match lost.reports.get(&other.peer) {
+            let agrees = |other: &PeerLink<A>| match lost.reports.get(&other.peer) {
                 Some(&(last, is_settled)) => {
                     last == lost.received || is_settled && last < lost.received
                 }
                 None => false,
             };
             let mut others = self.links.iter().filter(|link| link.is_open_player());
-            if lost.standing == Standing::Cut && others.all(agrees) {
-                self.links[position].standing = Standing::Settled;
+            if lost.state == LinkState::Cut && others.all(agrees) {
+                self.links[position].state = LinkState::Settled;
             }
         }
     }
 
     /// Repeats what may have been lost. That also shows that this machine is alive.
     pub(super) fn resend(&mut self, now: Duration) {
-        let cut = (0..self.links.len()).filter(|&i| self.links[i].standing == Standing::Cut);
-        let notes: Vec<_> = cut.map(|about| self.cut_note(about)).collect();
+        let cut = (0..self.links.len()).filter(|&i| self.links[i].state == LinkState::Cut);
+        let controls: Vec<_> = cut.map(|about| self.cut_message(about)).collect();
         for to in 0..self.links.len() {
             if self.links[to].is_open_player() {
-                notes.iter().for_each(|note| self.tell(to, note));
+                controls.iter().for_each(|control| self.send_control(to, control));
             }
             let link = &mut self.links[to];
-            if link.standing == Standing::Open && link.resend_at <= now {
+            if link.state == LinkState::Open && link.resend_at <= now {
                 link.resend_at = now + RESEND_INTERVAL;
-                let hello = || Message::carrying(&Note::Hello(self.hello.clone()));
+                let hello =
+                    || WireMessage::from_control(&ControlMessage::Hello(self.hello.clone()));
                 let message = link.latest.clone().unwrap_or_else(hello);
                 self.send(to, &message);
             }

@@ -12,7 +12,7 @@ use crate::replay::{MatchId, Peer};
 use crate::schema::{Hints, Schema, SchemaError, printable};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Message {
+pub(super) struct WireMessage {
     /// Tells one of the sender's sessions from another.
     pub(super) magic: u16,
     pub(super) body: Body,
@@ -34,7 +34,7 @@ pub(super) enum Body {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Inputs {
     /// What the sender has of each player, itself included.
-    pub(super) progress: Vec<Progress>,
+    pub(super) progress: Vec<ConnectionStatus>,
     pub(super) disconnects: bool,
     pub(super) first: Frame,
     pub(super) ack: Frame,
@@ -43,14 +43,14 @@ pub(super) struct Inputs {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(super) struct ConnectionStatus {
     pub(super) is_disconnected: bool,
     pub(super) last: Frame,
 }
 
 /// What sessions tell each other beside ggrs. It travels as inputs for a frame that cannot be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Note {
+pub(super) enum ControlMessage {
     Hello(Hello),
     /// The sender takes nothing more from `peer`, whose inputs it has up to `last`.
     Cut {
@@ -84,7 +84,7 @@ pub(super) struct Hello {
 
 impl Hello {
     /// Why this machine cannot play with the sender of `theirs`, which should be `expected`.
-    pub(super) fn objection(&self, theirs: &Self, expected: Peer) -> Option<String> {
+    pub(super) fn incompatibility(&self, theirs: &Self, expected: Peer) -> Option<String> {
         let differs = |what, here: u32, there: u32| {
             (here != there).then(|| format!("its {what} is {there}, and here it is {here}"))
         };
@@ -129,7 +129,7 @@ fn convert<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
     postcard::from_bytes(&postcard::to_stdvec(value).ok()?).ok()
 }
 
-impl Message {
+impl WireMessage {
     pub(super) fn open(message: &ggrs::Message) -> Self {
         convert(message).expect("these types mirror ggrs's")
     }
@@ -138,14 +138,14 @@ impl Message {
         convert(self).expect("these types mirror ggrs's")
     }
 
-    pub(super) fn carrying(note: &Note) -> Self {
-        let bytes = postcard::to_stdvec(note).expect("a note serialises");
+    pub(super) fn from_control(control: &ControlMessage) -> Self {
+        let bytes = postcard::to_stdvec(control).expect("a control message serialises");
         let (first, ack) = (ggrs::NULL_FRAME, ggrs::NULL_FRAME);
         let inputs = Inputs { progress: Vec::new(), disconnects: false, first, ack, bytes };
         Self { magic: 0, body: Body::Inputs(inputs) }
     }
 
-    pub(super) fn note(&self) -> Option<Note> {
+    pub(super) fn control(&self) -> Option<ControlMessage> {
         match &self.body {
             Body::Inputs(inputs) if inputs.first < 0 => postcard::from_bytes(&inputs.bytes).ok(),
             _ => None,
@@ -172,7 +172,7 @@ mod tests {
     #[test]
     fn ggrs_has_the_wire_format_that_is_mirrored() {
         assert_eq!(describe::<ggrs::Message>(), Ok(MIRRORED));
-        let progress = vec![Progress { is_disconnected: true, last: 3 }];
+        let progress = vec![ConnectionStatus { is_disconnected: true, last: 3 }];
         let inputs = Inputs { progress, disconnects: false, first: 4, ack: 5, bytes: vec![6] };
         let bodies = [
             (Body::SyncRequest(1), "SyncRequest"),
@@ -185,9 +185,9 @@ mod tests {
             (Body::KeepAlive, "KeepAlive"),
         ];
         for (body, meaning) in bodies {
-            let message = Message { magic: 9, body };
+            let message = WireMessage { magic: 9, body };
             assert!(format!("{:?}", message.seal()).contains(meaning), "{:?}", message.seal());
-            assert_eq!(Message::open(&message.seal()), message);
+            assert_eq!(WireMessage::open(&message.seal()), message);
         }
     }
 }

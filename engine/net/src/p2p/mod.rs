@@ -22,18 +22,18 @@ mod machine;
 mod mailbox;
 mod mesh;
 mod message;
-mod pace;
 mod role;
 mod session;
 mod settings;
 mod sync_test;
+mod time_sync;
 
 pub use ggrs;
 #[doc(hidden)]
 pub use mailbox::Mailbox;
 pub use session::Session;
 #[doc(hidden)]
-pub use session::Status;
+pub use session::SessionStatus;
 use settings::Address;
 pub use settings::{Seats, Settings};
 pub use sync_test::SyncTest;

@@ -8,8 +8,8 @@ use ggrs::{
     SessionBuilder, SessionState, SpectatorSession,
 };
 
-use super::input::{Packed, Types};
-use super::link::Standing;
+use super::input::{GgrsConfig, PackedInput};
+use super::link::LinkState;
 use super::machine::CHECKSUM_INTERVAL;
 use super::mesh::Mesh;
 use super::{Address, Settings};
@@ -25,20 +25,20 @@ const SPECTATOR_BUFFER: usize = 4;
 const SPECTATOR_QUEUE: usize = 60;
 
 pub(super) enum Role<G: Simulation> {
-    Player(Box<Player<G>>),
-    Spectator(Box<SpectatorSession<Types<G>>>),
+    Player(Box<GgrsPlayer<G>>),
+    Spectator(Box<SpectatorSession<GgrsConfig<G>>>),
 }
 
-pub(super) struct Player<G: Simulation> {
-    ggrs: P2PSession<Types<G>>,
+pub(super) struct GgrsPlayer<G: Simulation> {
+    ggrs: P2PSession<GgrsConfig<G>>,
     handle: usize,
     /// The last frame that the spectators were sent.
     broadcast: Frame,
 }
 
 /// What ggrs asks for on one tick.
-pub(super) struct Turn<G: Simulation> {
-    pub(super) requests: Vec<GgrsRequest<Types<G>>>,
+pub(super) struct TickRequests<G: Simulation> {
+    pub(super) requests: Vec<GgrsRequest<GgrsConfig<G>>>,
     /// What is final once they are served.
     pub(super) confirmed: Tick,
     /// Whether there was anything new for spectators.
@@ -47,7 +47,7 @@ pub(super) struct Turn<G: Simulation> {
 
 /// A peer's checksum of `tick` differs.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Alarm {
+pub(super) struct ChecksumMismatch {
     pub(super) tick: Tick,
     pub(super) peer: Peer,
 }
@@ -86,7 +86,7 @@ impl<G: Simulation> Role<G> {
             builder = builder.add_player(kind, handle_of(peer, players))?;
         }
         let ggrs = builder.start_p2p_session(mesh.mailbox.clone())?;
-        Ok(Self::Player(Box::new(Player { ggrs, handle, broadcast: NULL_FRAME })))
+        Ok(Self::Player(Box::new(GgrsPlayer { ggrs, handle, broadcast: NULL_FRAME })))
     }
 
     /// Lets ggrs read its mailbox, and tells whether its handshakes are done.
@@ -112,7 +112,7 @@ impl<G: Simulation> Role<G> {
     pub(super) fn can_advance<A: Address>(&self, settings: &Settings, mesh: &Mesh<A>) -> bool {
         match self {
             Self::Player(player) => {
-                let awaited = mesh.links.iter().filter(|link| link.standing < Standing::Settled);
+                let awaited = mesh.links.iter().filter(|link| link.state < LinkState::Settled);
                 let known = awaited.filter_map(|l| l.peer.player().map(|_| l.received + 1)).min();
                 let predicted = |known| tick_of(player.ggrs.current_frame()).since(tick_of(known));
                 known.is_none_or(|known| predicted(known) < settings.max_prediction)
@@ -123,10 +123,10 @@ impl<G: Simulation> Role<G> {
 
     pub(super) fn advance<A: Address>(
         &mut self,
-        input: Packed,
+        input: PackedInput,
         settings: &Settings,
         mesh: &mut Mesh<A>,
-    ) -> Result<Turn<G>, GgrsError> {
+    ) -> Result<TickRequests<G>, GgrsError> {
         match self {
             Self::Player(player) => player.advance(input, settings, mesh),
             Self::Spectator(ggrs) => {
@@ -135,7 +135,7 @@ impl<G: Simulation> Role<G> {
                     requests.extend(ggrs.advance_frame()?);
                 }
                 let confirmed = tick_of(ggrs.current_frame() + 1);
-                Ok(Turn { requests, confirmed, has_confirmed_more: false })
+                Ok(TickRequests { requests, confirmed, has_confirmed_more: false })
             }
         }
     }
@@ -143,19 +143,19 @@ impl<G: Simulation> Role<G> {
     /// A player's leave is confirmed, so nothing else that they sent matters.
     pub(super) fn release<A: Address>(&self, peer: Peer, mesh: &mut Mesh<A>) {
         if let (Self::Player(_), Some(position)) = (self, mesh.position(peer)) {
-            let standing = &mut mesh.links[position].standing;
-            *standing = Standing::Settled.max(*standing);
+            let state = &mut mesh.links[position].state;
+            *state = LinkState::Settled.max(*state);
         }
     }
 
     /// The peers whose checksums have begun to differ.
-    pub(super) fn alarms<A: Address>(&mut self, mesh: &mut Mesh<A>) -> Vec<Alarm> {
+    pub(super) fn mismatches<A: Address>(&mut self, mesh: &mut Mesh<A>) -> Vec<ChecksumMismatch> {
         let Self::Player(player) = self else { return Vec::new() };
-        let mut alarms = Vec::new();
+        let mut mismatches = Vec::new();
         for event in player.ggrs.events() {
             match event {
                 GgrsEvent::DesyncDetected { frame, addr, .. } => {
-                    alarms.push(Alarm { tick: tick_of(frame), peer: addr });
+                    mismatches.push(ChecksumMismatch { tick: tick_of(frame), peer: addr });
                 }
                 // ggrs gives up on a spectator who is 128 frames behind.
                 GgrsEvent::Disconnected { addr } => {
@@ -164,28 +164,28 @@ impl<G: Simulation> Role<G> {
                 _ => {}
             }
         }
-        alarms.sort();
-        alarms.retain(|alarm| {
-            let link = mesh.links.iter_mut().find(|link| link.peer == alarm.peer);
+        mismatches.sort();
+        mismatches.retain(|mismatch| {
+            let link = mesh.links.iter_mut().find(|link| link.peer == mismatch.peer);
             link.is_some_and(|link| !std::mem::replace(&mut link.has_desynced, true))
         });
-        alarms
+        mismatches
     }
 }
 
-impl<G: Simulation> Player<G> {
+impl<G: Simulation> GgrsPlayer<G> {
     fn advance<A: Address>(
         &mut self,
-        input: Packed,
+        input: PackedInput,
         settings: &Settings,
         mesh: &mut Mesh<A>,
-    ) -> Result<Turn<G>, GgrsError> {
+    ) -> Result<TickRequests<G>, GgrsError> {
         self.disconnect_the_settled(mesh)?;
         let mut requests = Vec::new();
         if mesh.sent.is_none() {
             // A stream of inputs that starts after frame 0 is unreadable until its first
             // acknowledgement. So frame 0 goes without delay, and the delay repeats it.
-            self.ggrs.add_local_input(self.handle, Packed::default())?;
+            self.ggrs.add_local_input(self.handle, PackedInput::default())?;
             requests = self.ggrs.advance_frame()?;
             self.ggrs.set_input_delay(self.handle, settings.input_delay as usize)?;
         }
@@ -197,19 +197,19 @@ impl<G: Simulation> Player<G> {
         let has_confirmed_more = broadcast > self.broadcast;
         self.broadcast = self.broadcast.max(broadcast);
         let confirmed = tick_of(self.ggrs.confirmed_frame() + 1);
-        Ok(Turn { requests, confirmed, has_confirmed_more })
+        Ok(TickRequests { requests, confirmed, has_confirmed_more })
     }
 
     /// ggrs rolls back for the disconnect that it was told of last, so the earliest goes last.
     fn disconnect_the_settled<A: Address>(&mut self, mesh: &mut Mesh<A>) -> Result<(), GgrsError> {
         let (frame, players) = (self.ggrs.current_frame(), self.ggrs.num_players());
-        let settled = mesh.links.iter_mut().filter(|link| link.standing == Standing::Settled);
+        let settled = mesh.links.iter_mut().filter(|link| link.state == LinkState::Settled);
         // With nothing predicted it would load the present, and panic. One frame later it can.
         let mut settled: Vec<_> = settled.filter(|link| link.received + 1 != frame).collect();
         settled.sort_by_key(|link| Reverse(link.received));
         for link in settled {
             self.ggrs.disconnect_player(handle_of(link.peer, players))?;
-            link.standing = Standing::Disconnected;
+            link.state = LinkState::Disconnected;
         }
         Ok(())
     }

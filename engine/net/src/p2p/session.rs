@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use ggrs::{GgrsRequest, NonBlockingSocket};
 
-use super::effects::Effects;
-use super::evidence::Exchange;
-use super::input::{Packed, Types};
-use super::link::Standing;
+use super::effects::RollbackEffects;
+use super::evidence::EvidenceExchange;
+use super::input::{GgrsConfig, PackedInput};
+use super::link::LinkState;
 use super::machine::Machine;
 use super::mesh::Mesh;
 use super::message::{Hello, check_mirror};
-use super::pace::Pace;
-use super::role::{Alarm, Role};
+use super::role::{ChecksumMismatch, Role};
+use super::time_sync::TimeSync;
 use super::{MatchError, Notice, Seats, Settings};
 use crate::replay::{
     Evidence, Header, Mark, MarkKind, Name, Peer, Record, Recorder, Timeout, Traffic,
@@ -26,7 +26,7 @@ use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, T
 /// What a [`Session`] is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
-pub enum Status {
+pub enum SessionStatus {
     /// It has yet to hear from everyone. It waits for as long as it is polled.
     Connecting,
     /// The next [tick](Session::tick) advances the game.
@@ -57,16 +57,16 @@ pub struct Session<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static =
     mesh: Mesh<A>,
     /// `None` while connecting.
     ticker: Option<Ticker>,
-    pace: Pace,
+    time_sync: TimeSync,
     wants_to_leave: bool,
-    effects: Effects<G::Event>,
+    effects: RollbackEffects<G::Event>,
     notices: VecDeque<Notice>,
     /// The players whose leaves have been announced.
     gone: Vec<u8>,
     /// Those that have yet to be recorded, since a poll has no recorder.
     timeouts: Vec<Timeout>,
     next_traffic: Tick,
-    evidence: Exchange,
+    evidence: EvidenceExchange,
 }
 
 impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
@@ -109,14 +109,14 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             machine,
             mesh,
             ticker: None,
-            pace: Pace::default(),
+            time_sync: TimeSync::default(),
             wants_to_leave: false,
-            effects: Effects::new(),
+            effects: RollbackEffects::new(),
             notices: VecDeque::new(),
             gone: Vec::new(),
             timeouts: Vec::new(),
             next_traffic: Tick(0),
-            evidence: Exchange::default(),
+            evidence: EvidenceExchange::default(),
         })
     }
 
@@ -145,7 +145,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             self.mesh.review(now, self.settings.timeout);
         } else if let Some(match_id) = self.mesh.match_id().filter(|_| is_running) {
             self.header.match_id = match_id;
-            self.evidence = Exchange::new(&self.header, self.settings.evidence_seconds);
+            self.evidence = EvidenceExchange::new(&self.header, self.settings.evidence_seconds);
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
             self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
         }
@@ -164,7 +164,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
     /// When [`Session::tick`] is next due, unless it is still connecting or has ended.
     /// A machine that is ahead of the others gets longer pauses, until they have caught up.
     pub fn next_tick(&self) -> Option<Duration> {
-        self.ticker.as_ref().filter(|_| self.status() != Status::Ended).map(Ticker::due)
+        self.ticker.as_ref().filter(|_| self.status() != SessionStatus::Ended).map(Ticker::due)
     }
 
     /// Rolls back if a guess was wrong, and advances the game with `input`, which a
@@ -178,7 +178,8 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
         input: &G::Input,
         recorder: &mut dyn Recorder,
     ) -> Result<bool, MatchError> {
-        let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
+        let input =
+            if self.wants_to_leave { PackedInput::leave() } else { self.machine.pack(input)? };
         self.receive(now)?;
         let mut kept = std::mem::take(&mut self.evidence.own);
         let has_advanced = self.advance(now, input, &mut kept.beside(recorder));
@@ -190,18 +191,19 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
     fn advance(
         &mut self,
         now: Duration,
-        input: Packed,
+        input: PackedInput,
         recorder: &mut dyn Recorder,
     ) -> Result<bool, MatchError> {
         self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
         let (before, mut periods) = (self.machine.tick(), 1);
-        if self.status() == Status::Playing {
+        if self.status() == SessionStatus::Playing {
             let turn = self.role.advance(input, &self.settings, &mut self.mesh)?;
             self.mesh.is_leaving = self.wants_to_leave;
             self.send(now, |peer| peer.player().is_some() || turn.has_confirmed_more);
             self.serve(now, turn.requests, turn.confirmed, recorder)?;
-            let leads = self.mesh.links.iter_mut().map(|link| link.lead.take());
-            periods = self.pace.periods(self.settings.tick_rate, || leads.max().unwrap_or(0));
+            let advantages = self.mesh.links.iter_mut().map(|link| link.advantage.take());
+            periods =
+                self.time_sync.periods(self.settings.tick_rate, || advantages.max().unwrap_or(0));
         } else {
             self.send(now, |_| false);
         }
@@ -212,7 +214,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
     fn serve(
         &mut self,
         now: Duration,
-        requests: Vec<GgrsRequest<Types<G>>>,
+        requests: Vec<GgrsRequest<GgrsConfig<G>>>,
         confirmed: Tick,
         recorder: &mut dyn Recorder,
     ) -> Result<(), MatchError> {
@@ -231,13 +233,13 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
                 self.role.release(Peer::P2p(slot), &mut self.mesh);
             }
         }
-        for Alarm { peer, tick } in self.role.alarms(&mut self.mesh) {
+        for ChecksumMismatch { peer, tick } in self.role.mismatches(&mut self.mesh) {
             self.notices.push_back(Notice::Desync { peer, tick });
             let text = format!("the checksum differs from that of {peer}");
             recorder.record(Record::Mark(Mark::new(tick, MarkKind::Desync, &text)));
             // Many games end at this notice.
             recorder.record(Record::Flush);
-            self.evidence.has_alarm = true;
+            self.evidence.must_report = true;
         }
         if machine.tick() >= self.next_traffic.max(Tick(1)) {
             if self.next_traffic == Tick(0) {
@@ -262,7 +264,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
 
     #[doc(hidden)]
     pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
-        self.evidence.has_alarm = true;
+        self.evidence.must_report = true;
         let mut recorder = self.evidence.own.beside(recorder);
         recorder.record(Record::Mark(Mark::bookmark(tick, text)));
         recorder.record(Record::FlushSoon);
@@ -286,26 +288,26 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
 
     /// What it is doing, as of the last poll or tick.
     #[doc(hidden)]
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> SessionStatus {
         let mut players = self.mesh.links.iter().filter(|link| link.peer.player().is_some());
         match self.mesh.sent {
-            _ if self.ticker.is_none() && self.wants_to_leave => Status::Ended,
-            _ if self.ticker.is_none() => Status::Connecting,
+            _ if self.ticker.is_none() && self.wants_to_leave => SessionStatus::Ended,
+            _ if self.ticker.is_none() => SessionStatus::Connecting,
             _ if self.me.player().is_none() => {
-                let has_host = players.any(|link| link.standing == Standing::Open);
+                let has_host = players.any(|link| link.state == LinkState::Open);
                 match (self.role.can_advance(&self.settings, &self.mesh), has_host) {
-                    _ if self.wants_to_leave => Status::Ended,
-                    (true, _) => Status::Playing,
-                    (false, true) => Status::Waiting,
-                    (false, false) => Status::Ended,
+                    _ if self.wants_to_leave => SessionStatus::Ended,
+                    (true, _) => SessionStatus::Playing,
+                    (false, true) => SessionStatus::Waiting,
+                    (false, false) => SessionStatus::Ended,
                 }
             }
             Some(sent) if self.mesh.is_leaving => {
-                let is_told = players.all(|l| l.standing != Standing::Open || l.acked >= sent);
-                if is_told { Status::Ended } else { Status::Leaving }
+                let is_told = players.all(|l| l.state != LinkState::Open || l.acked >= sent);
+                if is_told { SessionStatus::Ended } else { SessionStatus::Leaving }
             }
-            _ if self.role.can_advance(&self.settings, &self.mesh) => Status::Playing,
-            _ => Status::Waiting,
+            _ if self.role.can_advance(&self.settings, &self.mesh) => SessionStatus::Playing,
+            _ => SessionStatus::Waiting,
         }
     }
 

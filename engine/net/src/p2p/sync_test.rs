@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ggrs::{SessionBuilder, SyncTestSession};
 
 use super::MatchError;
-use super::input::Types;
+use super::input::GgrsConfig;
 use super::machine::{Machine, Served};
 use crate::replay::{Header, MatchId, Millis, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
@@ -16,7 +16,7 @@ use crate::sim::{Simulation, Tick};
 /// ggrs's sync test: every tick rolls back and runs the last few again, and each
 /// must give what it gave before. Where one does not, the error names the field.
 pub struct SyncTest<G: Simulation> {
-    ggrs: SyncTestSession<Types<G>>,
+    ggrs: SyncTestSession<GgrsConfig<G>>,
     machine: Machine<G>,
     /// The first results of the ticks that may still be run again, oldest first.
     results: VecDeque<(Tick, Flat)>,

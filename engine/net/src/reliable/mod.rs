@@ -43,14 +43,14 @@ const LANES: [Lane; 3] = [Lane::Messages, Lane::State, Lane::Evidence];
 
 /// One end's limits on a lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Limits {
+pub(crate) struct LaneLimits {
     /// The bytes that it sends in a second, repeats included.
     pub(crate) rate: u32,
     /// The longest message that it takes. A longer one closes the lane.
     pub(crate) max_bytes: usize,
 }
 
-impl Limits {
+impl LaneLimits {
     /// For a lane that carries next to nothing.
     pub(crate) const IDLE: Self = Self { rate: 1000, max_bytes: 0 };
 }
@@ -91,7 +91,7 @@ pub(crate) struct Channel {
 
 impl Channel {
     /// The limits are in the order of [`Lane`].
-    pub(crate) fn new(limits: [Limits; 3]) -> Self {
+    pub(crate) fn new(limits: [LaneLimits; 3]) -> Self {
         let senders = limits.map(|limits| Sender::new(limits.rate));
         let receivers = limits.map(|limits| Receiver::new(limits.max_bytes));
         Self { senders, receivers, echo_ms: None, round_trip: None }
@@ -148,9 +148,11 @@ impl Channel {
         let mut packet = Packet { sent_ms: millis(now), acks: acks.collect(), ..Packet::default() };
         let mut room = MAX_PACKET_BYTES - 12;
         room -= packet.acks.iter().map(|ack| 8 + ack.held.len()).sum::<usize>();
-        let (patience, mut due) = (self.patience(), Vec::new());
+        let (resend_timeout, mut due) = (self.resend_timeout(), Vec::new());
         for lane in LANES {
-            while let Some(number) = self.senders[lane as usize].poll(now, patience, &mut room) {
+            while let Some(number) =
+                self.senders[lane as usize].poll(now, resend_timeout, &mut room)
+            {
                 due.push((lane, number));
             }
         }
@@ -165,7 +167,7 @@ impl Channel {
 
     /// How long a segment waits for its acknowledgement. The margin covers jitter, and the tick
     /// that the other end may take to answer.
-    fn patience(&self) -> Duration {
+    fn resend_timeout(&self) -> Duration {
         let round_trip = self.round_trip.unwrap_or(Duration::from_millis(200));
         (round_trip * 3 / 2 + Duration::from_millis(50)).min(Duration::from_secs(3))
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Ack, Lane, SEGMENT_BYTES, SEGMENT_OVERHEAD, Segment, WINDOW};
-use crate::budget::Budget;
+use crate::token_bucket::TokenBucket;
 
-struct Pending {
+struct PendingSegment {
     message: Arc<[u8]>,
     part: Range<usize>,
     has_arrived: bool,
@@ -16,7 +16,7 @@ struct Pending {
 
 pub(super) struct Sender {
     /// The segments from the start of the window on, whose first has the number `first`.
-    pending: VecDeque<Pending>,
+    pending: VecDeque<PendingSegment>,
     first: u32,
     /// How many of them have been sent.
     sent: usize,
@@ -24,7 +24,7 @@ pub(super) struct Sender {
     timers: VecDeque<(Duration, u32)>,
     pub(super) backlog: usize,
     is_answered: bool,
-    budget: Budget,
+    budget: TokenBucket,
 }
 
 impl Sender {
@@ -37,7 +37,7 @@ impl Sender {
             backlog: 0,
             is_answered: false,
             // The slowest match has a tick, and so a chance to send, each tenth of a second.
-            budget: Budget::new(rate, rate / 10),
+            budget: TokenBucket::new(rate, rate / 10),
         }
     }
 
@@ -45,7 +45,11 @@ impl Sender {
         self.backlog += message.len();
         for start in (0..message.len().max(1)).step_by(SEGMENT_BYTES) {
             let part = start..message.len().min(start + SEGMENT_BYTES);
-            self.pending.push_back(Pending { message: message.clone(), part, has_arrived: false });
+            self.pending.push_back(PendingSegment {
+                message: message.clone(),
+                part,
+                has_arrived: false,
+            });
         }
     }
 
@@ -79,15 +83,16 @@ impl Sender {
     pub(super) fn poll(
         &mut self,
         now: Duration,
-        patience: Duration,
+        resend_timeout: Duration,
         room: &mut usize,
     ) -> Option<u32> {
         if self.pending.is_empty() || !self.budget.has_room(now) {
             return None;
         }
         let new = Some(self.sent).filter(|&next| next < self.pending.len().min(WINDOW));
-        let repeat =
-            (self.is_answered || new.is_none()).then(|| self.overdue(now, patience)).flatten();
+        let repeat = (self.is_answered || new.is_none())
+            .then(|| self.overdue(now, resend_timeout))
+            .flatten();
         let (position, is_new) = (repeat.or(new)?, repeat.is_none());
         let size = self.pending[position].part.len() + SEGMENT_OVERHEAD;
         *room = room.checked_sub(size)?;
@@ -103,13 +108,13 @@ impl Sender {
     }
 
     /// The position of the segment whose timer is the first, once that has run out.
-    fn overdue(&mut self, now: Duration, patience: Duration) -> Option<usize> {
+    fn overdue(&mut self, now: Duration, resend_timeout: Duration) -> Option<usize> {
         loop {
             let &(sent_at, number) = self.timers.front()?;
             let position = self.position(number);
             match self.pending.get(position) {
                 None => _ = self.timers.pop_front(),
-                Some(_) if now < sent_at + patience => return None,
+                Some(_) if now < sent_at + resend_timeout => return None,
                 // The first is repeated until it is taken, or news of the window could be lost for good.
                 Some(pending) if !pending.has_arrived || position == 0 => return Some(position),
                 Some(_) => {
@@ -121,7 +126,7 @@ impl Sender {
     }
 
     pub(super) fn segment(&self, lane: Lane, number: u32) -> Segment<'_> {
-        let Pending { message, part, .. } = &self.pending[self.position(number)];
+        let PendingSegment { message, part, .. } = &self.pending[self.position(number)];
         Segment {
             lane,
             number,

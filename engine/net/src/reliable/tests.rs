@@ -18,7 +18,8 @@ struct Pair {
 
 impl Pair {
     fn new(loss_percent: u32, seed: u64) -> Self {
-        let ends = [(); 2].map(|()| Channel::new([Limits { rate: RATE, max_bytes: 1 << 21 }; 3]));
+        let ends =
+            [(); 2].map(|()| Channel::new([LaneLimits { rate: RATE, max_bytes: 1 << 21 }; 3]));
         Self {
             ends,
             flying: Vec::new(),
@@ -110,7 +111,7 @@ fn a_slow_reader_holds_the_sender_back_and_loses_nothing() {
 #[test]
 fn a_message_over_the_limit_closes_its_lane_alone() {
     let mut pair = Pair::new(0, 3);
-    pair.ends[1] = Channel::new([Limits { rate: RATE, max_bytes: 2000 }; 3]);
+    pair.ends[1] = Channel::new([LaneLimits { rate: RATE, max_bytes: 2000 }; 3]);
     [2001, 5].into_iter().for_each(|length| pair.ends[0].send(Lane::State, vec![7; length]));
     pair.ends[0].send(Lane::Messages, vec![7; 2000]);
     assert_eq!(pair.await_message(Lane::Messages).len(), 2000);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Scenario;
-use super::link::{Clock, InFlight, Link};
+use super::link::{DriftingClock, InFlight, SimulatedLink};
 use crate::math::Rng;
 
 /// The most datagrams that one direction holds back. More are lost.
@@ -11,20 +11,20 @@ const MAX_HELD: usize = 8192;
 
 /// The network that a scenario gives its first client.
 pub(crate) struct LinkConditioner {
-    pub(crate) up: Lane,
-    pub(crate) down: Lane,
-    clock: Clock,
+    pub(crate) up: DelayQueue,
+    pub(crate) down: DelayQueue,
+    clock: DriftingClock,
     described: Vec<(String, String)>,
 }
 
 impl LinkConditioner {
     pub(crate) fn new(scenario: &Scenario) -> Self {
-        let (plan, seed) = (scenario.stays().swap_remove(0), scenario.seed());
-        let lane = |link| Lane { link, in_flight: InFlight::new(), held: 0 };
+        let (plan, seed) = (scenario.client_plans().swap_remove(0), scenario.seed());
+        let queue = |link| DelayQueue { link, in_flight: InFlight::new(), held: 0 };
         Self {
-            up: lane(Link::new(&plan.up, seed, &[1])),
-            down: lane(Link::new(&plan.down, seed, &[2])),
-            clock: Clock::new(plan.drift_percent.unwrap_or(0.0), &mut Rng::new(seed)),
+            up: queue(SimulatedLink::new(&plan.up, seed, &[1])),
+            down: queue(SimulatedLink::new(&plan.down, seed, &[2])),
+            clock: DriftingClock::new(plan.drift_percent.unwrap_or(0.0), &mut Rng::new(seed)),
             described: scenario.describe(),
         }
     }
@@ -41,13 +41,13 @@ impl LinkConditioner {
 }
 
 /// One direction of a [`LinkConditioner`].
-pub(crate) struct Lane {
-    link: Link,
+pub(crate) struct DelayQueue {
+    link: SimulatedLink,
     in_flight: InFlight<Vec<u8>>,
     held: usize,
 }
 
-impl Lane {
+impl DelayQueue {
     pub(crate) fn push(&mut self, now: Duration, datagram: &[u8]) {
         for arrival in self.link.arrivals(now).take(MAX_HELD - self.held) {
             self.in_flight.push(arrival, datagram.to_vec());

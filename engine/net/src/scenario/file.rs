@@ -71,7 +71,7 @@ impl FromStr for Scenario {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         // Text that is pasted from a page often has no-break spaces.
         let text = text.replace('\u{a0}', " ");
-        let source = Source(&text);
+        let source = TomlText(&text);
         let table = DeTable::parse(&text).map_err(|error| {
             let problem = format!("this is not TOML: {:.200}", printable(error.message()));
             source.at(error.span().map_or(0, |span| span.start), problem)
@@ -109,27 +109,27 @@ impl FromStr for Scenario {
     }
 }
 
-struct Entry<'a> {
+struct TomlEntry<'a> {
     key: String,
     offset: usize,
     value: &'a Spanned<DeValue<'a>>,
 }
 
-struct Source<'a>(&'a str);
+struct TomlText<'a>(&'a str);
 
-impl Source<'_> {
+impl TomlText<'_> {
     fn at(&self, offset: usize, problem: impl std::fmt::Display) -> MatchError {
         let before = self.0.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         MatchError::Setting(format!("line {}: {problem}", before + 1))
     }
 
-    fn refuse(&self, entry: &Entry<'_>, problem: impl std::fmt::Display) -> MatchError {
+    fn refuse(&self, entry: &TomlEntry<'_>, problem: impl std::fmt::Display) -> MatchError {
         self.at(entry.offset, bad_option(&entry.key, problem))
     }
 
     /// In the order of the file, so that its first mistake is the one named.
-    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<Entry<'a>>, MatchError> {
-        let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| Entry {
+    fn entries<'a>(&self, table: &'a DeTable<'a>) -> Result<Vec<TomlEntry<'a>>, MatchError> {
+        let entry = |(key, value): (&Spanned<std::borrow::Cow<'_, str>>, _)| TomlEntry {
             key: canonical(key.get_ref()),
             offset: key.span().start,
             value,
@@ -165,7 +165,7 @@ impl Source<'_> {
         Ok(ClientPlan { up: client.up.or(&both), down: client.down.or(&both), ..client })
     }
 
-    fn line(&self, table: &Entry<'_>) -> Result<Line, MatchError> {
+    fn line(&self, table: &TomlEntry<'_>) -> Result<Line, MatchError> {
         let not_a_table = || self.refuse(table, format!("must be a table of {LINE_KEYS}"));
         let mut line = Line::default();
         for entry in self.entries(table.value.get_ref().as_table().ok_or_else(not_a_table)?)? {

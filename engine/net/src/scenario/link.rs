@@ -11,12 +11,12 @@ const MILLION: u32 = 1_000_000;
 /// One direction between two machines.
 #[derive(Debug)]
 #[doc(hidden)]
-pub struct Link {
+pub struct SimulatedLink {
     line: Line,
     rng: Rng,
 }
 
-impl Link {
+impl SimulatedLink {
     /// Each link has its own luck, so that traffic on one never changes what happens on another.
     pub fn new(line: &Line, seed: u64, key: &[u64]) -> Self {
         Self { line: line.clone(), rng: Rng::keyed(seed, key) }
@@ -74,13 +74,13 @@ impl<T> InFlight<T> {
 /// A machine's own clock, which starts anywhere and may run fast.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
-pub struct Clock {
+pub struct DriftingClock {
     start: Duration,
     /// Its nanoseconds to a million true ones.
     speed: u128,
 }
 
-impl Clock {
+impl DriftingClock {
     pub fn new(drift_percent: f64, rng: &mut Rng) -> Self {
         let speed = (f64::from(MILLION) * (1.0 + drift_percent / 100.0)).round() as u128;
         Self { start: Duration::from_micros(rng.below(100 * MILLION).into()), speed }

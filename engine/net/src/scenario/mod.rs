@@ -17,7 +17,7 @@ use std::time::Duration;
 
 #[cfg(feature = "udp")]
 pub(crate) use conditioner::LinkConditioner;
-pub use link::{Clock, InFlight, Link};
+pub use link::{DriftingClock, InFlight, SimulatedLink};
 pub use options::{MatchOption, OPTIONS};
 pub use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
@@ -217,34 +217,34 @@ impl Scenario {
         self.diagnostics
     }
 
-    /// Every client's stay, with nothing left to inherit, by slot and then by time.
+    /// Every client's plan, with nothing left to inherit, by slot and then by time.
     #[doc(hidden)]
-    pub fn stays(&self) -> Vec<ClientPlan> {
+    pub fn client_plans(&self) -> Vec<ClientPlan> {
         let unplanned =
             (0..self.players()).filter(|&slot| self.clients.iter().all(|c| c.slot != slot));
-        let mut stays = self.clients.clone();
-        stays.extend(unplanned.map(|slot| ClientPlan { slot, ..ClientPlan::default() }));
-        stays.sort_by_key(|stay| (stay.slot, stay.join));
-        for stay in &mut stays {
-            let outages = self.line.outages.clone().filter(|_| stay.slot == 0);
+        let mut plans = self.clients.clone();
+        plans.extend(unplanned.map(|slot| ClientPlan { slot, ..ClientPlan::default() }));
+        plans.sort_by_key(|plan| (plan.slot, plan.join));
+        for plan in &mut plans {
+            let outages = self.line.outages.clone().filter(|_| plan.slot == 0);
             let line = Line { outages, ..self.line.clone() };
-            (stay.up, stay.down) = (stay.up.or(&line), stay.down.or(&line));
-            stay.drift_percent.get_or_insert(self.drift_percent);
+            (plan.up, plan.down) = (plan.up.or(&line), plan.down.or(&line));
+            plan.drift_percent.get_or_insert(self.drift_percent);
         }
-        stays
+        plans
     }
 
     /// Checks what no single option can: that they fit each other and the game's state.
     #[doc(hidden)]
     pub fn check(&self, state: &Schema) -> Result<(), MatchError> {
         self.check_mode()?;
-        let (players, stays) = (self.players(), self.stays());
-        if let Some(stay) = stays.iter().find(|stay| stay.slot >= players) {
-            let problem = format!("is {players}, so there is no player {}", stay.slot);
+        let (players, plans) = (self.players(), self.client_plans());
+        if let Some(plan) = plans.iter().find(|plan| plan.slot >= players) {
+            let problem = format!("is {players}, so there is no player {}", plan.slot);
             return Err(bad_option("players", problem));
         }
-        self.check_times(&stays)?;
-        for [first, second] in stays.array_windows().filter(|[a, b]| a.slot == b.slot) {
+        self.check_times(&plans)?;
+        for [first, second] in plans.array_windows().filter(|[a, b]| a.slot == b.slot) {
             let free = first.exit.map(|(at, exit)| match exit {
                 Exit::Leave => at,
                 Exit::Vanish => at + self.settings.timeout + Duration::from_secs(3),
@@ -259,7 +259,7 @@ impl Scenario {
         }
         self.faults.iter().try_for_each(|fault| {
             let is_planned = |player: PlayerId| {
-                stays.iter().filter(|s| s.slot == player.slot()).count()
+                plans.iter().filter(|s| s.slot == player.slot()).count()
                     > usize::from(player.generation())
             };
             let exists = match (self.mode, fault.peer) {
@@ -282,17 +282,17 @@ impl Scenario {
     }
 
     /// Refuses what would happen only after the end, and so be ignored.
-    fn check_times(&self, stays: &[ClientPlan]) -> Result<(), MatchError> {
+    fn check_times(&self, plans: &[ClientPlan]) -> Result<(), MatchError> {
         let starts = |name, spans: &[Span]| {
             spans.iter().map(|span| (name, span.start())).collect::<Vec<_>>()
         };
         let mut times = starts("server-stall", &self.server_stalls);
-        for stay in stays {
-            let outages = [&stay.up, &stay.down].into_iter().flat_map(|line| &line.outages);
+        for plan in plans {
+            let outages = [&plan.up, &plan.down].into_iter().flat_map(|line| &line.outages);
             times.extend(outages.flat_map(|spans| starts("outage", spans)));
-            times.extend(starts("stall", &stay.stalls).into_iter().chain([("join", stay.join)]));
+            times.extend(starts("stall", &plan.stalls).into_iter().chain([("join", plan.join)]));
             times.extend(
-                stay.exit
+                plan.exit
                     .map(|(at, exit)| (if exit == Exit::Leave { "leave" } else { "vanish" }, at)),
             );
         }

@@ -27,9 +27,9 @@ impl Scenario {
             let problem = format!("must be from 2 to 4 for mode p2p, not {}", self.players());
             return Err(bad_option("players", problem));
         }
-        let stays = self.stays();
-        if let Some(stay) = stays.iter().find(|stay| stay.join > Duration::ZERO) {
-            let problem = format!("cannot be for player {}: peers all start together", stay.slot);
+        let plans = self.client_plans();
+        if let Some(plan) = plans.iter().find(|plan| plan.join > Duration::ZERO) {
+            let problem = format!("cannot be for player {}: peers all start together", plan.slot);
             return Err(bad_option("join", problem));
         }
         let (set, default) = (self.settings(), Settings::default());
@@ -65,7 +65,7 @@ impl Scenario {
     #[cfg(feature = "ggrs")]
     #[doc(hidden)]
     pub fn p2p_plans(&self) -> Vec<ClientPlan> {
-        let mut plans = self.stays();
+        let mut plans = self.client_plans();
         plans[0].drift_percent =
             self.clients.iter().find(|client| client.slot == 0).and_then(|c| c.drift_percent);
         let line = Line { outages: None, ..self.line.clone() };

@@ -43,17 +43,17 @@ impl Key {
     }
 
     pub(super) fn issue_at<G: Simulation>(&self, now: Duration, lifetime: Duration) -> Token {
-        let grant = Grant {
+        let claims = TokenClaims {
             id: TokenId(generate_random_bytes()),
             protocol: protocol_id::<G>(),
             expires: now.as_secs() + lifetime.min(MAX_LIFETIME).as_secs(),
             secret: generate_random_bytes(),
         };
-        Token { sealed: self.seal(&message::encode(&grant), &[]), grant }
+        Token { sealed: self.seal(&message::encode(&claims), &[]), claims }
     }
 
     /// What a token of this key grants, from its sealed half.
-    pub(super) fn grant(&self, sealed: &[u8]) -> Option<Grant> {
+    pub(super) fn claims(&self, sealed: &[u8]) -> Option<TokenClaims> {
         message::decode(&self.open(sealed, &[])?)
     }
 
@@ -98,7 +98,7 @@ pub(super) struct TokenId(pub(super) [u8; 16]);
 
 /// What a token's holder knows, and what its server finds in the sealed half.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Grant {
+pub(super) struct TokenClaims {
     pub(super) id: TokenId,
     protocol: u64,
     /// In seconds since 1970, by the server's clock.
@@ -106,7 +106,7 @@ pub(super) struct Grant {
     secret: [u8; 32],
 }
 
-impl Grant {
+impl TokenClaims {
     pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), MatchError> {
         if self.protocol != protocol {
             Err(MatchError::BadToken("was issued for another game or version"))
@@ -126,14 +126,14 @@ impl Grant {
 /// One admission to a private server. It prints and parses as a line of hex digits.
 #[derive(Clone)]
 pub struct Token {
-    pub(super) grant: Grant,
+    pub(super) claims: TokenClaims,
     /// The same under the server's key. Only this half is ever sent.
     pub(super) sealed: Vec<u8>,
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes = message::encode(&(&self.grant, &self.sealed));
+        let bytes = message::encode(&(&self.claims, &self.sealed));
         write_hex(f, &xxh3_64(&bytes).to_le_bytes())?;
         write_hex(f, &bytes)
     }
@@ -141,7 +141,7 @@ impl fmt::Display for Token {
 
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token").field("expires", &self.grant.expires).finish_non_exhaustive()
+        f.debug_struct("Token").field("expires", &self.claims.expires).finish_non_exhaustive()
     }
 }
 
@@ -153,8 +153,8 @@ impl FromStr for Token {
             let (checksum, bytes) = bytes.split_first_chunk()?;
             message::decode(bytes).filter(|_| xxh3_64(bytes).to_le_bytes() == *checksum)
         });
-        let (grant, sealed) = parts.ok_or(DAMAGED)?;
-        Ok(Self { grant, sealed })
+        let (claims, sealed) = parts.ok_or(DAMAGED)?;
+        Ok(Self { claims, sealed })
     }
 }
 

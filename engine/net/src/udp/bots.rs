@@ -10,27 +10,27 @@ use crate::net::{Client, MatchError, Server};
 use crate::replay::{Hosted, Record, Recorder};
 use crate::sim::{Networked, Pilot, PlayerId, Tick};
 
-type Pilots<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
+type PilotFactory<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
 
-pub(super) struct Bots<G: Networked> {
+pub(super) struct HostedBots<G: Networked> {
     game: Arc<G>,
     /// How many players there are to be, people included, and who plays the rest.
-    fill: Option<(usize, Pilots<G>)>,
-    playing: Vec<Bot<G>>,
+    fill: Option<(usize, PilotFactory<G>)>,
+    playing: Vec<HostedBot<G>>,
 }
 
-struct Bot<G: Networked> {
+struct HostedBot<G: Networked> {
     player: PlayerId,
     client: Client<G>,
     pilot: Box<dyn Pilot<G> + Send>,
 }
 
-impl<G: Networked> Bots<G> {
+impl<G: Networked> HostedBots<G> {
     pub(super) fn new(game: Arc<G>) -> Self {
         Self { game, fill: None, playing: Vec::new() }
     }
 
-    pub(super) fn fill(&mut self, players: u8, pilots: Pilots<G>) {
+    pub(super) fn fill(&mut self, players: u8, pilots: PilotFactory<G>) {
         self.fill = Some((players.into(), pilots));
     }
 
@@ -68,7 +68,7 @@ impl<G: Networked> Bots<G> {
             let (player, mut pilot) = (ticket.player, pilots(&self.game, ticket.player));
             server.greet(player, pilot.greeting());
             let client = Client::<G>::new(self.game.clone(), ticket, now)?;
-            self.playing.push(Bot { player, client, pilot });
+            self.playing.push(HostedBot { player, client, pilot });
         }
         Ok(())
     }
@@ -98,7 +98,7 @@ impl<G: Networked> Bots<G> {
         now: Duration,
         server: &mut Server<G>,
     ) -> Result<Option<Duration>, MatchError> {
-        for Bot { player, client, pilot } in &mut self.playing {
+        for HostedBot { player, client, pilot } in &mut self.playing {
             if client.next_tick().is_some_and(|due| due <= now) {
                 let input = client.ask(&mut **pilot, now)?;
                 client.tick(now, &input, &mut ())?;

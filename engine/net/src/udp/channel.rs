@@ -7,16 +7,16 @@ use std::time::Instant;
 use renetcode2::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
 
 use super::access::{DAMAGED, REFUSED};
-use super::message::{self, Down, Farewell, MAX_PACKET_BYTES, Up};
-use super::{FAREWELL_COPIES, MatchError};
+use super::message::{self, ClientMessage, CloseReason, MAX_PACKET_BYTES, ServerMessage};
+use super::{CLOSE_COPIES, MatchError};
 
 /// After so many datagrams a tick that is due goes first.
 const MAX_READS: usize = 512;
 
 /// A socket that hears only the server. Errors are losses, which the timeouts deal with.
-pub(super) struct Socket(UdpSocket);
+pub(super) struct ClientSocket(UdpSocket);
 
-impl Socket {
+impl ClientSocket {
     pub(super) fn towards(mut server: SocketAddr) -> Result<Self, MatchError> {
         let (loopback, any): (IpAddr, IpAddr) = match server {
             SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST.into(), Ipv4Addr::UNSPECIFIED.into()),
@@ -50,26 +50,29 @@ impl Socket {
 }
 
 /// An encrypted connection, from the start of its handshake. Dropping it says goodbye.
-pub(super) struct Channel {
-    socket: Socket,
+pub(super) struct EncryptedChannel {
+    socket: ClientSocket,
     netcode: Box<NetcodeClient>,
     start: Instant,
-    farewell: Option<Farewell>,
+    close_reason: Option<CloseReason>,
 }
 
-impl Channel {
-    pub(super) fn open(socket: Socket, connect_token: ConnectToken) -> Result<Self, MatchError> {
+impl EncryptedChannel {
+    pub(super) fn open(
+        socket: ClientSocket,
+        connect_token: ConnectToken,
+    ) -> Result<Self, MatchError> {
         let authentication = ClientAuthentication::Secure { connect_token };
         let netcode =
             NetcodeClient::new(Default::default(), authentication).map_err(|_| DAMAGED)?;
-        Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), farewell: None })
+        Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), close_reason: None })
     }
 
     pub(super) fn is_connected(&self) -> bool {
         self.netcode.is_connected()
     }
 
-    pub(super) fn send(&mut self, message: &Up<'_>) {
+    pub(super) fn send(&mut self, message: &ClientMessage<'_>) {
         if let Ok((_, packet)) = self.netcode.generate_payload_packet(&message::encode(message)) {
             self.socket.send(packet);
         }
@@ -78,12 +81,15 @@ impl Channel {
     /// Hands over the messages that have arrived, and keeps the handshake and the keep-alives going.
     ///
     /// Fails once the connection is over.
-    pub(super) fn receive(&mut self, mut handle: impl FnMut(Down<'_>)) -> Result<(), MatchError> {
+    pub(super) fn receive(
+        &mut self,
+        mut handle: impl FnMut(ServerMessage<'_>),
+    ) -> Result<(), MatchError> {
         self.socket.receive(|datagram| {
             let is_safe = message::is_well_formed(datagram);
             let payload = is_safe.then(|| self.netcode.process_packet(datagram)).flatten();
             match payload.and_then(message::decode) {
-                Some(Down::Farewell(why)) => self.farewell = Some(why),
+                Some(ServerMessage::Close(why)) => self.close_reason = Some(why),
                 Some(message) => handle(message),
                 None => {}
             }
@@ -93,24 +99,24 @@ impl Channel {
         if let Some((packet, _)) = self.netcode.generate_ping() {
             self.socket.send(packet);
         }
-        Err(match (self.farewell, self.netcode.disconnect_reason()) {
+        Err(match (self.close_reason, self.netcode.disconnect_reason()) {
             (None, None) => return Ok(()),
-            (Some(Farewell::Ended), _) => MatchError::Ended,
-            (Some(Farewell::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
+            (Some(CloseReason::Ended), _) => MatchError::Ended,
+            (Some(CloseReason::Full), _) | (_, Some(DisconnectReason::ConnectionDenied)) => {
                 MatchError::Full
             }
-            (Some(Farewell::Spent), _) => REFUSED,
+            (Some(CloseReason::Spent), _) => REFUSED,
             _ => MatchError::Dropped,
         })
     }
 }
 
-impl Drop for Channel {
+impl Drop for EncryptedChannel {
     fn drop(&mut self) {
         if self.netcode.is_connected()
             && let Ok((_, packet)) = self.netcode.disconnect()
         {
-            (0..FAREWELL_COPIES).for_each(|_| self.socket.send(packet));
+            (0..CLOSE_COPIES).for_each(|_| self.socket.send(packet));
         }
     }
 }

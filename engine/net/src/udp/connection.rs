@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::channel::Channel;
-use super::message::{Down, Up};
-use super::roster::Roster;
+use super::channel::EncryptedChannel;
+use super::message::{ClientMessage, ServerMessage};
+use super::player_names::PlayerNames;
 use super::{MatchError, POLL_INTERVAL, unix_time};
 use crate::net::{Client, Ticket};
 use crate::replay::{Header, Recorder};
@@ -18,9 +18,9 @@ use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 /// one; a thread of its own, with the connection in a mutex, sends them on time.
 pub struct Connection<G: Networked> {
     client: Client<G>,
-    channel: Channel,
+    channel: EncryptedChannel,
     conditioner: Option<LinkConditioner>,
-    roster: Roster,
+    player_names: PlayerNames,
     timeout: Duration,
     start: Instant,
     started: Duration,
@@ -29,7 +29,7 @@ pub struct Connection<G: Networked> {
 
 impl<G: Networked> Connection<G> {
     pub(super) fn new(
-        channel: Channel,
+        channel: EncryptedChannel,
         game: std::sync::Arc<G>,
         ticket: Ticket,
         conditioner: Option<LinkConditioner>,
@@ -42,7 +42,7 @@ impl<G: Networked> Connection<G> {
             client: Client::new(game, ticket, local)?,
             channel,
             conditioner,
-            roster: Roster::default(),
+            player_names: PlayerNames::default(),
             start: Instant::now(),
             started: unix_time(),
             heard_at: Duration::ZERO,
@@ -63,12 +63,12 @@ impl<G: Networked> Connection<G> {
 
     /// What `player` calls themselves, if they gave a name. It comes from a stranger.
     pub fn name(&self, player: PlayerId) -> Option<&str> {
-        self.roster.name(player)
+        self.player_names.name(player)
     }
 
     #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
-        self.roster.names()
+        self.player_names.names()
     }
 
     /// How long the server has been silent.
@@ -165,17 +165,19 @@ impl<G: Networked> Connection<G> {
     fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (mut arrived, mut has_names) = (Vec::new(), false);
         let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
-            (Down::Play(datagram), Some(conditioner)) => conditioner.down.push(now, datagram),
-            (Down::Play(datagram), None) => arrived.push(datagram.to_vec()),
-            (Down::Names(page), _) => {
-                self.roster.read(page);
+            (ServerMessage::Play(datagram), Some(conditioner)) => {
+                conditioner.down.push(now, datagram)
+            }
+            (ServerMessage::Play(datagram), None) => arrived.push(datagram.to_vec()),
+            (ServerMessage::Names(page), _) => {
+                self.player_names.read(page);
                 has_names = true;
             }
             _ => {}
         });
         if has_names {
-            self.channel.send(&Up::HaveNames(self.roster.latest()));
-            self.roster.record(recorder);
+            self.channel.send(&ClientMessage::HaveNames(self.player_names.latest()));
+            self.player_names.record(recorder);
         }
         arrived.extend(std::iter::from_fn(|| self.conditioner.as_mut()?.down.pop(now)));
         for datagram in arrived {
@@ -189,13 +191,13 @@ impl<G: Networked> Connection<G> {
         while let Some(datagram) = self.client.poll_datagram() {
             match &mut self.conditioner {
                 Some(conditioner) => conditioner.up.push(now, &datagram),
-                None => self.channel.send(&Up::Play(&datagram)),
+                None => self.channel.send(&ClientMessage::Play(&datagram)),
             }
         }
         while let Some(datagram) =
             self.conditioner.as_mut().and_then(|conditioner| conditioner.up.pop(now))
         {
-            self.channel.send(&Up::Play(&datagram));
+            self.channel.send(&ClientMessage::Play(&datagram));
         }
     }
 

@@ -7,11 +7,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::access::{REFUSED, protocol_id};
-use super::channel::{Channel, Socket};
-use super::message::{self, Down, Part, Up};
-use super::probe::{self, Card};
-use super::rules::Download;
-use super::voucher::Request;
+use super::channel::{ClientSocket, EncryptedChannel};
+use super::message::{self, ClientMessage, Part, ServerMessage};
+use super::probe::{self, ServerInfo};
+use super::rules::RulesDownload;
+use super::voucher::VoucherRequest;
 use super::{Connection, Key, MatchError, POLL_INTERVAL, Token, random_u64};
 use crate::net::{BulletDrawing, Redundancy, Ticket};
 use crate::replay::Name;
@@ -30,7 +30,7 @@ pub struct Connector {
     token: Option<Token>,
     name: String,
     greeting: Option<Envelope>,
-    patience: Duration,
+    timeout: Duration,
     network: Option<Scenario>,
     redundancy: Option<Redundancy>,
     enemy_bullets: Option<BulletDrawing>,
@@ -44,7 +44,7 @@ impl Connector {
             token: None,
             name: String::new(),
             greeting: None,
-            patience: Duration::from_secs(5),
+            timeout: Duration::from_secs(5),
             network: None,
             redundancy: None,
             enemy_bullets: None,
@@ -67,8 +67,8 @@ impl Connector {
     }
 
     /// How long to wait for each of the server's answers. The default is 5 seconds.
-    pub fn patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// Once joined, adds the delay, jitter, loss, duplicates, outages and clock drift that
@@ -92,10 +92,10 @@ impl Connector {
     /// # Errors
     /// If the server does not answer, is full, has another game or version, or wants another token.
     pub fn connect<G: Networked>(self) -> Result<Connection<G>, MatchError> {
-        let socket = Socket::towards(self.server)?;
-        let card = self.probe(&socket)?;
-        card.check::<G>()?;
-        let mut channel = self.shake_hands::<G>(socket, &card)?;
+        let socket = ClientSocket::towards(self.server)?;
+        let info = self.probe(&socket)?;
+        info.check::<G>()?;
+        let mut channel = self.shake_hands::<G>(socket, &info)?;
         let game = self.fetch_rules(&mut channel)?.finish::<G>()?;
         let mut ticket = self.take_seat(&mut channel)?;
         let settings = &mut ticket.settings;
@@ -104,19 +104,19 @@ impl Connector {
         Connection::new(channel, game, ticket, self.network.as_ref().map(LinkConditioner::new))
     }
 
-    fn probe(&self, socket: &Socket) -> Result<Card, MatchError> {
+    fn probe(&self, socket: &ClientSocket) -> Result<ServerInfo, MatchError> {
         let nonce = random_u64();
-        self.ask(socket, &probe::question(nonce), |datagram| Card::read(datagram, nonce))
+        self.ask(socket, &probe::question(nonce), |datagram| ServerInfo::read(datagram, nonce))
     }
 
     /// Repeats `question` until `read` takes a datagram for its answer.
     fn ask<T>(
         &self,
-        socket: &Socket,
+        socket: &ClientSocket,
         question: &[u8],
         read: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<T, MatchError> {
-        self.insist(|is_time_to_ask| {
+        self.retry(|is_time_to_ask| {
             if is_time_to_ask {
                 socket.send(question);
             }
@@ -128,38 +128,38 @@ impl Connector {
 
     fn shake_hands<G: Networked>(
         &self,
-        socket: Socket,
-        card: &Card,
-    ) -> Result<Channel, MatchError> {
-        let token = match (&self.token, card.is_private) {
-            (None, false) => Key::OPEN.issue_at::<G>(card.clock(), OPEN_TOKEN_LIFETIME),
+        socket: ClientSocket,
+        info: &ServerInfo,
+    ) -> Result<EncryptedChannel, MatchError> {
+        let token = match (&self.token, info.is_private) {
+            (None, false) => Key::OPEN.issue_at::<G>(info.clock(), OPEN_TOKEN_LIFETIME),
             (Some(token), true) => token.clone(),
             (None, true) => return Err(MatchError::TokenNeeded),
             (Some(_), false) => {
                 return Err(MatchError::BadToken("is for a private server, and this one is open"));
             }
         };
-        token.grant.check(protocol_id::<G>(), card.clock())?;
-        let request = Request::new(&token);
+        token.claims.check(protocol_id::<G>(), info.clock())?;
+        let request = VoucherRequest::new(&token);
         let voucher = match self.ask(&socket, &request.datagram(), |answer| request.read(answer)) {
             // It answered the probe, and meets a token of another key with silence.
-            Err(MatchError::NoAnswer(_)) if card.is_private => Err(REFUSED),
+            Err(MatchError::NoAnswer(_)) if info.is_private => Err(REFUSED),
             answer => answer?,
         };
-        let mut channel = Channel::open(socket, voucher?)?;
-        self.insist(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))?;
+        let mut channel = EncryptedChannel::open(socket, voucher?)?;
+        self.retry(|_| channel.receive(|_| {}).map(|()| channel.is_connected().then_some(())))?;
         Ok(channel)
     }
 
-    fn fetch_rules(&self, channel: &mut Channel) -> Result<Download, MatchError> {
-        let mut download = Download::default();
+    fn fetch_rules(&self, channel: &mut EncryptedChannel) -> Result<RulesDownload, MatchError> {
+        let mut download = RulesDownload::default();
         while let Some(first) = download.missing() {
-            self.insist(|is_time_to_ask| {
+            self.retry(|is_time_to_ask| {
                 if is_time_to_ask && let Some(missing) = download.missing() {
-                    channel.send(&Up::WantRules(missing));
+                    channel.send(&ClientMessage::WantRules(missing));
                 }
                 channel.receive(|message| {
-                    if let Down::Rules(part) = message {
+                    if let ServerMessage::Rules(part) = message {
                         download.add(part);
                     }
                 })?;
@@ -169,16 +169,20 @@ impl Connector {
         Ok(download)
     }
 
-    fn take_seat(&self, channel: &mut Channel) -> Result<Ticket, MatchError> {
+    fn take_seat(&self, channel: &mut EncryptedChannel) -> Result<Ticket, MatchError> {
         let greeting = self.greeting.as_ref().map(message::encode).unwrap_or_default();
-        self.insist(|is_time_to_ask| {
+        self.retry(|is_time_to_ask| {
             if is_time_to_ask {
-                Part::split(&greeting).for_each(|part| channel.send(&Up::Greeting(part)));
-                channel.send(&Up::WantSeat(&self.name, Part::split(&greeting).len() as u32));
+                Part::split(&greeting)
+                    .for_each(|part| channel.send(&ClientMessage::Greeting(part)));
+                channel.send(&ClientMessage::WantSeat(
+                    &self.name,
+                    Part::split(&greeting).len() as u32,
+                ));
             }
             let mut seat = None;
             channel.receive(|message| {
-                if let Down::Seat(ticket) = message {
+                if let ServerMessage::Seat(ticket) = message {
                     seat = Some(ticket);
                 }
             })?;
@@ -187,7 +191,7 @@ impl Connector {
     }
 
     /// Calls `attempt` until it has the answer, and tells it when to repeat its request.
-    fn insist<T>(
+    fn retry<T>(
         &self,
         mut attempt: impl FnMut(bool) -> Result<Option<T>, MatchError>,
     ) -> Result<T, MatchError> {
@@ -200,7 +204,7 @@ impl Connector {
             }
             match attempt(is_time_to_ask)? {
                 Some(answer) => return Ok(answer),
-                None if now > self.patience => return Err(MatchError::NoAnswer(self.server)),
+                None if now > self.timeout => return Err(MatchError::NoAnswer(self.server)),
                 None => thread::sleep(POLL_INTERVAL),
             }
         }

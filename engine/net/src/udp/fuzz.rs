@@ -7,11 +7,11 @@ use renetcode2::{ClientAuthentication, NetcodeClient, ServerResult};
 
 use super::access::protocol_id;
 use super::greeting::Greeting;
-use super::message::{self, Down, Part, Up, is_well_formed};
-use super::probe::{self, Card};
-use super::roster::Roster;
-use super::rules::Download;
-use super::voucher::{Issuer, Request, SOCKET};
+use super::message::{self, ClientMessage, Part, ServerMessage, is_well_formed};
+use super::player_names::PlayerNames;
+use super::probe::{self, ServerInfo};
+use super::rules::RulesDownload;
+use super::voucher::{SOCKET, VoucherIssuer, VoucherRequest};
 use super::{Key, Token};
 use crate::sim::Simulation;
 
@@ -25,11 +25,12 @@ pub fn shake_hands<G: Simulation>(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>
     let token: Token = str::from_utf8(&tamper(text.into()).pop()?).ok()?.parse().ok()?;
 
     let question = tamper(probe::question(1)).pop()?;
-    let answer = Card::of::<G>(true).answer(&question, NOW)?;
+    let answer = ServerInfo::of::<G>(true).answer(&question, NOW)?;
     assert!(answer.len() <= question.len());
-    Card::read(&tamper(answer).pop()?, 1)?.check::<G>().ok()?;
+    ServerInfo::read(&tamper(answer).pop()?, 1)?.check::<G>().ok()?;
 
-    let (issuer, request) = (Issuer::new(Some(&key), protocol_id::<G>()), Request::new(&token));
+    let (issuer, request) =
+        (VoucherIssuer::new(Some(&key), protocol_id::<G>()), VoucherRequest::new(&token));
     let question = tamper(request.datagram()).pop()?;
     let answer = issuer.answer(&question, NOW)?;
     assert!(answer.len() <= question.len());
@@ -57,18 +58,18 @@ pub fn shake_hands<G: Simulation>(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>
 
     // Whoever holds a token can say anything inside the encryption.
     let part = || Part::split(&[0, 1, b'a', 1, b'1']).next().unwrap();
-    let (mut greeting, mut rules, mut roster) =
-        (Greeting::default(), Download::default(), Roster::default());
-    for payload in tamper(message::encode(&Up::Greeting(part()))) {
-        if let Some(Up::Greeting(part)) = message::decode(&payload) {
+    let (mut greeting, mut rules, mut player_names) =
+        (Greeting::default(), RulesDownload::default(), PlayerNames::default());
+    for payload in tamper(message::encode(&ClientMessage::Greeting(part()))) {
+        if let Some(ClientMessage::Greeting(part)) = message::decode(&payload) {
             greeting.add(part);
         }
     }
-    for payload in tamper(message::encode(&Down::Rules(part()))) {
+    for payload in tamper(message::encode(&ServerMessage::Rules(part()))) {
         match message::decode(&payload) {
-            Some(Down::Rules(part)) => rules.add(part),
-            Some(Down::Names(page)) => roster.read(page),
-            Some(Down::Seat(ticket)) => _ = ticket.settings.validate(),
+            Some(ServerMessage::Rules(part)) => rules.add(part),
+            Some(ServerMessage::Names(page)) => player_names.read(page),
+            Some(ServerMessage::Seat(ticket)) => _ = ticket.settings.validate(),
             _ => {}
         }
     }

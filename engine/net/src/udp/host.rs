@@ -6,17 +6,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::access::TokenId;
-use super::bots::Bots;
-use super::gate::{Arrival, Gate, GuestId};
+use super::bots::HostedBots;
 use super::greeting::Greeting;
-use super::message::{self, Down, Farewell, Up};
-use super::roster::Roster;
-use super::rules::Offer;
+use super::listener::{ConnectionId, Listener, ListenerEvent};
+use super::message::{self, ClientMessage, CloseReason, ServerMessage};
+use super::player_names::PlayerNames;
+use super::rules::RulesUpload;
 use super::{Key, MatchError, Notice, POLL_INTERVAL, random_u64, unix_time};
-use crate::budget::Budget;
 use crate::net::{Server, Settings, Ticket};
 use crate::replay::{Evidence, Header, MatchId, Peer, Recorder};
 use crate::sim::{Envelope, Networked, Outbox, Pilot, PlayerId};
+use crate::token_bucket::TokenBucket;
 
 /// Connections beyond the seats, for those who are joining or are to be told that it is full.
 const SPARE_CONNECTIONS: usize = 32;
@@ -37,19 +37,19 @@ const MAX_NOTICES: usize = 1024;
 pub struct Host<G: Networked> {
     server: Server<G>,
     settings: Settings,
-    gate: Gate,
-    rules: Offer,
-    guests: BTreeMap<GuestId, Guest>,
-    greetings: Budget,
-    roster: Roster,
-    bots: Bots<G>,
+    listener: Listener,
+    rules: RulesUpload,
+    clients: BTreeMap<ConnectionId, ConnectedClient>,
+    greetings: TokenBucket,
+    player_names: PlayerNames,
+    bots: HostedBots<G>,
     notices: VecDeque<Notice>,
     start: Instant,
     started: Duration,
 }
 
 /// A connection, with or without a seat.
-struct Guest {
+struct ConnectedClient {
     address: SocketAddr,
     token: TokenId,
     connected_at: Duration,
@@ -57,11 +57,11 @@ struct Guest {
     ticket: Option<Ticket>,
     /// The number of the latest name that it has.
     names: u32,
-    packets: Budget,
-    requests: Budget,
+    packets: TokenBucket,
+    requests: TokenBucket,
 }
 
-impl Guest {
+impl ConnectedClient {
     fn player(&self) -> Option<PlayerId> {
         self.ticket.as_ref().map(|ticket| ticket.player)
     }
@@ -82,14 +82,14 @@ impl<G: Networked> Host<G> {
         let connections = usize::from(settings.max_players) + SPARE_CONNECTIONS;
         let server = Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?;
         Ok(Self {
-            rules: Offer::new(&server.header())?,
+            rules: RulesUpload::new(&server.header())?,
             server,
             settings,
-            gate: Gate::bind::<G>(address, key, connections)?,
-            guests: BTreeMap::new(),
-            greetings: Budget::new(GREETING_PARTS.0, GREETING_PARTS.1),
-            roster: Roster::default(),
-            bots: Bots::new(game),
+            listener: Listener::bind::<G>(address, key, connections)?,
+            clients: BTreeMap::new(),
+            greetings: TokenBucket::new(GREETING_PARTS.0, GREETING_PARTS.1),
+            player_names: PlayerNames::default(),
+            bots: HostedBots::new(game),
             notices: VecDeque::new(),
             start: Instant::now(),
             started: unix_time(),
@@ -98,7 +98,7 @@ impl<G: Networked> Host<G> {
 
     /// Where it listens, with the port that it was given.
     pub fn address(&self) -> SocketAddr {
-        self.gate.address()
+        self.listener.address()
     }
 
     /// The header for its replay: the server's, with the date. It holds no address or key.
@@ -113,7 +113,7 @@ impl<G: Networked> Host<G> {
 
     /// What `player` calls themselves, if they gave a name. It comes from a stranger.
     pub fn name(&self, player: PlayerId) -> Option<&str> {
-        self.roster.name(player)
+        self.player_names.name(player)
     }
 
     /// Keeps the match at `players` by adding bots, who give their seats to people and take them
@@ -134,25 +134,25 @@ impl<G: Networked> Host<G> {
     /// As for [`Server::tick`].
     pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
-        for (id, arrival) in self.gate.receive(now) {
-            self.handle(now, id, arrival);
+        for (id, event) in self.listener.receive(now) {
+            self.handle(now, id, event);
         }
         let bots_due = self.bots.play(now, &mut self.server)?;
         if self.server.next_tick() <= now {
             self.tick(now, recorder)?;
         }
         let due = bots_due.into_iter().fold(self.server.next_tick(), Duration::min);
-        let longest = if self.gate.is_behind { Duration::ZERO } else { POLL_INTERVAL };
+        let longest = if self.listener.is_behind { Duration::ZERO } else { POLL_INTERVAL };
         Ok(due.saturating_sub(self.start.elapsed()).min(longest))
     }
 
-    fn handle(&mut self, now: Duration, id: GuestId, arrival: Arrival) {
-        match arrival {
-            Arrival::Connected(address, token) => {
+    fn handle(&mut self, now: Duration, id: ConnectionId, event: ListenerEvent) {
+        match event {
+            ListenerEvent::Connected(address, token) => {
                 let rate = self.settings.tick_rate;
-                let packets = Budget::new(PACKETS_PER_TICK * rate, PACKETS_PER_TICK * rate);
-                let requests = Budget::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
-                let guest = Guest {
+                let packets = TokenBucket::new(PACKETS_PER_TICK * rate, PACKETS_PER_TICK * rate);
+                let requests = TokenBucket::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
+                let client = ConnectedClient {
                     address,
                     token,
                     connected_at: now,
@@ -162,11 +162,11 @@ impl<G: Networked> Host<G> {
                     packets,
                     requests,
                 };
-                self.guests.insert(id, guest);
+                self.clients.insert(id, client);
             }
-            Arrival::Payload(payload) => self.answer(now, id, &payload),
-            Arrival::Disconnected => {
-                if let Some(player) = self.guests.remove(&id).and_then(|guest| guest.player()) {
+            ListenerEvent::Payload(payload) => self.answer(now, id, &payload),
+            ListenerEvent::Disconnected => {
+                if let Some(player) = self.clients.remove(&id).and_then(|client| client.player()) {
                     self.server.remove(player);
                     self.announce(Notice::Left { player, tick: self.server.current_tick() + 1 });
                 }
@@ -174,63 +174,69 @@ impl<G: Networked> Host<G> {
         }
     }
 
-    fn answer(&mut self, now: Duration, id: GuestId, payload: &[u8]) {
-        let Some(guest) = self.guests.get_mut(&id) else { return };
+    fn answer(&mut self, now: Duration, id: ConnectionId, payload: &[u8]) {
+        let Some(client) = self.clients.get_mut(&id) else { return };
         let Some(message) = message::decode(payload) else { return };
         let budget = match message {
-            Up::Play(_) | Up::Greeting(_) => &mut guest.packets,
-            Up::WantRules(_) | Up::WantSeat(..) | Up::HaveNames(_) => &mut guest.requests,
+            ClientMessage::Play(_) | ClientMessage::Greeting(_) => &mut client.packets,
+            ClientMessage::WantRules(_)
+            | ClientMessage::WantSeat(..)
+            | ClientMessage::HaveNames(_) => &mut client.requests,
         };
         if !budget.allows(now) {
             return;
         }
-        match (message, &guest.ticket) {
-            (Up::Play(datagram), Some(ticket)) => {
+        match (message, &client.ticket) {
+            (ClientMessage::Play(datagram), Some(ticket)) => {
                 self.server.handle_datagram(now, ticket.player, datagram);
             }
-            (Up::WantRules(first), None) => {
-                self.rules.window(first).for_each(|part| self.gate.send(id, &Down::Rules(part)));
+            (ClientMessage::WantRules(first), None) => {
+                self.rules
+                    .window(first)
+                    .for_each(|part| self.listener.send(id, &ServerMessage::Rules(part)));
             }
-            (Up::WantSeat(..), Some(ticket)) => self.gate.send(id, &Down::Seat(ticket.clone())),
-            (Up::Greeting(part), None) => guest.greeting.add(part),
-            (Up::WantSeat(name, parts), None)
-                if guest.greeting.has(parts) && (parts == 0 || self.greetings.has_room(now)) =>
+            (ClientMessage::WantSeat(..), Some(ticket)) => {
+                self.listener.send(id, &ServerMessage::Seat(ticket.clone()))
+            }
+            (ClientMessage::Greeting(part), None) => client.greeting.add(part),
+            (ClientMessage::WantSeat(name, parts), None)
+                if client.greeting.has(parts) && (parts == 0 || self.greetings.has_room(now)) =>
             {
                 self.greetings.spend(now, parts as usize);
                 self.seat(id, name);
             }
-            (Up::HaveNames(number), _) => guest.names = guest.names.max(number),
-            (Up::Play(_) | Up::WantSeat(..), None)
-            | (Up::WantRules(_) | Up::Greeting(_), Some(_)) => {}
+            (ClientMessage::HaveNames(number), _) => client.names = client.names.max(number),
+            (ClientMessage::Play(_) | ClientMessage::WantSeat(..), None)
+            | (ClientMessage::WantRules(_) | ClientMessage::Greeting(_), Some(_)) => {}
         }
     }
 
-    fn seat(&mut self, id: GuestId, name: &str) {
-        let Some(guest) = self.guests.get_mut(&id) else { return };
-        if self.gate.issuer.is_spent(guest.token) {
-            return self.dismiss(id, Farewell::Spent);
+    fn seat(&mut self, id: ConnectionId, name: &str) {
+        let Some(client) = self.clients.get_mut(&id) else { return };
+        if self.listener.issuer.is_spent(client.token) {
+            return self.disconnect(id, CloseReason::Spent);
         }
         self.bots.give_way(&mut self.server);
-        let Ok(ticket) = self.server.admit_with(None, guest.greeting.take()) else {
-            return self.dismiss(id, Farewell::Full);
+        let Ok(ticket) = self.server.admit_with(None, client.greeting.take()) else {
+            return self.disconnect(id, CloseReason::Full);
         };
-        self.gate.issuer.spend(guest.token);
-        let notice = Notice::Joined { player: ticket.player, address: guest.address };
-        self.roster.add(ticket.player, name);
-        guest.ticket = Some(ticket.clone());
-        self.gate.send(id, &Down::Seat(ticket));
+        self.listener.issuer.spend(client.token);
+        let notice = Notice::Joined { player: ticket.player, address: client.address };
+        self.player_names.add(ticket.player, name);
+        client.ticket = Some(ticket.clone());
+        self.listener.send(id, &ServerMessage::Seat(ticket));
         self.announce(notice);
     }
 
     fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
-        self.roster.record(recorder);
+        self.player_names.record(recorder);
         self.bots.record(self.server.current_tick(), recorder);
         let mut for_bots = Vec::new();
         while let Some((player, datagram)) = self.server.poll_datagram() {
-            match self.find(|guest| guest.player() == Some(player)) {
-                Some(id) => self.gate.send(id, &Down::Play(&datagram)),
+            match self.find(|client| client.player() == Some(player)) {
+                Some(id) => self.listener.send(id, &ServerMessage::Play(&datagram)),
                 None => for_bots.push((player, datagram)),
             }
         }
@@ -239,44 +245,45 @@ impl<G: Networked> Host<G> {
         for (player, datagram) in for_bots {
             self.bots.deliver(now, player, &datagram)?;
         }
-        self.dismiss_silent(now);
+        self.disconnect_silent(now);
         Ok(())
     }
 
     fn send_names(&mut self) {
         let tick = self.server.current_tick();
         if tick.0.is_multiple_of(self.settings.tick_rate.div_ceil(NAME_PAGES_PER_SECOND)) {
-            for (&id, guest) in self.guests.iter().filter(|(_, guest)| guest.ticket.is_some()) {
-                if let Some(page) = self.roster.page(guest.names) {
-                    self.gate.send(id, &Down::Names(page));
+            for (&id, client) in self.clients.iter().filter(|(_, client)| client.ticket.is_some()) {
+                if let Some(page) = self.player_names.page(client.names) {
+                    self.listener.send(id, &ServerMessage::Names(page));
                 }
             }
         }
     }
 
-    fn dismiss_silent(&mut self, now: Duration) {
-        self.gate.maintain(now);
+    fn disconnect_silent(&mut self, now: Duration) {
+        self.listener.maintain(now);
         while let Some(player) = self.server.poll_timed_out() {
             self.bots.forget(player);
-            if let Some(id) = self.find(|guest| guest.player() == Some(player)) {
-                self.dismiss(id, Farewell::Silent);
+            if let Some(id) = self.find(|client| client.player() == Some(player)) {
+                self.disconnect(id, CloseReason::Silent);
                 self.announce(Notice::TimedOut { peer: Peer::Client(player) });
             }
         }
-        let lingers =
-            |guest: &Guest| guest.ticket.is_none() && now > guest.connected_at + MAX_JOINING;
+        let lingers = |client: &ConnectedClient| {
+            client.ticket.is_none() && now > client.connected_at + MAX_JOINING
+        };
         while let Some(id) = self.find(lingers) {
-            self.dismiss(id, Farewell::Silent);
+            self.disconnect(id, CloseReason::Silent);
         }
     }
 
-    fn find(&self, is_wanted: impl Fn(&Guest) -> bool) -> Option<GuestId> {
-        self.guests.iter().find(|(_, guest)| is_wanted(guest)).map(|(id, _)| *id)
+    fn find(&self, is_wanted: impl Fn(&ConnectedClient) -> bool) -> Option<ConnectionId> {
+        self.clients.iter().find(|(_, client)| is_wanted(client)).map(|(id, _)| *id)
     }
 
-    fn dismiss(&mut self, id: GuestId, why: Farewell) {
-        self.guests.remove(&id);
-        self.gate.dismiss(id, why);
+    fn disconnect(&mut self, id: ConnectionId, why: CloseReason) {
+        self.clients.remove(&id);
+        self.listener.disconnect(id, why);
     }
 
     fn announce(&mut self, notice: Notice) {
@@ -313,7 +320,7 @@ impl<G: Networked> Host<G> {
 
     /// Tells every client that the match is over, and records what is still open.
     pub fn close(mut self, recorder: &mut dyn Recorder) {
-        self.guests.keys().for_each(|&id| self.gate.dismiss(id, Farewell::Ended));
+        self.clients.keys().for_each(|&id| self.listener.disconnect(id, CloseReason::Ended));
         self.server.finish(recorder);
     }
 }

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::roster::Page;
+use super::player_names::NamePage;
 use crate::net::Ticket;
 
 /// The largest UDP payload that every IPv6 path carries. Nothing longer is sent or read.
@@ -14,7 +14,7 @@ pub(super) const PART_BYTES: usize = 1024;
 
 /// From a client to its server.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Up<'a> {
+pub(super) enum ClientMessage<'a> {
     /// Asks for a window of the rules' parts, from this one on.
     WantRules(u32),
     /// Asks for a ticket, under a name that may be empty, once so many parts of a greeting are there.
@@ -27,12 +27,12 @@ pub(super) enum Up<'a> {
 
 /// From a server to one client.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Down<'a> {
+pub(super) enum ServerMessage<'a> {
     Rules(#[serde(borrow)] Part<'a>),
     Seat(Ticket),
     Play(&'a [u8]),
-    Farewell(Farewell),
-    Names(Page),
+    Close(CloseReason),
+    Names(NamePage),
 }
 
 /// A piece of the game's rules, or of a greeting.
@@ -56,7 +56,7 @@ impl<'a> Part<'a> {
 
 /// Why a server closes a connection.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) enum Farewell {
+pub(super) enum CloseReason {
     Full,
     Silent,
     Ended,
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn the_largest_datagram_fits_a_packet() {
-        let payload = encode(&Down::Play(&[0; MAX_DATAGRAM_BYTES]));
+        let payload = encode(&ServerMessage::Play(&[0; MAX_DATAGRAM_BYTES]));
         assert!(is_well_formed(&[&[0x75; 8], &payload[..], &[0; 16]].concat()));
     }
 

@@ -48,14 +48,14 @@ mod connection;
 mod connector;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod gate;
 mod greeting;
 mod host;
+mod listener;
 mod message;
 #[cfg(feature = "ggrs")]
 mod peer_socket;
+mod player_names;
 mod probe;
-mod roster;
 mod rules;
 mod socket;
 mod voucher;
@@ -79,8 +79,8 @@ const PROTOCOL_VERSION: u32 = 4;
 /// read timeout is not: that is rounded up to the kernel's tick.
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-/// A farewell is not acknowledged, so it is sent so many times.
-const FAREWELL_COPIES: usize = 3;
+/// A goodbye is not acknowledged, so it is sent so many times.
+const CLOSE_COPIES: usize = 3;
 
 fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

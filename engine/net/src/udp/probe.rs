@@ -22,7 +22,7 @@ const MAX_NAME_BYTES: usize = 64;
 
 /// What a server tells anyone who asks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Card {
+pub(super) struct ServerInfo {
     protocol: u32,
     game: String,
     version: u32,
@@ -31,7 +31,7 @@ pub(super) struct Card {
     unix_seconds: u32,
 }
 
-impl Card {
+impl ServerInfo {
     pub(super) fn of<G: Simulation>(is_private: bool) -> Self {
         let game = name::<G>().to_owned();
         Self { protocol: PROTOCOL_VERSION, game, version: G::VERSION, is_private, unix_seconds: 0 }
@@ -44,15 +44,15 @@ impl Card {
     /// The answer to `datagram`, if that is a question.
     pub(super) fn answer(&self, datagram: &[u8], unix_time: Duration) -> Option<Vec<u8>> {
         let nonce = datagram.strip_prefix(QUESTION)?.first_chunk::<8>()?;
-        let card = Self { unix_seconds: unix_time.as_secs() as u32, ..self.clone() };
-        let answer = postcard::to_extend(&card, [ANSWER, nonce].concat()).ok()?;
+        let info = Self { unix_seconds: unix_time.as_secs() as u32, ..self.clone() };
+        let answer = postcard::to_extend(&info, [ANSWER, nonce].concat()).ok()?;
         (answer.len() <= datagram.len()).then_some(answer)
     }
 
-    /// The card in `datagram`, if that answers the question with `nonce`.
+    /// The answer in `datagram`, if that answers the question with `nonce`.
     pub(super) fn read(datagram: &[u8], nonce: u64) -> Option<Self> {
-        let card = datagram.strip_prefix(ANSWER)?.strip_prefix(&nonce.to_le_bytes())?;
-        postcard::from_bytes(card).ok().filter(|card: &Self| card.game.len() <= MAX_NAME_BYTES)
+        let info = datagram.strip_prefix(ANSWER)?.strip_prefix(&nonce.to_le_bytes())?;
+        postcard::from_bytes(info).ok().filter(|info: &Self| info.game.len() <= MAX_NAME_BYTES)
     }
 
     /// Whether a client of `G` can play on this server.

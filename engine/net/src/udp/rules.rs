@@ -15,9 +15,9 @@ const MAX_BYTES: usize = PART_BYTES * MAX_PARTS as usize;
 const WINDOW: u32 = 32;
 
 /// The server's end.
-pub(super) struct Offer(Vec<u8>);
+pub(super) struct RulesUpload(Vec<u8>);
 
-impl Offer {
+impl RulesUpload {
     pub(super) fn new(header: &Header) -> Result<Self, MatchError> {
         let bytes =
             message::encode(&(header.fingerprint(), header.rules.as_ref().map(|(_, rules)| rules)));
@@ -36,12 +36,12 @@ impl Offer {
 
 /// The client's end.
 #[derive(Default)]
-pub(super) struct Download {
+pub(super) struct RulesDownload {
     parts: BTreeMap<u32, Vec<u8>>,
     count: Option<u32>,
 }
 
-impl Download {
+impl RulesDownload {
     /// Keeps a part, unless it breaks a limit.
     pub(super) fn add(&mut self, Part { number, count, bytes }: Part<'_>) {
         if number < count

@@ -34,7 +34,7 @@ const NO_TIMEOUT: i32 = -1;
 pub(super) const SOCKET: u8 = 0;
 
 /// A server's side.
-pub(super) struct Issuer {
+pub(super) struct VoucherIssuer {
     key: Key,
     /// Seals the vouchers, and never leaves this process.
     own_key: Key,
@@ -43,7 +43,7 @@ pub(super) struct Issuer {
     spent: Option<HashSet<TokenId>>,
 }
 
-impl Issuer {
+impl VoucherIssuer {
     pub(super) fn new(key: Option<&Key>, protocol: u64) -> Self {
         let (spent, key) = (key.map(|_| HashSet::new()), key.unwrap_or(&Key::OPEN).clone());
         Self { key, own_key: Key::generate(), protocol, spent }
@@ -65,13 +65,13 @@ impl Issuer {
     /// token holds nothing.
     pub(super) fn answer(&self, datagram: &[u8], now: Duration) -> Option<Vec<u8>> {
         let (attempt, sealed): ([u8; 8], &[u8]) = message::decode(datagram.strip_prefix(REQUEST)?)?;
-        let grant = self.key.grant(sealed).filter(|_| datagram.len() == MAX_PACKET_BYTES)?;
-        grant.check(self.protocol, now).ok()?;
+        let claims = self.key.claims(sealed).filter(|_| datagram.len() == MAX_PACKET_BYTES)?;
+        claims.check(self.protocol, now).ok()?;
         let mut bytes = Vec::new();
-        if !self.is_spent(grant.id) {
-            self.voucher(grant.id, now)?.write(&mut bytes).ok()?;
+        if !self.is_spent(claims.id) {
+            self.voucher(claims.id, now)?.write(&mut bytes).ok()?;
         }
-        Some([ANSWER, &grant.key().seal(&bytes, &attempt)].concat())
+        Some([ANSWER, &claims.key().seal(&bytes, &attempt)].concat())
     }
 
     fn voucher(&self, TokenId(id): TokenId, now: Duration) -> Option<ConnectToken> {
@@ -106,13 +106,13 @@ pub(super) fn token_of(data: &[u8; NETCODE_USER_DATA_BYTES]) -> TokenId {
 }
 
 /// A client's side.
-pub(super) struct Request<'a> {
+pub(super) struct VoucherRequest<'a> {
     token: &'a Token,
     /// The answer is bound to it, so that an earlier attempt's cannot be played back.
     attempt: [u8; 8],
 }
 
-impl<'a> Request<'a> {
+impl<'a> VoucherRequest<'a> {
     pub(super) fn new(token: &'a Token) -> Self {
         Self { token, attempt: random_u64().to_le_bytes() }
     }
@@ -126,7 +126,7 @@ impl<'a> Request<'a> {
 
     /// What the server says, if `datagram` is its answer.
     pub(super) fn read(&self, datagram: &[u8]) -> Option<Result<ConnectToken, MatchError>> {
-        let bytes = self.token.grant.key().open(datagram.strip_prefix(ANSWER)?, &self.attempt)?;
+        let bytes = self.token.claims.key().open(datagram.strip_prefix(ANSWER)?, &self.attempt)?;
         // `renetcode2` reads vouchers without these properties, and later panics on them.
         let is_sound = |voucher: &ConnectToken| {
             voucher.server_addresses[0].is_some()

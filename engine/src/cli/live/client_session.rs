@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Destination, Hands, Picture, Recording, Session};
-use crate::cli::game::Bot;
+use super::{Destination, InputSource, LiveRecording, Picture, PlayerSession};
+use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
 use crate::net::MatchError;
 use crate::replay::MatchId;
@@ -13,7 +13,7 @@ use crate::udp::{Connection, Connector};
 
 pub(super) struct ClientSession<G: Networked> {
     connection: Connection<G>,
-    recording: Recording,
+    recording: LiveRecording,
     pub(super) me: PlayerId,
     match_id: MatchId,
 }
@@ -23,23 +23,23 @@ impl<G: Networked> ClientSession<G> {
         let connection = connector.connect::<G>()?;
         let header = connection.header();
         let (me, match_id) = (header.peer.player().expect("a client plays"), header.match_id);
-        Ok(Self { connection, recording: Recording::start(destination, header), me, match_id })
+        Ok(Self { connection, recording: LiveRecording::start(destination, header), me, match_id })
     }
 }
 
-impl<G: Networked> Session<G> for ClientSession<G> {
+impl<G: Networked> PlayerSession<G> for ClientSession<G> {
     fn game(&self) -> &Arc<G> {
         self.connection.client().shared_game()
     }
 
-    fn bot(&self, game: &Game<G>) -> Bot<G> {
+    fn bot(&self, game: &Game<G>) -> BoxedPilot<G> {
         game.bot(self.game(), self.me, self.match_id.0)
     }
 
-    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>> {
-        let pause = match hands {
-            Hands::Bot(bot) => self.connection.update_piloted(bot, &mut self.recording),
-            Hands::Person(sample) => self.connection.update(sample, &mut self.recording),
+    fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>> {
+        let pause = match input_source {
+            InputSource::Bot(bot) => self.connection.update_piloted(bot, &mut self.recording),
+            InputSource::Person(sample) => self.connection.update(sample, &mut self.recording),
         };
         match pause {
             Err(end @ MatchError::Ended) => output::print(end).map(|()| None),

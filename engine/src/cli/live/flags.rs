@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::Destination;
-use crate::cli::flags::{Group, Options};
+use crate::cli::flags::{FlagGroup, Options};
 use crate::internal::replay::{Name, shown};
 use crate::net::MatchError;
 use crate::udp::Connector;
@@ -22,7 +22,7 @@ pub(super) struct SessionFlags {
     #[arg(long, value_name = "S", value_parser = seconds)]
     pub(super) seconds: Option<Duration>,
     #[command(flatten)]
-    diagnostics: Options<Watching>,
+    diagnostics: Options<DiagnosticOptions>,
 }
 
 #[derive(clap::Args)]
@@ -34,12 +34,12 @@ pub(super) struct PlayerFlags {
     #[arg(long)]
     pub(super) bot: bool,
     #[command(flatten)]
-    pub(super) cues: Cues,
+    pub(super) script: ScriptedActions,
 }
 
 /// What a player would do with a key, for a bot or a script.
 #[derive(Clone, clap::Args)]
-pub(super) struct Cues {
+pub(super) struct ScriptedActions {
     /// Say this in the server's chat on joining
     #[arg(long, value_name = "TEXT")]
     pub(super) say: Vec<String>,
@@ -85,17 +85,17 @@ impl SessionFlags {
 }
 
 /// What each machine decides.
-struct Watching;
+struct DiagnosticOptions;
 
-impl Group for Watching {
+impl FlagGroup for DiagnosticOptions {
     const HEADING: &'static str = "To narrow a desync down";
     const OPTIONS: Option<&'static [&'static str]> = Some(&["checkpoints", "heavy"]);
 }
 
 /// What a server decides.
-pub(super) struct Match;
+pub(super) struct HostOptions;
 
-impl Group for Match {
+impl FlagGroup for HostOptions {
     const HEADING: &'static str = "The match";
     const OPTIONS: Option<&'static [&'static str]> = Some(&[
         "players",
@@ -112,9 +112,9 @@ impl Group for Match {
 }
 
 /// What each client decides.
-pub(super) struct Link;
+pub(super) struct LinkOptions;
 
-impl Group for Link {
+impl FlagGroup for LinkOptions {
     const HEADING: &'static str = "Your link, on top of the real one";
     const OPTIONS: Option<&'static [&'static str]> = Some(&[
         "rtt",
@@ -128,8 +128,8 @@ impl Group for Link {
     ]);
 }
 
-pub(super) type HostFlags = Options<Match>;
-pub(super) type LinkFlags = Options<Link>;
+pub(super) type HostFlags = Options<HostOptions>;
+pub(super) type LinkFlags = Options<LinkOptions>;
 
 impl LinkFlags {
     /// Sets on a connector those that were given.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use crate::udp::Connector;
 
-use super::{ClientSession, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop, resolve, tokens};
-use crate::cli::{Game, Outcome, output};
+use super::{ClientSession, Frontend, LinkFlags, PlayerFlags, SessionFlags, Stop, resolve, tokens};
+use crate::cli::{CommandResult, Game, output};
 use crate::sim::Networked;
 
 #[derive(clap::Args)]
@@ -26,16 +26,17 @@ pub(in crate::cli) struct Join {
 }
 
 impl Join {
-    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let mut connector = self.link.apply(Connector::new(self.server).name(&self.player.name))?;
         if let Some(path) = &self.token {
             connector = connector.token(tokens::read(path)?);
         }
-        let (stage, destination) = (Stage::new(game, &self.player)?, self.session.destination()?);
+        let (frontend, destination) =
+            (Frontend::new(game, &self.player)?, self.session.destination()?);
         let session = ClientSession::<G>::join(connector, &destination)?;
         // Not before: while joining there is nothing to save, and Ctrl-C should act at once.
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
         output::print(format_args!("joined {} as client{}", self.server, session.me))?;
-        stage.play(|| Ok(session), &stop)
+        frontend.play(|| Ok(session), &stop)
     }
 }

@@ -3,7 +3,7 @@
 mod address;
 mod client_session;
 mod flags;
-mod hosting;
+mod host_session;
 mod join;
 mod p2p;
 mod peer_session;
@@ -21,33 +21,33 @@ use address::resolve;
 use anyhow::Context;
 use client_session::ClientSession;
 pub use flags::library_folder;
-use flags::{Cues, HostFlags, LinkFlags, PlayerFlags, SessionFlags};
-use hosting::Hosting;
+use flags::{HostFlags, LinkFlags, PlayerFlags, ScriptedActions, SessionFlags};
+use host_session::HostSession;
 pub(super) use join::Join;
 pub(super) use p2p::P2p;
 use peer_session::PeerSession;
 pub(super) use play::Play;
-use recording::{Destination, Recording};
+use recording::{Destination, LiveRecording};
 pub(super) use serve::Serve;
 pub(super) use tokens::{IssueToken, MakeKey};
 
-use super::game::Bot;
+use super::game::BoxedPilot;
 use super::stop::Stop;
-use super::{Game, Outcome, Picture, Status, Window};
+use super::{CommandResult, Game, Picture, Status, Window};
 use crate::sim::{Chat, Envelope, Networked, Tick};
 
 /// How long a machine that is leaving stays for its evidence to get through.
 const MAX_LINGERING: Duration = Duration::from_secs(10);
 
 /// One player's part in a match, with a server or among peers.
-trait Session<G: Networked> {
+trait PlayerSession<G: Networked> {
     fn game(&self) -> &Arc<G>;
 
     /// A bot to play in this session's seat.
-    fn bot(&self, game: &Game<G>) -> Bot<G>;
+    fn bot(&self, game: &Game<G>) -> BoxedPilot<G>;
 
     /// Does what is due, and says how long to sleep. `None` once the match is over.
-    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>>;
+    fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>>;
 
     /// What to show now. `None` until the match has begun.
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>>;
@@ -66,42 +66,42 @@ trait Session<G: Networked> {
 }
 
 /// Who makes a session's inputs.
-enum Hands<G: Networked> {
-    Bot(Bot<G>),
+enum InputSource<G: Networked> {
+    Bot(BoxedPilot<G>),
     Person(Box<dyn FnMut() -> G::Input + Send>),
 }
 
 /// Where a session is played: in the game's window, or by a bot with none.
-struct Stage<'a, G: Networked> {
+struct Frontend<'a, G: Networked> {
     game: &'a Game<G>,
     window: Option<&'a dyn Window<G>>,
-    cues: Cues,
+    script: ScriptedActions,
 }
 
-impl<'a, G: Networked> Stage<'a, G> {
+impl<'a, G: Networked> Frontend<'a, G> {
     /// Fails if a window is wanted and cannot be had: early, before a seat is taken or a file made.
     fn new(game: &'a Game<G>, player: &PlayerFlags) -> anyhow::Result<Self> {
-        let cues = player.cues.clone();
+        let script = player.script.clone();
         if player.bot {
-            return Ok(Self { game, window: None, cues });
+            return Ok(Self { game, window: None, script });
         }
         let window = game.window.as_deref().context("this build has no window; give --bot")?;
-        window.check().map(|()| Self { game, window: Some(window), cues })
+        window.check().map(|()| Self { game, window: Some(window), script })
     }
 
     /// Plays until the match is over or `stop` says so, and then leaves it. The session is
     /// started on the thread that runs it, since one of ggrs cannot move.
-    fn play<S: Session<G>>(
+    fn play<S: PlayerSession<G>>(
         self,
         start: impl FnOnce() -> anyhow::Result<S> + Send,
         stop: &Stop,
-    ) -> Outcome {
+    ) -> CommandResult {
         if let Some(window) = self.window {
-            return windowed::play(window, start, stop, self.cues);
+            return windowed::play(window, start, stop, self.script);
         }
         let session = start()?;
-        let hands = Hands::Bot(session.bot(self.game));
-        run(session, hands, stop, self.cues, |_, _, pause| {
+        let input_source = InputSource::Bot(session.bot(self.game));
+        run(session, input_source, stop, self.script, |_, _, pause| {
             thread::sleep(pause);
             Ok(())
         })
@@ -109,18 +109,18 @@ impl<'a, G: Networked> Stage<'a, G> {
 }
 
 /// The loop of every session. `idle` passes the time between two updates.
-fn run<G: Networked, S: Session<G>>(
+fn run<G: Networked, S: PlayerSession<G>>(
     mut session: S,
-    mut hands: Hands<G>,
+    mut input_source: InputSource<G>,
     stop: &Stop,
-    Cues { say, mut report_at }: Cues,
-    mut idle: impl FnMut(&mut S, &mut Hands<G>, Duration) -> anyhow::Result<()>,
-) -> Outcome {
+    ScriptedActions { say, mut report_at }: ScriptedActions,
+    mut idle: impl FnMut(&mut S, &mut InputSource<G>, Duration) -> anyhow::Result<()>,
+) -> CommandResult {
     say.iter().for_each(|line| session.send(Chat::new(line).into()));
     let start = Instant::now();
     let mut play = || {
         let mut stopped = None;
-        while let Some(pause) = session.update(&mut hands)? {
+        while let Some(pause) = session.update(&mut input_source)? {
             if report_at.take_if(|at| start.elapsed() >= *at).is_some() {
                 session.report(None, "that felt wrong");
             }
@@ -130,7 +130,7 @@ fn run<G: Networked, S: Session<G>>(
             {
                 break;
             }
-            idle(&mut session, &mut hands, pause)?;
+            idle(&mut session, &mut input_source, pause)?;
         }
         Ok(())
     };

@@ -12,8 +12,8 @@ use crate::udp::PeerSocket;
 use anyhow::bail;
 
 use super::peer_session::PeerPlan;
-use super::{PeerSession, PlayerFlags, SessionFlags, Stage, Stop, resolve};
-use crate::cli::{Game, Outcome, output};
+use super::{Frontend, PeerSession, PlayerFlags, SessionFlags, Stop, resolve};
+use crate::cli::{CommandResult, Game, output};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct P2p {
@@ -45,7 +45,7 @@ pub(in crate::cli) struct P2p {
 }
 
 impl P2p {
-    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         if let Some(peer) = self.peer.iter().find(|peer| peer.is_ipv6() != self.bind.is_ipv6()) {
             bail!("{peer} cannot be reached from {}: one is IPv4, the other IPv6", self.bind);
         }
@@ -61,7 +61,8 @@ impl P2p {
         settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
         settings.evidence_seconds = self.evidence;
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let (stage, destination) = (Stage::new(game, &self.person)?, self.session.destination()?);
+        let (frontend, destination) =
+            (Frontend::new(game, &self.person)?, self.session.destination()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {
@@ -80,6 +81,6 @@ impl P2p {
             output::print(format_args!("listening on {address}"))?;
             Ok(PeerSession::new(session, plan, match_id, destination))
         };
-        stage.play(start, &stop)
+        frontend.play(start, &stop)
     }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
 
-use super::{Destination, Hands, MAX_LINGERING, Picture, Recording, Session};
-use crate::cli::game::Bot;
+use super::{Destination, InputSource, LiveRecording, MAX_LINGERING, Picture, PlayerSession};
+use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
 use crate::internal::replay::{Diagnostics, Header, MatchId, Record, Recorder};
 use crate::math::Fx;
@@ -30,7 +30,7 @@ pub(super) struct PeerPlan {
 
 pub(super) struct PeerSession<G: Networked> {
     session: p2p::Session<G>,
-    ledger: Ledger,
+    recorder: CountingRecorder,
     /// The state before the latest tick, once a window has asked for a picture.
     previous: Option<G::State>,
     /// When that tick ran.
@@ -48,12 +48,12 @@ pub(super) struct PeerSession<G: Networked> {
 
 /// The recording, from the moment that the match has an id, and a count of what passes into it.
 #[derive(Default)]
-struct Ledger {
-    recording: Option<Recording>,
+struct CountingRecorder {
+    recording: Option<LiveRecording>,
     corrections: u64,
 }
 
-impl Recorder for Ledger {
+impl Recorder for CountingRecorder {
     fn record(&mut self, record: Record) {
         let is_correction = matches!(record, Record::Check(check) if check.verdict.is_correction());
         self.corrections += u64::from(is_correction);
@@ -74,7 +74,7 @@ impl<G: Networked> PeerSession<G> {
     ) -> Self {
         Self {
             session,
-            ledger: Ledger::default(),
+            recorder: CountingRecorder::default(),
             previous: None,
             ticked: Instant::now(),
             start: Instant::now(),
@@ -90,7 +90,7 @@ impl<G: Networked> PeerSession<G> {
     fn begin(&mut self, mut header: Header) -> anyhow::Result<()> {
         header.started = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs());
         output::print(format_args!("playing as {}", header.peer))?;
-        self.ledger.recording = Some(Recording::start(&self.destination, header));
+        self.recorder.recording = Some(LiveRecording::start(&self.destination, header));
         Ok(())
     }
 
@@ -101,7 +101,7 @@ impl<G: Networked> PeerSession<G> {
     ) -> anyhow::Result<Duration> {
         let now = self.start.elapsed();
         self.session.poll(now)?;
-        if self.ledger.recording.is_none()
+        if self.recorder.recording.is_none()
             && let Some(header) = self.session.header()
         {
             self.begin(header)?;
@@ -109,14 +109,14 @@ impl<G: Networked> PeerSession<G> {
         if self.session.next_tick().is_some_and(|due| due <= now) {
             let input = self.unused.take().unwrap_or_else(|| sample(&self.session));
             let before = self.previous.is_some().then(|| self.session.state().clone());
-            let has_advanced = self.session.tick(now, &input, &mut self.ledger)?;
+            let has_advanced = self.session.tick(now, &input, &mut self.recorder)?;
             self.unused = (!has_advanced).then_some(input);
             if has_advanced {
                 (self.previous, self.ticked) = (before, self.start + now);
             }
         }
         if let Some((recording, evidence)) =
-            self.ledger.recording.as_mut().zip(self.session.poll_evidence())
+            self.recorder.recording.as_mut().zip(self.session.poll_evidence())
         {
             recording.store(evidence);
         }
@@ -148,22 +148,22 @@ impl<G: Networked> PeerSession<G> {
     }
 }
 
-impl<G: Networked> Session<G> for PeerSession<G> {
+impl<G: Networked> PlayerSession<G> for PeerSession<G> {
     fn game(&self) -> &Arc<G> {
         self.session.shared_game()
     }
 
-    fn bot(&self, game: &Game<G>) -> Bot<G> {
+    fn bot(&self, game: &Game<G>) -> BoxedPilot<G> {
         game.bot(self.game(), self.session.frame().me, self.seed.0)
     }
 
-    fn update(&mut self, hands: &mut Hands<G>) -> anyhow::Result<Option<Duration>> {
-        let pause = self.advance(|session| match hands {
-            Hands::Bot(bot) => bot.act(session.game(), &session.frame()),
-            Hands::Person(sample) => sample(),
+    fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>> {
+        let pause = self.advance(|session| match input_source {
+            InputSource::Bot(bot) => bot.act(session.game(), &session.frame()),
+            InputSource::Person(sample) => sample(),
         })?;
         ensure!(
-            self.session.status() != p2p::Status::Connecting
+            self.session.status() != p2p::SessionStatus::Connecting
                 || self.start.elapsed() < MAX_CONNECTING,
             "not every peer has answered within {} seconds",
             MAX_CONNECTING.as_secs()
@@ -175,12 +175,13 @@ impl<G: Networked> Session<G> for PeerSession<G> {
             .plan
             .length
             .is_some_and(|length| played / self.plan.tick_rate >= length + lingering);
-        let is_over = self.announce()? || is_time || self.session.status() == p2p::Status::Ended;
+        let is_over =
+            self.announce()? || is_time || self.session.status() == p2p::SessionStatus::Ended;
         Ok((!is_over).then_some(pause))
     }
 
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
-        let Some(recording) = &self.ledger.recording else { return Ok(None) };
+        let Some(recording) = &self.recorder.recording else { return Ok(None) };
         let (frame, silence) = (self.session.frame(), self.ticked.elapsed());
         let previous = self.previous.get_or_insert_with(|| frame.state.clone()).clone();
         let ticks = silence.as_secs_f64() * f64::from(self.plan.tick_rate);
@@ -194,14 +195,18 @@ impl<G: Networked> Session<G> for PeerSession<G> {
             snapshot: None,
             round_trip: self.session.round_trip(),
             queue_depth: None,
-            corrections: self.ledger.corrections,
+            corrections: self.recorder.corrections,
             silence,
             is_recording: recording.is_running(),
         }))
     }
 
     fn report(&mut self, tick: Option<Tick>, text: &str) {
-        self.session.report_at(tick.unwrap_or(self.session.current_tick()), text, &mut self.ledger);
+        self.session.report_at(
+            tick.unwrap_or(self.session.current_tick()),
+            text,
+            &mut self.recorder,
+        );
     }
 
     fn send(&mut self, _: Envelope) {}
@@ -213,14 +218,14 @@ impl<G: Networked> Session<G> for PeerSession<G> {
     fn leave(mut self) -> Status {
         self.session.leave();
         let deadline = Instant::now() + MAX_LEAVING;
-        while self.session.status() != p2p::Status::Ended
+        while self.session.status() != p2p::SessionStatus::Ended
             && Instant::now() < deadline
             && let Ok(pause) = self.advance(|_| G::Input::default())
         {
             thread::sleep(pause);
         }
-        if let Some(recording) = &mut self.ledger.recording {
-            let (ticks, corrections) = (self.session.confirmed(), self.ledger.corrections);
+        if let Some(recording) = &mut self.recorder.recording {
+            let (ticks, corrections) = (self.session.confirmed(), self.recorder.corrections);
             _ = output::print(format_args!("played {ticks} ticks, with {corrections} corrections"));
             recording.finish();
         }

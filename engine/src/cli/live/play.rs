@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use crate::udp::{Connector, Key};
 
-use super::{ClientSession, HostFlags, Hosting, LinkFlags, PlayerFlags, SessionFlags, Stage, Stop};
-use crate::cli::{Game, Outcome, Status, output, verdict};
+use super::{
+    ClientSession, Frontend, HostFlags, HostSession, LinkFlags, PlayerFlags, SessionFlags, Stop,
+};
+use crate::cli::{CommandResult, Game, Status, output, verdict};
 use crate::internal::analysis::MatchDraft;
 use crate::replay::Replay;
 use crate::sim::{Networked, PlayerId};
@@ -30,16 +32,18 @@ pub(in crate::cli) struct Play {
 
 impl Play {
     /// A real server and a real client in one process, so what is felt here is what ships.
-    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let (scenario, _) = (self.host.scenario()?, self.link.scenario()?);
-        let (stage, destination) = (Stage::new(game, &self.player)?, self.session.destination()?);
+        let (frontend, destination) =
+            (Frontend::new(game, &self.player)?, self.session.destination()?);
         let stop = Stop::on_signal_or_after(self.session.seconds)?;
 
         // Private, so that nobody else on this machine walks in.
         let key = Key::generate();
         let place = ((Ipv4Addr::LOCALHOST, 0).into(), Some(&key));
-        let hosting = Hosting::start(game, place, &scenario, None, &destination)?;
-        let connector = Connector::new(hosting.address()).token(key.issue::<G>(TOKEN_LIFETIME));
+        let host_session = HostSession::start(game, place, &scenario, None, &destination)?;
+        let connector =
+            Connector::new(host_session.address()).token(key.issue::<G>(TOKEN_LIFETIME));
         let connector = self.link.apply(connector.name(&self.player.name))?;
 
         let player_has_left = Stop::manual();
@@ -47,15 +51,19 @@ impl Play {
             let server = scope.spawn(|| {
                 let (_ends_the_session, _saving) = (stop.guard(), stop.work());
                 // The bots wait for the player, who is then client 0.
-                let fill = |hosting: &mut Hosting<G>, _| hosting.fill_with_bots(scenario.players());
+                let fill = |host_session: &mut HostSession<G>, _| {
+                    host_session.fill_with_bots(scenario.players())
+                };
                 // A window that waits for the replays cannot return, and so say that the player has left.
-                let is_deserted =
-                    |hosting: &Hosting<G>| stop.is_awaited() && !hosting.seats(PlayerId::new(0));
-                hosting.run(|hosting| player_has_left.is_due() || is_deserted(hosting), fill)
+                let is_deserted = |host_session: &HostSession<G>| {
+                    stop.is_awaited() && !host_session.seats(PlayerId::new(0))
+                };
+                host_session
+                    .run(|host_session| player_has_left.is_due() || is_deserted(host_session), fill)
             });
             let played = {
                 let _ends_the_server = player_has_left.guard();
-                stage.play(|| ClientSession::join(connector, &destination), &stop)
+                frontend.play(|| ClientSession::join(connector, &destination), &stop)
             };
             let saved = server.join().unwrap_or_else(|panic| resume_unwind(panic))?;
             played.map(|_| saved)

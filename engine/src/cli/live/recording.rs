@@ -22,7 +22,7 @@ pub(super) struct Destination {
 }
 
 /// One machine's replay, in its match's folder.
-pub(super) struct Recording {
+pub(super) struct LiveRecording {
     /// `None` if it could not be started, or has failed.
     writer: Option<BackgroundWriter>,
     /// Set by the writer's thread, once that has made the file.
@@ -32,7 +32,7 @@ pub(super) struct Recording {
     evidence: Option<EvidenceFolder>,
 }
 
-impl Recording {
+impl LiveRecording {
     pub(super) fn start(destination: &Destination, mut header: Header) -> Self {
         header.diagnostics = destination.diagnostics;
         let path = Arc::new(OnceLock::new());
@@ -95,7 +95,7 @@ impl Recording {
     }
 }
 
-impl Recorder for Recording {
+impl Recorder for LiveRecording {
     fn record(&mut self, record: Record) {
         let Some(writer) = &mut self.writer else { return };
         if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::ensure;
 
-use super::{HostFlags, Hosting, SessionFlags, Stop, resolve, tokens};
-use crate::cli::{Game, Outcome, Status, output};
+use super::{HostFlags, HostSession, SessionFlags, Stop, resolve, tokens};
+use crate::cli::{CommandResult, Game, Status, output};
 use crate::sim::Networked;
 use crate::udp::{Key, Notice};
 
@@ -37,7 +37,7 @@ pub(in crate::cli) struct Serve {
 }
 
 impl Serve {
-    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let scenario = self.host.scenario()?;
         let seats = scenario.players();
         let bots = self.bots.map_or(0, |count| count.unwrap_or(seats));
@@ -47,21 +47,22 @@ impl Serve {
             (self.timeout.map(Duration::from_secs), self.session.destination()?);
 
         let stop = Stop::on_signal_or_after(None)?;
-        let mut hosting =
-            Hosting::start(game, (self.bind, key.as_ref()), &scenario, timeout, &destination)?;
-        hosting.fill_with_bots(bots);
-        output::print(format_args!("listening on {}", hosting.address()))?;
+        let mut host_session =
+            HostSession::start(game, (self.bind, key.as_ref()), &scenario, timeout, &destination)?;
+        host_session.fill_with_bots(bots);
+        output::print(format_args!("listening on {}", host_session.address()))?;
         if key.is_none() && !self.bind.ip().is_loopback() {
             output::warn("anyone who can reach this port can join; --key makes the server private");
         }
 
         let length = self.session.seconds.unwrap_or(Duration::MAX);
-        let is_over = |hosting: &Hosting<G>| stop.is_due() || hosting.played() >= length;
+        let is_over =
+            |host_session: &HostSession<G>| stop.is_due() || host_session.played() >= length;
         // A terminal that is paused, or a pipe that nobody reads, must not hold up a tick.
         let (log, lines) = mpsc::sync_channel(MAX_LOG_BACKLOG);
         thread::scope(|scope| {
             scope.spawn(|| lines.into_iter().try_for_each(announce));
-            hosting.run(is_over, move |_, notice| _ = log.try_send(notice))
+            host_session.run(is_over, move |_, notice| _ = log.try_send(notice))
         })?;
         Ok(Status::Success)
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::cli::{Outcome, Status, output};
+use crate::cli::{CommandResult, Status, output};
 use crate::internal::replay::shown;
 use crate::net::MatchError;
 use crate::sim::Networked;
@@ -27,7 +27,7 @@ pub(in crate::cli) struct MakeKey {
 }
 
 impl MakeKey {
-    pub(in crate::cli) fn run(self) -> Outcome {
+    pub(in crate::cli) fn run(self) -> CommandResult {
         write_secret(&self.file, Key::generate())?;
         Ok(Status::Success)
     }
@@ -48,7 +48,7 @@ pub(in crate::cli) struct IssueToken {
 }
 
 impl IssueToken {
-    pub(in crate::cli) fn run<G: Networked>(self) -> Outcome {
+    pub(in crate::cli) fn run<G: Networked>(self) -> CommandResult {
         let token = read::<Key>(&self.key)?.issue::<G>(Duration::from_secs(60 * self.minutes));
         match &self.out {
             Some(path) => write_secret(path, token)?,

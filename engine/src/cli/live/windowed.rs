@@ -7,29 +7,30 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use super::{Cues, Hands, Session, Stop};
-use crate::cli::Outcome;
-use crate::cli::window::{Call, Seat, Window};
+use super::{InputSource, PlayerSession, ScriptedActions, Stop};
+use crate::cli::CommandResult;
+use crate::cli::window::{Seat, Window, WindowRequest};
 use crate::sim::Networked;
 
 /// If either thread fails or panics, the other ends in good order.
-pub(super) fn play<G: Networked, S: Session<G>>(
+pub(super) fn play<G: Networked, S: PlayerSession<G>>(
     window: &dyn Window<G>,
     start: impl FnOnce() -> anyhow::Result<S> + Send,
     stop: &Stop,
-    cues: Cues,
-) -> Outcome {
-    let ((calls, called), (announcer, game)) = (mpsc::channel(), mpsc::channel());
+    script: ScriptedActions,
+) -> CommandResult {
+    let ((requests, received), (announcer, game)) = (mpsc::channel(), mpsc::channel());
     thread::scope(|scope| {
         let session = scope.spawn(move || {
             let (_closes_the_window, _saving) = (stop.guard(), stop.work());
             let session = start()?;
             _ = announcer.send(session.game().clone());
-            attend(session, &called, stop, cues)
+            serve_window(session, &received, stop, script)
         });
         let shown = {
             let _ends_the_session = stop.guard();
-            game.recv().map_or(Ok(()), |game| window.show(Seat { game, calls, stop: stop.clone() }))
+            game.recv()
+                .map_or(Ok(()), |game| window.show(Seat { game, requests, stop: stop.clone() }))
         };
         let played = session.join().unwrap_or_else(|panic| resume_unwind(panic));
         shown.and(played)
@@ -37,22 +38,22 @@ pub(super) fn play<G: Networked, S: Session<G>>(
 }
 
 /// Runs the session, and answers the window between its updates.
-fn attend<G: Networked>(
-    session: impl Session<G>,
-    calls: &Receiver<Call<G>>,
+fn serve_window<G: Networked>(
+    session: impl PlayerSession<G>,
+    requests: &Receiver<WindowRequest<G>>,
     stop: &Stop,
-    cues: Cues,
-) -> Outcome {
-    let idle = Hands::Person(Box::new(G::Input::default));
-    super::run(session, idle, stop, cues, |session, hands, pause| {
+    script: ScriptedActions,
+) -> CommandResult {
+    let idle = InputSource::Person(Box::new(G::Input::default));
+    super::run(session, idle, stop, script, |session, input_source, pause| {
         // A timed wait for a call would last a whole tick of the system's timer: 15.6 ms on Windows.
         thread::sleep(pause);
-        for call in calls.try_iter() {
-            match call {
-                Call::Look(window) => _ = window.send(session.picture()?),
-                Call::Steer(sample) => *hands = Hands::Person(sample),
-                Call::Bookmark(tick, text) => session.report(Some(tick), &text),
-                Call::Send(message) => session.send(message),
+        for request in requests.try_iter() {
+            match request {
+                WindowRequest::Picture(window) => _ = window.send(session.picture()?),
+                WindowRequest::Steer(sample) => *input_source = InputSource::Person(sample),
+                WindowRequest::Bookmark(tick, text) => session.report(Some(tick), &text),
+                WindowRequest::Send(message) => session.send(message),
             }
         }
         Ok(())

@@ -13,8 +13,8 @@ use anyhow::{Context, bail, ensure};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::game::Bot;
-use super::{Game, Outcome, Status, output, program_name};
+use super::game::BoxedPilot;
+use super::{CommandResult, Game, Status, output, program_name};
 use crate::internal::analysis::MatchDraft;
 use crate::internal::analysis::{self, Cause, Track};
 use crate::internal::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
@@ -54,7 +54,7 @@ impl Soak {
         self.faults && seed % 3 == 2
     }
 
-    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let count = self.seeds.end - self.seeds.start;
         let (bar, untouched) = (ProgressBar::new(count), Mutex::new(BTreeSet::new()));
         let try_seed = |seed: u64| {
@@ -117,9 +117,9 @@ fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Resul
 }
 
 /// A bot that chats now and then, and lets go of its keys from a tick on.
-struct Tiring<G>(Bot<G>, Tick, Rng);
+struct RestingBot<G>(BoxedPilot<G>, Tick, Rng);
 
-impl<G: Networked> Pilot<G> for Tiring<G> {
+impl<G: Networked> Pilot<G> for RestingBot<G> {
     fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
         if frame.view.from < self.1 { self.0.act(game, frame) } else { G::Input::default() }
     }
@@ -152,7 +152,7 @@ fn lab<'a, G: Networked>(
     let rest = Tick(draw::REST_SECONDS * scenario.settings().tick_rate);
     let pilots = move |rules: &G, player: PlayerId| {
         let seed = seed << 24 | u64::from(player.to_bits());
-        Tiring(game.bot_with_seed(rules, player, seed), rest, Rng::new(seed))
+        RestingBot(game.bot_with_seed(rules, player, seed), rest, Rng::new(seed))
     };
     let lab = Lab::new(game.rules(&scenario), &scenario, pilots);
     Ok((scenario, lab))

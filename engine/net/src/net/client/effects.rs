@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use crate::sim::{EffectQueue, Event, EventId, InputSeq, MAX_WAITING_EFFECTS, PlayerId, Tick};
 
 #[derive(Debug)]
-pub(super) struct Effects<E> {
+pub(super) struct PredictedEffects<E> {
     pub(super) queue: EffectQueue<E>,
     /// Those that the server has yet to confirm, each with the input whose step emitted it.
     unconfirmed: BTreeMap<EventId, InputSeq>,
@@ -15,7 +15,7 @@ pub(super) struct Effects<E> {
     complete: Option<Tick>,
 }
 
-impl<E> Default for Effects<E> {
+impl<E> Default for PredictedEffects<E> {
     fn default() -> Self {
         Self {
             queue: EffectQueue::default(),
@@ -26,7 +26,7 @@ impl<E> Default for Effects<E> {
     }
 }
 
-impl<E> Effects<E> {
+impl<E> PredictedEffects<E> {
     pub(super) fn predicted(&mut self, tick: Tick, seq: InputSeq, event: Event<E>) {
         if self.queue.note(event.id, tick) {
             self.unconfirmed.insert(event.id, seq);

@@ -3,7 +3,7 @@
 mod effects;
 mod event_log;
 mod frame;
-mod mail;
+mod messages;
 mod predict;
 mod projectiles;
 mod smooth;
@@ -15,17 +15,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use effects::Effects;
+use effects::PredictedEffects;
 use event_log::EventLog;
-use mail::Mail;
-use predict::{Predictor, Surroundings};
+use messages::MessageChannel;
+use predict::{Predictor, StepContext};
 use smooth::Smoothed;
 use snapshots::Snapshots;
 use uplink::Uplink;
 use view::ViewClock;
 
 use super::shot_log::ShotLog;
-use super::wire::{Decoded, Rejected, SNAPSHOT_HISTORY_SECONDS, Sampled};
+use super::wire::{DecodedSnapshot, Rejected, SNAPSHOT_HISTORY_SECONDS, SampledInput};
 use super::{MatchError, Prediction, Settings, Ticket};
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::{Channel, Lane};
@@ -50,14 +50,14 @@ pub struct Client<G: Networked> {
     snapshots: Snapshots<G>,
     uplink: Uplink,
     outbox: VecDeque<Vec<u8>>,
-    mail: Mail,
+    messages: MessageChannel,
     evidence: LastSeconds,
     predictor: Predictor<G>,
     smoothed: Option<Smoothed>,
     view: ViewClock,
     /// The frame drawn last, if since the last tick: what the next input answers.
     screen: Option<Screen>,
-    effects: Effects<G::Event>,
+    effects: PredictedEffects<G::Event>,
     event_log: EventLog,
     shots: ShotLog,
     traffic: Traffic,
@@ -79,7 +79,7 @@ impl<G: Networked> Client<G> {
         let mut header = Header::of(&model, match_id, Peer::Client(me), settings.tick_rate)?;
         header.settings.extend(settings.describe());
         Ok(Self {
-            mail: Mail::default(),
+            messages: MessageChannel::default(),
             evidence: LastSeconds::new(&header, settings.evidence_seconds),
             header,
             me,
@@ -92,7 +92,7 @@ impl<G: Networked> Client<G> {
             smoothed: None,
             view: ViewClock::new(&settings),
             screen: None,
-            effects: Effects::default(),
+            effects: PredictedEffects::default(),
             event_log: EventLog::default(),
             shots: ShotLog::default(),
             traffic: Traffic { player: me, ..Traffic::default() },
@@ -134,8 +134,9 @@ impl<G: Networked> Client<G> {
         self.recording(recorder, |this, recorder| this.receive(now, datagram, recorder))?;
         // Until the first state is here, no tick acknowledges its parts.
         let period = Duration::from_secs(1) / self.settings.tick_rate;
-        if self.ticker.is_none() && self.mail.flushed_at.is_none_or(|last| last + period <= now) {
-            self.flush_mail(now);
+        if self.ticker.is_none() && self.messages.flushed_at.is_none_or(|last| last + period <= now)
+        {
+            self.flush_messages(now);
         }
         Ok(())
     }
@@ -160,10 +161,10 @@ impl<G: Networked> Client<G> {
     ) -> Result<(), MatchError> {
         let decoded = if !Channel::owns(datagram) {
             self.snapshots.decode(datagram)
-        } else if self.mail.channel.handle_datagram(now, datagram) {
+        } else if self.messages.channel.handle_datagram(now, datagram) {
             self.heard_at = now;
-            self.read_mail(recorder);
-            self.mail
+            self.read_messages(recorder);
+            self.messages
                 .channel
                 .take(Lane::State)
                 .map(|whole| self.snapshots.decode_whole(&whole))
@@ -186,10 +187,11 @@ impl<G: Networked> Client<G> {
         &mut self,
         now: Duration,
         tick: Tick,
-        snapshot: Decoded<G>,
+        snapshot: DecodedSnapshot<G>,
         recorder: &mut dyn Recorder,
     ) -> Result<(), MatchError> {
-        let Decoded { status, events_since, events, base, world, state, remotes } = snapshot;
+        let DecodedSnapshot { status, events_since, events, base, world, state, remotes } =
+            snapshot;
         let truth = world.state.clone();
         Journal::receive(tick, truth.clone(), recorder);
         self.heard_at = now;
@@ -206,8 +208,8 @@ impl<G: Networked> Client<G> {
             self.predictor.judge(&self.model, tick, &truth, &status, self.uplink.newest);
         self.queue_depth = status.received.since(status.applied);
         self.corrections += u64::from(verdict.is_correction());
-        let (predictor, mut around) = self.surroundings(recorder);
-        let resimulated = predictor.catch_up(&mut around)?;
+        let (predictor, mut context) = self.step_context(recorder);
+        let resimulated = predictor.catch_up(&mut context)?;
         let round_trip = self.uplink.round_trip.map(Into::into);
         let (at, applied) = (now.into(), status.applied);
         recorder.record(Record::Check(Check {
@@ -237,12 +239,12 @@ impl<G: Networked> Client<G> {
         Ok(())
     }
 
-    fn surroundings<'a>(
+    fn step_context<'a>(
         &'a mut self,
         recorder: &'a mut dyn Recorder,
-    ) -> (&'a mut Predictor<G>, Surroundings<'a, G>) {
+    ) -> (&'a mut Predictor<G>, StepContext<'a, G>) {
         let Self { predictor, model, snapshots, effects, shots, tampers, .. } = self;
-        (predictor, Surroundings { model, snapshots, effects, shots, tampers, recorder })
+        (predictor, StepContext { model, snapshots, effects, shots, tampers, recorder })
     }
 
     /// When [`Client::tick`] is next to be called. `None` until the first snapshot.
@@ -261,7 +263,7 @@ impl<G: Networked> Client<G> {
         recorder: &mut dyn Recorder,
     ) -> Result<(), MatchError> {
         self.recording(recorder, |this, recorder| this.advance(now, input, recorder))?;
-        self.flush_mail(now);
+        self.flush_messages(now);
         Ok(())
     }
 
@@ -282,7 +284,7 @@ impl<G: Networked> Client<G> {
         let view = (self.settings.predict != Prediction::All).then_some(screen.view);
         let datagram = self.uplink.send(
             now,
-            Sampled { input: flat.clone(), view },
+            SampledInput { input: flat.clone(), view },
             newest,
             self.effects.missing_since(newest),
             &self.model.input,
@@ -315,14 +317,14 @@ impl<G: Networked> Client<G> {
 
     fn predict(&mut self, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (smoothed, tick_rate) = (self.smoothed.take(), self.settings.tick_rate);
-        let (predictor, mut around) = self.surroundings(recorder);
-        predictor.catch_up(&mut around)?;
-        let (Some(tip), Some((_, base))) = (predictor.tip(), around.snapshots.newest()) else {
+        let (predictor, mut context) = self.step_context(recorder);
+        predictor.catch_up(&mut context)?;
+        let (Some(tip), Some((_, base))) = (predictor.tip(), context.snapshots.newest()) else {
             return Ok(());
         };
         let mut smoothed = smoothed.unwrap_or_else(|| Smoothed::new(tip, tick_rate));
-        let commands = || predictor.commands(predictor.pending().len() - 1, &around);
-        smoothed.advance(around.model, tip, commands, base, &around.snapshots.states)?;
+        let commands = || predictor.commands(predictor.pending().len() - 1, &context);
+        smoothed.advance(context.model, tip, commands, base, &context.snapshots.states)?;
         self.smoothed = Some(smoothed);
         Ok(())
     }

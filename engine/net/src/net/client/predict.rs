@@ -7,10 +7,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::effects::Effects;
+use super::effects::PredictedEffects;
 use super::snapshots::Snapshots;
 use crate::net::shot_log::ShotLog;
-use crate::net::wire::Status;
+use crate::net::wire::QueueStatus;
 use crate::net::{Prediction, Settings};
 use crate::record::Journal;
 use crate::replay::{Outcome, Peer, Recorder, Verdict, VersionId};
@@ -25,7 +25,7 @@ const MAX_PENDING_SECONDS: u32 = 5;
 
 /// One tick as it is predicted now.
 #[derive(Clone, Debug)]
-pub(super) struct Predicted {
+pub(super) struct PredictedTick {
     pub(super) id: VersionId,
     pub(super) tick: Tick,
     pub(super) scope: Scope,
@@ -35,10 +35,10 @@ pub(super) struct Predicted {
 }
 
 /// What a step reads and reports to, besides the predictor.
-pub(super) struct Surroundings<'a, G: Networked> {
+pub(super) struct StepContext<'a, G: Networked> {
     pub(super) model: &'a Model<G>,
     pub(super) snapshots: &'a Snapshots<G>,
-    pub(super) effects: &'a mut Effects<G::Event>,
+    pub(super) effects: &'a mut PredictedEffects<G::Event>,
     pub(super) shots: &'a mut ShotLog,
     pub(super) tampers: &'a mut [Tamper],
     pub(super) recorder: &'a mut dyn Recorder,
@@ -50,7 +50,7 @@ pub(super) struct Predictor<G: Networked> {
     max_pending: usize,
     pending: VecDeque<Command<G::Input>>,
     /// A prediction for each pending input, while `is_on`.
-    chain: VecDeque<Predicted>,
+    chain: VecDeque<PredictedTick>,
     /// Each body that is predicted, and the last tick on which it was needed. It
     /// stays until a snapshot has passed that tick, or it would jump back.
     held: BTreeMap<Entity, Tick>,
@@ -80,7 +80,7 @@ impl<G: Networked> Predictor<G> {
     }
 
     /// The latest prediction.
-    pub(super) fn tip(&self) -> Option<&Predicted> {
+    pub(super) fn tip(&self) -> Option<&PredictedTick> {
         self.chain.back()
     }
 
@@ -108,14 +108,14 @@ impl<G: Networked> Predictor<G> {
         model: &Model<G>,
         tick: Tick,
         truth: &Flat,
-        status: &Status,
+        status: &QueueStatus,
         newest: InputSeq,
     ) -> (Verdict, Option<VersionId>) {
         while self.pending.pop_front_if(|command| command.seq <= status.applied).is_some() {}
         let has_all_pending = self.pending.len() == newest.since(status.applied) as usize;
         let was_on = std::mem::replace(&mut self.is_on, status.is_flowing && has_all_pending);
         let predicted = self.chain.iter().find(|predicted| predicted.tick == tick);
-        let is_right = |p: &Predicted| {
+        let is_right = |p: &PredictedTick| {
             p.seq == status.applied && model.state.differing(&p.state, truth, &p.scope).is_empty()
         };
         let verdict = match self.resyncs {
@@ -141,14 +141,14 @@ impl<G: Networked> Predictor<G> {
     /// Runs every pending input that has no prediction, and says how many that were.
     pub(super) fn catch_up(
         &mut self,
-        around: &mut Surroundings<'_, G>,
+        context: &mut StepContext<'_, G>,
     ) -> Result<u32, SchemaError> {
-        let (Some((base_tick, base)), true) = (around.snapshots.newest(), self.is_on) else {
+        let (Some((base_tick, base)), true) = (context.snapshots.newest(), self.is_on) else {
             return Ok(0);
         };
         let before = self.chain.len();
         while self.chain.len() < self.pending.len() {
-            let predicted = self.step(base_tick, base, around)?;
+            let predicted = self.step(base_tick, base, context)?;
             self.chain.push_back(predicted);
         }
         Ok((self.chain.len() - before) as u32)
@@ -158,39 +158,39 @@ impl<G: Networked> Predictor<G> {
         &mut self,
         base_tick: Tick,
         base: &Flat,
-        around: &mut Surroundings<'_, G>,
-    ) -> Result<Predicted, SchemaError> {
-        let (model, tick) = (around.model, base_tick + self.chain.len() as u32 + 1);
+        context: &mut StepContext<'_, G>,
+    ) -> Result<PredictedTick, SchemaError> {
+        let (model, tick) = (context.model, base_tick + self.chain.len() as u32 + 1);
         let (scope, start, mut typed) = self.start(model, base_tick, base, tick)?;
-        let commands = self.commands(self.chain.len(), around);
+        let commands = self.commands(self.chain.len(), context);
         let (own, id) = (&self.pending[self.chain.len()], self.journal.next_id());
         if self.chain.is_empty() {
             self.journal.rebase(base_tick, base);
         }
         let recorded = model.flatten_commands(&commands)?;
-        self.journal.begin_within(scope.clone(), Some(base_tick), recorded, around.recorder);
+        self.journal.begin_within(scope.clone(), Some(base_tick), recorded, context.recorder);
 
-        let past = &around.snapshots.states;
+        let past = &context.snapshots.states;
         let (mut state, output) =
             model.advance(&mut typed, &start, tick, &commands, &scope, past)?;
-        Tamper::apply_all::<G::State>(around.tampers, &model.state, tick, &mut state);
+        Tamper::apply_all::<G::State>(context.tampers, &model.state, tick, &mut state);
         let (events, touches) = (model.flatten_events(&output.events)?, output.touches);
         // The journal knows only the parent's state, and not what the snapshot added to that.
         let rerun = |_: &Flat| model.advance_reloaded(&start, tick, &commands, &scope, past);
         let outcome = Outcome::new(state.clone(), events, touches);
-        self.journal.end(&model.state, outcome, &rerun, around.recorder);
+        self.journal.end(&model.state, outcome, &rerun, context.recorder);
 
         let mut events = Vec::new();
         if self.kind != Prediction::Aim {
             events.extend(output.events.iter().map(|event| event.id));
-            output.events.into_iter().for_each(|e| around.effects.predicted(tick, own.seq, e));
+            output.events.into_iter().for_each(|e| context.effects.predicted(tick, own.seq, e));
             // What a rollback says of the shooter does not unmake a shot that the screen showed.
             let shown = output.shots.into_iter().filter(|t| t.result != ShotResult::ShooterDead);
             for test in shown.filter(|test| test.shot.owner() == self.me) {
-                around.shots.observe(tick, test, test.view, around.recorder);
+                context.shots.observe(tick, test, test.view, context.recorder);
             }
         }
-        Ok(Predicted { id, tick, scope, state, seq: own.seq, events })
+        Ok(PredictedTick { id, tick, scope, state, seq: own.seq, events })
     }
 
     /// The next step's scope, and its start as `Version::start` rebuilds it.
@@ -233,15 +233,15 @@ impl<G: Networked> Predictor<G> {
     pub(super) fn commands(
         &self,
         position: usize,
-        around: &Surroundings<'_, G>,
+        context: &StepContext<'_, G>,
     ) -> Commands<G::Input> {
         let mut inputs = vec![self.pending[position].clone()];
         if self.kind == Prediction::All {
-            for remote in around.snapshots.remotes.iter().filter(|remote| remote.player != self.me)
+            for remote in context.snapshots.remotes.iter().filter(|remote| remote.player != self.me)
             {
                 inputs.extend(remote.input.iter().map(|last| Command {
                     origin: Origin::Guessed,
-                    ..Command::new(remote.player, InputSeq(0), around.model.game.repeat(last))
+                    ..Command::new(remote.player, InputSeq(0), context.model.game.repeat(last))
                 }));
             }
             inputs.sort_by_key(|command| command.player.slot());

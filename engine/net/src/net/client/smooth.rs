@@ -4,7 +4,7 @@
 //! picture fades from it to the right one. That works for any game and every
 //! predicted entity, and does not slow motion down as fading from a still would.
 
-use super::predict::Predicted;
+use super::predict::PredictedTick;
 use crate::math::Fx;
 use crate::replay::VersionId;
 use crate::schema::{Flat, Schema, SchemaError};
@@ -26,7 +26,7 @@ pub(super) struct Smoothed {
 }
 
 impl Smoothed {
-    pub(super) fn new(tip: &Predicted, tick_rate: u32) -> Self {
+    pub(super) fn new(tip: &PredictedTick, tick_rate: u32) -> Self {
         Self {
             version: tip.id,
             tick: tip.tick,
@@ -39,7 +39,7 @@ impl Smoothed {
     }
 
     /// A rollback has replaced the latest prediction. Nothing jumps until the next tick.
-    pub(super) fn correct(&mut self, schema: &Schema, tip: &Predicted) {
+    pub(super) fn correct(&mut self, schema: &Schema, tip: &PredictedTick) {
         let old = schema.splice(&tip.state, &self.latest, &tip.scope.shared_with(&self.scope));
         self.ghost = (old != tip.state).then(|| (old.clone(), self.fade_ticks));
         self.latest = schema.blend(&tip.state, &old, Fx::ONE);
@@ -50,7 +50,7 @@ impl Smoothed {
     pub(super) fn advance<G: Simulation>(
         &mut self,
         model: &Model<G>,
-        tip: &Predicted,
+        tip: &PredictedTick,
         commands: impl FnOnce() -> Commands<G::Input>,
         base: &Flat,
         past: &Past<G::State>,

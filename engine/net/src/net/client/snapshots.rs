@@ -1,18 +1,21 @@
 //! Decodes the server's snapshots, and keeps the recent ones.
 
-use crate::net::wire::{Assembler, Decoded, Rejected, Remote, SnapshotCodec, World, open_whole};
+use crate::net::wire::{
+    Assembler, DecodedSnapshot, Rejected, RemotePlayer, SnapshotCodec, SnapshotWorld,
+    decode_whole_snapshot,
+};
 use crate::schema::{Flat, Schema, SchemaError};
 use crate::sim::{Past, PlayerId, Simulation, Tick};
 
 pub(super) struct Snapshots<G: Simulation> {
     codec: SnapshotCodec<G>,
     assembler: Assembler,
-    worlds: Past<World>,
+    worlds: Past<SnapshotWorld>,
     /// The base of the newest snapshot. The server keeps to it until it hears of a later one.
-    base: Option<(Tick, World)>,
+    base: Option<(Tick, SnapshotWorld)>,
     pub(super) states: Past<G::State>,
     /// As of the newest snapshot.
-    pub(super) remotes: Vec<Remote<G::Input>>,
+    pub(super) remotes: Vec<RemotePlayer<G::Input>>,
 }
 
 impl<G: Simulation> Snapshots<G> {
@@ -31,27 +34,36 @@ impl<G: Simulation> Snapshots<G> {
     pub(super) fn decode(
         &mut self,
         datagram: &[u8],
-    ) -> Result<Option<(Tick, Decoded<G>)>, Rejected> {
+    ) -> Result<Option<(Tick, DecodedSnapshot<G>)>, Rejected> {
         let newest = self.newest().map(|(tick, _)| tick);
         let Some((tick, body)) = self.assembler.add(datagram, newest)? else { return Ok(None) };
         Ok(Some((tick, self.codec.decode(tick, &body, |base| self.world(base))?)))
     }
 
     /// The same for one that has come over the reliable channel.
-    pub(super) fn decode_whole(&self, bytes: &[u8]) -> Result<(Tick, Decoded<G>), Rejected> {
-        let (tick, body) = open_whole(bytes).ok_or(Rejected::Malformed)?;
+    pub(super) fn decode_whole(
+        &self,
+        bytes: &[u8],
+    ) -> Result<(Tick, DecodedSnapshot<G>), Rejected> {
+        let (tick, body) = decode_whole_snapshot(bytes).ok_or(Rejected::Malformed)?;
         if self.newest().is_some_and(|(newest, _)| tick <= newest) {
             return Err(Rejected::Stale);
         }
         Ok((tick, self.codec.decode(tick, body, |base| self.world(base))?))
     }
 
-    fn world(&self, tick: Tick) -> Option<&World> {
+    fn world(&self, tick: Tick) -> Option<&SnapshotWorld> {
         let base = self.base.as_ref().filter(|(base, _)| *base == tick);
         base.map(|(_, world)| world).or_else(|| self.worlds.get(tick))
     }
 
-    pub(super) fn keep(&mut self, tick: Tick, base: Option<Tick>, world: World, state: G::State) {
+    pub(super) fn keep(
+        &mut self,
+        tick: Tick,
+        base: Option<Tick>,
+        world: SnapshotWorld,
+        state: G::State,
+    ) {
         self.base = base.and_then(|base| Some((base, self.world(base)?.clone())));
         self.worlds.insert(tick, world);
         self.states.insert(tick, state);

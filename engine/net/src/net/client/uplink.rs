@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::net::settings::MAX_INPUTS_PER_PACKET;
-use crate::net::wire::{INPUT_HISTORY, InputPacket, Sampled, Status};
+use crate::net::wire::{INPUT_HISTORY, InputPacket, QueueStatus, SampledInput};
 use crate::net::{MAX_DATAGRAM_BYTES, MatchError, Redundancy};
 use crate::schema::Schema;
 use crate::sim::{InputSeq, Tick};
@@ -15,7 +15,7 @@ const THROTTLE_SPACING: u32 = 4;
 #[derive(Debug, Default)]
 pub(super) struct Uplink {
     /// The latest inputs, each with the time at which it was made.
-    made: VecDeque<(Sampled, Duration)>,
+    made: VecDeque<(SampledInput, Duration)>,
     pub(super) newest: InputSeq,
     acknowledged: InputSeq,
     pub(super) round_trip: Option<Duration>,
@@ -26,12 +26,12 @@ pub(super) struct Uplink {
 }
 
 impl Uplink {
-    fn find(&self, seq: InputSeq) -> Option<&(Sampled, Duration)> {
+    fn find(&self, seq: InputSeq) -> Option<&(SampledInput, Duration)> {
         let position = self.made.len().checked_sub(1 + self.newest.since(seq) as usize)?;
         self.made.get(position)
     }
 
-    pub(super) fn hear(&mut self, now: Duration, status: &Status) {
+    pub(super) fn hear(&mut self, now: Duration, status: &QueueStatus) {
         self.throttle = status.throttle;
         if status.received > self.acknowledged {
             self.acknowledged = status.received;
@@ -49,7 +49,7 @@ impl Uplink {
     pub(super) fn send(
         &mut self,
         now: Duration,
-        sampled: Sampled,
+        sampled: SampledInput,
         snapshot: Tick,
         events_since: Option<Tick>,
         schema: &Schema,

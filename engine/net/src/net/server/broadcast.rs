@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::downlink::Downlink;
-use super::events::Events;
-use super::seat::Seat;
-use crate::net::wire::{self, BitWriter, Remote, SnapshotCodec, World};
+use super::events::RecentEvents;
+use super::seat::ClientSeat;
+use crate::net::wire::{self, BitWriter, RemotePlayer, SnapshotCodec, SnapshotWorld};
 use crate::net::{MAX_DATAGRAM_BYTES, Prediction, Settings};
 use crate::reliable::Lane;
 use crate::schema::{Flat, Mask, Schema, SchemaError, Split};
@@ -24,7 +24,7 @@ const SMALL_BYTES: usize = 4 * MAX_DATAGRAM_BYTES;
 
 pub(super) struct Broadcast<G: Networked> {
     codec: SnapshotCodec<G>,
-    pub(super) events: Events<G>,
+    pub(super) events: RecentEvents<G>,
     /// The tick of the last snapshots.
     previous: Tick,
     /// The sections of the state that are known to load when their private fields are empty.
@@ -36,7 +36,7 @@ pub(super) struct Broadcast<G: Networked> {
 }
 
 /// The tick that is to be sent.
-pub(super) struct Present<'a, G: Networked> {
+pub(super) struct CurrentTick<'a, G: Networked> {
     pub(super) now: Duration,
     pub(super) tick: Tick,
     pub(super) model: &'a Model<G>,
@@ -46,14 +46,14 @@ pub(super) struct Present<'a, G: Networked> {
 }
 
 /// A copy of the world, by its address.
-type CopyId = *const World;
+type CopyId = *const SnapshotWorld;
 type BaseIds = [Option<(Tick, CopyId)>; 2];
 
 /// What the clients of one tick may have in common.
 #[derive(Default)]
-struct Shared {
+struct SnapshotCache {
     /// By what is kept out of them: entities, and the slots of hidden players.
-    worlds: BTreeMap<(Mask, Vec<u8>), Arc<World>>,
+    worlds: BTreeMap<(Mask, Vec<u8>), Arc<SnapshotWorld>>,
     codes: BTreeMap<(CopyId, BaseIds), Rc<BitWriter>>,
     events: BTreeMap<(Tick, Vec<usize>), Rc<BitWriter>>,
 }
@@ -62,7 +62,7 @@ impl<G: Networked> Broadcast<G> {
     pub(super) fn new(state: Schema) -> Result<Self, SchemaError> {
         Ok(Self {
             codec: SnapshotCodec::new(state)?,
-            events: Events::new(),
+            events: RecentEvents::new(),
             previous: Tick(0),
             checked: BTreeSet::new(),
             outbox: VecDeque::new(),
@@ -74,11 +74,11 @@ impl<G: Networked> Broadcast<G> {
     /// Replaces any datagrams that nobody has fetched, since these supersede them.
     pub(super) fn send(
         &mut self,
-        present: &Present<'_, G>,
-        seats: &mut [Seat<G>],
+        current: &CurrentTick<'_, G>,
+        seats: &mut [ClientSeat<G>],
     ) -> Result<(), SchemaError> {
-        let &Present { now, tick, settings, .. } = present;
-        let remote = |seat: &Seat<G>| Remote {
+        let &CurrentTick { now, tick, settings, .. } = current;
+        let remote = |seat: &ClientSeat<G>| RemotePlayer {
             player: seat.player,
             rewind_quarters: seat.rewinder.quarters,
             input: (settings.predict == Prediction::All && seat.queue.is_flowing)
@@ -89,23 +89,25 @@ impl<G: Networked> Broadcast<G> {
         self.events.forget_up_to(previous.min(tick - settings.tick_rate));
         self.outbox.clear();
 
-        let (split, mut shared) = (present.model.state.split(present.flat), Shared::default());
+        let (split, mut cache) =
+            (current.model.state.split(current.flat), SnapshotCache::default());
         for seat in seats {
             if !seat.downlink.is_ready(now, tick, seat.channel.backlog(Lane::State) > 0) {
                 continue;
             }
             let sent = seat.downlink.newest().map_or(previous, |(sent, _)| *sent);
             let since = seat.missed_events(tick).unwrap_or(sent);
-            let events = match shared.events.entry((since, self.events.told(seat, since))) {
+            let events = match cache.events.entry((since, self.events.visible_to(seat, since))) {
                 Entry::Occupied(code) => code.get().clone(),
                 Entry::Vacant(place) => {
                     let aged = self.events.aged(&place.key().1, tick);
                     place.insert(self.codec.encode_events(tick, since, &aged)?.into()).clone()
                 }
             };
-            let visible = self.visible(present, &split, &remotes, seat.player, &mut shared)?;
+            let visible = self.visible(current, &split, &remotes, seat.player, &mut cache)?;
             let allowance = settings.snapshot_allowance().saturating_sub(events.bytes());
-            let (world, code) = self.ration(present, seat, visible, allowance, &mut shared);
+            let (world, code) =
+                self.fit_to_allowance(current, seat, visible, allowance, &mut cache);
             let body = SnapshotCodec::<G>::encode(tick, &seat.status(now), &events, &code);
 
             let has_base = seat.downlink.bases.0[0].is_some();
@@ -120,8 +122,8 @@ impl<G: Networked> Broadcast<G> {
                 seat.traffic.sent += bytes as u64;
                 self.outbox.extend(datagrams.into_iter().map(|datagram| (seat.player, datagram)));
             } else {
-                seat.downlink.note_carried(tick, world);
-                seat.channel.send(Lane::State, wire::whole(tick, &body));
+                seat.downlink.note_sent_reliably(tick, world);
+                seat.channel.send(Lane::State, wire::encode_whole_snapshot(tick, &body));
             }
         }
         Ok(())
@@ -130,17 +132,17 @@ impl<G: Networked> Broadcast<G> {
     /// All that `player` may know.
     fn visible(
         &mut self,
-        present: &Present<'_, G>,
+        current: &CurrentTick<'_, G>,
         split: &Split<'_>,
-        remotes: &[Remote<G::Input>],
+        remotes: &[RemotePlayer<G::Input>],
         player: PlayerId,
-        shared: &mut Shared,
-    ) -> Result<Arc<World>, SchemaError> {
-        let visibility = |entity| visibility(&*present.model.game, present.state, player, entity);
+        cache: &mut SnapshotCache,
+    ) -> Result<Arc<SnapshotWorld>, SchemaError> {
+        let visibility = |entity| visibility(&*current.model.game, current.state, player, entity);
         let hidden =
             remotes.iter().filter(|remote| visibility(remote.player.into()) == Visibility::Hidden);
         let hidden = hidden.map(|remote| remote.player.slot()).collect();
-        let place = match shared.worlds.entry((split.mask(visibility), hidden)) {
+        let place = match cache.worlds.entry((split.mask(visibility), hidden)) {
             Entry::Occupied(world) => return Ok(world.get().clone()),
             Entry::Vacant(place) => place,
         };
@@ -152,7 +154,7 @@ impl<G: Networked> Broadcast<G> {
             let unfit = |error| {
                 SchemaError::new(format_args!("a private field must be able to be empty: {error}"))
             };
-            present.model.state.restore::<G::State>(&state).map_err(unfit)?;
+            current.model.state.restore::<G::State>(&state).map_err(unfit)?;
         }
         let remotes: Vec<_> =
             remotes.iter().filter(|r| !hidden.contains(&r.player.slot())).cloned().collect();
@@ -160,25 +162,25 @@ impl<G: Networked> Broadcast<G> {
     }
 
     /// The world to send, and its code: all that is `visible`, unless that exceeds the `allowance`.
-    fn ration(
+    fn fit_to_allowance(
         &mut self,
-        present: &Present<'_, G>,
-        seat: &mut Seat<G>,
-        visible: Arc<World>,
+        current: &CurrentTick<'_, G>,
+        seat: &mut ClientSeat<G>,
+        visible: Arc<SnapshotWorld>,
         allowance: usize,
-        shared: &mut Shared,
-    ) -> (Arc<World>, Rc<BitWriter>) {
-        let (downlink, me, tick) = (&mut seat.downlink, seat.player, present.tick);
+        cache: &mut SnapshotCache,
+    ) -> (Arc<SnapshotWorld>, Rc<BitWriter>) {
+        let (downlink, me, tick) = (&mut seat.downlink, seat.player, current.tick);
         // Without a base there is nothing that a part could be added to, and a client that
         // predicts everything needs all of it.
         let sent = downlink.bases.0[0].and(downlink.newest()).map(|(_, sent)| sent.clone());
         let mut whole = || {
             let bases =
                 downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.find(base?)?))));
-            let code = shared.codes.entry((Arc::as_ptr(&visible), bases));
+            let code = cache.codes.entry((Arc::as_ptr(&visible), bases));
             code.or_insert_with(|| self.encode(tick, &visible, downlink)).clone()
         };
-        let Some(sent) = sent.filter(|_| present.settings.predict != Prediction::All) else {
+        let Some(sent) = sent.filter(|_| current.settings.predict != Prediction::All) else {
             return (visible.clone(), whole());
         };
         let whole = downlink.deferred.is_empty().then(whole);
@@ -187,7 +189,7 @@ impl<G: Networked> Broadcast<G> {
         }
 
         let (game, changes) =
-            (&*present.model.game, present.model.state.changes(&sent.state, &visible.state));
+            (&*current.model.game, current.model.state.changes(&sent.state, &visible.state));
         let mut deferred = std::mem::take(&mut downlink.deferred);
         if let Some(code) = whole {
             deferred.estimate(
@@ -195,13 +197,13 @@ impl<G: Networked> Broadcast<G> {
             );
         }
         // A prediction is checked against these, so they must be exact.
-        let predicted = game.also_predict(present.state, me);
+        let predicted = game.also_predict(current.state, me);
         let priority = |entity: Entity| {
             let can_wait = entity.owner() != Some(me) && !predicted.contains(&entity);
-            can_wait.then(|| game.send_priority(present.state, me, entity))
+            can_wait.then(|| game.send_priority(current.state, me, entity))
         };
         let chosen = deferred.choose(&changes.entities, priority, allowance, |left_out| {
-            let world = Arc::new(World {
+            let world = Arc::new(SnapshotWorld {
                 state: changes.except(left_out),
                 remotes: visible.remotes.clone(),
             });
@@ -212,7 +214,7 @@ impl<G: Networked> Broadcast<G> {
         chosen
     }
 
-    fn encode(&mut self, tick: Tick, world: &World, downlink: &Downlink) -> Rc<BitWriter> {
+    fn encode(&mut self, tick: Tick, world: &SnapshotWorld, downlink: &Downlink) -> Rc<BitWriter> {
         #[cfg(test)]
         {
             self.codings += 1;

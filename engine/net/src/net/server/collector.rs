@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::seat::Seat;
+use super::seat::ClientSeat;
 use crate::net::wire::Rejected;
 use crate::record::EVIDENCE_INTERVAL;
 use crate::reliable::Lane;
@@ -21,22 +21,22 @@ const MAX_GENERAL_ALARMS: (u32, u32) = (4, 16);
 const MAX_WAITING_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
-pub(super) struct Collector {
+pub(super) struct EvidenceCollector {
     pub(super) wants_all: bool,
     general_alarms: u32,
     pub(super) arrived: VecDeque<Evidence>,
 }
 
-impl Collector {
+impl EvidenceCollector {
     pub(super) fn tick<G: Simulation>(
         &mut self,
         now: Duration,
         header: &Arc<Header>,
-        seats: &mut [Seat<G>],
+        seats: &mut [ClientSeat<G>],
         recorder: &mut dyn Recorder,
     ) {
         let mut has_arrival = false;
-        for Seat { player, channel, evidence_quota: quota, traffic, .. } in seats.iter_mut() {
+        for ClientSeat { player, channel, evidence_quota: quota, traffic, .. } in seats.iter_mut() {
             // One a tick is more than an honest client sends.
             match channel.take(Lane::Evidence) {
                 None => {}
@@ -60,7 +60,7 @@ impl Collector {
             }
         }
         let (wants_all, mut has_asked) = (std::mem::take(&mut self.wants_all), false);
-        for Seat { channel, evidence_quota: quota, .. } in seats {
+        for ClientSeat { channel, evidence_quota: quota, .. } in seats {
             quota.is_wanted |= wants_all;
             if quota.is_wanted && quota.not_before <= now && quota.asked < Evidence::MAX_DELIVERIES
             {

@@ -19,7 +19,7 @@ const FREE_DIP: f64 = 0.5;
 
 /// A change to the depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Advice {
+pub(super) enum DepthChange {
     Lengthen,
     Shorten,
 }
@@ -52,7 +52,7 @@ impl DepthController {
     }
 
     /// Takes a tick's depth, as it will be once every remedy under way has worked.
-    pub(super) fn observe(&mut self, depth: i64, has_arrivals: bool) -> Option<Advice> {
+    pub(super) fn observe(&mut self, depth: i64, has_arrivals: bool) -> Option<DepthChange> {
         let was_out = self.silence >= self.max_silence;
         self.silence = if has_arrivals { 0 } else { self.silence.saturating_add(1) };
         if was_out {
@@ -72,15 +72,15 @@ impl DepthController {
         match self.level - (BASE_DEPTH + self.allowance) {
             // A queue that drains in silence does not show that the client is slow.
             _ if !has_arrivals => None,
-            excess if excess < -DEAD_BAND.0 => Some(Advice::Lengthen),
-            excess if excess > DEAD_BAND.1 => Some(Advice::Shorten),
+            excess if excess < -DEAD_BAND.0 => Some(DepthChange::Lengthen),
+            excess if excess > DEAD_BAND.1 => Some(DepthChange::Shorten),
             _ => None,
         }
     }
 
     /// Counts a change to the depth that is certain to come.
-    pub(super) fn expect(&mut self, change: Advice) {
+    pub(super) fn expect(&mut self, change: DepthChange) {
         // Smoothing would take dozens of ticks to show it, and ask for it again on each.
-        self.level += if change == Advice::Lengthen { 1.0 } else { -1.0 };
+        self.level += if change == DepthChange::Lengthen { 1.0 } else { -1.0 };
     }
 }

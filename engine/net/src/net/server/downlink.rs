@@ -4,23 +4,23 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::priority::Deferred;
-use crate::budget::Budget;
+use super::priority::DeferredChanges;
 use crate::net::Settings;
-use crate::net::wire::{Bases, SNAPSHOT_HISTORY_SECONDS, World};
+use crate::net::wire::{Bases, SNAPSHOT_HISTORY_SECONDS, SnapshotWorld};
 use crate::sim::Tick;
+use crate::token_bucket::TokenBucket;
 
 pub(super) struct Downlink {
     /// The snapshots that are bases or may become ones, oldest first. Clients that were sent the
     /// same share one.
-    sent: VecDeque<(Tick, Arc<World>)>,
+    sent: VecDeque<(Tick, Arc<SnapshotWorld>)>,
     pub(super) bases: Bases,
     pub(super) acknowledged: Option<Tick>,
     /// The snapshot that is on the reliable channel, and the last tick on which a part of it was.
-    carried: Option<(Tick, Tick)>,
+    reliable_snapshot: Option<(Tick, Tick)>,
     history_ticks: u32,
-    budget: Budget,
-    pub(super) deferred: Deferred,
+    budget: TokenBucket,
+    pub(super) deferred: DeferredChanges,
 }
 
 impl Downlink {
@@ -29,25 +29,25 @@ impl Downlink {
             sent: VecDeque::new(),
             bases: Bases::default(),
             acknowledged: None,
-            carried: None,
+            reliable_snapshot: None,
             history_ticks: SNAPSHOT_HISTORY_SECONDS * settings.tick_rate,
-            budget: Budget::new(settings.bandwidth, settings.bandwidth / 4),
-            deferred: Deferred::default(),
+            budget: TokenBucket::new(settings.bandwidth, settings.bandwidth / 4),
+            deferred: DeferredChanges::default(),
         }
     }
 
-    pub(super) fn find(&self, tick: Tick) -> Option<&Arc<World>> {
+    pub(super) fn find(&self, tick: Tick) -> Option<&Arc<SnapshotWorld>> {
         let position = self.sent.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?;
         Some(&self.sent[position].1)
     }
 
-    pub(super) fn newest(&self) -> Option<&(Tick, Arc<World>)> {
+    pub(super) fn newest(&self) -> Option<&(Tick, Arc<SnapshotWorld>)> {
         self.sent.back()
     }
 
     /// Whether it waits for a snapshot that went over the reliable channel.
-    pub(super) fn is_carrying(&self) -> bool {
-        self.carried.is_some()
+    pub(super) fn is_sending_reliably(&self) -> bool {
+        self.reliable_snapshot.is_some()
     }
 
     /// How many snapshots are on their way.
@@ -65,17 +65,23 @@ impl Downlink {
         }
     }
 
-    /// Whether a snapshot may go out on `tick`. None does while the reliable channel `is_carrying`
+    /// Whether a snapshot may go out on `tick`. None does while the reliable channel `is_sending_reliably`
     /// one, or the client is about to acknowledge that, since the next would be as large.
-    pub(super) fn is_ready(&mut self, now: Duration, tick: Tick, is_carrying: bool) -> bool {
-        if let Some((_, last)) = self.carried.as_mut().filter(|_| is_carrying) {
+    pub(super) fn is_ready(
+        &mut self,
+        now: Duration,
+        tick: Tick,
+        is_sending_reliably: bool,
+    ) -> bool {
+        if let Some((_, last)) = self.reliable_snapshot.as_mut().filter(|_| is_sending_reliably) {
             *last = tick;
         }
-        let is_settled = |(carried, last): &mut (Tick, Tick)| {
-            Some(*carried) <= self.acknowledged || tick.since(*last) > self.history_ticks
+        let is_settled = |(reliable_snapshot, last): &mut (Tick, Tick)| {
+            Some(*reliable_snapshot) <= self.acknowledged || tick.since(*last) > self.history_ticks
         };
-        self.carried.take_if(|carried| !is_carrying && is_settled(carried));
-        if self.carried.is_some() {
+        self.reliable_snapshot
+            .take_if(|reliable_snapshot| !is_sending_reliably && is_settled(reliable_snapshot));
+        if self.reliable_snapshot.is_some() {
             return false;
         }
         // The first base stays however old it is, and so do those sent soon after it, of which the
@@ -89,14 +95,20 @@ impl Downlink {
         self.budget.has_room(now)
     }
 
-    pub(super) fn note_sent(&mut self, now: Duration, tick: Tick, world: Arc<World>, bytes: usize) {
+    pub(super) fn note_sent(
+        &mut self,
+        now: Duration,
+        tick: Tick,
+        world: Arc<SnapshotWorld>,
+        bytes: usize,
+    ) {
         self.budget.spend(now, bytes);
         self.sent.push_back((tick, world));
     }
 
     /// The channel keeps to the rate by itself.
-    pub(super) fn note_carried(&mut self, tick: Tick, world: Arc<World>) {
-        self.carried = Some((tick, tick));
+    pub(super) fn note_sent_reliably(&mut self, tick: Tick, world: Arc<SnapshotWorld>) {
+        self.reliable_snapshot = Some((tick, tick));
         self.sent.push_back((tick, world));
     }
 }

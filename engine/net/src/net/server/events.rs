@@ -2,22 +2,22 @@
 
 use std::collections::VecDeque;
 
-use super::seat::Seat;
+use super::seat::ClientSeat;
 use crate::sim::{Event, Networked, Tick, Visibility, visibility};
 
 /// How many events one snapshot carries. Of more, it keeps the latest.
 const MAX_EVENTS: usize = 1024;
 
-struct Entry<E> {
+struct LoggedEvent<E> {
     tick: Tick,
     event: Event<E>,
     /// A bit for each slot.
     audience: [u64; 4],
 }
 
-pub(super) struct Events<G: Networked>(VecDeque<Entry<G::Event>>);
+pub(super) struct RecentEvents<G: Networked>(VecDeque<LoggedEvent<G::Event>>);
 
-impl<G: Networked> Events<G> {
+impl<G: Networked> RecentEvents<G> {
     pub(super) fn new() -> Self {
         Self(VecDeque::new())
     }
@@ -29,7 +29,7 @@ impl<G: Networked> Events<G> {
         state: &G::State,
         tick: Tick,
         events: Vec<Event<G::Event>>,
-        seats: &[Seat<G>],
+        seats: &[ClientSeat<G>],
     ) {
         for event in events {
             let mut audience = [0; 4];
@@ -41,7 +41,7 @@ impl<G: Networked> Events<G> {
                 audience[usize::from(player.slot() / 64)] |=
                     u64::from(may_know) << (player.slot() % 64);
             }
-            self.0.push_back(Entry { tick, event, audience });
+            self.0.push_back(LoggedEvent { tick, event, audience });
         }
     }
 
@@ -50,14 +50,14 @@ impl<G: Networked> Events<G> {
     }
 
     /// The positions of those after `since` that `seat` is to be told.
-    pub(super) fn told(&self, seat: &Seat<G>, since: Tick) -> Vec<usize> {
+    pub(super) fn visible_to(&self, seat: &ClientSeat<G>, since: Tick) -> Vec<usize> {
         // What came before the player joined had the slot's last user for its audience.
         let first = self.0.partition_point(|entry| entry.tick <= since.max(seat.admitted));
         let (word, bit) = (usize::from(seat.player.slot() / 64), seat.player.slot() % 64);
-        let mut told: Vec<_> =
+        let mut visible_to: Vec<_> =
             (first..self.0.len()).filter(|&at| self.0[at].audience[word] >> bit & 1 == 1).collect();
-        told.drain(..told.len().saturating_sub(MAX_EVENTS));
-        told
+        visible_to.drain(..visible_to.len().saturating_sub(MAX_EVENTS));
+        visible_to
     }
 
     /// Those at these positions, each with its age on `tick`.

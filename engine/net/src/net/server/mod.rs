@@ -5,22 +5,22 @@ mod collector;
 mod depth_controller;
 mod downlink;
 mod events;
-mod mail;
 mod priority;
 mod queue;
 mod quota;
 mod rewind;
+mod router;
 mod seat;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use broadcast::{Broadcast, Present};
-use collector::Collector;
-use mail::Mail;
+use broadcast::{Broadcast, CurrentTick};
+use collector::EvidenceCollector;
 use rewind::Rewinder;
-use seat::Seat;
+use router::MessageRouter;
+use seat::ClientSeat;
 
 use super::shot_log::ShotLog;
 use super::{MatchError, Settings, Ticket};
@@ -51,7 +51,7 @@ pub struct Server<G: Networked> {
     past: Past<G::State>,
     journal: Journal,
     /// Sorted by slot.
-    seats: Vec<Seat<G>>,
+    seats: Vec<ClientSeat<G>>,
     /// The id for each slot's next user.
     next_ids: Vec<PlayerId>,
     joins: Vec<PlayerId>,
@@ -59,15 +59,15 @@ pub struct Server<G: Networked> {
     leaves: Vec<Traffic>,
     timed_out: VecDeque<PlayerId>,
     broadcast: Broadcast<G>,
-    mail: Mail,
-    collector: Collector,
+    router: MessageRouter,
+    collector: EvidenceCollector,
     shots: ShotLog,
     #[doc(hidden)]
     pub tampers: Vec<Tamper>,
 }
 
 /// A player, a view time that they were granted, and the one that they asked for.
-type Grant = (PlayerId, Option<ViewTime>, Option<ViewTime>);
+type ViewGrant = (PlayerId, Option<ViewTime>, Option<ViewTime>);
 
 impl<G: Networked> Server<G> {
     /// A server at state 0, whose first tick is due at `now`.
@@ -86,8 +86,8 @@ impl<G: Networked> Server<G> {
         header.settings.extend(settings.describe());
         Ok(Self {
             header: Arc::new(header),
-            mail: Mail::new(),
-            collector: Collector::default(),
+            router: MessageRouter::new(),
+            collector: EvidenceCollector::default(),
             ticker: Ticker::new(settings.tick_rate, now),
             tick: Tick(0),
             state: model.game.start(),
@@ -135,8 +135,10 @@ impl<G: Networked> Server<G> {
             &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(MatchError::Full)?)];
         let player = std::mem::replace(next, next.successor());
         let position = self.seats.partition_point(|seat| seat.player.slot() < player.slot());
-        self.seats
-            .insert(position, Seat::new(player, &self.settings, self.ticker.due(), self.tick));
+        self.seats.insert(
+            position,
+            ClientSeat::new(player, &self.settings, self.ticker.due(), self.tick),
+        );
         self.greet(player, greeting);
         self.joins.push(player);
         Ok(Ticket { player, match_id: self.header.match_id, settings: self.settings.clone() })
@@ -193,7 +195,7 @@ impl<G: Networked> Server<G> {
         let first = tick.0 as usize % self.seats.len().max(1);
         let (later, sooner) = self.seats.split_at_mut(first);
         for seat in sooner.iter_mut().chain(later) {
-            self.mail.receive(now, &*self.model.game, &self.state, seat);
+            self.router.receive(now, &*self.model.game, &self.state, seat);
         }
         let (commands, grants) = self.gather(recorder);
         // The server keeps no evidence but its replay, and only listens for heavy mode's warnings.
@@ -222,9 +224,10 @@ impl<G: Networked> Server<G> {
     ) -> Result<(), MatchError> {
         let Self { model, settings, state, seats, broadcast, tick, .. } = self;
         if tick.0.is_multiple_of(settings.snapshot_interval()) {
-            broadcast.send(&Present { now, tick: *tick, model, settings, state, flat }, seats)?;
+            broadcast
+                .send(&CurrentTick { now, tick: *tick, model, settings, state, flat }, seats)?;
         }
-        self.mail.send(*tick, seats, recorder);
+        self.router.send(*tick, seats, recorder);
         if settings.evidence_seconds > 0 {
             self.collector.tick(now, &self.header, seats, recorder);
         }
@@ -239,7 +242,7 @@ impl<G: Networked> Server<G> {
 
     fn remove_silent(&mut self, recorder: &mut dyn Recorder) {
         let limit = self.settings.ticks(self.settings.timeout);
-        let is_lost = |seat: &&Seat<G>| {
+        let is_lost = |seat: &&ClientSeat<G>| {
             seat.silent_ticks >= limit || seat.channel.backlog(Lane::Messages) > MAX_BACKLOG_BYTES
         };
         while let Some(seat) = self.seats.iter().find(is_lost) {
@@ -253,10 +256,10 @@ impl<G: Networked> Server<G> {
     }
 
     /// Takes this tick's commands from the queues, and clamps their view times.
-    fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<Grant>) {
+    fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<ViewGrant>) {
         let tick = self.tick;
         let (joins, messages) =
-            (std::mem::take(&mut self.joins), std::mem::take(&mut self.mail.outbox.to_step));
+            (std::mem::take(&mut self.joins), std::mem::take(&mut self.router.outbox.to_step));
         let mut commands = Commands { joins, messages, ..Commands::default() };
         for traffic in self.leaves.drain(..) {
             commands.leaves.push(traffic.player);
@@ -323,13 +326,13 @@ impl<G: Networked> Server<G> {
 
     /// Sends the server's own messages and commands.
     pub fn outbox(&mut self) -> &mut Outbox {
-        &mut self.mail.outbox
+        &mut self.router.outbox
     }
 
     /// The clients' next message, which the game has [seen](Networked::on_message) already.
     /// The latest 1,024 are kept.
     pub fn poll_message(&mut self) -> Option<Envelope> {
-        self.mail.inbox.pop_front()
+        self.router.inbox.pop_front()
     }
 
     /// Asks every client for its last seconds, if [evidence](Settings::evidence_seconds) is on.

@@ -12,14 +12,14 @@ const MAX_ATTEMPTS: usize = 4;
 
 /// The changes that one client has yet to be sent.
 #[derive(Default)]
-pub(super) struct Deferred {
+pub(super) struct DeferredChanges {
     /// Sorted, each with what it has gathered.
     waiting: Vec<(Entity, u64)>,
     /// How many changes fitted last time.
     quota: usize,
 }
 
-impl Deferred {
+impl DeferredChanges {
     pub(super) fn is_empty(&self) -> bool {
         self.waiting.is_empty()
     }

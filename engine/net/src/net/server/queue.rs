@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::depth_controller::{Advice, DepthController};
+use super::depth_controller::{DepthChange, DepthController};
 use crate::net::{QueuePolicy, Settings};
 use crate::sim::{Command, InputSeq, Networked, Origin, PlayerId, ViewTime};
 
@@ -13,11 +13,11 @@ use crate::sim::{Command, InputSeq, Networked, Origin, PlayerId, ViewTime};
 const MAX_IN_FLIGHT: i64 = 32;
 
 /// An input, and the view time that it asks for.
-pub(super) type Asked<I> = (I, Option<ViewTime>);
+pub(super) type QueuedInput<I> = (I, Option<ViewTime>);
 
 /// The bounds of a queue, in ticks.
 #[derive(Clone, Copy, Debug)]
-struct Limits {
+struct QueueLimits {
     /// After so many repeats in a row the player stands still, and the queue starts afresh.
     starvation: u32,
     /// A queue that is this far over its target drops its backlog.
@@ -32,9 +32,9 @@ struct Limits {
 pub(super) struct InputQueue<I> {
     player: PlayerId,
     policy: QueuePolicy,
-    limits: Limits,
+    limits: QueueLimits,
     controller: DepthController,
-    waiting: BTreeMap<InputSeq, Asked<I>>,
+    waiting: BTreeMap<InputSeq, QueuedInput<I>>,
     /// Whether `newest` has risen since the last tick.
     has_arrivals: bool,
     /// For how many ticks in a row the queue has been empty.
@@ -42,7 +42,7 @@ pub(super) struct InputQueue<I> {
     /// How many inputs `drain` may still apply.
     budget: u32,
     /// The last input that was applied, or stood in for one.
-    pub(super) last: Asked<I>,
+    pub(super) last: QueuedInput<I>,
     pub(super) applied: InputSeq,
     pub(super) newest: InputSeq,
     /// False while the queue fills to its target, at the start and after starving.
@@ -59,7 +59,7 @@ impl<I: Clone + Default> InputQueue<I> {
         Self {
             player,
             policy: settings.queue,
-            limits: Limits {
+            limits: QueueLimits {
                 starvation: rate / 2,
                 backlog: rate / 2,
                 fifo_cap: 4 * rate,
@@ -89,7 +89,7 @@ impl<I: Clone + Default> InputQueue<I> {
         seq > self.applied && !self.waiting.contains_key(&seq)
     }
 
-    pub(super) fn push(&mut self, seq: InputSeq, input: Asked<I>) {
+    pub(super) fn push(&mut self, seq: InputSeq, input: QueuedInput<I>) {
         self.waiting.insert(seq, input);
         // A straggler fills a gap. It adds no depth, and says nothing of the client's pace.
         self.has_arrivals |= seq > self.newest;
@@ -131,14 +131,14 @@ impl<I: Clone + Default> InputQueue<I> {
                 self.budget -= count;
                 return out.extend((0..count).map(|_| self.next(game)));
             }
-            (QueuePolicy::Downstream, Some(Advice::Shorten)) => {
+            (QueuePolicy::Downstream, Some(DepthChange::Shorten)) => {
                 // With one of the two missing, the advice will come again on a later tick.
                 if let Some(merged) = self.merged(game) {
                     return out.push(merged);
                 }
             }
             (QueuePolicy::Upstream, Some(advice)) if self.in_flight().abs() < MAX_IN_FLIGHT => {
-                let change = if advice == Advice::Lengthen { 1 } else { -1 };
+                let change = if advice == DepthChange::Lengthen { 1 } else { -1 };
                 // A running total: each snapshot repeats it, so a lost one loses no instruction.
                 self.throttle = self.throttle.saturating_add(change);
                 self.controller.expect(advice);
@@ -178,7 +178,7 @@ impl<I: Clone + Default> InputQueue<I> {
     fn next<G: Networked<Input = I>>(&mut self, game: &G) -> Command<I> {
         let origin = if self.depth() == 0 {
             // The late input keeps its turn, so this repeat makes the queue one longer.
-            self.controller.expect(Advice::Lengthen);
+            self.controller.expect(DepthChange::Lengthen);
             Origin::Late
         } else {
             self.applied = self.applied.next();
@@ -200,11 +200,11 @@ impl<I: Clone + Default> InputQueue<I> {
         let input = game.merge(&earlier.0, &later.0);
         self.applied = seqs[1];
         self.waiting = self.waiting.split_off(&self.applied.next());
-        self.controller.expect(Advice::Shorten);
+        self.controller.expect(DepthChange::Shorten);
         Some(self.command(Origin::Merged { shot }, (input, view)))
     }
 
-    fn command(&mut self, origin: Origin, (input, view): Asked<I>) -> Command<I> {
+    fn command(&mut self, origin: Origin, (input, view): QueuedInput<I>) -> Command<I> {
         self.last = (input.clone(), view);
         Command { player: self.player, seq: self.applied, origin, input, view }
     }

@@ -2,20 +2,23 @@
 
 use std::time::Duration;
 
-use crate::budget::Budget;
+use crate::token_bucket::TokenBucket;
 
 /// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
 const MESSAGES: (u32, u32) = (20, 40);
 const BYTES: (u32, u32) = (4000, 32_000);
 
 pub(super) struct MessageQuota {
-    pub(super) messages: Budget,
-    pub(super) bytes: Budget,
+    pub(super) messages: TokenBucket,
+    pub(super) bytes: TokenBucket,
 }
 
 impl Default for MessageQuota {
     fn default() -> Self {
-        Self { messages: Budget::new(MESSAGES.0, MESSAGES.1), bytes: Budget::new(BYTES.0, BYTES.1) }
+        Self {
+            messages: TokenBucket::new(MESSAGES.0, MESSAGES.1),
+            bytes: TokenBucket::new(BYTES.0, BYTES.1),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::downlink::Downlink;
 use super::queue::InputQueue;
 use super::quota::{EvidenceQuota, MessageQuota};
 use super::rewind::Rewinder;
-use crate::net::wire::{self, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
+use crate::net::wire::{self, INPUT_HISTORY, InputPacket, QueueStatus, Rejected, SampledInput};
 use crate::net::{MAX_DATAGRAM_BYTES, Settings};
 use crate::reliable::Channel;
 use crate::replay::{Queue, Traffic};
@@ -17,7 +17,7 @@ use crate::sim::{Envelope, InputSeq, Model, PlayerId, Simulation, Tick};
 /// sends one a tick, and a burst of them after a stall of the server.
 const MAX_PACKETS_PER_TICK: u32 = 128;
 
-pub(super) struct Seat<G: Simulation> {
+pub(super) struct ClientSeat<G: Simulation> {
     pub(super) player: PlayerId,
     pub(super) queue: InputQueue<G::Input>,
     pub(super) rewinder: Rewinder,
@@ -35,7 +35,7 @@ pub(super) struct Seat<G: Simulation> {
     /// Counted in ticks, so that a stall of the server times nobody out.
     pub(super) silent_ticks: u32,
     /// The inputs that the client may name as a base.
-    received: BTreeMap<InputSeq, Sampled>,
+    received: BTreeMap<InputSeq, SampledInput>,
     newest_at: Duration,
     stragglers: Vec<InputSeq>,
     packets: u32,
@@ -43,7 +43,7 @@ pub(super) struct Seat<G: Simulation> {
     max_leap: u32,
 }
 
-impl<G: Simulation> Seat<G> {
+impl<G: Simulation> ClientSeat<G> {
     pub(super) fn new(
         player: PlayerId,
         settings: &Settings,
@@ -87,7 +87,7 @@ impl<G: Simulation> Seat<G> {
         if Channel::owns(datagram) {
             // While a first state is on its way there are no inputs to show that the client lives.
             let is_sound = self.channel.handle_datagram(now, datagram);
-            if is_sound && self.downlink.is_carrying() {
+            if is_sound && self.downlink.is_sending_reliably() {
                 self.silent_ticks = 0;
             }
             return is_sound.then_some(()).ok_or(Rejected::Malformed);
@@ -148,8 +148,8 @@ impl<G: Simulation> Seat<G> {
         Some(since)
     }
 
-    pub(super) fn status(&self, now: Duration) -> Status {
-        Status {
+    pub(super) fn status(&self, now: Duration) -> QueueStatus {
+        QueueStatus {
             applied: self.queue.applied,
             received: self.queue.newest,
             held_ms: now.saturating_sub(self.newest_at).as_millis() as u32,

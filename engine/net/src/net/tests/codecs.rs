@@ -5,7 +5,7 @@ use super::keys_schema;
 use crate::math::{Angle, Fx, Rng, Vec2};
 use crate::net::MAX_DATAGRAM_BYTES;
 use crate::net::wire::{
-    self, Assembler, Bases, InputPacket, Rejected, Sampled, SnapshotCodec, Status,
+    self, Assembler, Bases, InputPacket, QueueStatus, Rejected, SampledInput, SnapshotCodec,
 };
 use crate::schema::Schema;
 use crate::sim::{InputSeq, PlayerId, Simulation, Tick, ViewTime};
@@ -13,11 +13,11 @@ use crate::sim::{InputSeq, PlayerId, Simulation, Tick, ViewTime};
 /// Just below the points at which a counter of 8, 16, 31 or 32 bits would wrap.
 const STARTS: [u32; 5] = [1, 250, 65_530, (1 << 31) - 5, u32::MAX - 70];
 
-fn sampled(keys: Keys, view: Option<ViewTime>) -> Sampled {
-    Sampled { input: keys_schema().flatten(&keys).unwrap(), view }
+fn sampled(keys: Keys, view: Option<ViewTime>) -> SampledInput {
+    SampledInput { input: keys_schema().flatten(&keys).unwrap(), view }
 }
 
-fn packet(start: u32, inputs: Vec<Sampled>) -> InputPacket {
+fn packet(start: u32, inputs: Vec<SampledInput>) -> InputPacket {
     let newest = InputSeq(start + inputs.len() as u32);
     InputPacket {
         snapshot: Tick(start),
@@ -84,11 +84,11 @@ fn round_trip(start: u32, worlds: [World; 3], bases: usize) -> Vec<u8> {
     let ticks = [0, 2, 10].map(|n| Tick(start + n));
     let worlds = worlds.map(|world| codec.world(schema.flatten(&world).unwrap(), &[]).unwrap());
     let find = |tick| Some(&worlds[ticks[..2].iter().position(|&t| t == tick)?]);
-    let status = Status {
+    let status = QueueStatus {
         applied: InputSeq(start),
         received: InputSeq(start + 9),
         throttle: -7,
-        ..Status::default()
+        ..QueueStatus::default()
     };
     let bases = Bases([(bases > 0).then_some(ticks[1]), (bases > 1).then_some(ticks[0])]);
     let events = codec.encode_events(ticks[2], ticks[1], &[]).unwrap();

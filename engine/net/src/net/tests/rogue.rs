@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::game::{Keys, Yard};
 use super::{keys_schema, yard};
 use crate::math::Rng;
-use crate::net::wire::{InputPacket, Sampled};
+use crate::net::wire::{InputPacket, SampledInput};
 use crate::net::{Client, MAX_DATAGRAM_BYTES, MatchError, Server, Settings};
 use crate::replay::{MatchId, Record, Recorder, Traffic, Verdict};
 use crate::sim::{InputSeq, Origin, PlayerId, Tick, ViewTime};
@@ -40,7 +40,7 @@ impl Records {
 }
 
 fn datagram(seq: u32, keys: Keys, view: Option<ViewTime>) -> Vec<u8> {
-    let inputs = vec![Sampled { input: keys_schema().flatten(&keys).unwrap(), view }];
+    let inputs = vec![SampledInput { input: keys_schema().flatten(&keys).unwrap(), view }];
     let packet = InputPacket {
         snapshot: Tick(0),
         events_since: None,
@@ -203,8 +203,10 @@ fn claiming_a_snapshot_that_was_never_sent_queues_no_second_large_state() {
     let mut server = Server::new(yard(), settings, MatchId(1), Duration::ZERO).unwrap();
     (0..255).for_each(|_| _ = server.admit(None).unwrap());
     for tick in 1..=60 {
-        let inputs =
-            vec![Sampled { input: keys_schema().flatten(&Keys::default()).unwrap(), view: None }];
+        let inputs = vec![SampledInput {
+            input: keys_schema().flatten(&Keys::default()).unwrap(),
+            view: None,
+        }];
         let (snapshot, newest) = (Tick(tick - 1), InputSeq(tick));
         let packet = InputPacket { snapshot, events_since: None, obeyed: 0, newest, inputs };
         server.handle_datagram(server.next_tick(), ROGUE, &packet.encode(&keys_schema(), None));

@@ -10,7 +10,7 @@ const BLOCK: usize = 32;
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum History {
     #[default]
-    Unborn,
+    New,
     Still,
     Moving,
 }

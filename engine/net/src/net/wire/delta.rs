@@ -17,7 +17,7 @@ use crate::schema::{Flat, Run, Schema, Walker, Word};
 
 /// From so many words that have stood still, their count is sent. Changes come in groups, so as many
 /// words after one are coded singly.
-const MIN_CALM: usize = 64;
+const MIN_UNCHANGED: usize = 64;
 
 /// How often a question was answered no and yes, in sixteenths, starting from a guess.
 ///
@@ -39,7 +39,7 @@ impl Counts {
 
 /// What the words so far have taught about one field.
 #[derive(Clone, Copy)]
-struct Field {
+struct FieldModel {
     last: i64,
     /// By history: whether a word is not as expected.
     surprises: [Counts; 3],
@@ -49,19 +49,19 @@ struct Field {
     lengths: [Option<u32>; 3],
 }
 
-struct Model {
-    fields: Vec<Field>,
+struct DeltaModel {
+    fields: Vec<FieldModel>,
     /// The latest word that is no small count or flag. Ids tend to come twice.
-    echo: i64,
+    last_large: i64,
     /// Whether words that have stood still all go on doing so.
-    stays_calm: Counts,
+    all_unchanged: Counts,
     /// The usual length of the count of those that do, if not all.
-    calm_length: Option<u32>,
+    unchanged_length: Option<u32>,
 }
 
-impl Model {
+impl DeltaModel {
     fn new(schema: &Schema) -> Self {
-        let field = Field {
+        let field = FieldModel {
             last: 0,
             surprises: [Counts([4, 20]), Counts([22, 2]), Counts([12, 12])],
             fallbacks: [[Counts([16, 8]); 2]; 2],
@@ -69,9 +69,9 @@ impl Model {
         };
         Self {
             fields: vec![field; schema.field_count()],
-            echo: 0,
-            stays_calm: Counts([4, 20]),
-            calm_length: None,
+            last_large: 0,
+            all_unchanged: Counts([4, 20]),
+            unchanged_length: None,
         }
     }
 
@@ -79,8 +79,8 @@ impl Model {
     /// stopped, or a new one is like its neighbour's.
     fn fallback(&self, field: usize, guess: Guess) -> Option<i64> {
         let fallback = match (guess.history, self.fields[field].last) {
-            (History::Unborn, 0) => self.echo,
-            (History::Unborn, last) => last,
+            (History::New, 0) => self.last_large,
+            (History::New, last) => last,
             _ => guess.base,
         };
         (fallback != guess.expected).then_some(fallback)
@@ -89,7 +89,7 @@ impl Model {
     fn learn(&mut self, field: usize, word: i64) -> i64 {
         self.fields[field].last = word;
         if word.unsigned_abs() > 255 {
-            self.echo = word;
+            self.last_large = word;
         }
         word
     }
@@ -108,8 +108,8 @@ impl Model {
         }
         let miss = |from: i64| zigzag(word.wrapping_sub(from));
         let fallback = self.fallback(number, guess);
-        let is_new = usize::from(guess.history == History::Unborn);
-        let Field { fallbacks, lengths, .. } = &mut self.fields[number];
+        let is_new = usize::from(guess.history == History::New);
+        let FieldModel { fallbacks, lengths, .. } = &mut self.fields[number];
         let [is_nearer, is_exact] = &mut fallbacks[is_new];
         let chosen = fallback.filter(|&it| is_nearer.code(coder, miss(it) < miss(guess.expected)));
         if chosen.is_some() && is_exact.code(coder, chosen == Some(word)) {
@@ -121,12 +121,17 @@ impl Model {
     }
 
     /// Codes how many of the next `words` are those of `still`.
-    fn code_calm(&mut self, coder: &mut impl Coder, still: &[i64], words: &[i64]) -> Option<usize> {
-        if self.stays_calm.code(coder, words.starts_with(still)) {
+    fn code_unchanged(
+        &mut self,
+        coder: &mut impl Coder,
+        still: &[i64],
+        words: &[i64],
+    ) -> Option<usize> {
+        if self.all_unchanged.code(coder, words.starts_with(still)) {
             return Some(still.len());
         }
         let count = still.iter().zip(words).take_while(|(old, new)| old == new).count();
-        let count = code_miss(coder, &mut self.calm_length, count as u64 + 1)? - 1;
+        let count = code_miss(coder, &mut self.unchanged_length, count as u64 + 1)? - 1;
         usize::try_from(count).ok().filter(|&count| count < still.len())
     }
 }
@@ -153,7 +158,7 @@ fn code_miss(coder: &mut impl Coder, usual: &mut Option<u32>, miss: u64) -> Opti
 /// Takes a value through the code, in either direction.
 struct ValueCoder<'a, C> {
     coder: &'a mut C,
-    model: Model,
+    model: DeltaModel,
     guesses: Guesses<'a>,
     /// A writer's words that are still to come. A reader has none.
     unsent: &'a [i64],
@@ -179,10 +184,13 @@ impl<C: Coder> ValueCoder<'_, C> {
 impl<C: Coder> Walker for ValueCoder<'_, C> {
     #[inline]
     fn next(&mut self, kind: Word) -> Option<i64> {
-        if self.singles == 0 && self.agreed.is_empty() && self.guesses.still().len() >= MIN_CALM {
+        if self.singles == 0
+            && self.agreed.is_empty()
+            && self.guesses.still().len() >= MIN_UNCHANGED
+        {
             let still = self.guesses.still();
-            self.agreed = &still[..self.model.code_calm(self.coder, still, self.unsent)?];
-            self.singles = if self.agreed.len() < still.len() { MIN_CALM } else { 0 };
+            self.agreed = &still[..self.model.code_unchanged(self.coder, still, self.unsent)?];
+            self.singles = if self.agreed.len() < still.len() { MIN_UNCHANGED } else { 0 };
             self.guesses.pass(self.agreed.len());
             self.advance(self.agreed)?;
         }
@@ -217,7 +225,7 @@ fn code_value<C: Coder>(
     let words = if C::WRITES { 0 } else { runs.iter().map(|run| run.len).sum() };
     let mut value = ValueCoder {
         coder,
-        model: Model::new(schema),
+        model: DeltaModel::new(schema),
         guesses: baseline.guesses(runs),
         unsent,
         received: Vec::with_capacity(words),

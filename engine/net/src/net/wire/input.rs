@@ -13,7 +13,7 @@ use crate::sim::{InputSeq, Tick, ViewTime};
 
 /// An input, and what the player saw.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Sampled {
+pub(crate) struct SampledInput {
     pub(crate) input: Flat,
     pub(crate) view: Option<ViewTime>,
 }
@@ -29,7 +29,7 @@ pub(crate) struct InputPacket {
     /// The number of the last of `inputs`.
     pub(crate) newest: InputSeq,
     /// Consecutive, and at least one.
-    pub(crate) inputs: Vec<Sampled>,
+    pub(crate) inputs: Vec<SampledInput>,
 }
 
 impl InputPacket {
@@ -38,7 +38,11 @@ impl InputPacket {
     }
 
     /// `base` is an acknowledged input, older than all of these.
-    pub(crate) fn encode(&self, schema: &Schema, base: Option<(InputSeq, &Sampled)>) -> Vec<u8> {
+    pub(crate) fn encode(
+        &self,
+        schema: &Schema,
+        base: Option<(InputSeq, &SampledInput)>,
+    ) -> Vec<u8> {
         let mut out = BitWriter::default();
         out.large(self.newest.0.into());
         out.small(self.inputs.len() as u64 - 1);
@@ -47,7 +51,7 @@ impl InputPacket {
         out.small(self.events_since.map_or(0, |since| self.snapshot.since(since)).into());
         out.large(zigzag(self.obeyed.into()));
 
-        let (nothing, mut usual) = (Sampled::default(), vec![0; schema.field_count()]);
+        let (nothing, mut usual) = (SampledInput::default(), vec![0; schema.field_count()]);
         let mut previous = base.map_or(&nothing, |(_, base)| base);
         for sampled in &self.inputs {
             let mut words = sampled.input.words().iter();
@@ -71,7 +75,7 @@ impl InputPacket {
     pub(crate) fn decode<'a>(
         schema: &Schema,
         bytes: &[u8],
-        find_base: impl FnOnce(InputSeq) -> Option<&'a Sampled>,
+        find_base: impl FnOnce(InputSeq) -> Option<&'a SampledInput>,
     ) -> Read<Self> {
         let mut bits = BitReader::new(bytes);
         let (newest, earlier) = (bits.large::<u32>()?, bits.small::<u32>()?);
@@ -79,7 +83,7 @@ impl InputPacket {
             return Err(Rejected::Malformed);
         }
         let mut previous = match bits.small::<u32>()? {
-            0 => Sampled::default(),
+            0 => SampledInput::default(),
             back => {
                 let base = (newest - earlier).checked_sub(back).ok_or(Rejected::Malformed)?;
                 find_base(InputSeq(base)).ok_or(Rejected::Stale)?.clone()
@@ -103,7 +107,8 @@ impl InputPacket {
             });
             walked.ok_or(Rejected::Malformed)?;
             schema.check(&words)?;
-            previous = Sampled { input: Flat::from(words), view: view(&mut bits, previous.view)? };
+            previous =
+                SampledInput { input: Flat::from(words), view: view(&mut bits, previous.view)? };
             inputs.push(previous.clone());
         }
         bits.finish()?;

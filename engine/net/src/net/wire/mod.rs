@@ -14,10 +14,15 @@ mod runs;
 mod snapshot;
 
 pub(super) use bits::BitWriter;
-pub(super) use input::{InputPacket, Sampled};
-pub(super) use lanes::{client_channel, letter, open_letter, open_whole, server_channel, whole};
+pub(super) use input::{InputPacket, SampledInput};
+pub(super) use lanes::{
+    client_channel, decode_message, decode_whole_snapshot, encode_message, encode_whole_snapshot,
+    server_channel,
+};
 pub(super) use parts::{Assembler, split};
-pub(super) use snapshot::{Bases, Decoded, Remote, SnapshotCodec, Status, World};
+pub(super) use snapshot::{
+    Bases, DecodedSnapshot, QueueStatus, RemotePlayer, SnapshotCodec, SnapshotWorld,
+};
 
 use crate::replay::Traffic;
 

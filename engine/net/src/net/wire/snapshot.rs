@@ -20,7 +20,7 @@ const HELD_UNIT_MS: u32 = 4;
 
 /// Where one client stands with the server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Status {
+pub(crate) struct QueueStatus {
     /// Its last input that is used up.
     pub(crate) applied: InputSeq,
     /// Its highest that has arrived.
@@ -37,7 +37,7 @@ pub(crate) struct Status {
 
 /// What a client needs to know of a player besides the state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Remote<I> {
+pub(crate) struct RemotePlayer<I> {
     pub(crate) player: PlayerId,
     /// How far their shots are rewound, in quarters of a tick.
     pub(crate) rewind_quarters: u32,
@@ -47,9 +47,9 @@ pub(crate) struct Remote<I> {
 
 /// What a client is told of one tick.
 #[derive(Clone, Debug)]
-pub(crate) struct World {
+pub(crate) struct SnapshotWorld {
     pub(crate) state: Flat,
-    /// A list of [`Remote`]s.
+    /// A list of [`RemotePlayer`]s.
     pub(crate) remotes: Flat,
 }
 
@@ -57,16 +57,16 @@ pub(crate) struct World {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Bases(pub(crate) [Option<Tick>; 2]);
 
-pub(crate) struct Decoded<G: Simulation> {
-    pub(crate) status: Status,
+pub(crate) struct DecodedSnapshot<G: Simulation> {
+    pub(crate) status: QueueStatus,
     /// `events` are all that came after this tick.
     pub(crate) events_since: Tick,
     pub(crate) events: Vec<(Tick, Event<G::Event>)>,
     /// The snapshot that it was coded against, which the next ones may be too.
     pub(crate) base: Option<Tick>,
-    pub(crate) world: World,
+    pub(crate) world: SnapshotWorld,
     pub(crate) state: G::State,
-    pub(crate) remotes: Vec<Remote<G::Input>>,
+    pub(crate) remotes: Vec<RemotePlayer<G::Input>>,
 }
 
 pub(crate) struct SnapshotCodec<G> {
@@ -79,7 +79,7 @@ pub(crate) struct SnapshotCodec<G> {
 
 impl<G: Simulation> SnapshotCodec<G> {
     pub(crate) fn new(state: Schema) -> Result<Self, SchemaError> {
-        let remotes = Schema::of::<Vec<Remote<G::Input>>>(&Hints::new().id("[].player"))?;
+        let remotes = Schema::of::<Vec<RemotePlayer<G::Input>>>(&Hints::new().id("[].player"))?;
         let events = Schema::of::<Vec<(u32, Event<G::Event>)>>(&Hints::new())?;
         Ok(Self { state, remotes, events, game: PhantomData })
     }
@@ -87,19 +87,19 @@ impl<G: Simulation> SnapshotCodec<G> {
     pub(crate) fn world(
         &self,
         state: Flat,
-        remotes: &[Remote<G::Input>],
-    ) -> Result<World, SchemaError> {
+        remotes: &[RemotePlayer<G::Input>],
+    ) -> Result<SnapshotWorld, SchemaError> {
         if state.len() > MAX_WORDS {
             return Err(SchemaError::new(format_args!(
                 "a state that is sent may have {MAX_WORDS} numbers"
             )));
         }
-        Ok(World { state, remotes: self.remotes.flatten(remotes)? })
+        Ok(SnapshotWorld { state, remotes: self.remotes.flatten(remotes)? })
     }
 
     pub(crate) fn encode(
         tick: Tick,
-        status: &Status,
+        status: &QueueStatus,
         events: &BitWriter,
         world: &BitWriter,
     ) -> Vec<u8> {
@@ -139,9 +139,9 @@ impl<G: Simulation> SnapshotCodec<G> {
     pub(crate) fn encode_world<'a>(
         &self,
         tick: Tick,
-        world: &World,
+        world: &SnapshotWorld,
         bases: Bases,
-        find: impl Fn(Tick) -> Option<&'a World>,
+        find: impl Fn(Tick) -> Option<&'a SnapshotWorld>,
     ) -> BitWriter {
         let bases = bases.0.map(|base| Some((base?, find(base?)?)));
         let (mut out, mut later) = (BitWriter::default(), tick);
@@ -158,7 +158,11 @@ impl<G: Simulation> SnapshotCodec<G> {
         out
     }
 
-    fn baselines(&self, tick: Tick, [base, earlier]: [Option<(Tick, &World)>; 2]) -> [Baseline; 2] {
+    fn baselines(
+        &self,
+        tick: Tick,
+        [base, earlier]: [Option<(Tick, &SnapshotWorld)>; 2],
+    ) -> [Baseline; 2] {
         let Some((at, base)) = base else { return Default::default() };
         let earlier = earlier.map(|(at, world)| Sample { tick: at, value: &world.state });
         [
@@ -171,11 +175,11 @@ impl<G: Simulation> SnapshotCodec<G> {
         &self,
         tick: Tick,
         body: &[u8],
-        find: impl Fn(Tick) -> Option<&'a World>,
-    ) -> Read<Decoded<G>> {
+        find: impl Fn(Tick) -> Option<&'a SnapshotWorld>,
+    ) -> Read<DecodedSnapshot<G>> {
         let mut bits = BitReader::new(body);
         let applied: u32 = narrow(i64::from(tick.0).saturating_sub(unzigzag(bits.large()?)))?;
-        let status = Status {
+        let status = QueueStatus {
             applied: InputSeq(applied),
             received: InputSeq(applied.saturating_add(bits.small()?)),
             held_ms: bits.small::<u32>()?.saturating_mul(HELD_UNIT_MS),
@@ -207,14 +211,14 @@ impl<G: Simulation> SnapshotCodec<G> {
             false => bases[0].ok_or(Rejected::Malformed)?.1.remotes.clone(),
         };
         bits.finish()?;
-        let world = World { state, remotes };
+        let world = SnapshotWorld { state, remotes };
         let (state, remotes) =
             (self.state.restore(&world.state)?, self.remotes.restore(&world.remotes)?);
         let base = bases[0].map(|(tick, _)| tick);
-        Ok(Decoded { status, events_since, events, base, world, state, remotes })
+        Ok(DecodedSnapshot { status, events_since, events, base, world, state, remotes })
     }
 }
 
-fn remotes_changed(world: &World, bases: [Option<(Tick, &World)>; 2]) -> bool {
+fn remotes_changed(world: &SnapshotWorld, bases: [Option<(Tick, &SnapshotWorld)>; 2]) -> bool {
     bases[0].is_none_or(|(_, base)| base.remotes != world.remotes)
 }

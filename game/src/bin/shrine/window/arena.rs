@@ -50,7 +50,7 @@ pub(super) fn paint_cover(canvas: &Canvas<'_>, game: &Shrine, state: &State) {
 
 /// Lines across the floor, which show that the camera moves.
 fn paint_grid(canvas: &Canvas<'_>, map: &Map) {
-    let area = canvas.lens.visible().intersect(bounds(map));
+    let area = canvas.camera.visible().intersect(bounds(map));
     let corners: Vec<_> = map.outline.iter().copied().map(point).collect();
     for axis in [0, 1] {
         let lines = (area.min[axis] / GRID_STEP) as i32..=(area.max[axis] / GRID_STEP) as i32;

@@ -38,14 +38,14 @@ pub(super) fn bounds(map: &Map) -> Rect {
 
 /// Which part of the world a rectangle of the window shows.
 #[derive(Clone, Copy)]
-pub(super) struct Lens {
+pub(super) struct Camera {
     pub(super) area: Rect,
     pub(super) center: Pos2,
     /// Points to a unit of the world.
     pub(super) scale: f32,
 }
 
-impl Lens {
+impl Camera {
     pub(super) fn project(&self, world: Pos2) -> Pos2 {
         self.area.center() + (world - self.center) * self.scale
     }
@@ -61,20 +61,20 @@ impl Lens {
 
 pub(super) struct Canvas<'a> {
     pub(super) painter: &'a Painter,
-    pub(super) lens: Lens,
+    pub(super) camera: Camera,
 }
 
 impl Canvas<'_> {
     fn stroke(&self, width: f32, color: Color32) -> Stroke {
-        Stroke::new(width * self.lens.scale, color)
+        Stroke::new(width * self.camera.scale, color)
     }
 
     pub(super) fn disc(&self, center: Pos2, radius: f32, color: Color32) {
-        self.painter.circle_filled(self.lens.project(center), radius * self.lens.scale, color);
+        self.painter.circle_filled(self.camera.project(center), radius * self.camera.scale, color);
     }
 
     pub(super) fn ring(&self, center: Pos2, radius: f32, width: f32, color: Color32) {
-        let (center, radius) = (self.lens.project(center), radius * self.lens.scale);
+        let (center, radius) = (self.camera.project(center), radius * self.camera.scale);
         self.painter.circle_stroke(center, radius, self.stroke(width, color));
     }
 
@@ -88,13 +88,13 @@ impl Canvas<'_> {
     ) {
         let steps = ((to - from).abs() * 10.0).ceil().clamp(1.0, 64.0);
         let place = |step| center + Vec2::angled(from + (to - from) * step as f32 / steps) * radius;
-        let points = (0..=steps as u8).map(|step| self.lens.project(place(step)));
+        let points = (0..=steps as u8).map(|step| self.camera.project(place(step)));
         self.painter.line(points.collect(), self.stroke(width, color));
     }
 
     pub(super) fn line(&self, ends: [Pos2; 2], width: f32, color: Color32) {
         self.painter
-            .line_segment(ends.map(|end| self.lens.project(end)), self.stroke(width, color));
+            .line_segment(ends.map(|end| self.camera.project(end)), self.stroke(width, color));
     }
 
     /// A line with round ends, for colours that are opaque.
@@ -104,7 +104,7 @@ impl Canvas<'_> {
     }
 
     pub(super) fn polygon(&self, corners: impl IntoIterator<Item = Pos2>, color: Color32) {
-        let corners = corners.into_iter().map(|corner| self.lens.project(corner)).collect();
+        let corners = corners.into_iter().map(|corner| self.camera.project(corner)).collect();
         self.painter.add(Shape::convex_polygon(corners, color, Stroke::NONE));
     }
 
@@ -113,11 +113,11 @@ impl Canvas<'_> {
         const SPOKES: u32 = 24;
         let light = |share: f32| color.gamma_multiply(strength * share).additive();
         let mut mesh = Mesh::default();
-        mesh.colored_vertex(self.lens.project(center), light(1.0));
+        mesh.colored_vertex(self.camera.project(center), light(1.0));
         for spoke in 0..SPOKES {
             let reach = Vec2::angled(TAU * spoke as f32 / SPOKES as f32) * radius;
-            mesh.colored_vertex(self.lens.project(center + reach * 0.45), light(0.3));
-            mesh.colored_vertex(self.lens.project(center + reach), Color32::TRANSPARENT);
+            mesh.colored_vertex(self.camera.project(center + reach * 0.45), light(0.3));
+            mesh.colored_vertex(self.camera.project(center + reach), Color32::TRANSPARENT);
             let (this, next) = (1 + 2 * spoke, 1 + 2 * ((spoke + 1) % SPOKES));
             mesh.add_triangle(0, this, next);
             mesh.add_triangle(this, this + 1, next + 1);
@@ -130,9 +130,9 @@ impl Canvas<'_> {
     pub(super) fn streak(&self, [head, tail]: [Pos2; 2], radius: f32, color: Color32) {
         let side = (head - tail).normalized().rot90() * radius;
         let mut mesh = Mesh::default();
-        mesh.colored_vertex(self.lens.project(head), color);
+        mesh.colored_vertex(self.camera.project(head), color);
         for corner in [head + side, tail, head - side] {
-            mesh.colored_vertex(self.lens.project(corner), Color32::TRANSPARENT);
+            mesh.colored_vertex(self.camera.project(corner), Color32::TRANSPARENT);
         }
         mesh.add_triangle(0, 1, 2);
         mesh.add_triangle(0, 2, 3);

@@ -40,8 +40,8 @@ pub(super) fn paint(canvas: &Canvas<'_>, rules: &Rules, player: &Player, is_me: 
     canvas.disc(center, radius, if is_me { PALE } else { color.lerp_to_gamma(VOID, 0.45) });
     canvas.disc(center, radius * 0.82, color.lerp_to_gamma(Color32::WHITE, flash));
     if !is_me {
-        let font = FontId::proportional((canvas.lens.scale * radius).round().max(6.0));
-        let place = canvas.lens.project(center);
+        let font = FontId::proportional((canvas.camera.scale * radius).round().max(6.0));
+        let place = canvas.camera.project(center);
         canvas.painter.text(place, Align2::CENTER_CENTER, player.id.slot(), font, VOID);
     }
 

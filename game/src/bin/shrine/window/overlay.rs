@@ -8,7 +8,7 @@ use shrine::Shrine;
 
 use super::canvas::{Canvas, DANGER, HEALTH, MUTED, PALE, point};
 use super::hud::{INSET, PANEL, TRACK};
-use super::render_state::{Link, RenderState};
+use super::render_state::{LinkStats, RenderState};
 
 const SAMPLE_SECONDS: f64 = 0.05;
 /// Ten seconds.
@@ -26,7 +26,7 @@ pub(super) struct Overlay {
 }
 
 impl Overlay {
-    pub(super) fn observe(&mut self, now: f64, elapsed: f32, link: &Link) {
+    pub(super) fn observe(&mut self, now: f64, elapsed: f32, link: &LinkStats) {
         self.frame_seconds += (elapsed - self.frame_seconds) * 0.05;
         if now - self.sampled_at >= SAMPLE_SECONDS {
             self.sampled_at = now;
@@ -58,7 +58,7 @@ impl Overlay {
             ("frames a second", Some(format!("{:.0}", self.frame_seconds.max(1e-3).recip()))),
         ];
         let size = vec2(208.0, 66.0 + ROW_HEIGHT * rows.len() as f32);
-        let panel = Rect::from_min_size(canvas.lens.area.min + vec2(INSET, INSET), size);
+        let panel = Rect::from_min_size(canvas.camera.area.min + vec2(INSET, INSET), size);
         painter.rect_filled(panel, 8.0, PANEL);
         let (inner, font) = (panel.shrink(10.0), FontId::monospace(12.0));
         for (row, (name, value)) in rows.into_iter().enumerate() {

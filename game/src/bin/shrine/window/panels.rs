@@ -8,7 +8,7 @@ use egui::{Align2, FontId, Pos2, Rect, Stroke, StrokeKind, vec2};
 use shrine::Team;
 
 use super::arena::{FLOOR, WALL};
-use super::canvas::{Canvas, Lens, MUTED, PALE, bounds, color_of, point, share};
+use super::canvas::{Camera, Canvas, MUTED, PALE, bounds, color_of, point, share};
 use super::hud::{Hud, INSET, PANEL, TRACK};
 
 /// Each team, and the side of the window that is theirs.
@@ -45,7 +45,7 @@ impl Hud<'_> {
         let area = Rect::from_center_size(top + vec2(0.0, 24.0), vec2(0.0, 0.0));
         let middle = Pos2::new(13.0 * (shrines.len() as f32 - 1.0), 0.0);
         let pips =
-            Canvas { painter: self.painter, lens: Lens { area, center: middle, scale: 1.0 } };
+            Canvas { painter: self.painter, camera: Camera { area, center: middle, scale: 1.0 } };
         for (place, shrine) in shrines.into_iter().enumerate() {
             let center = Pos2::new(26.0 * place as f32, 0.0);
             pips.disc(center, 7.0, shrine.owner.map_or(TRACK, color_of));
@@ -63,8 +63,8 @@ impl Hud<'_> {
         let panel = Align2::RIGHT_BOTTOM.anchor_size(corner, vec2(width, width * 0.68));
         self.painter.rect_filled(panel, 8.0, PANEL);
         let scale = (panel.shrink(8.0).size() / world.size()).min_elem();
-        let lens = Lens { area: panel, center: world.center(), scale };
-        let map = Canvas { painter: self.painter, lens };
+        let camera = Camera { area: panel, center: world.center(), scale };
+        let map = Canvas { painter: self.painter, camera };
 
         map.polygon(self.game.map.outline.iter().copied().map(point), FLOOR);
         for wall in &self.game.map.walls {
@@ -79,7 +79,7 @@ impl Hud<'_> {
             map.disc(point(player.pos), 2.6 / scale, color);
         }
         let seen = visible.intersect(world);
-        let frame = Rect::from_min_max(lens.project(seen.min), lens.project(seen.max));
+        let frame = Rect::from_min_max(camera.project(seen.min), camera.project(seen.max));
         let stroke = Stroke::new(1.0, PALE.gamma_multiply(0.18));
         self.painter.rect_stroke(frame, 2.0, stroke, StrokeKind::Middle);
     }

@@ -26,12 +26,12 @@ pub(super) struct RenderState {
     pub(super) effects: Vec<Effect<Event>>,
     pub(super) messages: Vec<Envelope>,
     names: BTreeMap<PlayerId, String>,
-    pub(super) link: Link,
+    pub(super) link: LinkStats,
     pub(super) is_recording: bool,
 }
 
 /// How the network is doing.
-pub(super) struct Link {
+pub(super) struct LinkStats {
     pub(super) round_trip: Option<Duration>,
     /// The inputs that wait on the server, if there is one.
     pub(super) queue_depth: Option<u32>,
@@ -54,7 +54,7 @@ impl RenderState {
             projectiles = game.projectiles(&state);
             projectiles.retain(|projectile| projectile.shot.owner() != me);
         }
-        let link = Link {
+        let link = LinkStats {
             round_trip: picture.round_trip,
             queue_depth: picture.queue_depth,
             corrections: picture.corrections,

@@ -9,7 +9,7 @@ use retick::sim::Chat;
 use shrine::Shrine;
 
 use super::bullets::Bullets;
-use super::canvas::{Canvas, Lens, VOID, bounds, point};
+use super::canvas::{Camera, Canvas, VOID, bounds, point};
 use super::chat::ChatBox;
 use super::effects::Effects;
 use super::hud::Hud;
@@ -37,7 +37,7 @@ pub(super) struct Screen {
     shown: Option<RenderState>,
     /// Seconds since the window opened.
     now: f64,
-    lens: Lens,
+    camera: Camera,
     cursor: Option<Pos2>,
     effects: Effects,
     bullets: Bullets,
@@ -53,7 +53,7 @@ impl Screen {
             game,
             shown: None,
             now: 0.0,
-            lens: Lens { area: Rect::ZERO, center: Pos2::ZERO, scale: 1.0 },
+            camera: Camera { area: Rect::ZERO, center: Pos2::ZERO, scale: 1.0 },
             cursor: None,
             effects: Effects::default(),
             bullets: Bullets::default(),
@@ -119,29 +119,31 @@ impl Screen {
             self.shown.as_ref().and_then(RenderState::player).map(|player| point(player.pos));
         let world = bounds(&self.game.map).expand(MARGIN);
         let slack = (world.size() - area.size() / scale).max(Vec2::ZERO);
-        let target =
-            Rect::from_center_size(world.center(), slack).clamp(target.unwrap_or(self.lens.center));
-        let center = self.lens.center.lerp(target, 1.0 - (-elapsed / CAMERA_LAG).exp());
-        self.lens = Lens { area, center, scale };
+        let target = Rect::from_center_size(world.center(), slack)
+            .clamp(target.unwrap_or(self.camera.center));
+        let center = self.camera.center.lerp(target, 1.0 - (-elapsed / CAMERA_LAG).exp());
+        self.camera = Camera { area, center, scale };
     }
 
     /// From the player as drawn to the cursor.
     pub(super) fn aim(&self) -> Option<Angle> {
-        let way = self.lens.unproject(self.cursor?) - point(self.shown.as_ref()?.player()?.pos);
+        let way = self.camera.unproject(self.cursor?) - point(self.shown.as_ref()?.player()?.pos);
         Some(Angle::atan2(Fx::from_f64(way.y.into()), Fx::from_f64(way.x.into())))
     }
 
     pub(super) fn paint(&self, painter: &Painter) {
         let (game, effects, now) = (&self.game, &self.effects, self.now);
-        painter.rect_filled(self.lens.area, 0.0, VOID);
+        painter.rect_filled(self.camera.area, 0.0, VOID);
         let Some(shown) = &self.shown else {
-            return super::hud::paint_waiting(painter, self.lens.area);
+            return super::hud::paint_waiting(painter, self.camera.area);
         };
 
         // The shake moves the picture and not the aim.
         let shake = Vec2::angled((now * 90.0 % 1e3) as f32) * 0.12 * effects.pain(0.2, shown.me);
-        let canvas =
-            Canvas { painter, lens: Lens { center: self.lens.center + shake, ..self.lens } };
+        let canvas = Canvas {
+            painter,
+            camera: Camera { center: self.camera.center + shake, ..self.camera },
+        };
         arena::paint_ground(&canvas, game, &shown.state, now);
         arena::paint_cover(&canvas, game, &shown.state);
         self.bullets.paint(&canvas, game);
@@ -155,10 +157,10 @@ impl Screen {
         }
         effects.paint(&canvas, &game.rules);
 
-        let hud = Hud { painter, area: self.lens.area, game, shown, effects };
+        let hud = Hud { painter, area: self.camera.area, game, shown, effects };
         hud.paint(now, self.bookmark.map(|(tick, at)| (tick, (now - at) as f32)));
         self.chat.paint(&hud, now);
-        hud.paint_map(self.lens.visible());
+        hud.paint_map(self.camera.visible());
         if self.shows_standings || shown.state.winner.is_some() {
             hud.paint_standings();
         }

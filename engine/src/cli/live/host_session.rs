@@ -8,18 +8,18 @@ use std::time::Duration;
 use crate::lab::Scenario;
 use crate::udp::{Host, Key, Notice};
 
-use super::{Destination, Recording};
+use super::{Destination, LiveRecording};
 use crate::cli::Game;
 use crate::sim::{Networked, PlayerId};
 
-pub(super) struct Hosting<G: Networked> {
+pub(super) struct HostSession<G: Networked> {
     game: Game<G>,
     host: Host<G>,
-    recording: Recording,
+    recording: LiveRecording,
     tick_rate: u32,
 }
 
-impl<G: Networked> Hosting<G> {
+impl<G: Networked> HostSession<G> {
     pub(super) fn start(
         game: &Game<G>,
         (address, key): (SocketAddr, Option<&Key>),
@@ -32,7 +32,7 @@ impl<G: Networked> Hosting<G> {
         settings.timeout = timeout.unwrap_or(settings.timeout);
         let tick_rate = settings.tick_rate;
         let host = Host::<G>::bind(address, game.rules(scenario), settings, key)?;
-        let recording = Recording::start(destination, host.header());
+        let recording = LiveRecording::start(destination, host.header());
         Ok(Self { game: game.clone(), host, recording, tick_rate })
     }
 

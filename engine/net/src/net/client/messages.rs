@@ -15,27 +15,27 @@ const MAX_BACKLOG_BYTES: usize = 256 << 10;
 /// If nobody fetches them, older messages make way.
 const MAX_INBOX: usize = 4096;
 
-pub(super) struct Mail {
+pub(super) struct MessageChannel {
     pub(super) channel: Channel,
     inbox: VecDeque<Envelope>,
     /// Whether the server is to be told that something has gone wrong.
-    has_alarm: bool,
+    must_report: bool,
     /// Whether it has been told, and has yet to ask.
-    awaits_call: bool,
+    awaits_request: bool,
     /// How often it has asked.
-    calls: u32,
+    requests: u32,
     /// When the channel last had its turn.
     pub(super) flushed_at: Option<Duration>,
 }
 
-impl Default for Mail {
+impl Default for MessageChannel {
     fn default() -> Self {
         Self {
             channel: wire::client_channel(),
             inbox: VecDeque::new(),
-            has_alarm: false,
-            awaits_call: false,
-            calls: 0,
+            must_report: false,
+            awaits_request: false,
+            requests: 0,
             flushed_at: None,
         }
     }
@@ -50,17 +50,17 @@ impl<G: Networked> Client<G> {
         if !self.can_send() {
             return Err(MatchError::Backlog);
         }
-        self.mail.channel.send(Lane::Messages, wire::letter(Tick(0), &message.into()));
+        self.messages.channel.send(Lane::Messages, wire::encode_message(Tick(0), &message.into()));
         Ok(())
     }
 
     pub(super) fn can_send(&self) -> bool {
-        self.mail.channel.backlog(Lane::Messages) <= MAX_BACKLOG_BYTES
+        self.messages.channel.backlog(Lane::Messages) <= MAX_BACKLOG_BYTES
     }
 
     /// The server's next message. The latest 4,096 are kept.
     pub fn poll_message(&mut self) -> Option<Envelope> {
-        self.mail.inbox.pop_front()
+        self.messages.inbox.pop_front()
     }
 
     /// The player says that something felt wrong. The moment gets a bookmark, and if
@@ -76,39 +76,41 @@ impl<G: Networked> Client<G> {
         let mut recorder = self.evidence.beside(recorder);
         recorder.record(Record::Mark(Mark::bookmark(tick, text)));
         recorder.record(Record::FlushSoon);
-        self.mail.has_alarm = true;
+        self.messages.must_report = true;
     }
 
     /// Whether the server is still waiting for evidence, which leaving now would lose.
     pub fn is_sending_evidence(&self) -> bool {
-        let is_busy = self.mail.has_alarm || self.evidence.is_asked() || self.mail.awaits_call;
-        self.evidence.is_on() && is_busy || self.mail.channel.backlog(Lane::Evidence) > 0
+        let is_busy =
+            self.messages.must_report || self.evidence.is_asked() || self.messages.awaits_request;
+        self.evidence.is_on() && is_busy || self.messages.channel.backlog(Lane::Evidence) > 0
     }
 
-    pub(super) fn read_mail(&mut self, recorder: &mut dyn Recorder) {
-        while let Some(letter) = self.mail.channel.take(Lane::Messages) {
-            let Some((tick, message)) = wire::open_letter(&letter) else {
+    pub(super) fn read_messages(&mut self, recorder: &mut dyn Recorder) {
+        while let Some(bytes) = self.messages.channel.take(Lane::Messages) {
+            let Some((tick, message)) = wire::decode_message(&bytes) else {
                 Rejected::Malformed.count(&mut self.traffic);
                 continue;
             };
             recorder.record(Record::Message(SentMessage { tick, message: message.clone() }));
-            self.mail.inbox.drain(..self.mail.inbox.len().saturating_sub(MAX_INBOX - 1));
-            self.mail.inbox.push_back(message);
+            self.messages.inbox.drain(..self.messages.inbox.len().saturating_sub(MAX_INBOX - 1));
+            self.messages.inbox.push_back(message);
         }
     }
 
     /// Gives the channel its turn: one datagram, so that it never crowds out an input.
-    pub(super) fn flush_mail(&mut self, now: Duration) {
-        let Mail { channel, has_alarm, awaits_call, calls, flushed_at, .. } = &mut self.mail;
+    pub(super) fn flush_messages(&mut self, now: Duration) {
+        let MessageChannel { channel, must_report, awaits_request, requests, flushed_at, .. } =
+            &mut self.messages;
         while channel.take(Lane::Evidence).is_some() {
             self.evidence.ask(now);
-            (*awaits_call, *calls) = (false, calls.saturating_add(1));
+            (*awaits_request, *requests) = (false, requests.saturating_add(1));
         }
-        // Alarms that come while the server has yet to answer one are all the same to it.
-        if (std::mem::take(has_alarm) | std::mem::take(&mut self.evidence.has_warning))
+        // Reports that come while the server has yet to answer one are all the same to it.
+        if (std::mem::take(must_report) | std::mem::take(&mut self.evidence.has_warning))
             && self.evidence.is_on()
-            && *calls < Evidence::MAX_DELIVERIES
-            && !std::mem::replace(awaits_call, true)
+            && *requests < Evidence::MAX_DELIVERIES
+            && !std::mem::replace(awaits_request, true)
         {
             channel.send(Lane::Evidence, []);
         }

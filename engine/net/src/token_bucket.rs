@@ -4,14 +4,14 @@ use std::time::Duration;
 
 /// Allows a steady rate, and a burst after a quiet spell.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
+pub(crate) struct TokenBucket {
     per_second: u32,
     credit: Duration,
     /// When all that has been spent so far is paid off.
     paid_at: Duration,
 }
 
-impl Budget {
+impl TokenBucket {
     pub(crate) fn new(per_second: u32, burst: u32) -> Self {
         let credit = Duration::from_secs(1) / per_second * burst;
         Self { per_second, credit, paid_at: Duration::ZERO }
@@ -41,7 +41,7 @@ mod tests {
 
     #[test]
     fn a_flood_gets_the_burst_and_then_the_rate() {
-        let mut budget = Budget::new(10, 5);
+        let mut budget = TokenBucket::new(10, 5);
         let mut allowed = |millis: std::ops::RangeInclusive<u64>| {
             let attempts = millis.flat_map(|ms| [Duration::from_millis(ms); 20]);
             attempts.filter(|&now| budget.allows(now)).count()

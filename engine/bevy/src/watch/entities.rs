@@ -14,25 +14,25 @@ use bevy::prelude::*;
 use bevy_ggrs::{RollbackDespawned, RollbackId};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::keys::Keys;
+use super::keys::EntityKeys;
 use crate::Unrecorded;
-use crate::batch::{Line, Section, Slot};
+use crate::batch::{Section, Slot, WriteLocation};
 use crate::reader::Member;
-use crate::schedule::Plan;
+use crate::schedule::StepPlan;
 use crate::type_names::has_camera;
 
 /// The entities of one archetype that has `Rollback`, or that a system of the step meets.
-pub(super) struct Shelf {
+pub(super) struct EntityList {
     pub(super) archetype: ArchetypeId,
     pub(super) section: Section,
     /// In the archetype's order. One without `Rollback` has a slot once a step has changed it.
     pub(super) members: Vec<Member>,
-    order: Order,
+    order: OrderHash,
 }
 
 struct Tracked {
     slot: Slot,
-    shelf: usize,
+    list: usize,
     id: Option<RollbackId>,
     key_hash: u64,
     /// The last census that has found it.
@@ -40,8 +40,8 @@ struct Tracked {
 }
 
 /// What a census has found.
-pub(super) enum Change {
-    Spawned(Newcomer),
+pub(super) enum EntityChange {
+    Spawned(NewEntity),
     Moved {
         slot: Slot,
         from: ArchetypeId,
@@ -49,7 +49,7 @@ pub(super) enum Change {
     },
     Despawned {
         slot: Slot,
-        by: Line,
+        by: WriteLocation,
     },
     /// An entity without `Rollback` has been spawned since the tick that was asked about.
     Stray {
@@ -57,7 +57,7 @@ pub(super) enum Change {
     },
 }
 
-pub(super) struct Newcomer {
+pub(super) struct NewEntity {
     pub(super) slot: Slot,
     pub(super) entity: Entity,
     pub(super) key: Arc<str>,
@@ -66,9 +66,9 @@ pub(super) struct Newcomer {
     pub(super) former: Option<ArchetypeId>,
 }
 
-pub(super) struct Roster {
-    pub(super) shelves: Vec<Shelf>,
-    pub(super) keys: Keys,
+pub(super) struct EntityTracker {
+    pub(super) lists: Vec<EntityList>,
+    pub(super) keys: EntityKeys,
     tracked: EntityHashMap<Tracked>,
     free: Vec<Slot>,
     next: Slot,
@@ -78,11 +78,11 @@ pub(super) struct Roster {
     excluded: [ComponentId; 3],
 }
 
-impl Roster {
+impl EntityTracker {
     pub(super) fn new(world: &mut World, uses_names: bool) -> Self {
         Self {
-            shelves: Vec::new(),
-            keys: Keys::new(world, uses_names),
+            lists: Vec::new(),
+            keys: EntityKeys::new(world, uses_names),
             tracked: EntityHashMap::new(),
             free: Vec::new(),
             next: Slot(Slot::RESOURCES.0 + 1),
@@ -98,23 +98,29 @@ impl Roster {
     }
 
     /// Finds what has changed since the last census.
-    pub(super) fn census(&mut self, world: &World, plan: &Plan, since: Tick) -> Vec<Change> {
-        self.find_shelves(world, plan);
+    pub(super) fn census(
+        &mut self,
+        world: &World,
+        plan: &StepPlan,
+        since: Tick,
+    ) -> Vec<EntityChange> {
+        self.find_lists(world, plan);
         self.census += 1;
         let (mut changes, mut before) = (Vec::new(), Vec::new());
-        for position in 0..self.shelves.len() {
-            let Shelf { archetype, members, .. } = &mut self.shelves[position];
+        for position in 0..self.lists.len() {
+            let EntityList { archetype, members, .. } = &mut self.lists[position];
             let now = world.archetypes()[*archetype].entities();
             if now.len() != members.len() || now.iter().zip(&*members).any(|(a, b)| a.id() != b.0) {
                 before
                     .extend(members.drain(..).filter_map(|(entity, slot)| slot.and(Some(entity))));
-                let mut order = Order::EMPTY;
+                let mut order = OrderHash::EMPTY;
                 for entity in now.iter().map(|entity| entity.id()) {
                     let tracked = self.meet(world, entity, position, since, &mut changes);
-                    order = tracked.map_or(order, |(_, key_hash)| order.then(Order::one(key_hash)));
-                    self.shelves[position].members.push((entity, tracked.map(|(slot, _)| slot)));
+                    order =
+                        tracked.map_or(order, |(_, key_hash)| order.then(OrderHash::one(key_hash)));
+                    self.lists[position].members.push((entity, tracked.map(|(slot, _)| slot)));
                 }
-                self.shelves[position].order = order;
+                self.lists[position].order = order;
             }
         }
         let mut gone = Vec::new();
@@ -128,7 +134,7 @@ impl Roster {
         gone
     }
 
-    fn find_shelves(&mut self, world: &World, plan: &Plan) {
+    fn find_lists(&mut self, world: &World, plan: &StepPlan) {
         for archetype in world.archetypes().iter().skip(self.archetypes_seen) {
             let section = match archetype.contains(self.rollback) {
                 _ if self.excluded.iter().any(|&id| archetype.contains(id)) => continue,
@@ -137,31 +143,31 @@ impl Roster {
                 false if plan.0.iter().any(|s| s.meets(archetype)) => Section::WithoutRollback,
                 false => continue,
             };
-            let (archetype, members, order) = (archetype.id(), Vec::new(), Order::EMPTY);
-            self.shelves.push(Shelf { archetype, section, members, order });
+            let (archetype, members, order) = (archetype.id(), Vec::new(), OrderHash::EMPTY);
+            self.lists.push(EntityList { archetype, section, members, order });
         }
         self.archetypes_seen = world.archetypes().len();
     }
 
-    /// The slot of an entity that is on `shelf` now, and the hash of its key.
+    /// The slot of an entity that is on `list` now, and the hash of its key.
     fn meet(
         &mut self,
         world: &World,
         entity: Entity,
-        shelf: usize,
+        list: usize,
         since: Tick,
-        changes: &mut Vec<Change>,
+        changes: &mut Vec<EntityChange>,
     ) -> Option<(Slot, u64)> {
-        let Shelf { archetype: to, section, .. } = self.shelves[shelf];
+        let EntityList { archetype: to, section, .. } = self.lists[list];
         match self.tracked.get_mut(&entity) {
-            Some(tracked) if self.shelves[tracked.shelf].section == section => {
-                let from = self.shelves[tracked.shelf].archetype;
-                changes.extend((from != to).then_some(Change::Moved {
+            Some(tracked) if self.lists[tracked.list].section == section => {
+                let from = self.lists[tracked.list].archetype;
+                changes.extend((from != to).then_some(EntityChange::Moved {
                     slot: tracked.slot,
                     from,
                     to,
                 }));
-                (tracked.shelf, tracked.census) = (shelf, self.census);
+                (tracked.list, tracked.census) = (list, self.census);
                 return Some((tracked.slot, tracked.key_hash));
             }
             // It has gained `Rollback`, or lost it.
@@ -171,28 +177,28 @@ impl Roster {
         let found = world.entity(entity);
         let Some(&id) = found.get::<RollbackId>() else {
             let is_new = found.spawn_tick().is_newer_than(since, world.read_change_tick());
-            changes.extend(is_new.then_some(Change::Stray { entity }));
+            changes.extend(is_new.then_some(EntityChange::Stray { entity }));
             return None;
         };
         let (key, former) = self.keys.of(found, id, world)?;
-        let (slot, key_hash) = self.track(entity, shelf, Some(id), &key);
-        changes.push(Change::Spawned(Newcomer { slot, entity, key, section, former }));
+        let (slot, key_hash) = self.track(entity, list, Some(id), &key);
+        changes.push(EntityChange::Spawned(NewEntity { slot, entity, key, section, former }));
         Some((slot, key_hash))
     }
 
-    /// Records the member of a shelf that has no `Rollback`, from now on.
-    pub(super) fn adopt(&mut self, world: &World, shelf: usize, member: usize) -> Newcomer {
-        let (entity, _) = self.shelves[shelf].members[member];
+    /// Records the member of a list that has no `Rollback`, from now on.
+    pub(super) fn adopt(&mut self, world: &World, list: usize, member: usize) -> NewEntity {
+        let (entity, _) = self.lists[list].members[member];
         let key = self.keys.of_stray(world.entity(entity));
-        let (slot, _) = self.track(entity, shelf, None, &key);
-        self.shelves[shelf].members[member].1 = Some(slot);
-        Newcomer { slot, entity, key, section: Section::WithoutRollback, former: None }
+        let (slot, _) = self.track(entity, list, None, &key);
+        self.lists[list].members[member].1 = Some(slot);
+        NewEntity { slot, entity, key, section: Section::WithoutRollback, former: None }
     }
 
     fn track(
         &mut self,
         entity: Entity,
-        shelf: usize,
+        list: usize,
         id: Option<RollbackId>,
         key: &str,
     ) -> (Slot, u64) {
@@ -201,36 +207,36 @@ impl Roster {
             std::mem::replace(&mut self.next, after)
         });
         let key_hash = xxh3_64(key.as_bytes());
-        self.tracked.insert(entity, Tracked { slot, shelf, id, key_hash, census: self.census });
+        self.tracked.insert(entity, Tracked { slot, list, id, key_hash, census: self.census });
         (slot, key_hash)
     }
 
-    fn forget(&mut self, world: &World, entity: Entity) -> Option<Change> {
-        let Tracked { slot, shelf, id, .. } = self.tracked.remove(&entity)?;
+    fn forget(&mut self, world: &World, entity: Entity) -> Option<EntityChange> {
+        let Tracked { slot, list, id, .. } = self.tracked.remove(&entity)?;
         self.free.push(slot);
-        id.into_iter().for_each(|id| self.keys.despawned(id, self.shelves[shelf].archetype));
+        id.into_iter().for_each(|id| self.keys.despawned(id, self.lists[list].archetype));
         // Of an entity that is only disabled, this would be where it was spawned.
         let by =
             world.entities().entity_get_spawned_or_despawned_by(entity).into_option().flatten();
-        Some(Change::Despawned { slot, by: by.filter(|_| world.get_entity(entity).is_err()) })
+        Some(EntityChange::Despawned { slot, by: by.filter(|_| world.get_entity(entity).is_err()) })
     }
 
-    /// A hash of the order in which a query meets the rollback entities of these shelves.
-    pub(super) fn order(&self, shelves: &[usize]) -> u32 {
+    /// A hash of the order in which a query meets the rollback entities of these lists.
+    pub(super) fn order(&self, lists: &[usize]) -> u32 {
         let all =
-            shelves.iter().fold(Order::EMPTY, |all, &shelf| all.then(self.shelves[shelf].order));
+            lists.iter().fold(OrderHash::EMPTY, |all, &list| all.then(self.lists[list].order));
         (all.hash >> 32) as u32
     }
 }
 
 /// A polynomial hash of a sequence, which does not depend on how that is cut into archetypes.
 #[derive(Clone, Copy)]
-struct Order {
+struct OrderHash {
     hash: u64,
     factor: u64,
 }
 
-impl Order {
+impl OrderHash {
     const EMPTY: Self = Self { hash: 0, factor: 1 };
 
     fn one(hash: u64) -> Self {

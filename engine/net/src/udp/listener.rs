@@ -9,13 +9,13 @@ use std::time::Duration;
 use renetcode2::{NetcodeServer, ServerResult};
 
 use super::access::{TokenId, protocol_id};
-use super::message::{self, Down, Farewell, MAX_PACKET_BYTES};
-use super::probe::Card;
+use super::message::{self, CloseReason, MAX_PACKET_BYTES, ServerMessage};
+use super::probe::ServerInfo;
 use super::socket::{Route, Socket};
-use super::voucher::{self, Issuer, SOCKET};
-use super::{FAREWELL_COPIES, Key, MatchError, unix_time};
-use crate::budget::Budget;
+use super::voucher::{self, SOCKET, VoucherIssuer};
+use super::{CLOSE_COPIES, Key, MatchError, unix_time};
 use crate::sim::Simulation;
+use crate::token_bucket::TokenBucket;
 
 /// After so many datagrams a tick that is due goes first.
 const MAX_READS: usize = 512;
@@ -26,9 +26,9 @@ const STRANGER_PACKETS_PER_SECOND: u32 = 32;
 
 /// Names a connection for as long as it lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct GuestId(u64);
+pub(super) struct ConnectionId(u64);
 
-pub(super) enum Arrival {
+pub(super) enum ListenerEvent {
     Connected(SocketAddr, TokenId),
     Payload(Vec<u8>),
     Disconnected,
@@ -40,20 +40,20 @@ struct Links {
     connected: HashMap<SocketAddr, Option<IpAddr>>,
 }
 
-pub(super) struct Gate {
+pub(super) struct Listener {
     links: Links,
     netcode: NetcodeServer,
-    card: Card,
-    pub(super) issuer: Issuer,
+    info: ServerInfo,
+    pub(super) issuer: VoucherIssuer,
     /// The time since 1970 at which the host's clock showed zero.
     epoch: Duration,
-    strangers: Vec<Budget>,
+    strangers: Vec<TokenBucket>,
     hasher: RandomState,
     /// Whether the last look at the socket left datagrams waiting.
     pub(super) is_behind: bool,
 }
 
-impl Gate {
+impl Listener {
     pub(super) fn bind<G: Simulation>(
         address: SocketAddr,
         key: Option<&Key>,
@@ -61,13 +61,13 @@ impl Gate {
     ) -> Result<Self, MatchError> {
         let socket =
             Socket::bind(address, MAX_PACKET_BYTES).map_err(MatchError::socket(address))?;
-        let (epoch, issuer) = (unix_time(), Issuer::new(key, protocol_id::<G>()));
-        let budget = Budget::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
+        let (epoch, issuer) = (unix_time(), VoucherIssuer::new(key, protocol_id::<G>()));
+        let budget = TokenBucket::new(STRANGER_PACKETS_PER_SECOND, STRANGER_PACKETS_PER_SECOND);
         Ok(Self {
             links: Links { socket, connected: HashMap::new() },
             netcode: issuer.server(epoch, max_clients),
             issuer,
-            card: Card::of::<G>(key.is_some()),
+            info: ServerInfo::of::<G>(key.is_some()),
             epoch,
             strangers: vec![budget; STRANGER_BUDGETS],
             hasher: RandomState::new(),
@@ -80,17 +80,17 @@ impl Gate {
     }
 
     /// Reads the socket, and answers probes and handshakes on the way.
-    pub(super) fn receive(&mut self, now: Duration) -> Vec<(GuestId, Arrival)> {
+    pub(super) fn receive(&mut self, now: Duration) -> Vec<(ConnectionId, ListenerEvent)> {
         // One byte more, so that a datagram that is too long is not cut to a length that passes.
-        let (mut buffer, mut arrivals) = ([0; MAX_PACKET_BYTES + 1], Vec::new());
+        let (mut buffer, mut events) = ([0; MAX_PACKET_BYTES + 1], Vec::new());
         self.is_behind = (0..MAX_READS).all(|_| match self.links.socket.receive(&mut buffer) {
             Ok((length, route)) => {
-                arrivals.extend(self.handle(now, route, &mut buffer[..length]));
+                events.extend(self.handle(now, route, &mut buffer[..length]));
                 true
             }
             Err(error) => error.kind() != ErrorKind::WouldBlock,
         });
-        arrivals
+        events
     }
 
     fn handle(
@@ -98,12 +98,12 @@ impl Gate {
         now: Duration,
         route: Route,
         datagram: &mut [u8],
-    ) -> Option<(GuestId, Arrival)> {
+    ) -> Option<(ConnectionId, ListenerEvent)> {
         let from = route.remote;
         if !self.links.connected.contains_key(&from) {
             let budget = self.hasher.hash_one(from) as usize % STRANGER_BUDGETS;
             self.strangers[budget].allows(now).then_some(())?;
-            let answer = self.card.answer(datagram, self.epoch + now);
+            let answer = self.info.answer(datagram, self.epoch + now);
             if let Some(answer) = answer.or_else(|| self.issuer.answer(datagram, self.epoch + now))
             {
                 self.links.socket.send(&answer, route);
@@ -122,8 +122,8 @@ impl Gate {
         }
     }
 
-    pub(super) fn send(&mut self, guest: GuestId, message: &Down<'_>) {
-        let found = self.netcode.clients_id_iter_with_slots().find(|&(_, id)| id == guest.0);
+    pub(super) fn send(&mut self, client: ConnectionId, message: &ServerMessage<'_>) {
+        let found = self.netcode.clients_id_iter_with_slots().find(|&(_, id)| id == client.0);
         if let Some((slot, id)) = found
             && let Ok((_, to, packet)) =
                 self.netcode.generate_payload_packet(slot, id, &message::encode(message))
@@ -132,9 +132,9 @@ impl Gate {
         }
     }
 
-    pub(super) fn dismiss(&mut self, guest: GuestId, why: Farewell) {
-        (0..FAREWELL_COPIES).for_each(|_| self.send(guest, &Down::Farewell(why)));
-        self.links.settle(self.netcode.disconnect(guest.0), None);
+    pub(super) fn disconnect(&mut self, client: ConnectionId, why: CloseReason) {
+        (0..CLOSE_COPIES).for_each(|_| self.send(client, &ServerMessage::Close(why)));
+        self.links.settle(self.netcode.disconnect(client.0), None);
     }
 }
 
@@ -150,7 +150,7 @@ impl Links {
         &mut self,
         result: ServerResult<'_, '_>,
         asked: Option<IpAddr>,
-    ) -> Option<(GuestId, Arrival)> {
+    ) -> Option<(ConnectionId, ListenerEvent)> {
         let reply = |payload: &[u8], remote| {
             let local = self.route_to(remote).local.or(asked);
             self.socket.send(payload, Route { remote, local });
@@ -166,17 +166,20 @@ impl Links {
                 None
             }
             ServerResult::Payload { client_id, payload } => {
-                Some((GuestId(client_id), Arrival::Payload(payload.to_vec())))
+                Some((ConnectionId(client_id), ListenerEvent::Payload(payload.to_vec())))
             }
             ServerResult::ClientConnected { client_id, addr, payload, user_data, .. } => {
                 reply(payload, addr);
                 self.connected.insert(addr, asked);
-                Some((GuestId(client_id), Arrival::Connected(addr, voucher::token_of(&user_data))))
+                Some((
+                    ConnectionId(client_id),
+                    ListenerEvent::Connected(addr, voucher::token_of(&user_data)),
+                ))
             }
             ServerResult::ClientDisconnected { client_id, addr, payload, .. } => {
                 payload.into_iter().for_each(|payload| reply(payload, addr));
                 self.connected.remove(&addr);
-                Some((GuestId(client_id), Arrival::Disconnected))
+                Some((ConnectionId(client_id), ListenerEvent::Disconnected))
             }
         }
     }

@@ -10,22 +10,22 @@ use xxhash_rust::xxh3::xxh3_64_with_seed as mix;
 use super::{Group, Info, Token, split_value, whole};
 
 /// What each recorded entity is called.
-pub(crate) type Keys = EntityHashMap<Arc<str>>;
+pub(crate) type KeyMap = EntityHashMap<Arc<str>>;
 
 /// The tokens of one value.
 #[derive(Clone, Copy)]
-pub(crate) struct Shown<'a> {
+pub(crate) struct ValueView<'a> {
     pub(crate) tokens: &'a [Token],
-    pub(crate) keys: &'a Keys,
+    pub(crate) keys: &'a KeyMap,
 }
 
-impl<'a> Shown<'a> {
-    fn parts(self) -> impl Iterator<Item = Shown<'a>> + Clone {
+impl<'a> ValueView<'a> {
+    fn parts(self) -> impl Iterator<Item = ValueView<'a>> + Clone {
         let mut rest = &self.tokens[1..];
         std::iter::from_fn(move || Some(Self { tokens: split_value(&mut rest)?, ..self }))
     }
 
-    fn entries(self) -> impl Iterator<Item = (Shown<'a>, Shown<'a>)> {
+    fn entries(self) -> impl Iterator<Item = (ValueView<'a>, ValueView<'a>)> {
         self.parts().step_by(2).zip(self.parts().skip(1).step_by(2))
     }
 
@@ -109,7 +109,7 @@ impl<'a> Shown<'a> {
     }
 }
 
-impl Serialize for Shown<'_> {
+impl Serialize for ValueView<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.tokens[0] {
             Token::Unit | Token::Variant(..) => out.serialize_unit(),

@@ -5,30 +5,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::quota::MessageQuota;
-use super::seat::Seat;
-use crate::budget::Budget;
+use super::seat::ClientSeat;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
 use crate::replay::{Record, Recorder, SentMessage};
 use crate::sim::{Envelope, Networked, Outbox, Tick};
+use crate::token_bucket::TokenBucket;
 
 /// The bytes a second that are taken from all clients. If each is relayed, the lanes back still keep up.
 const ALL_BYTES: u32 = 256_000;
 /// If nobody fetches them, older messages make way.
 const MAX_INBOX: usize = 1024;
 
-pub(super) struct Mail {
+pub(super) struct MessageRouter {
     pub(super) outbox: Outbox,
     pub(super) inbox: VecDeque<Envelope>,
-    all_bytes: Budget,
+    all_bytes: TokenBucket,
 }
 
-impl Mail {
+impl MessageRouter {
     pub(super) fn new() -> Self {
         Self {
             outbox: Outbox::default(),
             inbox: VecDeque::new(),
-            all_bytes: Budget::new(ALL_BYTES, ALL_BYTES),
+            all_bytes: TokenBucket::new(ALL_BYTES, ALL_BYTES),
         }
     }
 
@@ -37,7 +37,7 @@ impl Mail {
         now: Duration,
         game: &G,
         state: &G::State,
-        seat: &mut Seat<G>,
+        seat: &mut ClientSeat<G>,
     ) {
         let mut route = |mut message: Envelope| {
             message.sender = Some(seat.player);
@@ -50,12 +50,12 @@ impl Mail {
         while messages.has_room(now)
             && bytes.has_room(now)
             && self.all_bytes.has_room(now)
-            && let Some(letter) = seat.channel.take(Lane::Messages)
+            && let Some(encoded) = seat.channel.take(Lane::Messages)
         {
             messages.spend(now, 1);
-            bytes.spend(now, letter.len());
-            self.all_bytes.spend(now, letter.len());
-            match wire::open_letter(&letter) {
+            bytes.spend(now, encoded.len());
+            self.all_bytes.spend(now, encoded.len());
+            match wire::decode_message(&encoded) {
                 Some((_, message)) => route(message),
                 None => Rejected::Malformed.count(&mut seat.traffic),
             }
@@ -65,13 +65,13 @@ impl Mail {
     pub(super) fn send<G: Networked>(
         &mut self,
         tick: Tick,
-        seats: &mut [Seat<G>],
+        seats: &mut [ClientSeat<G>],
         recorder: &mut dyn Recorder,
     ) {
         for (to, message) in self.outbox.to_clients.drain(..) {
-            let letter: Arc<[u8]> = wire::letter(tick, &message).into();
+            let encoded: Arc<[u8]> = wire::encode_message(tick, &message).into();
             for seat in seats.iter_mut().filter(|seat| to.is_none_or(|to| to == seat.player)) {
-                seat.channel.send(Lane::Messages, letter.clone());
+                seat.channel.send(Lane::Messages, encoded.clone());
             }
             if to.is_none() {
                 recorder.record(Record::Message(SentMessage { tick, message }));

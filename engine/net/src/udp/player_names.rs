@@ -12,16 +12,16 @@ const NAMES_PER_PAGE: usize = 15;
 
 /// The next names that a client lacks. Each has a number, in the order that they were given.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Page(Vec<(u32, Name)>);
+pub(super) struct NamePage(Vec<(u32, Name)>);
 
 /// The name of each slot's latest named player.
 #[derive(Default)]
-pub(super) struct Roster {
+pub(super) struct PlayerNames {
     names: BTreeMap<u32, Name>,
     recorded: u32,
 }
 
-impl Roster {
+impl PlayerNames {
     /// The number of the latest name, or 0.
     pub(super) fn latest(&self) -> u32 {
         self.names.last_key_value().map_or(0, |(number, _)| *number)
@@ -53,11 +53,11 @@ impl Roster {
     }
 
     /// What to send to a client that has the names up to `known`, if it lacks any.
-    pub(super) fn page(&self, known: u32) -> Option<Page> {
-        (known < self.latest()).then(|| Page(self.after(known).take(NAMES_PER_PAGE).collect()))
+    pub(super) fn page(&self, known: u32) -> Option<NamePage> {
+        (known < self.latest()).then(|| NamePage(self.after(known).take(NAMES_PER_PAGE).collect()))
     }
 
-    pub(super) fn read(&mut self, Page(names): Page) {
+    pub(super) fn read(&mut self, NamePage(names): NamePage) {
         for (number, name) in names {
             if number > self.latest() {
                 self.insert(number, Name::new(name.player, &name.text));
@@ -74,17 +74,19 @@ impl Roster {
 
 #[cfg(test)]
 mod tests {
-    use super::super::message::{Down, encode, is_well_formed};
+    use super::super::message::{ServerMessage, encode, is_well_formed};
     use super::*;
 
     #[test]
     fn the_longest_names_of_a_full_server_arrive_in_pages_that_fit_a_packet() {
-        let (mut host, mut client) = (Roster::default(), Roster::default());
+        let (mut host, mut client) = (PlayerNames::default(), PlayerNames::default());
         let players = || (0..=u8::MAX).map(|slot| PlayerId::new(slot).successor());
         players().for_each(|player| host.add(player, &"é".repeat(100)));
         while let Some(page) = host.page(client.latest()) {
             let repeat = host.page(client.latest()).unwrap();
-            assert!(is_well_formed(&[vec![0x75; 24], encode(&Down::Names(repeat))].concat()));
+            assert!(is_well_formed(
+                &[vec![0x75; 24], encode(&ServerMessage::Names(repeat))].concat()
+            ));
             client.read(page);
         }
         assert!(players().all(|player| client.name(player) == Some(&*"é".repeat(32))));
@@ -92,7 +94,7 @@ mod tests {
 
     #[test]
     fn a_page_that_comes_late_does_not_bring_a_leaver_back() {
-        let (mut host, mut client) = (Roster::default(), Roster::default());
+        let (mut host, mut client) = (PlayerNames::default(), PlayerNames::default());
         let (leaver, newcomer) = (PlayerId::new(0), PlayerId::new(0).successor());
         host.add(leaver, "gone");
         let late = host.page(0).unwrap();
