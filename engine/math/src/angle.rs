@@ -1,10 +1,9 @@
 //! Defines `Angle`, which wraps at a full turn.
 
-use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
-
 use serde::{Deserialize, Serialize};
 
-use super::fx::{SCALE, assign_form};
+use super::fx::SCALE;
+use super::operators::operators;
 use super::wide::divide_to_nearest;
 use super::{Fx, trig};
 
@@ -97,29 +96,8 @@ impl Angle {
     }
 }
 
-impl Add for Angle {
-    type Output = Self;
-    #[inline]
-    fn add(self, other: Self) -> Self {
-        Self(self.0.wrapping_add(other.0))
-    }
+operators! { Angle:
+    Add |a, b: Angle| Self(a.0.wrapping_add(b.0));
+    Sub |a, b: Angle| Self(a.0.wrapping_sub(b.0));
+    Neg |a| Self(a.0.wrapping_neg());
 }
-
-impl Sub for Angle {
-    type Output = Self;
-    #[inline]
-    fn sub(self, other: Self) -> Self {
-        Self(self.0.wrapping_sub(other.0))
-    }
-}
-
-impl Neg for Angle {
-    type Output = Self;
-    #[inline]
-    fn neg(self) -> Self {
-        Self(self.0.wrapping_neg())
-    }
-}
-
-assign_form!(Angle, AddAssign<Angle>, add_assign, +);
-assign_form!(Angle, SubAssign<Angle>, sub_assign, -);

@@ -1,10 +1,10 @@
 //! Defines `Fx`, a 16.16 fixed-point number that saturates.
 
 use std::fmt;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::operators::operators;
 use super::saturation::saturated;
 
 pub(crate) const FRACTION_BITS: u32 = 16;
@@ -24,7 +24,9 @@ pub(crate) const SCALE: i64 = 1 << FRACTION_BITS;
 /// assert_eq!(Fx::MAX + Fx::ONE, Fx::MAX);
 /// assert_eq!(-Fx::ONE / 0, Fx::MIN);
 /// ```
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// The recorder knows this name, and so shows 1.5 and not 98304.
+#[serde(rename = "retick::Fx")]
 pub struct Fx(i32);
 
 impl Fx {
@@ -155,90 +157,16 @@ const fn quotient(bits: i64, divisor: i64) -> i64 {
     }
 }
 
-impl Add for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn add(self, other: Self) -> Self {
-        Self::fit(self.wide() + other.wide())
-    }
+operators! { Fx:
+    Add |a, b: Fx| Self::fit(a.wide() + b.wide());
+    Sub |a, b: Fx| Self::fit(a.wide() - b.wide());
+    // A shift would round products down, and so make moving left faster than moving right.
+    Mul |a, b: Fx| Self::fit(a.wide() * b.wide() / SCALE);
+    Div |a, b: Fx| Self::fit(quotient(a.wide().saturating_mul(SCALE), b.wide()));
+    Mul |a, b: i32| Self::fit(a.wide() * i64::from(b));
+    Div |a, b: i32| Self::fit(quotient(a.wide(), b.into()));
+    Neg |a| Self::fit(-a.wide());
 }
-
-impl Sub for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn sub(self, other: Self) -> Self {
-        Self::fit(self.wide() - other.wide())
-    }
-}
-
-impl Neg for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self::fit(-self.wide())
-    }
-}
-
-impl Mul for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, other: Self) -> Self {
-        // `fixed` rounds products down, which would make moving left faster than moving right.
-        Self::fit(self.wide() * other.wide() / SCALE)
-    }
-}
-
-impl Div for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, other: Self) -> Self {
-        Self::fit(quotient(self.wide().saturating_mul(SCALE), other.wide()))
-    }
-}
-
-impl Mul<i32> for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, factor: i32) -> Self {
-        Self::fit(self.wide() * i64::from(factor))
-    }
-}
-
-impl Div<i32> for Fx {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, divisor: i32) -> Self {
-        Self::fit(quotient(self.wide(), divisor.into()))
-    }
-}
-
-/// Defines `a op= b` as `a = a op b`.
-macro_rules! assign_form {
-    ($type:ty, $trait:ident<$other:ty>, $method:ident, $op:tt) => {
-        impl $trait<$other> for $type {
-            #[inline]
-            #[track_caller]
-            fn $method(&mut self, other: $other) {
-                *self = *self $op other;
-            }
-        }
-    };
-}
-pub(crate) use assign_form;
-
-assign_form!(Fx, AddAssign<Fx>, add_assign, +);
-assign_form!(Fx, SubAssign<Fx>, sub_assign, -);
-assign_form!(Fx, MulAssign<Fx>, mul_assign, *);
-assign_form!(Fx, DivAssign<Fx>, div_assign, /);
-assign_form!(Fx, MulAssign<i32>, mul_assign, *);
-assign_form!(Fx, DivAssign<i32>, div_assign, /);
 
 impl fmt::Display for Fx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -249,24 +177,5 @@ impl fmt::Display for Fx {
 impl fmt::Debug for Fx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// The serialised form. The recorder knows this name, and so shows 1.5 and not 98304.
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "retick::Fx")]
-struct Bits(i32);
-
-impl Serialize for Fx {
-    #[inline]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Bits(self.to_bits()).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Fx {
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Bits::deserialize(deserializer).map(|Bits(bits)| Self::from_bits(bits))
     }
 }

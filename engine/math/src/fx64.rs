@@ -1,12 +1,11 @@
 //! Defines `Fx64`, a 32.32 fixed-point number that saturates.
 
 use std::fmt;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::Fx;
-use super::fx::assign_form;
+use super::operators::operators;
 use super::saturation::saturated;
 
 /// The bits of 1.
@@ -24,7 +23,9 @@ pub(crate) const WIDE_SCALE: i128 = 1 << 32;
 /// assert_eq!((far * far).sqrt(), far);
 /// assert_eq!((far - Fx64::from_int(39_999)).to_fx().to_string(), "1.5");
 /// ```
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// The recorder knows this name.
+#[serde(rename = "retick::Fx64")]
 pub struct Fx64(i64);
 
 impl Fx64 {
@@ -131,39 +132,14 @@ impl From<Fx> for Fx64 {
     }
 }
 
-/// Defines an operator, and its assigning form, by its result.
-macro_rules! operators {
-    ($type:ty: $($trait:ident::$method:ident, $assign:ident::$assign_method:ident, $op:tt, |$a:ident, $b:ident: $other:ty| $result:expr;)+) => {$(
-        impl $trait<$other> for $type {
-            type Output = Self;
-            #[inline]
-            #[track_caller]
-            fn $method(self, $b: $other) -> Self {
-                let $a = self;
-                $result
-            }
-        }
-        assign_form!($type, $assign<$other>, $assign_method, $op);
-    )+};
-}
-pub(crate) use operators;
-
 operators! { Fx64:
-    Add::add, AddAssign::add_assign, +, |a, b: Fx64| Self::fit(a.wide() + b.wide());
-    Sub::sub, SubAssign::sub_assign, -, |a, b: Fx64| Self::fit(a.wide() - b.wide());
-    Mul::mul, MulAssign::mul_assign, *, |a, b: Fx64| Self::fit(a.wide() * b.wide() / WIDE_SCALE);
-    Div::div, DivAssign::div_assign, /, |a, b: Fx64| Self::quotient(a.wide().saturating_mul(WIDE_SCALE), b.wide());
-    Mul::mul, MulAssign::mul_assign, *, |a, b: i32| Self::fit(a.wide() * i128::from(b));
-    Div::div, DivAssign::div_assign, /, |a, b: i32| Self::quotient(a.wide(), b.into());
-}
-
-impl Neg for Fx64 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self::fit(-self.wide())
-    }
+    Add |a, b: Fx64| Self::fit(a.wide() + b.wide());
+    Sub |a, b: Fx64| Self::fit(a.wide() - b.wide());
+    Mul |a, b: Fx64| Self::fit(a.wide() * b.wide() / WIDE_SCALE);
+    Div |a, b: Fx64| Self::quotient(a.wide().saturating_mul(WIDE_SCALE), b.wide());
+    Mul |a, b: i32| Self::fit(a.wide() * i128::from(b));
+    Div |a, b: i32| Self::quotient(a.wide(), b.into());
+    Neg |a| Self::fit(-a.wide());
 }
 
 impl fmt::Display for Fx64 {
@@ -175,24 +151,5 @@ impl fmt::Display for Fx64 {
 impl fmt::Debug for Fx64 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// The serialised form. The recorder knows this name.
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "retick::Fx64")]
-struct Bits(i64);
-
-impl Serialize for Fx64 {
-    #[inline]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Bits(self.to_bits()).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Fx64 {
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Bits::deserialize(deserializer).map(|Bits(bits)| Self::from_bits(bits))
     }
 }

@@ -56,6 +56,7 @@ mod contact;
 mod decimal;
 mod fx;
 mod fx64;
+mod operators;
 mod quat;
 mod rng;
 mod saturation;

@@ -1,10 +1,9 @@
 //! Points and vectors in the plane.
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-
 use serde::{Deserialize, Serialize};
 
-use super::fx::{SCALE, assign_form};
+use super::fx::SCALE;
+use super::operators::{operators, vector_operators};
 use super::wide::{Offset, divide_to_nearest};
 use super::{Angle, Fx, trig};
 
@@ -160,72 +159,4 @@ pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
     Some(Vec2::new(x, y))
 }
 
-impl Add for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y)
-    }
-}
-
-impl Sub for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y)
-    }
-}
-
-impl Neg for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self::new(-self.x, -self.y)
-    }
-}
-
-impl Mul<Fx> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, factor: Fx) -> Self {
-        Self::new(self.x * factor, self.y * factor)
-    }
-}
-
-impl Div<Fx> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, divisor: Fx) -> Self {
-        Self::new(self.x / divisor, self.y / divisor)
-    }
-}
-
-impl Mul<i32> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, factor: i32) -> Self {
-        Self::new(self.x * factor, self.y * factor)
-    }
-}
-
-impl Div<i32> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, divisor: i32) -> Self {
-        Self::new(self.x / divisor, self.y / divisor)
-    }
-}
-
-assign_form!(Vec2, AddAssign<Vec2>, add_assign, +);
-assign_form!(Vec2, SubAssign<Vec2>, sub_assign, -);
-assign_form!(Vec2, MulAssign<Fx>, mul_assign, *);
-assign_form!(Vec2, DivAssign<Fx>, div_assign, /);
-assign_form!(Vec2, DivAssign<i32>, div_assign, /);
-assign_form!(Vec2, MulAssign<i32>, mul_assign, *);
+vector_operators!(Vec2 { x, y }: Fx);

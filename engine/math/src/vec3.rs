@@ -1,11 +1,10 @@
 //! Points and vectors in space.
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-
 use serde::{Deserialize, Serialize};
 
-use super::fx::{SCALE, assign_form};
-use super::fx64::{WIDE_SCALE, operators};
+use super::fx::SCALE;
+use super::fx64::WIDE_SCALE;
+use super::operators::{operators, vector_operators};
 use super::triple::{Triple, to_nearest};
 use super::{Angle, Fx, Fx64, Vec2, trig};
 
@@ -252,29 +251,5 @@ impl From<Vec3> for WideVec3 {
     }
 }
 
-macro_rules! vector_operators {
-    ($($vector:ty, $number:ty;)+) => {$(
-        operators! { $vector:
-            Add::add, AddAssign::add_assign, +, |a, b: $vector| Self::new(a.x + b.x, a.y + b.y, a.z + b.z);
-            Sub::sub, SubAssign::sub_assign, -, |a, b: $vector| Self::new(a.x - b.x, a.y - b.y, a.z - b.z);
-            Mul::mul, MulAssign::mul_assign, *, |a, b: $number| Self::new(a.x * b, a.y * b, a.z * b);
-            Div::div, DivAssign::div_assign, /, |a, b: $number| Self::new(a.x / b, a.y / b, a.z / b);
-            Mul::mul, MulAssign::mul_assign, *, |a, b: i32| Self::new(a.x * b, a.y * b, a.z * b);
-            Div::div, DivAssign::div_assign, /, |a, b: i32| Self::new(a.x / b, a.y / b, a.z / b);
-        }
-
-        impl Neg for $vector {
-            type Output = Self;
-            #[inline]
-            #[track_caller]
-            fn neg(self) -> Self {
-                Self::new(-self.x, -self.y, -self.z)
-            }
-        }
-    )+};
-}
-
-vector_operators! {
-    Vec3, Fx;
-    WideVec3, Fx64;
-}
+vector_operators!(Vec3 { x, y, z }: Fx);
+vector_operators!(WideVec3 { x, y, z }: Fx64);
