@@ -1,6 +1,5 @@
 //! Decides which components and resources are recorded, and how each is read.
 
-use std::any::TypeId;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
@@ -10,59 +9,28 @@ use bevy::prelude::*;
 use bevy::reflect::ReflectFromPtr;
 use disqualified::ShortName;
 
-use crate::schedule::Plan;
-use crate::watch::{Typed, by_reflection};
-
-/// Bevy's crates whose types show the game, or keep Bevy's own books.
-const NOT_STATE: [&str; 19] = [
-    "bevy_animation",
-    "bevy_asset",
-    "bevy_audio",
-    "bevy_camera",
-    "bevy_ecs",
-    "bevy_ggrs",
-    "bevy_gizmos",
-    "bevy_input",
-    "bevy_light",
-    "bevy_mesh",
-    "bevy_pbr",
-    "bevy_render",
-    "bevy_sprite",
-    "bevy_sprite_render",
-    "bevy_text",
-    "bevy_time",
-    "bevy_transform",
-    "bevy_ui",
-    "bevy_window",
-];
+use crate::batch::KindId;
+use crate::reader::{Reader, Typed, by_reflection};
+use crate::schedule::StepPlan;
+use crate::type_names::{is_bevys, snapshot_of};
 
 /// What a game has said about one type.
 #[derive(Clone, Copy)]
-pub(crate) struct Choice {
+pub(crate) struct TypeChoice {
     register: fn(&mut World) -> ComponentId,
-    wish: Wish,
+    handling: Handling,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Wish {
+pub(crate) enum Handling {
     Read(fn(&mut World) -> Typed),
     Cosmetic,
     LeaveOut,
 }
 
-impl Wish {
-    pub(crate) fn of<T: Component>(self) -> Choice {
-        Choice { register: |world| world.register_component::<T>(), wish: self }
-    }
-}
-
-/// A position in the [`Catalog`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct KindId(u32);
-
-impl KindId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
+impl Handling {
+    pub(crate) fn of<T: Component>(self) -> TypeChoice {
+        TypeChoice { register: |world| world.register_component::<T>(), handling: self }
     }
 }
 
@@ -80,13 +48,6 @@ pub(crate) struct Kind {
     pub(crate) is_written: bool,
 }
 
-pub(crate) enum Reader {
-    Typed(fn(&mut World) -> Typed),
-    Component(ReflectComponent),
-    /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
-    Registry(TypeId),
-}
-
 pub(crate) struct Catalog {
     /// In the order of their names, so the same on every machine.
     kinds: Vec<Kind>,
@@ -99,12 +60,13 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn new(world: &mut World, plan: &Plan, choices: &[Choice]) -> Self {
-        let wishes: Vec<_> = choices.iter().map(|c| ((c.register)(world), c.wish)).collect();
+    pub(crate) fn new(world: &mut World, plan: &StepPlan, choices: &[TypeChoice]) -> Self {
+        let handlings: Vec<_> = choices.iter().map(|c| ((c.register)(world), c.handling)).collect();
         let [transform, child_of] =
             [world.register_component::<Transform>(), world.register_component::<ChildOf>()];
         let restored = world.iter_resources().filter_map(|(info, _)| snapshot_of(&info.name()));
-        let ignored = wishes.iter().filter(|(_, w)| matches!(w, Wish::Cosmetic | Wish::LeaveOut));
+        let ignored =
+            handlings.iter().filter(|(_, w)| matches!(w, Handling::Cosmetic | Handling::LeaveOut));
         let mut catalog = Self {
             kinds: Vec::new(),
             restored: restored.collect(),
@@ -114,15 +76,18 @@ impl Catalog {
         let mut chosen = BTreeMap::new();
         for info in world.components().iter_registered() {
             let id = info.id();
-            let wishes = || wishes.iter().filter(|(of, _)| *of == id).map(|(_, wish)| *wish);
+            let handlings =
+                || handlings.iter().filter(|(of, _)| *of == id).map(|(_, handling)| *handling);
             let is_written = plan.0.iter().any(|system| system.writes.contains(id));
             let is_restored = catalog.is_restored(info);
             let is_state = (is_written || is_restored) && !is_bevys(info);
-            let is_wanted = is_state || [transform, child_of].contains(&id) || wishes().count() > 0;
-            if !is_wanted || wishes().any(|wish| matches!(wish, Wish::LeaveOut)) {
+            let is_wanted =
+                is_state || [transform, child_of].contains(&id) || handlings().count() > 0;
+            if !is_wanted || handlings().any(|handling| matches!(handling, Handling::LeaveOut)) {
                 continue;
             }
-            let asked = wishes().find_map(|w| if let Wish::Read(f) = w { Some(f) } else { None });
+            let asked =
+                handlings().find_map(|w| if let Handling::Read(f) = w { Some(f) } else { None });
             let typed = match asked {
                 None if id == transform => Some(by_reflection::<Transform> as _),
                 None if id == child_of => Some(by_reflection::<ChildOf> as _),
@@ -134,9 +99,10 @@ impl Catalog {
             };
             // A game may keep positions of its own, and copy them to `Transform` to be drawn.
             let is_only_drawn = id == transform
-                && wishes().next().is_none()
+                && handlings().next().is_none()
                 && !plan.0.iter().any(|s| s.uses.contains(id) || s.is_opaque && is_restored);
-            let is_cosmetic = is_only_drawn || wishes().any(|wish| matches!(wish, Wish::Cosmetic));
+            let is_cosmetic =
+                is_only_drawn || handlings().any(|handling| matches!(handling, Handling::Cosmetic));
             let kind = Kind {
                 id,
                 name: "",
@@ -202,27 +168,10 @@ pub(crate) fn short_name(world: &World, id: ComponentId) -> String {
     world.components().get_name(id).map(|name| ShortName(&name).to_string()).unwrap_or_default()
 }
 
-/// Whether it is one of Bevy's own that is no part of a game's state.
-pub(crate) fn is_bevys(info: &ComponentInfo) -> bool {
-    info.type_id() != Some(TypeId::of::<Transform>())
-        && info.name().split_once("::").is_some_and(|(from, _)| NOT_STATE.contains(&from))
-}
-
 fn reflected(world: &World, info: &ComponentInfo) -> Option<Reader> {
     let (registry, id) = (world.get_resource::<AppTypeRegistry>()?.read(), info.type_id()?);
     let component = registry.get_type_data::<ReflectComponent>(id).cloned().map(Reader::Component);
     component.or_else(|| registry.get_type_data::<ReflectFromPtr>(id).map(|_| Reader::Registry(id)))
-}
-
-/// The type whose snapshots a resource of this name holds. `bevy_ggrs` keeps no other list.
-fn snapshot_of(resource: &str) -> Option<String> {
-    let arguments = resource.strip_prefix("bevy_ggrs::snapshot::GgrsSnapshots<")?;
-    let mut depth = 0;
-    let end = arguments.find(|c| {
-        depth += i32::from("<([".contains(c)) - i32::from(">)]".contains(c));
-        depth < 0 || depth == 0 && c == ','
-    })?;
-    Some(arguments[..end].to_owned())
 }
 
 /// Serde wants a field's name to live for good. Each is kept once, however many sessions there are.

@@ -20,6 +20,8 @@ use bevy::prelude::*;
 use bevy_ggrs::{AdvanceWorld, GgrsSchedule};
 use indexmap::IndexSet;
 
+use crate::type_names::is_framework_system;
+
 /// A system of the step.
 #[derive(Debug)]
 pub(crate) struct StepSystem {
@@ -34,9 +36,9 @@ pub(crate) struct StepSystem {
 
 /// The systems of the step, in order.
 #[derive(Resource, Clone, Debug, Default)]
-pub(crate) struct Plan(pub(crate) Arc<[StepSystem]>);
+pub(crate) struct StepPlan(pub(crate) Arc<[StepSystem]>);
 
-/// A moment in the step, by the position of a system in the [`Plan`].
+/// A moment in the step, by the position of a system in the [`StepPlan`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Moment {
     /// It comes next.
@@ -49,13 +51,13 @@ pub(crate) enum Moment {
 
 pub(crate) type Probe = Arc<dyn Fn(&mut World, Moment) + Send + Sync>;
 
-/// Gives the schedule its probes and the world its [`Plan`], unless they are up to date.
+/// Gives the schedule its probes and the world its [`StepPlan`], unless they are up to date.
 pub(crate) fn instrument(world: &mut World, probe: &Probe) {
     let schedule = world.resource::<Schedules>().get(GgrsSchedule);
-    if world.contains_resource::<Plan>() && !schedule.is_some_and(Schedule::is_changed) {
+    if world.contains_resource::<StepPlan>() && !schedule.is_some_and(Schedule::is_changed) {
         return;
     }
-    world.insert_resource(Plan::default());
+    world.insert_resource(StepPlan::default());
     _ = world.try_schedule_scope(GgrsSchedule, |world, schedule| {
         schedule.remove_build_pass::<Probes>();
         // Bevy reports a faulty schedule itself, when it comes to run it.
@@ -81,8 +83,7 @@ pub(crate) fn note_side_systems(world: &mut World) {
         .into_iter()
         .flat_map(|step| step.graph().systems.iter())
         .map(|(_, system, _)| system.name());
-    let known = ["bevy_ggrs::", "<bevy_ggrs::", "bevy_ecs::", "<bevy_retick::"];
-    if names.any(|name| !known.iter().any(|start| name.starts_with(start))) {
+    if names.any(|name| !is_framework_system(&name)) {
         drop(names);
         world.insert_resource(SideSystems);
     }
@@ -137,7 +138,7 @@ impl ScheduleBuildPass for Probes {
         }
         graph.systems.initialize(world);
         chain.array_windows().for_each(|&[first, second]| dependencies.add_edge(first, second));
-        world.insert_resource(Plan(plan.into()));
+        world.insert_resource(StepPlan(plan.into()));
         Ok(())
     }
 }
@@ -209,4 +210,25 @@ fn used(access: &FilteredAccessSet) -> impl Iterator<Item = ComponentId> {
     let queries = access.filtered_accesses().iter();
     let filters = queries.flat_map(|query| query.with_filters().chain(query.without_filters()));
     read.chain(all.archetypal()).chain(filters)
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy_ggrs::{GgrsConfig, GgrsPlugin};
+
+    use super::*;
+
+    #[test]
+    fn only_a_games_own_system_in_advance_world_is_a_side_system() {
+        let mut app = App::new();
+        app.add_plugins(GgrsPlugin::<GgrsConfig<u8>>::default())
+            .add_plugins(crate::RetickPlugin::<GgrsConfig<u8>>::new("test"));
+        note_side_systems(app.world_mut());
+        assert!(!app.world().contains_resource::<SideSystems>());
+
+        // A system of this crate would count as the plugin's own.
+        app.add_systems(AdvanceWorld, std::thread::yield_now);
+        note_side_systems(app.world_mut());
+        assert!(app.world().contains_resource::<SideSystems>());
+    }
 }

@@ -1,12 +1,11 @@
 //! Defines `Angle`, which wraps at a full turn.
 
-use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
-
 use serde::{Deserialize, Serialize};
 
-use super::fx::{SCALE, assign_form};
+use super::fx::SCALE;
+use super::operators::operators;
 use super::wide::divide_to_nearest;
-use super::{Fx, Vec2, trig};
+use super::{Fx, trig};
 
 const STEPS_PER_TURN: i32 = 1 << 16;
 
@@ -68,12 +67,6 @@ impl Angle {
         (self + Self::QUARTER).sin()
     }
 
-    /// The unit vector at this angle, each component within 0.501 ε.
-    #[inline]
-    pub fn direction(self) -> Vec2 {
-        Vec2::new(self.cos(), self.sin())
-    }
-
     /// This angle in steps either side of zero. A half turn is negative.
     #[inline]
     pub const fn signed(self) -> i16 {
@@ -103,29 +96,8 @@ impl Angle {
     }
 }
 
-impl Add for Angle {
-    type Output = Self;
-    #[inline]
-    fn add(self, other: Self) -> Self {
-        Self(self.0.wrapping_add(other.0))
-    }
+operators! { Angle:
+    Add |a, b: Angle| Self(a.0.wrapping_add(b.0));
+    Sub |a, b: Angle| Self(a.0.wrapping_sub(b.0));
+    Neg |a| Self(a.0.wrapping_neg());
 }
-
-impl Sub for Angle {
-    type Output = Self;
-    #[inline]
-    fn sub(self, other: Self) -> Self {
-        Self(self.0.wrapping_sub(other.0))
-    }
-}
-
-impl Neg for Angle {
-    type Output = Self;
-    #[inline]
-    fn neg(self) -> Self {
-        Self(self.0.wrapping_neg())
-    }
-}
-
-assign_form!(Angle, AddAssign<Angle>, add_assign, +);
-assign_form!(Angle, SubAssign<Angle>, sub_assign, -);

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::approach::{Contact3, Solid};
-use super::{Fx, Vec3};
+use super::approach::Solid;
+use super::{Contact, Fx, Vec3};
 
 /// A ball. A negative radius counts as 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -101,9 +101,27 @@ impl Ray {
     }
 
     /// Where along it it first meets `target`. From inside, that is at 0.
-    pub fn cast(self, target: impl Into<Solid>) -> Option<Contact3> {
+    pub fn cast(self, target: impl Into<Solid>) -> Option<Contact<Vec3>> {
         Solid::from(self.from).sweep_between(self.from, self.to, target.into())
     }
+}
+
+macro_rules! solids {
+    ($($shape:ty: |$it:ident| $solid:expr;)+) => {$(
+        impl From<$shape> for Solid {
+            fn from($it: $shape) -> Self {
+                $solid
+            }
+        }
+    )+};
+}
+
+solids! {
+    Vec3: |point| Solid::around_line(point, point, Fx::ZERO);
+    Ray: |ray| Solid::around_line(ray.from, ray.to, Fx::ZERO);
+    Sphere: |sphere| Solid::around_line(sphere.center, sphere.center, sphere.radius);
+    Capsule: |capsule| Solid::around_line(capsule.from, capsule.to, capsule.radius);
+    Cuboid: |cuboid| Solid::between_corners(cuboid.min, cuboid.max);
 }
 
 macro_rules! tests {
@@ -114,7 +132,7 @@ macro_rules! tests {
             /// Shapes that overlap or touch at the start give time 0 whichever way the motion goes:
             /// to let them part, ignore a contact whose normal points along the motion. If both
             /// move, pass the difference of their motions.
-            pub fn sweep(self, motion: Vec3, other: impl Into<Solid>) -> Option<Contact3> {
+            pub fn sweep(self, motion: Vec3, other: impl Into<Solid>) -> Option<Contact<Vec3>> {
                 Solid::from(self).sweep_between(Vec3::ZERO, motion, other.into())
             }
 

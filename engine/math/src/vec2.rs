@@ -1,11 +1,10 @@
 //! Points and vectors in the plane.
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-
 use serde::{Deserialize, Serialize};
 
-use super::fx::{SCALE, assign_form};
-use super::wide::{Offset, divide_to_nearest, resize};
+use super::fx::SCALE;
+use super::operators::{operators, vector_operators};
+use super::wide::{Offset, divide_to_nearest};
 use super::{Angle, Fx, trig};
 
 /// A point or a vector. Operators act on each component, and round and saturate as [`Fx`] does.
@@ -121,72 +120,43 @@ impl Vec2 {
     }
 }
 
-impl Add for Vec2 {
-    type Output = Self;
+impl Angle {
+    /// The unit vector at this angle, each component within 0.501 ε.
     #[inline]
-    #[track_caller]
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y)
+    pub fn direction(self) -> Vec2 {
+        Vec2::new(self.cos(), self.sin())
     }
 }
 
-impl Sub for Vec2 {
-    type Output = Self;
+impl Offset {
     #[inline]
-    #[track_caller]
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y)
+    pub(crate) fn between(from: Vec2, to: Vec2) -> Self {
+        Self { x: to.x.wide() - from.x.wide(), y: to.y.wide() - from.y.wide() }
+    }
+
+    #[inline]
+    pub(crate) fn of(vector: Vec2) -> Self {
+        Self::between(Vec2::ZERO, vector)
+    }
+
+    #[inline]
+    pub(crate) fn unit(self) -> Option<Vec2> {
+        resize(self.x.into(), self.y.into(), Fx::ONE)
     }
 }
 
-impl Neg for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn neg(self) -> Self {
-        Self::new(-self.x, -self.y)
-    }
+/// The vector along (`x`, `y`) that has the given length, unless both are zero.
+pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
+    // With the longer component at 31 bits, tiny vectors keep their direction and the squares of
+    // huge ones fit 64 bits.
+    let top_bit = (x.unsigned_abs() | y.unsigned_abs()).checked_ilog2()?;
+    let [x, y] = [x, y].map(|part| {
+        let magnitude = (part.unsigned_abs() << (127 - top_bit)) >> (127 - 30);
+        magnitude as i64 * part.signum() as i64
+    });
+    let norm = (x * x + y * y).isqrt();
+    let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
+    Some(Vec2::new(x, y))
 }
 
-impl Mul<Fx> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, factor: Fx) -> Self {
-        Self::new(self.x * factor, self.y * factor)
-    }
-}
-
-impl Div<Fx> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, divisor: Fx) -> Self {
-        Self::new(self.x / divisor, self.y / divisor)
-    }
-}
-
-impl Mul<i32> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn mul(self, factor: i32) -> Self {
-        Self::new(self.x * factor, self.y * factor)
-    }
-}
-
-impl Div<i32> for Vec2 {
-    type Output = Self;
-    #[inline]
-    #[track_caller]
-    fn div(self, divisor: i32) -> Self {
-        Self::new(self.x / divisor, self.y / divisor)
-    }
-}
-
-assign_form!(Vec2, AddAssign<Vec2>, add_assign, +);
-assign_form!(Vec2, SubAssign<Vec2>, sub_assign, -);
-assign_form!(Vec2, MulAssign<Fx>, mul_assign, *);
-assign_form!(Vec2, DivAssign<Fx>, div_assign, /);
-assign_form!(Vec2, DivAssign<i32>, div_assign, /);
-assign_form!(Vec2, MulAssign<i32>, mul_assign, *);
+vector_operators!(Vec2 { x, y }: Fx);

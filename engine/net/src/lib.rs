@@ -9,22 +9,25 @@
 //! | [`scenario`] | what a simulated match is, and its links and clocks |
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
 //! | `reliable` | a reliable channel over datagrams |
-//! | `budget` | rate limits |
+//! | `error`, `notice`, `token_bucket` | what every kind of match reports; rate limits |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
 extern crate self as retick;
 
-mod budget;
+mod error;
 pub mod net;
+#[cfg(any(feature = "ggrs", feature = "udp"))]
+mod notice;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
 mod reliable;
 pub mod scenario;
+mod token_bucket;
 #[cfg(feature = "udp")]
 pub mod udp;
 
-use retick_record::internal::{bits, math, record, replay, schema, setting, sim};
+use retick_record::internal::{bits, math, range, record, replay, schema, setting, sim};
 #[cfg(test)]
 use retick_record::internal::{
     scene,

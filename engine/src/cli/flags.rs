@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::lab::{MatchOption, Scenario, ScenarioError};
+use crate::internal::scenario::{MatchOption, OPTIONS};
+use crate::lab::Scenario;
+use crate::net::MatchError;
 
 /// Each use of these adds to a list. Of any other, the last counts.
 const LISTS: [&str; 3] = ["fault", "outage", "server-stall"];
@@ -26,13 +28,13 @@ impl MatchFlags {
     ///
     /// # Errors
     /// If the file or a value is unusable.
-    pub fn scenario(&self, base: Scenario) -> Result<Scenario, ScenarioError> {
+    pub fn scenario(&self, base: Scenario) -> Result<Scenario, MatchError> {
         self.options.on(self.scenario.as_ref().map_or(Ok(base), Scenario::load)?)
     }
 }
 
 /// Some of a scenario's options.
-pub(super) trait Group {
+pub(super) trait FlagGroup {
     const HEADING: &'static str;
     /// `None` is all of them.
     const OPTIONS: Option<&'static [&'static str]>;
@@ -40,7 +42,7 @@ pub(super) trait Group {
 
 struct All;
 
-impl Group for All {
+impl FlagGroup for All {
     const HEADING: &'static str = "The match";
     const OPTIONS: Option<&'static [&'static str]> = None;
 }
@@ -48,25 +50,25 @@ impl Group for All {
 /// Those of a group that were given, with their values.
 pub(super) struct Options<G>(Vec<(&'static str, String)>, PhantomData<G>);
 
-impl<G: Group> Options<G> {
+impl<G: FlagGroup> Options<G> {
     fn all() -> impl Iterator<Item = &'static MatchOption> {
-        Scenario::OPTIONS.iter().filter(|o| G::OPTIONS.is_none_or(|own| own.contains(&o.name)))
+        OPTIONS.iter().filter(|o| G::OPTIONS.is_none_or(|own| own.contains(&o.name)))
     }
 
     pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
         self.0.iter().map(|(name, _)| *name)
     }
 
-    pub(super) fn scenario(&self) -> Result<Scenario, ScenarioError> {
+    pub(super) fn scenario(&self) -> Result<Scenario, MatchError> {
         self.on(Scenario::default())
     }
 
-    fn on(&self, base: Scenario) -> Result<Scenario, ScenarioError> {
+    fn on(&self, base: Scenario) -> Result<Scenario, MatchError> {
         self.0.iter().try_fold(base, |scenario, (name, value)| scenario.with(name, value))
     }
 }
 
-impl<G: Group> Args for Options<G> {
+impl<G: FlagGroup> Args for Options<G> {
     fn augment_args(command: Command) -> Command {
         command.args(Self::all().map(|option| {
             let arg = Arg::new(option.name).long(option.name).value_name(option.value);
@@ -80,7 +82,7 @@ impl<G: Group> Args for Options<G> {
     }
 }
 
-impl<G: Group> FromArgMatches for Options<G> {
+impl<G: FlagGroup> FromArgMatches for Options<G> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::all().filter_map(|&MatchOption { name, .. }| {
             let mut values: Vec<_> = matches.get_many::<String>(name)?.cloned().collect();

@@ -1,56 +1,26 @@
 //! Plays a peer-to-peer match, from one machine's tick to the next.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::p2p::ggrs::{GgrsError, Message, NonBlockingSocket};
-
-use super::{Files, Lab, LabError, Scenario};
+use super::{Lab, MatchError, ReplayFiles};
 use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
-use crate::internal::scenario::{ClientPlan, Clock, Exit, Fault, InFlight, Link, Span};
+use crate::internal::scenario::{
+    ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
+};
 use crate::math::Rng;
-use crate::p2p::{P2pError, Seats, Session, Settings, Status};
+use crate::p2p::ggrs::GgrsError;
+use crate::p2p::{Mailbox, Seats, Session, SessionStatus};
 use crate::sim::{Networked, Pilot, Tick};
 
-/// A machine's socket. Its address is its position: the players, then the spectators.
-#[derive(Clone, Default)]
-struct Port(Arc<Mutex<Trays>>);
-
-#[derive(Default)]
-struct Trays {
-    arrived: Vec<(usize, Message)>,
-    sent: Vec<(usize, Message)>,
-}
-
-impl Port {
-    fn trays(&self) -> MutexGuard<'_, Trays> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn take_sent(&self) -> Vec<(usize, Message)> {
-        std::mem::take(&mut self.trays().sent)
-    }
-}
-
-impl NonBlockingSocket<usize> for Port {
-    fn send_to(&mut self, message: &Message, to: &usize) {
-        self.trays().sent.push((*to, message.clone()));
-    }
-
-    fn receive_all_messages(&mut self) -> Vec<(usize, Message)> {
-        std::mem::take(&mut self.trays().arrived)
-    }
-}
-
 /// Records up to the match's last tick. The machines play on until that is confirmed.
-struct UpTo<W: Write> {
+struct TruncatingRecorder<W: Write> {
     last: Tick,
     writer: Writer<W>,
     is_within: bool,
 }
 
-impl<W: Write> Recorder for UpTo<W> {
+impl<W: Write> Recorder for TruncatingRecorder<W> {
     fn record(&mut self, record: Record) {
         self.is_within = match &record {
             Record::Begin(version) => version.tick <= self.last,
@@ -71,13 +41,14 @@ impl<W: Write> Recorder for UpTo<W> {
     }
 }
 
-struct Machine<'a, G: Networked> {
+struct SimulatedPeer<'a, G: Networked> {
     peer: Peer,
     plan: ClientPlan,
-    clock: Clock,
-    port: Port,
+    clock: DriftingClock,
+    /// A machine's address is its position: the players, then the spectators.
+    mailbox: Mailbox<usize>,
     /// To each machine.
-    links: Vec<Link>,
+    links: Vec<SimulatedLink>,
     session: Session<G, usize>,
     pilot: Option<Box<dyn Pilot<G> + 'a>>,
     /// When it ticks next, unless it has stopped.
@@ -87,25 +58,30 @@ struct Machine<'a, G: Networked> {
 /// Returns the faults that fired.
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
-    files: &mut Files<W>,
-) -> Result<Vec<Fault>, LabError> {
+    files: &mut ReplayFiles<W>,
+) -> Result<Vec<Fault>, MatchError> {
     let (plans, last) = (lab.scenario.p2p_plans(), Tick(lab.scenario.ticks()));
-    let machines = (0..plans.len()).map(|position| Machine::new(lab, &plans, position));
+    let machines = (0..plans.len()).map(|position| SimulatedPeer::new(lab, &plans, position));
     let mut machines = machines.collect::<Result<Vec<_>, _>>()?;
     shake_hands(&mut machines)?;
     let mut recorders = Vec::new();
     for machine in &machines {
-        let header = machine.session.header().ok_or(P2pError::Ggrs(GgrsError::NotSynchronized))?;
-        recorders.push(UpTo { last, writer: files.start(header, &lab.scenario)?, is_within: true });
+        let header =
+            machine.session.header().ok_or(MatchError::Ggrs(GgrsError::NotSynchronized))?;
+        recorders.push(TruncatingRecorder {
+            last,
+            writer: files.start(header, &lab.scenario)?,
+            is_within: true,
+        });
     }
 
     let mut in_flight = InFlight::new();
     while machines.iter().any(|m| m.next.is_some() && m.session.confirmed() < last) {
         let due = machines.iter().enumerate().filter_map(|(i, machine)| Some((machine.next?, i)));
         let Some((now, from)) = due.min() else { break };
-        while let Some((_, (to, letter))) = in_flight.pop(now) {
-            let receiver: &Machine<'_, G> = &machines[to];
-            receiver.port.trays().arrived.extend(receiver.next.map(|_| letter));
+        while let Some((_, (to, message))) = in_flight.pop(now) {
+            let receiver: &SimulatedPeer<'_, G> = &machines[to];
+            receiver.mailbox.deliver(receiver.next.map(|_| message));
         }
         let machine = &mut machines[from];
         machine.tick(now, &mut recorders[from])?;
@@ -113,7 +89,7 @@ pub(super) fn play<G: Networked, W: Write>(
             // The machines share one folder here, so one copy will do.
             files.store(Some(evidence).filter(|_| from == 0))?;
         }
-        for (to, message) in machine.port.take_sent() {
+        for (to, message) in machine.mailbox.take_sent() {
             for arrival in machine.links[to].arrivals(now) {
                 in_flight.push(arrival, (to, (from, message.clone())));
             }
@@ -129,14 +105,14 @@ pub(super) fn play<G: Networked, W: Write>(
 }
 
 /// ggrs retries its handshake by the real clock, so that goes without loss, before the match.
-fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pError> {
+fn shake_hands<G: Networked>(machines: &mut [SimulatedPeer<'_, G>]) -> Result<(), MatchError> {
     loop {
         let mut is_quiet = true;
         for from in 0..machines.len() {
             let machine = &mut machines[from];
             machine.session.poll(machine.clock.local(Duration::ZERO))?;
-            for (to, message) in machine.port.take_sent() {
-                machines[to].port.trays().arrived.push((from, message));
+            for (to, message) in machine.mailbox.take_sent() {
+                machines[to].mailbox.deliver([(from, message)]);
                 is_quiet = false;
             }
         }
@@ -146,19 +122,12 @@ fn shake_hands<G: Networked>(machines: &mut [Machine<'_, G>]) -> Result<(), P2pE
     }
 }
 
-fn settings(scenario: &Scenario) -> Settings {
-    let crate::net::Settings { tick_rate, timeout, evidence_seconds, .. } = *scenario.settings();
-    let max_prediction = (tick_rate / 3).min(Settings::MAX_PREDICTION);
-    let input_delay = scenario.input_delay.unwrap_or(Settings::default().input_delay);
-    let mut settings = Settings::default();
-    (settings.tick_rate, settings.timeout) = (tick_rate, timeout);
-    (settings.input_delay, settings.max_prediction) = (input_delay, max_prediction);
-    settings.evidence_seconds = evidence_seconds;
-    settings
-}
-
-impl<'a, G: Networked> Machine<'a, G> {
-    fn new(lab: &mut Lab<'a, G>, plans: &[ClientPlan], position: usize) -> Result<Self, P2pError> {
+impl<'a, G: Networked> SimulatedPeer<'a, G> {
+    fn new(
+        lab: &mut Lab<'a, G>,
+        plans: &[ClientPlan],
+        position: usize,
+    ) -> Result<Self, MatchError> {
         let (scenario, plan) = (&lab.scenario, plans[position].clone());
         let (players, seed, number) = (scenario.players(), scenario.seed(), position as u64);
         let (peer, seats) = match (position as u8).checked_sub(players) {
@@ -171,17 +140,17 @@ impl<'a, G: Networked> Machine<'a, G> {
             }
         };
         let link = |(to, key): (&ClientPlan, u64)| {
-            Link::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
+            SimulatedLink::new(&plan.up.worse(&to.down), seed, &[number, 1, key])
         };
-        let (game, port) = (lab.game_of(peer), Port::default());
+        let (game, mailbox) = (lab.game_of(peer), Mailbox::default());
         let mut session =
-            Session::<G, _>::new(game.clone(), settings(scenario), seats, port.clone())?;
+            Session::<G, _>::new(game.clone(), scenario.p2p_settings(), seats, mailbox.clone())?;
         *session.tampers() = lab.tampers_of(peer);
         let drift = plan.drift_percent.unwrap_or(0.0);
         Ok(Self {
             peer,
-            clock: Clock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
-            port,
+            clock: DriftingClock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
+            mailbox,
             links: plans.iter().zip(0..).map(link).collect(),
             session,
             pilot: peer.player().map(|player| (lab.pilots)(&game, player)),
@@ -190,7 +159,7 @@ impl<'a, G: Networked> Machine<'a, G> {
         })
     }
 
-    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), P2pError> {
+    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
         let (session, local) = (&mut self.session, self.clock.local(now));
         match self.plan.exit.filter(|&(at, _)| at <= now) {
             Some((_, Exit::Leave)) => session.leave(),
@@ -201,10 +170,10 @@ impl<'a, G: Networked> Machine<'a, G> {
             None => {}
         }
         // A pilot acts only if its input will be used, which depends on what has arrived.
-        if session.status() == Status::Waiting {
+        if session.status() == SessionStatus::Waiting {
             session.poll(local)?;
         }
-        let pilot = self.pilot.as_mut().filter(|_| session.status() == Status::Playing);
+        let pilot = self.pilot.as_mut().filter(|_| session.status() == SessionStatus::Playing);
         let input = pilot.map(|pilot| pilot.act(session.game(), &session.frame()));
         session.tick(local, &input.unwrap_or_default(), recorder)?;
         while let Some(effect) = session.poll_effect() {

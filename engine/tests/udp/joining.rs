@@ -7,8 +7,9 @@ use retick::PlayerId;
 use retick::lab::Scenario;
 use retick::math::Rng;
 use retick::net::BulletDrawing;
+use retick::net::MatchError;
 use retick::sim::Frame;
-use retick::udp::{Connector, Host, Key, UdpError};
+use retick::udp::{Connector, Host, Key};
 
 use crate::relay::Relay;
 use crate::served::{Served, any_port, player_of, roomy, settings, stride};
@@ -25,7 +26,7 @@ fn a_client_joins_plays_and_leaves() {
     assert!(ours.started.is_some() && theirs.started.is_some());
 
     connection.close(&mut ());
-    served.await_notice("client0 left");
+    served.await_leave_of(0);
     assert_eq!(served.players(), []);
 }
 
@@ -38,7 +39,7 @@ fn names_reach_those_who_joined_before_and_after_over_a_link_that_loses() {
     let names = ["../early\u{1b}[2J", "", "遅い"];
     let mut connections = [0, 1, 2].map(|i| {
         Connector::new(relays[i].address)
-            .patience(PATIENCE)
+            .timeout(PATIENCE)
             .name(names[i])
             .connect::<Walk>()
             .unwrap()
@@ -74,8 +75,7 @@ fn large_rules_arrive_whole_over_a_link_that_loses_and_repeats() {
     let served = Served::of(Host::bind(any_port(), game.clone(), roomy(), None).unwrap());
     let relay =
         Relay::to(served.address, move |datagram| vec![datagram.to_vec(); rng.below(3) as usize]);
-    let mut connection =
-        Connector::new(relay.address).patience(PATIENCE).connect::<Walk>().unwrap();
+    let mut connection = Connector::new(relay.address).timeout(PATIENCE).connect::<Walk>().unwrap();
     assert_eq!(*connection.client().game(), game);
     stride(&mut connection, 10, || {});
     assert_eq!(served.players().len(), 1);
@@ -115,7 +115,7 @@ fn bots_play_give_way_to_people_and_come_back() {
 
     let people = [served.join(), served.join()];
     assert_eq!(people.each_ref().map(player_of), [first.successor(), second.successor()]);
-    assert!(matches!(served.connector().connect::<Walk>(), Err(UdpError::Full)));
+    assert!(matches!(served.connector().connect::<Walk>(), Err(MatchError::Full)));
 
     drop(people);
     wait_for(|| has_walked(second.successor().successor()).then_some(()));

@@ -10,7 +10,7 @@ use retick::internal::replay::{
     Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
 use retick::internal::schema::{Flat, Schema, StateHash, Value};
-use retick::sim::{Envelope, Origin, Scope};
+use retick::internal::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 

@@ -6,8 +6,9 @@ use retick::Entity;
 use retick::internal::analysis::{Attempt, Sight, Withheld};
 use retick::internal::replay::{Drawn, Peer};
 use retick::internal::scene::{Scene, Sprite};
+use retick::internal::sim::Scope;
 use retick::math::{Circle, Fx, Vec2, Vec3};
-use retick::sim::Scope;
+use retick::internal::sim::Scope;
 
 use super::reader::Reader;
 use crate::camera::{Camera, Place, View, distance, place_of};

@@ -11,14 +11,17 @@ use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::{GgrsTime, RollbackFrameCount, RollbackFrameRate, RollbackId, RollbackOrdered};
 use retick_record::Hazard;
+use retick_record::internal::sim::portable_path;
 
-use super::roster::Shelf;
+use super::entities::EntityList;
 use crate::batch::{Batch, Event, Section, WriterId};
-use crate::catalog::{Catalog, is_bevys, short_name};
-use crate::schedule::{Plan, StepSystem};
+use crate::catalog::{Catalog, short_name};
+use crate::schedule::{StepPlan, StepSystem};
+use crate::type_names::{is_bevys, is_messages, is_player_inputs};
 
+#[derive(Default)]
 pub(super) struct Hazards {
-    plan: Plan,
+    plan: StepPlan,
     /// Those of the plan's systems.
     writers: Vec<WriterId>,
     /// What the step reads that is not recorded, and has yet to be seen changing between steps.
@@ -32,17 +35,17 @@ impl Hazards {
     pub(super) fn new(
         world: &World,
         catalog: &Catalog,
-        (plan, writers): (Plan, Vec<WriterId>),
+        plan: &StepPlan,
+        writers: Vec<WriterId>,
         out: &mut Batch,
     ) -> Self {
-        let (watched, unrestored, strays) = Default::default();
-        let mut this = Self { plan: plan.clone(), writers, watched, unrestored, strays };
+        let mut this = Self { plan: plan.clone(), writers, ..Self::default() };
         for info in world.components().iter_registered() {
             let (id, name) = (info.id(), || short_name(world, info.id()));
             if !plan.0.iter().any(|system| system.uses.contains(id)) {
                 continue;
             }
-            if info.name().starts_with("bevy_ecs::message::messages::Messages<") {
+            if is_messages(&info.name()) {
                 let text = format!(
                     "reads `{}`. Its place among those messages, and the messages themselves, are \
                      not rolled back, and they are dropped by the frame and not by the tick.",
@@ -134,17 +137,17 @@ impl Hazards {
     pub(super) fn between(
         &mut self,
         world: &World,
-        shelves: &[Shelf],
+        lists: &[EntityList],
         since: Tick,
         out: &mut Batch,
     ) {
         let now = world.read_change_tick();
         let has_changed = |id: &mut ComponentId| {
-            let shelves = shelves.iter().filter(|shelf| {
-                shelf.section == Section::Entities
-                    && world.archetypes()[shelf.archetype].contains(*id)
+            let lists = lists.iter().filter(|list| {
+                list.section == Section::Entities
+                    && world.archetypes()[list.archetype].contains(*id)
             });
-            let members = shelves.flat_map(|shelf| &shelf.members).map(|&(entity, _)| entity);
+            let members = lists.flat_map(|list| &list.members).map(|&(entity, _)| entity);
             members.chain(world.resource_entities().get(*id)).any(|entity| {
                 let ticks = world.entity(entity).get_change_ticks_by_id(*id);
                 ticks.is_some_and(|ticks| ticks.is_changed(since, now))
@@ -165,11 +168,7 @@ impl Hazards {
 fn spawned_at(entity: EntityRef<'_>) -> String {
     let place = entity.spawned_by().into_option();
     place.map_or_else(String::new, |at| {
-        format!(
-            " (spawned at {}:{})",
-            retick_record::internal::sim::portable_path(at.file()),
-            at.line()
-        )
+        format!(" (spawned at {}:{})", portable_path(at.file()), at.line())
     })
 }
 
@@ -183,6 +182,5 @@ fn is_set_for_each_step(info: &ComponentInfo) -> bool {
         TypeId::of::<RollbackId>(),
         TypeId::of::<RollbackOrdered>(),
     ];
-    info.type_id().is_some_and(|id| types.contains(&id))
-        || info.name().starts_with("bevy_ggrs::PlayerInputs<")
+    info.type_id().is_some_and(|id| types.contains(&id)) || is_player_inputs(&info.name())
 }

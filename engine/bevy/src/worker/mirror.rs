@@ -8,9 +8,9 @@ use retick_record::Path;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::batch::{Section, Slot};
-use crate::catalog::{Catalog, Kind, KindId};
-use crate::value::{Keys, Shown, Token};
+use crate::batch::{KindId, Section, Slot};
+use crate::catalog::{Catalog, Kind};
+use crate::value::{KeyMap, Token, ValueView};
 
 pub(super) struct Mirror {
     catalog: Arc<Catalog>,
@@ -18,7 +18,7 @@ pub(super) struct Mirror {
     rows: Vec<Row>,
     entities: BTreeMap<Arc<str>, Slot>,
     without_rollback: BTreeMap<Arc<str>, Slot>,
-    keys: Keys,
+    keys: KeyMap,
 }
 
 #[derive(Clone)]
@@ -52,8 +52,13 @@ impl Mirror {
         let cells = vec![Vec::new(); catalog.len()];
         let resources =
             Row { section: Section::Resources, entity: Entity::PLACEHOLDER, key_hash: 0, cells };
-        let (entities, without_rollback, keys) = Default::default();
-        Self { catalog, rows: vec![resources], entities, without_rollback, keys }
+        Self {
+            catalog,
+            rows: vec![resources],
+            entities: BTreeMap::new(),
+            without_rollback: BTreeMap::new(),
+            keys: KeyMap::default(),
+        }
     }
 
     pub(super) fn section(&self, slot: Slot) -> Section {
@@ -95,7 +100,7 @@ impl Mirror {
         if cell == tokens {
             return None;
         }
-        let hash = |tokens| Shown { tokens, keys: &self.keys }.hash(*key_hash);
+        let hash = |tokens| ValueView { tokens, keys: &self.keys }.hash(*key_hash);
         let (new, old) = (hash(tokens), cell.iter().any(Token::is_local).then(|| hash(cell)));
         cell.clear();
         cell.extend_from_slice(tokens);
@@ -120,8 +125,8 @@ impl Mirror {
         })
     }
 
-    pub(super) fn show<'a>(&'a self, tokens: &'a [Token]) -> Shown<'a> {
-        Shown { tokens, keys: &self.keys }
+    pub(super) fn show<'a>(&'a self, tokens: &'a [Token]) -> ValueView<'a> {
+        ValueView { tokens, keys: &self.keys }
     }
 }
 

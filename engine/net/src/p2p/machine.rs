@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use ggrs::{GgrsRequest, InputStatus};
 
-use super::P2pError;
-use super::input::{Packed, Packer, Types};
-use crate::record::ggrs::input_of;
-use crate::record::ggrs::tick_of;
+use super::MatchError;
+use super::input::{GgrsConfig, InputPacker, PackedInput};
+use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{CheckTime, Finality, Input, Journal};
 use crate::replay::{Millis, Outcome, Peer, Recorder};
 use crate::schema::{Flat, SchemaError};
@@ -34,7 +33,7 @@ pub(super) struct Machine<G: Simulation> {
     /// By slot, the tick on which the player left, on the way to the present state.
     left: Vec<Option<Tick>>,
     pub(super) tampers: Vec<Tamper>,
-    packer: Packer<G>,
+    packer: InputPacker<G>,
     has_started: bool,
 }
 
@@ -42,17 +41,15 @@ impl<G: Simulation> Machine<G> {
     pub(super) fn new(game: Arc<G>) -> Result<Self, SchemaError> {
         let model = Model::new(game)?;
         let state = model.game.start();
-        let (flat, packer) = (model.state.flatten(&state)?, Packer::new(&model)?);
-        let (journal, (finality, left, tampers)) = (Journal::new(Peer::P2p(0)), Default::default());
         Ok(Self {
+            flat: model.state.flatten(&state)?,
+            packer: InputPacker::new(&model)?,
             model,
             state,
-            flat,
-            journal,
-            finality,
-            left,
-            tampers,
-            packer,
+            journal: Journal::new(Peer::P2p(0)),
+            finality: Finality::default(),
+            left: Vec::new(),
+            tampers: Vec::new(),
             has_started: false,
         })
     }
@@ -83,13 +80,13 @@ impl<G: Simulation> Machine<G> {
         left.filter(|&(_, tick)| tick <= self.confirmed())
     }
 
-    pub(super) fn pack(&self, input: &G::Input) -> Result<Packed, P2pError> {
+    pub(super) fn pack(&self, input: &G::Input) -> Result<PackedInput, MatchError> {
         self.packer.pack(&self.model, input)
     }
 
     pub(super) fn serve(
         &mut self,
-        request: GgrsRequest<Types<G>>,
+        request: GgrsRequest<GgrsConfig<G>>,
         recorder: &mut dyn Recorder,
     ) -> Result<Served<G::Event>, SchemaError> {
         if !std::mem::replace(&mut self.has_started, true) {
@@ -119,7 +116,7 @@ impl<G: Simulation> Machine<G> {
 
     fn step(
         &mut self,
-        inputs: &[(Packed, InputStatus)],
+        inputs: &[(PackedInput, InputStatus)],
         recorder: &mut dyn Recorder,
     ) -> Result<Served<G::Event>, SchemaError> {
         let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));
@@ -151,7 +148,8 @@ impl<G: Simulation> Machine<G> {
         self.journal.begin(recorded, recorder);
 
         let (model, state) = (&self.model, &mut self.state);
-        let output = Step::alone(&*model.game, state, tick, &commands);
+        let past = Past::default();
+        let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
         self.flat = model.state.flatten(state)?;
         if let Some(changed) =
             Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)
@@ -159,9 +157,8 @@ impl<G: Simulation> Machine<G> {
             *state = changed;
         }
         let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
-        let rerun = |start: &Flat| {
-            model.advance_reloaded(start, tick, &commands, &Scope::All, &Past::default())
-        };
+        let rerun =
+            |start: &Flat| model.advance_reloaded(start, tick, &commands, &Scope::All, &past);
         let outcome = Outcome::new(state, events, output.touches);
         self.journal.end(&model.state, outcome, &rerun, recorder);
         Ok(Served::Stepped(tick, output.events))

@@ -1,22 +1,23 @@
 //! One machine of a peer-to-peer match.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ggrs::{GgrsRequest, NonBlockingSocket};
 
-use super::effects::Effects;
-use super::evidence::Exchange;
-use super::input::{Packed, Types};
-use super::link::Standing;
+use super::effects::RollbackEffects;
+use super::evidence::EvidenceExchange;
+use super::input::{GgrsConfig, PackedInput};
+use super::link::LinkState;
 use super::machine::Machine;
 use super::mesh::Mesh;
 use super::message::{Hello, check_mirror};
-use super::pace::Pace;
-use super::role::{Alarm, Role};
-use super::{Address, P2pError, Seats, Settings};
+use super::role::{ChecksumMismatch, Role};
+use super::time_sync::TimeSync;
+use super::{MatchError, Notice, Seats, Settings};
 use crate::replay::{
     Evidence, Header, Mark, MarkKind, Name, Peer, Record, Recorder, Timeout, Traffic,
 };
@@ -24,8 +25,8 @@ use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, T
 
 /// What a [`Session`] is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Status {
+#[doc(hidden)]
+pub enum SessionStatus {
     /// It has yet to hear from everyone. It waits for as long as it is polled.
     Connecting,
     /// The next [tick](Session::tick) advances the game.
@@ -38,34 +39,6 @@ pub enum Status {
     Ended,
 }
 
-/// Something that a player should be told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// A machine fell silent, here or for another peer. A player then leaves.
-    #[non_exhaustive]
-    TimedOut {
-        /// Which.
-        peer: Peer,
-    },
-    /// A player is out of the match, from the same tick on every machine that goes on.
-    #[non_exhaustive]
-    Left {
-        /// Who.
-        player: PlayerId,
-        /// The first tick without them.
-        tick: Tick,
-    },
-    /// A peer's checksum differs, for the first time. The replays of both say where and why.
-    #[non_exhaustive]
-    Desync {
-        /// Whose.
-        peer: Peer,
-        /// The tick that was compared. The desync may be older.
-        tick: Tick,
-    },
-}
-
 /// A player's or a spectator's machine.
 ///
 /// [Poll](Self::poll) it until it has a [header](Self::header) to start a
@@ -74,8 +47,8 @@ pub enum Notice {
 /// any starting point.
 ///
 /// Everyone joins on tick 1. A step cannot tell a guessed input from a confirmed
-/// one: each has [`Origin::Player`](crate::sim::Origin), and its tick as its number.
-pub struct Session<G: Simulation, A: Address = SocketAddr> {
+/// one, and each has its tick as its number. `A` is the address at which the socket finds a machine.
+pub struct Session<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static = SocketAddr> {
     me: Peer,
     settings: Settings,
     header: Header,
@@ -84,19 +57,19 @@ pub struct Session<G: Simulation, A: Address = SocketAddr> {
     mesh: Mesh<A>,
     /// `None` while connecting.
     ticker: Option<Ticker>,
-    pace: Pace,
+    time_sync: TimeSync,
     wants_to_leave: bool,
-    effects: Effects<G::Event>,
+    effects: RollbackEffects<G::Event>,
     notices: VecDeque<Notice>,
     /// The players whose leaves have been announced.
     gone: Vec<u8>,
     /// Those that have yet to be recorded, since a poll has no recorder.
     timeouts: Vec<Timeout>,
     next_traffic: Tick,
-    evidence: Exchange,
+    evidence: EvidenceExchange,
 }
 
-impl<G: Simulation, A: Address> Session<G, A> {
+impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
     /// Starts to look for the others.
     ///
     /// # Errors
@@ -110,7 +83,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
         settings: Settings,
         seats: Seats<A>,
         socket: impl NonBlockingSocket<A> + Send + 'static,
-    ) -> Result<Self, P2pError> {
+    ) -> Result<Self, MatchError> {
         settings.validate()?;
         seats.validate()?;
         check_mirror()?;
@@ -136,14 +109,14 @@ impl<G: Simulation, A: Address> Session<G, A> {
             machine,
             mesh,
             ticker: None,
-            pace: Pace::default(),
+            time_sync: TimeSync::default(),
             wants_to_leave: false,
-            effects: Effects::new(),
+            effects: RollbackEffects::new(),
             notices: VecDeque::new(),
             gone: Vec::new(),
             timeouts: Vec::new(),
             next_traffic: Tick(0),
-            evidence: Exchange::default(),
+            evidence: EvidenceExchange::default(),
         })
     }
 
@@ -151,13 +124,13 @@ impl<G: Simulation, A: Address> Session<G, A> {
     ///
     /// # Errors
     /// If another machine turns out to be set up for another match.
-    pub fn poll(&mut self, now: Duration) -> Result<(), P2pError> {
+    pub fn poll(&mut self, now: Duration) -> Result<(), MatchError> {
         self.receive(now)?;
         self.send(now, |_| false);
         Ok(())
     }
 
-    fn receive(&mut self, now: Duration) -> Result<(), P2pError> {
+    fn receive(&mut self, now: Duration) -> Result<(), MatchError> {
         if self.ticker.is_none() {
             // The greeting must be there before ggrs's handshake is.
             self.mesh.resend(now);
@@ -172,7 +145,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
             self.mesh.review(now, self.settings.timeout);
         } else if let Some(match_id) = self.mesh.match_id().filter(|_| is_running) {
             self.header.match_id = match_id;
-            self.evidence = Exchange::new(&self.header, self.settings.evidence_seconds);
+            self.evidence = EvidenceExchange::new(&self.header, self.settings.evidence_seconds);
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
             self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
         }
@@ -191,7 +164,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
     /// When [`Session::tick`] is next due, unless it is still connecting or has ended.
     /// A machine that is ahead of the others gets longer pauses, until they have caught up.
     pub fn next_tick(&self) -> Option<Duration> {
-        self.ticker.as_ref().filter(|_| self.status() != Status::Ended).map(Ticker::due)
+        self.ticker.as_ref().filter(|_| self.status() != SessionStatus::Ended).map(Ticker::due)
     }
 
     /// Rolls back if a guess was wrong, and advances the game with `input`, which a
@@ -204,8 +177,9 @@ impl<G: Simulation, A: Address> Session<G, A> {
         now: Duration,
         input: &G::Input,
         recorder: &mut dyn Recorder,
-    ) -> Result<bool, P2pError> {
-        let input = if self.wants_to_leave { Packed::leave() } else { self.machine.pack(input)? };
+    ) -> Result<bool, MatchError> {
+        let input =
+            if self.wants_to_leave { PackedInput::leave() } else { self.machine.pack(input)? };
         self.receive(now)?;
         let mut kept = std::mem::take(&mut self.evidence.own);
         let has_advanced = self.advance(now, input, &mut kept.beside(recorder));
@@ -217,18 +191,19 @@ impl<G: Simulation, A: Address> Session<G, A> {
     fn advance(
         &mut self,
         now: Duration,
-        input: Packed,
+        input: PackedInput,
         recorder: &mut dyn Recorder,
-    ) -> Result<bool, P2pError> {
+    ) -> Result<bool, MatchError> {
         self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
         let (before, mut periods) = (self.machine.tick(), 1);
-        if self.status() == Status::Playing {
+        if self.status() == SessionStatus::Playing {
             let turn = self.role.advance(input, &self.settings, &mut self.mesh)?;
             self.mesh.is_leaving = self.wants_to_leave;
             self.send(now, |peer| peer.player().is_some() || turn.has_confirmed_more);
             self.serve(now, turn.requests, turn.confirmed, recorder)?;
-            let leads = self.mesh.links.iter_mut().map(|link| link.lead.take());
-            periods = self.pace.periods(self.settings.tick_rate, || leads.max().unwrap_or(0));
+            let advantages = self.mesh.links.iter_mut().map(|link| link.advantage.take());
+            periods =
+                self.time_sync.periods(self.settings.tick_rate, || advantages.max().unwrap_or(0));
         } else {
             self.send(now, |_| false);
         }
@@ -239,10 +214,10 @@ impl<G: Simulation, A: Address> Session<G, A> {
     fn serve(
         &mut self,
         now: Duration,
-        requests: Vec<GgrsRequest<Types<G>>>,
+        requests: Vec<GgrsRequest<GgrsConfig<G>>>,
         confirmed: Tick,
         recorder: &mut dyn Recorder,
-    ) -> Result<(), P2pError> {
+    ) -> Result<(), MatchError> {
         for request in requests {
             self.effects.follow(self.machine.serve(request, recorder)?);
         }
@@ -258,13 +233,13 @@ impl<G: Simulation, A: Address> Session<G, A> {
                 self.role.release(Peer::P2p(slot), &mut self.mesh);
             }
         }
-        for Alarm { peer, tick } in self.role.alarms(&mut self.mesh) {
+        for ChecksumMismatch { peer, tick } in self.role.mismatches(&mut self.mesh) {
             self.notices.push_back(Notice::Desync { peer, tick });
             let text = format!("the checksum differs from that of {peer}");
             recorder.record(Record::Mark(Mark::new(tick, MarkKind::Desync, &text)));
             // Many games end at this notice.
             recorder.record(Record::Flush);
-            self.evidence.has_alarm = true;
+            self.evidence.must_report = true;
         }
         if machine.tick() >= self.next_traffic.max(Tick(1)) {
             if self.next_traffic == Tick(0) {
@@ -289,13 +264,13 @@ impl<G: Simulation, A: Address> Session<G, A> {
 
     #[doc(hidden)]
     pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
-        self.evidence.has_alarm = true;
+        self.evidence.must_report = true;
         let mut recorder = self.evidence.own.beside(recorder);
         recorder.record(Record::Mark(Mark::bookmark(tick, text)));
         recorder.record(Record::FlushSoon);
     }
 
-    /// The next evidence that has arrived, for an [`EvidenceFolder`](crate::replay::EvidenceFolder).
+    /// The next evidence that has arrived, for an `EvidenceFolder`.
     pub fn poll_evidence(&mut self) -> Option<Evidence> {
         self.evidence.arrived.pop_front()
     }
@@ -305,33 +280,34 @@ impl<G: Simulation, A: Address> Session<G, A> {
         self.evidence.is_busy(&self.mesh)
     }
 
-    /// Leaves with the next tick. Go on ticking until the session has
-    /// [ended](Status::Ended), or the others may have to wait for a time-out.
+    /// Leaves with the next tick. Go on ticking for as long as there is a
+    /// [next](Self::next_tick), or the others may have to wait for a time-out.
     pub fn leave(&mut self) {
         self.wants_to_leave = true;
     }
 
     /// What it is doing, as of the last poll or tick.
-    pub fn status(&self) -> Status {
+    #[doc(hidden)]
+    pub fn status(&self) -> SessionStatus {
         let mut players = self.mesh.links.iter().filter(|link| link.peer.player().is_some());
         match self.mesh.sent {
-            _ if self.ticker.is_none() && self.wants_to_leave => Status::Ended,
-            _ if self.ticker.is_none() => Status::Connecting,
+            _ if self.ticker.is_none() && self.wants_to_leave => SessionStatus::Ended,
+            _ if self.ticker.is_none() => SessionStatus::Connecting,
             _ if self.me.player().is_none() => {
-                let has_host = players.any(|link| link.standing == Standing::Open);
+                let has_host = players.any(|link| link.state == LinkState::Open);
                 match (self.role.can_advance(&self.settings, &self.mesh), has_host) {
-                    _ if self.wants_to_leave => Status::Ended,
-                    (true, _) => Status::Playing,
-                    (false, true) => Status::Waiting,
-                    (false, false) => Status::Ended,
+                    _ if self.wants_to_leave => SessionStatus::Ended,
+                    (true, _) => SessionStatus::Playing,
+                    (false, true) => SessionStatus::Waiting,
+                    (false, false) => SessionStatus::Ended,
                 }
             }
             Some(sent) if self.mesh.is_leaving => {
-                let is_told = players.all(|l| l.standing != Standing::Open || l.acked >= sent);
-                if is_told { Status::Ended } else { Status::Leaving }
+                let is_told = players.all(|l| l.state != LinkState::Open || l.acked >= sent);
+                if is_told { SessionStatus::Ended } else { SessionStatus::Leaving }
             }
-            _ if self.role.can_advance(&self.settings, &self.mesh) => Status::Playing,
-            _ => Status::Waiting,
+            _ if self.role.can_advance(&self.settings, &self.mesh) => SessionStatus::Playing,
+            _ => SessionStatus::Waiting,
         }
     }
 
@@ -399,7 +375,7 @@ impl<G: Simulation, A: Address> Session<G, A> {
     }
 }
 
-impl<G: Networked, A: Address> Session<G, A> {
+impl<G: Networked, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
     /// The present state in the form that a client gives it, so that one window
     /// or one bot serves both. A spectator looks over player 0's shoulder.
     pub fn frame(&self) -> Frame<G> {

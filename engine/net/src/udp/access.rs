@@ -10,12 +10,18 @@ use renetcode2::generate_random_bytes;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{PROTOCOL_VERSION, TokenFault, UdpError, message, unix_time};
+use super::{MatchError, PROTOCOL_VERSION, message, unix_time};
 use crate::sim::Simulation;
 
 const MAX_LIFETIME: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 const MAX_TOKEN_DIGITS: usize = 4096;
 const NONCE_BYTES: usize = 24;
+
+pub(super) const DAMAGED: MatchError = MatchError::BadToken("is damaged or incomplete");
+/// A server does not say which.
+pub(super) const REFUSED: MatchError = MatchError::BadToken(
+    "was not accepted: it has been used before, or was issued with another key",
+);
 
 /// The secret of a private server. It prints and parses as 64 hex digits.
 #[derive(Clone)]
@@ -37,17 +43,17 @@ impl Key {
     }
 
     pub(super) fn issue_at<G: Simulation>(&self, now: Duration, lifetime: Duration) -> Token {
-        let grant = Grant {
+        let claims = TokenClaims {
             id: TokenId(generate_random_bytes()),
             protocol: protocol_id::<G>(),
             expires: now.as_secs() + lifetime.min(MAX_LIFETIME).as_secs(),
             secret: generate_random_bytes(),
         };
-        Token { sealed: self.seal(&message::encode(&grant), &[]), grant }
+        Token { sealed: self.seal(&message::encode(&claims), &[]), claims }
     }
 
     /// What a token of this key grants, from its sealed half.
-    pub(super) fn grant(&self, sealed: &[u8]) -> Option<Grant> {
+    pub(super) fn claims(&self, sealed: &[u8]) -> Option<TokenClaims> {
         message::decode(&self.open(sealed, &[])?)
     }
 
@@ -78,11 +84,12 @@ impl fmt::Debug for Key {
 }
 
 impl FromStr for Key {
-    type Err = UdpError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, UdpError> {
+    fn from_str(text: &str) -> Result<Self, MatchError> {
         let bytes = read_hex(text).and_then(|bytes| bytes.try_into().ok());
-        bytes.filter(|bytes| *bytes != Self::OPEN.0).map(Self).ok_or(UdpError::BadKey)
+        let key = bytes.filter(|bytes| *bytes != Self::OPEN.0).map(Self);
+        key.ok_or_else(|| MatchError::Setting("a key is 64 hex digits, not all of them 0".into()))
     }
 }
 
@@ -91,7 +98,7 @@ pub(super) struct TokenId(pub(super) [u8; 16]);
 
 /// What a token's holder knows, and what its server finds in the sealed half.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Grant {
+pub(super) struct TokenClaims {
     pub(super) id: TokenId,
     protocol: u64,
     /// In seconds since 1970, by the server's clock.
@@ -99,12 +106,12 @@ pub(super) struct Grant {
     secret: [u8; 32],
 }
 
-impl Grant {
-    pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), TokenFault> {
+impl TokenClaims {
+    pub(super) fn check(&self, protocol: u64, now: Duration) -> Result<(), MatchError> {
         if self.protocol != protocol {
-            Err(TokenFault::OtherGame)
+            Err(MatchError::BadToken("was issued for another game or version"))
         } else if self.expires <= now.as_secs() {
-            Err(TokenFault::Expired)
+            Err(MatchError::BadToken("has expired"))
         } else {
             Ok(())
         }
@@ -119,14 +126,14 @@ impl Grant {
 /// One admission to a private server. It prints and parses as a line of hex digits.
 #[derive(Clone)]
 pub struct Token {
-    pub(super) grant: Grant,
+    pub(super) claims: TokenClaims,
     /// The same under the server's key. Only this half is ever sent.
     pub(super) sealed: Vec<u8>,
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes = message::encode(&(&self.grant, &self.sealed));
+        let bytes = message::encode(&(&self.claims, &self.sealed));
         write_hex(f, &xxh3_64(&bytes).to_le_bytes())?;
         write_hex(f, &bytes)
     }
@@ -134,20 +141,20 @@ impl fmt::Display for Token {
 
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token").field("expires", &self.grant.expires).finish_non_exhaustive()
+        f.debug_struct("Token").field("expires", &self.claims.expires).finish_non_exhaustive()
     }
 }
 
 impl FromStr for Token {
-    type Err = UdpError;
+    type Err = MatchError;
 
-    fn from_str(text: &str) -> Result<Self, UdpError> {
+    fn from_str(text: &str) -> Result<Self, MatchError> {
         let parts = read_hex(text).and_then(|bytes| {
             let (checksum, bytes) = bytes.split_first_chunk()?;
             message::decode(bytes).filter(|_| xxh3_64(bytes).to_le_bytes() == *checksum)
         });
-        let (grant, sealed) = parts.ok_or(UdpError::BadToken(TokenFault::Damaged))?;
-        Ok(Self { grant, sealed })
+        let (claims, sealed) = parts.ok_or(DAMAGED)?;
+        Ok(Self { claims, sealed })
     }
 }
 

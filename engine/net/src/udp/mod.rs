@@ -15,9 +15,9 @@
 //! use std::thread::sleep;
 //!
 //! use retick::Networked;
-//! use retick::net::Settings;
+//! use retick::net::{MatchError, Settings};
 //! use retick::replay::BackgroundWriter;
-//! use retick::udp::{Connector, Host, UdpError};
+//! use retick::udp::{Connector, Host};
 //!
 //! fn serve<G: Networked>(game: G) -> Result<(), Box<dyn std::error::Error>> {
 //!     let mut host = Host::<G>::bind("127.0.0.1:7420".parse()?, game, Settings::default(), None)?;
@@ -30,7 +30,7 @@
 //!     Ok(replay.finish()?)
 //! }
 //!
-//! fn join<G: Networked>(mut read_keys: impl FnMut() -> G::Input) -> Result<(), UdpError> {
+//! fn join<G: Networked>(mut read_keys: impl FnMut() -> G::Input) -> Result<(), MatchError> {
 //!     let mut connection = Connector::new(([127, 0, 0, 1], 7420).into()).connect::<G>()?;
 //!     loop {
 //!         sleep(connection.update(&mut read_keys, &mut ())?);
@@ -46,17 +46,16 @@ mod bots;
 mod channel;
 mod connection;
 mod connector;
-mod error;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod gate;
 mod greeting;
 mod host;
+mod listener;
 mod message;
 #[cfg(feature = "ggrs")]
 mod peer_socket;
+mod player_names;
 mod probe;
-mod roster;
 mod rules;
 mod socket;
 mod voucher;
@@ -66,20 +65,22 @@ use std::time::{Duration, SystemTime};
 pub use access::{Key, Token};
 pub use connection::Connection;
 pub use connector::Connector;
-pub use error::{TokenFault, UdpError};
-pub use host::{Host, Notice};
+pub use host::Host;
 #[cfg(feature = "ggrs")]
 pub use peer_socket::PeerSocket;
 
+use crate::error::MatchError;
+pub use crate::notice::Notice;
+
 /// Raised whenever a datagram changes its meaning, here or in `net`.
-const PROTOCOL_VERSION: u32 = 3;
+const PROTOCOL_VERSION: u32 = 4;
 
 /// The longest pause between two looks at a socket. Sleeping is precise where a socket's
 /// read timeout is not: that is rounded up to the kernel's tick.
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-/// A farewell is not acknowledged, so it is sent so many times.
-const FAREWELL_COPIES: usize = 3;
+/// A goodbye is not acknowledged, so it is sent so many times.
+const CLOSE_COPIES: usize = 3;
 
 fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

@@ -10,20 +10,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, bail, ensure};
-use fault::Planted;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::game::Bot;
-use super::{Game, Outcome, Status, output, program_name};
+use super::game::BoxedPilot;
+use super::{CommandResult, Game, Status, output, program_name};
 use crate::internal::analysis::MatchDraft;
 use crate::internal::analysis::{self, Cause, Track};
 use crate::internal::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
 use crate::internal::sim::{
     Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,
 };
-use crate::lab::{Lab, LabError, Scenario};
+use crate::lab::{Lab, Scenario};
 use crate::math::Rng;
+use crate::net::MatchError;
 
 const MAX_SEEDS: u64 = 10_000_000;
 /// A fault cannot fire on a machine that is away, or in a field that is gone. So many are tried.
@@ -54,7 +54,7 @@ impl Soak {
         self.faults && seed % 3 == 2
     }
 
-    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> Outcome {
+    pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let count = self.seeds.end - self.seeds.start;
         let (bar, untouched) = (ProgressBar::new(count), Mutex::new(BTreeSet::new()));
         let try_seed = |seed: u64| {
@@ -117,9 +117,9 @@ fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Resul
 }
 
 /// A bot that chats now and then, and lets go of its keys from a tick on.
-struct Tiring<G>(Bot<G>, Tick, Rng);
+struct RestingBot<G>(BoxedPilot<G>, Tick, Rng);
 
-impl<G: Networked> Pilot<G> for Tiring<G> {
+impl<G: Networked> Pilot<G> for RestingBot<G> {
     fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
         if frame.view.from < self.1 { self.0.act(game, frame) } else { G::Input::default() }
     }
@@ -152,7 +152,7 @@ fn lab<'a, G: Networked>(
     let rest = Tick(draw::REST_SECONDS * scenario.settings().tick_rate);
     let pilots = move |rules: &G, player: PlayerId| {
         let seed = seed << 24 | u64::from(player.to_bits());
-        Tiring(game.bot_with_seed(rules, player, seed), rest, Rng::new(seed))
+        RestingBot(game.bot_with_seed(rules, player, seed), rest, Rng::new(seed))
     };
     let lab = Lab::new(game.rules(&scenario), &scenario, pilots);
     Ok((scenario, lab))
@@ -163,12 +163,12 @@ fn find_fault<G: Networked>(game: &Game<G>, seed: u64, text: &mut String) -> any
     let (sound, mut rng) = (text.clone(), Rng::keyed(seed, &[1]));
     let scenario = sound.parse()?;
     for _ in 0..MAX_FAULT_DRAWS {
-        let fault = Planted::draw(&game.rules(&scenario), &scenario, &mut rng)?;
+        let fault = fault::draw(&game.rules(&scenario), &scenario, &mut rng)?;
         *text = format!("fault = {}\n{sound}", serde_json::to_string(&fault.to_string())?);
         match lab(game, seed, text)?.1.play_in_memory() {
-            Err(LabError::FaultNeverFired(_)) => {}
+            Err(MatchError::FaultNeverFired(_)) => {}
             Err(error) => return Err(error.into()),
-            Ok(replay) => return fault.check(&replay, &analysis::diagnose::<G>(&replay)?),
+            Ok(replay) => return fault::check(&fault, &replay, &analysis::diagnose::<G>(&replay)?),
         }
     }
     bail!("none of {MAX_FAULT_DRAWS} faults fired")
@@ -182,7 +182,7 @@ fn keep<G: Networked>(game: &Game<G>, seed: u64, text: &str, folder: &Path) -> a
     let draft = MatchDraft::new(folder).with_context(unwritable)?;
     // It may fail as it did the first time, and the files then reach up to that.
     let played = unless_panicked(|| Ok(lab(game, seed, text)?.1.record_to(draft.path())));
-    if let Ok(Err(error @ LabError::Write { .. })) = played {
+    if let Ok(Err(error @ MatchError::Write { .. })) = played {
         return Err(error.into());
     }
     draft.commit().with_context(unwritable)?;

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::net::wire::{INPUT_HISTORY, InputPacket, MAX_INPUTS_PER_PACKET, Sampled, Status};
-use crate::net::{MAX_DATAGRAM_BYTES, NetError, Redundancy};
+use crate::net::settings::MAX_INPUTS_PER_PACKET;
+use crate::net::wire::{INPUT_HISTORY, InputPacket, QueueStatus, SampledInput};
+use crate::net::{MAX_DATAGRAM_BYTES, MatchError, Redundancy};
 use crate::schema::Schema;
 use crate::sim::{InputSeq, Tick};
 
@@ -14,7 +15,7 @@ const THROTTLE_SPACING: u32 = 4;
 #[derive(Debug, Default)]
 pub(super) struct Uplink {
     /// The latest inputs, each with the time at which it was made.
-    made: VecDeque<(Sampled, Duration)>,
+    made: VecDeque<(SampledInput, Duration)>,
     pub(super) newest: InputSeq,
     acknowledged: InputSeq,
     pub(super) round_trip: Option<Duration>,
@@ -25,12 +26,12 @@ pub(super) struct Uplink {
 }
 
 impl Uplink {
-    fn find(&self, seq: InputSeq) -> Option<&(Sampled, Duration)> {
+    fn find(&self, seq: InputSeq) -> Option<&(SampledInput, Duration)> {
         let position = self.made.len().checked_sub(1 + self.newest.since(seq) as usize)?;
         self.made.get(position)
     }
 
-    pub(super) fn hear(&mut self, now: Duration, status: &Status) {
+    pub(super) fn hear(&mut self, now: Duration, status: &QueueStatus) {
         self.throttle = status.throttle;
         if status.received > self.acknowledged {
             self.acknowledged = status.received;
@@ -48,12 +49,12 @@ impl Uplink {
     pub(super) fn send(
         &mut self,
         now: Duration,
-        sampled: Sampled,
+        sampled: SampledInput,
         snapshot: Tick,
         events_since: Option<Tick>,
         schema: &Schema,
         redundancy: Redundancy,
-    ) -> Result<Vec<u8>, NetError> {
+    ) -> Result<Vec<u8>, MatchError> {
         // Half of what the server keeps, so that it still has the base when the packet arrives.
         if self.made.len() == INPUT_HISTORY as usize / 2 {
             self.made.pop_front();
@@ -75,7 +76,7 @@ impl Uplink {
         loop {
             match (packet.encode(schema, base), packet.inputs.len()) {
                 (datagram, _) if datagram.len() <= MAX_DATAGRAM_BYTES => return Ok(datagram),
-                (_, 1) => return Err(NetError::InputTooLarge),
+                (_, 1) => return Err(MatchError::InputTooLarge { max_bytes: MAX_DATAGRAM_BYTES }),
                 // The oldest go first: they have been sent most often.
                 (_, count) => drop(packet.inputs.drain(..count.div_ceil(4))),
             }

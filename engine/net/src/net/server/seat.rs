@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::collector::Account;
 use super::downlink::Downlink;
-use super::mail::Allowance;
 use super::queue::InputQueue;
+use super::quota::{EvidenceQuota, MessageQuota};
 use super::rewind::Rewinder;
-use crate::net::wire::{self, INPUT_HISTORY, InputPacket, Rejected, Sampled, Status};
+use crate::net::wire::{self, INPUT_HISTORY, InputPacket, QueueStatus, Rejected, SampledInput};
 use crate::net::{MAX_DATAGRAM_BYTES, Settings};
 use crate::reliable::Channel;
 use crate::replay::{Queue, Traffic};
@@ -18,17 +17,17 @@ use crate::sim::{Envelope, InputSeq, Model, PlayerId, Simulation, Tick};
 /// sends one a tick, and a burst of them after a stall of the server.
 const MAX_PACKETS_PER_TICK: u32 = 128;
 
-pub(super) struct Seat<G: Simulation> {
+pub(super) struct ClientSeat<G: Simulation> {
     pub(super) player: PlayerId,
     pub(super) queue: InputQueue<G::Input>,
     pub(super) rewinder: Rewinder,
     pub(super) traffic: Traffic,
     pub(super) downlink: Downlink,
     pub(super) channel: Channel,
-    pub(super) allowance: Allowance,
+    pub(super) message_quota: MessageQuota,
     /// The message that it joined with, until the game has seen that.
     pub(super) greeting: Option<Envelope>,
-    pub(super) evidence: Account,
+    pub(super) evidence_quota: EvidenceQuota,
     /// The last tick without this player.
     pub(super) admitted: Tick,
     events_since: Option<Tick>,
@@ -36,7 +35,7 @@ pub(super) struct Seat<G: Simulation> {
     /// Counted in ticks, so that a stall of the server times nobody out.
     pub(super) silent_ticks: u32,
     /// The inputs that the client may name as a base.
-    received: BTreeMap<InputSeq, Sampled>,
+    received: BTreeMap<InputSeq, SampledInput>,
     newest_at: Duration,
     stragglers: Vec<InputSeq>,
     packets: u32,
@@ -44,7 +43,7 @@ pub(super) struct Seat<G: Simulation> {
     max_leap: u32,
 }
 
-impl<G: Simulation> Seat<G> {
+impl<G: Simulation> ClientSeat<G> {
     pub(super) fn new(
         player: PlayerId,
         settings: &Settings,
@@ -58,9 +57,9 @@ impl<G: Simulation> Seat<G> {
             traffic: Traffic { player, ..Traffic::default() },
             downlink: Downlink::new(settings),
             channel: wire::server_channel(settings),
-            allowance: Allowance::default(),
+            message_quota: MessageQuota::default(),
             greeting: None,
-            evidence: Account::default(),
+            evidence_quota: EvidenceQuota::default(),
             admitted,
             events_since: None,
             events_resent: None,
@@ -88,7 +87,7 @@ impl<G: Simulation> Seat<G> {
         if Channel::owns(datagram) {
             // While a first state is on its way there are no inputs to show that the client lives.
             let is_sound = self.channel.handle_datagram(now, datagram);
-            if is_sound && self.downlink.is_carrying() {
+            if is_sound && self.downlink.is_sending_reliably() {
                 self.silent_ticks = 0;
             }
             return is_sound.then_some(()).ok_or(Rejected::Malformed);
@@ -149,8 +148,8 @@ impl<G: Simulation> Seat<G> {
         Some(since)
     }
 
-    pub(super) fn status(&self, now: Duration) -> Status {
-        Status {
+    pub(super) fn status(&self, now: Duration) -> QueueStatus {
+        QueueStatus {
             applied: self.queue.applied,
             received: self.queue.newest,
             held_ms: now.saturating_sub(self.newest_at).as_millis() as u32,

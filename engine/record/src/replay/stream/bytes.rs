@@ -4,7 +4,7 @@
 //! times quicker on a large blob, and finds its repeats.
 
 use super::fields::{Done, Literals, misshapen};
-use super::range::Coder;
+use crate::range::Coder;
 use super::tracker::{Tracker, add};
 use super::value::Row;
 use crate::schema::MAX_BYTES;

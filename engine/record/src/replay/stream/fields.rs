@@ -1,7 +1,7 @@
 //! What the code has learnt of each field, and what it may still spend.
 
 use super::number::Sizes;
-use super::range::Odds;
+use crate::range::Odds;
 use super::word::{Cell, Field};
 use crate::replay::bytes::{Budget, Malformed};
 

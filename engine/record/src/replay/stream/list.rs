@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::fields::{Done, misshapen};
 use super::item::{Item, Items};
-use super::range::Coder;
+use crate::range::Coder;
 use super::tracker::add;
 use super::value::{Column, ITEM_WORDS, Row};
 use crate::replay::bytes::Budget;

@@ -13,7 +13,6 @@ mod item;
 mod list;
 mod memory;
 mod number;
-mod range;
 mod series;
 mod share;
 #[cfg(test)]
@@ -23,7 +22,7 @@ mod value;
 mod word;
 
 use fields::{Done, Literals};
-use range::{Decoder, Encoder};
+use crate::range::{Decoder, Encoder};
 use series::Model;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -6,7 +6,7 @@ use super::fields::{Budgets, Done, Fields, Literals, misshapen};
 use super::item::Item;
 use super::memory::Memory;
 use super::number::Sizes;
-use super::range::{Coder, Odds};
+use crate::range::{Coder, Odds};
 use super::value::Row;
 use super::word::Moment;
 use super::{MAX_HELD, MAX_NODES, MAX_WORK, check_size};

@@ -4,7 +4,7 @@ use super::fields::{Budgets, Done, Fields, Literals, entry, misshapen};
 use super::item::{Child, Content, Item, Items};
 use super::memory::Memory;
 use super::number::{Sizes, wrapped};
-use super::range::Coder;
+use crate::range::Coder;
 use super::word::{Cell, Moment, Spot};
 use crate::schema::Stored;
 use crate::schema::plan::{Group, Number, Part, content};

@@ -4,45 +4,31 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::seat::Seat;
-use crate::budget::Budget;
+use super::quota::MessageQuota;
+use super::seat::ClientSeat;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
 use crate::replay::{Record, Recorder, SentMessage};
 use crate::sim::{Envelope, Networked, Outbox, Tick};
+use crate::token_bucket::TokenBucket;
 
-/// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
-const MESSAGES: (u32, u32) = (20, 40);
-const BYTES: (u32, u32) = (4000, 32_000);
-/// The bytes a second that are taken from all of them. If each is relayed, the lanes back still keep up.
+/// The bytes a second that are taken from all clients. If each is relayed, the lanes back still keep up.
 const ALL_BYTES: u32 = 256_000;
 /// If nobody fetches them, older messages make way.
 const MAX_INBOX: usize = 1024;
 
-/// How much more one client may say.
-pub(super) struct Allowance {
-    messages: Budget,
-    bytes: Budget,
-}
-
-impl Default for Allowance {
-    fn default() -> Self {
-        Self { messages: Budget::new(MESSAGES.0, MESSAGES.1), bytes: Budget::new(BYTES.0, BYTES.1) }
-    }
-}
-
-pub(super) struct Mail {
+pub(super) struct MessageRouter {
     pub(super) outbox: Outbox,
     pub(super) inbox: VecDeque<Envelope>,
-    all_bytes: Budget,
+    all_bytes: TokenBucket,
 }
 
-impl Mail {
+impl MessageRouter {
     pub(super) fn new() -> Self {
         Self {
             outbox: Outbox::default(),
             inbox: VecDeque::new(),
-            all_bytes: Budget::new(ALL_BYTES, ALL_BYTES),
+            all_bytes: TokenBucket::new(ALL_BYTES, ALL_BYTES),
         }
     }
 
@@ -51,7 +37,7 @@ impl Mail {
         now: Duration,
         game: &G,
         state: &G::State,
-        seat: &mut Seat<G>,
+        seat: &mut ClientSeat<G>,
     ) {
         let mut route = |mut message: Envelope| {
             message.sender = Some(seat.player);
@@ -60,16 +46,16 @@ impl Mail {
             game.on_message(state, message, &mut self.outbox);
         };
         seat.greeting.take().into_iter().for_each(&mut route);
-        let Allowance { messages, bytes } = &mut seat.allowance;
+        let MessageQuota { messages, bytes } = &mut seat.message_quota;
         while messages.has_room(now)
             && bytes.has_room(now)
             && self.all_bytes.has_room(now)
-            && let Some(letter) = seat.channel.take(Lane::Messages)
+            && let Some(encoded) = seat.channel.take(Lane::Messages)
         {
             messages.spend(now, 1);
-            bytes.spend(now, letter.len());
-            self.all_bytes.spend(now, letter.len());
-            match wire::open_letter(&letter) {
+            bytes.spend(now, encoded.len());
+            self.all_bytes.spend(now, encoded.len());
+            match wire::decode_message(&encoded) {
                 Some((_, message)) => route(message),
                 None => Rejected::Malformed.count(&mut seat.traffic),
             }
@@ -79,13 +65,13 @@ impl Mail {
     pub(super) fn send<G: Networked>(
         &mut self,
         tick: Tick,
-        seats: &mut [Seat<G>],
+        seats: &mut [ClientSeat<G>],
         recorder: &mut dyn Recorder,
     ) {
         for (to, message) in self.outbox.to_clients.drain(..) {
-            let letter: Arc<[u8]> = wire::letter(tick, &message).into();
+            let encoded: Arc<[u8]> = wire::encode_message(tick, &message).into();
             for seat in seats.iter_mut().filter(|seat| to.is_none_or(|to| to == seat.player)) {
-                seat.channel.send(Lane::Messages, letter.clone());
+                seat.channel.send(Lane::Messages, encoded.clone());
             }
             if to.is_none() {
                 recorder.record(Record::Message(SentMessage { tick, message }));
