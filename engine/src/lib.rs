@@ -128,7 +128,7 @@ pub mod replay {
     #[doc(inline)]
     pub use retick_record::internal::replay::{
         BackgroundWriter, EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Mode, Peer,
-        Recorder, Replay, ReplayError, Timeline, Writer,
+        RecordSink, Replay, ReplayError, Timeline, Writer,
     };
 }
 

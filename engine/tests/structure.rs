@@ -68,7 +68,7 @@ fn scan(code: &[TokenTree], module: &Name, found: &mut Vec<Name>) {
             }
             (before, Ident(word))
                 if (word == "crate" || word == "super")
-                    && !before.last().is_some_and(|last| is(last, ':')) =>
+                    && !matches!(before, [.., a, b] if is(a, ':') && is(b, ':')) =>
             {
                 follow(&code[position..], module.clone(), found);
             }
@@ -150,9 +150,7 @@ fn a_circle_is_noticed_however_its_imports_are_spelt() {
         modules.add(vec!["right".into()], "use super::left::Left;");
         modules.circles().len()
     };
-    for left in
-        ["use crate::right::A;", "use super::{Other, left};", "fn f(_: Vec<crate::Right>) {}"]
-    {
+    for left in ["use crate::right::A;", "use super::{Other, left};", "fn f(_: crate::Right) {}"] {
         assert_eq!(circles(left), 2, "{left}");
     }
     assert_eq!(circles("/// See [`crate::right`].\nmod tests { use crate::Right; }"), 0);

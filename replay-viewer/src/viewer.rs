@@ -76,16 +76,15 @@ impl Viewer {
 
     /// Opens the list of the matches in the [`library_folder`].
     pub fn library() -> Self {
-        let (replay, followed, start, complaint, app) = Default::default();
         Self {
-            replay,
-            followed,
-            start,
+            replay: None,
+            followed: None,
+            start: Start::default(),
             size: [1600, 900],
             theme: Theme::Dark,
             folder: library_folder(),
-            complaint,
-            app,
+            complaint: None,
+            app: None,
         }
     }
 

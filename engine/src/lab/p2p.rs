@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::{Lab, MatchError, ReplayFiles};
-use crate::internal::replay::{Diagnostics, Peer, Record, Recorder, Writer};
+use crate::internal::replay::{Diagnostics, Peer, Record, RecordSink, Writer};
 use crate::internal::scenario::{
     ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
 };
@@ -20,7 +20,7 @@ struct TruncatingRecorder<W: Write> {
     is_within: bool,
 }
 
-impl<W: Write> Recorder for TruncatingRecorder<W> {
+impl<W: Write> RecordSink for TruncatingRecorder<W> {
     fn record(&mut self, record: Record) {
         self.is_within = match &record {
             Record::Begin(version) => version.tick <= self.last,
@@ -159,7 +159,7 @@ impl<'a, G: Networked> SimulatedPeer<'a, G> {
         })
     }
 
-    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
+    fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         let (session, local) = (&mut self.session, self.clock.local(now));
         match self.plan.exit.filter(|&(at, _)| at <= now) {
             Some((_, Exit::Leave)) => session.leave(),

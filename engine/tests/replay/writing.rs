@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use retick::internal::replay::{MatchId, Record, Recorder, Writer};
+use retick::internal::replay::{MatchId, Record, RecordSink, Writer};
 use retick::net::{Server, Settings};
 use retick::{Networked, Simulation, Step, Tick, analysis};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ fn server<G: Networked>(game: G) -> Server<G> {
     Server::new(game, Settings::default(), MatchId(1), Duration::ZERO).unwrap()
 }
 
-fn run<G: Networked>(server: &mut Server<G>, ticks: u32, recorder: &mut dyn Recorder) {
+fn run<G: Networked>(server: &mut Server<G>, ticks: u32, recorder: &mut dyn RecordSink) {
     (0..ticks).for_each(|_| server.tick(server.next_tick(), recorder).unwrap());
 }
 
@@ -86,9 +86,9 @@ fn a_full_disk_ends_the_recording_and_not_the_game() {
 }
 
 /// Passes records on, and keeps a copy.
-struct Tee<'a>(&'a mut dyn Recorder, Vec<Record>);
+struct Tee<'a>(&'a mut dyn RecordSink, Vec<Record>);
 
-impl Recorder for Tee<'_> {
+impl RecordSink for Tee<'_> {
     fn record(&mut self, record: Record) {
         self.1.push(record.clone());
         self.0.record(record);

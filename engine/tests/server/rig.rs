@@ -52,8 +52,15 @@ pub(crate) fn settings(change: impl FnOnce(&mut Settings)) -> Settings {
 impl Rig {
     pub(crate) fn unrecorded(game: Station, settings: Settings) -> Self {
         let server = Server::new(game, settings, MatchId(7), Duration::ZERO).unwrap();
-        let (machines, flying) = Default::default();
-        Self { game, server, writer: None, machines, loss_percent: 0, flying, rng: Rng::new(1) }
+        Self {
+            game,
+            server,
+            writer: None,
+            machines: Vec::new(),
+            loss_percent: 0,
+            flying: Vec::new(),
+            rng: Rng::new(1),
+        }
     }
 
     pub(crate) fn new(game: Station, settings: Settings) -> Self {
@@ -67,16 +74,15 @@ impl Rig {
         let client = Client::new(self.game, ticket, self.server.next_tick()).unwrap();
         let writer =
             self.writer.as_ref().map(|_| Writer::new(Vec::new(), client.header()).unwrap());
-        let (keys, frame, downloaded, uploaded, is_cut_off) = Default::default();
         self.machines.push(Machine {
             player,
             client,
             writer,
-            keys,
-            frame,
-            downloaded,
-            uploaded,
-            is_cut_off,
+            keys: Default::default(),
+            frame: Default::default(),
+            downloaded: Vec::new(),
+            uploaded: 0,
+            is_cut_off: false,
         });
     }
 

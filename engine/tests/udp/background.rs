@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use retick::Tick;
 use retick::analysis::{explain, verify};
-use retick::internal::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, Recorder, Replay};
+use retick::internal::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, RecordSink, Replay};
 use retick::net::{Client, Server, Settings};
 
 use crate::wait_for;

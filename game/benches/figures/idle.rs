@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use retick::math::{Fx, Rng, Vec2};
 use retick::net::{Client, Server, Settings};
-use retick::replay::{MatchId, Recorder, Writer};
+use retick::replay::{MatchId, RecordSink, Writer};
 use retick::schema::Entity;
 use retick::{Hints, Networked, PlayerId, Simulation, Step};
 use serde::{Deserialize, Serialize};
@@ -103,7 +103,7 @@ fn netcode(is_moving: bool, is_recorded: bool) -> Duration {
         Server::<Pasture>::new(game.clone(), Settings::default(), MatchId(1), now).unwrap();
     let mut client = Client::<Pasture>::new(game, server.admit(None).unwrap(), now).unwrap();
     let [mut up, mut down] = [0, 1].map(|seed| Link::new(Duration::from_millis(100), seed));
-    let recorder = |header| -> Box<dyn Recorder> {
+    let recorder = |header| -> Box<dyn RecordSink> {
         if is_recorded {
             Box::new(Writer::new(std::io::sink(), header).unwrap())
         } else {

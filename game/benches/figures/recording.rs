@@ -6,7 +6,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use retick::analysis;
 use retick::analysis::Pack;
-use retick::internal::replay::{Chunk, Header, Record, Recorder, Replay, Writer};
+use retick::internal::replay::{Chunk, Header, Record, RecordSink, Replay, Writer};
 use retick::internal::sim::{Command, Commands, Favor, Runner, Simulation};
 use shrine::{Event, Input, Shrine, State};
 

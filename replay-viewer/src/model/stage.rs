@@ -8,7 +8,6 @@ use retick::internal::replay::{Drawn, Peer};
 use retick::internal::scene::{Scene, Sprite};
 use retick::internal::sim::Scope;
 use retick::math::{Circle, Fx, Vec2, Vec3};
-use retick::internal::sim::Scope;
 
 use super::reader::Reader;
 use crate::camera::{Camera, Place, View, distance, place_of};

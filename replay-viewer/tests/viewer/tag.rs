@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use retick::internal::replay::{Record, Recorder, Replay, Writer};
+use retick::internal::replay::{Record, RecordSink, Replay, Writer};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Circle, Fx, Segment, Vec2};
 use retick::scene::{Layer, Scene};

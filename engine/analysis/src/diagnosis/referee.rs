@@ -64,7 +64,6 @@ impl<'a> Experimenter<'a> {
                 games.push(game);
             }
         }
-        let (rulings, acquitted, first_acquitted) = Default::default();
         let this = Self {
             server: Track::new(server),
             games,
@@ -74,9 +73,9 @@ impl<'a> Experimenter<'a> {
             findings,
             is_for_verdict,
             clients: BTreeMap::new(),
-            rulings,
-            acquitted,
-            first_acquitted,
+            rulings: BTreeMap::new(),
+            acquitted: 0,
+            first_acquitted: None,
         };
         is_runnable(server.header()).then_some(this)
     }

@@ -5,7 +5,7 @@ use crate::record::{Live, Stepper, unless_panicked};
 use crate::replay::Version;
 use crate::report::rerun::Mismatch;
 use crate::schema::{Flat, SchemaError};
-use crate::sim::Keep;
+use crate::sim::CheckpointDetail;
 use crate::sim::{Checkpoint, collect_checkpoints, take_checkpoints};
 
 /// So many runs of a step miss a choice between two orders once in 32,000 times.
@@ -68,7 +68,7 @@ impl Experiment<'_> {
         &self,
         state: &mut Live,
     ) -> Result<(Ran, Vec<Checkpoint>), SchemaError> {
-        collect_checkpoints(Keep::Values);
+        collect_checkpoints(CheckpointDetail::Values);
         let ran = self.run(state);
         let passed = take_checkpoints().unwrap_or_default();
         Ok((ran?, passed))

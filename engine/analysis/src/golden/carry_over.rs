@@ -7,7 +7,7 @@ use crate::experiment::verifier::{KEPT_SECONDS, rebuild};
 use crate::pack::Keep;
 use crate::pack::Pack;
 use crate::record::Code;
-use crate::replay::Recorder;
+use crate::replay::RecordSink;
 use crate::replay::{Chunk, Outcome, Peer, Record, Replay, ReplayError, Version, Writer};
 use crate::schema::SchemaError;
 

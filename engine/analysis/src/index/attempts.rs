@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::track::Track;
-use crate::replay::{Check, Chunk, Header, Peer, ReplayError, Verdict, VersionId};
+use crate::replay::{Check, CheckResult, Chunk, Header, Peer, ReplayError, VersionId};
 use crate::schema::Flat;
 use crate::sim::Tick;
 
@@ -132,9 +132,9 @@ impl Track {
 /// The fate of a tick's last version, given the first check at or after that tick.
 fn fate_on_client(id: VersionId, check: &Check) -> Fate {
     match (check.verdict, check.version == Some(id)) {
-        (Verdict::Confirmed, true) => Fate::Confirmed,
-        (Verdict::Confirmed, false) => Fate::Skipped,
-        (Verdict::Corrected, true) => Fate::Mispredicted,
+        (CheckResult::Confirmed, true) => Fate::Confirmed,
+        (CheckResult::Confirmed, false) => Fate::Skipped,
+        (CheckResult::Corrected, true) => Fate::Mispredicted,
         _ => Fate::Discarded,
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use crate::replay::{Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, SentMessage, Version};
+use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
 use crate::report::tick::InputFate;
 use crate::schema::{Flat, Path, Value, printable};
 use crate::sim::{Chat, Entity, Origin, PlayerId, ShotId, ShotResult, Tick};
@@ -141,7 +141,7 @@ impl<'a> NoteTaker<'a> {
                 self.note(me, rewind.tick, Fact::Shot(ShotNote::of(rewind).into()));
             }
             self.read_names(chunk);
-            for SentMessage { tick, message } in &chunk.messages {
+            for Broadcast { tick, message } in &chunk.messages {
                 message.open().into_iter().for_each(|line| {
                     self.note(me, *tick, Fact::Chat { sender: message.sender(), line })
                 });

@@ -12,7 +12,7 @@ use super::run::Side;
 use super::untouched::Surroundings;
 use crate::index::track::Track;
 use crate::prose;
-use crate::replay::{Check, Header, Peer, ReplayError, Verdict, Version};
+use crate::replay::{Check, CheckResult, Header, Peer, ReplayError, Version};
 use crate::report::desync::{Clue, Desync};
 use crate::report::field::fields_among;
 use crate::report::reason::{Misprediction, Reason, Withheld};
@@ -60,7 +60,7 @@ impl<'a> Window<'a> {
 
         // A confirmed window is nearly always equal throughout, and needs no more than its own ticks.
         let base = chain.iter().filter_map(|version| version.snapshot).fold(first - 1, Tick::min);
-        let mut is_equal = check.verdict == Verdict::Confirmed;
+        let mut is_equal = check.verdict == CheckResult::Confirmed;
         for version in chain.iter().filter(|version| version.tick >= first) {
             let states = server.state(version.tick)?.filter(|_| is_equal).zip(version.state());
             is_equal = states

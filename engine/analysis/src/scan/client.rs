@@ -10,7 +10,7 @@ use crate::judge::repeats::bad_load;
 use crate::judge::ruling::Referee;
 use crate::judge::run::Run;
 use crate::judge::window::{MAX_PREDICTED_SECONDS, Window};
-use crate::replay::{Check, Chunk, Header, ReplayError, Verdict, Version};
+use crate::replay::{Check, CheckResult, Chunk, Header, ReplayError, Version};
 use crate::report::correction::Correction;
 use crate::report::desync::Desync;
 use crate::report::figures::{PeerReport, mean};
@@ -84,7 +84,7 @@ impl<'a> ClientScan<'a> {
         }
 
         for check in chunk.checks {
-            if check.verdict != Verdict::Unpredicted {
+            if check.verdict != CheckResult::Unpredicted {
                 self.examine(&check, server, referee, found)?;
             }
             self.recent.last_check = Some(check);
@@ -187,7 +187,7 @@ impl<'a> ClientScan<'a> {
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
         let wrong = match server {
-            _ if check.verdict == Verdict::Resync => {
+            _ if check.verdict == CheckResult::Resync => {
                 Some(Misprediction::new(check.tick, Reason::Resync))
             }
             Some(server) if self.header.is_of_simulation() => {

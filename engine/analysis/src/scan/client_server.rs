@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::client::ClientScan;
 use super::inputs::Ledgers;
 use super::predicted::Predicted;
+use super::read_ahead::ReadAhead;
 use super::shots::ShotScan;
 use super::tally::Tally;
 use crate::index::track::Track;
@@ -22,7 +23,7 @@ pub(crate) async fn read(
 ) -> Result<(), ReplayError> {
     let server = replay.timeline(Peer::Server).map(Track::new);
     let (mut ledgers, mut shots) = (Ledgers::default(), ShotScan::new(replay));
-    let mut clients = BTreeMap::new();
+    let (mut clients, mut chunks) = (BTreeMap::new(), BTreeMap::new());
 
     // Each timeline keeps its own order, and none runs far ahead of another.
     let mut work = Vec::new();
@@ -50,7 +51,8 @@ pub(crate) async fn read(
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
-                let chunk = timeline.chunk(position)?;
+                let chunks = chunks.entry(player).or_insert_with(|| ReadAhead::new(timeline));
+                let chunk = chunks.take()?;
                 tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
                 shots.absorb_client(player, &chunk);
                 if let Some(client) = clients.get_mut(&player) {

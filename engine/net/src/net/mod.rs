@@ -2,7 +2,7 @@
 //!
 //! [`Server`] and [`Client`] are state machines without I/O. Time and datagrams
 //! go in through `handle_datagram` and `tick`; datagrams come out through
-//! `poll_datagram`, and records go to a [`Recorder`](crate::replay::Recorder).
+//! `poll_datagram`, and records go to a [`RecordSink`](crate::replay::RecordSink).
 //! Times are [`Duration`](std::time::Duration)s on the machine's own clock,
 //! from any starting point.
 //!

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::math::Fx;
-use crate::replay::{Record, Recorder, Rewind};
+use crate::replay::{Record, RecordSink, Rewind};
 use crate::sim::{ShotId, ShotResult, ShotTest, Tick, ViewTime};
 
 /// A client may simulate a shot's end again for this long.
@@ -22,7 +22,7 @@ impl ShotLog {
         tick: Tick,
         test: ShotTest,
         asked: Option<ViewTime>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) {
         let clamped = test.view.is_some() && test.view != asked;
         let this =
@@ -51,14 +51,14 @@ impl ShotLog {
     }
 
     /// Records the shots that a second has passed without a test of, as when a round ends.
-    pub(super) fn expire(&mut self, now: Tick, tick_rate: u32, recorder: &mut dyn Recorder) {
+    pub(super) fn expire(&mut self, now: Tick, tick_rate: u32, recorder: &mut dyn RecordSink) {
         self.ended.retain(|_, shot| now.since(shot.ended) < REMEMBERED_SECONDS * tick_rate);
         let gone = self.flying.extract_if(.., |_, (shot, _)| now.since(shot.ended) > tick_rate);
         gone.for_each(|(_, (shot, _))| recorder.record(Record::Rewind(shot)));
     }
 
     /// Records the shots that are still flying.
-    pub(super) fn finish(&mut self, recorder: &mut dyn Recorder) {
+    pub(super) fn finish(&mut self, recorder: &mut dyn RecordSink) {
         for (shot, _) in std::mem::take(&mut self.flying).into_values() {
             recorder.record(Record::Rewind(shot));
         }

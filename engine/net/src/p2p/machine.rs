@@ -8,7 +8,7 @@ use super::MatchError;
 use super::input::{GgrsConfig, InputPacker, PackedInput};
 use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{CheckTime, Finality, Input, Journal};
-use crate::replay::{Millis, Outcome, Peer, Recorder};
+use crate::replay::{Millis, Outcome, Peer, RecordSink};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
 
@@ -69,7 +69,7 @@ impl<G: Simulation> Machine<G> {
         last: Tick,
         at: Millis,
         round_trip: Option<Millis>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) {
         self.finality.confirm(last, CheckTime { tick: self.tick(), at, round_trip }, recorder);
     }
@@ -87,7 +87,7 @@ impl<G: Simulation> Machine<G> {
     pub(super) fn serve(
         &mut self,
         request: GgrsRequest<GgrsConfig<G>>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<Served<G::Event>, SchemaError> {
         if !std::mem::replace(&mut self.has_started, true) {
             self.journal.start(Tick(0), self.flat.clone(), recorder);
@@ -117,7 +117,7 @@ impl<G: Simulation> Machine<G> {
     fn step(
         &mut self,
         inputs: &[(PackedInput, InputStatus)],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<Served<G::Event>, SchemaError> {
         let (tick, mut typed) = (self.journal.tick() + 1, Vec::with_capacity(inputs.len()));
         self.left.resize(inputs.len(), None);

@@ -19,7 +19,7 @@ use super::role::{ChecksumMismatch, Role};
 use super::time_sync::TimeSync;
 use super::{MatchError, Notice, Seats, Settings};
 use crate::replay::{
-    Evidence, Header, Mark, MarkKind, Name, Peer, Record, Recorder, Timeout, Traffic,
+    Evidence, Header, Mark, MarkKind, Name, Peer, Record, RecordSink, Timeout, Traffic,
 };
 use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
@@ -176,7 +176,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
         &mut self,
         now: Duration,
         input: &G::Input,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<bool, MatchError> {
         let input =
             if self.wants_to_leave { PackedInput::leave() } else { self.machine.pack(input)? };
@@ -192,7 +192,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
         &mut self,
         now: Duration,
         input: PackedInput,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<bool, MatchError> {
         self.timeouts.drain(..).for_each(|timeout| recorder.record(Record::Timeout(timeout)));
         let (before, mut periods) = (self.machine.tick(), 1);
@@ -216,7 +216,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
         now: Duration,
         requests: Vec<GgrsRequest<GgrsConfig<G>>>,
         confirmed: Tick,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         for request in requests {
             self.effects.follow(self.machine.serve(request, recorder)?);
@@ -258,12 +258,12 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
 
     /// The player says that something felt wrong. The moment gets a bookmark, and if
     /// [evidence](Settings::evidence_seconds) is on, the players exchange it.
-    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+    pub fn report(&mut self, text: &str, recorder: &mut dyn RecordSink) {
         self.report_at(self.current_tick(), text, recorder);
     }
 
     #[doc(hidden)]
-    pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
+    pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn RecordSink) {
         self.evidence.must_report = true;
         let mut recorder = self.evidence.own.beside(recorder);
         recorder.record(Record::Mark(Mark::bookmark(tick, text)));

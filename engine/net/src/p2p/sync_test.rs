@@ -8,7 +8,7 @@ use ggrs::{SessionBuilder, SyncTestSession};
 use super::MatchError;
 use super::input::GgrsConfig;
 use super::machine::{Machine, Served};
-use crate::replay::{Header, MatchId, Millis, Peer, Recorder};
+use crate::replay::{Header, MatchId, Millis, Peer, RecordSink};
 use crate::schema::{Flat, SchemaError};
 use crate::setting::BadSetting;
 use crate::sim::{Simulation, Tick};
@@ -53,7 +53,7 @@ impl<G: Simulation> SyncTest<G> {
     pub fn tick(
         &mut self,
         inputs: &[G::Input],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         let players = self.ggrs.num_players();
         BadSetting::unless_within("the number of inputs", inputs.len(), players..=players)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::net::{Client, MatchError, Server};
-use crate::replay::{Hosted, Record, Recorder};
+use crate::replay::{Hosted, Record, RecordSink};
 use crate::sim::{Networked, Pilot, PlayerId, Tick};
 
 type PilotFactory<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
@@ -75,7 +75,7 @@ impl<G: Networked> HostedBots<G> {
 
     /// Says which players are bots, so that no reader misses their replays. It is said on every
     /// tick, which costs next to nothing and lets any clip know.
-    pub(super) fn record(&self, tick: Tick, recorder: &mut dyn Recorder) {
+    pub(super) fn record(&self, tick: Tick, recorder: &mut dyn RecordSink) {
         if !self.playing.is_empty() {
             let players = self.playing.iter().map(|bot| bot.player).collect();
             recorder.record(Record::Hosted(Hosted { tick, players }));

@@ -7,7 +7,7 @@ use super::message::{ClientMessage, ServerMessage};
 use super::player_names::PlayerNames;
 use super::{MatchError, POLL_INTERVAL, unix_time};
 use crate::net::{Client, Ticket};
-use crate::replay::{Header, Recorder};
+use crate::replay::{Header, RecordSink};
 use crate::scenario::LinkConditioner;
 use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 
@@ -103,7 +103,7 @@ impl<G: Networked> Connection<G> {
     }
 
     /// As [`Client::report`].
-    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+    pub fn report(&mut self, text: &str, recorder: &mut dyn RecordSink) {
         self.client.report(text, recorder);
     }
 
@@ -120,7 +120,7 @@ impl<G: Networked> Connection<G> {
     pub fn update(
         &mut self,
         mut sample: impl FnMut() -> G::Input,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
         self.advance(|_, _| Ok(sample()), recorder)
     }
@@ -132,7 +132,7 @@ impl<G: Networked> Connection<G> {
     pub fn update_piloted(
         &mut self,
         pilot: &mut dyn Pilot<G>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
         self.advance(|client, now| client.ask(pilot, now), recorder)
     }
@@ -140,7 +140,7 @@ impl<G: Networked> Connection<G> {
     fn advance(
         &mut self,
         mut sample: impl FnMut(&mut Client<G>, Duration) -> Result<G::Input, MatchError>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
         let local = self.local(now);
@@ -162,7 +162,7 @@ impl<G: Networked> Connection<G> {
         self.conditioner.as_ref().map_or(now, |conditioner| conditioner.local(now))
     }
 
-    fn receive(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
+    fn receive(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         let (mut arrived, mut has_names) = (Vec::new(), false);
         let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
             (ServerMessage::Play(datagram), Some(conditioner)) => {
@@ -202,7 +202,7 @@ impl<G: Networked> Connection<G> {
     }
 
     /// Leaves the match, and records what is still open. Dropping a connection leaves it too.
-    pub fn close(self, recorder: &mut dyn Recorder) {
+    pub fn close(self, recorder: &mut dyn RecordSink) {
         self.client.finish(recorder);
     }
 }

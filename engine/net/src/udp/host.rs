@@ -14,7 +14,7 @@ use super::player_names::PlayerNames;
 use super::rules::RulesUpload;
 use super::{Key, MatchError, Notice, POLL_INTERVAL, random_u64, unix_time};
 use crate::net::{Server, Settings, Ticket};
-use crate::replay::{Evidence, Header, MatchId, Peer, Recorder};
+use crate::replay::{Evidence, Header, MatchId, Peer, RecordSink};
 use crate::sim::{Envelope, Networked, Outbox, Pilot, PlayerId};
 use crate::token_bucket::TokenBucket;
 
@@ -132,7 +132,7 @@ impl<G: Networked> Host<G> {
     ///
     /// # Errors
     /// As for [`Server::tick`].
-    pub fn update(&mut self, recorder: &mut dyn Recorder) -> Result<Duration, MatchError> {
+    pub fn update(&mut self, recorder: &mut dyn RecordSink) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
         for (id, event) in self.listener.receive(now) {
             self.handle(now, id, event);
@@ -228,7 +228,7 @@ impl<G: Networked> Host<G> {
         self.announce(notice);
     }
 
-    fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
+    fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
         self.player_names.record(recorder);
@@ -319,7 +319,7 @@ impl<G: Networked> Host<G> {
     }
 
     /// Tells every client that the match is over, and records what is still open.
-    pub fn close(mut self, recorder: &mut dyn Recorder) {
+    pub fn close(mut self, recorder: &mut dyn RecordSink) {
         self.clients.keys().for_each(|&id| self.listener.disconnect(id, CloseReason::Ended));
         self.server.finish(recorder);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::replay::{Name, Record, Recorder};
+use crate::replay::{Name, Record, RecordSink};
 use crate::sim::PlayerId;
 
 /// So many of the longest names fit a packet.
@@ -66,7 +66,7 @@ impl PlayerNames {
     }
 
     /// Records the names that have come since the last call.
-    pub(super) fn record(&mut self, recorder: &mut dyn Recorder) {
+    pub(super) fn record(&mut self, recorder: &mut dyn RecordSink) {
         self.after(self.recorded).for_each(|(_, name)| recorder.record(Record::Name(name)));
         self.recorded = self.latest();
     }

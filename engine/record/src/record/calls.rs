@@ -68,7 +68,7 @@ impl BufferPool {
     /// are to be copied.
     #[inline]
     pub(super) fn hand_over(&mut self, buffer: &mut Buffer) -> QueuedState {
-        if buffer.words.len() <= MAX_COPIED_WORDS && buffer.apart.is_empty() {
+        if buffer.words.len() <= MAX_COPIED_WORDS && buffer.byte_lists.is_empty() {
             return QueuedState::Copied(buffer.words.len());
         }
         let mut free = self.0.iter_mut().position(|shared| Arc::get_mut(shared).is_some());

@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use crate::replay::{
-    Diagnostics, Evidence, Header, MarkKind, Peer, Record, Recorder, Snapshot, Writer,
+    Diagnostics, Evidence, Header, MarkKind, Peer, Record, RecordSink, Snapshot, Writer,
 };
 use crate::setting::BadSetting;
 
@@ -60,7 +60,7 @@ impl LastSeconds {
     }
 
     /// A recorder that feeds both this and `recorder`.
-    pub fn beside<'a>(&'a mut self, recorder: &'a mut dyn Recorder) -> impl Recorder {
+    pub fn beside<'a>(&'a mut self, recorder: &'a mut dyn RecordSink) -> impl RecordSink {
         Tee { last: self, recorder }
     }
 
@@ -104,10 +104,10 @@ impl LastSeconds {
 
 struct Tee<'a> {
     last: &'a mut LastSeconds,
-    recorder: &'a mut dyn Recorder,
+    recorder: &'a mut dyn RecordSink,
 }
 
-impl Recorder for Tee<'_> {
+impl RecordSink for Tee<'_> {
     fn record(&mut self, record: Record) {
         self.last.has_warning |=
             matches!(&record, Record::Mark(mark) if mark.kind == MarkKind::Warning);

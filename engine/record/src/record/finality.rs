@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use super::{Input, MAX_ROLLBACK};
-use crate::replay::{Check, Mark, MarkKind, Millis, Record, Recorder, Verdict, VersionId};
+use crate::replay::{Check, CheckResult, Mark, MarkKind, Millis, Record, RecordSink, VersionId};
 use crate::schema::{Flat, SchemaError, Widening};
 use crate::sim::{Command, Commands, InputSeq, Origin, PlayerId, Tick};
 
@@ -17,7 +17,7 @@ struct TickStatus {
     version: VersionId,
     inputs: Vec<(PlayerId, Flat)>,
     has_guess: bool,
-    verdict: Verdict,
+    verdict: CheckResult,
     resimulated: u32,
 }
 
@@ -33,7 +33,12 @@ pub struct CheckTime {
 
 impl CheckTime {
     /// A check that is made now, of a tick that was not run again.
-    pub(super) fn check(self, tick: Tick, version: Option<VersionId>, verdict: Verdict) -> Check {
+    pub(super) fn check(
+        self,
+        tick: Tick,
+        version: Option<VersionId>,
+        verdict: CheckResult,
+    ) -> Check {
         let (Self { at, round_trip, .. }, applied) = (self, InputSeq(tick.0));
         Check { tick, at, version, verdict, resimulated: 0, applied, round_trip }
     }
@@ -110,12 +115,12 @@ impl Finality {
         tick: Tick,
         version: VersionId,
         commands: &Commands<Flat>,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         let inputs = || commands.inputs.iter().map(|c| (c.player, c.input.clone())).collect();
         let has_guess = commands.inputs.iter().any(|command| command.origin == Origin::Guessed);
         let Some(entry) = self.entries.get_mut(&tick) else {
-            let verdict = if has_guess { Verdict::Confirmed } else { Verdict::Unpredicted };
+            let verdict = if has_guess { CheckResult::Confirmed } else { CheckResult::Unpredicted };
             self.entries.insert(
                 tick,
                 TickStatus { version, inputs: inputs(), has_guess, verdict, resimulated: 0 },
@@ -132,7 +137,8 @@ impl Finality {
         }
         entry.inputs = inputs();
         if let Some(depth) = self.unexplained.take() {
-            (entry.verdict, entry.resimulated) = (Verdict::Corrected, entry.resimulated.max(depth));
+            (entry.verdict, entry.resimulated) =
+                (CheckResult::Corrected, entry.resimulated.max(depth));
         }
         if had_guess && tick <= self.confirmed && !std::mem::replace(&mut self.has_warned, true) {
             let text =
@@ -154,7 +160,7 @@ impl Finality {
     }
 
     /// The engine's own word that no rollback is due up to `last`.
-    pub fn confirm(&mut self, last: Tick, now: CheckTime, out: &mut dyn Recorder) {
+    pub fn confirm(&mut self, last: Tick, now: CheckTime, out: &mut dyn RecordSink) {
         self.claim(last);
         self.trust_claims();
         self.record_checks(Tick(0), now, out);
@@ -162,7 +168,7 @@ impl Finality {
 
     /// Records a check for each tick that has become final. Up to `known`, a tick without
     /// guesses is so even if the game has not said it.
-    pub(super) fn record_checks(&mut self, known: Tick, now: CheckTime, out: &mut dyn Recorder) {
+    pub(super) fn record_checks(&mut self, known: Tick, now: CheckTime, out: &mut dyn RecordSink) {
         let oldest = self.furthest() - MAX_ROLLBACK;
         let known = if self.doubted > self.settled {
             self.claimed

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::MAX_ROLLBACK;
 use super::probes::{Probes, Rerun};
 use crate::replay::{
-    Change, ChangeKind, Outcome, Peer, Record, Recorder, Snapshot, Version, VersionId, Written,
+    Change, ChangeKind, Outcome, Peer, Record, RecordSink, Snapshot, Version, VersionId, Written,
 };
 use crate::schema::{Flat, Schema, SchemaError, Widening};
 use crate::sim::{Commands, Scope, Tick};
@@ -103,7 +103,7 @@ impl Journal {
     }
 
     /// Records a state that the machine did not compute. It goes on from its own.
-    pub fn receive(tick: Tick, state: Flat, out: &mut dyn Recorder) {
+    pub fn receive(tick: Tick, state: Flat, out: &mut dyn RecordSink) {
         out.record(Record::Snapshot(Snapshot { tick, state }));
     }
 
@@ -119,7 +119,7 @@ impl Journal {
     }
 
     /// Records a state that the machine did not compute, and goes on from it.
-    pub fn start(&mut self, tick: Tick, state: Flat, out: &mut dyn Recorder) {
+    pub fn start(&mut self, tick: Tick, state: Flat, out: &mut dyn RecordSink) {
         self.rebase(tick, &state);
         Self::receive(tick, state, out);
     }
@@ -139,7 +139,7 @@ impl Journal {
         schema: &Schema,
         state: Flat,
         writes: Vec<Written>,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         let TickRecord { origin, state: result, changes, .. } = &mut self.present;
         // The save may have been made before or after any change that was seen on this tick.
@@ -160,7 +160,7 @@ impl Journal {
         schema: &Schema,
         state: Flat,
         writes: Vec<Written>,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         let TickRecord { origin, state: result, changes, .. } = &mut self.present;
         let expected = changes.last().map(|change| &change.state).or(result.as_ref());
@@ -185,7 +185,7 @@ impl Journal {
     }
 
     /// Records that the next tick is about to run, over the whole state.
-    pub fn begin(&mut self, commands: Commands<Flat>, out: &mut dyn Recorder) {
+    pub fn begin(&mut self, commands: Commands<Flat>, out: &mut dyn RecordSink) {
         let snapshot = (self.present.origin == StateOrigin::Snapshot).then_some(self.tick);
         self.begin_within(Scope::All, snapshot, commands, out);
     }
@@ -196,7 +196,7 @@ impl Journal {
         scope: Scope,
         snapshot: Option<Tick>,
         commands: Commands<Flat>,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         let (id, tick) = (self.next_id, self.tick + 1);
         let next = TickRecord { origin: StateOrigin::Step(id), ..TickRecord::default() };
@@ -229,7 +229,7 @@ impl Journal {
         schema: &Schema,
         mut outcome: Outcome,
         rerun: Rerun<'_>,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         let warning = self
             .probes
@@ -243,7 +243,7 @@ impl Journal {
     }
 
     /// The same for an outcome that the probes have seen.
-    pub(super) fn close(&mut self, outcome: Outcome, out: &mut dyn Recorder) {
+    pub(super) fn close(&mut self, outcome: Outcome, out: &mut dyn RecordSink) {
         (self.present.state, self.is_in_step) = (Some(outcome.state.clone()), false);
         self.remember();
         out.record(Record::Outcome(outcome));

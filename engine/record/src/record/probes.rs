@@ -6,7 +6,7 @@ use std::panic::AssertUnwindSafe;
 use super::{Code, RecordError, Stepper, unless_panicked};
 use crate::replay::{Diagnostics, Header, Mark, MarkKind, Outcome, Reloaded, Revision};
 use crate::schema::{Flat, Schema, SchemaError, printable};
-use crate::sim::{Commands, Keep, Scope, Tick, collect_checkpoints, take_checkpoints};
+use crate::sim::{CheckpointDetail, Commands, Scope, Tick, collect_checkpoints, take_checkpoints};
 
 /// A warning waits for the disk, so there is at most one in so many ticks.
 const QUIET_TICKS: u32 = 600;
@@ -37,7 +37,7 @@ impl Probes {
         (self.start, self.has_checkpoints) =
             (is_due.then(start).flatten(), diagnostics.checkpoints);
         if diagnostics.checkpoints {
-            collect_checkpoints(Keep::Hashes);
+            collect_checkpoints(CheckpointDetail::Hashes);
         }
     }
 

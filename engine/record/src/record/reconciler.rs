@@ -2,7 +2,7 @@
 
 use super::Journal;
 use super::finality::CheckTime;
-use crate::replay::{Check, Record, Recorder, Verdict};
+use crate::replay::{Check, CheckResult, Record, RecordSink};
 use crate::schema::{Flat, Schema, SchemaError, Widening};
 use crate::sim::Tick;
 
@@ -23,7 +23,7 @@ impl Reconciler {
         tick: Tick,
         truth: Flat,
         now: CheckTime,
-        out: &mut dyn Recorder,
+        out: &mut dyn RecordSink,
     ) {
         if self.newest.as_ref().is_some_and(|(newest, _)| tick <= *newest) {
             return;
@@ -32,9 +32,9 @@ impl Reconciler {
         journal.keep(now.tick.since(tick));
         let predicted = journal.version_of(tick);
         let verdict = match predicted {
-            Some((_, Some(own))) if schema.agree(own, &truth) => Verdict::Confirmed,
-            Some((_, Some(_))) => Verdict::Corrected,
-            _ => Verdict::Unpredicted,
+            Some((_, Some(own))) if schema.agree(own, &truth) => CheckResult::Confirmed,
+            Some((_, Some(_))) => CheckResult::Corrected,
+            _ => CheckResult::Unpredicted,
         };
         self.open = Some(now.check(tick, predicted.map(|(id, _)| id), verdict));
         self.newest = Some((tick, truth.clone()));
@@ -48,7 +48,7 @@ impl Reconciler {
         Some(truth)
     }
 
-    pub(super) fn close(&mut self, out: &mut dyn Recorder) {
+    pub(super) fn close(&mut self, out: &mut dyn RecordSink) {
         self.open.take().into_iter().for_each(|check| out.record(Record::Check(check)));
     }
 

@@ -11,7 +11,7 @@ use super::reconciler::Reconciler;
 use super::{CheckTime, Finality, Input, Journal};
 use crate::replay::{
     BatchHandler, Header, Mark, MarkKind, Millis, Outcome, OutputThread, Peer, Record,
-    Recorder as _, Revision, Writer, Written,
+    RecordSink as _, Revision, Writer, Written,
 };
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;

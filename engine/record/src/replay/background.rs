@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::thread;
 
 use super::{
-    BatchHandler, Capacity, Diagnostics, Header, OutputThread, Record, Recorder, Wait, Writer,
+    BatchHandler, Capacity, Diagnostics, Header, OutputThread, Record, RecordSink, Wait, Writer,
     WriterThread,
 };
 
@@ -110,7 +110,7 @@ impl BackgroundWriter {
     }
 }
 
-impl Recorder for BackgroundWriter {
+impl RecordSink for BackgroundWriter {
     fn record(&mut self, record: Record) {
         if !matches!(record, Record::Flush) {
             self.thread.push(record.words(), |batch| batch.push(record));

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Check, Heard, Hosted, Mark, Name, Outcome, Queues, Record, Rewind, Screen, SentMessage,
-    Snapshot, Timeout, Traffic, Version, VersionId,
+    Broadcast, Check, Heard, Hosted, Mark, Name, Outcome, Queues, Record, Rewind, Screen, Snapshot,
+    Timeout, Traffic, Version, VersionId,
 };
 use crate::schema::Flat;
 use crate::sim::Tick;
@@ -37,7 +37,7 @@ pub struct Chunk {
     /// The machines that it gave up on.
     pub timeouts: Vec<Timeout>,
     /// The messages that a server sent to all, or that a client received.
-    pub messages: Vec<SentMessage>,
+    pub messages: Vec<Broadcast>,
     /// A server's own bots.
     pub hosted: Vec<Hosted>,
 }

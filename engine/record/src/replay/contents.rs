@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::bytes::{Bytes, Malformed};
-use super::file::Source;
+use super::file::ReplayFile;
 use super::frame::{
     self, FINDINGS, HEAD_BYTES, HEADER, Head, INDEX, Place, SIGNATURE_BYTES, SYNC, TABLES,
     TRAILER_BYTES,
@@ -46,7 +46,7 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    pub(super) fn of(source: &Source) -> Result<Self, ReplayError> {
+    pub(super) fn of(source: &ReplayFile) -> Result<Self, ReplayError> {
         let mut this = Self::default();
         let format_version = this.read_signature(source)?;
         let (mut offset, mut damaged_bytes) = (SIGNATURE_BYTES as u64, 0);
@@ -98,7 +98,7 @@ impl Contents {
     }
 
     /// Gives the format's version, unless the signature is damaged.
-    fn read_signature(&mut self, source: &Source) -> Result<Option<u16>, ReplayError> {
+    fn read_signature(&mut self, source: &ReplayFile) -> Result<Option<u16>, ReplayError> {
         let start = source.read(0, WINDOW_BYTES)?;
         let first = source.head(SIGNATURE_BYTES as u64).ok().flatten();
         match frame::check_signature(&start[..start.len().min(SIGNATURE_BYTES)]) {
@@ -116,7 +116,7 @@ impl Contents {
 
     /// Sets the frames that were found against those that were written. `unreadable` has the
     /// position among the pieces of each such stretch, by its offset.
-    fn read_index(&mut self, source: &Source, index: Head, unreadable: &BTreeMap<u64, usize>) {
+    fn read_index(&mut self, source: &ReplayFile, index: Head, unreadable: &BTreeMap<u64, usize>) {
         let end = index.end() + TRAILER_BYTES as u64;
         self.is_complete = end <= source.len;
         self.flaws.extend((end < source.len).then_some("bytes follow its end, and are not read"));
@@ -148,13 +148,13 @@ impl Contents {
 }
 
 /// The offset that a finished file ends with.
-fn trailer(source: &Source) -> Result<Option<u64>, ReplayError> {
+fn trailer(source: &ReplayFile) -> Result<Option<u64>, ReplayError> {
     let bytes = source.read(source.len.saturating_sub(TRAILER_BYTES as u64), TRAILER_BYTES)?;
     Ok(bytes.try_into().ok().map(u64::from_le_bytes))
 }
 
 /// The offset of the first sound head from `from` on.
-fn next_head(source: &Source, from: u64) -> Result<Option<u64>, ReplayError> {
+fn next_head(source: &ReplayFile, from: u64) -> Result<Option<u64>, ReplayError> {
     for start in (from..source.len).step_by(WINDOW_BYTES) {
         let window = source.read(start, WINDOW_BYTES + HEAD_BYTES - 1)?;
         let is_head = |(bytes, offset): &(&[u8; HEAD_BYTES], u64)| {

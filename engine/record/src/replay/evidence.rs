@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::copier::{Copier, Effort};
-use super::file::Source;
+use super::file::ReplayFile;
 use super::{Chunk, Gap, Header, Loss, Peer, ReplayError, Timeline};
 
 /// How many numbers one machine's file may unfold to, which bounds the work of checking it.
@@ -54,7 +54,7 @@ impl Evidence {
     pub fn added_to(self, stored: Option<&Timeline>) -> Result<Vec<u8>, ReplayError> {
         let Self { sender, header: own, bytes } = self;
         let name = PathBuf::from(format!("the evidence of {sender}"));
-        let sent = Timeline::all_in(Source::in_memory(&name, bytes))?;
+        let sent = Timeline::all_in(ReplayFile::in_memory(&name, bytes))?;
         let ([sent], true) = (&sent[..], is_of(sent[0].header(), sender, &own)) else {
             return Err(sent[0].unusable("it is not that machine's record of this match"));
         };
@@ -129,6 +129,12 @@ fn own_records(peer: Peer, mut chunk: Chunk) -> Chunk {
             (commands.joins, commands.leaves) = Default::default();
         }
     }
-    let (names, timeouts, queues, messages, hosted) = Default::default();
-    Chunk { names, timeouts, queues, messages, hosted, ..chunk }
+    Chunk {
+        names: Vec::new(),
+        timeouts: Vec::new(),
+        queues: Vec::new(),
+        messages: Vec::new(),
+        hosted: Vec::new(),
+        ..chunk
+    }
 }

@@ -15,14 +15,14 @@ trait Medium: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Medium for T {}
 
 /// An open file, which any number of threads may read.
-pub(super) struct Source {
+pub(super) struct ReplayFile {
     pub(super) path: PathBuf,
     pub(super) len: u64,
     pub(super) is_on_disk: bool,
     medium: Mutex<Box<dyn Medium>>,
 }
 
-impl Source {
+impl ReplayFile {
     pub(super) fn open(path: &Path) -> Result<Self, ReplayError> {
         let failed = |error: io::Error| ReplayError::new(path, error);
         // Opening a pipe or a device could block for ever.

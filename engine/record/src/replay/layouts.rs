@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use crate::replay::{
-    Check, Hosted, Mark, Millis, Name, Queue, Rewind, Screen, SentMessage, Snapshot, SourceRow,
+    Broadcast, Check, Hosted, Mark, Millis, Name, Queue, Rewind, Screen, Snapshot, SourceRow,
     Timeout, Traffic, VersionId,
 };
 use crate::schema::{Flat, Hints, Schema};
@@ -54,7 +54,7 @@ rows! {
     Sources: SourceRow;
     RewindsInSpace: Attached<ShotInSpace>;
     MessageCommands: Attached<Envelope>;
-    Messages: SentMessage;
+    Messages: Broadcast;
     Hosted: Hosted;
 }
 
@@ -92,13 +92,13 @@ pub(super) struct Attached<T> {
 pub(super) struct OutcomeRow {
     /// The position of its version in the chunk.
     pub(super) version: u32,
-    pub(super) stored: Stored,
+    pub(super) stored: OutcomeForm,
     pub(super) touches: Vec<Touch>,
 }
 
 /// How an outcome is stored.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Stored {
+pub(super) enum OutcomeForm {
     #[default]
     Whole,
     /// Its state leaves out the entities that are as in the version's snapshot.

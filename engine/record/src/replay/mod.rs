@@ -55,15 +55,15 @@ pub use frame::MAX_TIMELINES;
 pub use gap::{Gap, Loss};
 pub use header::{Header, MatchId, Mode};
 pub use network::{
-    Check, Drawn, Hosted, Millis, Queue, Queues, Rewind, Screen, SentMessage, Timeout, Traffic,
-    Verdict, VersionId,
+    Broadcast, Check, CheckResult, Drawn, Hosted, Millis, Queue, Queues, Rewind, Screen, Timeout,
+    Traffic, VersionId,
 };
 pub(crate) use output_thread::copy_of;
 pub use output_thread::{MAX_STALL, OutputThread, Wait};
 pub use peer::{Peer, UnknownPeer};
 pub use reader::Replay;
 pub use record::{Change, ChangeKind, Reloaded};
-pub use record::{Heard, Mark, MarkKind, Name, Outcome, Record, Recorder, Snapshot, Version};
+pub use record::{Heard, Mark, MarkKind, Name, Outcome, Record, RecordSink, Snapshot, Version};
 pub use recover::Recovery;
 pub use revision::Revision;
 pub use source::{Hazard, Source, SourceRow, Written};

@@ -31,7 +31,7 @@ pub struct Check {
     /// On a client, the prediction that was compared. On a peer, the tick's final version.
     pub version: Option<VersionId>,
     /// How the prediction fared.
-    pub verdict: Verdict,
+    pub verdict: CheckResult,
     /// How many ticks were simulated again because of it.
     pub resimulated: u32,
     /// The local player's last input that the truth includes.
@@ -43,7 +43,7 @@ pub struct Check {
 /// How a prediction fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CheckResult {
     /// Nothing was being predicted.
     Unpredicted,
     /// It was right.
@@ -54,7 +54,7 @@ pub enum Verdict {
     Resync,
 }
 
-impl Verdict {
+impl CheckResult {
     /// Whether this counts as a correction.
     pub const fn is_correction(self) -> bool {
         matches!(self, Self::Corrected | Self::Resync)
@@ -172,7 +172,7 @@ pub struct Timeout {
 
 /// A message that a server sent to all, or that a client received.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SentMessage {
+pub struct Broadcast {
     /// The tick on which the server sent it.
     pub tick: Tick,
     /// The message.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::file::Source;
+use super::file::ReplayFile;
 use super::{EXTENSION, FINDINGS, Header, Peer, Problem, ReplayError, Timeline};
 use crate::schema::{self, Schema, SchemaError};
 use crate::sim::Tick;
@@ -43,7 +43,7 @@ impl Replay {
     /// # Errors
     /// As for [`Replay::open`].
     pub fn open_all(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, ReplayError> {
-        Self::read(Self::find(paths)?.iter().map(|file| Source::open(file)))
+        Self::read(Self::find(paths)?.iter().map(|file| ReplayFile::open(file)))
     }
 
     /// Opens files that are in memory, each with a name for messages.
@@ -53,11 +53,13 @@ impl Replay {
     pub fn from_bytes(
         files: impl IntoIterator<Item = (impl AsRef<Path>, Vec<u8>)>,
     ) -> Result<Self, ReplayError> {
-        let source = |(name, bytes): (_, _)| Ok(Source::in_memory(AsRef::as_ref(&name), bytes));
+        let source = |(name, bytes): (_, _)| Ok(ReplayFile::in_memory(AsRef::as_ref(&name), bytes));
         Self::read(files.into_iter().map(source))
     }
 
-    fn read(files: impl Iterator<Item = Result<Source, ReplayError>>) -> Result<Self, ReplayError> {
+    fn read(
+        files: impl Iterator<Item = Result<ReplayFile, ReplayError>>,
+    ) -> Result<Self, ReplayError> {
         let (mut timelines, mut unreadable) = (Vec::new(), Vec::new());
         for file in files {
             match Timeline::all_in(file?) {

@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::VersionId;
 use super::bytes;
 use super::{
-    Check, Diagnostics, Gap, Hosted, Queues, Revision, Rewind, Screen, SentMessage, Timeout,
-    Traffic, Written,
+    Broadcast, Check, Diagnostics, Gap, Hosted, Queues, Revision, Rewind, Screen, Timeout, Traffic,
+    Written,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Envelope, Event, PlayerId, Scope, Tick, Touch};
 
 /// Takes a machine's records as they happen. `()` discards them.
-pub trait Recorder {
+pub trait RecordSink {
     /// Takes the next record. It cannot fail: a game goes on when its recording does not.
     fn record(&mut self, record: Record);
 
@@ -25,11 +25,11 @@ pub trait Recorder {
     }
 }
 
-impl Recorder for () {
+impl RecordSink for () {
     fn record(&mut self, _: Record) {}
 }
 
-impl<R: Recorder + ?Sized> Recorder for &mut R {
+impl<R: RecordSink + ?Sized> RecordSink for &mut R {
     fn record(&mut self, record: Record) {
         (**self).record(record);
     }
@@ -39,7 +39,7 @@ impl<R: Recorder + ?Sized> Recorder for &mut R {
     }
 }
 
-impl<R: Recorder + ?Sized> Recorder for Box<R> {
+impl<R: RecordSink + ?Sized> RecordSink for Box<R> {
     fn record(&mut self, record: Record) {
         (**self).record(record);
     }
@@ -49,7 +49,7 @@ impl<R: Recorder + ?Sized> Recorder for Box<R> {
     }
 }
 
-impl<R: Recorder> Recorder for Option<R> {
+impl<R: RecordSink> RecordSink for Option<R> {
     fn record(&mut self, record: Record) {
         if let Some(recorder) = self {
             recorder.record(record);
@@ -99,7 +99,7 @@ pub enum Record {
     /// The same, but the call does not wait for another thread or the disk.
     FlushSoon,
     /// The server has sent a message.
-    Message(SentMessage),
+    Message(Broadcast),
     /// A server has bots of its own.
     Hosted(Hosted),
 }
@@ -117,7 +117,7 @@ impl Record {
             | Self::Traffic(Traffic { tick, .. })
             | Self::Mark(Mark { tick, .. })
             | Self::Timeout(Timeout { tick, .. })
-            | Self::Message(SentMessage { tick, .. })
+            | Self::Message(Broadcast { tick, .. })
             | Self::Hosted(Hosted { tick, .. })
             | Self::Heard(Heard { tick, .. }) => Some(*tick),
             Self::Outcome(_)

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use super::file::Source;
+use super::file::ReplayFile;
 use super::{Copier, Effort, Gap, Header, Loss, Peer, Problem, ReplayError, Timeline};
 use crate::sim::Tick;
 
@@ -28,7 +28,7 @@ impl Recovery {
     /// If no header is intact, since nothing can be read without one, or if `out` fails.
     pub fn run(damaged: impl AsRef<Path>, out: impl Write) -> Result<Vec<Self>, ReplayError> {
         let (mut copier, mut all) = (Copier::new(out, Effort::Thorough), Vec::new());
-        let timelines = Timeline::all_in(Source::open(damaged.as_ref())?)?;
+        let timelines = Timeline::all_in(ReplayFile::open(damaged.as_ref())?)?;
         for timeline in &timelines {
             let header =
                 Header { copy_of: Some(timeline.fingerprint()?), ..timeline.header().clone() };

@@ -60,9 +60,13 @@ impl Table {
 
 impl Rows {
     pub(super) fn new(is_outline: bool) -> Self {
-        let (tables, states) = Default::default();
         let form = if is_outline { Form::Outline } else { Form::Whole };
-        Self { tables, states, budget: Budget(MAX_CHUNK_WORDS), form }
+        Self {
+            tables: Default::default(),
+            states: Default::default(),
+            budget: Budget(MAX_CHUNK_WORDS),
+            form,
+        }
     }
 
     pub(super) fn of_format_1(bytes: &[u8]) -> Result<Self, Malformed> {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::bytes::Malformed;
 use super::bytes::{Budget, MAX_CHUNK_WORDS};
 use super::codec::{self};
-use super::file::Source;
+use super::file::ReplayFile;
 use super::frame::{GAP, MAX_CHAIN, Place, REVISION, TABLES};
 use super::rows::Rows;
 use super::stream::StreamReader;
@@ -19,7 +19,7 @@ pub(super) const MAX_GAPS: usize = 4096;
 /// How many places in a timeline can be read on from: a viewer has two scans, a playhead and a ruler.
 const MAX_CURSORS: usize = 4;
 
-pub(super) struct Stored {
+pub(super) struct TimelineFrames {
     pub(super) header: Header,
     pub(super) chunks: Vec<Place>,
     /// The positions of those that need no other.
@@ -36,7 +36,7 @@ pub(super) struct Stored {
     /// The last revision, and where it is. It serves most chunks.
     newest: (Option<Place>, Revision),
     /// The one used last is at the back.
-    cursors: Mutex<Vec<Cursor>>,
+    cursors: Mutex<Vec<ChunkDecoder>>,
     /// The position of the last chunk that proved corrupt, and the error's offset and detail.
     damage: Mutex<Option<(usize, u64, String)>>,
 }
@@ -51,7 +51,7 @@ enum Reading {
 }
 
 /// A reader that has come up to a chunk.
-struct Cursor {
+struct ChunkDecoder {
     next: usize,
     reader: StreamReader,
     revision: (Option<Place>, Revision),
@@ -61,8 +61,8 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Stored {
-    pub(super) fn open(source: &Source, place: Place) -> Result<Self, ReplayError> {
+impl TimelineFrames {
+    pub(super) fn open(source: &ReplayFile, place: Place) -> Result<Self, ReplayError> {
         let header: Header = source.json(place, "header")?;
         let unreadable =
             |why| source.corrupt(place.offset, format!("the header is unreadable: {why}"));
@@ -170,7 +170,7 @@ impl Stored {
     }
 
     /// The header with the last schemas.
-    pub(super) fn grown_header(&mut self, source: &Source) -> Result<Header, ReplayError> {
+    pub(super) fn grown_header(&mut self, source: &ReplayFile) -> Result<Header, ReplayError> {
         if let Some(&place) = self.revisions.last() {
             self.newest = (Some(place), source.json(place, "list of fields")?);
         }
@@ -178,7 +178,10 @@ impl Stored {
         Ok(Header { state, input, ..self.header.clone() })
     }
 
-    pub(super) fn gaps(&self, source: &Source) -> impl Iterator<Item = Result<Gap, ReplayError>> {
+    pub(super) fn gaps(
+        &self,
+        source: &ReplayFile,
+    ) -> impl Iterator<Item = Result<Gap, ReplayError>> {
         self.gaps[self.gaps.len().saturating_sub(MAX_GAPS)..].iter().map(move |&place| {
             let gap = Gap { peer: self.header.peer, ..source.json(place, "note of a gap")? };
             let invalid = || source.corrupt(place.offset, "the note of a gap is out of range");
@@ -190,7 +193,7 @@ impl Stored {
     /// of `header`.
     pub(super) fn chunk(
         &self,
-        source: &Source,
+        source: &ReplayFile,
         position: usize,
         header: &Header,
         is_outline: bool,
@@ -214,12 +217,12 @@ impl Stored {
         chunk.map_err(|why| self.corrupt(source, place, &why))
     }
 
-    fn corrupt(&self, source: &Source, place: Place, why: &Malformed) -> ReplayError {
+    fn corrupt(&self, source: &ReplayFile, place: Place, why: &Malformed) -> ReplayError {
         let (peer, first, last) = (self.header.peer, place.first, place.last);
         source.corrupt(place.offset, format!("{peer}'s ticks {first} to {last}: {why}"))
     }
 
-    fn bytes(&self, source: &Source, place: Place) -> Result<Vec<u8>, ReplayError> {
+    fn bytes(&self, source: &ReplayFile, place: Place) -> Result<Vec<u8>, ReplayError> {
         source.frame(place).map_err(|error| match error.problem() {
             Problem::Corrupt { detail, .. } => self.corrupt(source, place, &detail.as_str().into()),
             _ => error,
@@ -229,7 +232,7 @@ impl Stored {
     /// Reads on from a cursor if one is on the way to `position`, and else from its key chunk.
     fn rows(
         &self,
-        source: &Source,
+        source: &ReplayFile,
         position: usize,
         is_outline: bool,
     ) -> Result<(Rows, Revision), ReplayError> {
@@ -242,7 +245,7 @@ impl Stored {
         }
         let mut cursor = {
             let mut cursors = locked(&self.cursors);
-            let is_on_the_way = |cursor: &Cursor| {
+            let is_on_the_way = |cursor: &ChunkDecoder| {
                 (key + 1..=position).contains(&cursor.next)
                     && cursor.reader.is_outline() == is_outline
             };
@@ -282,12 +285,12 @@ impl Stored {
     /// Moves a cursor past the chunk at `position`. A key chunk needs none.
     fn read(
         &self,
-        source: &Source,
-        cursor: Option<Cursor>,
+        source: &ReplayFile,
+        cursor: Option<ChunkDecoder>,
         position: usize,
         is_outline: bool,
         rows: Option<&mut Rows>,
-    ) -> Result<Cursor, ReplayError> {
+    ) -> Result<ChunkDecoder, ReplayError> {
         let place = self.chunks[position];
         let before = self.revisions.partition_point(|revision| revision.offset < place.offset);
         let wanted = before.checked_sub(1).map(|last| self.revisions[last]);
@@ -304,7 +307,7 @@ impl Stored {
             false => Err("its fields do not continue those of the chunk before".into()),
         };
         read.map_err(|why| self.corrupt(source, place, &why))?;
-        Ok(Cursor { next: position + 1, reader, revision: (wanted, revision) })
+        Ok(ChunkDecoder { next: position + 1, reader, revision: (wanted, revision) })
     }
 }
 

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::contents::{Contents, Piece};
 use super::error::shown;
-use super::file::Source;
+use super::file::ReplayFile;
 use super::frame::{FINDINGS, GAP, HEADER, MAX_TIMELINES, Place, REVISION, SUMMARY, fingerprint};
-use super::stored::{MAX_GAPS, Stored};
+use super::stored::{MAX_GAPS, TimelineFrames};
 use super::{Chunk, Gap, Header, Loss, Peer, Problem, ReplayError};
 use crate::schema::Schema;
 use crate::sim::Tick;
@@ -19,10 +19,10 @@ use crate::sim::Tick;
 /// What one machine recorded. Clones are cheap, and any thread may read one.
 #[derive(Clone)]
 pub struct Timeline {
-    pub(super) source: Arc<Source>,
+    pub(super) source: Arc<ReplayFile>,
     /// With the schemas by which chunks are handed out.
     header: Arc<Header>,
-    stored: Arc<Stored>,
+    stored: Arc<TimelineFrames>,
     /// For each chunk, the least tick from it on and the greatest up to it. Both ascend.
     reach: Arc<[(Tick, Tick)]>,
     gaps: Arc<[Gap]>,
@@ -40,10 +40,10 @@ struct FileFacts {
 }
 
 impl Timeline {
-    pub(super) fn all_in(source: Source) -> Result<Vec<Self>, ReplayError> {
+    pub(super) fn all_in(source: ReplayFile) -> Result<Vec<Self>, ReplayError> {
         let Contents { pieces, amiss, is_complete, format_version, mut flaws } =
             Contents::of(&source)?;
-        let (mut found, mut findings) = (BTreeMap::<u16, Stored>::new(), None);
+        let (mut found, mut findings) = (BTreeMap::<u16, TimelineFrames>::new(), None);
         let (mut is_damaged, mut summary) = (false, None);
         for piece in pieces {
             is_damaged |= !matches!(piece, Piece::Intact(_));
@@ -57,7 +57,7 @@ impl Timeline {
                     if found.contains_key(&place.timeline) || found.len() == MAX_TIMELINES {
                         return Err(source.corrupt(place.offset, "it has a header too many"));
                     }
-                    found.insert(place.timeline, Stored::open(&source, place)?);
+                    found.insert(place.timeline, TimelineFrames::open(&source, place)?);
                 }
                 Piece::Intact(place)
                     if matches!(place.kind, REVISION | GAP) || place.is_chunk() =>
@@ -74,7 +74,9 @@ impl Timeline {
                 Piece::Lost(place) => {
                     found.get_mut(&place.timeline).into_iter().for_each(|it| it.add_lost(place));
                 }
-                Piece::Unreadable => found.values_mut().rev().take(1).for_each(Stored::add_hole),
+                Piece::Unreadable => {
+                    found.values_mut().rev().take(1).for_each(TimelineFrames::add_hole)
+                }
             }
         }
         if found.is_empty() {
@@ -86,7 +88,7 @@ impl Timeline {
         flaws.dedup();
         let file = Arc::new(FileFacts { format_version, is_complete, flaws, findings, summary });
         let source = Arc::new(source);
-        let timeline = |(number, mut stored): (u16, Stored)| {
+        let timeline = |(number, mut stored): (u16, TimelineFrames)| {
             stored.close();
             let header = stored.grown_header(&source)?;
             let mut gaps = stored.gaps(&source).collect::<Result<Vec<_>, _>>()?;

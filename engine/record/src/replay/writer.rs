@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::chain::{Chain, Keys};
 use super::chunk_sink::{Backlog, ChunkSink};
 use super::{
-    Diagnostics, Gap, Header, Loss, Name, Outcome, Peer, Record, Recorder, Revision, Snapshot,
+    Diagnostics, Gap, Header, Loss, Name, Outcome, Peer, Record, RecordSink, Revision, Snapshot,
     Version,
 };
 use crate::sim::Tick;
@@ -289,7 +289,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-impl<W: Write> Recorder for Writer<W> {
+impl<W: Write> RecordSink for Writer<W> {
     fn record(&mut self, record: Record) {
         self.attempt(|this| this.accept(record));
     }

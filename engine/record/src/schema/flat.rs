@@ -81,7 +81,7 @@ pub struct Buffer {
     /// The items of the lists that lie apart, end to end.
     pub bytes: Vec<u8>,
     /// In the order of their places.
-    pub apart: Vec<Apart>,
+    pub byte_lists: Vec<ByteList>,
     whole: OnceLock<Box<[i64]>>,
     /// While it is flattened into: how often the words have been other than what serde said, and
     /// how many sets, maps and structs are open whose words may yet be put in order.
@@ -94,7 +94,7 @@ pub struct Buffer {
 /// A list of bytes whose items are not among the words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
-pub struct Apart {
+pub struct ByteList {
     /// Where its length is, among the words.
     pub at: usize,
     /// Where its items are, among the bytes.
@@ -104,13 +104,13 @@ pub struct Apart {
 /// A value as it lies in memory.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[doc(hidden)]
-pub struct Stored<'a> {
+pub struct FlatRef<'a> {
     pub words: &'a [i64],
     pub bytes: &'a [u8],
-    pub apart: &'a [Apart],
+    pub byte_lists: &'a [ByteList],
 }
 
-impl<'a> Stored<'a> {
+impl<'a> FlatRef<'a> {
     #[inline]
     pub fn of(words: &'a [i64]) -> Self {
         Self { words, ..Self::default() }
@@ -119,8 +119,8 @@ impl<'a> Stored<'a> {
     /// The items of the list whose length is at `at`, if they lie apart.
     #[inline]
     pub(crate) fn bytes_at(&self, at: usize) -> Option<&'a [u8]> {
-        let found = self.apart.binary_search_by_key(&at, |list| list.at).ok()?;
-        Some(&self.bytes[self.apart[found].start..][..self.words[at] as usize])
+        let found = self.byte_lists.binary_search_by_key(&at, |list| list.at).ok()?;
+        Some(&self.bytes[self.byte_lists[found].start..][..self.words[at] as usize])
     }
 
     /// How many words the value has.
@@ -136,7 +136,7 @@ impl<'a> Stored<'a> {
     /// Shows `visit` all its words in order, a stretch at a time.
     fn stretches(&self, mut visit: impl FnMut(&[i64])) {
         let (mut done, mut room) = (0, [0; 256]);
-        for &Apart { at, start } in self.apart {
+        for &ByteList { at, start } in self.byte_lists {
             visit(&self.words[std::mem::replace(&mut done, at + 1)..=at]);
             for bytes in self.bytes[start..][..self.words[at] as usize].chunks(room.len()) {
                 room.iter_mut().zip(bytes).for_each(|(word, &byte)| *word = byte.into());
@@ -147,7 +147,7 @@ impl<'a> Stored<'a> {
     }
 
     pub(crate) fn append_to(self, words: &mut Vec<i64>) {
-        match self.apart {
+        match self.byte_lists {
             [] => words.extend_from_slice(self.words),
             _ => self.stretches(|stretch| words.extend_from_slice(stretch)),
         }
@@ -172,7 +172,7 @@ impl<'a> Stored<'a> {
 }
 
 pub(super) fn hash_words(words: &[i64]) -> u64 {
-    Stored::of(words).hash()
+    FlatRef::of(words).hash()
 }
 
 impl Buffer {
@@ -180,7 +180,7 @@ impl Buffer {
     pub fn clear(&mut self) {
         self.words.clear();
         self.bytes.clear();
-        self.apart.clear();
+        self.byte_lists.clear();
         self.left_out.clear();
         (self.whole, self.reorderings) = Default::default();
     }
@@ -195,19 +195,20 @@ impl Buffer {
             (Vec::with_capacity(self.words.capacity()), Vec::with_capacity(self.bytes.capacity()));
         words.resize(self.words.len(), 1);
         bytes.resize(self.bytes.len(), 1);
-        let mut alike = Self { words, bytes, apart: self.apart.clone(), ..Self::default() };
+        let mut alike =
+            Self { words, bytes, byte_lists: self.byte_lists.clone(), ..Self::default() };
         alike.clear();
         alike
     }
 
     #[inline]
-    pub fn stored(&self) -> Stored<'_> {
-        Stored { words: &self.words, bytes: &self.bytes, apart: &self.apart }
+    pub fn stored(&self) -> FlatRef<'_> {
+        FlatRef { words: &self.words, bytes: &self.bytes, byte_lists: &self.byte_lists }
     }
 
     #[inline]
     fn all_words(&self) -> &[i64] {
-        match self.apart.is_empty() {
+        match self.byte_lists.is_empty() {
             true => &self.words,
             false => self.whole.get_or_init(|| self.stored().to_words().into()),
         }
@@ -215,13 +216,13 @@ impl Buffer {
 
     /// Starts a list of `len` bytes, which the caller then appends to `bytes`.
     pub(crate) fn set_apart(&mut self, len: usize) {
-        self.apart.push(Apart { at: self.words.len(), start: self.bytes.len() });
+        self.byte_lists.push(ByteList { at: self.words.len(), start: self.bytes.len() });
         self.words.push(len as i64);
     }
 
     /// A copy of the value in it.
     pub(crate) fn to_flat(&self) -> Flat {
-        match self.apart.is_empty() {
+        match self.byte_lists.is_empty() {
             true => Flat::from(&self.words[..]),
             false => Flat::sharing(Arc::new(self.clone())),
         }
@@ -246,9 +247,9 @@ impl Flat {
 
     #[inline]
     #[doc(hidden)]
-    pub fn stored(&self) -> Stored<'_> {
+    pub fn stored(&self) -> FlatRef<'_> {
         match &self.0 {
-            Held::Words(words) => Stored::of(words),
+            Held::Words(words) => FlatRef::of(words),
             Held::Buffer(buffer) => buffer.stored(),
             Held::Sparse(sparse) => sparse.whole().stored(),
         }
@@ -262,7 +263,7 @@ impl Flat {
     /// How many words it has besides its long lists of bytes, and how many bytes those have.
     #[inline]
     pub(crate) fn size(&self) -> [usize; 2] {
-        let of = |Stored { words, bytes, .. }: Stored<'_>| [words.len(), bytes.len()];
+        let of = |FlatRef { words, bytes, .. }: FlatRef<'_>| [words.len(), bytes.len()];
         self.sparse().map_or_else(|| of(self.stored()), |sparse| sparse.size)
     }
 
@@ -327,7 +328,7 @@ impl PartialEq for Flat {
             return false;
         }
         let (one, two) = (self.stored(), other.stored());
-        if one.apart == two.apart {
+        if one.byte_lists == two.byte_lists {
             return std::ptr::eq(one.words, two.words) && one.bytes.is_empty() || one == two;
         }
         self.words() == other.words()

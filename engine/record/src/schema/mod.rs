@@ -80,7 +80,7 @@ pub use entity::{Entity, InputSeq, PlayerId, ShotId};
 pub use error::SchemaError;
 pub use filter::{Mask, Split, Visibility};
 use flat::hash_words;
-pub use flat::{Buffer, Stored};
+pub use flat::{Buffer, FlatRef};
 pub use flat::{Flat, StateHash};
 pub use hints::Hints;
 use hints::UnmetHint;
@@ -135,7 +135,7 @@ struct SchemaInner {
 
 /// A schema as replays store it.
 #[derive(Deserialize)]
-#[serde(rename = "Stored")]
+#[serde(rename = "FlatRef")]
 struct SchemaRepr {
     #[serde(rename = "type")]
     root: Node,
@@ -154,7 +154,7 @@ impl Serialize for SchemaRepr {
         let has_private = !out.is_human_readable() || !self.private.is_empty();
         let is_long = has_private || self.learnt || !self.cosmetic.is_empty();
         let count = 2 + 2 * usize::from(is_long) + usize::from(has_private);
-        let mut fields = out.serialize_struct("Stored", count)?;
+        let mut fields = out.serialize_struct("FlatRef", count)?;
         fields.serialize_field("type", &self.root)?;
         fields.serialize_field("entities", &self.entities)?;
         if is_long {

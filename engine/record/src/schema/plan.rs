@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::flat::Stored;
+use super::flat::FlatRef;
 use super::node::{Node, Scalar, Shape};
 use super::{Schema, SchemaError, dynamic};
 
@@ -246,7 +246,7 @@ pub(crate) fn content(contents: &[Option<Group>], tag: i64) -> Option<&Group> {
     contents.get(usize::try_from(tag).ok()?)?.as_ref()
 }
 
-impl Stored<'_> {
+impl FlatRef<'_> {
     /// Where `parts` end if they start at `at`, unless the words are none of theirs.
     pub(crate) fn skip(&self, parts: &[Part], mut at: usize) -> Option<usize> {
         for part in parts {

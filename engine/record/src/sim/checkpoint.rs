@@ -58,7 +58,7 @@ pub struct Checkpoint {
 /// What is kept of each checkpoint.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[doc(hidden)]
-pub enum Keep {
+pub enum CheckpointDetail {
     Hashes,
     Values,
 }
@@ -71,7 +71,7 @@ struct Collector {
 
 thread_local! {
     /// Apart from the collector, since a constant without a destructor is the cheapest to read.
-    static KEEP: Cell<Option<Keep>> = const { Cell::new(None) };
+    static KEEP: Cell<Option<CheckpointDetail>> = const { Cell::new(None) };
     static COLLECTOR: RefCell<Collector> = RefCell::default();
 }
 
@@ -100,7 +100,7 @@ pub fn checkpoint<T: Serialize + ?Sized>(label: &'static str, value: &T) {
 
 #[cold]
 fn pass(
-    keep: Keep,
+    keep: CheckpointDetail,
     label: &'static str,
     location: &'static Location<'static>,
     read: &dyn Fn() -> Option<Value>,
@@ -114,13 +114,17 @@ fn pass(
         let site = sites.entry((location.line(), label, location.file()));
         let site = site.or_insert_with(|| Arc::new(Site::new(location, label))).clone();
         let hash = value.digest() as u32;
-        passed.push(Checkpoint { site, hash, value: (keep == Keep::Values).then(|| value.into()) });
+        passed.push(Checkpoint {
+            site,
+            hash,
+            value: (keep == CheckpointDetail::Values).then(|| value.into()),
+        });
     });
 }
 
 /// Collects this thread's checkpoints from now on.
 #[doc(hidden)]
-pub fn collect_checkpoints(keep: Keep) {
+pub fn collect_checkpoints(keep: CheckpointDetail) {
     COLLECTOR.with_borrow_mut(|collector| collector.passed.clear());
     KEEP.set(Some(keep));
 }

@@ -27,7 +27,8 @@ mod tick;
 mod ticker;
 
 pub use checkpoint::{
-    Checkpoint, Keep, MAX_CHECKPOINTS, Site, checkpoint, collect_checkpoints, take_checkpoints,
+    Checkpoint, CheckpointDetail, MAX_CHECKPOINTS, Site, checkpoint, collect_checkpoints,
+    take_checkpoints,
 };
 pub use command::{Command, Commands, Origin};
 pub use effect_queue::{EffectQueue, MAX_WAITING_EFFECTS};

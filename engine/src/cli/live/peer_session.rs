@@ -9,7 +9,7 @@ use anyhow::ensure;
 use super::{Destination, InputSource, LiveRecording, MAX_LINGERING, Picture, PlayerSession};
 use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
-use crate::internal::replay::{Diagnostics, Header, MatchId, Record, Recorder};
+use crate::internal::replay::{Diagnostics, Header, MatchId, Record, RecordSink};
 use crate::math::Fx;
 use crate::p2p::{self, Notice};
 use crate::sim::{Envelope, Networked, Pilot, Tick};
@@ -53,7 +53,7 @@ struct CountingRecorder {
     corrections: u64,
 }
 
-impl Recorder for CountingRecorder {
+impl RecordSink for CountingRecorder {
     fn record(&mut self, record: Record) {
         let is_correction = matches!(record, Record::Check(check) if check.verdict.is_correction());
         self.corrections += u64::from(is_correction);

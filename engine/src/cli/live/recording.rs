@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use crate::cli::output;
 use crate::internal::replay::{
     BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, Header, Mark, MarkKind, Record,
-    Recorder, Replay, shown,
+    RecordSink, Replay, shown,
 };
 use crate::replay::EvidenceFolder;
 
@@ -95,7 +95,7 @@ impl LiveRecording {
     }
 }
 
-impl Recorder for LiveRecording {
+impl RecordSink for LiveRecording {
     fn record(&mut self, record: Record) {
         let Some(writer) = &mut self.writer else { return };
         if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {

@@ -17,7 +17,7 @@ use super::game::BoxedPilot;
 use super::{CommandResult, Game, Status, output, program_name};
 use crate::internal::analysis::MatchDraft;
 use crate::internal::analysis::{self, Cause, Track};
-use crate::internal::replay::{Mode, Peer, Replay, Timeline, Verdict, shown};
+use crate::internal::replay::{CheckResult, Mode, Peer, Replay, Timeline, shown};
 use crate::internal::sim::{
     Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,
 };
@@ -249,7 +249,7 @@ fn agree<G: Networked>(
             let is_idle_peer =
                 timeline.header().mode() == Mode::P2p && !check.verdict.is_correction();
             is_confirmed |=
-                check.tick >= calm && (check.verdict == Verdict::Confirmed || is_idle_peer);
+                check.tick >= calm && (check.verdict == CheckResult::Confirmed || is_idle_peer);
         }
     }
     ensure!(is_confirmed, "no prediction was confirmed in the last second");

@@ -1,7 +1,7 @@
 //! A maths library fuses a multiplication and an addition on one processor, and rounds once less.
 //! The fix: use the same operations everywhere, or fixed point.
 
-use retick::internal::replay::{Record, Recorder, Replay, Timeline, Writer};
+use retick::internal::replay::{Record, RecordSink, Replay, Timeline, Writer};
 
 use crate::harness::*;
 

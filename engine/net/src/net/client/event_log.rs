@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::replay::{Heard, Record, Recorder};
+use crate::replay::{Heard, Record, RecordSink};
 use crate::schema::{Schema, SchemaError};
 use crate::sim::{Event, EventId, Tick};
 
@@ -22,7 +22,7 @@ impl EventLog {
         tick: Tick,
         reach: u32,
         events: &[(Tick, Event<E>)],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), SchemaError> {
         let settled = self.settled.map_or(tick, |settled| settled.max(tick - reach));
         self.settled = Some(settled);

@@ -7,7 +7,7 @@ use super::{Client, MAX_OUTBOX};
 use crate::net::MatchError;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::{Channel, Lane};
-use crate::replay::{Evidence, Mark, Record, Recorder, SentMessage};
+use crate::replay::{Broadcast, Evidence, Mark, Record, RecordSink};
 use crate::sim::{Envelope, Networked, Tick};
 
 /// The bytes of its messages that may wait for the server.
@@ -65,14 +65,14 @@ impl<G: Networked> Client<G> {
 
     /// The player says that something felt wrong. The moment gets a bookmark, and if
     /// [evidence](crate::net::Settings::evidence_seconds) is on, the server collects it.
-    pub fn report(&mut self, text: &str, recorder: &mut dyn Recorder) {
+    pub fn report(&mut self, text: &str, recorder: &mut dyn RecordSink) {
         let newest = self.snapshots.newest().map_or(Tick(0), |(tick, _)| tick);
         let tick = self.smoothed.as_ref().map_or(newest, |smoothed| smoothed.tick);
         self.report_at(tick, text, recorder);
     }
 
     #[doc(hidden)]
-    pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn Recorder) {
+    pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn RecordSink) {
         let mut recorder = self.evidence.beside(recorder);
         recorder.record(Record::Mark(Mark::bookmark(tick, text)));
         recorder.record(Record::FlushSoon);
@@ -86,13 +86,13 @@ impl<G: Networked> Client<G> {
         self.evidence.is_on() && is_busy || self.messages.channel.backlog(Lane::Evidence) > 0
     }
 
-    pub(super) fn read_messages(&mut self, recorder: &mut dyn Recorder) {
+    pub(super) fn read_messages(&mut self, recorder: &mut dyn RecordSink) {
         while let Some(bytes) = self.messages.channel.take(Lane::Messages) {
             let Some((tick, message)) = wire::decode_message(&bytes) else {
                 Rejected::Malformed.count(&mut self.traffic);
                 continue;
             };
-            recorder.record(Record::Message(SentMessage { tick, message: message.clone() }));
+            recorder.record(Record::Message(Broadcast { tick, message: message.clone() }));
             self.messages.inbox.drain(..self.messages.inbox.len().saturating_sub(MAX_INBOX - 1));
             self.messages.inbox.push_back(message);
         }

@@ -29,7 +29,7 @@ use super::wire::{DecodedSnapshot, Rejected, SNAPSHOT_HISTORY_SECONDS, SampledIn
 use super::{MatchError, Prediction, Settings, Ticket};
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::{Channel, Lane};
-use crate::replay::{Check, Header, Peer, Record, Recorder, Screen, Traffic, Verdict};
+use crate::replay::{Check, CheckResult, Header, Peer, Record, RecordSink, Screen, Traffic};
 use crate::sim::{Command, Effect, Model, Networked, PlayerId, Tamper, Tick, Ticker};
 
 /// If nobody fetches them, older datagrams make way.
@@ -128,7 +128,7 @@ impl<G: Networked> Client<G> {
         &mut self,
         now: Duration,
         datagram: &[u8],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         self.traffic.received += datagram.len() as u64;
         self.recording(recorder, |this, recorder| this.receive(now, datagram, recorder))?;
@@ -144,8 +144,8 @@ impl<G: Networked> Client<G> {
     /// Has what `work` records kept as evidence too.
     fn recording<T>(
         &mut self,
-        recorder: &mut dyn Recorder,
-        work: impl FnOnce(&mut Self, &mut dyn Recorder) -> T,
+        recorder: &mut dyn RecordSink,
+        work: impl FnOnce(&mut Self, &mut dyn RecordSink) -> T,
     ) -> T {
         let mut evidence = std::mem::take(&mut self.evidence);
         let result = work(self, &mut evidence.beside(recorder));
@@ -157,7 +157,7 @@ impl<G: Networked> Client<G> {
         &mut self,
         now: Duration,
         datagram: &[u8],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         let decoded = if !Channel::owns(datagram) {
             self.snapshots.decode(datagram)
@@ -188,7 +188,7 @@ impl<G: Networked> Client<G> {
         now: Duration,
         tick: Tick,
         snapshot: DecodedSnapshot<G>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         let DecodedSnapshot { status, events_since, events, base, world, state, remotes } =
             snapshot;
@@ -224,8 +224,8 @@ impl<G: Networked> Client<G> {
         self.effects.review(tick, applied, |id| self.predictor.has_event(id));
 
         match (verdict, &mut self.smoothed, self.predictor.tip()) {
-            (Verdict::Confirmed, ..) | (Verdict::Corrected, _, None) => {}
-            (Verdict::Corrected, Some(smoothed), Some(tip)) => {
+            (CheckResult::Confirmed, ..) | (CheckResult::Corrected, _, None) => {}
+            (CheckResult::Corrected, Some(smoothed), Some(tip)) => {
                 smoothed.correct(&self.model.state, tip)
             }
             (_, _, tip) => {
@@ -241,7 +241,7 @@ impl<G: Networked> Client<G> {
 
     fn step_context<'a>(
         &'a mut self,
-        recorder: &'a mut dyn Recorder,
+        recorder: &'a mut dyn RecordSink,
     ) -> (&'a mut Predictor<G>, StepContext<'a, G>) {
         let Self { predictor, model, snapshots, effects, shots, tampers, .. } = self;
         (predictor, StepContext { model, snapshots, effects, shots, tampers, recorder })
@@ -260,7 +260,7 @@ impl<G: Networked> Client<G> {
         &mut self,
         now: Duration,
         input: &G::Input,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         self.recording(recorder, |this, recorder| this.advance(now, input, recorder))?;
         self.flush_messages(now);
@@ -271,7 +271,7 @@ impl<G: Networked> Client<G> {
         &mut self,
         now: Duration,
         input: &G::Input,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         if self.screen.is_none() {
             self.frame(now)?;
@@ -315,7 +315,7 @@ impl<G: Networked> Client<G> {
         Ok(())
     }
 
-    fn predict(&mut self, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
+    fn predict(&mut self, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         let (smoothed, tick_rate) = (self.smoothed.take(), self.settings.tick_rate);
         let (predictor, mut context) = self.step_context(recorder);
         predictor.catch_up(&mut context)?;
@@ -371,7 +371,7 @@ impl<G: Networked> Client<G> {
     }
 
     /// Leaves, and records what is still open: shots in flight and the last counts.
-    pub fn finish(mut self, recorder: &mut dyn Recorder) {
+    pub fn finish(mut self, recorder: &mut dyn RecordSink) {
         self.shots.finish(recorder);
         if let Some((newest, _)) = self.snapshots.newest() {
             let tick = newest + self.predictor.pending().len() as u32;

@@ -13,7 +13,7 @@ use crate::net::shot_log::ShotLog;
 use crate::net::wire::QueueStatus;
 use crate::net::{Prediction, Settings};
 use crate::record::Journal;
-use crate::replay::{Outcome, Peer, Recorder, Verdict, VersionId};
+use crate::replay::{CheckResult, Outcome, Peer, RecordSink, VersionId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{
     Command, Commands, Entity, EventId, InputSeq, Model, Networked, Origin, PlayerId, Scope,
@@ -41,7 +41,7 @@ pub(super) struct StepContext<'a, G: Networked> {
     pub(super) effects: &'a mut PredictedEffects<G::Event>,
     pub(super) shots: &'a mut ShotLog,
     pub(super) tampers: &'a mut [Tamper],
-    pub(super) recorder: &'a mut dyn Recorder,
+    pub(super) recorder: &'a mut dyn RecordSink,
 }
 
 pub(super) struct Predictor<G: Networked> {
@@ -110,7 +110,7 @@ impl<G: Networked> Predictor<G> {
         truth: &Flat,
         status: &QueueStatus,
         newest: InputSeq,
-    ) -> (Verdict, Option<VersionId>) {
+    ) -> (CheckResult, Option<VersionId>) {
         while self.pending.pop_front_if(|command| command.seq <= status.applied).is_some() {}
         let has_all_pending = self.pending.len() == newest.since(status.applied) as usize;
         let was_on = std::mem::replace(&mut self.is_on, status.is_flowing && has_all_pending);
@@ -119,17 +119,17 @@ impl<G: Networked> Predictor<G> {
             p.seq == status.applied && model.state.differing(&p.state, truth, &p.scope).is_empty()
         };
         let verdict = match self.resyncs {
-            _ if !self.is_on => Verdict::Unpredicted,
-            None => Verdict::Unpredicted,
-            Some(resyncs) if !was_on || resyncs != status.resyncs => Verdict::Resync,
-            Some(_) if predicted.is_some_and(is_right) => Verdict::Confirmed,
-            Some(_) => Verdict::Corrected,
+            _ if !self.is_on => CheckResult::Unpredicted,
+            None => CheckResult::Unpredicted,
+            Some(resyncs) if !was_on || resyncs != status.resyncs => CheckResult::Resync,
+            Some(_) if predicted.is_some_and(is_right) => CheckResult::Confirmed,
+            Some(_) => CheckResult::Corrected,
         };
         let compared = predicted.map(|predicted| predicted.id);
         if self.is_on {
             self.resyncs = Some(status.resyncs);
         }
-        if verdict == Verdict::Confirmed {
+        if verdict == CheckResult::Confirmed {
             while self.chain.pop_front_if(|predicted| predicted.tick <= tick).is_some() {}
         } else {
             self.chain.clear();

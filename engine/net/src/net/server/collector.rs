@@ -11,7 +11,7 @@ use super::seat::ClientSeat;
 use crate::net::wire::Rejected;
 use crate::record::EVIDENCE_INTERVAL;
 use crate::reliable::Lane;
-use crate::replay::{Evidence, Header, Peer, Record, Recorder};
+use crate::replay::{Evidence, Header, Peer, Record, RecordSink};
 use crate::sim::Simulation;
 
 /// So many alarms of one client have everyone asked, and so many of all. Later ones cost only
@@ -33,7 +33,7 @@ impl EvidenceCollector {
         now: Duration,
         header: &Arc<Header>,
         seats: &mut [ClientSeat<G>],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) {
         let mut has_arrival = false;
         for ClientSeat { player, channel, evidence_quota: quota, traffic, .. } in seats.iter_mut() {

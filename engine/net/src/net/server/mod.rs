@@ -27,7 +27,7 @@ use super::{MatchError, Settings, Ticket};
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::Lane;
 use crate::replay::{
-    Evidence, Header, MatchId, Outcome, Peer, Queues, Record, Recorder, Timeout, Traffic,
+    Evidence, Header, MatchId, Outcome, Peer, Queues, Record, RecordSink, Timeout, Traffic,
 };
 use crate::schema::Flat;
 use crate::sim::{
@@ -179,7 +179,7 @@ impl<G: Networked> Server<G> {
     ///
     /// # Errors
     /// If the game's state cannot be flattened, or has over 2²² numbers. No client can cause that.
-    pub fn tick(&mut self, now: Duration, recorder: &mut dyn Recorder) -> Result<(), MatchError> {
+    pub fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         self.ticker.advance(now, 1);
         if self.tick == Tick(0) {
             self.journal.start(Tick(0), self.model.state.flatten(&self.state)?, recorder);
@@ -220,7 +220,7 @@ impl<G: Networked> Server<G> {
         &mut self,
         now: Duration,
         flat: &Flat,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(), MatchError> {
         let Self { model, settings, state, seats, broadcast, tick, .. } = self;
         if tick.0.is_multiple_of(settings.snapshot_interval()) {
@@ -240,7 +240,7 @@ impl<G: Networked> Server<G> {
         Ok(())
     }
 
-    fn remove_silent(&mut self, recorder: &mut dyn Recorder) {
+    fn remove_silent(&mut self, recorder: &mut dyn RecordSink) {
         let limit = self.settings.ticks(self.settings.timeout);
         let is_lost = |seat: &&ClientSeat<G>| {
             seat.silent_ticks >= limit || seat.channel.backlog(Lane::Messages) > MAX_BACKLOG_BYTES
@@ -256,7 +256,7 @@ impl<G: Networked> Server<G> {
     }
 
     /// Takes this tick's commands from the queues, and clamps their view times.
-    fn gather(&mut self, recorder: &mut dyn Recorder) -> (Commands<G::Input>, Vec<ViewGrant>) {
+    fn gather(&mut self, recorder: &mut dyn RecordSink) -> (Commands<G::Input>, Vec<ViewGrant>) {
         let tick = self.tick;
         let (joins, messages) =
             (std::mem::take(&mut self.joins), std::mem::take(&mut self.router.outbox.to_step));
@@ -289,7 +289,7 @@ impl<G: Networked> Server<G> {
     fn step(
         &mut self,
         commands: &Commands<G::Input>,
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) -> Result<(Flat, Output<G::Event>), MatchError> {
         let (model, tick) = (&self.model, self.tick);
         self.journal.begin(model.flatten_commands(commands)?, recorder);
@@ -308,7 +308,7 @@ impl<G: Networked> Server<G> {
         Ok((state, output))
     }
 
-    fn record_traffic(&self, recorder: &mut dyn Recorder) {
+    fn record_traffic(&self, recorder: &mut dyn RecordSink) {
         for seat in &self.seats {
             recorder.record(Record::Traffic(Traffic { tick: self.tick, ..seat.traffic }));
         }
@@ -366,7 +366,7 @@ impl<G: Networked> Server<G> {
     }
 
     /// Ends the match, and records what is still open: shots in flight and the last counts.
-    pub fn finish(mut self, recorder: &mut dyn Recorder) {
+    pub fn finish(mut self, recorder: &mut dyn RecordSink) {
         self.shots.finish(recorder);
         self.record_traffic(recorder);
     }

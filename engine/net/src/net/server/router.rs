@@ -8,7 +8,7 @@ use super::quota::MessageQuota;
 use super::seat::ClientSeat;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
-use crate::replay::{Record, Recorder, SentMessage};
+use crate::replay::{Broadcast, Record, RecordSink};
 use crate::sim::{Envelope, Networked, Outbox, Tick};
 use crate::token_bucket::TokenBucket;
 
@@ -66,7 +66,7 @@ impl MessageRouter {
         &mut self,
         tick: Tick,
         seats: &mut [ClientSeat<G>],
-        recorder: &mut dyn Recorder,
+        recorder: &mut dyn RecordSink,
     ) {
         for (to, message) in self.outbox.to_clients.drain(..) {
             let encoded: Arc<[u8]> = wire::encode_message(tick, &message).into();
@@ -74,7 +74,7 @@ impl MessageRouter {
                 seat.channel.send(Lane::Messages, encoded.clone());
             }
             if to.is_none() {
-                recorder.record(Record::Message(SentMessage { tick, message }));
+                recorder.record(Record::Message(Broadcast { tick, message }));
             }
         }
     }

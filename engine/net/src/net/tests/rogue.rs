@@ -7,7 +7,7 @@ use super::{keys_schema, yard};
 use crate::math::Rng;
 use crate::net::wire::{InputPacket, SampledInput};
 use crate::net::{Client, MAX_DATAGRAM_BYTES, MatchError, Server, Settings};
-use crate::replay::{MatchId, Record, Recorder, Traffic, Verdict};
+use crate::replay::{CheckResult, MatchId, Record, RecordSink, Traffic};
 use crate::sim::{InputSeq, Origin, PlayerId, Tick, ViewTime};
 
 const ROGUE: PlayerId = PlayerId::new(1);
@@ -15,7 +15,7 @@ const ROGUE: PlayerId = PlayerId::new(1);
 #[derive(Default)]
 struct Records(Vec<Record>);
 
-impl Recorder for Records {
+impl RecordSink for Records {
     fn record(&mut self, record: Record) {
         self.0.push(record);
     }
@@ -88,7 +88,7 @@ fn play(ticks: u32, mut send: impl FnMut(u32) -> Vec<Vec<u8>>) -> Records {
         !seen
             .0
             .iter()
-            .any(|r| matches!(r, Record::Check(check) if check.verdict == Verdict::Corrected))
+            .any(|r| matches!(r, Record::Check(check) if check.verdict == CheckResult::Corrected))
     );
     records
 }

@@ -13,7 +13,7 @@ use super::bits::{BitReader, BitWriter, Read};
 use super::{Rejected, runs};
 use crate::bits::{bit_length, unzigzag, zigzag};
 use crate::range::{Coder, Decoder, Encoder, Odds};
-use crate::schema::{Flat, Run, Schema, Walker, Word};
+use crate::schema::{Flat, Schema, Walker, Word, WordRun};
 
 /// From so many words that have stood still, their count is sent. Changes come in groups, so as many
 /// words after one are coded singly.
@@ -219,7 +219,7 @@ fn code_value<C: Coder>(
     coder: &mut C,
     schema: &Schema,
     baseline: &Baseline,
-    runs: &[Run],
+    runs: &[WordRun],
     unsent: &[i64],
 ) -> Option<Vec<i64>> {
     let words = if C::WRITES { 0 } else { runs.iter().map(|run| run.len).sum() };

@@ -7,7 +7,7 @@ use super::echo::Context;
 use crate::replay::bytes::Malformed;
 use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::kind::Kind;
-use crate::replay::layouts::{self, Attached, OutcomeRow, Row, Stored, VersionRow, narrow};
+use crate::replay::layouts::{self, Attached, OutcomeForm, OutcomeRow, Row, VersionRow, narrow};
 use crate::replay::record::command_words;
 use crate::replay::rows::Form;
 use crate::replay::rows::Rows;
@@ -116,7 +116,6 @@ impl Tables<'_> {
                 None => self.commands(&row.players)?,
             };
             let commands = Commands { leaves, joins, inputs, idle, messages: Vec::new() };
-            let (outcome, is_start_seen, changes, checksum) = Default::default();
             versions.push(Version {
                 id,
                 tick,
@@ -124,10 +123,10 @@ impl Tables<'_> {
                 snapshot,
                 scope,
                 commands,
-                outcome,
-                is_start_seen,
-                changes,
-                checksum,
+                outcome: None,
+                is_start_seen: false,
+                changes: Vec::new(),
+                checksum: None,
             });
             models.push(model);
         }
@@ -273,7 +272,7 @@ impl Tables<'_> {
         for (number, row) in (0..).zip(self.rows::<OutcomeRow>()?) {
             let position = row.version as usize;
             let version = chunk.versions.get(position).ok_or("an outcome has no step")?;
-            if row.stored == Stored::Repeat {
+            if row.stored == OutcomeForm::Repeat {
                 let model =
                     models[position].and_then(|model| chunk.versions[model].outcome.as_ref());
                 let model = model.ok_or("an outcome repeats a missing one")?;
@@ -282,7 +281,7 @@ impl Tables<'_> {
                 continue;
             }
             let mut state = self.state(Kind::OutcomeStates)?;
-            if row.stored == Stored::Overlay && self.rows.form != Form::Outline {
+            if row.stored == OutcomeForm::Overlay && self.rows.form != Form::Outline {
                 let base = version.snapshot.and_then(|tick| chunk.snapshot(tick));
                 let base = base.ok_or("a prediction has no snapshot")?;
                 self.rows.budget.spend(base.len())?;

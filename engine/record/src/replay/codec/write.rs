@@ -9,7 +9,7 @@ use crate::replay::bytes::MAX_CHUNK_WORDS;
 use crate::replay::bytes::charge;
 use crate::replay::bytes::{Budget, Malformed};
 use crate::replay::kind::Kind;
-use crate::replay::layouts::{self, Attached, OutcomeRow, Row, Stored, VersionRow};
+use crate::replay::layouts::{self, Attached, OutcomeForm, OutcomeRow, Row, VersionRow};
 use crate::replay::stream::StreamWriter;
 use crate::replay::{
     Chunk, Header, Heard, Mode, Name, Outcome, Peer, Queues, Record, Reloaded, Rewind, Snapshot,
@@ -36,7 +36,7 @@ impl Tables {
     }
 
     #[inline]
-    fn put_value(&mut self, kind: Kind, series: u8, value: schema::Stored<'_>) -> Done {
+    fn put_value(&mut self, kind: Kind, series: u8, value: schema::FlatRef<'_>) -> Done {
         self.counts[kind as usize - 1] += 1;
         self.budget.spend(charge([value.words.len(), value.bytes.len()]))?;
         self.stream.put(kind.series(series), value)
@@ -48,7 +48,7 @@ impl Tables {
         let mut words = std::mem::take(&mut self.row.words);
         words.clear();
         fill(&mut words);
-        let done = self.put_value(kind, series, schema::Stored::of(&words));
+        let done = self.put_value(kind, series, schema::FlatRef::of(&words));
         self.row.words = words;
         done
     }
@@ -107,24 +107,27 @@ pub(in crate::replay) struct Encoder {
 
 impl Encoder {
     pub(in crate::replay) fn new(header: &Header, stream: StreamWriter) -> Self {
-        let (counts, row, ticks, snapshots, version, outcome) = Default::default();
-        let (is_in_step, earlier, event, sites, sources, repeatable) = Default::default();
         Self {
             state: header.state.clone(),
             is_event_an_enum: header.event.is_enum(),
             is_client: matches!(header.peer, Peer::Client(_)),
             is_peer: header.mode() == Mode::P2p,
-            tables: Tables { stream, counts, budget: Budget(MAX_CHUNK_WORDS), row },
-            ticks,
-            snapshots,
-            version,
-            outcome,
-            is_in_step,
-            earlier,
-            event,
-            sites,
-            sources,
-            repeatable,
+            tables: Tables {
+                stream,
+                counts: Default::default(),
+                budget: Budget(MAX_CHUNK_WORDS),
+                row: Buffer::default(),
+            },
+            ticks: None,
+            snapshots: Vec::new(),
+            version: VersionRow::default(),
+            outcome: OutcomeRow::default(),
+            is_in_step: false,
+            earlier: Flat::default(),
+            event: Buffer::default(),
+            sites: BTreeMap::new(),
+            sources: BTreeMap::new(),
+            repeatable: Vec::new(),
         }
     }
 
@@ -317,7 +320,7 @@ impl Encoder {
         self.outcome.version = self.tables.len(Kind::Versions) - 1;
         if let Some(earlier) = repeatable(&mut self.repeatable, self.version.tick) {
             if earlier.outcome.as_ref() == Some(outcome) {
-                self.outcome.stored = Stored::Repeat;
+                self.outcome.stored = OutcomeForm::Repeat;
                 self.outcome.touches.clear();
                 self.tables.budget.spend(outcome.words())?;
                 return self.tables.put_row(&self.outcome);
@@ -329,7 +332,8 @@ impl Encoder {
         self.diagnostics(outcome)?;
         let Outcome { state, events, touches, .. } = outcome;
         let (overlay, position) = (self.overlay(state), self.tables.len(Kind::Outcomes));
-        self.outcome.stored = if overlay.is_some() { Stored::Overlay } else { Stored::Whole };
+        self.outcome.stored =
+            if overlay.is_some() { OutcomeForm::Overlay } else { OutcomeForm::Whole };
         self.outcome.touches.clone_from(touches);
         self.tables.put_row(&self.outcome)?;
 

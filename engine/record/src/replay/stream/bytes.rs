@@ -4,9 +4,9 @@
 //! times quicker on a large blob, and finds its repeats.
 
 use super::fields::{Done, Literals, misshapen};
-use crate::range::Coder;
 use super::tracker::{Tracker, add};
 use super::value::Row;
+use crate::range::Coder;
 use crate::schema::MAX_BYTES;
 use crate::schema::shared_list::{BLOCK_BYTES, Reuse};
 

@@ -1,8 +1,8 @@
 //! What the code has learnt of each field, and what it may still spend.
 
 use super::number::Sizes;
-use crate::range::Odds;
 use super::word::{Cell, Field};
+use crate::range::Odds;
 use crate::replay::bytes::{Budget, Malformed};
 
 pub(super) type Done<T = ()> = Result<T, Malformed>;

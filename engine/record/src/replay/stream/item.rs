@@ -9,7 +9,7 @@ use super::tracker::Tracker;
 use super::word::Cell;
 use crate::replay::bytes::{Budget, Malformed};
 use crate::schema::plan::Plan;
-use crate::schema::{Buffer, MAX_WORDS, Stored, packed};
+use crate::schema::{Buffer, FlatRef, MAX_WORDS, packed};
 
 /// A list of plain numbers is held in blocks of about so many words.
 const BLOCK_WORDS: usize = 32;
@@ -26,7 +26,7 @@ pub(super) struct Item {
     /// taken out of its place has 0.
     pub(super) nodes: u32,
     /// Unless so, none of its words has a rate and it has no children: `more` need not be fetched.
-    pub(super) may_stir: bool,
+    pub(super) may_change: bool,
 }
 
 /// What most items of a large state do without.
@@ -81,28 +81,29 @@ impl Item {
 
     /// What it has besides its words, to add to that.
     #[inline]
-    pub(super) fn stir(&mut self, clock: i64) -> (&mut Vec<i64>, &mut More) {
-        self.may_stir = true;
+    pub(super) fn edit(&mut self, clock: i64) -> (&mut Vec<i64>, &mut More) {
+        self.may_change = true;
         (&mut self.words, self.more.get_or_insert_with(|| More { clock, ..More::default() }.into()))
     }
 
     /// Where it ends in `value`, if it starts at `at` and is just as expected.
     #[inline(always)]
-    pub(super) fn end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
-        match self.may_stir {
-            true => self.stirring_end_in(value, at, clock),
+    pub(super) fn end_in(&mut self, value: &FlatRef<'_>, at: usize, clock: i64) -> Option<usize> {
+        match self.may_change {
+            true => self.changing_end_in(value, at, clock),
             false => end_of(&self.words, value, at),
         }
     }
 
-    fn stirring_end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
+    fn changing_end_in(&mut self, value: &FlatRef<'_>, at: usize, clock: i64) -> Option<usize> {
         self.advance(clock);
         match &mut self.more {
             Some(more) if !more.children.is_empty() => {
                 end_with_children(&self.words, &mut more.children, value, at, clock)
             }
             more => {
-                self.may_stir = more.iter().flat_map(|more| &more.cells).any(|cell| cell.rate != 0);
+                self.may_change =
+                    more.iter().flat_map(|more| &more.cells).any(|cell| cell.rate != 0);
                 end_of(&self.words, value, at)
             }
         }
@@ -128,7 +129,7 @@ impl Item {
 }
 
 #[inline(always)]
-fn end_of(words: &[i64], value: &Stored<'_>, at: usize) -> Option<usize> {
+fn end_of(words: &[i64], value: &FlatRef<'_>, at: usize) -> Option<usize> {
     // Most items are too short for a call of `memcmp` to pay.
     let pairs = value.words.get(at..at + words.len())?.iter().zip(words);
     (pairs.fold(0, |differing, (new, old)| differing | new ^ old) == 0).then_some(at + words.len())
@@ -137,7 +138,7 @@ fn end_of(words: &[i64], value: &Stored<'_>, at: usize) -> Option<usize> {
 fn end_with_children(
     words: &[i64],
     children: &mut [Child],
-    value: &Stored<'_>,
+    value: &FlatRef<'_>,
     mut at: usize,
     clock: i64,
 ) -> Option<usize> {
@@ -170,7 +171,7 @@ impl Content {
     }
 
     /// As for an [item](Item::end_in).
-    pub(super) fn end_in(&mut self, value: &Stored<'_>, at: usize, clock: i64) -> Option<usize> {
+    pub(super) fn end_in(&mut self, value: &FlatRef<'_>, at: usize, clock: i64) -> Option<usize> {
         let length = usize::try_from(*value.words.get(at)?).ok()?;
         match self {
             Self::Text(bytes) if bytes.len() == length => {

@@ -7,13 +7,13 @@ use std::collections::HashMap;
 
 use super::fields::{Done, misshapen};
 use super::item::{Item, Items};
-use crate::range::Coder;
 use super::tracker::add;
 use super::value::{Column, ITEM_WORDS, Row};
+use crate::range::Coder;
 use crate::replay::bytes::Budget;
 use crate::schema::plan::{Group, List, Number, Part};
 use crate::schema::shared_list::Reuse;
-use crate::schema::{Buffer, MAX_WORDS, Stored};
+use crate::schema::{Buffer, FlatRef, MAX_WORDS};
 
 /// How far ahead an item is looked for, before an index is made or it is taken for new.
 const LOOKAHEAD: usize = 8;
@@ -324,7 +324,7 @@ fn key_of(list: &List, item: &mut Item, clock: i64) -> Option<u32> {
 }
 
 /// The same for the item that starts at `at`.
-fn key_in(list: &List, value: &Stored<'_>, at: usize) -> Option<u32> {
+fn key_in(list: &List, value: &FlatRef<'_>, at: usize) -> Option<u32> {
     let (key, parts) = (list.key.clone()?, &list.item.as_ref()?.parts);
     let start = value.skip(&parts[..key.start], at)?;
     Some(digest(value.words[start..value.skip(&parts[key], start)?].iter().copied()))
@@ -335,7 +335,7 @@ fn survey(
     form: &Form<'_>,
     old: &mut [Item],
     len: usize,
-    value: &Stored<'_>,
+    value: &FlatRef<'_>,
     mut at: usize,
     clock: i64,
 ) -> Option<(Vec<Entry>, usize)> {

@@ -21,8 +21,8 @@ mod tracker;
 mod value;
 mod word;
 
-use fields::{Done, Literals};
 use crate::range::{Decoder, Encoder};
+use fields::{Done, Literals};
 use series::Model;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -32,7 +32,7 @@ use super::bytes::ROW_WORDS;
 use super::bytes::{Budget, Bytes, put};
 use super::kind::Key;
 use super::rows::Rows;
-use crate::schema::{Buffer, MAX_BYTES, MAX_WORDS, Stored};
+use crate::schema::{Buffer, FlatRef, MAX_BYTES, MAX_WORDS};
 
 /// How many words of work one chunk may take.
 const MAX_WORK: usize = 1 << 26;
@@ -65,8 +65,13 @@ pub(super) struct StreamWriter {
 
 impl StreamWriter {
     pub(super) fn new(schemas: &Revision) -> Self {
-        let (codes, literals, rows, seal) = Default::default();
-        Self { model: Model::new(schemas), codes, literals, rows, seal }
+        Self {
+            model: Model::new(schemas),
+            codes: Default::default(),
+            literals: Vec::new(),
+            rows: 0,
+            seal: [0; 2],
+        }
     }
 
     /// Between two chunks: goes on with grown schemas, and says whether it can.
@@ -75,7 +80,7 @@ impl StreamWriter {
     }
 
     #[inline]
-    pub(super) fn put(&mut self, key: Key, value: Stored<'_>) -> Done {
+    pub(super) fn put(&mut self, key: Key, value: FlatRef<'_>) -> Done {
         self.rows += 1;
         check_size([value.words.len(), value.bytes.len()])?;
         let table = self.model.code_key(&mut self.codes[0], key)?;
@@ -160,7 +165,7 @@ impl StreamReader {
                 continue;
             }
             let coder = &mut coders[usize::from(!is_outline)];
-            self.model.code_row(coder, &mut literals, table, Stored::default())?;
+            self.model.code_row(coder, &mut literals, table, FlatRef::default())?;
             if let Some(rows) = &mut rows {
                 self.model.unfold(table, &mut buffer, rows)?;
             }

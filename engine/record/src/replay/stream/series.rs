@@ -6,10 +6,10 @@ use super::fields::{Budgets, Done, Fields, Literals, misshapen};
 use super::item::Item;
 use super::memory::Memory;
 use super::number::Sizes;
-use crate::range::{Coder, Odds};
 use super::value::Row;
 use super::word::Moment;
 use super::{MAX_HELD, MAX_NODES, MAX_WORK, check_size};
+use crate::range::{Coder, Odds};
 use crate::replay::Revision;
 use crate::replay::bytes::Budget;
 use crate::replay::kind::Key;
@@ -18,7 +18,7 @@ use crate::replay::layouts::COMMAND_WORDS;
 use crate::replay::layouts::screen_schema;
 use crate::replay::rows::Rows;
 use crate::schema::plan::{Number, Plan};
-use crate::schema::{Buffer, MAX_WORDS, Stored};
+use crate::schema::{Buffer, FlatRef, MAX_WORDS};
 
 /// How many tables are remembered to have followed each.
 const SUCCESSORS: usize = 4;
@@ -84,18 +84,17 @@ impl Model {
             (Plan::new(&schemas.state, 0), Plan::new(&schemas.input, COMMAND_WORDS));
         let (plans, revision) =
             (Plans { state, command, screen: Plan::new(screen_schema(), 0) }, schemas.number);
-        let (tables, last, series, fields, positions, ticks) = Default::default();
         let budgets = Budgets { held: Budget(MAX_HELD), work: Budget(MAX_WORK) };
         Self {
             plans,
             revision,
             memories: Memory::pair(),
-            tables,
-            last,
-            series,
-            fields,
-            positions,
-            ticks,
+            tables: Vec::new(),
+            last: 0,
+            series: Vec::new(),
+            fields: Vec::new(),
+            positions: Default::default(),
+            ticks: [0; 2],
             budgets,
         }
     }
@@ -170,8 +169,14 @@ impl Model {
             self.series.push(Series { fields, ..Series::default() });
             self.series.len() - 1
         });
-        let (successors, was_regular, is_successor) = Default::default();
-        self.tables.push(Table { key, kind, series, successors, was_regular, is_successor });
+        self.tables.push(Table {
+            key,
+            kind,
+            series,
+            successors: Vec::new(),
+            was_regular: false,
+            is_successor: Default::default(),
+        });
         self.positions[0].insert(key, self.tables.len() - 1);
         Ok(self.tables.len() - 1)
     }
@@ -181,7 +186,7 @@ impl Model {
         coder: &mut C,
         literals: &mut Literals<'_>,
         table: usize,
-        value: Stored<'_>,
+        value: FlatRef<'_>,
     ) -> Done {
         let Table { key, kind, series, .. } = self.tables[table];
         let (series, Plans { state, command, screen }) = (&mut self.series[series], &self.plans);

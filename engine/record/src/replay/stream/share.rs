@@ -34,7 +34,7 @@ impl Item {
             }
         }
         outline.words.extend(&self.words[done..]);
-        outline.apart.is_empty().then(|| Flat::with_lists(outline.words, lists))
+        outline.byte_lists.is_empty().then(|| Flat::with_lists(outline.words, lists))
     }
 
     fn is_moving(&self) -> bool {
@@ -116,7 +116,7 @@ impl Content {
                     let items = size.min(list.count - position * size);
                     let fits =
                         list.width.is_none_or(|width| out.words.len() - start == items * width);
-                    (fits && out.apart.is_empty()).then_some(())?;
+                    (fits && out.byte_lists.is_empty()).then_some(())?;
                 }
                 Self::Text(bytes) | Self::Bytes(bytes, _) => {
                     out.words.extend(packed(bytes.chunks(BLOCK_BYTES).nth(position)?));

@@ -27,7 +27,7 @@ impl Written {
         let (mut writer, mut states, mut chunks) = (StreamWriter::new(&schemas), vec![], vec![]);
         for (tick, value) in rows {
             let state = schemas.state.flatten(&value).unwrap();
-            writer.put(Kind::Versions.series(0), Stored::of(&[0, tick.into()])).unwrap();
+            writer.put(Kind::Versions.series(0), FlatRef::of(&[0, tick.into()])).unwrap();
             writer.put(Kind::OutcomeStates.series(0), state.stored()).unwrap();
             states.push(state);
             if states.len().is_multiple_of(ROWS_IN_A_CHUNK) {
@@ -87,7 +87,7 @@ struct World {
 
 impl World {
     /// Items come, go, swap places, share ids, overflow and change their shape.
-    fn stir(&mut self, rng: &mut Rng) {
+    fn mutate(&mut self, rng: &mut Rng) {
         let Self { units, tiles, heights, scores } = self;
         units.iter_mut().for_each(|unit| unit.value = unit.value.wrapping_add(unit.id.into()));
         let any = rng.below(units.len().max(1) as u32) as usize;
@@ -123,7 +123,7 @@ fn restless(seed: u64) -> Written {
     let (mut rng, mut world, mut tick) = (Rng::new(seed), World::default(), 1000);
     let hints = if seed.is_multiple_of(2) { Hints::new().id("units[].id") } else { Hints::new() };
     let row = |_| {
-        (0..rng.below(4)).for_each(|_| world.stir(&mut rng));
+        (0..rng.below(4)).for_each(|_| world.mutate(&mut rng));
         tick = if rng.below(6) == 0 { tick + 3 - rng.below(9) } else { tick + 1 };
         (tick, world.clone())
     };
@@ -237,7 +237,7 @@ fn a_few_bytes_that_would_unfold_to_more_than_a_chunk_may_hold_are_refused() {
 fn rows_of_an_unknown_kind_disturb_no_others() {
     let mut written = Written::new(Hints::new(), [(1, 7_u8)]);
     let mut writer = StreamWriter::new(&written.schemas);
-    writer.put(Key { kind: 63, series: 9 }, Stored::of(&[5, -6])).unwrap();
+    writer.put(Key { kind: 63, series: 9 }, FlatRef::of(&[5, -6])).unwrap();
     writer.put(Kind::OutcomeStates.series(0), written.states[0].stored()).unwrap();
     written.chunks = vec![writer.finish_chunk().concat()];
     assert!(written.read(0).unwrap() == written.states);

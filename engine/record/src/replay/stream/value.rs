@@ -4,9 +4,9 @@ use super::fields::{Budgets, Done, Fields, Literals, entry, misshapen};
 use super::item::{Child, Content, Item, Items};
 use super::memory::Memory;
 use super::number::{Sizes, wrapped};
-use crate::range::Coder;
 use super::word::{Cell, Moment, Spot};
-use crate::schema::Stored;
+use crate::range::Coder;
+use crate::schema::FlatRef;
 use crate::schema::plan::{Group, Number, Part, content};
 
 /// What each thing that a series holds is charged, in words.
@@ -23,7 +23,7 @@ pub(super) struct Row<'a, 'b, C> {
     pub(super) budgets: &'a mut Budgets,
     pub(super) moment: Moment,
     /// What a writer writes, and how far it has come. A reader has nothing here.
-    pub(super) value: Stored<'a>,
+    pub(super) value: FlatRef<'a>,
     pub(super) at: usize,
 }
 
@@ -90,7 +90,7 @@ impl<C: Coder> Row<'_, '_, C> {
         truth: i64,
     ) -> Done {
         let ((field, number, tags), at, clock) = (column, place.word, self.moment.clock);
-        let (key, (words, more)) = (item.key, item.stir(clock));
+        let (key, (words, more)) = (item.key, item.edit(clock));
         if !has_cell {
             self.budgets.held.spend(CELL_WORDS)?;
             self.budgets.work.spend((more.cells.len() - place.cell) / 16)?;
@@ -188,7 +188,7 @@ impl<C: Coder> Row<'_, '_, C> {
                     self.budgets.held.spend(CHILD_WORDS)?;
                     let mut content = Content::Items(Items::default());
                     self.content(&mut content, part)?;
-                    let (words, more) = item.stir(self.moment.clock);
+                    let (words, more) = item.edit(self.moment.clock);
                     more.children.push(Child { at: words.len(), content });
                 }
             }
@@ -269,7 +269,7 @@ impl<C: Coder> Row<'_, '_, C> {
 
     /// Codes what has become of a text or a list.
     fn content(&mut self, content: &mut Content, part: &Part) -> Done {
-        let (apart, count) = (self.value.bytes_at(self.at), self.next()?);
+        let (byte_lists, count) = (self.value.bytes_at(self.at), self.next()?);
         let count = usize::try_from(count).map_err(|_| misshapen())?;
         let mut old = match std::mem::replace(content, Content::Text(Vec::new())) {
             Content::Text(bytes) => (bytes, Items::default(), None),
@@ -286,12 +286,12 @@ impl<C: Coder> Row<'_, '_, C> {
                 if list.may_be_bytes()
                     && self
                         .coder
-                        .answer(&mut self.fields.lists(*field).is_bytes, apart.is_some()) =>
+                        .answer(&mut self.fields.lists(*field).is_bytes, byte_lists.is_some()) =>
             {
-                self.bytes(*field, &mut old.0, apart.unwrap_or_default(), &mut old.2)?;
+                self.bytes(*field, &mut old.0, byte_lists.unwrap_or_default(), &mut old.2)?;
                 Content::Bytes(old.0, old.2)
             }
-            Part::List(field, list) if apart.is_none() => {
+            Part::List(field, list) if byte_lists.is_none() => {
                 self.list(*field, list, &mut old.1, count)?;
                 Content::Items(old.1)
             }

@@ -82,9 +82,21 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn new(at: usize, number: Number, memory: &mut Memory) -> Self {
-        let (rate, step, bend, pace, guess, was_busy, link, link_count) = Default::default();
         let (at, row, place) = (at as u32, 0, memory.next_place());
-        Self { at, rate, number, row, step, bend, pace, guess, was_busy, place, link, link_count }
+        Self {
+            at,
+            rate: 0,
+            number,
+            row,
+            step: 0,
+            bend: 0,
+            pace: 0,
+            guess: Guess::default(),
+            was_busy: false,
+            place,
+            link: 0,
+            link_count: 0,
+        }
     }
 }
 
@@ -122,21 +134,19 @@ pub(super) struct Spot<'a> {
 
 impl Field {
     pub(super) fn new(salt: u64) -> Self {
-        let (is_same_guess, guesses, uses, errors, known, positions) = Default::default();
-        let (sibling, inexact, votes, following_rates) = Default::default();
         Self {
             salt: 4 * salt,
             misses: [Odds::default(); _],
-            is_same_guess,
-            guesses,
-            uses,
-            errors,
-            known,
-            positions,
-            sibling,
-            inexact,
-            votes,
-            following_rates,
+            is_same_guess: Default::default(),
+            guesses: Default::default(),
+            uses: [0; _],
+            errors: Default::default(),
+            known: Default::default(),
+            positions: Default::default(),
+            sibling: 0,
+            inexact: 0,
+            votes: [[0; 3]; 2],
+            following_rates: [0; 2],
         }
     }
 

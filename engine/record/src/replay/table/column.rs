@@ -1,6 +1,6 @@
 //! One column's turns, from numbers in one of four forms.
 
-use super::streams::{Scale, Source, Tokens};
+use super::streams::{Scale, TokenReader, Tokens};
 use super::{Budget, Turn};
 use crate::replay::bytes::Malformed;
 
@@ -60,7 +60,7 @@ pub(super) fn read(
     head: usize,
     column: u32,
     life: Life,
-    source: &mut Source<'_>,
+    source: &mut TokenReader<'_>,
     budget: &mut Budget,
     turns: &mut Vec<Turn>,
 ) -> Result<(), Malformed> {

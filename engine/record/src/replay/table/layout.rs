@@ -4,7 +4,7 @@
 //! What lies between them is kept.
 
 use super::Budget;
-use super::streams::Source;
+use super::streams::TokenReader;
 use crate::bits::unzigzag;
 use crate::replay::bytes::Malformed;
 use crate::schema::WordRun;
@@ -14,7 +14,7 @@ const MAX_WORDS: usize = 1 << 20;
 /// The rows that are not laid out as the one before, each with runs that lie within that one.
 pub(super) fn read(
     rows: usize,
-    source: &mut Source<'_>,
+    source: &mut TokenReader<'_>,
     budget: &mut Budget,
 ) -> Result<Vec<(u32, Vec<WordRun>)>, Malformed> {
     let (mut layouts, mut next, mut width) = (Vec::new(), 0, 0_usize);
@@ -39,7 +39,7 @@ pub(super) fn read(
 
 fn read_runs(
     old_len: usize,
-    source: &mut Source<'_>,
+    source: &mut TokenReader<'_>,
     budget: &mut Budget,
 ) -> Result<Vec<WordRun>, Malformed> {
     const MISSING: &str = "an edit names a missing word";

@@ -59,7 +59,7 @@ pub(super) enum Tokens {
     Changes,
 }
 
-pub(super) struct Source<'a> {
+pub(super) struct TokenReader<'a> {
     pub(super) edited_rows: Bytes<'a>,
     pub(super) edits: Bytes<'a>,
     pub(super) edit_places: Bytes<'a>,
@@ -70,7 +70,7 @@ pub(super) struct Source<'a> {
     recent: Recent,
 }
 
-impl<'a> Source<'a> {
+impl<'a> TokenReader<'a> {
     pub(super) fn new(chunk: &'a [u8]) -> Result<Self, Malformed> {
         let mut rest = Bytes(chunk);
         let lengths = (0..STREAMS).map(|_| rest.size()).collect::<Result<Vec<_>, _>>()?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::column::{self, Life};
-use super::streams::{Scale, Source, Tokens};
+use super::streams::{Scale, TokenReader, Tokens};
 use super::{Budget, Cell, Key, Turn, layout, sort_into};
 use crate::replay::bytes::Malformed;
 use crate::replay::bytes::ROW_WORDS;
@@ -32,7 +32,7 @@ pub(in crate::replay) fn read_tables(
     chunk: &[u8],
     budget: &mut Budget,
 ) -> Result<BTreeMap<Key, Folded>, Malformed> {
-    let (source, turns, originals) = (Source::new(chunk)?, Vec::new(), Vec::new());
+    let (source, turns, originals) = (TokenReader::new(chunk)?, Vec::new(), Vec::new());
     let (mut reader, mut tables) = (Reader { source, budget, turns, originals }, BTreeMap::new());
     while !reader.source.heads.0.is_empty() {
         let heads = &mut reader.source.heads;
@@ -45,7 +45,7 @@ pub(in crate::replay) fn read_tables(
 }
 
 struct Reader<'a> {
-    source: Source<'a>,
+    source: TokenReader<'a>,
     budget: &'a mut Budget,
     /// Those of every column so far.
     turns: Vec<Turn>,
