@@ -9,12 +9,11 @@ use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
 use retick::Tick;
 use retick::replay::{Peer, Replay};
 
-use crate::library_folder;
 use crate::model::follow::Follow;
 use crate::model::session::{Session, Start};
 use crate::raster::{self, Raster};
-use crate::save;
 use crate::ui::App;
+use crate::{library_folder, save};
 
 /// Panels find their sizes, and questions their answers, over a few frames.
 const SETTLING_FRAMES: u32 = 4;

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bevy::ecs::archetype::Archetype;
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::query::{ComponentIdSet, FilteredAccessSet};
 use bevy::ecs::schedule::graph::DiGraph;
@@ -14,7 +15,7 @@ use bevy::ecs::schedule::{
     SingleThreadedExecutor, SystemKey, SystemSetKey,
 };
 use bevy::ecs::system::{ScheduleSystem, SystemBuffer, SystemMeta};
-use bevy::ecs::{archetype::Archetype, world::DeferredWorld};
+use bevy::ecs::world::DeferredWorld;
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
 use bevy_ggrs::{AdvanceWorld, GgrsSchedule};

@@ -10,15 +10,14 @@ use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
 use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
 use retick_record::{Input, Peer, Recording, Tick};
 
-use crate::MatchId;
 use crate::batch::{Call, Event};
 use crate::catalog::Catalog;
 use crate::folder::{self, Participant};
 use crate::schedule::StepPlan;
 use crate::settings::Settings;
-use crate::value;
 use crate::watch::Watch;
 use crate::worker::{Job, WorkerHandle};
+use crate::{MatchId, value};
 
 /// A frame's events are sent sooner than at its end once their values have so many tokens.
 const MAX_TOKENS: usize = 1 << 16;

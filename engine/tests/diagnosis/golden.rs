@@ -4,8 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use retick::Tick;
-use retick::analysis::Pack;
-use retick::analysis::{Golden, GoldenError};
+use retick::analysis::{Golden, GoldenError, Pack};
 use retick::replay::Peer;
 
 use crate::game::{Orchard, lab, lab_of};

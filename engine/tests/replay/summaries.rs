@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use retick::analysis::{Pack, Report, Verdict};
+use retick::Tick;
+use retick::analysis::{Diagnosis, Pack, Report, Verdict};
 use retick::internal::analysis::{self, Finding, Note, Observer};
 use retick::math::Rng;
 use retick::record::{Code, RecordedStep, Recording};
 use retick::replay::Replay;
-use retick::{Tick, analysis::Diagnosis};
 
 const TICKS: u32 = 1300;
 

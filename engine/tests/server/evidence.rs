@@ -7,8 +7,7 @@ use std::sync::mpsc;
 use retick::Tick;
 use retick::internal::analysis::{self, DesyncKind, IncidentKind};
 use retick::lab::{Lab, Scenario};
-use retick::replay::EvidenceFolder;
-use retick::replay::{Evidence, Peer, Replay};
+use retick::replay::{Evidence, EvidenceFolder, Peer, Replay};
 use retick::sim::Frame;
 
 use crate::rig::{Rig, settings};

@@ -6,8 +6,7 @@ use std::time::Duration;
 use retick::PlayerId;
 use retick::lab::Scenario;
 use retick::math::Rng;
-use retick::net::BulletDrawing;
-use retick::net::MatchError;
+use retick::net::{BulletDrawing, MatchError};
 use retick::sim::Frame;
 use retick::udp::{Connector, Host, Key};
 

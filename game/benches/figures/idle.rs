@@ -1,7 +1,8 @@
 //! What a server and a client spend on entities that stand still, against the same ones moving.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use retick::math::{Fx, Rng, Vec2};

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use retick::Tick;
-use retick::analysis;
 use retick::record::Recording;
 use retick::replay::Replay;
+use retick::{Tick, analysis};
 
 use crate::games::{Blob, Faulty, Strategy};
 use crate::recorder::record_tick;

@@ -6,8 +6,7 @@ use retick::internal::replay::{Record, RecordSink, Replay, Writer};
 use retick::lab::{Lab, Scenario};
 use retick::math::{Angle, Circle, Fx, Segment, Vec2};
 use retick::scene::{Layer, Scene};
-use retick::sim::Frame;
-use retick::sim::{Blend, ShotResult, ShotTest};
+use retick::sim::{Blend, Frame, ShotResult, ShotTest};
 use retick::{Hints, Networked, PlayerId, Simulation, Step};
 use serde::{Deserialize, Serialize};
 

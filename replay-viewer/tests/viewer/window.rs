@@ -2,8 +2,7 @@
 
 use egui::{Key, Modifiers, OutputCommand, Theme};
 use egui_kittest::kittest::Queryable;
-use retick::analysis::Diagnosis;
-use retick::analysis::Pack;
+use retick::analysis::{Diagnosis, Pack};
 use retick::record::Code;
 use retick::replay::{Peer, Replay};
 use retick::{PlayerId, Tick};

@@ -5,8 +5,7 @@ use crate::record::{Live, Stepper, unless_panicked};
 use crate::replay::Version;
 use crate::report::rerun::Mismatch;
 use crate::schema::{Flat, SchemaError};
-use crate::sim::CheckpointDetail;
-use crate::sim::{Checkpoint, collect_checkpoints, take_checkpoints};
+use crate::sim::{Checkpoint, CheckpointDetail, collect_checkpoints, take_checkpoints};
 
 /// So many runs of a step miss a choice between two orders once in 32,000 times.
 pub(crate) const REPEATS: usize = 16;

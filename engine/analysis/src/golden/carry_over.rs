@@ -4,11 +4,11 @@ use crate::experiment::error::{VerifyError, misfit};
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::experiment::verifier::{KEPT_SECONDS, rebuild};
-use crate::pack::Keep;
-use crate::pack::Pack;
+use crate::pack::{Keep, Pack};
 use crate::record::Code;
-use crate::replay::RecordSink;
-use crate::replay::{Chunk, Outcome, Peer, Record, Replay, ReplayError, Version, Writer};
+use crate::replay::{
+    Chunk, Outcome, Peer, Record, RecordSink, Replay, ReplayError, Version, Writer,
+};
 use crate::schema::SchemaError;
 
 /// What `code` makes of a replay's first state and final commands: those of the server or the first peer.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::run::Run;
-use super::run::Side;
+use super::run::{Run, Side};
 use crate::prose;
 use crate::replay::{Header, Mode};
 use crate::report::desync::{Clue, Desync, DesyncKind};

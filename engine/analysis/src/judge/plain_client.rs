@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::client::{Judged, Recent};
 use super::pair::{Premises, differing, judge};
-use super::run::Run;
-use super::run::Side;
+use super::run::{Run, Side};
 use crate::index::track::Track;
 use crate::prose;
 use crate::replay::{Header, ReplayError, Version, VersionId};

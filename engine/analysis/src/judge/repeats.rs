@@ -3,8 +3,7 @@
 use super::culprit::Culprit;
 use super::lead::Lead;
 use super::pair::differing;
-use super::run::Run;
-use super::run::Side;
+use super::run::{Run, Side};
 use crate::prose;
 use crate::replay::{ChangeKind, Chunk, Header, Reloaded};
 use crate::report::desync::{Desync, DesyncKind};

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Version};
-use crate::sim::Message;
-use crate::sim::{Chat, Envelope, Tick};
+use crate::sim::{Chat, Envelope, Message, Tick};
 
 /// Something that a [shared](crate::Pack::share) copy has only if it is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

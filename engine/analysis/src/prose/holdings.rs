@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::field_name;
-use super::{counted, listed};
+use super::{counted, field_name, listed};
 use crate::report::holdings::{Holdings, Packed};
 
 impl Holdings {

@@ -19,8 +19,11 @@ use std::fmt::Display;
 use crate::replay::Peer;
 use crate::schema::{Path, Value, printable};
 
+pub(crate) use clues::*;
 pub use command::command;
-pub(crate) use {clues::*, correction::*, evidence::*, trace::*};
+pub(crate) use correction::*;
+pub(crate) use evidence::*;
+pub(crate) use trace::*;
 
 /// How long a value in a sentence may be.
 const MAX_CHARS: usize = 100;

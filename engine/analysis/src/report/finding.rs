@@ -1,7 +1,6 @@
 //! The things in a match that deserve a look.
 
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::correction::Correction;
 use super::desync::Desync;

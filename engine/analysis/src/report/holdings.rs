@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, ReplayError, Timeline};
 use crate::schema::Path;
-use crate::sim::Message;
-use crate::sim::{Chat, PlayerId};
+use crate::sim::{Chat, Message, PlayerId};
 
 /// What replays hold besides states, inputs and events. It prints as a list, or as `nothing`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::index::flights::carried;
 use crate::replay::{Chunk, Queue, Traffic};
-use crate::report::figures::mean;
-use crate::report::figures::{Inputs, Wait};
+use crate::report::figures::{Inputs, Wait, mean};
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
 
 /// No queue is deeper, so older arrivals need not be remembered.

@@ -3,12 +3,11 @@
 use std::sync::atomic::Ordering;
 
 use super::bytes::{Bytes, IS_TIGHT};
-use super::codec;
 use super::contents::{Contents, Piece};
 use super::frame::{KEY_CHUNK, TABLES};
 use super::rows::Rows;
 use super::stream::StreamReader;
-use super::{Evidence, Header, Peer, Revision, Timeline};
+use super::{Evidence, Header, Peer, Revision, Timeline, codec};
 use crate::math::Fx;
 use crate::schema::{Flat, Schema};
 

@@ -48,8 +48,7 @@ pub use background::BackgroundWriter;
 pub use chunk::Chunk;
 pub use copier::{Copier, Effort, TimelineCopier};
 pub use diagnostics::Diagnostics;
-pub use error::shown;
-pub use error::{Problem, ReplayError};
+pub use error::{Problem, ReplayError, shown};
 pub use evidence::Evidence;
 pub use frame::MAX_TIMELINES;
 pub use gap::{Gap, Loss};
@@ -62,8 +61,10 @@ pub(crate) use output_thread::copy_of;
 pub use output_thread::{MAX_STALL, OutputThread, Wait};
 pub use peer::{Peer, UnknownPeer};
 pub use reader::Replay;
-pub use record::{Change, ChangeKind, Reloaded};
-pub use record::{Heard, Mark, MarkKind, Name, Outcome, Record, RecordSink, Snapshot, Version};
+pub use record::{
+    Change, ChangeKind, Heard, Mark, MarkKind, Name, Outcome, Record, RecordSink, Reloaded,
+    Snapshot, Version,
+};
 pub use recover::Recovery;
 pub use revision::Revision;
 pub use source::{Hazard, Source, SourceRow, Written};

@@ -5,11 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::VersionId;
-use super::bytes;
 use super::{
     Broadcast, Check, Diagnostics, Gap, Hosted, Queues, Revision, Rewind, Screen, Timeout, Traffic,
-    Written,
+    VersionId, Written, bytes,
 };
 use crate::schema::{Flat, Schema};
 use crate::sim::{Checkpoint, Command, Commands, Envelope, Event, PlayerId, Scope, Tick, Touch};

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::bytes::{MAX_CHUNK_WORDS, charge};
-use super::kind::Key;
-use super::kind::Kind;
+use super::kind::{Key, Kind};
 use crate::replay::bytes::{Budget, Malformed};
 use crate::replay::table::{Folded, read_tables};
 use crate::schema::{Buffer, Flat, Schema};

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::bytes::Malformed;
-use super::bytes::{Budget, MAX_CHUNK_WORDS};
+use super::bytes::{Budget, MAX_CHUNK_WORDS, Malformed};
 use super::codec::{self};
 use super::file::ReplayFile;
 use super::frame::{GAP, MAX_CHAIN, Place, REVISION, TABLES};

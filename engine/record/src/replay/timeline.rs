@@ -1,11 +1,10 @@
 //! What one machine recorded, as it lies in a file.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::io;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
 
 use super::contents::{Contents, Piece};
 use super::error::shown;

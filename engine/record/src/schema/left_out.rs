@@ -3,7 +3,8 @@
 //! Serde does not show the value that it leaves out. But if that is the empty one, the restored
 //! value leaves the field out again. One such trial settles it for a field.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::flatten::flatten;
 use super::node::Node;

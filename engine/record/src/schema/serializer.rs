@@ -50,4 +50,5 @@ macro_rules! compound_variants {
     };
 }
 
-pub(super) use {compound_variants, scalars};
+pub(super) use compound_variants;
+pub(super) use scalars;

@@ -15,8 +15,7 @@ use rayon::prelude::*;
 
 use super::game::BoxedPilot;
 use super::{CommandResult, Game, Status, output, program_name};
-use crate::internal::analysis::MatchDraft;
-use crate::internal::analysis::{self, Cause, Track};
+use crate::internal::analysis::{self, Cause, MatchDraft, Track};
 use crate::internal::replay::{CheckResult, Mode, Peer, Replay, Timeline, shown};
 use crate::internal::sim::{
     Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,

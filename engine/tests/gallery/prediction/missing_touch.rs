@@ -1,8 +1,7 @@
 //! A cart shoves a player, and the step does not report it. The game is sound, but the client's
 //! correction has no excuse. The fix: call `touch`.
 
-use retick::analysis::Checked;
-use retick::analysis::Pack;
+use retick::analysis::{Checked, Pack};
 use retick::replay::Replay;
 use retick::{Entity, Hints, Networked, PlayerId, Simulation, Step};
 

@@ -5,8 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::judge::run::Run;
-use crate::judge::run::Side;
+use crate::judge::run::{Run, Side};
 use crate::record::MAX_ROLLBACK;
 use crate::replay::{Check, Header, MarkKind, Peer, ReplayError, Timeline, Version};
 use crate::report::correction::Correction;

@@ -6,11 +6,10 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use super::Rejected;
 use super::baseline::{Baseline, Sample};
 use super::bits::{BitReader, BitWriter, Read, narrow};
-use super::delta;
 use super::runs::MAX_WORDS;
+use super::{Rejected, delta};
 use crate::bits::{unzigzag, zigzag};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};

@@ -9,8 +9,7 @@ use crate::replay::header::MAX_TEXT_BYTES;
 use crate::replay::kind::Kind;
 use crate::replay::layouts::{self, Attached, OutcomeForm, OutcomeRow, Row, VersionRow, narrow};
 use crate::replay::record::command_words;
-use crate::replay::rows::Form;
-use crate::replay::rows::Rows;
+use crate::replay::rows::{Form, Rows};
 use crate::replay::{
     Change, ChangeKind, Chunk, Heard, Millis, Name, Outcome, Queues, Reloaded, Revision, Source,
     SourceRow, Version, Written,

@@ -5,9 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::echo::Context;
-use crate::replay::bytes::MAX_CHUNK_WORDS;
-use crate::replay::bytes::charge;
-use crate::replay::bytes::{Budget, Malformed};
+use crate::replay::bytes::{Budget, MAX_CHUNK_WORDS, Malformed, charge};
 use crate::replay::kind::Kind;
 use crate::replay::layouts::{self, Attached, OutcomeForm, OutcomeRow, Row, VersionRow};
 use crate::replay::stream::StreamWriter;

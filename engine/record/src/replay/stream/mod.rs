@@ -27,9 +27,7 @@ use series::Model;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Revision;
-use super::bytes::MAX_CHUNK_WORDS;
-use super::bytes::ROW_WORDS;
-use super::bytes::{Budget, Bytes, put};
+use super::bytes::{Budget, Bytes, MAX_CHUNK_WORDS, ROW_WORDS, put};
 use super::kind::Key;
 use super::rows::Rows;
 use crate::schema::{Buffer, FlatRef, MAX_BYTES, MAX_WORDS};

@@ -6,8 +6,7 @@ use std::ops::Range;
 use super::column::{self, Life};
 use super::streams::{Scale, TokenReader, Tokens};
 use super::{Budget, Cell, Key, Turn, layout, sort_into};
-use crate::replay::bytes::Malformed;
-use crate::replay::bytes::ROW_WORDS;
+use crate::replay::bytes::{Malformed, ROW_WORDS};
 use crate::schema::WordRun;
 
 const TABLE_WORDS: usize = 256;

@@ -5,7 +5,8 @@
 //! the checked way. If that took no detour, the quick way is right for all with that fingerprint.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
