@@ -16,9 +16,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
 use ggrs::{DesyncDetection, GgrsEvent, GgrsRequest, Message, P2PSession, PlayerType};
-use retick::internal::analysis;
-use retick::p2p::{GgrsRecorder, Recording}; // retick
+use retick::analysis;
 use retick::replay::Replay;
+use retick_record::{GgrsRecorder, Recording}; // retick
 use serde::Serialize;
 
 struct Types;
@@ -173,10 +173,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("2. retick explain {path}\n\n{report}\n");
     let Some(desync) = report.desync else { return Ok(()) };
 
-    println!("3. retick diff {path} --tick N\n");
-    for tick in [desync.tick - 1, desync.tick] {
-        println!("{}", analysis::compare(&replay, tick)?);
-    }
+    println!("3. `retick diff {path} --tick {}` lists all that differs.", desync.tick);
     println!(
         "\n4. Equal states and equal inputs gave numbers that differ in their last digits. So look\n   \
          at what computes a ship's speed: a sum of floats, in the order of a hash map. Run this\n   \

@@ -12,7 +12,7 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use retick::record::Recording; // retick
+use retick_record::Recording; // retick
 use serde::Serialize;
 
 type Failure = Box<dyn Error + Send + Sync>;

@@ -135,7 +135,7 @@ pub mod replay {
 /// How the viewer draws a state, without the game's code.
 pub mod scene {
     #[doc(inline)]
-    pub use retick_record::internal::scene::{Color, Figure, Layer, Scene};
+    pub use retick_record::internal::scene::{Color, Figure, Layer, Look, Scene};
 }
 
 /// Any serde value as described fields: flatten, hash, diff.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use retick::analysis::Pack;
 use retick::internal::analysis;
-use retick::record::{Recording};
+use retick::record::Recording;
 use retick::replay::{Replay, Timeline};
-use retick::analysis::{Pack};
 use shrine::Shrine;
 
 /// The frozen files of a format.

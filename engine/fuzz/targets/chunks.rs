@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
-use retick::replay::{Timeline};
 use retick::internal::replay::fuzz::{first_chunk, read_chunk, tighten_limits};
+use retick::replay::Timeline;
 use retick_fuzz::{clips, numbered, pick, sow, tiny_timeline};
 
 /// Those that fit the smaller limits. The target `files` has the others, and the whole limits.

@@ -8,9 +8,9 @@ mod line;
 
 use line::LogLine;
 use retick::Hints;
-use retick::record::{Recording};
-use retick::replay::{Replay};
-use retick::internal::schema::{Json};
+use retick::internal::schema::Json;
+use retick::record::Recording;
+use retick::replay::Replay;
 
 const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}}
 {"tick":1,"inputs":[1,{"a":true}],"state":{"units":[{"id":1,"x":2,"n":"a"},{"id":2}],"at":[1]}}
@@ -18,7 +18,8 @@ const SAMPLE: &str = r#"{"tick":0,"state":{"units":[{"id":1,"x":0.5}],"at":null}
 
 fn import(log: &[u8]) -> Option<()> {
     let mut lines = log.split(|&byte| byte == b'\n').map_while(|text| {
-        let value = Json::parse_recordable(text, "inputs").map_err(|error| line::describe(&error, text));
+        let value =
+            Json::parse_recordable(text, "inputs").map_err(|error| line::describe(&error, text));
         LogLine::new(value.ok()?).ok().inspect(|line| _ = line.warning())
     });
     let recording = Recording::new("log", 1, 0).hints(Hints::new().find_entities()).from_log();

@@ -10,7 +10,7 @@ use std::time::Duration;
 use retick::math::Angle;
 use retick::net::{Client, Prediction, QueuePolicy, Server, Settings};
 use retick::replay::{MatchId, Replay, Writer};
-use retick::sim::{Favor};
+use retick::sim::Favor;
 use retick_fuzz::Script;
 use shrine::{Input, Shrine};
 

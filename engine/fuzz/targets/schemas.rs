@@ -1,8 +1,8 @@
 //! A schema as JSON, then a zero, and then the words of a value.
 #![no_main]
 
-use retick::replay::{Timeline};
 use retick::internal::replay::fuzz::{use_value, value_bytes};
+use retick::replay::Timeline;
 use retick_fuzz::{clips, sow};
 
 fn sample(timeline: Timeline) -> Option<Vec<u8>> {

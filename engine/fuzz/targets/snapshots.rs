@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use retick::net::fuzz::Snapshots;
-use retick::replay::{Replay};
+use retick::replay::Replay;
 use shrine::Shrine;
 
 static CLIENT: LazyLock<Snapshots<Shrine>> = LazyLock::new(|| {

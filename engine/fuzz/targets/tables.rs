@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
-use retick::replay::{Timeline};
 use retick::internal::replay::fuzz::{first_chunk, read_tables};
+use retick::replay::Timeline;
 use retick_fuzz::{frozen, numbered, pick, sow};
 
 static TIMELINES: LazyLock<Vec<Timeline>> =

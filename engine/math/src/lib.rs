@@ -81,3 +81,7 @@ pub use shape::{Circle, Segment};
 pub use solid::{Capsule, Cuboid, Ray, Sphere};
 pub use vec2::Vec2;
 pub use vec3::{Vec3, WideVec3};
+
+/// By this a debugger's frames in this crate are told from the game's.
+#[doc(hidden)]
+pub const ROOT_FILE: &str = file!();

@@ -49,7 +49,7 @@ pub use record::{
 };
 pub use replay::Peer;
 pub use retick_math as math;
-pub use scene::{Color, Figure, Layer, Scene};
+pub use scene::{Color, Figure, Layer, Look, Scene};
 pub use schema::{Entity, Hints, Path, PlayerId, SchemaError};
 pub use sim::{Tick, checkpoint};
 
@@ -65,6 +65,9 @@ pub mod internal {
     }
 
     modules!(bits, range, record, replay, scene, schema, setting, sim);
+
+    /// By this a debugger's frames in this crate are told from the game's.
+    pub const ROOT_FILE: &str = file!();
 
     pub use crate::sim::{Networked, Simulation};
     pub use crate::{Hints, Tick, checkpoint, math};

@@ -1,7 +1,7 @@
 //! Joining, leaving, outages and stalls.
 
 use retick::internal::analysis::Cause;
-use retick::internal::replay::{Peer, Verdict};
+use retick::internal::replay::{CheckResult, Peer};
 use retick::math::Fx;
 use retick::sim::Frame;
 use retick::{PlayerId, Tick};
@@ -11,7 +11,7 @@ use crate::{FIRST, Played, script, yard};
 
 const LINK: &str = "players = 1; seconds = 20; rtt = 100; jitter = 10";
 
-fn last_verdict(played: &Played) -> Verdict {
+fn last_verdict(played: &Played) -> CheckResult {
     played.all(Peer::Client(FIRST), |chunk| chunk.checks).last().unwrap().verdict
 }
 
@@ -44,7 +44,7 @@ fn a_freeze_past_every_history_window_ends_in_one_resynchronisation() {
         assert_eq!(played.report.causes.of(Cause::Resync), 1, "{trouble}: {}", played.report);
         assert!((played.depth(15..19) - played.depth(1..5)).abs() <= 2.0, "{trouble}");
         assert!(played.first().deepest_rollback.unwrap() <= 30, "{trouble}: {}", played.report);
-        assert_eq!(last_verdict(&played), Verdict::Confirmed, "{trouble}");
+        assert_eq!(last_verdict(&played), CheckResult::Confirmed, "{trouble}");
     }
 }
 
@@ -54,7 +54,7 @@ fn a_link_that_fails_one_way_recovers() {
         let played =
             Played::by_bots(&format!("{LINK}; [[client]]; player = 0; {way}.outage = '5:6'"));
         assert_eq!(played.report.causes.of(Cause::Resync), 1, "{way}: {}", played.report);
-        assert_eq!(last_verdict(&played), Verdict::Confirmed, "{way}");
+        assert_eq!(last_verdict(&played), CheckResult::Confirmed, "{way}");
     }
 }
 
@@ -136,7 +136,7 @@ fn a_correction_is_eased_in_on_the_screen() {
     let (largest, played) = largest_step_on_screen(options, FIRST);
     let checks = played.all(Peer::Client(FIRST), |chunk| chunk.checks);
     let versions = played.all(Peer::Client(FIRST), |chunk| chunk.versions);
-    let check = checks.iter().find(|check| check.verdict == Verdict::Corrected).unwrap();
+    let check = checks.iter().find(|check| check.verdict == CheckResult::Corrected).unwrap();
     let x_by_seq = |seq| {
         let of_seq = versions.iter().filter(move |version| version.commands.inputs[0].seq.0 == seq);
         of_seq.map(|v| {

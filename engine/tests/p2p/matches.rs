@@ -3,7 +3,7 @@
 use retick::Tick;
 use retick::analysis::Pack;
 use retick::internal::analysis::{self, Finding, InputFate, Track};
-use retick::internal::replay::{Peer, Replay, Verdict};
+use retick::internal::replay::{CheckResult, Peer, Replay};
 use retick::internal::sim::{Frame, Origin};
 use retick::lab::{Lab, Scenario};
 use retick::math::Rng;
@@ -77,7 +77,7 @@ fn an_input_held_for_600_frames_is_confirmed_on_every_one() {
     for timeline in replay.timelines() {
         let checks = checks(&replay, timeline.peer());
         assert!(checks.iter().map(|check| check.tick.0).eq(1..=600));
-        assert_eq!(checks.iter().filter(|c| c.verdict == Verdict::Corrected).count(), 1);
+        assert_eq!(checks.iter().filter(|c| c.verdict == CheckResult::Corrected).count(), 1);
         // The last tick is final with its guess in it, and that guess splashed like the real thing.
         let last = Track::new(timeline).confirmed_version(Tick(600)).unwrap().unwrap();
         assert!(last.commands.inputs.iter().any(|command| command.origin == Origin::Guessed));

@@ -1,7 +1,7 @@
 //! How the viewer draws the game.
 
-use retick::internal::scene::{Color, Figure, Layer, Look, Point, Scene};
 use retick::math::{Fx, Vec2};
+use retick::scene::{Color, Figure, Layer, Look, Scene};
 
 use super::Shrine;
 
@@ -54,6 +54,6 @@ pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
         .readout("Orange", "score.orange")
 }
 
-fn point(vector: Vec2) -> Point {
+fn point(vector: Vec2) -> [f64; 2] {
     [vector.x.to_f64(), vector.y.to_f64()]
 }

@@ -155,11 +155,13 @@ fn is_allocator(frame: &str) -> bool {
 }
 
 fn is_engine(file: &str) -> bool {
-    // This file lies three levels below the crate's sources.
-    let sources = Path::new(file!()).ancestors().nth(3).unwrap_or(Path::new("src"));
-    let sources: Vec<Component<'_>> = sources.components().collect();
     let parts: Vec<_> = Path::new(file).components().collect();
-    !sources.is_empty() && parts.windows(sources.len()).any(|window| window == sources)
+    // No step calls into the other crates.
+    [retick_record::math::ROOT_FILE, retick_record::internal::ROOT_FILE].iter().any(|root| {
+        let mut sources: Vec<Component<'_>> = Path::new(root).components().collect();
+        sources.pop();
+        parts.windows(sources.len().max(1)).any(|window| window == sources)
+    })
 }
 
 /// Whether `file` is the game's, and not of the standard library, a dependency or the engine.
@@ -174,11 +176,13 @@ mod tests {
 
     #[test]
     fn a_log_gives_each_write_with_the_games_own_frames() {
-        let stepper = file!().replace("analysis/diagnosis/gdb.rs", "record/stepper.rs");
+        let stepper = retick_record::internal::ROOT_FILE.replace("lib.rs", "record/stepper.rs");
+        let math = retick_record::math::ROOT_FILE.replace("lib.rs", "rng.rs");
         let log = format!(
             "Breakpoint 1\n\n@run\nHardware watchpoint 4: a\nHardware watchpoint 5: b\n\n\
              Hardware watchpoint 5: b\n\nOld value = 0 '\\000'\nNew value = 7 '\\a'\n\
              #0  push<u8> (...) at /rustc/abc/library/alloc/src/vec/mod.rs:9\n\
+             #1  next (...) at /x/{math}:5\n\
              #1  {{closure#0}} (...) at /my game/src/a.rs:12\n#2  step (...) at /my game/src/a.rs:12\n\
              #3  step<W> (...) at /x/{stepper}:3\n#4  main () at /my game/src/main.rs:1\n\
              Thread 2 hit Hardware watchpoint 4: a\n\nOld value = 1\nNew value = <unreadable>\n\
