@@ -2,16 +2,10 @@
 
 use std::path::Path;
 
+pub(crate) use retick::internal::analysis::counted;
+pub(crate) use retick::internal::replay::shown as path;
 use retick::schema::printable;
 use time::UtcDateTime;
-
-pub(crate) fn path(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 pub(crate) fn bytes(bytes: u64) -> String {
     match bytes {

@@ -77,7 +77,7 @@ pub use index::shot_story::{ShotStory, Witness};
 pub use index::sight::Sight;
 pub use index::track::Track;
 pub use pack::{Keep, Pack};
-pub use prose::command;
+pub use prose::{command, counted};
 pub use report::Report;
 pub use report::cause::Cause;
 pub use report::correction::{Correction, CorrectionGroup};

@@ -2,14 +2,10 @@
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
 
-use retick::replay::EXTENSION;
+pub(crate) use retick::internal::replay::is_replay;
 
 /// Typing narrows a longer list down.
 const MAX_CHOICES: usize = 500;
-
-pub(crate) fn is_replay(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
-}
 
 /// The path that `typed` means. As in a shell, `~/` is the home folder.
 pub(crate) fn resolve(typed: &str) -> PathBuf {

@@ -10,7 +10,7 @@ use crate::schema::Flat;
 /// The most words that whole chunks may count for, and those that are kept in part.
 const MAX_WHOLE_WORDS: usize = 1 << 27;
 const MAX_PART_WORDS: usize = 1 << 22;
-/// What a record counts for besides its states.
+/// What a record counts for besides its states. An input counts for half.
 const RECORD_WORDS: usize = 32;
 
 /// What is kept of a chunk. A timeline draws hundreds of ticks at once, which whole ones would not fit.
@@ -64,6 +64,8 @@ impl ChunkCache {
         let states = chunk.versions.iter().filter_map(Version::state);
         let states = states.chain(chunk.snapshots.iter().map(|given| &given.state));
         let records = 1 + chunk.versions.len() + chunk.screens.len() + chunk.checks.len();
+        let records =
+            records + chunk.versions.iter().map(|it| it.commands.inputs.len()).sum::<usize>() / 2;
         let words = RECORD_WORDS * records + states.map(Flat::weight).sum::<usize>();
         let mut pool = self.pool(key);
         let replaced = pool.chunks.put(key, (chunk.clone(), words)).map_or(0, |(_, words)| words);

@@ -7,6 +7,7 @@ pub(crate) mod cache;
 pub(crate) mod census;
 pub(crate) mod clock;
 pub(crate) mod extent;
+pub(crate) mod finals;
 pub(crate) mod flights;
 pub(crate) mod input_story;
 pub(crate) mod notes;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
+use super::finals::Finals;
 use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
 use crate::report::tick::InputFate;
 use crate::schema::{Flat, Path, Value, printable};
@@ -106,7 +107,8 @@ pub(crate) struct NoteTaker<'a> {
     /// Each player's depth and throttle on the last tick.
     queues: BTreeMap<PlayerId, (u32, i32)>,
     /// The latest version of each tick that is not yet confirmed.
-    open: BTreeMap<Tick, Version>,
+    finals: Finals,
+    narrated: Option<Tick>,
     names: BTreeMap<PlayerId, String>,
 }
 
@@ -120,7 +122,8 @@ impl<'a> NoteTaker<'a> {
             lead: None,
             round_trip: None,
             queues: BTreeMap::new(),
-            open: BTreeMap::new(),
+            finals: Finals::default(),
+            narrated: None,
             names: BTreeMap::new(),
         }
     }
@@ -150,7 +153,12 @@ impl<'a> NoteTaker<'a> {
                 self.note(me, heard.tick, describe(self.header, &heard.event.what));
             }
             if !matches!(me, Peer::Client(_)) {
-                self.finals(chunk).values().for_each(|version| self.narrate(version));
+                for version in self.finals.of(self.header, chunk.versions.clone(), &chunk.checks) {
+                    if self.narrated < Some(version.tick) {
+                        self.narrated = Some(version.tick);
+                        self.narrate(&version);
+                    }
+                }
             }
         }
         std::mem::take(&mut self.notes)
@@ -205,16 +213,6 @@ impl<'a> NoteTaker<'a> {
                 }
             }
         }
-    }
-
-    /// The versions that this chunk makes final.
-    fn finals(&mut self, chunk: &Chunk) -> BTreeMap<Tick, Version> {
-        self.open.extend(chunk.versions.iter().map(|version| (version.tick, version.clone())));
-        let open = match chunk.checks.last() {
-            Some(confirmed) => self.open.split_off(&(confirmed.tick + 1)),
-            None => BTreeMap::new(),
-        };
-        std::mem::replace(&mut self.open, open)
     }
 
     fn narrate(&mut self, version: &Version) {

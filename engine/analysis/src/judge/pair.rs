@@ -60,7 +60,8 @@ pub(crate) fn judge(
             let [applied, sent] = [0, 1].map(|side| case.input(case.runs[side].1, player));
             let evidence = prose::not_applied(player, &sent, &applied);
             let desync = Desync::new(tick, DesyncKind::Inputs, fields);
-            return Desync { evidence, inputs_equal: false, rule, ..desync };
+            let starts_equal = case.are_starts_equal();
+            return Desync { evidence, inputs_equal: false, starts_equal, rule, ..desync };
         }
     };
     if desync.kind == DesyncKind::Step && rule.is_some() {
@@ -141,7 +142,7 @@ impl<'a> Case<'a> {
             culprit.machines.dedup();
             culprit.desync(*tick, &fields)
         } else if self.is_one_machine() {
-            return self.of_step(fields, starts);
+            self.of_step(fields, starts)
         } else if starts == Starts::Unequal && had_differed() {
             let joiners = self.sides.iter().filter(|side| side.run.is_none()).map(Side::peer);
             let evidence =

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::index::finals::Finals;
 use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Version};
 use crate::sim::{Chat, Envelope, Message, Tick};
 
@@ -30,13 +31,12 @@ pub(super) struct Sharing<'a> {
     /// The original's.
     header: &'a Header,
     kept: &'a BTreeSet<Keep>,
-    /// A peer's latest version of each tick that is not yet confirmed.
-    open: BTreeMap<Tick, Version>,
+    finals: Finals,
 }
 
 impl<'a> Sharing<'a> {
     pub(super) fn new(header: &'a Header, kept: &'a BTreeSet<Keep>) -> Self {
-        Self { header, kept, open: BTreeMap::new() }
+        Self { header, kept, finals: Finals::default() }
     }
 
     pub(super) fn blanks_fields(&self) -> bool {
@@ -50,17 +50,10 @@ impl<'a> Sharing<'a> {
     /// Builds the copy from what it may have, so that a new kind of record is left out by default.
     pub(super) fn strip(&mut self, chunk: Chunk) -> Chunk {
         let Chunk { mut snapshots, mut versions, mut heard, mut messages, .. } = chunk;
-        match self.header.peer {
-            Peer::Client(_) => versions.clear(),
-            _ if self.header.mode() == Mode::P2p && !self.header.shared => {
-                self.open.extend(versions.drain(..).map(|version| (version.tick, version)));
-                if let Some(confirmed) = chunk.checks.last() {
-                    let open = self.open.split_off(&(confirmed.tick + 1));
-                    versions.extend(std::mem::replace(&mut self.open, open).into_values());
-                }
-            }
-            _ => {}
-        }
+        versions = match self.header.peer {
+            Peer::Client(_) => Vec::new(),
+            _ => self.finals.of(self.header, versions, &chunk.checks),
+        };
         versions.iter_mut().for_each(|version| self.strip_step(version));
         if self.blanks_fields() {
             let given = snapshots.iter_mut().map(|snapshot| &mut snapshot.state);

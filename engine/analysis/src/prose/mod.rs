@@ -78,7 +78,8 @@ pub(crate) fn figure(value: Option<impl Display>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }
 
-pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+/// `1 tick`, `2 ticks`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),

@@ -121,7 +121,8 @@ fn key(replay: &Replay, fingerprints: &[u64], findings: Option<&Findings>) -> Op
     let timelines =
         replay.timelines().iter().map(|it| (it.header(), it.stated_gaps(), it.is_complete()));
     let findings = findings.map(|all| (&all.rerun, &all.settled, &all.rulings));
-    let all = (VERSION, Vec::from_iter(timelines), fingerprints, unreadable, findings);
+    let reader = (VERSION, env!("CARGO_PKG_VERSION"));
+    let all = (reader, Vec::from_iter(timelines), fingerprints, unreadable, findings);
     hasher.update(&serde_json::to_vec(&all).ok()?);
     Some(hasher.digest())
 }
@@ -163,6 +164,7 @@ impl Summary {
     /// Tells `observer` what the scan told. `None` if that cannot be read; some may have been told.
     pub(crate) async fn tell(self, observer: &mut dyn Observer) -> Option<Report> {
         let Self { mut report, contents: Contents { notes, findings }, .. } = self;
+        report.make_safe()?;
         let columns: Vec<_> = notes.iter().filter(|_| observer.wants_notes()).collect();
         let total = findings.len() + columns.iter().map(|(_, it)| it.facts.len()).sum::<usize>();
         let (mut done, mut rest) = (0, &findings[..]);
@@ -196,7 +198,7 @@ impl Summary {
                 yield_now().await;
             }
         }
-        report.make_safe().map(|()| report)
+        Some(report)
     }
 
     /// The bytes to keep with records that have these `fingerprints`, and `size` bytes in all.

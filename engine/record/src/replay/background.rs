@@ -44,7 +44,7 @@ impl BackgroundWriter {
     /// # Errors
     /// If the header breaks a limit, or the system has no thread to give.
     pub fn new(out: impl Write + Send + 'static, header: Header) -> io::Result<Self> {
-        Self::spawn(|| Ok(out), header, None, Capacity::DEFAULT)
+        Self::spawn(|| Ok(out), header, Capacity::DEFAULT)
     }
 
     /// The same, with about `bytes` in place of the 64 MiB that may wait for the output.
@@ -56,19 +56,7 @@ impl BackgroundWriter {
         out: impl Write + Send + 'static,
         header: Header,
     ) -> io::Result<Self> {
-        Self::spawn(|| Ok(out), header, None, Capacity { coded_bytes: bytes, ..Capacity::DEFAULT })
-    }
-
-    /// A flight recorder, as [`Writer::keeping_last`] describes.
-    ///
-    /// # Errors
-    /// As for that, and if the system has no thread to give.
-    pub fn keeping_last(
-        seconds: u32,
-        out: impl Write + Send + 'static,
-        header: Header,
-    ) -> io::Result<Self> {
-        Self::spawn(|| Ok(out), header, Some(seconds), Capacity::DEFAULT)
+        Self::spawn(|| Ok(out), header, Capacity { coded_bytes: bytes, ..Capacity::DEFAULT })
     }
 
     /// `open` runs on the output's thread.
@@ -76,11 +64,10 @@ impl BackgroundWriter {
     pub fn spawn<W: Write>(
         open: impl FnOnce() -> io::Result<W> + Send + 'static,
         header: Header,
-        kept_seconds: Option<u32>,
         capacity: Capacity,
     ) -> io::Result<Self> {
         let (output, diagnostics) = (OutputThread::spawn(header.peer, open)?, header.diagnostics);
-        let thread = WriterThread::spawn(output, header, kept_seconds, capacity, |writer| writer)?;
+        let thread = WriterThread::spawn(output, header, None, capacity, |writer| writer)?;
         Ok(Self { thread, diagnostics })
     }
 

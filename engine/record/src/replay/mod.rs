@@ -60,7 +60,7 @@ pub use network::{
 pub(crate) use output_thread::copy_of;
 pub use output_thread::{MAX_STALL, OutputThread, Wait};
 pub use peer::{Peer, UnknownPeer};
-pub use reader::Replay;
+pub use reader::{Replay, is_replay};
 pub use record::{
     Change, ChangeKind, Heard, Mark, MarkKind, Name, Outcome, Record, RecordSink, Reloaded,
     Snapshot, Version,

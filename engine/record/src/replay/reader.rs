@@ -248,9 +248,14 @@ fn search(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), R
             if depth < MAX_FOLDER_DEPTH {
                 search(&path, depth + 1, files)?;
             }
-        } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION)) {
+        } else if is_replay(&path) {
             files.push(path);
         }
     }
     Ok(())
+}
+
+/// Whether `path` is named as a replay is, in any letter case.
+pub fn is_replay(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use crate::cli::output;
 use crate::internal::replay::{
     BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, Header, Mark, MarkKind, Record,
-    RecordSink, Replay, shown,
+    RecordSink, Replay, is_replay, shown,
 };
 use crate::replay::EvidenceFolder;
 
@@ -44,7 +44,7 @@ impl LiveRecording {
             _ = made.set(path);
             Ok(file)
         };
-        let writer = BackgroundWriter::spawn(open, header, None, Capacity::DEFAULT)
+        let writer = BackgroundWriter::spawn(open, header, Capacity::DEFAULT)
             .inspect_err(|error| output::warn(format_args!("this match is not recorded: {error}")));
         Self { writer: writer.ok(), path, has_overflowed: false, evidence: None }
     }
@@ -135,9 +135,7 @@ fn create(destination: &Destination, header: &Header) -> io::Result<(File, PathB
 
 fn holds_another_match(folder: &Path, header: &Header) -> bool {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let replays = files.filter(|file| {
-        file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
-    });
+    let replays = files.filter(|file| is_replay(file));
     replays.flat_map(Replay::open).any(|replay| replay.header().match_id != header.match_id)
 }
 

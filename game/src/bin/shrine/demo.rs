@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use retick::cli::{self, MatchFlags, Status};
 use retick::internal::analysis;
+use retick::internal::replay::shown;
 use retick::lab::Scenario;
 use retick::schema::printable;
 
@@ -53,10 +54,6 @@ fn show(replay: retick::replay::Replay, folder: &Path) -> anyhow::Result<()> {
     let picture = folder.join("viewer.png");
     Viewer::new(replay).screenshot(&picture)?;
     cli::print(format_args!("There is no display, so the viewer is drawn in {}", shown(&picture)))
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }
 
 fn own_folder() -> PathBuf {

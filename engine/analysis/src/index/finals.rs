@@ -1,0 +1,29 @@
+//! The steps of a timeline that no rollback undoes.
+
+use std::collections::BTreeMap;
+
+use crate::replay::{Check, Header, Mode, Version};
+use crate::sim::Tick;
+
+/// Holds a peer's latest version of each tick until a check confirms that tick.
+#[derive(Default)]
+pub(crate) struct Finals(BTreeMap<Tick, Version>);
+
+impl Finals {
+    /// Those that the next chunk, with these `versions` and `checks`, makes final. A tick that
+    /// runs again after it was confirmed comes again.
+    pub(crate) fn of(
+        &mut self,
+        header: &Header,
+        versions: Vec<Version>,
+        checks: &[Check],
+    ) -> Vec<Version> {
+        if header.mode() != Mode::P2p || header.shared {
+            return versions;
+        }
+        self.0.extend(versions.into_iter().map(|version| (version.tick, version)));
+        let Some(confirmed) = checks.last() else { return Vec::new() };
+        let open = self.0.split_off(&(confirmed.tick + 1));
+        std::mem::replace(&mut self.0, open).into_values().collect()
+    }
+}
