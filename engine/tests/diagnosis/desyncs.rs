@@ -15,8 +15,8 @@ fn a_desync_names_its_tick_field_values_and_the_odd_one_out() {
     assert_eq!(
         desync.to_string(),
         "Desync on tick 40: apples is 40 on peer0 and peer2, but 41 on peer1. The step began \
-         from equal states and had equal inputs. Only peer1 differs, which proves nothing: a bug \
-         that all have can strike one."
+         from equal states and had equal inputs. Only peer1 differs, which proves nothing: a bug in \
+         shared code can show on one machine."
     );
     assert_eq!((desync.odd_one_out, &desync.machines[..]), (Some(Peer::P2p(1)), &[][..]));
     let values = serde_json::json!({"peer0": 40, "peer1": 41, "peer2": 40});

@@ -27,3 +27,23 @@ impl Finals {
         std::mem::replace(&mut self.0, open).into_values().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::Recording;
+    use crate::replay::Replay;
+
+    #[test]
+    fn a_chunk_without_a_check_makes_none_of_a_peers_steps_final() {
+        let mut recorder = Recording::new("count", 1, 0).in_memory(&0).unwrap();
+        for tick in 1..=5 {
+            recorder.begin([()]);
+            recorder.end(&tick);
+        }
+        let replay = Replay::from_bytes([("count", recorder.into_bytes().unwrap())]).unwrap();
+        let (chunk, mut finals) = (replay.timelines()[0].chunk(0).unwrap(), Finals::default());
+        assert_eq!(finals.of(replay.header(), chunk.versions.clone(), &[]), []);
+        assert_eq!(finals.of(replay.header(), Vec::new(), &chunk.checks[..3]), chunk.versions[..3]);
+    }
+}

@@ -67,7 +67,7 @@ impl Desync {
         {
             write!(
                 f,
-                " Only {peer} differs, which proves nothing: a bug that all have can strike one."
+                " Only {peer} differs, which proves nothing: a bug in shared code can show on one machine."
             )?;
         }
         self.rule.iter().try_for_each(|rule| write!(f, " Their builds or rules differ: {rule}."))

@@ -169,12 +169,12 @@ impl Display for Coverage {
         write!(f, "Checked {}. Compared {}", self.checked, counted(self.compared, "step"))?;
         let reasons = [
             (self.reasons.missing, "missing from the files"),
-            (self.reasons.mispredicted, "predicted from other premises"),
+            (self.reasons.mispredicted, "mispredicted"),
             (self.reasons.unconfirmed, "with no second run to compare"),
         ];
         let reasons = reasons.iter().filter(|(count, _)| *count > 0);
         match self.not_compared {
-            0 => f.write_str(", which is all."),
+            0 => f.write_str(", and left none out."),
             _ => write!(
                 f,
                 ". Not compared: {}.",

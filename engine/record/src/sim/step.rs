@@ -99,9 +99,9 @@ impl<'a, G: Simulation> Step<'a, G> {
     /// Notes that one entity affected another, where that deserves no event: a
     /// push, say, or a change of [`Entity::World`] that a player's step reads.
     ///
-    /// Touches and events are the evidence that tells a correction from a
-    /// desync. If a predicted entity goes wrong and nothing ties it to an
-    /// unpredicted one, that is reported as a desync.
+    /// From the files alone, touches and events are what explains a correction. If a predicted
+    /// entity goes wrong and nothing ties it to an unpredicted one, the verdict is `suspect` until
+    /// the steps are run again.
     pub fn touch(&mut self, one: impl Into<Entity>, other: impl Into<Entity>) {
         let (one, other) = (one.into(), other.into());
         self.output.touches.push(Touch(one.min(other), one.max(other)));
