@@ -215,12 +215,11 @@ fn bots_dodge_what_is_drawn_and_ignore_the_bullets_of_the_state() {
             let place = |id| state.player(id).map_or(Vec2::ZERO, |player| player.pos);
             let aim = (place(blue) - place(orange)).angle();
             let shot = Input { aim, fire: tick % (2 * RATE) == 0, ..Input::default() };
-            let mut commands = Commands::default();
-            commands.joins = vec![blue, orange];
-            commands.inputs = vec![
+            let inputs = vec![
                 Command::new(blue, InputSeq(tick + 1), bot.act(game, state, blue, &incoming)),
                 Command::new(orange, InputSeq(tick + 1), shot),
             ];
+            let commands = Commands { joins: vec![blue, orange], inputs, ..Commands::default() };
             let tests = runner.step(&commands).shots;
             hits += tests.iter().filter(|test| test.result == ShotResult::Hit).count();
         }

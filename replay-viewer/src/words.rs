@@ -1,10 +1,7 @@
 //! Formats sizes, times, paths and commands for people to read.
 
-use std::path::Path;
-
 pub(crate) use retick::internal::analysis::counted;
 pub(crate) use retick::internal::replay::shown as path;
-use retick::schema::printable;
 use time::UtcDateTime;
 
 pub(crate) fn bytes(bytes: u64) -> String {

@@ -30,6 +30,8 @@ pub struct FileDraft<'a> {
 }
 
 impl<'a> FileDraft<'a> {
+    /// # Errors
+    /// If no file can be made in the folder of `path`.
     pub fn new(path: &'a Path) -> io::Result<Self> {
         let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
         // A file of our own making has the usual permissions, and not those of a secret.
@@ -42,7 +44,8 @@ impl<'a> FileDraft<'a> {
         self.draft.as_file_mut()
     }
 
-    /// Without `replace`, it fails with [`ErrorKind::AlreadyExists`] if the path is taken.
+    /// # Errors
+    /// If the disk fails, or without `replace` [`ErrorKind::AlreadyExists`] if the path is taken.
     pub fn commit(self, replace: bool) -> io::Result<()> {
         let Self { path, draft } = self;
         // Some file systems report a full disk only here.

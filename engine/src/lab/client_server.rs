@@ -77,7 +77,7 @@ pub(super) fn play<G: Networked, W: Write>(
         plan,
     };
     let stays = scenario.client_plans().into_iter().zip(0..).map(stay).collect();
-    let (in_flight, fired) = (InFlight::new(), Vec::new());
+    let (in_flight, fired) = (InFlight::default(), Vec::new());
     let mut this = ServerMatch { lab, files, server, writer, stays, in_flight, fired };
 
     while this.server.current_tick().0 < scenario.ticks() {

@@ -75,7 +75,7 @@ pub(super) fn play<G: Networked, W: Write>(
         });
     }
 
-    let mut in_flight = InFlight::new();
+    let mut in_flight = InFlight::default();
     while machines.iter().any(|m| m.next.is_some() && m.session.confirmed() < last) {
         let due = machines.iter().enumerate().filter_map(|(i, machine)| Some((machine.next?, i)));
         let Some((now, from)) = due.min() else { break };

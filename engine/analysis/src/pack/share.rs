@@ -1,10 +1,10 @@
 //! Makes a timeline safe to post: what finally happened, without secrets or diagnostics.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::index::finals::Finals;
-use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Version};
-use crate::sim::{Chat, Envelope, Message, Tick};
+use crate::replay::{Chunk, Header, Mark, MarkKind, Peer, Version};
+use crate::sim::{Chat, Envelope, Message};
 
 /// Something that a [shared](crate::Pack::share) copy has only if it is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +12,7 @@ use crate::sim::{Chat, Envelope, Message, Tick};
 pub enum Keep {
     /// The lines of [`Chat`].
     Chat,
-    /// The [private](crate::Hints::private) fields, with what may give them away: the game's own
+    /// The [private](crate::schema::Hints::private) fields, with what may give them away: the game's own
     /// messages, and the values that its events carry.
     Private,
     /// The bookmarks' texts. Their ticks stay anyway.

@@ -35,7 +35,7 @@ pub enum Cause {
     Unknown,
     /// The files show no cause, and cannot tell a bug from a missing `touch`.
     Unexplained,
-    /// It is a bug: see the [`Desync`].
+    /// It is a bug: see the [`Desync`](crate::Desync).
     Desync,
 }
 

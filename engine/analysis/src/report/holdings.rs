@@ -12,7 +12,7 @@ use crate::sim::{Chat, Message, PlayerId};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Holdings {
-    /// The [private](crate::Hints::private) fields whose values are there.
+    /// The [private](crate::schema::Hints::private) fields whose values are there.
     pub private_fields: BTreeSet<Path>,
     /// The game's own messages, once for each machine that recorded one.
     pub messages: u64,
@@ -89,7 +89,7 @@ impl Holdings {
     }
 }
 
-/// What a [`Pack`] has written. It prints as a sentence or two.
+/// What a [`Pack`](crate::Pack) has written. It prints as a sentence or two.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Packed {

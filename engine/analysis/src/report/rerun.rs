@@ -38,7 +38,7 @@ pub struct Mismatch {
     pub panic: Option<String>,
 }
 
-/// What a [`Diagnosis`] has run again.
+/// What a [`Diagnosis`](crate::Diagnosis) has run again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rerun {

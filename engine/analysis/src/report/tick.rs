@@ -13,7 +13,7 @@ use crate::replay::{Gap, Millis, Peer};
 use crate::schema::Value;
 use crate::sim::{InputSeq, Tick};
 
-/// What [`story`] found. It prints for people, and serialises to the JSON of `retick explain --tick`.
+/// What [`story`](crate::story()) found. It prints for people, and serialises to the JSON of `retick explain --tick`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Story {
@@ -89,7 +89,7 @@ pub enum InputFate {
     Predicted,
 }
 
-/// What [`compare`] found. It prints for people, and serialises to the JSON of `retick diff`.
+/// What [`compare`](crate::compare()) found. It prints for people, and serialises to the JSON of `retick diff`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {

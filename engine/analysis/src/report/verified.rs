@@ -7,7 +7,7 @@ use super::desync::Desync;
 use super::rerun::Mismatch;
 use crate::replay::{Gap, Peer};
 
-/// What [`verify`] found. It prints as a line for people.
+/// What [`verify`](crate::verify()) found. It prints as a line for people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verified {
@@ -21,10 +21,10 @@ pub struct Verified {
     pub complete: bool,
     /// The first step that did not reproduce.
     pub mismatch: Option<Mismatch>,
-    /// What the machine's records lack. With [`verify_files`], the first machine of a match also
+    /// What the machine's records lack. With [`verify_files`](crate::verify_files), the first machine of a match also
     /// has the machines whose files are not among those given.
     pub gaps: Vec<Gap>,
-    /// With [`verify_files`], what the match's files show of this machine although every step reproduces.
+    /// With [`verify_files`](crate::verify_files), what the match's files show of this machine although every step reproduces.
     pub desync: Option<Desync>,
     /// `Desync` with a mismatch, else that of `desync`, else `Incomplete` with a gap, else `Clean`.
     pub verdict: Verdict,

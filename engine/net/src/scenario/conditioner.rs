@@ -20,7 +20,7 @@ pub(crate) struct LinkConditioner {
 impl LinkConditioner {
     pub(crate) fn new(scenario: &Scenario) -> Self {
         let (plan, seed) = (scenario.client_plans().swap_remove(0), scenario.seed());
-        let queue = |link| DelayQueue { link, in_flight: InFlight::new(), held: 0 };
+        let queue = |link| DelayQueue { link, in_flight: InFlight::default(), held: 0 };
         Self {
             up: queue(SimulatedLink::new(&plan.up, seed, &[1])),
             down: queue(SimulatedLink::new(&plan.down, seed, &[2])),

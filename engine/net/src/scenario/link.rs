@@ -54,11 +54,13 @@ pub struct InFlight<T> {
     sent: u64,
 }
 
-impl<T> InFlight<T> {
-    pub fn new() -> Self {
+impl<T> Default for InFlight<T> {
+    fn default() -> Self {
         Self { items: BTreeMap::new(), sent: 0 }
     }
+}
 
+impl<T> InFlight<T> {
     pub fn push(&mut self, arrival: Duration, item: T) {
         self.sent += 1;
         self.items.insert((arrival, self.sent), item);

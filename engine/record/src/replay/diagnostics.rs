@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The costlier ways of watching a step. All are off by default.
 ///
 /// A writer takes them from its [header](super::Header::diagnostics), and a server, a client or a
-/// peer asks its [recorder](super::Recorder::diagnostics).
+/// peer asks its [recorder](super::RecordSink::diagnostics).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Diagnostics {

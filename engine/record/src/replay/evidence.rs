@@ -45,7 +45,7 @@ impl Evidence {
     }
 
     #[doc(hidden)]
-    pub fn len(&self) -> usize {
+    pub fn byte_count(&self) -> usize {
         self.bytes.len()
     }
 

@@ -62,6 +62,7 @@ pub struct Arc {
 
 impl Scene {
     /// What to draw for `state`, bottom first. Items without a finite position are left out.
+    #[doc(hidden)]
     pub fn sprites(&self, schema: &Schema, state: &Flat) -> Vec<Sprite> {
         let mut sprites = Vec::new();
         for layer in &self.layers {

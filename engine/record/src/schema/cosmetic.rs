@@ -85,6 +85,7 @@ impl Schema {
     }
 
     /// The same for two values of the field at `path`.
+    #[doc(hidden)]
     pub fn agree_at(&self, path: &Path, one: &ValueRef<'_>, other: &ValueRef<'_>) -> bool {
         let paths = self.cosmetic_below(path);
         let compared = |node, words| {

@@ -124,7 +124,7 @@ impl<'a> FlatRef<'a> {
     }
 
     /// How many words the value has.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.words.len() + self.bytes.len()
     }
 
@@ -296,6 +296,7 @@ impl Flat {
 
     /// How many words it has.
     #[doc(hidden)]
+    #[expect(clippy::len_without_is_empty, reason = "a value is no collection")]
     pub fn len(&self) -> usize {
         self.size().iter().sum()
     }

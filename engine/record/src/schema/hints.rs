@@ -116,7 +116,7 @@ impl Hints {
     }
 
     /// A server sends this field only to the players who see its entity
-    /// [whole](crate::Networked::visibility): by default, the entity's owner. The others get it
+    /// [whole](crate::sim::Networked::visibility): by default, the entity's owner. The others get it
     /// empty: 0, `None`, no items, the first variant. Outside the entities, it goes by [`Entity::World`](super::Entity::World).
     pub fn private(self, field: &str) -> Self {
         self.with(Hint::Private, field)
@@ -124,7 +124,7 @@ impl Hints {
 
     /// This field of a struct is left out of the recording, and is not even serialised.
     ///
-    /// A [`Simulation`](crate::Simulation)'s state must be restorable, so there it is
+    /// A [`Simulation`](crate::sim::Simulation)'s state must be restorable, so there it is
     /// an error: use `#[serde(skip)]`.
     pub fn skip(self, field: &str) -> Self {
         self.with(Hint::Skip, field)

@@ -32,9 +32,11 @@ impl Blocks {
 
 pub(crate) struct Base {
     blocks: Blocks,
-    /// For each other base, the blocks here that it has too, and how much further on it has them.
-    equal: Mutex<Vec<(Weak<Self>, RangeMap<usize, isize>)>>,
+    equal: Mutex<Vec<Partner>>,
 }
+
+/// Another base, the blocks of this one that it has too, and how much further on it has them.
+type Partner = (Weak<Base>, RangeMap<usize, isize>);
 
 impl Base {
     pub(crate) fn new(blocks: Blocks) -> Arc<Self> {
@@ -152,7 +154,7 @@ impl SharedList {
         visit: &mut dyn FnMut(usize) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let mut partners = other.base.equal.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_ours = |(base, _): &(Weak<Base>, _)| base.as_ptr() == Arc::as_ptr(&self.base);
+        let is_ours = |(base, _): &Partner| base.as_ptr() == Arc::as_ptr(&self.base);
         let known = partners.iter().position(is_ours).unwrap_or_else(|| {
             partners.truncate(MAX_PARTNERS - 1);
             partners.insert(0, (Arc::downgrade(&self.base), RangeMap::new()));

@@ -50,6 +50,7 @@ enum Step<'a> {
 
 impl Schema {
     /// `flat`, to look into without unfolding all of it.
+    #[doc(hidden)]
     pub fn value_ref<'a>(&'a self, flat: &'a Flat) -> ValueRef<'a> {
         ValueRef(Held::Words(&self.0.root, flat.words()))
     }

@@ -6,7 +6,6 @@ use retick::cli::{self, MatchFlags, Status};
 use retick::internal::analysis;
 use retick::internal::replay::shown;
 use retick::lab::Scenario;
-use retick::schema::printable;
 
 /// Rough enough that inputs run late now and then, and shots are rewound a long way.
 const ROUGH_NETWORK: &str = "rtt = 150\njitter = 25\nloss = 8\nduplicate = 1\ndrift = 0.5";

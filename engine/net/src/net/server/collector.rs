@@ -76,6 +76,6 @@ impl EvidenceCollector {
     }
 
     fn has_room(&self, bytes: usize) -> bool {
-        bytes + self.arrived.iter().map(Evidence::len).sum::<usize>() <= MAX_WAITING_BYTES
+        bytes + self.arrived.iter().map(Evidence::byte_count).sum::<usize>() <= MAX_WAITING_BYTES
     }
 }
