@@ -244,9 +244,15 @@ impl Builder<'_> {
 
     fn unfold(&mut self, parent: &Values<'_>, above: &Path, entity: Entity, depth: usize) {
         let (mut room, mut hidden) = (self.unfolding.open.get(above).copied().unwrap_or(PAGE), 0);
-        for pair in paired(parent) {
+        let longest = parent.iter().flatten().filter_map(ValueRef::item_count).max().unwrap_or(0);
+        for (position, pair) in paired(parent).enumerate() {
             let Some(child) = pair.iter().flatten().next() else { continue };
             if room == 0 && !self.unfolding.only_differences {
+                // Far from a list's end, it is not walked to count what only the shorter one has.
+                if longest > position + MAX_FOUND {
+                    hidden = longest - position;
+                    break;
+                }
                 hidden += 1;
                 continue;
             }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::client::ClientScan;
 use super::inputs::Ledgers;
 use super::predicted::Predicted;
-use super::read_ahead::ReadAhead;
 use super::shots::ShotScan;
 use super::tally::Tally;
 use crate::index::track::Track;
@@ -23,7 +22,7 @@ pub(crate) async fn read(
 ) -> Result<(), ReplayError> {
     let server = replay.timeline(Peer::Server).map(Track::new);
     let (mut ledgers, mut shots) = (Ledgers::default(), ShotScan::new(replay));
-    let (mut clients, mut chunks) = (BTreeMap::new(), BTreeMap::new());
+    let mut clients = BTreeMap::new();
 
     // Each timeline keeps its own order, and none runs far ahead of another.
     let mut work = Vec::new();
@@ -51,8 +50,7 @@ pub(crate) async fn read(
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
-                let chunks = chunks.entry(player).or_insert_with(|| ReadAhead::new(timeline));
-                let chunk = chunks.take()?;
+                let chunk = timeline.chunk(position)?;
                 tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
                 shots.absorb_client(player, &chunk);
                 if let Some(client) = clients.get_mut(&player) {

@@ -8,7 +8,6 @@ pub(crate) mod observer;
 mod onsets;
 mod peers;
 mod predicted;
-mod read_ahead;
 mod shots;
 pub(crate) mod summary;
 mod tally;

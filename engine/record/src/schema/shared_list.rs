@@ -162,12 +162,13 @@ impl SharedList {
         });
         let (mut lefts, mut rights) = (self.segments(), other.segments());
         let (mut left, mut right, mut position) = (lefts.next(), rights.next(), 0);
+        let mut latest = (0..0, 0);
         let counts = [self, other].map(Self::block_count);
         // Of lists with other lengths, the shorter one's last block may only look whole.
         let common = counts[0].min(counts[1]) - usize::from(self.count != other.count);
         while let Some((one, two)) = left.zip(right).filter(|_| position < common) {
             let equal = match one.is_base && two.is_base {
-                true => equal_in_bases(one, two, &mut partners[known].1),
+                true => equal_in_bases(one, two, &mut partners[known].1, &mut latest),
                 false => usize::from(one.block(0) == two.block(0)),
             };
             if equal == 0 {
@@ -182,13 +183,25 @@ impl SharedList {
     }
 }
 
-/// How many blocks are equal at the start of two segments of bases.
-fn equal_in_bases(one: Segment<'_>, two: Segment<'_>, known: &mut RangeMap<usize, isize>) -> usize {
+/// How many blocks are equal at the start of two segments of bases. `latest` is the entry of
+/// `known` that was last looked up, which mostly covers the next segments too.
+fn equal_in_bases(
+    one: Segment<'_>,
+    two: Segment<'_>,
+    known: &mut RangeMap<usize, isize>,
+    latest: &mut (Range<usize>, isize),
+) -> usize {
     let (len, shift) = (one.len.min(two.len), one.start as isize - two.start as isize);
     if shift == 0 && std::ptr::eq(one.blocks, two.blocks) {
         return len;
-    } else if let Some((range, _)) = known.get_key_value(&two.start).filter(|it| *it.1 == shift) {
-        return len.min(range.end - two.start);
+    }
+    if !latest.0.contains(&two.start)
+        && let Some((range, &shift)) = known.get_key_value(&two.start)
+    {
+        *latest = (range.clone(), shift);
+    }
+    if latest.0.contains(&two.start) && latest.1 == shift {
+        return len.min(latest.0.end - two.start);
     }
     // Looking further than is asked joins the ranges on both sides of a list's own blocks.
     let rest = |segment: Segment<'_>| segment.blocks.ends.len() - segment.start;

@@ -13,7 +13,6 @@ use crate::report::figures::PeerReport;
 use crate::report::finding::Finding;
 use crate::report::reason::{Misprediction, Reason};
 use crate::scan::inputs::Counts;
-use crate::scan::read_ahead::ReadAhead;
 use crate::scan::tally::Tally;
 use crate::schema::Flat;
 use crate::sim::{Origin, PlayerId, Tick};
@@ -64,7 +63,6 @@ fn words(run: &Run) -> usize {
 
 pub(super) struct PeerScan<'a> {
     timeline: &'a Timeline,
-    chunks: ReadAhead,
     next_chunk: usize,
     open: BTreeMap<Tick, Open>,
     words: usize,
@@ -93,7 +91,6 @@ impl<'a> PeerScan<'a> {
     pub(super) fn new(timeline: &'a Timeline) -> Self {
         Self {
             timeline,
-            chunks: ReadAhead::new(timeline),
             next_chunk: 0,
             open: BTreeMap::new(),
             words: 0,
@@ -126,7 +123,7 @@ impl<'a> PeerScan<'a> {
     }
 
     pub(super) fn read_chunk(&mut self, tally: &mut Tally<'_>) -> Result<(), ReplayError> {
-        let chunk = self.chunks.take()?;
+        let chunk = self.timeline.chunk(self.next_chunk)?;
         self.next_chunk += 1;
         // Heavy mode's findings count on any tick, final or not.
         for desync in tally.read(self.timeline, &chunk) {

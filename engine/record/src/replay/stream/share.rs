@@ -4,7 +4,7 @@ use super::item::{Child, Content, Item};
 use super::tracker::{Tracker, add};
 use crate::replay::bytes::Budget;
 use crate::schema::shared_list::{BLOCK_BYTES, Base, Blocks, Packing, Reuse, SharedList};
-use crate::schema::{Buffer, Flat, packed};
+use crate::schema::{Buffer, Flat, MAX_WORDS, packed};
 
 /// A list with fewer blocks is quicker to copy than to share.
 const MIN_BLOCKS: usize = 256;
@@ -103,12 +103,18 @@ impl Content {
 
     fn copy(
         &mut self,
-        positions: impl Iterator<Item = usize>,
+        positions: impl Iterator<Item = usize> + Clone,
         clock: i64,
         nodes: &mut Budget,
     ) -> Option<Blocks> {
         let (mut out, mut ends) = (Buffer::default(), Vec::new());
+        let count = positions.clone().count();
+        ends.reserve_exact(count);
         for position in positions {
+            // Blocks are much alike, so the first says how much room all need.
+            if ends.len() == 1 {
+                out.words.reserve(count.saturating_mul(out.words.len()).min(MAX_WORDS));
+            }
             match self {
                 Self::Items(list) => {
                     let (start, size) = (out.words.len(), list.per_block());
