@@ -70,7 +70,7 @@ pub fn use_replay(bytes: &[u8]) {
     _ = analysis::scan(&replay, &mut (Vec::new(), Vec::new()));
     for timeline in replay.timelines() {
         _ = analysis::verify::<Shrine>(timeline).map(|verified| verified.to_string());
-        let (header, mut track) = (timeline.header(), analysis::Track::new(timeline));
+        let (header, track) = (timeline.header(), analysis::Track::new(timeline));
         if let Ok(Some(state)) = track.world(f64::from(middle.0) + 0.5) {
             _ = header.state.value(&state).to_string();
             _ = header.scene.as_ref().map(|scene| scene.sprites(&header.state, &state));

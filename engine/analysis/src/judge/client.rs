@@ -9,7 +9,7 @@ use crate::schema::Flat;
 use crate::sim::Tick;
 
 /// What came of setting one step of a client against the server's.
-#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
+#[allow(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
 pub(crate) enum Judged {
     Equal,
     Mispredicted(Misprediction),

@@ -1,6 +1,6 @@
 //! `shrine demo`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use retick::cli::{self, MatchFlags, Status};
 use retick::internal::analysis;
@@ -41,7 +41,7 @@ impl Demo {
 
 /// Opens the viewer, or where no window can open draws it into a file beside the replays.
 #[cfg(feature = "gui")]
-fn show(replay: retick::replay::Replay, folder: &Path) -> anyhow::Result<()> {
+fn show(replay: retick::replay::Replay, folder: &std::path::Path) -> anyhow::Result<()> {
     use retick_viewer::{Viewer, has_display};
 
     if has_display() {
