@@ -129,8 +129,10 @@ test("on a phone a match is watched by touch", async (t) => {
 
 test("an hour's match takes input while it is being read", async (t) => {
   record("hour", { ticks: 216_000, desync: 215_000 });
+  // A clip has no summary, so it has to be decoded.
+  retick("pack", "hour", "--ticks", "0..215999", "-o", "clip.retick");
   const page = await tab(t);
-  await page.goto(`${site}#url=hour.retick`);
+  await page.goto(`${site}#url=clip.retick`);
   await says(page, /Reading \d/);
   await page.keyboard.press("ArrowRight");
   await page.waitForFunction(() => document.title.includes("tick 60 "));

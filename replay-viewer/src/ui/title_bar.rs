@@ -108,7 +108,8 @@ pub(super) fn status(session: &Session) -> String {
         (.., Some(report)) => standing(session, report, &super::theme::DARK).0.to_owned(),
         (.., None) => "Incomplete".to_owned(),
     };
-    session.damage().map_or(verdict.clone(), |damage| format!("{verdict}. {damage}"))
+    let damage = session.damage().cloned().or(session.reader.replay.warnings().into_iter().next());
+    damage.map_or(verdict.clone(), |damage| format!("{verdict}. {damage}"))
 }
 
 fn verdict(ui: &mut Ui, session: &mut Session) {
