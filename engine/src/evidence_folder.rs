@@ -6,9 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::{fs, io, thread};
 
 use crate::internal::analysis::replace_file;
-use crate::internal::replay::{
-    EVIDENCE_FOLDER, EXTENSION, Evidence, MAX_STALL, Replay, ReplayError,
-};
+use crate::internal::record::MAX_STALL;
+use crate::internal::replay::{EVIDENCE_FOLDER, EXTENSION, Evidence, Replay, ReplayError};
 
 /// The most that the evidence of a match may take on disk.
 const MAX_FOLDER_BYTES: u64 = 1 << 30;

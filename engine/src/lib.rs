@@ -126,9 +126,11 @@ pub mod record {
 pub mod replay {
     pub use crate::evidence_folder::EvidenceFolder;
     #[doc(inline)]
+    pub use retick_record::internal::record::BackgroundWriter;
+    #[doc(inline)]
     pub use retick_record::internal::replay::{
-        BackgroundWriter, EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Mode, Peer,
-        RecordSink, Replay, ReplayError, Timeline, Writer,
+        EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Mode, Peer, RecordSink, Replay,
+        ReplayError, Timeline, Writer,
     };
 }
 

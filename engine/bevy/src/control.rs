@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, Frame};
 
 use crate::batch::Call;
+use crate::folder::Folder;
 use crate::session::{RecordedSession, SessionInfo, tick_of};
 use crate::settings::Settings;
 
@@ -27,7 +28,7 @@ pub(crate) struct Control {
     /// Earlier recordings, which may still be waiting for the disk. Dropping one waits for it.
     pub(crate) closed: Vec<RecordedSession>,
     /// The folder and the finding of the latest recording.
-    latest: Option<(PathBuf, Arc<OnceLock<String>>)>,
+    latest: (Folder, Arc<OnceLock<String>>),
     /// The last warning about types that cannot be read.
     warning: Option<String>,
 }
@@ -39,7 +40,7 @@ impl Retick {
             frame: None,
             recorded: None,
             closed: Vec::new(),
-            latest: None,
+            latest: Default::default(),
             warning: None,
         };
         Self(Arc::new(control.into()))
@@ -50,15 +51,15 @@ impl Retick {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Where the replay is, once a session has begun to run.
+    /// Where the replay is, once some of it has been written. [`flush`](Self::flush) first to be sure of that.
     pub fn folder(&self) -> Option<PathBuf> {
-        self.lock().latest.as_ref().map(|(folder, _)| folder.clone())
+        self.lock().latest.0.get().cloned()
     }
 
     /// The desync that a sync test has found, as it was logged. It comes from another thread, so
     /// [`flush`](Self::flush) first to be sure of the latest frame.
     pub fn finding(&self) -> Option<String> {
-        self.lock().latest.as_ref()?.1.get().cloned()
+        self.lock().latest.1.get().cloned()
     }
 
     /// Bookmarks the present tick, with at most 256 bytes of text. As with
@@ -114,18 +115,13 @@ impl Control {
     }
 
     fn start(&mut self, world: &mut World, info: &SessionInfo) {
-        match RecordedSession::start(world, info, &self.settings) {
+        match RecordedSession::start(world, info, &self.settings, self.latest.0.clone()) {
             Ok((recorded, warning)) => {
                 warning.iter().filter(|_| warning != self.warning).for_each(|text| warn!("{text}"));
-                self.latest = Some((recorded.folder.clone(), recorded.finding.clone()));
+                self.latest = (recorded.folder.clone(), recorded.finding.clone());
                 (self.recorded, self.warning) = (Some(recorded), warning);
             }
-            Err(error) => {
-                error!(
-                    "this session is not recorded in {}: {error}",
-                    self.settings.folder.display()
-                );
-            }
+            Err(error) => error!("this session is not recorded: {error}"),
         }
     }
 

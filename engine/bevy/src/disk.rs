@@ -4,10 +4,10 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// How long the game, or the worker that keeps up with it, waits for the disk.
-pub(crate) const MAX_DISK_WAIT: Duration = Duration::from_millis(200);
-/// How long a caller waits who has asked to.
-const MAX_STALL: Duration = Duration::from_secs(10);
+use retick_record::internal::record::MAX_STALL;
+
+/// How long the worker, which has to keep up with the game, waits for the disk.
+const MAX_DISK_WAIT: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(crate) struct Disk {

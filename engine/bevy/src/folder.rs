@@ -1,78 +1,91 @@
-//! Finds the folder of a match, so that peers which run on one computer share it.
+//! Makes the file of a replay, in a folder that peers on one computer share.
+//!
+//! All of this runs on the recorder's output thread, when it first has something to write.
 
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use retick_record::internal::replay::{EXTENSION, Peer};
-
-use crate::disk::Disk;
+use bevy::log::info;
+use retick_record::Peer;
+use retick_record::internal::replay::EXTENSION;
 
 /// How long after another peer a machine may start, and still be taken for one of its match.
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
-/// Who is about to record.
-#[derive(Clone, Copy)]
-pub(crate) enum Participant {
-    Player(u8),
-    Spectator,
-    SyncTest,
+/// The folder of a session's replay, once it has one.
+pub(crate) type Folder = Arc<OnceLock<PathBuf>>;
+
+/// Where a session's replay is to go.
+pub(crate) struct Destination {
+    pub(crate) root: PathBuf,
+    /// What the folder's name has before its number.
+    pub(crate) prefix: String,
+    pub(crate) peer: Peer,
+    /// That of this game's last session, which cannot be of the same match.
+    pub(crate) previous: Folder,
+    pub(crate) folder: Folder,
 }
 
-impl Participant {
-    /// The machine that it is in a new folder.
-    fn first_peer(self) -> Peer {
-        match self {
-            Self::Player(handle) => Peer::P2p(handle),
-            Self::Spectator => Peer::Spectator(0),
-            Self::SyncTest => Peer::P2p(0),
-        }
+/// A replay's file, which comes into being with the first write.
+pub(crate) struct MatchFile {
+    destination: Destination,
+    /// With the lock which tells other games that one is recording here.
+    files: Option<[File; 2]>,
+}
+
+impl MatchFile {
+    pub(crate) fn new(destination: Destination) -> Self {
+        Self { destination, files: None }
     }
 }
 
-/// The folder under `root` that a recording goes to, and the machine that it is there.
-pub(crate) fn choose(
-    root: &Path,
-    match_id: Option<u64>,
-    participant: Participant,
-) -> io::Result<(PathBuf, Peer)> {
-    let prefix = match (participant, match_id) {
-        (Participant::SyncTest, _) => "sync-test-".to_owned(),
-        (_, Some(id)) => format!("match-{id:x}-"),
-        (_, None) => "match-".to_owned(),
-    };
-    let search = (root.to_owned(), prefix.clone());
-    Disk::default().run(move || find(&search.0, &search.1, participant)).unwrap_or_else(|| {
-        // The disk has stalled. This name needs no look at it, and the recorder makes the folder.
-        let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        Ok((root.join(format!("{prefix}at-{millis}")), participant.first_peer()))
-    })
+impl Write for MatchFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Destination { root, .. } = &self.destination;
+        let located = |error| io::Error::other(format!("{}: {error}", root.display()));
+        let files = self.files.take().map_or_else(|| self.destination.create(), Ok);
+        self.files.insert(files.map_err(located)?)[0].write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
-fn find(root: &Path, prefix: &str, participant: Participant) -> io::Result<(PathBuf, Peer)> {
-    fs::create_dir_all(root)?;
-    let number_of = |entry: io::Result<fs::DirEntry>| {
-        entry.ok()?.file_name().to_str()?.strip_prefix(prefix)?.parse::<u32>().ok()
-    };
-    let latest = fs::read_dir(root)?.filter_map(number_of).max();
-    let numbered = |number: u32| root.join(format!("{prefix}{number:03}"));
-    // A folder's time is that of the last file to be made in it.
-    let is_recent = |folder: &PathBuf| {
-        let made = fs::metadata(folder).and_then(|metadata| metadata.modified());
-        made.is_ok_and(|made| made.elapsed().unwrap_or_default() < MAX_WAIT)
-    };
-    if let Some(folder) = latest.map(numbered).filter(is_recent) {
-        let is_free = |peer: &Peer| !folder.join(format!("{peer}.{EXTENSION}")).exists();
-        let joined = match participant {
-            Participant::Player(handle) => Some(Peer::P2p(handle)).filter(is_free),
-            Participant::Spectator => (0..=u8::MAX).map(Peer::Spectator).find(is_free),
-            Participant::SyncTest => None,
+impl Destination {
+    /// Joins the latest folder if that is new, a game is still recording, and this peer is not yet in it.
+    fn create(&self) -> io::Result<[File; 2]> {
+        fs::create_dir_all(&self.root)?;
+        let lock =
+            |name| File::options().create(true).append(true).read(true).open(self.root.join(name));
+        let (choosing, recording) = (lock(".choosing")?, lock(".recording")?);
+        // Where files cannot be locked, the folder's age decides alone.
+        _ = choosing.lock();
+        let is_alone = recording.try_lock().is_ok() && recording.unlock().is_ok();
+        _ = recording.lock_shared();
+
+        let number_of = |entry: io::Result<fs::DirEntry>| {
+            entry.ok()?.file_name().to_str()?.strip_prefix(&self.prefix)?.parse::<u32>().ok()
         };
-        if let Some(peer) = joined {
-            return Ok((folder, peer));
-        }
+        let latest = fs::read_dir(&self.root)?.filter_map(number_of).max().unwrap_or(0);
+        let numbered = |number: u32| self.root.join(format!("{}{number:03}", self.prefix));
+        let file_in = |folder: &Path| folder.join(format!("{}.{EXTENSION}", self.peer));
+        let folder = Some(numbered(latest))
+            .filter(|it| !is_alone && is_recent(it) && !file_in(it).exists())
+            .filter(|it| self.previous.get() != Some(it))
+            .unwrap_or_else(|| numbered(latest.saturating_add(1)));
+        fs::create_dir_all(&folder)?;
+        let file = File::create_new(file_in(&folder))?;
+        info!("recording into {}", self.folder.get_or_init(|| folder).display());
+        Ok([file, recording])
     }
-    let folder = numbered(latest.map_or(1, |latest| latest.saturating_add(1)));
-    fs::create_dir_all(&folder)?;
-    Ok((folder, participant.first_peer()))
+}
+
+/// A folder's time is that of the last file to be made in it.
+fn is_recent(folder: &Path) -> bool {
+    let made = fs::metadata(folder).and_then(|metadata| metadata.modified());
+    made.is_ok_and(|made| made.elapsed().unwrap_or_default() < MAX_WAIT)
 }

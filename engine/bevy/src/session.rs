@@ -1,7 +1,6 @@
 //! Records one ggrs session, request by request.
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use retick_record::{Input, Peer, Recording, Tick};
 
 use crate::batch::{Call, Event};
 use crate::catalog::Catalog;
-use crate::folder::{self, Participant};
+use crate::folder::{Destination, Folder};
 use crate::schedule::StepPlan;
 use crate::settings::Settings;
 use crate::watch::Watch;
@@ -24,7 +23,8 @@ const MAX_TOKENS: usize = 1 << 16;
 
 /// What a session says of itself.
 pub(crate) struct SessionInfo {
-    participant: Participant,
+    peer: Peer,
+    is_sync_test: bool,
     /// The other players on this machine.
     other_local_players: Vec<u8>,
     pub(crate) frame: Frame,
@@ -35,8 +35,9 @@ pub(crate) struct SessionInfo {
 
 impl SessionInfo {
     pub(crate) fn of<C: Config>(world: &World) -> Option<Self> {
-        let info = |participant, frame, confirmed, compares_checksums| Self {
-            participant,
+        let info = |peer, frame, confirmed, compares_checksums| Self {
+            peer,
+            is_sync_test: false,
             other_local_players: Vec::new(),
             frame,
             confirmed,
@@ -45,26 +46,26 @@ impl SessionInfo {
         Some(match world.get_resource::<Session<C>>()? {
             Session::P2P(session) => {
                 let mut handles = slots(session.local_player_handles());
-                let participant =
-                    handles.next().map_or(Participant::Spectator, Participant::Player);
+                let peer = handles.next().map_or(Peer::Spectator(0), Peer::P2p);
                 let compares = session.desync_detection() != DesyncDetection::Off;
                 let (frame, confirmed) = (session.current_frame(), session.confirmed_frame());
                 Self {
                     other_local_players: handles.collect(),
-                    ..info(participant, frame, confirmed, compares)
+                    ..info(peer, frame, confirmed, compares)
                 }
             }
-            Session::Spectator(session) => info(
-                Participant::Spectator,
-                session.current_frame(),
-                session.current_frame(),
-                false,
-            ),
+            Session::Spectator(session) => {
+                info(Peer::Spectator(0), session.current_frame(), session.current_frame(), false)
+            }
             Session::SyncTest(session) => {
                 let frame = session.current_frame();
                 let confirmed = frame - session.check_distance() as Frame - 1;
                 let other_local_players = slots((1..session.num_players()).collect()).collect();
-                Self { other_local_players, ..info(Participant::SyncTest, frame, confirmed, false) }
+                Self {
+                    other_local_players,
+                    is_sync_test: true,
+                    ..info(Peer::P2p(0), frame, confirmed, false)
+                }
             }
         })
     }
@@ -82,7 +83,7 @@ pub(crate) fn tick_of(frame: Frame) -> Tick {
 pub(crate) struct RecordedSession {
     pub(crate) watch: Watch,
     pub(crate) worker: WorkerHandle,
-    pub(crate) folder: PathBuf,
+    pub(crate) folder: Folder,
     pub(crate) finding: Arc<OnceLock<String>>,
     compares_checksums: bool,
     /// The tick of the present state, and of the one that ggrs saved last.
@@ -98,14 +99,19 @@ impl RecordedSession {
         world: &mut World,
         info: &SessionInfo,
         settings: &Settings,
+        previous: Folder,
     ) -> io::Result<(Self, Option<String>)> {
         let match_id = world.get_resource::<MatchId>().map(|id| id.0);
-        let (folder, peer) = folder::choose(&settings.folder, match_id, info.participant)?;
+        let prefix = match match_id {
+            _ if info.is_sync_test => "sync-test-".to_owned(),
+            Some(id) => format!("match-{id:x}-"),
+            None => "match-".to_owned(),
+        };
+        let (root, peer, folder) = (settings.folder.clone(), info.peer, Folder::default());
         let (game, match_id) = (&settings.game, match_id.unwrap_or(0));
         let recording = match peer {
             Peer::P2p(handle) => Recording::new(game, match_id, handle),
-            Peer::Spectator(number) => Recording::spectator(game, match_id, number),
-            _ => unreachable!("a participant is a player or a spectator"),
+            _ => Recording::spectator(game, match_id, 0),
         };
         let rate = world.get_resource::<RollbackFrameRate>().copied().unwrap_or_default();
         let recording = recording.tick_rate(rate.0.try_into().unwrap_or(u32::MAX));
@@ -115,14 +121,17 @@ impl RecordedSession {
         let plan = world.get_resource::<StepPlan>().cloned().unwrap_or_default();
         let catalog = Arc::new(Catalog::new(world, &plan, &settings.choices));
         let (warning, finding) = (catalog.warning(world), Arc::default());
-        let worker = WorkerHandle::spawn(Job {
-            recording: (settings.recording)(recording),
-            hints: settings.hints.clone(),
-            folder: folder.clone(),
-            catalog: catalog.clone(),
-            is_sync_test: matches!(info.participant, Participant::SyncTest),
-            finding: Arc::clone(&finding),
-        })?;
+        let worker = WorkerHandle::spawn(
+            Destination { root, prefix, peer, previous, folder: folder.clone() },
+            Job {
+                recording: (settings.recording)(recording),
+                hints: settings.hints.clone(),
+                folder: folder.clone(),
+                catalog: catalog.clone(),
+                is_sync_test: info.is_sync_test,
+                finding: Arc::clone(&finding),
+            },
+        )?;
         let name = world.register_component::<Name>();
         let uses_names = !catalog.ignored.contains(&name);
         let mut watch = Watch::new(world, catalog, uses_names);

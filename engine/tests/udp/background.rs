@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use retick::Tick;
 use retick::analysis::{explain, verify};
-use retick::internal::replay::{BackgroundWriter, Loss, Mark, MatchId, Record, RecordSink, Replay};
+use retick::internal::replay::{Loss, Mark, MatchId, Record, RecordSink, Replay};
 use retick::net::{Client, Server, Settings};
+use retick::replay::BackgroundWriter;
 
 use crate::wait_for;
 use crate::walk::{Move, Walk};
@@ -61,7 +62,8 @@ impl Pair {
             Server::new(Walk::default(), Settings::default(), MatchId(1), now).unwrap();
         let client = Client::new(Walk::default(), server.admit(None).unwrap(), now).unwrap();
         let writers = [(&disks[0], server.header()), (&disks[1], client.header())]
-            .map(|(disk, header)| BackgroundWriter::with_capacity(capacity, disk.clone(), header));
+            .map(|(disk, header)| (disk.clone(), header))
+            .map(|(disk, header)| BackgroundWriter::spawn(|| Ok(disk), header, Some(capacity)));
         Self { server, client, writers: writers.map(Result::unwrap) }
     }
 

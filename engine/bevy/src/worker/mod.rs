@@ -6,18 +6,18 @@ mod sources;
 mod sync_test;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::thread::JoinHandle;
 
-use bevy::log::{error, info};
+use bevy::log::error;
+use retick_record::internal::record::spawn;
 use retick_record::{Hints, Input, Recorder, Recording, Tick};
 
 use crate::batch::{Batch, Call, Event, KindId, Section, Slot, Stamp};
 use crate::catalog::Catalog;
-use crate::disk::{Disk, MAX_DISK_WAIT};
+use crate::disk::Disk;
+use crate::folder::{Destination, Folder, MatchFile};
 use crate::value::{Token, split_value};
 use mirror::Mirror;
 use sources::{Sources, WriteGroup};
@@ -30,7 +30,7 @@ const MAX_BEHIND: usize = 64;
 pub(crate) struct Job {
     pub(crate) recording: Recording,
     pub(crate) hints: Hints,
-    pub(crate) folder: PathBuf,
+    pub(crate) folder: Folder,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) is_sync_test: bool,
     pub(crate) finding: Arc<OnceLock<String>>,
@@ -44,11 +44,11 @@ pub(crate) struct WorkerHandle {
 }
 
 impl WorkerHandle {
-    pub(crate) fn spawn(job: Job) -> io::Result<Self> {
+    pub(crate) fn spawn(destination: Destination, job: Job) -> io::Result<Self> {
         let ((batches, queue), (recycle, spent)) =
             (mpsc::sync_channel(MAX_BEHIND), mpsc::channel());
-        let thread = thread::Builder::new().name("bevy_retick".to_owned()).spawn(move || {
-            let mut worker = Worker::new(job);
+        let thread = spawn("bevy_retick", move || {
+            let mut worker = Worker::new(destination, job);
             for mut batch in queue {
                 worker.take(&mut batch);
                 _ = recycle.send(batch);
@@ -67,12 +67,9 @@ impl WorkerHandle {
         }
     }
 
-    /// Has the worker finish the replay, and waits for that no longer than a running game can.
+    /// Has the worker finish the replay, and does not wait for that.
     pub(crate) fn close(&mut self) {
         self.batches = None;
-        let deadline = Instant::now() + MAX_DISK_WAIT;
-        // The channel closes when the worker ends.
-        while self.spent.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
     }
 
     pub(crate) fn is_finished(&self) -> bool {
@@ -89,6 +86,8 @@ impl Drop for WorkerHandle {
 
 struct Worker {
     job: Job,
+    /// Until the recorder has it.
+    file: Option<MatchFile>,
     mirror: Mirror,
     sources: Sources,
     /// None before the first state, and for good if that is refused.
@@ -103,8 +102,9 @@ struct Worker {
 }
 
 impl Worker {
-    fn new(job: Job) -> Self {
+    fn new(destination: Destination, job: Job) -> Self {
         Self {
+            file: Some(MatchFile::new(destination)),
             mirror: Mirror::new(job.catalog.clone()),
             sources: Sources::new(job.catalog.clone()),
             recorder: None,
@@ -163,7 +163,8 @@ impl Worker {
     }
 
     fn start(&mut self) {
-        let Job { recording, hints, folder, catalog, .. } = &self.job;
+        let Job { recording, hints, catalog, .. } = &self.job;
+        let Some(file) = self.file.take() else { return };
         let cosmetic =
             catalog.kinds().filter(|(_, kind)| kind.is_cosmetic).flat_map(|(_, kind)| {
                 let sections = match kind.is_resource {
@@ -176,12 +177,11 @@ impl Worker {
             cosmetic.fold(hints.clone().entities("entities"), |all, one| all.cosmetic(&one));
         self.sources.discard();
         self.is_changed = false;
-        match recording.clone().hints(hints).create(folder, &self.mirror) {
+        match recording.clone().hints(hints).write_to(file, &self.mirror) {
             // A sync test never guesses, and yet its ticks are not final at once.
             Ok(recorder) => self.recorder.insert(recorder).confirm(Tick(0)),
-            Err(error) => return error!("this session is not recorded: {error}"),
+            Err(error) => error!("this session is not recorded: {error}"),
         }
-        info!("recording into {}", folder.display());
     }
 
     fn call(&mut self, call: Call) {
@@ -244,7 +244,8 @@ impl Worker {
         let (folder, found) = (self.job.folder.clone(), self.job.finding.clone());
         self.disk.run(move || {
             _ = flush();
-            let (finding, folder) = (sync_test::finding(&folder), folder.display());
+            let Some(folder) = folder.get() else { return };
+            let (finding, folder) = (sync_test::finding(folder), folder.display());
             match finding {
                 Ok(Some(finding)) if found.set(finding.clone()).is_ok() => {
                     error!("{finding}\nTo see it: retick view {folder}");
@@ -256,9 +257,8 @@ impl Worker {
     }
 
     fn finish(mut self) {
-        if let Some(Err(error)) = self.recorder.map(Recorder::finish) {
-            error!("the replay in {} is incomplete: {error}", self.job.folder.display());
-        }
+        // The recorder logs its own errors.
+        drop(self.recorder);
         self.disk.await_late();
     }
 }

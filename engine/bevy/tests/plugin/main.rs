@@ -147,7 +147,9 @@ fn sync_test_session() -> Session<Config> {
 }
 
 fn folder_of(app: &App) -> PathBuf {
-    app.world().resource::<Retick>().folder().expect("a recording")
+    let retick = app.world().resource::<Retick>();
+    retick.flush();
+    retick.folder().expect("a recording")
 }
 
 struct Played {

@@ -142,7 +142,7 @@ fn a_mark_is_on_disk_at_once() {
     assert_eq!(marks, [(MarkKind::Bookmark, "that felt wrong".to_owned())]);
 }
 
-/// What the game's thread logs during `work`.
+/// What the game and its recorder log during `work`.
 fn log_of(work: impl FnOnce()) -> String {
     let log = tempfile::NamedTempFile::new().unwrap();
     with_default(fmt().with_writer(Mutex::new(log.reopen().unwrap())).finish(), work);
@@ -169,8 +169,49 @@ fn it_says_once_what_it_cannot_read() {
 #[test]
 fn a_folder_that_cannot_be_made_is_logged_once_and_the_game_goes_on() {
     let game = Game::new(|_| {}).plugin(|plugin| plugin.folder("Cargo.toml/replays"));
-    let mut app = [game.app(0, sync_test_session())];
-    let log = log_of(|| update(&mut app, 20));
-    assert_eq!(log.matches("not recorded in Cargo.toml/replays").count(), 1, "{log}");
-    assert!(app[0].world().resource::<RollbackFrameCount>().0 > 10);
+    let log = log_of(|| {
+        let mut app = [game.app(0, sync_test_session())];
+        update(&mut app, 20);
+        assert!(app[0].world().resource::<RollbackFrameCount>().0 > 10);
+    });
+    assert_eq!(log.matches("has ended: Cargo.toml/replays").count(), 1, "{log}");
+}
+
+#[test]
+fn a_disk_that_stalls_as_sessions_begin_and_end_holds_up_no_frame_and_loses_nothing() {
+    let game = Game::new(|_| {});
+    let stall = std::fs::File::create(game.folder.path().join(".choosing")).unwrap();
+    stall.lock().unwrap();
+    let mut peers = game.peers();
+    update(&mut peers, FRAMES);
+    for app in &mut peers {
+        app.world_mut().remove_resource::<Session<Config>>();
+        app.update();
+        assert_eq!(app.world().resource::<Retick>().folder(), None);
+    }
+    drop(stall);
+    drop(peers);
+    let folders = ["match-001", "match-002"].map(|name| game.folder.path().join(name));
+    let files = folders.iter().flat_map(Replay::open).map(|replay| replay.timelines().len());
+    assert_eq!(files.sum::<usize>(), 2);
+}
+
+#[test]
+fn a_rematch_with_the_handles_swapped_has_a_folder_of_its_own() {
+    let (here, there) = (Game::new(|_| {}), Game::new(|_| {}));
+    let play = |peers: &mut [App; 2], handle: usize| {
+        let wire = Wire::default();
+        for (app, player) in peers.iter_mut().zip([handle, 1 - handle]) {
+            app.insert_resource(RollbackFrameCount(0));
+            app.insert_resource(peer_session(player, &wire, |session| session));
+        }
+        update(peers, 60);
+        folder_of(&peers[0]).file_name().unwrap().to_owned()
+    };
+    let start = || [&here, &there].map(|game| game.app(0, sync_test_session()));
+    let mut peers = start();
+    assert_eq!([play(&mut peers, 0), play(&mut peers, 1)], ["match-001", "match-002"]);
+    // The same after the game has been started again.
+    drop(peers);
+    assert_eq!(play(&mut start(), 0), "match-003");
 }

@@ -41,7 +41,7 @@ pub(super) enum Call {
     Jump(Tick, bool),
     Confirm(Tick, Option<Millis>),
     Revise(Box<Revision>),
-    /// A name, a mark, a gap or a flush.
+    /// A name, a mark, a gap or a flush, or any record of the engine's own netcode.
     Record(Box<Record>),
     /// No later call may come.
     Settle,
@@ -51,6 +51,12 @@ pub(super) enum Call {
 impl Call {
     /// What a call counts for in the queue, besides its values.
     pub(super) const WORDS: usize = 8;
+}
+
+impl From<Record> for Call {
+    fn from(record: Record) -> Self {
+        Self::Record(record.into())
+    }
 }
 
 pub(super) enum QueuedState {

@@ -14,10 +14,8 @@ use crate::sim::Simulation;
 
 type Build = dyn Fn(&Header) -> Result<Box<dyn Stepper>, String> + Send + Sync;
 
-/// A game's step, for whatever runs recorded steps again: a
-/// `Diagnosis`, `verify_with`,
-/// golden tests and [heavy mode](super::Recording::heavy).
-/// Clones are cheap.
+/// A game's step, for whatever runs recorded steps again: a `Diagnosis`, `verify_with`, golden
+/// tests and [heavy mode](super::Recording::heavy). Clones are cheap.
 ///
 /// ```
 /// # use retick_record::internal as retick;
@@ -59,34 +57,7 @@ impl Code {
         I: DeserializeOwned + 'static,
     {
         let step = Arc::new(step);
-        Self::of_closure(move |header| {
-            let step = step.clone();
-            Ok(Box::new(FnStepper::new(header, move |state, given| step(state, given))))
-        })
-    }
-
-    /// The same for a step that reads what the game gave as its [rules](super::Recording::rules).
-    pub fn from_fn_with_rules<R, S, I>(
-        step: impl Fn(&R, &mut S, &RecordedStep<I>) + Send + Sync + 'static,
-    ) -> Self
-    where
-        R: DeserializeOwned + Send + Sync + 'static,
-        S: Serialize + DeserializeOwned + 'static,
-        I: DeserializeOwned + 'static,
-    {
-        let step = Arc::new(step);
-        Self::of_closure(move |header| {
-            let (schema, rules) =
-                header.rules.as_ref().ok_or("it was recorded without its rules")?;
-            let misfit = |error| format!("its rules do not fit this game: {error}");
-            let (rules, step): (R, _) = (schema.restore(rules).map_err(misfit)?, step.clone());
-            Ok(Box::new(FnStepper::new(header, move |state, given| step(&rules, state, given))))
-        })
-    }
-
-    fn of_closure(
-        build: impl Fn(&Header) -> Result<Box<dyn Stepper>, String> + Send + Sync + 'static,
-    ) -> Self {
+        let build = move |header: &Header| Ok(Box::new(FnStepper::new(header, step.clone())) as _);
         Self { build: Arc::new(AssertUnwindSafe(Box::new(build))), simulation: None, version: None }
     }
 

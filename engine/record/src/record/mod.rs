@@ -9,6 +9,7 @@
 //!
 //! The engine's server, client and peers record through the same `Journal` and `Finality`.
 
+mod background;
 mod calls;
 mod code;
 mod error;
@@ -19,20 +20,24 @@ pub mod ggrs;
 mod input;
 mod journal;
 mod output;
+mod output_thread;
 mod probes;
 mod reconciler;
 mod recorder;
 mod recording;
 mod stepper;
 mod translator;
+mod writer_thread;
 
 pub use crate::replay::{Hazard, Source};
+pub use background::BackgroundWriter;
 pub use code::Code;
 pub use error::RecordError;
 pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
 pub use finality::{CheckTime, Finality};
 pub use input::{Input, RecordedStep};
 pub use journal::Journal;
+pub use output_thread::{MAX_STALL, spawn};
 pub use recorder::Recorder;
 pub use recording::Recording;
 pub use stepper::{Live, Stepper, is_panic_expected, unless_panicked};

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use super::RecordError;
 use super::calls::{Call, Calls};
+use super::output_thread::{Wait, copy_of};
 use super::translator::Translator;
-use crate::replay::{Record, Wait, WriterThread, copy_of};
+use super::writer_thread::WriterThread;
+use crate::replay::Record;
 
 /// Waits until a flush is done.
 pub(super) type Flush = Box<dyn FnOnce(Wait) -> Result<(), RecordError> + Send>;
@@ -15,7 +17,7 @@ pub(super) type Flush = Box<dyn FnOnce(Wait) -> Result<(), RecordError> + Send>;
 pub(super) enum Output {
     /// Any `Write`, from threads of its own. `path` is the file's, if it is one.
     Thread {
-        thread: WriterThread<Calls>,
+        thread: WriterThread,
         path: Option<PathBuf>,
     },
     /// Bytes that wait to be taken. It needs no thread, file or clock.
@@ -28,7 +30,7 @@ impl Output {
     #[inline]
     pub(super) fn push(&mut self, words: usize, add: impl FnOnce(&mut Calls)) {
         match self {
-            Self::Thread { thread, .. } => thread.push(Call::WORDS + words, add),
+            Self::Thread { thread, .. } => thread.push(words, add),
             Self::Memory(translator, calls) => {
                 add(calls);
                 translator.translate(calls);
@@ -38,12 +40,8 @@ impl Output {
     }
 
     #[inline]
-    pub(super) fn call(&mut self, call: Call) {
-        self.push(0, |batch| batch.calls.push(call));
-    }
-
-    pub(super) fn record(&mut self, record: Record) {
-        self.call(Call::Record(record.into()));
+    pub(super) fn call(&mut self, call: impl Into<Call>) {
+        self.push(0, |batch| batch.calls.push(call.into()));
     }
 
     /// The error that the writer has met, if any.
@@ -57,15 +55,14 @@ impl Output {
         Some(RecordError::Write { path, error: copy_of(error) })
     }
 
-    /// Has all so far written, and then `calls`. It does not wait, but gives the wait.
+    /// Has all so far written, and `calls`. It does not wait, but gives the wait.
     pub(super) fn flush(&mut self, calls: impl IntoIterator<Item = Call>) -> Flush {
-        let calls = calls.into_iter().chain([Call::Record(Record::Flush.into())]);
         let Self::Thread { thread, path } = self else {
-            self.push(0, |batch| batch.calls.extend(calls));
+            calls.into_iter().chain([Record::Flush.into()]).for_each(|call| self.call(call));
             let error = self.error();
             return Box::new(|_| error.map_or(Ok(()), Err));
         };
-        let (flush, path) = (thread.flush(|batch| batch.calls.extend(calls)), path.clone());
+        let (flush, path) = (thread.flush(calls), path.clone());
         Box::new(|wait| flush(wait).map_err(|error| RecordError::Write { path, error }))
     }
 

@@ -8,20 +8,16 @@ use std::time::{Instant, SystemTime};
 use serde::Serialize;
 
 use super::output::{LazyFile, Output};
+use super::output_thread::{OutputThread, Wait, copy_of};
 use super::probes::SecondRun;
 use super::recorder::Setup;
 use super::translator::Translator;
+use super::writer_thread::{MAX_CODED_BYTES, WriterThread};
 use super::{Code, RecordError, Recorder};
-use crate::replay::{
-    Capacity, Diagnostics, EXTENSION, Header, MatchId, Name, OutputThread, Peer, Wait, Writer,
-    WriterThread, copy_of,
-};
+use crate::replay::{Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Writer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
 use crate::sim::PlayerId;
-
-/// Each large state that waits for the coder takes a buffer, which the recorder then keeps.
-const CAPACITY: Capacity = Capacity { uncoded_bytes: 16 << 20, ..Capacity::DEFAULT };
 
 /// The settings of one machine's recording. [`create`](Self::create), [`write_to`](Self::write_to)
 /// and [`in_memory`](Self::in_memory) start it.
@@ -209,12 +205,9 @@ impl Recording {
     /// If a setting is out of range, a hint is wrong, or the state or the rules cannot be serialised.
     pub fn in_memory(self, state: &(impl Serialize + ?Sized)) -> Result<Recorder, RecordError> {
         let setup = self.check(state)?;
-        let (header, first) = (setup.header.clone(), setup.first.clone());
-        let writer = match self.kept_seconds {
-            Some(seconds) => Writer::keeping_last(seconds, Vec::new(), header.clone()),
-            None => Writer::new(Vec::new(), header.clone()),
-        };
-        let translator = Translator::new(&header, first, writer.map_err(refused(None))?);
+        let writer = Writer::open(Vec::new(), setup.header.clone(), self.kept_seconds, None);
+        let first = Some(setup.first.clone());
+        let translator = Translator::new(&setup.header, first, writer.map_err(refused(None))?);
         Ok(Recorder::new(setup, Output::Memory(translator.into(), Default::default())))
     }
 
@@ -227,8 +220,8 @@ impl Recording {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
         let header =
             Header { started: since_1970.map(|time| time.as_secs()), ..setup.header.clone() };
-        let translator = |writer| Translator::new(&setup.header, setup.first.clone(), writer);
-        let thread = WriterThread::spawn(output, header, self.kept_seconds, CAPACITY, translator)
+        let (first, kept) = (Some(setup.first.clone()), self.kept_seconds);
+        let thread = WriterThread::spawn(output, &header, first, kept, MAX_CODED_BYTES)
             .map_err(refused(path.clone()))?;
         Ok(Recorder::new(setup, Output::Thread { thread, path }))
     }

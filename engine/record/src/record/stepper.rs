@@ -182,7 +182,7 @@ impl<G: Simulation> Stepper for SimulationStepper<G> {
 type StepFn<S, I> = dyn Fn(&mut S, &RecordedStep<I>) + Send + Sync;
 
 pub(super) struct FnStepper<S, I> {
-    step: Box<StepFn<S, I>>,
+    step: Arc<StepFn<S, I>>,
     peer: Peer,
     state: Schema,
     input: Schema,
@@ -190,12 +190,9 @@ pub(super) struct FnStepper<S, I> {
 }
 
 impl<S, I> FnStepper<S, I> {
-    pub(super) fn new(
-        header: &Header,
-        step: impl Fn(&mut S, &RecordedStep<I>) + Send + Sync + 'static,
-    ) -> Self {
+    pub(super) fn new(header: &Header, step: Arc<StepFn<S, I>>) -> Self {
         let [state, input, event] = [&header.state, &header.input, &header.event].map(Clone::clone);
-        Self { step: Box::new(step), peer: header.peer, state, input, event }
+        Self { step, peer: header.peer, state, input, event }
     }
 }
 

@@ -1,8 +1,7 @@
-//! Turns a game's calls into records, and writes them. It runs wherever the [`Output`] puts it.
+//! Turns a game's calls into records, and writes them. It runs on the writer thread, or on the
+//! game's for a recording in memory.
 //!
 //! The calls are in order: the recorder has checked that.
-//!
-//! [`Output`]: super::output::Output
 
 use std::io::{self, Write};
 
@@ -10,8 +9,8 @@ use super::calls::{Call, Calls, QueuedState};
 use super::reconciler::Reconciler;
 use super::{CheckTime, Finality, Input, Journal};
 use crate::replay::{
-    BatchHandler, Header, Mark, MarkKind, Millis, Outcome, OutputThread, Peer, Record,
-    RecordSink as _, Revision, Writer, Written,
+    Header, Mark, MarkKind, Millis, Outcome, Peer, Record, RecordSink as _, Revision, Writer,
+    Written,
 };
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
@@ -32,22 +31,6 @@ pub(super) struct Translator<W: Write> {
     /// What the game has said of the next state.
     writes: Vec<Written>,
     pub(super) out: Writer<W>,
-}
-
-impl BatchHandler for Translator<OutputThread> {
-    type Batch = Calls;
-
-    fn handle(&mut self, batch: &mut Calls) {
-        self.translate(batch);
-    }
-
-    fn writer(&mut self) -> &mut Writer<OutputThread> {
-        &mut self.out
-    }
-
-    fn into_writer(self) -> Writer<OutputThread> {
-        self.out
-    }
 }
 
 impl<W: Write> Translator<W> {
@@ -119,7 +102,7 @@ impl<W: Write> Translator<W> {
         words.clear();
     }
 
-    pub(super) fn new(header: &Header, first: Flat, out: Writer<W>) -> Self {
+    pub(super) fn new(header: &Header, first: Option<Flat>, out: Writer<W>) -> Self {
         let mut journal = Journal::without_probes(header.peer);
         if let Peer::Client(_) = header.peer {
             // Enough to check the first snapshots, which tell how far back they are.
@@ -129,7 +112,7 @@ impl<W: Write> Translator<W> {
             peer: header.peer,
             tick_rate: header.tick_rate,
             revision: Revision::first(header),
-            first: Some(first),
+            first,
             journal,
             finality: Finality::default(),
             reconciler: Reconciler::default(),

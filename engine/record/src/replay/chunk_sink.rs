@@ -19,11 +19,11 @@ const NOT_KEPT: &str = "only the last seconds were kept";
 const FELL_BEHIND: &str = "the disk fell behind";
 
 /// The bound on an output that queues what it is given.
-pub(super) struct Backlog<W> {
+pub(crate) struct Backlog<W> {
     /// How much waits in it.
-    pub(super) bytes: fn(&W) -> usize,
+    pub(crate) bytes: fn(&W) -> usize,
     /// Half of this may wait there, and the newest chunks take the other half here.
-    pub(super) max_bytes: usize,
+    pub(crate) max_bytes: usize,
 }
 
 pub(super) struct ChunkSink<W> {

@@ -9,7 +9,6 @@
 //! A reader gives the data that was written or a [`ReplayError`], whatever the
 //! file holds. What is damaged or cut off is a [`Gap`], and the rest is read.
 
-mod background;
 mod bytes;
 mod chain;
 mod chunk;
@@ -29,7 +28,6 @@ mod header;
 mod kind;
 mod layouts;
 mod network;
-mod output_thread;
 mod peer;
 mod reader;
 mod record;
@@ -42,10 +40,9 @@ mod stream;
 mod table;
 mod timeline;
 mod writer;
-mod writer_thread;
 
-pub use background::BackgroundWriter;
 pub use chunk::Chunk;
+pub(crate) use chunk_sink::Backlog;
 pub use copier::{Copier, Effort, TimelineCopier};
 pub use diagnostics::Diagnostics;
 pub use error::{Problem, ReplayError, shown};
@@ -57,8 +54,6 @@ pub use network::{
     Broadcast, Check, CheckResult, Drawn, Hosted, Millis, Queue, Queues, Rewind, Screen, Timeout,
     Traffic, VersionId,
 };
-pub(crate) use output_thread::copy_of;
-pub use output_thread::{MAX_STALL, OutputThread, Wait};
 pub use peer::{Peer, UnknownPeer};
 pub use reader::{Replay, is_replay};
 pub use record::{
@@ -70,7 +65,6 @@ pub use revision::Revision;
 pub use source::{Hazard, Source, SourceRow, Written};
 pub use timeline::Timeline;
 pub use writer::Writer;
-pub use writer_thread::{BatchHandler, Capacity, WriterThread};
 
 /// The format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u16 = 2;

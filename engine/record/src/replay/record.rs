@@ -92,7 +92,7 @@ pub enum Record {
     #[doc(hidden)]
     Revision(Revision),
     /// All that came before is to be in the output when the call that hands this over returns. A
-    /// [`BackgroundWriter`](super::BackgroundWriter) returns without that if the output stalls.
+    /// [`BackgroundWriter`](crate::record::BackgroundWriter) returns without that if the output stalls.
     Flush,
     /// The same, but the call does not wait for another thread or the disk.
     FlushSoon,
@@ -128,7 +128,7 @@ impl Record {
     }
 
     /// A generous count of its words, by which chunks and queues are bounded.
-    pub(super) fn words(&self) -> usize {
+    pub(crate) fn words(&self) -> usize {
         ROW_WORDS
             + match self {
                 Self::Snapshot(r) => state_words(&r.state),

@@ -24,7 +24,7 @@ const SNAPSHOT_TICKS: u32 = 512;
 /// Writes a timeline as it happens, a chunk at a time.
 ///
 /// It compresses and writes on the calling thread, so a live game takes a
-/// [`BackgroundWriter`](super::BackgroundWriter) instead. The first error ends the recording: it goes
+/// [`BackgroundWriter`](crate::record::BackgroundWriter) instead. The first error ends the recording: it goes
 /// to `tracing`, into the file if that can still be written, and [`Writer::finish`] returns it.
 /// Dropping a writer finishes it too, so a panic loses nothing.
 pub struct Writer<W: Write> {
@@ -68,7 +68,7 @@ impl<W: Write> Writer<W> {
         Self::open(out, header, Some(seconds), None)
     }
 
-    pub(super) fn open(
+    pub(crate) fn open(
         out: W,
         header: Header,
         kept_seconds: Option<u32>,
@@ -119,8 +119,7 @@ impl<W: Write> Writer<W> {
         self.close(false).expect("only dropping closes a writer a second time")
     }
 
-    #[doc(hidden)]
-    pub fn out(&mut self) -> Option<&mut W> {
+    pub(crate) fn out(&mut self) -> Option<&mut W> {
         self.sink.as_mut().map(ChunkSink::out)
     }
 
@@ -137,39 +136,38 @@ impl<W: Write> Writer<W> {
     }
 
     /// Ends the chunk, with the step that is running, as one that may never end.
-    pub(super) fn write_stuck_step(&mut self) {
+    pub(crate) fn write_stuck_step(&mut self) {
         self.attempt(|this| {
             this.running.clone().into_iter().try_for_each(|step| this.step(step, None))?;
             this.end_chunk()
         });
     }
 
-    pub(super) fn write_chunk(&mut self) {
+    pub(crate) fn write_chunk(&mut self) {
         self.attempt(Self::end_chunk);
     }
 
     /// Hands the output what it had no room for, if it has now. Says whether nothing is left.
-    pub(super) fn write_due_chunks(&mut self) -> bool {
+    pub(crate) fn write_due_chunks(&mut self) -> bool {
         self.attempt(|this| this.sink.iter_mut().try_for_each(ChunkSink::write_due));
         !self.sink.as_ref().is_some_and(ChunkSink::is_due)
     }
 
-    pub(super) fn has_overflowed(&self) -> bool {
+    pub(crate) fn has_overflowed(&self) -> bool {
         self.sink.as_ref().is_some_and(|sink| sink.has_overflowed)
     }
 
     /// Changes whenever a chunk ends.
-    pub(super) fn chunks(&self) -> u64 {
+    pub(crate) fn chunks(&self) -> u64 {
         self.chunks
     }
 
-    pub(super) fn is_in_step(&self) -> bool {
+    pub(crate) fn is_in_step(&self) -> bool {
         self.running.is_some()
     }
 
     /// Ends the recording.
-    #[doc(hidden)]
-    pub fn fail(&mut self, error: io::Error) {
+    pub(crate) fn fail(&mut self, error: io::Error) {
         self.write_chunk();
         self.attempt(|_| Err(error));
     }

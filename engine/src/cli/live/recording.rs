@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 
 use crate::cli::output;
 use crate::internal::replay::{
-    BackgroundWriter, Capacity, Diagnostics, EXTENSION, Evidence, Header, Mark, MarkKind, Record,
-    RecordSink, Replay, is_replay, shown,
+    Diagnostics, EXTENSION, Evidence, Header, Mark, MarkKind, Record, RecordSink, Replay,
+    is_replay, shown,
 };
-use crate::replay::EvidenceFolder;
+use crate::replay::{BackgroundWriter, EvidenceFolder};
 
 /// Where replays go, and what goes into them.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl LiveRecording {
             _ = made.set(path);
             Ok(file)
         };
-        let writer = BackgroundWriter::spawn(open, header, Capacity::DEFAULT)
+        let writer = BackgroundWriter::spawn(open, header, None)
             .inspect_err(|error| output::warn(format_args!("this match is not recorded: {error}")));
         Self { writer: writer.ok(), path, has_overflowed: false, evidence: None }
     }

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::calls::{BufferPool, Call};
 use super::output::Output;
+use super::output_thread::Wait;
 use super::probes::{Probes, SecondRun};
 use super::{Input, MAX_ROLLBACK, RecordError, Source};
 use crate::replay::{
-    Diagnostics, Gap, Header, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Wait,
-    Written,
+    Diagnostics, Gap, Header, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Written,
 };
 use crate::schema::{Buffer, Flat, Learner};
 use crate::sim::{PlayerId, Tick};
@@ -75,7 +75,7 @@ struct Failure {
 impl Recorder {
     pub(super) fn new(setup: Setup, mut output: Output) -> Self {
         let Setup { header, states, inputs, names, second_run, .. } = setup;
-        names.into_iter().for_each(|name| output.record(Record::Name(name)));
+        names.into_iter().for_each(|name| output.call(Record::Name(name)));
         Self {
             peer: header.peer,
             diagnostics: header.diagnostics,
@@ -221,13 +221,13 @@ impl Recorder {
 
     /// What the player in `slot` is called from now on. It is cut to 64 bytes.
     pub fn player_name(&mut self, slot: u8, name: &str) {
-        self.output.record(Record::Name(Name::new(PlayerId::new(slot), name)));
+        self.output.call(Record::Name(Name::new(PlayerId::new(slot), name)));
     }
 
     /// Bookmarks the present tick, with at most 256 bytes of text.
     ///
-    /// It writes the replay out, so that the game may exit, and returns within 250 ms. Whatever is
-    /// not on disk by then follows as soon as it can, and `tracing` is warned.
+    /// It writes the replay out, so that the game may exit, and returns within 250 ms. What a
+    /// stalled disk has not taken by then follows as soon as it can, and `tracing` is warned.
     pub fn mark(&mut self, text: &str) {
         self.put_mark(Mark::bookmark(self.tick(), text));
     }
@@ -239,7 +239,7 @@ impl Recorder {
     }
 
     pub(crate) fn put_mark(&mut self, mark: Mark) {
-        let mark = Call::Record(Record::Mark(mark).into());
+        let mark = Record::Mark(mark).into();
         // An error ends the recording, and is told as any other. A stall is worth a word too.
         if let (Err(error), None) = (self.write_out(Some(mark), Wait::Briefly), &self.failure) {
             tracing::warn!("a mark is not on disk yet: {error}");
@@ -392,11 +392,7 @@ impl Recorder {
         }
         self.settling().into_iter().for_each(|call| self.output.call(call));
         if let Some(Failure { gap, .. }) = self.failure.as_ref().filter(|f| f.gap.to > f.gap.from) {
-            self.output.record(Record::Gap(gap.clone()));
-        }
-        // The recording's own thread cannot tell, and a flight recorder must.
-        if std::thread::panicking() {
-            self.output.record(Record::Flush);
+            self.output.call(Record::Gap(gap.clone()));
         }
         self.states
             .unmet_hints()

@@ -13,9 +13,11 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::chunk_sink::Backlog;
-use super::output_thread::{self, OutputThread, Wait, copy_of};
-use super::{Header, Writer};
+use super::calls::{Call, Calls};
+use super::output_thread::{OutputThread, Wait, caught, copy_of, spawn};
+use super::translator::Translator;
+use crate::replay::{Backlog, Header, Record, Writer};
+use crate::schema::Flat;
 
 const POLL: Duration = Duration::from_millis(100);
 /// A chunk is written after this long even if the game stands still. It is a little more than a
@@ -26,44 +28,22 @@ const WAKE_WORDS: usize = 1 << 16;
 /// How much work the coder may be behind, at its recent pace. A flush has to wait for that.
 const MAX_BACKLOG_TIME: Duration = Duration::from_millis(60);
 
-/// What the thread does with a batch.
-#[doc(hidden)]
-pub trait BatchHandler: Send + 'static {
-    type Batch: Default + Send + 'static;
+/// How many words may wait for the coder. Past that, the game waits. Each large state among them
+/// takes a buffer, which the recorder then keeps.
+const MAX_UNCODED_WORDS: usize = 2 << 20;
+/// How much may wait for the output. Past that, the replay gets a gap.
+pub(super) const MAX_CODED_BYTES: usize = 64 << 20;
 
-    /// Empties `batch`.
-    fn handle(&mut self, batch: &mut Self::Batch);
-
-    fn writer(&mut self) -> &mut Writer<OutputThread>;
-
-    fn into_writer(self) -> Writer<OutputThread>;
-}
-
-/// How much memory a recording's backlog may take.
-#[derive(Clone, Copy)]
-#[doc(hidden)]
-pub struct Capacity {
-    /// Of what waits for the coder. Past it, the game waits.
-    pub(crate) uncoded_bytes: usize,
-    /// Of what waits for the output. Past it, the replay gets a gap.
-    pub(crate) coded_bytes: usize,
-}
-
-impl Capacity {
-    pub const DEFAULT: Self = Self { uncoded_bytes: 64 << 20, coded_bytes: 64 << 20 };
-}
-
-#[doc(hidden)]
-pub struct WriterThread<B> {
-    shared: Arc<Shared<B>>,
+pub(super) struct WriterThread {
+    shared: Arc<Shared>,
     output: OutputThread,
     /// `None` once finished.
     thread: Option<JoinHandle<()>>,
 }
 
 #[derive(Default)]
-struct Shared<B> {
-    queue: Mutex<Queue<B>>,
+struct Shared {
+    queue: Mutex<Queue>,
     has_work: Condvar,
     has_shrunk: Condvar,
     error: OnceLock<io::Error>,
@@ -71,12 +51,13 @@ struct Shared<B> {
 }
 
 #[derive(Default)]
-struct Queue<B> {
-    batch: B,
+struct Queue {
+    batch: Calls,
     /// What that counts for, and with it the batch that is being worked through. Nothing counts as 0.
     words: usize,
     backlog: usize,
-    max_backlog: usize,
+    /// How many words the coder does in `MAX_BACKLOG_TIME`.
+    pace: usize,
     /// How many words have been coded in all.
     coded: u64,
     /// Whether chunks that are due have yet to be handed to the output.
@@ -85,12 +66,12 @@ struct Queue<B> {
     is_closed: bool,
 }
 
-impl<B> Queue<B> {
+impl Queue {
     /// The small calls between two large states always fit, so a step runs while the last is coded.
     #[inline]
     fn has_room(&self, words: usize) -> bool {
-        self.words + words <= WAKE_WORDS
-            || self.backlog <= WAKE_WORDS.max(self.max_backlog.saturating_sub(words))
+        let room = self.pace.min(MAX_UNCODED_WORDS).saturating_sub(words);
+        self.words + words <= WAKE_WORDS || self.backlog <= WAKE_WORDS.max(room)
     }
 
     /// Counts `words` more, and gives the count at which they will have been coded.
@@ -101,13 +82,13 @@ impl<B> Queue<B> {
     }
 }
 
-impl<B> Shared<B> {
+impl Shared {
     #[inline]
-    fn queue(&self) -> MutexGuard<'_, Queue<B>> {
+    fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn hurry(&self, queue: &mut Queue<B>) {
+    fn hurry(&self, queue: &mut Queue) {
         if !std::mem::replace(&mut queue.is_urgent, true) {
             self.has_work.notify_one();
         }
@@ -118,8 +99,8 @@ impl<B> Shared<B> {
     fn wait_until(
         &self,
         deadline: Option<Instant>,
-        is_ready: impl Fn(&Queue<B>) -> bool,
-    ) -> MutexGuard<'_, Queue<B>> {
+        is_ready: impl Fn(&Queue) -> bool,
+    ) -> MutexGuard<'_, Queue> {
         let mut queue = self.queue();
         while !is_ready(&queue) && !queue.is_closed {
             self.hurry(&mut queue);
@@ -142,62 +123,60 @@ impl<B> Shared<B> {
     }
 }
 
-#[doc(hidden)]
-impl<B: Default + Send + 'static> WriterThread<B> {
-    /// Starts the thread. With `kept_seconds` it is a flight recorder. `handler` is given the writer.
-    pub fn spawn<H: BatchHandler<Batch = B>>(
+impl WriterThread {
+    /// Starts the thread, with the `first` state if a recorder's calls are to come. With
+    /// `kept_seconds` it is a flight recorder.
+    pub(super) fn spawn(
         output: OutputThread,
-        header: Header,
+        header: &Header,
+        first: Option<Flat>,
         kept_seconds: Option<u32>,
-        capacity: Capacity,
-        handler: impl FnOnce(Writer<OutputThread>) -> H,
+        max_bytes: usize,
     ) -> io::Result<Self> {
         // First, so that dropping it closes the output if the rest fails.
         let mut this = Self { shared: Arc::default(), output: output.clone(), thread: None };
-        this.shared.queue().max_backlog = capacity.uncoded_bytes / size_of::<i64>();
-        let backlog =
-            Backlog { bytes: OutputThread::waiting_bytes, max_bytes: capacity.coded_bytes };
-        let handler = handler(Writer::open(output.clone(), header, kept_seconds, Some(backlog))?);
-        let (working, ending) = (this.shared.clone(), this.shared.clone());
-        let end = move |result: io::Result<()>| {
-            _ = result.map_err(|error| ending.error.set(error));
-            ending.queue().is_closed = true;
-            ending.has_shrunk.notify_all();
-        };
-        let work = move || work(handler, &working, &output);
-        this.thread = Some(output_thread::spawn("retick-writer", work, end)?);
+        this.shared.queue().pace = MAX_UNCODED_WORDS;
+        let backlog = Backlog { bytes: OutputThread::waiting_bytes, max_bytes };
+        let writer = Writer::open(output.clone(), header.clone(), kept_seconds, Some(backlog))?;
+        let translator = Translator::new(header, first, writer);
+        let shared = this.shared.clone();
+        this.thread = Some(spawn("retick-writer", move || {
+            _ = caught(|| work(translator, &shared, &output)).map_err(|it| shared.error.set(it));
+            shared.queue().is_closed = true;
+            shared.has_shrunk.notify_all();
+        })?);
         Ok(this)
     }
-}
 
-#[doc(hidden)]
-impl<B> WriterThread<B> {
-    /// Lets `add` put so many `words` into the batch, once the coder has room for them.
+    /// Lets `add` put a call with so many `words` of values into the batch, once there is room.
     #[inline]
-    pub fn push(&mut self, words: usize, add: impl FnOnce(&mut B)) {
+    pub(super) fn push(&mut self, words: usize, add: impl FnOnce(&mut Calls)) {
+        let words = Call::WORDS + words;
         let mut queue = self.shared.wait_until(None, |queue| queue.has_room(words));
-        if !queue.is_closed {
-            add(&mut queue.batch);
-            queue.count(words);
-            if queue.words >= WAKE_WORDS {
-                self.shared.hurry(&mut queue);
-            }
+        if queue.is_closed {
+            return;
+        }
+        add(&mut queue.batch);
+        queue.count(words);
+        if queue.words >= WAKE_WORDS {
+            self.shared.hurry(&mut queue);
+            drop(queue);
+            // A mark has no time to wait for a state that takes this long by itself.
+            let is_near = |queue: &Queue| queue.backlog / 2 <= WAKE_WORDS.max(queue.pace);
+            drop(self.shared.wait_until(None, is_near));
         }
     }
 
-    /// Lets `add` put a few words into the batch at once. Gives the wait, for any thread, until
-    /// those and all before them have been coded and written.
-    pub(crate) fn flush(
+    /// Adds `calls` and a flush at once. Gives the wait, for any thread, until those and all before
+    /// them have been coded and written.
+    pub(super) fn flush(
         &mut self,
-        add: impl FnOnce(&mut B),
-    ) -> Box<dyn FnOnce(Wait) -> io::Result<()> + Send>
-    where
-        B: Send + 'static,
-    {
+        calls: impl IntoIterator<Item = Call>,
+    ) -> Box<dyn FnOnce(Wait) -> io::Result<()> + Send> {
         let (shared, output, mut queue) =
             (self.shared.clone(), self.output.clone(), self.shared.queue());
         if !queue.is_closed {
-            add(&mut queue.batch);
+            queue.batch.calls.extend(calls.into_iter().chain([Record::Flush.into()]));
         }
         let mut goal = queue.count(1);
         self.shared.hurry(&mut queue);
@@ -222,19 +201,23 @@ impl<B> WriterThread<B> {
 
     /// The error that ended the recording, if one has.
     #[inline]
-    pub fn error(&self) -> Option<&io::Error> {
+    pub(super) fn error(&self) -> Option<&io::Error> {
         self.output.error().or(self.shared.error.get())
     }
 
     /// Whether the output has been so far behind that ticks were dropped.
-    pub fn has_gap(&self) -> bool {
+    pub(super) fn has_gap(&self) -> bool {
         self.shared.has_gap.load(Ordering::Relaxed)
     }
 
     /// Waits until all that is queued, and the index, have been written. If the output stalls, its
     /// thread is left to finish the file alone.
-    pub fn finish(&mut self) -> io::Result<()> {
+    pub(super) fn finish(&mut self) -> io::Result<()> {
         let Some(thread) = self.thread.take() else { return Ok(()) };
+        // The writer's own thread cannot tell, and a flight recorder must.
+        if std::thread::panicking() {
+            drop(self.flush([]));
+        }
         let mut queue = self.shared.queue();
         queue.is_closed = true;
         self.shared.hurry(&mut queue);
@@ -254,7 +237,7 @@ impl<B> WriterThread<B> {
     }
 }
 
-impl<B> Drop for WriterThread<B> {
+impl Drop for WriterThread {
     fn drop(&mut self) {
         // `tracing` has been told of any error.
         _ = self.finish();
@@ -262,18 +245,17 @@ impl<B> Drop for WriterThread<B> {
     }
 }
 
-fn work<H: BatchHandler>(
-    mut handler: H,
-    shared: &Shared<H::Batch>,
+fn work(
+    mut translator: Translator<OutputThread>,
+    shared: &Shared,
     output: &OutputThread,
 ) -> io::Result<()> {
-    let (mut batch, mut is_closed) = (H::Batch::default(), false);
+    let (mut batch, mut is_closed) = (Calls::default(), false);
     // When the last chunk ended, and when the last batch came.
     let (mut written, mut heard) = ((0, Instant::now()), Some(Instant::now()));
-    let max_words = shared.queue().max_backlog;
-    // How many words the coder does in `MAX_BACKLOG_TIME`, by each of the last two large batches.
-    let mut paces = [max_words, 0];
-    while !is_closed && handler.writer().error().is_none() && output.error().is_none() {
+    // By each of the last two large batches.
+    let mut paces = [MAX_UNCODED_WORDS, 0];
+    while !is_closed && translator.out.error().is_none() && output.error().is_none() {
         let waited =
             shared.has_work.wait_timeout_while(shared.queue(), POLL, |queue| !queue.is_urgent);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -284,12 +266,12 @@ fn work<H: BatchHandler>(
         shared.has_shrunk.notify_all();
 
         let now = Instant::now();
-        handler.handle(&mut batch);
+        translator.translate(&mut batch);
         if words >= WAKE_WORDS {
             let pace = words as f64 * MAX_BACKLOG_TIME.div_duration_f64(now.elapsed());
-            paces = [paces[1], max_words.min(pace as usize)];
+            paces = [paces[1], pace as usize];
         }
-        let writer = handler.writer();
+        let writer = &mut translator.out;
         heard = if words > 0 { Some(now) } else { heard };
         // A step that hangs is worth having on disk without its outcome.
         if writer.is_in_step() && heard.take_if(|heard| now - *heard > MAX_UNWRITTEN).is_some() {
@@ -310,9 +292,9 @@ fn work<H: BatchHandler>(
             (queue.backlog, queue.is_holding_back) = (queue.backlog - words, is_holding_back);
             queue.coded += words as u64;
             // One slow batch, as with a key chunk, is no reason to hold a live game back.
-            queue.max_backlog = paces[0].max(paces[1]);
+            queue.pace = paces[0].max(paces[1]);
             shared.has_shrunk.notify_all();
         }
     }
-    handler.into_writer().finish().map(drop)
+    translator.out.finish().map(drop)
 }

@@ -1,14 +1,12 @@
 //! Keeps compression and the disk away from the thread that ticks.
 
 use std::io::{self, Write};
-use std::thread;
 
-use super::{
-    BatchHandler, Capacity, Diagnostics, Header, OutputThread, Record, RecordSink, Wait, Writer,
-    WriterThread,
-};
+use super::output_thread::{OutputThread, Wait};
+use super::writer_thread::{MAX_CODED_BYTES, WriterThread};
+use crate::replay::{Diagnostics, Header, Record, RecordSink};
 
-/// A [`Writer`] that codes and writes on threads of its own: the recorder for live play.
+/// A [`Writer`](crate::replay::Writer) that codes and writes on threads of its own, for live play.
 ///
 /// The game never waits for the output. While that stalls, up to 64 MiB of the replay wait in
 /// memory. Past that, ticks are dropped and a gap says so; the file still opens and verifies. Only
@@ -18,24 +16,8 @@ use super::{
 /// Dropping it [finishes](Self::finish) the replay, so a panic that unwinds loses nothing. A
 /// process that is killed loses the last two seconds, and whatever its disk was behind.
 pub struct BackgroundWriter {
-    thread: WriterThread<Vec<Record>>,
+    thread: WriterThread,
     diagnostics: Diagnostics,
-}
-
-impl BatchHandler for Writer<OutputThread> {
-    type Batch = Vec<Record>;
-
-    fn handle(&mut self, batch: &mut Vec<Record>) {
-        batch.drain(..).for_each(|record| self.record(record));
-    }
-
-    fn writer(&mut self) -> &mut Self {
-        self
-    }
-
-    fn into_writer(self) -> Self {
-        self
-    }
 }
 
 impl BackgroundWriter {
@@ -44,31 +26,20 @@ impl BackgroundWriter {
     /// # Errors
     /// If the header breaks a limit, or the system has no thread to give.
     pub fn new(out: impl Write + Send + 'static, header: Header) -> io::Result<Self> {
-        Self::spawn(|| Ok(out), header, Capacity::DEFAULT)
+        Self::spawn(|| Ok(out), header, None)
     }
 
-    /// The same, with about `bytes` in place of the 64 MiB that may wait for the output.
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn with_capacity(
-        bytes: usize,
-        out: impl Write + Send + 'static,
-        header: Header,
-    ) -> io::Result<Self> {
-        Self::spawn(|| Ok(out), header, Capacity { coded_bytes: bytes, ..Capacity::DEFAULT })
-    }
-
-    /// `open` runs on the output's thread.
+    /// `open` runs on the output's thread. `max_bytes` takes the place of the 64 MiB.
     #[doc(hidden)]
     pub fn spawn<W: Write>(
         open: impl FnOnce() -> io::Result<W> + Send + 'static,
         header: Header,
-        capacity: Capacity,
+        max_bytes: Option<usize>,
     ) -> io::Result<Self> {
-        let (output, diagnostics) = (OutputThread::spawn(header.peer, open)?, header.diagnostics);
-        let thread = WriterThread::spawn(output, header, None, capacity, |writer| writer)?;
-        Ok(Self { thread, diagnostics })
+        let output = OutputThread::spawn(header.peer, open)?;
+        let max_bytes = max_bytes.unwrap_or(MAX_CODED_BYTES);
+        let thread = WriterThread::spawn(output, &header, None, None, max_bytes)?;
+        Ok(Self { thread, diagnostics: header.diagnostics })
     }
 
     /// The error that ended the recording, if one has.
@@ -84,7 +55,7 @@ impl BackgroundWriter {
     /// Waits until all that has been recorded is written, and says whether it is. It gives up on
     /// an output that takes nothing for 10 seconds.
     pub fn flush(&mut self) -> bool {
-        self.thread.flush(|batch| batch.push(Record::Flush))(Wait::UnlessStalled).is_ok()
+        self.thread.flush([])(Wait::UnlessStalled).is_ok()
     }
 
     /// Waits until all that is queued, and the index, have been written.
@@ -100,22 +71,13 @@ impl BackgroundWriter {
 impl RecordSink for BackgroundWriter {
     fn record(&mut self, record: Record) {
         if !matches!(record, Record::Flush) {
-            self.thread.push(record.words(), |batch| batch.push(record));
-        } else if let Err(error) = self.thread.flush(|batch| batch.push(record))(Wait::Briefly) {
+            self.thread.push(record.words(), |batch| batch.calls.push(record.into()));
+        } else if let Err(error) = self.thread.flush([])(Wait::Briefly) {
             tracing::warn!("a mark is not on disk yet: {error}");
         }
     }
 
     fn diagnostics(&self) -> Diagnostics {
         self.diagnostics
-    }
-}
-
-impl Drop for BackgroundWriter {
-    fn drop(&mut self) {
-        // The writer's own thread cannot tell, and a flight recorder must.
-        if thread::panicking() {
-            self.record(Record::FlushSoon);
-        }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::Peer;
+use crate::replay::Peer;
 
 /// How long a running game waits for the coder and the output together.
 const MAX_BRIEF_WAIT: Duration = Duration::from_millis(200);
@@ -21,8 +21,7 @@ const BLOCK_BYTES: usize = 64 << 10;
 
 /// How long to wait for the output.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
-pub enum Wait {
+pub(super) enum Wait {
     /// As long as a running game can afford, and not at all if the output is stalled already.
     Briefly,
     /// As long as the output keeps taking bytes.
@@ -37,14 +36,13 @@ impl Wait {
 }
 
 /// An output's error is kept, and each who asks is given one like it.
-pub(crate) fn copy_of(error: &io::Error) -> io::Error {
+pub(super) fn copy_of(error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), error.to_string())
 }
 
 /// A handle on the thread. Writing to it only queues the bytes: it neither blocks nor fails.
 #[derive(Clone)]
-#[doc(hidden)]
-pub struct OutputThread(Arc<Shared>);
+pub(super) struct OutputThread(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
@@ -63,25 +61,23 @@ struct State {
     is_closed: bool,
 }
 
-#[doc(hidden)]
 impl OutputThread {
     /// Starts the thread, on which `open` runs first. It runs until it is [closed](Self::close).
-    pub fn spawn<W: Write>(
+    pub(super) fn spawn<W: Write>(
         peer: Peer,
         open: impl FnOnce() -> io::Result<W> + Send + 'static,
     ) -> io::Result<Self> {
         let this = Self(Arc::default());
         this.state().busy_since = Some(Instant::now());
-        let (working, ending) = (this.clone(), this.clone());
-        let end = move |result: io::Result<()>| {
-            if let Err(error) = result {
+        let own = this.clone();
+        spawn("retick-output", move || {
+            if let Err(error) = caught(|| own.copy_to(&mut open()?)) {
                 tracing::error!("the recording of {peer} has ended: {error}");
-                _ = ending.0.error.set(error);
+                _ = own.0.error.set(error);
             }
-            *ending.state() = State { is_closed: true, ..State::default() };
-            ending.0.is_idle.notify_all();
-        };
-        spawn("retick-output", move || working.copy_to(&mut open()?), end)?;
+            *own.state() = State { is_closed: true, ..State::default() };
+            own.0.is_idle.notify_all();
+        })?;
         Ok(this)
     }
 
@@ -128,13 +124,13 @@ impl OutputThread {
 
     /// Why the output could not be opened or written.
     #[inline]
-    pub fn error(&self) -> Option<&io::Error> {
+    pub(super) fn error(&self) -> Option<&io::Error> {
         self.0.error.get()
     }
 
     /// Whether the thread has done all that it was given, or has failed, before the wait was over.
     /// The caller has been waiting since `began`.
-    pub fn wait(&self, wait: Wait, began: Instant) -> bool {
+    pub(super) fn wait(&self, wait: Wait, began: Instant) -> bool {
         let brief_end = (began + MAX_BRIEF_WAIT).max(Instant::now() + MIN_BRIEF_WAIT);
         let mut state = self.state();
         while let Some(since) = state.busy_since {
@@ -168,19 +164,20 @@ impl Write for OutputThread {
     }
 }
 
-/// Runs `work` on a thread that logs where its parent does. Someone may be waiting for it, so `end`
-/// gets the result even after a panic.
-pub(super) fn spawn(
-    name: &str,
-    work: impl FnOnce() -> io::Result<()> + Send + 'static,
-    end: impl FnOnce(io::Result<()>) + Send + 'static,
-) -> io::Result<JoinHandle<()>> {
+/// Runs `work` on a thread that logs where its parent does.
+#[doc(hidden)]
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     let subscriber = tracing::dispatcher::get_default(Clone::clone);
     thread::Builder::new().name(name.to_owned()).spawn(move || {
         // A subscriber that the game sets later is the global one.
         let is_set = !subscriber.is::<tracing::subscriber::NoSubscriber>();
         let _scope = is_set.then(|| tracing::dispatcher::set_default(&subscriber));
-        let panicked = |_| Err(io::Error::other("the writer's thread panicked"));
-        end(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked));
+        work();
     })
+}
+
+/// Someone may be waiting for `work`, and so must get a result even after a panic.
+pub(super) fn caught(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    let panicked = |_| Err(io::Error::other("the writer's thread panicked"));
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked)
 }
