@@ -11,7 +11,7 @@ use serde::ser::{self, Serializer};
 use super::error::Result;
 use super::node::Scalar;
 use super::path::Segment;
-use super::serializer::{compound_variants, scalars};
+use super::serializer::{compound_variants, compounds, scalars};
 use super::{Path, SchemaError, Value};
 
 /// One value on the way to a field.
@@ -153,6 +153,10 @@ impl Walk<'_, '_> {
         }
         Ok(self)
     }
+
+    fn finish(self) -> Result {
+        Ok(())
+    }
 }
 
 macro_rules! leaves {
@@ -228,31 +232,9 @@ impl Serializer for Walk<'_, '_> {
     }
 }
 
-macro_rules! compounds {
-    ($($trait:ident::$method:ident($($name:ident)?) => $go:ident,)+) => {$(
-        impl ser::$trait for Walk<'_, '_> {
-            type Ok = ();
-            type Error = SchemaError;
-
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result {
-                self.$go($($name,)? value)
-            }
-
-            fn end(self) -> Result {
-                Ok(())
-            }
-        }
-    )+};
-}
-
-compounds! {
-    SerializeSeq::serialize_element() => item,
-    SerializeTuple::serialize_element() => item,
-    SerializeTupleStruct::serialize_field() => item,
-    SerializeTupleVariant::serialize_field() => item,
-    SerializeStruct::serialize_field(name) => field,
-    SerializeStructVariant::serialize_field(name) => field,
-}
+compounds!(lists for Walk<'_, '_> => Result<(), SchemaError>: item, finish);
+compounds!(tuples for Walk<'_, '_> => Result<(), SchemaError>: item, finish);
+compounds!(structs for Walk<'_, '_> => Result<(), SchemaError>: field, finish);
 
 impl ser::SerializeMap for Walk<'_, '_> {
     type Ok = ();

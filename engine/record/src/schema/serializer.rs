@@ -50,5 +50,52 @@ macro_rules! compound_variants {
     };
 }
 
-pub(super) use compound_variants;
-pub(super) use scalars;
+/// A serialiser's methods for values that have nothing inside, each with what it gives.
+macro_rules! leaves {
+    ($($method:ident($($value:tt: $type:ty),*) => $made:expr,)+) => {$(
+        fn $method(self $(, $value: $type)*) -> Result<Self::Ok, Self::Error> {
+            Ok($made.into())
+        }
+    )+};
+}
+
+/// Implements serde's traits for `lists`, `tuples` or `structs` by a type's own methods: one that
+/// takes a part, one that ends the value, and perhaps one that is told of a field that is left out.
+macro_rules! compounds {
+    (lists $($rest:tt)+) => {
+        compounds!(SerializeSeq::serialize_element() $($rest)+);
+    };
+    (tuples $($rest:tt)+) => {
+        compounds!(SerializeTuple::serialize_element() $($rest)+);
+        compounds!(SerializeTupleStruct::serialize_field() $($rest)+);
+        compounds!(SerializeTupleVariant::serialize_field() $($rest)+);
+    };
+    (structs $($rest:tt)+) => {
+        compounds!(SerializeStruct::serialize_field(name) $($rest)+);
+        compounds!(SerializeStructVariant::serialize_field(name) $($rest)+);
+    };
+    ($trait:ident::$method:ident($($name:ident)?) for $type:ty => Result<$ok:ty, $error:ty>:
+        $part:ident, $end:ident $(, $skip:ident)?) => {
+        impl serde::ser::$trait for $type {
+            type Ok = $ok;
+            type Error = $error;
+
+            #[inline(always)]
+            fn $method<T: serde::Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T)
+                -> Result<(), $error> {
+                self.$part($($name,)? value)
+            }
+
+            $(fn skip_field(&mut self, name: &'static str) -> Result<(), $error> {
+                self.$skip(name)
+            })?
+
+            #[inline(always)]
+            fn end(self) -> Result<$ok, $error> {
+                self.$end()
+            }
+        }
+    };
+}
+
+pub(super) use {compound_variants, compounds, leaves, scalars};

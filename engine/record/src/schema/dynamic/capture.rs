@@ -10,7 +10,7 @@ use crate::schema::collections::{is_ordered_map, is_unordered_set};
 use crate::schema::error::Result;
 use crate::schema::node::Scalar;
 use crate::schema::path::Segment;
-use crate::schema::serializer::{compound_variants, scalars};
+use crate::schema::serializer::{compound_variants, compounds, leaves, scalars};
 use crate::schema::{SchemaError, Value};
 
 pub(super) fn capture<T: Serialize + ?Sized>(value: &T, depth: usize) -> Result<Value> {
@@ -43,14 +43,6 @@ impl Capture {
         let Self { depth, type_name, variant } = self;
         Ok(ValueBuilder { depth, type_name, variant, ..ValueBuilder::default() })
     }
-}
-
-macro_rules! leaves {
-    ($($method:ident($($value:tt: $type:ty),*) => $made:expr,)+) => {$(
-        fn $method(self $(, $value: $type)*) -> Result<Value> {
-            Ok($made)
-        }
-    )+};
 }
 
 impl Serializer for Capture {
@@ -111,10 +103,8 @@ impl Serializer for Capture {
     /// A set hands itself over here, whatever it is wrapped in.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Value> {
         let mut list = Self { type_name: type_name::<I>(), ..self }.compound()?;
-        for item in items {
-            ser::SerializeSeq::serialize_element(&mut list, &item)?;
-        }
-        ser::SerializeSeq::end(list)
+        items.into_iter().try_for_each(|item| list.element(&item))?;
+        list.end_list()
     }
 
     fn serialize_tuple(self, _: usize) -> Result<ValueBuilder> {
@@ -156,6 +146,26 @@ impl ValueBuilder {
         self.values.push(capture(value, self.depth)?);
         Ok(())
     }
+
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
+        self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
+    }
+
+    fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result {
+        self.names.push(name.into());
+        self.push(value).map_err(|error| error.in_field(name))
+    }
+
+    fn end_list(mut self) -> Result<Value> {
+        if is_unordered_set(self.type_name) {
+            self.values.sort();
+        }
+        in_variant(self.variant, Value::List(self.values))
+    }
+
+    fn end_struct(self) -> Result<Value> {
+        in_variant(self.variant, Value::Struct(self.names.into_iter().zip(self.values).collect()))
+    }
 }
 
 fn in_variant(variant: Option<&str>, content: Value) -> Result<Value> {
@@ -165,53 +175,9 @@ fn in_variant(variant: Option<&str>, content: Value) -> Result<Value> {
     })
 }
 
-macro_rules! lists {
-    ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for ValueBuilder {
-            type Ok = Value;
-            type Error = SchemaError;
-
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-                self.push(value).map_err(|error| error.inside(Segment::Index(self.values.len())))
-            }
-
-            fn end(mut self) -> Result<Value> {
-                if is_unordered_set(self.type_name) {
-                    self.values.sort();
-                }
-                in_variant(self.variant, Value::List(self.values))
-            }
-        }
-    )+};
-}
-
-lists! {
-    SerializeSeq::serialize_element,
-    SerializeTuple::serialize_element,
-    SerializeTupleStruct::serialize_field,
-    SerializeTupleVariant::serialize_field
-}
-
-macro_rules! structs {
-    ($($trait:ident),+) => {$(
-        impl ser::$trait for ValueBuilder {
-            type Ok = Value;
-            type Error = SchemaError;
-
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
-                self.names.push(name.into());
-                self.push(value).map_err(|error| error.inside(Segment::name(name)))
-            }
-
-            fn end(self) -> Result<Value> {
-                let fields = self.names.into_iter().zip(self.values).collect();
-                in_variant(self.variant, Value::Struct(fields))
-            }
-        }
-    )+};
-}
-
-structs!(SerializeStruct, SerializeStructVariant);
+compounds!(lists for ValueBuilder => Result<Value, SchemaError>: element, end_list);
+compounds!(tuples for ValueBuilder => Result<Value, SchemaError>: element, end_list);
+compounds!(structs for ValueBuilder => Result<Value, SchemaError>: field, end_struct);
 
 impl ser::SerializeMap for ValueBuilder {
     type Ok = Value;

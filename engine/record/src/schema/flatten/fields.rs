@@ -7,6 +7,7 @@ use serde::{Serialize, ser};
 use super::{Buffer, ListFlattener, Result, flatten, mismatch, same};
 use crate::schema::SchemaError;
 use crate::schema::node::{Family, FieldName, Node, Shape};
+use crate::schema::serializer::compounds;
 use crate::schema::words::Cursor;
 
 pub(super) struct StructFlattener<'a> {
@@ -23,6 +24,12 @@ impl<'a> StructFlattener<'a> {
     #[inline]
     pub(super) fn new(node: &'a Node, out: &'a mut Buffer) -> Self {
         Self { rest: node.fields(), out, strays: Vec::new(), is_learnt: node.is_learnt }
+    }
+
+    #[inline(always)]
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
+        let (_, node) = self.next(name)?;
+        flatten(node, value, self.out).map_err(|error| error.in_field(name))
     }
 
     #[inline]
@@ -114,27 +121,7 @@ impl<'a> StructFlattener<'a> {
     }
 }
 
-macro_rules! fields {
-    ($($trait:ident),+) => {$(
-        impl ser::$trait for StructFlattener<'_> {
-            type Ok = ();
-            type Error = SchemaError;
-
-            #[inline(always)]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
-                let (_, node) = self.next(name)?;
-                flatten(node, value, self.out).map_err(|error| error.in_field(name))
-            }
-
-            #[inline]
-            fn end(self) -> Result {
-                self.finish()
-            }
-        }
-    )+};
-}
-
-fields!(SerializeStruct, SerializeStructVariant);
+compounds!(structs for StructFlattener<'_> => Result<(), SchemaError>: field, finish);
 
 /// What serde writes as a map.
 pub(super) enum MapFlattener<'a> {

@@ -1,10 +1,11 @@
 //! Flattens the items of a list or a map, the [quick] way wherever that has proved right.
 
-use serde::{Serialize, ser};
+use serde::Serialize;
 
 use super::{Buffer, Result, flatten, mismatch, quick};
 use crate::schema::node::{Node, Shape};
 use crate::schema::path::Segment;
+use crate::schema::serializer::compounds;
 use crate::schema::words::{Cursor, over_limit, sort_items};
 use crate::schema::{MAX_WORDS, SchemaError, Value};
 
@@ -149,17 +150,4 @@ impl<'a> ListFlattener<'a> {
     }
 }
 
-impl ser::SerializeSeq for ListFlattener<'_> {
-    type Ok = ();
-    type Error = SchemaError;
-
-    #[inline(always)]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-        self.item(value)
-    }
-
-    #[inline]
-    fn end(self) -> Result {
-        self.finish()
-    }
-}
+compounds!(lists for ListFlattener<'_> => Result<(), SchemaError>: item, finish);

@@ -17,7 +17,7 @@ use super::collections::is_hash_map;
 use super::error::Result;
 use super::node::{Family, Node, Scalar, Shape};
 use super::path::Segment;
-use super::serializer::{compound_variants, scalars};
+use super::serializer::{compound_variants, compounds, scalars};
 use super::words::{over_limit, push_bytes};
 use super::{Buffer, MAX_BYTES, SchemaError, dynamic};
 
@@ -306,40 +306,29 @@ enum TupleFlattener<'a> {
     List(ListFlattener<'a>),
 }
 
-macro_rules! elements {
-    ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for TupleFlattener<'_> {
-            type Ok = ();
-            type Error = SchemaError;
-
-            #[inline]
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-                let (node, out, position) = match self {
-                    Self::Tuple { nodes, out, count } => {
-                        (nodes.get(*count), out, std::mem::replace(count, *count + 1))
-                    }
-                    Self::List(items) => return items.item(value),
-                };
-                let node = node.ok_or_else(|| mismatch("a longer tuple"))?;
-                flatten(node, value, out).map_err(|e| e.inside(Segment::Index(position)))
+impl TupleFlattener<'_> {
+    #[inline]
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
+        let (node, out, position) = match self {
+            Self::Tuple { nodes, out, count } => {
+                (nodes.get(*count), out, std::mem::replace(count, *count + 1))
             }
+            Self::List(items) => return items.item(value),
+        };
+        let node = node.ok_or_else(|| mismatch("a longer tuple"))?;
+        flatten(node, value, out).map_err(|e| e.inside(Segment::Index(position)))
+    }
 
-            #[inline]
-            fn end(self) -> Result {
-                match self {
-                    Self::Tuple { nodes, count, .. } if count < nodes.len() => {
-                        Err(mismatch("a shorter tuple"))
-                    }
-                    Self::Tuple { .. } => Ok(()),
-                    Self::List(items) => items.finish(),
-                }
+    #[inline]
+    fn finish(self) -> Result {
+        match self {
+            Self::Tuple { nodes, count, .. } if count < nodes.len() => {
+                Err(mismatch("a shorter tuple"))
             }
+            Self::Tuple { .. } => Ok(()),
+            Self::List(items) => items.finish(),
         }
-    )+};
+    }
 }
 
-elements! {
-    SerializeTuple::serialize_element,
-    SerializeTupleStruct::serialize_field,
-    SerializeTupleVariant::serialize_field
-}
+compounds!(tuples for TupleFlattener<'_> => Result<(), SchemaError>: element, finish);

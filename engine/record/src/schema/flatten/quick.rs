@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
 
 use crate::schema::node::{Node, Scalar};
-use crate::schema::serializer::{compound_variants, scalars};
+use crate::schema::serializer::{compound_variants, compounds, scalars};
 
 /// The fingerprints that have proved right. One that is pushed out is merely proved again.
 static PROVED: [AtomicU64; 1 << 12] = [const { AtomicU64::new(0) }; 1 << 12];
@@ -136,6 +136,23 @@ impl Quick<'_> {
         self.name(name);
         self.say(SerdeEvent::Variant).mix(index.into());
         self.word(index.into()).map(|()| self)
+    }
+
+    #[inline(always)]
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Attempt {
+        value.serialize(self)
+    }
+
+    #[inline(always)]
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Attempt {
+        self.name(name);
+        value.serialize(self)
+    }
+
+    #[inline(always)]
+    fn close(&mut self) -> Attempt {
+        self.say(SerdeEvent::End);
+        Ok(())
     }
 }
 
@@ -272,31 +289,5 @@ impl ser::SerializeSeq for QuickList<'_, '_> {
     }
 }
 
-macro_rules! compounds {
-    ($($trait:ident::$method:ident($($name:ident)?)),+) => {$(
-        impl ser::$trait for &mut Quick<'_> {
-            type Ok = ();
-            type Error = GivenUp;
-
-            #[inline(always)]
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Attempt {
-                $(self.name($name);)?
-                value.serialize(&mut **self)
-            }
-
-            #[inline(always)]
-            fn end(self) -> Attempt {
-                self.say(SerdeEvent::End);
-                Ok(())
-            }
-        }
-    )+};
-}
-
-compounds! {
-    SerializeTuple::serialize_element(),
-    SerializeTupleStruct::serialize_field(),
-    SerializeTupleVariant::serialize_field(),
-    SerializeStruct::serialize_field(name),
-    SerializeStructVariant::serialize_field(name)
-}
+compounds!(tuples for &mut Quick<'_> => Result<(), GivenUp>: element, close);
+compounds!(structs for &mut Quick<'_> => Result<(), GivenUp>: field, close);

@@ -12,7 +12,7 @@ use crate::schema::flatten::{bytes, flatten, quick};
 use crate::schema::hints::{Hint, Hints};
 use crate::schema::node::{FieldName, KeyKind, MAX_NAME_BYTES, Node, Order, Scalar, Shape};
 use crate::schema::path::Segment;
-use crate::schema::serializer::scalars;
+use crate::schema::serializer::{compounds, leaves, scalars};
 use crate::schema::words::Cursor;
 use crate::schema::{Buffer, MAX_DEPTH, SchemaError};
 
@@ -130,14 +130,6 @@ struct Variant {
     name: &'static str,
 }
 
-macro_rules! leaves {
-    ($($method:ident($($type:ty)?) => $shape:expr,)+) => {$(
-        fn $method(self $(, _: $type)?) -> Observed {
-            Ok($shape.into())
-        }
-    )+};
-}
-
 macro_rules! variants {
     ($($method:ident),+) => {$(
         fn $method(self, of: &'static str, index: u32, name: &'static str, _: usize)
@@ -162,13 +154,13 @@ impl<'a> Serializer for Observer<'a> {
     variants!(serialize_tuple_variant, serialize_struct_variant);
 
     leaves! {
-        serialize_i128(i128) => Shape::I128,
-        serialize_u128(u128) => Shape::U128,
-        serialize_str(&str) => Shape::Text,
-        serialize_bytes(&[u8]) => Shape::Bytes,
+        serialize_i128(_: i128) => Shape::I128,
+        serialize_u128(_: u128) => Shape::U128,
+        serialize_str(_: &str) => Shape::Text,
+        serialize_bytes(_: &[u8]) => Shape::Bytes,
         serialize_none() => Shape::Option(Box::new(Shape::Unknown.into())),
         serialize_unit() => Shape::Unit,
-        serialize_unit_struct(&'static str) => Shape::Unit,
+        serialize_unit_struct(_: &'static str) => Shape::Unit,
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Observed {
@@ -219,7 +211,7 @@ impl<'a> Serializer for Observer<'a> {
             }
         }
         list.place.type_name = name_of::<I>();
-        ser::SerializeSeq::end(list)
+        list.end_list()
     }
 
     fn serialize_tuple(self, _: usize) -> Observed<ShapeBuilder<'a>> {
@@ -292,9 +284,21 @@ impl ShapeBuilder<'_> {
         Ok(grown.map_err(|error| error.inside(Segment::Each))?)
     }
 
-    fn field<T: Serialize + ?Sized>(&mut self, name: FieldName, value: &T) -> Observed<()> {
+    fn field<T: Serialize + ?Sized>(
+        &mut self,
+        name: impl Into<FieldName>,
+        value: &T,
+    ) -> Observed<()> {
+        let name: FieldName = name.into();
         let node = self.place.named(&name).observe(value).map_err(|e| e.in_field(&name))?;
         self.parts.push((name, node));
+        Ok(())
+    }
+
+    fn skip(&mut self, name: &'static str) -> Observed<()> {
+        let is_skipped = self.place.named(name).is_hinted(Hint::Skip);
+        let shape = if is_skipped { Shape::Skipped } else { Shape::Absent };
+        self.parts.push((name.into(), shape.into()));
         Ok(())
     }
 
@@ -305,7 +309,17 @@ impl ShapeBuilder<'_> {
         Ok(())
     }
 
-    fn tuple(self) -> Observed {
+    fn end_list(self) -> Observed {
+        let order =
+            if is_unordered_set(self.place.type_name) { Order::Set } else { Order::Position };
+        Ok(Shape::List { item: self.item.into(), order }.into())
+    }
+
+    fn end_struct(self) -> Observed {
+        in_variant(self.variant, Node { keys: KeyKind::Typed, ..Shape::Struct(self.parts).into() })
+    }
+
+    fn end_tuple(self) -> Observed {
         let mut elements: Vec<_> = self.parts.into_iter().map(|(_, node)| node).collect();
         let shape = if elements.iter_mut().map(count_nodes).sum::<usize>() > MAX_TUPLE_NODES {
             Shape::List { item: merge_all(elements)?.into(), order: Order::Position }
@@ -337,69 +351,9 @@ fn count_nodes(node: &mut Node) -> usize {
     1 + node.children_mut().into_iter().map(count_nodes).sum::<usize>()
 }
 
-impl ser::SerializeSeq for ShapeBuilder<'_> {
-    type Ok = Node;
-    type Error = ObserveError;
-
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
-        self.item(value)
-    }
-
-    fn end(self) -> Observed {
-        let order =
-            if is_unordered_set(self.place.type_name) { Order::Set } else { Order::Position };
-        Ok(Shape::List { item: self.item.into(), order }.into())
-    }
-}
-
-macro_rules! tuples {
-    ($($trait:ident::$method:ident),+) => {$(
-        impl ser::$trait for ShapeBuilder<'_> {
-            type Ok = Node;
-            type Error = ObserveError;
-
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
-                self.element(value)
-            }
-
-            fn end(self) -> Observed {
-                self.tuple()
-            }
-        }
-    )+};
-}
-
-tuples! {
-    SerializeTuple::serialize_element,
-    SerializeTupleStruct::serialize_field,
-    SerializeTupleVariant::serialize_field
-}
-
-macro_rules! structs {
-    ($($trait:ident),+) => {$(
-        impl ser::$trait for ShapeBuilder<'_> {
-            type Ok = Node;
-            type Error = ObserveError;
-
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Observed<()> {
-                self.field(name.into(), value)
-            }
-
-            fn skip_field(&mut self, name: &'static str) -> Observed<()> {
-                let is_skipped = self.place.named(name).is_hinted(Hint::Skip);
-                let shape = if is_skipped { Shape::Skipped } else { Shape::Absent };
-                self.parts.push((name.into(), shape.into()));
-                Ok(())
-            }
-
-            fn end(self) -> Observed {
-                in_variant(self.variant, Node { keys: KeyKind::Typed, ..Shape::Struct(self.parts).into() })
-            }
-        }
-    )+};
-}
-
-structs!(SerializeStruct, SerializeStructVariant);
+compounds!(lists for ShapeBuilder<'_> => Result<Node, ObserveError>: item, end_list);
+compounds!(tuples for ShapeBuilder<'_> => Result<Node, ObserveError>: element, end_tuple);
+compounds!(structs for ShapeBuilder<'_> => Result<Node, ObserveError>: field, end_struct, skip);
 
 impl ser::SerializeMap for ShapeBuilder<'_> {
     type Ok = Node;
@@ -416,7 +370,7 @@ impl ser::SerializeMap for ShapeBuilder<'_> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Observed<()> {
         match self.next_key.take() {
-            Some(name) => self.field(name.into(), value),
+            Some(name) => self.field(name, value),
             None => self.item(value),
         }
     }
