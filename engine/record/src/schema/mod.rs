@@ -63,6 +63,7 @@ mod trace;
 mod unfold;
 mod value;
 mod value_ref;
+mod variant;
 mod walk;
 mod words;
 

@@ -3,10 +3,11 @@
 //! Tracing needs one wherever serde insists on order: for a tuple's earlier
 //! elements, and for a map's key.
 
-use serde::de::value::{MapDeserializer, SeqDeserializer, StrDeserializer};
-use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{Deserializer, IntoDeserializer, Visitor};
 
 use super::error::Result;
+use super::variant::Variant;
 use super::{MAX_DEPTH, SchemaError};
 
 pub(super) type Names = &'static [&'static str];
@@ -14,7 +15,6 @@ pub(super) type Names = &'static [&'static str];
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placeholder {
     depth: usize,
-    variant: &'static str,
 }
 
 impl Placeholder {
@@ -22,7 +22,7 @@ impl Placeholder {
         if self.depth == MAX_DEPTH {
             return Err(SchemaError::new("the simplest value of this type is endless"));
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(Self { depth: self.depth + 1 })
     }
 }
 
@@ -91,7 +91,7 @@ impl<'de> Deserializer<'de> for Placeholder {
         names: Names,
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_enum(Self { variant: names.first().unwrap_or(&""), ..self.deeper()? })
+        visitor.visit_enum(Variant { name: names.first().unwrap_or(&""), content: self.deeper()? })
     }
 
     fn is_human_readable(&self) -> bool {
@@ -104,34 +104,5 @@ impl IntoDeserializer<'_, SchemaError> for Placeholder {
 
     fn into_deserializer(self) -> Self {
         self
-    }
-}
-
-impl<'de> de::EnumAccess<'de> for Placeholder {
-    type Error = SchemaError;
-    type Variant = Self;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        Ok((seed.deserialize(StrDeserializer::<SchemaError>::new(self.variant))?, self))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for Placeholder {
-    type Error = SchemaError;
-
-    fn unit_variant(self) -> Result {
-        Ok(())
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
-        self.deserialize_tuple(len, visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value> {
-        self.deserialize_tuple(names.len(), visitor)
     }
 }

@@ -6,6 +6,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use super::error::Result;
 use super::node::{FieldName, Node, Scalar, Shape};
 use super::path::Segment;
+use super::variant::Variant;
 use super::words::{Cursor, content, is_absent};
 use super::{SchemaError, dynamic};
 
@@ -102,13 +103,14 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
             // Only a dynamic field can be absent, and only by name can that be said.
             Shape::Struct(fields) => visitor.visit_map(Children::new(node, fields.len(), cursor)),
             Shape::Enum(variants) => {
-                let tag = usize::try_from({ *cursor }.word()).ok();
-                visitor.visit_enum(Self { node, cursor }).map_err(|error| {
-                    match tag.and_then(|tag| variants.get(tag)) {
-                        Some((name, _)) => error.in_field(name),
-                        None => error,
-                    }
-                })
+                let tag = cursor.word();
+                let variant = usize::try_from(tag).ok().and_then(|tag| variants.get(tag));
+                let (name, node) = variant.ok_or_else(|| out_of_range(tag))?;
+                let restored = match node.is_dynamic() {
+                    true => visitor.visit_enum(Variant { name, content: dynamic::read(cursor)? }),
+                    false => visitor.visit_enum(Variant { name, content: Self { node, cursor } }),
+                };
+                restored.map_err(|error| error.in_field(name))
             }
             Shape::Dynamic { .. } => dynamic::read(cursor)?.deserialize_any(visitor),
             Shape::Either(_) => {
@@ -260,45 +262,5 @@ impl<'de> de::MapAccess<'de> for Children<'_, '_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         self.child(seed)
-    }
-}
-
-impl<'de> de::EnumAccess<'de> for Restorer<'_, '_> {
-    type Error = SchemaError;
-    type Variant = Self;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        let tag = self.cursor.word();
-        let variant = match &self.node.shape {
-            Shape::Enum(variants) => usize::try_from(tag).ok().and_then(|i| variants.get(i)),
-            _ => None,
-        };
-        let (name, node) = variant.ok_or_else(|| out_of_range(tag))?;
-        let variant = seed.deserialize(StrDeserializer::<SchemaError>::new(name))?;
-        Ok((variant, Self { node, cursor: self.cursor }))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for Restorer<'_, '_> {
-    type Error = SchemaError;
-
-    fn unit_variant(self) -> Result {
-        Ok(())
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        restore(self.node, self.cursor, seed)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
-        self.deserialize_any(visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        names: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value> {
-        self.deserialize_struct("", names, visitor)
     }
 }

@@ -15,6 +15,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use super::collections::{is_ordered_map, is_unordered_set};
 use super::node::{FieldName, Node, Order, Scalar, Shape};
 use super::placeholder::{Names, Placeholder};
+use super::variant::Variant;
 use super::{MAX_DEPTH, MAX_NODES};
 
 /// What a type asked for at the end of a route.
@@ -250,7 +251,9 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         names: Names,
         visitor: V,
     ) -> Pass<V::Value> {
-        visitor.visit_enum(ChildAccess { names, ..self.enter::<V>()?.turn(Found::Enum(names))? })
+        let mut child = self.enter::<V>()?.turn(Found::Enum(names))?;
+        let RouteStep::Child(position) = child.turn else { return Err(PassEnd::Refused) };
+        visitor.visit_enum(Variant { name: names[position], content: child.probe()? })
     }
 
     fn is_human_readable(&self) -> bool {
@@ -307,35 +310,6 @@ impl<'de> de::MapAccess<'de> for ChildAccess<'_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Pass<S::Value> {
         seed.deserialize(self.probe()?)
-    }
-}
-
-impl<'de, 'a> de::EnumAccess<'de> for ChildAccess<'a> {
-    type Error = PassEnd;
-    type Variant = Probe<'a>;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Pass<(S::Value, Probe<'a>)> {
-        Ok((self.name(seed)?, self.probe()?))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for Probe<'_> {
-    type Error = PassEnd;
-
-    fn unit_variant(self) -> Pass<()> {
-        leaf(Shape::Unit)
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Pass<S::Value> {
-        seed.deserialize(self)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
-        self.deserialize_tuple(len, visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Pass<V::Value> {
-        self.deserialize_struct("", names, visitor)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Deserialises anything out of a [`Value`].
 
-use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 
 use crate::schema::error::Result;
+use crate::schema::variant::Variant;
 use crate::schema::{SchemaError, Value};
 
 type EntryDeserializer<'de> = MapDeserializer<'de, std::vec::IntoIter<(Value, Value)>, SchemaError>;
@@ -61,7 +62,7 @@ impl<'de> Deserializer<'de> for Value {
     ) -> Result<V::Value> {
         match self {
             Self::Variant(name, content) => {
-                visitor.visit_enum(MapAccessDeserializer::new(named(vec![(name, *content)])))
+                visitor.visit_enum(Variant { name: &name, content: *content })
             }
             other => other.deserialize_any(visitor),
         }
