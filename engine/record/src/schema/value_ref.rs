@@ -62,7 +62,7 @@ impl<'a> ValueRef<'a> {
     }
 
     /// Looks through `Some`, as paths do.
-    fn present(&self) -> Cow<'_, Held<'a>> {
+    pub(super) fn present(&self) -> Cow<'_, Held<'a>> {
         let Held::Words(mut node, mut words) = self.0 else { return Cow::Borrowed(&self.0) };
         loop {
             node = node.unwrapped();
