@@ -64,19 +64,13 @@ impl Scene {
     /// What to draw for `state`, bottom first. Items without a finite position are left out.
     #[doc(hidden)]
     pub fn sprites(&self, schema: &Schema, state: &Flat) -> Vec<Sprite> {
-        let mut sprites = Vec::new();
+        let (mut sprites, state) = (Vec::new(), schema.value_ref(state));
         for layer in &self.layers {
             let Ok(path) = layer.items.parse::<Path>() else { continue };
-            let Some(all) = schema.value_ref(state).get(&path) else { continue };
+            let Some(all) = state.get(&path) else { continue };
             let reader = LayerReader::new(layer, schema);
-            let entities = schema.entities_at(state, &path);
             if all.item_count().is_none() {
-                let entity = entities.first().copied().or_else(|| {
-                    let outer =
-                        path.parent().filter(|outer| !schema.entities_at(state, outer).is_empty());
-                    let mut all = outer.into_iter().flat_map(|_| schema.entities(state));
-                    Some(all.find(|(_, own)| *own == path)?.0)
-                });
+                let entity = entity_at(schema, &state, &path);
                 let pose = reader.pose(&all);
                 sprites.extend(pose.map(|pose| reader.sprite(&all, pose, (path, None), entity)));
                 continue;
@@ -87,12 +81,19 @@ impl Scene {
                 let key = reader.is_labelled_by_key().then(|| {
                     item.name().map_or_else(|| position.to_string(), |name| name.into_owned())
                 });
-                let entity = entities.get(position).copied();
-                sprites.push(reader.sprite(item.value(), pose, (item.path(&path), key), entity));
+                let path = item.path(&path);
+                let entity = item.entity(schema, &path);
+                sprites.push(reader.sprite(item.value(), pose, (path, key), entity));
             }
         }
         sprites
     }
+}
+
+/// The entity that the field at `path` is. Only the list or map around an item knows its id.
+fn entity_at(schema: &Schema, state: &ValueRef<'_>, path: &Path) -> Option<Entity> {
+    let Some(parent) = path.parent() else { return schema.entity_at(path, &[]) };
+    state.get(&parent)?.children().find(|child| child.path(&parent) == *path)?.entity(schema, path)
 }
 
 /// The items that may be parents, by their keys.

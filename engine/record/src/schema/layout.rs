@@ -236,26 +236,13 @@ impl Schema {
     }
 
     /// The entity that is at `path`, where `key` is its id or its key in a map.
-    pub(super) fn entity_at(&self, path: &Path, key: &[i64]) -> Option<Entity> {
+    pub(crate) fn entity_at(&self, path: &Path, key: &[i64]) -> Option<Entity> {
         let mut sections = self.0.sections.iter().filter(|section| section.entities.is_some());
         sections.find_map(|section| match path.0.strip_prefix(&section.path.0[..])?.len() {
             0 if !section.is_collection() => Some(Entity::Other { list: section.list_hash, id: 0 }),
             1 if section.is_collection() => Some(section.entity(section.id_shape(), key)),
             _ => None,
         })
-    }
-
-    /// The entities in the list, map or single field at `path`, in order.
-    pub(crate) fn entities_at(&self, state: &Flat, path: &Path) -> Vec<Entity> {
-        let holds = |section: &Section| {
-            // An array that is one entity has no entity for each item.
-            section.entities.is_some()
-                && section.path == *path
-                && !matches!(section.node.shape, Shape::Tuple(_))
-        };
-        let found = self.parts(state).find(|(section, _)| holds(section));
-        let items = found.into_iter().flat_map(|(section, words)| section.items(words));
-        items.map(|(entity, _)| entity).collect()
     }
 
     /// What to call the list that holds `entity`.
