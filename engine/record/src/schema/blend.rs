@@ -131,9 +131,8 @@ fn blend_word(scalar: Scalar, from: i64, to: i64, fraction: Fx) -> i64 {
         (Scalar::FX, Ok(from), Ok(to)) => {
             Fx::from_bits(from).lerp(Fx::from_bits(to), fraction).to_bits().into()
         }
-        (Scalar::Fixed { signed, .. }, ..) => {
-            let [from, to] =
-                [from, to].map(|word| if signed { word.into() } else { i128::from(word as u64) });
+        (Scalar::Fixed { .. }, ..) => {
+            let [from, to] = [from, to].map(|word| scalar.integer(word));
             (from + (to - from) * i128::from(fraction.to_bits()) / (1 << 16)) as i64
         }
         (Scalar::Angle, ..) => {

@@ -15,29 +15,21 @@ fn blob(node: &Node, cursor: &mut Cursor<'_>) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
+/// The items of a list or a map, as far as the words go.
+fn items<T>(cursor: &mut Cursor<'_>, read: impl Fn(&mut Cursor<'_>) -> T) -> Vec<T> {
+    (0..cursor.length()).map_while(|_| (!cursor.is_past_end()).then(|| read(cursor))).collect()
+}
+
 impl Value {
     pub(super) fn read(node: &Node, cursor: &mut Cursor<'_>) -> Self {
         let node = node.unwrapped();
         if let Some(bytes) = blob(node, cursor) {
             return Self::Bytes(bytes);
         }
-        let mut repeat = |read: &mut dyn FnMut(&mut Cursor<'_>)| {
-            for _ in 0..cursor.length() {
-                if !cursor.is_past_end() {
-                    read(cursor);
-                }
-            }
-        };
         match &node.shape {
-            Shape::List { item, .. } => {
-                let mut items = Vec::new();
-                repeat(&mut |cursor| items.push(Self::read(item, cursor)));
-                Self::List(items)
-            }
+            Shape::List { item, .. } => Self::List(items(cursor, |from| Self::read(item, from))),
             Shape::Map { key, value, .. } => {
-                let mut entries = Vec::new();
-                repeat(&mut |c| entries.push((Self::read(key, c), Self::read(value, c))));
-                Self::Map(entries)
+                Self::Map(items(cursor, |from| (Self::read(key, from), Self::read(value, from))))
             }
             Shape::Unit | Shape::Skipped | Shape::Unknown | Shape::Absent => Self::Unit,
             Shape::Either(_) => {

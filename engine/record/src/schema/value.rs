@@ -54,15 +54,13 @@ pub enum Value {
 
 impl Value {
     pub(super) fn scalar(scalar: Scalar, word: i64) -> Self {
-        let int = |signed| if signed { i128::from(word) } else { i128::from(word as u64) };
         match scalar {
             Scalar::Bool => Self::Bool(word != 0),
-            Scalar::Signed => Self::Int(int(true)),
-            Scalar::Unsigned => Self::Int(int(false)),
+            Scalar::Signed | Scalar::Unsigned => Self::Int(scalar.integer(word)),
             Scalar::F32 => Self::F32(word as u32),
             Scalar::F64 => Self::F64(word as u64),
             Scalar::Char => Self::Text(char::from_u32(word as u32).unwrap_or('\u{fffd}').into()),
-            Scalar::Fixed { signed, fraction_bits } => Self::Fixed(int(signed), fraction_bits),
+            Scalar::Fixed { fraction_bits, .. } => Self::Fixed(scalar.integer(word), fraction_bits),
             Scalar::Angle => Self::Angle(word as u16),
             Scalar::Player => Self::Player(PlayerId::from_bits(word as u32)),
             Scalar::Shot => Self::Shot(ShotId::from_bits(word as u64)),
@@ -208,7 +206,6 @@ impl Serialize for Value {
     }
 }
 
-/// One line that is safe to print. Numbers that differ never look alike.
 /// Only from a format that is not for people, since only that is told each value's kind.
 impl<'de> serde::Deserialize<'de> for Value {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
@@ -224,6 +221,7 @@ impl<'de> serde::Deserialize<'de> for Value {
     }
 }
 
+/// One line that is safe to print. Numbers that differ never look alike.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fn join(parts: impl Iterator<Item = String>) -> String {
