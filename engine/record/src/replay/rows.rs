@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::bytes::{MAX_CHUNK_WORDS, charge};
+use super::bytes::{Budget, MAX_CHUNK_WORDS, Malformed, charge};
 use super::kind::{Key, Kind};
-use crate::replay::bytes::{Budget, Malformed};
-use crate::replay::table::{Folded, read_tables};
-use crate::schema::{Buffer, Flat, Schema};
+use super::table::read_tables;
+use crate::schema::{Buffer, Flat, FlatRef, Schema};
 
 const TOO_FEW: &str = "a table has too few rows";
 
 pub(super) struct Rows {
     tables: BTreeMap<Key, Table>,
-    /// By kind. Those of format 1 are among the tables.
+    /// By kind.
     states: BTreeMap<u64, VecDeque<Flat>>,
     pub(super) budget: Budget,
     pub(super) form: Form,
@@ -26,34 +25,30 @@ pub(super) enum Form {
     Outline,
 }
 
-pub(super) enum Table {
-    Folded(Box<Folded>),
-    Plain { words: Vec<i64>, lengths: VecDeque<usize>, taken: usize },
-}
-
-impl Default for Table {
-    fn default() -> Self {
-        Self::Plain { words: Vec::new(), lengths: VecDeque::new(), taken: 0 }
-    }
+/// Rows that lie end to end.
+#[derive(Default)]
+pub(super) struct Table {
+    words: Vec<i64>,
+    /// Those of the rows that are still to come, which start at `taken`.
+    lengths: VecDeque<usize>,
+    taken: usize,
 }
 
 impl Table {
     /// How many rows are still to come.
     pub(super) fn len(&self) -> usize {
-        match self {
-            Self::Folded(table) => table.len(),
-            Self::Plain { lengths, .. } => lengths.len(),
-        }
+        self.lengths.len()
     }
 
     pub(super) fn next_row(&mut self) -> Result<&[i64], Malformed> {
-        match self {
-            Self::Folded(table) => table.next_row(),
-            Self::Plain { words, lengths, taken } => {
-                let start = std::mem::replace(taken, *taken + lengths.pop_front().ok_or(TOO_FEW)?);
-                Ok(&words[start..*taken])
-            }
-        }
+        let start = self.taken;
+        self.taken += self.lengths.pop_front().ok_or(TOO_FEW)?;
+        Ok(&self.words[start..self.taken])
+    }
+
+    fn push(&mut self, row: FlatRef<'_>) {
+        row.append_to(&mut self.words);
+        self.lengths.push_back(row.len());
     }
 }
 
@@ -70,8 +65,14 @@ impl Rows {
 
     pub(super) fn of_format_1(bytes: &[u8]) -> Result<Self, Malformed> {
         let mut this = Self { form: Form::Format1, ..Self::new(false) };
-        let tables = read_tables(bytes, &mut this.budget)?.into_iter();
-        this.tables.extend(tables.map(|(key, table)| (key, Table::Folded(table.into()))));
+        let Self { tables, states, budget, .. } = &mut this;
+        read_tables(bytes, budget, |key, row| {
+            if key.series == 0 && Kind::of(key.kind).is_some_and(Kind::is_state) {
+                states.entry(key.kind).or_default().push_back(Flat::from(row));
+            } else {
+                tables.entry(key).or_default().push(FlatRef::of(row));
+            }
+        })?;
         Ok(this)
     }
 
@@ -83,11 +84,8 @@ impl Rows {
 
     pub(super) fn push(&mut self, key: Key, row: &Buffer) -> Result<(), Malformed> {
         self.budget.spend(charge([row.words.len(), row.bytes.len()]))?;
-        if let Table::Plain { words, lengths, .. } = self.tables.entry(key).or_default() {
-            self.budget.spend(row.bytes.len())?;
-            row.stored().append_to(words);
-            lengths.push_back(row.stored().len());
-        }
+        self.budget.spend(row.bytes.len())?;
+        self.tables.entry(key).or_default().push(row.stored());
         Ok(())
     }
 
@@ -102,17 +100,14 @@ impl Rows {
 
     /// The next state of one kind. Format 2 can hold nothing but values of the schema.
     pub(super) fn next_state(&mut self, kind: Kind, schema: &Schema) -> Result<Flat, Malformed> {
-        match self.form {
-            Form::Format1 => {
-                let words = self.next(kind, 0)?;
-                Ok(schema.check(words).map(|()| Flat::from(words))?)
-            }
-            Form::Whole => Ok(self
-                .states
-                .get_mut(&(kind as u64))
-                .and_then(VecDeque::pop_front)
-                .ok_or(TOO_FEW)?),
-            Form::Outline => Ok(Flat::default()),
+        if self.form == Form::Outline {
+            return Ok(Flat::default());
         }
+        let state = self.states.get_mut(&(kind as u64)).and_then(VecDeque::pop_front);
+        let state = state.ok_or(TOO_FEW)?;
+        if self.form == Form::Format1 {
+            schema.check(state.words())?;
+        }
+        Ok(state)
     }
 }

@@ -1,46 +1,33 @@
 //! From columns back to rows.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::column::{self, Life};
 use super::streams::{Scale, TokenReader, Tokens};
-use super::{Budget, Cell, Key, Turn, layout, sort_into};
+use super::{Budget, Key, Turn, layout};
 use crate::replay::bytes::{Malformed, ROW_WORDS};
 use crate::schema::WordRun;
 
 const TABLE_WORDS: usize = 256;
 
-/// A table that gives its rows in turn. The default has none.
-#[derive(Default)]
-pub(in crate::replay) struct Folded {
-    rows: Range<u32>,
-    /// What is still to come of each, in reverse.
-    layouts: Vec<(u32, Vec<WordRun>)>,
-    firsts: Vec<i64>,
-    turns: Vec<Turn>,
-    cells: Vec<Cell>,
-    spare: Vec<Cell>,
-    /// Where in `cells` each column is, or last was.
-    places: Vec<u32>,
-    words: Vec<i64>,
-}
-
-/// Reads every table of a chunk, and charges `budget` for all their rows.
+/// Shows `visit` every row of every table of a chunk, and charges `budget` for them.
 pub(in crate::replay) fn read_tables(
     chunk: &[u8],
     budget: &mut Budget,
-) -> Result<BTreeMap<Key, Folded>, Malformed> {
+    mut visit: impl FnMut(Key, &[i64]),
+) -> Result<(), Malformed> {
     let (source, turns, originals) = (TokenReader::new(chunk)?, Vec::new(), Vec::new());
-    let (mut reader, mut tables) = (Reader { source, budget, turns, originals }, BTreeMap::new());
+    let (mut reader, mut keys) = (Reader { source, budget, turns, originals }, BTreeSet::new());
     while !reader.source.heads.0.is_empty() {
         let heads = &mut reader.source.heads;
         let key = Key { kind: heads.unsigned()?, series: heads.unsigned()? };
-        if tables.insert(key, reader.table()?).is_some() {
+        if !keys.insert(key) {
             return Err("it has a table twice".into());
         }
+        reader.table(|row| visit(key, row))?;
     }
-    Ok(tables)
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -53,10 +40,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn table(&mut self) -> Result<Folded, Malformed> {
+    fn table(&mut self, mut visit: impl FnMut(&[i64])) -> Result<(), Malformed> {
         let rows = self.source.heads.size()?;
         self.budget.spend(rows.saturating_mul(ROW_WORDS).saturating_add(TABLE_WORDS))?;
-        let mut layouts = layout::read(rows, &mut self.source, self.budget)?;
+        let layouts = layout::read(rows, &mut self.source, self.budget)?;
         let (start, mut firsts) = (self.turns.len(), Vec::new());
         let mut still = self.source.heads.size()?;
         for (born, runs) in &layouts {
@@ -75,11 +62,17 @@ impl Reader<'_> {
         if still > 0 {
             return Err("a head names a missing column".into());
         }
-        let (mut turns, rows) = (Vec::new(), rows as u32);
-        sort_into(&mut turns, &self.turns[start..], rows as usize, |turn| rows - 1 - turn.row);
-        layouts.reverse();
-        firsts.reverse();
-        Ok(Folded { rows: 0..rows, layouts, firsts, turns, ..Folded::default() })
+        let mut turns = vec![Vec::new(); rows];
+        self.turns[start..].iter().for_each(|&turn| turns[turn.row as usize].push(turn));
+        let (mut layouts, mut firsts) = (layouts.into_iter().peekable(), firsts.into_iter());
+        let mut row = Row::default();
+        for (number, turns) in (0_u32..).zip(turns) {
+            if let Some((_, runs)) = layouts.next_if(|(edited, _)| *edited == number) {
+                row.lay_out(&runs, &mut firsts);
+            }
+            visit(row.advance(&turns));
+        }
+        Ok(())
     }
 
     fn column(&mut self, column: u32, life: Life) -> Result<(), Malformed> {
@@ -101,18 +94,29 @@ impl Reader<'_> {
     }
 }
 
-impl Folded {
-    /// How many rows are still to come.
-    pub(in crate::replay) fn len(&self) -> usize {
-        self.rows.len()
-    }
+/// One word of a row.
+#[derive(Clone, Copy)]
+struct Cell {
+    value: i64,
+    /// Its difference from the row before.
+    rate: i64,
+    column: u32,
+}
 
-    pub(in crate::replay) fn next_row(&mut self) -> Result<&[i64], Malformed> {
-        let row = self.rows.next().ok_or("a table has too few rows")?;
-        if let Some((_, runs)) = self.layouts.pop_if(|(edited, _)| *edited == row) {
-            self.lay_out(&runs);
-        }
-        while let Some(turn) = self.turns.pop_if(|turn| turn.row == row) {
+/// The latest row of a table.
+#[derive(Default)]
+struct Row {
+    cells: Vec<Cell>,
+    spare: Vec<Cell>,
+    /// Where in `cells` each column is, or last was.
+    places: Vec<u32>,
+    words: Vec<i64>,
+}
+
+impl Row {
+    /// Becomes the next row, which has these `turns`, and gives its words.
+    fn advance(&mut self, turns: &[Turn]) -> &[i64] {
+        for turn in turns {
             let cell = self.cells.get_mut(self.places[turn.column as usize] as usize);
             if let Some(cell) = cell.filter(|cell| cell.column == turn.column) {
                 cell.rate = turn.rate;
@@ -123,10 +127,11 @@ impl Folded {
             cell.value = cell.value.wrapping_add(cell.rate);
             cell.value
         }));
-        Ok(&self.words)
+        &self.words
     }
 
-    fn lay_out(&mut self, runs: &[WordRun]) {
+    /// New columns take their values from `firsts`.
+    fn lay_out(&mut self, runs: &[WordRun], firsts: &mut impl Iterator<Item = i64>) {
         std::mem::swap(&mut self.cells, &mut self.spare);
         self.cells.clear();
         for &WordRun { from, len } in runs {
@@ -134,7 +139,7 @@ impl Folded {
             if let Some(from) = from {
                 self.cells.extend_from_slice(&self.spare[from..from + len]);
             } else {
-                for value in self.firsts.drain(self.firsts.len() - len..).rev() {
+                for value in firsts.by_ref().take(len) {
                     self.cells.push(Cell { value, rate: 0, column: self.places.len() as u32 });
                     self.places.push(0);
                 }
