@@ -72,28 +72,26 @@ impl Chunk {
 
     /// A generous count of its words, by which work on a stranger's chunks is bounded.
     pub(super) fn words(&self) -> usize {
-        fn all<T: Clone>(records: &[T], kind: fn(T) -> Record) -> usize {
-            records.iter().map(|record| kind(record.clone()).words()).sum()
-        }
-        let outcomes =
-            self.versions.iter().flat_map(|version| &version.outcome).map(Outcome::words);
-        let small = [
-            self.checks.len(),
-            self.rewinds.len(),
-            self.traffic.len(),
-            self.marks.len(),
-            self.names.len(),
-            self.timeouts.len(),
-        ];
-        all(&self.snapshots, Record::Snapshot)
-            + all(&self.versions, Record::Begin)
-            + all(&self.screens, Record::Screen)
-            + all(&self.queues, Record::Queues)
-            + all(&self.heard, Record::Heard)
-            + all(&self.messages, Record::Message)
-            + all(&self.hosted, Record::Hosted)
-            + outcomes.sum::<usize>()
-            + Record::Flush.words() * small.iter().sum::<usize>()
+        let snapshots = self.snapshots.iter().cloned().map(Record::Snapshot);
+        let versions = self.versions.iter().cloned().map(Record::Begin);
+        let outcomes = self.versions.iter().flat_map(|version| &version.outcome);
+        let records = snapshots.chain(versions).chain(self.other_records());
+        records.map(|record| record.words()).chain(outcomes.map(Outcome::words)).sum()
+    }
+
+    /// Its records besides snapshots and versions, in the order in which a copy has them.
+    pub(super) fn other_records(&self) -> impl Iterator<Item = Record> {
+        (self.heard.iter().cloned().map(Record::Heard))
+            .chain(self.queues.iter().cloned().map(Record::Queues))
+            .chain(self.checks.iter().copied().map(Record::Check))
+            .chain(self.screens.iter().cloned().map(Record::Screen))
+            .chain(self.rewinds.iter().copied().map(Record::Rewind))
+            .chain(self.messages.iter().cloned().map(Record::Message))
+            .chain(self.hosted.iter().cloned().map(Record::Hosted))
+            .chain(self.traffic.iter().copied().map(Record::Traffic))
+            .chain(self.marks.iter().cloned().map(Record::Mark))
+            .chain(self.timeouts.iter().copied().map(Record::Timeout))
+            .chain(self.names.iter().cloned().map(Record::Name))
     }
 
     /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.

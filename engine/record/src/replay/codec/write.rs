@@ -146,17 +146,7 @@ impl Encoder {
             self.begin(version)?;
         }
         snapshots.try_for_each(|snapshot| self.snapshot(snapshot))?;
-        chunk.heard.iter().try_for_each(|heard| self.heard(heard))?;
-        chunk.queues.iter().try_for_each(|queues| self.queues(queues))?;
-        chunk.checks.iter().try_for_each(|check| self.tables.put_row(check))?;
-        chunk.screens.iter().try_for_each(|screen| self.tables.put_row(screen))?;
-        chunk.rewinds.iter().try_for_each(|rewind| self.rewind(rewind))?;
-        chunk.messages.iter().try_for_each(|said| self.tables.put_row(said))?;
-        chunk.hosted.iter().try_for_each(|bots| self.tables.put_row(bots))?;
-        chunk.traffic.iter().try_for_each(|traffic| self.tables.put_row(traffic))?;
-        chunk.marks.iter().try_for_each(|mark| self.tables.put_row(mark))?;
-        chunk.timeouts.iter().try_for_each(|timeout| self.tables.put_row(timeout))?;
-        chunk.names.iter().try_for_each(|name| self.name(name))
+        chunk.other_records().try_for_each(|record| self.record(&record))
     }
 
     pub(in crate::replay) fn record(&mut self, record: &Record) -> Done {
