@@ -4,6 +4,8 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use rangemap::RangeInclusiveSet;
+
 use super::file::ReplayFile;
 use super::{Copier, Effort, Gap, Header, Loss, Peer, Problem, ReplayError, Timeline};
 use crate::sim::Tick;
@@ -52,23 +54,12 @@ impl Recovery {
                 }
             }
             gaps.sort_by_key(|gap| gap.from);
-            for gap in &gaps {
-                copy.gap(gap)?;
-                if gap.why == Loss::Damaged {
-                    saved.lose(gap.from..=gap.to);
-                }
-            }
+            gaps.iter().try_for_each(|gap| copy.gap(gap))?;
+            let damaged = gaps.iter().filter(|gap| gap.why == Loss::Damaged);
+            let lost: RangeInclusiveSet<u32> = damaged.map(|gap| gap.from.0..=gap.to.0).collect();
+            saved.lost = lost.iter().map(|it| Tick(*it.start())..=Tick(*it.end())).collect();
             all.push(saved);
         }
         copier.finish().map(|_| all)
-    }
-
-    fn lose(&mut self, ticks: RangeInclusive<Tick>) {
-        match self.lost.last_mut() {
-            Some(last) if *ticks.start() <= *last.end() + 1 => {
-                *last = *last.start()..=*ticks.end().max(last.end());
-            }
-            _ => self.lost.push(ticks),
-        }
     }
 }
