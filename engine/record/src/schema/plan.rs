@@ -12,9 +12,10 @@ use super::{Schema, SchemaError, dynamic};
 const MAX_PLAIN_WORDS: usize = 4;
 
 /// What a number is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Number {
     /// Any 64 bits.
+    #[default]
     Integer,
     Bool,
     Angle,

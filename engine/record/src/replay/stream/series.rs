@@ -32,6 +32,7 @@ struct Plans {
 }
 
 /// The rows of one kind and series.
+#[derive(Default)]
 struct Table {
     key: Key,
     kind: Option<Kind>,
@@ -167,14 +168,7 @@ impl Model {
             self.series.push(Series { fields, ..Series::default() });
             self.series.len() - 1
         });
-        self.tables.push(Table {
-            key,
-            kind,
-            series,
-            successors: Vec::new(),
-            was_regular: false,
-            is_successor: Default::default(),
-        });
+        self.tables.push(Table { key, kind, series, ..Table::default() });
         self.positions[0].insert(key, self.tables.len() - 1);
         Ok(self.tables.len() - 1)
     }

@@ -58,7 +58,7 @@ pub(super) struct Moment {
 }
 
 /// The past of a word that has missed. The others need none.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
     /// Its word's position in the item.
     pub(super) at: u32,
@@ -82,21 +82,7 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn new(at: usize, number: Number, memory: &mut Memory) -> Self {
-        let (at, row, place) = (at as u32, 0, memory.next_place());
-        Self {
-            at,
-            rate: 0,
-            number,
-            row,
-            step: 0,
-            bend: 0,
-            pace: 0,
-            guess: Guess::default(),
-            was_busy: false,
-            place,
-            link: 0,
-            link_count: 0,
-        }
+        Self { at: at as u32, number, place: memory.next_place(), ..Self::default() }
     }
 }
 
