@@ -6,7 +6,6 @@ use std::path::Path;
 use super::chain::{Chain, Keys};
 use super::frame::{FINDINGS, Frames, SUMMARY, fingerprint};
 use super::{Chunk, Gap, Header, MatchId, Problem, ReplayError};
-use crate::sim::Tick;
 
 /// A copy can be made again, so it has fewer key chunks than a recording.
 const KEY_SECONDS: u32 = 60;
@@ -64,7 +63,7 @@ impl<W: Write> Copier<W> {
     }
 
     pub fn summary(&mut self, bytes: Vec<u8>) -> Result<(), ReplayError> {
-        self.frames.frame(SUMMARY, 0, [Tick(0); 2], &[bytes]).map_err(unwritable)
+        self.frames.frame(SUMMARY, 0, bytes).map_err(unwritable)
     }
 
     pub fn finish(mut self) -> Result<W, ReplayError> {
@@ -78,7 +77,7 @@ impl<W: Write> TimelineCopier<'_, W> {
     /// Adds what a diagnosis has found in the whole file, as JSON, or the note that this is lost.
     pub fn findings(&mut self, json: Option<Vec<u8>>) -> Result<(), ReplayError> {
         let json = json.unwrap_or_else(|| b"null".to_vec());
-        self.frames.frame(FINDINGS, 0, [Tick(0); 2], &[json]).map_err(unwritable)
+        self.frames.frame(FINDINGS, 0, json).map_err(unwritable)
     }
 
     pub fn chunk(&mut self, chunk: &Chunk) -> Result<(), ReplayError> {

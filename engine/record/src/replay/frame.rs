@@ -215,7 +215,7 @@ impl<W: Write> Frames<W> {
     }
 
     fn json(&mut self, kind: u8, timeline: u16, value: &impl serde::Serialize) -> io::Result<()> {
-        self.frame(kind, timeline, [Tick(0); 2], &[serde_json::to_vec(value)?])
+        self.frame(kind, timeline, serde_json::to_vec(value)?)
     }
 
     pub(super) fn seal_chunk(
@@ -230,7 +230,7 @@ impl<W: Write> Frames<W> {
     /// Marks the file as complete.
     pub(super) fn finish(&mut self) -> io::Result<()> {
         let (offset, index) = (self.offset, std::mem::take(&mut self.index));
-        self.frame(INDEX, 0, [Tick(0); 2], &[index])?;
+        self.frame(INDEX, 0, index)?;
         self.write(&offset.to_le_bytes())
     }
 
@@ -250,14 +250,9 @@ impl<W: Write> Frames<W> {
         encoder.finish()
     }
 
-    pub(super) fn frame(
-        &mut self,
-        kind: u8,
-        timeline: u16,
-        ticks: [Tick; 2],
-        parts: &[Vec<u8>],
-    ) -> io::Result<()> {
-        let sealed = self.seal(kind, ticks, parts)?;
+    /// Writes a frame that is no chunk, and so has no ticks.
+    pub(super) fn frame(&mut self, kind: u8, timeline: u16, bytes: Vec<u8>) -> io::Result<()> {
+        let sealed = self.seal(kind, [Tick(0); 2], &[bytes])?;
         self.put(timeline, &sealed)
     }
 
