@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fx::SCALE;
 use super::operators::operators;
 use super::wide::divide_to_nearest;
 use super::{Fx, trig};
@@ -85,7 +84,7 @@ impl Angle {
     /// Exact at 0 and 1. Between opposite angles it turns the negative way.
     #[inline]
     pub fn lerp(self, to: Self, t: Fx) -> Self {
-        self + Self((i64::from((to - self).signed()) * t.wide() / SCALE) as u16)
+        self + Self((i64::from((to - self).signed()) * t.wide() / Fx::SCALE) as u16)
     }
 
     /// This angle in radians, from 0 to under 2π and within 1e-6, for presentation only.

@@ -46,9 +46,34 @@ macro_rules! operators {
 }
 pub(crate) use operators;
 
-/// All of them for a vector, by acting on each of its components.
-macro_rules! vector_operators {
+/// All of them for a vector, and all else that acts on each of its components alone.
+macro_rules! vector {
     ($vector:ident { $($part:ident),+ }: $number:ty) => {
+        impl $vector {
+            /// The origin.
+            pub const ZERO: Self = Self { $($part: <$number>::ZERO),+ };
+
+            /// The vector with these components.
+            #[inline]
+            pub const fn new($($part: $number),+) -> Self {
+                Self { $($part),+ }
+            }
+
+            /// A vector of whole numbers, saturated.
+            #[inline]
+            pub const fn from_ints($($part: i32),+) -> Self {
+                Self { $($part: <$number>::from_int($part)),+ }
+            }
+
+            /// The point a fraction `t` of the way to `to`, each component rounded toward `self`
+            /// by less than 1 ε. Exact at 0 and 1.
+            #[inline]
+            #[track_caller]
+            pub fn lerp(self, to: Self, t: Fx) -> Self {
+                Self { $($part: self.$part.lerp(to.$part, t)),+ }
+            }
+        }
+
         operators! { $vector:
             Add |a, b: $vector| Self { $($part: a.$part + b.$part),+ };
             Sub |a, b: $vector| Self { $($part: a.$part - b.$part),+ };
@@ -60,4 +85,4 @@ macro_rules! vector_operators {
         }
     };
 }
-pub(crate) use vector_operators;
+pub(crate) use vector;

@@ -5,6 +5,7 @@ use std::ops::Mul;
 use serde::{Deserialize, Serialize};
 
 use super::triple::{Triple, to_nearest};
+use super::wide::with_top_bit;
 use super::{Angle, Fx, Vec3, trig};
 
 /// A rotation, as a quaternion. Whatever makes one gives it unit length, within 0.51 ε in each
@@ -100,15 +101,9 @@ impl Quat {
     }
 
     fn unit(axis: Triple, w: i128) -> Self {
-        let parts = [axis.0[0], axis.0[1], axis.0[2], w];
-        let Some(top_bit) =
-            parts.iter().fold(0, |all, part| all | part.unsigned_abs()).checked_ilog2()
-        else {
+        let Some(parts) = with_top_bit([axis.0[0], axis.0[1], axis.0[2], w], 40) else {
             return Self::IDENTITY;
         };
-        let parts = parts.map(|part| {
-            ((part.unsigned_abs() << (127 - top_bit)) >> (127 - 40)) as i128 * part.signum()
-        });
         let norm = parts.iter().map(|part| part * part).sum::<i128>().isqrt();
         let [x, y, z, w] = parts.map(|part| Fx::from_bits(to_nearest(part << 16, norm) as i32));
         Self { x, y, z, w }

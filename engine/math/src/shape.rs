@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fx::SCALE;
 use super::wide::Offset;
 use super::{Fx, Vec2};
 
@@ -98,7 +97,7 @@ impl Segment {
         let along_self = apart.cross(other.span()) * turn.signum();
         let along_other = apart.cross(self.span()) * turn.signum();
         (whole != 0 && (0..=whole).contains(&along_self) && (0..=whole).contains(&along_other))
-            .then(|| Fx::from_bits((along_self * i128::from(SCALE) / whole) as i32))
+            .then(|| Fx::from_bits((along_self * i128::from(Fx::SCALE) / whole) as i32))
     }
 
     #[inline]

@@ -8,7 +8,6 @@
 //! cross product of two offsets from one point (twice the area of a triangle within the range).
 //! Only those are squared.
 
-use super::fx::SCALE;
 use super::vec2::resize;
 use super::wide::{Offset, compare_roots, product, scaled_root, square};
 use super::{Circle, Contact, Fx, Segment, Vec2};
@@ -74,7 +73,7 @@ fn touch_point(start: Offset, motion: Offset, reach: i64) -> Option<Contact> {
     if approach > speed_squared && square(approach - speed_squared) > discriminant {
         return None;
     }
-    let scale = i128::from(SCALE);
+    let scale = i128::from(Fx::SCALE);
     let root = scaled_root(discriminant);
 
     // The position at the true time: at the rounded one, a fast circle's normal would be skewed.
@@ -135,7 +134,7 @@ fn touch_wall(center: Vec2, motion: Offset, reach: i64, wall: Segment) -> Option
     let time = if starts_in_strip {
         0
     } else {
-        (height * i128::from(SCALE) - scaled_root(strip_squared)) / closing
+        (height * i128::from(Fx::SCALE) - scaled_root(strip_squared)) / closing
     };
     let outward = Offset { x: -span.y * side as i64, y: span.x * side as i64 };
     Some(Contact {

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Sub};
 
+use super::wide::with_top_bit;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Triple(pub(crate) [i128; 3]);
 
@@ -31,11 +33,7 @@ impl Triple {
     /// The same direction with this `length`, to the nearest, unless it is zero.
     pub(crate) fn resized(self, length: i64) -> Option<Self> {
         // With the longest part at 61 bits, tiny vectors keep their direction and huge ones fit.
-        let top_bit =
-            self.0.iter().fold(0, |all, part| all | part.unsigned_abs()).checked_ilog2()?;
-        let scaled = self.map(|part| {
-            ((part.unsigned_abs() << (127 - top_bit)) >> (127 - 60)) as i128 * part.signum()
-        });
+        let scaled = Self(with_top_bit(self.0, 60)?);
         let norm = scaled.length();
         Some(scaled.map(|part| to_nearest(part * i128::from(length), norm)))
     }

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fx::SCALE;
-use super::operators::{operators, vector_operators};
-use super::wide::{Offset, divide_to_nearest};
+use super::operators::{operators, vector};
+use super::wide::{Offset, divide_to_nearest, with_top_bit};
 use super::{Angle, Fx, trig};
 
 /// A point or a vector. Operators act on each component, and round and saturate as [`Fx`] does.
@@ -16,22 +15,9 @@ pub struct Vec2 {
     pub y: Fx,
 }
 
+vector!(Vec2 { x, y }: Fx);
+
 impl Vec2 {
-    /// The origin.
-    pub const ZERO: Self = Self::new(Fx::ZERO, Fx::ZERO);
-
-    /// The vector (`x`, `y`).
-    #[inline]
-    pub const fn new(x: Fx, y: Fx) -> Self {
-        Self { x, y }
-    }
-
-    /// A vector of whole numbers, saturated.
-    #[inline]
-    pub const fn from_ints(x: i32, y: i32) -> Self {
-        Self::new(Fx::from_int(x), Fx::from_int(y))
-    }
-
     /// The dot product, rounded toward zero by less than 1 ε.
     ///
     /// It saturates once both lengths pass 181, so compare distances with
@@ -40,14 +26,14 @@ impl Vec2 {
     #[track_caller]
     pub fn dot(self, other: Self) -> Fx {
         let sum = (self.x.wide() * other.x.wide()).saturating_add(self.y.wide() * other.y.wide());
-        Fx::fit(sum / SCALE)
+        Fx::fit(sum / Fx::SCALE)
     }
 
     /// The cross product, rounded toward zero by less than 1 ε. That of +x and +y is positive.
     #[inline]
     #[track_caller]
     pub fn cross(self, other: Self) -> Fx {
-        Fx::fit((self.x.wide() * other.y.wide() - self.y.wide() * other.x.wide()) / SCALE)
+        Fx::fit((self.x.wide() * other.y.wide() - self.y.wide() * other.x.wide()) / Fx::SCALE)
     }
 
     /// This vector after a quarter turn, from +x toward +y.
@@ -110,14 +96,6 @@ impl Vec2 {
         let narrow = |part_q31| Fx::saturate(divide_to_nearest(part_q31, 1 << 31));
         Self::new(narrow(x * cos - y * sin), narrow(x * sin + y * cos))
     }
-
-    /// The point a fraction `t` of the way to `to`, each component rounded toward `self` by less
-    /// than 1 ε. Exact at 0 and 1.
-    #[inline]
-    #[track_caller]
-    pub fn lerp(self, to: Self, t: Fx) -> Self {
-        Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t))
-    }
 }
 
 impl Angle {
@@ -149,14 +127,8 @@ impl Offset {
 pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
     // With the longer component at 31 bits, tiny vectors keep their direction and the squares of
     // huge ones fit 64 bits.
-    let top_bit = (x.unsigned_abs() | y.unsigned_abs()).checked_ilog2()?;
-    let [x, y] = [x, y].map(|part| {
-        let magnitude = (part.unsigned_abs() << (127 - top_bit)) >> (127 - 30);
-        magnitude as i64 * part.signum() as i64
-    });
+    let [x, y] = with_top_bit([x, y], 30)?.map(|part| part as i64);
     let norm = (x * x + y * y).isqrt();
     let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
     Some(Vec2::new(x, y))
 }
-
-vector_operators!(Vec2 { x, y }: Fx);

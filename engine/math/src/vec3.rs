@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fx::SCALE;
-use super::fx64::WIDE_SCALE;
-use super::operators::{operators, vector_operators};
+use super::operators::{operators, vector};
 use super::triple::{Triple, to_nearest};
 use super::{Angle, Fx, Fx64, Vec2, trig};
 
@@ -26,23 +24,11 @@ pub struct Vec3 {
     pub z: Fx,
 }
 
+vector!(Vec3 { x, y, z }: Fx);
+
 impl Vec3 {
-    /// The origin.
-    pub const ZERO: Self = Self::from_ints(0, 0, 0);
     /// The unit vector along `z`.
     pub const UP: Self = Self::from_ints(0, 0, 1);
-
-    /// The vector (`x`, `y`, `z`).
-    #[inline]
-    pub const fn new(x: Fx, y: Fx, z: Fx) -> Self {
-        Self { x, y, z }
-    }
-
-    /// A vector of whole numbers, saturated.
-    #[inline]
-    pub const fn from_ints(x: i32, y: i32, z: i32) -> Self {
-        Self::new(Fx::from_int(x), Fx::from_int(y), Fx::from_int(z))
-    }
 
     /// The point at a `height` above a point of the plane.
     #[inline]
@@ -72,25 +58,18 @@ impl Vec3 {
     }
 
     /// The dot product, rounded toward zero by less than 1 ε. It is out of range once both lengths
-    /// pass 181, where [`dot_wide`](Self::dot_wide) is not.
+    /// pass 181, where [`WideVec3::dot`] is not.
     #[inline]
     #[track_caller]
     pub fn dot(self, other: Self) -> Fx {
-        Fx::fit((Triple::of(self).dot(Triple::of(other)) / i128::from(SCALE)) as i64)
-    }
-
-    /// The exact dot product, unless both lengths pass 46,000.
-    #[inline]
-    #[track_caller]
-    pub fn dot_wide(self, other: Self) -> Fx64 {
-        Fx64::fit(Triple::of(self).dot(Triple::of(other)))
+        Fx::fit((Triple::of(self).dot(Triple::of(other)) / i128::from(Fx::SCALE)) as i64)
     }
 
     /// The cross product, rounded toward zero by less than 1 ε. That of +x and +y is +z.
     #[inline]
     #[track_caller]
     pub fn cross(self, other: Self) -> Self {
-        Triple::of(self).cross(Triple::of(other)).map(|part| part / i128::from(SCALE)).fit()
+        Triple::of(self).cross(Triple::of(other)).map(|part| part / i128::from(Fx::SCALE)).fit()
     }
 
     /// The unit vector along the cross product, within 0.501 ε however long or short the two are.
@@ -142,14 +121,6 @@ impl Vec3 {
             into => (motion - normal.map(|part| to_nearest(part * into, normal.dot(normal)))).fit(),
         }
     }
-
-    /// The point a fraction `t` of the way to `to`, each component rounded toward `self` by less
-    /// than 1 ε. Exact at 0 and 1.
-    #[inline]
-    #[track_caller]
-    pub fn lerp(self, to: Self, t: Fx) -> Self {
-        Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t), self.z.lerp(to.z, t))
-    }
 }
 
 impl Triple {
@@ -186,22 +157,9 @@ pub struct WideVec3 {
     pub z: Fx64,
 }
 
+vector!(WideVec3 { x, y, z }: Fx64);
+
 impl WideVec3 {
-    /// The origin.
-    pub const ZERO: Self = Self::from_ints(0, 0, 0);
-
-    /// The vector (`x`, `y`, `z`).
-    #[inline]
-    pub const fn new(x: Fx64, y: Fx64, z: Fx64) -> Self {
-        Self { x, y, z }
-    }
-
-    /// A vector of whole numbers.
-    #[inline]
-    pub const fn from_ints(x: i32, y: i32, z: i32) -> Self {
-        Self::new(Fx64::from_int(x), Fx64::from_int(y), Fx64::from_int(z))
-    }
-
     fn triple(self) -> Triple {
         Triple([self.x, self.y, self.z].map(Fx64::wide))
     }
@@ -209,14 +167,14 @@ impl WideVec3 {
     /// The way to `other`, rounded toward zero by less than 1 ε and saturated.
     #[track_caller]
     pub fn offset_to(self, other: Self) -> Vec3 {
-        (other.triple() - self.triple()).map(|part| part / i128::from(SCALE)).fit()
+        (other.triple() - self.triple()).map(|part| part / i128::from(Fx::SCALE)).fit()
     }
 
     /// The dot product, rounded toward zero by less than 3 steps of [`Fx64`].
     #[track_caller]
     pub fn dot(self, other: Self) -> Fx64 {
         let products = self.triple().0.into_iter().zip(other.triple().0);
-        Fx64::fit(products.map(|(a, b)| a * b / WIDE_SCALE).sum())
+        Fx64::fit(products.map(|(a, b)| a * b / Fx64::SCALE).sum())
     }
 
     /// The length, rounded down by less than one step.
@@ -236,12 +194,6 @@ impl WideVec3 {
     pub fn normalized(self) -> Option<Vec3> {
         self.triple().unit()
     }
-
-    /// The point a fraction `t` of the way to `to`. Exact at 0 and 1.
-    #[track_caller]
-    pub fn lerp(self, to: Self, t: Fx) -> Self {
-        Self::new(self.x.lerp(to.x, t), self.y.lerp(to.y, t), self.z.lerp(to.z, t))
-    }
 }
 
 impl From<Vec3> for WideVec3 {
@@ -250,6 +202,3 @@ impl From<Vec3> for WideVec3 {
         Self::new(narrow.x.into(), narrow.y.into(), narrow.z.into())
     }
 }
-
-vector_operators!(Vec3 { x, y, z }: Fx);
-vector_operators!(WideVec3 { x, y, z }: Fx64);

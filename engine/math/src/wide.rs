@@ -53,6 +53,13 @@ pub(crate) fn divide_to_nearest(value: i64, divisor: i64) -> i64 {
     (value + value.signum() * (divisor / 2)) / divisor
 }
 
+/// The same proportions, with the highest bit of the largest part moved to `bit`, unless all are 0.
+#[inline]
+pub(crate) fn with_top_bit<const N: usize>(parts: [i128; N], bit: u32) -> Option<[i128; N]> {
+    let top = parts.iter().fold(0, |all, part| all | part.unsigned_abs()).checked_ilog2()?;
+    Some(parts.map(|it| ((it.unsigned_abs() << (127 - top)) >> (127 - bit)) as i128 * it.signum()))
+}
+
 /// 65,536 √`value`, rounded up.
 pub(crate) fn scaled_root(value: u128) -> i128 {
     // Scaling first could overflow, so the fraction is found a bit at a time, as on paper.
