@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use egui::{Color32, Pos2, Vec2, vec2};
 use retick::math::Rng;
-use shrine::{Boulder, CapturePoint, Map, Shrine, State, Team};
+use shrine::{Boulder, CapturePoint, Map, Rules, Shrine, State, Team};
 
 use super::canvas::{Canvas, MUTED, PALE, bounds, color_of, point, share};
 
@@ -91,10 +91,20 @@ fn paint_shrine(canvas: &Canvas<'_>, game: &Shrine, shrine: &CapturePoint, now: 
     canvas
         .polygon([gem(0.0, -0.62), gem(0.0, 0.62), gem(-0.4, 0.0)], color.lerp_to_gamma(PALE, 0.3));
 
+    paint_claim(canvas, &game.rules, shrine, (center, radius - 0.26), 0.28);
+}
+
+/// How far a team has got with taking `shrine`, as a part of `ring`.
+pub(super) fn paint_claim(
+    canvas: &Canvas<'_>,
+    rules: &Rules,
+    shrine: &CapturePoint,
+    ring: (Pos2, f32),
+    width: f32,
+) {
     if let Some(claimant) = shrine.claimant {
-        let sweep =
-            [-FRAC_PI_2, TAU * share(shrine.progress, game.rules.capture_ticks) - FRAC_PI_2];
-        canvas.arc((center, radius - 0.26), sweep, 0.28, color_of(claimant));
+        let end = TAU * share(shrine.progress, rules.capture_ticks) - FRAC_PI_2;
+        canvas.arc(ring, [-FRAC_PI_2, end], width, color_of(claimant));
     }
 }
 

@@ -68,9 +68,8 @@ impl ChatBox {
         for (row, (at, sender, line)) in self.lines.iter().enumerate() {
             let opacity =
                 if self.is_typing() { 1.0 } else { (at + LINE_SECONDS - now).clamp(0.0, 1.0) };
-            let who = sender.map_or(("Server".to_owned(), MUTED), |id| {
-                (hud.shown.name(id), color_of(Team::of(id)))
-            });
+            let who = sender
+                .map_or(("Server".to_owned(), MUTED), |id| (hud.name(id), color_of(Team::of(id))));
             let words = [(&*who.0, who.1), ("  ", PALE), (&printable(line.text()), PALE)];
             hud.label(corner(row + 1), &words, 14.0, opacity as f32);
         }

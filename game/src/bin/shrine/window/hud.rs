@@ -1,17 +1,19 @@
 //! Paints the HUD: gauges, the kill feed, messages and the crosshair.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::time::Duration;
 
 use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Stroke, Vec2, vec2};
-use retick::Tick;
-use shrine::{Event, Player, Shrine, Team};
+use retick::cli::Picture;
+use retick::schema::printable;
+use retick::{PlayerId, Tick};
+use shrine::{Event, Player, Shrine, State, Team};
 
 use super::canvas::{DANGER, HEAT, MUTED, PALE, SHIELD, VOID, color_of, share};
 use super::effects::{Effects, MEMORY};
 use super::fighters::health_color;
-use super::render_state::RenderState;
 
-pub(super) const PANEL: Color32 = Color32::from_rgba_premultiplied(8, 10, 16, 215);
+const PANEL: Color32 = Color32::from_rgba_premultiplied(8, 10, 16, 215);
 pub(super) const TRACK: Color32 = Color32::from_rgb(42, 48, 64);
 /// The gap between a panel and the window's edge.
 pub(super) const INSET: f32 = 14.0;
@@ -19,12 +21,20 @@ const HELP_SECONDS: f64 = 12.0;
 const HELP: &str = "WASD move   ·   left button fire   ·   right button shield   ·   \
                     Enter chat   ·   Tab standings   ·   F3 network   ·   F8 bookmark";
 const MAX_FEED_LINES: usize = 5;
+/// The kill feed has room for no more.
+const SHOWN_NAME_CHARS: usize = 16;
+/// A server that has been silent for so long is worth telling the player about.
+const WORRYING_SILENCE: Duration = Duration::from_millis(500);
 
 pub(super) struct Hud<'a> {
     pub(super) painter: &'a Painter,
     pub(super) area: Rect,
     pub(super) game: &'a Shrine,
-    pub(super) shown: &'a RenderState,
+    pub(super) shown: &'a Picture<Shrine>,
+    pub(super) state: &'a State,
+    pub(super) me: PlayerId,
+    /// Their body, once their join is in view.
+    pub(super) player: Option<&'a Player>,
     pub(super) effects: &'a Effects,
 }
 
@@ -34,6 +44,33 @@ pub(super) fn paint_waiting(painter: &Painter, area: Rect) {
 }
 
 impl Hud<'_> {
+    /// What the HUD calls a player.
+    pub(super) fn name(&self, player: PlayerId) -> String {
+        match self.shown.names.get(&player) {
+            _ if player == self.me => "You".to_owned(),
+            Some(name) => format!("{:.SHOWN_NAME_CHARS$}", printable(name)),
+            None => format!("{:?} {}", Team::of(player), player.slot()),
+        }
+    }
+
+    pub(super) fn color(&self, player: PlayerId) -> Color32 {
+        if player == self.me { PALE } else { color_of(Team::of(player)) }
+    }
+
+    /// Paints an empty panel, and says where it is.
+    pub(super) fn panel(&self, (at, anchor): (Pos2, Align2), size: Vec2) -> Rect {
+        let panel = anchor.anchor_size(at, size);
+        self.painter.rect_filled(panel, 8.0, PANEL);
+        panel
+    }
+
+    /// A bar between two corners, `filled` from the side of the first.
+    pub(super) fn bar(&self, [from, to]: [Pos2; 2], filled: f32, color: Color32) {
+        let end = Pos2::new(egui::lerp(from.x..=to.x, filled), to.y);
+        self.painter.rect_filled(Rect::from_two_pos(from, to), 3.0, TRACK);
+        self.painter.rect_filled(Rect::from_two_pos(from, end), 3.0, color);
+    }
+
     pub(super) fn text(
         &self,
         (at, anchor): (Pos2, Align2),
@@ -66,7 +103,7 @@ impl Hud<'_> {
 
     /// `bookmark` is the latest one, and its age in seconds.
     pub(super) fn paint(&self, now: f64, bookmark: Option<(Tick, f32)>) {
-        if let Some(me) = self.shown.player() {
+        if let Some(me) = self.player {
             let dread = if share(me.health, self.game.rules.max_health) > 0.3 { 0.0 } else { 0.14 };
             self.paint_vignette(
                 DANGER.gamma_multiply(dread + 0.25 * self.effects.pain(0.4, me.id)),
@@ -94,7 +131,7 @@ impl Hud<'_> {
 
     /// Why the gun does not fire.
     fn advice(&self) -> Option<&'static str> {
-        match self.shown.player().filter(|me| me.is_alive())? {
+        match self.player.filter(|me| me.is_alive())? {
             me if me.overheated => Some("Overheated"),
             me if self.game.on_shrine(me.pos) => Some("Nobody fires on a shrine"),
             _ => None,
@@ -125,20 +162,14 @@ impl Hud<'_> {
             ("SHIELD", share(me.energy, rules.max_energy), if can_shield { SHIELD } else { MUTED }),
         ];
         let bottom = self.area.center_bottom() - vec2(0.0, INSET);
-        let panel = Align2::CENTER_BOTTOM.anchor_size(bottom, vec2(436.0, 52.0));
-        self.painter.rect_filled(panel, 8.0, PANEL);
+        let panel = self.panel((bottom, Align2::CENTER_BOTTOM), vec2(436.0, 52.0));
         for ((title, filled, color), place) in gauges.into_iter().zip([16.0, 156.0, 296.0]) {
             let bar = Rect::from_min_size(panel.min + vec2(place, 30.0), vec2(124.0, 10.0));
             self.text((bar.left_top() - vec2(0.0, 5.0), Align2::LEFT_BOTTOM), title, 11.0, MUTED);
             let percent = format!("{:.0}", 100.0 * filled);
-            self.text(
-                (bar.right_top() - vec2(0.0, 3.0), Align2::RIGHT_BOTTOM),
-                percent,
-                16.0,
-                color,
-            );
-            self.painter.rect_filled(bar, 3.0, TRACK);
-            self.painter.rect_filled(bar.with_max_x(bar.left() + bar.width() * filled), 3.0, color);
+            let corner = (bar.right_top() - vec2(0.0, 3.0), Align2::RIGHT_BOTTOM);
+            self.text(corner, percent, 16.0, color);
+            self.bar([bar.min, bar.max], filled, color);
         }
     }
 
@@ -148,10 +179,7 @@ impl Hud<'_> {
             _ => None,
         });
         for (line, (players, left)) in kills.take(MAX_FEED_LINES).enumerate() {
-            let [killer, victim] = players.map(|player| {
-                let color = if player == self.shown.me { PALE } else { color_of(Team::of(player)) };
-                (self.shown.name(player), color)
-            });
+            let [killer, victim] = players.map(|player| (self.name(player), self.color(player)));
             let place = self.area.right_top() + vec2(-INSET, INSET + 30.0 * line as f32);
             let words = [(&*killer.0, killer.1), ("  killed  ", MUTED), (&*victim.0, victim.1)];
             self.label((place, Align2::RIGHT_TOP), &words, 14.0, left * MEMORY);
@@ -160,11 +188,11 @@ impl Hud<'_> {
 
     /// The one thing that matters most right now.
     fn paint_headline(&self) {
-        let (me, state) = (self.shown.me, &self.shown.state);
+        let (me, state) = (self.me, self.state);
         let news = |(event, left): (Event, f32)| {
             let (text, color) = match event {
                 Event::Killed { victim, killer, .. } if killer == me => {
-                    (format!("You killed {}", self.shown.name(victim)), PALE)
+                    (format!("You killed {}", self.name(victim)), PALE)
                 }
                 Event::Captured { team, .. } => (format!("{team:?} took a shrine"), color_of(team)),
                 Event::RoundStarted { round } => (format!("Round {round}"), PALE),
@@ -173,8 +201,8 @@ impl Hud<'_> {
             Some((text, color, 4.0 * left))
         };
         let seconds = |ticks: u16| u32::from(ticks).div_ceil(self.game.rules.tick_rate.max(1));
-        let headline = match (state.winner, self.shown.player()) {
-            _ if self.shown.link.is_interrupted => {
+        let headline = match (state.winner, self.player) {
+            _ if self.shown.silence > WORRYING_SILENCE => {
                 Some(("Connection interrupted".to_owned(), DANGER, 1.0))
             }
             (Some(team), _) => {
@@ -193,12 +221,11 @@ impl Hud<'_> {
 
     /// It opens as the gun heats, and gains a cross when a shot lands.
     pub(super) fn paint_crosshair(&self, cursor: Pos2) {
-        let me = self.shown.player();
-        let heat = me.map_or(0.0, |me| share(me.heat, self.game.rules.max_heat));
+        let heat = self.player.map_or(0.0, |me| share(me.heat, self.game.rules.max_heat));
         let color = if self.advice().is_some() { DANGER } else { PALE };
         let hit = self.effects.since(
             0.25,
-            |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.shown.me),
+            |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.me),
         );
         let ticks = |turn: f32, from: f32, stroke: Stroke| {
             for way in (0..4).map(|arm| Vec2::angled(turn + FRAC_PI_2 * arm as f32)) {

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::f32::consts::TAU;
 
 use egui::{Align2, FontId, Painter, Rect, Stroke, pos2, vec2};
+use retick::cli::Picture;
 use shrine::Shrine;
 
 use super::canvas::{Canvas, DANGER, HEALTH, MUTED, PALE, point};
-use super::hud::{INSET, PANEL, TRACK};
-use super::render_state::{LinkStats, RenderState};
+use super::hud::{Hud, INSET, TRACK};
 
 const SAMPLE_SECONDS: f64 = 0.05;
 /// Ten seconds.
@@ -26,40 +26,40 @@ pub(super) struct Overlay {
 }
 
 impl Overlay {
-    pub(super) fn observe(&mut self, now: f64, elapsed: f32, link: &LinkStats) {
+    pub(super) fn observe(&mut self, now: f64, elapsed: f32, shown: &Picture<Shrine>) {
         self.frame_seconds += (elapsed - self.frame_seconds) * 0.05;
         if now - self.sampled_at >= SAMPLE_SECONDS {
             self.sampled_at = now;
-            let millis = link.round_trip.unwrap_or_default().as_secs_f32() * 1e3;
-            self.history.push_back((millis, link.corrections));
+            let millis = shown.round_trip.unwrap_or_default().as_secs_f32() * 1e3;
+            self.history.push_back((millis, shown.corrections));
             self.history.drain(..self.history.len().saturating_sub(SAMPLES));
         }
     }
 
-    pub(super) fn paint(&self, canvas: &Canvas<'_>, game: &Shrine, shown: &RenderState) {
+    pub(super) fn paint(&self, canvas: &Canvas<'_>, hud: &Hud<'_>) {
         if !self.is_shown {
             return;
         }
-        let (painter, link) = (canvas.painter, &shown.link);
-        if let Some(ghost) = link.ghost {
-            let body = (point(ghost), game.rules.player_radius.to_f32());
+        let (painter, shown, tick) = (hud.painter, hud.shown, hud.shown.frame.tick);
+        if let Some(ghost) = shown.snapshot.as_ref().and_then(|state| state.player(hud.me)) {
+            let body = (point(ghost.pos), hud.game.rules.player_radius.to_f32());
             for start in (0..8).map(|dash| TAU * dash as f32 / 8.0) {
                 canvas.arc(body, [start, start + 0.5], 0.07, HEALTH);
             }
         }
 
-        let round_trip = link.round_trip.map(|time| format!("{} ms", time.as_millis()));
+        let round_trip = shown.round_trip.map(|time| format!("{} ms", time.as_millis()));
+        let lead = shown.certain.map_or(0, |certain| tick.since(certain));
         let rows = [
             ("round trip", round_trip),
-            ("queue depth", link.queue_depth.map(|depth| depth.to_string())),
-            ("corrections", Some(link.corrections.to_string())),
-            ("ahead of ghost", Some(format!("{} ticks", link.lead))),
-            ("tick", Some(shown.tick.to_string())),
+            ("queue depth", shown.queue_depth.map(|depth| depth.to_string())),
+            ("corrections", Some(shown.corrections.to_string())),
+            ("ahead of ghost", Some(format!("{lead} ticks"))),
+            ("tick", Some(tick.to_string())),
             ("frames a second", Some(format!("{:.0}", self.frame_seconds.max(1e-3).recip()))),
         ];
         let size = vec2(208.0, 66.0 + ROW_HEIGHT * rows.len() as f32);
-        let panel = Rect::from_min_size(canvas.camera.area.min + vec2(INSET, INSET), size);
-        painter.rect_filled(panel, 8.0, PANEL);
+        let panel = hud.panel((hud.area.min + vec2(INSET, INSET), Align2::LEFT_TOP), size);
         let (inner, font) = (panel.shrink(10.0), FontId::monospace(12.0));
         for (row, (name, value)) in rows.into_iter().enumerate() {
             let (down, value) = (vec2(0.0, ROW_HEIGHT * row as f32), value.unwrap_or("-".into()));

@@ -1,15 +1,14 @@
 //! Paints the score, the small map and the table of players.
 
 use std::cmp::Reverse;
-use std::f32::consts::{FRAC_PI_2, TAU};
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, FontId, Pos2, Rect, Stroke, StrokeKind, vec2};
 use shrine::Team;
 
-use super::arena::{FLOOR, WALL};
+use super::arena::{FLOOR, WALL, paint_claim};
 use super::canvas::{Camera, Canvas, MUTED, PALE, bounds, color_of, point, share};
-use super::hud::{Hud, INSET, PANEL, TRACK};
+use super::hud::{Hud, INSET, TRACK};
 
 /// Each team, and the side of the window that is theirs.
 const SIDES: [(Team, f32); 2] = [(Team::Blue, -1.0), (Team::Orange, 1.0)];
@@ -18,24 +17,14 @@ const MAX_ROWS: usize = 10;
 
 impl Hud<'_> {
     pub(super) fn paint_score(&self) {
-        let (state, rules) = (&self.shown.state, &self.game.rules);
+        let (state, rules) = (self.state, &self.game.rules);
         let top = self.area.center_top() + vec2(0.0, INSET);
-        self.painter.rect_filled(
-            Align2::CENTER_TOP.anchor_size(top, vec2(340.0, 62.0)),
-            8.0,
-            PANEL,
-        );
+        self.panel((top, Align2::CENTER_TOP), vec2(340.0, 62.0));
         for ((team, side), score) in SIDES.into_iter().zip([state.score.blue, state.score.orange]) {
             let at = |x: f32, y: f32| top + vec2(side * x, y);
             self.text((at(116.0, 25.0), Align2::CENTER_CENTER), score, 30.0, color_of(team));
-            let filled = 76.0 * share(score, rules.winning_score);
-            self.painter.rect_filled(
-                Rect::from_two_pos(at(154.0, 47.0), at(78.0, 52.0)),
-                2.0,
-                TRACK,
-            );
-            let bar = Rect::from_two_pos(at(154.0, 47.0), at(154.0 - filled, 52.0));
-            self.painter.rect_filled(bar, 2.0, color_of(team));
+            let filled = share(score, rules.winning_score);
+            self.bar([at(154.0, 47.0), at(78.0, 52.0)], filled, color_of(team));
         }
         let goal = format!("Round {} · first to {}", state.round, rules.winning_score);
         self.text((top + vec2(0.0, 49.0), Align2::CENTER_CENTER), goal, 11.0, MUTED);
@@ -49,10 +38,7 @@ impl Hud<'_> {
         for (place, shrine) in shrines.into_iter().enumerate() {
             let center = Pos2::new(26.0 * place as f32, 0.0);
             pips.disc(center, 7.0, shrine.owner.map_or(TRACK, color_of));
-            if let Some(claimant) = shrine.claimant {
-                let end = TAU * share(shrine.progress, rules.capture_ticks) - FRAC_PI_2;
-                pips.arc((center, 10.0), [-FRAC_PI_2, end], 2.5, color_of(claimant));
-            }
+            paint_claim(&pips, rules, shrine, (center, 10.0), 2.5);
         }
     }
 
@@ -60,8 +46,7 @@ impl Hud<'_> {
     pub(super) fn paint_map(&self, visible: Rect) {
         let (world, width) = (bounds(&self.game.map), (self.area.width() * 0.15).min(220.0));
         let corner = self.area.right_bottom() - vec2(INSET, INSET);
-        let panel = Align2::RIGHT_BOTTOM.anchor_size(corner, vec2(width, width * 0.68));
-        self.painter.rect_filled(panel, 8.0, PANEL);
+        let panel = self.panel((corner, Align2::RIGHT_BOTTOM), vec2(width, width * 0.68));
         let scale = (panel.shrink(8.0).size() / world.size()).min_elem();
         let camera = Camera { area: panel, center: world.center(), scale };
         let map = Canvas { painter: self.painter, camera };
@@ -70,13 +55,12 @@ impl Hud<'_> {
         for wall in &self.game.map.walls {
             map.line([wall.from, wall.to].map(point), 1.2 / scale, WALL);
         }
-        for shrine in &self.shown.state.shrines {
+        for shrine in &self.state.shrines {
             let color = shrine.owner.map_or(MUTED, color_of).gamma_multiply(0.4);
             map.disc(point(shrine.pos), self.game.rules.shrine_radius.to_f32(), color);
         }
-        for player in self.shown.state.players.iter().filter(|player| player.is_alive()) {
-            let color = if player.id == self.shown.me { PALE } else { color_of(player.team()) };
-            map.disc(point(player.pos), 2.6 / scale, color);
+        for player in self.state.players.iter().filter(|player| player.is_alive()) {
+            map.disc(point(player.pos), 2.6 / scale, self.color(player.id));
         }
         let seen = visible.intersect(world);
         let frame = Rect::from_min_max(camera.project(seen.min), camera.project(seen.max));
@@ -86,24 +70,19 @@ impl Hud<'_> {
 
     /// Each team's best, and the player whatever their rank.
     pub(super) fn paint_standings(&self) {
-        let me = self.shown.me;
         let tables = SIDES.map(|(team, _)| {
-            let mut rows = self.shown.state.standings.clone();
+            let mut rows = self.state.standings.clone();
             rows.retain(|row| Team::of(row.player) == team);
             rows.sort_by_key(|row| (Reverse(row.kills), row.deaths));
             let ranked = rows.into_iter().enumerate();
-            let shown = ranked.filter(|(rank, row)| *rank < MAX_ROWS || row.player == me);
+            let shown = ranked.filter(|(rank, row)| *rank < MAX_ROWS || row.player == self.me);
             shown.map(|(_, row)| row).collect::<Vec<_>>()
         });
         let height = 58.0 + 24.0 * tables.iter().map(Vec::len).max().unwrap_or(0) as f32;
         let top = self.area.center_top() + vec2(0.0, 150.0);
-        self.painter.rect_filled(
-            Align2::CENTER_TOP.anchor_size(top, vec2(540.0, height)),
-            8.0,
-            PANEL,
-        );
+        self.panel((top, Align2::CENTER_TOP), vec2(540.0, height));
 
-        for ((team, side), rows) in SIDES.into_iter().zip(tables) {
+        for ((_, side), rows) in SIDES.into_iter().zip(tables) {
             let line = |y: f32, [who, kills, deaths]: [String; 3], size, color| {
                 let left = top + vec2(side * 135.0 - 113.0, y);
                 let mut who = LayoutJob::simple_singleline(who, FontId::proportional(size), color);
@@ -115,10 +94,8 @@ impl Hud<'_> {
             };
             line(24.0, ["PLAYER", "KILLS", "DEATHS"].map(String::from), 11.0, MUTED);
             for (rank, row) in rows.into_iter().enumerate() {
-                let cells =
-                    [self.shown.name(row.player), row.kills.to_string(), row.deaths.to_string()];
-                let color = if row.player == me { PALE } else { color_of(team) };
-                line(52.0 + 24.0 * rank as f32, cells, 16.0, color);
+                let cells = [self.name(row.player), row.kills.to_string(), row.deaths.to_string()];
+                line(52.0 + 24.0 * rank as f32, cells, 16.0, self.color(row.player));
             }
         }
     }
