@@ -109,8 +109,8 @@ pub mod analysis {
     #[doc(inline)]
     pub use retick_analysis::{
         Checked, Clue, Coverage, Desync, DesyncKind, Diagnosis, Field, Golden, GoldenError, Keep,
-        Mismatch, Nondeterminism, Pack, Place, Report, Verdict, Verified, VerifyError,
-        check_determinism, diagnose, explain, verify, verify_files, verify_with,
+        Mismatch, Nondeterminism, Pack, Report, Verdict, Verified, VerifyError, check_determinism,
+        diagnose, explain, verify, verify_files, verify_with,
     };
 }
 
