@@ -8,6 +8,7 @@
 //! | `udp` | drives a match over real sockets |
 //! | [`scenario`] | what a simulated match is, and its links and clocks |
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
+//! | `evidence` | takes other machines' last seconds |
 //! | `reliable` | a reliable channel over datagrams |
 //! | `error`, `notice`, `token_bucket` | what every kind of match reports; rate limits |
 
@@ -16,6 +17,7 @@
 extern crate self as retick;
 
 mod error;
+mod evidence;
 pub mod net;
 #[cfg(any(feature = "ggrs", feature = "udp"))]
 mod notice;

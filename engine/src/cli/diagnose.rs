@@ -52,8 +52,12 @@ impl Diagnose {
         }
         let mut replay = Replay::open_all(&self.paths)?;
         replay.warnings().iter().for_each(output::warn);
-        let report =
-            verdict::diagnose(&diagnosis, &mut replay, "Running the steps again", &Stop::manual())?;
+        let report = verdict::diagnose(
+            &diagnosis,
+            &mut replay,
+            "Running the steps again",
+            &Stop::default(),
+        )?;
         let report = report.expect("nothing sets this stop off");
         if !self.json {
             output::report(&report, &self.paths, false)?;

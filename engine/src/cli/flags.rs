@@ -63,7 +63,7 @@ impl<G: FlagGroup> Options<G> {
         self.on(Scenario::default())
     }
 
-    fn on(&self, base: Scenario) -> Result<Scenario, MatchError> {
+    pub(super) fn on(&self, base: Scenario) -> Result<Scenario, MatchError> {
         self.0.iter().try_fold(base, |scenario, (name, value)| scenario.with(name, value))
     }
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::Window;
 use crate::lab::{Lab, Scenario};
 use crate::math::Rng;
-use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
+use crate::sim::{Networked, Pilot, PlayerId};
 
+/// The game's own pilot, whatever its type.
+pub(super) type BoxedPilot<G> = Box<dyn Pilot<G> + Send>;
 type RulesFactory<G> = dyn Fn(&Scenario) -> G + Send + Sync;
 type BotFactory<G> = dyn Fn(&G, PlayerId, u64) -> BoxedPilot<G> + Send + Sync;
 
@@ -31,7 +33,7 @@ impl<G: Networked> Game<G> {
         rules: impl Fn(&Scenario) -> G + Send + Sync + 'static,
         bot: impl Fn(&G, PlayerId, u64) -> P + Send + Sync + 'static,
     ) -> Self {
-        let bots = move |game: &G, player, seed| BoxedPilot(Box::new(bot(game, player, seed)));
+        let bots = move |game: &G, player, seed| Box::new(bot(game, player, seed)) as BoxedPilot<G>;
         Self { rules: Arc::new(rules), bots: Arc::new(bots), window: None }
     }
 
@@ -43,7 +45,8 @@ impl<G: Networked> Game<G> {
     /// The match that `simulate` plays.
     pub fn lab(&self, scenario: &Scenario) -> Lab<'static, G> {
         let (this, seed) = (self.clone(), scenario.seed());
-        Lab::new(self.rules(scenario), scenario, move |game, player| this.bot(game, player, seed))
+        let rules = self.rules(scenario);
+        Lab::with_boxed_pilots(rules, scenario, Box::new(move |game, it| this.bot(game, it, seed)))
     }
 
     pub(super) fn rules(&self, scenario: &Scenario) -> G {
@@ -57,30 +60,5 @@ impl<G: Networked> Game<G> {
 
     pub(super) fn bot_with_seed(&self, game: &G, player: PlayerId, seed: u64) -> BoxedPilot<G> {
         (self.bots)(game, player, seed)
-    }
-}
-
-/// The game's own pilot, whatever its type.
-pub(super) struct BoxedPilot<G>(Box<dyn Pilot<G> + Send>);
-
-impl<G: Networked> Pilot<G> for BoxedPilot<G> {
-    fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {
-        self.0.act(game, frame)
-    }
-
-    fn notice(&mut self, effect: Effect<G::Event>) {
-        self.0.notice(effect);
-    }
-
-    fn greeting(&mut self) -> Option<Envelope> {
-        self.0.greeting()
-    }
-
-    fn speak(&mut self) -> Option<Envelope> {
-        self.0.speak()
-    }
-
-    fn hear(&mut self, message: Envelope) {
-        self.0.hear(message);
     }
 }

@@ -36,6 +36,7 @@ fn on_signal() {
     }
 }
 
+/// Only its guard sets off the default one.
 #[derive(Clone, Default)]
 pub(super) struct Stop {
     is_requested: Arc<AtomicBool>,
@@ -64,21 +65,10 @@ impl Stop {
         Ok(this)
     }
 
-    /// One that only its guard sets off.
-    pub(super) fn manual() -> Self {
-        Self::default()
-    }
-
     /// [`Stop::and_wait`] waits until this is dropped.
     pub(super) fn work(&self) -> impl Drop {
-        struct Work<'a>(&'a AtomicUsize);
-        impl Drop for Work<'_> {
-            fn drop(&mut self) {
-                self.0.fetch_sub(1, Ordering::SeqCst);
-            }
-        }
         self.workers.fetch_add(1, Ordering::SeqCst);
-        Work(&self.workers)
+        OnDrop(|| _ = self.workers.fetch_sub(1, Ordering::SeqCst))
     }
 
     pub(super) fn and_wait(&self) {
@@ -102,13 +92,15 @@ impl Stop {
 
     /// Requests the stop when it is dropped, so that a thread that fails or panics ends the others.
     pub(super) fn guard(&self) -> impl Drop {
-        struct Guard<'a>(&'a AtomicBool);
-        impl Drop for Guard<'_> {
-            fn drop(&mut self) {
-                self.0.store(true, Ordering::Relaxed);
-            }
-        }
-        Guard(&self.is_requested)
+        OnDrop(|| self.is_requested.store(true, Ordering::Relaxed))
+    }
+}
+
+struct OnDrop<F: Fn()>(F);
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
     }
 }
 
@@ -138,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_window_that_is_about_to_be_killed_waits_for_the_replays() {
-        let (stop, is_saved) = (Stop::manual(), AtomicBool::new(false));
+        let (stop, is_saved) = (Stop::default(), AtomicBool::new(false));
         let saving = stop.work();
         std::thread::scope(|scope| {
             scope.spawn(|| {

@@ -6,7 +6,6 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use super::stop::Stop;
-use crate::math::Fx;
 use crate::sim::{Effect, Envelope, Frame, Networked, PlayerId, Tick};
 
 /// Where a person plays, in `play`, `join` and `p2p`.
@@ -29,10 +28,8 @@ pub trait Window<G: Networked>: Send + Sync {
 /// One picture's worth of a match.
 #[non_exhaustive]
 pub struct Picture<G: Networked> {
-    /// What to draw. A client's is smoothed, and a peer's is its latest tick.
+    /// What to draw, smoothed for this moment.
     pub frame: Frame<G>,
-    /// Among peers, the state before that tick, and how far from there to blend towards the frame's.
-    pub previous: Option<(G::State, Fx)>,
     /// Those since the last picture.
     pub effects: Vec<Effect<G::Event>>,
     /// The server's messages since the last picture.

@@ -4,10 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use super::{Lab, MatchError, ReplayFiles};
-use crate::internal::scenario::{
-    ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
-};
-use crate::math::Rng;
+use crate::internal::scenario::{ClientPlan, DriftingClock, Exit, InFlight, SimulatedLink, Span};
 use crate::net::{Client, Server};
 use crate::replay::{Peer, Writer};
 use crate::sim::{Networked, Pilot, PlayerId};
@@ -51,24 +48,19 @@ struct ServerMatch<'l, 'a, G: Networked, W: Write> {
     writer: Writer<W>,
     stays: Vec<SimulatedClient<'a, G, W>>,
     in_flight: InFlight<Datagram>,
-    fired: Vec<Fault>,
 }
 
-/// Returns the faults that fired.
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
     files: &mut ReplayFiles<W>,
-) -> Result<Vec<Fault>, MatchError> {
+) -> Result<(), MatchError> {
     let (scenario, seed) = (lab.scenario.clone(), lab.scenario.seed());
     let (game, settings) = (lab.game_of(Peer::Server), scenario.settings().clone());
     let mut server = Server::<G>::new(game, settings, lab.match_id(), Duration::ZERO)?;
     server.tampers = lab.tampers_of(Peer::Server);
     let writer = files.start(server.header(), &scenario)?;
     let stay = |(plan, number): (ClientPlan, u64)| SimulatedClient {
-        clock: DriftingClock::new(
-            plan.drift_percent.unwrap_or(0.0),
-            &mut Rng::keyed(seed, &[number, 0]),
-        ),
+        clock: DriftingClock::new(&plan, seed, number),
         up: SimulatedLink::new(&plan.up, seed, &[number, 1]),
         down: SimulatedLink::new(&plan.down, seed, &[number, 2]),
         player: None,
@@ -77,8 +69,8 @@ pub(super) fn play<G: Networked, W: Write>(
         plan,
     };
     let stays = scenario.client_plans().into_iter().zip(0..).map(stay).collect();
-    let (in_flight, fired) = (InFlight::default(), Vec::new());
-    let mut this = ServerMatch { lab, files, server, writer, stays, in_flight, fired };
+    let mut this =
+        ServerMatch { lab, files, server, writer, stays, in_flight: InFlight::default() };
 
     while this.server.current_tick().0 < scenario.ticks() {
         let server_due = Span::after(&scenario.server_stalls, this.server.next_tick());
@@ -169,12 +161,10 @@ impl<G: Networked, W: Write> ServerMatch<'_, '_, G, W> {
             return Ok(());
         };
         let local = stay.clock.local(now);
-        let (Some(frame), false) = (client.frame(local)?, client.has_timed_out(local)) else {
+        if client.has_timed_out(local) {
             return self.stop(position);
-        };
-        let input = pilot.act(client.game(), &frame);
-        client.tick(local, &input, writer)?;
-        client.brief(&mut **pilot);
+        }
+        client.tick_piloted(local, &mut **pilot, writer)?;
         self.send_up(now, position);
         Ok(())
     }
@@ -194,26 +184,24 @@ impl<G: Networked, W: Write> ServerMatch<'_, '_, G, W> {
         else {
             return Ok(());
         };
-        self.fired.extend(Fault::fired(Peer::Client(player), &client.tampers));
+        self.files.note_faults(Peer::Client(player), &client.tampers);
         client.finish(&mut writer);
         self.files.finish(Peer::Client(player), writer)
     }
 
-    fn finish(mut self) -> Result<Vec<Fault>, MatchError> {
+    fn finish(mut self) -> Result<(), MatchError> {
         (0..self.stays.len()).try_for_each(|position| self.stop(position))?;
-        self.fired.extend(Fault::fired(Peer::Server, &self.server.tampers));
+        self.files.note_faults(Peer::Server, &self.server.tampers);
         self.server.finish(&mut self.writer);
-        self.files.finish(Peer::Server, self.writer)?;
-        Ok(self.fired)
+        self.files.finish(Peer::Server, self.writer)
     }
 }
 
 impl<G: Networked, W: Write> SimulatedClient<'_, G, W> {
     fn schedule(&mut self, now: Duration) {
         let due = self.machine.as_ref().and_then(|machine| machine.client.next_tick());
-        let tick =
-            due.map(|due| Span::after(&self.plan.stalls, self.clock.true_time(due).max(now)));
+        let tick = due.map(|due| (self.clock.wakes_at(due, now), Action::Tick));
         let exit = self.plan.exit.map(|(at, _)| (at, Action::Exit));
-        self.next = tick.map(|time| (time, Action::Tick)).into_iter().chain(exit).min();
+        self.next = tick.into_iter().chain(exit).min();
     }
 }

@@ -21,6 +21,7 @@ use std::sync::Arc;
 use crate::analysis::{self, Diagnosis, Report, VerifyError};
 use crate::internal::analysis::MatchDraft;
 use crate::internal::replay::{EXTENSION, Evidence, Header, MatchId, Mode, Peer, Replay, Writer};
+use crate::internal::scenario::Fault;
 pub use crate::internal::scenario::Scenario;
 use crate::internal::sim::{Networked, Pilot, PlayerId, Tamper};
 use crate::net::MatchError;
@@ -46,13 +47,20 @@ impl<'a, G: Networked> Lab<'a, G> {
         scenario: &Scenario,
         mut pilots: impl FnMut(&G, PlayerId) -> P + 'a,
     ) -> Self {
-        Self {
-            scenario: scenario.clone(),
-            game: Arc::new(game),
-            other_rules: Vec::new(),
-            pilots: Box::new(move |game, player| Box::new(pilots(game, player))),
-            overwrite: false,
-        }
+        Self::with_boxed_pilots(
+            game,
+            scenario,
+            Box::new(move |game, it| Box::new(pilots(game, it))),
+        )
+    }
+
+    pub(crate) fn with_boxed_pilots(
+        game: G,
+        scenario: &Scenario,
+        pilots: PilotFactory<'a, G>,
+    ) -> Self {
+        let (scenario, game) = (scenario.clone(), Arc::new(game));
+        Self { scenario, game, other_rules: Vec::new(), pilots, overwrite: false }
     }
 
     /// Gives one machine other rules than the rest, as a stale build or a mod would have.
@@ -78,7 +86,7 @@ impl<'a, G: Networked> Lab<'a, G> {
     /// The same, for a caller that runs the steps again anyway.
     pub(crate) fn play_in_memory(mut self) -> Result<Replay, MatchError> {
         self.check()?;
-        let mut files = ReplayFiles::new(Path::new(""), |_| Ok(Vec::new()));
+        let mut files = ReplayFiles::new(None, |_| Ok(Vec::new()));
         self.play(&mut files)?;
         Ok(Replay::from_bytes(files.finished)?.played_here())
     }
@@ -103,10 +111,7 @@ impl<'a, G: Networked> Lab<'a, G> {
             None => None,
         };
         let place = draft.as_ref().map_or(folder, MatchDraft::path);
-        let mut files = ReplayFiles {
-            is_on_disk: true,
-            ..ReplayFiles::new(place, |path| File::create_new(path))
-        };
+        let mut files = ReplayFiles::new(Some(place), |path| File::create_new(path));
         let mut played = self.play(&mut files);
         // The draft's name would mean nothing to the user.
         if let Err(MatchError::Write { path, .. }) = &mut played {
@@ -127,13 +132,13 @@ impl<'a, G: Networked> Lab<'a, G> {
     }
 
     fn play<W: Write>(&mut self, files: &mut ReplayFiles<W>) -> Result<(), MatchError> {
-        let fired = match self.scenario.mode() {
+        match self.scenario.mode() {
             #[cfg(feature = "ggrs")]
             Mode::P2p => p2p::play(self, files)?,
             // Without that feature, the check has refused peers.
             _ => client_server::play(self, files)?,
-        };
-        match self.scenario.faults.iter().find(|fault| !fired.contains(fault)) {
+        }
+        match self.scenario.faults.iter().find(|fault| !files.fired.contains(fault)) {
             Some(fault) => Err(MatchError::FaultNeverFired(fault.to_string())),
             None => Ok(()),
         }
@@ -175,21 +180,22 @@ fn settle<G: Networked>(mut replay: Replay) -> Result<Replay, MatchError> {
     Ok(replay)
 }
 
-/// Where the machines' replays go.
+/// Where the machines' replays go, and what the machines leave behind.
 struct ReplayFiles<W> {
-    folder: PathBuf,
-    is_on_disk: bool,
+    /// `None` for a match in memory.
+    folder: Option<PathBuf>,
     create: fn(&Path) -> io::Result<W>,
     finished: Vec<(PathBuf, W)>,
+    fired: Vec<Fault>,
 }
 
 impl<W: Write> ReplayFiles<W> {
-    fn new(folder: &Path, create: fn(&Path) -> io::Result<W>) -> Self {
-        Self { folder: folder.to_owned(), is_on_disk: false, create, finished: Vec::new() }
+    fn new(folder: Option<&Path>, create: fn(&Path) -> io::Result<W>) -> Self {
+        Self { folder: folder.map(Path::to_owned), create, finished: Vec::new(), fired: Vec::new() }
     }
 
     fn path(&self, peer: Peer) -> PathBuf {
-        self.folder.join(format!("{peer}.{EXTENSION}"))
+        self.folder.clone().unwrap_or_default().join(format!("{peer}.{EXTENSION}"))
     }
 
     fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, MatchError> {
@@ -203,10 +209,16 @@ impl<W: Write> ReplayFiles<W> {
 
     /// A match in memory has every machine's replay, and no folder for evidence.
     fn store(&self, evidence: Option<Evidence>) -> Result<(), MatchError> {
-        let evidence = evidence.filter(|_| self.is_on_disk);
-        Ok(evidence.into_iter().try_for_each(|evidence| {
-            crate::evidence_folder::store_evidence(evidence, &self.folder).map(drop)
-        })?)
+        if let Some((evidence, folder)) = evidence.zip(self.folder.as_ref()) {
+            crate::evidence_folder::store_evidence(evidence, folder)?;
+        }
+        Ok(())
+    }
+
+    /// Notes which of a machine's faults have fired.
+    fn note_faults(&mut self, peer: Peer, tampers: &[Tamper]) {
+        let fired = tampers.iter().filter(|tamper| tamper.has_fired);
+        self.fired.extend(fired.map(|it| Fault { peer, tick: it.tick, path: it.path.clone() }));
     }
 
     fn finish(&mut self, peer: Peer, writer: Writer<W>) -> Result<(), MatchError> {

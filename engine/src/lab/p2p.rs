@@ -5,10 +5,7 @@ use std::time::Duration;
 
 use super::{Lab, MatchError, ReplayFiles};
 use crate::internal::replay::{Diagnostics, Peer, Record, RecordSink, Writer};
-use crate::internal::scenario::{
-    ClientPlan, DriftingClock, Exit, Fault, InFlight, SimulatedLink, Span,
-};
-use crate::math::Rng;
+use crate::internal::scenario::{ClientPlan, DriftingClock, Exit, InFlight, SimulatedLink, Span};
 use crate::p2p::ggrs::GgrsError;
 use crate::p2p::{Mailbox, Seats, Session, SessionStatus};
 use crate::sim::{Networked, Pilot, Tick};
@@ -55,11 +52,10 @@ struct SimulatedPeer<'a, G: Networked> {
     next: Option<Duration>,
 }
 
-/// Returns the faults that fired.
 pub(super) fn play<G: Networked, W: Write>(
     lab: &mut Lab<'_, G>,
     files: &mut ReplayFiles<W>,
-) -> Result<Vec<Fault>, MatchError> {
+) -> Result<(), MatchError> {
     let (plans, last) = (lab.scenario.p2p_plans(), Tick(lab.scenario.ticks()));
     let machines = (0..plans.len()).map(|position| SimulatedPeer::new(lab, &plans, position));
     let mut machines = machines.collect::<Result<Vec<_>, _>>()?;
@@ -96,12 +92,11 @@ pub(super) fn play<G: Networked, W: Write>(
         }
     }
 
-    let mut fired = Vec::new();
     for (mut machine, recorder) in machines.into_iter().zip(recorders) {
-        fired.extend(Fault::fired(machine.peer, machine.session.tampers()));
+        files.note_faults(machine.peer, machine.session.tampers());
         files.finish(machine.peer, recorder.writer)?;
     }
-    Ok(fired)
+    Ok(())
 }
 
 /// ggrs retries its handshake by the real clock, so that goes without loss, before the match.
@@ -146,10 +141,9 @@ impl<'a, G: Networked> SimulatedPeer<'a, G> {
         let mut session =
             Session::<G, _>::new(game.clone(), scenario.p2p_settings(), seats, mailbox.clone())?;
         *session.tampers() = lab.tampers_of(peer);
-        let drift = plan.drift_percent.unwrap_or(0.0);
         Ok(Self {
             peer,
-            clock: DriftingClock::new(drift, &mut Rng::keyed(seed, &[number, 0])),
+            clock: DriftingClock::new(&plan, seed, number),
             mailbox,
             links: plans.iter().zip(0..).map(link).collect(),
             session,
@@ -181,8 +175,7 @@ impl<'a, G: Networked> SimulatedPeer<'a, G> {
                 pilot.notice(effect);
             }
         }
-        let due = session.next_tick().map(|due| self.clock.true_time(due).max(now));
-        self.next = due.map(|due| Span::after(&self.plan.stalls, due));
+        self.next = session.next_tick().map(|due| self.clock.wakes_at(due, now));
         Ok(())
     }
 }

@@ -81,6 +81,14 @@ fn large_rules_arrive_whole_over_a_link_that_loses_and_repeats() {
 }
 
 #[test]
+fn rules_that_take_many_answers_arrive_whole() {
+    let mut rng = Rng::new(2);
+    let game = Walk { scenery: (0..150_000).map(|_| rng.next_u32()).collect() };
+    let served = Served::of(Host::bind(any_port(), game.clone(), roomy(), None).unwrap());
+    assert!(*served.join().client().game() == game);
+}
+
+#[test]
 fn a_token_admits_to_a_private_server_and_both_survive_being_written_down() {
     let key = Key::generate();
     let served = Served::new(roomy(), Some(&key.to_string().parse().unwrap()));

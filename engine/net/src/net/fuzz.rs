@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Settings;
 use super::wire::{
-    self, Bases, BitWriter, InputPacket, QueueStatus, SampledInput, SnapshotCodec, SnapshotWorld,
+    self, Bases, InputPacket, QueueStatus, SampledInput, SnapshotCodec, SnapshotWorld,
 };
 use crate::reliable::{Channel, Lane};
 use crate::schema::{Flat, Schema};
@@ -31,7 +31,7 @@ impl<G: Simulation> Snapshots<G> {
 
     /// The snapshot as a server codes it against none, one and two bases.
     pub fn samples(&self) -> [Vec<u8>; 3] {
-        let events: BitWriter = self.codec.encode_events(NOW, Tick(0), &[]).unwrap();
+        let events = self.codec.encode_events(NOW, Tick(0), &[]).unwrap();
         [[None, None], [Some(Tick(2)), None], [Some(Tick(2)), Some(Tick(1))]].map(|bases| {
             let find = |tick| self.find(tick);
             let world = self.codec.encode_world(NOW, &self.worlds[2], Bases(bases), find);

@@ -1,15 +1,12 @@
 //! Defines the settings that a server and its clients share.
 
 use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::MatchError;
 use crate::record::check_evidence_seconds;
 use crate::replay::MatchId;
-use crate::schema::printable;
 use crate::setting::BadSetting;
 use crate::sim::PlayerId;
 
@@ -130,7 +127,7 @@ pub struct Ticket {
     pub settings: Settings,
 }
 
-/// An enum whose variants are named in flags and files, in any letter case.
+/// An enum whose variants are named in flags and files.
 macro_rules! choice {
     ($(#[$doc:meta])* $type:ident { $($(#[$attr:meta])* $variant:ident = $name:literal,)+ }) => {
         $(#[$doc])*
@@ -146,21 +143,10 @@ macro_rules! choice {
             }
         }
 
-        impl FromStr for $type {
-            type Err = MatchError;
-
-            fn from_str(text: &str) -> Result<Self, MatchError> {
-                match text.trim().to_ascii_lowercase().replace('_', "-").as_str() {
-                    $($name => Ok(Self::$variant),)+
-                    _ => Err(not_one_of(text, &[$($name),+].join(", "))),
-                }
-            }
+        impl $type {
+            pub(crate) const NAMED: &[(&str, Self)] = &[$(($name, Self::$variant)),+];
         }
     };
-}
-
-fn not_one_of(text: &str, choices: &str) -> MatchError {
-    MatchError::Setting(format!("must be one of {choices}, not `{:.40}`", printable(text)))
 }
 
 choice! {
@@ -220,19 +206,6 @@ impl fmt::Display for Redundancy {
         match self {
             Self::Unacked => f.pad("unacked"),
             Self::Fixed(count) => count.fmt(f),
-        }
-    }
-}
-
-impl FromStr for Redundancy {
-    type Err = MatchError;
-
-    fn from_str(text: &str) -> Result<Self, MatchError> {
-        match text.trim() {
-            name if name.eq_ignore_ascii_case("unacked") => Ok(Self::Unacked),
-            count => {
-                count.parse().map(Self::Fixed).map_err(|_| not_one_of(text, "unacked, 0 to 63"))
-            }
         }
     }
 }

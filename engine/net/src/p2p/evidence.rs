@@ -1,35 +1,28 @@
 //! Has the players send each other their last seconds.
 //!
-//! Each link has a reliable channel. On it an empty message asks for evidence, and any other is a
-//! delivery. Whoever asks sends their own as well.
+//! Each link has a reliable channel for that. Whoever asks sends their own as well.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Address;
 use super::mesh::Mesh;
+use crate::evidence::{Arrival, EvidenceInbox};
 use crate::record::LastSeconds;
 use crate::reliable::{Channel, Lane};
-use crate::replay::{Evidence, Header, Peer};
+use crate::replay::Header;
 
-#[derive(Default)]
 pub(super) struct EvidenceExchange {
     pub(super) own: LastSeconds,
-    /// This machine's header, if it takes evidence.
-    header: Option<Arc<Header>>,
     pub(super) must_report: bool,
-    delivered: BTreeMap<Peer, u32>,
-    pub(super) arrived: VecDeque<Evidence>,
+    pub(super) inbox: EvidenceInbox,
 }
 
 impl EvidenceExchange {
-    /// With 0 seconds, nothing is kept, sent or taken.
+    /// With 0 seconds, nothing is kept or sent.
     pub(super) fn new(header: &Header, seconds: u32) -> Self {
-        let seconds = header.peer.player().map_or(0, |_| seconds);
-        let (own, header) =
-            (LastSeconds::new(header, seconds), (seconds > 0).then(|| Arc::new(header.clone())));
-        Self { own, header, ..Self::default() }
+        let own = LastSeconds::new(header, seconds);
+        Self { own, must_report: false, inbox: EvidenceInbox::new(header) }
     }
 
     pub(super) fn tick<A: Address>(&mut self, now: Duration, mesh: &mut Mesh<A>) {
@@ -45,14 +38,9 @@ impl EvidenceExchange {
                 link.channel.send(Lane::Evidence, []);
                 self.own.ask(now);
             }
-            let delivered = self.delivered.entry(link.peer).or_default();
-            match (link.channel.take(Lane::Evidence), &self.header) {
-                (Some(call), _) if call.is_empty() => self.own.ask(now),
-                (Some(bytes), Some(header)) if *delivered < Evidence::MAX_DELIVERIES => {
-                    *delivered += 1;
-                    self.arrived.push_back(Evidence::new(link.peer, header.clone(), bytes));
-                }
-                _ => {}
+            let allowed = &mut link.allowed_deliveries;
+            if let Some(Arrival::Call) = self.inbox.receive(link.peer, &mut link.channel, allowed) {
+                self.own.ask(now);
             }
         }
         mesh.flush_channels(now);

@@ -47,6 +47,7 @@ pub(super) struct PeerLink<A> {
     pub(super) has_desynced: bool,
     /// For evidence.
     pub(super) channel: Channel,
+    pub(super) allowed_deliveries: u32,
     magic: Option<u16>,
     /// Its recent messages by their first frame, should another peer need them.
     kept: BTreeMap<Frame, Inputs>,
@@ -70,6 +71,7 @@ impl<A> PeerLink<A> {
             reports: BTreeMap::new(),
             has_desynced: false,
             channel: Channel::new([LaneLimits::IDLE, LaneLimits::IDLE, evidence]),
+            allowed_deliveries: 0,
             magic: None,
             kept: BTreeMap::new(),
         }

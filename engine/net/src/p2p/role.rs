@@ -45,13 +45,6 @@ pub(super) struct TickRequests<G: Simulation> {
     pub(super) has_confirmed_more: bool,
 }
 
-/// A peer's checksum of `tick` differs.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ChecksumMismatch {
-    pub(super) tick: Tick,
-    pub(super) peer: Peer,
-}
-
 fn handle_of(peer: Peer, players: usize) -> usize {
     match peer {
         Peer::Spectator(number) => players + usize::from(number),
@@ -148,14 +141,14 @@ impl<G: Simulation> Role<G> {
         }
     }
 
-    /// The peers whose checksums have begun to differ.
-    pub(super) fn mismatches<A: Address>(&mut self, mesh: &mut Mesh<A>) -> Vec<ChecksumMismatch> {
+    /// The peers whose checksums have begun to differ, each with the tick that was compared.
+    pub(super) fn mismatches<A: Address>(&mut self, mesh: &mut Mesh<A>) -> Vec<(Tick, Peer)> {
         let Self::Player(player) = self else { return Vec::new() };
         let mut mismatches = Vec::new();
         for event in player.ggrs.events() {
             match event {
                 GgrsEvent::DesyncDetected { frame, addr, .. } => {
-                    mismatches.push(ChecksumMismatch { tick: tick_of(frame), peer: addr });
+                    mismatches.push((tick_of(frame), addr));
                 }
                 // ggrs gives up on a spectator who is 128 frames behind.
                 GgrsEvent::Disconnected { addr } => {
@@ -165,8 +158,8 @@ impl<G: Simulation> Role<G> {
             }
         }
         mismatches.sort();
-        mismatches.retain(|mismatch| {
-            let link = mesh.links.iter_mut().find(|link| link.peer == mismatch.peer);
+        mismatches.retain(|&(_, peer)| {
+            let link = mesh.links.iter_mut().find(|link| link.peer == peer);
             link.is_some_and(|link| !std::mem::replace(&mut link.has_desynced, true))
         });
         mismatches

@@ -15,12 +15,15 @@ use super::link::LinkState;
 use super::machine::Machine;
 use super::mesh::Mesh;
 use super::message::{Hello, check_mirror};
-use super::role::{ChecksumMismatch, Role};
+use super::role::Role;
 use super::time_sync::TimeSync;
 use super::{MatchError, Notice, Seats, Settings};
+use crate::evidence::bookmark;
+use crate::math::Fx;
 use crate::replay::{
     Evidence, Header, Mark, MarkKind, Name, Peer, Record, RecordSink, Timeout, Traffic,
 };
+use crate::schema::Flat;
 use crate::sim::{Effect, Frame, Networked, PlayerId, Simulation, Tamper, Tick, Ticker, ViewTime};
 
 /// What a [`Session`] is doing.
@@ -53,6 +56,8 @@ pub struct Session<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static =
     settings: Settings,
     header: Header,
     machine: Machine<G>,
+    /// The state that was the present before the latest tick.
+    previous: Flat,
     role: Role<G>,
     mesh: Mesh<A>,
     /// `None` while connecting.
@@ -105,7 +110,9 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             role: Role::new(me, seats.players, &settings, &mesh)?,
             me,
             settings,
+            evidence: EvidenceExchange::new(&header, 0),
             header,
+            previous: machine.flat.clone(),
             machine,
             mesh,
             ticker: None,
@@ -116,7 +123,6 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             gone: Vec::new(),
             timeouts: Vec::new(),
             next_traffic: Tick(0),
-            evidence: EvidenceExchange::default(),
         })
     }
 
@@ -145,9 +151,14 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             self.mesh.review(now, self.settings.timeout);
         } else if let Some(match_id) = self.mesh.match_id().filter(|_| is_running) {
             self.header.match_id = match_id;
-            self.evidence = EvidenceExchange::new(&self.header, self.settings.evidence_seconds);
+            // A spectator has no part in evidence.
+            let seconds = self.me.player().map_or(0, |_| self.settings.evidence_seconds);
+            self.evidence = EvidenceExchange::new(&self.header, seconds);
             self.ticker = Some(Ticker::new(self.settings.tick_rate, now));
-            self.mesh.links.iter_mut().for_each(|link| link.heard_at = now);
+            for link in &mut self.mesh.links {
+                link.heard_at = now;
+                link.allowed_deliveries = if seconds > 0 { Evidence::MAX_DELIVERIES } else { 0 };
+            }
         }
         for peer in self.mesh.lost.drain(..) {
             self.notices.push_back(Notice::TimedOut { peer });
@@ -200,6 +211,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
             let turn = self.role.advance(input, &self.settings, &mut self.mesh)?;
             self.mesh.is_leaving = self.wants_to_leave;
             self.send(now, |peer| peer.player().is_some() || turn.has_confirmed_more);
+            self.previous = self.machine.flat.clone();
             self.serve(now, turn.requests, turn.confirmed, recorder)?;
             let advantages = self.mesh.links.iter_mut().map(|link| link.advantage.take());
             periods =
@@ -233,7 +245,7 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
                 self.role.release(Peer::P2p(slot), &mut self.mesh);
             }
         }
-        for ChecksumMismatch { peer, tick } in self.role.mismatches(&mut self.mesh) {
+        for (tick, peer) in self.role.mismatches(&mut self.mesh) {
             self.notices.push_back(Notice::Desync { peer, tick });
             let text = format!("the checksum differs from that of {peer}");
             recorder.record(Record::Mark(Mark::new(tick, MarkKind::Desync, &text)));
@@ -265,14 +277,12 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
     #[doc(hidden)]
     pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn RecordSink) {
         self.evidence.must_report = true;
-        let mut recorder = self.evidence.own.beside(recorder);
-        recorder.record(Record::Mark(Mark::bookmark(tick, text)));
-        recorder.record(Record::FlushSoon);
+        bookmark(tick, text, &mut self.evidence.own.beside(recorder));
     }
 
     /// The next evidence that has arrived, for an `EvidenceFolder`.
     pub fn poll_evidence(&mut self) -> Option<Evidence> {
-        self.evidence.arrived.pop_front()
+        self.evidence.inbox.arrived.pop_front()
     }
 
     /// Whether evidence is on its way to or from this machine, which leaving now would lose.
@@ -379,10 +389,20 @@ impl<G: Networked, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> {
     /// The present state in the form that a client gives it, so that one window
     /// or one bot serves both. A spectator looks over player 0's shoulder.
     pub fn frame(&self) -> Frame<G> {
-        let (tick, state) = (self.current_tick(), self.state());
-        let me = self.me.player().unwrap_or_default();
-        let mut projectiles = self.game().projectiles(state);
+        self.frame_of(self.state().clone())
+    }
+
+    /// The same for a screen, with what moves put back by `lag` of the latest tick.
+    #[doc(hidden)]
+    pub fn smoothed_frame(&self, lag: Fx) -> Result<Frame<G>, MatchError> {
+        let schema = &self.machine.model.state;
+        Ok(self.frame_of(schema.restore(&schema.blend(&self.machine.flat, &self.previous, lag))?))
+    }
+
+    fn frame_of(&self, state: G::State) -> Frame<G> {
+        let (tick, me) = (self.current_tick(), self.me.player().unwrap_or_default());
+        let mut projectiles = self.game().projectiles(&state);
         projectiles.retain(|projectile| projectile.shot.owner() != me);
-        Frame { state: state.clone(), me, tick, view: ViewTime::at(tick), projectiles }
+        Frame { state, me, tick, view: ViewTime::at(tick), projectiles }
     }
 }

@@ -31,7 +31,7 @@ const WINDOW: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Lane {
-    /// The game's messages.
+    /// The game's messages, or those of joining a host.
     Messages,
     /// A snapshot that is too large to be sent on the off chance.
     State,
@@ -120,6 +120,12 @@ impl Channel {
     #[cfg(feature = "ggrs")]
     pub(crate) fn is_receiving(&self, lane: Lane) -> bool {
         self.receivers[lane as usize].is_busy()
+    }
+
+    /// How much of the next message [`Channel::take`] has joined so far.
+    #[cfg(feature = "udp")]
+    pub(crate) fn partial_bytes(&self, lane: Lane) -> usize {
+        self.receivers[lane as usize].message.as_ref().map_or(0, Vec::len)
     }
 
     /// Says whether the datagram was one that a channel sends. If not, nothing has changed.

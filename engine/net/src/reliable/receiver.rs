@@ -9,7 +9,7 @@ pub(super) struct Receiver {
     window: VecDeque<Option<(Vec<u8>, bool)>>,
     next: u32,
     /// What has been joined of the next message. `None` once one has been too long.
-    message: Option<Vec<u8>>,
+    pub(super) message: Option<Vec<u8>>,
     max_bytes: usize,
     owes_ack: bool,
 }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::Scenario;
 use super::link::{DriftingClock, InFlight, SimulatedLink};
-use crate::math::Rng;
 
 /// The most datagrams that one direction holds back. More are lost.
 const MAX_HELD: usize = 8192;
@@ -13,30 +12,24 @@ const MAX_HELD: usize = 8192;
 pub(crate) struct LinkConditioner {
     pub(crate) up: DelayQueue,
     pub(crate) down: DelayQueue,
-    clock: DriftingClock,
-    described: Vec<(String, String)>,
+    pub(crate) clock: DriftingClock,
+    /// The network as a replay's header shows it.
+    pub(crate) described: Vec<(String, String)>,
 }
 
 impl LinkConditioner {
-    pub(crate) fn new(scenario: &Scenario) -> Self {
-        let (plan, seed) = (scenario.client_plans().swap_remove(0), scenario.seed());
-        let queue = |link| DelayQueue { link, in_flight: InFlight::default(), held: 0 };
+    /// Without a scenario, it passes each datagram on at once.
+    pub(crate) fn new(scenario: Option<&Scenario>) -> Self {
+        let (plan, seed) = scenario.map_or_else(Default::default, |scenario| {
+            (scenario.client_plans().swap_remove(0), scenario.seed())
+        });
+        let queue = |link| DelayQueue { link, in_flight: InFlight::default() };
         Self {
             up: queue(SimulatedLink::new(&plan.up, seed, &[1])),
             down: queue(SimulatedLink::new(&plan.down, seed, &[2])),
-            clock: DriftingClock::new(plan.drift_percent.unwrap_or(0.0), &mut Rng::new(seed)),
-            described: scenario.describe(),
+            clock: DriftingClock::new(&plan, seed, 0),
+            described: scenario.map(Scenario::describe).unwrap_or_default(),
         }
-    }
-
-    /// What the client's drifting clock shows at `now`.
-    pub(crate) fn local(&self, now: Duration) -> Duration {
-        self.clock.local(now)
-    }
-
-    /// The network as a replay's header shows it.
-    pub(crate) fn describe(&self) -> Vec<(String, String)> {
-        self.described.clone()
     }
 }
 
@@ -44,21 +37,17 @@ impl LinkConditioner {
 pub(crate) struct DelayQueue {
     link: SimulatedLink,
     in_flight: InFlight<Vec<u8>>,
-    held: usize,
 }
 
 impl DelayQueue {
     pub(crate) fn push(&mut self, now: Duration, datagram: &[u8]) {
-        for arrival in self.link.arrivals(now).take(MAX_HELD - self.held) {
+        for arrival in self.link.arrivals(now).take(MAX_HELD - self.in_flight.items.len()) {
             self.in_flight.push(arrival, datagram.to_vec());
-            self.held += 1;
         }
     }
 
     /// The next datagram that has come through by `now`.
     pub(crate) fn pop(&mut self, now: Duration) -> Option<Vec<u8>> {
-        let (_, datagram) = self.in_flight.pop(now)?;
-        self.held -= 1;
-        Some(datagram)
+        self.in_flight.pop(now).map(|(_, datagram)| datagram)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::plan::{Line, Span};
+use super::plan::{ClientPlan, Line, Span};
 use crate::math::Rng;
 
 const MILLION: u32 = 1_000_000;
@@ -50,7 +50,7 @@ impl SimulatedLink {
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct InFlight<T> {
-    items: BTreeMap<(Duration, u64), T>,
+    pub(super) items: BTreeMap<(Duration, u64), T>,
     sent: u64,
 }
 
@@ -73,28 +73,32 @@ impl<T> InFlight<T> {
     }
 }
 
-/// A machine's own clock, which starts anywhere and may run fast.
-#[derive(Clone, Copy, Debug)]
+/// A machine's own clock, which starts anywhere and may run fast, and the times at which it freezes.
+#[derive(Debug)]
 #[doc(hidden)]
 pub struct DriftingClock {
     start: Duration,
     /// Its nanoseconds to a million true ones.
     speed: u128,
+    stalls: Vec<Span>,
 }
 
 impl DriftingClock {
-    pub fn new(drift_percent: f64, rng: &mut Rng) -> Self {
-        let speed = (f64::from(MILLION) * (1.0 + drift_percent / 100.0)).round() as u128;
-        Self { start: Duration::from_micros(rng.below(100 * MILLION).into()), speed }
+    /// That of the machine with this `number` in its match.
+    pub fn new(plan: &ClientPlan, seed: u64, number: u64) -> Self {
+        let speed = f64::from(MILLION) * (1.0 + plan.drift_percent.unwrap_or(0.0) / 100.0);
+        let start =
+            Duration::from_micros(Rng::keyed(seed, &[number, 0]).below(100 * MILLION).into());
+        Self { start, speed: speed.round() as u128, stalls: plan.stalls.clone() }
     }
 
-    pub fn local(self, time: Duration) -> Duration {
+    pub fn local(&self, time: Duration) -> Duration {
         self.start + Duration::from_nanos_u128(time.as_nanos() * self.speed / u128::from(MILLION))
     }
 
-    /// The first true time at which this clock shows `local`.
-    pub fn true_time(self, local: Duration) -> Duration {
+    /// The first true time from `now` on at which it shows `local`, and its machine is awake.
+    pub fn wakes_at(&self, local: Duration, now: Duration) -> Duration {
         let nanos = local.saturating_sub(self.start).as_nanos() * u128::from(MILLION);
-        Duration::from_nanos_u128(nanos.div_ceil(self.speed))
+        Span::after(&self.stalls, Duration::from_nanos_u128(nanos.div_ceil(self.speed)).max(now))
     }
 }

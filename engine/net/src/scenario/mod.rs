@@ -22,7 +22,7 @@ pub use options::{MatchOption, OPTIONS};
 pub use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
 
-use crate::net::{MatchError, Settings};
+use crate::net::{BulletDrawing, MatchError, Prediction, QueuePolicy, Redundancy, Settings};
 use crate::replay::{Diagnostics, Mode, Peer};
 use crate::schema::Schema;
 use crate::sim::{Favor, PlayerId};
@@ -96,16 +96,13 @@ fn canonical(name: &str) -> String {
 fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
     let found = choices.iter().find(|(name, _)| *name == canonical(text));
     found.map(|(_, value)| *value).ok_or_else(|| {
-        format!("must be {} or {}, not {}", choices[0].0, choices[1].0, quoted(text))
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        format!("must be one of {}, not {}", names.join(", "), quoted(text))
     })
 }
 
 fn switch(text: &str) -> Parsed<bool> {
     one_of(text, &[("on", true), ("off", false), ("true", true), ("false", false)])
-}
-
-fn choice<T: std::str::FromStr<Err = MatchError>>(text: &str) -> Parsed<T> {
-    text.parse().map_err(|error: MatchError| error.to_string())
 }
 
 impl Scenario {
@@ -151,9 +148,15 @@ impl Scenario {
             "bandwidth" => settings.bandwidth = plan::whole(text, 1000..=100_000_000)?,
             "evidence" => settings.evidence_seconds = plan::whole(text, 0..=60)?,
             "server-stall" => self.server_stalls = Span::list(text)?,
-            "queue" => settings.queue = choice(text)?,
-            "redundancy" => settings.redundancy = choice(text)?,
-            "predict" => settings.predict = choice(text)?,
+            "queue" => settings.queue = one_of(text, QueuePolicy::NAMED)?,
+            "redundancy" if canonical(text) == "unacked" => {
+                settings.redundancy = Redundancy::Unacked
+            }
+            "redundancy" => {
+                let refuse = |_| format!("must be one of unacked, 0 to 63, not {}", quoted(text));
+                settings.redundancy = Redundancy::Fixed(text.trim().parse().map_err(refuse)?);
+            }
+            "predict" => settings.predict = one_of(text, Prediction::NAMED)?,
             "lag-comp" => settings.lag_comp = switch(text)?,
             "checkpoints" => self.diagnostics.checkpoints = switch(text)?,
             "heavy" => self.diagnostics.heavy = NonZeroU32::new(plan::whole(text, 0..=1_000_000)?),
@@ -162,7 +165,7 @@ impl Scenario {
                 let choices = [("shooter", Favor::Shooter), ("defender", Favor::Defender)];
                 self.favor = one_of(text, &choices)?;
             }
-            "enemy-bullets" => settings.enemy_bullets = choice(text)?,
+            "enemy-bullets" => settings.enemy_bullets = one_of(text, BulletDrawing::NAMED)?,
             "input-delay" => self.input_delay = Some(plan::whole(text, 0..=12)?),
             "spectators" => self.spectators = plan::whole(text, 0..=16)?,
             "fault" => self.faults = Fault::list(text)?,

@@ -11,14 +11,12 @@ use crate::replay::Mode;
 impl Scenario {
     /// Refuses what only the other mode can do, which would otherwise be ignored.
     pub(super) fn check_mode(&self) -> Result<(), MatchError> {
-        let first = |options: &[(&'static str, bool)]| {
-            options.iter().find(|(_, is_set)| *is_set).map(|(name, _)| *name)
-        };
         if self.mode() == Mode::Server {
-            let options =
-                [("input-delay", self.input_delay.is_some()), ("spectators", self.spectators > 0)];
-            let refuse = |name| Err(bad_option(name, "is for mode p2p only"));
-            return first(&options).map_or(Ok(()), refuse);
+            return match (self.input_delay, self.spectators) {
+                (Some(_), _) => Err(bad_option("input-delay", "is for mode p2p only")),
+                (_, 1..) => Err(bad_option("spectators", "is for mode p2p only")),
+                (None, 0) => Ok(()),
+            };
         }
         if cfg!(not(feature = "ggrs")) {
             return Err(bad_option("mode", "p2p needs retick's `ggrs` feature"));
@@ -32,20 +30,13 @@ impl Scenario {
             let problem = format!("cannot be for player {}: peers all start together", plan.slot);
             return Err(bad_option("join", problem));
         }
-        let (set, default) = (self.settings(), Settings::default());
-        let options = [
-            ("snapshot-rate", set.snapshot_rate != default.snapshot_rate),
-            ("bandwidth", set.bandwidth != default.bandwidth),
-            ("server-stall", !self.server_stalls.is_empty()),
-            ("queue", set.queue != default.queue),
-            ("redundancy", set.redundancy != default.redundancy),
-            ("predict", set.predict != default.predict),
-            ("lag-comp", set.lag_comp != default.lag_comp),
-            ("max-rewind", set.max_rewind != default.max_rewind),
-            ("enemy-bullets", set.enemy_bullets != default.enemy_bullets),
-        ];
-        let refuse = |name| Err(bad_option(name, "needs a server, and mode p2p has none"));
-        first(&options).map_or(Ok(()), refuse)
+        let defaults: Vec<_> = Settings::default().describe().collect();
+        let changed = self.settings.describe().find(|setting| !defaults.contains(setting));
+        let stall = (!self.server_stalls.is_empty()).then(|| "server-stall".to_owned());
+        match changed.map(|(name, _)| name).or(stall) {
+            Some(name) => Err(bad_option(&name, "needs a server, and mode p2p has none")),
+            None => Ok(()),
+        }
     }
 
     /// The settings of each peer. It may predict a third of a second.

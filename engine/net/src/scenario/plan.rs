@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::replay::Peer;
 use crate::schema::{Path, printable};
-use crate::sim::{Tamper, Tick};
+use crate::sim::Tick;
 
 /// What is wrong with a value, as the end of a sentence that starts with its name.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -189,12 +189,6 @@ impl Fault {
             })
         };
         text.split(',').filter(|text| !text.trim().is_empty()).map(fault).collect()
-    }
-
-    /// Those of a machine's faults that have fired.
-    pub fn fired(peer: Peer, tampers: &[Tamper]) -> impl Iterator<Item = Self> {
-        let fired = tampers.iter().filter(|tamper| tamper.has_fired);
-        fired.map(move |tamper| Self { peer, tick: tamper.tick, path: tamper.path.clone() })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::net::{Client, MatchError, Server};
 use crate::replay::{Hosted, Record, RecordSink};
 use crate::sim::{Networked, Pilot, PlayerId, Tick};
 
-type PilotFactory<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
+pub(super) type PilotFactory<G> = Box<dyn FnMut(&G, PlayerId) -> Box<dyn Pilot<G> + Send> + Send>;
 
 pub(super) struct HostedBots<G: Networked> {
     game: Arc<G>,
@@ -100,8 +100,7 @@ impl<G: Networked> HostedBots<G> {
     ) -> Result<Option<Duration>, MatchError> {
         for HostedBot { player, client, pilot } in &mut self.playing {
             if client.next_tick().is_some_and(|due| due <= now) {
-                let input = client.ask(&mut **pilot, now)?;
-                client.tick(now, &input, &mut ())?;
+                client.tick_piloted(now, &mut **pilot, &mut ())?;
             }
             while let Some(datagram) = client.poll_datagram() {
                 server.handle_datagram(now, *player, &datagram);

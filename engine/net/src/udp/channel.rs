@@ -1,17 +1,17 @@
 //! Carries a client's messages to and from one server, over its socket.
 
-use std::io::ErrorKind;
+use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Instant;
 
 use renetcode2::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient};
 
 use super::access::{DAMAGED, REFUSED};
-use super::message::{self, ClientMessage, CloseReason, MAX_PACKET_BYTES, ServerMessage};
+use super::joining::{self, HostMessage};
+use super::message::{self, CloseReason, MAX_PACKET_BYTES, Payload};
+use super::socket::read_waiting;
 use super::{CLOSE_COPIES, MatchError};
-
-/// After so many datagrams a tick that is due goes first.
-const MAX_READS: usize = 512;
+use crate::reliable::{Channel, Lane};
 
 /// A socket that hears only the server. Errors are losses, which the timeouts deal with.
 pub(super) struct ClientSocket(UdpSocket);
@@ -39,13 +39,7 @@ impl ClientSocket {
 
     pub(super) fn receive(&self, mut handle: impl FnMut(&mut [u8])) {
         let mut buffer = [0; MAX_PACKET_BYTES + 1];
-        for _ in 0..MAX_READS {
-            match self.0.recv(&mut buffer) {
-                Ok(length) => handle(&mut buffer[..length]),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(_) => {}
-            }
-        }
+        read_waiting(|| self.0.recv(&mut buffer).map(|length| handle(&mut buffer[..length])));
     }
 }
 
@@ -55,6 +49,9 @@ pub(super) struct EncryptedChannel {
     netcode: Box<NetcodeClient>,
     start: Instant,
     close_reason: Option<CloseReason>,
+    pub(super) reliable: Channel,
+    /// What has come over that.
+    pub(super) inbox: VecDeque<HostMessage>,
 }
 
 impl EncryptedChannel {
@@ -65,36 +62,51 @@ impl EncryptedChannel {
         let authentication = ClientAuthentication::Secure { connect_token };
         let netcode =
             NetcodeClient::new(Default::default(), authentication).map_err(|_| DAMAGED)?;
-        Ok(Self { socket, netcode: Box::new(netcode), start: Instant::now(), close_reason: None })
+        Ok(Self {
+            socket,
+            netcode: Box::new(netcode),
+            start: Instant::now(),
+            close_reason: None,
+            reliable: joining::client_channel(),
+            inbox: VecDeque::new(),
+        })
     }
 
     pub(super) fn is_connected(&self) -> bool {
         self.netcode.is_connected()
     }
 
-    pub(super) fn send(&mut self, message: &ClientMessage<'_>) {
-        if let Ok((_, packet)) = self.netcode.generate_payload_packet(&message::encode(message)) {
+    pub(super) fn send(&mut self, payload: &Payload<'_>) {
+        if let Ok((_, packet)) = self.netcode.generate_payload_packet(&message::encode(payload)) {
             self.socket.send(packet);
         }
     }
 
-    /// Hands over the messages that have arrived, and keeps the handshake and the keep-alives going.
+    /// Hands over the match's datagrams that have arrived. It keeps the handshake, the keep-alives
+    /// and the reliable channel going.
     ///
     /// Fails once the connection is over.
-    pub(super) fn receive(
-        &mut self,
-        mut handle: impl FnMut(ServerMessage<'_>),
-    ) -> Result<(), MatchError> {
+    pub(super) fn receive(&mut self, mut handle: impl FnMut(&[u8])) -> Result<(), MatchError> {
+        let now = self.start.elapsed();
         self.socket.receive(|datagram| {
             let is_safe = message::is_well_formed(datagram);
             let payload = is_safe.then(|| self.netcode.process_packet(datagram)).flatten();
             match payload.and_then(message::decode) {
-                Some(ServerMessage::Close(why)) => self.close_reason = Some(why),
-                Some(message) => handle(message),
+                Some(Payload::Play(datagram)) => handle(datagram),
+                Some(Payload::Reliable(datagram)) => {
+                    _ = self.reliable.handle_datagram(now, datagram)
+                }
+                Some(Payload::Close(why)) => self.close_reason = Some(why),
                 None => {}
             }
         });
-        let elapsed = self.start.elapsed().saturating_sub(self.netcode.current_time());
+        while let Some(bytes) = self.reliable.take(Lane::Messages) {
+            self.inbox.extend(message::decode::<HostMessage>(&bytes));
+        }
+        while let Some(datagram) = self.reliable.poll_datagram(now) {
+            self.send(&Payload::Reliable(&datagram));
+        }
+        let elapsed = now.saturating_sub(self.netcode.current_time());
         self.netcode.update(elapsed);
         if let Some((packet, _)) = self.netcode.generate_ping() {
             self.socket.send(packet);

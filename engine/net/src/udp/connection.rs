@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::channel::EncryptedChannel;
-use super::message::{ClientMessage, ServerMessage};
+use super::joining::HostMessage;
+use super::message::Payload;
 use super::player_names::PlayerNames;
 use super::{MatchError, POLL_INTERVAL, unix_time};
 use crate::net::{Client, Ticket};
-use crate::replay::{Header, RecordSink};
+use crate::replay::{Header, Name, Record, RecordSink};
 use crate::scenario::LinkConditioner;
 use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 
@@ -19,7 +20,7 @@ use crate::sim::{Effect, Envelope, Frame, Networked, Pilot, PlayerId};
 pub struct Connection<G: Networked> {
     client: Client<G>,
     channel: EncryptedChannel,
-    conditioner: Option<LinkConditioner>,
+    conditioner: LinkConditioner,
     player_names: PlayerNames,
     timeout: Duration,
     start: Instant,
@@ -32,14 +33,11 @@ impl<G: Networked> Connection<G> {
         channel: EncryptedChannel,
         game: std::sync::Arc<G>,
         ticket: Ticket,
-        conditioner: Option<LinkConditioner>,
+        conditioner: LinkConditioner,
     ) -> Result<Self, MatchError> {
-        let local = conditioner
-            .as_ref()
-            .map_or(Duration::ZERO, |conditioner| conditioner.local(Duration::ZERO));
         Ok(Self {
             timeout: ticket.settings.timeout,
-            client: Client::new(game, ticket, local)?,
+            client: Client::new(game, ticket, conditioner.clock.local(Duration::ZERO))?,
             channel,
             conditioner,
             player_names: PlayerNames::default(),
@@ -52,7 +50,7 @@ impl<G: Networked> Connection<G> {
     /// The header for its replay: the client's, with the date. It holds no address or token.
     pub fn header(&self) -> Header {
         let mut header = Header { started: Some(self.started.as_secs()), ..self.client.header() };
-        header.settings.extend(self.conditioner.iter().flat_map(LinkConditioner::describe));
+        header.settings.extend(self.conditioner.described.iter().cloned());
         header
     }
 
@@ -68,7 +66,7 @@ impl<G: Networked> Connection<G> {
 
     #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = (PlayerId, &str)> {
-        self.player_names.names()
+        self.player_names.iter()
     }
 
     /// How long the server has been silent.
@@ -122,7 +120,7 @@ impl<G: Networked> Connection<G> {
         mut sample: impl FnMut() -> G::Input,
         recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
-        self.advance(|_, _| Ok(sample()), recorder)
+        self.advance(|client, now, recorder| client.tick(now, &sample(), recorder), recorder)
     }
 
     /// As [`Connection::update`], for a pilot. It is shown a frame and the effects for each input.
@@ -134,12 +132,12 @@ impl<G: Networked> Connection<G> {
         pilot: &mut dyn Pilot<G>,
         recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
-        self.advance(|client, now| client.ask(pilot, now), recorder)
+        self.advance(|client, now, recorder| client.tick_piloted(now, pilot, recorder), recorder)
     }
 
     fn advance(
         &mut self,
-        mut sample: impl FnMut(&mut Client<G>, Duration) -> Result<G::Input, MatchError>,
+        mut tick: impl FnMut(&mut Client<G>, Duration, &mut dyn RecordSink) -> Result<(), MatchError>,
         recorder: &mut dyn RecordSink,
     ) -> Result<Duration, MatchError> {
         let now = self.start.elapsed();
@@ -149,8 +147,7 @@ impl<G: Networked> Connection<G> {
             return Err(MatchError::Vanished(self.timeout));
         }
         while self.client.next_tick().is_some_and(|due| due <= local) {
-            let input = sample(&mut self.client, local)?;
-            self.client.tick(local, &input, recorder)?;
+            tick(&mut self.client, local, recorder)?;
             self.transmit(now);
         }
         self.transmit(now);
@@ -159,28 +156,19 @@ impl<G: Networked> Connection<G> {
     }
 
     fn local(&self, now: Duration) -> Duration {
-        self.conditioner.as_ref().map_or(now, |conditioner| conditioner.local(now))
+        self.conditioner.clock.local(now)
     }
 
     fn receive(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
-        let (mut arrived, mut has_names) = (Vec::new(), false);
-        let state = self.channel.receive(|message| match (message, &mut self.conditioner) {
-            (ServerMessage::Play(datagram), Some(conditioner)) => {
-                conditioner.down.push(now, datagram)
+        let state = self.channel.receive(|datagram| self.conditioner.down.push(now, datagram));
+        for message in self.channel.inbox.drain(..) {
+            let HostMessage::Names(names) = message else { continue };
+            for name in names.iter().map(|name| Name::new(name.player, &name.text)) {
+                self.player_names.insert(&name);
+                recorder.record(Record::Name(name));
             }
-            (ServerMessage::Play(datagram), None) => arrived.push(datagram.to_vec()),
-            (ServerMessage::Names(page), _) => {
-                self.player_names.read(page);
-                has_names = true;
-            }
-            _ => {}
-        });
-        if has_names {
-            self.channel.send(&ClientMessage::HaveNames(self.player_names.latest()));
-            self.player_names.record(recorder);
         }
-        arrived.extend(std::iter::from_fn(|| self.conditioner.as_mut()?.down.pop(now)));
-        for datagram in arrived {
+        while let Some(datagram) = self.conditioner.down.pop(now) {
             self.heard_at = now;
             self.client.handle_datagram(self.local(now), &datagram, recorder)?;
         }
@@ -189,15 +177,10 @@ impl<G: Networked> Connection<G> {
 
     fn transmit(&mut self, now: Duration) {
         while let Some(datagram) = self.client.poll_datagram() {
-            match &mut self.conditioner {
-                Some(conditioner) => conditioner.up.push(now, &datagram),
-                None => self.channel.send(&ClientMessage::Play(&datagram)),
-            }
+            self.conditioner.up.push(now, &datagram);
         }
-        while let Some(datagram) =
-            self.conditioner.as_mut().and_then(|conditioner| conditioner.up.pop(now))
-        {
-            self.channel.send(&ClientMessage::Play(&datagram));
+        while let Some(datagram) = self.conditioner.up.pop(now) {
+            self.channel.send(&Payload::Play(&datagram));
         }
     }
 

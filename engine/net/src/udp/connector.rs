@@ -8,17 +8,20 @@ use std::time::{Duration, Instant};
 
 use super::access::{REFUSED, protocol_id};
 use super::channel::{ClientSocket, EncryptedChannel};
-use super::message::{self, ClientMessage, Part, ServerMessage};
+use super::joining::{self, HostMessage, SeatRequest};
+use super::message::{self, Payload};
 use super::probe::{self, ServerInfo};
-use super::rules::RulesDownload;
 use super::voucher::VoucherRequest;
 use super::{Connection, Key, MatchError, POLL_INTERVAL, Token, random_u64};
-use crate::net::{BulletDrawing, Redundancy, Ticket};
+use crate::net::{BulletDrawing, Redundancy};
+use crate::reliable::Lane;
 use crate::replay::Name;
 use crate::scenario::{LinkConditioner, Scenario};
 use crate::sim::{Envelope, Networked};
 
 const RESEND_INTERVAL: Duration = Duration::from_millis(100);
+/// So much of a long message counts as an answer.
+const ANSWER_BYTES: usize = 32 << 10;
 /// For the token that a client of an open server issues to itself.
 const OPEN_TOKEN_LIFETIME: Duration = Duration::from_secs(60);
 
@@ -93,20 +96,20 @@ impl Connector {
     /// If the server does not answer, is full, has another game or version, or wants another token.
     pub fn connect<G: Networked>(self) -> Result<Connection<G>, MatchError> {
         let socket = ClientSocket::towards(self.server)?;
-        let info = self.probe(&socket)?;
+        let nonce = random_u64();
+        let info = self.ask(&socket, &probe::question(nonce), |it| ServerInfo::read(it, nonce))?;
         info.check::<G>()?;
         let mut channel = self.shake_hands::<G>(socket, &info)?;
-        let game = self.fetch_rules(&mut channel)?.finish::<G>()?;
-        let mut ticket = self.take_seat(&mut channel)?;
+        let game = joining::load_rules::<G>(self.await_message(&mut channel)?)?;
+        let request = SeatRequest { name: self.name.clone(), greeting: self.greeting.clone() };
+        channel.reliable.send(Lane::Messages, message::encode(&request));
+        let HostMessage::Seat(mut ticket) = self.await_message(&mut channel)? else {
+            return Err(MatchError::other_build());
+        };
         let settings = &mut ticket.settings;
         settings.redundancy = self.redundancy.unwrap_or(settings.redundancy);
         settings.enemy_bullets = self.enemy_bullets.unwrap_or(settings.enemy_bullets);
-        Connection::new(channel, game, ticket, self.network.as_ref().map(LinkConditioner::new))
-    }
-
-    fn probe(&self, socket: &ClientSocket) -> Result<ServerInfo, MatchError> {
-        let nonce = random_u64();
-        self.ask(socket, &probe::question(nonce), |datagram| ServerInfo::read(datagram, nonce))
+        Connection::new(channel, game, ticket, LinkConditioner::new(self.network.as_ref()))
     }
 
     /// Repeats `question` until `read` takes a datagram for its answer.
@@ -151,43 +154,22 @@ impl Connector {
         Ok(channel)
     }
 
-    fn fetch_rules(&self, channel: &mut EncryptedChannel) -> Result<RulesDownload, MatchError> {
-        let mut download = RulesDownload::default();
-        while let Some(first) = download.missing() {
+    /// Asks for answers until they hold the host's next message.
+    fn await_message(&self, channel: &mut EncryptedChannel) -> Result<HostMessage, MatchError> {
+        loop {
+            if let Some(message) = channel.inbox.pop_front() {
+                return Ok(message);
+            }
+            let enough = channel.reliable.partial_bytes(Lane::Messages) + ANSWER_BYTES;
             self.retry(|is_time_to_ask| {
-                if is_time_to_ask && let Some(missing) = download.missing() {
-                    channel.send(&ClientMessage::WantRules(missing));
+                if is_time_to_ask {
+                    channel.send(&Payload::Reliable(&[]));
                 }
-                channel.receive(|message| {
-                    if let ServerMessage::Rules(part) = message {
-                        download.add(part);
-                    }
-                })?;
-                Ok(download.has_window(first).then_some(()))
+                channel.receive(|_| {})?;
+                let has_enough = channel.reliable.partial_bytes(Lane::Messages) >= enough;
+                Ok((has_enough || !channel.inbox.is_empty()).then_some(()))
             })?;
         }
-        Ok(download)
-    }
-
-    fn take_seat(&self, channel: &mut EncryptedChannel) -> Result<Ticket, MatchError> {
-        let greeting = self.greeting.as_ref().map(message::encode).unwrap_or_default();
-        self.retry(|is_time_to_ask| {
-            if is_time_to_ask {
-                Part::split(&greeting)
-                    .for_each(|part| channel.send(&ClientMessage::Greeting(part)));
-                channel.send(&ClientMessage::WantSeat(
-                    &self.name,
-                    Part::split(&greeting).len() as u32,
-                ));
-            }
-            let mut seat = None;
-            channel.receive(|message| {
-                if let ServerMessage::Seat(ticket) = message {
-                    seat = Some(ticket);
-                }
-            })?;
-            Ok(seat)
-        })
     }
 
     /// Calls `attempt` until it has the answer, and tells it when to repeat its request.

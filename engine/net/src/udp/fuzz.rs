@@ -6,14 +6,13 @@ use std::time::Duration;
 use renetcode2::{ClientAuthentication, NetcodeClient, ServerResult};
 
 use super::access::protocol_id;
-use super::greeting::Greeting;
-use super::message::{self, ClientMessage, Part, ServerMessage, is_well_formed};
-use super::player_names::PlayerNames;
+use super::joining::{self, HostMessage, SeatRequest};
+use super::message::{self, is_well_formed};
 use super::probe::{self, ServerInfo};
-use super::rules::RulesDownload;
 use super::voucher::{SOCKET, VoucherIssuer, VoucherRequest};
 use super::{Key, Token};
-use crate::sim::Simulation;
+use crate::schema::Flat;
+use crate::sim::{Chat, Simulation};
 
 const NOW: Duration = Duration::from_secs(1 << 30);
 
@@ -57,22 +56,13 @@ pub fn shake_hands<G: Simulation>(mut tamper: impl FnMut(Vec<u8>) -> Vec<Vec<u8>
     client.is_connected().then_some(())?;
 
     // Whoever holds a token can say anything inside the encryption.
-    let part = || Part::split(&[0, 1, b'a', 1, b'1']).next().unwrap();
-    let (mut greeting, mut rules, mut player_names) =
-        (Greeting::default(), RulesDownload::default(), PlayerNames::default());
-    for payload in tamper(message::encode(&ClientMessage::Greeting(part()))) {
-        if let Some(ClientMessage::Greeting(part)) = message::decode(&payload) {
-            greeting.add(part);
+    for bytes in tamper(message::encode(&HostMessage::Rules(0, Some(Flat::default())))) {
+        match message::decode(&bytes) {
+            Some(HostMessage::Seat(ticket)) => _ = ticket.settings.validate(),
+            Some(first) => _ = joining::load_rules::<G>(first),
+            None => {}
         }
     }
-    for payload in tamper(message::encode(&ServerMessage::Rules(part()))) {
-        match message::decode(&payload) {
-            Some(ServerMessage::Rules(part)) => rules.add(part),
-            Some(ServerMessage::Names(page)) => player_names.read(page),
-            Some(ServerMessage::Seat(ticket)) => _ = ticket.settings.validate(),
-            _ => {}
-        }
-    }
-    _ = rules.finish::<G>();
-    greeting.take().map(drop)
+    let request = SeatRequest { name: "a".to_owned(), greeting: Some(Chat::new("hello").into()) };
+    message::decode::<SeatRequest>(&tamper(message::encode(&request)).pop()?).map(drop)
 }

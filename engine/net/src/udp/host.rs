@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::access::TokenId;
-use super::bots::HostedBots;
-use super::greeting::Greeting;
+use super::bots::{HostedBots, PilotFactory};
+use super::joining::{self, ANSWER_DATAGRAMS, HostMessage, SeatRequest};
 use super::listener::{ConnectionId, Listener, ListenerEvent};
-use super::message::{self, ClientMessage, CloseReason, ServerMessage};
+use super::message::{self, CloseReason, Payload};
 use super::player_names::PlayerNames;
-use super::rules::RulesUpload;
 use super::{Key, MatchError, Notice, POLL_INTERVAL, random_u64, unix_time};
-use crate::net::{Server, Settings, Ticket};
-use crate::replay::{Evidence, Header, MatchId, Peer, RecordSink};
+use crate::net::{Server, Settings};
+use crate::reliable::{Channel, Lane};
+use crate::replay::{Evidence, Header, MatchId, Name, Peer, Record, RecordSink};
 use crate::sim::{Envelope, Networked, Outbox, Pilot, PlayerId};
 use crate::token_bucket::TokenBucket;
 
@@ -25,11 +25,11 @@ const MAX_JOINING: Duration = Duration::from_secs(30);
 /// An honest client sends one or two packets a tick, a few more when it is told to hurry, and two
 /// seconds' worth at once after a hiccup of the network.
 const PACKETS_PER_TICK: u32 = 4;
-const REQUESTS_PER_SECOND: u32 = 20;
-/// The parts of greetings that are taken in a second, and at once. Leaving and joining again must
+/// How often a client without a seat is answered.
+const ANSWERS_PER_SECOND: u32 = 20;
+/// The KiB of greetings that are taken in a second, and at once. Leaving and joining again must
 /// not be a way round the limits on messages.
-const GREETING_PARTS: (u32, u32) = (32, 1024);
-const NAME_PAGES_PER_SECOND: u32 = 5;
+const GREETING_KIB: (u32, u32) = (32, 1024);
 /// If nobody fetches them, older notices make way.
 const MAX_NOTICES: usize = 1024;
 
@@ -38,10 +38,12 @@ pub struct Host<G: Networked> {
     server: Server<G>,
     settings: Settings,
     listener: Listener,
-    rules: RulesUpload,
+    /// The first message to every client.
+    rules: Arc<[u8]>,
     clients: BTreeMap<ConnectionId, ConnectedClient>,
     greetings: TokenBucket,
     player_names: PlayerNames,
+    unrecorded_names: Vec<Name>,
     bots: HostedBots<G>,
     notices: VecDeque<Notice>,
     start: Instant,
@@ -53,17 +55,27 @@ struct ConnectedClient {
     address: SocketAddr,
     token: TokenId,
     connected_at: Duration,
-    greeting: Greeting,
-    ticket: Option<Ticket>,
-    /// The number of the latest name that it has.
-    names: u32,
+    channel: Channel,
+    /// Its request, while that waits for its turn.
+    request: Option<SeatRequest>,
+    player: Option<PlayerId>,
+    unsent_names: PlayerNames,
     packets: TokenBucket,
-    requests: TokenBucket,
+    answers: TokenBucket,
 }
 
 impl ConnectedClient {
-    fn player(&self) -> Option<PlayerId> {
-        self.ticket.as_ref().map(|ticket| ticket.player)
+    /// Sends up to `most` datagrams of its reliable channel.
+    fn flush(&mut self, now: Duration, id: ConnectionId, listener: &mut Listener, most: usize) {
+        // One list at a time, so that a client which acknowledges none takes no more memory.
+        if self.channel.backlog(Lane::Messages) == 0
+            && let Some(names) = self.unsent_names.take()
+        {
+            self.channel.send(Lane::Messages, message::encode(&HostMessage::Names(names)));
+        }
+        for datagram in std::iter::from_fn(|| self.channel.poll_datagram(now)).take(most) {
+            listener.send(id, &Payload::Reliable(&datagram));
+        }
     }
 }
 
@@ -82,13 +94,14 @@ impl<G: Networked> Host<G> {
         let connections = usize::from(settings.max_players) + SPARE_CONNECTIONS;
         let server = Server::new(game.clone(), settings.clone(), match_id, Duration::ZERO)?;
         Ok(Self {
-            rules: RulesUpload::new(&server.header())?,
+            rules: joining::encode_rules(&server.header())?,
             server,
             settings,
             listener: Listener::bind::<G>(address, key, connections)?,
             clients: BTreeMap::new(),
-            greetings: TokenBucket::new(GREETING_PARTS.0, GREETING_PARTS.1),
+            greetings: TokenBucket::new(GREETING_KIB.0, GREETING_KIB.1),
             player_names: PlayerNames::default(),
+            unrecorded_names: Vec::new(),
             bots: HostedBots::new(game),
             notices: VecDeque::new(),
             start: Instant::now(),
@@ -123,8 +136,12 @@ impl<G: Networked> Host<G> {
         players: u8,
         mut pilots: impl FnMut(&G, PlayerId) -> P + Send + 'static,
     ) {
-        let players = players.min(self.settings.max_players);
-        self.bots.fill(players, Box::new(move |game, player| Box::new(pilots(game, player))));
+        self.fill_with_boxed_bots(players, Box::new(move |game, it| Box::new(pilots(game, it))));
+    }
+
+    #[doc(hidden)]
+    pub fn fill_with_boxed_bots(&mut self, players: u8, pilots: PilotFactory<G>) {
+        self.bots.fill(players.min(self.settings.max_players), pilots);
     }
 
     /// Reads the socket, and runs a tick if one is due. Returns how long to sleep until the next
@@ -149,24 +166,24 @@ impl<G: Networked> Host<G> {
     fn handle(&mut self, now: Duration, id: ConnectionId, event: ListenerEvent) {
         match event {
             ListenerEvent::Connected(address, token) => {
-                let rate = self.settings.tick_rate;
-                let packets = TokenBucket::new(PACKETS_PER_TICK * rate, PACKETS_PER_TICK * rate);
-                let requests = TokenBucket::new(REQUESTS_PER_SECOND, REQUESTS_PER_SECOND);
-                let client = ConnectedClient {
+                let packets = PACKETS_PER_TICK * self.settings.tick_rate;
+                let mut client = ConnectedClient {
                     address,
                     token,
                     connected_at: now,
-                    greeting: Greeting::default(),
-                    ticket: None,
-                    names: 0,
-                    packets,
-                    requests,
+                    channel: joining::host_channel(),
+                    request: None,
+                    player: None,
+                    unsent_names: PlayerNames::default(),
+                    packets: TokenBucket::new(packets, packets),
+                    answers: TokenBucket::new(ANSWERS_PER_SECOND, ANSWERS_PER_SECOND),
                 };
+                client.channel.send(Lane::Messages, self.rules.clone());
                 self.clients.insert(id, client);
             }
-            ListenerEvent::Payload(payload) => self.answer(now, id, &payload),
+            ListenerEvent::Payload(payload) => self.receive(now, id, &payload),
             ListenerEvent::Disconnected => {
-                if let Some(player) = self.clients.remove(&id).and_then(|client| client.player()) {
+                if let Some(player) = self.clients.remove(&id).and_then(|client| client.player) {
                     self.server.remove(player);
                     self.announce(Notice::Left { player, tick: self.server.current_tick() + 1 });
                 }
@@ -174,73 +191,76 @@ impl<G: Networked> Host<G> {
         }
     }
 
-    fn answer(&mut self, now: Duration, id: ConnectionId, payload: &[u8]) {
+    fn receive(&mut self, now: Duration, id: ConnectionId, payload: &[u8]) {
         let Some(client) = self.clients.get_mut(&id) else { return };
-        let Some(message) = message::decode(payload) else { return };
-        let budget = match message {
-            ClientMessage::Play(_) | ClientMessage::Greeting(_) => &mut client.packets,
-            ClientMessage::WantRules(_)
-            | ClientMessage::WantSeat(..)
-            | ClientMessage::HaveNames(_) => &mut client.requests,
-        };
-        if !budget.allows(now) {
-            return;
-        }
-        match (message, &client.ticket) {
-            (ClientMessage::Play(datagram), Some(ticket)) => {
-                self.server.handle_datagram(now, ticket.player, datagram);
+        match (message::decode(payload).filter(|_| client.packets.allows(now)), client.player) {
+            (Some(Payload::Play(datagram)), Some(player)) => {
+                self.server.handle_datagram(now, player, datagram);
             }
-            (ClientMessage::WantRules(first), None) => {
-                self.rules
-                    .window(first)
-                    .for_each(|part| self.listener.send(id, &ServerMessage::Rules(part)));
+            (Some(Payload::Reliable(datagram)), player) => {
+                client.channel.handle_datagram(now, datagram);
+                if player.is_none() && client.answers.allows(now) {
+                    self.answer_joiner(now, id);
+                }
             }
-            (ClientMessage::WantSeat(..), Some(ticket)) => {
-                self.listener.send(id, &ServerMessage::Seat(ticket.clone()))
-            }
-            (ClientMessage::Greeting(part), None) => client.greeting.add(part),
-            (ClientMessage::WantSeat(name, parts), None)
-                if client.greeting.has(parts) && (parts == 0 || self.greetings.has_room(now)) =>
-            {
-                self.greetings.spend(now, parts as usize);
-                self.seat(id, name);
-            }
-            (ClientMessage::HaveNames(number), _) => client.names = client.names.max(number),
-            (ClientMessage::Play(_) | ClientMessage::WantSeat(..), None)
-            | (ClientMessage::WantRules(_) | ClientMessage::Greeting(_), Some(_)) => {}
+            _ => {}
         }
     }
 
-    fn seat(&mut self, id: ConnectionId, name: &str) {
+    fn answer_joiner(&mut self, now: Duration, id: ConnectionId) {
+        let Some(client) = self.clients.get_mut(&id) else { return };
+        if let Some(bytes) = client.channel.take(Lane::Messages) {
+            client.request = message::decode(&bytes);
+        }
+        let has_room = self.greetings.has_room(now);
+        if let Some(request) = client.request.take_if(|it| it.greeting.is_none() || has_room) {
+            let bytes = request.greeting.as_ref().map_or(0, |it| message::encode(it).len());
+            self.greetings.spend(now, bytes.div_ceil(1024));
+            self.seat(id, request);
+        }
+        if let Some(client) = self.clients.get_mut(&id) {
+            client.flush(now, id, &mut self.listener, ANSWER_DATAGRAMS);
+        }
+    }
+
+    fn seat(&mut self, id: ConnectionId, SeatRequest { name, greeting }: SeatRequest) {
         let Some(client) = self.clients.get_mut(&id) else { return };
         if self.listener.issuer.is_spent(client.token) {
             return self.disconnect(id, CloseReason::Spent);
         }
         self.bots.give_way(&mut self.server);
-        let Ok(ticket) = self.server.admit_with(None, client.greeting.take()) else {
+        let Ok(ticket) = self.server.admit_with(None, greeting) else {
             return self.disconnect(id, CloseReason::Full);
         };
         self.listener.issuer.spend(client.token);
-        let notice = Notice::Joined { player: ticket.player, address: client.address };
-        self.player_names.add(ticket.player, name);
-        client.ticket = Some(ticket.clone());
-        self.listener.send(id, &ServerMessage::Seat(ticket));
-        self.announce(notice);
+        let (player, address) = (ticket.player, client.address);
+        (client.player, client.unsent_names) = (Some(player), self.player_names.clone());
+        client.channel.send(Lane::Messages, message::encode(&HostMessage::Seat(ticket)));
+        if !name.is_empty() {
+            let name = Name::new(player, &name);
+            let seated = self.clients.values_mut().filter(|client| client.player.is_some());
+            seated.for_each(|client| client.unsent_names.insert(&name));
+            self.player_names.insert(&name);
+            self.unrecorded_names.push(name);
+        }
+        self.announce(Notice::Joined { player, address });
     }
 
     fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         self.bots.balance(now, &mut self.server)?;
         self.server.tick(now, recorder)?;
-        self.player_names.record(recorder);
+        self.unrecorded_names.drain(..).for_each(|name| recorder.record(Record::Name(name)));
         self.bots.record(self.server.current_tick(), recorder);
         let mut for_bots = Vec::new();
         while let Some((player, datagram)) = self.server.poll_datagram() {
-            match self.find(|client| client.player() == Some(player)) {
-                Some(id) => self.listener.send(id, &ServerMessage::Play(&datagram)),
+            match self.find(|client| client.player == Some(player)) {
+                Some(id) => self.listener.send(id, &Payload::Play(&datagram)),
                 None => for_bots.push((player, datagram)),
             }
         }
-        self.send_names();
+        for (&id, client) in self.clients.iter_mut().filter(|(_, client)| client.player.is_some()) {
+            client.flush(now, id, &mut self.listener, 1);
+        }
         // Last, so that nobody's snapshot waits for a bot's rollback.
         for (player, datagram) in for_bots {
             self.bots.deliver(now, player, &datagram)?;
@@ -249,28 +269,17 @@ impl<G: Networked> Host<G> {
         Ok(())
     }
 
-    fn send_names(&mut self) {
-        let tick = self.server.current_tick();
-        if tick.0.is_multiple_of(self.settings.tick_rate.div_ceil(NAME_PAGES_PER_SECOND)) {
-            for (&id, client) in self.clients.iter().filter(|(_, client)| client.ticket.is_some()) {
-                if let Some(page) = self.player_names.page(client.names) {
-                    self.listener.send(id, &ServerMessage::Names(page));
-                }
-            }
-        }
-    }
-
     fn disconnect_silent(&mut self, now: Duration) {
         self.listener.maintain(now);
         while let Some(player) = self.server.poll_timed_out() {
             self.bots.forget(player);
-            if let Some(id) = self.find(|client| client.player() == Some(player)) {
+            if let Some(id) = self.find(|client| client.player == Some(player)) {
                 self.disconnect(id, CloseReason::Silent);
                 self.announce(Notice::TimedOut { peer: Peer::Client(player) });
             }
         }
         let lingers = |client: &ConnectedClient| {
-            client.ticket.is_none() && now > client.connected_at + MAX_JOINING
+            client.player.is_none() && now > client.connected_at + MAX_JOINING
         };
         while let Some(id) = self.find(lingers) {
             self.disconnect(id, CloseReason::Silent);

@@ -2,23 +2,20 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use renetcode2::{NetcodeServer, ServerResult};
 
 use super::access::{TokenId, protocol_id};
-use super::message::{self, CloseReason, MAX_PACKET_BYTES, ServerMessage};
+use super::message::{self, CloseReason, MAX_PACKET_BYTES, Payload};
 use super::probe::ServerInfo;
-use super::socket::{Route, Socket};
+use super::socket::{Route, Socket, read_waiting};
 use super::voucher::{self, SOCKET, VoucherIssuer};
 use super::{CLOSE_COPIES, Key, MatchError, unix_time};
 use crate::sim::Simulation;
 use crate::token_bucket::TokenBucket;
 
-/// After so many datagrams a tick that is due goes first.
-const MAX_READS: usize = 512;
 /// Addresses that are not connected share so many budgets, by their hash. One that floods
 /// starves only those that share its own, and no number of them takes more memory.
 const STRANGER_BUDGETS: usize = 256;
@@ -83,12 +80,10 @@ impl Listener {
     pub(super) fn receive(&mut self, now: Duration) -> Vec<(ConnectionId, ListenerEvent)> {
         // One byte more, so that a datagram that is too long is not cut to a length that passes.
         let (mut buffer, mut events) = ([0; MAX_PACKET_BYTES + 1], Vec::new());
-        self.is_behind = (0..MAX_READS).all(|_| match self.links.socket.receive(&mut buffer) {
-            Ok((length, route)) => {
-                events.extend(self.handle(now, route, &mut buffer[..length]));
-                true
-            }
-            Err(error) => error.kind() != ErrorKind::WouldBlock,
+        self.is_behind = read_waiting(|| {
+            let (length, route) = self.links.socket.receive(&mut buffer)?;
+            events.extend(self.handle(now, route, &mut buffer[..length]));
+            Ok(())
         });
         events
     }
@@ -122,7 +117,7 @@ impl Listener {
         }
     }
 
-    pub(super) fn send(&mut self, client: ConnectionId, message: &ServerMessage<'_>) {
+    pub(super) fn send(&mut self, client: ConnectionId, message: &Payload<'_>) {
         let found = self.netcode.clients_id_iter_with_slots().find(|&(_, id)| id == client.0);
         if let Some((slot, id)) = found
             && let Ok((_, to, packet)) =
@@ -133,7 +128,7 @@ impl Listener {
     }
 
     pub(super) fn disconnect(&mut self, client: ConnectionId, why: CloseReason) {
-        (0..CLOSE_COPIES).for_each(|_| self.send(client, &ServerMessage::Close(why)));
+        (0..CLOSE_COPIES).for_each(|_| self.send(client, &Payload::Close(why)));
         self.links.settle(self.netcode.disconnect(client.0), None);
     }
 }

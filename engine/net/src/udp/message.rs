@@ -1,57 +1,19 @@
 //! Defines and checks the messages that travel inside `renetcode2`'s encrypted packets.
-//!
-//! Joining needs no acknowledgements: the client repeats each request until it has the answer,
-//! and the server answers a repeat as it did the first.
 
 use serde::{Deserialize, Serialize};
 
-use super::player_names::NamePage;
-use crate::net::Ticket;
-
 /// The largest UDP payload that every IPv6 path carries. Nothing longer is sent or read.
 pub(super) const MAX_PACKET_BYTES: usize = 1232;
-pub(super) const PART_BYTES: usize = 1024;
 
-/// From a client to its server.
+/// What one packet carries, in either direction.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum ClientMessage<'a> {
-    /// Asks for a window of the rules' parts, from this one on.
-    WantRules(u32),
-    /// Asks for a ticket, under a name that may be empty, once so many parts of a greeting are there.
-    WantSeat(&'a str, u32),
+pub(super) enum Payload<'a> {
+    /// A datagram of the server or the client.
     Play(&'a [u8]),
-    /// Acknowledges the names up to this number.
-    HaveNames(u32),
-    Greeting(#[serde(borrow)] Part<'a>),
-}
-
-/// From a server to one client.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) enum ServerMessage<'a> {
-    Rules(#[serde(borrow)] Part<'a>),
-    Seat(Ticket),
-    Play(&'a [u8]),
+    /// One of the [connection's reliable channel](super::joining). Without bytes, it only asks a
+    /// host for an answer.
+    Reliable(&'a [u8]),
     Close(CloseReason),
-    Names(NamePage),
-}
-
-/// A piece of the game's rules, or of a greeting.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Part<'a> {
-    pub(super) number: u32,
-    pub(super) count: u32,
-    pub(super) bytes: &'a [u8],
-}
-
-impl<'a> Part<'a> {
-    pub(super) fn split(bytes: &'a [u8]) -> impl ExactSizeIterator<Item = Self> {
-        let count = bytes.len().div_ceil(PART_BYTES) as u32;
-        bytes.chunks(PART_BYTES).zip(0..count).map(move |(bytes, number)| Self {
-            number,
-            count,
-            bytes,
-        })
-    }
 }
 
 /// Why a server closes a connection.
@@ -92,7 +54,7 @@ mod tests {
 
     #[test]
     fn the_largest_datagram_fits_a_packet() {
-        let payload = encode(&ServerMessage::Play(&[0; MAX_DATAGRAM_BYTES]));
+        let payload = encode(&Payload::Play(&[0; MAX_DATAGRAM_BYTES]));
         assert!(is_well_formed(&[&[0x75; 8], &payload[..], &[0; 16]].concat()));
     }
 

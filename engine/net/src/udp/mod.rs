@@ -48,15 +48,14 @@ mod connection;
 mod connector;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod greeting;
 mod host;
+mod joining;
 mod listener;
 mod message;
 #[cfg(feature = "ggrs")]
 mod peer_socket;
 mod player_names;
 mod probe;
-mod rules;
 mod socket;
 mod voucher;
 
@@ -73,7 +72,7 @@ use crate::error::MatchError;
 pub use crate::notice::Notice;
 
 /// Raised whenever a datagram changes its meaning, here or in `net`.
-const PROTOCOL_VERSION: u32 = 4;
+const PROTOCOL_VERSION: u32 = 5;
 
 /// The longest pause between two looks at a socket. Sleeping is precise where a socket's
 /// read timeout is not: that is rounded up to the kernel's tick.

@@ -1,16 +1,13 @@
 //! Gives ggrs a UDP socket for peer-to-peer play.
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};
 
 use ggrs::{Message, NonBlockingSocket};
 
-use super::socket::{Route, Socket};
+use super::socket::{Route, Socket, read_waiting};
 use super::{MatchError, message};
 
-/// After so many datagrams the game goes first.
-const MAX_READS: usize = 512;
 /// As much as ggrs's own socket reads.
 const MAX_DATAGRAM_BYTES: usize = 4096;
 
@@ -51,17 +48,14 @@ impl NonBlockingSocket<SocketAddr> for PeerSocket {
 
     fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
         let (mut buffer, mut messages) = ([0; MAX_DATAGRAM_BYTES], Vec::new());
-        for _ in 0..MAX_READS {
-            match self.socket.receive(&mut buffer) {
-                Ok((length, Route { remote, local })) => {
-                    let Some(message) = message::decode(&buffer[..length]) else { continue };
-                    self.asked.entry(remote).and_modify(|asked| *asked = local);
-                    messages.push((remote, message));
-                }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                Err(_) => {}
+        read_waiting(|| {
+            let (length, Route { remote, local }) = self.socket.receive(&mut buffer)?;
+            if let Some(message) = message::decode(&buffer[..length]) {
+                self.asked.entry(remote).and_modify(|asked| *asked = local);
+                messages.push((remote, message));
             }
-        }
+            Ok(())
+        });
         messages
     }
 }

@@ -38,7 +38,9 @@ impl<G: Networked> PlayerSession<G> for ClientSession<G> {
 
     fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>> {
         let pause = match input_source {
-            InputSource::Bot(bot) => self.connection.update_piloted(bot, &mut self.recording),
+            InputSource::Bot(bot) => {
+                self.connection.update_piloted(&mut **bot, &mut self.recording)
+            }
             InputSource::Person(sample) => self.connection.update(sample, &mut self.recording),
         };
         match pause {
@@ -54,7 +56,6 @@ impl<G: Networked> PlayerSession<G> for ClientSession<G> {
         let client = self.connection.client();
         Ok(Some(Picture {
             frame,
-            previous: None,
             effects,
             messages,
             names: self.connection.names().map(|(player, name)| (player, name.into())).collect(),

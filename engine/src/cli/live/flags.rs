@@ -1,5 +1,6 @@
 //! The flags of live play. Those of the match and the link are a scenario's, by the same names.
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -46,6 +47,14 @@ pub(super) struct ScriptedActions {
     /// Report after so many seconds that something felt wrong
     #[arg(long, value_name = "S", value_parser = seconds)]
     pub(super) report_at: Option<Duration>,
+}
+
+/// An address with a port, or a host's name with one. Of a name's addresses IPv4 goes first, so
+/// that `localhost` finds a server on the default address.
+pub(super) fn resolve(text: &str) -> Result<SocketAddr, String> {
+    let expected = "expected HOST:PORT, such as 127.0.0.1:7420 or [::1]:7420";
+    let addresses = text.to_socket_addrs().map_err(|error| format!("{expected} ({error})"))?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| expected.to_owned())
 }
 
 fn name(text: &str) -> Result<String, String> {
@@ -111,6 +120,15 @@ impl FlagGroup for HostOptions {
     ]);
 }
 
+/// What each peer decides.
+pub(super) struct PeerOptions;
+
+impl FlagGroup for PeerOptions {
+    const HEADING: &'static str = "The match, whose tick rate must be the same for all";
+    const OPTIONS: Option<&'static [&'static str]> =
+        Some(&["tick-rate", "input-delay", "evidence"]);
+}
+
 /// What each client decides.
 pub(super) struct LinkOptions;
 
@@ -129,6 +147,7 @@ impl FlagGroup for LinkOptions {
 }
 
 pub(super) type HostFlags = Options<HostOptions>;
+pub(super) type PeerFlags = Options<PeerOptions>;
 pub(super) type LinkFlags = Options<LinkOptions>;
 
 impl LinkFlags {

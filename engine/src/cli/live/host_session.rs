@@ -5,18 +5,15 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use crate::lab::Scenario;
-use crate::udp::{Host, Key, Notice};
-
 use super::{Destination, LiveRecording};
 use crate::cli::Game;
-use crate::sim::{Networked, PlayerId};
+use crate::lab::Scenario;
+use crate::sim::Networked;
+use crate::udp::{Host, Key, Notice};
 
 pub(super) struct HostSession<G: Networked> {
-    game: Game<G>,
-    host: Host<G>,
+    pub(super) host: Host<G>,
     recording: LiveRecording,
-    tick_rate: u32,
 }
 
 impl<G: Networked> HostSession<G> {
@@ -30,50 +27,37 @@ impl<G: Networked> HostSession<G> {
         let mut settings = scenario.settings().clone();
         settings.max_players = scenario.players();
         settings.timeout = timeout.unwrap_or(settings.timeout);
-        let tick_rate = settings.tick_rate;
         let host = Host::<G>::bind(address, game.rules(scenario), settings, key)?;
-        let recording = LiveRecording::start(destination, host.header());
-        Ok(Self { game: game.clone(), host, recording, tick_rate })
-    }
-
-    pub(super) fn address(&self) -> SocketAddr {
-        self.host.address()
-    }
-
-    /// How long the match has run, by its ticks.
-    pub(super) fn played(&self) -> Duration {
-        Duration::from_secs(self.host.server().current_tick().0.into()) / self.tick_rate
-    }
-
-    pub(super) fn seats(&self, player: PlayerId) -> bool {
-        self.host.server().players().any(|seated| seated == player)
-    }
-
-    pub(super) fn fill_with_bots(&mut self, players: u8) {
-        let (game, seed) = (self.game.clone(), self.host.header().match_id.0);
-        self.host.fill_with_bots(players, move |rules, player| game.bot(rules, player, seed));
+        Ok(Self { recording: LiveRecording::start(destination, host.header()), host })
     }
 
     /// Runs the match until `is_over`, tells `notice` who comes and goes, and closes the replay.
     /// Gives that replay's path, if it was saved.
     pub(super) fn run(
-        mut self,
-        is_over: impl Fn(&Self) -> bool,
-        mut notice: impl FnMut(&mut Self, Notice),
+        self,
+        is_over: impl Fn(&Host<G>) -> bool,
+        mut notice: impl FnMut(&mut Host<G>, Notice),
     ) -> anyhow::Result<Option<PathBuf>> {
+        let Self { mut host, mut recording } = self;
         let mut result = Ok(());
-        while result.is_ok() && !is_over(&self) {
-            result = self.host.update(&mut self.recording).map(thread::sleep);
-            while let Some(evidence) = self.host.poll_evidence() {
-                self.recording.store(evidence);
+        while result.is_ok() && !is_over(&host) {
+            result = host.update(&mut recording).map(thread::sleep);
+            while let Some(evidence) = host.poll_evidence() {
+                recording.store(evidence);
             }
-            while let Some(news) = self.host.poll_notice() {
-                notice(&mut self, news);
+            while let Some(news) = host.poll_notice() {
+                notice(&mut host, news);
             }
         }
-        self.host.close(&mut self.recording);
-        self.recording.finish();
+        host.close(&mut recording);
+        recording.finish();
         result?;
-        Ok(self.recording.path().map(Path::to_owned))
+        Ok(recording.path().map(Path::to_owned))
     }
+}
+
+/// Keeps the match at `players` with the game's own bots.
+pub(super) fn fill_with_bots<G: Networked>(host: &mut Host<G>, game: &Game<G>, players: u8) {
+    let (game, seed) = (game.clone(), host.header().match_id.0);
+    host.fill_with_boxed_bots(players, Box::new(move |rules, it| game.bot(rules, it, seed)));
 }

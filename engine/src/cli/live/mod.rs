@@ -1,6 +1,5 @@
 //! The commands of real play, and what they share: a player's session, its recording and its end.
 
-mod address;
 mod client_session;
 mod flags;
 mod host_session;
@@ -17,12 +16,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use address::resolve;
 use anyhow::Context;
 use client_session::ClientSession;
 pub use flags::library_folder;
-use flags::{HostFlags, LinkFlags, PlayerFlags, ScriptedActions, SessionFlags};
-use host_session::HostSession;
+use flags::{HostFlags, LinkFlags, PeerFlags, PlayerFlags, ScriptedActions, SessionFlags, resolve};
+use host_session::{HostSession, fill_with_bots};
 pub(super) use join::Join;
 pub(super) use p2p::P2p;
 use peer_session::PeerSession;

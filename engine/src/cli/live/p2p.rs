@@ -5,14 +5,14 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use crate::lab::Scenario;
-use crate::p2p::{Seats, Session, Settings};
+use crate::p2p::{Seats, Session};
 use crate::replay::MatchId;
 use crate::sim::Networked;
 use crate::udp::PeerSocket;
 use anyhow::bail;
 
 use super::peer_session::PeerPlan;
-use super::{Frontend, PeerSession, PlayerFlags, SessionFlags, Stop, resolve};
+use super::{Frontend, PeerFlags, PeerSession, PlayerFlags, SessionFlags, Stop, resolve};
 use crate::cli::{CommandResult, Game, output};
 
 #[derive(clap::Args)]
@@ -28,20 +28,13 @@ pub(in crate::cli) struct P2p {
     peer: Vec<SocketAddr>,
     #[command(flatten)]
     person: PlayerFlags,
-    /// Ticks a second, the same for all: 10 to 240, by default 60
-    #[arg(long, value_name = "N")]
-    tick_rate: Option<u32>,
-    /// The ticks by which your input is held back, to shorten rollbacks: up to 12, by default 2
-    #[arg(long, value_name = "TICKS")]
-    input_delay: Option<u32>,
     /// The seconds of silence after which a peer is given up: 1 to 60, by default 10
     #[arg(long, value_name = "S")]
     timeout: Option<u64>,
-    /// When something goes wrong, exchange everyone's last S seconds: up to 60
-    #[arg(long, value_name = "S", default_value_t = 0, hide_default_value = true)]
-    evidence: u32,
     #[command(flatten)]
     session: SessionFlags,
+    #[command(flatten)]
+    options: PeerFlags,
 }
 
 impl P2p {
@@ -56,30 +49,23 @@ impl P2p {
                 "{peer} cannot be reached from loopback; give --bind an address such as 0.0.0.0:7420"
             );
         }
-        let mut settings = Settings::default();
-        settings.tick_rate = self.tick_rate.unwrap_or(settings.tick_rate);
-        settings.input_delay = self.input_delay.unwrap_or(settings.input_delay);
-        settings.evidence_seconds = self.evidence;
+        let others = self.peer.len();
+        let mut scenario = self.options.on(Scenario::default().with("mode", "p2p")?)?;
+        // The session refuses any other number in its own words.
+        _ = scenario.set("players", others + 1);
+        let mut settings = scenario.p2p_settings();
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
         let (frontend, destination) =
             (Frontend::new(game, &self.person)?, self.session.destination()?);
         let (socket, stop) = (PeerSocket::bind(self.bind)?, Stop::on_signal_or_after(None)?);
 
         let start = || {
-            let match_id = MatchId(RandomState::new().hash_one(()));
-            let address = socket.address();
-            let others = self.peer.len();
-            // The session refuses any other number, and any other rate, in its own words.
-            let mut scenario = Scenario::default().with("mode", "p2p")?;
-            _ = scenario
-                .set("players", others + 1)
-                .and(scenario.set("tick-rate", settings.tick_rate));
-            let seats = Seats::player(self.player, self.peer, match_id).name(&self.person.name);
-            let plan =
-                PeerPlan { others, tick_rate: settings.tick_rate, length: self.session.seconds };
+            let (seed, address) = (MatchId(RandomState::new().hash_one(())), socket.address());
+            let seats = Seats::player(self.player, self.peer, seed).name(&self.person.name);
+            let (tick_rate, length) = (settings.tick_rate, self.session.seconds);
             let session = Session::new(game.rules(&scenario), settings, seats, socket)?;
             output::print(format_args!("listening on {address}"))?;
-            Ok(PeerSession::new(session, plan, match_id, destination))
+            Ok(PeerSession::new(session, PeerPlan { others, tick_rate, length, seed, destination }))
         };
         frontend.play(start, &stop)
     }

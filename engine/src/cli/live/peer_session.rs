@@ -9,10 +9,10 @@ use anyhow::ensure;
 use super::{Destination, InputSource, LiveRecording, MAX_LINGERING, Picture, PlayerSession};
 use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
-use crate::internal::replay::{Diagnostics, Header, MatchId, Record, RecordSink};
 use crate::math::Fx;
 use crate::p2p::{self, Notice};
-use crate::sim::{Envelope, Networked, Pilot, Tick};
+use crate::replay::MatchId;
+use crate::sim::{Envelope, Networked, Tick};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// How long the others have to start their programs.
@@ -26,72 +26,30 @@ pub(super) struct PeerPlan {
     pub(super) others: usize,
     pub(super) tick_rate: u32,
     pub(super) length: Option<Duration>,
+    /// What a bot's seed comes from.
+    pub(super) seed: MatchId,
+    pub(super) destination: Destination,
 }
 
 pub(super) struct PeerSession<G: Networked> {
     session: p2p::Session<G>,
-    recorder: CountingRecorder,
-    /// The state before the latest tick, once a window has asked for a picture.
-    previous: Option<G::State>,
-    /// When that tick ran.
+    /// From the moment that the match has an id.
+    recording: Option<LiveRecording>,
+    /// When the latest tick ran.
     ticked: Instant,
     start: Instant,
     plan: PeerPlan,
     /// How many of the others have left.
     gone: usize,
-    seed: MatchId,
-    destination: Destination,
     /// An input that was made while the game waited for the others.
     unused: Option<G::Input>,
     status: Status,
 }
 
-/// The recording, from the moment that the match has an id, and a count of what passes into it.
-#[derive(Default)]
-struct CountingRecorder {
-    recording: Option<LiveRecording>,
-    corrections: u64,
-}
-
-impl RecordSink for CountingRecorder {
-    fn record(&mut self, record: Record) {
-        let is_correction = matches!(record, Record::Check(check) if check.verdict.is_correction());
-        self.corrections += u64::from(is_correction);
-        self.recording.record(record);
-    }
-
-    fn diagnostics(&self) -> Diagnostics {
-        self.recording.diagnostics()
-    }
-}
-
 impl<G: Networked> PeerSession<G> {
-    pub(super) fn new(
-        session: p2p::Session<G>,
-        plan: PeerPlan,
-        seed: MatchId,
-        destination: Destination,
-    ) -> Self {
-        Self {
-            session,
-            recorder: CountingRecorder::default(),
-            previous: None,
-            ticked: Instant::now(),
-            start: Instant::now(),
-            plan,
-            gone: 0,
-            seed,
-            destination,
-            unused: None,
-            status: Status::Success,
-        }
-    }
-
-    fn begin(&mut self, mut header: Header) -> anyhow::Result<()> {
-        header.started = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs());
-        output::print(format_args!("playing as {}", header.peer))?;
-        self.recorder.recording = Some(LiveRecording::start(&self.destination, header));
-        Ok(())
+    pub(super) fn new(session: p2p::Session<G>, plan: PeerPlan) -> Self {
+        let (start, status) = (Instant::now(), Status::Success);
+        Self { session, recording: None, ticked: start, start, plan, gone: 0, unused: None, status }
     }
 
     /// Exchanges messages, runs a tick if one is due, and says how long to sleep.
@@ -101,22 +59,22 @@ impl<G: Networked> PeerSession<G> {
     ) -> anyhow::Result<Duration> {
         let now = self.start.elapsed();
         self.session.poll(now)?;
-        if self.recorder.recording.is_none()
-            && let Some(header) = self.session.header()
+        if self.recording.is_none()
+            && let Some(mut header) = self.session.header()
         {
-            self.begin(header)?;
+            header.started = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_secs());
+            output::print(format_args!("playing as {}", header.peer))?;
+            self.recording = Some(LiveRecording::start(&self.plan.destination, header));
         }
         if self.session.next_tick().is_some_and(|due| due <= now) {
             let input = self.unused.take().unwrap_or_else(|| sample(&self.session));
-            let before = self.previous.is_some().then(|| self.session.state().clone());
-            let has_advanced = self.session.tick(now, &input, &mut self.recorder)?;
-            self.unused = (!has_advanced).then_some(input);
-            if has_advanced {
-                (self.previous, self.ticked) = (before, self.start + now);
+            match self.session.tick(now, &input, &mut self.recording)? {
+                true => self.ticked = self.start + now,
+                false => self.unused = Some(input),
             }
         }
         if let Some((recording, evidence)) =
-            self.recorder.recording.as_mut().zip(self.session.poll_evidence())
+            self.recording.as_mut().zip(self.session.poll_evidence())
         {
             recording.store(evidence);
         }
@@ -154,7 +112,7 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
     }
 
     fn bot(&self, game: &Game<G>) -> BoxedPilot<G> {
-        game.bot(self.game(), self.session.frame().me, self.seed.0)
+        game.bot(self.game(), self.session.frame().me, self.plan.seed.0)
     }
 
     fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>> {
@@ -181,13 +139,11 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
     }
 
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
-        let Some(recording) = &self.recorder.recording else { return Ok(None) };
-        let (frame, silence) = (self.session.frame(), self.ticked.elapsed());
-        let previous = self.previous.get_or_insert_with(|| frame.state.clone()).clone();
-        let ticks = silence.as_secs_f64() * f64::from(self.plan.tick_rate);
+        let Some(recording) = &self.recording else { return Ok(None) };
+        let silence = self.ticked.elapsed();
+        let lag = 1.0 - silence.as_secs_f64() * f64::from(self.plan.tick_rate);
         Ok(Some(Picture {
-            frame,
-            previous: Some((previous, Fx::from_f64(ticks.min(1.0)))),
+            frame: self.session.smoothed_frame(Fx::from_f64(lag.max(0.0)))?,
             effects: std::iter::from_fn(|| self.session.poll_effect()).collect(),
             messages: Vec::new(),
             names: self.session.names().map(|(player, name)| (player, name.into())).collect(),
@@ -195,18 +151,15 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             snapshot: None,
             round_trip: self.session.round_trip(),
             queue_depth: None,
-            corrections: self.recorder.corrections,
+            corrections: recording.corrections,
             silence,
             is_recording: recording.is_running(),
         }))
     }
 
     fn report(&mut self, tick: Option<Tick>, text: &str) {
-        self.session.report_at(
-            tick.unwrap_or(self.session.current_tick()),
-            text,
-            &mut self.recorder,
-        );
+        let tick = tick.unwrap_or(self.session.current_tick());
+        self.session.report_at(tick, text, &mut self.recording);
     }
 
     fn send(&mut self, _: Envelope) {}
@@ -224,8 +177,8 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
         {
             thread::sleep(pause);
         }
-        if let Some(recording) = &mut self.recorder.recording {
-            let (ticks, corrections) = (self.session.confirmed(), self.recorder.corrections);
+        if let Some(recording) = &mut self.recording {
+            let (ticks, corrections) = (self.session.confirmed(), recording.corrections);
             _ = output::print(format_args!("played {ticks} ticks, with {corrections} corrections"));
             recording.finish();
         }

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use crate::udp::{Connector, Key};
+use crate::udp::{Connector, Host, Key};
 
 use super::{
     ClientSession, Frontend, HostFlags, HostSession, LinkFlags, PlayerFlags, SessionFlags, Stop,
+    fill_with_bots,
 };
 use crate::cli::{CommandResult, Game, Status, output, verdict};
 use crate::internal::analysis::MatchDraft;
@@ -43,23 +44,20 @@ impl Play {
         let place = ((Ipv4Addr::LOCALHOST, 0).into(), Some(&key));
         let host_session = HostSession::start(game, place, &scenario, None, &destination)?;
         let connector =
-            Connector::new(host_session.address()).token(key.issue::<G>(TOKEN_LIFETIME));
+            Connector::new(host_session.host.address()).token(key.issue::<G>(TOKEN_LIFETIME));
         let connector = self.link.apply(connector.name(&self.player.name))?;
 
-        let player_has_left = Stop::manual();
+        let player_has_left = Stop::default();
         let saved = thread::scope(|scope| {
             let server = scope.spawn(|| {
                 let (_ends_the_session, _saving) = (stop.guard(), stop.work());
                 // The bots wait for the player, who is then client 0.
-                let fill = |host_session: &mut HostSession<G>, _| {
-                    host_session.fill_with_bots(scenario.players())
-                };
+                let fill = |host: &mut Host<G>, _| fill_with_bots(host, game, scenario.players());
                 // A window that waits for the replays cannot return, and so say that the player has left.
-                let is_deserted = |host_session: &HostSession<G>| {
-                    stop.is_awaited() && !host_session.seats(PlayerId::new(0))
+                let is_deserted = |host: &Host<G>| {
+                    stop.is_awaited() && host.server().players().all(|it| it != PlayerId::new(0))
                 };
-                host_session
-                    .run(|host_session| player_has_left.is_due() || is_deserted(host_session), fill)
+                host_session.run(|host| player_has_left.is_due() || is_deserted(host), fill)
             });
             let played = {
                 let _ends_the_server = player_has_left.guard();

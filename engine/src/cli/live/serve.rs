@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use anyhow::ensure;
 
-use super::{HostFlags, HostSession, SessionFlags, Stop, resolve, tokens};
+use super::{HostFlags, HostSession, SessionFlags, Stop, fill_with_bots, resolve, tokens};
 use crate::cli::{CommandResult, Game, Status, output};
 use crate::sim::Networked;
-use crate::udp::{Key, Notice};
+use crate::udp::{Host, Key, Notice};
 
 /// If standard output is this many lines behind, further ones are dropped.
 const MAX_LOG_BACKLOG: usize = 1024;
@@ -49,15 +49,17 @@ impl Serve {
         let stop = Stop::on_signal_or_after(None)?;
         let mut host_session =
             HostSession::start(game, (self.bind, key.as_ref()), &scenario, timeout, &destination)?;
-        host_session.fill_with_bots(bots);
-        output::print(format_args!("listening on {}", host_session.address()))?;
+        fill_with_bots(&mut host_session.host, game, bots);
+        output::print(format_args!("listening on {}", host_session.host.address()))?;
         if key.is_none() && !self.bind.ip().is_loopback() {
             output::warn("anyone who can reach this port can join; --key makes the server private");
         }
 
         let length = self.session.seconds.unwrap_or(Duration::MAX);
-        let is_over =
-            |host_session: &HostSession<G>| stop.is_due() || host_session.played() >= length;
+        let is_over = |host: &Host<G>| {
+            let ticks = host.server().current_tick().0.into();
+            stop.is_due() || Duration::from_secs(ticks) / scenario.settings().tick_rate >= length
+        };
         // A terminal that is paused, or a pipe that nobody reads, must not hold up a tick.
         let (log, lines) = mpsc::sync_channel(MAX_LOG_BACKLOG);
         thread::scope(|scope| {

@@ -116,7 +116,7 @@ fn unless_panicked<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Resul
 }
 
 /// A bot that chats now and then, and lets go of its keys from a tick on.
-struct RestingBot<G>(BoxedPilot<G>, Tick, Rng);
+struct RestingBot<G: Networked>(BoxedPilot<G>, Tick, Rng);
 
 impl<G: Networked> Pilot<G> for RestingBot<G> {
     fn act(&mut self, game: &G, frame: &Frame<G>) -> G::Input {

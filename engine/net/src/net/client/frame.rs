@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Client, projectiles};
 use crate::math::Fx;
 use crate::net::{MatchError, Prediction};
-use crate::replay::{Drawn, Screen};
+use crate::replay::{Drawn, RecordSink, Screen};
 use crate::schema::Flat;
 use crate::sim::{Frame, InputSeq, Networked, Pilot, Scope, ViewTime};
 
@@ -70,26 +70,23 @@ impl<G: Networked> Client<G> {
         Ok(Some(Frame { state, me, tick, view, projectiles }))
     }
 
-    /// Shows a pilot the screen and the messages, and takes its answers.
-    #[cfg(feature = "udp")]
-    pub(crate) fn ask(
-        &mut self,
-        pilot: &mut dyn Pilot<G>,
-        now: Duration,
-    ) -> Result<G::Input, MatchError> {
-        let frame = self.frame(now)?;
-        self.brief(pilot);
-        Ok(frame.map(|frame| pilot.act(self.game(), &frame)).unwrap_or_default())
-    }
-
-    /// Tells a pilot the effects and the messages that have come, and sends what it has to say.
+    /// Ticks with a pilot's answer to the screen. Then it tells the pilot the effects and the
+    /// messages that have come, and sends what that has to say.
     #[doc(hidden)]
-    pub fn brief(&mut self, pilot: &mut dyn Pilot<G>) {
+    pub fn tick_piloted(
+        &mut self,
+        now: Duration,
+        pilot: &mut dyn Pilot<G>,
+        recorder: &mut dyn RecordSink,
+    ) -> Result<(), MatchError> {
+        let input = self.frame(now)?.map(|frame| pilot.act(self.game(), &frame));
+        self.tick(now, &input.unwrap_or_default(), recorder)?;
         std::iter::from_fn(|| self.poll_effect()).for_each(|effect| pilot.notice(effect));
         std::iter::from_fn(|| self.poll_message()).for_each(|message| pilot.hear(message));
         if self.can_send() {
             pilot.speak().into_iter().for_each(|message| _ = self.send(message));
         }
+        Ok(())
     }
 
     /// The view, the state to draw, and the part of a tick by which the prediction in it lags.

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{Client, MAX_OUTBOX};
+use crate::evidence::bookmark;
 use crate::net::MatchError;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::{Channel, Lane};
-use crate::replay::{Broadcast, Evidence, Mark, Record, RecordSink};
+use crate::replay::{Broadcast, Evidence, Record, RecordSink};
 use crate::sim::{Envelope, Networked, Tick};
 
 /// The bytes of its messages that may wait for the server.
@@ -73,9 +74,7 @@ impl<G: Networked> Client<G> {
 
     #[doc(hidden)]
     pub fn report_at(&mut self, tick: Tick, text: &str, recorder: &mut dyn RecordSink) {
-        let mut recorder = self.evidence.beside(recorder);
-        recorder.record(Record::Mark(Mark::bookmark(tick, text)));
-        recorder.record(Record::FlushSoon);
+        bookmark(tick, text, &mut self.evidence.beside(recorder));
         self.messages.must_report = true;
     }
 

@@ -12,7 +12,8 @@ use std::time::Duration;
 use super::downlink::Downlink;
 use super::events::RecentEvents;
 use super::seat::ClientSeat;
-use crate::net::wire::{self, BitWriter, RemotePlayer, SnapshotCodec, SnapshotWorld};
+use crate::bits::BitPacker;
+use crate::net::wire::{self, RemotePlayer, SnapshotCodec, SnapshotWorld};
 use crate::net::{MAX_DATAGRAM_BYTES, Prediction, Settings};
 use crate::reliable::Lane;
 use crate::schema::{Flat, Mask, Schema, SchemaError, Split};
@@ -54,8 +55,8 @@ type BaseIds = [Option<(Tick, CopyId)>; 2];
 struct SnapshotCache {
     /// By what is kept out of them: entities, and the slots of hidden players.
     worlds: BTreeMap<(Mask, Vec<u8>), Arc<SnapshotWorld>>,
-    codes: BTreeMap<(CopyId, BaseIds), Rc<BitWriter>>,
-    events: BTreeMap<(Tick, Vec<usize>), Rc<BitWriter>>,
+    codes: BTreeMap<(CopyId, BaseIds), Rc<BitPacker>>,
+    events: BTreeMap<(Tick, Vec<usize>), Rc<BitPacker>>,
 }
 
 impl<G: Networked> Broadcast<G> {
@@ -169,7 +170,7 @@ impl<G: Networked> Broadcast<G> {
         visible: Arc<SnapshotWorld>,
         allowance: usize,
         cache: &mut SnapshotCache,
-    ) -> (Arc<SnapshotWorld>, Rc<BitWriter>) {
+    ) -> (Arc<SnapshotWorld>, Rc<BitPacker>) {
         let (downlink, me, tick) = (&mut seat.downlink, seat.player, current.tick);
         // Without a base there is nothing that a part could be added to, and a client that
         // predicts everything needs all of it.
@@ -214,7 +215,7 @@ impl<G: Networked> Broadcast<G> {
         chosen
     }
 
-    fn encode(&mut self, tick: Tick, world: &SnapshotWorld, downlink: &Downlink) -> Rc<BitWriter> {
+    fn encode(&mut self, tick: Tick, world: &SnapshotWorld, downlink: &Downlink) -> Rc<BitPacker> {
         #[cfg(test)]
         {
             self.codings += 1;

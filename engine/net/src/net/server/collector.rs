@@ -1,13 +1,9 @@
-//! Asks clients for their last seconds, and takes what they send within each one's limits.
-//!
-//! On the evidence lane an empty message is a call: from a client it raises the alarm, and from the
-//! server it asks. Any other is a delivery, and counts only if it was asked for.
+//! Decides which clients are asked for their last seconds, and when. Only those may deliver.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::seat::ClientSeat;
+use crate::evidence::{Arrival, EvidenceInbox};
 use crate::net::wire::Rejected;
 use crate::record::EVIDENCE_INTERVAL;
 use crate::reliable::Lane;
@@ -17,30 +13,29 @@ use crate::sim::Simulation;
 /// So many alarms of one client have everyone asked, and so many of all. Later ones cost only
 /// their own client's deliveries.
 const MAX_GENERAL_ALARMS: (u32, u32) = (4, 16);
-/// If nobody fetches them, further deliveries are dropped.
-const MAX_WAITING_BYTES: usize = 64 << 20;
 
-#[derive(Default)]
 pub(super) struct EvidenceCollector {
+    pub(super) inbox: EvidenceInbox,
     pub(super) wants_all: bool,
     general_alarms: u32,
-    pub(super) arrived: VecDeque<Evidence>,
 }
 
 impl EvidenceCollector {
+    pub(super) fn new(header: &Header) -> Self {
+        Self { inbox: EvidenceInbox::new(header), wants_all: false, general_alarms: 0 }
+    }
+
     pub(super) fn tick<G: Simulation>(
         &mut self,
         now: Duration,
-        header: &Arc<Header>,
         seats: &mut [ClientSeat<G>],
         recorder: &mut dyn RecordSink,
     ) {
         let mut has_arrival = false;
         for ClientSeat { player, channel, evidence_quota: quota, traffic, .. } in seats.iter_mut() {
-            // One a tick is more than an honest client sends.
-            match channel.take(Lane::Evidence) {
+            match self.inbox.receive(Peer::Client(*player), channel, &mut quota.unanswered) {
                 None => {}
-                Some(call) if call.is_empty() => {
+                Some(Arrival::Call) => {
                     (quota.alarms, quota.is_wanted) = (quota.alarms.saturating_add(1), true);
                     if quota.alarms <= MAX_GENERAL_ALARMS.0
                         && self.general_alarms < MAX_GENERAL_ALARMS.1
@@ -48,15 +43,8 @@ impl EvidenceCollector {
                         (self.wants_all, self.general_alarms) = (true, self.general_alarms + 1);
                     }
                 }
-                Some(bytes) if quota.delivered < quota.asked && self.has_room(bytes.len()) => {
-                    (quota.delivered, has_arrival) = (quota.delivered + 1, true);
-                    self.arrived.push_back(Evidence::new(
-                        Peer::Client(*player),
-                        header.clone(),
-                        bytes,
-                    ));
-                }
-                Some(_) => Rejected::Malformed.count(traffic),
+                Some(Arrival::Delivery) => has_arrival = true,
+                Some(Arrival::Refused) => Rejected::Malformed.count(traffic),
             }
         }
         let (wants_all, mut has_asked) = (std::mem::take(&mut self.wants_all), false);
@@ -65,7 +53,8 @@ impl EvidenceCollector {
             if quota.is_wanted && quota.not_before <= now && quota.asked < Evidence::MAX_DELIVERIES
             {
                 (quota.is_wanted, quota.not_before) = (false, now + EVIDENCE_INTERVAL);
-                (quota.asked, has_asked) = (quota.asked + 1, true);
+                (quota.asked, quota.unanswered) = (quota.asked + 1, quota.unanswered + 1);
+                has_asked = true;
                 channel.send(Lane::Evidence, []);
             }
         }
@@ -73,9 +62,5 @@ impl EvidenceCollector {
         if has_asked || has_arrival {
             recorder.record(Record::FlushSoon);
         }
-    }
-
-    fn has_room(&self, bytes: usize) -> bool {
-        bytes + self.arrived.iter().map(Evidence::byte_count).sum::<usize>() <= MAX_WAITING_BYTES
     }
 }

@@ -7,7 +7,6 @@ mod downlink;
 mod events;
 mod priority;
 mod queue;
-mod quota;
 mod rewind;
 mod router;
 mod seat;
@@ -43,7 +42,7 @@ const MAX_BACKLOG_BYTES: usize = 4 << 20;
 /// Nothing that one client sends can fail it or cost another an input.
 pub struct Server<G: Networked> {
     model: Model<G>,
-    header: Arc<Header>,
+    header: Header,
     settings: Settings,
     ticker: Ticker,
     tick: Tick,
@@ -85,9 +84,9 @@ impl<G: Networked> Server<G> {
         let mut header = Header::of(&model, match_id, Peer::Server, settings.tick_rate)?;
         header.settings.extend(settings.describe());
         Ok(Self {
-            header: Arc::new(header),
             router: MessageRouter::new(),
-            collector: EvidenceCollector::default(),
+            collector: EvidenceCollector::new(&header),
+            header,
             ticker: Ticker::new(settings.tick_rate, now),
             tick: Tick(0),
             state: model.game.start(),
@@ -108,7 +107,7 @@ impl<G: Networked> Server<G> {
 
     /// The header for this server's replay.
     pub fn header(&self) -> Header {
-        Header::clone(&self.header)
+        self.header.clone()
     }
 
     /// Seats a player, who joins on the next tick: in `slot`, or else in the lowest that is free.
@@ -229,7 +228,7 @@ impl<G: Networked> Server<G> {
         }
         self.router.send(*tick, seats, recorder);
         if settings.evidence_seconds > 0 {
-            self.collector.tick(now, &self.header, seats, recorder);
+            self.collector.tick(now, seats, recorder);
         }
         for seat in seats {
             while let Some(datagram) = seat.channel.poll_datagram(now) {
@@ -342,7 +341,7 @@ impl<G: Networked> Server<G> {
 
     /// The next evidence that has arrived, for an `EvidenceFolder`.
     pub fn poll_evidence(&mut self) -> Option<Evidence> {
-        self.collector.arrived.pop_front()
+        self.collector.inbox.arrived.pop_front()
     }
 
     #[cfg(test)]

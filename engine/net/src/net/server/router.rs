@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::quota::MessageQuota;
 use super::seat::ClientSeat;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
@@ -46,7 +45,7 @@ impl MessageRouter {
             game.on_message(state, message, &mut self.outbox);
         };
         seat.greeting.take().into_iter().for_each(&mut route);
-        let MessageQuota { messages, bytes } = &mut seat.message_quota;
+        let (messages, bytes) = (&mut seat.messages, &mut seat.message_bytes);
         while messages.has_room(now)
             && bytes.has_room(now)
             && self.all_bytes.has_room(now)

@@ -5,17 +5,30 @@ use std::time::Duration;
 
 use super::downlink::Downlink;
 use super::queue::InputQueue;
-use super::quota::{EvidenceQuota, MessageQuota};
 use super::rewind::Rewinder;
 use crate::net::wire::{self, INPUT_HISTORY, InputPacket, QueueStatus, Rejected, SampledInput};
 use crate::net::{MAX_DATAGRAM_BYTES, Settings};
 use crate::reliable::Channel;
 use crate::replay::{Queue, Traffic};
 use crate::sim::{Envelope, InputSeq, Model, PlayerId, Simulation, Tick};
+use crate::token_bucket::TokenBucket;
 
 /// How many packets of one client are decoded between two ticks. An honest one
 /// sends one a tick, and a burst of them after a stall of the server.
 const MAX_PACKETS_PER_TICK: u32 = 128;
+/// What is taken from one client in a second, and at once after a quiet spell. More has to wait.
+const MESSAGES: (u32, u32) = (20, 40);
+const MESSAGE_BYTES: (u32, u32) = (4000, 32_000);
+
+#[derive(Default)]
+pub(super) struct EvidenceQuota {
+    pub(super) alarms: u32,
+    pub(super) asked: u32,
+    pub(super) unanswered: u32,
+    /// Whether it is to be asked, and from when on it may be.
+    pub(super) is_wanted: bool,
+    pub(super) not_before: Duration,
+}
 
 pub(super) struct ClientSeat<G: Simulation> {
     pub(super) player: PlayerId,
@@ -24,7 +37,8 @@ pub(super) struct ClientSeat<G: Simulation> {
     pub(super) traffic: Traffic,
     pub(super) downlink: Downlink,
     pub(super) channel: Channel,
-    pub(super) message_quota: MessageQuota,
+    pub(super) messages: TokenBucket,
+    pub(super) message_bytes: TokenBucket,
     /// The message that it joined with, until the game has seen that.
     pub(super) greeting: Option<Envelope>,
     pub(super) evidence_quota: EvidenceQuota,
@@ -57,7 +71,8 @@ impl<G: Simulation> ClientSeat<G> {
             traffic: Traffic { player, ..Traffic::default() },
             downlink: Downlink::new(settings),
             channel: wire::server_channel(settings),
-            message_quota: MessageQuota::default(),
+            messages: TokenBucket::new(MESSAGES.0, MESSAGES.1),
+            message_bytes: TokenBucket::new(MESSAGE_BYTES.0, MESSAGE_BYTES.1),
             greeting: None,
             evidence_quota: EvidenceQuota::default(),
             admitted,

@@ -22,13 +22,6 @@ pub(super) struct Guess {
     pub(super) history: History,
 }
 
-/// A value as it was on an earlier tick.
-#[derive(Clone, Copy)]
-pub(super) struct Sample<'a> {
-    pub(super) tick: Tick,
-    pub(super) value: &'a Flat,
-}
-
 #[derive(Default)]
 pub(super) struct Baseline {
     value: Flat,
@@ -41,14 +34,14 @@ impl Baseline {
     pub(super) fn new(
         schema: &Schema,
         tick: Tick,
-        base: Sample<'_>,
-        earlier: Option<Sample<'_>>,
+        (base_tick, base): (Tick, &Flat),
+        earlier: Option<(Tick, &Flat)>,
     ) -> Self {
-        let mut this = Self { value: base.value.clone(), moving: Vec::new() };
-        let Some(earlier) = earlier else { return this };
-        let past = i64::from(base.tick.since(earlier.tick)).max(1);
-        let (ahead, mut runs, mut at) = (i64::from(tick.since(base.tick)), Vec::new(), 0);
-        let (words, old) = (base.value.words(), earlier.value.words());
+        let mut this = Self { value: base.clone(), moving: Vec::new() };
+        let Some((earlier_tick, earlier)) = earlier else { return this };
+        let past = i64::from(base_tick.since(earlier_tick)).max(1);
+        let (ahead, mut runs, mut at) = (i64::from(tick.since(base_tick)), Vec::new(), 0);
+        let (words, old) = (base.words(), earlier.words());
         schema.align(words, old, &mut runs);
         for WordRun { from, len } in runs {
             let start = at;

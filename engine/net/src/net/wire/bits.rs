@@ -12,60 +12,53 @@ pub(super) type Read<T> = Result<T, Rejected>;
 /// The length that five bits cannot give by themselves.
 const LONG: u32 = 31;
 
-#[derive(Default)]
-pub(crate) struct BitWriter(BitPacker);
-
-impl BitWriter {
-    pub(super) fn bit(&mut self, bit: bool) {
-        self.0.put(bit.into(), 1);
-    }
-
+/// The wire's codes, on a [`BitPacker`].
+pub(super) trait WriteCodes {
+    fn bit(&mut self, bit: bool);
     /// The length in unary: 1 bit for 0, 2 for 1, 4 for 2 or 3.
-    pub(super) fn small(&mut self, value: u64) {
-        self.0.put(0, bit_length(value));
-        self.bit(true);
-        self.0.put(value, bit_length(value).saturating_sub(1));
-    }
-
+    fn small(&mut self, value: u64);
     /// The length as a small number.
-    pub(super) fn large(&mut self, value: u64) {
-        self.small(bit_length(value).into());
-        self.0.put(value, bit_length(value).saturating_sub(1));
-    }
-
+    fn large(&mut self, value: u64);
     /// The length as its difference from `usual`, which then becomes it. While
     /// that is 0, all lengths up to 30 cost the same.
-    pub(super) fn like(&mut self, value: u64, usual: &mut u8) {
+    fn like(&mut self, value: u64, usual: &mut u8);
+    /// Ends a range code and writes it, with no padding and no length.
+    fn range_code(&mut self, encoder: Encoder);
+}
+
+impl WriteCodes for BitPacker {
+    fn bit(&mut self, bit: bool) {
+        self.put(bit.into(), 1);
+    }
+
+    fn small(&mut self, value: u64) {
+        self.put(0, bit_length(value));
+        self.bit(true);
+        self.put(value, bit_length(value).saturating_sub(1));
+    }
+
+    fn large(&mut self, value: u64) {
+        self.small(bit_length(value).into());
+        self.put(value, bit_length(value).saturating_sub(1));
+    }
+
+    fn like(&mut self, value: u64, usual: &mut u8) {
         let length = bit_length(value);
         if *usual == 0 {
-            self.0.put(length.min(LONG).into(), 5);
-            self.0.put(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
+            self.put(length.min(LONG).into(), 5);
+            self.put(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
         } else {
             self.small(zigzag(i64::from(length) - i64::from(*usual)));
         }
-        self.0.put(value, length.saturating_sub(1));
+        self.put(value, length.saturating_sub(1));
         *usual = length as u8;
     }
 
-    /// Ends a range code and writes it, with no padding and no length.
-    pub(super) fn range_code(&mut self, encoder: Encoder) {
+    fn range_code(&mut self, encoder: Encoder) {
         let (bytes, bits) = encoder.finish_delimited();
         for (byte, done) in bytes.iter().zip((0..bits).step_by(8)) {
-            self.0.put(byte.reverse_bits().into(), (bits - done).min(8) as u32);
+            self.put(byte.reverse_bits().into(), (bits - done).min(8) as u32);
         }
-    }
-
-    /// How many whole bytes it has.
-    pub(crate) fn bytes(&self) -> usize {
-        self.0.bytes()
-    }
-
-    pub(super) fn append(&mut self, other: &Self) {
-        self.0.append(&other.0);
-    }
-
-    pub(super) fn finish(self) -> Vec<u8> {
-        self.0.finish()
     }
 }
 
@@ -150,7 +143,7 @@ mod tests {
     #[test]
     fn numbers_of_every_length_come_back() {
         let values = || (0..64).flat_map(|shift| [(1 << shift) - 1, 1 << shift, u64::MAX >> shift]);
-        let (mut writer, mut usual) = (BitWriter::default(), 0);
+        let (mut writer, mut usual) = (BitPacker::default(), 0);
         for value in values() {
             writer.small(value);
             writer.large(value);
@@ -178,11 +171,11 @@ mod tests {
             let mut rng = Rng::new(seed);
             let item = |_| (rng.below(20) == 0, rng.below(200).saturating_sub(136), rng.next_u64());
             let items: Vec<_> = (0..seed).map(item).collect();
-            let (mut writer, mut encoder) = (BitWriter::default(), Encoder::default());
+            let (mut writer, mut encoder) = (BitPacker::default(), Encoder::default());
             let (sent, after) = (pass(&mut encoder, &items), rng.next_u64());
             writer.large(seed);
             writer.range_code(encoder);
-            writer.0.put(after, 64);
+            writer.put(after, 64);
 
             let bytes = writer.finish();
             let mut reader = BitReader::new(&bytes);

@@ -9,9 +9,9 @@
 //! still do, and neither side looks at those again.
 
 use super::baseline::{Baseline, Guess, Guesses, History};
-use super::bits::{BitReader, BitWriter, Read};
+use super::bits::{BitReader, Read, WriteCodes};
 use super::{Rejected, runs};
-use crate::bits::{bit_length, unzigzag, zigzag};
+use crate::bits::{BitPacker, bit_length, unzigzag, zigzag};
 use crate::range::{Coder, Decoder, Encoder, Odds};
 use crate::schema::{Flat, Schema, Walker, Word, WordRun};
 
@@ -236,7 +236,7 @@ fn code_value<C: Coder>(
     (value.agreed.is_empty() && value.guesses.next().is_none()).then_some(value.received)
 }
 
-pub(super) fn encode(schema: &Schema, baseline: &Baseline, value: &Flat, out: &mut BitWriter) {
+pub(super) fn encode(schema: &Schema, baseline: &Baseline, value: &Flat, out: &mut BitPacker) {
     let (mut runs, mut encoder) = (Vec::new(), Encoder::default());
     schema.align(value.words(), baseline.words(), &mut runs);
     runs::encode(&runs, baseline.words().len(), out);

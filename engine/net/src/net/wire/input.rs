@@ -5,8 +5,8 @@
 //! and so does any other field that has not changed. Angles take the short way round.
 
 use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read, narrow};
-use crate::bits::{unzigzag, zigzag};
+use super::bits::{BitReader, Read, WriteCodes, narrow};
+use crate::bits::{BitPacker, unzigzag, zigzag};
 use crate::net::settings::MAX_INPUTS_PER_PACKET;
 use crate::schema::{Flat, Schema};
 use crate::sim::{InputSeq, Tick, ViewTime};
@@ -43,7 +43,7 @@ impl InputPacket {
         schema: &Schema,
         base: Option<(InputSeq, &SampledInput)>,
     ) -> Vec<u8> {
-        let mut out = BitWriter::default();
+        let mut out = BitPacker::default();
         out.large(self.newest.0.into());
         out.small(self.inputs.len() as u64 - 1);
         out.small(base.map_or(0, |(seq, _)| self.oldest().since(seq)).into());
@@ -122,7 +122,7 @@ fn expected_fraction(from: Tick, to: Tick, previous: ViewTime) -> i64 {
     ahead.checked_div(to.since(from).into()).unwrap_or(0).clamp(0, 255)
 }
 
-fn put_view(out: &mut BitWriter, view: Option<ViewTime>, previous: Option<ViewTime>) {
+fn put_view(out: &mut BitPacker, view: Option<ViewTime>, previous: Option<ViewTime>) {
     out.bit(view.is_some());
     let Some(view) = view else { return };
     let previous = previous.unwrap_or(ViewTime::at(Tick(0)));

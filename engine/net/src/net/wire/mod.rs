@@ -13,7 +13,6 @@ mod parts;
 mod runs;
 mod snapshot;
 
-pub(super) use bits::BitWriter;
 pub(super) use input::{InputPacket, SampledInput};
 pub(super) use lanes::{
     client_channel, decode_message, decode_whole_snapshot, encode_message, encode_whole_snapshot,

@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 
 use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read};
+use super::bits::{BitReader, Read, WriteCodes};
+use crate::bits::BitPacker;
 use crate::net::MAX_DATAGRAM_BYTES;
 use crate::sim::Tick;
 
@@ -20,7 +21,7 @@ pub(crate) fn split(tick: Tick, body: &[u8]) -> Option<Vec<Vec<u8>>> {
     let parts = body.chunks(MAX_DATAGRAM_BYTES - PREFIX_BYTES);
     let count = parts.len();
     let datagram = |(index, part): (usize, &[u8])| {
-        let mut prefix = BitWriter::default();
+        let mut prefix = BitPacker::default();
         prefix.large(tick.0.into());
         prefix.small(count as u64 - 1);
         prefix.small(index as u64);

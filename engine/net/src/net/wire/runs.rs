@@ -1,7 +1,8 @@
 //! Encodes which words of a value continue which words of its baseline.
 
 use super::Rejected;
-use super::bits::{BitReader, BitWriter, Read, narrow};
+use super::bits::{BitReader, Read, WriteCodes, narrow};
+use crate::bits::BitPacker;
 use crate::schema::WordRun;
 
 /// How many words a value in a packet may have.
@@ -12,7 +13,7 @@ pub(super) const MAX_WORDS: usize = crate::schema::MAX_WORDS;
 struct Stride(u64);
 
 impl Stride {
-    fn put(&mut self, value: u64, out: &mut BitWriter) {
+    fn put(&mut self, value: u64, out: &mut BitPacker) {
         let times = value.checked_div(self.0).filter(|times| times * self.0 == value);
         out.bit(times.is_some());
         match times {
@@ -37,7 +38,7 @@ impl Stride {
     }
 }
 
-pub(super) fn encode(runs: &[WordRun], old_len: usize, out: &mut BitWriter) {
+pub(super) fn encode(runs: &[WordRun], old_len: usize, out: &mut BitPacker) {
     let (mut stride, mut next) = (Stride::default(), 0);
     out.small(runs.len() as u64);
     for (position, run) in runs.iter().enumerate() {

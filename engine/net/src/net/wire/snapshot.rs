@@ -6,11 +6,11 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use super::baseline::{Baseline, Sample};
-use super::bits::{BitReader, BitWriter, Read, narrow};
+use super::baseline::Baseline;
+use super::bits::{BitReader, Read, WriteCodes, narrow};
 use super::runs::MAX_WORDS;
 use super::{Rejected, delta};
-use crate::bits::{unzigzag, zigzag};
+use crate::bits::{BitPacker, unzigzag, zigzag};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
 
@@ -99,10 +99,10 @@ impl<G: Simulation> SnapshotCodec<G> {
     pub(crate) fn encode(
         tick: Tick,
         status: &QueueStatus,
-        events: &BitWriter,
-        world: &BitWriter,
+        events: &BitPacker,
+        world: &BitPacker,
     ) -> Vec<u8> {
-        let mut out = BitWriter::default();
+        let mut out = BitPacker::default();
         out.large(zigzag(i64::from(tick.0) - i64::from(status.applied.0)));
         out.small(status.received.since(status.applied).into());
         out.small(((status.held_ms + HELD_UNIT_MS / 2) / HELD_UNIT_MS).into());
@@ -119,8 +119,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         tick: Tick,
         since: Tick,
         events: &[(u32, &Event<G::Event>)],
-    ) -> Result<BitWriter, SchemaError> {
-        let mut out = BitWriter::default();
+    ) -> Result<BitPacker, SchemaError> {
+        let mut out = BitPacker::default();
         out.small(tick.since(since).into());
         out.bit(!events.is_empty());
         if !events.is_empty() {
@@ -141,9 +141,9 @@ impl<G: Simulation> SnapshotCodec<G> {
         world: &SnapshotWorld,
         bases: Bases,
         find: impl Fn(Tick) -> Option<&'a SnapshotWorld>,
-    ) -> BitWriter {
+    ) -> BitPacker {
         let bases = bases.0.map(|base| Some((base?, find(base?)?)));
-        let (mut out, mut later) = (BitWriter::default(), tick);
+        let (mut out, mut later) = (BitPacker::default(), tick);
         for base in bases {
             out.small(base.map_or(0, |(base, _)| later.since(base)).into());
             later = base.map_or(later, |(base, _)| base);
@@ -163,10 +163,10 @@ impl<G: Simulation> SnapshotCodec<G> {
         [base, earlier]: [Option<(Tick, &SnapshotWorld)>; 2],
     ) -> [Baseline; 2] {
         let Some((at, base)) = base else { return Default::default() };
-        let earlier = earlier.map(|(at, world)| Sample { tick: at, value: &world.state });
+        let earlier = earlier.map(|(at, world)| (at, &world.state));
         [
-            Baseline::new(&self.state, tick, Sample { tick: at, value: &base.state }, earlier),
-            Baseline::new(&self.remotes, tick, Sample { tick: at, value: &base.remotes }, None),
+            Baseline::new(&self.state, tick, (at, &base.state), earlier),
+            Baseline::new(&self.remotes, tick, (at, &base.remotes), None),
         ]
     }
 

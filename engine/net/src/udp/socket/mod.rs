@@ -13,6 +13,16 @@ use socket2::{Domain, Type};
 
 /// Every IPv6 link carries so much in one piece, and so do nearly all others.
 const UNFRAGMENTED_BYTES: usize = 1232;
+/// After so many datagrams a tick that is due goes first.
+const MAX_READS: usize = 512;
+
+/// Calls `read` for each datagram that waits, and says whether it has had to leave some.
+///
+/// Only [`ErrorKind::WouldBlock`] says that none is waiting. Windows also reports to a reader that
+/// an earlier datagram found nobody, or that one is too long.
+pub(super) fn read_waiting(mut read: impl FnMut() -> io::Result<()>) -> bool {
+    (0..MAX_READS).all(|_| !read().is_err_and(|error| error.kind() == ErrorKind::WouldBlock))
+}
 
 /// The two ends of a datagram's way.
 #[derive(Clone, Copy, Debug)]
@@ -61,9 +71,6 @@ impl Socket {
     }
 
     /// Reads one datagram, and gives its length.
-    ///
-    /// Only [`ErrorKind::WouldBlock`] says that none is waiting. Windows also reports here that an
-    /// earlier datagram found nobody, or that one is too long.
     pub(super) fn receive(&self, buffer: &mut [u8]) -> io::Result<(usize, Route)> {
         let Some(state) = &self.local_addresses else {
             let (length, remote) = self.socket.recv_from(buffer)?;
