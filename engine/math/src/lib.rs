@@ -75,7 +75,7 @@ pub use contact::Contact;
 pub use fx::{Fx, Fx64};
 pub use quat::Quat;
 pub use rng::Rng;
-pub use saturation::find_saturation;
+pub use saturation::{Saturation, find_saturation};
 pub use shape::{Circle, Segment};
 pub use solid::{Capsule, Cuboid, Ray, Sphere};
 pub use vec2::Vec2;

@@ -1,21 +1,36 @@
 //! Notes where arithmetic has saturated, for whoever asks.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::panic::Location;
 
 /// How many places one search keeps.
 const MAX_PLACES: usize = 64;
 
-/// Each operator or call whose result was out of range, and how often it was.
-type Places = Vec<(&'static Location<'static>, u64)>;
-
 thread_local! {
-    static FOUND: RefCell<Option<Places>> = const { RefCell::new(None) };
+    static FOUND: RefCell<Option<Vec<Saturation>>> = const { RefCell::new(None) };
+}
+
+/// A place in the code at which a result was out of range, and became the nearest that is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saturation {
+    /// The operator or the call.
+    pub location: &'static Location<'static>,
+    /// How often it happened there.
+    pub count: u64,
+}
+
+impl fmt::Display for Saturation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let times =
+            if self.count == 1 { "once".to_owned() } else { format!("{} times", self.count) };
+        write!(f, "a number saturated at {}, {times}", self.location)
+    }
 }
 
 /// Runs `work`, and gives the first 64 places at which this module's arithmetic saturated on this
-/// thread, each with how often. Results are the same with it and without, and arithmetic that stays
-/// in range costs no more.
+/// thread. Results are the same with it and without, and arithmetic that stays in range costs no more.
 ///
 /// A `const fn`, such as [`Fx::from_int`](super::Fx::from_int), cannot tell.
 ///
@@ -24,11 +39,11 @@ thread_local! {
 ///
 /// let x = Fx::from_int(500);
 /// let (length, found) = find_saturation(|| (x * x).sqrt());
-/// assert_eq!((length.round_to_int(), found[0].0.line()), (181, line!() - 1));
+/// assert_eq!((length.round_to_int(), found[0].location.line()), (181, line!() - 1));
 /// ```
-pub fn find_saturation<T>(work: impl FnOnce() -> T) -> (T, Places) {
+pub fn find_saturation<T>(work: impl FnOnce() -> T) -> (T, Vec<Saturation>) {
     /// Puts an outer search back, also in a panic.
-    struct Outer(Option<Places>);
+    struct Outer(Option<Vec<Saturation>>);
 
     impl Drop for Outer {
         fn drop(&mut self) {
@@ -49,9 +64,9 @@ pub(crate) fn saturated<T>(value: T) -> T {
     // A destructor may do arithmetic while the thread ends.
     _ = FOUND.try_with(|found| {
         let Some(found) = &mut *found.borrow_mut() else { return };
-        match found.iter().position(|(known, _)| *known == location) {
-            Some(position) => found[position].1 += 1,
-            None if found.len() < MAX_PLACES => found.push((location, 1)),
+        match found.iter().position(|known| known.location == location) {
+            Some(position) => found[position].count += 1,
+            None if found.len() < MAX_PLACES => found.push(Saturation { location, count: 1 }),
             None => {}
         }
     });

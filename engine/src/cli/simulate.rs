@@ -45,10 +45,7 @@ impl Simulate {
 /// As for [`Lab::record_to`].
 pub fn simulate<G: Networked>(lab: Lab<'_, G>, folder: &Path) -> anyhow::Result<(Replay, Report)> {
     let (replay, saturated) = find_saturation(|| lab.play_to(folder));
-    for &(place, count) in saturated.iter().take(MAX_SATURATIONS) {
-        let times = if count == 1 { "once".to_owned() } else { format!("{count} times") };
-        output::warn(format_args!("a number saturated at {place}, {times}"));
-    }
+    saturated.iter().take(MAX_SATURATIONS).for_each(output::warn);
     let mut replay = match replay {
         Err(error @ MatchError::Exists(_)) => bail!("{error}; give --force to replace that match"),
         result => result?,

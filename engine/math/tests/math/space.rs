@@ -59,7 +59,9 @@ fn the_length_of_500_does_not_overflow_and_saturation_can_be_found() {
     let (lengths, found) =
         find_saturation(|| [vector.length(), (x * x).sqrt(), vector.dot(vector)]);
     assert_eq!(lengths.map(Fx::round_to_int), [500, 181, 32_768]);
-    assert!(found.iter().map(|(place, _)| (place.file(), place.line())).eq([(file!(), line); 2]));
+    assert!(
+        found.iter().map(|it| (it.location.file(), it.location.line())).eq([(file!(), line); 2])
+    );
     assert_eq!(WideVec3::from(vector).dot(vector.into()), Fx64::from_int(250_000));
 }
 
