@@ -9,14 +9,15 @@ use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::experiment::verifier::Verifier;
 use crate::judge::checkpoints::passed;
+use crate::judge::clues;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Timeline, VersionId};
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::{Failed, Settled};
-use crate::report::field::{Field, Located, fields_among};
+use crate::report::desync::{DesyncKind, FieldCounts};
+use crate::report::diagnosis::Failed;
+use crate::report::field::{Field, Located, MAX_FIELDS, fields_among};
 use crate::report::rerun::{Contrast, Mismatch, StepId};
-use crate::report::trace::{Parting, Trace};
+use crate::report::trace::Parting;
 use crate::schema::{Path, SchemaError};
 use crate::sim::{Checkpoint, Scope, Tick};
 
@@ -28,8 +29,8 @@ const MAX_ALIKE: usize = 4;
 #[derive(Clone)]
 pub(super) struct Failure {
     pub(super) step: StepId,
-    /// The fields concerned, with the values that the machine recorded.
-    pub(super) desync: Desync,
+    /// The fields concerned, and the steps that it stands for.
+    pub(super) failed: Failed,
     /// What it gave from its loaded start, and the checkpoints on the way.
     pub(super) ran: Ran,
     pub(super) passed: Vec<Checkpoint>,
@@ -40,15 +41,12 @@ pub(super) struct Failure {
     pub(super) target: Option<Target>,
     /// Whether the recorder was shown the state just before the step.
     pub(super) is_start_seen: bool,
-    /// How many steps it stands for, and the tick of the last.
-    pub(super) times: u32,
-    pub(super) until: Tick,
 }
 
 impl Failure {
     /// What its first field is called in any item.
     pub(super) fn group(&self) -> Option<&Path> {
-        self.desync.summary.by_field.first().map(|count| &count.path)
+        self.failed.summary.by_field.first().map(|count| &count.path)
     }
 
     /// Runs `experiment` some more, which has given `first`, unless that is new too.
@@ -82,15 +80,22 @@ impl Failure {
             Some(other) => Target::of_runs(schemas[0], [&first, other], &Scope::All),
             None => recorded.and_then(|then| Target::of_run(schemas[0], then, &first)),
         };
-        let desync = match fields(experiment, peer, astray) {
-            none if none.is_empty() => {
-                Desync::without_fields(tick, DesyncKind::Step, peer, String::new())
-            }
-            fields => Desync::new(tick, DesyncKind::Step, fields),
+        let fields = fields(experiment, peer, astray);
+        let failed = Failed {
+            fields: fields
+                .iter()
+                .take(MAX_FIELDS)
+                .map(|it| (it.field.path.clone(), it.field.entity))
+                .collect(),
+            field_count: fields.len(),
+            summary: FieldCounts::of(&fields),
+            clues: clues::in_values(&fields, DesyncKind::Step),
+            times: 1,
+            until: tick,
         };
         Ok(Some(Self {
             step: StepId::of(peer, experiment.version),
-            desync,
+            failed,
             unsteady: other.and_then(|other| first.contrast(&other, schemas)),
             ran: first,
             passed: passed_here,
@@ -98,8 +103,6 @@ impl Failure {
             parting,
             target,
             is_start_seen: experiment.version.is_start_seen || !schemas[0].is_learnt(),
-            times: 1,
-            until: tick,
         }))
     }
 }
@@ -150,7 +153,7 @@ impl Survey {
                 };
                 this.failed.insert(experiment.version.id);
                 this.failed_ticks.insert(tick);
-                match this.standing_for(&path) {
+                match this.standing_for(&path).map(|known| &mut known.failed) {
                     // A rollback runs a tick again, which is no new case.
                     Some(known) if tick <= known.until => {}
                     Some(known) => {
@@ -176,17 +179,5 @@ impl Survey {
             .or(alike.get(MAX_ALIKE - 1).copied())
             .or((self.failures.len() == MAX_FAILURES).then_some(MAX_FAILURES - 1));
         self.failures.get_mut(position?)
-    }
-}
-
-impl Settled {
-    pub(super) fn of(failure: Failure, peers: Vec<Peer>, kind: DesyncKind) -> Self {
-        let Failure { step, desync, parting, times, until, .. } = failure;
-        let fields = desync.differing().iter().map(|f| (f.path.clone(), f.entity)).collect();
-        let Desync { field_count, summary, clues, clue_texts, .. } = desync;
-        let clues = clues.into_iter().zip(clue_texts).collect();
-        let failed = Failed { fields, field_count, summary, clues, times: times.max(1), until };
-        let trace = Trace { checkpoints: parting, ..Trace::default() };
-        Self { trace, failure: Some(failed), ..Self::about(step, peers, kind) }
     }
 }

@@ -13,10 +13,10 @@ use crate::prose;
 use crate::record::Code;
 use crate::replay::{Header, Mode, Peer, Replay};
 use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::Settled;
+use crate::report::diagnosis::{Failed, Settled};
 use crate::report::field::differing_rules;
 use crate::report::rerun::{Contrast, Retry, StepId, Why};
-use crate::report::trace::Parting;
+use crate::report::trace::{Parting, Trace};
 use crate::sim::Scope;
 
 /// For how many steps those are started, and how often a machine's match is played on.
@@ -181,7 +181,7 @@ impl<'a> Inquiry<'a> {
                             .push((failure, Why::Unrepeatable(contrast, Retry::AfterOtherSteps)));
                         return Ok(());
                     }
-                    (failure.times, failure.until) = (0, step.tick);
+                    failure.failed.times = 0;
                     return self.settle(failure);
                 }
                 Some((None, ran, passed)) => runs.push((step, ran, passed)),
@@ -189,7 +189,9 @@ impl<'a> Inquiry<'a> {
             }
         }
         let [(one, first, passed), (other, second, also_passed)] = &runs[..] else { return Ok(()) };
-        let mut settled = Settled::about(*one, vec![one.peer, other.peer], desync.kind);
+        let (peers, kind) = (vec![one.peer, other.peer], desync.kind);
+        let (evidence, trace) = (String::new(), Trace::default());
+        let mut settled = Settled { step: *one, peers, kind, evidence, trace, failure: None };
         let schema = &self.replay.header().state;
         let target =
             Target::of_runs(schema, [first, second], &Scope::All).filter(|_| desync.starts_equal);
@@ -243,21 +245,20 @@ impl<'a> Inquiry<'a> {
             // A bug in the step is one wherever it strikes. A machine's fault is one on each tick.
             // What stands for no step of its own is there to settle a desync of that very tick.
             let is_general =
-                matches!(why, Why::Unrepeatable(..) | Why::Unsaved) && failure.times > 0;
+                matches!(why, Why::Unrepeatable(..) | Why::Unsaved) && failure.failed.times > 0;
             let alike = all.iter_mut().find(|(known, known_why, _)| {
                 (known_why.kind(), known.group()) == (why.kind(), failure.group())
                     && (is_general || known.step.tick == failure.step.tick)
             });
             match alike {
                 Some((known, _, peers)) => {
-                    let is_new = known.step.tick != failure.step.tick;
-                    known.times =
-                        known.times.saturating_add(failure.times.saturating_sub((!is_new).into()));
-                    known.until = known.until.max(failure.until);
-                    peers.extend(
-                        (!is_new && !peers.contains(&failure.step.peer))
-                            .then_some(failure.step.peer),
-                    );
+                    let Failure { step, failed, .. } = failure;
+                    let is_same_tick = known.step.tick == step.tick;
+                    let more = failed.times.saturating_sub(is_same_tick.into());
+                    known.failed.times = known.failed.times.saturating_add(more);
+                    known.failed.until = known.failed.until.max(failed.until);
+                    peers
+                        .extend((is_same_tick && !peers.contains(&step.peer)).then_some(step.peer));
                 }
                 None => {
                     let peers = vec![failure.step.peer];
@@ -266,7 +267,7 @@ impl<'a> Inquiry<'a> {
             }
         }
         let settle = |(failure, why, peers): (Failure, Why, Vec<Peer>)| {
-            let (step, target) = (failure.step, failure.target.clone());
+            let Failure { step, target, failed, parting, .. } = failure;
             let evidence =
                 prose::of_failure(&why, failure.mismatch.as_ref(), &peers, failure.is_start_seen);
             let plan = match why {
@@ -275,7 +276,9 @@ impl<'a> Inquiry<'a> {
                 Why::Unsaved => Plan::PlayOn(step, target),
                 Why::Machine | Why::Untried | Why::Open => Plan::Alone(step, target),
             };
-            (Settled { evidence, ..Settled::of(failure, peers, why.kind()) }, plan)
+            let trace = Trace { checkpoints: parting, ..Trace::default() };
+            let failure = Some(Failed { times: failed.times.max(1), ..failed });
+            (Settled { step, peers, kind: why.kind(), evidence, trace, failure }, plan)
         };
         let mut all: Vec<_> =
             all.into_iter().map(settle).chain(self.steady.iter().cloned()).collect();

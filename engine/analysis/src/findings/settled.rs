@@ -24,10 +24,6 @@ pub(crate) const FORMAT: u32 = 1;
 pub(crate) const MAX_SETTLED: usize = 64;
 
 impl Settled {
-    pub(crate) fn about(step: StepId, peers: Vec<Peer>, kind: DesyncKind) -> Self {
-        Self { step, peers, kind, evidence: String::new(), trace: Trace::default(), failure: None }
-    }
-
     /// Adds itself to a desync that the files show, if that is the one which it is about.
     pub(crate) fn settle(&self, desync: &mut Desync) -> bool {
         use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
@@ -118,7 +114,7 @@ impl Settled {
         let compared = failed.fields.iter().filter(|(path, _)| !header.state.is_cosmetic(path));
         let mut fields: Vec<_> = compared.take(MAX_FIELDS).map(field).collect();
         Field::identify(fields.iter_mut(), &header.state, outcome.iter().map(|it| &it.state));
-        let mut desync = Desync::without_fields(tick, DesyncKind::Step, peer, String::new());
+        let mut desync = Desync::without_fields(tick, DesyncKind::Step, peer);
         match (fields.is_empty(), failed.fields.is_empty()) {
             (true, true) => {}
             // All of them have been set aside since.

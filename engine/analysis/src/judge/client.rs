@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::run::Run;
 use crate::replay::{Check, Version, VersionId};
 use crate::report::desync::Desync;
 use crate::report::reason::Misprediction;
-use crate::schema::Flat;
+use crate::schema::{Flat, Schema};
 use crate::sim::Tick;
 
 /// What came of setting one step of a client against the server's.
@@ -27,11 +28,18 @@ pub(crate) struct Recent {
 }
 
 impl Recent {
-    /// What the parent of `version` gave, or else its snapshot.
-    pub(crate) fn given(&self, version: &Version) -> Option<&Flat> {
-        match version.parent {
-            Some(parent) => self.versions.get(&parent)?.state(),
-            None => self.snapshots.get(&version.snapshot?),
-        }
+    /// `version`, with what its parent gave or else with its snapshot.
+    pub(crate) fn run(&self, schema: &Schema, version: &Version) -> Option<Run> {
+        let given = match version.parent {
+            Some(parent) => self.versions.get(&parent).and_then(Version::state),
+            None => version.snapshot.and_then(|tick| self.snapshots.get(&tick)),
+        };
+        Run::new(schema, version.clone(), given.cloned())
+    }
+
+    /// The runs of `tick` so far.
+    pub(crate) fn runs(&self, schema: &Schema, tick: Tick) -> Vec<Run> {
+        let versions = self.versions.values().filter(|version| version.tick == tick);
+        versions.filter_map(|version| self.run(schema, version)).collect()
     }
 }

@@ -34,16 +34,8 @@ fn float(value: &Value) -> Option<f64> {
     }
 }
 
-impl Desync {
-    /// A desync in `fields`, of which there is at least one, with the clues that their values give.
-    pub(crate) fn new(tick: Tick, kind: DesyncKind, fields: Vec<Located>) -> Self {
-        let clues = in_values(&fields);
-        let clue_texts = clues.iter().map(|&clue| prose::in_values(clue, kind)).collect();
-        Self { clues, clue_texts, ..Self::bare(tick, kind, fields) }
-    }
-}
-
-fn in_values(fields: &[Located]) -> Vec<Clue> {
+/// The clues that the values of `fields` give, each with its sentence.
+pub(crate) fn in_values(fields: &[Located], kind: DesyncKind) -> Vec<(Clue, String)> {
     let pairs = || fields.iter().filter_map(two_values);
     let floats: Vec<_> = pairs().filter_map(|[a, b]| float(a).zip(float(b))).collect();
     let count = |test: fn(f64, f64) -> bool| floats.iter().filter(|&&(a, b)| test(a, b)).count();
@@ -54,7 +46,8 @@ fn in_values(fields: &[Located]) -> Vec<Clue> {
         (Clue::SignedZero, count(|a, b| a == 0.0 && b == 0.0) > 0),
         (Clue::Reordered, fields.iter().any(|located| located.reordered) || is_permuted(fields)),
     ];
-    clues.into_iter().filter_map(|(clue, applies)| applies.then_some(clue)).collect()
+    let found = clues.into_iter().filter(|(_, applies)| *applies);
+    found.map(|(clue, _)| (clue, prose::in_values(clue, kind))).collect()
 }
 
 /// Whether, within each group of fields, one side has just the values of the other.

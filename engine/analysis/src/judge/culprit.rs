@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 
 use super::lead::Lead;
 use super::run::Run;
-use crate::prose;
-use crate::replay::Peer;
-use crate::report::desync::{Desync, DesyncKind};
+use crate::replay::{ChangeKind, Peer};
 use crate::report::field::{Located, fields_among};
 use crate::schema::{Flat, Path, Schema};
-use crate::sim::{Scope, Tick};
+use crate::sim::Scope;
 
 /// A change outside a step, or a bad load, that made two starts differ.
 pub(crate) struct Culprit {
-    pub(crate) kind: DesyncKind,
+    pub(crate) kind: ChangeKind,
     pub(crate) machines: Vec<Peer>,
     /// Those in which the starts differ because of it, with their values before the step.
     pub(crate) fields: Vec<Located>,
@@ -54,20 +52,5 @@ pub(crate) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit>
         }
     }
     machines.dedup();
-    let kind = DesyncKind::of_change(kind?);
-    lead.iter().for_each(|lead| lead.rank(&mut fields));
-    Some(Culprit { kind, machines, fields, lead })
-}
-
-impl Culprit {
-    /// The desync that it made, which then gave the differences in `results`.
-    pub(crate) fn desync(self, tick: Tick, results: &[Located]) -> Desync {
-        let Self { kind, machines, fields, lead } = self;
-        let mut paths = results.iter().map(|result| &result.field.path);
-        let spread = paths.find(|path| fields.iter().all(|own| own.field.path != **path));
-        let evidence = prose::before_the_step(kind, &machines, tick - 1, spread);
-        let mut desync = Desync { machines, evidence, ..Desync::new(tick, kind, fields) };
-        lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
-        Desync { starts_equal: false, ..desync }
-    }
+    Some(Culprit { kind: kind?, machines, fields, lead })
 }

@@ -101,11 +101,11 @@ impl Lead {
     }
 
     /// Puts the fields that it wrote before those that they spread to.
-    pub(crate) fn rank(&self, fields: &mut [Located]) {
+    pub(super) fn rank(&self, fields: &mut [Located]) {
         fields.sort_by_key(|field| !covers(&self.source, field));
     }
 
-    pub(crate) fn add_to(self, desync: &mut Desync) {
+    pub(super) fn add_to(self, desync: &mut Desync) {
         let Self { source, other, namesakes, part, is_reordered } = self;
         let (place, other_place) = (place(&source), other.as_ref().map(place));
         // After an earlier difference, nothing says that this code is at fault.

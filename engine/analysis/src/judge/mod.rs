@@ -1,6 +1,6 @@
 //! Says what the records prove about runs of a step whose results differ, and no more.
 //!
-//! `pair` is the one judge. The adapters make its pairs: `repeats` from one machine's runs, `window`
+//! `pair` is the one judge. The adapters make its pairs: `repeats` from one machine's file, `window`
 //! from the engine's client and its server, `plain_client` from a client that only records, and
 //! `scan::peers` from peers' final ticks.
 

@@ -3,20 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::clues;
-use super::culprit::culprit;
+use super::culprit::{Culprit, culprit};
 use super::lead::Lead;
 use super::run::{Run, Side};
 use crate::prose;
 use crate::prose::Starts;
-use crate::replay::{ChangeKind, Header, Peer};
+use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Timeline, Version};
 use crate::report::desync::{Clue, Desync, DesyncKind};
 use crate::report::field::{Located, differing_rules, fields_among};
+use crate::report::rerun::StepId;
 use crate::schema::{Flat, Value};
 use crate::sim::{Entity, PlayerId, Scope, Tick};
 
 /// How much of what the steps were given can be set side by side.
 #[derive(Clone, Copy)]
-pub(crate) enum Premises {
+pub(crate) enum Premises<'a> {
     /// All: the runs have it.
     Recorded,
     /// The second side, a client, knew a part. What it knew of this entity was equal.
@@ -25,6 +26,12 @@ pub(crate) enum Premises {
     Cleared { starts_equal: bool },
     /// It knew a part, and the server applied another input of its player.
     OtherInput(PlayerId),
+    /// For so many ticks the server has applied inputs that the client's player never made.
+    NeverSent(PlayerId, u32),
+    /// The sides are one machine's state before this change between two steps, and after it.
+    Changed(&'a Change),
+    /// They are the result of this step, and that of heavy mode's second run unless it failed.
+    Reloaded(&'a Version),
 }
 
 /// The fields in which the states of `sides` differ.
@@ -39,7 +46,7 @@ pub(crate) fn judge(
     tick: Tick,
     sides: &[Side<'_>],
     fields: Vec<Located>,
-    premises: Premises,
+    premises: Premises<'_>,
 ) -> Desync {
     let case = Case::new(tick, sides);
     let (first, header) = (&sides[0], sides[0].header);
@@ -48,24 +55,35 @@ pub(crate) fn judge(
     let mut desync = match premises {
         Premises::Recorded => case.by_the_records(fields),
         Premises::Partial(entity) => {
-            let desync = Desync::new(tick, DesyncKind::Unexplained, fields);
             let evidence = prose::partly_known(&header.state.entity_name(entity));
-            Desync { evidence, starts_equal: case.are_starts_equal(), ..desync }
+            let desync = case.desync(DesyncKind::Unexplained, fields, evidence);
+            Desync { starts_equal: case.are_starts_equal(), ..desync }
         }
         Premises::Cleared { starts_equal } => {
-            let evidence = prose::CLEARED.to_owned();
-            Desync { evidence, starts_equal, ..Desync::new(tick, DesyncKind::Step, fields) }
+            Desync { starts_equal, ..case.desync(DesyncKind::Step, fields, prose::CLEARED) }
         }
         Premises::OtherInput(player) => {
-            let [applied, sent] = [0, 1].map(|side| case.input(case.runs[side].1, player));
-            let evidence = prose::not_applied(player, &sent, &applied);
-            let desync = Desync::new(tick, DesyncKind::Inputs, fields);
+            let evidence = prose::not_applied(player, case.applied_and_sent(player));
+            let desync = case.desync(DesyncKind::Inputs, fields, evidence);
             let starts_equal = case.are_starts_equal();
-            return Desync { evidence, inputs_equal: false, starts_equal, rule, ..desync };
+            return Desync { inputs_equal: false, starts_equal, rule, ..desync };
         }
+        Premises::NeverSent(player, ticks) => {
+            let evidence = prose::never_sent(player, case.applied_and_sent(player), ticks);
+            let desync = case.desync(DesyncKind::Inputs, fields, evidence);
+            return Desync { inputs_equal: false, starts_equal: false, last_equal: None, ..desync };
+        }
+        Premises::Changed(change) => return case.of_lone_change(change, fields),
+        Premises::Reloaded(version) => return case.of_heavy_mode(version, fields),
     };
     if desync.kind == DesyncKind::Step && rule.is_some() {
         desync.kind = DesyncKind::Rules;
+    }
+    match desync.kind {
+        _ if !case.has_plain_client() => {}
+        DesyncKind::Start if tick == Tick(0) => desync.say(prose::MAYBE_A_STAND_IN),
+        DesyncKind::Step => desync.say(prose::LEFT_TO_SERVER),
+        _ => {}
     }
     dissenters().for_each(|side| clues::add_platform(&mut desync, header, side.header));
     let alike =
@@ -77,12 +95,33 @@ pub(crate) fn judge(
     Desync { odd_one_out, rule, ..desync }
 }
 
+/// The same, in all the fields that differ.
+pub(crate) fn judge_states(tick: Tick, sides: &[Side<'_>], premises: Premises<'_>) -> Desync {
+    judge(tick, sides, differing(sides), premises)
+}
+
 /// The desync, if one of the `earlier` runs had the premises of the `last` and another result.
 pub(crate) fn judge_repeats(header: &Header, last: &Run, earlier: &[Run]) -> Option<Desync> {
     let differs =
         |run: &&Run| !header.state.agree(&run.state, &last.state) && last.repeats(run, header);
     let sides = [earlier.iter().find(differs)?, last].map(|run| Side::of(header, run));
-    Some(judge(last.version.tick, &sides, differing(&sides), Premises::Recorded))
+    Some(judge_states(last.version.tick, &sides, Premises::Recorded))
+}
+
+/// The desync of a step that began and never ended.
+pub(crate) fn judge_unfinished(timeline: &Timeline, version: &Version) -> Desync {
+    let (peer, evidence) = (timeline.peer(), prose::of_panic(timeline, version));
+    let desync = Desync::without_fields(version.tick, DesyncKind::Panic, peer);
+    Desync { evidence, machines: vec![peer], starts_equal: false, ..desync }
+}
+
+/// What the game's own checksums prove, of which `peer` reported a difference or has recorded others
+/// than `other`. That is a desync if all that was recorded `is_equal`, and else a suspect.
+pub(crate) fn judge_alarm(tick: Tick, peer: Peer, other: Option<Peer>, is_equal: bool) -> Desync {
+    let kind = if is_equal { DesyncKind::Unrecorded } else { DesyncKind::Unexplained };
+    let evidence = prose::of_alarm(peer, other, is_equal);
+    let desync = Desync::without_fields(tick, kind, peer);
+    Desync { evidence, inputs_equal: is_equal, starts_equal: is_equal, ..desync }
 }
 
 struct Case<'a> {
@@ -111,6 +150,11 @@ impl<'a> Case<'a> {
         run.input_of(player).map(|command| self.header.input.value(&command.input))
     }
 
+    /// The input of `player` on the server, and on their client.
+    fn applied_and_sent(&self, player: PlayerId) -> [Option<Value>; 2] {
+        [0, 1].map(|side| self.input(self.runs[side].1, player))
+    }
+
     fn are_starts_equal(&self) -> bool {
         let first = self.starts.first();
         first.is_some_and(|(_, first, _)| self.starts.iter().all(|it| self.agree(&it.1, first)))
@@ -118,6 +162,32 @@ impl<'a> Case<'a> {
 
     fn is_one_machine(&self) -> bool {
         self.sides[0].peer() == self.sides[1].peer()
+    }
+
+    /// Whether the sides are a server and a client that only records.
+    fn has_plain_client(&self) -> bool {
+        let client = self.sides[1].header;
+        client.mode() == Mode::Server && !client.is_of_simulation() && !self.is_one_machine()
+    }
+
+    /// A desync in `fields`, with the clues that their values give.
+    fn desync(
+        &self,
+        kind: DesyncKind,
+        fields: Vec<Located>,
+        evidence: impl Into<String>,
+    ) -> Desync {
+        let (clues, clue_texts) = clues::in_values(&fields, kind).into_iter().unzip();
+        let evidence = evidence.into();
+        Desync { clues, clue_texts, evidence, ..Desync::new(self.tick, kind, fields) }
+    }
+
+    /// The same with what is known of the code that wrote them, and no evidence yet.
+    fn led_by(&self, lead: Option<Lead>, kind: DesyncKind, mut fields: Vec<Located>) -> Desync {
+        lead.iter().for_each(|lead| lead.rank(&mut fields));
+        let mut desync = self.desync(kind, fields, "");
+        lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
+        desync
     }
 
     fn by_the_records(&self, fields: Vec<Located>) -> Desync {
@@ -140,16 +210,16 @@ impl<'a> Case<'a> {
             culprit.machines.extend(self.undone_changes(&culprit.fields));
             culprit.machines.sort();
             culprit.machines.dedup();
-            culprit.desync(*tick, &fields)
+            self.of_change(culprit, &fields)
         } else if self.is_one_machine() {
             self.of_step(fields, starts)
         } else if starts == Starts::Unequal && had_differed() {
             let joiners = self.sides.iter().filter(|side| side.run.is_none()).map(Side::peer);
             let evidence =
                 prose::earlier_difference(*tick, &Vec::from_iter(joiners), self.sides.len());
-            Desync { evidence, ..Desync::new(*tick, DesyncKind::Start, fields) }
+            self.desync(DesyncKind::Start, fields, evidence)
         } else if let Some(player) = other_input {
-            self.of_inputs(player, Desync::new(*tick, DesyncKind::Inputs, fields))
+            self.of_inputs(player, fields)
         } else {
             self.of_step(fields, starts)
         };
@@ -158,6 +228,41 @@ impl<'a> Case<'a> {
             starts_equal: starts == Starts::Equal,
             ..desync
         }
+    }
+
+    /// The starts differed, which then gave the differences in `results`.
+    fn of_change(&self, culprit: Culprit, results: &[Located]) -> Desync {
+        let Culprit { kind, machines, fields, lead } = culprit;
+        let mut paths = results.iter().map(|result| &result.field.path);
+        let spread = paths.find(|path| fields.iter().all(|own| own.field.path != **path));
+        let evidence = prose::before_the_step(kind, &machines, self.tick - 1, spread);
+        let kind = match kind {
+            ChangeKind::Outside => DesyncKind::OutsideStep,
+            ChangeKind::Restore => DesyncKind::BadRestore,
+        };
+        Desync { machines, evidence, starts_equal: false, ..self.led_by(lead, kind, fields) }
+    }
+
+    /// A bad load is proof by itself. A write between steps is not: every machine may have made it.
+    fn of_lone_change(&self, change: &Change, fields: Vec<Located>) -> Desync {
+        let (machines, lead) = (vec![self.header.peer], Lead::of_change(change, &fields));
+        let mut desync = self.of_change(Culprit { kind: change.kind, machines, fields, lead }, &[]);
+        if change.kind == ChangeKind::Restore {
+            return desync;
+        }
+        desync.say(prose::UNLESS_ALL_DID);
+        Desync { kind: DesyncKind::Unexplained, machines: Vec::new(), last_equal: None, ..desync }
+    }
+
+    fn of_heavy_mode(&self, version: &Version, fields: Vec<Located>) -> Desync {
+        let (peer, kind) = (self.header.peer, DesyncKind::Unrepeatable);
+        let evidence = prose::of_heavy_mode(peer, !fields.is_empty());
+        let desync = match fields.is_empty() {
+            true => Desync { evidence, ..Desync::without_fields(self.tick, kind, peer) },
+            false => self.desync(kind, fields, evidence),
+        };
+        let runs = vec![StepId::of(peer, version)];
+        Desync { machines: vec![peer], runs, is_heavy: true, ..desync }
     }
 
     /// The machines that wrote these fields between steps as well, until a rollback undid that.
@@ -170,9 +275,11 @@ impl<'a> Case<'a> {
         self.sides.iter().filter(move |side| side.earlier.iter().any(did_write)).map(Side::peer)
     }
 
-    fn of_inputs(&self, player: PlayerId, mut desync: Desync) -> Desync {
+    fn of_inputs(&self, player: PlayerId, fields: Vec<Located>) -> Desync {
         let (Self { header, runs, .. }, input) = (self, |run| self.input(run, player));
-        desync.say(prose::other_inputs(player, runs.iter().map(|(peer, run)| (*peer, input(run)))));
+        let inputs = runs.iter().map(|(peer, run)| (*peer, input(run)));
+        let mut desync =
+            self.desync(DesyncKind::Inputs, fields, prose::other_inputs(player, inputs));
         let is_guess = |run: &Run| run.has_guessed(player);
         // The order of logs says nothing of who played where.
         let own = runs.iter().find(|(peer, _)| peer.player() == Some(player) && !header.imported);
@@ -193,30 +300,25 @@ impl<'a> Case<'a> {
     }
 
     /// The fields were equal when the step began, and so were its inputs.
-    fn of_step(&self, mut fields: Vec<Located>, starts: Starts) -> Desync {
+    fn of_step(&self, fields: Vec<Located>, starts: Starts) -> Desync {
         let (Self { tick, header, runs, .. }, is_comparable) = (self, starts != Starts::Unequal);
         let other = runs.iter().find(|(_, run)| !self.agree(&run.state, &runs[0].1.state));
         let lead = other.and_then(|(_, other)| match is_comparable {
             true => Lead::between(&header.state, [runs[0].1, other], &fields),
             false => Lead::last(&[runs[0].1, other], &fields),
         });
-        lead.iter().for_each(|lead| lead.rank(&mut fields));
-        let mut desync = Desync::new(*tick, DesyncKind::Step, fields);
-        lead.into_iter().for_each(|lead| lead.add_to(&mut desync));
+        let mut desync = self.led_by(lead, DesyncKind::Step, fields);
         if let Some(other) = other.filter(|_| is_comparable) {
             desync.set_runs([&runs[0], other].map(|(peer, run)| (*peer, &run.version)));
         }
         if self.is_one_machine() {
             desync.say(prose::repeated(header, starts));
-            let guess = runs[0].1.lone_guess(runs[1].1).filter(|_| !header.is_of_simulation());
-            guess
-                .into_iter()
-                .for_each(|it| desync.add_clue(Clue::InputStatus, prose::first_guess(it)));
-            return Desync {
-                kind: DesyncKind::Unrepeatable,
-                machines: vec![header.peer],
-                ..desync
-            };
+            let guess = runs[0].1.lone_guess(runs[1].1);
+            if let Some(player) = guess.filter(|_| !header.is_of_simulation()) {
+                desync.add_clue(Clue::InputStatus, prose::first_guess(player));
+            }
+            (desync.kind, desync.machines) = (DesyncKind::Unrepeatable, vec![header.peer]);
+            return desync;
         }
         desync.say(prose::premises(header, starts, !runs[0].1.inputs().is_empty()));
         let own = self.sides.iter().filter_map(|it| judge_repeats(it.header, it.run?, it.earlier));

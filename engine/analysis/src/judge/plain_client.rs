@@ -6,12 +6,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::client::{Judged, Recent};
-use super::pair::{Premises, differing, judge};
+use super::pair::{Premises, judge_states};
 use super::run::{Run, Side};
 use crate::index::track::Track;
-use crate::prose;
 use crate::replay::{Header, ReplayError, Version, VersionId};
-use crate::report::desync::{Desync, DesyncKind};
+use crate::report::desync::Desync;
 use crate::report::reason::{Misprediction, Reason};
 use crate::schema::StateHash;
 use crate::sim::{PlayerId, Tick};
@@ -50,11 +49,12 @@ impl<'a> PlainJudge<'a> {
         self.furthest = self.furthest.max(tick);
         self.last_rerun = if is_new { self.last_rerun } else { Some(tick) };
 
-        let run = |v: &Version| Run::new(schema, v.clone(), recent.given(v).cloned());
         let before = server.state(tick - 1)?;
         let truth = server.last_version(tick)?.and_then(|step| Run::new(schema, step, before));
         let server = server.timeline().header();
-        let (Some(own), Some(truth)) = (run(version), truth) else { return Ok(Judged::Unknown) };
+        let Some((own, truth)) = recent.run(schema, version).zip(truth) else {
+            return Ok(Judged::Unknown);
+        };
         if let Some(desync) = is_new.then(|| self.follow_inputs(server, &truth, &own)).flatten() {
             return Ok(Judged::Desync(Box::new(desync)));
         }
@@ -69,38 +69,26 @@ impl<'a> PlainJudge<'a> {
             match version.parent.and_then(|parent| self.reasons.get(&parent)) {
                 Some(earlier) => Judged::Mispredicted(earlier.clone()),
                 None if tick == Tick(1) => {
-                    let given = |header, state| Side { state, run: None, ..Side::of(header, &own) };
-                    let sides = [given(server, true_given), given(self.header, own_given)];
-                    let mut desync = judge(Tick(0), &sides, differing(&sides), Premises::Recorded);
-                    desync.say(prose::MAYBE_A_STAND_IN);
-                    Judged::Desync(desync.into())
+                    let sides =
+                        [Side::given(server, true_given), Side::given(self.header, own_given)];
+                    Judged::Desync(judge_states(Tick(0), &sides, Premises::Recorded).into())
                 }
                 None => wrong(Reason::OtherStart),
             }
         } else if let Some(player) = own.other_input(&truth, &self.header.input) {
-            wrong(if player == self.me {
-                Reason::OtherOwnInput
-            } else {
-                Reason::UnknownInput(player)
-            })
+            let is_own = player == self.me;
+            wrong(if is_own { Reason::OtherOwnInput } else { Reason::UnknownInput(player) })
         } else {
-            let earlier = recent.versions.values().filter(|earlier| earlier.tick == tick);
-            let (earlier, last_rerun) = (&Vec::from_iter(earlier.filter_map(run)), self.last_rerun);
-            let sides = [
-                Side::of(server, &truth),
-                Side { earlier, last_rerun, ..Side::of(self.header, &own) },
-            ];
-            let mut desync = judge(tick, &sides, differing(&sides), Premises::Recorded);
-            if desync.kind == DesyncKind::Step {
-                desync.say(prose::LEFT_TO_SERVER);
-            }
-            Judged::Desync(desync.into())
+            let (earlier, last_rerun) = (&recent.runs(schema, tick), self.last_rerun);
+            let own = Side { earlier, last_rerun, ..Side::of(self.header, &own) };
+            let sides = [Side::of(server, &truth), own];
+            Judged::Desync(judge_states(tick, &sides, Premises::Recorded).into())
         })
     }
 
     /// Gives a desync when the server has long applied inputs that this player never made.
     fn follow_inputs(&mut self, server: &Header, truth: &Run, own: &Run) -> Option<Desync> {
-        let (schema, tick, me) = (&self.header.input, own.version.tick, self.me);
+        let (tick, me) = (own.version.tick, self.me);
         let (sent, applied) = (&own.input_of(me)?.input, &truth.input_of(me)?.input);
         if self.sent.len() < MAX_SENT {
             self.sent.insert(sent.hash());
@@ -114,19 +102,9 @@ impl<'a> PlainJudge<'a> {
             return None;
         }
         if self.unsent.is_none() && !self.header.state.agree(&truth.state, &own.state) {
-            let fields = differing(&[Side::of(server, truth), Side::of(self.header, own)]);
-            let mut desync = Desync::new(tick, DesyncKind::Inputs, fields);
-            desync.say(prose::never_sent(
-                me,
-                [sent, applied].map(|it| schema.value(it)),
-                UNSENT_IN_A_ROW,
-            ));
-            self.unsent = Some(Desync {
-                inputs_equal: false,
-                starts_equal: false,
-                last_equal: None,
-                ..desync
-            });
+            let sides = [Side::of(server, truth), Side::of(self.header, own)];
+            self.unsent =
+                Some(judge_states(tick, &sides, Premises::NeverSent(me, UNSENT_IN_A_ROW)));
         }
         self.unsent.as_ref().filter(|first| tick.since(first.tick) + 1 == UNSENT_IN_A_ROW).cloned()
     }

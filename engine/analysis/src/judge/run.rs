@@ -113,7 +113,12 @@ pub(crate) struct Side<'a> {
 
 impl<'a> Side<'a> {
     pub(crate) fn of(header: &'a Header, run: &'a Run) -> Self {
-        Self { header, state: &run.state, run: Some(run), earlier: &[], last_rerun: None }
+        Self { run: Some(run), ..Self::given(header, &run.state) }
+    }
+
+    /// A state that came of no recorded run.
+    pub(crate) fn given(header: &'a Header, state: &'a Flat) -> Self {
+        Self { header, state, run: None, earlier: &[], last_rerun: None }
     }
 
     pub(crate) fn peer(&self) -> Peer {

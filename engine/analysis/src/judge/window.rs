@@ -247,7 +247,7 @@ impl<'a> Window<'a> {
         &self,
         pair: &StepPair<'_>,
         unexplained: &[Entity],
-        premises: Option<Premises>,
+        premises: Option<Premises<'_>>,
     ) -> Option<Desync> {
         let ([server, client], schema, tick) = (self.headers, pair.schema, pair.client.tick);
         let run = |version: &Version, start: &Flat| {

@@ -1,8 +1,7 @@
 //! What the records show of a desync, in sentences.
 
 use super::{brief, by_value, field_name, listed};
-use crate::replay::{Header, Peer, Timeline, Version};
-use crate::report::desync::DesyncKind;
+use crate::replay::{ChangeKind, Header, Peer, Timeline, Version};
 use crate::report::field::Field;
 use crate::schema::{Path, Value};
 use crate::sim::{Command, PlayerId, Tick};
@@ -91,19 +90,17 @@ pub(crate) const MAYBE_A_STAND_IN: &str = "If the client's state is only a stand
 
 /// Of a change after tick `before`, which the step may have `spread` to another field.
 pub(crate) fn before_the_step(
-    kind: DesyncKind,
+    kind: ChangeKind,
     machines: &[Peer],
     before: Tick,
     spread: Option<&Path>,
 ) -> String {
     let who = listed(machines);
     let what = match kind {
-        DesyncKind::BadRestore => {
-            format!(
-                "when {who} went back to tick {before}, the load gave something else than was saved"
-            )
-        }
-        _ => format!("on {who} it changed after tick {before}, outside any step"),
+        ChangeKind::Restore => format!(
+            "when {who} went back to tick {before}, the load gave something else than was saved"
+        ),
+        ChangeKind::Outside => format!("on {who} it changed after tick {before}, outside any step"),
     };
     let spread = spread.map(|path| format!(" The step then spread that to {}.", field_name(path)));
     format!("That is before the step ran: {what}.{}", spread.unwrap_or_default())
@@ -153,20 +150,13 @@ pub(crate) fn true_input(
     }
 }
 
-pub(crate) fn not_applied(
-    player: PlayerId,
-    sent: &Option<Value>,
-    applied: &Option<Value>,
-) -> String {
-    format!(
-        "Player {player} really sent {}, but the server applied {}.",
-        brief(sent),
-        brief(applied)
-    )
+pub(crate) fn not_applied(player: PlayerId, inputs: [Option<Value>; 2]) -> String {
+    let [applied, sent] = inputs.each_ref().map(brief);
+    format!("Player {player} really sent {sent}, but the server applied {applied}.")
 }
 
-pub(crate) fn never_sent(player: PlayerId, inputs: [Value; 2], ticks: u32) -> String {
-    let [sent, applied] = inputs.map(|input| brief(&Some(input)));
+pub(crate) fn never_sent(player: PlayerId, inputs: [Option<Value>; 2], ticks: u32) -> String {
+    let [applied, sent] = inputs.each_ref().map(brief);
     format!(
         "Player {player}'s input was {sent} on their client, but the server applied {applied}, \
          which that client never had. It went on so for {ticks} ticks at least, and the files do \

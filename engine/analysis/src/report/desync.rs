@@ -9,7 +9,7 @@ use super::coverage::Verdict;
 use super::field::{Field, Located, MAX_FIELDS, Values};
 use super::rerun::StepId;
 use super::trace::Trace;
-use crate::replay::{ChangeKind, Peer};
+use crate::replay::Peer;
 use crate::schema::{Path, Value};
 use crate::sim::Tick;
 
@@ -95,15 +95,6 @@ pub enum DesyncKind {
     Unexplained,
 }
 
-impl DesyncKind {
-    pub(crate) fn of_change(change: ChangeKind) -> Self {
-        match change {
-            ChangeKind::Outside => Self::OutsideStep,
-            ChangeKind::Restore => Self::BadRestore,
-        }
-    }
-}
-
 /// A pattern in a [`Desync`] that points somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -166,7 +157,7 @@ pub struct Count {
 }
 
 impl FieldCounts {
-    fn of(fields: &[Located]) -> Self {
+    pub(crate) fn of(fields: &[Located]) -> Self {
         let (by_field, groups) = largest(fields.iter().map(|located| located.group.clone()));
         let items =
             fields.iter().filter_map(|located| located.field.path.outermost_item(&located.group));
@@ -190,7 +181,7 @@ fn largest(paths: impl Iterator<Item = Path>) -> (Vec<Count>, usize) {
 
 impl Desync {
     /// A desync in `fields`, of which there is at least one.
-    pub(crate) fn bare(tick: Tick, kind: DesyncKind, fields: Vec<Located>) -> Self {
+    pub(crate) fn new(tick: Tick, kind: DesyncKind, fields: Vec<Located>) -> Self {
         let has_start = !fields.is_empty() && kind != DesyncKind::Start && tick > Tick(0);
         Self {
             tick,
@@ -216,14 +207,9 @@ impl Desync {
     }
 
     /// One that shows on `peer`, and in no recorded field.
-    pub(crate) fn without_fields(
-        tick: Tick,
-        kind: DesyncKind,
-        peer: Peer,
-        evidence: String,
-    ) -> Self {
+    pub(crate) fn without_fields(tick: Tick, kind: DesyncKind, peer: Peer) -> Self {
         let whole = Field::of_world(Path::default(), vec![(peer, None)]);
-        Self { fields: vec![whole], evidence, ..Self::bare(tick, kind, Vec::new()) }
+        Self { fields: vec![whole], ..Self::new(tick, kind, Vec::new()) }
     }
 
     /// Whether it shows on `peer`.

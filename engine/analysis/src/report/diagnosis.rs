@@ -43,6 +43,7 @@ pub(crate) struct Failed {
     pub(crate) field_count: usize,
     pub(crate) summary: FieldCounts,
     pub(crate) clues: Vec<(Clue, String)>,
+    /// How many steps it stands for, and the tick of the last.
     pub(crate) times: u32,
     pub(crate) until: Tick,
 }

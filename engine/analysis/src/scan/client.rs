@@ -6,11 +6,10 @@ use crate::index::track::Track;
 use crate::judge::client::{Judged, Recent};
 use crate::judge::pair::judge_repeats;
 use crate::judge::plain_client::PlainJudge;
-use crate::judge::repeats::bad_load;
+use crate::judge::repeats::first_change;
 use crate::judge::ruling::Referee;
-use crate::judge::run::Run;
 use crate::judge::window::{MAX_PREDICTED_SECONDS, Window};
-use crate::replay::{Check, CheckResult, Chunk, Header, ReplayError, Version};
+use crate::replay::{ChangeKind, Check, CheckResult, Chunk, Header, ReplayError, Version};
 use crate::report::correction::Correction;
 use crate::report::desync::Desync;
 use crate::report::figures::{PeerReport, mean};
@@ -144,13 +143,10 @@ impl<'a> ClientScan<'a> {
 
     /// What the file of a client that only records proves of a step, without the server's.
     fn judge_alone(&self, version: &Version) -> Option<Desync> {
-        let run = |version: &Version| {
-            Run::new(&self.header.state, version.clone(), self.recent.given(version).cloned())
-        };
-        let earlier = self.recent.versions.values().filter(|earlier| earlier.tick == version.tick);
-        let (last, earlier) = (run(version)?, earlier.filter_map(run).collect::<Vec<_>>());
-        judge_repeats(self.header, &last, &earlier)
-            .or_else(|| bad_load(self.header, earlier.iter().chain([&last])))
+        let (header, last) = (self.header, self.recent.run(&self.header.state, version)?);
+        let earlier = self.recent.runs(&header.state, version.tick);
+        judge_repeats(header, &last, &earlier)
+            .or_else(|| first_change(header, earlier.iter().chain([&last]), ChangeKind::Restore))
     }
 
     /// Judges the ticks up to `check`, and gives the cause of what differs at their end.

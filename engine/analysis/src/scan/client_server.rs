@@ -45,13 +45,19 @@ pub(crate) async fn read(
         match (timeline.peer(), &server) {
             (Peer::Server, Some(server)) => {
                 let chunk = server.chunk(position)?;
-                tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
+                tally
+                    .read(timeline, &chunk)
+                    .into_iter()
+                    .for_each(|it| tally.add(Finding::Desync(it)));
                 ledgers.absorb(&chunk);
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
                 let chunk = timeline.chunk(position)?;
-                tally.read(timeline, &chunk).for_each(|it| tally.add(Finding::Desync(it)));
+                tally
+                    .read(timeline, &chunk)
+                    .into_iter()
+                    .for_each(|it| tally.add(Finding::Desync(it)));
                 shots.absorb_client(player, &chunk);
                 if let Some(client) = clients.get_mut(&player) {
                     client.absorb(chunk, server.as_ref(), &mut referee, &mut |it| tally.add(it))?;

@@ -7,14 +7,15 @@ use super::groups::Groups;
 use super::observer::Observer;
 use super::onsets::Onsets;
 use crate::index::census::Census;
+use crate::index::extent::Extent;
 use crate::index::notes::NoteTaker;
-use crate::judge::repeats::heavy_desyncs;
-use crate::prose;
+use crate::judge::pair::{judge_alarm, judge_unfinished};
+use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::report::Report;
 use crate::report::cause::Cause;
 use crate::report::correction::Correction;
-use crate::report::desync::{Desync, DesyncKind};
+use crate::report::desync::Desync;
 use crate::report::diagnosis::Findings;
 use crate::report::field::{MAX_FIELDS, differing_rules};
 use crate::report::finding::Finding;
@@ -30,8 +31,6 @@ pub(crate) struct Tally<'a> {
     pub(crate) unequal: TickSet,
     /// The first state of which two peers have recorded other checksums of the game's own.
     pub(crate) checksums_differ: Option<(Tick, [Peer; 2])>,
-    /// The game's own alarm, if the records can neither show a desync there nor rule one out.
-    open_alarm: Option<Desync>,
     has_floats: bool,
     groups: Groups,
     /// None unless the observer wants notes.
@@ -57,7 +56,6 @@ impl<'a> Tally<'a> {
             onsets: Onsets::default(),
             unequal: TickSet::default(),
             checksums_differ: None,
-            open_alarm: None,
             has_floats: replay.header().state.has_floats(),
             groups: Groups::default(),
             note_takers: takers.collect(),
@@ -69,16 +67,12 @@ impl<'a> Tally<'a> {
     }
 
     /// Takes the next chunk of `timeline`, and gives the desyncs that heavy mode recorded in it.
-    pub(crate) fn read(
-        &mut self,
-        timeline: &Timeline,
-        chunk: &Chunk,
-    ) -> std::vec::IntoIter<Desync> {
+    pub(crate) fn read(&mut self, timeline: &Timeline, chunk: &Chunk) -> Vec<Desync> {
         self.census.add(timeline.peer(), chunk);
         if let Some(taker) = self.note_takers.get_mut(&timeline.peer()) {
             self.observer.noted(taker.read(chunk));
         }
-        Vec::from_iter(heavy_desyncs(timeline.header(), chunk)).into_iter()
+        chunk.versions.iter().filter_map(|it| heavy_desync(timeline.header(), it)).collect()
     }
 
     fn settle(&mut self, desync: &mut Desync) {
@@ -156,65 +150,53 @@ impl<'a> Tally<'a> {
         Some(position)
     }
 
-    fn add_lasting(&mut self, desync: Desync) {
-        if let Some(position) = self.add_onset(desync, None) {
-            self.onsets.all[position].course = Course::Stayed;
-        }
-    }
-
-    fn add_panics(&mut self, census: &Census) {
-        for extent in census.extents() {
-            let Some(version) = &extent.unfinished else { continue };
-            let (peer, evidence) = (extent.peer(), prose::of_panic(&extent.timeline, version));
-            let desync = Desync::without_fields(version.tick, DesyncKind::Panic, peer, evidence);
-            self.add_lasting(Desync { machines: vec![peer], starts_equal: false, ..desync });
-        }
-    }
-
-    /// The game's first alarm, if every machine's record of that tick is there, and equal.
-    fn add_unrecorded(&mut self, census: &Census) {
-        let marks = census
-            .extents()
-            .iter()
-            .flat_map(|extent| extent.marks.iter().map(|m| (m, extent.peer())));
-        let alarms = marks.filter(|(mark, _)| mark.kind == MarkKind::Desync);
-        let alarms = alarms.map(|(mark, peer)| (mark.tick, peer, None));
+    /// The game's first alarm, unless a recorded field differs on that tick.
+    fn alarm(&mut self) -> Option<Desync> {
+        let marked = self.census.extents().iter().flat_map(|extent| {
+            let alarms = extent.marks.iter().filter(|mark| mark.kind == MarkKind::Desync);
+            alarms.map(|mark| (mark.tick, extent.peer(), None))
+        });
+        let Report { compared, differing, coverage, mode, .. } = &self.report;
         // A change between two steps shows in the checksum a tick before it does in a result.
-        let recorded =
-            self.checksums_differ.filter(|(tick, _)| !self.report.differing.contains(*tick + 1));
+        let recorded = self.checksums_differ.filter(|(tick, _)| !differing.contains(*tick + 1));
         let recorded = recorded.map(|(tick, [one, other])| (tick, other, Some(one)));
-        let Some((tick, peer, other)) = alarms.chain(recorded).min() else { return };
-        let Report { compared, coverage, mode, .. } = &self.report;
+        let (tick, peer, other) = marked.chain(recorded).min()?;
+        if self.unequal.contains(tick) {
+            self.report.has_cosmetic_alarm = !differing.contains(tick);
+            return None;
+        }
         let is_missing =
             coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
-        let is_equal = compared.contains(tick)
-            && !self.unequal.contains(tick)
-            && !self.report.differing.contains(tick);
         // A client's records are compared only in part, so they cannot show that all was equal.
-        if is_equal && !is_missing && *mode == Mode::P2p {
-            let evidence = prose::of_alarm(peer, other, true);
-            self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
-        } else if !self.unequal.contains(tick) {
-            let evidence = prose::of_alarm(peer, other, false);
-            self.open_alarm =
-                Some(Desync::without_fields(tick, DesyncKind::Unexplained, peer, evidence));
-        } else {
-            self.report.has_cosmetic_alarm = !self.report.differing.contains(tick);
+        let is_whole = compared.contains(tick) && !is_missing && *mode == Mode::P2p;
+        Some(judge_alarm(tick, peer, other, is_whole && !differing.contains(tick)))
+    }
+
+    /// Adds what shows only once all is read.
+    fn add_endings(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+        let panic = |it: &Extent| Some(judge_unfinished(&it.timeline, it.unfinished.as_ref()?));
+        let mut lasting: Vec<_> = self.census.extents().iter().filter_map(panic).collect();
+        let mut alarm = self.alarm();
+        lasting.extend(alarm.take_if(|alarm| alarm.is_proven()));
+        for desync in lasting {
+            if let Some(position) = self.add_onset(desync, None) {
+                self.onsets.all[position].course = Course::Stayed;
+            }
         }
+        self.add_failures(replay)?;
+        // Any other finding may be what the game's checksums saw.
+        if let Some(suspect) = alarm.filter(|_| self.onsets.all.is_empty()) {
+            self.add_onset(suspect, None);
+        }
+        Ok(())
     }
 
     pub(crate) fn finish(mut self, replay: &Replay) -> Result<Report, ReplayError> {
-        let census = &std::mem::replace(&mut self.census, Census::of(Vec::new()));
         // A scan that was stopped has not seen how the files end.
         if !self.is_stopped {
-            self.add_panics(census);
-            self.add_unrecorded(census);
-            self.add_failures(replay)?;
-            if let Some(alarm) = self.open_alarm.take().filter(|_| self.onsets.all.is_empty()) {
-                self.add_onset(Desync { inputs_equal: false, starts_equal: false, ..alarm }, None);
-            }
+            self.add_endings(replay)?;
         }
-        let Self { mut report, onsets, groups, findings, is_stopped, .. } = self;
+        let Self { mut report, census, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
         report.is_partial = is_stopped;
         (report.incidents, report.groups) = (census.incidents(), groups.finish());

@@ -10,9 +10,9 @@ use super::peers::stream::{Final, LOOKAHEAD, PeerScan};
 use super::tally::Tally;
 use crate::index::track::Track;
 use crate::judge::pair::{Premises, judge, judge_repeats};
-use crate::judge::repeats::{bad_load, outside_write};
+use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
-use crate::replay::{Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
+use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
 use crate::report::desync::DesyncKind;
 use crate::report::field::fields_among;
 use crate::report::onset::Course;
@@ -313,7 +313,7 @@ impl<'a> Watch<'a> {
         if is_alone && tick.earlier.iter().any(|earlier| last.repeats(earlier, header)) {
             tally.compared(tick.tick, 1);
         }
-        let bad_load = bad_load(header, tick.earlier.iter().chain([last]));
+        let bad_load = first_change(header, tick.earlier.iter().chain([last]), ChangeKind::Restore);
         if bad_load.is_some() && !is_alone {
             self.lossy.insert(tick.peer);
         }
@@ -327,7 +327,7 @@ impl<'a> Watch<'a> {
                 Some(player) != tick.peer.player() && !header.local_players.contains(&player.slot())
             };
             if self.replay.timelines().len() == 1
-                && let Some(suspect) = outside_write(header, last)
+                && let Some(suspect) = first_change(header, [last], ChangeKind::Outside)
                 && last.inputs().iter().any(|command| is_remote(command.player))
             {
                 tally.add_onset(suspect, None);
