@@ -69,7 +69,7 @@ pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
 pub use golden::{Golden, GoldenError};
 pub use index::Index;
-pub use index::attempts::{Attempt, Attempts, Fate};
+pub use index::attempts::{Attempt, Fate};
 pub use index::census::Census;
 pub use index::flights::Flight;
 pub use index::notes::{Fact, Note, ShotNote};

@@ -131,7 +131,7 @@ fn the_files_show_what_a_client_could_not_see() {
         [Peer::Server, Peer::Client(FIRST)].map(|peer| Track::new(replay.timeline(peer).unwrap()));
     let sight = client.given(Tick(40)).unwrap().unwrap();
     let truth = server.sight(Tick(40), VersionId(0)).unwrap().unwrap();
-    assert!(!sight.differences(&truth, &replay.header().state).is_empty());
+    assert!(sight.differences(&truth, &replay.header().state, 0).1 > 0);
 
     let sight =
         Index::new(&replay).sight(Peer::Client(FIRST), Tick(40), VersionId(0)).unwrap().unwrap();
@@ -141,7 +141,7 @@ fn the_files_show_what_a_client_could_not_see() {
         (Entity::of("things", 1), Withheld::Missing),
     ];
     assert_eq!(sight.withheld, expected.into());
-    assert_eq!(sight.differences(&truth, &replay.header().state), []);
+    assert_eq!(sight.differences(&truth, &replay.header().state, 1).0, []);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use retick::internal::analysis::{Attempts, Fate};
+use retick::internal::analysis::{Fate, Track};
 use retick::internal::replay::{
     Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
@@ -121,21 +121,21 @@ impl Export {
             };
             // A note goes on the first line from its tick on, or else on the last, which is held back.
             let (mut notes, mut held, mut names) = (Vec::new(), None::<Line>, BTreeSet::new());
-            let (mut attempts, mut entries) = (Attempts::new(timeline.header()), BTreeMap::new());
-            for (position, settled) in reading(timeline, &ticks, attempts.reach) {
+            let (track, mut entries) = (Track::new(timeline), BTreeMap::new());
+            for (position, next) in reading(timeline, &ticks) {
                 let chunk = timeline.chunk(position)?;
-                attempts.add(&chunk, &ticks);
                 notes.extend(self.notes(timeline.header(), &chunk, &ticks, &mut names));
                 notes.sort_by_key(|note| note.tick);
                 self.add_entries(timeline.header(), chunk, &ticks, &mut entries);
                 bar.iter().for_each(|bar| bar.inc(1));
-                let Some(settled) = settled else { continue };
-                let fates: BTreeMap<_, _> =
-                    attempts.take(settled).iter().map(|it| (it.id, it.fate)).collect();
-                while let Some(entry) =
-                    entries.first_entry().filter(|first| first.key().0 <= settled)
-                {
-                    let mut line = self.line(timeline.header(), entry.remove(), &fates);
+                let later = entries.split_off(&(next, None));
+                let settled = std::mem::replace(&mut entries, later);
+                let ends = settled.keys().next().zip(settled.keys().next_back());
+                let Some(((first, _), (last, _))) = ends else { continue };
+                let attempts = track.attempts(*first..=*last)?;
+                let fates: BTreeMap<_, _> = attempts.iter().map(|it| (it.id, it.fate)).collect();
+                for entry in settled.into_values() {
+                    let mut line = self.line(timeline.header(), entry, &fates);
                     let due = notes.partition_point(|note| note.tick <= line.tick);
                     line.notes.extend(notes.drain(..due));
                     if !held.replace(line).map_or(Ok(true), &mut write)? {
@@ -168,10 +168,8 @@ impl Export {
         let mut note =
             |tick, what| notes.extend(ticks.contains(&tick).then_some(Note { tick, what }));
         for name in chunk.names.iter().filter(|it| names.insert((it.player, it.text.clone()))) {
-            note(
-                first.max(*ticks.start()),
-                Noted::Name { player: name.player, text: name.text.clone() },
-            );
+            let (player, text) = (name.player, name.text.clone());
+            note(first.max(*ticks.start()), Noted::Name { player, text });
         }
         chunk.messages.iter().for_each(|it| note(it.tick, Noted::Message(it.message.clone())));
         for heard in &chunk.heard {
@@ -261,20 +259,13 @@ enum Entry {
     Stepped(Box<Version>),
 }
 
-/// The chunks to read for `ticks` and the checks within `reach` of them. Each comes with the last
-/// tick of which no later one has anything to tell.
-fn reading(
-    timeline: &Timeline,
-    ticks: &RangeInclusive<Tick>,
-    reach: u32,
-) -> Vec<(usize, Option<Tick>)> {
+/// The chunks to read for `ticks`, each with the first tick of which a later one has anything to tell.
+fn reading(timeline: &Timeline, ticks: &RangeInclusive<Tick>) -> Vec<(usize, Tick)> {
     let firsts: Vec<_> = timeline.chunk_ticks().map(|ticks| *ticks.start()).collect();
-    let positions = timeline.chunks_within(*ticks.start()..=*ticks.end() + reach);
-    let (mut all, mut settled) =
-        (Vec::from_iter(positions.map(|at| (at, None))), Some(Tick(u32::MAX)));
-    for (position, last) in all.iter_mut().rev() {
-        (*last, settled) =
-            (settled, settled.min(firsts[*position].0.checked_sub(reach + 1).map(Tick)));
+    let mut next = Tick(u32::MAX);
+    let mut all: Vec<_> = timeline.chunks_within(ticks.clone()).map(|at| (at, next)).collect();
+    for (position, own) in all.iter_mut().rev() {
+        (*own, next) = (next, next.min(firsts[*position]));
     }
     all
 }

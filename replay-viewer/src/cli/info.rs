@@ -100,7 +100,7 @@ impl<'a> Facts<'a> {
             for chunk in chunks {
                 let chunk = chunk?;
                 holds.add(timeline.header(), &chunk);
-                names.learn_from(&chunk);
+                chunk.names.iter().for_each(|name| names.learn(name));
                 census.add(timeline.peer(), &chunk);
                 steps += chunk.versions.len();
                 snapshots += chunk.snapshots.iter().filter(|s| Some(s.tick) > newest).count();

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use retick::internal::analysis::Track;
 use retick::replay::{Replay, ReplayError};
 use retick::schema::printable;
 use retick::{Entity, Tick};
 
 use super::folder::is_replay;
 use super::names::Names;
+use super::reader::Reader;
 use super::task::Feed;
 use crate::words;
 
@@ -41,7 +41,8 @@ impl Summary {
     fn read(path: &Path) -> Result<Self, ReplayError> {
         let replay = Replay::open(path)?;
         let (header, ticks) = (replay.header(), replay.ticks());
-        let track = Track::new(&replay.timelines()[0]);
+        let reader = Reader::new(replay.clone());
+        let track = reader.index.track(header.peer).expect("the header is a timeline's");
         let (mut players, mut result) = (0, Vec::new());
         // Those who were there at half-time may have left by the end.
         let [first, last] = ticks.map_or([0.0; 2], |t| [t.start().0.into(), t.end().0.into()]);
@@ -49,17 +50,14 @@ impl Summary {
             let Some(state) = track.world(moment)? else { continue };
             let entities = header.state.entities(&state).into_iter();
             players = players.max(entities.filter(|(e, _)| matches!(e, Entity::Player(_))).count());
-            let value = header.state.value(&state);
-            let readouts = header.scene.iter().flat_map(|scene| scene.readouts(&value));
-            result =
-                readouts.map(|(label, value)| format!("{} {value}", printable(label))).collect();
+            result = reader.readouts(&state);
         }
         let mut names = Names::default();
         for tick in [last, f64::midpoint(first, last), first].map(|moment| Tick(moment as u32)) {
-            track.find((tick, tick), |chunk| {
-                names.learn_from(chunk);
-                None::<()>
-            })?;
+            track
+                .records((tick, tick), |it| &it.names, |_| true)?
+                .iter()
+                .for_each(|it| names.learn(it));
         }
         let names: Vec<_> = names.all().map(|(_, name)| name).take(MAX_NAMES).collect();
         let colon = if names.is_empty() { "" } else { ": " };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use retick::PlayerId;
-use retick::internal::replay::{Chunk, Name};
+use retick::internal::replay::Name;
 use retick::schema::printable;
 
 /// Beside a body, in a menu or in a line of the feed, a name has room for so many characters.
@@ -19,10 +19,6 @@ impl Names {
         if !name.text.trim().is_empty() {
             self.0.insert(name.player, printable(name.text.trim()).into_owned());
         }
-    }
-
-    pub(crate) fn learn_from(&mut self, chunk: &Chunk) {
-        chunk.names.iter().for_each(|name| self.learn(name));
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = (PlayerId, &str)> {

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use retick::internal::analysis::{Flight, Index, Sight, Track};
+use retick::internal::analysis::{Index, Track};
 use retick::internal::replay::{Peer, Replay, ReplayError, VersionId};
 use retick::internal::scene::{Scene, Sprite};
 use retick::schema::{Flat, printable};
@@ -50,8 +49,13 @@ impl Reader {
     }
 
     /// Gives nothing if the recording is damaged there.
-    fn noting_damage<T: Default>(&mut self, result: Result<T, ReplayError>) -> T {
-        result.map_err(|error| self.damage = Some(error.to_string())).unwrap_or_default()
+    pub(crate) fn query<T: Default>(
+        &mut self,
+        query: impl FnOnce(&Index) -> Result<T, ReplayError>,
+    ) -> T {
+        query(&self.index)
+            .map_err(|error| self.damage = Some(error.to_string()))
+            .unwrap_or_default()
     }
 
     /// Gives nothing if the machine's recording is missing or damaged there.
@@ -60,17 +64,7 @@ impl Reader {
         peer: Peer,
         read: impl FnOnce(&Track) -> Result<T, ReplayError>,
     ) -> T {
-        let result = self.index.track(peer).map(|track| read(&track));
-        self.noting_damage(result.unwrap_or_else(|| Ok(T::default())))
-    }
-
-    /// The tick as `peer` had it, and if that is a client, what the server had kept from it.
-    pub(crate) fn sight(&mut self, peer: Peer, tick: Tick, as_of: VersionId) -> Option<Sight> {
-        self.noting_damage(self.index.sight(peer, tick, as_of))
-    }
-
-    pub(crate) fn flights(&mut self, client: Peer, ticks: RangeInclusive<Tick>) -> Vec<Flight> {
-        self.noting_damage(self.index.flights(client, ticks))
+        self.query(|index| index.track(peer).map_or_else(|| Ok(T::default()), |track| read(&track)))
     }
 
     /// What the hints do not name as an entity goes by its path, so that it can be selected too.

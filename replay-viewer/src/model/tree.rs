@@ -164,7 +164,7 @@ impl Tree {
         unfolding: &Unfolding,
     ) -> Self {
         let (differences, difference_count) = match sights {
-            [Some(left), Some(right)] => left.first_differences(right, schema, MAX_FOUND),
+            [Some(left), Some(right)] => left.differences(right, schema, MAX_FOUND),
             _ => Default::default(),
         };
         let is_partial = sights
@@ -217,12 +217,6 @@ impl Builder<'_> {
         })
     }
 
-    /// Why the machine of `sight` does not know the field.
-    fn withheld(&self, sight: &Sight, path: &Path, entity: Entity) -> Option<Withheld> {
-        let why = sight.withheld.get(&entity).copied();
-        why.filter(|why| *why != Withheld::Private || self.schema.is_private(path))
-    }
-
     fn standing(&self, values: &Values<'_>, path: &Path, entity: Entity) -> Standing {
         let is_inside = |d: &Difference| {
             d.path.starts_with(path) && [d.entity, Entity::World].contains(&entity)
@@ -233,9 +227,10 @@ impl Builder<'_> {
             (None, [Some(left), Some(right)]) => !self.schema.agree_at(path, left, right),
             (None, _) => self.sights.iter().all(Option::is_some),
         };
-        match self.sights.iter().flatten().all(|sight| {
-            sight.scope.contains(entity) && self.withheld(sight, path, entity).is_none()
-        }) {
+        let knows = |sight: &&Sight| {
+            sight.scope.contains(entity) && sight.lacks(self.schema, entity, path).is_none()
+        };
+        match self.sights.iter().flatten().all(knows) {
             _ if differs => Standing::Differs,
             true => Standing::Equal,
             false => Standing::NotCompared,
@@ -357,10 +352,8 @@ impl Builder<'_> {
         };
         let standing = self.standing(values, &path, entity);
         let values = [0, 1].map(|side| {
-            match (
-                self.sights[side].and_then(|sight| self.withheld(sight, &path, entity)),
-                &values[side],
-            ) {
+            let withheld = self.sights[side].and_then(|it| it.lacks(self.schema, entity, &path));
+            match (withheld, &values[side]) {
                 (Some(Withheld::Missing), None) => Some("hidden".to_owned()),
                 (Some(Withheld::Private), _) => Some("private".to_owned()),
                 (_, value) => value.as_ref().map(summary),

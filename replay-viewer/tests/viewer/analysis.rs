@@ -82,7 +82,7 @@ fn a_sight_is_of_the_version_asked_for() {
     let differences = |as_of| {
         let sight = track(&replay, CLIENT).sight(Tick(302), VersionId(as_of)).unwrap().unwrap();
         assert!(sight.view.unwrap().to_f64() < 295.0 && sight.drawn != sight.state);
-        truth.differences(&sight, &replay.header().state).len()
+        truth.differences(&sight, &replay.header().state, 0).1
     };
     assert_eq!([differences(0), differences(u64::MAX)], [1, 0]);
 }

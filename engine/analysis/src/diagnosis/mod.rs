@@ -30,7 +30,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::experiment::error::VerifyError;
 use crate::findings::settled::MAX_SETTLED;
-use crate::index::track::Track;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
@@ -294,14 +293,8 @@ impl Diagnosis {
 
 /// The first predicted field in which the recorded results of the server's step and a client's differ.
 fn departure(replay: &Replay, steps: [StepId; 2]) -> Result<Option<Target>, ReplayError> {
-    let mut versions = Vec::new();
-    for (step, timeline) in
-        steps.iter().filter_map(|step| Some((step, replay.timeline(step.peer)?)))
-    {
-        let all = Track::new(timeline).versions(step.tick)?;
-        versions.extend(all.into_iter().find(|version| version.id == step.version));
-    }
-    let [server, client] = &versions[..] else { return Ok(None) };
+    let [server, client] = steps.map(|step| step.version_in(replay));
+    let Some((server, client)) = server?.zip(client?) else { return Ok(None) };
     let states = server.state().zip(client.state());
     Ok(states.and_then(|both| Target::between(&replay.header().state, both.into(), &client.scope)))
 }

@@ -6,7 +6,6 @@
 use std::ops::RangeInclusive;
 
 use crate::experiment::results::Results;
-use crate::index::track::Track;
 use crate::judge::prediction::StepPair;
 use crate::judge::ruling::Referee;
 use crate::prose;
@@ -97,14 +96,10 @@ impl Settled {
 
     /// The desync that it is by itself, with the values that the machine recorded.
     pub(crate) fn desync(&self, replay: &Replay) -> Result<Option<Desync>, ReplayError> {
-        let StepId { tick, peer, version } = self.step;
+        let StepId { tick, peer, .. } = self.step;
         let Some(failed) = &self.failure else { return Ok(None) };
-        // A clip, a shared copy or damage may have left the step out.
-        let timeline = replay.timeline(peer);
-        let versions = timeline.map(|timeline| Track::new(timeline).versions(tick)).transpose()?;
-        let version = versions.into_iter().flatten().find(|v| v.id == version);
-        let header = timeline.map_or(replay.header(), |timeline| timeline.header());
-        let outcome = version.and_then(|version| version.outcome);
+        let header = replay.timeline(peer).map_or(replay.header(), |timeline| timeline.header());
+        let outcome = self.step.version_in(replay)?.and_then(|version| version.outcome);
         let field = |(path, entity): &(Path, Entity)| {
             let is_known = |_: &_| !(header.blanked && header.state.is_private(path));
             let results = outcome.as_ref().filter(is_known).map(Results::from);

@@ -6,8 +6,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::track::Track;
-use crate::replay::{Check, CheckResult, Chunk, Header, Peer, ReplayError, VersionId};
-use crate::schema::Flat;
+use crate::replay::{Check, CheckResult, Peer, ReplayError, VersionId};
 use crate::sim::Tick;
 
 /// One simulation of a tick, and what came of it.
@@ -54,76 +53,43 @@ impl Fate {
     }
 }
 
-/// Works out what became of a machine's versions. It takes the chunks in their order.
-pub struct Attempts {
-    is_truth: bool,
-    is_client: bool,
-    /// For how many ticks after a version the check that decides it may come.
-    pub reach: u32,
-    /// The inputs of each version.
-    versions: BTreeMap<Tick, BTreeMap<VersionId, Vec<Flat>>>,
-    checks: BTreeMap<Tick, Check>,
-}
-
-impl Attempts {
-    /// For the machine with this `header`.
-    pub fn new(header: &Header) -> Self {
-        let is_truth = header.peer == Peer::Server || header.shared;
-        Self {
-            is_truth,
-            is_client: matches!(header.peer, Peer::Client(_)),
-            reach: if is_truth { 0 } else { header.tick_rate / 2 },
-            versions: BTreeMap::new(),
-            checks: BTreeMap::new(),
-        }
-    }
-
-    /// Takes the checks of `chunk`, and its versions of `ticks`.
-    pub fn add(&mut self, chunk: &Chunk, ticks: &RangeInclusive<Tick>) {
-        for version in chunk.versions.iter().filter(|version| ticks.contains(&version.tick)) {
-            let inputs = version.commands.inputs.iter().map(|it| it.input.clone()).collect();
-            self.versions.entry(version.tick).or_default().insert(version.id, inputs);
-        }
-        self.checks.extend(chunk.checks.iter().map(|check| (check.tick, *check)));
-    }
-
-    /// Gives the versions up to tick `last`, by tick and then in the order that they ran.
-    pub fn take(&mut self, last: Tick) -> Vec<Attempt> {
-        let mut all = Vec::new();
-        for (tick, versions) in self.versions.extract_if(..=last, |_, _| true) {
-            let check = self.checks.range(tick..).next().map(|(_, check)| check);
-            let Some((&last_id, last_inputs)) = versions.last_key_value() else { continue };
-            let is_refuted = |it: &Check| it.tick == tick && it.verdict.is_correction();
-            for ((&id, inputs), round) in versions.iter().zip(0..) {
-                let fate = match check {
-                    Some(it) if !self.is_client && is_refuted(it) && inputs != last_inputs => {
-                        Fate::Mispredicted
-                    }
-                    _ if id != last_id => Fate::Discarded,
-                    _ if self.is_truth => Fate::Confirmed,
-                    Some(check) if self.is_client => fate_on_client(id, check),
-                    Some(_) => Fate::Confirmed,
-                    None => Fate::Pending,
-                };
-                all.push(Attempt { id, tick, round, fate });
-            }
-        }
-        self.checks = self.checks.split_off(&last);
-        all
-    }
-}
-
 impl Track {
     /// Every version of `ticks`, in the order that they ran.
     ///
     /// # Errors
     /// If a chunk is corrupt or cannot be read.
     pub fn attempts(&self, ticks: RangeInclusive<Tick>) -> Result<Vec<Attempt>, ReplayError> {
-        let mut attempts = Attempts::new(self.timeline().header());
-        for chunk in self.steps(*ticks.start()..=*ticks.end() + attempts.reach)? {
-            attempts.add(&chunk, &ticks);
+        let header = self.timeline().header();
+        let is_truth = header.peer == Peer::Server || header.shared;
+        let is_client = matches!(header.peer, Peer::Client(_));
+        // The check that decides a version comes within half a second of its tick.
+        let reach = if is_truth { 0 } else { header.tick_rate / 2 };
+        let chunks = self.steps(*ticks.start()..=*ticks.end() + reach)?;
+        let checks = chunks.iter().flat_map(|chunk| &chunk.checks);
+        let checks: BTreeMap<_, _> = checks.map(|check| (check.tick, check)).collect();
+        let versions = chunks.iter().flat_map(|chunk| &chunk.versions);
+        let mut by_tick = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for version in versions.filter(|version| ticks.contains(&version.tick)) {
+            let inputs: Vec<_> = version.commands.inputs.iter().map(|it| &it.input).collect();
+            by_tick.entry(version.tick).or_default().insert(version.id, inputs);
         }
-        let mut all = attempts.take(*ticks.end());
+        let mut all = Vec::new();
+        for (tick, versions) in by_tick {
+            let check = checks.range(tick..).next().map(|(_, check)| *check);
+            let is_refuted = check.is_some_and(|it| it.tick == tick && it.verdict.is_correction());
+            let Some((&last_id, last_inputs)) = versions.last_key_value() else { continue };
+            for ((&id, inputs), round) in versions.iter().zip(0..) {
+                let fate = match check {
+                    _ if !is_client && is_refuted && inputs != last_inputs => Fate::Mispredicted,
+                    _ if id != last_id => Fate::Discarded,
+                    _ if is_truth => Fate::Confirmed,
+                    Some(check) if is_client => fate_on_client(id, check),
+                    Some(_) => Fate::Confirmed,
+                    None => Fate::Pending,
+                };
+                all.push(Attempt { id, tick, round, fate });
+            }
+        }
         all.sort_by_key(|attempt| attempt.id);
         Ok(all)
     }

@@ -5,6 +5,12 @@ use std::collections::BTreeMap;
 use crate::replay::{Check, Header, Mode, Version};
 use crate::sim::Tick;
 
+/// Whether a peer's `last` run of a tick is final, given its `check` of that tick. A game may confirm
+/// a tick and yet run it again. But if the run that was checked is lost, no earlier one stands in for it.
+pub(crate) fn is_final(header: &Header, last: &Version, check: Option<Check>) -> bool {
+    header.shared || check.and_then(|check| check.version).is_some_and(|id| id <= last.id)
+}
+
 /// Holds a peer's latest version of each tick until a check confirms that tick.
 #[derive(Default)]
 pub(crate) struct Finals(BTreeMap<Tick, Version>);
@@ -24,7 +30,12 @@ impl Finals {
         self.0.extend(versions.into_iter().map(|version| (version.tick, version)));
         let Some(confirmed) = checks.last() else { return Vec::new() };
         let open = self.0.split_off(&(confirmed.tick + 1));
-        std::mem::replace(&mut self.0, open).into_values().collect()
+        // The step before a clip has no check of its own, and stays: it gives the first state.
+        let is_kept = |last: &Version| {
+            let check = checks.iter().rfind(|check| check.tick == last.tick);
+            check.is_none_or(|&check| is_final(header, last, Some(check)))
+        };
+        std::mem::replace(&mut self.0, open).into_values().filter(is_kept).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::Index;
 use crate::replay::{Peer, ReplayError};
 use crate::report::tick::InputFate;
-use crate::sim::{Command, InputSeq, Origin, Tick};
+use crate::sim::{InputSeq, Tick};
 
 /// One input's way to the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Index {
         let mut commands = BTreeMap::new();
         for chunk in server.steps(ticks.clone())?.iter().rev() {
             for version in chunk.versions.iter().filter(|version| ticks.contains(&version.tick)) {
-                let own = version.commands.of(player).map(|c| (c.seq, c.origin, carried(c)));
+                let own = version.commands.of(player).map(|c| (c.seq, InputFate::of(c)));
                 commands.insert(version.tick, own.collect::<Vec<_>>());
             }
         }
@@ -48,17 +48,16 @@ impl Index {
 
         let (mut flights, mut applied, mut awaited) = (Vec::new(), None::<InputSeq>, None);
         for (&ended, commands) in &commands {
-            for &(last, origin, brought) in commands {
+            for &(last, fate) in commands {
                 let first = applied.replace(last).map_or(last, InputSeq::next);
-                if origin == Origin::Late {
+                if fate == InputFate::Repeated {
                     awaited = Some(last.next());
                 } else if first <= last {
                     flights.extend(meant.range(first..=last).map(|(&seq, &meant_for)| {
-                        let fate = match brought {
-                            _ if last.since(seq) >= brought => InputFate::Lost,
-                            2 => InputFate::Merged,
-                            _ if awaited == Some(seq) => InputFate::Repeated,
-                            _ => InputFate::Applied,
+                        let fate = match fate {
+                            _ if last.since(seq) >= fate.carried() => InputFate::Lost,
+                            InputFate::Applied if awaited == Some(seq) => InputFate::Repeated,
+                            _ => fate,
                         };
                         Flight { seq, meant_for, ended, fate }
                     }));
@@ -66,14 +65,5 @@ impl Index {
             }
         }
         Ok(flights)
-    }
-}
-
-/// The inputs that a command brings along, as opposed to those that it passes over.
-pub(crate) fn carried<I>(command: &Command<I>) -> u32 {
-    match command.origin {
-        Origin::Player => 1,
-        Origin::Merged { .. } => 2,
-        Origin::Late | Origin::Lost | Origin::Guessed => 0,
     }
 }

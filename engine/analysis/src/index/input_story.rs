@@ -1,9 +1,8 @@
 //! One input's way from the player to a tick.
 
 use super::Index;
-use super::flights::carried;
 use super::track::Track;
-use crate::replay::{Chunk, Mode, Peer, Queue, Queues, ReplayError, Version};
+use crate::replay::{Chunk, Mode, Peer, Queues, ReplayError, Version};
 use crate::report::tick::{InputFate, InputStory};
 use crate::schema::Flat;
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};
@@ -36,7 +35,17 @@ impl Index {
         let ticks = (tick - reach, tick + reach);
         let mut stories = Vec::new();
         for command in version.commands.of(player) {
-            for (seq, fate) in fates(command) {
+            let fate = match InputFate::of(command) {
+                // What a server makes up for a missing input, it has applied for good.
+                InputFate::Predicted => InputFate::Applied,
+                fate => fate,
+            };
+            let numbers = match fate {
+                InputFate::Repeated => vec![command.seq.next()],
+                InputFate::Merged => vec![InputSeq(command.seq.0.saturating_sub(1)), command.seq],
+                _ => vec![command.seq],
+            };
+            for seq in numbers {
                 let screen = |chunk: &Chunk| {
                     chunk.screens.iter().find(|s| s.seq == seq).map(|s| (s.at, s.tick))
                 };
@@ -119,17 +128,6 @@ impl Index {
     }
 }
 
-fn fates(command: &Command<Flat>) -> Vec<(InputSeq, InputFate)> {
-    match (command.origin, carried(command)) {
-        (Origin::Late, _) => vec![(command.seq.next(), InputFate::Repeated)],
-        (Origin::Lost, _) => vec![(command.seq, InputFate::Lost)],
-        (_, 2) => [1, 0]
-            .map(|back| (InputSeq(command.seq.0.saturating_sub(back)), InputFate::Merged))
-            .into(),
-        _ => vec![(command.seq, InputFate::Applied)],
-    }
-}
-
 /// The first tick that could use an input, and its queue's depth then.
 fn arrival(
     server: &Track,
@@ -137,14 +135,9 @@ fn arrival(
     player: PlayerId,
     seq: InputSeq,
 ) -> Result<Option<(Tick, u32)>, ReplayError> {
-    let mut queues: Vec<(Tick, Queue)> = Vec::new();
-    server.find(ticks, |chunk| {
-        let own =
-            |q: &Queues| Some((q.tick, q.players.iter().find(|q| q.player == player)?.clone()));
-        queues.extend(chunk.queues.iter().filter_map(own));
-        None::<()>
-    })?;
-    queues.sort_by_key(|(tick, _)| *tick);
+    let all = server.records(ticks, |chunk| &chunk.queues, |_| true)?;
+    let own = |it: Queues| Some((it.tick, it.players.into_iter().find(|it| it.player == player)?));
+    let queues: Vec<_> = all.into_iter().filter_map(own).collect();
     let straggled = queues.iter().find(|(_, queue)| queue.stragglers.contains(&seq));
     let in_order = || queues.array_windows().find(|[a, b]| a.1.newest < seq && seq <= b.1.newest);
     Ok(straggled

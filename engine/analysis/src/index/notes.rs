@@ -9,7 +9,7 @@ use super::finals::Finals;
 use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
 use crate::report::tick::InputFate;
 use crate::schema::{Flat, Path, Value, printable};
-use crate::sim::{Chat, Entity, Origin, PlayerId, ShotId, ShotResult, Tick};
+use crate::sim::{Chat, Entity, PlayerId, ShotId, ShotResult, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
 const LEAD_STEP: f64 = 0.2;
@@ -224,13 +224,10 @@ impl<'a> NoteTaker<'a> {
         commands.joins.iter().for_each(|&player| self.note(peer(player), tick, Fact::Join));
         commands.leaves.iter().for_each(|&player| self.note(peer(player), tick, Fact::Leave));
         for command in &commands.inputs {
-            let fate = match command.origin {
-                Origin::Late => InputFate::Repeated,
-                Origin::Lost => InputFate::Lost,
-                Origin::Merged { .. } => InputFate::Merged,
-                Origin::Player | Origin::Guessed => continue,
-            };
-            self.note(peer(command.player), tick, Fact::Input(fate));
+            match InputFate::of(command) {
+                InputFate::Applied | InputFate::Predicted => {}
+                fate => self.note(peer(command.player), tick, Fact::Input(fate)),
+            }
         }
         for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
             self.note(me, tick, describe(self.header, &event.what));

@@ -4,7 +4,7 @@ use super::Index;
 use super::sight::Sight;
 use super::track::Track;
 use crate::replay::{Chunk, Peer, ReplayError, Rewind, Screen, VersionId};
-use crate::sim::{Entity, PlayerId, Scope, ShotId, Tick};
+use crate::sim::{Entity, Scope, ShotId, Tick};
 
 /// How far from the tick that was asked about a shot's records are looked for.
 const REACH_SECONDS: u32 = 4;
@@ -68,15 +68,12 @@ fn tester(track: Track, shot: ShotId, ticks: (Tick, Tick)) -> Result<Option<Witn
     if let Some(view) = rewind.test.view
         && let Some(world) = track.seen(view)?
     {
-        let (schema, own) = (&track.timeline().header().state, own(shot.owner()));
+        let (schema, own) =
+            (&track.timeline().header().state, Scope::own(shot.owner(), Vec::new()));
         (sight.drawn, sight.view) = (schema.splice(&world, &sight.state, &own), Some(view));
     }
     let gap = rewind.test.miss_distance().map(|gap| gap.to_f64());
     Ok(Some(Witness { peer: track.timeline().peer(), sight, rewind: Some(rewind), gap }))
-}
-
-fn own(player: PlayerId) -> Scope {
-    Scope::own(player, Vec::new())
 }
 
 fn onlooker(
@@ -90,12 +87,8 @@ fn onlooker(
         Some(drawn.center.distance(body.center) - drawn.radius - body.radius)
     };
     let tested = rewind.test.view.map_or(rewind.tick, |view| Tick(view.to_f64() as u32));
-    let mut screens = Vec::new();
-    track.find(ticks, |chunk| {
-        screens
-            .extend(chunk.screens.iter().filter(|s| s.tick == tested || gap(s).is_some()).cloned());
-        None::<()>
-    })?;
+    let is_telling = |screen: &Screen| screen.tick == tested || gap(screen).is_some();
+    let screens = track.records(ticks, |chunk| &chunk.screens, is_telling)?;
     let Some(screen) = screens.iter().min_by_key(|screen| (gap(screen).is_none(), gap(screen)))
     else {
         return Ok(None);

@@ -7,7 +7,7 @@ use super::track::Track;
 use crate::math::{Circle, Fx};
 use crate::replay::{Chunk, Drawn, Peer, ReplayError, Screen, Version, VersionId};
 use crate::report::reason::Withheld;
-use crate::schema::{Difference, Flat, Schema};
+use crate::schema::{Difference, Flat, Path, Schema};
 use crate::sim::{Entity, Scope, Tick, ViewTime, Visibility};
 
 /// One machine's world on one tick.
@@ -50,13 +50,15 @@ impl Sight {
         }
     }
 
-    /// The fields that both machines simulated, and in which they differ. This one is on the left.
-    pub fn differences(&self, other: &Self, schema: &Schema) -> Vec<Difference> {
-        self.first_differences(other, schema, usize::MAX).0
+    /// Why the machine does not know the field of `entity` at `path`, if the server kept that from it.
+    pub fn lacks(&self, schema: &Schema, entity: Entity, path: &Path) -> Option<Withheld> {
+        let why = self.withheld.get(&entity).copied();
+        why.filter(|why| *why != Withheld::Private || schema.is_private(path))
     }
 
-    /// The first `limit` of those, and how many there are in all.
-    pub fn first_differences(
+    /// The first `limit` fields that both machines simulated and in which they differ, with this one
+    /// on the left, and how many there are in all.
+    pub fn differences(
         &self,
         other: &Self,
         schema: &Schema,
@@ -68,10 +70,7 @@ impl Sight {
         };
         let (mut first, mut count) = (Vec::new(), 0);
         schema.spots([&self.state, &other.state], narrow, &mut |spot| {
-            let is_withheld = |sight: &Self| match sight.withheld.get(&spot.entity) {
-                Some(Withheld::Private) => schema.is_private(spot.path),
-                why => why.is_some(),
-            };
+            let is_withheld = |it: &Self| it.lacks(schema, spot.entity, spot.path).is_some();
             if wide.contains(spot.entity) && !is_withheld(self) && !is_withheld(other) {
                 first.extend((count < limit).then(|| spot.difference()));
                 count += 1;

@@ -1,10 +1,13 @@
 //! Random access to a timeline.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::cache::{ChunkCache, Form, Key};
-use crate::replay::{Chunk, ReplayError, Timeline, Version};
+use super::finals::is_final;
+use crate::replay::{Chunk, Replay, ReplayError, Timeline, Version};
+use crate::report::rerun::StepId;
 use crate::schema::Flat;
 use crate::sim::{InputSeq, Tick};
 
@@ -104,20 +107,31 @@ impl Track {
         Ok(None)
     }
 
+    /// The records of one `kind` that are `wanted`, in those chunks, in the order of recording.
+    ///
+    /// # Errors
+    /// If a chunk is corrupt or cannot be read.
+    pub fn records<T: Clone>(
+        &self,
+        (first, last): (Tick, Tick),
+        kind: fn(&Chunk) -> &Vec<T>,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, ReplayError> {
+        let mut all = Vec::new();
+        for position in self.timeline.chunks_within(first..=last) {
+            all.extend(kind(&*self.chunk(position)?).iter().filter(|it| wanted(it)).cloned());
+        }
+        Ok(all)
+    }
+
     /// Every version of `tick`, in the order that they ran.
     ///
     /// # Errors
     /// If a chunk is corrupt or cannot be read.
     pub fn versions(&self, tick: Tick) -> Result<Vec<Version>, ReplayError> {
-        let mut versions = Vec::new();
-        self.find((tick, tick), |chunk| {
-            versions.extend(chunk.versions.iter().filter(|v| v.tick == tick).cloned());
-            None::<()>
-        })?;
-        versions.sort_by_key(|version| version.id);
-        // A step that was stuck for a while is there twice, and the later chunk came first.
-        versions.dedup_by_key(|version| version.id);
-        Ok(versions)
+        let all = self.records((tick, tick), |chunk| &chunk.versions, |it| it.tick == tick)?;
+        // A step that was stuck for a while is there twice, and its later record counts.
+        Ok(BTreeMap::from_iter(all.into_iter().map(|it| (it.id, it))).into_values().collect())
     }
 
     /// The version of `tick` that ran last.
@@ -133,13 +147,9 @@ impl Track {
     /// # Errors
     /// If a chunk is corrupt or cannot be read.
     pub fn confirmed_version(&self, tick: Tick) -> Result<Option<Version>, ReplayError> {
-        if self.timeline.header().shared {
-            return self.last_version(tick);
-        }
-        let check = |chunk: &Chunk| chunk.checks.iter().find(|check| check.tick == tick)?.version;
-        let Some(id) = self.find((tick, tick), check)? else { return Ok(None) };
-        // A game may confirm a tick and yet run it again.
-        Ok(self.last_version(tick)?.filter(|last| last.id >= id))
+        let check = |chunk: &Chunk| chunk.checks.iter().rfind(|check| check.tick == tick).copied();
+        let check = self.find((tick, tick), check)?;
+        Ok(self.last_version(tick)?.filter(|last| is_final(self.timeline.header(), last, check)))
     }
 
     /// The snapshot of `tick`, if the machine was given one.
@@ -164,11 +174,18 @@ impl Track {
     }
 }
 
+impl StepId {
+    /// Its record, unless a clip, a shared copy or damage has left that out.
+    pub(crate) fn version_in(self, replay: &Replay) -> Result<Option<Version>, ReplayError> {
+        let Some(timeline) = replay.timeline(self.peer) else { return Ok(None) };
+        Track::new(timeline).find((self.tick, self.tick), |it| it.version(self.version).cloned())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::record::Recording;
-    use crate::replay::Replay;
 
     #[test]
     fn the_attempts_of_many_ticks_take_no_state_to_be_read() {

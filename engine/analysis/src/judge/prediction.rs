@@ -7,9 +7,9 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::index::flights::carried;
 use crate::replay::Version;
 use crate::report::reason::{Misprediction, Reason};
+use crate::report::tick::InputFate;
 use crate::schema::{Flat, Schema, Value};
 use crate::sim::{Command, Entity, Envelope, InputSeq, Origin, PlayerId, Scope, Touch};
 
@@ -21,10 +21,11 @@ pub(crate) fn own_anomaly(
 ) -> Option<Misprediction> {
     let commands: Vec<_> = server.commands.of(me).collect();
     let awaited = before.map(InputSeq::next);
+    let carried = |command| InputFate::of(command).carried();
     let reason = match (&commands[..], commands.iter().find(|it| it.origin == Origin::Lost)) {
         (_, Some(lost)) => Reason::NeverArrived(lost.seq),
         ([], _) => Reason::NoneApplied(awaited),
-        ([first, ..], _) if before.is_some_and(|seq| first.seq.since(seq) > carried(first)) => {
+        ([first, ..], _) if before.is_some_and(|seq| first.seq.since(seq) > carried(*first)) => {
             Reason::QueueFull(awaited)
         }
         ([first, .., last], _) => Reason::Batched([first.seq, last.seq]),

@@ -65,17 +65,13 @@ impl<'a> Window<'a> {
             is_equal = states
                 .is_some_and(|(s, c)| headers[1].state.differing(&s, c, &version.scope).is_empty());
         }
-        let mut steps = BTreeMap::new();
-        if !is_equal {
-            // One tick more shows what changes on every tick.
-            let ticks = base.max(earliest) - 1..=check.tick;
-            server.find((*ticks.start(), *ticks.end()), |chunk| {
-                let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
-                steps.extend(within.map(|version| (version.tick, version.clone())));
-                None::<()>
-            })?;
-        }
-        let (server, applied) = ((!is_equal).then_some(steps), last.map(|last| last.applied));
+        // One tick more shows what changes on every tick.
+        let (from, to) = (base.max(earliest) - 1, check.tick);
+        let read =
+            || server.records((from, to), |it| &it.versions, |it| (from..=to).contains(&it.tick));
+        let steps = (!is_equal).then(read).transpose()?;
+        let server = steps.map(|all| all.into_iter().map(|step| (step.tick, step)).collect());
+        let applied = last.map(|last| last.applied);
         Ok(Self { headers, me, snapshots: &recent.snapshots, chain, server, first, applied })
     }
 

@@ -11,7 +11,7 @@ use super::finding::{Finding, Incident};
 use super::onset::Onset;
 use crate::replay::{Gap, Millis, Peer};
 use crate::schema::Value;
-use crate::sim::{InputSeq, Tick};
+use crate::sim::{Command, InputSeq, Origin, Tick};
 
 /// What [`story`](crate::story()) found. It prints for people, and serialises to the JSON of `retick explain --tick`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -87,6 +87,28 @@ pub enum InputFate {
     Lost,
     /// It was predicted. Its confirmation is not in these files.
     Predicted,
+}
+
+impl InputFate {
+    /// That of the input which `command` stands for.
+    pub(crate) fn of<I>(command: &Command<I>) -> Self {
+        match command.origin {
+            Origin::Player => Self::Applied,
+            Origin::Late => Self::Repeated,
+            Origin::Lost => Self::Lost,
+            Origin::Merged { .. } => Self::Merged,
+            Origin::Guessed => Self::Predicted,
+        }
+    }
+
+    /// How many inputs such a command brings along, as opposed to those that it passes over.
+    pub(crate) fn carried(self) -> u32 {
+        match self {
+            Self::Applied => 1,
+            Self::Merged => 2,
+            Self::Repeated | Self::Lost | Self::Predicted => 0,
+        }
+    }
 }
 
 /// What [`compare`](crate::compare()) found. It prints for people, and serialises to the JSON of `retick diff`.

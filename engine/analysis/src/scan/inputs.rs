@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::index::flights::carried;
 use crate::replay::{Chunk, Queue, Traffic};
 use crate::report::figures::{Inputs, Wait, mean};
+use crate::report::tick::InputFate;
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
 
 /// No queue is deeper, so older arrivals need not be remembered.
@@ -47,7 +47,7 @@ impl Ledger {
     }
 
     fn apply<I>(&mut self, tick: Tick, command: &Command<I>) {
-        let brought = carried(command);
+        let brought = InputFate::of(command).carried();
         let used = self.applied.map_or(brought, |applied| command.seq.since(applied));
         self.applied = Some(command.seq);
         self.lost += u64::from(used.saturating_sub(brought));

@@ -71,13 +71,8 @@ impl Session {
                 let outcome = track.last_version(tick)?.and_then(|version| version.outcome);
                 return Ok(outcome.map_or(Vec::new(), |outcome| outcome.events));
             }
-            let mut events = Vec::new();
-            track.find((tick, tick), |chunk| {
-                let heard = chunk.heard.iter().filter(|heard| heard.tick == tick);
-                events.extend(heard.map(|heard| heard.event.clone()));
-                None::<()>
-            })?;
-            Ok(events)
+            let heard = track.records((tick, tick), |it| &it.heard, |it| it.tick == tick)?;
+            Ok(heard.into_iter().map(|heard| heard.event).collect())
         });
         let (kind, schema) = (&self.survey.events[kind].0, &self.header().event);
         let content = |event: &Event<Flat>| match schema.value(&event.what) {

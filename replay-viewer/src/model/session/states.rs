@@ -17,8 +17,8 @@ impl Session {
     pub(crate) fn sights(&mut self) -> [Option<Sight>; 2] {
         let (focus, reference, tick) = (self.focus, self.reference(), self.tick_of(self.focus));
         let [left, right] = [reference, Some(focus)].map(|peer| {
-            let as_of = self.version_of(peer?);
-            self.reader.sight(peer?, tick, as_of)
+            let (peer, as_of) = (peer?, self.version_of(peer?));
+            self.reader.query(|index| index.sight(peer, tick, as_of))
         });
         [left.or_else(|| self.own_truth()), right]
     }

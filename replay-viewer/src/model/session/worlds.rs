@@ -100,7 +100,7 @@ impl Session {
     fn world(&mut self, peer: Peer) -> World {
         let (moment, tick, as_of) =
             (self.moment_of(peer), self.tick_of(peer), self.version_of(peer));
-        let mut sight = self.reader.sight(peer, tick, as_of);
+        let mut sight = self.reader.query(|index| index.sight(peer, tick, as_of));
         if sight.is_none() && self.header().shared {
             sight =
                 (1..8).find_map(|back| self.reader.read(peer, |track| track.given(tick - back)));

@@ -39,8 +39,8 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         return;
     }
     let ticks = sheet.around(2.0, session.lead(peer, sheet.ticks.end) + 8.0);
-    let mut flights =
-        session.reader.flights(peer, Tick(ticks.start as u32)..=Tick(ticks.end as u32));
+    let ticks = Tick(ticks.start as u32)..=Tick(ticks.end as u32);
+    let mut flights = session.reader.query(|index| index.flights(peer, ticks));
     flights.sort_by_key(|flight| flight.fate != InputFate::Applied);
     for flight in flights {
         let from = pos2(sheet.x(session.aligned(peer, flight.meant_for.0)), rect.bottom() - 1.0);

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::index::finals::is_final;
 use crate::judge::run::{Run, Side};
 use crate::record::MAX_ROLLBACK;
 use crate::replay::{Check, Header, MarkKind, Peer, ReplayError, Timeline, Version};
@@ -204,39 +205,25 @@ impl<'a> PeerScan<'a> {
             self.figures.deepest = self.figures.deepest.max(check.resimulated);
             found(Finding::Correction(self.correction(&check, runs)));
         }
-        let Some((run, earlier)) = runs.split_last() else {
-            let (state, earlier) = (snapshot.clone()?, Vec::new());
-            let (run, last_rerun) = (None, None);
-            return Some(Final {
-                header,
-                peer,
-                tick,
-                state,
-                run,
-                earlier,
-                last_rerun,
-                may_be_open: false,
-            });
-        };
+        let (run, earlier) = runs.split_last().unzip();
+        let earlier = earlier.unwrap_or_default();
         if !earlier.is_empty() {
             self.last_rerun = Some(tick);
         }
-        // If the run that was checked is lost in a gap, an earlier one must not stand in for it.
-        let is_checked =
-            check.and_then(|check| check.version).is_some_and(|id| id <= run.version.id);
-        if !is_checked && !self.timeline.header().shared {
+        if run.is_some_and(|run| !is_final(header, &run.version, *check)) {
             return None;
         }
-        self.figures.sent += u64::from(peer.player().and_then(|me| run.input_of(me)).is_some());
+        let own_input = run.zip(peer.player()).and_then(|(run, me)| run.input_of(me));
+        self.figures.sent += u64::from(own_input.is_some());
         Some(Final {
             header,
             peer,
             tick,
-            state: run.state.clone(),
-            run: Some(run.clone()),
+            state: run.map(|run| &run.state).or(snapshot.as_ref())?.clone(),
+            run: run.cloned(),
             earlier: earlier.to_vec(),
-            last_rerun: self.last_rerun,
-            may_be_open: self.may_be_open(run),
+            last_rerun: run.and(self.last_rerun),
+            may_be_open: run.is_some_and(|run| self.may_be_open(run)),
         })
     }
 
