@@ -2,6 +2,7 @@
 
 use crate::index::Index;
 use crate::index::track::Track;
+use crate::prose::gaps::no_such_ticks;
 use crate::replay::{Replay, ReplayError};
 use crate::report::coverage::Verdict;
 use crate::report::desync::Desync;
@@ -16,10 +17,8 @@ use crate::sim::Tick;
 /// # Errors
 /// If a chunk is corrupt, or no machine has the tick.
 pub fn story(replay: &Replay, tick: Tick) -> Result<Story, ReplayError> {
-    let ticks = replay.ticks();
-    if ticks.as_ref().is_none_or(|ticks| !ticks.contains(&tick)) {
-        let range = ticks.map(|t| format!("; it has ticks {} to {}", t.start(), t.end()));
-        let why = format!("the match has no tick {tick}{}", range.unwrap_or_default());
+    if replay.ticks().is_none_or(|ticks| !ticks.contains(&tick)) {
+        let why = no_such_ticks(replay, &format!("tick {tick}"));
         return Err(replay.timelines()[0].unusable(why));
     }
     let mut players: Vec<_> = replay.timelines().iter().filter_map(|t| t.peer().player()).collect();

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use crate::experiment::error::VerifyError;
 use crate::experiment::verifier::{Verifier, Walked};
-use crate::index::census::Census;
 use crate::index::extent::Extent;
 use crate::record::Code;
 use crate::replay::{Gap, Mode, Peer, Replay, Timeline};
@@ -14,6 +13,7 @@ use crate::report::coverage::Verdict;
 use crate::report::desync::Desync;
 use crate::report::field::differing_rules;
 use crate::report::verified::Verified;
+use crate::scan::census::Census;
 use crate::scan::explain;
 use crate::sim::Simulation;
 

@@ -5,7 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use retick::internal::analysis::{Fate, Track};
+use anyhow::bail;
+use retick::internal::analysis::{Fate, Track, no_such_ticks};
 use retick::internal::replay::{
     Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
@@ -15,7 +16,7 @@ use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 
 use super::output::{self, Status};
-use super::{Outcome, no_such_ticks, open, tick_range, timeline};
+use super::{Outcome, open, tick_range, timeline};
 
 #[derive(clap::Args)]
 pub(super) struct Export {
@@ -106,7 +107,7 @@ impl Export {
             |it: &Timeline| it.chunks_within(ticks.clone()).filter(|_| !asked.is_empty()).count();
         let total = timelines.iter().map(within).sum();
         if total == 0 && self.ticks.is_some() {
-            return Err(no_such_ticks(&replay, &format!("ticks {}..{}", asked.start, asked.end)));
+            bail!(no_such_ticks(&replay, &format!("ticks {}..{}", asked.start, asked.end)));
         }
         // On a terminal the lines are their own sign of progress.
         let bar = (!io::IsTerminal::is_terminal(&io::stdout()))

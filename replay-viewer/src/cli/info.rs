@@ -124,12 +124,10 @@ impl<'a> Facts<'a> {
         let mut peers: Vec<_> =
             replay.timelines().iter().map(peer).collect::<Result<_, ReplayError>>()?;
         let gaps = census.gaps();
-        // A machine that timed out has still recorded all that it did.
-        for gap in gaps.iter().filter(|gap| gap.why != Loss::TimedOut) {
-            peers
-                .iter_mut()
-                .filter(|peer| peer.name == gap.peer)
-                .for_each(|peer| peer.complete = false);
+        for peer in &mut peers {
+            // A machine that timed out has still recorded all that it did.
+            peer.complete &=
+                gaps.iter().all(|gap| gap.peer != peer.name || gap.why == Loss::TimedOut);
         }
         let name = |(player, name): (PlayerId, &str)| NameFacts {
             player: player.to_string(),
@@ -166,59 +164,49 @@ impl fmt::Display for Facts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { simulation_version, format_version, match_id, mode, ticks, tick_rate, .. } =
             self;
-        writeln!(f, "game      {}, simulation version {simulation_version}", printable(self.game))?;
-        writeln!(
-            f,
-            "format    {format_version}{}",
-            if self.shared { ", a shared copy" } else { "" }
-        )?;
-        writeln!(f, "match     {match_id}, {mode} mode")?;
-        if let Some(started) = self.started {
-            writeln!(f, "started   {}", words::date(started))?;
-        }
+        let mut row = |label: &str, text: &dyn fmt::Display| writeln!(f, "{label:<9} {text}");
+        row("game", &format!("{}, simulation version {simulation_version}", printable(self.game)))?;
+        let copy = if self.shared { ", a shared copy" } else { "" };
+        row("format", &format!("{format_version}{copy}"))?;
+        row("match", &format!("{match_id}, {mode} mode"))?;
+        self.started.iter().try_for_each(|&started| row("started", &words::date(started)))?;
         let length = words::clock(self.seconds);
-        writeln!(f, "length    {length}, {ticks} ticks at {tick_rate} a second")?;
+        row("length", &format!("{length}, {ticks} ticks at {tick_rate} a second"))?;
         let state = match self.peers.iter().all(|peer| peer.is_finished) {
             false => "cut off",
             true if self.gaps.is_empty() => "complete",
             true => "incomplete",
         };
-        writeln!(f, "size      {}, {state}", words::bytes(self.bytes))?;
-        self.gaps.iter().try_for_each(|gap| writeln!(f, "missing   {gap}"))?;
-        self.incidents.iter().try_for_each(|incident| writeln!(f, "on        {incident}"))?;
+        row("size", &format!("{}, {state}", words::bytes(self.bytes)))?;
+        self.gaps.iter().try_for_each(|gap| row("missing", gap))?;
+        self.incidents.iter().try_for_each(|incident| row("incident", incident))?;
         if self.checked == Checked::Code && self.diagnosed.is_empty() {
-            writeln!(f, "diagnosed the steps that were run again reproduce")?;
+            row("diagnosed", &"the steps that were run again reproduce")?;
         }
-        self.diagnosed.iter().try_for_each(|desync| writeln!(f, "diagnosed {desync}"))?;
+        self.diagnosed.iter().try_for_each(|desync| row("diagnosed", desync))?;
         match self.holds.is_empty() {
-            true => writeln!(f, "holds     states, inputs and events"),
-            false => writeln!(f, "holds     states, inputs and events, with {}", self.holds),
+            true => row("holds", &"states, inputs and events"),
+            false => row("holds", &format!("states, inputs and events, with {}", self.holds)),
         }?;
         if self.peers.len() > 1 && self.peers[0].name == Peer::Server {
-            writeln!(f, "          a client's file also has the messages that it was sent")?;
+            row("", &"a client's file also has the messages that it was sent")?;
         }
         let mut builds = BTreeMap::<_, Vec<_>>::new();
         for peer in &self.peers {
-            let parts: Vec<_> = [&peer.build, &peer.target, &peer.profile]
-                .into_iter()
-                .flatten()
-                .map(|p| printable(p))
-                .collect();
+            let parts = [&peer.build, &peer.target, &peer.profile].into_iter().flatten();
+            let parts: Vec<_> = parts.map(|part| printable(part)).collect();
             builds.entry(parts.join(", ")).or_default().push(peer.name.to_string());
         }
         for (build, peers) in builds.iter().filter(|(build, _)| !build.is_empty()) {
-            writeln!(
-                f,
-                "build     {build} on {}",
-                if builds.len() == 1 { "every machine".to_owned() } else { peers.join(", ") }
-            )?;
+            let peers = if builds.len() == 1 { "every machine".into() } else { peers.join(", ") };
+            row("build", &format!("{build} on {peers}"))?;
         }
         if !self.settings.is_empty() {
             let settings: Vec<_> = self.settings.iter().map(|(k, v)| format!("{k}={v}")).collect();
-            writeln!(f, "settings  {}", printable(&settings.join(" ")))?;
+            row("settings", &printable(&settings.join(" ")))?;
         }
         for NameFacts { player, name } in &self.names {
-            writeln!(f, "player {player:<2} {name}")?;
+            row(&format!("player {player}"), name)?;
         }
         write!(f, "\n{:<11}{:>16}{:>9}{:>11}  file", "peer", "ticks", "steps", "snapshots")?;
         self.peers.iter().try_for_each(|peer| {

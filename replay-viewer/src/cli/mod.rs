@@ -99,15 +99,6 @@ fn timeline(replay: &Replay, peer: Peer) -> anyhow::Result<&Timeline> {
     })
 }
 
-fn no_such_ticks(replay: &Replay, asked: &str) -> anyhow::Error {
-    match replay.ticks() {
-        Some(all) => {
-            anyhow!("the match has no {asked}; it has ticks {} to {}", all.start(), all.end())
-        }
-        None => anyhow!("the match has no ticks"),
-    }
-}
-
 /// Reads `A..B`. Either end may be left out.
 fn tick_range(text: &str) -> Result<Range<Tick>, String> {
     let end = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use retick::Tick;
+use retick::internal::analysis::no_such_ticks;
 use retick::replay::Peer;
 
 use super::output::{self, Status};
-use super::{Ignored, Outcome, no_such_ticks, open, timeline};
+use super::{Ignored, Outcome, open, timeline};
 use crate::model::session::{Alignment, Inspector, Start};
 use crate::{Viewer, camera, has_display, words};
 
@@ -128,7 +129,7 @@ impl View {
         if let Some(tick) = self.tick
             && !recorded.any(|ticks| ticks.contains(&Tick(tick)))
         {
-            return Err(no_such_ticks(&replay, &format!("tick {tick}")));
+            bail!(no_such_ticks(&replay, &format!("tick {tick}")));
         }
         Ok(Viewer::new(replay))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use retick::internal::analysis::{Cause, Desync, DisputeKind, Finding};
+use retick::internal::analysis::{Cause, Desync, DesyncKind, DisputeKind, Finding};
 use retick::internal::replay::{Peer, VersionId};
 use retick::{Entity, Tick};
 
@@ -34,32 +34,17 @@ impl Kind {
         match self {
             Self::Desync => "Desync",
             Self::Suspect => "Suspect",
-            Self::Correction(Cause::InputLost) => "Lost input",
-            Self::Correction(Cause::InputLate) => "Late input",
-            Self::Correction(Cause::InputMerged) => "Merged inputs",
-            Self::Correction(Cause::InputBatched) => "Batched inputs",
-            Self::Correction(Cause::RemoteInput) => "Wrong guess",
-            Self::Correction(Cause::ViewChanged) => "Changed view",
-            Self::Correction(Cause::OutsideEvent) => "Outside event",
-            Self::Correction(Cause::StaleState) => "Stale state",
-            Self::Correction(Cause::Resync) => "Fresh start",
-            Self::Correction(Cause::Desync) => "Desync corrected",
-            Self::Correction(Cause::Unexplained) => "Suspect corrected",
-            Self::Correction(_) => "Unknown cause",
-            Self::Dispute(DisputeKind::DeniedHit) => "Denied hit",
-            Self::Dispute(DisputeKind::FalseDodge) => "False dodge",
-            Self::Dispute(_) => "Unseen hit",
+            Self::Correction(cause) => cause.title(),
+            Self::Dispute(kind) => kind.title(),
         }
     }
 
     pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::Desync => Cause::Desync.meaning(),
-            Self::Suspect => "it may be a desync, and these files cannot tell",
+            Self::Suspect => DesyncKind::Unexplained.meaning(),
             Self::Correction(cause) => cause.meaning(),
-            Self::Dispute(DisputeKind::DeniedHit) => "the shooter saw a hit that did not count",
-            Self::Dispute(DisputeKind::FalseDodge) => "the victim saw a shot pass, and was hit",
-            Self::Dispute(_) => "the victim never saw the shot coming",
+            Self::Dispute(kind) => kind.meaning(),
         }
     }
 
@@ -151,6 +136,11 @@ impl Problem {
         Some(problem)
     }
 
+    /// Whether `peer` is one of its two sides.
+    pub(crate) fn concerns(&self, peer: Peer) -> bool {
+        peer == self.peer || Some(peer) == self.against
+    }
+
     pub(crate) fn title(&self) -> String {
         match self.is_open {
             true => self.kind.title().to_owned(),
@@ -217,7 +207,7 @@ pub(crate) struct Filter {
 
 impl Filter {
     fn admits(self, problem: &Problem) -> bool {
-        self.peer.is_none_or(|peer| peer == problem.peer || Some(peer) == problem.against)
+        self.peer.is_none_or(|peer| problem.concerns(peer))
             && self.kind.is_none_or(|kind| kind == problem.kind)
     }
 }

@@ -1,10 +1,15 @@
 //! The selected problem in words, above the worlds.
 
-use egui::{Frame, Margin, Ui};
+use egui::{Frame, Label, Margin, RichText, Ui};
+use retick::internal::analysis::Trace;
+use retick::schema::printable;
 
 use super::glyph::Glyph;
 use super::theme::Palette;
 use crate::model::session::{Inspector, Session};
+
+/// How many writes of one run there is room for.
+const MAX_WRITES: usize = 4;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let Some(problem) = session.problem.clone() else { return };
@@ -26,7 +31,27 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
             ui.label(format!("{:.420}", first.as_deref().unwrap_or(sentence)));
         });
         if let Some(desync) = &problem.desync {
-            super::trace::show(ui, &desync.trace);
+            trace(ui, &desync.trace);
         }
     });
+}
+
+/// Where in the game's code a desync began, with the writes of two runs side by side.
+fn trace(ui: &mut Ui, trace: &Trace) {
+    trace.sentences().for_each(|sentence| _ = ui.label(sentence));
+    let (runs, palette) = (trace.writes(MAX_WRITES), Palette::of(ui));
+    if !runs.is_empty() {
+        ui.columns(runs.len(), |columns| {
+            for (ui, run) in columns.iter_mut().zip(&runs) {
+                ui.spacing_mut().item_spacing.y = 1.0;
+                for line in run.lines() {
+                    let ink = if line.starts_with("  ->") { palette.red } else { palette.text };
+                    ui.add(Label::new(RichText::new(line).monospace().color(ink)).truncate());
+                }
+            }
+        });
+    }
+    if let Some(note) = &trace.note {
+        ui.weak(format!("{:.300}", printable(note)));
+    }
 }

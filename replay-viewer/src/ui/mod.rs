@@ -14,7 +14,6 @@ mod panes;
 mod theme;
 mod timeline;
 mod title_bar;
-mod trace;
 mod transport;
 mod watch;
 mod world;

@@ -105,6 +105,12 @@ fn a_packed_match_a_clip_and_a_shared_copy_hold_the_same_states() {
 }
 
 #[test]
+fn a_shared_copy_of_peers_names_those_that_it_leaves_out() {
+    let out = Shell::with("mode = 'p2p'\nseconds = 1").run("pack m -o a.retick --share").out;
+    assert!(out.contains("so it lacks the records of peer1."), "{out}");
+}
+
+#[test]
 fn nothing_is_replaced_without_force_and_an_input_not_even_then() {
     let shell = Shell::with(FAULTY);
     std::fs::write(shell.path("old.retick"), "precious").unwrap();
@@ -124,7 +130,7 @@ fn a_bad_value_is_refused_before_anything_is_written() {
     for (line, message) in [
         ("pack m -o a.retick --ticks 9..3", "B must be the greater"),
         ("pack m -o a.retick --ticks soon", "600..900"),
-        ("pack m -o a.retick --ticks 5000..6000", "only ticks 0 to 720"),
+        ("pack m -o a.retick --ticks 5000..6000", "it has ticks 0 to 720"),
         ("pack m -o nowhere/a.retick", "cannot write nowhere/a.retick"),
         ("export m --ticks 5000..6000", "it has ticks 0 to 720"),
         ("export m --peer client7", "it has server, client0, client1"),

@@ -20,8 +20,8 @@ use crate::experiment::approach::{Approach, Way};
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::record::{Code, Live};
-use crate::replay::Replay;
-use crate::report::rerun::StepId;
+use crate::replay::{Header, Replay};
+use crate::report::rerun::{Contrast, StepId};
 use crate::report::trace::Place;
 use crate::schema::{SchemaError, printable};
 
@@ -94,13 +94,29 @@ impl Launcher {
         self.run_by(Command::new(std::env::current_exe()?), orders)
     }
 
-    /// The same, where `command` starts this program if it is given the program's arguments.
+    /// Runs steps in new processes, until one gives something else than it gave in this one.
+    pub(super) fn contradict(
+        &self,
+        runs: &[(StepId, &Ran, &Header)],
+    ) -> io::Result<Option<(StepId, Contrast)>> {
+        let orders: Vec<_> = runs.iter().map(|run| Order::once(run.0)).collect();
+        for _ in 0..PROCESSES {
+            let answers = Some(self.run(&orders)?).filter(|answers| !answers.is_empty());
+            let answers = answers.ok_or_else(|| io::Error::other("it ran none of the steps"))?;
+            for (answer, (step, ran, header)) in answers.iter().zip(runs) {
+                if let Some(contrast) = ran.contrast(&answer.ran, [&header.state, &header.event]) {
+                    return Ok(Some((*step, contrast)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`run`](Self::run), where `command` starts this program if it is given the program's arguments.
     pub(super) fn run_by(&self, mut command: Command, orders: &[Order]) -> io::Result<Vec<Answer>> {
         let (job, answers) = (self.folder().join(JOB), self.folder().join(ANSWERS));
-        fs::write(
-            job,
-            serde_json::to_vec(&Job { files: self.files.clone(), orders: orders.to_vec() })?,
-        )?;
+        let (files, orders) = (self.files.clone(), orders.to_vec());
+        fs::write(job, serde_json::to_vec(&Job { files, orders })?)?;
         File::create(&answers)?;
         command.args(&self.args).env(FOLDER, self.folder());
         let mut child =

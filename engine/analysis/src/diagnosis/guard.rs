@@ -6,16 +6,16 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use super::child::{Launcher, Order, PROCESSES};
+use super::child::Launcher;
 use crate::experiment::error::VerifyError;
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::experiment::verifier::Verifier;
 use crate::prose;
 use crate::record::{Code, Live};
-use crate::replay::{Header, Replay, Timeline, Version, VersionId};
-use crate::report::rerun::{Retry, StepId};
-use crate::schema::{Flat, SchemaError, printable};
+use crate::replay::{Header, Mode, Replay, Timeline, Version, VersionId};
+use crate::report::rerun::{Flaw, Retry, StepId};
+use crate::schema::{Flat, SchemaError};
 use crate::sim::{Scope, Tick};
 
 /// How many steps are run in new processes too: the last so many of the first machine that has any.
@@ -38,8 +38,8 @@ pub(super) struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    /// What is still wrong, as a sentence.
-    pub(super) fn fault(&self, replay: &Replay) -> Result<Option<String>, VerifyError> {
+    /// The first step with which something is still wrong.
+    pub(super) fn fault(&self, replay: &Replay) -> Result<Option<(StepId, Flaw)>, VerifyError> {
         let mut seen = BTreeMap::<Tick, Vec<Seen<'_>>>::new();
         for timeline in replay.timelines() {
             if let Some(fault) = self.walk(timeline, &mut seen)? {
@@ -55,27 +55,19 @@ impl Guard<'_> {
         if let Some(fault) = { pairs }.find_map(|(one, other)| one.departs_from(other)) {
             return Ok(Some(fault));
         }
-        let last: Vec<_> = seen.values().rev().flatten().take(MAX_RELAUNCHED).collect();
-        let orders: Vec<_> = last.iter().map(|run| Order::once(run.step)).collect();
-        for launcher in self.launcher.into_iter().cycle().take(PROCESSES) {
-            let unusable = |error| replay.timelines()[0].unusable(prose::of_failed_launch(error));
-            for (answer, run) in launcher.run(&orders).map_err(unusable)?.iter().zip(&last) {
-                if let Some(contrast) = run.ran.contrast(&answer.ran, run.schemas()) {
-                    return Ok(Some(told(
-                        run.step,
-                        &prose::of_retry(&contrast, Retry::InNewProcess),
-                    )));
-                }
-            }
-        }
-        Ok(None)
+        let Some(launcher) = self.launcher else { return Ok(None) };
+        let last = seen.values().rev().flatten().take(MAX_RELAUNCHED);
+        let last: Vec<_> = last.map(|run| (run.step, &run.ran, run.header)).collect();
+        let unusable = |error| replay.timelines()[0].unusable(prose::of_failed_launch(error));
+        let differing = launcher.contradict(&last).map_err(unusable)?;
+        Ok(differing.map(|(step, contrast)| (step, Flaw::Differs(contrast, Retry::InNewProcess))))
     }
 
     fn walk<'a>(
         &self,
         timeline: &'a Timeline,
         seen: &mut BTreeMap<Tick, Vec<Seen<'a>>>,
-    ) -> Result<Option<String>, VerifyError> {
+    ) -> Result<Option<(StepId, Flaw)>, VerifyError> {
         let (header, mut fault) = (timeline.header(), None);
         let mut live = None::<(VersionId, Live)>;
         Verifier::with_header(self.code, timeline, header)?.walk(
@@ -98,15 +90,10 @@ impl Guard<'_> {
                 live = Some((version.id, state));
                 if counts {
                     let (version, start) = (version.clone(), experiment.start.clone());
-                    seen.entry(version.tick).or_default().push(Seen {
-                        step,
-                        header,
-                        version,
-                        start,
-                        ran,
-                    });
+                    let run = Seen { step, header, version, start, ran };
+                    seen.entry(step.tick).or_default().push(run);
                 }
-                fault = found.map(|sentence| told(step, &sentence));
+                fault = found.map(|flaw| (step, flaw));
                 Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
             },
         )?;
@@ -114,56 +101,44 @@ impl Guard<'_> {
     }
 }
 
-fn told(StepId { tick, peer, .. }: StepId, sentence: &str) -> String {
-    format!("Tick {tick} of {peer}: {sentence}")
-}
-
-fn repeat(experiment: &Experiment<'_>, first: &Ran) -> Result<Option<String>, SchemaError> {
+fn repeat(experiment: &Experiment<'_>, first: &Ran) -> Result<Option<Flaw>, SchemaError> {
     if let Ran::Panicked(message) = first {
-        return Ok(Some(format!("The step panics: {}", printable(message))));
+        return Ok(Some(Flaw::Panics(message.clone())));
     }
     let other = experiment.find_other(first)?;
     let contrast = other.and_then(|(other, _)| first.contrast(&other, experiment.game.schemas()));
-    Ok(contrast.map(|contrast| prose::of_retry(&contrast, Retry::AtOnce)))
+    Ok(contrast.map(|contrast| Flaw::Differs(contrast, Retry::AtOnce)))
 }
 
 /// Runs the step on a state that earlier ones have left, and on a saved and loaded copy of that.
 fn play_on(
     experiment: &Experiment<'_>,
     mut state: Live,
-) -> Result<(Live, Option<String>), SchemaError> {
+) -> Result<(Live, Option<Flaw>), SchemaError> {
     // Mended code may well get to a state that the replay's learnt schema cannot hold.
     let Ok(start) = experiment.game.save(&state) else { return Ok((state, None)) };
     let experiment = Experiment { start, ..*experiment };
     let (loaded, played) = (experiment.run_loaded()?, experiment.run(&mut state)?);
     let contrast = played.contrast(&loaded, experiment.game.schemas());
-    Ok((state, contrast.map(|contrast| prose::of_retry(&contrast, Retry::AfterLoading))))
+    Ok((state, contrast.map(|contrast| Flaw::Differs(contrast, Retry::AfterLoading))))
 }
 
 impl Seen<'_> {
-    fn schemas(&self) -> [&crate::schema::Schema; 2] {
-        [&self.header.state, &self.header.event]
-    }
-
     /// How it differs from another run with the same premises, if it does.
-    fn departs_from(&self, other: &Self) -> Option<String> {
-        let premises = |run: &'_ Self| {
+    fn departs_from(&self, other: &Self) -> Option<(StepId, Flaw)> {
+        let premises = |run: &Self| {
             let Version { scope, commands, .. } = &run.version;
             let inputs = commands.inputs.iter().map(|c| (c.player, c.view, c.input.clone()));
-            (
-                scope.clone(),
-                commands.joins.clone(),
-                commands.leaves.clone(),
-                inputs.collect::<Vec<_>>(),
-            )
+            (scope.clone(), commands.joins.clone(), commands.leaves.clone(), Vec::from_iter(inputs))
         };
         // A server's commands are more than their inputs, and a client's are not those.
         let is_comparable = self.step < other.step
-            && (self.header.mode() == crate::replay::Mode::P2p || !self.header.is_of_simulation())
+            && (self.header.mode() == Mode::P2p || !self.header.is_of_simulation())
             && self.header.state.agree(&self.start, &other.start)
             && premises(self) == premises(other)
             && self.header.rules() == other.header.rules();
-        let contrast = is_comparable.then(|| self.ran.contrast(&other.ran, self.schemas()))??;
-        Some(told(self.step, &prose::of_retry(&contrast, Retry::As(other.step.peer))))
+        let schemas = [&self.header.state, &self.header.event];
+        let contrast = is_comparable.then(|| self.ran.contrast(&other.ran, schemas))??;
+        Some((self.step, Flaw::Differs(contrast, Retry::As(other.step.peer))))
     }
 }

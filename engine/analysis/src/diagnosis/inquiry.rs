@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::child::{Launcher, Order, PROCESSES};
+use super::child::Launcher;
 use super::failure::{Failure, Survey};
 use super::target::Target;
 use super::watch::Plan;
@@ -146,16 +146,12 @@ impl<'a> Inquiry<'a> {
             return Relaunched::Not;
         };
         self.relaunched += 1;
-        let Header { state, event, .. } = self.header(step.peer);
-        for _ in 0..PROCESSES {
+        match launcher.contradict(&[(step, ran, self.header(step.peer))]) {
+            Ok(Some((_, contrast))) => Relaunched::Differed(contrast),
+            Ok(None) => Relaunched::Agreed,
             // A launch that fails is told of with the trace, which needs one too.
-            let answers = launcher.run(&[Order::once(step)]).unwrap_or_default();
-            let Some(answer) = answers.first() else { return Relaunched::Not };
-            if let Some(contrast) = ran.contrast(&answer.ran, [state, event]) {
-                return Relaunched::Differed(contrast);
-            }
+            Err(_) => Relaunched::Not,
         }
-        Relaunched::Agreed
     }
 
     /// Looks into a desync that the files show, unless a failure accounts for it.

@@ -167,8 +167,12 @@ impl Diagnosis {
         let trace = |plan: &Plan, trace: &mut Trace| match &*launcher {
             Some(Ok(launcher)) => plan.carry_out(launcher, replay.header(), trace),
             Some(Err(error)) => trace.note = Some(prose::of_failed_launch(error)),
-            None if replay.is_played_here => trace.note = Some(prose::FOR_THE_LINE.to_owned()),
-            None => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
+            None if !replay.is_played_here => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
+            // With no second run to part from, a debugger can only list the writes.
+            None if matches!(plan, Plan::Alone(..)) => {
+                trace.note = Some(prose::FOR_THE_WRITERS.to_owned())
+            }
+            None => trace.note = Some(prose::FOR_THE_LINE.to_owned()),
         };
         let mut traces = BTreeMap::new();
         let mut conclude = |inquiry: &Inquiry<'_>| {
@@ -285,7 +289,9 @@ impl Diagnosis {
         };
         match check() {
             Ok(None) => {}
-            Ok(Some(fault)) => panic!("{}: {fault}", shown(path.as_ref())),
+            Ok(Some((step, flaw))) => {
+                panic!("{}: {}", shown(path.as_ref()), prose::of_flaw(step, &flaw))
+            }
             Err(error) => panic!("{error}"),
         }
     }

@@ -1,16 +1,13 @@
 //! Random access to a match, and the views that are queries on it.
 //!
-//! Each query reads a few chunks, through one cache. Only `census` and `notes` take every chunk.
+//! Each query reads a few chunks, through one cache.
 
 pub(crate) mod attempts;
 pub(crate) mod cache;
-pub(crate) mod census;
-pub(crate) mod clock;
 pub(crate) mod extent;
 pub(crate) mod finals;
 pub(crate) mod flights;
 pub(crate) mod input_story;
-pub(crate) mod notes;
 pub(crate) mod shot_story;
 pub(crate) mod sight;
 pub(crate) mod track;

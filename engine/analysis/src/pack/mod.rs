@@ -9,6 +9,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use crate::findings::store::StoredFindings;
+use crate::prose::gaps::no_such_ticks;
 use crate::replay::{
     Copier, Effort, FORMAT_VERSION, Gap, Header, MAX_TIMELINES, Peer, Replay, ReplayError,
     Timeline, TimelineCopier,
@@ -87,10 +88,7 @@ impl Pack {
         let chosen = replay.timelines().iter().filter(has_ticks);
         let chosen: Vec<_> = chosen.take(if self.share { 1 } else { MAX_TIMELINES }).collect();
         if chosen.is_empty() {
-            return Err(replay.timelines()[0].unusable(match replay.ticks() {
-                Some(all) => format!("the replay has only ticks {} to {}", all.start(), all.end()),
-                None => "the replay has no ticks".to_owned(),
-            }));
+            return Err(replay.timelines()[0].unusable(no_such_ticks(replay, "such ticks")));
         }
         let (mut copier, mut packed) = (Copier::new(out, self.effort), Packed::default());
         let (mut originals, mut fingerprints) = (Holdings::default(), Vec::new());
@@ -131,7 +129,9 @@ impl Pack {
             copier.summary(summary)?;
         }
         copier.finish()?;
-        Ok(Packed { left_out: originals.without(&packed.holds), ..packed })
+        let others = replay.timelines().iter().map(Timeline::peer).filter(|_| self.share);
+        let peers_left_out = others.filter(|peer| !packed.peers.contains(peer)).collect();
+        Ok(Packed { left_out: originals.without(&packed.holds), peers_left_out, ..packed })
     }
 
     /// That of a long match, if the copy has all that the originals have and so reads as they do.

@@ -1,13 +1,53 @@
 //! Why a prediction went wrong, and why a screen misled about a shot, as clauses.
 
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
 
-use super::{brief, field_name, listed};
+use serde::Serialize;
+
+use super::{brief, field_name, listed_and_more};
 use crate::replay::Rewind;
+use crate::report::cause::Cause;
 use crate::report::reason::{Reason, Withheld};
 use crate::schema::{Difference, printable};
 use crate::sim::{ShotResult, Tick};
+
+impl Cause {
+    /// What to call a correction that has it.
+    pub const fn title(self) -> &'static str {
+        self.words().0
+    }
+
+    /// What it means, in a few words.
+    pub const fn meaning(self) -> &'static str {
+        self.words().1
+    }
+
+    const fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::InputLost => ("Lost input", "an input never reached the server"),
+            Self::InputLate => ("Late input", "an input came too late for its tick"),
+            Self::InputMerged => ("Merged inputs", "the server merged two inputs"),
+            Self::InputBatched => ("Batched inputs", "the server applied several inputs at once"),
+            Self::RemoteInput => ("Wrong guess", "another player's input was guessed wrong"),
+            Self::ViewChanged => ("Changed view", "a shot was tested against another moment"),
+            Self::OutsideEvent => ("Outside event", "something unpredicted took part"),
+            Self::StaleState => ("Stale state", "a body was predicted from an old snapshot"),
+            Self::Resync => ("Fresh start", "the client started afresh"),
+            Self::Unknown => ("Unknown cause", "the records that would tell are missing"),
+            Self::Unexplained => {
+                ("Suspect corrected", "a bug, or an interaction that nothing reports")
+            }
+            Self::Desync => ("Desync corrected", "equal premises gave different results"),
+        }
+    }
+}
+
+/// Its key in the report's JSON.
+impl Display for Cause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 impl Display for Reason {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -40,12 +80,8 @@ impl Display for Reason {
                 } else {
                     format!("`{}`", field_name(path))
                 };
-                write!(
-                    f,
-                    "it guessed {} for player {player}'s {what}, which was {}",
-                    brief(left),
-                    brief(right)
-                )
+                let [guess, truth] = [left, right].map(brief);
+                write!(f, "it guessed {guess} for player {player}'s {what}, which was {truth}")
             }
             Self::GuessedPresent(player) => {
                 write!(f, "it guessed that player {player} played on, but they had left")
@@ -64,9 +100,11 @@ impl Display for Reason {
                 write!(f, "{one} met {other}{}, {unforeseen}", event.unwrap_or_default())
             }
             Self::TookPart(names, more) => {
-                let names =
-                    names.iter().cloned().chain((*more > 0).then(|| format!("{more} more")));
-                write!(f, "{} took part, {unforeseen}", listed(names))
+                write!(
+                    f,
+                    "{} took part, {unforeseen}",
+                    listed_and_more(names.iter().cloned(), *more)
+                )
             }
             Self::Message { sender, kind } => {
                 let whose =

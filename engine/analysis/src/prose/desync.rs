@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{brief, by_value, contrasted, counted, field_name, listed};
+use super::{brief, by_value, contrasted, counted, field_name, listed, listed_and_more};
 use crate::report::desync::{Count, Desync, DesyncKind, FieldCounts};
 use crate::report::field::Field;
 use crate::report::onset::{Course, Onset};
@@ -23,27 +23,63 @@ impl Field {
         }
     }
 
-    /// `again` says when a machine that has two values got the second.
-    fn write(&self, f: &mut Formatter<'_>, path: &str, again: &str) -> fmt::Result {
+    /// Each of its values, cut to where they differ, and the machines that have it.
+    #[doc(hidden)]
+    pub fn sides(&self) -> Vec<(String, String)> {
         let sides = by_value(self.values.iter().map(|(peer, value)| (*peer, value)));
         let texts = contrasted(sides.iter().map(|(value, _)| *value));
-        match (&self.values[..], &texts[..]) {
-            ([], _) => write!(f, "{path} does not reproduce"),
-            ([(peer, _), (same, _)], [first, second]) if peer == same => {
+        texts.into_iter().zip(sides).map(|(text, (_, peers))| (text, listed(peers))).collect()
+    }
+
+    /// `again` says when a machine that has two values got the second.
+    fn write(&self, f: &mut Formatter<'_>, path: &str, again: &str) -> fmt::Result {
+        match &self.sides()[..] {
+            [] => write!(f, "{path} does not reproduce"),
+            [(first, peer), (second, same)] if peer == same => {
                 write!(f, "{path} came out as {first} on {peer}, and {again} as {second}")
             }
-            _ => {
-                let sides = texts
-                    .iter()
-                    .zip(sides)
-                    .map(|(text, (_, peers))| format!("{text} on {}", listed(peers)));
+            sides => {
+                let sides = sides.iter().map(|(text, peers)| format!("{text} on {peers}"));
                 write!(f, "{path} is {}", sides.collect::<Vec<_>>().join(", but "))
             }
         }
     }
 }
 
+impl DesyncKind {
+    /// What it means, in a few words.
+    #[doc(hidden)]
+    pub const fn meaning(self) -> &'static str {
+        match self {
+            Self::Start => "the first states differ",
+            Self::Inputs => "the machines applied different inputs",
+            Self::OutsideStep => "the state changed between two steps",
+            Self::BadRestore => "a load gave something else than was saved",
+            Self::Unrepeatable => "one step gave two results on one machine",
+            Self::Rules => "the builds or the rules differ",
+            Self::Unrecorded => "something that is not recorded differs",
+            Self::Panic => "a step never ended",
+            Self::Unsaved => "the step reads something that saving loses",
+            Self::Machine => "one machine's result does not reproduce",
+            Self::Step => "one step gave different results",
+            Self::Unexplained => "these files cannot tell whether this is a desync",
+        }
+    }
+}
+
 impl Desync {
+    /// When it began, and on which machines.
+    #[doc(hidden)]
+    pub fn when_and_where(&self) -> String {
+        match (self.tick, &self.machines[..]) {
+            (tick, []) if !self.is_proven() => format!("Tick {tick}."),
+            (tick, []) => {
+                format!("Tick {tick}. The records do not show which machine is at fault.")
+            }
+            (tick, machines) => format!("Tick {tick}, on {}.", listed(machines)),
+        }
+    }
+
     /// All but the clues.
     pub(crate) fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} on tick {}", if self.is_proven() { "Desync" } else { "Suspect" }, self.tick)?;
@@ -84,21 +120,14 @@ impl Display for Desync {
 impl Display for FieldCounts {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let row = |counts: &[Count], all: usize| {
-            let mut parts: Vec<_> =
-                counts.iter().map(|c| format!("{} ({})", field_name(&c.path), c.fields)).collect();
-            parts.extend((all > counts.len()).then(|| format!("{} more", all - counts.len())));
-            listed(parts)
+            let parts = counts.iter().map(|c| format!("{} ({})", field_name(&c.path), c.fields));
+            listed_and_more(parts, all.saturating_sub(counts.len()))
         };
         write!(f, "  by field: {}", row(&self.by_field, self.groups))?;
-        if self.entities > 0 {
-            write!(
-                f,
-                "\n  by entity, of {}: {}",
-                self.entities,
-                row(&self.by_entity, self.entities)
-            )?;
+        match self.entities {
+            0 => Ok(()),
+            all => write!(f, "\n  by entity, of {all}: {}", row(&self.by_entity, all)),
         }
-        Ok(())
     }
 }
 
@@ -130,7 +159,7 @@ impl Display for Onset {
             }
             Some(field) => write!(f, "tick {tick}: {}", field.name()),
             None if *kind == DesyncKind::Panic => {
-                return write!(f, "tick {tick}: a step never ended");
+                return write!(f, "tick {tick}: {}", kind.meaning());
             }
             None if *kind == DesyncKind::Unrecorded => {
                 write!(f, "tick {tick}: something unrecorded")

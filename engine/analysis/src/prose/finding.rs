@@ -26,6 +26,26 @@ impl Display for Correction {
     }
 }
 
+impl DisputeKind {
+    /// What to call it.
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::DeniedHit => "Denied hit",
+            Self::FalseDodge => "False dodge",
+            Self::UnseenHit => "Unseen hit",
+        }
+    }
+
+    /// What it means, in a few words.
+    pub const fn meaning(self) -> &'static str {
+        match self {
+            Self::DeniedHit => "the shooter saw a hit that did not count",
+            Self::FalseDodge => "the victim saw a shot pass, and was hit",
+            Self::UnseenHit => "the victim never saw the shot coming",
+        }
+    }
+}
+
 impl Display for Dispute {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { peer, shot, evidence, .. } = self;

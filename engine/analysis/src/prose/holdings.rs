@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{counted, field_name, listed};
+use crate::replay::Peer;
 use crate::report::holdings::{Holdings, Packed};
 
 impl Holdings {
@@ -47,10 +48,14 @@ impl Display for Packed {
             true => f.write_str("."),
             false => write!(f, ", with {}.", listed(more)),
         }?;
-        match self.left_out.is_empty() {
-            true => Ok(()),
-            false => write!(f, " Left out: {}.", self.left_out),
-        }?;
+        // A server's timeline is the whole match, but another machine's is only its own account.
+        if !self.peers_left_out.is_empty() && self.peers != [Peer::Server] {
+            let others = listed(&self.peers_left_out);
+            write!(f, " A shared copy has one machine, so it lacks the records of {others}.")?;
+        }
+        if !self.left_out.is_empty() {
+            write!(f, " Left out: {}.", self.left_out)?;
+        }
         match self.left_out.private_fields.is_empty() {
             true => Ok(()),
             false => f.write_str(" Events have only their kinds, players and shots."),

@@ -7,8 +7,10 @@ mod clues;
 mod command;
 mod correction;
 mod desync;
+mod event;
 mod evidence;
 mod finding;
+pub(crate) mod gaps;
 mod holdings;
 mod report;
 mod story;
@@ -22,6 +24,7 @@ use crate::schema::{Path, Value, printable};
 pub(crate) use clues::*;
 pub use command::command;
 pub(crate) use correction::*;
+pub use event::EventLine;
 pub(crate) use evidence::*;
 pub(crate) use trace::*;
 
@@ -72,6 +75,11 @@ pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> String {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// The same, and last how many `more` there are.
+pub(crate) fn listed_and_more(items: impl Iterator<Item = String>, more: usize) -> String {
+    listed(items.chain((more > 0).then(|| format!("{more} more"))))
 }
 
 pub(crate) fn figure(value: Option<impl Display>) -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{counted, figure, listed};
+use super::{counted, figure, listed, listed_and_more};
 use crate::replay::Mode;
 use crate::report::Report;
 use crate::report::correction::CorrectionGroup;
@@ -151,13 +151,11 @@ impl Display for CorrectionGroup {
         let Self { count, cause, .. } = self;
         write!(f, "{count:>7}  {cause:<14} {}", cause.meaning())?;
         self.with.iter().try_for_each(|with| write!(f, ": {with}"))?;
+        let percent = (self.share * 100.0).ceil();
         match &self.advice {
-            Some(advice) => write!(
-                f,
-                "\n{:9}{advice}. That removes up to {:.0}% of all.",
-                "",
-                (self.share * 100.0).ceil()
-            ),
+            Some(advice) => {
+                write!(f, "\n{:9}{advice}. That removes up to {percent:.0}% of all.", "")
+            }
             None if self.normal => f.write_str(" (normal)"),
             None => Ok(()),
         }
@@ -173,13 +171,10 @@ impl Display for Coverage {
             (self.reasons.unconfirmed, "with no second run to compare"),
         ];
         let reasons = reasons.iter().filter(|(count, _)| *count > 0);
+        let reasons = listed(reasons.map(|(count, why)| format!("{count} {why}")));
         match self.not_compared {
             0 => f.write_str(", and left none out."),
-            _ => write!(
-                f,
-                ". Not compared: {}.",
-                listed(reasons.map(|(count, why)| format!("{count} {why}")))
-            ),
+            _ => write!(f, ". Not compared: {reasons}."),
         }?;
         unseen(f, &self.unseen)
     }
@@ -202,9 +197,8 @@ pub(crate) fn unseen(f: &mut Formatter<'_>, all: &[Unseen]) -> fmt::Result {
             Blindness::NotPredicted => "only the server simulates it",
             Blindness::Ignored => "it is cosmetic, skipped or ignored",
         };
-        let more = Some(parts.len().saturating_sub(MAX_LINES)).filter(|&more| more > 0);
         let names = parts.iter().take(MAX_LINES).map(|part| part.what.clone());
-        let names = listed(names.chain(more.map(|more| format!("{more} more"))));
+        let names = listed_and_more(names, parts.len().saturating_sub(MAX_LINES));
         write!(f, "\nNever compared, since {why}: {names}.")?;
     }
     Ok(())
@@ -249,7 +243,7 @@ impl Display for Shots {
             (self.fired, "fired"),
             (self.rewound, "rewound"),
             (self.clamped, "clamped"),
-            (self.moot, "moot"),
+            (self.moot.filter(|&moot| moot > 0), "left out because the shooter or target had died"),
         ];
         let parts = parts.iter().filter_map(|(count, what)| Some(format!("{} {what}", (*count)?)));
         writeln!(f, "Shots: {}", parts.collect::<Vec<_>>().join(", "))?;

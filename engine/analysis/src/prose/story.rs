@@ -42,9 +42,8 @@ impl Display for InputStory {
                     (&self.guessed_right, "guessed it right"),
                     (&self.guessed_wrong, "guessed something else, and rolled back when it came"),
                 ] {
-                    let peers: Vec<_> = peers.iter().map(Peer::to_string).collect();
                     if !peers.is_empty() {
-                        write!(f, "\n  {} {how}.", peers.join(" and "))?;
+                        write!(f, "\n  {} {how}.", listed(peers))?;
                     }
                 }
                 self.applied_instead.iter().try_for_each(|(peer, other)| {

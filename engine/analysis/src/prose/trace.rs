@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{brief, contrasted, counted, field_name, listed};
 use crate::replay::Peer;
 use crate::report::desync::{Clue, Desync};
-use crate::report::rerun::{Contrast, Mismatch, Rerun, Retry, Why};
+use crate::report::rerun::{Contrast, Flaw, Mismatch, Rerun, Retry, StepId, Why};
 use crate::report::trace::{Author, FieldWrite, Part, Parting, Place, Trace, WatchedRun};
 use crate::schema::{Path, Value, printable};
 
@@ -16,6 +16,8 @@ pub(crate) const TWO_RUNS: [&str; 2] = ["one run", "another"];
 pub(crate) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
 pub(crate) const NO_RELAUNCH: &str =
     "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
+pub(crate) const FOR_THE_WRITERS: &str = "The game's `diagnose` can list the lines that write this \
+    field. A planted `--fault` is on none of them.";
 pub(crate) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
 
 pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
@@ -40,6 +42,14 @@ pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
             format!("{opening}, the step gives {path} as {values}.")
         }
     }
+}
+
+pub(crate) fn of_flaw(StepId { tick, peer, .. }: StepId, flaw: &Flaw) -> String {
+    let what = match flaw {
+        Flaw::Panics(message) => format!("The step panics: {}", printable(message)),
+        Flaw::Differs(contrast, retry) => of_retry(contrast, *retry),
+    };
+    format!("Tick {tick} of {peer}: {what}")
 }
 
 /// What running the step of `peers` again has shown.
@@ -82,11 +92,8 @@ pub(crate) fn of_failure(
 
 /// What follows if the steps of both `peers` reproduce, and still differ.
 pub(crate) fn of_steady([one, other]: [Peer; 2], are_rules: bool, desync: &Desync) -> String {
-    let status = if desync.clues.contains(&Clue::InputStatus) {
-        ", or whether an input is a guess"
-    } else {
-        ""
-    };
+    let reads_status = desync.clues.contains(&Clue::InputStatus);
+    let status = if reads_status { ", or whether an input is a guess" } else { "" };
     match are_rules {
         true => format!(
             "Both steps reproduce here, each by its own rules, and that of {one} changes under those of {other}."
@@ -196,10 +203,7 @@ impl Display for Parting {
 impl Display for FieldWrite {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mark = if self.is_first_to_differ { "->" } else { "  " };
-        let (own, callers) = self
-            .stack
-            .split_first()
-            .map_or((String::new(), &[][..]), |(own, callers)| (own.to_string(), callers));
+        let Some((own, callers)) = self.stack.split_first() else { return Ok(()) };
         write!(f, "  {mark} {own}")?;
         self.value.iter().try_for_each(|value| write!(f, " sets {}", safe(value)))?;
         callers.iter().take(2).try_for_each(|caller| write!(f, ", from {caller}"))?;
@@ -211,36 +215,45 @@ impl Display for FieldWrite {
 }
 
 impl WatchedRun {
-    fn write(&self, f: &mut Formatter<'_>, field: &str) -> fmt::Result {
-        write!(f, "\nWrites to {field} {}:", safe(&self.name))?;
+    /// A heading, and a line each for at `most` so many writes round the first that differs.
+    fn text(&self, field: &str, most: usize) -> String {
+        let heading = format!("Writes to {field} {}:", safe(&self.name));
         if self.writes.is_empty() {
-            return f.write_str(" none that changes it.");
+            return heading + " none that changes it.";
         }
         let marked = self.writes.iter().position(|write| write.is_first_to_differ).unwrap_or(0);
-        let skipped = marked.saturating_sub(MAX_WRITES / 2);
+        let (skipped, mut lines) = (marked.saturating_sub(most / 2), vec![heading]);
+        let more = self.writes.len().saturating_sub(skipped + most);
         if skipped > 0 {
-            write!(f, "\n     {} that the runs share", counted(skipped, "write"))?;
+            lines.push(format!("     {} that the runs share", counted(skipped, "write")));
         }
-        self.writes[skipped..]
-            .iter()
-            .take(MAX_WRITES)
-            .try_for_each(|write| write!(f, "\n{write}"))?;
-        match self.writes.len().saturating_sub(skipped + MAX_WRITES) {
-            0 => Ok(()),
-            more => write!(f, "\n     and {more} more"),
-        }
+        lines.extend(self.writes[skipped..].iter().take(most).map(FieldWrite::to_string));
+        lines.extend((more > 0).then(|| format!("     and {more} more")));
+        lines.join("\n")
+    }
+}
+
+impl Trace {
+    /// A sentence for each place that it names, apart from the watched writes.
+    pub fn sentences(&self) -> impl Iterator<Item = String> {
+        let author = self.author.as_ref().map(Author::to_string);
+        let parting = self.checkpoints.as_ref().map(|parting| format!("Checkpoints: {parting}"));
+        let panic = self.panic.as_ref().map(|place| format!("It panics at {place}."));
+        [author, parting, panic].into_iter().flatten()
+    }
+
+    /// A few lines for each watched run, with at `most` so many writes. An arrow marks the first that differs.
+    pub fn writes(&self, most: usize) -> Vec<String> {
+        let field = self.watched.as_ref().map_or("the field".to_owned(), field_name);
+        self.runs.iter().take(2).map(|run| run.text(&field, most)).collect()
     }
 }
 
 /// Each fact opens with a line break, so a trace with none prints as nothing.
 impl Display for Trace {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.author.iter().try_for_each(|author| write!(f, "\n{author}"))?;
-        self.checkpoints.iter().try_for_each(|parting| write!(f, "\nCheckpoints: {parting}"))?;
-        self.panic.iter().try_for_each(|place| write!(f, "\nIt panics at {place}."))?;
-        let field = self.watched.as_ref().map_or("the field".to_owned(), field_name);
-        self.runs.iter().take(2).try_for_each(|run| run.write(f, &field))?;
-        self.note.iter().try_for_each(|note| write!(f, "\n{}", safe(note)))
+        let facts = self.sentences().chain(self.writes(MAX_WRITES));
+        facts.chain(self.note.as_deref().map(safe)).try_for_each(|fact| write!(f, "\n{fact}"))
     }
 }
 

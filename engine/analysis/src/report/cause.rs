@@ -1,7 +1,5 @@
 //! The causes of corrections, and what would remove them.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::replay::Header;
@@ -55,39 +53,6 @@ impl Cause {
         Self::Unexplained,
         Self::Desync,
     ];
-
-    /// Its key in the report's JSON.
-    pub const fn name(self) -> &'static str {
-        self.words().0
-    }
-
-    /// What it means, in a few words.
-    pub const fn meaning(self) -> &'static str {
-        self.words().1
-    }
-
-    const fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::InputLost => ("input_lost", "an input never reached the server"),
-            Self::InputLate => ("input_late", "an input came too late for its tick"),
-            Self::InputMerged => ("input_merged", "the server merged two inputs"),
-            Self::InputBatched => ("input_batched", "the server applied several inputs at once"),
-            Self::RemoteInput => ("remote_input", "another player's input was guessed wrong"),
-            Self::ViewChanged => ("view_changed", "a shot was tested against another moment"),
-            Self::OutsideEvent => ("outside_event", "something unpredicted took part"),
-            Self::StaleState => ("stale_state", "a body was predicted from an old snapshot"),
-            Self::Resync => ("resync", "the client started afresh"),
-            Self::Unknown => ("unknown", "the records that would tell are missing"),
-            Self::Unexplained => ("unexplained", "a bug, or an interaction that nothing reports"),
-            Self::Desync => ("desync", "equal premises gave different results"),
-        }
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
 }
 
 /// What kind of thing took part in a correction, unpredicted.

@@ -33,12 +33,7 @@ impl Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Desync => "desync",
-            Self::Suspect => "suspect",
-            Self::Clean => "clean",
-            Self::Incomplete => "incomplete",
-        })
+        self.serialize(f)
     }
 }
 

@@ -1,36 +1,33 @@
 //! The figures of a match. A figure that the files cannot give is `None`.
 
-use serde::{Deserialize, Serialize, Serializer};
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use super::cause::Cause;
 use crate::replay::Peer;
 
 /// How many corrections had each cause.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-pub struct Causes([u64; Cause::ALL.len()]);
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Causes(BTreeMap<Cause, u64>);
 
 impl Causes {
+    pub(crate) fn none() -> Self {
+        Self(Cause::ALL.iter().map(|&cause| (cause, 0)).collect())
+    }
+
     pub(crate) fn count(&mut self, cause: Cause) {
-        self.0[cause as usize] += 1;
+        *self.0.entry(cause).or_default() += 1;
     }
 
     /// The corrections with this cause.
     pub fn of(&self, cause: Cause) -> u64 {
-        self.0[cause as usize]
+        self.0.get(&cause).copied().unwrap_or(0)
     }
 
     /// All corrections.
     pub fn total(&self) -> u64 {
-        self.0.iter().sum()
-    }
-}
-
-serde_in_two_forms!(Causes);
-
-impl Causes {
-    fn serialize_readably<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(Cause::ALL.iter().map(|&cause| (cause.name(), self.of(cause))))
+        self.0.values().sum()
     }
 }
 

@@ -95,6 +95,8 @@ impl Holdings {
 pub struct Packed {
     /// The machines.
     pub peers: Vec<Peer>,
+    /// Those that a shared copy has left out.
+    pub peers_left_out: Vec<Peer>,
     /// What the file has besides their states, inputs and events.
     pub holds: Holdings,
     /// What the originals had of that, and the file has not.

@@ -137,7 +137,7 @@ impl Report {
             mode: header.mode(),
             ticks: replay.tick_count(),
             peers: Vec::new(),
-            causes: Causes::default(),
+            causes: Causes::none(),
             groups: Vec::new(),
             shots: Shots::default(),
             largest_correction: None,

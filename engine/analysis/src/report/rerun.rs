@@ -88,6 +88,12 @@ pub(crate) enum Retry {
     As(Peer),
 }
 
+/// What is still wrong with a step that should have been mended.
+pub(crate) enum Flaw {
+    Panics(String),
+    Differs(Contrast, Retry),
+}
+
 /// Why a step does not reproduce.
 #[derive(Clone)]
 pub(crate) enum Why {

@@ -1,9 +1,12 @@
 //! Reads a match once, from start to end and a few chunks at a time, for its report and its notes.
 
+pub(crate) mod census;
 mod client;
 mod client_server;
+mod clock;
 mod groups;
 mod inputs;
+pub(crate) mod notes;
 pub(crate) mod observer;
 mod onsets;
 mod peers;

@@ -1,6 +1,6 @@
 //! Who is told what a scan finds, while it runs.
 
-use crate::index::notes::Note;
+use super::notes::Note;
 use crate::report::finding::Finding;
 
 /// Is told how a [`scan`](crate::scan()) gets on.

@@ -16,9 +16,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::notes::{Fact, Note};
 use super::observer::Observer;
 use crate::draft::{SUMMARY_EXTENSION, replace_file};
-use crate::index::notes::{Fact, Note};
 use crate::replay::Replay;
 use crate::report::Report;
 use crate::report::cause::Cause;
@@ -31,7 +31,7 @@ use crate::schema::printable;
 use crate::sim::Tick;
 
 /// Raise it with any change to what a scan finds or notes, or to the types that hold that.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// A shorter match is scanned in about the time that its window takes to open.
 const MIN_SECONDS: u32 = 120;
 /// The replays must be so many times the size of their summary.

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::census::Census;
 use super::groups::Groups;
+use super::notes::NoteTaker;
 use super::observer::Observer;
 use super::onsets::Onsets;
-use crate::index::census::Census;
 use crate::index::extent::Extent;
-use crate::index::notes::NoteTaker;
 use crate::judge::pair::{judge_alarm, judge_unfinished};
 use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use retick::internal::analysis::EventLine;
 use retick::replay::Peer;
-use retick::schema::{Flat, Path, Value, printable};
-use retick::sim::Event;
 use retick::{Entity, Tick};
 
 use super::Session;
-use crate::model::names::Names;
 
 /// Kinds go by their positions in the survey.
 #[derive(Default)]
@@ -58,15 +56,13 @@ impl Session {
     /// The events of one kind on `tick`, for players to read.
     pub(crate) fn tell(&mut self, kind: usize, tick: Tick) -> Vec<String> {
         let events = self.events(kind, tick).into_iter();
-        events
-            .map(|(_, content)| line(&self.survey.events[kind].0, &content, &self.survey.names))
-            .collect()
+        events.map(|(_, line)| line.for_players(|it| self.survey.names.short(it))).collect()
     }
 
-    /// The subject and the content of each event of one kind on `tick`.
-    fn events(&mut self, kind: usize, tick: Tick) -> Vec<(Entity, Value)> {
+    /// The subject and the words of each event of one kind on `tick`.
+    fn events(&mut self, kind: usize, tick: Tick) -> Vec<(Entity, EventLine)> {
         let narrator = self.reader.replay.timelines()[0].peer();
-        let events: Vec<Event<Flat>> = self.reader.read(narrator, |track| {
+        let events = self.reader.read(narrator, |track| {
             if !matches!(narrator, Peer::Client(_)) {
                 let outcome = track.last_version(tick)?.and_then(|version| version.outcome);
                 return Ok(outcome.map_or(Vec::new(), |outcome| outcome.events));
@@ -74,38 +70,8 @@ impl Session {
             let heard = track.records((tick, tick), |it| &it.heard, |it| it.tick == tick)?;
             Ok(heard.into_iter().map(|heard| heard.event).collect())
         });
-        let (kind, schema) = (&self.survey.events[kind].0, &self.header().event);
-        let content = |event: &Event<Flat>| match schema.value(&event.what) {
-            Value::Variant(name, content) => (printable(&name) == *kind).then_some(*content),
-            content => Some(content),
-        };
-        events.iter().filter_map(|event| Some((event.id.subject, content(event)?))).collect()
+        let events =
+            events.iter().map(|it| (it.id.subject, EventLine::of(self.header(), &it.what)));
+        events.filter(|(_, line)| line.kind == self.survey.events[kind].0).collect()
     }
-}
-
-/// An event's kind and its plain fields. One that is about players leaves its figures out.
-fn line(kind: &str, content: &Value, names: &Names) -> String {
-    let mut fields = content.children(&Path::default());
-    if fields.is_empty() && *content != Value::Unit {
-        fields.push((Path::default(), content));
-    }
-    for (_, value) in &mut fields {
-        if let Value::Option(Some(present)) = value {
-            *value = present;
-        }
-    }
-    let has_players = fields.iter().any(|(_, value)| matches!(value, Value::Player(_)));
-    let detail = |(path, value): &(Path, &Value)| {
-        let text = match value {
-            Value::Player(player) => names.short(*player).unwrap_or(player.to_string()),
-            _ if !value.children(path).is_empty() => return None,
-            Value::Variant(..) | Value::Text(_) => value.to_string(),
-            _ if has_players => return None,
-            _ => value.to_string(),
-        };
-        Some(format!("{path} {text}").trim_start().to_owned())
-    };
-    let details: Vec<_> = fields.iter().filter_map(detail).collect();
-    let colon = if details.is_empty() { "" } else { ": " };
-    format!("{}{colon}{:.80}", kind.replace('_', " "), details.join(", "))
 }

@@ -22,21 +22,16 @@ impl Session {
             Some(tick) => {
                 let tick = f64::from(tick.0);
                 let here = self.survey.problems.all.within(tick - 8.0..tick + 1.0).iter();
-                let here = here.map(|(_, problem)| problem).filter(|problem| {
-                    f64::from(problem.noticed.0) >= tick
-                        && start
-                            .peer
-                            .is_none_or(|p| p == problem.peer || Some(p) == problem.against)
-                });
-                here.min_by_key(|problem| problem.kind)
+                let here =
+                    here.map(|(_, problem)| problem).filter(|it| f64::from(it.noticed.0) >= tick);
+                let own = here.filter(|it| start.peer.is_none_or(|peer| it.concerns(peer)));
+                own.min_by_key(|problem| problem.kind)
             }
             None => {
                 let problems = &self.survey.problems;
                 let shown = self.survey.report.as_ref().and_then(|report| report.highlight());
-                let is_own = |p: &&Handle| {
-                    start.peer.is_none_or(|peer| {
-                        [p.peer, Peer::Server].contains(&peer) || p.against == Some(peer)
-                    })
+                let is_own = |it: &&Handle| {
+                    start.peer.is_none_or(|peer| peer == Peer::Server || it.concerns(peer))
                 };
                 let worst_own = || {
                     let own = &self.survey.lanes.get(&start.peer?)?.problems;

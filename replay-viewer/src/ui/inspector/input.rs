@@ -42,21 +42,11 @@ fn story(ui: &mut Ui, story: &InputStory) {
         );
     }
     ui.add_space(4.0);
-    let steps = [
-        (
-            "sampled at",
-            story.sampled_at.map(|at| format!("{:.3} s on its clock", at.0 as f64 / 1e3)),
-        ),
-        ("predicted for", story.predicted_for.map(|tick| format!("tick {tick}"))),
-        ("arrived before", story.arrived_by.map(|tick| format!("tick {tick}"))),
-        ("queue then", story.queue_depth.map(|depth| format!("{depth} deep"))),
-    ];
-    let steps = steps.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
     let fields = story.input.children(&Path::default()).into_iter().take(MAX_FIELDS);
     let fields =
         fields.map(|(path, value)| (format!("{:.24}", path.to_string()), value.to_string()));
-    Grid::new("way").striped(true).num_columns(2).spacing([16.0, 4.0]).show(ui, |ui| {
-        for (name, value) in steps.chain(fields) {
+    Grid::new("fields").striped(true).num_columns(2).spacing([16.0, 4.0]).show(ui, |ui| {
+        for (name, value) in fields {
             ui.weak(name);
             ui.add(Label::new(RichText::new(value).monospace()).truncate());
             ui.end_row();

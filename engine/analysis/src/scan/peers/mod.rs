@@ -12,6 +12,7 @@ use crate::index::track::Track;
 use crate::judge::pair::{Premises, judge, judge_repeats};
 use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
+use crate::prose::gaps;
 use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
 use crate::report::desync::DesyncKind;
 use crate::report::field::fields_among;
@@ -352,14 +353,11 @@ impl<'a> Watch<'a> {
         let census = &tally.census;
         let (steps, coverage) = (census.steps(), &mut tally.report.coverage);
         coverage.gaps = census.gaps();
-        coverage.gaps.extend(self.open_ends.iter().map(|(&peer, &tick)| {
-            Gap::new(peer, tick..=*steps.end(), Loss::CutOff).because(
-                match self.replay.header().imported {
-                    true => "its last inputs differ, and may be guesses",
-                    false => "a wrong guess had yet to be corrected",
-                },
-            )
-        }));
+        let why =
+            if tally.replay.header().imported { gaps::MAYBE_GUESSES } else { gaps::WRONG_GUESS };
+        let open_end =
+            |(peer, tick)| Gap::new(peer, tick..=*steps.end(), Loss::CutOff).because(why);
+        coverage.gaps.extend(self.open_ends.into_iter().map(open_end));
         let compared = &tally.report.compared;
         let gaps: TickSet = coverage.gaps.iter().map(|gap| gap.from..=gap.to).collect();
         coverage.count_the_rest(steps, compared, &gaps, 0);

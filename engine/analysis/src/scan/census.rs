@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::extent::Extent;
+use crate::index::extent::Extent;
+use crate::prose::gaps;
 use crate::replay::{Chunk, Gap, Loss, MarkKind, Mode, Peer, Replay};
 use crate::report::finding::{Incident, IncidentKind};
 use crate::sim::{PlayerId, Tick};
@@ -76,12 +77,15 @@ impl Census {
         self.extent(self.machine(player)).is_none() && self.extents.iter().any(plays)
     }
 
+    /// Whose word counts on what happened: a server's that lacks nothing, or else everyone's.
+    fn witnesses(&self) -> &[Extent] {
+        let server = self.extent(Peer::Server).filter(|it| it.timeline.stated_gaps().is_empty());
+        server.map_or(&self.extents[..], std::slice::from_ref)
+    }
+
     /// The ticks whose steps the match is known to have had.
     pub(crate) fn steps(&self) -> RangeInclusive<Tick> {
-        let server =
-            self.extent(Peer::Server).filter(|server| server.timeline.stated_gaps().is_empty());
-        let tellers = server.map_or(&self.extents[..], std::slice::from_ref).iter();
-        let known = tellers.flat_map(|extent| {
+        let known = self.witnesses().iter().flat_map(|extent| {
             let gaps = extent.timeline.stated_gaps().iter();
             let gaps = gaps.filter(|gap| gap.why != Loss::CutOff).map(|gap| gap.from - 1..=gap.to);
             extent.timeline.ticks().into_iter().chain(gaps)
@@ -92,10 +96,8 @@ impl Census {
 
     /// The ticks on which each player was in the match, by the others' accounts too.
     pub(crate) fn stays(&self) -> BTreeMap<PlayerId, RangeInclusive<Tick>> {
-        let server =
-            self.extent(Peer::Server).filter(|server| server.timeline.stated_gaps().is_empty());
         let mut stays = BTreeMap::<_, RangeInclusive<Tick>>::new();
-        for extent in server.map_or(&self.extents[..], std::slice::from_ref) {
+        for extent in self.witnesses() {
             for (player, stay) in extent.stays.keys().filter_map(|&p| Some((p, extent.stay(p)?))) {
                 let known = stays.entry(player).or_insert(stay.clone());
                 *known = *known.start().min(stay.start())..=*known.end().max(stay.end());
@@ -118,8 +120,8 @@ impl Census {
             if own.len() > MAX_GAPS {
                 let (rest, last) = (own.split_off(MAX_GAPS), MAX_GAPS - 1);
                 let to = rest.iter().map(|gap| gap.to).fold(own[last].to, Tick::max);
-                own[last] = Gap { to, ..own[last].clone() }
-                    .because(&format!("in {} stretches", rest.len() + 1));
+                own[last] =
+                    Gap { to, ..own[last].clone() }.because(&gaps::stretches(rest.len() + 1));
             }
             let has_own_end =
                 own.iter().any(|gap| gap.is_final() || Some(gap.to) > extent.last_tick());
@@ -156,10 +158,7 @@ impl Census {
         }
         for &peer in self.unreadable.iter().filter(|&&peer| self.extent(peer).is_none()) {
             let ticks = gaps.get(&peer).map_or_else(|| self.steps(), |gap| gap.from..=gap.to);
-            gaps.insert(
-                peer,
-                Gap::new(peer, ticks, Loss::Damaged).because("none of it can be read"),
-            );
+            gaps.insert(peer, Gap::new(peer, ticks, Loss::Damaged).because(gaps::UNREADABLE));
         }
         gaps.into_values().collect()
     }
@@ -170,12 +169,9 @@ impl Census {
         let tick =
             timeouts.filter(|timeout| timeout.peer == peer).map(|timeout| timeout.tick).min()?;
         let heard = self.extent(peer)?.last_check;
-        let gap = Gap::new(
-            peer,
-            heard.map_or(Tick(1), |heard| heard.min(tick) + 1)..=end,
-            Loss::TimedOut,
-        );
-        Some(gap.because(if heard.is_none() { "it never joined" } else { "it timed out" }))
+        let (from, why) =
+            heard.map_or((Tick(1), gaps::NEVER_JOINED), |it| (it.min(tick) + 1, gaps::TIMED_OUT));
+        Some(Gap::new(peer, from..=end, Loss::TimedOut).because(why))
     }
 
     /// What a finished file lacks at its end, where the others show that its player played on.
@@ -184,14 +180,14 @@ impl Census {
         if header.evidence {
             let next = extent.last_tick().map_or(*stay.start(), |last| last + 1);
             let gap = Gap::new(peer, next..=*stay.end(), Loss::Dropped);
-            return (next <= *stay.end()).then(|| gap.because("it has sent nothing of these"));
+            return (next <= *stay.end()).then(|| gap.because(gaps::NO_EVIDENCE));
         }
         if let Peer::Client(_) = peer {
             self.extent(Peer::Server).filter(|_| header.is_of_simulation() && !header.clip)?;
             let next = extent.last_snapshot.map_or(*stay.start(), |heard| heard + 1);
             let (why, seconds) = match extent.last_snapshot {
-                Some(_) => ("it heard no more from the server", QUIET_SECONDS),
-                None => ("it never joined", 0),
+                Some(_) => (gaps::NO_SNAPSHOTS, QUIET_SECONDS),
+                None => (gaps::NEVER_JOINED, 0),
             };
             let gap = Gap::new(peer, next..=*stay.end(), Loss::TimedOut).because(why);
             return (stay.end().since(next) > seconds * header.tick_rate).then_some(gap);

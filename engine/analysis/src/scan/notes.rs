@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use super::finals::Finals;
+use crate::index::finals::Finals;
+use crate::prose::EventLine;
 use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
 use crate::report::tick::InputFate;
-use crate::schema::{Flat, Path, Value, printable};
+use crate::schema::Flat;
 use crate::sim::{Chat, Entity, PlayerId, ShotId, ShotResult, Tick};
 
 /// A lead is noted again when it has moved by so many ticks.
@@ -235,22 +236,7 @@ impl<'a> NoteTaker<'a> {
     }
 }
 
-/// An event in a line: its kind and its plain fields, without positions and other compounds.
 fn describe(header: &Header, event: &Flat) -> Fact {
-    let (kind, content) = match header.event.value(event) {
-        Value::Variant(name, content) => (printable(&name).into_owned(), *content),
-        content => ("event".to_owned(), content),
-    };
-    let fields = content.children(&Path::default());
-    // The zeros in a blanked copy are not what happened.
-    let is_real =
-        |value: &Value| !header.blanked || matches!(value, Value::Player(_) | Value::Shot(_));
-    let plain =
-        fields.iter().filter(|(path, value)| value.children(path).is_empty() && is_real(value));
-    let mut details: Vec<_> = plain.map(|(path, value)| format!("{path} {value}")).collect();
-    if details.is_empty() && content != Value::Unit && is_real(&content) {
-        details.push(content.to_string());
-    }
-    let colon = if details.is_empty() { "" } else { ": " };
-    Fact::Event { text: format!("{kind}{colon}{:.160}", details.join(", ")), kind }
+    let line = EventLine::of(header, event);
+    Fact::Event { text: line.to_string(), kind: line.kind }
 }
