@@ -60,7 +60,7 @@ impl Clip {
 }
 
 /// What a clip must show.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, PartialEq)]
 struct Signs {
     in_files: bool,
     mismatch: bool,
@@ -85,11 +85,8 @@ pub(super) fn cut(
         let mismatch = { verified }.any(|one| one.mismatch.is_some_and(|m| m.tick == tick));
         let launcher = wanted.guard.then(|| diagnosis.launcher(clip)?.ok()).flatten();
         let guard = Guard { code, launcher: launcher.as_ref(), only: Some(tick) };
-        Ok(Signs {
-            in_files,
-            mismatch,
-            guard: wanted.guard && matches!(guard.fault(clip), Ok(Some(_))),
-        })
+        let guard = wanted.guard && matches!(guard.fault(clip), Ok(Some(_)));
+        Ok(Signs { in_files, mismatch, guard })
     };
     let open = |margins| {
         let mut bytes = Vec::new();
@@ -107,8 +104,7 @@ pub(super) fn cut(
     wanted.mismatch &= !wanted.guard;
     let is_enough = |margins| -> Result<bool, VerifyError> {
         let Ok(clip) = open(margins) else { return Ok(false) };
-        let Signs { in_files, mismatch, guard } = shows(&clip, wanted)?;
-        Ok((in_files, mismatch, guard) == (wanted.in_files, wanted.mismatch, wanted.guard))
+        Ok(shows(&clip, wanted)? == wanted)
     };
     let margins = match wanted.in_files || wanted.mismatch || wanted.guard {
         true => {

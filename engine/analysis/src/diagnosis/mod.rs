@@ -38,7 +38,6 @@ use crate::report::desync::{Desync, DesyncKind};
 use crate::report::diagnosis::Findings;
 use crate::report::rerun::{Acquittal, Rerun, StepId};
 use crate::report::trace::Trace;
-use crate::scan::observer::Observer;
 use crate::scan::summarise;
 use crate::sim::Simulation;
 use child::Launcher;
@@ -86,15 +85,6 @@ pub fn diagnose<G: Simulation>(replay: &Replay) -> Result<Report, VerifyError> {
 
 /// Is told that so many chunks of so many are done, from any thread. It says whether to go on.
 pub(crate) type Progress<'a> = dyn Fn(usize, usize) -> bool + Sync + 'a;
-
-/// Lets a scan count its chunks among those of a diagnosis.
-struct Counting<'a>(&'a (dyn Fn() -> bool + Sync));
-
-impl Observer for Counting<'_> {
-    fn progress(&mut self, _: usize, _: usize) -> bool {
-        self.0()
-    }
-}
 
 impl Diagnosis {
     /// One that stays within this process. It finds no line unless the step has checkpoints, and
@@ -194,7 +184,7 @@ impl Diagnosis {
         let first = Arc::new(findings.clone());
         let mut referee = Experimenter::new(&self.code, replay, &first, self.is_for_verdict);
         let asked = referee.as_mut().map(|referee| referee as _);
-        let mut report = summarise(replay, Some(first.clone()), asked, &mut Counting(&goes_on))?;
+        let mut report = summarise(replay, Some(first.clone()), asked, &mut |_, _| goes_on())?;
         if is_stopped.load(Relaxed) {
             return Ok(None);
         }

@@ -241,18 +241,11 @@ fn gives(
     given: &[Premise],
     result: Option<&Flat>,
 ) -> bool {
-    let entities = given.iter().filter_map(|premise| match *premise {
-        Premise::Entity(entity) => Some(entity),
-        _ => None,
-    });
-    let entities: BTreeSet<_> = entities.collect();
+    let entities: BTreeSet<_> = given.iter().filter_map(Premise::entity).collect();
     let ([schema, _], [server_start, start]) = (game.schemas(), pair.starts);
-    let start = match entities.contains(&Entity::World) {
-        true => schema.splice(server_start, start, &Chosen { entities: &entities, inverted: true }),
-        false => {
-            schema.splice(start, server_start, &Chosen { entities: &entities, inverted: false })
-        }
-    };
+    let inverted = entities.contains(&Entity::World);
+    let [base, other] = if inverted { [server_start, start] } else { [start, server_start] };
+    let start = schema.splice(base, other, &Chosen { entities: &entities, inverted });
     let scope = match &pair.client.scope {
         _ if given.contains(&Premise::Everything) => Scope::All,
         Scope::Own { also, .. } => {

@@ -39,26 +39,12 @@ type Watched = (Answer, Vec<Trap>);
 impl Plan {
     /// Adds the lines to `trace`, or a note on why there are none.
     pub(super) fn carry_out(&self, launcher: &Launcher, header: &Header, trace: &mut Trace) {
-        let runs = match self {
-            Self::Panic(step) => {
-                let answers = launcher.run(&[Order::once(*step)]).map_err(prose::of_failed_launch);
-                let own = |place: &Place| place.file.as_deref().is_some_and(gdb::is_own);
-                answers
-                    .map(|all| {
-                        trace.panic = all
-                            .into_iter()
-                            .find_map(|a| a.panic)
-                            .filter(own)
-                            .as_ref()
-                            .map(in_workspace)
-                    })
-                    .map(|()| Vec::new())
-            }
-            _ => self.watch(launcher, header),
+        let traced = match self {
+            Self::Panic(step) => panic_of(*step, launcher).map(|place| trace.panic = place),
+            _ => self.watch(launcher, header).map(|runs| compare(&header.state, runs, trace)),
         };
-        match runs {
-            Ok(runs) => compare(&header.state, runs, trace),
-            Err(note) => trace.note = Some(note),
+        if let Err(note) = traced {
+            trace.note = Some(note);
         }
     }
 
@@ -110,6 +96,13 @@ impl Plan {
     }
 }
 
+/// Where `step` panics, if that is in the game's own code.
+fn panic_of(step: StepId, launcher: &Launcher) -> Result<Option<Place>, String> {
+    let answers = launcher.run(&[Order::once(step)]).map_err(prose::of_failed_launch)?;
+    let place = answers.iter().find_map(|answer| answer.panic.as_ref());
+    Ok(place.filter(|place| place.file.as_deref().is_some_and(gdb::is_own)).map(in_workspace))
+}
+
 /// Gives `trace` the writes of each run, and marks the first in which two differ.
 fn compare(schema: &Schema, runs: Vec<(String, Watched)>, trace: &mut Trace) {
     let last = |answer: &Answer| {
@@ -147,12 +140,10 @@ fn compare(schema: &Schema, runs: Vec<(String, Watched)>, trace: &mut Trace) {
         stack(own, first) != stack(other, first) && stack(own, first + 1) == stack(other, first)
     };
     let spared = [is_extra(other, one), is_extra(one, other)];
-    for (run, _) in [one, other]
-        .into_iter()
-        .zip(spared)
-        .filter(|(_, is_spared)| !is_spared || spared == [true; 2])
-    {
-        run.writes.get_mut(first).into_iter().for_each(|write| write.is_first_to_differ = true);
+    for (run, is_spared) in [one, other].into_iter().zip(spared) {
+        if let Some(write) = run.writes.get_mut(first) {
+            write.is_first_to_differ = !is_spared || spared == [true; 2];
+        }
     }
 }
 

@@ -22,12 +22,10 @@ pub(crate) trait Referee {
 
 /// The cause of a correction that `premises` explain.
 pub(crate) fn explained_by(pair: &StepPair<'_>, premises: &[Premise]) -> Misprediction {
-    let entity = |premise: &Premise| match *premise {
-        Premise::Entity(entity) => Some(entity),
-        _ => None,
-    };
-    let (mut stale, mut outside): (Vec<_>, Vec<_>) =
-        premises.iter().filter_map(entity).partition(|&entity| pair.client.scope.contains(entity));
+    let (mut stale, mut outside): (Vec<_>, Vec<_>) = premises
+        .iter()
+        .filter_map(Premise::entity)
+        .partition(|&entity| pair.client.scope.contains(entity));
     // The world comes with much that is only done on the way, and a shot says more than its owner.
     outside.sort_by_key(|entity| (*entity == Entity::World, !matches!(entity, Entity::Shot(_))));
     stale.sort_by_key(|entity| *entity == Entity::World);

@@ -58,23 +58,6 @@ pub struct PeerReport {
     pub packets_dropped: Option<u64>,
 }
 
-impl PeerReport {
-    pub(crate) fn new(name: Peer) -> Self {
-        Self {
-            name,
-            corrections: None,
-            rollbacks: None,
-            deepest_rollback: None,
-            steps: None,
-            inputs: Inputs::default(),
-            queue_wait_ticks: Wait::default(),
-            input_lag_ticks: None,
-            payload_bytes_per_s: Bandwidth::default(),
-            packets_dropped: None,
-        }
-    }
-}
-
 /// What became of a player's inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -126,6 +126,12 @@ pub(crate) enum Premise {
     Everything,
 }
 
+impl Premise {
+    pub(crate) fn entity(&self) -> Option<Entity> {
+        if let Self::Entity(entity) = *self { Some(entity) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Ruling {
     /// With these, and with no fewer, the client's step gives the server's result.

@@ -1,6 +1,6 @@
 //! Reads one client's timeline, and gives each of its corrections a cause.
 
-use super::inputs::Counts;
+use super::inputs::Work;
 use super::predicted::Predicted;
 use crate::index::track::Track;
 use crate::judge::client::{Judged, Recent};
@@ -33,12 +33,7 @@ pub(crate) struct ClientFigures {
     pub(crate) compared: TickSet,
     pub(crate) mispredicted: TickSet,
     pub(crate) predicted: Predicted,
-    pub(crate) traffic: Counts,
-    corrections: u64,
-    rollbacks: u64,
-    deepest: u32,
-    steps: u64,
-    sent: u64,
+    pub(crate) work: Work,
     lag_subticks: u64,
 }
 
@@ -55,22 +50,20 @@ impl<'a> ClientScan<'a> {
         referee: &mut Option<&mut dyn Referee>,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
-        self.seen.steps += chunk.versions.len() as u64;
-        self.seen.sent += chunk.screens.len() as u64;
+        self.seen.work.steps += chunk.versions.len() as u64;
+        self.seen.work.sent += chunk.screens.len() as u64;
         self.recent.snapshots.extend(chunk.snapshots.into_iter().map(|s| (s.tick, s.state)));
         for version in chunk.versions {
             match server {
                 _ if self.header.is_of_simulation() => self.seen.predicted.add(&version.scope),
                 Some(server) => self.judge_plain(&version, server, found)?,
-                None => self
-                    .judge_alone(&version)
-                    .into_iter()
-                    .map(Finding::Desync)
-                    .for_each(&mut *found),
+                None => {
+                    self.judge_alone(&version).into_iter().for_each(|it| found(Finding::Desync(it)))
+                }
             }
             self.recent.versions.insert(version.id, version);
         }
-        chunk.traffic.into_iter().for_each(|traffic| self.seen.traffic.add(traffic));
+        chunk.traffic.into_iter().for_each(|traffic| self.seen.work.traffic.add(traffic));
         for screen in &chunk.screens {
             let drawn = screen.version.map(|id| self.recent.versions.get(&id).map(|v| &v.scope));
             let lag = match drawn {
@@ -157,13 +150,8 @@ impl<'a> ClientScan<'a> {
         referee: &mut Option<&mut dyn Referee>,
         found: &mut dyn FnMut(Finding),
     ) -> Result<Option<Misprediction>, ReplayError> {
-        let window = Window::read(
-            [server.timeline().header(), self.header],
-            self.me,
-            &self.recent,
-            check,
-            server,
-        )?;
+        let headers = [server.timeline().header(), self.header];
+        let window = Window::read(headers, self.me, &self.recent, check, server)?;
         let (steps, shift) = (window.judge_steps(referee), window.shift(check));
         // The first step of the last run that differs is the one that counts.
         let mut running = None;
@@ -194,9 +182,7 @@ impl<'a> ClientScan<'a> {
         if !check.verdict.is_correction() {
             return Ok(());
         }
-        self.seen.corrections += 1;
-        self.seen.rollbacks += u64::from(check.resimulated > 0);
-        self.seen.deepest = self.seen.deepest.max(check.resimulated);
+        self.seen.work.add_correction(check);
 
         let predicted = check.version.and_then(|id| self.recent.versions.get(&id));
         let compare = |version: &Version| {
@@ -209,15 +195,10 @@ impl<'a> ClientScan<'a> {
     }
 
     pub(crate) fn report(&self) -> PeerReport {
-        let mut report = PeerReport::new(self.header.peer);
-        if !self.header.shared {
-            report.corrections = Some(self.seen.corrections);
-            report.rollbacks = Some(self.seen.rollbacks);
-            report.deepest_rollback = Some(self.seen.deepest);
-            report.steps = Some(self.seen.steps);
-            report.inputs.sent = self.header.is_of_simulation().then_some(self.seen.sent);
-            report.input_lag_ticks = mean(self.seen.lag_subticks, self.seen.sent * 256);
-        }
+        let work = Some(&self.seen.work).filter(|_| !self.header.shared);
+        let mut report = Work::report(self.header.peer, work);
+        report.inputs.sent = work.filter(|_| self.header.is_of_simulation()).map(|work| work.sent);
+        report.input_lag_ticks = work.and_then(|it| mean(self.seen.lag_subticks, it.sent * 256));
         report
     }
 }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::client::ClientScan;
-use super::inputs::Ledgers;
+use super::inputs::{Ledgers, Work};
 use super::predicted::Predicted;
 use super::shots::ShotScan;
 use super::tally::Tally;
 use crate::index::track::Track;
 use crate::judge::ruling::Referee;
-use crate::replay::{Peer, Replay, ReplayError};
-use crate::report::figures::PeerReport;
+use crate::replay::{Gap, Peer, Replay, ReplayError};
 use crate::report::finding::Finding;
 use crate::sim::{PlayerId, Tick};
 use crate::ticks::{TickSet, length};
@@ -83,14 +82,14 @@ pub(crate) async fn read(
     for player in players {
         let (client, ledger) = (clients.get(&player), ledgers.players.get(&player));
         let mut peer =
-            client.map_or_else(|| PeerReport::new(Peer::Client(player)), ClientScan::report);
+            client.map_or_else(|| Work::report(Peer::Client(player), None), ClientScan::report);
         if let Some(ledger) = ledger {
             (peer.inputs, peer.queue_wait_ticks) = (ledger.inputs(peer.inputs.sent), ledger.wait());
         }
-        let [up, down] = [client.map(|c| c.seen.traffic), ledger.map(|l| l.traffic)]
+        let [up, down] = [client.map(|c| c.seen.work.traffic), ledger.map(|l| l.traffic)]
             .map(Option::unwrap_or_default);
-        peer.payload_bytes_per_s.up = up.sent_per_second(report.tick_rate);
-        peer.payload_bytes_per_s.down = down.sent_per_second(report.tick_rate);
+        peer.payload_bytes_per_s.up = up.per_second(report.tick_rate, |it| it.sent);
+        peer.payload_bytes_per_s.down = down.per_second(report.tick_rate, |it| it.sent);
         peer.packets_dropped =
             up.dropped().into_iter().chain(down.dropped()).reduce(u64::saturating_add);
         report.peers.push(peer);
@@ -105,11 +104,8 @@ fn cover(clients: &BTreeMap<PlayerId, ClientScan<'_>>, tally: &mut Tally<'_>) {
     for (player, stay) in
         census.stays().into_iter().filter(|(player, _)| !census.is_hosted(*player))
     {
-        let gaps = report
-            .coverage
-            .gaps
-            .iter()
-            .filter(|gap| [Peer::Server, Peer::Client(player)].contains(&gap.peer));
+        let is_own = |gap: &&Gap| [Peer::Server, Peer::Client(player)].contains(&gap.peer);
+        let gaps = report.coverage.gaps.iter().filter(is_own);
         let gaps = gaps.map(|gap| gap.from..=gap.to).collect();
         let (compared, mispredicted) = clients
             .get(&player)

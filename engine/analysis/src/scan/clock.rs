@@ -12,6 +12,7 @@ use crate::replay::{Check, Millis};
 /// How many snapshots on either side of a moment are consulted.
 const NEIGHBOURS: usize = 15;
 
+#[derive(Default)]
 pub(crate) struct Clock {
     ticks_per_ms: f64,
     /// A local time, and the server's tick then minus that time in ticks.
@@ -19,12 +20,9 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub(crate) fn new(tick_rate: u32) -> Self {
-        Self { ticks_per_ms: f64::from(tick_rate) / 1e3, offsets: VecDeque::new() }
-    }
-
     /// Takes the checks of the next chunk, and forgets those that it is far from.
-    pub(crate) fn hear(&mut self, checks: &[Check]) {
+    pub(crate) fn hear(&mut self, checks: &[Check], tick_rate: u32) {
+        self.ticks_per_ms = f64::from(tick_rate) / 1e3;
         self.offsets.drain(..self.offsets.len().saturating_sub(2 * NEIGHBOURS));
         for check in checks {
             let Some(round_trip) = check.round_trip else { continue };

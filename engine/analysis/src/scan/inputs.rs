@@ -1,9 +1,9 @@
-//! What became of each player's inputs, by the server's records.
+//! What became of each player's inputs by the server's records, and what predicting cost its machine.
 
 use std::collections::BTreeMap;
 
-use crate::replay::{Chunk, Queue, Traffic};
-use crate::report::figures::{Inputs, Wait, mean};
+use crate::replay::{Check, Chunk, Peer, Queue, Traffic};
+use crate::report::figures::{Bandwidth, Inputs, PeerReport, Wait, mean};
 use crate::report::tick::InputFate;
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
 
@@ -68,12 +68,8 @@ impl Ledger {
     }
 
     pub(crate) fn inputs(&self, sent: Option<u64>) -> Inputs {
-        Inputs {
-            sent,
-            lost: Some(self.lost),
-            repeated: Some(self.repeated),
-            merged: Some(self.merged),
-        }
+        let [lost, repeated, merged] = [self.lost, self.repeated, self.merged].map(Some);
+        Inputs { sent, lost, repeated, merged }
     }
 
     pub(crate) fn wait(&self) -> Wait {
@@ -136,15 +132,7 @@ impl Counts {
         self.0.get_or_insert([traffic; 2])[1] = traffic;
     }
 
-    pub(crate) fn sent_per_second(&self, tick_rate: u32) -> Option<u64> {
-        self.per_second(tick_rate, |traffic| traffic.sent)
-    }
-
-    pub(crate) fn received_per_second(&self, tick_rate: u32) -> Option<u64> {
-        self.per_second(tick_rate, |traffic| traffic.received)
-    }
-
-    fn per_second(&self, tick_rate: u32, count: fn(Traffic) -> u64) -> Option<u64> {
+    pub(crate) fn per_second(&self, tick_rate: u32, count: fn(Traffic) -> u64) -> Option<u64> {
         let [first, last] = self.0?;
         let bytes = count(last).saturating_sub(count(first)).saturating_mul(tick_rate.into());
         bytes.checked_div(last.tick.since(first.tick).into())
@@ -152,5 +140,40 @@ impl Counts {
 
     pub(crate) fn dropped(&self) -> Option<u64> {
         self.0.map(|[_, last]| last.malformed.saturating_add(last.stale))
+    }
+}
+
+/// What predicting has cost one client or peer.
+#[derive(Default)]
+pub(crate) struct Work {
+    pub(crate) steps: u64,
+    pub(crate) sent: u64,
+    pub(crate) traffic: Counts,
+    pub(crate) deepest: u32,
+    corrections: u64,
+    rollbacks: u64,
+}
+
+impl Work {
+    pub(crate) fn add_correction(&mut self, check: &Check) {
+        self.corrections += 1;
+        self.rollbacks += u64::from(check.resimulated > 0);
+        self.deepest = self.deepest.max(check.resimulated);
+    }
+
+    /// The `work` of a machine is unknown if its file is missing, or is a shared copy.
+    pub(crate) fn report(name: Peer, work: Option<&Self>) -> PeerReport {
+        PeerReport {
+            name,
+            corrections: work.map(|work| work.corrections),
+            rollbacks: work.map(|work| work.rollbacks),
+            deepest_rollback: work.map(|work| work.deepest),
+            steps: work.map(|work| work.steps),
+            inputs: Inputs::default(),
+            queue_wait_ticks: Wait::default(),
+            input_lag_ticks: None,
+            payload_bytes_per_s: Bandwidth::default(),
+            packets_dropped: None,
+        }
     }
 }

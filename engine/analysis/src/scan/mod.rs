@@ -25,9 +25,10 @@ use crate::findings::store::StoredFindings;
 use crate::judge::ruling::Referee;
 use crate::replay::{Mode, Replay, ReplayError};
 use crate::report::Report;
+use crate::report::contents::Contents;
 use crate::report::diagnosis::Findings;
 use observer::Observer;
-use summary::{Summariser, Summary};
+use summary::Summary;
 use tally::Tally;
 
 /// The report on a match, with the findings of a diagnosis if those are packed with it or
@@ -66,7 +67,7 @@ pub async fn scan_in_turns(
         Some(report) => {
             Report { rerun: findings.as_ref().map(|it| it.rerun.clone()), findings, ..report }
         }
-        None => read(replay, findings, None, observer).await?,
+        None => read(Tally::new(replay, findings, observer), None).await?,
     };
     if is_damaged {
         report.miss_rerun();
@@ -75,34 +76,32 @@ pub async fn scan_in_turns(
     Ok(report)
 }
 
-/// Decodes the match, and takes `findings` in. Without a `referee`, their rulings hold.
-pub(crate) async fn read(
-    replay: &Replay,
-    findings: Option<Arc<Findings>>,
+/// Decodes the match. Without a `referee`, the rulings among the tally's findings hold.
+async fn read(
+    mut tally: Tally<'_>,
     referee: Option<&mut dyn Referee>,
-    observer: &mut dyn Observer,
 ) -> Result<Report, ReplayError> {
-    let (mut tally, mut rulings) =
-        (Tally::new(replay, findings.clone(), observer), findings.as_deref());
+    let (replay, findings) = (tally.replay, tally.findings.clone());
+    let mut rulings = findings.as_deref();
     let referee =
         referee.map(|it| it as &mut dyn Referee).or(rulings.as_mut().map(|saved| saved as _));
     match replay.header().mode() {
         Mode::Server => client_server::read(replay, referee, &mut tally).await?,
         Mode::P2p => peers::read(replay, &mut tally).await?,
     }
-    tally.finish(replay)
+    tally.finish()
 }
 
-/// The same at once, with what a summary needs if the match is long.
+/// The same at once, with these `findings` and with what a summary needs if the match is long.
 pub(crate) fn summarise(
     replay: &Replay,
     findings: Option<Arc<Findings>>,
     referee: Option<&mut dyn Referee>,
     observer: &mut dyn Observer,
 ) -> Result<Report, ReplayError> {
-    let mut summariser = Summariser::new(replay, observer);
-    let report = block_on(read(replay, findings, referee, &mut summariser))?;
-    Ok(summariser.add_to(report))
+    let mut tally = Tally::new(replay, findings, observer);
+    tally.summary = Summary::is_worthwhile(replay).then(Contents::default);
+    block_on(read(tally, referee))
 }
 
 impl Report {

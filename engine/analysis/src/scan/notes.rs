@@ -85,6 +85,11 @@ pub struct ShotNote {
 }
 
 impl ShotNote {
+    /// Whether the player of `peer` fired it, or was its target.
+    pub fn involves(&self, peer: Peer) -> bool {
+        peer.player().is_some_and(|p| self.id.owner() == p || self.target == Some(p.into()))
+    }
+
     fn of(Rewind { tick, clamped, test, .. }: &Rewind) -> Self {
         Self {
             id: test.shot,
@@ -97,10 +102,8 @@ impl ShotNote {
 }
 
 /// Takes one machine's chunks in their order.
-pub(crate) struct NoteTaker<'a> {
-    header: &'a Header,
-    /// Whether this timeline tells what all have in common: events, joins and shots.
-    is_narrator: bool,
+#[derive(Default)]
+pub(crate) struct NoteTaker {
     notes: Vec<Note>,
     clock: Clock,
     lead: Option<f64>,
@@ -113,51 +116,37 @@ pub(crate) struct NoteTaker<'a> {
     names: BTreeMap<PlayerId, String>,
 }
 
-impl<'a> NoteTaker<'a> {
-    pub(crate) fn new(header: &'a Header, is_narrator: bool) -> Self {
-        Self {
-            header,
-            is_narrator,
-            notes: Vec::new(),
-            clock: Clock::new(header.tick_rate),
-            lead: None,
-            round_trip: None,
-            queues: BTreeMap::new(),
-            finals: Finals::default(),
-            narrated: None,
-            names: BTreeMap::new(),
-        }
-    }
-
+impl NoteTaker {
     fn note(&mut self, peer: Peer, tick: Tick, fact: Fact) {
         self.notes.push(Note { peer, tick, fact });
     }
 
-    pub(crate) fn read(&mut self, chunk: &Chunk) -> Vec<Note> {
-        let me = self.header.peer;
-        self.read_link(chunk);
+    /// The narrator tells what all machines have in common: events, joins and shots.
+    pub(crate) fn read(&mut self, header: &Header, is_narrator: bool, chunk: &Chunk) -> Vec<Note> {
+        let me = header.peer;
+        self.read_link(header, chunk);
         self.read_queues(chunk);
         for mark in &chunk.marks {
             self.note(me, mark.tick, Fact::Mark(mark.clone()));
         }
-        if self.is_narrator {
+        if is_narrator {
             for rewind in &chunk.rewinds {
                 self.note(me, rewind.tick, Fact::Shot(ShotNote::of(rewind).into()));
             }
-            self.read_names(chunk);
+            self.read_names(me, chunk);
             for Broadcast { tick, message } in &chunk.messages {
                 message.open().into_iter().for_each(|line| {
                     self.note(me, *tick, Fact::Chat { sender: message.sender(), line })
                 });
             }
             for heard in &chunk.heard {
-                self.note(me, heard.tick, describe(self.header, &heard.event.what));
+                self.note(me, heard.tick, describe(header, &heard.event.what));
             }
             if !matches!(me, Peer::Client(_)) {
-                for version in self.finals.of(self.header, chunk.versions.clone(), &chunk.checks) {
+                for version in self.finals.of(header, chunk.versions.clone(), &chunk.checks) {
                     if self.narrated < Some(version.tick) {
                         self.narrated = Some(version.tick);
-                        self.narrate(&version);
+                        self.narrate(header, &version);
                     }
                 }
             }
@@ -165,21 +154,21 @@ impl<'a> NoteTaker<'a> {
         std::mem::take(&mut self.notes)
     }
 
-    fn read_names(&mut self, chunk: &Chunk) {
+    fn read_names(&mut self, me: Peer, chunk: &Chunk) {
         let tick = chunk.ticks().map_or(Tick(0), |ticks| *ticks.start());
         for name in &chunk.names {
             if self.names.insert(name.player, name.text.clone()).as_ref() != Some(&name.text) {
-                self.note(self.header.peer, tick, Fact::Name(name.clone()));
+                self.note(me, tick, Fact::Name(name.clone()));
             }
         }
     }
 
-    fn read_link(&mut self, chunk: &Chunk) {
-        let me = self.header.peer;
+    fn read_link(&mut self, header: &Header, chunk: &Chunk) {
+        let me = header.peer;
         for check in &chunk.checks {
             if check.verdict.is_correction() && check.resimulated > 0 {
                 // A client restores the snapshot, and a peer the state before the wrong guess.
-                let restored = check.tick - u32::from(self.header.mode() == Mode::P2p);
+                let restored = check.tick - u32::from(header.mode() == Mode::P2p);
                 self.note(me, restored, Fact::Rollback(check.resimulated));
             }
             if let Some(time) = check.round_trip.filter(|&time| Some(time) != self.round_trip) {
@@ -188,7 +177,7 @@ impl<'a> NoteTaker<'a> {
             }
         }
         if matches!(me, Peer::Client(_)) {
-            self.clock.hear(&chunk.checks);
+            self.clock.hear(&chunk.checks, header.tick_rate);
             for screen in &chunk.screens {
                 let Some(moment) = self.clock.moment(screen.at) else { continue };
                 let lead = f64::from(screen.tick.0) - moment;
@@ -216,8 +205,8 @@ impl<'a> NoteTaker<'a> {
         }
     }
 
-    fn narrate(&mut self, version: &Version) {
-        let (me, tick, commands) = (self.header.peer, version.tick, &version.commands);
+    fn narrate(&mut self, header: &Header, version: &Version) {
+        let (me, tick, commands) = (header.peer, version.tick, &version.commands);
         let peer = |player: PlayerId| match me {
             Peer::Server => Peer::Client(player),
             _ => Peer::P2p(player.slot()),
@@ -231,7 +220,7 @@ impl<'a> NoteTaker<'a> {
             }
         }
         for event in version.outcome.iter().flat_map(|outcome| &outcome.events) {
-            self.note(me, tick, describe(self.header, &event.what));
+            self.note(me, tick, describe(header, &event.what));
         }
     }
 }

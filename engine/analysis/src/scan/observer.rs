@@ -30,6 +30,13 @@ impl Observer for Vec<Finding> {
 
 impl Observer for () {}
 
+/// A closure is told only of [progress](Observer::progress).
+impl<F: FnMut(usize, usize) -> bool> Observer for F {
+    fn progress(&mut self, done: usize, total: usize) -> bool {
+        self(done, total)
+    }
+}
+
 impl Observer for (Vec<Finding>, Vec<Note>) {
     fn found(&mut self, finding: Finding) {
         self.0.push(finding);

@@ -88,6 +88,7 @@ struct Case {
     last_heard: Tick,
 }
 
+#[derive(Default)]
 pub(crate) struct ShotScan {
     cases: BTreeMap<ShotId, Case>,
     tick_rate: u32,
@@ -114,19 +115,12 @@ impl ShotScan {
             replay.timelines().iter().filter(|t| !t.header().shared).map(|t| t.peer()).collect();
         let judged = replay.ticks().filter(|_| full.contains(&Peer::Server));
         Self {
-            cases: BTreeMap::new(),
             tick_rate: replay.header().tick_rate,
             judged: judged.map(|ticks| ticks.into_inner()),
-            served: TickSet::default(),
-            screens: BTreeMap::new(),
             has_clients: full.iter().any(|peer| *peer != Peer::Server),
             longest_stride: -Fx::EPSILON,
             bands: BANDS.map(|from_radii| RangeBand { from_radii, ..RangeBand::default() }),
-            fired: 0,
-            rewound: 0,
-            clamped: 0,
-            moot: 0,
-            caught_up_dodges: [0; 2],
+            ..Self::default()
         }
     }
 
@@ -179,14 +173,9 @@ impl ShotScan {
             |_: &ShotId, case: &mut Case| limit.is_none_or(|limit| case.last_heard < limit);
         for (shot, case) in self.cases.extract_if(.., is_over).collect::<Vec<_>>() {
             let seated_until = ledgers.players.get(&shot.owner()).map(|ledger| ledger.last_tick);
-            let mut dispute = |kind, player, tick, evidence: String| {
-                found(Finding::Dispute(Dispute {
-                    peer: Peer::Client(player),
-                    tick,
-                    shot,
-                    kind,
-                    evidence,
-                }));
+            let mut dispute = |kind, player, tick, evidence| {
+                let peer = Peer::Client(player);
+                found(Finding::Dispute(Dispute { peer, tick, shot, kind, evidence }));
             };
             if self.count(&case) {
                 self.judge_shooter(&case, seated_until, &mut dispute);
@@ -226,10 +215,8 @@ impl ShotScan {
         };
         let Some(target) = seen.test.target else { return };
         // The server's word on it lies outside the recording.
-        if self
-            .judged
-            .is_some_and(|(first, _)| seen.tick <= first || Some(seen.tick) > seated_until)
-        {
+        let is_outside = |(first, _)| seen.tick <= first || Some(seen.tick) > seated_until;
+        if self.judged.is_some_and(is_outside) {
             return;
         }
         let soon = seen.fired..=seen.tick + self.tick_rate;
@@ -245,12 +232,8 @@ impl ShotScan {
         band.seen_hits_confirmed += u64::from(is_confirmed);
         if is_judged && !is_confirmed {
             let tick = case.server.map_or(seen.tick, |server| server.tick);
-            dispute(
-                DisputeKind::DeniedHit,
-                seen.test.shot.owner(),
-                tick,
-                prose::of_denied_hit(&seen, case.server),
-            );
+            let evidence = prose::of_denied_hit(&seen, case.server);
+            dispute(DisputeKind::DeniedHit, seen.test.shot.owner(), tick, evidence);
         }
     }
 

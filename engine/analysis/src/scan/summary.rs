@@ -41,69 +41,34 @@ const MAX_BYTES: usize = 64 << 20;
 /// An observer is given so many notes or findings at a time.
 const BATCH: usize = 4096;
 
-/// Passes on what it is told, and keeps it too.
-pub(crate) struct Summariser<'a> {
-    observer: &'a mut dyn Observer,
-    /// `None` if the match is too short, or has too much to tell.
-    contents: Option<Contents>,
-    bytes: usize,
-}
-
-fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> usize {
-    let before = bytes.len();
+fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
     *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("findings are plain data");
-    bytes.len() - before
 }
 
-impl<'a> Summariser<'a> {
-    pub(crate) fn new(replay: &Replay, observer: &'a mut dyn Observer) -> Self {
-        Self {
-            observer,
-            contents: Summary::is_worthwhile(replay).then(Contents::default),
-            bytes: 0,
+impl Contents {
+    pub(super) fn add_finding(&mut self, mut finding: Finding) {
+        if let Finding::Correction(correction) = &mut finding {
+            correction.keep_telling_fields();
+        }
+        append(&mut self.findings, &finding);
+    }
+
+    pub(super) fn add_notes(&mut self, notes: &[Note]) {
+        let mut bytes = Vec::new();
+        for Note { peer, tick, fact } in notes {
+            bytes.clear();
+            append(&mut bytes, fact);
+            // The first byte is the variant.
+            let column = self.notes.entry((*peer, bytes[0])).or_default();
+            let step = tick.0.wrapping_sub(std::mem::replace(&mut column.last, *tick).0);
+            append(&mut column.steps, &(step as i32));
+            column.facts.extend(&bytes);
         }
     }
 
-    pub(crate) fn add_to(self, report: Report) -> Report {
-        Report { summary: self.contents.filter(|_| !report.is_partial).map(Arc::new), ..report }
-    }
-}
-
-impl Observer for Summariser<'_> {
-    fn found(&mut self, finding: Finding) {
-        if let Some(contents) = &mut self.contents {
-            let mut kept = finding.clone();
-            if let Finding::Correction(correction) = &mut kept {
-                correction.keep_telling_fields();
-            }
-            self.bytes += append(&mut contents.findings, &kept);
-        }
-        self.observer.found(finding);
-    }
-
-    fn wants_notes(&self) -> bool {
-        self.contents.is_some() || self.observer.wants_notes()
-    }
-
-    fn noted(&mut self, notes: Vec<Note>) {
-        let mut fact = Vec::new();
-        self.contents.take_if(|_| self.bytes > MAX_BYTES);
-        if let Some(contents) = &mut self.contents {
-            for Note { peer, tick, fact: what } in &notes {
-                fact.clear();
-                append(&mut fact, what);
-                // The first byte is the variant.
-                let column = contents.notes.entry((*peer, fact[0])).or_default();
-                let step = tick.0.wrapping_sub(std::mem::replace(&mut column.last, *tick).0);
-                self.bytes += fact.len() + append(&mut column.steps, &(step as i32));
-                column.facts.extend(&fact);
-            }
-        }
-        self.observer.noted(notes);
-    }
-
-    fn progress(&mut self, done: usize, total: usize) -> bool {
-        self.observer.progress(done, total)
+    pub(super) fn is_too_large(&self) -> bool {
+        let notes = self.notes.values().map(|column| column.steps.len() + column.facts.len());
+        self.findings.len() + notes.sum::<usize>() > MAX_BYTES
     }
 }
 

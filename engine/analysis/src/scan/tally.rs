@@ -14,6 +14,7 @@ use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::report::Report;
 use crate::report::cause::Cause;
+use crate::report::contents::Contents;
 use crate::report::correction::Correction;
 use crate::report::desync::Desync;
 use crate::report::diagnosis::Findings;
@@ -24,6 +25,7 @@ use crate::sim::Tick;
 use crate::ticks::TickSet;
 
 pub(crate) struct Tally<'a> {
+    pub(crate) replay: &'a Replay,
     pub(crate) report: Report,
     pub(crate) census: Census,
     pub(crate) onsets: Onsets,
@@ -31,11 +33,11 @@ pub(crate) struct Tally<'a> {
     pub(crate) unequal: TickSet,
     /// The first state of which two peers have recorded other checksums of the game's own.
     pub(crate) checksums_differ: Option<(Tick, [Peer; 2])>,
-    has_floats: bool,
     groups: Groups,
-    /// None unless the observer wants notes.
-    note_takers: BTreeMap<Peer, NoteTaker<'a>>,
-    findings: Option<Arc<Findings>>,
+    note_takers: BTreeMap<Peer, NoteTaker>,
+    /// What the observer has been told, if that is to be kept.
+    pub(crate) summary: Option<Contents>,
+    pub(crate) findings: Option<Arc<Findings>>,
     /// The positions of those that have settled a desync which the files show.
     used: BTreeSet<usize>,
     observer: &'a mut dyn Observer,
@@ -48,17 +50,16 @@ impl<'a> Tally<'a> {
         findings: Option<Arc<Findings>>,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        let timelines = replay.timelines().iter().filter(|_| observer.wants_notes()).enumerate();
-        let takers = timelines.map(|(at, it)| (it.peer(), NoteTaker::new(it.header(), at == 0)));
         Self {
+            replay,
             report: Report::new(replay),
             census: Census::new(replay),
             onsets: Onsets::default(),
             unequal: TickSet::default(),
             checksums_differ: None,
-            has_floats: replay.header().state.has_floats(),
             groups: Groups::default(),
-            note_takers: takers.collect(),
+            note_takers: BTreeMap::new(),
+            summary: None,
             findings,
             used: BTreeSet::new(),
             observer,
@@ -69,28 +70,38 @@ impl<'a> Tally<'a> {
     /// Takes the next chunk of `timeline`, and gives the desyncs that heavy mode recorded in it.
     pub(crate) fn read(&mut self, timeline: &Timeline, chunk: &Chunk) -> Vec<Desync> {
         self.census.add(timeline.peer(), chunk);
-        if let Some(taker) = self.note_takers.get_mut(&timeline.peer()) {
-            self.observer.noted(taker.read(chunk));
+        self.summary.take_if(|summary| summary.is_too_large());
+        if self.summary.is_some() || self.observer.wants_notes() {
+            let is_narrator = timeline.peer() == self.replay.header().peer;
+            let taker = self.note_takers.entry(timeline.peer()).or_default();
+            let notes = taker.read(timeline.header(), is_narrator, chunk);
+            self.summary.iter_mut().for_each(|summary| summary.add_notes(&notes));
+            self.observer.noted(notes);
         }
         chunk.versions.iter().filter_map(|it| heavy_desync(timeline.header(), it)).collect()
     }
 
+    fn tell(&mut self, finding: Finding) {
+        self.summary.iter_mut().for_each(|summary| summary.add_finding(finding.clone()));
+        self.observer.found(finding);
+    }
+
     fn settle(&mut self, desync: &mut Desync) {
-        desync.has_floats = self.has_floats;
+        desync.has_floats = self.replay.header().state.has_floats();
         let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
         self.used.extend(all.position(|settled| settled.settle(desync)));
     }
 
     /// Adds the steps that do not reproduce, where the files show nothing.
-    fn add_failures(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+    fn add_failures(&mut self) -> Result<(), ReplayError> {
         let Some(findings) = self.findings.clone() else { return Ok(()) };
         for (position, settled) in findings.settled.iter().enumerate() {
             let Some(failed) = &settled.failure else { continue };
             if !self.used.contains(&position)
-                && let Some(desync) = settled.desync(replay)?
+                && let Some(desync) = settled.desync(self.replay)?
             {
                 self.report.differing.add(desync.tick);
-                self.observer.found(Finding::Desync(desync.clone()));
+                self.tell(Finding::Desync(desync.clone()));
                 let (course, until, times) = (Course::Unknown, failed.until, failed.times);
                 self.onsets.all.push(Onset { desync, course, until, follows: None, times });
             }
@@ -137,7 +148,7 @@ impl<'a> Tally<'a> {
             }
             Finding::Dispute(_) => {}
         }
-        self.observer.found(finding);
+        self.tell(finding);
     }
 
     /// Lists a desync, and gives its position. It is a finding unless it is a repeat or `follows` another.
@@ -145,7 +156,7 @@ impl<'a> Tally<'a> {
         self.settle(&mut desync);
         let (position, is_new) = self.onsets.add(&desync, follows)?;
         if is_new && follows.is_none() {
-            self.observer.found(Finding::Desync(desync));
+            self.tell(Finding::Desync(desync));
         }
         Some(position)
     }
@@ -173,7 +184,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Adds what shows only once all is read.
-    fn add_endings(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+    fn add_endings(&mut self) -> Result<(), ReplayError> {
         let panic = |it: &Extent| Some(judge_unfinished(&it.timeline, it.unfinished.as_ref()?));
         let mut lasting: Vec<_> = self.census.extents().iter().filter_map(panic).collect();
         let mut alarm = self.alarm();
@@ -183,7 +194,7 @@ impl<'a> Tally<'a> {
                 self.onsets.all[position].course = Course::Stayed;
             }
         }
-        self.add_failures(replay)?;
+        self.add_failures()?;
         // Any other finding may be what the game's checksums saw.
         if let Some(suspect) = alarm.filter(|_| self.onsets.all.is_empty()) {
             self.add_onset(suspect, None);
@@ -191,14 +202,15 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish(mut self, replay: &Replay) -> Result<Report, ReplayError> {
+    pub(crate) fn finish(mut self) -> Result<Report, ReplayError> {
         // A scan that was stopped has not seen how the files end.
         if !self.is_stopped {
-            self.add_endings(replay)?;
+            self.add_endings()?;
         }
-        let Self { mut report, census, onsets, groups, findings, is_stopped, .. } = self;
+        let Self { replay, mut report, census, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
-        report.is_partial = is_stopped;
+        (report.is_partial, report.summary) =
+            (is_stopped, self.summary.filter(|_| !is_stopped).map(Arc::new));
         (report.incidents, report.groups) = (census.incidents(), groups.finish());
         for timeline in &replay.timelines()[1..] {
             for rule in differing_rules(replay.header(), timeline.header()) {

@@ -23,7 +23,7 @@ use crate::ticks::TickSet;
 pub(super) async fn read(replay: &Replay, tally: &mut Tally<'_>) -> Result<(), ReplayError> {
     let mut scans: Vec<_> = replay.timelines().iter().map(PeerScan::new).collect();
     let total = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len()).sum();
-    let (mut watch, mut done) = (Watch::new(replay), 0);
+    let (mut watch, mut done) = (Watch::default(), 0);
     'ticks: loop {
         for scan in &mut scans {
             while scan.needs_chunk() {
@@ -55,8 +55,8 @@ const NEIGHBOURS: usize = 8;
 type Pair = (Peer, Peer);
 
 /// Follows which machines differ, from tick to tick.
-struct Watch<'a> {
-    replay: &'a Replay,
+#[derive(Default)]
+struct Watch {
     /// The pairs that no longer play the same match.
     parted: BTreeSet<Pair>,
     /// The pairs whose states differed when they were last compared.
@@ -100,58 +100,47 @@ fn players<I>(commands: &Commands<I>) -> Vec<PlayerId> {
     commands.inputs.iter().map(|command| command.player).collect()
 }
 
-impl<'a> Watch<'a> {
-    fn new(replay: &'a Replay) -> Self {
-        Self {
-            replay,
-            parted: BTreeSet::new(),
-            diverged: BTreeMap::new(),
-            standing: BTreeMap::new(),
-            spread: BTreeSet::new(),
-            open_ends: BTreeMap::new(),
-            unsteady: BTreeMap::new(),
-            lossy: BTreeSet::new(),
-            meetings: Vec::new(),
-        }
+/// Whether two machines with different players have stopped playing one match.
+///
+/// After a time-out each side plays on without the other, and a machine that has
+/// gone may have had inputs of a lost player that the rest never got. It is a
+/// desync only if both play on together, and dropped someone on different ticks.
+fn have_parted(replay: &Replay, peers: [Peer; 2], tick: Tick) -> Result<bool, ReplayError> {
+    let soon = tick..=tick + LOOKAHEAD;
+    let last_players = |chunk: &Chunk| {
+        Some(players(
+            &chunk.versions.iter().rfind(|version| soon.contains(&version.tick))?.commands,
+        ))
+    };
+    let mut rosters = Vec::new();
+    for timeline in peers.iter().filter_map(|&peer| replay.timeline(peer)) {
+        rosters.extend(Track::new(timeline).find((tick, *soon.end()), last_players)?);
     }
+    let [one, other] = &rosters[..] else { return Ok(true) };
+    Ok(one != other || peers.iter().filter_map(|peer| peer.player()).any(|p| !one.contains(&p)))
+}
 
-    /// Whether two machines with different players have stopped playing one match.
-    ///
-    /// After a time-out each side plays on without the other, and a machine that has
-    /// gone may have had inputs of a lost player that the rest never got. It is a
-    /// desync only if both play on together, and dropped someone on different ticks.
-    fn have_parted(&self, peers: [Peer; 2], tick: Tick) -> Result<bool, ReplayError> {
-        let soon = tick..=tick + LOOKAHEAD;
-        let last_players = |chunk: &Chunk| {
-            Some(players(
-                &chunk.versions.iter().rfind(|version| soon.contains(&version.tick))?.commands,
-            ))
-        };
-        let mut rosters = Vec::new();
-        for timeline in peers.iter().filter_map(|&peer| self.replay.timeline(peer)) {
-            rosters.extend(Track::new(timeline).find((tick, *soon.end()), last_players)?);
-        }
-        let [one, other] = &rosters[..] else { return Ok(true) };
-        Ok(one != other || peers.iter().filter_map(|peer| peer.player()).any(|p| !one.contains(&p)))
-    }
-
+impl Watch {
     /// Takes the machines that have one tick as final.
     fn examine(
         &mut self,
         mut finals: Vec<Final<'_>>,
         tally: &mut Tally<'_>,
     ) -> Result<(), ReplayError> {
-        self.set_open_ends_aside(&mut finals);
+        self.set_open_ends_aside(tally.replay.header(), &mut finals);
         let mut runs = finals.iter().filter_map(|tick| tick.run.as_ref());
         let is_one_roster =
             runs.next().is_none_or(|first| runs.all(|run| has_players_of(run, first)));
-        let count = if is_one_roster || self.replay.header().imported { 0 } else { finals.len() };
+        let count = if is_one_roster || tally.replay.header().imported { 0 } else { finals.len() };
         for (one, other) in pairs(count, count).map(|(one, other)| (&finals[one], &finals[other])) {
             let (Some(a), Some(b), pair) = (&one.run, &other.run, (one.peer, other.peer)) else {
                 continue;
             };
             let is_known = self.parted.contains(&pair) || self.diverged.contains_key(&pair);
-            if !is_known && !has_players_of(a, b) && self.have_parted(pair.into(), one.tick)? {
+            if !is_known
+                && !has_players_of(a, b)
+                && have_parted(tally.replay, pair.into(), one.tick)?
+            {
                 self.parted.insert(pair);
             }
         }
@@ -192,8 +181,8 @@ impl<'a> Watch<'a> {
 
     /// A game may confirm a tick too early. If its file then ends, a wrong guess stands as final,
     /// though the game would have mended it. That is not compared.
-    fn set_open_ends_aside(&mut self, finals: &mut Vec<Final<'_>>) {
-        let Header { input: inputs, imported, .. } = self.replay.header();
+    fn set_open_ends_aside(&mut self, header: &Header, finals: &mut Vec<Final<'_>>) {
+        let Header { input: inputs, imported, .. } = header;
         for tick in finals.iter().filter(|tick| tick.may_be_open) {
             let Some(run) = &tick.run else { continue };
             let is_refuted = |other: &Final<'_>| {
@@ -209,7 +198,7 @@ impl<'a> Watch<'a> {
 
     /// Says whether fields have begun to differ.
     fn compare(&mut self, group: &[&Final<'_>], tally: &mut Tally<'_>) -> bool {
-        let (header, tick) = (self.replay.header(), group[0].tick);
+        let (header, tick) = (tally.replay.header(), group[0].tick);
         if group.len() > 1 {
             tally.compared(tick, group.len() as u64 - 1);
         }
@@ -231,12 +220,8 @@ impl<'a> Watch<'a> {
             }
             tally.report.differing.add(tick);
             let divergence = self.diverged.entry(pair).or_default();
-            let progress = divergence.follow(
-                &header.state,
-                [&one.state, &other.state],
-                tick,
-                header.tick_rate,
-            );
+            let states = [&one.state, &other.state];
+            let progress = divergence.follow(&header.state, states, tick, header.tick_rate);
             self.spread.extend(divergence.root.filter(|_| progress.has_spread));
             // A difference lasts for as long as anything that it spread to does.
             let onsets = &mut tally.onsets.all;
@@ -251,10 +236,10 @@ impl<'a> Watch<'a> {
             self.standing.insert(pair, standing);
             fresh.extend(divergence.has_news().then_some(pair));
         }
-        !fresh.is_empty() && {
+        if !fresh.is_empty() {
             self.report_news(group, &twins, &fresh, tally);
-            true
         }
+        !fresh.is_empty()
     }
 
     fn report_news(
@@ -276,7 +261,7 @@ impl<'a> Watch<'a> {
         let group: Vec<_> = all().filter(|(_, twin)| heard.contains(twin)).map(|it| it.0).collect();
         let states: Vec<_> =
             group.iter().map(|tick| (tick.peer, tick.state.clone(), Scope::All)).collect();
-        let schema = &self.replay.header().state;
+        let schema = &tally.replay.header().state;
         let mut fields = fields_among(schema, &states, &|spot| {
             speakers.iter().any(|pair| self.diverged[pair].is_news(spot))
         });
@@ -327,7 +312,7 @@ impl<'a> Watch<'a> {
             let is_remote = |player: PlayerId| {
                 Some(player) != tick.peer.player() && !header.local_players.contains(&player.slot())
             };
-            if self.replay.timelines().len() == 1
+            if tally.replay.timelines().len() == 1
                 && let Some(suspect) = first_change(header, [last], ChangeKind::Outside)
                 && last.inputs().iter().any(|command| is_remote(command.player))
             {
@@ -337,11 +322,8 @@ impl<'a> Watch<'a> {
         };
         let first = *self.unsteady.entry(tick.peer).or_insert(tick.tick);
         tally.report.differing.add(tick.tick);
-        tally.add_onset(
-            desync,
-            Some(first)
-                .filter(|&first| tick.tick.since(first) <= header.tick_rate && first < tick.tick),
-        );
+        let is_recent = first < tick.tick && tick.tick.since(first) <= header.tick_rate;
+        tally.add_onset(desync, is_recent.then_some(first));
     }
 
     fn conclude(self, tally: &mut Tally<'_>) {

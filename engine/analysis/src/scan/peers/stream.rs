@@ -13,7 +13,7 @@ use crate::report::correction::Correction;
 use crate::report::figures::PeerReport;
 use crate::report::finding::Finding;
 use crate::report::reason::{Misprediction, Reason};
-use crate::scan::inputs::Counts;
+use crate::scan::inputs::Work;
 use crate::scan::tally::Tally;
 use crate::schema::Flat;
 use crate::sim::{Origin, PlayerId, Tick};
@@ -76,16 +76,7 @@ pub(super) struct PeerScan<'a> {
     last_rerun: Option<Tick>,
     /// How far before its furthest tick it has ever run a step.
     deepest_rerun: u32,
-    figures: Figures,
-}
-
-#[derive(Default)]
-struct Figures {
-    corrections: u64,
-    deepest: u32,
-    steps: u64,
-    sent: u64,
-    traffic: Counts,
+    work: Work,
 }
 
 impl<'a> PeerScan<'a> {
@@ -101,7 +92,7 @@ impl<'a> PeerScan<'a> {
             known: BTreeMap::new(),
             last_rerun: None,
             deepest_rerun: 0,
-            figures: Figures::default(),
+            work: Work::default(),
         }
     }
 
@@ -131,7 +122,7 @@ impl<'a> PeerScan<'a> {
             tally.report.differing.add(desync.tick);
             tally.add_onset(desync, None);
         }
-        chunk.traffic.into_iter().for_each(|traffic| self.figures.traffic.add(traffic));
+        chunk.traffic.into_iter().for_each(|traffic| self.work.traffic.add(traffic));
         for mark in chunk.marks.iter().filter(|mark| mark.kind == MarkKind::Desync) {
             self.know(None, mark.tick + 1);
         }
@@ -141,7 +132,7 @@ impl<'a> PeerScan<'a> {
                 open.words -= open.snapshot.replace(given.state).map_or(0, |state| state.len());
             });
         }
-        self.figures.steps += chunk.versions.len() as u64;
+        self.work.steps += chunk.versions.len() as u64;
         chunk.versions.into_iter().for_each(|version| self.add(version));
         for check in chunk.checks {
             self.last_check = self.last_check.max(Some(check.tick));
@@ -201,8 +192,7 @@ impl<'a> PeerScan<'a> {
         let (runs, header, peer) =
             (runs.as_slices().0, self.timeline.header(), self.timeline.peer());
         if let Some(check) = check.filter(|check| check.verdict.is_correction()) {
-            self.figures.corrections += 1;
-            self.figures.deepest = self.figures.deepest.max(check.resimulated);
+            self.work.add_correction(&check);
             found(Finding::Correction(self.correction(&check, runs)));
         }
         let (run, earlier) = runs.split_last().unzip();
@@ -214,7 +204,7 @@ impl<'a> PeerScan<'a> {
             return None;
         }
         let own_input = run.zip(peer.player()).and_then(|(run, me)| run.input_of(me));
-        self.figures.sent += u64::from(own_input.is_some());
+        self.work.sent += u64::from(own_input.is_some());
         Some(Final {
             header,
             peer,
@@ -236,8 +226,7 @@ impl<'a> PeerScan<'a> {
         let is_past = |whose| self.known.get(&whose).is_some_and(|&known| known > tick);
         let mut guesses = run.inputs().iter().filter(|command| command.origin == Origin::Guessed);
         !self.timeline.header().is_of_simulation()
-            && self.furthest.since(tick)
-                < USUAL_PREDICTION.max(self.figures.deepest.saturating_mul(2))
+            && self.furthest.since(tick) < USUAL_PREDICTION.max(self.work.deepest.saturating_mul(2))
             && !is_past(None)
             && guesses.any(|guess| !is_past(Some(guess.player)))
     }
@@ -275,17 +264,13 @@ impl<'a> PeerScan<'a> {
 
     pub(super) fn report(&self) -> PeerReport {
         let header = self.timeline.header();
-        let mut report = PeerReport::new(header.peer);
-        if !header.shared {
-            report.corrections = Some(self.figures.corrections);
-            report.rollbacks = Some(self.figures.corrections);
-            report.deepest_rollback = Some(self.figures.deepest);
-            report.steps = Some(self.figures.steps);
-            report.inputs.sent = header.peer.player().map(|_| self.figures.sent);
-            report.payload_bytes_per_s.up = self.figures.traffic.sent_per_second(header.tick_rate);
-            report.payload_bytes_per_s.down =
-                self.figures.traffic.received_per_second(header.tick_rate);
-        }
+        let work = Some(&self.work).filter(|_| !header.shared);
+        let mut report = Work::report(header.peer, work);
+        report.inputs.sent = header.peer.player().and(work).map(|work| work.sent);
+        report.payload_bytes_per_s.up =
+            self.work.traffic.per_second(header.tick_rate, |it| it.sent);
+        report.payload_bytes_per_s.down =
+            self.work.traffic.per_second(header.tick_rate, |it| it.received);
         report
     }
 }
