@@ -30,11 +30,21 @@ pub(crate) enum View {
 impl View {
     pub(crate) const ORBIT: Self = Self::Orbit { turn: 0.45, tilt: 0.6 };
 
+    pub(crate) const ALL: [Self; 3] = [Self::Top, Self::Side, Self::ORBIT];
+
     pub(crate) fn next(self) -> Self {
         match self {
             Self::Top => Self::Side,
             Self::Side => Self::ORBIT,
             Self::Orbit { .. } => Self::Top,
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Top => "Top",
+            Self::Side => "Side",
+            Self::Orbit { .. } => "Orbit",
         }
     }
 }

@@ -44,11 +44,12 @@ pub struct Viewer {
     replay: Option<Replay>,
     /// What to follow, and the fields that are not compared in it.
     followed: Option<(Vec<PathBuf>, Vec<retick::schema::Path>)>,
-    start: Start,
+    pub(crate) start: Start,
     size: [u32; 2],
-    theme: Theme,
+    pub(crate) theme: Theme,
     folder: Option<PathBuf>,
-    complaint: Option<String>,
+    /// Why the match that was asked for is not shown.
+    pub(crate) complaint: Option<String>,
     app: Option<App>,
 }
 
@@ -62,15 +63,11 @@ impl Viewer {
     /// Shows the match in these files or folders while it is being recorded, a few seconds behind.
     /// It waits for one to begin, takes in new machines' files, and stops at a desync.
     pub fn follow(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        Self {
-            followed: Some((paths.into_iter().map(Into::into).collect(), Vec::new())),
-            ..Self::library()
-        }
+        Self::follow_ignoring(paths.into_iter().map(Into::into).collect(), Vec::new())
     }
 
-    pub(crate) fn ignoring(mut self, fields: &[retick::schema::Path]) -> Self {
-        self.followed.iter_mut().for_each(|(_, ignored)| *ignored = fields.to_vec());
-        self
+    pub(crate) fn follow_ignoring(paths: Vec<PathBuf>, fields: Vec<retick::schema::Path>) -> Self {
+        Self { followed: Some((paths, fields)), ..Self::library() }
     }
 
     /// Opens the list of the matches in the [`library_folder`].
@@ -101,18 +98,6 @@ impl Viewer {
     /// The size of the window or the picture, up to 8,192 either way. By default it is 1600 by 900.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { size: [width, height].map(|length| length.clamp(1, 8192)), ..self }
-    }
-
-    pub(crate) fn starting(self, start: Start) -> Self {
-        Self { start, ..self }
-    }
-
-    pub(crate) fn light(self, is_light: bool) -> Self {
-        Self { theme: if is_light { Theme::Light } else { Theme::Dark }, ..self }
-    }
-
-    pub(crate) fn complaining(self, complaint: String) -> Self {
-        Self { complaint: Some(complaint), ..self }
     }
 
     /// Draws one frame into `ui`. The first sets the style and fonts of its context.

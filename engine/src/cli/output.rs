@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::internal::analysis::{self, Report};
 
@@ -44,10 +45,27 @@ impl From<Status> for ExitCode {
 /// # Errors
 /// If standard output fails otherwise.
 pub fn print(text: impl Display) -> anyhow::Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write to standard output"),
+    delivered(writeln!(io::stdout(), "{text}")).map(drop)
+}
+
+/// Whether the reader of standard output was still there for what was `written`.
+#[doc(hidden)]
+pub fn delivered(written: io::Result<()>) -> anyhow::Result<bool> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        result => result.map(|()| true).context("cannot write to standard output"),
     }
+}
+
+/// A bar, or without a total a spinner. It shows on terminals only, and goes when dropped.
+#[doc(hidden)]
+pub fn progress(doing: &'static str, total: Option<usize>) -> ProgressBar {
+    let bar = match (total, ProgressStyle::with_template("{msg} {wide_bar} {percent}%")) {
+        (Some(total), Ok(style)) => ProgressBar::new(total as u64).with_style(style),
+        _ => ProgressBar::new_spinner(),
+    };
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {

@@ -1,7 +1,5 @@
 //! Gives the verdict on a match that this process has just played, by running its steps again.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
 use super::output;
 use super::stop::Stop;
 use crate::analysis::{self, Diagnosis, Report};
@@ -34,9 +32,7 @@ pub(super) fn diagnose(
     stop: &Stop,
 ) -> anyhow::Result<Option<Report>> {
     hush_experiments();
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%")?;
-    let bar = ProgressBar::no_length().with_style(style).with_message(doing);
-    let bar = bar.with_finish(ProgressFinish::AndClear);
+    let bar = output::progress(doing, Some(0));
     let report = diagnosis.run_while(replay, &|done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use indicatif::ProgressBar;
 use retick::Tick;
-use retick::internal::analysis::{self, Finding, Observer};
+use retick::cli::{Status, print, progress};
+use retick::internal::analysis::{self, Finding};
 
-use super::output::{self, Status};
-use super::{Ignored, Outcome, open};
+use super::{Ignored, Outcome, open, print_result};
 
 #[derive(clap::Args)]
 pub(super) struct Explain {
@@ -29,43 +28,31 @@ impl Explain {
         let replay = self.ignored.apply(open(&self.paths)?)?;
         let (verdict, place) = match self.tick {
             Some(tick) => {
-                let spinner = output::progress("Reading", None);
+                let spinner = progress("Reading", None);
                 let story = analysis::story(&replay, Tick(tick))?;
                 drop(spinner);
-                output::result(&story, self.json)?;
+                print_result(&story, self.json)?;
                 let desync = story.findings.iter().find(|f| matches!(f, Finding::Desync(_)));
-                let standing =
-                    story.standing.first().map(|onset| (onset.desync.suspect(), story.tick));
-                (
-                    story.verdict,
-                    desync
-                        .map(Finding::place)
-                        .or(standing)
-                        .or(story.findings.first().map(Finding::place)),
-                )
+                let standing = story.standing.first().map(|it| (it.desync.suspect(), story.tick));
+                let first = story.findings.first().map(Finding::place);
+                (story.verdict, desync.map(Finding::place).or(standing).or(first))
             }
             None => {
-                let report =
-                    analysis::scan(&replay, &mut Bar(output::progress("Reading", Some(0))))?;
-                output::result(&report, self.json)?;
+                let bar = progress("Reading", Some(0));
+                let report = analysis::scan(&replay, &mut move |done, total| {
+                    bar.set_length(total as u64);
+                    bar.set_position(done as u64);
+                    true
+                })?;
+                print_result(&report, self.json)?;
                 (report.verdict, report.highlight().map(|finding| finding.place()))
             }
         };
         if place.is_some() && !self.json {
             let command = analysis::command("view", &self.paths, place, &self.ignored.fields);
-            output::print(format_args!("\nTo see it: {command}"))?;
+            print(format_args!("\nTo see it: {command}"))?;
         }
         Ok(Status::found_if(verdict.is_finding()))
-    }
-}
-
-struct Bar(ProgressBar);
-
-impl Observer for Bar {
-    fn progress(&mut self, done: usize, total: usize) -> bool {
-        self.0.set_length(total as u64);
-        self.0.set_position(done as u64);
-        true
     }
 }
 
@@ -88,7 +75,7 @@ impl Diff {
     pub(super) fn run(self) -> Outcome {
         let replay = self.ignored.apply(open(&self.paths)?)?;
         let comparison = analysis::compare(&replay, Tick(self.tick))?;
-        output::result(&comparison, self.json)?;
+        print_result(&comparison, self.json)?;
         Ok(Status::found_if(comparison.has_difference()))
     }
 }

@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 use anyhow::bail;
+use retick::cli::{Status, delivered, progress};
 use retick::internal::analysis::{Fate, Track, no_such_ticks};
 use retick::internal::replay::{
     Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
@@ -15,7 +16,6 @@ use retick::internal::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 
-use super::output::{self, Status};
 use super::{Outcome, open, tick_range, timeline};
 
 #[derive(clap::Args)]
@@ -111,14 +111,14 @@ impl Export {
         }
         // On a terminal the lines are their own sign of progress.
         let bar = (!io::IsTerminal::is_terminal(&io::stdout()))
-            .then(|| output::progress("Exporting", Some(total)));
+            .then(|| progress("Exporting", Some(total)));
 
         let mut out = BufWriter::new(io::stdout().lock());
         for timeline in timelines.iter().filter(|timeline| within(timeline) > 0) {
             let mut write = |line: Line| {
                 let mut text = serde_json::to_vec(&line)?;
                 text.push(b'\n');
-                output::delivered(out.write_all(&text))
+                delivered(out.write_all(&text))
             };
             // A note goes on the first line from its tick on, or else on the last, which is held back.
             let (mut notes, mut held, mut names) = (Vec::new(), None::<Line>, BTreeSet::new());
@@ -149,7 +149,7 @@ impl Export {
                 write(last)?;
             }
         }
-        output::delivered(out.flush())?;
+        delivered(out.flush())?;
         Ok(Status::Success)
     }
 

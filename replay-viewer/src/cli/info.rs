@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+use retick::cli::{Status, progress};
 use retick::internal::analysis::{self, Census, Checked, Desync, Holdings, Incident};
 use retick::internal::replay::{Gap, Loss, MatchId, Mode, Peer, Replay, ReplayError, Timeline};
 use retick::schema::printable;
 use retick::{PlayerId, Tick};
 use serde::Serialize;
 
-use super::output::{self, Status};
-use super::{Outcome, open};
+use super::{Outcome, open, print_result};
 use crate::model::library::size_of;
 use crate::model::names::Names;
 use crate::words;
@@ -29,7 +29,7 @@ pub(super) struct Info {
 impl Info {
     pub(super) fn run(self) -> Outcome {
         let replay = open(&self.paths)?;
-        output::result(&Facts::read(&replay)?, self.json)?;
+        print_result(&Facts::read(&replay)?, self.json)?;
         Ok(Status::Success)
     }
 }
@@ -86,7 +86,7 @@ struct PeerFacts {
 impl<'a> Facts<'a> {
     fn read(replay: &'a Replay) -> Result<Self, ReplayError> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
-        let bar = output::progress("Reading", Some(chunks.sum()));
+        let bar = progress("Reading", Some(chunks.sum()));
         let (mut names, mut census) = (Names::default(), Census::new(replay));
         let mut holds = Holdings::default();
         let peer = |timeline: &Timeline| {

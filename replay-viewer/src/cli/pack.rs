@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use retick::Tick;
-use retick::internal::analysis::{self, Holdings, Packed};
+use retick::cli::{Status, progress};
+use retick::internal::analysis::{self, Holdings, Keep, Packed};
 use retick::internal::replay::{Peer, Recovery, Replay};
 use serde::Serialize;
 
-use super::output::{self, Status};
-use super::{Outcome, open, page, tick_range};
+use super::{Outcome, open, page, print_result, tick_range};
 use crate::{save, words};
 
 #[derive(clap::Args)]
@@ -49,36 +49,20 @@ pub(super) struct Pack {
     /// bookmarks' texts or diagnostics
     #[arg(long)]
     share: bool,
-    /// Keep these in the shared copy after all
-    #[arg(
-        long,
-        value_name = "WHAT,…",
-        requires = "share",
-        value_delimiter = ',',
-        ignore_case = true
-    )]
+    /// Keep these in the shared copy after all: `chat`, the texts of `bookmarks`, or the `private`
+    /// fields and the game's own messages, which `verify` needs
+    #[arg(long, value_name = "WHAT,…", requires = "share", value_delimiter = ',', value_parser = keep)]
     keep: Vec<Keep>,
     #[command(flatten)]
     to: Destination,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Keep {
-    /// The lines of chat
-    Chat,
-    /// Private fields and the game's own messages, which `verify` needs
-    Private,
-    /// The bookmarks' texts
-    Bookmarks,
-}
-
-impl From<Keep> for analysis::Keep {
-    fn from(keep: Keep) -> Self {
-        match keep {
-            Keep::Chat => Self::Chat,
-            Keep::Private => Self::Private,
-            Keep::Bookmarks => Self::Bookmarks,
-        }
+fn keep(name: &str) -> Result<Keep, &'static str> {
+    match &*name.to_lowercase() {
+        "chat" => Ok(Keep::Chat),
+        "private" => Ok(Keep::Private),
+        "bookmarks" => Ok(Keep::Bookmarks),
+        _ => Err("the possible values are chat, private and bookmarks"),
     }
 }
 
@@ -96,9 +80,9 @@ impl Pack {
         self.to.check(Replay::find(&self.paths)?.iter().map(PathBuf::as_path))?;
         let pack = self.ticks.into_iter().fold(analysis::Pack::new(), analysis::Pack::ticks);
         let pack = if self.share { pack.share() } else { pack };
-        let pack = self.keep.into_iter().map(Into::into).fold(pack, analysis::Pack::keep);
+        let pack = self.keep.into_iter().fold(pack, analysis::Pack::keep);
 
-        let spinner = output::progress("Packing", None);
+        let spinner = progress("Packing", None);
         let Destination { output, force, .. } = &self.to;
         let packed = if page::is_page(output) {
             page::write(&replay, &pack, output, *force)?
@@ -107,7 +91,7 @@ impl Pack {
         };
         drop(spinner);
         let (file, bytes) = (words::path(output), output.metadata()?.len());
-        output::result(&Written { file, bytes, packed }, self.to.json)?;
+        print_result(&Written { file, bytes, packed }, self.to.json)?;
         Ok(Status::Success)
     }
 }
@@ -163,7 +147,7 @@ impl Recover {
         }
         self.to.check([self.path.as_path()])?;
         open(std::slice::from_ref(&self.path))?;
-        let spinner = output::progress("Recovering", None);
+        let spinner = progress("Recovering", None);
         let run = |out: &mut dyn std::io::Write| Ok(Recovery::run(&self.path, out)?);
         let timelines = save::atomically(&self.to.output, self.to.force, run)?;
         drop(spinner);
@@ -179,7 +163,7 @@ impl Recover {
                 .collect(),
         };
         let peers = timelines.into_iter().map(saved).collect();
-        output::result(&Recovered { file: words::path(&self.to.output), peers }, self.to.json)?;
+        print_result(&Recovered { file: words::path(&self.to.output), peers }, self.to.json)?;
         Ok(Status::Success)
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use retick::replay::{Replay, ReplayError};
+use retick::internal::replay::{Replay, ReplayError, is_replay};
 use retick::schema::printable;
 use retick::{Entity, Tick};
 
-use super::folder::is_replay;
 use super::names::Names;
 use super::reader::Reader;
 use super::task::Feed;

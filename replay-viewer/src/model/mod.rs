@@ -1,7 +1,6 @@
 //! Holds the viewer's state: what is open, and where the user is in it. Nothing here draws.
 
 pub(crate) mod axis;
-pub(crate) mod folder;
 #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page has no files that grow"))]
 pub(crate) mod follow;
 pub(crate) mod grid;

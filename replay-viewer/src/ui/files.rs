@@ -1,40 +1,28 @@
 //! Opens and saves files, off the UI thread.
 //!
-//! The dialog is the viewer's own, with the system's one button away, because
-//! that one silently fails on desktops without a portal.
+//! The dialog takes a typed path, with the system's own one button away, because that one silently
+//! fails on desktops without a portal.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use egui::text::{CCursor, CCursorRange};
-use egui::{Context, Key, ScrollArea, TextEdit, Ui};
-use retick::analysis::Pack;
+use egui::{Context, Key, TextEdit, Ui};
+use retick::internal::analysis::{Pack, Packed};
 use retick::replay::{EXTENSION, Replay};
-use retick::schema::printable;
 
 use super::theme::{self, Palette};
-use crate::model::folder;
 use crate::model::session::{Session, Start};
-use crate::model::task::{Feed, Latest};
+use crate::model::task::Feed;
 use crate::{save, words};
 
-const CHOICES_HEIGHT: f32 = 180.0;
-
-/// What is to be saved.
-#[derive(Clone)]
-enum SaveSource {
-    #[cfg(not(target_family = "wasm"))]
-    Open(Replay),
-    Closed(PathBuf),
-}
+/// Writes a match to the path that the user has chosen.
+type Save = Box<dyn FnOnce(&Path) -> anyhow::Result<Packed> + Send>;
 
 #[derive(Default)]
 struct Dialog {
     title: String,
     /// Without one, the dialog opens a match.
-    saves: Option<(SaveSource, Pack)>,
+    saves: Option<Save>,
     path: String,
-    /// The folder that was listed, and what completes the path in it.
-    choices: Latest<String, (String, Vec<String>)>,
     picked: Feed<Option<Vec<PathBuf>>>,
     /// The system's dialog gave nothing. Whether it was cancelled or never opened is not known.
     has_picked_nothing: bool,
@@ -55,17 +43,6 @@ impl Dialog {
         if ui.memory(|memory| memory.focused().is_none()) {
             field.request_focus();
         }
-        if self.saves.is_none()
-            && let Some(path) = self.choice(ui)
-        {
-            let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
-            state
-                .cursor
-                .set_char_range(Some(CCursorRange::one(CCursor::new(path.chars().count()))));
-            state.store(ui.ctx(), field.id);
-            field.request_focus();
-            self.path = path;
-        }
         if self.has_picked_nothing {
             let text = "Nothing was chosen. If no dialog opened, this desktop has none: type the path here.";
             ui.colored_label(Palette::of(ui).orange, text);
@@ -73,7 +50,7 @@ impl Dialog {
         ui.horizontal(|ui| {
             let verb = if self.saves.is_some() { "Save" } else { "Open" };
             if (ui.button(verb).clicked() || is_entered) && !self.path.trim().is_empty() {
-                chosen = Some(vec![folder::resolve(&self.path)]);
+                chosen = Some(vec![resolve(self.path.trim())]);
             }
             #[cfg(not(target_family = "wasm"))]
             if ui.add_enabled(!self.picked.is_open(), egui::Button::new("Browse…")).clicked() {
@@ -85,25 +62,12 @@ impl Dialog {
         });
         chosen
     }
+}
 
-    /// Lists what completes the path, and gives the whole of the one that is clicked.
-    fn choice(&mut self, ui: &mut Ui) -> Option<String> {
-        let typed = self.path.clone();
-        let list = move || (folder::split(&typed).0.to_owned(), folder::choices(&typed));
-        self.choices.poll();
-        let listed = self.choices.ask(self.path.clone(), list);
-        let area = ScrollArea::vertical().auto_shrink(false).max_height(CHOICES_HEIGHT);
-        let clicked = area.min_scrolled_height(CHOICES_HEIGHT).show(ui, |ui| {
-            let (folder, names) = listed?;
-            if names.is_empty() {
-                ui.weak("No folder or replay begins so.");
-            }
-            let clicked =
-                names.iter().filter(|name| ui.selectable_label(false, printable(name)).clicked());
-            clicked.map(|name| format!("{folder}{name}")).reduce(|first, _| first)
-        });
-        clicked.inner
-    }
+/// As in a shell, `~/` is the home folder.
+fn resolve(typed: &str) -> PathBuf {
+    let at_home = Path::new(typed).strip_prefix("~").ok();
+    at_home.and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(typed.into())
 }
 
 #[derive(Default)]
@@ -120,10 +84,6 @@ impl Files {
         self.opening.is_open() || self.saving.is_open()
     }
 
-    pub(super) fn is_listing(&self) -> bool {
-        self.dialog.as_ref().is_some_and(|dialog| dialog.choices.is_busy())
-    }
-
     pub(super) fn is_asking(&self) -> bool {
         self.dialog.is_some()
     }
@@ -137,7 +97,7 @@ impl Files {
         (self.opening, self.message) = (Feed::once(open), None);
     }
 
-    fn ask(&mut self, title: String, saves: Option<(SaveSource, Pack)>, path: String) {
+    fn ask(&mut self, title: String, saves: Option<Save>, path: String) {
         self.dialog = Some(Dialog { title, saves, path, ..Dialog::default() });
     }
 
@@ -180,16 +140,18 @@ impl Files {
                 self.message = Some(packed.map(|it| it.to_string()).map_err(|it| it.to_string()));
             }
             _ => {
-                let saves = Some((SaveSource::Open(session.reader.replay.clone()), pack));
-                self.ask(format!("Save ticks {first} to {last} as a clip"), saves, suggestion(&name));
+                let replay = session.reader.replay.clone();
+                let save: Save = Box::new(move |to| save::pack(&replay, &pack, to, false));
+                self.ask(format!("Save ticks {first} to {last} as a clip"), Some(save), suggestion(&name));
             }
         }
     }
 
     pub(super) fn ask_to_export(&mut self, path: PathBuf, name: &str) {
         let name = words::file_stem(name.trim_end_matches(&format!(".{EXTENSION}")));
-        let saves = Some((SaveSource::Closed(path), Pack::new().share()));
-        self.ask("Export one file to share".to_owned(), saves, suggestion(&name));
+        let save: Save =
+            Box::new(move |to| save::pack(&Replay::open(path)?, &Pack::new().share(), to, false));
+        self.ask("Export one file to share".to_owned(), Some(save), suggestion(&name));
     }
 
     /// Takes dropped files and finished work, and gives a match once it has opened.
@@ -209,24 +171,19 @@ impl Files {
     pub(super) fn dialog(&mut self, context: &Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
         let modal = theme::modal(context, "files").show(context, |ui| dialog.show(ui));
-        match (modal.inner.clone(), dialog.saves.clone()) {
-            (Some(paths), None) => self.open(paths, Start::default()),
-            (Some(paths), Some(saves)) => {
-                paths.into_iter().for_each(|p| self.save(saves.clone(), p))
-            }
-            (None, _) if modal.should_close() => {}
-            (None, _) => self.dialog = Some(dialog),
+        let Some(paths) = &modal.inner else {
+            self.dialog = Some(dialog).filter(|_| !modal.should_close());
+            return;
+        };
+        match dialog.saves {
+            Some(save) => self.save(save, paths[0].clone()),
+            None => self.open(paths.clone(), Start::default()),
         }
     }
 
-    fn save(&mut self, (source, pack): (SaveSource, Pack), path: PathBuf) {
+    fn save(&mut self, save: Save, path: PathBuf) {
         let save = move || -> anyhow::Result<String> {
-            let replay = match source {
-                #[cfg(not(target_family = "wasm"))]
-                SaveSource::Open(replay) => replay,
-                SaveSource::Closed(path) => Replay::open(path)?,
-            };
-            let packed = save::pack(&replay, &pack, &path, false)?;
+            let packed = save(&path)?;
             let size = words::bytes(path.metadata()?.len());
             Ok(format!("Saved {} ({size}). {packed}", words::path(&path)))
         };

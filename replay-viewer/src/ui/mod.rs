@@ -100,7 +100,6 @@ impl App {
             || self.follow.as_ref().is_some_and(Follow::is_busy)
             || self.matches.is_busy()
             || self.files.is_busy()
-            || self.files.is_listing()
             || self.fonts.is_busy()
     }
 

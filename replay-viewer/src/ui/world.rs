@@ -158,13 +158,10 @@ pub(super) fn steer(ui: &Ui, canvas: &Canvas, lens: Lens<'_>, session: &mut Sess
 /// The buttons that choose from where a 3D world is seen.
 pub(super) fn views(ui: &mut Ui, session: &mut Session) {
     if session.reader.scene().is_some_and(|scene| scene.height_bounds().is_some()) {
-        for (view, name) in [(View::Top, "Top"), (View::Side, "Side"), (View::ORBIT, "Orbit")] {
-            let is_chosen = std::mem::discriminant(&view) == std::mem::discriminant(&session.view);
-            let button = ui.selectable_label(is_chosen, name);
-            if button
-                .on_hover_text("In orbit a drag turns the camera, and with Shift pans it (V)")
-                .clicked()
-            {
+        let hint = "In orbit a drag turns the camera, and with Shift pans it (V)";
+        for view in View::ALL {
+            let button = ui.selectable_label(view.name() == session.view.name(), view.name());
+            if button.on_hover_text(hint).clicked() {
                 session.set_view(view);
             }
         }

@@ -1,27 +1,9 @@
 //! The Open button, with and without the system's file dialog.
 
-use std::path::MAIN_SEPARATOR;
-
 use retick_viewer::Viewer;
 
 use crate::driver::{Shell, User};
 use crate::tag::FAULTY;
-
-#[test]
-fn the_dialog_lists_folders_and_replays_to_click_through() {
-    let shell = Shell::with(FAULTY);
-    std::fs::write(shell.path("m/notes.txt"), "").unwrap();
-    let mut user = User::opens(Viewer::library().matches_in(shell.path("none")));
-    user.clicks("Open…");
-    user.types("Path", shell.path("").to_str().unwrap());
-    user.clicks(&format!("m{MAIN_SEPARATOR}"));
-    user.clicks(&format!("..{MAIN_SEPARATOR}"));
-    user.clicks(&format!("m{MAIN_SEPARATOR}"));
-    assert_eq!(user.finds("notes.txt"), None);
-    user.clicks("client1.retick");
-    user.clicks("Open");
-    user.sees("client1 only");
-}
 
 /// It runs itself again with no portal and no `zenity`, so that no real dialog can open.
 #[cfg(target_os = "linux")]

@@ -13,12 +13,12 @@ use anyhow::{Context, bail, ensure};
 use indicatif::ProgressBar;
 use log::{Imported, Importer};
 use retick::Hints;
+use retick::cli::{Status, progress, warn};
 use retick::internal::analysis::MatchDraft;
 use retick::record::Recording;
 use serde::Serialize;
 
-use super::Outcome;
-use super::output::{self, Status};
+use super::{Outcome, print_result};
 use crate::{save, words};
 
 #[derive(clap::Args)]
@@ -70,10 +70,8 @@ impl Import {
             _ = fs::remove_dir(&self.output);
         }
         let command = retick::internal::analysis::command("explain", &[&self.output], None, &[]);
-        output::result(
-            &Done { folder: words::path(&self.output), peers: peers?, command },
-            self.json,
-        )?;
+        let done = Done { folder: words::path(&self.output), peers: peers?, command };
+        print_result(&done, self.json)?;
         Ok(Status::Success)
     }
 
@@ -93,7 +91,7 @@ impl Import {
                 metadata.filter(fs::Metadata::is_file).map(|metadata| metadata.len() as usize);
             total = total.zip(bytes).map(|(total, bytes): (usize, _)| total.saturating_add(bytes));
         }
-        Ok(output::progress("Importing", total))
+        Ok(progress("Importing", total))
     }
 
     /// The replays are made aside, and take their places only when every line has been read.
@@ -115,7 +113,7 @@ impl Import {
                 Recording::new(&self.game, match_id.finish(), slot).tick_rate(self.tick_rate);
             recording.hints(Hints::new().find_entities()).from_log()
         };
-        let warn = |text: String| bar.suspend(|| output::warn(text));
+        let warn = |text: String| bar.suspend(|| warn(text));
         let mut importer = Importer::new(aside.path(), &recording, &warn);
         for file in &self.files {
             let (name, log): (_, Box<dyn Read>) = match file == Path::new(STANDARD_INPUT) {

@@ -1,24 +1,48 @@
 //! A moment of a match as a place to start: from a command line or a link, and back into one.
 
+use clap::value_parser;
 use retick::Tick;
 use retick::replay::Peer;
 
 use super::{Alignment, CLOSE_SPAN, Inspector, Session};
 use crate::camera::View;
 
-/// Where a session opens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// Where a session opens. Its fields are also the flags of `retick view`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
 pub(crate) struct Start {
+    /// The tick to open at. By default that of the first desync, or else of the largest correction
+    #[arg(long, requires = "paths", value_name = "N", value_parser = tick)]
     pub(crate) tick: Option<Tick>,
+    /// The machine to look at
+    #[arg(long, requires = "paths", value_name = "NAME")]
     pub(crate) peer: Option<Peer>,
     /// The machines whose worlds are shown. By default the first two.
+    #[arg(skip)]
     pub(crate) panes: [Option<Peer>; 3],
-    /// By default, the one that suits the problem there.
+    /// The inspector to open. By default the one that suits the problem there
+    #[arg(long = "inspect", requires = "paths", value_name = "NAME")]
     pub(crate) inspector: Option<Inspector>,
+    /// How to line the machines up
+    #[arg(long = "align", requires = "paths", value_name = "BY", default_value = "tick")]
     pub(crate) alignment: Alignment,
+    /// From where a 3D world is seen: top, side or orbit
+    #[arg(long = "camera", requires = "paths", value_name = "FROM", value_parser = view)]
     pub(crate) view: Option<View>,
+    /// How many ticks the timeline spans
+    #[arg(long, requires = "paths", value_name = "TICKS", value_parser = value_parser!(u32).range(1..))]
     pub(crate) span: Option<u32>,
+    /// Watch the match as a player would: one large world, and no debugging panels
+    #[arg(long = "watch", requires = "paths")]
     pub(crate) is_watching: bool,
+}
+
+fn tick(text: &str) -> Result<Tick, std::num::ParseIntError> {
+    text.parse().map(Tick)
+}
+
+fn view(name: &str) -> Result<View, &'static str> {
+    let view = View::ALL.into_iter().find(|view| view.name().eq_ignore_ascii_case(name));
+    view.ok_or("the possible values are top, side and orbit")
 }
 
 impl Session {
@@ -31,11 +55,9 @@ impl Session {
         if let Some(&last) = panes.last() {
             (self.focus, self.panes) = (last, panes);
         }
-        start
-            .peer
-            .filter(|peer| peers.contains(peer))
-            .into_iter()
-            .for_each(|peer| self.set_focus(peer));
+        if let Some(peer) = start.peer.filter(|peer| peers.contains(peer)) {
+            self.set_focus(peer);
+        }
         (self.alignment, self.is_watching) = (start.alignment, start.is_watching);
         (self.inspector, self.problem) = (start.inspector.unwrap_or_default(), None);
         self.view = start.view.unwrap_or(self.view);
