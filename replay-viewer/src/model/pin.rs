@@ -86,7 +86,7 @@ impl Pin {
         for (tick, value) in std::iter::from_fn(|| self.feed.poll()).flatten() {
             self.values.insert(tick, value);
         }
-        self.values.settle();
+        self.values.settle(None);
     }
 
     pub(crate) fn is_busy(&self) -> bool {

@@ -285,7 +285,7 @@ impl Problems {
         }
         self.counts.retain(|_, count| *count > 0);
         self.groups.retain(|group| group.count > 0);
-        self.all.truncate(tick);
+        self.all.settle(Some(tick));
     }
 
     pub(crate) fn filter(&self) -> Filter {

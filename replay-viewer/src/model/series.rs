@@ -9,9 +9,11 @@ use retick::Tick;
 /// How many entries of one level an entry of the next sums up.
 const FAN: usize = 8;
 
-/// What makes one item of a [`Series`] greater than another.
+/// What makes one item of a [`Series`] greater than another. By default, none is.
 pub(crate) trait Measured {
-    fn measure(&self) -> f32;
+    fn measure(&self) -> f32 {
+        0.0
+    }
 }
 
 impl Measured for f32 {
@@ -19,6 +21,8 @@ impl Measured for f32 {
         *self
     }
 }
+
+impl Measured for Box<str> {}
 
 /// An item's position and its measure.
 type Extreme = (u32, f32);
@@ -56,13 +60,12 @@ impl<T: Measured> Series<T> {
         self.settled = self.settled.min(position);
     }
 
-    /// Drops the items from `tick` on.
-    pub(crate) fn truncate(&mut self, tick: Tick) {
-        self.items.truncate(self.items.partition_point(|(own, _)| *own < tick));
-        self.settled = self.settled.min(self.items.len());
-    }
-
-    pub(crate) fn settle(&mut self) {
+    /// Drops the items from `end` on, if there is one, and brings the extremes up to date.
+    pub(crate) fn settle(&mut self, end: Option<Tick>) {
+        if let Some(end) = end {
+            self.items.truncate(self.items.partition_point(|(tick, _)| *tick < end));
+            self.settled = self.settled.min(self.items.len());
+        }
         let (mut level, mut valid, mut count) = (0, self.settled, self.items.len());
         while valid < count && count >= FAN {
             (valid, count) = (valid / FAN, count / FAN);
@@ -171,7 +174,7 @@ mod tests {
     fn one_spike_in_an_hour_survives_every_zoom() {
         let mut series = Series::default();
         (0..216_000).for_each(|t| series.insert(Tick(t), if t == 123_457 { 9.0 } else { 1.0 }));
-        series.settle();
+        series.settle(None);
         for width in [0.1, 1.0, 7.3, 180.0, 1e6] {
             let spikes = series.columns(0.0..216_000.0, width).filter(|c| c.greatest.1 == 9.0);
             assert_eq!(spikes.map(|column| column.greatest.0).collect::<Vec<_>>(), [Tick(123_457)]);
@@ -184,7 +187,7 @@ mod tests {
         let mut below = |limit: u64| (rng.next_u64() % limit) as u32;
         for round in 0..200 {
             (0..9).for_each(|_| series.insert(Tick(round * 5 + below(60)), below(1000) as f32));
-            series.settle();
+            series.settle(None);
             let ticks = f64::from(below(500))..f64::from(below(1100));
             let values = || series.within(ticks.clone()).iter().map(|(_, value)| *value);
             let plain = values().reduce(f32::min).zip(values().reduce(f32::max));

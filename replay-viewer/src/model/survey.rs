@@ -8,7 +8,7 @@ use retick::internal::analysis::{
 };
 use retick::internal::replay::{MarkKind, Peer, Replay};
 use retick::schema::printable;
-use retick::{Entity, PlayerId, ShotId, Tick};
+use retick::{PlayerId, Tick};
 
 use super::names::Names;
 use super::problems::{Handle, Kind, Problem, Problems};
@@ -64,52 +64,16 @@ impl Measured for Sign {
     }
 }
 
-/// A shot's deciding test.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Shot {
-    pub(crate) id: ShotId,
-    pub(crate) tick: Tick,
-    /// The moment that it was tested against, unless that is the present.
-    pub(crate) view: Option<f64>,
-    pub(crate) target: Option<Entity>,
-    pub(crate) is_hit: bool,
-    pub(crate) is_clamped: bool,
-}
-
-impl Shot {
-    fn new(tick: Tick, ShotNote { id, rewound, target, is_hit, is_clamped }: ShotNote) -> Self {
-        let view = rewound.map(|back| f64::from(tick.0) - f64::from(back));
-        Self { id, tick, view, target, is_hit, is_clamped }
-    }
-
-    pub(crate) fn involves(&self, peer: Peer) -> bool {
-        peer.player().is_some_and(|p| self.id.owner() == p || self.target == Some(p.into()))
-    }
-}
-
-impl Measured for Shot {
+impl Measured for ShotNote {
     fn measure(&self) -> f32 {
         f32::from(u8::from(self.is_hit) + 2 * u8::from(self.is_clamped))
-    }
-}
-
-/// A bookmark or a game's event in words. An event is empty once the budget for those is spent.
-pub(crate) struct Event(pub(crate) Box<str>);
-
-impl Measured for Event {
-    fn measure(&self) -> f32 {
-        0.0
     }
 }
 
 /// A line of chat, safe to print, and who said it, unless the server did.
 pub(crate) struct Line(pub(crate) Option<PlayerId>, pub(crate) Box<str>);
 
-impl Measured for Line {
-    fn measure(&self) -> f32 {
-        0.0
-    }
-}
+impl Measured for Line {}
 
 enum News {
     /// And how far along the scan is, from 0 to 1.
@@ -122,11 +86,11 @@ enum News {
 pub(crate) struct Survey {
     pub(crate) lanes: BTreeMap<Peer, Lane>,
     pub(crate) problems: Problems,
-    pub(crate) shots: Series<Shot>,
-    /// By kind, in the order that the kinds first occur.
-    pub(crate) events: Vec<(String, Series<Event>)>,
+    pub(crate) shots: Series<ShotNote>,
+    /// By kind, in the order that the kinds first occur. A text is empty once their budget is spent.
+    pub(crate) events: Vec<(String, Series<Box<str>>)>,
     /// Those of every machine.
-    pub(crate) bookmarks: Series<Event>,
+    pub(crate) bookmarks: Series<Box<str>>,
     pub(crate) chat: Series<Line>,
     pub(crate) names: Names,
     /// The engine's verdict, once all is read.
@@ -165,42 +129,34 @@ impl Survey {
                 News::Damage(error) => self.damage = Some(error),
             }
         }
-        self.settle();
+        self.settle(None);
     }
 
     /// Takes what a growing match has now, from `tick` on, in place of what it had.
     pub(crate) fn rewrite(&mut self, tick: Tick, notes: Vec<Note>, problems: Vec<Problem>) {
+        self.problems.truncate(tick);
+        self.settle(Some(tick));
+        let is_new = |note: &Note| note.tick >= tick || matches!(note.fact, Fact::Name(_));
+        notes.into_iter().filter(is_new).for_each(|note| self.note(note));
+        problems.into_iter().filter(|p| p.tick >= tick).for_each(|p| self.add(Handle::new(p)));
+        self.settle(None);
+    }
+
+    /// [Settles](Series::settle) every series.
+    fn settle(&mut self, end: Option<Tick>) {
         for lane in self.lanes.values_mut() {
             let Lane { problems, signs, rollbacks, corrections, queue, round_trip, lead } = lane;
             [rollbacks, corrections, queue, round_trip, lead]
                 .into_iter()
-                .for_each(|s| s.truncate(tick));
-            problems.truncate(tick);
-            signs.truncate(tick);
+                .for_each(|it| it.settle(end));
+            problems.settle(end);
+            signs.settle(end);
         }
-        self.events.iter_mut().for_each(|(_, events)| events.truncate(tick));
-        self.problems.truncate(tick);
-        self.shots.truncate(tick);
-        self.bookmarks.truncate(tick);
-        self.chat.truncate(tick);
-        let is_new = |note: &Note| note.tick >= tick || matches!(note.fact, Fact::Name(_));
-        notes.into_iter().filter(is_new).for_each(|note| self.note(note));
-        problems.into_iter().filter(|p| p.tick >= tick).for_each(|p| self.add(Handle::new(p)));
-        self.settle();
-    }
-
-    fn settle(&mut self) {
-        for lane in self.lanes.values_mut() {
-            let Lane { problems, signs, rollbacks, corrections, queue, round_trip, lead } = lane;
-            [rollbacks, corrections, queue, round_trip, lead].into_iter().for_each(Series::settle);
-            problems.settle();
-            signs.settle();
-        }
-        self.events.iter_mut().for_each(|(_, events)| events.settle());
-        self.problems.all.settle();
-        self.shots.settle();
-        self.bookmarks.settle();
-        self.chat.settle();
+        self.events.iter_mut().for_each(|(_, events)| events.settle(end));
+        self.problems.all.settle(end);
+        self.shots.settle(end);
+        self.bookmarks.settle(end);
+        self.chat.settle(end);
     }
 
     fn add(&mut self, problem: Handle) {
@@ -227,7 +183,7 @@ impl Survey {
             Fact::Mark(mark) => {
                 let text = printable(&mark.text);
                 let what = if mark.kind == MarkKind::Bookmark { "bookmark" } else { "warning" };
-                self.bookmarks.insert(tick, Event(format!("{peer}'s {what}: {text}").into()));
+                self.bookmarks.insert(tick, format!("{peer}'s {what}: {text}").into());
                 lane.signs.insert(tick, Sign::Bookmark(text.into()));
             }
             Fact::Chat { sender, line, .. } if self.event_bytes < TEXT_BUDGET => {
@@ -235,7 +191,7 @@ impl Survey {
                 self.chat.insert(tick, Line(sender, printable(line.text()).into()));
             }
             Fact::Name(name) => self.names.learn(&name),
-            Fact::Shot(shot) => self.shots.insert(tick, Shot::new(tick, *shot)),
+            Fact::Shot(shot) => self.shots.insert(tick, *shot),
             Fact::Event { kind, text, .. } => {
                 let position = self.events.iter().take_while(|(known, _)| *known != kind).count();
                 if position == self.events.len() && position < MAX_EVENT_KINDS {
@@ -244,7 +200,7 @@ impl Survey {
                 self.event_bytes = self.event_bytes.saturating_add(text.len());
                 let text = if self.event_bytes < TEXT_BUDGET { text.into() } else { "".into() };
                 if let Some((_, events)) = self.events.get_mut(position) {
-                    events.insert(tick, Event(text));
+                    events.insert(tick, text);
                 }
             }
             _ => {}

@@ -180,12 +180,13 @@ impl Tree {
             rows: Vec::new(),
         };
         let (roots, root) = (sights.map(|s| Some(schema.value_ref(&s?.state))), Path::default());
-        if !roots.iter().flatten().any(ValueRef::is_compound) {
+        match builder.search.0.is_empty() {
+            true => builder.unfold(&roots, &root, Entity::World, 0),
+            false => builder.find(&roots, &mut Vec::new(), &mut String::new()),
+        }
+        // This is asked last, since it passes over the first field, which may be a long list.
+        if builder.rows.is_empty() && !roots.iter().flatten().any(ValueRef::is_compound) {
             builder.add(&roots, "state".to_owned(), root, Entity::World, 0);
-        } else if builder.search.0.is_empty() {
-            builder.unfold(&roots, &root, Entity::World, 0);
-        } else {
-            builder.find(&roots, &mut Vec::new(), &mut String::new());
         }
         Self {
             tick,
@@ -277,15 +278,8 @@ impl Builder<'_> {
         if hidden > 0 {
             let (name, path) = (format!("{hidden} more…"), above.clone());
             let (values, standing) = ([String::new(), String::new()].map(Some), Standing::Equal);
-            self.rows.push(Row {
-                depth,
-                name,
-                path,
-                entity,
-                values,
-                standing,
-                action: Action::More,
-            });
+            let action = Action::More;
+            self.rows.push(Row { depth, name, path, entity, values, standing, action });
         }
     }
 

@@ -1,8 +1,9 @@
 //! Says that the scene is a guess, and lets the user pick other fields.
 
-use egui::{Checkbox, ComboBox, Grid, Label, RichText, ScrollArea, Ui};
+use egui::{Checkbox, Grid, Label, RichText, ScrollArea, Ui};
 use retick::schema::Path;
 
+use super::panes::menu;
 use super::theme::{self, Palette};
 use crate::model::guess::{Guess, Things};
 use crate::model::session::Session;
@@ -86,30 +87,18 @@ fn row(ui: &mut Ui, things: &mut Things) {
         Some(items.to_string()).filter(|name| !name.is_empty()).unwrap_or("the state".into());
     ui.add(Checkbox::new(is_shown, &name));
     for (title, field) in ["Across", "Along"].into_iter().zip(position) {
-        let mut chosen = Some(field.clone());
-        menu(ui, &format!("{title} of {name}"), &mut chosen, numbers.iter().cloned().map(Some));
-        chosen.into_iter().for_each(|chosen| *field = chosen);
+        let (title, choices) = (format!("{title} of {name}"), numbers.iter());
+        *field =
+            menu(ui, &title, 100.0, &*field, choices, |it| it.to_string()).unwrap_or(field).clone();
     }
     for (title, field) in [("Height", height), ("Heading", heading), ("Pitch", pitch)] {
         let choices = [None].into_iter().chain(numbers.iter().cloned().map(Some));
-        menu(ui, &format!("{title} of {name}"), field, choices);
+        let text = |it: &Option<Path>| it.as_ref().map_or("none".to_owned(), Path::to_string);
+        if let Some(chosen) =
+            menu(ui, &format!("{title} of {name}"), 100.0, field.clone(), choices, text)
+        {
+            *field = chosen;
+        }
     }
     ui.end_row();
-}
-
-fn menu(
-    ui: &mut Ui,
-    name: &str,
-    field: &mut Option<Path>,
-    choices: impl Iterator<Item = Option<Path>>,
-) {
-    let text = |field: &Option<Path>| field.as_ref().map_or("none".to_owned(), Path::to_string);
-    let menu =
-        ComboBox::from_id_salt(name).height(360.0).selected_text(text(field)).show_ui(ui, |ui| {
-            for choice in choices {
-                let text = text(&choice);
-                ui.selectable_value(field, choice, text);
-            }
-        });
-    menu.response.accessible_name(name);
 }

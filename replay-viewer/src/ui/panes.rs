@@ -1,6 +1,6 @@
-//! Divides the room into columns and rows.
+//! Divides the room into columns and rows, and makes menus.
 
-use egui::{Align, Layout, Rect, Response, Sense, Ui, UiBuilder, vec2};
+use egui::{Align, ComboBox, Layout, Rect, Response, Sense, Ui, UiBuilder, vec2};
 
 pub(super) const HEADING_HEIGHT: f32 = 24.0;
 
@@ -23,4 +23,22 @@ pub(super) fn strip(ui: &mut Ui, rect: Rect, contents: impl FnOnce(&mut Ui)) {
 /// Takes a row of the full width.
 pub(super) fn full_row(ui: &mut Ui, height: f32, sense: Sense) -> (Rect, Response) {
     ui.allocate_exact_size(vec2(ui.available_width(), height), sense)
+}
+
+/// A drop-down list, which screen readers call `name`. It gives what is chosen in this frame.
+pub(super) fn menu<T: PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    width: f32,
+    current: T,
+    choices: impl IntoIterator<Item = T>,
+    text: impl Fn(&T) -> String,
+) -> Option<T> {
+    let menu = ComboBox::from_id_salt(name).width(width).height(420.0);
+    let menu = menu.selected_text(text(&current)).show_ui(ui, |ui| {
+        let is_clicked = |it: &T| ui.selectable_label(*it == current, text(it)).clicked();
+        choices.into_iter().filter(is_clicked).last()
+    });
+    menu.response.accessible_name(name);
+    menu.inner?
 }

@@ -1,9 +1,10 @@
 //! The buttons that move the playhead.
 
-use egui::{Align, Button, ComboBox, DragValue, Layout, Rect, Ui, Vec2, vec2};
+use egui::{Align, Button, DragValue, Layout, Rect, Ui, Vec2, vec2};
 
 use super::files::Files;
 use super::glyph::{Form, Glyph};
+use super::panes::menu;
 use super::theme::Palette;
 use crate::model::playhead::SPEEDS;
 use crate::model::session::{Alignment, Session};
@@ -62,25 +63,15 @@ pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
         session.step(1.0);
     }
     let speed = &mut session.playhead.speed;
-    let menu = ComboBox::from_id_salt("speed").width(58.0).selected_text(format!("{speed}×"));
-    let menu = menu.show_ui(ui, |ui| {
-        for choice in SPEEDS {
-            ui.selectable_value(speed, choice, format!("{choice}×"));
-        }
-    });
-    menu.response.accessible_name("Speed");
+    *speed = menu(ui, "Speed", 58.0, *speed, SPEEDS, |speed| format!("{speed}×")).unwrap_or(*speed);
     let millis = (session.playhead.moment() * 1e3 / session.playhead.tick_rate).round();
     ui.monospace(format!("{}.{:03}", words::clock(millis / 1e3), millis as u64 % 1000));
 }
 
 /// A button of triangles and upright bars, each so far right of its middle.
 fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
-    let button = ui
-        .add(
-            Button::new("")
-                .min_size(vec2(28.0, 20.0).max(Vec2::splat(ui.spacing().interact_size.y))),
-        )
-        .accessible_name(name);
+    let size = vec2(28.0, 20.0).max(Vec2::splat(ui.spacing().interact_size.y));
+    let button = ui.add(Button::new("").min_size(size)).accessible_name(name);
     let color = Palette::of(ui).text;
     for &(form, shift) in parts {
         let center = button.rect.center() + vec2(shift, 0.0);

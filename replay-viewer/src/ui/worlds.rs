@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use egui::{Align2, ComboBox, Label, Rect, RichText, Ui, vec2};
+use egui::{Align2, Label, Rect, RichText, Ui, vec2};
 use retick::internal::scene::Sprite;
+use retick::replay::Peer;
 
 use super::glyph::Glyph;
-use super::panes::{HEADING_HEIGHT, columns, strip};
+use super::panes::{HEADING_HEIGHT, columns, menu, strip};
 use super::theme::DARK;
 use super::{callout, inspector, world};
 use crate::camera::place_of;
@@ -108,26 +109,18 @@ fn follow_button(ui: &mut Ui, session: &mut Session) {
     ui.toggle_value(&mut session.framing.is_following, format!("Follow {name:.48}"));
 }
 
-fn machine_menu(ui: &mut Ui, session: &mut Session, position: usize, shown: retick::replay::Peer) {
-    let menu = ComboBox::from_id_salt(("peer", position))
-        .width(76.0)
-        .height(420.0)
-        .selected_text(shown.to_string());
-    let menu = menu.show_ui(ui, |ui| {
-        for peer in session.peers() {
-            if ui.selectable_label(peer == shown, peer.to_string()).clicked() {
-                session.set_pane(position, peer);
-            }
-        }
-    });
-    menu.response.accessible_name(format!("World {}", position + 1));
+fn machine_menu(ui: &mut Ui, session: &mut Session, position: usize, shown: Peer) {
+    let name = format!("World {}", position + 1);
+    if let Some(peer) = menu(ui, &name, 76.0, shown, session.peers(), Peer::to_string) {
+        session.set_pane(position, peer);
+    }
 }
 
 fn heading(ui: &mut Ui, session: &mut Session, position: usize, world: &World) {
     machine_menu(ui, session, position, world.peer);
     let Some(sight) = &world.sight else { return };
     ui.label(format!("tick {}", sight.tick));
-    if world.peer == retick::replay::Peer::Server {
+    if world.peer == Peer::Server {
         ui.weak("authoritative");
     } else if sight.version.is_none() {
         ui.weak("a snapshot");

@@ -13,7 +13,7 @@ use retick::replay::Replay;
 use super::task::{Feed, pause};
 pub(crate) use fields::Things;
 
-/// Which states are read, in equal steps from the match's start. Of those with `LARGE` fields, it
+/// Which states are read, in equal steps from the match's start. Of those with `LARGE` words, it
 /// is the first three.
 const SAMPLES: [u64; 12] = [6, 11, 0, 3, 8, 1, 10, 4, 7, 2, 9, 5];
 const LARGE: usize = 100_000;
@@ -45,8 +45,7 @@ impl Guess {
                 let tick = Tick(first + (length * part / (SAMPLES.len() as u64 - 1)) as u32);
                 // The survey reports a chunk that cannot be read.
                 samples.extend(track.world(tick.0.into()).ok().flatten());
-                let is_large = |state| has_more_than(&schema.value_ref(state), &mut { LARGE });
-                if samples.len() > 2 && samples.last().is_some_and(is_large) {
+                if samples.len() > 2 && samples.last().is_some_and(|state| state.len() > LARGE) {
                     break;
                 }
                 pause().await;
@@ -74,11 +73,6 @@ impl Guess {
         drop(states);
         Self { things, is_y_up, is_edited: false, readouts, schema, samples }
     }
-}
-
-fn has_more_than(value: &ValueRef<'_>, fields: &mut usize) -> bool {
-    *fields = fields.saturating_sub(1);
-    *fields == 0 || value.children().any(|child| has_more_than(child.value(), fields))
 }
 
 /// Notes every list, map and struct outside of lists, and the numbers near the top.

@@ -8,7 +8,7 @@ mod worlds;
 
 use std::sync::Arc;
 
-use retick::internal::analysis::{Index, InputStory, ShotStory};
+use retick::internal::analysis::{InputStory, ShotNote, ShotStory};
 use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
@@ -25,7 +25,7 @@ use crate::model::playhead::Playhead;
 use crate::model::problems::Handle;
 use crate::model::reader::Reader;
 use crate::model::stage::{Framing, Layers, World};
-use crate::model::survey::{Shot, Survey};
+use crate::model::survey::Survey;
 use crate::model::task::{Feed, Latest};
 use crate::model::tree::{self, Tree, Unfolding};
 
@@ -308,14 +308,13 @@ impl Session {
             });
             self.shot = nearest.map(|(tick, shot)| (shot.id, *tick));
         }
-        let ((shot, tick), replay) = (self.shot?, self.reader.replay.clone());
-        let tell =
-            move || Index::new(&replay).shot_story(shot, tick).map_err(|error| error.to_string());
+        let ((shot, tick), index) = (self.shot?, self.reader.index.clone());
+        let tell = move || index.shot_story(shot, tick).map_err(|error| error.to_string());
         self.shot_story.ask((shot, tick), tell)
     }
 
     /// Who shot at whom, and whether it hit.
-    pub(crate) fn outcome(&self, shot: &Shot) -> String {
+    pub(crate) fn outcome(&self, shot: &ShotNote) -> String {
         let target = shot.target.map(|target| self.header().state.entity_name(target));
         let verb = if shot.is_hit { "hit" } else { "shot at" };
         format!("player {} {verb} {}", shot.id.owner(), target.as_deref().unwrap_or("nobody"))
@@ -323,10 +322,8 @@ impl Session {
 
     pub(crate) fn input_story(&mut self) -> Option<&Result<Vec<InputStory>, String>> {
         let (player, tick) = (self.focus.player()?, self.playhead.tick());
-        let replay = self.reader.replay.clone();
-        let tell = move || {
-            Index::new(&replay).input_stories(player, tick).map_err(|error| error.to_string())
-        };
+        let index = self.reader.index.clone();
+        let tell = move || index.input_stories(player, tick).map_err(|error| error.to_string());
         self.input_story.ask((player, tick), tell)
     }
 

@@ -1,12 +1,13 @@
 //! The problems in groups, worst first, with the normal corrections folded away.
 
 use egui::text::LayoutJob;
-use egui::{Align2, ComboBox, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use egui::{Align2, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use retick::replay::Peer;
 
 use crate::model::problems::{Fold, Group, Handle, Kind, Problem};
 use crate::model::session::Session;
 use crate::ui::glyph::{Form, Glyph};
-use crate::ui::panes::full_row;
+use crate::ui::panes::{full_row, menu};
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
@@ -82,28 +83,17 @@ fn header(ui: &mut Ui, group: &Group, fold: Fold) -> Response {
 fn filters(ui: &mut Ui, session: &mut Session) {
     let (survey, mut filter) = (&session.survey, session.survey.problems.filter());
     ui.horizontal(|ui| {
-        let peer = filter.peer.map_or("All peers".to_owned(), |peer| peer.to_string());
-        let menu = ComboBox::from_id_salt("peer")
-            .width(80.0)
-            .height(420.0)
-            .selected_text(peer)
-            .show_ui(ui, |ui| {
-                ui.selectable_value(&mut filter.peer, None, "All peers");
-                for &peer in survey.lanes.keys() {
-                    ui.selectable_value(&mut filter.peer, Some(peer), peer.to_string());
-                }
-            });
-        menu.response.accessible_name("Filter by peer");
-        let kind = filter.kind.map_or("All causes", |kind| kind.title());
-        let menu =
-            ComboBox::from_id_salt("cause").height(420.0).selected_text(kind).show_ui(ui, |ui| {
-                ui.selectable_value(&mut filter.kind, None, "All causes");
-                for (&kind, count) in &survey.problems.counts {
-                    let text = format!("{} ({count})", kind.title());
-                    ui.selectable_value(&mut filter.kind, Some(kind), text);
-                }
-            });
-        menu.response.accessible_name("Filter by cause");
+        let peers = [None].into_iter().chain(survey.lanes.keys().copied().map(Some));
+        let text = |it: &Option<Peer>| it.map_or("All peers".to_owned(), |peer| peer.to_string());
+        let peer = menu(ui, "Filter by peer", 80.0, filter.peer, peers, text);
+
+        let counts = &survey.problems.counts;
+        let kinds = [None].into_iter().chain(counts.keys().copied().map(Some));
+        let counted =
+            |kind: Kind| format!("{} ({})", kind.title(), counts.get(&kind).unwrap_or(&0));
+        let text = |it: &Option<Kind>| it.map_or("All causes".to_owned(), counted);
+        let kind = menu(ui, "Filter by cause", 100.0, filter.kind, kinds, text);
+        (filter.peer, filter.kind) = (peer.unwrap_or(filter.peer), kind.unwrap_or(filter.kind));
     });
     let count = |is_counted: fn(&&Group) -> bool| -> usize {
         survey.problems.groups().iter().filter(is_counted).map(|group| group.count).sum()
@@ -139,13 +129,9 @@ fn row(ui: &mut Ui, problem: &Problem, is_selected: bool) -> Response {
     Glyph::problem(problem.kind, palette).paint(painter, rect.min + vec2(13.0, 12.0), 5.0);
     let (at, font) = (rect.min + vec2(25.0, 12.0), FontId::proportional(13.0));
     painter.text(at, Align2::LEFT_CENTER, problem.title(), font, palette.text);
-    let size = if problem.size >= 0.005 {
-        format!("off by {:.2} · ", problem.size)
-    } else {
-        String::new()
-    };
+    let size = (problem.size >= 0.005).then(|| format!("off by {:.2} · ", problem.size));
     let at = rect.right_top() + vec2(-8.0, 12.0);
-    let text = format!("{size}tick {}", problem.tick);
+    let text = format!("{}tick {}", size.unwrap_or_default(), problem.tick);
     painter.text(at, Align2::RIGHT_CENTER, text, theme::small(), palette.weak);
 
     // The title has said who and when.

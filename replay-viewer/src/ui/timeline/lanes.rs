@@ -299,13 +299,8 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
 /// The game's events of the chosen kinds, and every machine's bookmarks. Of events that would
 /// overlap, the rarest shows.
 pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
-    let mut kinds: Vec<_> = session
-        .survey
-        .events
-        .iter()
-        .enumerate()
-        .filter(|(k, _)| session.shows_events(*k))
-        .collect();
+    let kinds = session.survey.events.iter().enumerate();
+    let mut kinds: Vec<_> = kinds.filter(|(kind, _)| session.shows_events(*kind)).collect();
     kinds.sort_by_key(|(_, (_, events))| events.items().len());
     let (radius, mut taken) = (rect.height() * 0.26, BTreeSet::new());
     for (kind, (name, events)) in kinds {
@@ -318,7 +313,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
             }
             taken.insert(at.x.round() as i32);
             sheet.mark(Glyph::event(kind, sheet.palette), at, radius, || {
-                let text = if event.0.is_empty() { name } else { &*event.0 };
+                let text = if event.is_empty() { &**name } else { &**event };
                 (Hit::Event(kind, *tick), format!("Tick {tick}: {text}"))
             });
         }
@@ -329,7 +324,7 @@ pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let at = pos2(sheet.x(tick.0.into()), rect.center().y);
         sheet.painter.circle_filled(at, rect.height() / 2.0, sheet.palette.panel);
         sheet.mark(flag, at, rect.height() * 0.36, || {
-            (Hit::Tick(*tick), format!("Tick {tick}: {}", bookmark.0))
+            (Hit::Tick(*tick), format!("Tick {tick}: {bookmark}"))
         });
     }
 }

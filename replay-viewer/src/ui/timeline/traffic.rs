@@ -3,12 +3,12 @@
 use egui::epaint::QuadraticBezierShape;
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 use retick::Tick;
-use retick::internal::analysis::InputFate;
+use retick::internal::analysis::{InputFate, ShotNote};
 
 use super::sheet::{Hit, Sheet};
 use crate::model::series::Measured;
 use crate::model::session::Session;
-use crate::model::survey::{Shot, Sign};
+use crate::model::survey::Sign;
 use crate::ui::glyph::{Form, Glyph, arrow};
 use crate::words;
 
@@ -24,13 +24,10 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
         for column in lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0)) {
             if let (tick, sign @ Sign::Input(_)) = column.greatest {
                 let at = pos2(sheet.x(tick.0.into()), rect.center().y);
-                let what = || {
-                    (
-                        Hit::Input(peer, *tick),
-                        format!("Tick {tick} did not get one input of {peer}."),
-                    )
-                };
-                sheet.mark(Glyph::sign(sign, palette), at, 3.5, what);
+                let text = || format!("Tick {tick} did not get one input of {peer}.");
+                sheet.mark(Glyph::sign(sign, palette), at, 3.5, || {
+                    (Hit::Input(peer, *tick), text())
+                });
             }
         }
         return;
@@ -81,9 +78,9 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
 
 /// An arc from the tick of each shot's deciding test back to the moment that it was tested against.
 pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
-    let is_selected = |shot: &Shot| session.shot.is_some_and(|(id, _)| id == shot.id);
+    let is_selected = |shot: &ShotNote| session.shot.is_some_and(|(id, _)| id == shot.id);
     let interest =
-        |shot: &Shot| (is_selected(shot), shot.measure() as u8, shot.involves(session.focus));
+        |shot: &ShotNote| (is_selected(shot), shot.measure() as u8, shot.involves(session.focus));
     let ticks = sheet.around(0.0, MAX_REWIND_SECONDS * session.playhead.tick_rate);
     let columns = session
         .survey
@@ -91,22 +88,22 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
         .columns(ticks, sheet.ticks_in(if sheet.is_close() { 24.0 } else { 4.0 }));
     let best = columns.map(|column| {
         let few = column.items.iter().take(32).chain([column.greatest]);
-        few.max_by_key(|(_, shot)| interest(shot)).unwrap_or(column.greatest).1
+        few.max_by_key(|(_, shot)| interest(shot)).unwrap_or(column.greatest)
     });
-    let mut shots: Vec<_> = best.filter(|shot| interest(shot) != (false, 0, false)).collect();
-    shots.sort_by_key(interest);
+    let mut shots: Vec<_> = best.filter(|(_, shot)| interest(shot) != (false, 0, false)).collect();
+    shots.sort_by_key(|(_, shot)| interest(shot));
 
     let mut labels = Vec::new();
-    for shot in shots {
+    for &(tick, shot) in shots {
         let color = match shot {
-            Shot { is_clamped: true, .. } => sheet.palette.vermilion,
-            Shot { is_hit: true, .. } => sheet.palette.green,
+            ShotNote { is_clamped: true, .. } => sheet.palette.vermilion,
+            ShotNote { is_hit: true, .. } => sheet.palette.green,
             _ => sheet.palette.faint,
         };
         let is_own = shot.involves(session.focus) || is_selected(&shot);
         let color = color.gamma_multiply(if is_own { 1.0 } else { 0.6 });
-        let from = pos2(sheet.x(shot.tick.0.into()), rect.bottom() - 1.0);
-        let to = pos2(shot.view.map_or(from.x, |view| sheet.x(view)), from.y);
+        let from = pos2(sheet.x(tick.0.into()), rect.bottom() - 1.0);
+        let to = pos2(sheet.x(f64::from(tick.0) - f64::from(shot.rewound.unwrap_or(0.0))), from.y);
         let top = rect.top() + rect.height() * if shot.is_hit && is_own { 0.24 } else { 0.5 };
         if from.x - to.x < 24.0 && !sheet.is_close() || from.x - to.x < 4.0 {
             sheet.painter.vline(from.x, top..=from.y, Stroke::new(1.0, color));
@@ -128,10 +125,8 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
         let span =
             rect.with_min_x(to.x).with_max_x(from.x).with_min_y(top - 6.0).expand2(vec2(2.0, 0.0));
         sheet.offer(span.intersect(sheet.area), || {
-            (
-                Hit::Shot(shot.id, shot.tick),
-                format!("Tick {}: {}. Click to see the shot.", shot.tick, describe(session, &shot)),
-            )
+            let text = format!("Tick {tick}: {}. Click to see the shot.", describe(session, &shot));
+            (Hit::Shot(shot.id, tick), text)
         });
     }
     for (at, text, color) in labels.into_iter().rev() {
@@ -139,10 +134,8 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
     }
 }
 
-fn describe(session: &Session, shot: &Shot) -> String {
-    let rewind = shot.view.map(|view| f64::from(shot.tick.0) - view);
-    let rewind =
-        rewind.map_or("not rewound".to_owned(), |ticks| format!("rewound {ticks:.1} ticks"));
+fn describe(session: &Session, shot: &ShotNote) -> String {
+    let rewind = shot.rewound.map_or("not rewound".into(), |by| format!("rewound {by:.1} ticks"));
     let clamp = if shot.is_clamped { ", clamped" } else { "" };
     format!("{}, {rewind}{clamp}", session.outcome(shot))
 }
