@@ -3,9 +3,7 @@
 use crate::findings::store::diagnosed;
 use crate::index::track::Track;
 use crate::replay::{Gap, Loss, Mode, Peer, Replay, ReplayError, Timeline};
-use crate::report::coverage::Unseen;
-use crate::report::field::fields_among;
-use crate::report::tick::Comparison;
+use crate::report::{Comparison, Unseen, fields_among};
 use crate::sim::{Entity, Scope, Tick};
 
 /// Compares each machine's last version of `tick`. Of a client, only what it predicted

@@ -77,21 +77,13 @@ pub use index::track::Track;
 pub use pack::{Keep, Pack};
 pub use prose::gaps::no_such_ticks;
 pub use prose::{EventLine, command, counted};
-pub use report::Report;
-pub use report::cause::Cause;
-pub use report::correction::{Correction, CorrectionGroup};
-pub use report::coverage::{Blindness, Checked, Coverage, Reasons, Unseen, Verdict};
-pub use report::desync::{Clue, Count, Desync, DesyncKind, FieldCounts};
-pub use report::field::Field;
-pub use report::figures::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Shots, Wait};
-pub use report::finding::{Dispute, DisputeKind, Finding, Incident, IncidentKind};
-pub use report::holdings::{Holdings, Packed};
-pub use report::onset::{Course, Onset};
-pub use report::reason::Withheld;
-pub use report::rerun::{Acquittal, Mismatch, Rerun};
-pub use report::tick::{Comparison, InputFate, InputStory, Story};
-pub use report::trace::{Author, FieldWrite, Part, Parting, Place, Trace, WatchedRun};
-pub use report::verified::Verified;
+pub use report::{
+    Acquittal, Author, Bandwidth, Blindness, Cause, Causes, Checked, Clue, Comparison, Correction,
+    CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind, Field,
+    FieldCounts, FieldWrite, Finding, Holdings, Incident, IncidentKind, InputFate, InputStory,
+    Inputs, Mismatch, Onset, Packed, Part, Parting, PeerReport, Place, RangeBand, Reasons, Report,
+    Rerun, Shots, Story, Trace, Unseen, Verdict, Verified, Wait, WatchedRun, Withheld,
+};
 use retick_record::internal::{math, record, replay, scene, schema, sim};
 pub use scan::census::Census;
 pub use scan::notes::{Fact, Note, ShotNote};

@@ -21,8 +21,7 @@ use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::record::{Code, Live};
 use crate::replay::{Header, Replay};
-use crate::report::rerun::{Contrast, StepId};
-use crate::report::trace::Place;
+use crate::report::{Contrast, Place, StepId};
 use crate::schema::{SchemaError, printable};
 
 /// So many new processes miss a choice between two, which each makes once, one time in 256.

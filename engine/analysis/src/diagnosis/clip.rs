@@ -8,7 +8,7 @@ use super::guard::Guard;
 use crate::experiment::error::VerifyError;
 use crate::pack::Pack;
 use crate::replay::{Peer, Replay};
-use crate::report::desync::{Desync, DesyncKind};
+use crate::report::{Desync, DesyncKind};
 use crate::scan::summarise;
 use crate::sim::Tick;
 use crate::verify::verify_with;

@@ -13,11 +13,10 @@ use crate::judge::clues;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Timeline, VersionId};
-use crate::report::desync::{DesyncKind, FieldCounts};
-use crate::report::diagnosis::Failed;
-use crate::report::field::{Field, Located, MAX_FIELDS, fields_among};
-use crate::report::rerun::{Contrast, Mismatch, StepId};
-use crate::report::trace::Parting;
+use crate::report::{
+    Contrast, DesyncKind, Failed, Field, FieldCounts, Located, MAX_FIELDS, Mismatch, Parting,
+    StepId, fields_among,
+};
 use crate::schema::{Path, SchemaError};
 use crate::sim::{Checkpoint, Scope, Tick};
 

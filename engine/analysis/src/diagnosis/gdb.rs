@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use super::child::{Answer, Launcher, Order};
 use super::gdb_commands::NEXT;
-use crate::report::trace::Place;
+use crate::report::Place;
 
 /// How many writes of one run are taken down.
 const MAX_WRITES: usize = 128;

@@ -14,7 +14,7 @@ use crate::experiment::verifier::Verifier;
 use crate::prose;
 use crate::record::{Code, Live};
 use crate::replay::{Header, Mode, Replay, Timeline, Version, VersionId};
-use crate::report::rerun::{Flaw, Retry, StepId};
+use crate::report::{Flaw, Retry, StepId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Scope, Tick};
 

@@ -12,11 +12,10 @@ use crate::experiment::results::Ran;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Header, Mode, Peer, Replay};
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::{Failed, Settled};
-use crate::report::field::differing_rules;
-use crate::report::rerun::{Contrast, Retry, StepId, Why};
-use crate::report::trace::{Parting, Trace};
+use crate::report::{
+    Contrast, Desync, DesyncKind, Failed, Parting, Retry, Settled, StepId, Trace, Why,
+    differing_rules,
+};
 use crate::sim::Scope;
 
 /// For how many steps those are started, and how often a machine's match is played on.

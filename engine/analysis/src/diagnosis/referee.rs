@@ -11,8 +11,7 @@ use crate::judge::prediction::StepPair;
 use crate::judge::ruling::{Referee, explained_by};
 use crate::record::{Code, Stepper, unless_panicked};
 use crate::replay::{Header, Peer, Replay, Version};
-use crate::report::diagnosis::Findings;
-use crate::report::rerun::{Premise, Ruling, StepId};
+use crate::report::{Findings, Premise, Ruling, StepId};
 use crate::schema::{Flat, Selection};
 use crate::sim::{Command, Commands, Entity, PlayerId, Scope, Tick, ViewTime};
 

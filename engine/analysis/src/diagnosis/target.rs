@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::results::Ran;
-use crate::report::field::Field;
+use crate::report::Field;
 use crate::schema::{Flat, Path, Schema, Value};
 use crate::sim::{Entity, Scope};
 

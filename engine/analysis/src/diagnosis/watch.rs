@@ -11,8 +11,7 @@ use crate::experiment::step::REPEATS;
 use crate::prose;
 use crate::prose::brief;
 use crate::replay::Header;
-use crate::report::rerun::StepId;
-use crate::report::trace::{FieldWrite, Place, Trace, WatchedRun};
+use crate::report::{FieldWrite, Place, StepId, Trace, WatchedRun};
 use crate::schema::{Schema, Value};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;

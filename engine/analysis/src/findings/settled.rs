@@ -10,11 +10,9 @@ use crate::judge::prediction::StepPair;
 use crate::judge::ruling::Referee;
 use crate::prose;
 use crate::replay::{Header, Peer, Replay, ReplayError};
-use crate::report::desync::{Clue, Desync, DesyncKind};
-use crate::report::diagnosis::{Findings, Settled};
-use crate::report::field::{Field, MAX_FIELDS};
-use crate::report::rerun::{Ruling, StepId};
-use crate::report::trace::Trace;
+use crate::report::{
+    Clue, Desync, DesyncKind, Field, Findings, MAX_FIELDS, Ruling, Settled, StepId, Trace,
+};
 use crate::schema::{Path, printable};
 use crate::sim::{Entity, Tick};
 

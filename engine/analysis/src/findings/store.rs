@@ -12,8 +12,7 @@ use super::settled::{FORMAT, MAX_SETTLED};
 use crate::draft::replace_file;
 use crate::prose::listed;
 use crate::replay::{EXTENSION, Loss, Peer, Replay, ReplayError, Timeline, shown};
-use crate::report::desync::Desync;
-use crate::report::diagnosis::Findings;
+use crate::report::{Desync, Findings};
 use crate::schema::printable;
 
 const MAX_FILE_BYTES: u64 = 128 << 20;

@@ -11,7 +11,7 @@ use crate::experiment::error::VerifyError;
 use crate::pack::Pack;
 use crate::record::Code;
 use crate::replay::{EXTENSION, Peer, Problem, Replay, ReplayError, shown};
-use crate::report::rerun::Mismatch;
+use crate::report::Mismatch;
 use crate::sim::Simulation;
 use crate::verify::verify_with;
 use carry_over::carry_over;

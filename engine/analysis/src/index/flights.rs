@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::Index;
 use crate::replay::{Peer, ReplayError};
-use crate::report::tick::InputFate;
+use crate::report::InputFate;
 use crate::sim::{InputSeq, Tick};
 
 /// One input's way to the server.

@@ -3,7 +3,7 @@
 use super::Index;
 use super::track::Track;
 use crate::replay::{Chunk, Mode, Peer, Queues, ReplayError, Version};
-use crate::report::tick::{InputFate, InputStory};
+use crate::report::{InputFate, InputStory};
 use crate::schema::Flat;
 use crate::sim::{Command, InputSeq, Origin, PlayerId, Tick};
 

@@ -6,7 +6,7 @@ use super::Index;
 use super::track::Track;
 use crate::math::{Circle, Fx};
 use crate::replay::{Chunk, Drawn, Peer, ReplayError, Screen, Version, VersionId};
-use crate::report::reason::Withheld;
+use crate::report::Withheld;
 use crate::schema::{Difference, Flat, Path, Schema};
 use crate::sim::{Entity, Scope, Tick, ViewTime, Visibility};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::cache::{ChunkCache, Form, Key};
 use super::finals::is_final;
 use crate::replay::{Chunk, Replay, ReplayError, Timeline, Version};
-use crate::report::rerun::StepId;
+use crate::report::StepId;
 use crate::schema::Flat;
 use crate::sim::{InputSeq, Tick};
 

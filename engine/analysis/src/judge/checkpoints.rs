@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::prose;
 use crate::replay::{Peer, Version};
-use crate::report::desync::Desync;
-use crate::report::rerun::StepId;
-use crate::report::trace::{Parting, Place};
+use crate::report::{Desync, Parting, Place, StepId};
 use crate::sim::{Checkpoint, MAX_CHECKPOINTS};
 
 impl Parting {

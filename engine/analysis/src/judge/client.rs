@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::run::Run;
 use crate::replay::{Check, Version, VersionId};
-use crate::report::desync::Desync;
-use crate::report::reason::Misprediction;
+use crate::report::{Desync, Misprediction};
 use crate::schema::{Flat, Schema};
 use crate::sim::Tick;
 

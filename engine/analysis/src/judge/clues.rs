@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::run::{Run, Side};
 use crate::prose;
 use crate::replay::{Header, Mode};
-use crate::report::desync::{Clue, Desync, DesyncKind};
-use crate::report::field::Located;
+use crate::report::{Clue, Desync, DesyncKind, Located};
 use crate::schema::Value;
 use crate::sim::Tick;
 

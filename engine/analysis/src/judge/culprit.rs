@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::lead::Lead;
 use super::run::Run;
 use crate::replay::{ChangeKind, Peer};
-use crate::report::field::{Located, fields_among};
+use crate::report::{Located, fields_among};
 use crate::schema::{Flat, Path, Schema};
 use crate::sim::Scope;
 

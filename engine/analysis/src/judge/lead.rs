@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use super::run::Run;
 use crate::prose;
 use crate::replay::{Change, ChangeKind, Hazard, Source, Written};
-use crate::report::desync::{Clue, Desync};
-use crate::report::field::Located;
-use crate::report::trace::{Author, Part, Place};
+use crate::report::{Author, Clue, Desync, Located, Part, Place};
 use crate::schema::{Schema, printable};
 
 /// An [`Author`], and the clues that come with it.

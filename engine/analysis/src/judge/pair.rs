@@ -9,9 +9,7 @@ use super::run::{Run, Side};
 use crate::prose;
 use crate::prose::Starts;
 use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Timeline, Version};
-use crate::report::desync::{Clue, Desync, DesyncKind};
-use crate::report::field::{Located, differing_rules, fields_among};
-use crate::report::rerun::StepId;
+use crate::report::{Clue, Desync, DesyncKind, Located, StepId, differing_rules, fields_among};
 use crate::schema::{Flat, Value};
 use crate::sim::{Entity, PlayerId, Scope, Tick};
 

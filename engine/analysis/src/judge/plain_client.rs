@@ -10,8 +10,7 @@ use super::pair::{Premises, judge_states};
 use super::run::{Run, Side};
 use crate::index::track::Track;
 use crate::replay::{Header, ReplayError, Version, VersionId};
-use crate::report::desync::Desync;
-use crate::report::reason::{Misprediction, Reason};
+use crate::report::{Desync, Misprediction, Reason};
 use crate::schema::StateHash;
 use crate::sim::{PlayerId, Tick};
 

@@ -8,8 +8,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use crate::replay::Version;
-use crate::report::reason::{Misprediction, Reason};
-use crate::report::tick::InputFate;
+use crate::report::{InputFate, Misprediction, Reason};
 use crate::schema::{Flat, Schema, Value};
 use crate::sim::{Command, Entity, Envelope, InputSeq, Origin, PlayerId, Scope, Touch};
 

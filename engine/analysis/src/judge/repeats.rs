@@ -3,7 +3,7 @@
 use super::pair::{Premises, differing, judge, judge_states};
 use super::run::{Run, Side};
 use crate::replay::{ChangeKind, Header, Reloaded, Version};
-use crate::report::desync::Desync;
+use crate::report::Desync;
 use crate::schema::Flat;
 
 /// The desync, if heavy mode's second run of this step gave another result.

@@ -2,8 +2,7 @@
 
 use super::prediction::{StepPair, applied};
 use crate::replay::{Header, Peer};
-use crate::report::reason::{Misprediction, Reason};
-use crate::report::rerun::{Premise, Ruling};
+use crate::report::{Misprediction, Premise, Reason, Ruling};
 use crate::sim::{Entity, Tick};
 
 /// How many entities a sentence names.

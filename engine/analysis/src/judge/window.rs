@@ -12,11 +12,7 @@ use super::untouched::Surroundings;
 use crate::index::track::Track;
 use crate::prose;
 use crate::replay::{Check, CheckResult, Header, Peer, ReplayError, Version};
-use crate::report::desync::{Clue, Desync};
-use crate::report::field::fields_among;
-use crate::report::reason::{Misprediction, Reason, Withheld};
-use crate::report::rerun::Ruling;
-use crate::report::trace::Parting;
+use crate::report::{Clue, Desync, Misprediction, Parting, Reason, Ruling, Withheld, fields_among};
 use crate::schema::Flat;
 use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
 

@@ -14,7 +14,7 @@ use crate::replay::{
     Copier, Effort, FORMAT_VERSION, Gap, Header, MAX_TIMELINES, Peer, Replay, ReplayError,
     Timeline, TimelineCopier,
 };
-use crate::report::holdings::{Holdings, Packed};
+use crate::report::{Holdings, Packed};
 use crate::scan::summarise;
 use crate::scan::summary::Summary;
 use crate::sim::Tick;

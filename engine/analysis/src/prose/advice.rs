@@ -1,11 +1,7 @@
 //! What would remove a correction, and what to do about a desync.
 
 use crate::replay::{Header, Loss, Mode};
-use crate::report::Report;
-use crate::report::cause::{Party, Remedy};
-use crate::report::coverage::{Checked, Verdict};
-use crate::report::desync::{Clue, Desync, DesyncKind};
-use crate::report::onset::Onset;
+use crate::report::{Checked, Clue, Desync, DesyncKind, Onset, Party, Remedy, Report, Verdict};
 
 impl Party {
     pub(crate) fn words(&self) -> String {

@@ -2,8 +2,7 @@
 
 use super::listed;
 use crate::replay::{Header, Peer};
-use crate::report::desync::{Clue, DesyncKind};
-use crate::report::trace::Place;
+use crate::report::{Clue, DesyncKind, Place};
 use crate::schema::printable;
 use crate::sim::{PlayerId, Tick};
 

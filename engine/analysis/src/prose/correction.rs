@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::{brief, field_name, listed_and_more};
 use crate::replay::Rewind;
-use crate::report::cause::Cause;
-use crate::report::reason::{Reason, Withheld};
+use crate::report::{Cause, Reason, Withheld};
 use crate::schema::{Difference, printable};
 use crate::sim::{ShotResult, Tick};
 

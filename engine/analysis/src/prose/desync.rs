@@ -3,9 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{brief, by_value, contrasted, counted, field_name, listed, listed_and_more};
-use crate::report::desync::{Count, Desync, DesyncKind, FieldCounts};
-use crate::report::field::Field;
-use crate::report::onset::{Course, Onset};
+use crate::report::{Count, Course, Desync, DesyncKind, Field, FieldCounts, Onset};
 
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

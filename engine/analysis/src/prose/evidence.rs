@@ -2,7 +2,7 @@
 
 use super::{brief, by_value, field_name, listed};
 use crate::replay::{ChangeKind, Header, Peer, Timeline, Version};
-use crate::report::field::Field;
+use crate::report::Field;
 use crate::schema::{Path, Value};
 use crate::sim::{Command, PlayerId, Tick};
 

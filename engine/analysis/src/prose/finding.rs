@@ -3,10 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{contrasted, counted, field_name};
-use crate::report::correction::Correction;
-use crate::report::finding::{Dispute, DisputeKind, Finding, Incident, IncidentKind};
-use crate::report::rerun::Mismatch;
-use crate::report::verified::Verified;
+use crate::report::{
+    Correction, Dispute, DisputeKind, Finding, Incident, IncidentKind, Mismatch, Verified,
+};
 use crate::schema::printable;
 
 impl Display for Correction {

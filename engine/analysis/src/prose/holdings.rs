@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{counted, field_name, listed};
 use crate::replay::Peer;
-use crate::report::holdings::{Holdings, Packed};
+use crate::report::{Holdings, Packed};
 
 impl Holdings {
     fn phrases(&self) -> Vec<String> {

@@ -4,12 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{counted, figure, listed, listed_and_more};
 use crate::replay::Mode;
-use crate::report::Report;
-use crate::report::correction::CorrectionGroup;
-use crate::report::coverage::{Blindness, Checked, Coverage, Unseen, Verdict};
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::figures::{PeerReport, Shots};
-use crate::report::onset::Onset;
+use crate::report::{
+    Blindness, Checked, CorrectionGroup, Coverage, Desync, DesyncKind, Onset, PeerReport, Report,
+    Shots, Unseen, Verdict,
+};
 use crate::schema::printable;
 
 /// How many lines a list has. The JSON has all.

@@ -6,8 +6,7 @@ use super::report::unseen;
 use super::{brief, counted, figure, listed};
 use crate::index::shot_story::{ShotStory, Witness};
 use crate::replay::{Peer, Rewind};
-use crate::report::coverage::Verdict;
-use crate::report::tick::{Comparison, InputFate, InputStory, Story};
+use crate::report::{Comparison, InputFate, InputStory, Story, Verdict};
 use crate::sim::ShotResult;
 
 /// How many fields a comparison prints. Its JSON has all.

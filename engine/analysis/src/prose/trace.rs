@@ -4,9 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{brief, contrasted, counted, field_name, listed};
 use crate::replay::Peer;
-use crate::report::desync::{Clue, Desync};
-use crate::report::rerun::{Contrast, Flaw, Mismatch, Rerun, Retry, StepId, Why};
-use crate::report::trace::{Author, FieldWrite, Part, Parting, Place, Trace, WatchedRun};
+use crate::report::{
+    Author, Clue, Contrast, Desync, FieldWrite, Flaw, Mismatch, Part, Parting, Place, Rerun, Retry,
+    StepId, Trace, WatchedRun, Why,
+};
 use crate::schema::{Path, Value, printable};
 
 /// How many writes of one run are shown. The JSON has all.

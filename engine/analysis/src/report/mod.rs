@@ -2,22 +2,22 @@
 //!
 //! The findings here are data: `judge` and `scan` make them, and `prose` words them.
 
-pub(crate) mod cause;
-pub(crate) mod contents;
-pub(crate) mod correction;
-pub(crate) mod coverage;
-pub(crate) mod desync;
-pub(crate) mod diagnosis;
-pub(crate) mod field;
-pub(crate) mod figures;
-pub(crate) mod finding;
-pub(crate) mod holdings;
-pub(crate) mod onset;
-pub(crate) mod reason;
+mod cause;
+mod contents;
+mod correction;
+mod coverage;
+mod desync;
+mod diagnosis;
+mod field;
+mod figures;
+mod finding;
+mod holdings;
+mod onset;
+mod reason;
 pub(crate) mod rerun;
-pub(crate) mod tick;
-pub(crate) mod trace;
-pub(crate) mod verified;
+mod tick;
+mod trace;
+mod verified;
 
 use std::sync::Arc;
 
@@ -27,16 +27,23 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::replay::{Mode, Peer, Replay};
 use crate::schema::Path;
 use crate::ticks::TickSet;
-use contents::Contents;
-use correction::{Correction, CorrectionGroup};
-use coverage::{Coverage, Verdict};
-use desync::{Desync, DesyncKind};
-use diagnosis::Findings;
-use field::Field;
-use figures::{Causes, PeerReport, Shots};
-use finding::{Finding, Incident};
-use onset::Onset;
-use rerun::Rerun;
+
+pub use cause::*;
+pub(crate) use contents::*;
+pub use correction::*;
+pub use coverage::*;
+pub use desync::*;
+pub(crate) use diagnosis::*;
+pub use field::*;
+pub use figures::*;
+pub use finding::*;
+pub use holdings::*;
+pub use onset::*;
+pub use reason::*;
+pub use rerun::*;
+pub use tick::*;
+pub use trace::*;
+pub use verified::*;
 
 /// What [`explain`](crate::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.

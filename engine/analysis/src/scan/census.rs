@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::index::extent::Extent;
 use crate::prose::gaps;
 use crate::replay::{Chunk, Gap, Loss, MarkKind, Mode, Peer, Replay};
-use crate::report::finding::{Incident, IncidentKind};
+use crate::report::{Incident, IncidentKind};
 use crate::sim::{PlayerId, Tick};
 
 /// How many gaps of one machine are listed. The last stands for all that follow.

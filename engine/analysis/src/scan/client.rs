@@ -10,11 +10,7 @@ use crate::judge::repeats::first_change;
 use crate::judge::ruling::Referee;
 use crate::judge::window::{MAX_PREDICTED_SECONDS, Window};
 use crate::replay::{ChangeKind, Check, CheckResult, Chunk, Header, ReplayError, Version};
-use crate::report::correction::Correction;
-use crate::report::desync::Desync;
-use crate::report::figures::{PeerReport, mean};
-use crate::report::finding::Finding;
-use crate::report::reason::{Misprediction, Reason};
+use crate::report::{Correction, Desync, Finding, Misprediction, PeerReport, Reason, mean};
 use crate::sim::{PlayerId, Scope, Tick};
 use crate::ticks::TickSet;
 

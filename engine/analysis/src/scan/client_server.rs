@@ -10,7 +10,7 @@ use super::tally::Tally;
 use crate::index::track::Track;
 use crate::judge::ruling::Referee;
 use crate::replay::{Gap, Peer, Replay, ReplayError};
-use crate::report::finding::Finding;
+use crate::report::Finding;
 use crate::sim::{PlayerId, Tick};
 use crate::ticks::{TickSet, length};
 

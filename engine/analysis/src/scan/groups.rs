@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::report::cause::{Cause, Party, Remedy, is_normal};
-use crate::report::correction::{Correction, CorrectionGroup};
+use crate::report::{Cause, Correction, CorrectionGroup, Party, Remedy, is_normal};
 
 /// How many groups a report has. Corrections of further kinds count by their cause alone.
 const MAX_GROUPS: usize = 64;

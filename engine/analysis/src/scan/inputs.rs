@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::replay::{Check, Chunk, Peer, Queue, Traffic};
-use crate::report::figures::{Bandwidth, Inputs, PeerReport, Wait, mean};
-use crate::report::tick::InputFate;
+use crate::report::{Bandwidth, InputFate, Inputs, PeerReport, Wait, mean};
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
 
 /// No queue is deeper, so older arrivals need not be remembered.

@@ -8,7 +8,7 @@ use super::clock::Clock;
 use crate::index::finals::Finals;
 use crate::prose::EventLine;
 use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
-use crate::report::tick::InputFate;
+use crate::report::InputFate;
 use crate::schema::Flat;
 use crate::sim::{Chat, Entity, PlayerId, ShotId, ShotResult, Tick};
 

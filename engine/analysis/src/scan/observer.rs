@@ -1,7 +1,7 @@
 //! Who is told what a scan finds, while it runs.
 
 use super::notes::Note;
-use crate::report::finding::Finding;
+use crate::report::Finding;
 
 /// Is told how a [`scan`](crate::scan()) gets on.
 pub trait Observer {

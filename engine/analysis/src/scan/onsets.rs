@@ -1,8 +1,7 @@
 //! The list of a match's desyncs, which stays short however often one repeats.
 
 use crate::replay::Peer;
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::onset::{Course, Onset};
+use crate::report::{Course, Desync, DesyncKind, Onset};
 use crate::sim::Tick;
 
 /// How many are listed.

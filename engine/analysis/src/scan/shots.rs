@@ -7,8 +7,7 @@ use super::inputs::Ledgers;
 use crate::math::{Circle, Fx, Segment, Vec2};
 use crate::prose;
 use crate::replay::{Chunk, Drawn, Peer, Replay, Rewind, Screen};
-use crate::report::figures::{RangeBand, Shots};
-use crate::report::finding::{Dispute, DisputeKind, Finding};
+use crate::report::{Dispute, DisputeKind, Finding, RangeBand, Shots};
 use crate::sim::{Entity, PlayerId, ShotId, ShotResult, Tick};
 use crate::ticks::{TickSet, length};
 

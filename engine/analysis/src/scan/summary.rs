@@ -20,13 +20,7 @@ use super::notes::{Fact, Note};
 use super::observer::Observer;
 use crate::draft::{SUMMARY_EXTENSION, replace_file};
 use crate::replay::Replay;
-use crate::report::Report;
-use crate::report::cause::Cause;
-use crate::report::contents::Contents;
-use crate::report::correction::Correction;
-use crate::report::desync::Desync;
-use crate::report::diagnosis::Findings;
-use crate::report::finding::{Dispute, Finding};
+use crate::report::{Cause, Contents, Correction, Desync, Dispute, Finding, Findings, Report};
 use crate::schema::printable;
 use crate::sim::Tick;
 

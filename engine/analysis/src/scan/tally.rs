@@ -12,15 +12,10 @@ use crate::index::extent::Extent;
 use crate::judge::pair::{judge_alarm, judge_unfinished};
 use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
-use crate::report::Report;
-use crate::report::cause::Cause;
-use crate::report::contents::Contents;
-use crate::report::correction::Correction;
-use crate::report::desync::Desync;
-use crate::report::diagnosis::Findings;
-use crate::report::field::{MAX_FIELDS, differing_rules};
-use crate::report::finding::Finding;
-use crate::report::onset::{Course, Onset};
+use crate::report::{
+    Cause, Contents, Correction, Course, Desync, Finding, Findings, MAX_FIELDS, Onset, Report,
+    differing_rules,
+};
 use crate::sim::Tick;
 use crate::ticks::TickSet;
 

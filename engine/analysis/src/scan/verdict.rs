@@ -4,12 +4,9 @@ use std::sync::Arc;
 
 use crate::prose::field_name;
 use crate::replay::{Mode, Replay};
-use crate::report::Report;
-use crate::report::coverage::{Blindness, Checked, Unseen, Verdict};
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::Findings;
-use crate::report::onset::Onset;
-use crate::report::rerun::Rerun;
+use crate::report::{
+    Blindness, Checked, Desync, DesyncKind, Findings, Onset, Report, Rerun, Unseen, Verdict,
+};
 use crate::schema::Path;
 
 impl Unseen {

@@ -14,9 +14,7 @@ use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
 use crate::prose::gaps;
 use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
-use crate::report::desync::DesyncKind;
-use crate::report::field::fields_among;
-use crate::report::onset::Course;
+use crate::report::{Course, DesyncKind, fields_among};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 use crate::ticks::TickSet;
 
