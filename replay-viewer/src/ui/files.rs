@@ -142,7 +142,8 @@ impl Files {
             _ => {
                 let replay = session.reader.replay.clone();
                 let save: Save = Box::new(move |to| save::pack(&replay, &pack, to, false));
-                self.ask(format!("Save ticks {first} to {last} as a clip"), Some(save), suggestion(&name));
+                let title = format!("Save ticks {first} to {last} as a clip");
+                self.ask(title, Some(save), suggestion(&name));
             }
         }
     }

@@ -1,7 +1,5 @@
 //! Turns a guess into a scene, and into the code that would declare it.
 
-use std::fmt::Write as _;
-
 use retick::scene::{Color, Layer, Scene};
 use retick::schema::Path;
 
@@ -19,12 +17,21 @@ const PALETTE: [[u8; 3]; 6] = [
 /// How many items of each state count for the scene's bounds.
 const MAX_ITEMS: usize = 2000;
 
-/// One step of building a layer, as code and as its effect.
-struct Call(String, Box<dyn FnOnce(Layer) -> Layer>);
+/// A scene or a layer, and the code that builds it.
+struct Built<T>(T, String);
 
-fn with_field(name: &str, field: &Option<Path>, method: fn(Layer, &str) -> Layer) -> Option<Call> {
-    let field = field.as_ref()?.to_string();
-    Some(Call(format!(".{name}({field:?})"), Box::new(move |layer| method(layer, &field))))
+impl<T> Built<T> {
+    /// Makes one more `call`, of which `code` is the text.
+    fn then(self, code: String, call: impl FnOnce(T) -> T) -> Self {
+        Self(call(self.0), format!("{}\n    {}", self.1, code.replace('\n', "\n    ")))
+    }
+}
+
+impl Built<Layer> {
+    fn by(self, name: &str, field: &Option<Path>, call: fn(Layer, &str) -> Layer) -> Self {
+        let Some(field) = field.as_ref().map(Path::to_string) else { return self };
+        self.then(format!(".{name}({field:?})"), |layer| call(layer, &field))
+    }
 }
 
 fn color([red, green, blue]: [u8; 3]) -> (String, Color) {
@@ -38,39 +45,33 @@ fn rounded(number: f64) -> f64 {
 }
 
 impl Things {
-    fn calls(&self, number: usize, radius: f64) -> impl Iterator<Item = Call> {
-        let colors = match &self.color {
-            Some(field) => {
-                let (texts, palette): (Vec<_>, Vec<_>) = PALETTE.map(color).into_iter().unzip();
-                let field = field.to_string();
-                let rows = texts.chunks(3).map(|row| format!("\n    {},", row.join(", ")));
-                let code = format!(".color_by({field:?}, &[{}\n])", rows.collect::<String>());
-                Call(code, Box::new(move |layer| layer.color_by(&field, &palette)))
-            }
-            None => {
-                let (text, color) = color(PALETTE[number % PALETTE.len()]);
-                Call(format!(".color({text})"), Box::new(move |layer| layer.color(color)))
-            }
-        };
-        let size =
-            Call(format!(".radius({radius:?})"), Box::new(move |layer| layer.radius(radius)));
-        let health = self.health.as_ref().map(|(field, full)| {
-            let (field, full, (text, color)) = (field.to_string(), *full, color(PALETTE[2]));
-            let code = format!(".bar({field:?}, {full:?}, {text})");
-            Call(code, Box::new(move |layer| layer.bar(&field, full, color)))
-        });
-        let calls = [
-            with_field("height", &self.height, Layer::height),
-            with_field("radius_by", &self.radius, Layer::radius_by).or(Some(size)),
-            with_field("heading", &self.heading, Layer::heading),
-            with_field("pitch", &self.pitch, Layer::pitch),
-            with_field("rotation", &self.rotation, Layer::rotation),
-            with_field("parent", &self.parent, Layer::parent),
-            with_field("label", &self.label, Layer::label),
-            Some(colors),
-            health,
-        ];
-        calls.into_iter().flatten()
+    fn layer(&self, number: usize, radius: f64) -> Built<Layer> {
+        let (items, [x, y]) =
+            (self.items.to_string(), self.position.each_ref().map(Path::to_string));
+        let mut layer =
+            Built(Layer::new(&items, &x, &y), format!("Layer::new({items:?}, {x:?}, {y:?})"))
+                .by("height", &self.height, Layer::height)
+                .by("radius_by", &self.radius, Layer::radius_by)
+                .by("heading", &self.heading, Layer::heading)
+                .by("pitch", &self.pitch, Layer::pitch)
+                .by("rotation", &self.rotation, Layer::rotation)
+                .by("parent", &self.parent, Layer::parent)
+                .by("label", &self.label, Layer::label);
+        if self.radius.is_none() {
+            layer = layer.then(format!(".radius({radius:?})"), |it| it.radius(radius));
+        }
+        if let Some(field) = self.color.as_ref().map(Path::to_string) {
+            let (texts, palette): (Vec<_>, Vec<_>) = PALETTE.map(color).into_iter().unzip();
+            let rows = texts.chunks(3).map(|row| format!("\n    {},", row.join(", ")));
+            let code = format!(".color_by({field:?}, &[{}\n])", rows.collect::<String>());
+            layer = layer.then(code, |it| it.color_by(&field, &palette));
+        } else {
+            let (text, color) = color(PALETTE[number % PALETTE.len()]);
+            layer = layer.then(format!(".color({text})"), |it| it.color(color));
+        }
+        let Some((field, full)) = &self.health else { return layer };
+        let (field, (text, color)) = (field.to_string(), color(PALETTE[2]));
+        layer.then(format!(".bar({field:?}, {full:?}, {text})"), |it| it.bar(&field, *full, color))
     }
 }
 
@@ -105,49 +106,42 @@ impl Guess {
     }
 
     /// The scene, and the code that builds it. None if nothing is drawn.
-    fn build(&self) -> Option<(Scene, String)> {
+    fn build(&self) -> Option<Built<Scene>> {
         self.shown().next()?;
-        let [x, y, heights] = self.bounds();
+        let [x, y, [low, high]] = self.bounds();
         let (min, max) = ([x[0], y[0]], [x[1], y[1]]);
-        let (mut scene, mut code) = (Scene::new(min, max), format!("Scene::new({min:?}, {max:?})"));
+        let mut scene = Built(Scene::new(min, max), format!("Scene::new({min:?}, {max:?})"));
         if self.is_y_up {
-            (scene, code) = (scene.y_up(), code + "\n    .y_up()");
+            scene = scene.then(".y_up()".to_owned(), Scene::y_up);
         }
         if self.shown().any(|things| things.height.is_some()) {
-            _ = write!(code, "\n    .heights({:?}, {:?})", heights[0], heights[1]);
-            scene = scene.heights(heights[0], heights[1]);
+            scene = scene.then(format!(".heights({low:?}, {high:?})"), |it| it.heights(low, high));
         }
         for (number, things) in self.shown().enumerate() {
             let lists =
                 self.samples.iter().filter_map(|s| self.schema.value_ref(s).get(&things.items));
             let count = lists.filter_map(|list| list.item_count()).max().unwrap_or(1) as f64;
             let radius = rounded((x[1] - x[0]).max(y[1] - y[0]) / (60.0 + 4.0 * count.sqrt()));
-            let (items, [x, y]) =
-                (things.items.to_string(), things.position.each_ref().map(Path::to_string));
-            let mut layer = Layer::new(&items, &x, &y);
-            _ = write!(code, "\n    .layer(\n        Layer::new({items:?}, {x:?}, {y:?})");
-            for Call(text, call) in things.calls(number, radius) {
-                layer = call(layer);
-                text.lines().for_each(|line| _ = write!(code, "\n            {line}"));
-            }
-            (scene, code) = (scene.layer(layer), code + ",\n    )");
+            let Built(layer, code) = things.layer(number, radius);
+            let code = format!(".layer(\n    {},\n)", code.replace('\n', "\n    "));
+            scene = scene.then(code, |it| it.layer(layer));
         }
         for field in self.readouts.iter().map(Path::to_string) {
             let label = field.strip_prefix("resources.").unwrap_or(&field);
-            _ = write!(code, "\n    .readout({label:?}, {field:?})");
-            scene = scene.readout(label, &field);
+            let code = format!(".readout({label:?}, {field:?})");
+            scene = scene.then(code, |it| it.readout(label, &field));
         }
-        Some((scene, code))
+        Some(scene)
     }
 
     pub(crate) fn scene(&self) -> Option<Scene> {
-        self.build().map(|(scene, _)| scene)
+        self.build().map(|Built(scene, _)| scene)
     }
 
     /// Rust that declares the scene, for `Recording::scene` or `Simulation::scene`.
     pub(crate) fn code(&self) -> Option<String> {
-        self.build()
-            .map(|(_, code)| format!("use retick::scene::{{Color, Layer, Scene}};\n\n{code}\n"))
+        let Built(_, code) = self.build()?;
+        Some(format!("use retick::scene::{{Color, Layer, Scene}};\n\n{code}\n"))
     }
 
     /// What is drawn by which fields, in a few words.
