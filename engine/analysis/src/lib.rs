@@ -83,6 +83,7 @@ pub use report::{
     FieldCounts, FieldWrite, Finding, Holdings, Incident, IncidentKind, InputFate, InputStory,
     Inputs, Mismatch, Onset, Packed, Part, Parting, PeerReport, Place, RangeBand, Reasons, Report,
     Rerun, Shots, Story, Trace, Unseen, Verdict, Verified, Wait, WatchedRun, Withheld,
+    size_of_files,
 };
 use retick_record::internal::{math, record, replay, scene, schema, sim};
 pub use scan::census::Census;

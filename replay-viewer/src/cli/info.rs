@@ -12,7 +12,6 @@ use retick::{PlayerId, Tick};
 use serde::Serialize;
 
 use super::{Outcome, open, print_result};
-use crate::model::library::size_of;
 use crate::model::names::Names;
 use crate::words;
 
@@ -145,7 +144,7 @@ impl<'a> Facts<'a> {
             tick_rate: header.tick_rate,
             ticks,
             seconds: f64::from(ticks) / f64::from(header.tick_rate),
-            bytes: size_of(replay),
+            bytes: analysis::size_of_files(replay),
             complete: peers.iter().all(|peer| peer.complete),
             shared: header.shared,
             settings: &header.settings,

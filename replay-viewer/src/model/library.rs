@@ -1,8 +1,8 @@
 //! The matches that were recorded on this computer.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use retick::internal::analysis::size_of_files;
 use retick::internal::replay::{Replay, ReplayError, is_replay};
 use retick::schema::printable;
 use retick::{Entity, Tick};
@@ -11,12 +11,6 @@ use super::names::Names;
 use super::reader::Reader;
 use super::task::Feed;
 use crate::words;
-
-/// The bytes of a match's files.
-pub(crate) fn size_of(replay: &Replay) -> u64 {
-    let files = replay.timelines().iter().map(|timeline| (timeline.path(), timeline.file_bytes()));
-    files.collect::<BTreeMap<_, _>>().values().sum()
-}
 
 /// A match, or why its files cannot be read. All text is safe to print.
 #[derive(Clone, Debug)]
@@ -68,7 +62,7 @@ impl Summary {
             format!("{}{colon}{}", players.max(recorded), names.join(", ")),
             if replay.warnings().is_empty() { length } else { format!("{length}, cut off") },
             format!("{:.200}", result.join(" · ")),
-            words::bytes(size_of(&replay)),
+            words::bytes(size_of_files(&replay)),
         ];
         Ok(Self { started: header.started, cells })
     }

@@ -1,10 +1,10 @@
 //! Counts what a replay holds that its owner may not want to post.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, ReplayError, Timeline};
+use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::schema::Path;
 use crate::sim::{Chat, Message, PlayerId};
 
@@ -87,6 +87,12 @@ impl Holdings {
             source_files: &self.source_files - &copy.source_files,
         }
     }
+}
+
+/// The bytes of a match's files, of which one may hold several timelines.
+pub fn size_of_files(replay: &Replay) -> u64 {
+    let files = replay.timelines().iter().map(|timeline| (timeline.path(), timeline.file_bytes()));
+    files.collect::<BTreeMap<_, _>>().values().sum()
 }
 
 /// What a [`Pack`](crate::Pack) has written. It prints as a sentence or two.

@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -20,7 +19,9 @@ use super::notes::{Fact, Note};
 use super::observer::Observer;
 use crate::draft::{SUMMARY_EXTENSION, replace_file};
 use crate::replay::Replay;
-use crate::report::{Cause, Contents, Correction, Desync, Dispute, Finding, Findings, Report};
+use crate::report::{
+    Cause, Contents, Correction, Desync, Dispute, Finding, Findings, Report, size_of_files,
+};
 use crate::schema::printable;
 use crate::sim::Tick;
 
@@ -178,9 +179,7 @@ impl Summary {
     /// Writes the summary of `report` beside the files of `replay`. If that fails, there is none.
     pub(crate) fn save(report: &Report, replay: &Replay) -> Option<()> {
         report.summary.as_ref()?;
-        let files: BTreeMap<_, _> =
-            replay.timelines().iter().map(|it| (it.path(), it.file_bytes())).collect();
-        let bytes = Self::bytes(report, replay, &fingerprints(replay)?, files.values().sum())?;
+        let bytes = Self::bytes(report, replay, &fingerprints(replay)?, size_of_files(replay))?;
         replace_file(&path(replay)?, &bytes).ok()
     }
 }
