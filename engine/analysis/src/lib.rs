@@ -69,31 +69,25 @@ pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
 pub use golden::{Golden, GoldenError};
 pub use index::Index;
-pub use index::attempts::{Attempt, Attempts, Fate};
-pub use index::census::Census;
+pub use index::attempts::{Attempt, Fate};
 pub use index::flights::Flight;
-pub use index::notes::{Fact, Note, ShotNote};
 pub use index::shot_story::{ShotStory, Witness};
 pub use index::sight::Sight;
 pub use index::track::Track;
 pub use pack::{Keep, Pack};
-pub use prose::{command, counted};
-pub use report::Report;
-pub use report::cause::Cause;
-pub use report::correction::{Correction, CorrectionGroup};
-pub use report::coverage::{Blindness, Checked, Coverage, Reasons, Unseen, Verdict};
-pub use report::desync::{Clue, Count, Desync, DesyncKind, FieldCounts};
-pub use report::field::Field;
-pub use report::figures::{Bandwidth, Causes, Inputs, PeerReport, RangeBand, Shots, Wait};
-pub use report::finding::{Dispute, DisputeKind, Finding, Incident, IncidentKind};
-pub use report::holdings::{Holdings, Packed};
-pub use report::onset::{Course, Onset};
-pub use report::reason::Withheld;
-pub use report::rerun::{Acquittal, Mismatch, Rerun};
-pub use report::tick::{Comparison, InputFate, InputStory, Story};
-pub use report::trace::{Author, FieldWrite, Part, Parting, Place, Trace, WatchedRun};
-pub use report::verified::Verified;
+pub use prose::gaps::no_such_ticks;
+pub use prose::{EventLine, command, counted};
+pub use report::{
+    Acquittal, Author, Bandwidth, Blindness, Cause, Causes, Checked, Clue, Comparison, Correction,
+    CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind, Field,
+    FieldCounts, FieldWrite, Finding, Holdings, Incident, IncidentKind, InputFate, InputStory,
+    Inputs, Mismatch, Onset, Packed, Part, Parting, PeerReport, Place, RangeBand, Reasons, Report,
+    Rerun, Shots, Story, Trace, Unseen, Verdict, Verified, Wait, WatchedRun, Withheld,
+    size_of_files,
+};
 use retick_record::internal::{math, record, replay, scene, schema, sim};
+pub use scan::census::Census;
+pub use scan::notes::{Fact, Note, ShotNote};
 pub use scan::observer::Observer;
 pub use scan::{explain, scan, scan_in_turns};
 pub use story::story;

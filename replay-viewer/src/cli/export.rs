@@ -5,7 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use retick::internal::analysis::{Attempts, Fate};
+use anyhow::bail;
+use retick::cli::{Status, delivered, progress};
+use retick::internal::analysis::{Fate, Track, no_such_ticks};
 use retick::internal::replay::{
     Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
@@ -14,8 +16,7 @@ use retick::internal::sim::{Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 
-use super::output::{self, Status};
-use super::{Outcome, no_such_ticks, open, tick_range, timeline};
+use super::{Outcome, open, tick_range, timeline};
 
 #[derive(clap::Args)]
 pub(super) struct Export {
@@ -106,36 +107,36 @@ impl Export {
             |it: &Timeline| it.chunks_within(ticks.clone()).filter(|_| !asked.is_empty()).count();
         let total = timelines.iter().map(within).sum();
         if total == 0 && self.ticks.is_some() {
-            return Err(no_such_ticks(&replay, &format!("ticks {}..{}", asked.start, asked.end)));
+            bail!(no_such_ticks(&replay, &format!("ticks {}..{}", asked.start, asked.end)));
         }
         // On a terminal the lines are their own sign of progress.
         let bar = (!io::IsTerminal::is_terminal(&io::stdout()))
-            .then(|| output::progress("Exporting", Some(total)));
+            .then(|| progress("Exporting", Some(total)));
 
         let mut out = BufWriter::new(io::stdout().lock());
         for timeline in timelines.iter().filter(|timeline| within(timeline) > 0) {
             let mut write = |line: Line| {
                 let mut text = serde_json::to_vec(&line)?;
                 text.push(b'\n');
-                output::delivered(out.write_all(&text))
+                delivered(out.write_all(&text))
             };
             // A note goes on the first line from its tick on, or else on the last, which is held back.
             let (mut notes, mut held, mut names) = (Vec::new(), None::<Line>, BTreeSet::new());
-            let (mut attempts, mut entries) = (Attempts::new(timeline.header()), BTreeMap::new());
-            for (position, settled) in reading(timeline, &ticks, attempts.reach) {
+            let (track, mut entries) = (Track::new(timeline), BTreeMap::new());
+            for (position, next) in reading(timeline, &ticks) {
                 let chunk = timeline.chunk(position)?;
-                attempts.add(&chunk, &ticks);
                 notes.extend(self.notes(timeline.header(), &chunk, &ticks, &mut names));
                 notes.sort_by_key(|note| note.tick);
                 self.add_entries(timeline.header(), chunk, &ticks, &mut entries);
                 bar.iter().for_each(|bar| bar.inc(1));
-                let Some(settled) = settled else { continue };
-                let fates: BTreeMap<_, _> =
-                    attempts.take(settled).iter().map(|it| (it.id, it.fate)).collect();
-                while let Some(entry) =
-                    entries.first_entry().filter(|first| first.key().0 <= settled)
-                {
-                    let mut line = self.line(timeline.header(), entry.remove(), &fates);
+                let later = entries.split_off(&(next, None));
+                let settled = std::mem::replace(&mut entries, later);
+                let ends = settled.keys().next().zip(settled.keys().next_back());
+                let Some(((first, _), (last, _))) = ends else { continue };
+                let attempts = track.attempts(*first..=*last)?;
+                let fates: BTreeMap<_, _> = attempts.iter().map(|it| (it.id, it.fate)).collect();
+                for entry in settled.into_values() {
+                    let mut line = self.line(timeline.header(), entry, &fates);
                     let due = notes.partition_point(|note| note.tick <= line.tick);
                     line.notes.extend(notes.drain(..due));
                     if !held.replace(line).map_or(Ok(true), &mut write)? {
@@ -148,7 +149,7 @@ impl Export {
                 write(last)?;
             }
         }
-        output::delivered(out.flush())?;
+        delivered(out.flush())?;
         Ok(Status::Success)
     }
 
@@ -168,10 +169,8 @@ impl Export {
         let mut note =
             |tick, what| notes.extend(ticks.contains(&tick).then_some(Note { tick, what }));
         for name in chunk.names.iter().filter(|it| names.insert((it.player, it.text.clone()))) {
-            note(
-                first.max(*ticks.start()),
-                Noted::Name { player: name.player, text: name.text.clone() },
-            );
+            let (player, text) = (name.player, name.text.clone());
+            note(first.max(*ticks.start()), Noted::Name { player, text });
         }
         chunk.messages.iter().for_each(|it| note(it.tick, Noted::Message(it.message.clone())));
         for heard in &chunk.heard {
@@ -261,20 +260,13 @@ enum Entry {
     Stepped(Box<Version>),
 }
 
-/// The chunks to read for `ticks` and the checks within `reach` of them. Each comes with the last
-/// tick of which no later one has anything to tell.
-fn reading(
-    timeline: &Timeline,
-    ticks: &RangeInclusive<Tick>,
-    reach: u32,
-) -> Vec<(usize, Option<Tick>)> {
+/// The chunks to read for `ticks`, each with the first tick of which a later one has anything to tell.
+fn reading(timeline: &Timeline, ticks: &RangeInclusive<Tick>) -> Vec<(usize, Tick)> {
     let firsts: Vec<_> = timeline.chunk_ticks().map(|ticks| *ticks.start()).collect();
-    let positions = timeline.chunks_within(*ticks.start()..=*ticks.end() + reach);
-    let (mut all, mut settled) =
-        (Vec::from_iter(positions.map(|at| (at, None))), Some(Tick(u32::MAX)));
-    for (position, last) in all.iter_mut().rev() {
-        (*last, settled) =
-            (settled, settled.min(firsts[*position].0.checked_sub(reach + 1).map(Tick)));
+    let mut next = Tick(u32::MAX);
+    let mut all: Vec<_> = timeline.chunks_within(ticks.clone()).map(|at| (at, next)).collect();
+    for (position, own) in all.iter_mut().rev() {
+        (*own, next) = (next, next.min(firsts[*position]));
     }
     all
 }

@@ -164,7 +164,7 @@ impl Tree {
         unfolding: &Unfolding,
     ) -> Self {
         let (differences, difference_count) = match sights {
-            [Some(left), Some(right)] => left.first_differences(right, schema, MAX_FOUND),
+            [Some(left), Some(right)] => left.differences(right, schema, MAX_FOUND),
             _ => Default::default(),
         };
         let is_partial = sights
@@ -180,12 +180,13 @@ impl Tree {
             rows: Vec::new(),
         };
         let (roots, root) = (sights.map(|s| Some(schema.value_ref(&s?.state))), Path::default());
-        if !roots.iter().flatten().any(ValueRef::is_compound) {
+        match builder.search.0.is_empty() {
+            true => builder.unfold(&roots, &root, Entity::World, 0),
+            false => builder.find(&roots, &mut Vec::new(), &mut String::new()),
+        }
+        // This is asked last, since it passes over the first field, which may be a long list.
+        if builder.rows.is_empty() && !roots.iter().flatten().any(ValueRef::is_compound) {
             builder.add(&roots, "state".to_owned(), root, Entity::World, 0);
-        } else if builder.search.0.is_empty() {
-            builder.unfold(&roots, &root, Entity::World, 0);
-        } else {
-            builder.find(&roots, &mut Vec::new(), &mut String::new());
         }
         Self {
             tick,
@@ -217,12 +218,6 @@ impl Builder<'_> {
         })
     }
 
-    /// Why the machine of `sight` does not know the field.
-    fn withheld(&self, sight: &Sight, path: &Path, entity: Entity) -> Option<Withheld> {
-        let why = sight.withheld.get(&entity).copied();
-        why.filter(|why| *why != Withheld::Private || self.schema.is_private(path))
-    }
-
     fn standing(&self, values: &Values<'_>, path: &Path, entity: Entity) -> Standing {
         let is_inside = |d: &Difference| {
             d.path.starts_with(path) && [d.entity, Entity::World].contains(&entity)
@@ -233,9 +228,10 @@ impl Builder<'_> {
             (None, [Some(left), Some(right)]) => !self.schema.agree_at(path, left, right),
             (None, _) => self.sights.iter().all(Option::is_some),
         };
-        match self.sights.iter().flatten().all(|sight| {
-            sight.scope.contains(entity) && self.withheld(sight, path, entity).is_none()
-        }) {
+        let knows = |sight: &&Sight| {
+            sight.scope.contains(entity) && sight.lacks(self.schema, entity, path).is_none()
+        };
+        match self.sights.iter().flatten().all(knows) {
             _ if differs => Standing::Differs,
             true => Standing::Equal,
             false => Standing::NotCompared,
@@ -282,15 +278,8 @@ impl Builder<'_> {
         if hidden > 0 {
             let (name, path) = (format!("{hidden} more…"), above.clone());
             let (values, standing) = ([String::new(), String::new()].map(Some), Standing::Equal);
-            self.rows.push(Row {
-                depth,
-                name,
-                path,
-                entity,
-                values,
-                standing,
-                action: Action::More,
-            });
+            let action = Action::More;
+            self.rows.push(Row { depth, name, path, entity, values, standing, action });
         }
     }
 
@@ -357,10 +346,8 @@ impl Builder<'_> {
         };
         let standing = self.standing(values, &path, entity);
         let values = [0, 1].map(|side| {
-            match (
-                self.sights[side].and_then(|sight| self.withheld(sight, &path, entity)),
-                &values[side],
-            ) {
+            let withheld = self.sights[side].and_then(|it| it.lacks(self.schema, entity, &path));
+            match (withheld, &values[side]) {
                 (Some(Withheld::Missing), None) => Some("hidden".to_owned()),
                 (Some(Withheld::Private), _) => Some("private".to_owned()),
                 (_, value) => value.as_ref().map(summary),

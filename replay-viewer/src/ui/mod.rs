@@ -14,7 +14,6 @@ mod panes;
 mod theme;
 mod timeline;
 mod title_bar;
-mod trace;
 mod transport;
 mod watch;
 mod world;
@@ -101,7 +100,6 @@ impl App {
             || self.follow.as_ref().is_some_and(Follow::is_busy)
             || self.matches.is_busy()
             || self.files.is_busy()
-            || self.files.is_listing()
             || self.fonts.is_busy()
     }
 

@@ -30,16 +30,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::experiment::error::VerifyError;
 use crate::findings::settled::MAX_SETTLED;
-use crate::index::track::Track;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
-use crate::report::Report;
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::Findings;
-use crate::report::rerun::{Acquittal, Rerun, StepId};
-use crate::report::trace::Trace;
-use crate::scan::observer::Observer;
+use crate::report::{Acquittal, Desync, DesyncKind, Findings, Report, Rerun, StepId, Trace};
 use crate::scan::summarise;
 use crate::sim::Simulation;
 use child::Launcher;
@@ -87,15 +81,6 @@ pub fn diagnose<G: Simulation>(replay: &Replay) -> Result<Report, VerifyError> {
 
 /// Is told that so many chunks of so many are done, from any thread. It says whether to go on.
 pub(crate) type Progress<'a> = dyn Fn(usize, usize) -> bool + Sync + 'a;
-
-/// Lets a scan count its chunks among those of a diagnosis.
-struct Counting<'a>(&'a (dyn Fn() -> bool + Sync));
-
-impl Observer for Counting<'_> {
-    fn progress(&mut self, _: usize, _: usize) -> bool {
-        self.0()
-    }
-}
 
 impl Diagnosis {
     /// One that stays within this process. It finds no line unless the step has checkpoints, and
@@ -168,8 +153,12 @@ impl Diagnosis {
         let trace = |plan: &Plan, trace: &mut Trace| match &*launcher {
             Some(Ok(launcher)) => plan.carry_out(launcher, replay.header(), trace),
             Some(Err(error)) => trace.note = Some(prose::of_failed_launch(error)),
-            None if replay.is_played_here => trace.note = Some(prose::FOR_THE_LINE.to_owned()),
-            None => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
+            None if !replay.is_played_here => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
+            // With no second run to part from, a debugger can only list the writes.
+            None if matches!(plan, Plan::Alone(..)) => {
+                trace.note = Some(prose::FOR_THE_WRITERS.to_owned())
+            }
+            None => trace.note = Some(prose::FOR_THE_LINE.to_owned()),
         };
         let mut traces = BTreeMap::new();
         let mut conclude = |inquiry: &Inquiry<'_>| {
@@ -191,7 +180,7 @@ impl Diagnosis {
         let first = Arc::new(findings.clone());
         let mut referee = Experimenter::new(&self.code, replay, &first, self.is_for_verdict);
         let asked = referee.as_mut().map(|referee| referee as _);
-        let mut report = summarise(replay, Some(first.clone()), asked, &mut Counting(&goes_on))?;
+        let mut report = summarise(replay, Some(first.clone()), asked, &mut |_, _| goes_on())?;
         if is_stopped.load(Relaxed) {
             return Ok(None);
         }
@@ -286,7 +275,9 @@ impl Diagnosis {
         };
         match check() {
             Ok(None) => {}
-            Ok(Some(fault)) => panic!("{}: {fault}", shown(path.as_ref())),
+            Ok(Some((step, flaw))) => {
+                panic!("{}: {}", shown(path.as_ref()), prose::of_flaw(step, &flaw))
+            }
             Err(error) => panic!("{error}"),
         }
     }
@@ -294,14 +285,8 @@ impl Diagnosis {
 
 /// The first predicted field in which the recorded results of the server's step and a client's differ.
 fn departure(replay: &Replay, steps: [StepId; 2]) -> Result<Option<Target>, ReplayError> {
-    let mut versions = Vec::new();
-    for (step, timeline) in
-        steps.iter().filter_map(|step| Some((step, replay.timeline(step.peer)?)))
-    {
-        let all = Track::new(timeline).versions(step.tick)?;
-        versions.extend(all.into_iter().find(|version| version.id == step.version));
-    }
-    let [server, client] = &versions[..] else { return Ok(None) };
+    let [server, client] = steps.map(|step| step.version_in(replay));
+    let Some((server, client)) = server?.zip(client?) else { return Ok(None) };
     let states = server.state().zip(client.state());
     Ok(states.and_then(|both| Target::between(&replay.header().state, both.into(), &client.scope)))
 }

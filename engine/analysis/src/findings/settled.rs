@@ -6,16 +6,13 @@
 use std::ops::RangeInclusive;
 
 use crate::experiment::results::Results;
-use crate::index::track::Track;
 use crate::judge::prediction::StepPair;
 use crate::judge::ruling::Referee;
 use crate::prose;
 use crate::replay::{Header, Peer, Replay, ReplayError};
-use crate::report::desync::{Clue, Desync, DesyncKind};
-use crate::report::diagnosis::{Findings, Settled};
-use crate::report::field::{Field, MAX_FIELDS};
-use crate::report::rerun::{Ruling, StepId};
-use crate::report::trace::Trace;
+use crate::report::{
+    Clue, Desync, DesyncKind, Field, Findings, MAX_FIELDS, Ruling, Settled, StepId, Trace,
+};
 use crate::schema::{Path, printable};
 use crate::sim::{Entity, Tick};
 
@@ -24,10 +21,6 @@ pub(crate) const FORMAT: u32 = 1;
 pub(crate) const MAX_SETTLED: usize = 64;
 
 impl Settled {
-    pub(crate) fn about(step: StepId, peers: Vec<Peer>, kind: DesyncKind) -> Self {
-        Self { step, peers, kind, evidence: String::new(), trace: Trace::default(), failure: None }
-    }
-
     /// Adds itself to a desync that the files show, if that is the one which it is about.
     pub(crate) fn settle(&self, desync: &mut Desync) -> bool {
         use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
@@ -101,14 +94,10 @@ impl Settled {
 
     /// The desync that it is by itself, with the values that the machine recorded.
     pub(crate) fn desync(&self, replay: &Replay) -> Result<Option<Desync>, ReplayError> {
-        let StepId { tick, peer, version } = self.step;
+        let StepId { tick, peer, .. } = self.step;
         let Some(failed) = &self.failure else { return Ok(None) };
-        // A clip, a shared copy or damage may have left the step out.
-        let timeline = replay.timeline(peer);
-        let versions = timeline.map(|timeline| Track::new(timeline).versions(tick)).transpose()?;
-        let version = versions.into_iter().flatten().find(|v| v.id == version);
-        let header = timeline.map_or(replay.header(), |timeline| timeline.header());
-        let outcome = version.and_then(|version| version.outcome);
+        let header = replay.timeline(peer).map_or(replay.header(), |timeline| timeline.header());
+        let outcome = self.step.version_in(replay)?.and_then(|version| version.outcome);
         let field = |(path, entity): &(Path, Entity)| {
             let is_known = |_: &_| !(header.blanked && header.state.is_private(path));
             let results = outcome.as_ref().filter(is_known).map(Results::from);
@@ -118,7 +107,7 @@ impl Settled {
         let compared = failed.fields.iter().filter(|(path, _)| !header.state.is_cosmetic(path));
         let mut fields: Vec<_> = compared.take(MAX_FIELDS).map(field).collect();
         Field::identify(fields.iter_mut(), &header.state, outcome.iter().map(|it| &it.state));
-        let mut desync = Desync::without_fields(tick, DesyncKind::Step, peer, String::new());
+        let mut desync = Desync::without_fields(tick, DesyncKind::Step, peer);
         match (fields.is_empty(), failed.fields.is_empty()) {
             (true, true) => {}
             // All of them have been set aside since.

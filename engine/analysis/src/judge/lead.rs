@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use super::run::Run;
 use crate::prose;
 use crate::replay::{Change, ChangeKind, Hazard, Source, Written};
-use crate::report::desync::{Clue, Desync};
-use crate::report::field::Located;
-use crate::report::trace::{Author, Part, Place};
+use crate::report::{Author, Clue, Desync, Located, Part, Place};
 use crate::schema::{Schema, printable};
 
 /// An [`Author`], and the clues that come with it.
@@ -101,11 +99,11 @@ impl Lead {
     }
 
     /// Puts the fields that it wrote before those that they spread to.
-    pub(crate) fn rank(&self, fields: &mut [Located]) {
+    pub(super) fn rank(&self, fields: &mut [Located]) {
         fields.sort_by_key(|field| !covers(&self.source, field));
     }
 
-    pub(crate) fn add_to(self, desync: &mut Desync) {
+    pub(super) fn add_to(self, desync: &mut Desync) {
         let Self { source, other, namesakes, part, is_reordered } = self;
         let (place, other_place) = (place(&source), other.as_ref().map(place));
         // After an earlier difference, nothing says that this code is at fault.

@@ -2,8 +2,7 @@
 
 use super::prediction::{StepPair, applied};
 use crate::replay::{Header, Peer};
-use crate::report::reason::{Misprediction, Reason};
-use crate::report::rerun::{Premise, Ruling};
+use crate::report::{Misprediction, Premise, Reason, Ruling};
 use crate::sim::{Entity, Tick};
 
 /// How many entities a sentence names.
@@ -22,12 +21,10 @@ pub(crate) trait Referee {
 
 /// The cause of a correction that `premises` explain.
 pub(crate) fn explained_by(pair: &StepPair<'_>, premises: &[Premise]) -> Misprediction {
-    let entity = |premise: &Premise| match *premise {
-        Premise::Entity(entity) => Some(entity),
-        _ => None,
-    };
-    let (mut stale, mut outside): (Vec<_>, Vec<_>) =
-        premises.iter().filter_map(entity).partition(|&entity| pair.client.scope.contains(entity));
+    let (mut stale, mut outside): (Vec<_>, Vec<_>) = premises
+        .iter()
+        .filter_map(Premise::entity)
+        .partition(|&entity| pair.client.scope.contains(entity));
     // The world comes with much that is only done on the way, and a shot says more than its owner.
     outside.sort_by_key(|entity| (*entity == Entity::World, !matches!(entity, Entity::Shot(_))));
     stale.sort_by_key(|entity| *entity == Entity::World);

@@ -12,11 +12,7 @@ use super::untouched::Surroundings;
 use crate::index::track::Track;
 use crate::prose;
 use crate::replay::{Check, CheckResult, Header, Peer, ReplayError, Version};
-use crate::report::desync::{Clue, Desync};
-use crate::report::field::fields_among;
-use crate::report::reason::{Misprediction, Reason, Withheld};
-use crate::report::rerun::Ruling;
-use crate::report::trace::Parting;
+use crate::report::{Clue, Desync, Misprediction, Parting, Reason, Ruling, Withheld, fields_among};
 use crate::schema::Flat;
 use crate::sim::{Entity, InputSeq, PlayerId, Scope, Tick};
 
@@ -65,17 +61,13 @@ impl<'a> Window<'a> {
             is_equal = states
                 .is_some_and(|(s, c)| headers[1].state.differing(&s, c, &version.scope).is_empty());
         }
-        let mut steps = BTreeMap::new();
-        if !is_equal {
-            // One tick more shows what changes on every tick.
-            let ticks = base.max(earliest) - 1..=check.tick;
-            server.find((*ticks.start(), *ticks.end()), |chunk| {
-                let within = chunk.versions.iter().filter(|version| ticks.contains(&version.tick));
-                steps.extend(within.map(|version| (version.tick, version.clone())));
-                None::<()>
-            })?;
-        }
-        let (server, applied) = ((!is_equal).then_some(steps), last.map(|last| last.applied));
+        // One tick more shows what changes on every tick.
+        let (from, to) = (base.max(earliest) - 1, check.tick);
+        let read =
+            || server.records((from, to), |it| &it.versions, |it| (from..=to).contains(&it.tick));
+        let steps = (!is_equal).then(read).transpose()?;
+        let server = steps.map(|all| all.into_iter().map(|step| (step.tick, step)).collect());
+        let applied = last.map(|last| last.applied);
         Ok(Self { headers, me, snapshots: &recent.snapshots, chain, server, first, applied })
     }
 
@@ -247,7 +239,7 @@ impl<'a> Window<'a> {
         &self,
         pair: &StepPair<'_>,
         unexplained: &[Entity],
-        premises: Option<Premises>,
+        premises: Option<Premises<'_>>,
     ) -> Option<Desync> {
         let ([server, client], schema, tick) = (self.headers, pair.schema, pair.client.tick);
         let run = |version: &Version, start: &Flat| {

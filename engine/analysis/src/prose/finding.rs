@@ -3,10 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{contrasted, counted, field_name};
-use crate::report::correction::Correction;
-use crate::report::finding::{Dispute, DisputeKind, Finding, Incident, IncidentKind};
-use crate::report::rerun::Mismatch;
-use crate::report::verified::Verified;
+use crate::report::{
+    Correction, Dispute, DisputeKind, Finding, Incident, IncidentKind, Mismatch, Verified,
+};
 use crate::schema::printable;
 
 impl Display for Correction {
@@ -22,6 +21,26 @@ impl Display for Correction {
         match self.resimulated {
             0 => Ok(()),
             ticks => write!(f, " It ran {} again.", counted(ticks, "tick")),
+        }
+    }
+}
+
+impl DisputeKind {
+    /// What to call it.
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::DeniedHit => "Denied hit",
+            Self::FalseDodge => "False dodge",
+            Self::UnseenHit => "Unseen hit",
+        }
+    }
+
+    /// What it means, in a few words.
+    pub const fn meaning(self) -> &'static str {
+        match self {
+            Self::DeniedHit => "the shooter saw a hit that did not count",
+            Self::FalseDodge => "the victim saw a shot pass, and was hit",
+            Self::UnseenHit => "the victim never saw the shot coming",
         }
     }
 }

@@ -6,8 +6,7 @@ use super::report::unseen;
 use super::{brief, counted, figure, listed};
 use crate::index::shot_story::{ShotStory, Witness};
 use crate::replay::{Peer, Rewind};
-use crate::report::coverage::Verdict;
-use crate::report::tick::{Comparison, InputFate, InputStory, Story};
+use crate::report::{Comparison, InputFate, InputStory, Story, Verdict};
 use crate::sim::ShotResult;
 
 /// How many fields a comparison prints. Its JSON has all.
@@ -42,9 +41,8 @@ impl Display for InputStory {
                     (&self.guessed_right, "guessed it right"),
                     (&self.guessed_wrong, "guessed something else, and rolled back when it came"),
                 ] {
-                    let peers: Vec<_> = peers.iter().map(Peer::to_string).collect();
                     if !peers.is_empty() {
-                        write!(f, "\n  {} {how}.", peers.join(" and "))?;
+                        write!(f, "\n  {} {how}.", listed(peers))?;
                     }
                 }
                 self.applied_instead.iter().try_for_each(|(peer, other)| {

@@ -1,10 +1,10 @@
 //! Counts what a replay holds that its owner may not want to post.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, ReplayError, Timeline};
+use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::schema::Path;
 use crate::sim::{Chat, Message, PlayerId};
 
@@ -89,12 +89,20 @@ impl Holdings {
     }
 }
 
+/// The bytes of a match's files, of which one may hold several timelines.
+pub fn size_of_files(replay: &Replay) -> u64 {
+    let files = replay.timelines().iter().map(|timeline| (timeline.path(), timeline.file_bytes()));
+    files.collect::<BTreeMap<_, _>>().values().sum()
+}
+
 /// What a [`Pack`](crate::Pack) has written. It prints as a sentence or two.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Packed {
     /// The machines.
     pub peers: Vec<Peer>,
+    /// Those that a shared copy has left out.
+    pub peers_left_out: Vec<Peer>,
     /// What the file has besides their states, inputs and events.
     pub holds: Holdings,
     /// What the originals had of that, and the file has not.

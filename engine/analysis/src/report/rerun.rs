@@ -88,6 +88,12 @@ pub(crate) enum Retry {
     As(Peer),
 }
 
+/// What is still wrong with a step that should have been mended.
+pub(crate) enum Flaw {
+    Panics(String),
+    Differs(Contrast, Retry),
+}
+
 /// Why a step does not reproduce.
 #[derive(Clone)]
 pub(crate) enum Why {
@@ -118,6 +124,12 @@ pub(crate) enum Premise {
     Messages,
     /// The server's scope as a whole, which also has what comes and goes within the step.
     Everything,
+}
+
+impl Premise {
+    pub(crate) fn entity(&self) -> Option<Entity> {
+        if let Self::Entity(entity) = *self { Some(entity) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Who is told what a scan finds, while it runs.
 
-use crate::index::notes::Note;
-use crate::report::finding::Finding;
+use super::notes::Note;
+use crate::report::Finding;
 
 /// Is told how a [`scan`](crate::scan()) gets on.
 pub trait Observer {
@@ -29,6 +29,13 @@ impl Observer for Vec<Finding> {
 }
 
 impl Observer for () {}
+
+/// A closure is told only of [progress](Observer::progress).
+impl<F: FnMut(usize, usize) -> bool> Observer for F {
+    fn progress(&mut self, done: usize, total: usize) -> bool {
+        self(done, total)
+    }
+}
 
 impl Observer for (Vec<Finding>, Vec<Note>) {
     fn found(&mut self, finding: Finding) {

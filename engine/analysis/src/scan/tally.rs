@@ -3,26 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::census::Census;
 use super::groups::Groups;
+use super::notes::NoteTaker;
 use super::observer::Observer;
 use super::onsets::Onsets;
-use crate::index::census::Census;
-use crate::index::notes::NoteTaker;
-use crate::judge::repeats::heavy_desyncs;
-use crate::prose;
+use crate::index::extent::Extent;
+use crate::judge::pair::{judge_alarm, judge_unfinished};
+use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
-use crate::report::Report;
-use crate::report::cause::Cause;
-use crate::report::correction::Correction;
-use crate::report::desync::{Desync, DesyncKind};
-use crate::report::diagnosis::Findings;
-use crate::report::field::{MAX_FIELDS, differing_rules};
-use crate::report::finding::Finding;
-use crate::report::onset::{Course, Onset};
+use crate::report::{
+    Cause, Contents, Correction, Course, Desync, Finding, Findings, MAX_FIELDS, Onset, Report,
+    differing_rules,
+};
 use crate::sim::Tick;
 use crate::ticks::TickSet;
 
 pub(crate) struct Tally<'a> {
+    pub(crate) replay: &'a Replay,
     pub(crate) report: Report,
     pub(crate) census: Census,
     pub(crate) onsets: Onsets,
@@ -30,13 +28,11 @@ pub(crate) struct Tally<'a> {
     pub(crate) unequal: TickSet,
     /// The first state of which two peers have recorded other checksums of the game's own.
     pub(crate) checksums_differ: Option<(Tick, [Peer; 2])>,
-    /// The game's own alarm, if the records can neither show a desync there nor rule one out.
-    open_alarm: Option<Desync>,
-    has_floats: bool,
     groups: Groups,
-    /// None unless the observer wants notes.
-    note_takers: BTreeMap<Peer, NoteTaker<'a>>,
-    findings: Option<Arc<Findings>>,
+    note_takers: BTreeMap<Peer, NoteTaker>,
+    /// What the observer has been told, if that is to be kept.
+    pub(crate) summary: Option<Contents>,
+    pub(crate) findings: Option<Arc<Findings>>,
     /// The positions of those that have settled a desync which the files show.
     used: BTreeSet<usize>,
     observer: &'a mut dyn Observer,
@@ -49,18 +45,16 @@ impl<'a> Tally<'a> {
         findings: Option<Arc<Findings>>,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        let timelines = replay.timelines().iter().filter(|_| observer.wants_notes()).enumerate();
-        let takers = timelines.map(|(at, it)| (it.peer(), NoteTaker::new(it.header(), at == 0)));
         Self {
+            replay,
             report: Report::new(replay),
             census: Census::new(replay),
             onsets: Onsets::default(),
             unequal: TickSet::default(),
             checksums_differ: None,
-            open_alarm: None,
-            has_floats: replay.header().state.has_floats(),
             groups: Groups::default(),
-            note_takers: takers.collect(),
+            note_takers: BTreeMap::new(),
+            summary: None,
             findings,
             used: BTreeSet::new(),
             observer,
@@ -69,34 +63,40 @@ impl<'a> Tally<'a> {
     }
 
     /// Takes the next chunk of `timeline`, and gives the desyncs that heavy mode recorded in it.
-    pub(crate) fn read(
-        &mut self,
-        timeline: &Timeline,
-        chunk: &Chunk,
-    ) -> std::vec::IntoIter<Desync> {
+    pub(crate) fn read(&mut self, timeline: &Timeline, chunk: &Chunk) -> Vec<Desync> {
         self.census.add(timeline.peer(), chunk);
-        if let Some(taker) = self.note_takers.get_mut(&timeline.peer()) {
-            self.observer.noted(taker.read(chunk));
+        self.summary.take_if(|summary| summary.is_too_large());
+        if self.summary.is_some() || self.observer.wants_notes() {
+            let is_narrator = timeline.peer() == self.replay.header().peer;
+            let taker = self.note_takers.entry(timeline.peer()).or_default();
+            let notes = taker.read(timeline.header(), is_narrator, chunk);
+            self.summary.iter_mut().for_each(|summary| summary.add_notes(&notes));
+            self.observer.noted(notes);
         }
-        Vec::from_iter(heavy_desyncs(timeline.header(), chunk)).into_iter()
+        chunk.versions.iter().filter_map(|it| heavy_desync(timeline.header(), it)).collect()
+    }
+
+    fn tell(&mut self, finding: Finding) {
+        self.summary.iter_mut().for_each(|summary| summary.add_finding(finding.clone()));
+        self.observer.found(finding);
     }
 
     fn settle(&mut self, desync: &mut Desync) {
-        desync.has_floats = self.has_floats;
+        desync.has_floats = self.replay.header().state.has_floats();
         let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
         self.used.extend(all.position(|settled| settled.settle(desync)));
     }
 
     /// Adds the steps that do not reproduce, where the files show nothing.
-    fn add_failures(&mut self, replay: &Replay) -> Result<(), ReplayError> {
+    fn add_failures(&mut self) -> Result<(), ReplayError> {
         let Some(findings) = self.findings.clone() else { return Ok(()) };
         for (position, settled) in findings.settled.iter().enumerate() {
             let Some(failed) = &settled.failure else { continue };
             if !self.used.contains(&position)
-                && let Some(desync) = settled.desync(replay)?
+                && let Some(desync) = settled.desync(self.replay)?
             {
                 self.report.differing.add(desync.tick);
-                self.observer.found(Finding::Desync(desync.clone()));
+                self.tell(Finding::Desync(desync.clone()));
                 let (course, until, times) = (Course::Unknown, failed.until, failed.times);
                 self.onsets.all.push(Onset { desync, course, until, follows: None, times });
             }
@@ -143,7 +143,7 @@ impl<'a> Tally<'a> {
             }
             Finding::Dispute(_) => {}
         }
-        self.observer.found(finding);
+        self.tell(finding);
     }
 
     /// Lists a desync, and gives its position. It is a finding unless it is a repeat or `follows` another.
@@ -151,72 +151,61 @@ impl<'a> Tally<'a> {
         self.settle(&mut desync);
         let (position, is_new) = self.onsets.add(&desync, follows)?;
         if is_new && follows.is_none() {
-            self.observer.found(Finding::Desync(desync));
+            self.tell(Finding::Desync(desync));
         }
         Some(position)
     }
 
-    fn add_lasting(&mut self, desync: Desync) {
-        if let Some(position) = self.add_onset(desync, None) {
-            self.onsets.all[position].course = Course::Stayed;
-        }
-    }
-
-    fn add_panics(&mut self, census: &Census) {
-        for extent in census.extents() {
-            let Some(version) = &extent.unfinished else { continue };
-            let (peer, evidence) = (extent.peer(), prose::of_panic(&extent.timeline, version));
-            let desync = Desync::without_fields(version.tick, DesyncKind::Panic, peer, evidence);
-            self.add_lasting(Desync { machines: vec![peer], starts_equal: false, ..desync });
-        }
-    }
-
-    /// The game's first alarm, if every machine's record of that tick is there, and equal.
-    fn add_unrecorded(&mut self, census: &Census) {
-        let marks = census
-            .extents()
-            .iter()
-            .flat_map(|extent| extent.marks.iter().map(|m| (m, extent.peer())));
-        let alarms = marks.filter(|(mark, _)| mark.kind == MarkKind::Desync);
-        let alarms = alarms.map(|(mark, peer)| (mark.tick, peer, None));
+    /// The game's first alarm, unless a recorded field differs on that tick.
+    fn alarm(&mut self) -> Option<Desync> {
+        let marked = self.census.extents().iter().flat_map(|extent| {
+            let alarms = extent.marks.iter().filter(|mark| mark.kind == MarkKind::Desync);
+            alarms.map(|mark| (mark.tick, extent.peer(), None))
+        });
+        let Report { compared, differing, coverage, mode, .. } = &self.report;
         // A change between two steps shows in the checksum a tick before it does in a result.
-        let recorded =
-            self.checksums_differ.filter(|(tick, _)| !self.report.differing.contains(*tick + 1));
+        let recorded = self.checksums_differ.filter(|(tick, _)| !differing.contains(*tick + 1));
         let recorded = recorded.map(|(tick, [one, other])| (tick, other, Some(one)));
-        let Some((tick, peer, other)) = alarms.chain(recorded).min() else { return };
-        let Report { compared, coverage, mode, .. } = &self.report;
+        let (tick, peer, other) = marked.chain(recorded).min()?;
+        if self.unequal.contains(tick) {
+            self.report.has_cosmetic_alarm = !differing.contains(tick);
+            return None;
+        }
         let is_missing =
             coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
-        let is_equal = compared.contains(tick)
-            && !self.unequal.contains(tick)
-            && !self.report.differing.contains(tick);
         // A client's records are compared only in part, so they cannot show that all was equal.
-        if is_equal && !is_missing && *mode == Mode::P2p {
-            let evidence = prose::of_alarm(peer, other, true);
-            self.add_lasting(Desync::without_fields(tick, DesyncKind::Unrecorded, peer, evidence));
-        } else if !self.unequal.contains(tick) {
-            let evidence = prose::of_alarm(peer, other, false);
-            self.open_alarm =
-                Some(Desync::without_fields(tick, DesyncKind::Unexplained, peer, evidence));
-        } else {
-            self.report.has_cosmetic_alarm = !self.report.differing.contains(tick);
-        }
+        let is_whole = compared.contains(tick) && !is_missing && *mode == Mode::P2p;
+        Some(judge_alarm(tick, peer, other, is_whole && !differing.contains(tick)))
     }
 
-    pub(crate) fn finish(mut self, replay: &Replay) -> Result<Report, ReplayError> {
-        let census = &std::mem::replace(&mut self.census, Census::of(Vec::new()));
-        // A scan that was stopped has not seen how the files end.
-        if !self.is_stopped {
-            self.add_panics(census);
-            self.add_unrecorded(census);
-            self.add_failures(replay)?;
-            if let Some(alarm) = self.open_alarm.take().filter(|_| self.onsets.all.is_empty()) {
-                self.add_onset(Desync { inputs_equal: false, starts_equal: false, ..alarm }, None);
+    /// Adds what shows only once all is read.
+    fn add_endings(&mut self) -> Result<(), ReplayError> {
+        let panic = |it: &Extent| Some(judge_unfinished(&it.timeline, it.unfinished.as_ref()?));
+        let mut lasting: Vec<_> = self.census.extents().iter().filter_map(panic).collect();
+        let mut alarm = self.alarm();
+        lasting.extend(alarm.take_if(|alarm| alarm.is_proven()));
+        for desync in lasting {
+            if let Some(position) = self.add_onset(desync, None) {
+                self.onsets.all[position].course = Course::Stayed;
             }
         }
-        let Self { mut report, onsets, groups, findings, is_stopped, .. } = self;
+        self.add_failures()?;
+        // Any other finding may be what the game's checksums saw.
+        if let Some(suspect) = alarm.filter(|_| self.onsets.all.is_empty()) {
+            self.add_onset(suspect, None);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Report, ReplayError> {
+        // A scan that was stopped has not seen how the files end.
+        if !self.is_stopped {
+            self.add_endings()?;
+        }
+        let Self { replay, mut report, census, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);
-        report.is_partial = is_stopped;
+        (report.is_partial, report.summary) =
+            (is_stopped, self.summary.filter(|_| !is_stopped).map(Arc::new));
         (report.incidents, report.groups) = (census.incidents(), groups.finish());
         for timeline in &replay.timelines()[1..] {
             for rule in differing_rules(replay.header(), timeline.header()) {
