@@ -108,9 +108,9 @@ pub use sim::{Networked, Simulation, Step, Tick, checkpoint};
 pub mod analysis {
     #[doc(inline)]
     pub use retick_analysis::{
-        Checked, Clue, Coverage, Desync, DesyncKind, Diagnosis, Field, Golden, GoldenError, Keep,
-        Mismatch, Nondeterminism, Pack, Report, Verdict, Verified, VerifyError, check_determinism,
-        diagnose, explain, verify, verify_files, verify_with,
+        Checked, Clue, Coverage, Desync, DesyncKind, Diagnosis, Field, Golden, Keep, Mismatch,
+        Pack, Report, Verdict, Verified, VerifyError, check_determinism, diagnose, explain, verify,
+        verify_files, verify_with,
     };
 }
 
@@ -129,7 +129,7 @@ pub mod replay {
     pub use retick_record::internal::record::BackgroundWriter;
     #[doc(inline)]
     pub use retick_record::internal::replay::{
-        EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Mode, Peer, RecordSink, Replay,
+        EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Peer, RecordSink, Replay,
         ReplayError, Timeline, Writer,
     };
 }
@@ -144,8 +144,8 @@ pub mod scene {
 pub mod schema {
     #[doc(inline)]
     pub use retick_record::internal::schema::{
-        Data, Difference, Entity, Flat, Hints, InputSeq, Path, PlayerId, Schema, SchemaError,
-        ShotId, Value, Visibility, printable,
+        Difference, Entity, Flat, Hints, InputSeq, Path, PlayerId, Schema, SchemaError, ShotId,
+        Value, Visibility, printable,
     };
 }
 

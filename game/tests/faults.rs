@@ -257,7 +257,7 @@ fn shrine_passes_the_determinism_check_and_the_sync_test() {
     let mut play = |state: &shrine::State, player: PlayerId| {
         bots[usize::from(player.slot())].act(&game, state, player, &game.projectiles(state))
     };
-    assert_eq!(analysis::check_determinism(game.clone(), 4, 1200, &mut play), Ok(()));
+    analysis::check_determinism(game.clone(), 4, 1200, &mut play).unwrap();
 
     let (mut test, mut bullets) = (SyncTest::<Shrine>::new(game.clone(), 4, 7).unwrap(), 0);
     for _ in 0..1200 {

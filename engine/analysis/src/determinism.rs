@@ -2,71 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::experiment::results::Results;
-use crate::prose::brief;
-use crate::schema::{Flat, Hints, Path, Schema, SchemaError, Value, printable};
-use crate::sim::{
-    Command, Commands, Event, InputSeq, Model, Past, PlayerId, Scope, Simulation, Step, Tick,
-};
+use crate::experiment::error::VerifyError;
+use crate::experiment::results::Ran;
+use crate::experiment::step::Experiment;
+use crate::prose;
+use crate::record::Code;
+use crate::replay::{Header, MatchId, Peer, Version};
+use crate::report::{Contrast, Retry};
+use crate::schema::SchemaError;
+use crate::sim::{Command, Commands, InputSeq, Model, Past, PlayerId, Scope, Simulation, Tick};
 
-/// Why [`check_determinism`] failed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Nondeterminism {
-    /// A step gave two results.
-    #[error(
-        "tick {tick} does not repeat: {} is {}, but {} {}",
-        printable(&.path.to_string()), shown(.first), shown(.second), .trial.explanation()
-    )]
-    #[non_exhaustive]
-    Differs {
-        /// The step's tick. It is 0 if the start differs.
-        tick: Tick,
-        /// The first field that differs: one of the state, or `events[N]`.
-        path: Path,
-        /// What the first run gave, if it had that field.
-        first: Option<Box<Value>>,
-        /// What the trial gave, if it had that field.
-        second: Option<Box<Value>>,
-        /// How the step was run again.
-        trial: Trial,
-    },
-    /// One of the game's values cannot be saved or loaded.
-    #[error("the game's data cannot be recorded: {0}")]
-    Schema(#[from] SchemaError),
-}
-
-fn shown(value: &Option<Box<Value>>) -> String {
-    brief(&value.as_deref().cloned())
-}
-
-/// A way to run a step again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Trial {
-    /// From a clone of the same state.
-    Repeat,
-    /// From a state and rules that were saved and loaded.
-    Reload,
-}
-
-impl Trial {
-    const fn explanation(self) -> &'static str {
-        match self {
-            Self::Repeat => {
-                "the second time. The step reads something outside its state, such as a clock, \
-                 a global, or the order of a hash map that it builds"
-            }
-            Self::Reload => {
-                "after saving and loading. The step reads something that serde does not keep, \
-                 such as a skipped field or the order of a hash map"
-            }
-        }
-    }
-}
-
-/// Plays `ticks` ticks, and runs each three times: twice from the same state, and
-/// once from a state that was saved and loaded. All must give the same.
+/// Plays `ticks` ticks, and runs each twice more from a state that was saved and loaded. All three
+/// runs must give the same.
 ///
 /// The `players` join on tick 1, and `input` says what each does in a given state.
 ///
@@ -77,15 +24,18 @@ pub fn check_determinism<G: Simulation>(
     players: u8,
     ticks: u32,
     mut input: impl FnMut(&G::State, PlayerId) -> G::Input,
-) -> Result<(), Nondeterminism> {
+) -> Result<(), VerifyError> {
     let model = Model::new(Arc::new(game))?;
-    let rules = Schema::of::<G>(&Hints::new())?;
-    let loaded: G = rules.restore(&rules.flatten(&*model.game)?)?;
+    let header = Header::of(&model, MatchId(0), Peer::Server, 1)?;
+    let game = &*Code::of::<G>().stepper(&header).map_err(SchemaError::new)?;
     let mut state = model.game.start();
-    let started = |state: &G::State| model.state.flatten(state).map(|state| (state, Vec::new()));
-    let mut last = started(&state)?;
-    compare(&model, Tick(0), Trial::Repeat, &last, &started(&model.game.start())?)?;
-    compare(&model, Tick(0), Trial::Reload, &last, &started(&loaded.start())?)?;
+    let mut start = model.state.flatten(&state)?;
+    let first = Ran::Gave(start.clone(), Vec::new());
+    let again = model.state.flatten(&model.game.start())?;
+    let loaded = game.start().map_or(Ok(start.clone()), |state| game.save(&state))?;
+    for (other, retry) in [(again, Retry::AtOnce), (loaded, Retry::AfterLoading)] {
+        check(Tick(0), first.contrast(&Ran::Gave(other, Vec::new()), game.schemas()), retry)?;
+    }
 
     for tick in (1..=ticks).map(Tick) {
         let players = (0..players).map(PlayerId::new);
@@ -93,35 +43,27 @@ pub fn check_determinism<G: Simulation>(
         commands.joins.extend(players.clone().filter(|_| tick == Tick(1)));
         let command = |player| Command::new(player, InputSeq(tick.0), input(&state, player));
         commands.inputs.extend(players.map(command));
-        let run = |game: &G, state: &mut G::State| -> Result<Given, SchemaError> {
-            let output = Step::run(game, state, tick, &commands, &Scope::All, &Past::default());
-            Ok((model.state.flatten(state)?, model.flatten_events(&output.events)?))
-        };
+        let (result, output) =
+            model.advance(&mut state, &start, tick, &commands, &Scope::All, &Past::default())?;
+        let played = Ran::Gave(result.clone(), model.flatten_events(&output.events)?);
 
-        let (mut copy, mut restored) = (state.clone(), model.state.restore(&last.0)?);
-        last = run(&model.game, &mut state)?;
-        compare(&model, tick, Trial::Repeat, &last, &run(&model.game, &mut copy)?)?;
-        compare(&model, tick, Trial::Reload, &last, &run(&loaded, &mut restored)?)?;
+        let version = &Version::new(tick, model.flatten_commands(&commands)?);
+        let experiment = Experiment { game, version, start: std::mem::replace(&mut start, result) };
+        let loaded = experiment.run_loaded()?;
+        let lost = played.contrast(&loaded, game.schemas());
+        // Loading is blamed only once many runs from the loaded state have agreed.
+        let other = match lost {
+            Some(_) => experiment.find_other(&loaded)?.map(|(other, _)| other),
+            None => Some(experiment.run_loaded()?),
+        };
+        check(tick, other.and_then(|it| loaded.contrast(&it, game.schemas())), Retry::AtOnce)?;
+        check(tick, lost, Retry::AfterLoading)?;
     }
     Ok(())
 }
 
-/// A step's state and events.
-type Given = (Flat, Vec<Event<Flat>>);
-
-fn compare<G: Simulation>(
-    model: &Model<G>,
-    tick: Tick,
-    trial: Trial,
-    first: &Given,
-    second: &Given,
-) -> Result<(), Nondeterminism> {
-    let [first, second] = [first, second].map(|(state, events)| Results(state, events));
-    match first.contrast(second, [&model.state, &model.event]) {
-        Some((path, values)) => {
-            let [first, second] = values.map(|value| value.map(Box::new));
-            Err(Nondeterminism::Differs { tick, path, first, second, trial })
-        }
-        None => Ok(()),
-    }
+fn check(tick: Tick, contrast: Option<Contrast>, retry: Retry) -> Result<(), VerifyError> {
+    let Some(contrast) = contrast else { return Ok(()) };
+    let how = prose::of_nondeterminism(&contrast, retry);
+    Err(VerifyError::Unrepeatable { tick, path: contrast.0, how })
 }

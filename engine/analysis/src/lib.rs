@@ -62,12 +62,12 @@ mod ticks;
 mod verify;
 
 pub use compare::compare;
-pub use determinism::{Nondeterminism, Trial, check_determinism};
+pub use determinism::check_determinism;
 pub use diagnosis::{Clip, Diagnosis, diagnose};
 pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
-pub use golden::{Golden, GoldenError};
+pub use golden::Golden;
 pub use index::Index;
 pub use index::attempts::{Attempt, Fate};
 pub use index::flights::Flight;

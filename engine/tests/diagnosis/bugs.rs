@@ -1,7 +1,7 @@
 //! Real bugs, found and located.
 
 use retick::Tick;
-use retick::internal::analysis::{Nondeterminism, Trial, check_determinism};
+use retick::internal::analysis::{VerifyError, check_determinism};
 use retick::replay::Peer;
 
 use crate::game::{Bug, HARVEST, Orchard, lab};
@@ -10,23 +10,22 @@ use crate::{desync, mismatches, place};
 const PEERS: &str = "mode = 'p2p'\nplayers = 3\nseconds = 3\nrtt = 100";
 const CLIENTS: &str = "players = 2\nseconds = 3\nrtt = 100";
 
-fn checked(bug: Option<Bug>) -> Result<(), Nondeterminism> {
+fn checked(bug: Option<Bug>) -> Result<(), VerifyError> {
     let game: Orchard = Orchard::with(bug);
     check_determinism(game, 2, 200, |_, player| player.slot() as i8)
 }
 
-fn failed_trial(bug: Bug) -> Trial {
+/// How the step differed.
+fn failure(bug: Bug) -> String {
     let error = checked(Some(bug)).unwrap_err();
-    assert!(error.to_string().starts_with("tick 90 does not repeat: apples is "), "{error}");
-    match error {
-        Nondeterminism::Differs { first, second, trial, .. } if first != second => trial,
-        other => panic!("{other}"),
-    }
+    let VerifyError::Unrepeatable { tick, path, how, .. } = error else { panic!("{error}") };
+    assert_eq!((tick.0, path.to_string()), (HARVEST, "apples".into()));
+    how
 }
 
 #[test]
 fn without_a_bug_nothing_is_found() {
-    assert_eq!(checked(None), Ok(()));
+    checked(None).unwrap();
     for toml in [PEERS, CLIENTS] {
         let replay = lab(None, toml).record().unwrap();
         assert_eq!((desync(&replay), mismatches(&replay)), (None, vec![]));
@@ -36,7 +35,7 @@ fn without_a_bug_nothing_is_found() {
 #[test]
 fn hash_map_order_a_wall_clock_and_a_global_counter_are_found_three_ways() {
     for bug in [Bug::HashOrder, Bug::WallClock, Bug::GlobalCounter] {
-        assert_eq!(failed_trial(bug), Trial::Repeat, "{bug:?}");
+        assert!(failure(bug).starts_with("Run twice"), "{bug:?}");
 
         let replay = lab(Some(bug), PEERS).record().unwrap();
         let desync = desync(&replay).unwrap();
@@ -54,7 +53,7 @@ fn hash_map_order_a_wall_clock_and_a_global_counter_are_found_three_ways() {
 
 #[test]
 fn a_field_that_serde_skips_is_found_where_it_is_read() {
-    assert_eq!(failed_trial(Bug::SkippedField), Trial::Reload);
+    assert!(failure(Bug::SkippedField).contains("from a saved and loaded state"));
     // Peers roll back to clones, which keep the field. A replay does not.
     let replay = lab(Some(Bug::SkippedField), PEERS).record().unwrap();
     assert_eq!(desync(&replay), None);

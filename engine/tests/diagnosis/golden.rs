@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use retick::Tick;
-use retick::analysis::{Golden, GoldenError, Pack};
+use retick::analysis::{Golden, Pack, VerifyError};
 use retick::replay::Peer;
 
 use crate::game::{Orchard, lab, lab_of};
@@ -22,17 +22,17 @@ fn a_changed_result_fails_and_is_blessed_only_with_a_new_version() {
     let temporary = tempfile::tempdir().unwrap();
     let (folder, file) = (temporary.path(), temporary.path().join("pair.retick"));
     fs::write(folder.join("pair.toml"), "mode = 'p2p'\nseconds = 2").unwrap();
-    assert!(matches!(golden::<1, 0>(folder).check(), Err(GoldenError::Unblessed { .. })));
+    assert!(matches!(golden::<1, 0>(folder).check(), Err(VerifyError::Unblessed { .. })));
     golden::<1, 0>(folder).bless().unwrap();
     assert!(Golden::<Orchard>::new(folder).check().unwrap() >= 240);
 
     let (blessed, error) = (fs::read(&file).unwrap(), golden::<1, 5>(folder).check().unwrap_err());
     let told = "tick 90 does not reproduce: apples was recorded as 80, but comes out as 85";
     assert!(error.to_string().contains(told), "{error}");
-    assert!(matches!(golden::<1, 5>(folder).bless(), Err(GoldenError::Changed { .. })));
+    assert!(matches!(golden::<1, 5>(folder).bless(), Err(VerifyError::Changed { .. })));
     assert!(fs::read(&file).unwrap() == blessed);
 
-    assert!(matches!(golden::<2, 5>(folder).check(), Err(GoldenError::Unblessed { .. })));
+    assert!(matches!(golden::<2, 5>(folder).check(), Err(VerifyError::Unblessed { .. })));
     golden::<2, 5>(folder).bless().unwrap();
     assert!(golden::<2, 5>(folder).check().unwrap() >= 240);
 }
@@ -48,7 +48,7 @@ fn a_clip_without_a_scenario_is_carried_over_to_a_new_version() {
         Golden::<Orchard<2, 5>>::new(folder).bless().unwrap();
         assert_eq!(Golden::<Orchard<2, 5>>::new(folder).check().unwrap(), 40, "{toml}");
         let relapse = Golden::<Orchard<2, 0>>::new(folder).check();
-        assert!(matches!(relapse, Err(GoldenError::Changed { .. })), "{toml}");
+        assert!(matches!(relapse, Err(VerifyError::Changed { .. })), "{toml}");
     }
 }
 

@@ -5,8 +5,8 @@ use std::fmt::Debug;
 
 use fixed::types::{I48F16, U32F32};
 use retick::PlayerId;
+use retick::internal::schema::{Data, Hints, Schema};
 use retick::math::{Angle, Fx, Vec2};
-use retick::schema::{Data, Hints, Schema};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

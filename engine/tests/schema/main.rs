@@ -14,7 +14,7 @@ mod values;
 
 use std::fmt::Debug;
 
-use retick::schema::{Data, Hints, Path, Schema};
+use retick::internal::schema::{Data, Hints, Path, Schema};
 
 fn plain<T: Data>() -> Schema {
     Schema::of::<T>(&Hints::new()).unwrap()

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use retick::analysis::{self, Verdict};
+use retick::internal::schema::{Data, Hints, Schema};
 use retick::lab::{Lab, Scenario};
 use retick::record::{Code, Recording};
 use retick::replay::Replay;
-use retick::schema::{Data, Hints, Schema};
 use retick::sim::Frame;
 use retick::{Networked, Simulation, Step};
 use serde::{Deserialize, Serialize};

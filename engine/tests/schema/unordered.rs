@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Debug;
 
-use retick::schema::{Data, Hints, Schema};
+use retick::internal::schema::{Data, Hints, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::{assert_round_trips_with, changes, plain};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use retick::internal::schema::{Data, Value};
 use retick::math::{Angle, Fx};
-use retick::schema::{Data, Value};
 use retick::{InputSeq, PlayerId, ShotId};
 use serde::{Deserialize, Serialize};
 

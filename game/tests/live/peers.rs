@@ -4,7 +4,7 @@ use std::net::UdpSocket;
 use std::path::Path;
 
 use retick::analysis::explain;
-use retick::replay::{Mode, Replay, Timeline};
+use retick::internal::replay::{Mode, Replay, Timeline};
 use retick::schema::Flat;
 use tempfile::tempdir;
 

@@ -179,7 +179,9 @@ impl Tree {
             search: Search::new(&unfolding.search),
             rows: Vec::new(),
         };
-        let (roots, root) = (sights.map(|s| Some(schema.value_ref(&s?.state))), Path::default());
+        let states = sights.map(|sight| Some(sight?.state.unfolded()));
+        let roots = states.each_ref().map(|state| Some(schema.value_ref(state.as_ref()?)));
+        let root = Path::default();
         match builder.search.0.is_empty() {
             true => builder.unfold(&roots, &root, Entity::World, 0),
             false => builder.find(&roots, &mut Vec::new(), &mut String::new()),

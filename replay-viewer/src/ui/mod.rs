@@ -170,8 +170,8 @@ fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let heights = 250.0..=(size.y - 140.0).max(250.0);
     let bottom = Panel::bottom("timeline").frame(frame).resizable(true).size_range(heights);
     // One or two peers have few rows, and their worlds can use the room.
-    let is_sparse =
-        session.header().mode() == retick::replay::Mode::P2p && session.peers().len() <= 2;
+    let is_sparse = session.header().mode() == retick::internal::replay::Mode::P2p
+        && session.peers().len() <= 2;
     let (share, least) = if is_sparse { (0.36, 270.0) } else { (0.46, 348.0) };
     bottom.default_size((size.y * share).max(least)).show(ui, |ui| {
         transport::show(ui, session, files);

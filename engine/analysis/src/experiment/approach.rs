@@ -10,7 +10,7 @@ use super::step::Experiment;
 use super::verifier::{KEPT_SECONDS, Verifier};
 use crate::record::{Code, Live};
 use crate::replay::{Header, Replay, ReplayError, Timeline, VersionId};
-use crate::report::rerun::StepId;
+use crate::report::StepId;
 use crate::schema::SchemaError;
 use crate::sim::Tick;
 

@@ -1,11 +1,16 @@
-//! Why steps cannot be run again at all.
+//! Why steps cannot be run again, or fail a test when they are.
 
 use std::path::PathBuf;
 
-use crate::replay::{ReplayError, Timeline, shown};
-use crate::schema::{SchemaError, printable};
+use crate::replay::{Peer, ReplayError, Timeline, shown};
+use crate::report::Mismatch;
+use crate::schema::{Path, SchemaError, printable};
+use crate::sim::Tick;
 
-/// Why a timeline cannot be verified at all.
+/// The environment variable that makes [`Golden::assert`](crate::Golden::assert) bless.
+pub(crate) const BLESS: &str = "RETICK_BLESS";
+
+/// Why a timeline cannot be verified at all, or why a test that runs steps again has failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum VerifyError {
@@ -38,6 +43,44 @@ pub enum VerifyError {
         /// This build's.
         expected: u32,
     },
+    /// A golden step gives something else than was recorded, under the same simulation version.
+    #[error(
+        "{}: on {peer}, {mismatch}. If that change is meant, raise the simulation's VERSION, \
+         and then run the test with {BLESS}=1",
+        shown(.path)
+    )]
+    #[non_exhaustive]
+    Changed {
+        /// The replay.
+        path: PathBuf,
+        /// The machine whose step it is.
+        peer: Peer,
+        /// The tick, the field and both values.
+        mismatch: Box<Mismatch>,
+    },
+    /// A golden replay is missing, or of another simulation version.
+    #[error("{}: {why}; run the test with {BLESS}=1 to record it", shown(.path))]
+    #[non_exhaustive]
+    Unblessed {
+        /// The replay.
+        path: PathBuf,
+        /// What is the matter with it.
+        why: String,
+    },
+    /// A step gave two results.
+    #[error("tick {tick} does not repeat. {how}")]
+    #[non_exhaustive]
+    Unrepeatable {
+        /// The step's tick. It is 0 if the start differs.
+        tick: Tick,
+        /// The first field that differs: one of the state, or `events[N]`.
+        path: Path,
+        /// Both values, and what to try, as sentences.
+        how: String,
+    },
+    /// One of the game's values cannot be saved or loaded.
+    #[error("the game's data cannot be recorded: {0}")]
+    Schema(#[from] SchemaError),
 }
 
 pub(crate) fn misfit(timeline: &Timeline) -> impl Fn(SchemaError) -> VerifyError {

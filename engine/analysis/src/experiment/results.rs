@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::replay::Outcome;
-use crate::report::rerun::Contrast;
+use crate::report::Contrast;
 use crate::schema::{Flat, Path, Schema, Value};
 use crate::sim::Event;
 

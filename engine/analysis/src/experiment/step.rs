@@ -3,7 +3,7 @@
 use super::results::Ran;
 use crate::record::{Live, Stepper, unless_panicked};
 use crate::replay::Version;
-use crate::report::rerun::Mismatch;
+use crate::report::Mismatch;
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Checkpoint, CheckpointDetail, collect_checkpoints, take_checkpoints};
 

@@ -8,7 +8,7 @@ use super::step::Experiment;
 use crate::index::extent::Extent;
 use crate::record::{Code, Live, Stepper};
 use crate::replay::{Header, Peer, Timeline, Version};
-use crate::report::rerun::StepId;
+use crate::report::StepId;
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
 

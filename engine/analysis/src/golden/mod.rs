@@ -3,21 +3,17 @@
 mod carry_over;
 
 use std::error::Error;
-use std::fs;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use crate::experiment::error::VerifyError;
+use crate::experiment::error::{BLESS, VerifyError};
 use crate::pack::Pack;
 use crate::record::Code;
-use crate::replay::{EXTENSION, Peer, Problem, Replay, ReplayError, shown};
-use crate::report::Mismatch;
+use crate::replay::{EXTENSION, Peer, Problem, Replay, ReplayError};
 use crate::sim::Simulation;
 use crate::verify::verify_with;
 use carry_over::carry_over;
-
-/// The environment variable that makes [`Golden::assert`] bless.
-const BLESS: &str = "RETICK_BLESS";
 
 type Play<'a> = Box<dyn Fn(&Path) -> Result<Replay, Box<dyn Error>> + 'a>;
 
@@ -36,54 +32,6 @@ pub struct Golden<'a, G> {
     play: Option<Play<'a>>,
     faulty: Option<Peer>,
     game: PhantomData<fn() -> G>,
-}
-
-/// Why the replays of a [`Golden`] folder do not hold, or cannot be blessed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum GoldenError {
-    /// A step gives something else than was recorded, under the same simulation version.
-    #[error(
-        "{}: on {peer}, {mismatch}. If that change is meant, raise the simulation's VERSION, \
-         and then run the test with {BLESS}=1",
-        shown(.path)
-    )]
-    #[non_exhaustive]
-    Changed {
-        /// The replay.
-        path: PathBuf,
-        /// The machine whose step it is.
-        peer: Peer,
-        /// The tick, the field and both values.
-        mismatch: Box<Mismatch>,
-    },
-    /// A replay is missing, or of another simulation version.
-    #[error("{}: {why}; run the test with {BLESS}=1 to record it", shown(.path))]
-    #[non_exhaustive]
-    Unblessed {
-        /// The replay.
-        path: PathBuf,
-        /// What is the matter with it.
-        why: String,
-    },
-    /// A replay proves nothing, or a scenario cannot be played.
-    #[error("{}: {why}", shown(.path))]
-    #[non_exhaustive]
-    Unusable {
-        /// The replay or the scenario.
-        path: PathBuf,
-        /// What is the matter with it.
-        why: String,
-    },
-    /// A replay cannot be read, written or verified.
-    #[error(transparent)]
-    Verify(#[from] VerifyError),
-}
-
-impl From<ReplayError> for GoldenError {
-    fn from(error: ReplayError) -> Self {
-        Self::Verify(error.into())
-    }
 }
 
 impl<G: Simulation> Golden<'_, G> {
@@ -134,15 +82,15 @@ impl<'a, G> Golden<'a, G> {
     ///
     /// # Errors
     /// At the first step that differs, or if a replay is missing, cut off, damaged, empty or outdated.
-    pub fn check(&self) -> Result<u64, GoldenError> {
+    pub fn check(&self) -> Result<u64, VerifyError> {
         if let Some((_, path)) = self.sources()?.into_iter().find(|(_, path)| !path.exists()) {
-            return Err(GoldenError::Unblessed { path, why: "it is missing".to_owned() });
+            return Err(VerifyError::Unblessed { path, why: "it is missing".to_owned() });
         }
         Replay::find([&self.folder])?.iter().map(|path| self.check_file(path)).sum()
     }
 
-    fn check_file(&self, path: &Path) -> Result<u64, GoldenError> {
-        let unusable = |why: String| Err(GoldenError::Unusable { path: path.to_owned(), why });
+    fn check_file(&self, path: &Path) -> Result<u64, VerifyError> {
+        let unusable = |why: String| Err(ReplayError::new(path, io::Error::other(why)).into());
         let mut steps = 0;
         for timeline in Replay::open(path)?.timelines() {
             let (path, peer) = (path.to_owned(), timeline.peer());
@@ -150,13 +98,13 @@ impl<'a, G> Golden<'a, G> {
                 Err(VerifyError::OtherVersion { found, expected, .. }) => {
                     let why =
                         format!("it is of simulation version {found}, and this is {expected}");
-                    return Err(GoldenError::Unblessed { path, why });
+                    return Err(VerifyError::Unblessed { path, why });
                 }
                 result => result?,
             };
             match (verified.mismatch, self.faulty == Some(peer)) {
                 (Some(mismatch), false) => {
-                    return Err(GoldenError::Changed { path, peer, mismatch: Box::new(mismatch) });
+                    return Err(VerifyError::Changed { path, peer, mismatch: Box::new(mismatch) });
                 }
                 (None, true) => return unusable(format!("{peer} shows no fault")),
                 _ if !verified.complete => return unusable("it is cut off".to_owned()),
@@ -173,7 +121,7 @@ impl<'a, G> Golden<'a, G> {
     /// # Errors
     /// If a result has changed while the simulation version has not: then nothing is
     /// written. Also if a scenario cannot be played, or a file cannot be written.
-    pub fn bless(&self) -> Result<(), GoldenError> {
+    pub fn bless(&self) -> Result<(), VerifyError> {
         let sources = self.sources()?;
         let existing = match Replay::find([&self.folder]) {
             Err(error) if matches!(error.problem(), Problem::NoReplays) => Vec::new(),
@@ -183,16 +131,16 @@ impl<'a, G> Golden<'a, G> {
         for path in existing {
             let has_source = sources.iter().any(|(_, replay)| *replay == path);
             match (self.check_file(&path), has_source) {
-                (Err(error @ GoldenError::Changed { .. }), _) => return Err(error),
+                (Err(error @ VerifyError::Changed { .. }), _) => return Err(error),
                 (Ok(_), _) | (_, true) => {}
-                (Err(GoldenError::Unblessed { .. }), false) => {
+                (Err(VerifyError::Unblessed { .. }), false) => {
                     blessed.push((carry_over(&self.code, &Replay::open(&path)?)?, path));
                 }
                 (Err(error), false) => return Err(error),
             }
         }
         for (play, (source, path)) in self.play.iter().cycle().zip(sources) {
-            let unplayable = |why| GoldenError::Unusable { path: source.clone(), why };
+            let unplayable = |why| ReplayError::new(&source, io::Error::other(why));
             blessed.push((play(&source).map_err(|error| unplayable(error.to_string()))?, path));
         }
         for (replay, path) in blessed {

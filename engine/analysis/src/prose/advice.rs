@@ -1,7 +1,9 @@
 //! What would remove a correction, and what to do about a desync.
 
 use crate::replay::{Header, Loss, Mode};
-use crate::report::{Checked, Clue, Desync, DesyncKind, Onset, Party, Remedy, Report, Verdict};
+use crate::report::{
+    Checked, Clue, Contrast, Desync, DesyncKind, Onset, Party, Remedy, Report, Retry, Verdict,
+};
 
 impl Party {
     pub(crate) fn words(&self) -> String {
@@ -81,6 +83,13 @@ impl DesyncKind {
             }
         }
     }
+}
+
+/// How a step that was run again differs, and what to do about that.
+pub(crate) fn of_nondeterminism(contrast: &Contrast, retry: Retry) -> String {
+    let is_unsaved = matches!(retry, Retry::AfterLoading);
+    let kind = if is_unsaved { DesyncKind::Unsaved } else { DesyncKind::Unrepeatable };
+    format!("{} {}", super::trace::of_retry(contrast, retry), kind.advice(false))
 }
 
 impl Desync {

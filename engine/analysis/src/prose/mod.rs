@@ -21,6 +21,7 @@ use std::fmt::Display;
 use crate::replay::Peer;
 use crate::schema::{Path, Value, printable};
 
+pub(crate) use advice::of_nondeterminism;
 pub(crate) use clues::*;
 pub use command::command;
 pub(crate) use correction::*;

@@ -14,7 +14,7 @@ mod finding;
 mod holdings;
 mod onset;
 mod reason;
-pub(crate) mod rerun;
+mod rerun;
 mod tick;
 mod trace;
 mod verified;
@@ -71,6 +71,7 @@ pub struct Report {
     /// What to do next, as sentences.
     pub next: Vec<String>,
     /// How the machines kept in step.
+    #[doc(hidden)]
     pub mode: Mode,
     /// How many ticks were played.
     pub ticks: u32,

@@ -204,20 +204,12 @@ impl Journal {
             std::mem::replace(&mut self.present, next);
         let start = changes.last().map(|change| change.state.clone()).or(state);
         let parent = if let StateOrigin::Step(id) = origin { Some(id) } else { None };
-        let (is_start_seen, outcome) = (std::mem::take(&mut self.is_present_seen), None);
+        let is_start_seen = std::mem::take(&mut self.is_present_seen);
         (self.next_id, self.tick, self.is_in_step) = (VersionId(id.0 + 1), tick, true);
-        out.record(Record::Begin(Version {
-            id,
-            tick,
-            parent,
-            snapshot,
-            scope,
-            commands,
-            outcome,
-            is_start_seen,
-            changes,
-            checksum,
-        }));
+        let step = Version::new(tick, commands);
+        let step =
+            Version { id, parent, snapshot, scope, is_start_seen, changes, checksum, ..step };
+        out.record(Record::Begin(step));
         self.probes
             .iter_mut()
             .for_each(|probes| probes.begin(out.diagnostics(), tick, || start.clone()));

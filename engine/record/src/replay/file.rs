@@ -1,7 +1,7 @@
 //! Reads the frames of one file.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +9,9 @@ use serde::de::DeserializeOwned;
 
 use super::frame::{HEAD_BYTES, Head, Place};
 use super::{Problem, ReplayError};
+
+/// Opening a file reads every frame, and most are far smaller.
+const BUFFER_BYTES: usize = 64 << 10;
 
 trait Medium: Read + Seek + Send {}
 
@@ -30,7 +33,10 @@ impl ReplayFile {
         if !metadata.is_file() {
             return Err(ReplayError::new(path, Problem::Foreign));
         }
-        let medium = Mutex::new(Box::new(File::open(path).map_err(failed)?) as Box<dyn Medium>);
+        let medium = Mutex::new(Box::new(BufReader::with_capacity(
+            BUFFER_BYTES,
+            File::open(path).map_err(failed)?,
+        )) as Box<dyn Medium>);
         Ok(Self { path: path.to_owned(), len: metadata.len(), is_on_disk: true, medium })
     }
 
@@ -53,8 +59,10 @@ impl ReplayFile {
         let mut bytes = vec![0; self.len.saturating_sub(offset).min(len as u64) as usize];
         if !bytes.is_empty() {
             let mut medium = self.medium.lock().unwrap_or_else(PoisonError::into_inner);
-            let read =
-                medium.seek(SeekFrom::Start(offset)).and_then(|_| medium.read_exact(&mut bytes));
+            let read = medium
+                .stream_position()
+                .and_then(|now| medium.seek_relative(offset as i64 - now as i64))
+                .and_then(|()| medium.read_exact(&mut bytes));
             read.map_err(|error| self.error(error))?;
         }
         Ok(bytes)

@@ -220,6 +220,7 @@ impl Header {
     }
 
     /// How the machines kept in step.
+    #[doc(hidden)]
     pub fn mode(&self) -> Mode {
         match self.peer {
             Peer::Server | Peer::Client(_) => Mode::Server,

@@ -244,6 +244,22 @@ impl Change {
 }
 
 impl Version {
+    /// A step over the whole state, which is yet to run and names no start.
+    pub fn new(tick: Tick, commands: Commands<Flat>) -> Self {
+        Self {
+            id: VersionId::default(),
+            tick,
+            parent: None,
+            snapshot: None,
+            scope: Scope::All,
+            commands,
+            outcome: None,
+            is_start_seen: false,
+            changes: Vec::new(),
+            checksum: None,
+        }
+    }
+
     #[doc(hidden)]
     pub fn words(&self) -> usize {
         let changes = self

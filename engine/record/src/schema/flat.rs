@@ -38,27 +38,29 @@ pub(super) struct Sparse {
 
 impl Sparse {
     fn whole(&self) -> &Buffer {
-        self.whole.get_or_init(|| {
-            let (words, bytes) = (Vec::with_capacity(self.size[0]), Vec::new());
-            let (mut out, mut done) = (Buffer { words, bytes, ..Buffer::default() }, 0);
-            out.bytes.reserve_exact(self.size[1] + size_of::<i64>());
-            for (at, list) in &self.lists {
-                out.words.extend(&self.outline[std::mem::replace(&mut done, at + 1)..*at]);
-                if list.packing == Packing::Bytes {
-                    let end = out.bytes.len() + list.count;
-                    out.set_apart(list.count);
-                    for words in list.stretches() {
-                        out.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-                    }
-                    out.bytes.truncate(end);
-                } else {
-                    out.words.push(list.count as i64);
-                    list.stretches().for_each(|words| out.words.extend_from_slice(words));
+        self.whole.get_or_init(|| self.unfold())
+    }
+
+    fn unfold(&self) -> Buffer {
+        let (words, bytes) = (Vec::with_capacity(self.size[0]), Vec::new());
+        let (mut out, mut done) = (Buffer { words, bytes, ..Buffer::default() }, 0);
+        out.bytes.reserve_exact(self.size[1] + size_of::<i64>());
+        for (at, list) in &self.lists {
+            out.words.extend(&self.outline[std::mem::replace(&mut done, at + 1)..*at]);
+            if list.packing == Packing::Bytes {
+                let end = out.bytes.len() + list.count;
+                out.set_apart(list.count);
+                for words in list.stretches() {
+                    out.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
                 }
+                out.bytes.truncate(end);
+            } else {
+                out.words.push(list.count as i64);
+                list.stretches().for_each(|words| out.words.extend_from_slice(words));
             }
-            out.words.extend(&self.outline[done..]);
-            out
-        })
+        }
+        out.words.extend(&self.outline[done..]);
+        out
     }
 
     /// Whether the two are equal, if they share the same lists.
@@ -253,6 +255,13 @@ impl Flat {
             Held::Buffer(buffer) => buffer.stored(),
             Held::Sparse(sparse) => sparse.whole().stored(),
         }
+    }
+
+    /// The same value, to read all of. What that takes is freed with it, and not kept with this one.
+    #[doc(hidden)]
+    pub fn unfolded(&self) -> Self {
+        let folded = self.sparse().filter(|sparse| sparse.whole.get().is_none());
+        folded.map_or_else(|| self.clone(), |sparse| Self::sharing(Arc::new(sparse.unfold())))
     }
 
     #[inline]

@@ -47,13 +47,15 @@ pub use tick::Tick;
 pub use ticker::Ticker;
 
 use crate::math::{Circle, Fx, Vec2};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::scene::Scene;
-use crate::schema::Data;
 pub use crate::schema::{Entity, Hints, InputSeq, PlayerId, ShotId, Visibility};
 
 /// A deterministic game. The implementing value holds its rules and map, which
 /// never change during a match and are stored in its replays.
-pub trait Simulation: Data {
+pub trait Simulation: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Names the game in replays and on the network.
     const ID: &'static str;
     /// Raise it whenever a step's result changes. Replays of other versions
@@ -61,11 +63,11 @@ pub trait Simulation: Data {
     const VERSION: u32;
 
     /// Everything that changes.
-    type State: Data + Clone;
+    type State: Serialize + DeserializeOwned + Send + Sync + 'static + Clone;
     /// What one player does during one tick. The default does nothing.
-    type Input: Data + Clone + Default;
+    type Input: Serialize + DeserializeOwned + Send + Sync + 'static + Clone + Default;
     /// Something that happened and deserves an effect, or `()`.
-    type Event: Data + Clone;
+    type Event: Serialize + DeserializeOwned + Send + Sync + 'static + Clone;
 
     /// State 0, before anyone has joined.
     fn start(&self) -> Self::State;

@@ -3,11 +3,11 @@
 use anyhow::{Context, ensure};
 
 use crate::internal::analysis::{Field, Report, Track};
+use crate::internal::replay::{Mode, Peer, Replay};
 use crate::internal::scenario::Fault;
 use crate::internal::schema::{Path, Schema, ValueRef};
 use crate::lab::Scenario;
 use crate::math::Rng;
-use crate::replay::{Mode, Peer, Replay};
 use crate::sim::{Commands, Entity, Networked, PlayerId, Step, Tick};
 
 /// How many of a state's fields a fault may strike.
