@@ -79,7 +79,8 @@ impl Destination {
             .unwrap_or_else(|| numbered(latest.saturating_add(1)));
         fs::create_dir_all(&folder)?;
         let file = File::create_new(file_in(&folder))?;
-        info!("recording into {}", self.folder.get_or_init(|| folder).display());
+        info!("recording into {}", folder.display());
+        _ = self.folder.set(folder);
         Ok([file, recording])
     }
 }

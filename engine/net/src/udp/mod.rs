@@ -11,7 +11,7 @@
 //! Every size and rate that comes from outside has a limit, and nothing from outside fails a host.
 //!
 //! ```no_run
-//! # mod retick { pub use {retick_net::{scenario as lab, *}, retick_record::internal::*}; }
+//! # mod retick { pub use {retick_net::{scenario as lab, *}, retick_record::internal::{*, record as replay}}; }
 //! use std::thread::sleep;
 //!
 //! use retick::Networked;
