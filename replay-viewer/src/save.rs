@@ -1,6 +1,6 @@
 //! Saves a file through a [`FileDraft`], with errors that name it.
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail};
@@ -10,43 +10,17 @@ use retick::replay::{Replay, Timeline};
 
 use crate::words;
 
-/// Fails as [`atomically`] would before it writes, and leaves nothing behind.
-#[cfg(not(target_family = "wasm"))]
-pub(crate) fn check(path: &Path, replace: bool) -> anyhow::Result<()> {
-    begin(path, replace).map(drop)
-}
-
-fn begin(path: &Path, replace: bool) -> anyhow::Result<FileDraft<'_>> {
-    if path.exists() && !path.is_file() {
-        bail!("{}: it is not a file", failed(path));
-    } else if !replace && path.symlink_metadata().is_ok() {
-        bail!(exists(path));
-    }
-    FileDraft::new(path).with_context(|| failed(path))
-}
-
 pub(crate) fn failed(path: &Path) -> String {
     format!("cannot write {}", words::path(path))
-}
-
-fn exists(path: &Path) -> String {
-    format!("{} exists already", words::path(path))
 }
 
 /// Writes beside `path`, and renames only once `write` has succeeded.
 pub(crate) fn atomically<T>(
     path: &Path,
     replace: bool,
-    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<T>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> anyhow::Result<T> {
-    let mut draft = begin(path, replace)?;
-    let mut out = BufWriter::new(draft.file());
-    let result = write(&mut out)?;
-    let flushed = out.into_inner().map(drop).map_err(|refusal| refusal.into_error());
-    match flushed.and_then(|()| draft.commit(replace)) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => bail!(exists(path)),
-        committed => committed.map(|()| result).with_context(|| failed(path)),
-    }
+    FileDraft::new(path, replace).and_then(|draft| draft.write(write)).with_context(|| failed(path))
 }
 
 /// Refuses an output that is one of the inputs, under whatever name.
@@ -70,5 +44,5 @@ pub(crate) fn pack(
     replace: bool,
 ) -> anyhow::Result<Packed> {
     spare(replay.timelines().iter().map(Timeline::path), path)?;
-    atomically(path, replace, |out| Ok(pack.write(replay, out)?))
+    atomically(path, replace, |out| pack.write(replay, out).map_err(io::Error::other))
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use egui::{Context, Pos2, RawInput, Rect, Theme, ViewportBuilder, vec2};
 use retick::Tick;
+use retick::internal::analysis::FileDraft;
 use retick::replay::{Peer, Replay};
 
 use crate::model::follow::Follow;
@@ -157,17 +158,15 @@ impl Viewer {
             .map_err(|error| ViewerError::Screenshot(format!("{error:#}")))
     }
 
-    /// Reading may take minutes, and a process that is killed meanwhile must leave no file.
     fn save_picture(&mut self, path: &Path) -> anyhow::Result<()> {
-        save::check(path, is_picture(path))?;
+        // Reading may take minutes. So a bad path fails first, and no draft lies about meanwhile.
+        drop(FileDraft::new(path, is_picture(path)).with_context(|| save::failed(path))?);
         let (image, mut png) = (self.picture(), Vec::new());
         if let Some(damage) = self.app.as_ref().and_then(|app| app.session.as_ref()?.damage()) {
             anyhow::bail!("{damage}");
         }
         raster::write_png(&image, &mut png)?;
-        save::atomically(path, is_picture(path), |out| {
-            out.write_all(&png).with_context(|| save::failed(path))
-        })
+        save::atomically(path, is_picture(path), |out| out.write_all(&png))
     }
 
     fn picture(&mut self) -> egui::ColorImage {

@@ -1,9 +1,8 @@
 //! Replaces files without putting the old ones at risk: the new are written beside them, under a
 //! hidden name that readers pass over, and take their places only once they are whole.
 
-use std::fs;
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempDir};
@@ -17,41 +16,45 @@ const HIDDEN_PREFIX: &str = ".retick-";
 /// Gives `path` these contents, or fails and leaves it as it was.
 #[doc(hidden)]
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = FileDraft::new(path)?;
-    draft.file().write_all(bytes)?;
-    draft.commit(true)
+    FileDraft::new(path, true)?.write(|out| out.write_all(bytes))
 }
 
-/// A file that is being written to take the place of `path`. Dropping it discards it.
+/// A file that is to take the place of `path`. Dropping it discards it.
 #[doc(hidden)]
 pub struct FileDraft<'a> {
     path: &'a Path,
+    replace: bool,
     draft: NamedTempFile,
 }
 
 impl<'a> FileDraft<'a> {
     /// # Errors
-    /// If no file can be made in the folder of `path`.
-    pub fn new(path: &'a Path) -> io::Result<Self> {
+    /// If no file can be made there, or without `replace` if the path is taken.
+    pub fn new(path: &'a Path, replace: bool) -> io::Result<Self> {
+        if path.exists() && !path.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        } else if !replace && path.symlink_metadata().is_ok() {
+            return Err(io::Error::new(ErrorKind::AlreadyExists, "it exists already"));
+        }
         let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
         // A file of our own making has the usual permissions, and not those of a secret.
         let create = |path: &Path| File::create_new(path);
         let draft = tempfile::Builder::new().prefix(HIDDEN_PREFIX).make_in(folder, create)?;
-        Ok(Self { path, draft })
+        Ok(Self { path, replace, draft })
     }
 
-    pub fn file(&mut self) -> &mut File {
-        self.draft.as_file_mut()
-    }
-
+    /// Has `write` fill it, and then moves it into its place.
+    ///
     /// # Errors
-    /// If the disk fails, or without `replace` [`ErrorKind::AlreadyExists`] if the path is taken.
-    pub fn commit(self, replace: bool) -> io::Result<()> {
-        let Self { path, draft } = self;
+    /// If `write` or the disk fails, or without `replace` if the path has been taken meanwhile.
+    pub fn write<T>(self, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
+        let Self { path, replace, draft } = self;
+        let mut out = BufWriter::new(draft.as_file());
+        let written = write(&mut out)?;
         // Some file systems report a full disk only here.
-        draft.as_file().sync_all()?;
+        out.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
         let moved = if replace { draft.persist(path) } else { draft.persist_noclobber(path) };
-        moved.map(drop).map_err(|refusal| refusal.error)
+        moved.map(|_| written).map_err(|refusal| refusal.error)
     }
 }
 

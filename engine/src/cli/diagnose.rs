@@ -9,7 +9,7 @@ use super::output::{self, Status};
 use super::stop::Stop;
 use super::{CommandResult, verdict};
 use crate::Tick;
-use crate::analysis::{Desync, Diagnosis, Report};
+use crate::internal::analysis::{Desync, Diagnosis, FileDraft, Report};
 use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
 
@@ -87,10 +87,7 @@ impl Diagnose {
         let clip = diagnosis.clip(replay, desync)?;
         let write = || {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            if !self.force && path.symlink_metadata().is_ok() {
-                return Err(std::io::ErrorKind::AlreadyExists.into());
-            }
-            crate::internal::analysis::replace_file(path, &clip.bytes)
+            FileDraft::new(path, self.force)?.write(|out| out.write_all(&clip.bytes))
         };
         write().with_context(|| format!("cannot write {}", shown(path)))?;
         let (file, (from, to)) = (path.to_string_lossy().into(), clip.ticks.clone().into_inner());

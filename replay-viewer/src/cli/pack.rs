@@ -1,8 +1,8 @@
 //! `retick pack` and `retick recover`.
 
-use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use anyhow::bail;
 use retick::Tick;
@@ -148,7 +148,8 @@ impl Recover {
         self.to.check([self.path.as_path()])?;
         open(std::slice::from_ref(&self.path))?;
         let spinner = progress("Recovering", None);
-        let run = |out: &mut dyn std::io::Write| Ok(Recovery::run(&self.path, out)?);
+        let run =
+            |out: &mut dyn io::Write| Recovery::run(&self.path, out).map_err(io::Error::other);
         let timelines = save::atomically(&self.to.output, self.to.force, run)?;
         drop(spinner);
 

@@ -56,8 +56,6 @@ pub(super) fn write(
         );
     }
     let text = BASE64_STANDARD.encode(&packed);
-    save::atomically(path, replace, |out| {
-        write!(out, "{before}{text}{after}").with_context(|| save::failed(path))
-    })?;
+    save::atomically(path, replace, |out| write!(out, "{before}{text}{after}"))?;
     Ok(contents)
 }
