@@ -50,14 +50,8 @@ impl Diagnose {
         if let Some(path) = self.save_test.as_ref().filter(|_| !self.force) {
             ensure!(!path.exists(), "{} exists; give --force to replace it", shown(path));
         }
-        let mut replay = Replay::open_all(&self.paths)?;
-        replay.warnings().iter().for_each(output::warn);
-        let report = verdict::diagnose(
-            &diagnosis,
-            &mut replay,
-            "Running the steps again",
-            &Stop::default(),
-        )?;
+        let (mut replay, doing) = (output::open(&self.paths)?, "Running the steps again");
+        let report = verdict::diagnose(&diagnosis, &mut replay, doing, &Stop::default())?;
         let report = report.expect("nothing sets this stop off");
         if !self.json {
             output::report(&report, &self.paths, false)?;

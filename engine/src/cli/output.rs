@@ -9,6 +9,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::internal::analysis::{self, Report};
+use crate::replay::Replay;
 
 /// How a command has ended, and its exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +69,9 @@ pub fn progress(doing: &'static str, total: Option<usize>) -> ProgressBar {
     bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }
 
-pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+/// Prints a result for scripts.
+#[doc(hidden)]
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     print(serde_json::to_string_pretty(value)?)
 }
 
@@ -76,6 +79,14 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 pub fn warn(text: impl Display) {
     // With standard error gone there is nobody left to tell.
     _ = writeln!(io::stderr(), "warning: {text}");
+}
+
+/// Opens one match, and warns of each file that is damaged or cut off.
+#[doc(hidden)]
+pub fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
+    let replay = Replay::open_all(paths)?;
+    replay.warnings().iter().for_each(warn);
+    Ok(replay)
 }
 
 /// Prints an error with its causes on standard error.

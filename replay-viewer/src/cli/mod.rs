@@ -10,13 +10,12 @@ mod view;
 
 use std::fmt::Display;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
 use clap::{Parser, Subcommand};
 use retick::Tick;
-use retick::cli::{Status, print, warn};
+use retick::cli::{Status, open, print, print_json};
 use retick::replay::{Peer, Replay, Timeline};
 
 /// Shows, explains and packs the replays of any game that runs on Retick.
@@ -73,14 +72,7 @@ type Outcome = anyhow::Result<Status>;
 
 /// Prints a result for scripts or for people.
 fn print_result(result: &(impl serde::Serialize + Display), as_json: bool) -> anyhow::Result<()> {
-    if as_json { print(serde_json::to_string_pretty(result)?) } else { print(result) }
-}
-
-/// Opens one match, and warns of each file that is damaged or cut off.
-fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
-    let replay = Replay::open_all(paths)?;
-    replay.warnings().iter().for_each(warn);
-    Ok(replay)
+    if as_json { print_json(result) } else { print(result) }
 }
 
 /// The fields that a command is not to compare.
