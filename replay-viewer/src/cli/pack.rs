@@ -6,10 +6,11 @@ use std::{fmt, io};
 
 use anyhow::bail;
 use retick::Tick;
-use retick::cli::{Status, progress};
+use retick::cli::{Status, print, print_json, progress};
 use retick::internal::analysis::{self, Holdings, Keep, Packed};
-use retick::internal::replay::{Peer, Recovery, Replay};
+use retick::internal::replay::{Recovery, Replay};
 use serde::Serialize;
+use serde_json::json;
 
 use super::{Outcome, open, page, print_result, tick_range};
 use crate::{save, words};
@@ -120,26 +121,6 @@ pub(super) struct Recover {
     to: Destination,
 }
 
-#[derive(Serialize)]
-struct Recovered {
-    file: String,
-    peers: Vec<Saved>,
-}
-
-#[derive(Serialize)]
-struct Saved {
-    name: Peer,
-    chunks: usize,
-    last_tick: Option<Tick>,
-    lost: Vec<Lost>,
-}
-
-#[derive(Serialize)]
-struct Lost {
-    first: Tick,
-    last: Tick,
-}
-
 impl Recover {
     pub(super) fn run(self) -> Outcome {
         if self.path.is_dir() {
@@ -153,36 +134,29 @@ impl Recover {
         let timelines = save::atomically(&self.to.output, self.to.force, run)?;
         drop(spinner);
 
-        let saved = |timeline: Recovery| Saved {
-            name: timeline.peer,
-            chunks: timeline.chunks,
-            last_tick: timeline.last,
-            lost: timeline
-                .lost
-                .iter()
-                .map(|t| Lost { first: *t.start(), last: *t.end() })
-                .collect(),
-        };
-        let peers = timelines.into_iter().map(saved).collect();
-        print_result(&Recovered { file: words::path(&self.to.output), peers }, self.to.json)?;
+        let file = words::path(&self.to.output);
+        if self.to.json {
+            let peers: Vec<_> = timelines.iter().map(recovery_json).collect();
+            print_json(&json!({ "file": file, "peers": peers }))?;
+        } else {
+            print(format_args!("Wrote {file}."))?;
+            timelines.iter().map(recovery_line).try_for_each(print)?;
+        }
         Ok(Status::Success)
     }
 }
 
-impl fmt::Display for Recovered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Wrote {}.", self.file)?;
-        for Saved { name, chunks, last_tick, lost } in &self.peers {
-            write!(f, "\n{name}: saved {}", words::counted(*chunks, "chunk"))?;
-            if let Some(last) = last_tick {
-                write!(f, ", up to tick {last}")?;
-            }
-            let lost: Vec<_> = lost.iter().map(|t| format!("{} to {}", t.first, t.last)).collect();
-            match lost.is_empty() {
-                true => write!(f, "; nothing before that is lost"),
-                false => write!(f, "; lost ticks {}", lost.join(", ")),
-            }?;
-        }
-        Ok(())
+fn recovery_json(Recovery { peer, chunks, last, lost }: &Recovery) -> serde_json::Value {
+    let lost = lost.iter().map(|ticks| json!({ "first": ticks.start(), "last": ticks.end() }));
+    json!({ "name": peer, "chunks": chunks, "last_tick": last, "lost": Vec::from_iter(lost) })
+}
+
+fn recovery_line(Recovery { peer, chunks, last, lost }: &Recovery) -> String {
+    let reach = last.map_or(String::new(), |last| format!(", up to tick {last}"));
+    let saved = format!("{peer}: saved {}{reach}", words::counted(*chunks, "chunk"));
+    let lost: Vec<_> = lost.iter().map(|it| format!("{} to {}", it.start(), it.end())).collect();
+    match lost.is_empty() {
+        true => format!("{saved}; nothing before that is lost"),
+        false => format!("{saved}; lost ticks {}", lost.join(", ")),
     }
 }
