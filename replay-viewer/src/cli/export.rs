@@ -9,10 +9,10 @@ use anyhow::bail;
 use retick::cli::{Status, delivered, progress};
 use retick::internal::analysis::{Fate, Track, no_such_ticks};
 use retick::internal::replay::{
-    Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
+    self, Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
 use retick::internal::schema::{Flat, Schema, StateHash, Value};
-use retick::internal::sim::{Envelope, Origin, Scope};
+use retick::internal::sim::{Commands, Envelope, Origin, Scope};
 use retick::{InputSeq, PlayerId, Tick};
 use serde::Serialize;
 
@@ -48,7 +48,7 @@ struct Line {
     hash: Option<StateHash>,
     /// Absent for a snapshot.
     version: Option<VersionId>,
-    fate: Fate,
+    fate: &'static str,
     /// Absent where the whole state was simulated.
     predicted: Option<Vec<String>>,
     joins: Vec<PlayerId>,
@@ -198,67 +198,54 @@ impl Export {
             header.imported || header.shared && matches!(header.peer, Peer::Client(_));
         for Snapshot { tick, state } in chunk.snapshots {
             if ticks.contains(&tick) && (has_own_snapshots || tick == Tick(0)) {
-                entries.entry((tick, None)).or_insert(Entry::Given(tick, state));
+                let outcome = Some(replay::Outcome::new(state, Vec::new(), Vec::new()));
+                let given = Version { outcome, ..Version::new(tick, Commands::default()) };
+                entries.entry((tick, None)).or_insert((None, given));
             }
         }
         for version in chunk.versions.into_iter().filter(|it| ticks.contains(&it.tick)) {
             let key = (version.tick, self.all_versions.then_some(version.id));
-            entries.insert(key, Entry::Stepped(version.into()));
+            entries.insert(key, (Some(version.id), version));
         }
     }
 
     fn line(&self, header: &Header, entry: Entry, fates: &BTreeMap<VersionId, Fate>) -> Line {
-        let value = |schema: &Schema, flat: &Flat| self.value(schema, flat);
-        let of_state = |tick, state: Option<&Flat>| Line {
-            peer: header.peer,
-            tick,
-            hash: state.map(|state| header.state.hash(state)),
-            version: None,
-            fate: Fate::Confirmed,
-            predicted: None,
-            joins: Vec::new(),
-            leaves: Vec::new(),
-            inputs: Vec::new(),
-            messages: Vec::new(),
-            events: Vec::new(),
-            notes: Vec::new(),
-            state: state.map(|state| value(&header.state, state)),
-        };
-        let version = match entry {
-            Entry::Given(tick, state) => return of_state(tick, Some(&state)),
-            Entry::Stepped(version) => version,
-        };
-        let inputs = version.commands.inputs.iter().map(|command| Input {
+        let (id, Version { tick, scope, commands, outcome, .. }) = entry;
+        let state = outcome.as_ref().map(|outcome| &outcome.state);
+        let events = outcome.iter().flat_map(|outcome| &outcome.events);
+        let inputs = commands.inputs.iter().map(|command| Input {
             player: command.player,
             seq: command.seq,
             origin: command.origin,
             view: command.view.map(|view| view.to_f64()),
-            input: value(&header.input, &command.input),
+            input: self.value(&header.input, &command.input),
         });
-        let events = version.outcome.iter().flat_map(|outcome| &outcome.events);
-        let predicted = version.state().filter(|_| version.scope != Scope::All).map(|state| {
+        let predicted = state.filter(|_| scope != Scope::All).map(|state| {
             let entities = header.state.entities(state).into_iter();
-            let own = entities.filter(|(entity, _)| version.scope.contains(*entity));
+            let own = entities.filter(|(entity, _)| scope.contains(*entity));
             own.map(|(_, path)| path.to_string()).collect()
         });
+        let fate = |id: VersionId| fates.get(&id).copied().unwrap_or(Fate::Pending);
         Line {
-            version: Some(version.id),
-            fate: fates.get(&version.id).copied().unwrap_or(Fate::Pending),
+            peer: header.peer,
+            tick,
+            hash: state.map(|state| header.state.hash(state)),
+            version: id,
+            fate: id.map_or(Fate::Confirmed, fate).name(),
             predicted,
-            joins: version.commands.joins.clone(),
-            leaves: version.commands.leaves.clone(),
             inputs: inputs.collect(),
-            messages: version.commands.messages.clone(),
-            events: events.map(|event| value(&header.event, &event.what)).collect(),
-            ..of_state(version.tick, version.state())
+            joins: commands.joins,
+            leaves: commands.leaves,
+            messages: commands.messages,
+            events: events.map(|event| self.value(&header.event, &event.what)).collect(),
+            notes: Vec::new(),
+            state: state.map(|state| self.value(&header.state, state)),
         }
     }
 }
 
-enum Entry {
-    Given(Tick, Flat),
-    Stepped(Box<Version>),
-}
+/// A step with its id, or a snapshot as a step that has neither an id nor commands.
+type Entry = (Option<VersionId>, Version);
 
 /// The chunks to read for `ticks`, each with the first tick of which a later one has anything to tell.
 fn reading(timeline: &Timeline, ticks: &RangeInclusive<Tick>) -> Vec<(usize, Tick)> {

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use serde::Serialize;
-
 use super::track::Track;
 use crate::replay::{Check, CheckResult, Peer, ReplayError, VersionId};
 use crate::sim::Tick;
@@ -24,8 +22,7 @@ pub struct Attempt {
 }
 
 /// What came of a version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fate {
     /// It is the truth, or matched it.
