@@ -48,16 +48,15 @@ impl Failure {
         self.failed.summary.by_field.first().map(|count| &count.path)
     }
 
-    /// Runs `experiment` some more, which has given `first`, unless that is new too.
+    /// Runs `experiment` some more, which has given `first`.
     /// `None` if every run gives what was recorded.
     pub(super) fn of(
         experiment: &Experiment<'_>,
         peer: Peer,
-        first: Option<Ran>,
+        first: Ran,
     ) -> Result<Option<Self>, SchemaError> {
         let schemas = experiment.game.schemas();
         let (second, passed_here) = experiment.run_noting(&mut experiment.loaded()?)?;
-        let first = first.unwrap_or_else(|| second.clone());
         let mut other = first.contrast(&second, schemas).map(|_| second.clone());
         let mut parting = None;
         if let Some((again, passed_again)) = experiment.find_other(&second)? {
@@ -74,23 +73,20 @@ impl Failure {
             parting = passed(experiment.version)
                 .and_then(|then| Parting::between(sides, [then, &passed_here]));
         }
-        let (tick, recorded) = (experiment.version.tick, experiment.version.state());
+        let recorded = experiment.version.state().map(|then| Ran::Gave(then.clone(), Vec::new()));
         let target = match &other {
-            Some(other) => Target::of_runs(schemas[0], [&first, other], &Scope::All),
-            None => recorded.and_then(|then| Target::of_run(schemas[0], then, &first)),
+            Some(other) => Target::of_runs(schemas[0], [&first, other]),
+            None => recorded.and_then(|then| Target::of_runs(schemas[0], [&then, &first])),
         };
         let fields = fields(experiment, peer, astray);
+        let named = fields.iter().map(|it| (it.field.path.clone(), it.field.entity));
         let failed = Failed {
-            fields: fields
-                .iter()
-                .take(MAX_FIELDS)
-                .map(|it| (it.field.path.clone(), it.field.entity))
-                .collect(),
+            fields: named.take(MAX_FIELDS).collect(),
             field_count: fields.len(),
             summary: FieldCounts::of(&fields),
             clues: clues::in_values(&fields, DesyncKind::Step),
             times: 1,
-            until: tick,
+            until: experiment.version.tick,
         };
         Ok(Some(Self {
             step: StepId::of(peer, experiment.version),
@@ -144,27 +140,24 @@ impl Survey {
         goes_on: &dyn Fn() -> bool,
     ) -> Result<Self, VerifyError> {
         let mut this = Self::default();
-        let walked =
-            Verifier::new(code, timeline)?.walk_while(goes_on, &mut |experiment, mut start| {
-                let ran = experiment.run(&mut start)?;
-                let Some(Mismatch { tick, path, panic, .. }) = experiment.mismatch(&ran) else {
-                    return Ok(ControlFlow::Continue(()));
-                };
-                this.failed.insert(experiment.version.id);
-                this.failed_ticks.insert(tick);
-                match this.standing_for(&path).map(|known| &mut known.failed) {
-                    // A rollback runs a tick again, which is no new case.
-                    Some(known) if tick <= known.until => {}
-                    Some(known) => {
-                        (known.times, known.until) = (known.times.saturating_add(1), tick)
-                    }
-                    None => {
-                        this.failures.extend(Failure::of(experiment, timeline.peer(), Some(ran))?)
-                    }
-                }
-                // Whatever panics once is likely to do so on every step, and to say so each time.
-                Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            })?;
+        let (verifier, peer) = (Verifier::new(code, timeline)?, timeline.peer());
+        let chunks = (0..timeline.chunk_ticks().len()).take_while(|_| goes_on());
+        let walked = verifier.walk_chunks(chunks, &mut |experiment, mut start| {
+            let ran = experiment.run(&mut start)?;
+            let Some(Mismatch { tick, path, panic, .. }) = experiment.mismatch(&ran) else {
+                return Ok(ControlFlow::Continue(()));
+            };
+            this.failed.insert(experiment.version.id);
+            this.failed_ticks.insert(tick);
+            match this.standing_for(&path).map(|known| &mut known.failed) {
+                // A rollback runs a tick again, which is no new case.
+                Some(known) if tick <= known.until => {}
+                Some(known) => (known.times, known.until) = (known.times.saturating_add(1), tick),
+                None => this.failures.extend(Failure::of(experiment, peer, ran)?),
+            }
+            // Whatever panics once is likely to do so on every step, and to say so each time.
+            Ok(if panic.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
         Ok(Self { steps: walked.steps, skipped: walked.skipped, ..this })
     }
 

@@ -70,33 +70,31 @@ impl Guard<'_> {
     ) -> Result<Option<(StepId, Flaw)>, VerifyError> {
         let (header, mut fault) = (timeline.header(), None);
         let mut live = None::<(VersionId, Live)>;
-        Verifier::with_header(self.code, timeline, header)?.walk(
-            &mut |experiment, mut state| {
-                let (version, step) =
-                    (experiment.version, StepId::of(header.peer, experiment.version));
-                let counts = self.only.is_none_or(|only| only == version.tick);
-                let ran = experiment.run(&mut state)?;
-                let mut found = if counts { repeat(experiment, &ran)? } else { None };
-                let parent = live.take().filter(|(id, _)| Some(*id) == version.parent);
-                let own = parent
-                    .map(|(_, own)| own)
-                    .or_else(|| (version.tick == Tick(1)).then(|| experiment.game.start())?);
-                if let Some(own) =
-                    own.filter(|_| version.scope == Scope::All && version.changes.is_empty())
-                {
-                    let (own, unsaved) = play_on(experiment, own)?;
-                    (state, found) = (own, found.or(unsaved.filter(|_| counts)));
-                }
-                live = Some((version.id, state));
-                if counts {
-                    let (version, start) = (version.clone(), experiment.start.clone());
-                    let run = Seen { step, header, version, start, ran };
-                    seen.entry(step.tick).or_default().push(run);
-                }
-                fault = found.map(|flaw| (step, flaw));
-                Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            },
-        )?;
+        let verifier = Verifier::with_header(self.code, timeline, header)?;
+        verifier.walk(&mut |experiment, mut state| {
+            let (version, step) = (experiment.version, StepId::of(header.peer, experiment.version));
+            let counts = self.only.is_none_or(|only| only == version.tick);
+            let ran = experiment.run(&mut state)?;
+            let mut found = if counts { repeat(experiment, &ran)? } else { None };
+            let parent = live.take().filter(|(id, _)| Some(*id) == version.parent);
+            let own = parent
+                .map(|(_, own)| own)
+                .or_else(|| (version.tick == Tick(1)).then(|| experiment.game.start())?);
+            if let Some(own) =
+                own.filter(|_| version.scope == Scope::All && version.changes.is_empty())
+            {
+                let (own, unsaved) = play_on(experiment, own)?;
+                (state, found) = (own, found.or(unsaved.filter(|_| counts)));
+            }
+            live = Some((version.id, state));
+            if counts {
+                let (version, start) = (version.clone(), experiment.start.clone());
+                let run = Seen { step, header, version, start, ran };
+                seen.entry(step.tick).or_default().push(run);
+            }
+            fault = found.map(|flaw| (step, flaw));
+            Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
         Ok(fault)
     }
 }

@@ -16,7 +16,6 @@ use crate::report::{
     Contrast, Desync, DesyncKind, Failed, Parting, Retry, Settled, StepId, Trace, Why,
     differing_rules,
 };
-use crate::sim::Scope;
 
 /// For how many steps those are started, and how often a machine's match is played on.
 const MAX_RELAUNCHED: usize = 4;
@@ -164,7 +163,7 @@ impl<'a> Inquiry<'a> {
             let has_failed = self.surveys[&step.peer].failed.contains(&step.version);
             let probed = self.approach(step).go(Way::Loaded, |experiment, mut start, _| {
                 let (ran, passed) = experiment.run_noting(&mut start)?;
-                Ok((Failure::of(experiment, step.peer, Some(ran.clone()))?, ran, passed))
+                Ok((Failure::of(experiment, step.peer, ran.clone())?, ran, passed))
             })?;
             match probed {
                 Some((Some(mut failure), ..)) => {
@@ -188,8 +187,7 @@ impl<'a> Inquiry<'a> {
         let (evidence, trace) = (String::new(), Trace::default());
         let mut settled = Settled { step: *one, peers, kind, evidence, trace, failure: None };
         let schema = &self.replay.header().state;
-        let target =
-            Target::of_runs(schema, [first, second], &Scope::All).filter(|_| desync.starts_equal);
+        let target = Target::of_runs(schema, [first, second]).filter(|_| desync.starts_equal);
         let target = target.filter(|_| self.replay.header().mode() == Mode::P2p);
         let target = target
             .or_else(|| Target::of_field(schema, first.state()?, desync.differing().first()?));

@@ -54,16 +54,12 @@ impl Target {
         Self::of_values(schema, state, &field.path, [first.as_ref(), other.as_ref()])
     }
 
-    pub(super) fn of_run(schema: &Schema, recorded: &Flat, ran: &Ran) -> Option<Self> {
-        Self::of_runs(schema, [&Ran::Gave(recorded.clone(), Vec::new()), ran], &Scope::All)
-    }
-
-    pub(super) fn of_runs(schema: &Schema, runs: [&Ran; 2], scope: &Scope) -> Option<Self> {
+    pub(super) fn of_runs(schema: &Schema, runs: [&Ran; 2]) -> Option<Self> {
         match runs {
             [Ran::Strayed(path, _), _] | [_, Ran::Strayed(path, _)] => {
                 Some(Self { entity: Entity::World, path: path.clone() })
             }
-            [one, other] => Self::between(schema, [one.state()?, other.state()?], scope),
+            [one, other] => Self::between(schema, [one.state()?, other.state()?], &Scope::All),
         }
     }
 

@@ -62,9 +62,12 @@ impl<'a> Approach<'a> {
         let ancestors = if way == Way::PlayedOn { self.ancestors()? } else { BTreeSet::new() };
         let recent = self.step.tick - KEPT_SECONDS * self.header.tick_rate;
         let from = if way == Way::Loaded { recent } else { Tick(0) };
+        let chunks = |from: Tick| self.timeline.chunks_within(from..=self.step.tick);
+        let start = chunks(from).next().unwrap_or(0);
+        let end = chunks(self.step.tick).last().map_or(0, |last| last + 1);
         let (mut live, mut lineage, mut answer) = (None, Lineage::Shorter, None);
         let verifier = Verifier::with_header(self.code, self.timeline, self.header)?;
-        verifier.walk_up_to(from, self.step, &mut |experiment, mut state| {
+        verifier.walk_chunks(start..end, &mut |experiment, mut state| {
             let (game, id) = (experiment.game, experiment.version.id);
             if ancestors.contains(&id) {
                 let is_first = experiment.version.tick == Tick(1);

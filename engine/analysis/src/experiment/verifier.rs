@@ -8,7 +8,6 @@ use super::step::Experiment;
 use crate::index::extent::Extent;
 use crate::record::{Code, Live, Stepper};
 use crate::replay::{Header, Peer, Timeline, Version};
-use crate::report::StepId;
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
 
@@ -97,35 +96,14 @@ impl<'a> Verifier<'a> {
 
     /// Shows `visit` the steps in the order that they ran, until it breaks. All of the file is read.
     pub(crate) fn walk(self, visit: &mut Visit<'_>) -> Result<Walked, VerifyError> {
-        self.walk_while(&|| true, visit)
+        let all = 0..self.timeline.chunk_ticks().len();
+        self.walk_chunks(all, visit)
     }
 
-    /// The same, for as long as `goes_on` says so before each chunk.
-    pub(crate) fn walk_while(
-        self,
-        goes_on: &dyn Fn() -> bool,
-        visit: &mut Visit<'_>,
-    ) -> Result<Walked, VerifyError> {
-        let mut all = (0..self.timeline.chunk_ticks().len()).take_while(|_| goes_on());
-        self.walk_chunks(&mut all, visit)
-    }
-
-    /// The same, as far as the chunk with `step`, and from that with the tick `from` on.
-    pub(crate) fn walk_up_to(
-        self,
-        from: Tick,
-        step: StepId,
-        visit: &mut Visit<'_>,
-    ) -> Result<Walked, VerifyError> {
-        let timeline = self.timeline;
-        let first = timeline.chunks_within(from..=step.tick).next().unwrap_or(0);
-        let end = timeline.chunks_within(step.tick..=step.tick).last().map_or(0, |last| last + 1);
-        self.walk_chunks(&mut (first..end), visit)
-    }
-
-    fn walk_chunks(
+    /// The same, in the chunks at these `positions`.
+    pub(crate) fn walk_chunks(
         mut self,
-        positions: &mut dyn Iterator<Item = usize>,
+        positions: impl Iterator<Item = usize>,
         visit: &mut Visit<'_>,
     ) -> Result<Walked, VerifyError> {
         let (timeline, mut is_over) = (self.timeline, false);
