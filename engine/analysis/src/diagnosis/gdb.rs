@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::child::{Answer, Launcher, Order};
-use super::gdb_commands::NEXT;
+use super::watchpoint::NEXT;
 use crate::report::Place;
 
 /// How many writes of one run are taken down.

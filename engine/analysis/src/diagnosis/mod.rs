@@ -4,14 +4,13 @@
 //! | --- | --- |
 //! | `failure`, `inquiry` | find the steps that fail, and settle why |
 //! | `referee` | give each correction its cause |
-//! | `child`, `target`, `watch`, `watchpoint`, `gdb`, `gdb_commands` | run a step in a new process, and find the line |
+//! | `child`, `target`, `watch`, `watchpoint`, `gdb` | run a step in a new process, and find the line |
 //! | `clip`, `guard` | make a test of it |
 
 mod child;
 mod clip;
 mod failure;
 mod gdb;
-mod gdb_commands;
 mod guard;
 mod inquiry;
 mod referee;

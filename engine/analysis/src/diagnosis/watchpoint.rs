@@ -3,17 +3,19 @@
 //! An item of a `Vec` is watched through the vector's pointer, which gdb watches too. So the
 //! watchpoint follows a list that moves in memory, and sees an item that the step has yet to push.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path as FilePath, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::gdb_commands;
 use super::target::Target;
 use crate::experiment::step::Experiment;
 use crate::record::{Live, Stepper};
 use crate::schema::{Holds, Locator, Path, Span};
+
+/// The file with the commands that the watched process has for gdb when it pauses.
+pub(super) const NEXT: &str = "next.gdb";
 
 /// How many addresses a processor can watch, on x86-64 and on most others.
 const REGISTERS: usize = 4;
@@ -60,7 +62,7 @@ struct Address {
 
 impl Watchpoints {
     pub(super) fn new(folder: &FilePath) -> Self {
-        Self { script: folder.join(gdb_commands::NEXT), memory: File::open("/proc/self/mem").ok() }
+        Self { script: folder.join(NEXT), memory: File::open("/proc/self/mem").ok() }
     }
 
     fn read(&self, address: usize, size: usize) -> Option<u64> {
@@ -146,7 +148,7 @@ impl Watchpoints {
             let then = self.read(at.span.address + offset, unit);
             (now == then, then)
         });
-        let watch = |offset| gdb_commands::watch(&format!("{}+{offset}", at.expression), unit);
+        let watch = |offset| watch_command(&format!("{}+{offset}", at.expression), unit);
         let mut watches: Vec<_> =
             offsets.into_iter().take(REGISTERS - at.pointers).map(watch).collect();
 
@@ -154,12 +156,11 @@ impl Watchpoints {
         let mut watchpoint = Watchpoint { size: is_exact.then_some(size), ..Watchpoint::default() };
         if let Some(before) = before.filter(|before| is_exact && *before != path) {
             let (old, _) = self.locate(game, state, &before);
-            watches.extend(
-                self.address(&old, &old).map(|old| gdb_commands::watch(&old.expression, unit)),
-            );
+            watches
+                .extend(self.address(&old, &old).map(|old| watch_command(&old.expression, unit)));
             watchpoint.shifted_from = self.read(old.last()?.address, unit);
         }
-        self.tell(&gdb_commands::arm(&watches))?;
+        self.tell(&format!("echo \\n@run\\n\nset $writes = 0\n{}", watches.concat()))?;
         Some(Armed { watchpoint: Watchpoint { path, ..watchpoint }, pinned: at.pinned })
     }
 
@@ -170,7 +171,7 @@ impl Watchpoints {
         state: &Live,
         armed: Armed,
     ) -> Watchpoint {
-        _ = self.tell(gdb_commands::DISARM);
+        _ = self.tell("unwatch\n");
         let Armed { watchpoint, pinned } = armed;
         let (now, _) = self.locate(experiment.game, state, &watchpoint.path);
         let has_moved =
@@ -178,7 +179,25 @@ impl Watchpoints {
         Watchpoint { is_lost: pinned.is_some_and(has_moved), ..watchpoint }
     }
 
+    /// Has gdb carry out `commands`.
+    ///
+    /// It stops at a function of the C library that has no effect. One of our own would have another
+    /// name, or none, with each way of building a game.
     fn tell(&self, commands: &str) -> Option<()> {
-        gdb_commands::tell(&self.script, commands).ok()
+        fs::write(&self.script, commands).ok()?;
+        #[cfg(unix)]
+        std::hint::black_box(std::os::unix::process::parent_id());
+        // The game may call that function too.
+        fs::write(&self.script, "").ok()
     }
+}
+
+fn watch_command(address: &str, size: usize) -> String {
+    let kind = match size {
+        1 => "char",
+        2 => "short",
+        4 => "int",
+        _ => "long long",
+    };
+    format!("watch *(unsigned {kind}*)({address})\n")
 }
