@@ -40,36 +40,26 @@ impl Needs {
         self.states.first().map_or(*window.start(), |&tick| tick.min(*window.start())) - 1
     }
 
-    /// Leaves the records of `window`, and what is needed from before it.
+    /// Leaves the records of `window`, and what is needed from before it. Earlier states come without
+    /// the steps that gave them.
     pub(super) fn cut(&self, peer: Peer, chunk: &mut Chunk, window: &RangeInclusive<Tick>) {
-        let lead_in = self.lead_in(peer, chunk, *window.start());
-        chunk.retain(|tick| window.contains(&tick));
-        graft(chunk, lead_in);
-    }
-
-    /// The part of `chunk` that is needed. States come without the steps that gave them.
-    fn lead_in(&self, peer: Peer, chunk: &Chunk, start: Tick) -> Chunk {
-        let mut lead_in = Chunk::default();
-        let is_parent = |v: &&Version| v.tick < start && self.parents.contains(&v.id);
-        lead_in.versions.extend(chunk.versions.iter().filter(is_parent).cloned());
-        let is_needed = |tick| {
-            self.states.contains(&tick) || lead_in.versions.iter().any(|v| v.snapshot == Some(tick))
-        };
-        lead_in.snapshots.extend(chunk.snapshots.iter().filter(|s| is_needed(s.tick)).cloned());
+        let is_parent = |v: &&Version| v.tick < *window.start() && self.parents.contains(&v.id);
+        let parents: Vec<_> = chunk.versions.iter().filter(is_parent).cloned().collect();
+        let is_needed =
+            |tick| self.states.contains(&tick) || parents.iter().any(|v| v.snapshot == Some(tick));
+        let mut states: Vec<_> =
+            chunk.snapshots.iter().filter(|s| is_needed(s.tick)).cloned().collect();
         if peer == Peer::Server {
             let past = chunk.versions.iter().filter(|v| self.states.contains(&v.tick));
             let as_snapshot =
                 |v: &Version| Some(Snapshot { tick: v.tick, state: v.state()?.clone() });
-            lead_in.snapshots.extend(past.filter_map(as_snapshot));
+            states.extend(past.filter_map(as_snapshot));
         }
-        lead_in
+        chunk.retain(|tick| window.contains(&tick));
+        chunk.snapshots.extend(states);
+        chunk.snapshots.sort_by_key(|snapshot| snapshot.tick);
+        chunk.snapshots.dedup_by_key(|snapshot| snapshot.tick);
+        chunk.versions.extend(parents);
+        chunk.versions.sort_by_key(|version| version.id);
     }
-}
-
-fn graft(chunk: &mut Chunk, lead_in: Chunk) {
-    chunk.snapshots.extend(lead_in.snapshots);
-    chunk.snapshots.sort_by_key(|snapshot| snapshot.tick);
-    chunk.snapshots.dedup_by_key(|snapshot| snapshot.tick);
-    chunk.versions.extend(lead_in.versions);
-    chunk.versions.sort_by_key(|version| version.id);
 }

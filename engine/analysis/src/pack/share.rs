@@ -21,10 +21,6 @@ pub enum Keep {
 
 impl Keep {
     pub(crate) const ALL: [Self; 3] = [Self::Chat, Self::Private, Self::Bookmarks];
-
-    pub(super) fn of_message(message: &Envelope) -> Self {
-        if message.kind() == Chat::KIND { Self::Chat } else { Self::Private }
-    }
 }
 
 pub(super) struct Sharing<'a> {
@@ -44,7 +40,7 @@ impl<'a> Sharing<'a> {
     }
 
     pub(super) fn keeps(&self, message: &Envelope) -> bool {
-        self.kept.contains(&Keep::of_message(message))
+        self.kept.contains(&if message.kind() == Chat::KIND { Keep::Chat } else { Keep::Private })
     }
 
     /// Builds the copy from what it may have, so that a new kind of record is left out by default.
