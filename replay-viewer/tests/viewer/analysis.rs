@@ -105,7 +105,8 @@ fn the_shooter_and_the_server_see_one_target_unless_the_rewind_is_clamped() {
             _ => None,
         });
         let story = Index::new(&replay).shot_story(shot.unwrap().0, shot.unwrap().1).unwrap();
-        assert_eq!(story.to_string().contains("clamped"), is_clamped, "{story}");
+        let told = story.server.as_ref().unwrap().to_string();
+        assert_eq!(told.contains("clamped"), is_clamped, "{told}");
         assert!(story.target.is_some());
         assert_eq!(
             story.shooter.unwrap().sight.drawn != story.server.unwrap().sight.drawn,

@@ -9,7 +9,7 @@ use crate::sim::{Entity, Scope, ShotId, Tick};
 /// How far from the tick that was asked about a shot's records are looked for.
 const REACH_SECONDS: u32 = 4;
 
-/// What the files say of one shot. It prints as a paragraph for each machine.
+/// What the files say of one shot.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ShotStory {
@@ -23,7 +23,7 @@ pub struct ShotStory {
     pub target: Option<Witness>,
 }
 
-/// One machine's view of a shot.
+/// One machine's view of a shot. It prints as a sentence or two.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Witness {

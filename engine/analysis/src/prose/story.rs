@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::report::unseen;
 use super::{brief, counted, figure, listed};
-use crate::index::shot_story::{ShotStory, Witness};
+use crate::index::shot_story::Witness;
 use crate::replay::{Peer, Rewind};
 use crate::report::{Comparison, InputFate, InputStory, Story, Verdict};
 use crate::sim::ShotResult;
@@ -178,13 +178,5 @@ impl Display for Witness {
             _ if clamped => f.write_str(" The rewind was clamped during the flight."),
             _ => Ok(()),
         }
-    }
-}
-
-impl Display for ShotStory {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "Shot {}", self.shot)?;
-        let mut witnesses = [&self.shooter, &self.server, &self.target].into_iter().flatten();
-        witnesses.try_for_each(|witness| write!(f, "\n{witness}"))
     }
 }
