@@ -76,7 +76,7 @@ pub use index::sight::Sight;
 pub use index::track::Track;
 pub use pack::{Keep, Pack};
 pub use prose::gaps::no_such_ticks;
-pub use prose::{EventLine, command, counted};
+pub use prose::{EventLine, command, counted, table};
 pub use report::{
     Acquittal, Author, Bandwidth, Blindness, Cause, Causes, Checked, Clue, Comparison, Correction,
     CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind, Field,

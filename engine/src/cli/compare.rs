@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::internal::analysis::{Cause, PeerReport, Report};
+use crate::internal::analysis::{self, Cause, PeerReport, Report};
 use crate::lab::Scenario;
 use crate::schema::printable;
 use anyhow::Context;
@@ -70,18 +70,44 @@ impl Compare {
     }
 }
 
-/// A figure over all clients.
-fn over(run: &ComparedMatch<'_>, figure: impl Fn(&PeerReport) -> Option<f64>) -> Vec<f64> {
-    run.report.peers.iter().filter_map(figure).collect()
-}
-
-fn total(run: &ComparedMatch<'_>, figure: fn(&PeerReport) -> Option<u64>) -> Option<String> {
-    run.report.peers.iter().filter_map(figure).reduce(|a, b| a + b).map(|sum| sum.to_string())
-}
-
-fn mean(values: &[f64], decimals: usize) -> Option<String> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    (!values.is_empty()).then(|| format!("{mean:.decimals$}"))
+/// One match's figures, each with its title. It has `None` for those that it lacks.
+fn figures(run: &ComparedMatch<'_>, first_seconds: f64) -> Vec<(String, Option<String>)> {
+    let Report { verdict, peers, causes, shots, ticks, .. } = &run.report;
+    let total = |figure: fn(&PeerReport) -> Option<u64>| {
+        peers.iter().filter_map(figure).reduce(|a, b| a + b).map(|sum| sum.to_string())
+    };
+    let mean = |decimals: usize, figure: &dyn Fn(&PeerReport) -> Option<f64>| {
+        let values: Vec<_> = peers.iter().filter_map(figure).collect();
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        (!values.is_empty()).then(|| format!("{mean:.decimals$}"))
+    };
+    let mut all = Vec::new();
+    let mut add = |title: &str, cell: Option<String>| all.push((title.to_owned(), cell));
+    add("verdict", Some(verdict.to_string()));
+    add("corrections", total(|peer| peer.corrections));
+    for &cause in Cause::ALL {
+        add(
+            &format!("  {cause}"),
+            Some(causes.of(cause)).filter(|&n| n > 0).map(|n| n.to_string()),
+        );
+    }
+    add("inputs sent", total(|peer| peer.inputs.sent));
+    add("  lost", total(|peer| peer.inputs.lost));
+    add("  repeated", total(|peer| peer.inputs.repeated));
+    add("  merged", total(|peer| peer.inputs.merged));
+    add("queue wait, mean ticks", mean(1, &|peer| peer.queue_wait_ticks.mean));
+    let worst = peers.iter().filter_map(|peer| peer.queue_wait_ticks.p99).max();
+    add("  worst client's p99", worst.map(|wait| wait.to_string()));
+    add("input lag, mean ticks", mean(1, &|peer| peer.input_lag_ticks));
+    add("payload up, B/s a client", mean(0, &|p| Some(p.payload_bytes_per_s.up? as f64)));
+    add("payload down, B/s a client", mean(0, &|p| Some(p.payload_bytes_per_s.down? as f64)));
+    add("seen hits confirmed", share(shots.seen_hits_confirmed, shots.seen_hits));
+    add("seen dodges confirmed", share(shots.seen_dodges_confirmed, shots.seen_dodges));
+    let hits: u64 = shots.by_range.iter().map(|band| band.hits).sum();
+    add("hits unseen", share(shots.unseen_hits, Some(hits)));
+    add("steps a tick, a client", mean(2, &|peer| Some(peer.steps? as f64 / f64::from(*ticks))));
+    add("CPU, against the first", Some(format!("{:.2}", run.seconds / first_seconds)));
+    all
 }
 
 fn share(part: Option<u64>, whole: Option<u64>) -> Option<String> {
@@ -90,67 +116,20 @@ fn share(part: Option<u64>, whole: Option<u64>) -> Option<String> {
 }
 
 /// A column for each value, and a row for each figure that some match has.
-fn table(results: &CompareOutput<'_>) -> String {
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    let mut row = |title: &str, cell: &dyn Fn(&ComparedMatch<'_>) -> Option<String>| {
-        let cells: Vec<_> = results.runs.iter().map(cell).collect();
-        if cells.iter().any(Option::is_some) {
-            let cells = cells.into_iter().map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
-            rows.push([title.to_owned()].into_iter().chain(cells).collect());
+fn table(CompareOutput { vary, runs }: &CompareOutput<'_>) -> String {
+    let columns: Vec<_> = runs.iter().map(|run| figures(run, runs[0].seconds)).collect();
+    let heading = [*vary].into_iter().chain(runs.iter().map(|run| run.value));
+    let mut rows = vec![Vec::from_iter(heading.map(|text| printable(text).into_owned()))];
+    for (row, (title, _)) in columns[0].iter().enumerate() {
+        let cells = columns.iter().map(|column| column[row].1.as_deref());
+        if cells.clone().any(|cell| cell.is_some()) {
+            let cells = cells.map(|cell| cell.unwrap_or("-").to_owned());
+            rows.push([title.clone()].into_iter().chain(cells).collect());
         }
-    };
-    row(&printable(results.vary), &|run| Some(printable(run.value).into_owned()));
-    row("verdict", &|run| Some(run.report.verdict.to_string()));
-    row("corrections", &|run| total(run, |peer| peer.corrections));
-    for &cause in Cause::ALL {
-        row(&format!("  {cause}"), &|run| {
-            Some(run.report.causes.of(cause)).filter(|&n| n > 0).map(|n| n.to_string())
-        });
     }
-    row("inputs sent", &|run| total(run, |peer| peer.inputs.sent));
-    row("  lost", &|run| total(run, |peer| peer.inputs.lost));
-    row("  repeated", &|run| total(run, |peer| peer.inputs.repeated));
-    row("  merged", &|run| total(run, |peer| peer.inputs.merged));
-    row("queue wait, mean ticks", &|run| mean(&over(run, |peer| peer.queue_wait_ticks.mean), 1));
-    row("  worst client's p99", &|run| {
-        run.report.peers.iter().filter_map(|p| p.queue_wait_ticks.p99).max().map(|n| n.to_string())
-    });
-    row("input lag, mean ticks", &|run| mean(&over(run, |peer| peer.input_lag_ticks), 1));
-    row("payload up, B/s a client", &|run| {
-        mean(&over(run, |peer| Some(peer.payload_bytes_per_s.up? as f64)), 0)
-    });
-    row("payload down, B/s a client", &|run| {
-        mean(&over(run, |peer| Some(peer.payload_bytes_per_s.down? as f64)), 0)
-    });
-    row("seen hits confirmed", &|run| {
-        share(run.report.shots.seen_hits_confirmed, run.report.shots.seen_hits)
-    });
-    row("seen dodges confirmed", &|run| {
-        share(run.report.shots.seen_dodges_confirmed, run.report.shots.seen_dodges)
-    });
-    row("hits unseen", &|run| {
-        share(
-            run.report.shots.unseen_hits,
-            Some(run.report.shots.by_range.iter().map(|band| band.hits).sum()),
-        )
-    });
-    row("steps a tick, a client", &|run| {
-        mean(&over(run, |peer| Some(peer.steps? as f64 / f64::from(run.report.ticks))), 2)
-    });
-    let first = results.runs.first().map_or(1.0, |run| run.seconds);
-    row("CPU, against the first", &|run| Some(format!("{:.2}", run.seconds / first)));
-
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &Vec<String>| {
-        let cells =
-            row.iter().enumerate().skip(1).map(|(i, cell)| format!("  {cell:>0$}", width(i)));
-        format!("{:<1$}{2}", row[0], width(0), cells.collect::<String>())
-    };
     let finding = |run: &ComparedMatch<'_>| {
-        let (vary, value) = (printable(results.vary), printable(run.value));
-        Some(format!("\nWith {vary}={value}: {}", run.report.desync.as_ref()?))
+        let (vary, value) = (printable(vary), printable(run.value));
+        Some(format!("\n\nWith {vary}={value}: {}", run.report.desync.as_ref()?))
     };
-    let findings = results.runs.iter().filter_map(finding);
-    rows.iter().map(line).chain(findings).collect::<Vec<_>>().join("\n")
+    analysis::table(&rows) + &runs.iter().filter_map(finding).collect::<String>()
 }

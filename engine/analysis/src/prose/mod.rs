@@ -95,6 +95,17 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// Rows of equal length as lines, with the first column on the left and the others on the right.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0);
+    let cell = |(at, text): (usize, &String)| match at {
+        0 => format!("{text:<0$}", width(at)),
+        _ => format!("  {text:>0$}", width(at)),
+    };
+    let lines = rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// The machines that have each value, in the order that the values first come.
 pub(crate) fn by_value<T: PartialEq>(
     values: impl Iterator<Item = (Peer, T)>,
