@@ -220,14 +220,6 @@ pub(crate) struct Group {
     pub(crate) worst: Vec<Handle>,
 }
 
-/// How much of a group is listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fold {
-    Closed,
-    Few,
-    All,
-}
-
 /// Every problem by tick, and in groups those that the filter admits.
 #[derive(Default)]
 pub(crate) struct Problems {
@@ -236,8 +228,6 @@ pub(crate) struct Problems {
     filter: Filter,
     /// The worst first.
     groups: Vec<Group>,
-    /// Those that the user has chosen.
-    pub(crate) folds: BTreeMap<(Kind, bool), Fold>,
 }
 
 impl Problems {
@@ -303,16 +293,6 @@ impl Problems {
 
     pub(crate) fn groups(&self) -> &[Group] {
         &self.groups
-    }
-
-    /// What prediction is bound to have is folded away, unless it was asked for.
-    pub(crate) fn fold(&self, group: &Group) -> Fold {
-        let usual = match (self.filter.kind, group.is_normal) {
-            (Some(_), _) => Fold::All,
-            (None, true) => Fold::Closed,
-            (None, false) => Fold::Few,
-        };
-        self.folds.get(&(group.kind, group.is_normal)).copied().unwrap_or(usual)
     }
 
     /// The problem that `finding` has become.

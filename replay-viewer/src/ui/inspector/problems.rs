@@ -1,12 +1,14 @@
 //! The problems in groups, worst first, with the normal corrections folded away.
 
 use egui::text::LayoutJob;
-use egui::{Align2, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use egui::{
+    Align2, CollapsingHeader, FontId, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+};
 use retick::replay::Peer;
 
-use crate::model::problems::{Fold, Group, Handle, Kind, Problem};
+use crate::model::problems::{Group, Handle, Kind, Problem};
 use crate::model::session::Session;
-use crate::ui::glyph::{Form, Glyph};
+use crate::ui::glyph::Glyph;
 use crate::ui::panes::{full_row, menu};
 use crate::ui::theme::{self, Palette};
 use crate::words;
@@ -26,58 +28,47 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
         });
         return;
     }
-    let (mut chosen, mut folded) = (None, None);
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        for group in problems.groups() {
-            let (fold, key) = (problems.fold(group), (group.kind, group.is_normal));
-            if header(ui, group, fold).clicked() {
-                folded = Some((key, if fold == Fold::Closed { Fold::Few } else { Fold::Closed }));
-            }
-            let listed = match fold {
-                Fold::Closed => continue,
-                Fold::Few => &group.worst[..group.worst.len().min(FEW)],
-                Fold::All => &group.worst,
-            };
-            for problem in listed {
-                let is_selected = session.problem.as_ref().is_some_and(|p| Handle::is(p, problem));
-                if row(ui, problem, is_selected).clicked() {
-                    chosen = Some(problem.clone());
-                }
-            }
-            match (group.count - listed.len(), fold) {
-                (0, _) => {}
-                (more, Fold::All) => {
-                    _ = ui.weak(format!("And {more} lesser ones. N and the timeline reach them."))
-                }
-                (more, _) if ui.small_button(format!("{more} more")).clicked() => {
-                    folded = Some((key, Fold::All))
-                }
-                _ => {}
+    let (mut chosen, is_one_kind) = (None, problems.filter().kind.is_some());
+    let mut list = |ui: &mut Ui, listed: &[Handle]| {
+        for problem in listed {
+            let is_selected = session.problem.as_ref().is_some_and(|it| it.is(problem));
+            if row(ui, problem, is_selected).clicked() {
+                chosen = Some(problem.clone());
             }
         }
+    };
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        problems.groups().iter().for_each(|it| group(ui, it, is_one_kind, &mut list));
     });
-    session.survey.problems.folds.extend(folded);
     chosen.into_iter().for_each(|problem| session.select(problem));
 }
 
-fn header(ui: &mut Ui, group: &Group, fold: Fold) -> Response {
-    let (rect, response) = full_row(ui, 20.0, Sense::click());
-    let (palette, painter) = (Palette::of(ui), ui.painter());
-    let text = format!("{}{}", group.kind.title(), if group.is_normal { ", normal" } else { "" });
-    response.widget_info(|| {
-        WidgetInfo::labeled(Role::Button, true, format!("{text}: {}", group.count))
+/// A heading, the few worst, and the rest under a heading of their own. What prediction is bound
+/// to have is folded away, unless its kind `is_asked_for`.
+fn group(ui: &mut Ui, group: &Group, is_asked_for: bool, list: &mut dyn FnMut(&mut Ui, &[Handle])) {
+    let Group { kind, is_normal, count, worst } = group;
+    let name = format!("{}{}", kind.title(), if *is_normal { ", normal" } else { "" });
+    let (few, rest) = worst.split_at(worst.len().min(FEW));
+    // The counts grow while the match is read, so they cannot be a part of the ids.
+    let header = |text: String, level: u8, is_open: bool| {
+        CollapsingHeader::new(text).id_salt((&name, is_asked_for, level)).default_open(is_open)
+    };
+    let heading = header(format!("{name}: {count}"), 0, is_asked_for || !is_normal);
+    let shown = heading.show_unindented(ui, |ui| {
+        list(ui, few);
+        if rest.is_empty() {
+            return;
+        }
+        header(format!("{} more", count - few.len()), 1, is_asked_for).show_unindented(ui, |ui| {
+            list(ui, rest);
+            if let lesser @ 1.. = count - worst.len() {
+                ui.weak(format!("And {lesser} lesser ones. N and the timeline reach them."));
+            }
+        });
     });
-    if response.hovered() || response.has_focus() {
-        painter.rect_filled(rect, 4.0, palette.line);
-    }
-    let (ink, at) = (if group.is_normal { palette.weak } else { palette.text }, rect.left_center());
-    let form = if fold == Fold::Closed { Form::Right } else { Form::Down };
-    Glyph::filled(form, palette.weak).paint(painter, at + vec2(7.0, 0.0), 3.5);
-    Glyph::problem(group.kind, palette).paint(painter, at + vec2(22.0, 0.0), 4.5);
-    painter.text(at + vec2(33.0, 0.0), Align2::LEFT_CENTER, text, FontId::proportional(13.0), ink);
-    let right = rect.right_center() - vec2(8.0, 0.0);
-    painter.text(right, Align2::RIGHT_CENTER, group.count, theme::digits(), ink);
-    response.on_hover_text(group.kind.meaning())
+    let heading = shown.header_response.on_hover_text(kind.meaning());
+    let beside = heading.rect.right_center() + vec2(4.0, 0.0);
+    Glyph::problem(*kind, Palette::of(ui)).paint(ui.painter(), beside, 4.5);
 }
 
 fn filters(ui: &mut Ui, session: &mut Session) {
