@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use egui::{
-    Align, Align2, CentralPanel, Color32, ComboBox, FontId, Frame, Label, Layout, Margin, Panel,
-    Rect, RichText, Ui, UiBuilder, vec2,
+    Align, Align2, CentralPanel, Color32, FontId, Frame, Label, Layout, Margin, Panel, Rect,
+    RichText, Ui, UiBuilder, vec2,
 };
 use retick::Entity;
 use retick::internal::scene::Sprite;
 
 use super::files::Files;
+use super::panes::menu;
 use super::theme::{DARK, Palette};
 use super::{NARROW, timeline, transport, world};
 use crate::camera::place_of;
@@ -102,30 +103,21 @@ fn follow_menu(ui: &mut Ui, session: &mut Session, sprites: &[Sprite]) {
     // Where no entity is a player, anything may be followed.
     let is_player = |sprite: &&Sprite| matches!(sprite.entity, Some(Entity::Player(_)));
     let has_players = sprites.iter().any(|sprite| is_player(&sprite));
-    let name = |session: &Session, sprite: &Sprite| {
+    let name = |sprite: &Option<&Sprite>| {
+        let Some(sprite) = sprite else { return "nobody".to_owned() };
         let (entity, label) = (session.reader.name_of(sprite), sprite.label.as_ref());
         label.filter(|label| has_players && !entity.ends_with(*label)).cloned().unwrap_or(entity)
     };
     let followed = session.entity.filter(|_| session.framing.is_following);
-    let current = sprites
-        .iter()
-        .find(|s| s.entity.is_some() && s.entity == followed)
-        .map(|s| name(session, s));
-    let label = ui.weak("Follow");
-    let menu = ComboBox::from_id_salt("follow").height(420.0);
-    let menu = menu.selected_text(current.unwrap_or("nobody".to_owned())).show_ui(ui, |ui| {
-        if ui.selectable_label(followed.is_none(), "nobody").clicked() {
-            (session.entity, session.framing) = (None, Framing::default());
-        }
-        for sprite in sprites.iter().filter(|s| is_player(s) || !has_players).take(MAX_FOLLOWED) {
-            if let Some(entity) = sprite.entity
-                && ui.selectable_label(followed == Some(entity), name(session, sprite)).clicked()
-            {
-                session.follow(entity);
-            }
-        }
-    });
-    menu.response.labelled_by(label.id);
+    let current = sprites.iter().find(|s| s.entity.is_some() && s.entity == followed);
+    let offered = sprites.iter().filter(|s| is_player(s) || !has_players).take(MAX_FOLLOWED);
+    let choices = [None].into_iter().chain(offered.map(Some));
+    ui.weak("Follow");
+    let Some(chosen) = menu(ui, "Whom to follow", 100.0, current, choices, name) else { return };
+    match chosen.and_then(|sprite| sprite.entity) {
+        Some(entity) => session.follow(entity),
+        None => (session.entity, session.framing) = (None, Framing::default()),
+    }
 }
 
 fn score(ui: &Ui, rect: Rect, readouts: &[String]) {

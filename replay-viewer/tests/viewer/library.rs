@@ -86,7 +86,7 @@ fn a_players_own_file_is_enough_to_watch_and_follow() {
     assert_eq!(user.finds("Problems"), None);
     // Only the server can have told it of the other player's tag.
     user.sees("tagged: by 0");
-    user.clicks("Follow");
+    user.clicks("Whom to follow");
     user.clicks("Runner 1");
     let above =
         user.texts().into_iter().find(|(text, at)| text == "Runner 1" && at.y < 600.0).unwrap().1;

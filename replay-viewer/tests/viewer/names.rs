@@ -45,7 +45,7 @@ fn watching_shows_names_in_the_world_the_feed_and_the_menu() {
     user.sees("tagged: by elk");
     user.sees(&format!("tagged: by {SHOWN}"));
     user.sees("tagged: by 3");
-    user.clicks("Follow");
+    user.clicks("Whom to follow");
     user.clicks("elk");
     assert!(user.texts().iter().any(|(text, at)| text == "elk" && (at.x - 640.0).abs() < 2.0));
 }
