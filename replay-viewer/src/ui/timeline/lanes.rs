@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use egui::{Align2, Color32, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
-use retick::internal::analysis::InputFate;
 use retick::internal::replay::{Loss, Peer};
 
 use super::sheet::{Hit, Sheet};
@@ -129,15 +128,15 @@ pub(super) fn heat(sheet: &Sheet, problems: &Series<Handle>, rect: Rect) {
 fn marks(sheet: &mut Sheet, row: &LaneRow<'_>, radius: f32, is_open: bool) {
     let has_room = sheet.ticks_in(1.0) < if is_open { 4.0 } else { 0.5 };
     let all = row.lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
-    let (routine, rare) =
+    let (routine, rare): (Vec<_>, Vec<_>) =
         all.map(|column| column.greatest).partition(|(_, sign)| sign.is_routine());
     let all = row.lane.problems.columns(row.ticks(sheet), column_ticks(sheet, radius));
     let (desyncs, others) = all.partition(|column| column.greatest.1.kind.is_finding());
     if has_room {
-        signs(sheet, row, routine);
+        routine.into_iter().for_each(|it| traffic::sign(sheet, row.peer, row.rect, it));
     }
     problems(sheet, row, radius, others);
-    signs(sheet, row, rare);
+    rare.into_iter().for_each(|it| traffic::sign(sheet, row.peer, row.rect, it));
     problems(sheet, row, radius, desyncs);
 }
 
@@ -215,41 +214,6 @@ fn rollbacks(sheet: &mut Sheet, row: &LaneRow<'_>, is_open: bool) {
         });
     }
     bars.paint(sheet);
-}
-
-/// The server notes most of these, so they stand on its time in either alignment.
-fn signs(sheet: &mut Sheet, row: &LaneRow<'_>, signs: Vec<&(Tick, Sign)>) {
-    for (tick, sign) in signs {
-        let (at, peer) = (pos2(sheet.x(tick.0.into()), row.rect.center().y), row.peer);
-        if !sign.is_routine() {
-            sheet.painter.circle_filled(at, 5.5, sheet.palette.lane);
-        }
-        sheet.mark(Glyph::sign(sign, sheet.palette), at, 3.5, || {
-            let text = match sign {
-                Sign::Throttle(ticks @ 1..) => format!(
-                    "the server told {peer} to run {} more",
-                    words::counted(*ticks as usize, "tick")
-                ),
-                Sign::Throttle(ticks) => format!(
-                    "the server told {peer} to skip {}",
-                    words::counted(ticks.unsigned_abs() as usize, "tick")
-                ),
-                Sign::Input(InputFate::Lost) => format!("an input of {peer} was lost"),
-                Sign::Input(InputFate::Merged) => format!("two inputs of {peer} were merged"),
-                Sign::Input(_) => format!("an input of {peer} was late, and the last was repeated"),
-                Sign::Join => format!("{peer} joined"),
-                Sign::Leave => format!("{peer} left"),
-                Sign::Gap => "records before this are missing".to_owned(),
-                Sign::Bookmark(text) => format!("a bookmark: {text}"),
-            };
-            let target = if matches!(sign, Sign::Input(_)) {
-                Hit::Input(peer, *tick)
-            } else {
-                Hit::Tick(*tick)
-            };
-            (target, format!("Tick {tick}: {text}."))
-        });
-    }
 }
 
 /// A cell for each simulation of each tick. Those that a rollback ran again stack downwards.

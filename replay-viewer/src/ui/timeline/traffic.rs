@@ -1,9 +1,11 @@
-//! Draws what passes between the machines: inputs on their way, and rewinds for shots.
+//! Draws what passes between the machines: inputs on their way, rewinds for shots, and the signs
+//! of throttling, joining and leaving.
 
 use egui::epaint::QuadraticBezierShape;
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 use retick::Tick;
 use retick::internal::analysis::{InputFate, ShotNote};
+use retick::replay::Peer;
 
 use super::sheet::{Hit, Sheet};
 use crate::model::series::Measured;
@@ -15,20 +17,40 @@ use crate::words;
 /// No server rewinds further, so no arc from further ahead reaches into view.
 const MAX_REWIND_SECONDS: f64 = 2.0;
 
+/// The server notes most of these, so they stand on its time in either alignment.
+pub(super) fn sign(sheet: &mut Sheet, peer: Peer, rect: Rect, (tick, sign): &(Tick, Sign)) {
+    let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+    if !sign.is_routine() {
+        sheet.painter.circle_filled(at, 5.5, sheet.palette.lane);
+    }
+    sheet.mark(Glyph::sign(sign, sheet.palette), at, 3.5, || {
+        let ticks = |count: &i32| words::counted(count.unsigned_abs(), "tick");
+        let text = match sign {
+            Sign::Throttle(by @ 1..) => format!("the server told {peer} to run {} more", ticks(by)),
+            Sign::Throttle(by) => format!("the server told {peer} to skip {}", ticks(by)),
+            Sign::Input(InputFate::Lost) => format!("an input of {peer} was lost"),
+            Sign::Input(InputFate::Merged) => format!("two inputs of {peer} were merged"),
+            Sign::Input(_) => format!("an input of {peer} was late, and the last was repeated"),
+            Sign::Join => format!("{peer} joined"),
+            Sign::Leave => format!("{peer} left"),
+            Sign::Gap => "records before this are missing".to_owned(),
+            Sign::Bookmark(text) => format!("a bookmark: {text}"),
+        };
+        let target =
+            if let Sign::Input(_) = sign { Hit::Input(peer, *tick) } else { Hit::Tick(*tick) };
+        (target, format!("Tick {tick}: {text}."))
+    });
+}
+
 /// An arrow from where the client predicted each input up to where the server used it.
 pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
     let (palette, peer) = (sheet.palette, session.focus);
     sheet.name(rect, "inputs", palette.weak);
     if !sheet.is_close() {
         let Some(lane) = session.survey.lanes.get(&peer) else { return };
-        for column in lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0)) {
-            if let (tick, sign @ Sign::Input(_)) = column.greatest {
-                let at = pos2(sheet.x(tick.0.into()), rect.center().y);
-                let text = || format!("Tick {tick} did not get one input of {peer}.");
-                sheet.mark(Glyph::sign(sign, palette), at, 3.5, || {
-                    (Hit::Input(peer, *tick), text())
-                });
-            }
+        let columns = lane.signs.columns(sheet.ticks.clone(), sheet.ticks_in(8.0));
+        for column in columns.filter(|column| matches!(column.greatest.1, Sign::Input(_))) {
+            sign(sheet, peer, rect, column.greatest);
         }
         return;
     }
