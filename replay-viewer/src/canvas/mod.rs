@@ -3,7 +3,7 @@
 mod backdrop;
 
 use egui::epaint::TextShape;
-use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Shape, Stroke, Vec2, pos2, vec2};
+use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Stroke, Vec2, pos2, vec2};
 use retick::Entity;
 use retick::internal::scene::{Color, Look, Scene, Sprite};
 
@@ -74,11 +74,6 @@ impl Canvas {
     /// A length of the world in points of the screen.
     pub(crate) fn length(&self, length: f64) -> f32 {
         (length * self.scale).clamp(0.0, FAR) as f32
-    }
-
-    /// Draws one thing with its heading, arcs, bars and label.
-    pub(crate) fn sprite(&self, sprite: &Sprite) {
-        self.painter.extend(self.body(sprite).map(Shape::Text));
     }
 
     /// Draws `sprites` with `chosen` on top. A caption that would overlap another moves up a
@@ -153,13 +148,11 @@ impl Canvas {
         self.painter.line_segment(ends, Stroke::new(1.0, Color32::from_white_alpha(70)));
     }
 
-    /// Draws all but a label that is too large for the body, which it gives as a caption.
+    /// Draws one thing with its heading, arcs and bars. A label that is too large for its body
+    /// is given as a caption.
     fn body(&self, sprite: &Sprite) -> Option<TextShape> {
         let (place, radius) = (place_of(sprite), self.length(sprite.radius).max(1.5));
         let center = self.to_screen(place);
-        if !self.rect.expand(radius + 40.0).contains(center) {
-            return None;
-        }
         let fade = |color: Color32| color.gamma_multiply(if sprite.present { 1.0 } else { 0.25 });
         let (painter, color) = (&self.painter, fade(color32(sprite.color)));
         if self.basis.is_tilted() && sprite.present && sprite.look != Look::Ring {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use egui::{Align2, Label, Rect, RichText, Ui, vec2};
-use retick::internal::scene::Sprite;
 use retick::replay::Peer;
 
 use super::glyph::Glyph;
@@ -159,12 +158,10 @@ fn pane(
     if !overlaid.is_empty() {
         let own: HashMap<_, _> = world.sprites.iter().map(|s| (s.entity, place_of(s))).collect();
         let others = overlaid.iter().flat_map(|other| &other.sprites);
-        for sprite in others.filter(|s| own.get(&s.entity) != Some(&place_of(s))).take(MAX_OVERLAID)
-        {
-            let mut faint: Sprite = sprite.clone();
-            (faint.present, faint.label) = (false, None);
-            canvas.sprite(&faint);
-        }
+        let moved = others.filter(|s| own.get(&s.entity) != Some(&place_of(s))).take(MAX_OVERLAID);
+        let mut faint: Vec<_> = moved.cloned().collect();
+        faint.iter_mut().for_each(|sprite| (sprite.present, sprite.label) = (false, None));
+        canvas.crowd(&faint, None);
     }
     world::paint(&canvas, world, session.entity);
     match &world.sight {
