@@ -8,7 +8,6 @@ use std::fmt::Write as _;
 use std::vec::IntoIter;
 
 use retick::internal::analysis::{Sight, Withheld};
-use retick::internal::replay::{Peer, VersionId};
 use retick::internal::schema::{Child, Difference, Path, Schema, Value, ValueRef, printable};
 use retick::internal::sim::Scope;
 use retick::{Entity, Tick};
@@ -71,14 +70,6 @@ pub(crate) struct Tree {
     /// How many there are in all, whatever the search.
     pub(crate) difference_count: usize,
     pub(crate) fields: Vec<Row>,
-}
-
-/// Which states are shown.
-pub(super) type Sides = [Option<(Tick, Option<VersionId>)>; 2];
-pub(super) type Question = (Sides, [Option<Peer>; 2], Unfolding);
-
-pub(super) fn sides(sights: &[Option<Sight>; 2]) -> Sides {
-    sights.each_ref().map(|sight| sight.as_ref().map(|sight| (sight.tick, sight.version)))
 }
 
 /// A value on either machine. An entity may be elsewhere in the other's list.

@@ -14,7 +14,7 @@ use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use self::events::EventKinds;
 pub(crate) use self::start::Start;
-use self::states::PictureKey;
+use self::states::Sides;
 use self::worlds::WorldsKey;
 use crate::camera::View;
 use crate::model::axis::Axis;
@@ -27,7 +27,7 @@ use crate::model::reader::Reader;
 use crate::model::stage::{Framing, Layers, World};
 use crate::model::survey::Survey;
 use crate::model::task::{Feed, Latest};
-use crate::model::tree::{self, Tree, Unfolding};
+use crate::model::tree::{Tree, Unfolding};
 
 /// The ticks that the timeline shows round a problem: few enough to tell versions apart.
 const CLOSE_SPAN: f64 = 96.0;
@@ -93,8 +93,8 @@ pub(crate) struct Session {
     kinds: EventKinds,
     pub(super) staged: Option<(WorldsKey, Arc<[World]>)>,
     pub(super) guessing: Feed<Guess>,
-    tree: Latest<tree::Question, Arc<Tree>>,
-    picture: Latest<PictureKey, Arc<Result<Picture, String>>>,
+    tree: Latest<(Sides, Unfolding), Arc<Tree>>,
+    picture: Latest<(Sides, grid::Choice), Arc<Result<Picture, String>>>,
     shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.

@@ -1,6 +1,6 @@
 //! Moves the panes, the camera and the timeline to a problem, a shot or a version.
 
-use retick::internal::analysis::Attempt;
+use retick::internal::analysis::{Attempt, Sight};
 use retick::replay::Peer;
 use retick::schema::Path;
 use retick::{Entity, ShotId, Tick};
@@ -118,11 +118,15 @@ impl Session {
         self.problem = Some(problem);
     }
 
+    /// The version of its tick that the focus shows.
+    fn focus_sight(&mut self) -> Option<Sight> {
+        let (tick, as_of) = (self.tick_of(self.focus), self.version_of(self.focus));
+        self.reader.read(self.focus, |track| track.sight(tick, as_of))
+    }
+
     /// Shows the grid that holds `field`, or else selects `entity`, or whatever has that field.
     fn look_at(&mut self, entity: Option<Entity>, field: Option<&Path>, own: Option<Entity>) {
-        let (peer, tick, as_of) =
-            (self.focus, self.tick_of(self.focus), self.version_of(self.focus));
-        let sight = self.reader.read(peer, |track| track.sight(tick, as_of));
+        let sight = self.focus_sight();
         let sprites = sight.as_ref().map_or(Vec::new(), |sight| self.reader.sprites(&sight.drawn));
         let state = sight.as_ref().map(|sight| self.header().state.value_ref(&sight.state));
         let grid = state.zip(field).and_then(|(state, field)| grid::around(&state, field));
@@ -167,11 +171,9 @@ impl Session {
 
     /// Goes to the step that the focus ran after, or before, the one that is shown.
     pub(crate) fn step_version(&mut self, is_forward: bool) {
-        let (peer, tick, as_of) =
-            (self.focus, self.tick_of(self.focus), self.version_of(self.focus));
-        let reach = self.header().tick_rate * 2;
-        let shown =
-            self.reader.read(peer, |track| track.sight(tick, as_of)).and_then(|s| s.version);
+        let (peer, tick) = (self.focus, self.tick_of(self.focus));
+        let (shown, reach) =
+            (self.focus_sight().and_then(|it| it.version), self.header().tick_rate * 2);
         let attempts = self.reader.read(peer, |track| track.attempts(tick - reach..=tick + reach));
         let next = match is_forward {
             true => attempts.iter().find(|a| shown.map_or(a.tick > tick, |shown| a.id > shown)),

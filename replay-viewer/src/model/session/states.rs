@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use retick::Tick;
 use retick::internal::analysis::Sight;
-use retick::replay::Peer;
+use retick::internal::replay::{Peer, VersionId};
 
 use super::Session;
 use crate::model::grid::{Choice, Picture};
-use crate::model::tree::{Sides, Tree, sides};
+use crate::model::tree::Tree;
 
-pub(super) type PictureKey = (Sides, [Option<Peer>; 2], Choice);
+/// Which two states are compared: the machine of each, and its tick and version if it has one.
+pub(super) type Sides = [(Option<Peer>, Option<(Tick, Option<VersionId>)>); 2];
 
 impl Session {
     /// The reference's state and the focus's. States of different ticks differ everywhere, so
@@ -23,11 +25,16 @@ impl Session {
         [left.or_else(|| self.own_truth()), right]
     }
 
+    fn sides(&self, sights: &[Option<Sight>; 2]) -> Sides {
+        let [left, right] = sights.each_ref().map(|it| it.as_ref().map(|it| (it.tick, it.version)));
+        [(self.reference(), left), (Some(self.focus), right)]
+    }
+
     /// The newest tree, which may be of a moment ago.
     pub(crate) fn tree(&mut self) -> Option<Arc<Tree>> {
         let (sights, tick) = (self.sights(), self.tick_of(self.focus));
         let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
-        let question = (sides(&sights), [self.reference(), Some(self.focus)], unfolding.clone());
+        let question = (self.sides(&sights), unfolding.clone());
         let build =
             move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
         self.tree.ask(question, move || Arc::new(build())).cloned()
@@ -36,7 +43,7 @@ impl Session {
     /// The newest picture, which may be of a moment ago.
     pub(crate) fn picture(&mut self, choice: Choice) -> Option<Arc<Result<Picture, String>>> {
         let (sights, schema) = (self.sights(), self.header().state.clone());
-        let question = (sides(&sights), [self.reference(), Some(self.focus)], choice.clone());
+        let question = (self.sides(&sights), choice.clone());
         self.picture.ask(question, move || Picture::new(&schema, &sights, &choice).into()).cloned()
     }
 }
