@@ -3,9 +3,9 @@
 use egui::{Align2, Color32, Rect, Stroke, pos2, vec2};
 
 use super::sheet::{Hit, Sheet};
+use crate::model::pin::Pin;
 use crate::model::series::Series;
 use crate::model::session::Session;
-use crate::model::survey::Lane;
 use crate::ui::theme::Palette;
 
 type Curve<'a> = (&'a Series<f32>, Color32);
@@ -13,46 +13,37 @@ type Curve<'a> = (&'a Series<f32>, Color32);
 type ToY<'a> = &'a dyn Fn(f32) -> f32;
 
 struct Plot<'a> {
-    name: String,
+    name: &'static str,
     unit: &'static str,
     /// A level holds until the next sample, where a spike belongs to its tick alone.
     is_level: bool,
     /// The last is the one whose value is written beside the name.
     lines: Vec<Curve<'a>>,
-    pin: Option<&'a retick::schema::Path>,
+    /// Of a pinned field, each machine's.
+    pins: &'a [Pin],
 }
 
 fn all<'a>(session: &'a Session, palette: &Palette) -> Vec<Plot<'a>> {
-    let built_in = |lane: &'a Lane| {
-        [
+    let mut all = Vec::new();
+    if let Some(lane) = session.survey.lanes.get(&session.focus) {
+        for (name, unit, is_level, series, color) in [
             ("queue depth", "", true, &lane.queue, palette.sky),
             ("round trip", " ms", true, &lane.round_trip, palette.green),
             ("rollback depth", "", false, &lane.rollbacks, palette.violet),
             ("correction size", "", false, &lane.corrections, palette.orange),
-        ]
-    };
-    let built_in = session.survey.lanes.get(&session.focus).into_iter().flat_map(built_in);
-    let built_in = built_in.filter(|(.., series, _)| !series.items().is_empty());
-    let plot = |(name, unit, is_level, series, color): (&str, _, _, _, _)| Plot {
-        name: name.to_owned(),
-        unit,
-        is_level,
-        lines: vec![(series, color)],
-        pin: None,
-    };
-    let pinned = session.pins.chunk_by(|a, b| a.path == b.path).map(|pins| {
+        ] {
+            if !series.items().is_empty() {
+                all.push(Plot { name, unit, is_level, lines: vec![(series, color)], pins: &[] });
+            }
+        }
+    }
+    for pins in session.pins.chunk_by(|a, b| a.path == b.path) {
         let color =
             |peer| if peer == pins[pins.len() - 1].peer { palette.yellow } else { palette.weak };
         let lines = pins.iter().map(|pin| (&pin.values, color(pin.peer))).collect();
-        Plot {
-            name: "pinned".to_owned(),
-            unit: "",
-            is_level: true,
-            lines,
-            pin: Some(&pins[0].path),
-        }
-    });
-    built_in.map(plot).chain(pinned).collect()
+        all.push(Plot { name: "pinned", unit: "", is_level: true, lines, pins });
+    }
+    all
 }
 
 pub(super) fn count(session: &Session) -> usize {
@@ -79,7 +70,7 @@ fn number(value: f32) -> String {
 }
 
 fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
-    let cell = sheet.name(rect, &plot.name, sheet.palette.weak);
+    let cell = sheet.name(rect, plot.name, sheet.palette.weak);
     sheet.painter.hline(rect.x_range(), rect.bottom() - 0.5, Stroke::new(1.0, sheet.palette.line));
     let now =
         if plot.is_level { session.playhead.moment() } else { session.moment_of(session.focus) };
@@ -97,7 +88,7 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
             .flat_map(|c| [c.least.1, c.greatest.1])
             .chain(before)
     });
-    let extremes = extremes.chain(plot.pin.is_none().then_some(0.0));
+    let extremes = extremes.chain(plot.pins.is_empty().then_some(0.0));
     let (low, high) =
         extremes.fold((f32::MAX, f32::MIN), |(low, high), v| (low.min(v), high.max(v)));
     let inner = rect.shrink2(vec2(0.0, 1.0)).with_min_y(rect.top() + 4.0);
@@ -114,13 +105,8 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
         let at = rect.right_center() - vec2(4.0, 0.0);
         sheet.label(at, Align2::RIGHT_CENTER, text, sheet.palette.weak);
     }
-    if let Some(path) = plot.pin {
-        let peers: Vec<_> = session
-            .pins
-            .iter()
-            .filter(|pin| pin.path == *path)
-            .map(|pin| pin.peer.to_string())
-            .collect();
+    if let Some(Pin { path, .. }) = plot.pins.first() {
+        let peers: Vec<_> = plot.pins.iter().map(|pin| pin.peer.to_string()).collect();
         let text = format!("{path} on {}", peers.join(" (grey) and "));
         let at = pos2(sheet.area.left() + 4.0, rect.center().y);
         sheet.label(at, Align2::LEFT_CENTER, text, sheet.palette.text);
