@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::internal::analysis::{self, Verified};
 use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
-use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::{CommandResult, Status, output};
@@ -37,9 +36,9 @@ struct VerifiedFile {
 impl Verify {
     pub(super) fn run(self, code: &Code) -> CommandResult {
         let files = Replay::find(&self.paths)?;
-        let bar = ProgressBar::new(files.len() as u64);
+        let bar = output::progress("Verifying", Some(files.len()));
         let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
-        bar.finish_and_clear();
+        drop(bar);
 
         let (mut results, mut status) = (VerifyOutput::default(), Status::Success);
         for (path, outcome) in outcomes {

@@ -4,13 +4,10 @@
 mod draw;
 mod fault;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, bail, ensure};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::game::BoxedPilot;
@@ -55,8 +52,10 @@ impl Soak {
 
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let count = self.seeds.end - self.seeds.start;
-        let (bar, untouched) = (ProgressBar::new(count), Mutex::new(BTreeSet::new()));
-        let try_seed = |seed: u64| {
+        let bar = output::progress("Playing", Some(count as usize));
+        let folder_of = |seed: u64| self.out.join(format!("seed-{seed}"));
+        // For a match that has not failed, how many steps the files alone would leave unexplained.
+        let try_seed = |seed: u64| -> anyhow::Result<Option<u64>> {
             let mut text = draw::scenario(seed);
             let result = unless_panicked(|| match self.has_fault(seed) {
                 true => find_fault(game, seed, &mut text).map(|()| 0),
@@ -67,47 +66,39 @@ impl Soak {
             });
             bar.inc(1);
             let failure = match result {
-                Ok(0) => return Ok(0),
-                Ok(_) => {
-                    untouched.lock().unwrap_or_else(PoisonError::into_inner).insert((seed, text));
-                    return Ok(0);
-                }
+                Ok(unexplained) => return Ok(Some(unexplained)),
                 Err(failure) => failure,
             };
-            let folder = self.out.join(format!("seed-{seed}"));
+            let folder = folder_of(seed);
             keep(game, seed, &text, &folder)?;
             let flag = if self.faults { " --faults" } else { "" };
             let (end, folder, program) = (seed + 1, shown(&folder), program_name());
             let line = format!(
                 "seed {seed}: {failure:#}\n  kept in {folder}; repeat with: {program} soak --seeds {seed}..{end}{flag}"
             );
-            bar.suspend(|| output::print(line)).map(|()| 1)
+            bar.suspend(|| output::print(line)).map(|()| None)
         };
-        let failures: u64 =
-            self.seeds.clone().into_par_iter().map(try_seed).sum::<anyhow::Result<_>>()?;
-        bar.finish_and_clear();
+        let results = self.seeds.clone().into_par_iter().map(try_seed);
+        let results: Vec<_> = results.collect::<anyhow::Result<_>>()?;
+        drop(bar);
+        let passed = results.iter().flatten().count();
         let planted = self.seeds.clone().filter(|&seed| self.has_fault(seed)).count();
-        let or_named = if self.faults {
-            format!(", or had their fault named ({planted} had one)")
-        } else {
-            String::new()
-        };
+        let named = format!(", or had their fault named ({planted} had one)");
+        let or_named = if self.faults { named.as_str() } else { "" };
         output::print(format_args!(
-            "{} of {count} matches ended in agreement, with no desync, and verify{or_named}",
-            count - failures
+            "{passed} of {count} matches ended in agreement, with no desync, and verify{or_named}"
         ))?;
-        let untouched = untouched.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if let Some((seed, text)) = untouched.first() {
-            let folder = self.out.join(format!("seed-{seed}"));
-            keep(game, *seed, text, &folder)?;
+        let untouched = self.seeds.clone().zip(&results).filter(|(_, steps)| **steps > Some(0));
+        if let Some((seed, _)) = untouched.clone().next() {
+            keep(game, seed, &draw::scenario(seed), &folder_of(seed))?;
             output::warn(format_args!(
                 "in {} of them the files alone show a suspect, since a `touch` is missing; \
                  `diagnose` on the first says where: {}",
-                untouched.len(),
-                shown(&folder)
+                untouched.count(),
+                shown(&folder_of(seed))
             ));
         }
-        Ok(Status::found_if(failures > 0))
+        Ok(Status::found_if(passed < results.len()))
     }
 }
 
