@@ -42,12 +42,8 @@ pub fn story(replay: &Replay, tick: Tick) -> Result<Story, ReplayError> {
             standing.push(onset.clone());
         }
     }
-    let gaps: Vec<_> = report
-        .coverage
-        .gaps
-        .into_iter()
-        .filter(|gap| (gap.from..=gap.to).contains(&tick))
-        .collect();
+    let mut gaps = report.coverage.gaps;
+    gaps.retain(|gap| (gap.from..=gap.to).contains(&tick));
     let has = |verdict| {
         findings.iter().any(|f| matches!(f, Finding::Desync(d) if d.verdict() == verdict))
     };

@@ -45,18 +45,15 @@ impl Verify {
             match outcome {
                 Ok(verified) => {
                     if !verified.complete {
-                        output::warn(format_args!(
-                            "{}: the file is cut off; it is verified up to the cut",
-                            shown(path)
-                        ));
+                        let cut = "the file is cut off; it is verified up to the cut";
+                        output::warn(format_args!("{}: {cut}", shown(path)));
                     }
                     if !self.json {
                         output::print(format_args!("{}: {verified}", shown(path)))?;
                     }
                     status = status.max(Status::found_if(verified.verdict.is_finding()));
-                    results
-                        .files
-                        .push(VerifiedFile { file: path.to_string_lossy().into_owned(), verified });
+                    let file = path.to_string_lossy().into_owned();
+                    results.files.push(VerifiedFile { file, verified });
                 }
                 Err(error) => {
                     results.errors.push(error.to_string());

@@ -118,10 +118,8 @@ impl Canvas {
             let cell = taken.get_mut(cell.y as usize * columns + cell.x as usize);
             if self.rect.contains(at) && cell.is_some_and(|cell| !std::mem::replace(cell, true)) {
                 let side = (2.0 * self.length(sprite.radius)).clamp(SIDE - 1.0, 8.0);
-                mesh.add_colored_rect(
-                    Rect::from_center_size(at, Vec2::splat(side)),
-                    color32(sprite.color),
-                );
+                let speck = Rect::from_center_size(at, Vec2::splat(side));
+                mesh.add_colored_rect(speck, color32(sprite.color));
             }
         }
         self.painter.add(mesh);
@@ -138,12 +136,8 @@ impl Canvas {
     /// A shadow and a thread down to it, by which the eye tells height from distance.
     fn plumb_line(&self, sprite: &Sprite) {
         let foot = [sprite.center[0], sprite.center[1], self.ground];
-        self.flat_disc(
-            foot,
-            sprite.radius,
-            Color32::from_black_alpha(110),
-            Stroke::new(1.0, Color32::from_white_alpha(30)),
-        );
+        let rim = Stroke::new(1.0, Color32::from_white_alpha(30));
+        self.flat_disc(foot, sprite.radius, Color32::from_black_alpha(110), rim);
         let ends = [foot, place_of(sprite)].map(|end| self.to_screen(end));
         self.painter.line_segment(ends, Stroke::new(1.0, Color32::from_white_alpha(70)));
     }
@@ -160,34 +154,21 @@ impl Canvas {
         }
         match sprite.look {
             Look::Ring => {
-                self.flat_disc(
-                    place,
-                    sprite.radius,
-                    color.gamma_multiply(0.12),
-                    Stroke::new(1.5, color),
-                );
+                let fill = color.gamma_multiply(0.12);
+                self.flat_disc(place, sprite.radius, fill, Stroke::new(1.5, color));
             }
             Look::Square if self.basis.is_tilted() => {
-                self.block(
-                    [-sprite.radius, sprite.radius].map(|by| place.map(|at| at + by)),
-                    color,
-                );
+                let corners = [-sprite.radius, sprite.radius].map(|by| place.map(|at| at + by));
+                self.block(corners, color);
             }
             Look::Square => {
-                _ = painter.rect_filled(
-                    Rect::from_center_size(center, Vec2::splat(2.0 * radius)),
-                    0.0,
-                    color,
-                )
+                let square = Rect::from_center_size(center, Vec2::splat(2.0 * radius));
+                painter.rect_filled(square, 0.0, color);
             }
             // The rim tells bodies of one colour apart where they overlap.
             _ if radius >= 7.0 => {
-                _ = painter.circle(
-                    center,
-                    radius,
-                    color,
-                    Stroke::new(1.0, fade(Color32::from_black_alpha(150))),
-                )
+                let rim = Stroke::new(1.0, fade(Color32::from_black_alpha(150)));
+                painter.circle(center, radius, color, rim);
             }
             _ => _ = painter.circle_filled(center, radius, color),
         }
@@ -203,10 +184,8 @@ impl Canvas {
                 |step: u8| sprite.heading.unwrap_or(0.0) + width * (f64::from(step) / 16.0 - 0.5);
             let points =
                 (0..=16).map(|step| center + self.way(angle(step), 0.0) * (radius * 1.3 + 1.0));
-            painter.line(
-                points.collect(),
-                Stroke::new((radius * 0.14).max(1.5), fade(color32(arc.color))),
-            );
+            let stroke = Stroke::new((radius * 0.14).max(1.5), fade(color32(arc.color)));
+            painter.line(points.collect(), stroke);
         }
         if sprite.present && radius >= 3.0 {
             self.bars(sprite, center + vec2(0.0, radius + 4.0), radius.clamp(7.0, 28.0));
@@ -225,11 +204,8 @@ impl Canvas {
         let font = FontId::proportional((radius * 1.5).clamp(10.0, 15.0).round());
         let galley = painter.layout_no_wrap(label.clone(), font, ink);
         let above = pos2(center.x, center.y - radius * 1.3 - 1.0);
-        Some(TextShape::new(
-            Align2::CENTER_BOTTOM.anchor_size(above, galley.size()).min,
-            galley,
-            ink,
-        ))
+        let corner = Align2::CENTER_BOTTOM.anchor_size(above, galley.size()).min;
+        Some(TextShape::new(corner, galley, ink))
     }
 
     fn bars(&self, sprite: &Sprite, top: Pos2, half_width: f32) {

@@ -60,14 +60,10 @@ impl Follow {
     pub(crate) fn update(&mut self, session: &mut Option<Session>) -> bool {
         if let Some(session) = session {
             session.keep_up();
+            let verdict = session.survey.report.as_ref().map(|report| report.verdict);
             if session.survey.progress().is_some() {
                 return true;
-            } else if session
-                .survey
-                .report
-                .as_ref()
-                .is_some_and(|report| report.verdict == Verdict::Desync)
-            {
+            } else if verdict == Some(Verdict::Desync) {
                 session.stop_at_desync();
                 return false;
             }

@@ -131,13 +131,8 @@ impl Picture {
         let range = finite.fold([f32::MAX, f32::MIN], |[low, high], &c| [low.min(c), high.max(c)]);
         let width =
             rows.or(choice.width).unwrap_or_else(|| guess_width(state, &choice.path, count));
-        Ok(Self {
-            width: width.clamp(1, count.max(1)),
-            has_rows: rows.is_some(),
-            cells,
-            range,
-            differing,
-        })
+        let width = width.clamp(1, count.max(1));
+        Ok(Self { width, has_rows: rows.is_some(), cells, range, differing })
     }
 
     pub(crate) fn height(&self) -> usize {

@@ -47,10 +47,8 @@ impl Summary {
         }
         let mut names = Names::default();
         for tick in [last, f64::midpoint(first, last), first].map(|moment| Tick(moment as u32)) {
-            track
-                .records((tick, tick), |it| &it.names, |_| true)?
-                .iter()
-                .for_each(|it| names.learn(it));
+            let known = track.records((tick, tick), |it| &it.names, |_| true)?;
+            known.iter().for_each(|name| names.learn(name));
         }
         let names: Vec<_> = names.all().map(|(_, name)| name).take(MAX_NAMES).collect();
         let colon = if names.is_empty() { "" } else { ": " };

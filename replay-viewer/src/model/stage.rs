@@ -142,15 +142,8 @@ impl World {
             // Every shot in flight is somewhere else on every screen, which tells nothing.
             let matters = is_error || sprite.present && !matches!(entity, Entity::Shot(_));
             let (peer, center, radius) = (self.peer, place_of(sprite), sprite.radius);
-            (matters && place != Some(center)).then_some(Ghost {
-                kind,
-                peer,
-                entity,
-                center,
-                radius,
-                own: place,
-                is_error,
-            })
+            let ghost = Ghost { kind, peer, entity, center, radius, own: place, is_error };
+            (matters && place != Some(center)).then_some(ghost)
         };
         self.sprites.iter().filter_map(ghost).take(MAX_GHOSTS).collect()
     }
@@ -161,15 +154,8 @@ impl World {
         let (entity, center, radius) = (peer.player()?.into(), point(center), radius.to_f64());
         let own = place_of(self.sprite(entity)?);
         let (kind, is_apart) = (GhostKind::OnScreen, distance(own, center) > radius / 20.0);
-        is_apart.then_some(Ghost {
-            kind,
-            peer,
-            entity,
-            center,
-            radius,
-            own: Some(own),
-            is_error: false,
-        })
+        let ghost = Ghost { kind, peer, entity, center, radius, own: Some(own), is_error: false };
+        is_apart.then_some(ghost)
     }
 }
 

@@ -148,12 +148,8 @@ fn pane(ui: &Ui, picture: &Picture, texture: &TextureHandle, room: Rect, window:
     if whole.contains(pointer) {
         let at = (pointer - whole.min) / cell;
         let position = at.y as usize * picture.width + (at.x as usize).min(picture.width - 1);
-        let values = picture
-            .cells
-            .iter()
-            .flatten()
-            .map(|cells| cells.get(position).map_or("–".into(), f32::to_string));
-        let values = values.collect::<Vec<_>>().join(" | ");
+        let text = |cells: &Vec<f32>| cells.get(position).map_or("–".to_owned(), f32::to_string);
+        let values = picture.cells.iter().flatten().map(text).collect::<Vec<_>>().join(" | ");
         response.on_hover_text_at_pointer(format!("{}: {values}", picture.name(position)));
     }
 }

@@ -19,27 +19,24 @@ pub(super) fn show(context: &Context, is_open: &mut bool) {
     let modal = theme::modal(context, "help").show(context, |ui| {
         let room = (context.content_rect().size() * 0.9).min(SIZE);
         ui.set_width(room.x);
-        ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y).show(
-            ui,
-            |ui| {
-                ui.horizontal_top(|ui| {
-                    for (title, column) in
-                        [("Keys", keys as fn(&mut Ui)), ("Problems", problems), ("Lanes", lanes)]
-                    {
-                        ui.vertical(|ui| {
-                            ui.heading(title);
-                            Grid::new(title)
-                                .min_col_width(12.0)
-                                .spacing([8.0, 4.0])
-                                .show(ui, column);
-                        });
-                        ui.add_space(12.0);
-                    }
-                });
-            },
-        );
+        let area = ScrollArea::both().max_width(room.x).max_height(room.y);
+        area.min_scrolled_height(room.y).show(ui, |ui| {
+            ui.horizontal_top(|ui| {
+                column(ui, "Keys", keys);
+                column(ui, "Problems", problems);
+                column(ui, "Lanes", lanes);
+            });
+        });
     });
     *is_open = !modal.should_close();
+}
+
+fn column(ui: &mut Ui, title: &str, rows: fn(&mut Ui)) {
+    ui.vertical(|ui| {
+        ui.heading(title);
+        Grid::new(title).min_col_width(12.0).spacing([8.0, 4.0]).show(ui, rows);
+    });
+    ui.add_space(12.0);
 }
 
 fn keys(ui: &mut Ui) {
@@ -60,11 +57,8 @@ fn entry(ui: &mut Ui, glyph: Glyph, name: &str, meaning: &str) {
 fn problems(ui: &mut Ui) {
     let disputes = [DisputeKind::DeniedHit, DisputeKind::FalseDodge, DisputeKind::UnseenHit];
     let corrections = Cause::ALL.iter().copied().map(Kind::Correction);
-    for kind in [Kind::Desync, Kind::Suspect]
-        .into_iter()
-        .chain(corrections)
-        .chain(disputes.map(Kind::Dispute))
-    {
+    let findings = [Kind::Desync, Kind::Suspect].into_iter();
+    for kind in findings.chain(corrections).chain(disputes.map(Kind::Dispute)) {
         entry(ui, Glyph::problem(kind, Palette::of(ui)), kind.title(), kind.meaning());
     }
 }

@@ -127,11 +127,8 @@ impl App {
         help::show(ui.ctx(), &mut self.is_help_open);
         self.fonts.poll(ui.ctx());
 
-        if self
-            .session
-            .as_ref()
-            .is_some_and(|session| session.playhead.is_playing() || session.has_leapt())
-        {
+        let is_moving = |session: &Session| session.playhead.is_playing() || session.has_leapt();
+        if self.session.as_ref().is_some_and(is_moving) {
             ui.ctx().request_repaint();
         } else if self.is_busy() || self.files.is_browsing() {
             ui.ctx().request_repaint_after(BUSY_FRAME);

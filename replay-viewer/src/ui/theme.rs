@@ -97,11 +97,8 @@ pub(super) fn install(context: &Context, chosen: Theme) {
     // The monospaced font has arrows and more scripts than the proportional one.
     let mut fonts = FontDefinitions::default();
     let fallback = fonts.families.get(&FontFamily::Monospace).cloned().unwrap_or_default();
-    fonts
-        .families
-        .entry(FontFamily::Proportional)
-        .or_default()
-        .extend(fallback.into_iter().take(1));
+    let proportional = fonts.families.entry(FontFamily::Proportional).or_default();
+    proportional.extend(fallback.into_iter().take(1));
     context.set_fonts(fonts);
 
     for (theme, palette) in [(Theme::Dark, &DARK), (Theme::Light, &LIGHT)] {

@@ -157,13 +157,9 @@ fn coverage(ui: &mut Ui, report: &Report) {
 /// A strip for each thing that the user must know about a file.
 pub(super) fn messages(ui: &mut Ui, app: &mut App) {
     let palette = Palette::of(ui);
-    let mut lines = Vec::new();
     let troubles = app.follow.iter().flat_map(|follow| &follow.trouble);
-    lines.extend(
-        troubles
-            .chain(app.session.iter().flat_map(Session::damage))
-            .map(|text| (text.clone(), palette.red)),
-    );
+    let troubles = troubles.chain(app.session.iter().flat_map(Session::damage));
+    let mut lines: Vec<_> = troubles.map(|text| (text.clone(), palette.red)).collect();
     // A file that is being written is always cut off.
     if let Some(session) = app.session.as_ref().filter(|session| session.live.is_none()) {
         let mut warnings = session.reader.replay.warnings();

@@ -71,10 +71,8 @@ fn paint_ghost(canvas: &Canvas, ghost: &Ghost, matters: bool) {
         Some(own) if ghost.is_error => arrow(painter, own, center, Stroke::new(2.0, DARK.red)),
         Some(own) if own.distance(center) > 2.0 * radius => {
             let rim = (center - own).normalized() * radius;
-            painter.line_segment(
-                [own + rim, center - rim],
-                Stroke::new(1.0, glyph.color.gamma_multiply(0.4)),
-            );
+            let thread = Stroke::new(1.0, glyph.color.gamma_multiply(0.4));
+            painter.line_segment([own + rim, center - rim], thread);
         }
         _ => {}
     }

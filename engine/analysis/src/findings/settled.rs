@@ -190,12 +190,9 @@ impl Referee for &Findings {
             let is_general = matches!(settled.kind, DesyncKind::Unrepeatable | DesyncKind::Unsaved);
             is_general || [Peer::Server, client].iter().any(|peer| settled.peers.contains(peer))
         });
-        own.clone().all(|settled| settled.step.tick != tick)
-            && own.any(|settled| {
-                settled
-                    .failure
-                    .as_ref()
-                    .is_some_and(|f| (settled.step.tick..=f.until).contains(&tick))
-            })
+        let stands_for_it = |settled: &Settled| {
+            settled.failure.as_ref().is_some_and(|f| (settled.step.tick..=f.until).contains(&tick))
+        };
+        own.clone().all(|settled| settled.step.tick != tick) && own.any(stands_for_it)
     }
 }

@@ -49,17 +49,15 @@ pub(crate) fn carry_over(code: &Code, replay: &Replay) -> Result<Replay, VerifyE
                         return Err(SchemaError::at(&field, "no recorded state has such a value"));
                     }
                     Ran::Panicked(message) => {
-                        return Err(SchemaError::new(format_args!(
-                            "tick {tick} panics: {message}"
-                        )));
+                        let why = format!("tick {tick} panics: {message}");
+                        return Err(SchemaError::new(why));
                     }
                 });
             }
             writer.record(Record::Begin(Version { outcome: None, ..version.clone() }));
-            version
-                .outcome
-                .iter()
-                .for_each(|result| writer.record(Record::Outcome(result.clone())));
+            if let Some(outcome) = &version.outcome {
+                writer.record(Record::Outcome(outcome.clone()));
+            }
             previous = Some(version);
         }
         Ok(())

@@ -84,10 +84,8 @@ impl Index {
         }
         // The player's own machine knows best, and then any that did not have to guess.
         let rank = |peer: Peer, command: &Option<Command<Flat>>| {
-            (
-                peer.player() != Some(player),
-                command.as_ref().is_some_and(|c| c.origin == Origin::Guessed),
-            )
+            let is_guess = command.as_ref().is_some_and(|it| it.origin == Origin::Guessed);
+            (peer.player() != Some(player), is_guess)
         };
         let confirmed =
             runs.iter().filter_map(|(peer, confirmed, _)| Some((*peer, confirmed.clone()?)));

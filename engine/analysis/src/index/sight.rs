@@ -172,11 +172,8 @@ impl Withheld {
             Some(_) => Self::Private,
             None => Self::Deferred,
         };
-        schema
-            .withheld(truth, snapshot)
-            .into_iter()
-            .map(|(entity, how)| (entity, why(how)))
-            .collect()
+        let withheld = schema.withheld(truth, snapshot).into_iter();
+        withheld.map(|(entity, how)| (entity, why(how))).collect()
     }
 }
 

@@ -99,11 +99,8 @@ impl Display for Reason {
                 write!(f, "{one} met {other}{}, {unforeseen}", event.unwrap_or_default())
             }
             Self::TookPart(names, more) => {
-                write!(
-                    f,
-                    "{} took part, {unforeseen}",
-                    listed_and_more(names.iter().cloned(), *more)
-                )
+                let names = listed_and_more(names.iter().cloned(), *more);
+                write!(f, "{names} took part, {unforeseen}")
             }
             Self::Message { sender, kind } => {
                 let whose =

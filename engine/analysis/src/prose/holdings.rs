@@ -19,11 +19,8 @@ impl Holdings {
         add(self.source_files.len() as u64, |files| format!("the paths of {files}"), "source file");
         if !self.private_fields.is_empty() {
             let names: Vec<_> = self.private_fields.iter().map(field_name).collect();
-            phrases.push(format!(
-                "{} ({})",
-                counted(names.len(), "private field"),
-                names.join(", ")
-            ));
+            let fields = counted(names.len(), "private field");
+            phrases.push(format!("{fields} ({})", names.join(", ")));
         }
         phrases
     }

@@ -16,24 +16,18 @@ impl Display for InputStory {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}'s input {}", self.peer, self.seq)?;
         if let Some((at, tick)) = self.sampled_at.zip(self.predicted_for) {
-            write!(
-                f,
-                ", sampled and sent at {:.3} s on its clock and meant for tick {tick},",
-                at.0 as f64 / 1e3
-            )?;
+            let at = at.0 as f64 / 1e3;
+            write!(f, ", sampled and sent at {at:.3} s on its clock and meant for tick {tick},")?;
         }
         if let (Some(arrived), InputFate::Applied | InputFate::Merged) =
             (self.arrived_by, self.fate)
         {
-            let (depth, wait) =
-                (figure(self.queue_depth), self.tick.since(arrived).saturating_add(1));
-            write!(
-                f,
-                " arrived before tick {arrived} in a queue of {depth}, waited {} and",
-                counted(wait, "tick")
-            )?;
+            let depth = figure(self.queue_depth);
+            let wait = counted(self.tick.since(arrived).saturating_add(1), "tick");
+            write!(f, " arrived before tick {arrived} in a queue of {depth}, waited {wait} and")?;
         }
         let (tick, input) = (self.tick, brief(&Some(self.input.clone())));
+        let repeated = format!("so tick {tick} repeated the one before: {input}");
         match (self.fate, self.arrived_by) {
             (InputFate::Applied, _) => {
                 write!(f, " was applied on tick {tick}: {input}")?;
@@ -53,18 +47,11 @@ impl Display for InputStory {
             (InputFate::Merged, _) => {
                 write!(f, " was merged with its neighbour on tick {tick}: {input}")
             }
-            (InputFate::Lost, _) => {
-                write!(f, " was lost, so tick {tick} repeated the one before: {input}")
-            }
+            (InputFate::Lost, _) => write!(f, " was lost, {repeated}"),
             (InputFate::Repeated, Some(arrived)) => {
-                write!(
-                    f,
-                    " came only in time for tick {arrived}, so tick {tick} repeated the one before: {input}"
-                )
+                write!(f, " came only in time for tick {arrived}, {repeated}")
             }
-            (InputFate::Repeated, None) => {
-                write!(f, " had not arrived, so tick {tick} repeated the one before: {input}")
-            }
+            (InputFate::Repeated, None) => write!(f, " had not arrived, {repeated}"),
         }
     }
 }
@@ -126,13 +113,9 @@ impl Display for Comparison {
         }
         self.gaps.iter().try_for_each(|gap| write!(f, "\nIncomplete: {gap}."))?;
         let has_gap = |peer: &&Peer| self.gaps.iter().any(|gap| gap.peer == **peer);
-        match &self.missing.iter().filter(|peer| !has_gap(peer)).collect::<Vec<_>>()[..] {
-            [] => Ok(()),
-            missing => write!(
-                f,
-                "\nIncomplete: there is no final record of this tick from {}.",
-                listed(missing)
-            ),
+        match listed(self.missing.iter().filter(|peer| !has_gap(peer))) {
+            none if none.is_empty() => Ok(()),
+            peers => write!(f, "\nIncomplete: there is no final record of this tick from {peers}."),
         }
     }
 }

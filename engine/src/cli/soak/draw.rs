@@ -43,12 +43,9 @@ pub(super) fn scenario(seed: u64) -> String {
         format!("loss = {}\nduplicate = {}", dice.up_to(20), dice.up_to(10)),
         format!("drift = {}", dice.one_of(&[0.0, 0.0, 0.1, -0.5, 2.0, -2.0])),
         format!("favor = '{}'", dice.one_of(&["shooter", "defender"])),
+        format!("evidence = {}", dice.one_of(&[0, 0, 3])),
+        format!("heavy = {}", dice.one_of(&[0, 0, 0, 50])),
     ];
-    lines.push(format!(
-        "evidence = {}\nheavy = {}",
-        dice.one_of(&[0, 0, 3]),
-        dice.one_of(&[0, 0, 0, 50])
-    ));
     if is_p2p {
         lines.extend(peer_lines(&mut dice, players));
     } else {
@@ -67,11 +64,8 @@ fn peer_lines(dice: &mut Dice, players: u8) -> Vec<String> {
         lines.push(format!("outage = '{}:0.4'", 1.0 + dice.up_to(6)));
     }
     if players > 2 && dice.one_in(2) {
-        lines.push(format!(
-            "[[client]]\nplayer = {}\nleave = {}",
-            players - 1,
-            0.5 + dice.up_to(8)
-        ));
+        let (last, at) = (players - 1, 0.5 + dice.up_to(8));
+        lines.push(format!("[[client]]\nplayer = {last}\nleave = {at}"));
     }
     lines
 }

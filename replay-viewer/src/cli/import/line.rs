@@ -47,11 +47,8 @@ impl<'a> LogLine<'a> {
         let Json::Object(fields) = &line else {
             bail!("a line is one object with a `tick` and a `state`, and this is {}", brief(&line));
         };
-        let keys = fields
-            .keys()
-            .take(8)
-            .map(|key| format!("`{:.40}`", printable(key)))
-            .collect::<Vec<_>>();
+        let quoted = fields.keys().map(|key| format!("`{:.40}`", printable(key)));
+        let keys: Vec<_> = quoted.take(8).collect();
         let keys = if keys.is_empty() { "none".to_owned() } else { keys.join(", ") };
         let mut required = |name| {
             take(&mut line, name)
@@ -129,11 +126,8 @@ fn has_vast_number(value: &Json<'_>) -> bool {
 fn by_slot(inputs: Vec<Json<'_>>) -> Vec<Option<Json<'_>>> {
     let slot = |input: &Json<'_>| {
         let is_wrapped = ["seq", "origin", "input"].iter().all(|key| input.get(key).is_some());
-        input
-            .get("player")
-            .and_then(Json::as_integer::<u64>)
-            .filter(|_| is_wrapped)
-            .map(|id| usize::from(id as u8))
+        let player = input.get("player").and_then(Json::as_integer::<u64>);
+        player.filter(|_| is_wrapped).map(|id| usize::from(id as u8))
     };
     let Some(slots) = inputs.iter().map(slot).collect::<Option<Vec<_>>>() else {
         return inputs.into_iter().map(Some).collect();
@@ -150,17 +144,12 @@ pub(super) fn describe(error: &serde_json::Error, line: &[u8]) -> String {
     let (text, column) = (error.to_string(), error.column());
     let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
     let rest = line.get(column.saturating_sub(1)..).unwrap_or_default();
-    let help = match error.is_eof() {
-        true => "; each object must be on one line",
-        false
-            if [&b"NaN"[..], b"Inf", b"nan", b"inf", b"an", b"n,"]
-                .iter()
-                .any(|word| rest.starts_with(word)) =>
-        {
-            "; JSON has no NaN or infinity, so write those as text"
-        }
-        false => "",
-    };
-    let column = if error.is_eof() { String::new() } else { format!(" at column {column}") };
-    format!("this is not JSON: {problem}{column}{help}")
+    if error.is_eof() {
+        return format!("this is not JSON: {problem}; each object must be on one line");
+    }
+    let specials = [&b"NaN"[..], b"Inf", b"nan", b"inf", b"an", b"n,"];
+    let is_special = specials.iter().any(|word| rest.starts_with(word));
+    let help =
+        if is_special { "; JSON has no NaN or infinity, so write those as text" } else { "" };
+    format!("this is not JSON: {problem} at column {column}{help}")
 }

@@ -61,13 +61,8 @@ impl<'a> Importer<'a> {
         for number in 1_u64.. {
             let place = || format!("{name}, line {number}");
             bytes.clear();
-            if text
-                .by_ref()
-                .take(MAX_LINE_BYTES + 1)
-                .read_until(b'\n', &mut bytes)
-                .with_context(place)?
-                == 0
-            {
+            let mut bounded = text.by_ref().take(MAX_LINE_BYTES + 1);
+            if bounded.read_until(b'\n', &mut bytes).with_context(place)? == 0 {
                 break;
             }
             ensure!(bytes.len() as u64 <= MAX_LINE_BYTES, "{}: a line may have 64 MiB", place());

@@ -18,11 +18,11 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
         Some(Ok(stories)) if stories.is_empty() => {
             drop(ui.weak(format!("Tick {tick} applied no input of {peer}.")))
         }
-        Some(Ok(stories)) => stories
-            .iter()
-            .take(16)
-            .enumerate()
-            .for_each(|(i, s)| drop(ui.push_id(i, |ui| story(ui, s)))),
+        Some(Ok(stories)) => {
+            for (position, told) in stories.iter().take(16).enumerate() {
+                ui.push_id(position, |ui| story(ui, told));
+            }
+        }
         Some(Err(error)) => drop(ui.colored_label(Palette::of(ui).red, error)),
         None => drop(ui.weak("Click a player's lane, or one of the arrows between the lanes.")),
     });

@@ -103,10 +103,8 @@ fn nearby(ui: &mut Ui, session: &mut Session) {
     }
     for (tick, shot) in shots {
         let is_selected = session.shot.is_some_and(|(id, _)| id == shot.id);
-        if ui
-            .selectable_label(is_selected, format!("tick {tick}: {}", session.outcome(&shot)))
-            .clicked()
-        {
+        let text = format!("tick {tick}: {}", session.outcome(&shot));
+        if ui.selectable_label(is_selected, text).clicked() {
             session.select_shot(shot.id, tick);
         }
     }
@@ -129,10 +127,8 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
         (Some(rewind), Some(Shapes { then: Some(then @ Body(_, radius)), now, .. })) => {
             let gap = rewind.test.miss_distance().map_or(0.0, |gap| gap.to_f64());
             let moved = now.map_or(0.0, |now| distance(now.center(), then.center()));
-            Camera::around(
-                then.center(),
-                (moved.min(radius * 20.0).max(gap) + radius * 2.5).max(radius * 7.0),
-            )
+            let reach = moved.min(radius * 20.0).max(gap) + radius * 2.5;
+            Camera::around(then.center(), reach.max(radius * 7.0))
         }
         (_, Some(Shapes { muzzle, path: [_, end], .. })) => {
             Camera::around(Body([muzzle, end], 0.0).center(), distance(muzzle, end).max(2.0))

@@ -42,10 +42,9 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     let (rect, _) = full_row(ui, ROW_HEIGHT, Sense::hover());
     let [name, values @ ..] = cells(rect);
     write(ui, name, &format!("tick {tick}"), theme::small(), Palette::of(ui).weak);
-    values
-        .into_iter()
-        .zip(&names)
-        .for_each(|(cell, name)| write(ui, cell, name, theme::small(), Palette::of(ui).text));
+    for (cell, name) in values.into_iter().zip(&names) {
+        write(ui, cell, name, theme::small(), Palette::of(ui).text);
+    }
 
     let verdict = match (tree.has_state, tree.difference_count) {
         ([true, true], 0) => "No difference in what both simulated".to_owned(),
@@ -157,9 +156,8 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
     glyph.into_iter().for_each(|glyph| glyph.paint(ui.painter(), at, 3.5));
     let name = name.with_min_x(indent + 12.0);
     write(ui, name, &end_of(ui, &row.name, name.width()), theme::digits(), ink);
-    values
-        .into_iter()
-        .zip([left, right])
-        .for_each(|(cell, value)| write(ui, cell, value, theme::digits(), ink));
+    for (cell, value) in values.into_iter().zip([left, right]) {
+        write(ui, cell, value, theme::digits(), ink);
+    }
     response.on_hover_text(text)
 }

@@ -206,12 +206,9 @@ fn rollbacks(sheet: &mut Sheet, row: &LaneRow<'_>, is_open: bool) {
             arrow(&sheet.painter, pos2(from, y), pos2(to + 4.0, y), stroke);
         }
         reached = reached.max(from);
-        sheet.offer(span.intersect(sheet.area), || {
-            (
-                Hit::Tick(tick),
-                format!("{} went back to tick {tick}, and ran {depth} ticks again.", row.peer),
-            )
-        });
+        let text =
+            || format!("{} went back to tick {tick}, and ran {depth} ticks again.", row.peer);
+        sheet.offer(span.intersect(sheet.area), || (Hit::Tick(tick), text()));
     }
     bars.paint(sheet);
 }

@@ -82,11 +82,8 @@ fn draw(sheet: &mut Sheet, session: &Session, plot: &Plot<'_>, rect: Rect) {
 
     let extremes = plot.lines.iter().flat_map(|(series, _)| {
         let before = series.at(sheet.ticks.start).filter(|_| plot.is_level).copied();
-        series
-            .summary(sheet.ticks.clone())
-            .into_iter()
-            .flat_map(|c| [c.least.1, c.greatest.1])
-            .chain(before)
+        let visible = series.summary(sheet.ticks.clone());
+        visible.into_iter().flat_map(|all| [all.least.1, all.greatest.1]).chain(before)
     });
     let extremes = extremes.chain(plot.pins.is_empty().then_some(0.0));
     let (low, high) =

@@ -104,10 +104,8 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
     let interest =
         |shot: &ShotNote| (is_selected(shot), shot.measure() as u8, shot.involves(session.focus));
     let ticks = sheet.around(0.0, MAX_REWIND_SECONDS * session.playhead.tick_rate);
-    let columns = session
-        .survey
-        .shots
-        .columns(ticks, sheet.ticks_in(if sheet.is_close() { 24.0 } else { 4.0 }));
+    let width = sheet.ticks_in(if sheet.is_close() { 24.0 } else { 4.0 });
+    let columns = session.survey.shots.columns(ticks, width);
     let best = columns.map(|column| {
         let few = column.items.iter().take(32).chain([column.greatest]);
         few.max_by_key(|(_, shot)| interest(shot)).unwrap_or(column.greatest)
@@ -132,12 +130,9 @@ pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
         } else {
             let stroke = Stroke::new(if is_selected(&shot) { 2.4 } else { 1.3 }, color);
             let crest = pos2(from.x.midpoint(to.x), 2.0 * top - from.y);
-            sheet.painter.add(QuadraticBezierShape::from_points_stroke(
-                [from, crest, to],
-                false,
-                Color32::TRANSPARENT,
-                stroke,
-            ));
+            let (points, fill) = ([from, crest, to], Color32::TRANSPARENT);
+            let arc = QuadraticBezierShape::from_points_stroke(points, false, fill, stroke);
+            sheet.painter.add(arc);
             arrow(&sheet.painter, to + (crest - to).normalized() * 9.0, to, stroke);
             sheet.painter.circle_filled(from, 2.5, color);
             if from.x - to.x > 120.0 && shot.measure() > 0.0 {
