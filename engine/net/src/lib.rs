@@ -8,7 +8,7 @@
 //! | `udp` | drives a match over real sockets |
 //! | [`scenario`] | what a simulated match is, and its links and clocks |
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
-//! | `evidence` | takes other machines' last seconds |
+//! | `begun_step`, `evidence` | runs and records a step; takes other machines' last seconds |
 //! | `reliable` | a reliable channel over datagrams |
 //! | `error`, `notice`, `token_bucket` | what every kind of match reports; rate limits |
 
@@ -16,6 +16,7 @@
 #[cfg(test)]
 extern crate self as retick;
 
+mod begun_step;
 mod error;
 mod evidence;
 pub mod net;

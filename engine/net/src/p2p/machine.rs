@@ -6,11 +6,12 @@ use ggrs::{GgrsRequest, InputStatus};
 
 use super::MatchError;
 use super::input::{GgrsConfig, InputPacker, PackedInput};
+use crate::begun_step::BegunStep;
 use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{CheckTime, Finality, Input, Journal};
-use crate::replay::{Millis, Outcome, Peer, RecordSink};
+use crate::replay::{Millis, Peer, RecordSink};
 use crate::schema::{Flat, SchemaError};
-use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
+use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Tamper, Tick};
 
 /// Peers compare the checksums of one state in so many.
 pub(super) const CHECKSUM_INTERVAL: u32 = 16;
@@ -26,7 +27,7 @@ pub(super) enum Served<E> {
 pub(super) struct Machine<G: Simulation> {
     pub(super) model: Model<G>,
     pub(super) state: G::State,
-    /// What the last step gave.
+    /// The same, flattened.
     pub(super) flat: Flat,
     journal: Journal,
     finality: Finality,
@@ -107,7 +108,8 @@ impl<G: Simulation> Machine<G> {
                 self.finality.rolled_back(self.journal.tick().since(tick));
                 self.journal.jump(tick);
                 // A `Clone` that is written by hand may lose something.
-                self.journal.loaded(schema, schema.flatten(&self.state)?, Vec::new(), recorder);
+                self.flat = schema.flatten(&self.state)?;
+                self.journal.loaded(schema, self.flat.clone(), Vec::new(), recorder);
                 Ok(Served::Loaded(tick))
             }
             GgrsRequest::AdvanceFrame { inputs } => self.step(&inputs, recorder),
@@ -147,20 +149,11 @@ impl<G: Simulation> Machine<G> {
         self.finality.note(tick, self.journal.next_id(), &recorded, recorder);
         self.journal.begin(recorded, recorder);
 
-        let (model, state) = (&self.model, &mut self.state);
-        let past = Past::default();
-        let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
-        self.flat = model.state.flatten(state)?;
-        if let Some(changed) =
-            Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)
-        {
-            *state = changed;
-        }
-        let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
-        let rerun =
-            |start: &Flat| model.advance_reloaded(start, tick, &commands, &Scope::All, &past);
-        let outcome = Outcome::new(state, events, output.touches);
-        self.journal.end(&model.state, outcome, &rerun, recorder);
+        let (model, start, past) = (&self.model, &self.flat, Past::default());
+        let step = BegunStep { model, start, commands: &commands, scope: &Scope::All, past: &past };
+        let (flat, output) =
+            step.run(&mut self.state, &mut self.tampers, &mut self.journal, recorder)?;
+        self.flat = flat;
         Ok(Served::Stepped(tick, output.events))
     }
 }

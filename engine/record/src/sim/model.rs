@@ -44,18 +44,6 @@ impl<G: Simulation> Model<G> {
         events.iter().map(|event| Ok(event.with(self.event.flatten(&event.what)?))).collect()
     }
 
-    /// What a step gives from a saved and loaded `start`.
-    pub fn advance_reloaded(
-        &self,
-        start: &Flat,
-        tick: Tick,
-        commands: &Commands<G::Input>,
-        scope: &Scope,
-        past: &Past<G::State>,
-    ) -> Result<Flat, SchemaError> {
-        Ok(self.advance(&mut self.state.restore(start)?, start, tick, commands, scope, past)?.0)
-    }
-
     /// Runs a step and keeps only what lies in its scope; the rest stays as in `start`.
     pub fn advance(
         &self,

@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::effects::PredictedEffects;
 use super::snapshots::Snapshots;
+use crate::begun_step::BegunStep;
 use crate::net::shot_log::ShotLog;
 use crate::net::wire::QueueStatus;
 use crate::net::{Prediction, Settings};
 use crate::record::Journal;
-use crate::replay::{CheckResult, Outcome, Peer, RecordSink, VersionId};
+use crate::replay::{CheckResult, Peer, RecordSink, VersionId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{
     Command, Commands, Entity, EventId, InputSeq, Model, Networked, Origin, PlayerId, Scope,
@@ -171,14 +172,9 @@ impl<G: Networked> Predictor<G> {
         self.journal.begin_within(scope.clone(), Some(base_tick), recorded, context.recorder);
 
         let past = &context.snapshots.states;
-        let (mut state, output) =
-            model.advance(&mut typed, &start, tick, &commands, &scope, past)?;
-        Tamper::apply_all::<G::State>(context.tampers, &model.state, tick, &mut state);
-        let (events, touches) = (model.flatten_events(&output.events)?, output.touches);
-        // The journal knows only the parent's state, and not what the snapshot added to that.
-        let rerun = |_: &Flat| model.advance_reloaded(&start, tick, &commands, &scope, past);
-        let outcome = Outcome::new(state.clone(), events, touches);
-        self.journal.end(&model.state, outcome, &rerun, context.recorder);
+        let step = BegunStep { model, start: &start, commands: &commands, scope: &scope, past };
+        let (state, output) =
+            step.run(&mut typed, context.tampers, &mut self.journal, context.recorder)?;
 
         let mut events = Vec::new();
         if self.kind != Prediction::Aim {

@@ -23,15 +23,16 @@ use seat::ClientSeat;
 
 use super::shot_log::ShotLog;
 use super::{MatchError, Settings, Ticket};
+use crate::begun_step::BegunStep;
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::Lane;
 use crate::replay::{
-    Evidence, Header, MatchId, Outcome, Peer, Queues, Record, RecordSink, Timeout, Traffic,
+    Evidence, Header, MatchId, Peer, Queues, Record, RecordSink, Timeout, Traffic,
 };
 use crate::schema::Flat;
 use crate::sim::{
-    Commands, Envelope, Model, Networked, Outbox, Output, Past, PlayerId, Scope, Step, Tamper,
-    Tick, Ticker, ViewTime,
+    Commands, Envelope, Model, Networked, Outbox, Output, Past, PlayerId, Scope, Tamper, Tick,
+    Ticker, ViewTime,
 };
 
 /// A client that has yet to take so many bytes of messages is given up, as a silent one is.
@@ -47,6 +48,8 @@ pub struct Server<G: Networked> {
     ticker: Ticker,
     tick: Tick,
     state: G::State,
+    /// The same, flattened.
+    flat: Flat,
     past: Past<G::State>,
     journal: Journal,
     /// Sorted by slot.
@@ -83,13 +86,15 @@ impl<G: Networked> Server<G> {
         let model = Model::new(game.into())?;
         let mut header = Header::of(&model, match_id, Peer::Server, settings.tick_rate)?;
         header.settings.extend(settings.describe());
+        let state = model.game.start();
         Ok(Self {
             router: MessageRouter::new(),
             collector: EvidenceCollector::new(&header),
             header,
             ticker: Ticker::new(settings.tick_rate, now),
             tick: Tick(0),
-            state: model.game.start(),
+            flat: model.state.flatten(&state)?,
+            state,
             past: Past::default(),
             journal: Journal::new(Peer::Server),
             seats: Vec::new(),
@@ -181,7 +186,7 @@ impl<G: Networked> Server<G> {
     pub fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
         self.ticker.advance(now, 1);
         if self.tick == Tick(0) {
-            self.journal.start(Tick(0), self.model.state.flatten(&self.state)?, recorder);
+            self.journal.start(Tick(0), self.flat.clone(), recorder);
         }
         self.remove_silent(recorder);
         self.past.insert(self.tick, self.state.clone());
@@ -199,7 +204,7 @@ impl<G: Networked> Server<G> {
         let (commands, grants) = self.gather(recorder);
         // The server keeps no evidence but its replay, and only listens for heavy mode's warnings.
         let mut listener = LastSeconds::default();
-        let (state, output) = self.step(&commands, &mut listener.beside(recorder))?;
+        let output = self.step(&commands, &mut listener.beside(recorder))?;
         self.collector.wants_all |= listener.has_warning;
         recorder.record(Record::Queues(Queues { tick, at: now.into(), players }));
         for test in output.shots {
@@ -212,16 +217,11 @@ impl<G: Networked> Server<G> {
         }
 
         self.broadcast.events.add(&self.model.game, &self.state, tick, output.events, &self.seats);
-        self.send(now, &state, recorder)
+        self.send(now, recorder)
     }
 
-    fn send(
-        &mut self,
-        now: Duration,
-        flat: &Flat,
-        recorder: &mut dyn RecordSink,
-    ) -> Result<(), MatchError> {
-        let Self { model, settings, state, seats, broadcast, tick, .. } = self;
+    fn send(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
+        let Self { model, settings, state, flat, seats, broadcast, tick, .. } = self;
         if tick.0.is_multiple_of(settings.snapshot_interval()) {
             broadcast
                 .send(&CurrentTick { now, tick: *tick, model, settings, state, flat }, seats)?;
@@ -289,22 +289,13 @@ impl<G: Networked> Server<G> {
         &mut self,
         commands: &Commands<G::Input>,
         recorder: &mut dyn RecordSink,
-    ) -> Result<(Flat, Output<G::Event>), MatchError> {
-        let (model, tick) = (&self.model, self.tick);
-        self.journal.begin(model.flatten_commands(commands)?, recorder);
-        let output =
-            Step::run(&*model.game, &mut self.state, tick, commands, &Scope::All, &self.past);
-        let mut state = model.state.flatten(&self.state)?;
-        if let Some(changed) = Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut state)
-        {
-            self.state = changed;
-        }
-        let (events, touches) = (model.flatten_events(&output.events)?, output.touches.clone());
-        let rerun =
-            |start: &Flat| model.advance_reloaded(start, tick, commands, &Scope::All, &self.past);
-        let outcome = Outcome::new(state.clone(), events, touches);
-        self.journal.end(&model.state, outcome, &rerun, recorder);
-        Ok((state, output))
+    ) -> Result<Output<G::Event>, MatchError> {
+        let Self { model, state, flat, past, journal, tampers, .. } = self;
+        journal.begin(model.flatten_commands(commands)?, recorder);
+        let step = BegunStep::<G> { model, start: flat, commands, scope: &Scope::All, past };
+        let (result, output) = step.run(state, tampers, journal, recorder)?;
+        *flat = result;
+        Ok(output)
     }
 
     fn record_traffic(&self, recorder: &mut dyn RecordSink) {
