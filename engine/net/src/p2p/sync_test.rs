@@ -1,6 +1,5 @@
 //! Rollbacks without a network.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use ggrs::{SessionBuilder, SyncTestSession};
@@ -11,15 +10,15 @@ use super::machine::{Machine, Served};
 use crate::replay::{Header, MatchId, Millis, Peer, RecordSink};
 use crate::schema::{Flat, SchemaError};
 use crate::setting::BadSetting;
-use crate::sim::{Simulation, Tick};
+use crate::sim::{Past, Simulation, Tick};
 
 /// ggrs's sync test: every tick rolls back and runs the last few again, and each
 /// must give what it gave before. Where one does not, the error names the field.
 pub struct SyncTest<G: Simulation> {
     ggrs: SyncTestSession<GgrsConfig<G>>,
     machine: Machine<G>,
-    /// The first results of the ticks that may still be run again, oldest first.
-    results: VecDeque<(Tick, Flat)>,
+    /// The first results of the ticks that may still be run again.
+    results: Past<Flat>,
 }
 
 impl<G: Simulation> SyncTest<G> {
@@ -35,7 +34,7 @@ impl<G: Simulation> SyncTest<G> {
             .with_max_prediction_window(distance as usize + 1)
             .with_check_distance(distance as usize)
             .start_synctest_session()?;
-        Ok(Self { ggrs, machine: Machine::new(game.into())?, results: VecDeque::new() })
+        Ok(Self { ggrs, machine: Machine::new(game.into())?, results: Past::default() })
     }
 
     /// The header for a recording of the test, as `peer0`.
@@ -70,14 +69,14 @@ impl<G: Simulation> SyncTest<G> {
         let open = if failure.is_some() { 0 } else { self.ggrs.check_distance() as u32 };
         let confirmed = self.machine.tick() - open;
         self.machine.confirm(confirmed, Millis(0), None, recorder);
-        while self.results.pop_front_if(|(tick, _)| *tick <= confirmed).is_some() {}
+        self.results.forget_before(confirmed + 1);
         failure.map_or(Ok(()), Err)
     }
 
     fn compare(&mut self, tick: Tick) -> Option<MatchError> {
         let Machine { model, flat, .. } = &self.machine;
-        let Some((_, first)) = self.results.iter().find(|(known, _)| *known == tick) else {
-            self.results.push_back((tick, flat.clone()));
+        let Some(first) = self.results.get(tick) else {
+            self.results.insert(tick, flat.clone());
             return None;
         };
         let field = (first != flat).then(|| model.state.diff(first, flat))?.into_iter().next()?;

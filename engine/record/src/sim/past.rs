@@ -117,7 +117,7 @@ impl<'a, S> Seen<'a, S> {
     }
 }
 
-/// Recent states by tick: every one on a server, the snapshots on a client.
+/// Recent states by tick, such as every one on a server, or the snapshots on a client.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct Past<S>(VecDeque<(Tick, S)>);
@@ -141,6 +141,10 @@ impl<S> Past<S> {
 
     pub fn forget_before(&mut self, oldest: Tick) {
         while self.0.pop_front_if(|(tick, _)| *tick < oldest).is_some() {}
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(Tick) -> bool) {
+        self.0.retain(|(tick, _)| keep(*tick));
     }
 
     pub fn get(&self, tick: Tick) -> Option<&S> {

@@ -96,7 +96,7 @@ impl<G: Networked> Broadcast<G> {
             if !seat.downlink.is_ready(now, tick, seat.channel.backlog(Lane::State) > 0) {
                 continue;
             }
-            let sent = seat.downlink.newest().map_or(previous, |(sent, _)| *sent);
+            let sent = seat.downlink.sent.newest().map_or(previous, |(sent, _)| sent);
             let since = seat.missed_events(tick).unwrap_or(sent);
             let events = match cache.events.entry((since, self.events.visible_to(seat, since))) {
                 Entry::Occupied(code) => code.get().clone(),
@@ -174,10 +174,10 @@ impl<G: Networked> Broadcast<G> {
         let (downlink, me, tick) = (&mut seat.downlink, seat.player, current.tick);
         // Without a base there is nothing that a part could be added to, and a client that
         // predicts everything needs all of it.
-        let sent = downlink.bases.0[0].and(downlink.newest()).map(|(_, sent)| sent.clone());
+        let sent = downlink.bases.0[0].and(downlink.sent.newest()).map(|(_, sent)| sent.clone());
         let mut whole = || {
             let bases =
-                downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.find(base?)?))));
+                downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.sent.get(base?)?))));
             let code = cache.codes.entry((Arc::as_ptr(&visible), bases));
             code.or_insert_with(|| self.encode(tick, &visible, downlink)).clone()
         };
@@ -222,7 +222,7 @@ impl<G: Networked> Broadcast<G> {
         }
         self.codec
             .encode_world(tick, world, downlink.bases, |base| {
-                downlink.find(base).map(|world| &**world)
+                downlink.sent.get(base).map(|world| &**world)
             })
             .into()
     }

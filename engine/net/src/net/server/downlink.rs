@@ -1,19 +1,17 @@
 //! Remembers what one client has been sent, and what it has acknowledged.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::priority::DeferredChanges;
 use crate::net::Settings;
 use crate::net::wire::{Bases, SNAPSHOT_HISTORY_SECONDS, SnapshotWorld};
-use crate::sim::Tick;
+use crate::sim::{Past, Tick};
 use crate::token_bucket::TokenBucket;
 
 pub(super) struct Downlink {
-    /// The snapshots that are bases or may become ones, oldest first. Clients that were sent the
-    /// same share one.
-    sent: VecDeque<(Tick, Arc<SnapshotWorld>)>,
+    /// The snapshots that are bases or may become ones. Clients that were sent the same share one.
+    pub(super) sent: Past<Arc<SnapshotWorld>>,
     pub(super) bases: Bases,
     pub(super) acknowledged: Option<Tick>,
     /// The snapshot that is on the reliable channel, and the last tick on which a part of it was.
@@ -26,7 +24,7 @@ pub(super) struct Downlink {
 impl Downlink {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
-            sent: VecDeque::new(),
+            sent: Past::default(),
             bases: Bases::default(),
             acknowledged: None,
             reliable_snapshot: None,
@@ -34,15 +32,6 @@ impl Downlink {
             budget: TokenBucket::new(settings.bandwidth, settings.bandwidth / 4),
             deferred: DeferredChanges::default(),
         }
-    }
-
-    pub(super) fn find(&self, tick: Tick) -> Option<&Arc<SnapshotWorld>> {
-        let position = self.sent.binary_search_by_key(&tick, |(tick, _)| *tick).ok()?;
-        Some(&self.sent[position].1)
-    }
-
-    pub(super) fn newest(&self) -> Option<&(Tick, Arc<SnapshotWorld>)> {
-        self.sent.back()
     }
 
     /// Whether it waits for a snapshot that went over the reliable channel.
@@ -59,7 +48,7 @@ impl Downlink {
         if Some(tick) > self.acknowledged {
             self.acknowledged = Some(tick);
             // A client that has got that far may have let the older bases go as well.
-            let is_kept = self.find(tick).is_some();
+            let is_kept = self.sent.get(tick).is_some();
             self.bases =
                 if is_kept { Bases([Some(tick), self.bases.0[0]]) } else { Bases::default() };
         }
@@ -86,12 +75,12 @@ impl Downlink {
         }
         // The first base stays however old it is, and so do those sent soon after it, of which the
         // client may have the last. So no outage costs a whole state.
-        let ([base, earlier], newest) = (self.bases.0, self.newest().map(|(tick, _)| *tick));
+        let ([base, earlier], newest) = (self.bases.0, self.sent.newest().map(|(tick, _)| tick));
         let oldest = earlier.or(base).unwrap_or_default().max(tick - self.history_ticks);
-        let is_pinned = |at: &Tick| {
-            base.is_some_and(|base| (base..=base + self.history_ticks / 2).contains(at))
+        let is_pinned = |at: Tick| {
+            base.is_some_and(|base| (base..=base + self.history_ticks / 2).contains(&at))
         };
-        self.sent.retain(|(at, _)| *at >= oldest || is_pinned(at) || Some(*at) == newest);
+        self.sent.retain(|at| at >= oldest || is_pinned(at) || Some(at) == newest);
         self.budget.has_room(now)
     }
 
@@ -103,12 +92,12 @@ impl Downlink {
         bytes: usize,
     ) {
         self.budget.spend(now, bytes);
-        self.sent.push_back((tick, world));
+        self.sent.insert(tick, world);
     }
 
     /// The channel keeps to the rate by itself.
     pub(super) fn note_sent_reliably(&mut self, tick: Tick, world: Arc<SnapshotWorld>) {
         self.reliable_snapshot = Some((tick, tick));
-        self.sent.push_back((tick, world));
+        self.sent.insert(tick, world);
     }
 }
