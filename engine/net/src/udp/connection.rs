@@ -25,7 +25,6 @@ pub struct Connection<G: Networked> {
     timeout: Duration,
     start: Instant,
     started: Duration,
-    heard_at: Duration,
 }
 
 impl<G: Networked> Connection<G> {
@@ -43,7 +42,6 @@ impl<G: Networked> Connection<G> {
             player_names: PlayerNames::default(),
             start: Instant::now(),
             started: unix_time(),
-            heard_at: Duration::ZERO,
         })
     }
 
@@ -71,7 +69,7 @@ impl<G: Networked> Connection<G> {
 
     /// How long the server has been silent.
     pub fn silence(&self) -> Duration {
-        self.start.elapsed().saturating_sub(self.heard_at)
+        self.client.silence(self.local(self.start.elapsed()))
     }
 
     /// What to show now, as [`Client::frame`] gives it.
@@ -169,7 +167,6 @@ impl<G: Networked> Connection<G> {
             }
         }
         while let Some(datagram) = self.conditioner.down.pop(now) {
-            self.heard_at = now;
             self.client.handle_datagram(self.local(now), &datagram, recorder)?;
         }
         state

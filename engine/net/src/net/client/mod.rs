@@ -365,9 +365,14 @@ impl<G: Networked> Client<G> {
         self.predictor.is_on()
     }
 
+    /// How long the server has been silent.
+    pub(crate) fn silence(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.heard_at)
+    }
+
     /// Whether the server has been silent for longer than the timeout.
     pub fn has_timed_out(&self, now: Duration) -> bool {
-        now.saturating_sub(self.heard_at) > self.settings.timeout
+        self.silence(now) > self.settings.timeout
     }
 
     /// Leaves, and records what is still open: shots in flight and the last counts.
