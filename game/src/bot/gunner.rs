@@ -32,7 +32,7 @@ pub(super) struct Gunner {
 }
 
 /// An enemy in sight.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Track {
     id: PlayerId,
     life: u16,
@@ -134,15 +134,7 @@ impl Gunner {
 
 impl Track {
     fn new(enemy: &Player, rng: &mut Rng) -> Self {
-        let mut track = Self {
-            id: enemy.id,
-            life: enemy.life,
-            pos: enemy.pos,
-            velocity: Vec2::ZERO,
-            lead: Fx::ONE,
-            tremor: Angle::ZERO,
-            pending: Vec::new(),
-        };
+        let mut track = Self { id: enemy.id, life: enemy.life, pos: enemy.pos, ..Self::default() };
         track.misjudge(rng);
         track
     }

@@ -40,11 +40,7 @@ fn spawn(game: &Shrine, id: PlayerId, life: u16, aim: Angle) -> Player {
         pos: game.map.spawn_point(id, life),
         aim,
         health: game.rules.max_health,
-        respawn_in: 0,
-        cooldown: 0,
-        heat: 0,
-        overheated: false,
         energy: game.rules.max_energy,
-        shielding: false,
+        ..Player::default()
     }
 }

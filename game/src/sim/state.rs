@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Map, Rules, Team};
 
 /// The world after a tick. Every list is sorted by id.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
     /// The number of the round. The first is 1.
     pub round: u16,
@@ -37,14 +37,10 @@ impl State {
         let shrine = |(id, &pos)| CapturePoint { id, pos, ..CapturePoint::default() };
         Self {
             round: 1,
-            score: Score::default(),
-            winner: None,
             countdown: rules.tribute_ticks,
-            standings: Vec::new(),
-            players: Vec::new(),
-            bullets: Vec::new(),
             boulders: (0..=u8::MAX).zip(&map.boulders).map(boulder).collect(),
             shrines: (0..=u8::MAX).zip(&map.shrines).map(shrine).collect(),
+            ..Self::default()
         }
     }
 
@@ -108,7 +104,7 @@ pub struct Standing {
 }
 
 /// A player's body, gun and shield.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Player {
     /// Who it is.
     pub id: PlayerId,

@@ -23,7 +23,7 @@ pub enum Look {
 ///
 /// Fields are paths from the item. Where a number is wanted, a boolean counts
 /// as 0 or 1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Layer {
     pub(super) items: String,
@@ -65,24 +65,8 @@ pub(super) struct ArcField {
 impl Layer {
     /// Grey discs of radius 0.5 for the items at `items`, placed by their fields `x` and `y`.
     pub fn new(items: &str, x: &str, y: &str) -> Self {
-        Self {
-            items: items.to_owned(),
-            position: [x.to_owned(), y.to_owned()],
-            look: Look::default(),
-            radius: 0.5,
-            radius_field: None,
-            heading: None,
-            palette: Vec::new(),
-            color_field: None,
-            label: None,
-            present: None,
-            bars: Vec::new(),
-            arcs: Vec::new(),
-            height: None,
-            pitch: None,
-            rotation: None,
-            parent: None,
-        }
+        let position = [x.to_owned(), y.to_owned()];
+        Self { items: items.to_owned(), position, radius: 0.5, ..Self::default() }
     }
 
     /// Whether a state of `schema` can have `field` in one of this layer's items.

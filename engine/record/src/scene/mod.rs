@@ -114,7 +114,7 @@ impl Figure {
 }
 
 /// How to draw the states of a game.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Scene {
     bounds: [Point; 2],
@@ -130,15 +130,7 @@ pub struct Scene {
 impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
-        let bounds = [min.map(finite), max.map(finite)];
-        Self {
-            bounds,
-            backdrop: vec![],
-            layers: vec![],
-            readouts: vec![],
-            y_up: false,
-            heights: None,
-        }
+        Self { bounds: [min.map(finite), max.map(finite)], ..Self::default() }
     }
 
     /// Has the second coordinate grow upwards on the screen.

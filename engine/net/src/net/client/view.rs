@@ -15,7 +15,7 @@ const DEAD_BAND: i64 = SUBTICKS / 2;
 const SLEW: i64 = 16;
 
 /// All moments and spans here are in subticks.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct ViewClock {
     tick_rate: u32,
     delay: i64,
@@ -36,11 +36,7 @@ impl ViewClock {
             tick_rate: settings.tick_rate,
             delay: 2 * i64::from(settings.snapshot_interval()) * SUBTICKS,
             max_slew: i64::from(settings.tick_rate) * SUBTICKS / 4,
-            arrival: None,
-            shift: 0,
-            is_slewing: false,
-            last_time: 0,
-            last_view: 0,
+            ..Self::default()
         }
     }
 

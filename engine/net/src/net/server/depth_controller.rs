@@ -24,7 +24,7 @@ pub(super) enum DepthChange {
     Shorten,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct DepthController {
     /// The smoothed depth, in ticks.
     level: f64,

@@ -16,7 +16,7 @@ const MAX_IN_FLIGHT: i64 = 32;
 pub(super) type QueuedInput<I> = (I, Option<ViewTime>);
 
 /// The bounds of a queue, in ticks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct QueueLimits {
     /// After so many repeats in a row the player stands still, and the queue starts afresh.
     starvation: u32,
@@ -28,7 +28,7 @@ struct QueueLimits {
     burst: u32,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct InputQueue<I> {
     player: PlayerId,
     policy: QueuePolicy,
@@ -66,17 +66,7 @@ impl<I: Clone + Default> InputQueue<I> {
                 burst: rate / 4,
             },
             controller: DepthController::new(rate),
-            waiting: BTreeMap::new(),
-            has_arrivals: false,
-            starved: 0,
-            budget: 0,
-            last: (I::default(), None),
-            applied: InputSeq(0),
-            newest: InputSeq(0),
-            is_flowing: false,
-            resyncs: 0,
-            throttle: 0,
-            obeyed: 0,
+            ..Self::default()
         }
     }
 
