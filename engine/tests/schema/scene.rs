@@ -136,7 +136,8 @@ fn readouts_give_the_fields_that_exist() {
     let (schema, state) = state();
     let scene = empty().readout("Round", "round").readout("Lost", "score").readout("X", "ball.x");
     let value = schema.value(&state);
-    let lines: Vec<_> = scene.readouts(&value).map(|(label, v)| format!("{label} {v}")).collect();
+    let line = |(label, field)| Some(format!("{label} {}", value.get(&field)?));
+    let lines: Vec<_> = scene.readout_fields().filter_map(line).collect();
     assert_eq!(lines, ["Round 3", "X 7"]);
 }
 

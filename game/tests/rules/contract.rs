@@ -50,7 +50,7 @@ fn the_scene_draws_every_entity_under_the_name_that_the_step_uses() {
     assert_eq!((shrine.bars.len(), blue.bars.len(), blue.arcs.len()), (1, 1, 0));
     assert_eq!(orange.arcs[0].width, 120f64.to_radians());
     assert_eq!((orange.label.as_deref(), orange.center), (Some("1"), [10.0, 0.0]));
-    assert_eq!(scene.readouts(&schema.value(&flat)).count(), 3);
+    assert_eq!(scene.readout_fields().filter(|(_, field)| schema.has_field(field)).count(), 3);
 }
 
 #[test]

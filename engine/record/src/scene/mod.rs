@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 pub use layer::{Layer, Look};
 pub use sprite::{Arc, Bar, Sprite};
 
-use crate::schema::{Path, Schema, SchemaError, Value};
+use crate::schema::{Path, Schema, SchemaError};
 
 /// A point of the world. `x` grows to the right and `y` downwards, unless the scene has [`y_up`](Scene::y_up).
 pub type Point = [f64; 2];
@@ -192,10 +192,5 @@ impl Scene {
     /// The geometry that never moves, bottom first.
     pub fn figures(&self) -> impl Iterator<Item = (&Figure, Color)> {
         self.backdrop.iter().map(|(figure, color)| (figure, *color))
-    }
-
-    /// The labels and values of the readouts that `state` has.
-    pub fn readouts<'a>(&'a self, state: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.readout_fields().filter_map(|(label, field)| Some((label, state.get(&field)?)))
     }
 }
