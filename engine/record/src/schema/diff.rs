@@ -383,15 +383,12 @@ impl Differ<'_> {
 
     /// Inside a dynamic value there are no hints: children pair up by their paths.
     fn values(&mut self, left: &Value, right: &Value) {
-        let [l, r] = [left, right].map(|value| value.children(&Path::default()));
-        let is_paired = l.iter().map(|(path, _)| path).eq(r.iter().map(|(path, _)| path));
-        let unequal = l.into_iter().zip(r).filter(|((_, l), (_, r))| is_paired && l != r);
-        let mut unequal = unequal.peekable();
-        if unequal.peek().is_none() {
+        let unequal = left.unequal_children(right, &Path::default());
+        if unequal.is_empty() {
             return self.report(false, &|| [left, right].map(|value| Some(value.clone())));
         }
         let is_item = matches!(left.present(), Value::List(_) | Value::Map(_));
-        for ((Path(mut step), l), (_, r)) in unequal {
+        for (Path(mut step), l, r) in unequal {
             self.inside(step.remove(0), is_item, |this| this.values(l, r));
         }
     }

@@ -101,12 +101,22 @@ impl Value {
     /// Items pair up by position, so in a list whose length differs it is that list.
     #[doc(hidden)]
     pub fn first_difference(&self, other: &Self, path: &Path) -> Path {
-        let [own, others] = [self, other].map(|value| value.children(path));
-        let is_paired = own.iter().map(|(path, _)| path).eq(others.iter().map(|(path, _)| path));
-        match own.iter().zip(&others).find(|((_, one), (_, other))| is_paired && one != other) {
-            Some(((path, one), (_, other))) => one.first_difference(other, path),
+        match self.unequal_children(other, path).first() {
+            Some((path, one, other)) => one.first_difference(other, path),
             None => path.clone(),
         }
+    }
+
+    /// The children that differ, each with its path. There are none unless all pair up by their paths.
+    pub(super) fn unequal_children<'a>(
+        &'a self,
+        other: &'a Self,
+        path: &Path,
+    ) -> Vec<(Path, &'a Self, &'a Self)> {
+        let [own, others] = [self, other].map(|value| value.children(path));
+        let is_paired = own.iter().map(|(path, _)| path).eq(others.iter().map(|(path, _)| path));
+        let pairs = own.into_iter().zip(others).map(|((path, one), (_, other))| (path, one, other));
+        pairs.filter(|(_, one, other)| is_paired && one != other).collect()
     }
 
     /// The number that this shows as. Booleans are 0 or 1, and players their slot.
