@@ -368,7 +368,7 @@ impl Differ<'_> {
     fn order(&mut self, node: &Node, left: &[i64], right: &[i64]) {
         let id = match &node.shape {
             Shape::List { order: Order::Position, .. } => return,
-            Shape::List { item, order } => order.id().map_or(&**item, |id| &item.fields()[id].1),
+            Shape::List { item, .. } => node.id_field().map_or(&**item, |(_, id)| id),
             Shape::Map { key, .. } => key,
             _ => return,
         };

@@ -3,7 +3,6 @@
 
 use super::cosmetic::{Paths, copy, push_empty};
 use super::layout::Section;
-use super::node::Shape;
 use super::path::Segment;
 use super::words::{Cursor, ItemRef, Pairing};
 use super::{Entity, Flat, Path, Schema, SchemaError};
@@ -51,10 +50,7 @@ pub(super) fn place_private(sections: &mut [Section], paths: &[Path]) -> Result<
         };
         let section = sections.iter_mut().find(|section| path.starts_with(&section.path));
         let section = section.ok_or_else(misplaced)?;
-        let id = match &section.node.shape {
-            Shape::List { item, order } => order.id().map(|field| &*item.fields()[field].0),
-            _ => None,
-        };
+        let id = section.node.id_field().map(|(name, _)| &**name);
         let inside = match &path.0[section.path.0.len()..] {
             rest if !section.has_items() => rest,
             [Segment::Each, rest @ ..] if matches!(rest, [Segment::Name(name), ..] if Some(&**name) != id) => {

@@ -153,8 +153,7 @@ impl Section {
     pub(super) fn id_node(&self) -> Option<&Node> {
         match &self.node.shape {
             Shape::Map { key, .. } => Some(key),
-            Shape::List { item, order } => Some(&item.fields()[order.id()?].1),
-            _ => None,
+            _ => self.node.id_field().map(|(_, id)| id),
         }
     }
 

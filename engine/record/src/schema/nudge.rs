@@ -39,12 +39,10 @@ impl Schema {
     /// A changed id removes an entity, which an [extract](Schema::extract) cannot say.
     fn is_entity_id(&self, path: &Path) -> bool {
         self.0.sections.iter().filter(|section| section.entities.is_some()).any(|section| {
-            match (&section.node.shape, path.0.strip_prefix(&section.path.0[..])) {
-                (Shape::List { item, order }, Some([_, Segment::Name(field), ..])) => {
-                    order.id().is_some_and(|id| item.fields()[id].0 == *field)
-                }
-                _ => false,
-            }
+            section.node.id_field().is_some_and(|(id, _)| {
+                let inside = path.0.strip_prefix(&section.path.0[..]);
+                matches!(inside, Some([_, Segment::Name(field), ..]) if id == field)
+            })
         })
     }
 }

@@ -48,9 +48,7 @@ impl Schema {
     pub fn only_kind_and_ids(&self, event: &Flat) -> Flat {
         let (mut cursor, mut out) = (Cursor::new(event.words()), Vec::new());
         let mut content = &self.0.root;
-        if let (Shape::Enum(variants), Some(&variant)) = (&content.shape, event.words().first())
-            && let Some((_, node)) = variants.get(variant as usize)
-        {
+        if let Some((_, node)) = event.words().first().and_then(|&tag| self.0.root.variant(tag)) {
             out.extend(cursor.take(1));
             content = node;
         }

@@ -102,10 +102,9 @@ impl<'de> Deserializer<'de> for Restorer<'_, '_> {
             Shape::Tuple(items) => visitor.visit_seq(Children::new(node, items.len(), cursor)),
             // Only a dynamic field can be absent, and only by name can that be said.
             Shape::Struct(fields) => visitor.visit_map(Children::new(node, fields.len(), cursor)),
-            Shape::Enum(variants) => {
+            Shape::Enum(_) => {
                 let tag = cursor.word();
-                let variant = usize::try_from(tag).ok().and_then(|tag| variants.get(tag));
-                let (name, node) = variant.ok_or_else(|| out_of_range(tag))?;
+                let (name, node) = node.variant(tag).ok_or_else(|| out_of_range(tag))?;
                 let restored = match node.is_dynamic() {
                     true => visitor.visit_enum(Variant { name, content: dynamic::read(cursor)? }),
                     false => visitor.visit_enum(Variant { name, content: Self { node, cursor } }),

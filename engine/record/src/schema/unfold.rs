@@ -57,9 +57,9 @@ impl Value {
                 }
                 Self::Struct(present)
             }
-            Shape::Enum(variants) => {
+            Shape::Enum(_) => {
                 let tag = cursor.word();
-                match usize::try_from(tag).ok().and_then(|tag| variants.get(tag)) {
+                match node.variant(tag) {
                     Some((name, node)) => {
                         Self::Variant(name.to_string(), Self::read(node, cursor).into())
                     }

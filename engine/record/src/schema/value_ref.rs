@@ -119,9 +119,7 @@ impl<'a> ValueRef<'a> {
     /// The name of its variant, if it is of an enum.
     pub fn variant(&self) -> Option<Cow<'a, str>> {
         match &*self.present() {
-            Held::Words(Node { shape: Shape::Enum(variants), .. }, words) => {
-                Some(Cow::Borrowed(&*variants.get(usize::try_from(*words.first()?).ok()?)?.0))
-            }
+            Held::Words(node, words) => Some(Cow::Borrowed(&*node.variant(*words.first()?)?.0)),
             Held::Unfolded(value) if let Value::Variant(name, _) = value.present() => {
                 Some(name.clone().into())
             }
@@ -191,8 +189,8 @@ impl<'a> ValueRef<'a> {
                 let (name, words) = found.words.split_at_checked(found.key?.len())?;
                 Some((Step::Entry(key, name), Self::of(value, words)))
             })),
-            Shape::Enum(variants) => {
-                let variant = usize::try_from(cursor.word()).ok().and_then(|tag| variants.get(tag));
+            Shape::Enum(_) => {
+                let variant = node.variant(cursor.word());
                 let variant = variant.filter(|(_, inner)| inner.shape != Shape::Unit);
                 Box::new(variant.into_iter().map(move |(name, inner)| {
                     (Step::Field(Cow::Borrowed(&**name)), Self::of(inner, cursor.rest()))

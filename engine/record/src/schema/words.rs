@@ -173,7 +173,7 @@ impl<'a> Pairing<'a> {
 pub(super) fn content(node: &Node, tag: i64) -> Option<&Node> {
     match &node.shape {
         Shape::Option(content) if tag != 0 => Some(content),
-        Shape::Enum(variants) => variants.get(usize::try_from(tag).ok()?).map(|(_, node)| node),
+        Shape::Enum(_) => node.variant(tag).map(|(_, content)| content),
         Shape::Either(alternatives) => alternatives.get(usize::try_from(tag).ok()?),
         _ => None,
     }

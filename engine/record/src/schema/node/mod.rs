@@ -361,6 +361,19 @@ impl Node {
         }
     }
 
+    /// The variant that `tag` stands for, if this is an enum that has it.
+    #[inline]
+    pub(super) fn variant(&self, tag: i64) -> Option<&(FieldName, Node)> {
+        let Shape::Enum(variants) = &self.shape else { return None };
+        variants.get(usize::try_from(tag).ok()?)
+    }
+
+    /// The field that tells its items apart, if this is a list that has one.
+    pub(super) fn id_field(&self) -> Option<&(FieldName, Node)> {
+        let Shape::List { item, order } = &self.shape else { return None };
+        item.fields().get(order.id()?)
+    }
+
     pub(super) fn field_position(&self, name: &str) -> Option<usize> {
         self.fields().iter().position(|(field, _)| field == name)
     }
