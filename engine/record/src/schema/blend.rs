@@ -1,7 +1,7 @@
 //! Interpolates between two states of any game.
 
-use super::cosmetic::Paths;
 use super::node::{Node, Order, Scalar, Shape};
+use super::path::Paths;
 use super::words::{Cursor, ItemRef, Pairing, content};
 use super::{Flat, Schema};
 use crate::math::{Angle, Fx, Quat};

@@ -5,48 +5,10 @@
 //! still a value of its schema. Diffs and hashes go by that form, so they cannot disagree.
 
 use super::node::{Family, Node, Shape};
-use super::path::Segment;
+use super::path::{Paths, Segment};
 use super::value_ref::Held;
 use super::words::{Cursor, content, sort_items};
 use super::{Flat, Path, Schema, SchemaError, StateHash, Value, ValueRef, dynamic};
-
-/// The cosmetic or private paths that lead to a value, each from there on.
-pub(super) struct Paths<'a>(Vec<&'a [Segment]>);
-
-impl<'a> Paths<'a> {
-    pub(super) fn of(paths: &'a [Path]) -> Self {
-        Self(paths.iter().map(|path| &path.0[..]).collect())
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(super) fn below(&self, leads: impl Fn(&Segment) -> bool) -> Self {
-        let follow = |path: &&'a [Segment]| path.split_first().filter(|(first, _)| leads(first));
-        Self(self.0.iter().filter_map(follow).map(|(_, rest)| rest).collect())
-    }
-
-    pub(super) fn field(&self, name: &str) -> Self {
-        self.below(|segment| matches!(segment, Segment::Name(known) if known == name))
-    }
-
-    pub(super) fn item(&self, position: usize) -> Self {
-        self.below(|segment| [Segment::Each, Segment::Index(position)].contains(segment))
-    }
-
-    /// `[]` is any entry of a map, and of an object that has yet to prove to be one.
-    pub(super) fn entry<K: AsRef<str>>(&self, key: impl Fn() -> K) -> Self {
-        self.below(|segment| match segment {
-            Segment::Name(name) => name == key().as_ref(),
-            other => *other == Segment::Each,
-        })
-    }
-
-    pub(super) fn end_here(&self) -> bool {
-        self.0.iter().any(|path| path.is_empty())
-    }
-}
 
 pub(super) fn has_mixed_numbers(node: &Node) -> bool {
     node.alternative(Family::Integer).and(node.alternative(Family::F64)).is_some()
@@ -168,7 +130,7 @@ pub(super) fn copy(node: &Node, paths: &Paths<'_>, cursor: &mut Cursor<'_>, out:
     if paths.end_here() {
         cursor.value(node);
         return push_empty(node, out);
-    } else if paths.0.is_empty() && (node.width.is_some() || !node.is_learnt) {
+    } else if paths.is_empty() && (node.width.is_some() || !node.is_learnt) {
         return out.extend(cursor.value(node));
     }
     let start = out.len();
@@ -218,7 +180,7 @@ pub(super) fn copy(node: &Node, paths: &Paths<'_>, cursor: &mut Cursor<'_>, out:
                 }
             }
         }
-        Shape::Dynamic { sets } if !paths.0.is_empty() => {
+        Shape::Dynamic { sets } if !paths.is_empty() => {
             let mut value = Value::read(node, cursor);
             prune(&mut value, paths);
             dynamic::put(value, sets, out);
@@ -260,7 +222,7 @@ fn prune(value: &mut Value, paths: &Paths<'_>) {
         !paths.end_here()
     };
     match value {
-        _ if paths.0.is_empty() => {}
+        _ if paths.is_empty() => {}
         _ if paths.end_here() => *value = Value::Unit,
         Value::Option(Some(inner)) => prune(inner, paths),
         Value::Variant(name, inner) => prune(inner, &paths.field(name)),

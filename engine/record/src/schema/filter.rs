@@ -1,9 +1,9 @@
 //! Makes one player's copy of a state: without what they may not know, or with only some of what
 //! has changed. Either is still a value of the schema, so it is sent and recorded like any other.
 
-use super::cosmetic::{Paths, copy, push_empty};
+use super::cosmetic::{copy, push_empty};
 use super::layout::Section;
-use super::path::Segment;
+use super::path::{Paths, Segment};
 use super::words::{Cursor, ItemRef, Pairing};
 use super::{Entity, Flat, Path, Schema, SchemaError};
 

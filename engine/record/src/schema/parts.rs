@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cosmetic::{Paths, push_empty};
+use super::cosmetic::push_empty;
 use super::layout::Section;
 use super::node::{Node, Scalar, Shape};
-use super::path::Segment;
+use super::path::{Paths, Segment};
 use super::words::Cursor;
 use super::{Entity, Flat, Path, Schema, SchemaRepr, Value, Visibility};
 

@@ -110,6 +110,44 @@ impl Path {
     }
 }
 
+/// Those of a hint's paths that lead to a value, each from there on.
+pub(super) struct Paths<'a>(pub(super) Vec<&'a [Segment]>);
+
+impl<'a> Paths<'a> {
+    pub(super) fn of(paths: &'a [Path]) -> Self {
+        Self(paths.iter().map(|path| &path.0[..]).collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn below(&self, leads: impl Fn(&Segment) -> bool) -> Self {
+        let follow = |path: &&'a [Segment]| path.split_first().filter(|(first, _)| leads(first));
+        Self(self.0.iter().filter_map(follow).map(|(_, rest)| rest).collect())
+    }
+
+    pub(super) fn field(&self, name: &str) -> Self {
+        self.below(|segment| matches!(segment, Segment::Name(known) if known == name))
+    }
+
+    pub(super) fn item(&self, position: usize) -> Self {
+        self.below(|segment| [Segment::Each, Segment::Index(position)].contains(segment))
+    }
+
+    /// `[]` is any entry of a map, and of an object that has yet to prove to be one.
+    pub(super) fn entry<K: AsRef<str>>(&self, key: impl Fn() -> K) -> Self {
+        self.below(|segment| match segment {
+            Segment::Name(name) => name == key().as_ref(),
+            other => *other == Segment::Each,
+        })
+    }
+
+    pub(super) fn end_here(&self) -> bool {
+        self.0.iter().any(|path| path.is_empty())
+    }
+}
+
 pub(super) fn is_plain(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }

@@ -9,7 +9,7 @@ mod release;
 use serde::Serialize;
 
 use super::node::Scalar;
-use super::path::Segment;
+use super::path::Paths;
 use super::words::{Cursor, push_bytes};
 use super::{MAX_DEPTH, Path, SchemaError, Value};
 
@@ -71,38 +71,31 @@ impl Value {
 
 /// Appends the words of a dynamic node that holds `value`.
 pub(super) fn put(mut value: Value, sets: &[Path], out: &mut Vec<i64>) {
-    for set in sets {
-        sort_set(&mut value, &set.0);
-    }
+    sort_sets(&mut value, &Paths::of(sets));
     let start = out.len();
     out.push(0);
     encode(&value, out);
     out[start] = (out.len() - start - 1) as i64;
 }
 
-fn sort_set(value: &mut Value, path: &[Segment]) {
-    match (value, path) {
-        (Value::Option(Some(inner)), _) => sort_set(inner, path),
-        (Value::List(items), []) => items.sort(),
-        (Value::Map(entries), []) => entries.sort(),
-        (Value::List(items), [Segment::Each, rest @ ..]) => {
-            items.iter_mut().for_each(|item| sort_set(item, rest));
+/// Sorts the lists and maps that `sets` lead to, the inner ones first.
+fn sort_sets(value: &mut Value, sets: &Paths<'_>) {
+    match value {
+        _ if sets.is_empty() => {}
+        Value::Option(Some(inner)) => sort_sets(inner, sets),
+        Value::Variant(name, inner) => sort_sets(inner, &sets.field(name)),
+        Value::Struct(all) => all.iter_mut().for_each(|(name, v)| sort_sets(v, &sets.field(name))),
+        Value::List(items) => {
+            items.iter_mut().enumerate().for_each(|(at, item)| sort_sets(item, &sets.item(at)));
+            if sets.end_here() {
+                items.sort();
+            }
         }
-        (Value::List(items), [Segment::Index(position), rest @ ..]) => {
-            items.get_mut(*position).into_iter().for_each(|item| sort_set(item, rest));
-        }
-        (Value::Map(entries), [segment, rest @ ..]) => entries
-            .iter_mut()
-            .filter(|(key, _)| {
-                *segment == Segment::Each || *segment == Segment::Name(key.key_text())
-            })
-            .for_each(|(_, value)| sort_set(value, rest)),
-        (Value::Struct(fields), [Segment::Name(name), rest @ ..]) => fields
-            .iter_mut()
-            .filter(|(field, _)| field == name)
-            .for_each(|(_, value)| sort_set(value, rest)),
-        (Value::Variant(variant, inner), [Segment::Name(name), rest @ ..]) if variant == name => {
-            sort_set(inner, rest);
+        Value::Map(entries) => {
+            entries.iter_mut().for_each(|(key, v)| sort_sets(v, &sets.entry(|| key.key_text())));
+            if sets.end_here() {
+                entries.sort();
+            }
         }
         _ => {}
     }
