@@ -47,6 +47,11 @@ trait PlayerSession<G: Networked> {
     /// Does what is due, and says how long to sleep. `None` once the match is over.
     fn update(&mut self, input_source: &mut InputSource<G>) -> anyhow::Result<Option<Duration>>;
 
+    /// Whether it has played for as long as was asked, if it measures that in ticks.
+    fn is_time_up(&self) -> bool {
+        false
+    }
+
     /// What to show now. `None` until the match has begun.
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>>;
 
@@ -122,7 +127,7 @@ fn run<G: Networked, S: PlayerSession<G>>(
             if report_at.take_if(|at| start.elapsed() >= *at).is_some() {
                 session.report(None, "that felt wrong");
             }
-            if stop.is_due()
+            if (stop.is_due() || session.is_time_up())
                 && (!session.has_evidence_to_send()
                     || stopped.get_or_insert_with(Instant::now).elapsed() > MAX_LINGERING)
             {

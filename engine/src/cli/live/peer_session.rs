@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::ensure;
 
-use super::{Destination, InputSource, LiveRecording, MAX_LINGERING, Picture, PlayerSession};
+use super::{Destination, InputSource, LiveRecording, Picture, PlayerSession};
 use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
 use crate::math::Fx;
@@ -126,16 +126,13 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             "not every peer has answered within {} seconds",
             MAX_CONNECTING.as_secs()
         );
-        let played = Duration::from_secs(self.session.confirmed().0.into());
-        let lingering =
-            if self.session.is_exchanging_evidence() { MAX_LINGERING } else { Duration::ZERO };
-        let is_time = self
-            .plan
-            .length
-            .is_some_and(|length| played / self.plan.tick_rate >= length + lingering);
-        let is_over =
-            self.announce()? || is_time || self.session.status() == p2p::SessionStatus::Ended;
+        let is_over = self.announce()? || self.session.status() == p2p::SessionStatus::Ended;
         Ok((!is_over).then_some(pause))
+    }
+
+    fn is_time_up(&self) -> bool {
+        let played = Duration::from_secs(self.session.confirmed().0.into()) / self.plan.tick_rate;
+        self.plan.length.is_some_and(|length| played >= length)
     }
 
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
