@@ -120,6 +120,9 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             InputSource::Bot(bot) => bot.act(session.game(), &session.frame()),
             InputSource::Person(sample) => sample(),
         })?;
+        if let InputSource::Bot(bot) = input_source {
+            std::iter::from_fn(|| self.session.poll_effect()).for_each(|it| bot.notice(it));
+        }
         ensure!(
             self.session.status() != p2p::SessionStatus::Connecting
                 || self.start.elapsed() < MAX_CONNECTING,
