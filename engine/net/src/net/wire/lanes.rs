@@ -6,7 +6,7 @@ use crate::reliable::{Channel, LaneLimits};
 use crate::replay::Evidence;
 use crate::sim::{Envelope, Tick};
 
-/// More than the longest code of a state of [`MAX_WORDS`](super::runs::MAX_WORDS) numbers.
+/// More than the longest code of a state of [`MAX_WORDS`](crate::schema::MAX_WORDS) numbers.
 const MAX_SNAPSHOT_BYTES: usize = 128 << 20;
 
 pub(crate) fn server_channel(settings: &Settings) -> Channel {

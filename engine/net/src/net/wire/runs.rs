@@ -3,10 +3,7 @@
 use super::Rejected;
 use super::bits::{BitReader, Read, WriteCodes, narrow};
 use crate::bits::BitPacker;
-use crate::schema::WordRun;
-
-/// How many words a value in a packet may have.
-pub(super) const MAX_WORDS: usize = crate::schema::MAX_WORDS;
+use crate::schema::{MAX_WORDS, WordRun};
 
 /// Items of a list are mostly of one size, so a short run or skip often repeats the last.
 #[derive(Default)]

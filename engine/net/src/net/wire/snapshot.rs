@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
 use super::bits::{BitReader, Read, WriteCodes, narrow};
-use super::runs::MAX_WORDS;
 use super::{Rejected, delta};
 use crate::bits::{BitPacker, unzigzag, zigzag};
-use crate::schema::{Flat, Hints, Schema, SchemaError};
+use crate::schema::{Flat, Hints, MAX_WORDS, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
 
 /// The round trip is only ever shown, so it need not be finer.

@@ -11,8 +11,8 @@ use std::net::{IpAddr, SocketAddr, UdpSocket};
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Type};
 
-/// Every IPv6 link carries so much in one piece, and so do nearly all others.
-const UNFRAGMENTED_BYTES: usize = 1232;
+use super::message::MAX_PACKET_BYTES;
+
 /// After so many datagrams a tick that is due goes first.
 const MAX_READS: usize = 512;
 
@@ -54,7 +54,7 @@ impl Socket {
         let socket = UdpSocket::from(socket);
 
         let mut local_addresses = None;
-        let arrives_whole = max_bytes <= UNFRAGMENTED_BYTES || options::CAN_ALLOW_FRAGMENTS;
+        let arrives_whole = max_bytes <= MAX_PACKET_BYTES || options::CAN_ALLOW_FRAGMENTS;
         if address.ip().is_unspecified() && arrives_whole {
             // An emulator or a sandbox may refuse, and the socket then still serves one address.
             local_addresses = UdpSocketState::new((&socket).into())
