@@ -1,7 +1,7 @@
 //! Whatever goes on the wire comes off it unchanged, and garbage is refused.
 
 use super::game::{Keys, Walker, World, Yard};
-use super::keys_schema;
+use super::{keys_schema, sampled};
 use crate::math::{Angle, Fx, Rng, Vec2};
 use crate::net::MAX_DATAGRAM_BYTES;
 use crate::net::wire::{
@@ -12,10 +12,6 @@ use crate::sim::{InputSeq, PlayerId, Simulation, Tick, ViewTime};
 
 /// Just below the points at which a counter of 8, 16, 31 or 32 bits would wrap.
 const STARTS: [u32; 5] = [1, 250, 65_530, (1 << 31) - 5, u32::MAX - 70];
-
-fn sampled(keys: Keys, view: Option<ViewTime>) -> SampledInput {
-    SampledInput { input: keys_schema().flatten(&keys).unwrap(), view }
-}
 
 fn packet(start: u32, inputs: Vec<SampledInput>) -> InputPacket {
     let newest = InputSeq(start + inputs.len() as u32);

@@ -5,13 +5,14 @@ mod codecs;
 mod game;
 mod rogue;
 
-use game::{Keys, Yard};
+use game::Keys;
 
-use crate::math::Fx;
+use crate::net::wire::SampledInput;
 use crate::schema::{Hints, Schema};
+use crate::sim::ViewTime;
 
-fn yard() -> Yard {
-    Yard { half_width: Fx::from_int(1000) }
+fn sampled(keys: Keys, view: Option<ViewTime>) -> SampledInput {
+    SampledInput { input: keys_schema().flatten(&keys).unwrap(), view }
 }
 
 fn keys_schema() -> Schema {

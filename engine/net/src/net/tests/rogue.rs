@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::game::{Keys, Yard};
-use super::{keys_schema, yard};
-use crate::math::Rng;
-use crate::net::wire::{InputPacket, SampledInput};
+use super::{keys_schema, sampled};
+use crate::math::{Fx, Rng};
+use crate::net::wire::InputPacket;
 use crate::net::{Client, MAX_DATAGRAM_BYTES, MatchError, Server, Settings};
-use crate::replay::{CheckResult, MatchId, Record, RecordSink, Traffic};
+use crate::replay::{MatchId, Record, RecordSink, Traffic, Version};
 use crate::sim::{InputSeq, Origin, PlayerId, Tick, ViewTime};
 
 const ROGUE: PlayerId = PlayerId::new(1);
+const YARD: Yard = Yard { half_width: Fx::from_int(1000) };
 
 #[derive(Default)]
 struct Records(Vec<Record>);
@@ -22,12 +23,12 @@ impl RecordSink for Records {
 }
 
 impl Records {
+    fn steps(&self) -> impl Iterator<Item = &Version> {
+        self.0.iter().filter_map(|r| if let Record::Begin(step) = r { Some(step) } else { None })
+    }
+
     fn applied(&self, player: PlayerId) -> Vec<u32> {
-        let steps = self
-            .0
-            .iter()
-            .filter_map(|r| if let Record::Begin(step) = r { Some(step) } else { None });
-        let commands = steps.flat_map(|step| step.commands.of(player));
+        let commands = self.steps().flat_map(|step| step.commands.of(player));
         commands.filter(|command| command.origin == Origin::Player).map(|c| c.seq.0).collect()
     }
 
@@ -39,16 +40,13 @@ impl Records {
     }
 }
 
+fn packet(seq: u32, keys: Keys, view: Option<ViewTime>) -> InputPacket {
+    let inputs = vec![sampled(keys, view)];
+    InputPacket { newest: InputSeq(seq), inputs, ..InputPacket::default() }
+}
+
 fn datagram(seq: u32, keys: Keys, view: Option<ViewTime>) -> Vec<u8> {
-    let inputs = vec![SampledInput { input: keys_schema().flatten(&keys).unwrap(), view }];
-    let packet = InputPacket {
-        snapshot: Tick(0),
-        events_since: None,
-        obeyed: 0,
-        newest: InputSeq(seq),
-        inputs,
-    };
-    packet.encode(&keys_schema(), None)
+    packet(seq, keys, view).encode(&keys_schema(), None)
 }
 
 fn plain(seq: u32) -> Vec<u8> {
@@ -58,23 +56,23 @@ fn plain(seq: u32) -> Vec<u8> {
 /// Plays `ticks` with the rogue sending what `send` gives before each, and checks
 /// that the honest client loses no input and is never corrected.
 fn play(ticks: u32, mut send: impl FnMut(u32) -> Vec<Vec<u8>>) -> Records {
-    let mut server = Server::new(yard(), Settings::default(), MatchId(1), Duration::ZERO).unwrap();
+    let mut server = Server::new(YARD, Settings::default(), MatchId(1), Duration::ZERO).unwrap();
     let ticket = server.admit(None).unwrap();
     let (honest, mut client) =
-        (ticket.player, Client::<Yard>::new(yard(), ticket, Duration::ZERO).unwrap());
+        (ticket.player, Client::<Yard>::new(YARD, ticket, Duration::ZERO).unwrap());
     assert_eq!(server.admit(None).unwrap().player, ROGUE);
-    let (mut records, mut seen) = (Records::default(), Records::default());
+    let mut records = Records::default();
     for tick in 1..=ticks {
         let now = server.next_tick();
         send(tick).iter().for_each(|bytes| server.handle_datagram(now, ROGUE, bytes));
         server.tick(now, &mut records).unwrap();
         while let Some((player, bytes)) = server.poll_datagram() {
             if player == honest {
-                client.handle_datagram(now, &bytes, &mut seen).unwrap();
+                client.handle_datagram(now, &bytes, &mut ()).unwrap();
             }
         }
         while client.next_tick().is_some_and(|due| due <= now + Duration::from_millis(1)) {
-            client.tick(now, &Keys { forward: true, ..Keys::default() }, &mut seen).unwrap();
+            client.tick(now, &Keys { forward: true, ..Keys::default() }, &mut ()).unwrap();
             server.handle_datagram(now, honest, &client.poll_datagram().unwrap());
         }
     }
@@ -84,12 +82,7 @@ fn play(ticks: u32, mut send: impl FnMut(u32) -> Vec<Vec<u8>>) -> Records {
     assert!(
         applied.len() as u32 > ticks - 8 && applied.iter().copied().eq(1..=applied.len() as u32)
     );
-    assert!(
-        !seen
-            .0
-            .iter()
-            .any(|r| matches!(r, Record::Check(check) if check.verdict == CheckResult::Corrected))
-    );
+    assert_eq!(client.corrections(), 0);
     records
 }
 
@@ -156,12 +149,10 @@ fn a_view_of_the_future_or_across_an_age_is_replaced_by_one_that_exists() {
     ];
     let records =
         play(300, |tick| vec![datagram(tick, Keys::default(), Some(views[tick as usize % 3]))]);
-    let steps = records
-        .0
-        .iter()
-        .filter_map(|r| if let Record::Begin(step) = r { Some(step) } else { None });
-    let granted: Vec<_> =
-        steps.filter_map(|step| Some((step.tick, step.commands.view_of(ROGUE)?))).collect();
+    let granted: Vec<_> = records
+        .steps()
+        .filter_map(|step| Some((step.tick, step.commands.view_of(ROGUE)?)))
+        .collect();
     assert!(granted.len() > 290);
     assert!(granted.iter().all(|&(tick, view)| tick - 30 <= view.from && view.to < tick));
 }
@@ -169,7 +160,7 @@ fn a_view_of_the_future_or_across_an_age_is_replaced_by_one_that_exists() {
 #[test]
 fn a_full_server_admits_nobody_until_a_slot_is_free() {
     let settings = Settings { max_players: 2, ..Settings::default() };
-    let mut server = Server::new(yard(), settings, MatchId(1), Duration::ZERO).unwrap();
+    let mut server = Server::new(YARD, settings, MatchId(1), Duration::ZERO).unwrap();
     let first = server.admit(None).unwrap().player;
     assert!(matches!(server.admit(Some(0)), Err(MatchError::Full)));
     server.admit(None).unwrap();
@@ -180,9 +171,9 @@ fn a_full_server_admits_nobody_until_a_slot_is_free() {
 
 #[test]
 fn snapshots_for_clients_that_see_the_same_are_coded_once() {
-    let mut server = Server::new(yard(), Settings::default(), MatchId(1), Duration::ZERO).unwrap();
+    let mut server = Server::new(YARD, Settings::default(), MatchId(1), Duration::ZERO).unwrap();
     let tickets: Vec<_> = (0..16).map(|_| server.admit(None).unwrap()).collect();
-    let client = |ticket| Client::<Yard>::new(yard(), ticket, Duration::ZERO).unwrap();
+    let client = |ticket| Client::<Yard>::new(YARD, ticket, Duration::ZERO).unwrap();
     let mut clients: Vec<_> = tickets.into_iter().map(client).collect();
     for _ in 0..60 {
         let now = server.next_tick();
@@ -200,15 +191,11 @@ fn snapshots_for_clients_that_see_the_same_are_coded_once() {
 #[test]
 fn claiming_a_snapshot_that_was_never_sent_queues_no_second_large_state() {
     let settings = Settings { bandwidth: 1000, max_players: 255, ..Settings::default() };
-    let mut server = Server::new(yard(), settings, MatchId(1), Duration::ZERO).unwrap();
+    let mut server = Server::new(YARD, settings, MatchId(1), Duration::ZERO).unwrap();
     (0..255).for_each(|_| _ = server.admit(None).unwrap());
     for tick in 1..=60 {
-        let inputs = vec![SampledInput {
-            input: keys_schema().flatten(&Keys::default()).unwrap(),
-            view: None,
-        }];
-        let (snapshot, newest) = (Tick(tick - 1), InputSeq(tick));
-        let packet = InputPacket { snapshot, events_since: None, obeyed: 0, newest, inputs };
+        let packet =
+            InputPacket { snapshot: Tick(tick - 1), ..packet(tick, Keys::default(), None) };
         server.handle_datagram(server.next_tick(), ROGUE, &packet.encode(&keys_schema(), None));
         server.tick(server.next_tick(), &mut ()).unwrap();
     }

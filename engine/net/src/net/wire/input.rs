@@ -18,7 +18,7 @@ pub(crate) struct SampledInput {
     pub(crate) view: Option<ViewTime>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct InputPacket {
     /// The newest snapshot that the client has.
     pub(crate) snapshot: Tick,
