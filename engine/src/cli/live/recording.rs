@@ -159,28 +159,14 @@ fn date(days: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replay::{MatchId, Peer, Writer};
-    use crate::sim::{Simulation, Step};
-
-    #[derive(serde::Serialize, serde::Deserialize)]
-    struct Idle;
-
-    impl Simulation for Idle {
-        const ID: &'static str = "idle";
-        const VERSION: u32 = 1;
-        type State = u8;
-        type Input = u8;
-        type Event = u8;
-
-        fn start(&self) -> u8 {
-            0
-        }
-
-        fn step(&self, _: &mut u8, _: &mut Step<'_, Self>) {}
-    }
+    use crate::record::Recording;
+    use crate::replay::{Peer, Writer};
 
     fn header(id: u64, peer: Peer) -> Header {
-        Header::new::<Idle>(Idle, MatchId(id), peer, 60).unwrap()
+        let bytes = Recording::new("idle", id, 0).in_memory(&0_u8).unwrap().into_bytes().unwrap();
+        let mut header = Replay::from_bytes([("idle", bytes)]).unwrap().header().clone();
+        header.peer = peer;
+        header
     }
 
     fn destination(folder: &Path, is_library: bool) -> Destination {
