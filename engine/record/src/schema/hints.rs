@@ -360,7 +360,7 @@ fn visit(
         }
         (Shape::Dynamic { sets }, _) if hint == Hint::Set => {
             sets.push(Path(path.to_vec()));
-            // A set of sets has one order only once the inner ones have.
+            // Replays store them with the inner ones first.
             sets.sort_by_key(|set| std::cmp::Reverse(set.0.len()));
             Ok(())
         }
