@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{counted, figure, listed, listed_and_more};
+use super::{counted, figure, listed, listed_and_more, table};
 use crate::replay::Mode;
 use crate::report::{
     Blindness, Checked, CorrectionGroup, Coverage, Desync, DesyncKind, Onset, PeerReport, Report,
@@ -219,20 +219,12 @@ fn peer_table(f: &mut Formatter<'_>, peers: &[PeerReport]) -> fmt::Result {
         ("up B/s", |p| figure(p.payload_bytes_per_s.up)),
         ("down B/s", |p| figure(p.payload_bytes_per_s.down)),
     ];
-    let cells = |(title, cell): &Column| {
-        [(*title).to_owned()].into_iter().chain(peers.iter().map(cell)).collect()
-    };
-    let mut columns: Vec<Vec<String>> = columns.iter().map(cells).collect();
-    columns.retain(|column| column[1..].iter().any(|cell| cell != "-"));
-    let widths: Vec<_> =
-        columns.iter().map(|c| c.iter().map(String::len).max().unwrap_or(0)).collect();
-    for row in 0..columns.first().map_or(0, Vec::len) {
-        write!(f, "\n{:<width$}", columns[0][row], width = widths[0])?;
-        for (column, width) in columns.iter().zip(&widths).skip(1) {
-            write!(f, "  {:>width$}", column[row])?;
-        }
-    }
-    Ok(())
+    let has_figure = |(_, cell): &Column| peers.iter().any(|peer| cell(peer) != "-");
+    let columns: Vec<Column> = columns.into_iter().filter(has_figure).collect();
+    let titles = Vec::from_iter(columns.iter().map(|&(title, _)| title.to_owned()));
+    let row = |peer: &PeerReport| Vec::from_iter(columns.iter().map(|(_, cell)| cell(peer)));
+    let rows: Vec<_> = [titles].into_iter().chain(peers.iter().map(row)).collect();
+    if peers.is_empty() { Ok(()) } else { write!(f, "\n{}", table(&rows)) }
 }
 
 impl Display for Shots {
