@@ -10,7 +10,7 @@ use crate::sim::Tick;
 use crate::ticks::{TickSet, length};
 
 /// What the records of a match, or of one of its ticks, allow to be said.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -21,6 +21,7 @@ pub enum Verdict {
     /// None was found, and nothing is missing.
     Clean,
     /// None was found, but records are missing, or a part of the state could not be read.
+    #[default]
     Incomplete,
 }
 

@@ -11,11 +11,13 @@ use crate::replay::Peer;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Causes(BTreeMap<Cause, u64>);
 
-impl Causes {
-    pub(crate) fn none() -> Self {
+impl Default for Causes {
+    fn default() -> Self {
         Self(Cause::ALL.iter().map(|&cause| (cause, 0)).collect())
     }
+}
 
+impl Causes {
     pub(crate) fn count(&mut self, cause: Cause) {
         *self.0.entry(cause).or_default() += 1;
     }

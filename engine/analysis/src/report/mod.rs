@@ -47,7 +47,7 @@ pub use verified::*;
 
 /// What [`explain`](crate::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Report {
@@ -127,38 +127,15 @@ impl Report {
         map.serialize_entry("next", &self.next)?;
         map.end()
     }
-}
 
-impl Report {
     pub(crate) fn new(replay: &Replay) -> Self {
         let header = replay.header();
         Self {
-            verdict: Verdict::Incomplete,
-            coverage: Coverage::default(),
-            desync: None,
-            desyncs: Vec::new(),
-            unlisted_desyncs: 0,
-            rules: Vec::new(),
-            incidents: Vec::new(),
-            rerun: None,
-            next: Vec::new(),
             mode: header.mode(),
             ticks: replay.tick_count(),
-            peers: Vec::new(),
-            causes: Causes::none(),
-            groups: Vec::new(),
-            shots: Shots::default(),
-            largest_correction: None,
             game: header.game.clone(),
             tick_rate: header.tick_rate,
-            compared: TickSet::default(),
-            differing: TickSet::default(),
-            unpredicted: Vec::new(),
-            has_cosmetic_alarm: false,
-            is_partial: false,
-            lacks_rerun: false,
-            findings: None,
-            summary: None,
+            ..Self::default()
         }
     }
 
