@@ -60,21 +60,13 @@ impl Census {
         self.extents[0].timeline.header().mode()
     }
 
-    /// The machine of `player`.
-    fn machine(&self, player: PlayerId) -> Peer {
-        match self.mode() {
-            Mode::Server => Peer::Client(player),
-            Mode::P2p => Peer::P2p(player.slot()),
-        }
-    }
-
     /// Whether `player` plays on another's machine, as a server's bot does.
     pub(crate) fn is_hosted(&self, player: PlayerId) -> bool {
         let plays = |extent: &Extent| {
             extent.hosted.contains(&player)
                 || extent.timeline.header().local_players.contains(&player.slot())
         };
-        self.extent(self.machine(player)).is_none() && self.extents.iter().any(plays)
+        self.extent(self.mode().machine_of(player)).is_none() && self.extents.iter().any(plays)
     }
 
     /// Whose word counts on what happened: a server's that lacks nothing, or else everyone's.
@@ -138,11 +130,12 @@ impl Census {
     /// A gap for each machine that took part, and whose file is not here.
     pub(crate) fn missing_files(&self) -> Vec<Gap> {
         let header = self.extents[0].timeline.header();
+        let mode = self.mode();
         let is_here =
-            |player| self.extent(self.machine(player)).is_some() || self.is_hosted(player);
+            |player| self.extent(mode.machine_of(player)).is_some() || self.is_hosted(player);
         let players = self.stays().into_iter().filter(|(player, _)| !is_here(*player));
-        let players = players.map(|(player, stay)| (self.machine(player), stay));
-        let lacks_server = self.mode() == Mode::Server && header.peer != Peer::Server;
+        let players = players.map(|(player, stay)| (mode.machine_of(player), stay));
+        let lacks_server = mode == Mode::Server && header.peer != Peer::Server;
         let server = lacks_server.then(|| (Peer::Server, self.steps()));
         let mut gaps: BTreeMap<_, _> = server
             .into_iter()
@@ -210,7 +203,8 @@ impl Census {
             for (&player, &tick) in extent.leaves.iter().filter(|(player, _)| {
                 !matches!(extent.peer(), Peer::Client(_)) && !extent.hosted.contains(player)
             }) {
-                departures.entry((self.machine(player), IncidentKind::Left)).or_insert(tick);
+                let machine = self.mode().machine_of(player);
+                departures.entry((machine, IncidentKind::Left)).or_insert(tick);
             }
             all.extend(extent.marks.iter().map(|mark| Incident {
                 tick: mark.tick,

@@ -207,10 +207,7 @@ impl NoteTaker {
 
     fn narrate(&mut self, header: &Header, version: &Version) {
         let (me, tick, commands) = (header.peer, version.tick, &version.commands);
-        let peer = |player: PlayerId| match me {
-            Peer::Server => Peer::Client(player),
-            _ => Peer::P2p(player.slot()),
-        };
+        let peer = |player| header.mode().machine_of(player);
         commands.joins.iter().for_each(|&player| self.note(peer(player), tick, Fact::Join));
         commands.leaves.iter().for_each(|&player| self.note(peer(player), tick, Fact::Leave));
         for command in &commands.inputs {

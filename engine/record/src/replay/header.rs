@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Diagnostics, Peer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Schema, SchemaError, Value};
-use crate::sim::{Model, Simulation};
+use crate::sim::{Model, PlayerId, Simulation};
 
 /// The longest name of a game, a player or a setting, and the longest setting, in bytes.
 pub(super) const MAX_TEXT_BYTES: usize = 256;
@@ -49,6 +49,16 @@ pub enum Mode {
     Server,
     /// Peers that exchange inputs and roll back.
     P2p,
+}
+
+impl Mode {
+    /// The machine that `player` plays on.
+    pub const fn machine_of(self, player: PlayerId) -> Peer {
+        match self {
+            Self::Server => Peer::Client(player),
+            Self::P2p => Peer::P2p(player.slot()),
+        }
+    }
 }
 
 impl fmt::Display for Mode {
