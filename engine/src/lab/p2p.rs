@@ -19,15 +19,10 @@ struct TruncatingRecorder<W: Write> {
 
 impl<W: Write> RecordSink for TruncatingRecorder<W> {
     fn record(&mut self, record: Record) {
-        self.is_within = match &record {
-            Record::Begin(version) => version.tick <= self.last,
-            Record::Check(check) => check.tick <= self.last,
-            Record::Traffic(traffic) => traffic.tick <= self.last,
-            Record::Timeout(timeout) => timeout.tick <= self.last,
-            Record::Mark(mark) => mark.tick <= self.last,
-            Record::Outcome(_) => self.is_within,
-            _ => true,
-        };
+        // An outcome goes with its step.
+        if !matches!(record, Record::Outcome(_)) {
+            self.is_within = record.tick().is_none_or(|tick| tick <= self.last);
+        }
         if self.is_within {
             self.writer.record(record);
         }

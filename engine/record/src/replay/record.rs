@@ -104,7 +104,7 @@ pub enum Record {
 
 impl Record {
     /// The tick that it is about. An outcome goes by its step's, and a name holds for all.
-    pub(super) fn tick(&self) -> Option<Tick> {
+    pub fn tick(&self) -> Option<Tick> {
         match self {
             Self::Snapshot(Snapshot { tick, .. })
             | Self::Begin(Version { tick, .. })
