@@ -10,7 +10,7 @@
 //! | [`net`], `p2p` | client/server netcode; peers on ggrs |
 //! | `begun_step`, `evidence` | runs and records a step; takes other machines' last seconds |
 //! | `reliable` | a reliable channel over datagrams |
-//! | `error`, `notice`, `token_bucket` | what every kind of match reports; rate limits |
+//! | `error`, `notice`, `ranges`, `token_bucket` | what every kind of match reports; limits of settings and rates |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
@@ -24,6 +24,7 @@ pub mod net;
 mod notice;
 #[cfg(feature = "ggrs")]
 pub mod p2p;
+mod ranges;
 mod reliable;
 pub mod scenario;
 mod token_bucket;

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+/// How many of its last seconds a machine may keep as evidence.
+pub const EVIDENCE_SECONDS: RangeInclusive<u32> = 0..=60;
+
 /// A setting, and what is wrong with its value.
 #[derive(Debug, thiserror::Error)]
 #[error("{name} {problem}")]

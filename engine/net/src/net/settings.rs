@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ranges::{BANDWIDTH, MAX_REWIND, SNAPSHOT_RATE, TICK_RATE, TIMEOUT};
 use crate::record::check_evidence_seconds;
 use crate::replay::MatchId;
 use crate::setting::BadSetting;
@@ -66,13 +67,12 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn validate(&self) -> Result<(), BadSetting> {
-        let seconds = Duration::from_secs;
-        BadSetting::unless_within("tick-rate", self.tick_rate, 10..=240)?;
-        BadSetting::unless_within("snapshot-rate", self.snapshot_rate, 1..=240)?;
+        BadSetting::unless_within("tick-rate", self.tick_rate, TICK_RATE)?;
+        BadSetting::unless_within("snapshot-rate", self.snapshot_rate, SNAPSHOT_RATE)?;
         BadSetting::unless_within("max-players", self.max_players, 1..=255)?;
-        BadSetting::unless_within("max-rewind", self.max_rewind, seconds(0)..=seconds(2))?;
-        BadSetting::unless_within("timeout", self.timeout, seconds(1)..=seconds(60))?;
-        BadSetting::unless_within("bandwidth", self.bandwidth, 1000..=100_000_000)?;
+        BadSetting::unless_within("max-rewind", self.max_rewind, Duration::ZERO..=MAX_REWIND)?;
+        BadSetting::unless_within("timeout", self.timeout, TIMEOUT)?;
+        BadSetting::unless_within("bandwidth", self.bandwidth, BANDWIDTH)?;
         check_evidence_seconds(self.evidence_seconds)?;
         match self.redundancy {
             Redundancy::Fixed(count) => {

@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::MatchError;
+use crate::ranges::{INPUT_DELAY, MAX_SPECTATORS, TICK_RATE, TIMEOUT};
 use crate::record::check_evidence_seconds;
 use crate::replay::{MatchId, Name, Peer};
 use crate::setting::BadSetting;
@@ -45,16 +46,14 @@ impl Default for Settings {
 
 impl Settings {
     // ggrs queues 128 inputs. Twice the delay and twice the prediction may be unacknowledged.
-    const MAX_INPUT_DELAY: u32 = 12;
     pub(crate) const MAX_PREDICTION: u32 = 44;
 
     pub(super) fn validate(&self) -> Result<(), BadSetting> {
-        let (seconds, most) = (Duration::from_secs, Self::MAX_PREDICTION);
-        BadSetting::unless_within("tick-rate", self.tick_rate, 10..=240)?;
-        BadSetting::unless_within("input-delay", self.input_delay, 0..=Self::MAX_INPUT_DELAY)?;
-        BadSetting::unless_within("max-prediction", self.max_prediction, 2..=most)?;
+        BadSetting::unless_within("tick-rate", self.tick_rate, TICK_RATE)?;
+        BadSetting::unless_within("input-delay", self.input_delay, INPUT_DELAY)?;
+        BadSetting::unless_within("max-prediction", self.max_prediction, 2..=Self::MAX_PREDICTION)?;
         check_evidence_seconds(self.evidence_seconds)?;
-        BadSetting::unless_within("timeout", self.timeout, seconds(1)..=seconds(60))
+        BadSetting::unless_within("timeout", self.timeout, TIMEOUT)
     }
 
     /// The settings as a replay's header shows them.
@@ -75,8 +74,6 @@ pub struct Seats<A> {
 }
 
 impl<A: Eq> Seats<A> {
-    const MAX_SPECTATORS: usize = 16;
-
     /// The player in `slot`, and the addresses of the one to three others, by their slots.
     ///
     /// Player 0's `match_id` becomes that of every replay, so the others need not know it.
@@ -122,7 +119,7 @@ impl<A: Eq> Seats<A> {
         if spectators > 0 && self.me != Peer::P2p(0) {
             return Err(MatchError::Setting("only player 0 can serve spectators".to_owned()));
         }
-        let most = Self::MAX_SPECTATORS;
+        let most = usize::from(MAX_SPECTATORS);
         BadSetting::unless_within("the number of spectators", spectators, 0..=most)?;
         for (position, (peer, address)) in self.others.iter().enumerate() {
             if let Some((first, _)) = self.others[..position].iter().find(|(_, a)| a == address) {

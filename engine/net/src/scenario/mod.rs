@@ -23,8 +23,10 @@ pub use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
 
 use crate::net::{BulletDrawing, MatchError, Prediction, QueuePolicy, Redundancy, Settings};
+use crate::ranges::{BANDWIDTH, INPUT_DELAY, MAX_REWIND, MAX_SPECTATORS, SNAPSHOT_RATE, TICK_RATE};
 use crate::replay::{Diagnostics, Mode, Peer};
 use crate::schema::Schema;
+use crate::setting::EVIDENCE_SECONDS;
 use crate::sim::{Favor, PlayerId};
 
 const MAX_PLAYERS: u8 = 64;
@@ -143,10 +145,10 @@ impl Scenario {
                     Duration::from_secs_f64(plan::number(text, 0.1..=MAX_SECONDS, "seconds")?);
             }
             "seed" => self.seed = plan::whole(text, 0..=u64::MAX)?,
-            "tick-rate" => settings.tick_rate = plan::whole(text, 10..=240)?,
-            "snapshot-rate" => settings.snapshot_rate = plan::whole(text, 1..=240)?,
-            "bandwidth" => settings.bandwidth = plan::whole(text, 1000..=100_000_000)?,
-            "evidence" => settings.evidence_seconds = plan::whole(text, 0..=60)?,
+            "tick-rate" => settings.tick_rate = plan::whole(text, TICK_RATE)?,
+            "snapshot-rate" => settings.snapshot_rate = plan::whole(text, SNAPSHOT_RATE)?,
+            "bandwidth" => settings.bandwidth = plan::whole(text, BANDWIDTH)?,
+            "evidence" => settings.evidence_seconds = plan::whole(text, EVIDENCE_SECONDS)?,
             "server-stall" => self.server_stalls = Span::list(text)?,
             "queue" => settings.queue = one_of(text, QueuePolicy::NAMED)?,
             "redundancy" if canonical(text) == "unacked" => {
@@ -160,14 +162,16 @@ impl Scenario {
             "lag-comp" => settings.lag_comp = switch(text)?,
             "checkpoints" => self.diagnostics.checkpoints = switch(text)?,
             "heavy" => self.diagnostics.heavy = NonZeroU32::new(plan::whole(text, 0..=1_000_000)?),
-            "max-rewind" => settings.max_rewind = plan::millis(text, 2000.0)?,
+            "max-rewind" => {
+                settings.max_rewind = plan::millis(text, MAX_REWIND.as_millis() as f64)?
+            }
             "favor" => {
                 let choices = [("shooter", Favor::Shooter), ("defender", Favor::Defender)];
                 self.favor = one_of(text, &choices)?;
             }
             "enemy-bullets" => settings.enemy_bullets = one_of(text, BulletDrawing::NAMED)?,
-            "input-delay" => self.input_delay = Some(plan::whole(text, 0..=12)?),
-            "spectators" => self.spectators = plan::whole(text, 0..=16)?,
+            "input-delay" => self.input_delay = Some(plan::whole(text, INPUT_DELAY)?),
+            "spectators" => self.spectators = plan::whole(text, 0..=MAX_SPECTATORS)?,
             "fault" => self.faults = Fault::list(text)?,
             "drift" => {
                 self.drift_percent = plan::drift(text)?;

@@ -19,7 +19,7 @@ pub const EVIDENCE_INTERVAL: Duration = Duration::from_secs(5);
 
 #[doc(hidden)]
 pub fn check_evidence_seconds(seconds: u32) -> Result<(), BadSetting> {
-    BadSetting::unless_within("evidence", seconds, 0..=60)
+    BadSetting::unless_within("evidence", seconds, crate::setting::EVIDENCE_SECONDS)
 }
 
 /// A flight recorder beside the machine's own recorder. The default keeps nothing.
