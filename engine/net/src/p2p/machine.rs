@@ -30,7 +30,7 @@ pub(super) struct Machine<G: Simulation> {
     /// The same, flattened.
     pub(super) flat: Flat,
     journal: Journal,
-    finality: Finality,
+    pub(super) finality: Finality,
     /// By slot, the tick on which the player left, on the way to the present state.
     left: Vec<Option<Tick>>,
     pub(super) tampers: Vec<Tamper>,
@@ -60,10 +60,6 @@ impl<G: Simulation> Machine<G> {
         self.journal.tick()
     }
 
-    pub(super) fn confirmed(&self) -> Tick {
-        self.finality.confirmed()
-    }
-
     /// Every request is served, and no rollback can reach the ticks up to `last`.
     pub(super) fn confirm(
         &mut self,
@@ -78,7 +74,7 @@ impl<G: Simulation> Machine<G> {
     /// The players whose leaves are confirmed, and when they left.
     pub(super) fn leavers(&self) -> impl Iterator<Item = (u8, Tick)> {
         let left = (0..=u8::MAX).zip(&self.left).filter_map(|(slot, tick)| Some((slot, (*tick)?)));
-        left.filter(|&(_, tick)| tick <= self.confirmed())
+        left.filter(|&(_, tick)| tick <= self.finality.confirmed())
     }
 
     pub(super) fn pack(&self, input: &G::Input) -> Result<PackedInput, MatchError> {

@@ -359,7 +359,12 @@ impl<G: Simulation, A: Clone + Eq + Hash + Send + Sync + 'static> Session<G, A> 
 
     /// The last tick that no rollback can change.
     pub fn confirmed(&self) -> Tick {
-        self.machine.confirmed()
+        self.machine.finality.confirmed()
+    }
+
+    /// How many of the [confirmed](Self::confirmed) ticks were predicted wrongly.
+    pub fn corrections(&self) -> u64 {
+        self.machine.finality.corrections
     }
 
     /// The smoothed round trip to the farthest player, good to about a tick. A spectator has none.

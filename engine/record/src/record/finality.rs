@@ -61,6 +61,8 @@ pub struct Finality {
     /// The depth of the rollback under way, until it reaches the input that caused it.
     unexplained: Option<u32>,
     has_warned: bool,
+    /// How many of the checks so far have told of a wrong prediction.
+    pub corrections: u64,
 }
 
 #[doc(hidden)]
@@ -182,6 +184,7 @@ impl Finality {
             let check = now.check(tick, Some(entry.version), entry.verdict);
             out.record(Record::Check(Check { resimulated: entry.resimulated, ..check }));
             self.confirmed = tick;
+            self.corrections += u64::from(entry.verdict.is_correction());
         }
         while let Some(first) = self.entries.first_entry().filter(|first| *first.key() < oldest) {
             let (tick, entry) = first.remove_entry();

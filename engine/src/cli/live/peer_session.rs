@@ -151,7 +151,7 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             snapshot: None,
             round_trip: self.session.round_trip(),
             queue_depth: None,
-            corrections: recording.corrections,
+            corrections: self.session.corrections(),
             silence,
             is_recording: recording.is_running(),
         }))
@@ -178,7 +178,7 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             thread::sleep(pause);
         }
         if let Some(recording) = &mut self.recording {
-            let (ticks, corrections) = (self.session.confirmed(), recording.corrections);
+            let (ticks, corrections) = (self.session.confirmed(), self.session.corrections());
             _ = output::print(format_args!("played {ticks} ticks, with {corrections} corrections"));
             recording.finish();
         }

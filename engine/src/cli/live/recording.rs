@@ -28,8 +28,6 @@ pub(super) struct LiveRecording {
     /// Set by the writer's thread, once that has made the file.
     path: Arc<OnceLock<PathBuf>>,
     has_overflowed: bool,
-    /// How many of the records have told of a wrong prediction.
-    pub(super) corrections: u64,
     /// `None` until evidence arrives.
     evidence: Option<EvidenceFolder>,
 }
@@ -48,7 +46,7 @@ impl LiveRecording {
         };
         let writer = BackgroundWriter::spawn(open, header, None)
             .inspect_err(|error| output::warn(format_args!("this match is not recorded: {error}")));
-        Self { writer: writer.ok(), path, has_overflowed: false, corrections: 0, evidence: None }
+        Self { writer: writer.ok(), path, has_overflowed: false, evidence: None }
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -99,8 +97,6 @@ impl LiveRecording {
 
 impl RecordSink for LiveRecording {
     fn record(&mut self, record: Record) {
-        let is_correction = matches!(record, Record::Check(check) if check.verdict.is_correction());
-        self.corrections += u64::from(is_correction);
         let Some(writer) = &mut self.writer else { return };
         if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {
             output::warn(text);
