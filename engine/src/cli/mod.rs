@@ -51,7 +51,9 @@ pub use game::Game;
 // For the `retick` command. It is no part of the API.
 #[doc(hidden)]
 pub use live::library_folder;
-pub use output::{Status, delivered, fail, open, print, print_json, progress, warn};
+pub use output::{
+    Status, delivered, fail, open, print, print_json, print_view_command, progress, warn,
+};
 pub use simulate::simulate;
 pub use window::{Picture, Seat, Window};
 

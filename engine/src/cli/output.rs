@@ -8,8 +8,10 @@ use std::process::ExitCode;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::Tick;
 use crate::internal::analysis::{self, Report};
-use crate::replay::Replay;
+use crate::replay::{Peer, Replay};
+use crate::schema::Path;
 
 /// How a command has ended, and its exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,10 +99,21 @@ pub fn fail(error: &anyhow::Error) -> Status {
 
 /// Prints the report on the match in `paths`, and for people the command that shows it.
 pub(super) fn report(report: &Report, paths: &[PathBuf], as_json: bool) -> anyhow::Result<Status> {
-    let view = analysis::command("view", paths, report.highlight().map(|it| it.place()), &[]);
-    match as_json {
-        true => print_json(report),
-        false => print(format_args!("{report}\n\nTo see it: {view}")),
-    }?;
+    if as_json {
+        print_json(report)?;
+    } else {
+        print(report)?;
+        print_view_command(paths, report.highlight().map(|finding| finding.place()), &[])?;
+    }
     Ok(Status::of(report))
+}
+
+/// Ends a report with the command that opens the viewer at `place`, without the `ignored` fields.
+#[doc(hidden)]
+pub fn print_view_command(
+    paths: &[PathBuf],
+    place: Option<(Peer, Tick)>,
+    ignored: &[Path],
+) -> anyhow::Result<()> {
+    print(format_args!("\nTo see it: {}", analysis::command("view", paths, place, ignored)))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use retick::Tick;
-use retick::cli::{Status, print, progress};
+use retick::cli::{Status, print_view_command, progress};
 use retick::internal::analysis::{self, Finding};
 
 use super::{Ignored, Outcome, open, print_result};
@@ -49,8 +49,7 @@ impl Explain {
             }
         };
         if place.is_some() && !self.json {
-            let command = analysis::command("view", &self.paths, place, &self.ignored.fields);
-            print(format_args!("\nTo see it: {command}"))?;
+            print_view_command(&self.paths, place, &self.ignored.fields)?;
         }
         Ok(Status::found_if(verdict.is_finding()))
     }
