@@ -84,6 +84,14 @@ fn first_desync(session: &Session) -> Option<&Handle> {
     worst.filter(|worst| worst.kind.is_finding())
 }
 
+fn reading(done: f32) -> String {
+    format!("Reading {:.0}%", done * 100.0)
+}
+
+fn headline(desync: &Handle) -> String {
+    format!("{} on tick {}", desync.kind.title(), desync.tick)
+}
+
 /// What can be said of a match in which no desync has been found.
 fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static str, Color32) {
     match (report.verdict, report.coverage.checked) {
@@ -103,8 +111,8 @@ fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static 
 #[cfg(target_family = "wasm")]
 pub(super) fn status(session: &Session) -> String {
     let verdict = match (session.survey.progress(), first_desync(session), &session.survey.report) {
-        (Some(done), ..) => format!("Reading {:.0}%", done * 100.0),
-        (_, Some(desync), _) => format!("{} on tick {}", desync.kind.title(), desync.tick),
+        (Some(done), ..) => reading(done),
+        (_, Some(desync), _) => headline(desync),
         (.., Some(report)) => standing(session, report, &super::theme::DARK).0.to_owned(),
         (.., None) => "Incomplete".to_owned(),
     };
@@ -124,15 +132,14 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
     }
     if let Some(done) = session.survey.progress() {
         let bar = ProgressBar::new(done).desired_width(130.0).desired_height(18.0);
-        ui.add(bar.text(format!("Reading {:.0}%", done * 100.0)));
+        ui.add(bar.text(reading(done)));
     }
     if session.is_watching {
         return;
     }
     if let Some(desync) = first_desync(session).cloned() {
         let glyph = Glyph::problem(desync.kind, palette);
-        let text = RichText::new(format!("{} on tick {}", desync.kind.title(), desync.tick));
-        let mut button = ui.button(text.color(glyph.color));
+        let mut button = ui.button(RichText::new(headline(&desync)).color(glyph.color));
         if let Some(report) = &session.survey.report {
             button = button.on_hover_ui(|ui| coverage(ui, report));
         }
