@@ -1,12 +1,13 @@
 //! Bots play whole matches, on screens as old as a client's.
 
+mod runner;
+
 use std::collections::VecDeque;
 
-use retick::internal::sim::{
-    Command, Commands, Favor, Output, Runner, Scope, ShotResult, ViewTime,
-};
+use retick::internal::sim::{Command, Commands, Favor, Output, Scope, ShotResult, ViewTime};
 use retick::math::{Angle, Fx, Segment, Vec2};
 use retick::{Entity, InputSeq, Networked, PlayerId, Simulation};
+use runner::Runner;
 use shrine::{Bot, Event, Input, Map, Rules, Shrine, State, Team};
 
 const RATE: u32 = 60;

@@ -13,6 +13,8 @@ mod large;
 mod reading;
 mod recorder;
 mod recording;
+#[path = "../../tests/runner/mod.rs"]
+mod runner;
 mod scaling;
 mod server;
 mod sync_test;

@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use retick::analysis;
 use retick::analysis::Pack;
 use retick::internal::replay::{Chunk, Header, Record, RecordSink, Replay, Writer};
-use retick::internal::sim::{Command, Commands, Favor, Runner, Simulation};
+use retick::internal::sim::{Command, Commands, Favor, Simulation};
 use shrine::{Event, Input, Shrine, State};
 
 use crate::recorder::{self, Baseline};
+use crate::runner::Runner;
 use crate::{games, micros_a_tick, race, reading, row, scenario, timed};
 
 /// One tick of the server, as the game has it before anything is recorded.

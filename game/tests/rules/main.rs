@@ -5,13 +5,16 @@ mod movement;
 mod prediction;
 mod rewind;
 mod rounds;
+#[path = "../runner/mod.rs"]
+mod runner;
 mod shooting;
 
 use retick::internal::sim::{
-    Command, Commands, Favor, Output, Runner, Scope, ShotResult, ShotTest, Touch, ViewTime,
+    Command, Commands, Favor, Output, Scope, ShotResult, ShotTest, Touch, ViewTime,
 };
 use retick::math::{Angle, Fx, Segment, Vec2};
 use retick::{Entity, InputSeq, PlayerId};
+use runner::Runner;
 use shrine::{Event, Input, Map, Player, Rules, Shrine, State};
 
 const BLUE: PlayerId = PlayerId::new(0);

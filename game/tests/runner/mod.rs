@@ -1,11 +1,11 @@
 //! Runs a simulation by itself, with no network.
 
-use super::{Commands, Output, Past, Scope, Simulation, Step, Tick};
+#![allow(dead_code, reason = "each test program and the benchmark use a part of it")]
+
+use retick::internal::sim::{Commands, Output, Past, Scope, Simulation, Step, Tick};
 
 /// Steps a game with no network and no recording: for tests and benchmarks.
-#[derive(Debug)]
-#[doc(hidden)]
-pub struct Runner<G: Simulation> {
+pub(crate) struct Runner<G: Simulation> {
     game: G,
     state: G::State,
     tick: Tick,
@@ -14,20 +14,20 @@ pub struct Runner<G: Simulation> {
 
 impl<G: Simulation> Runner<G> {
     /// How many ticks back a command's view time may lie.
-    pub const PAST_TICKS: u32 = 128;
+    pub(crate) const PAST_TICKS: u32 = 128;
 
     /// The game at state 0.
-    pub fn new(game: G) -> Self {
+    pub(crate) fn new(game: G) -> Self {
         Self { state: game.start(), game, tick: Tick(0), past: Past::default() }
     }
 
     /// Runs the next step over the whole world.
-    pub fn step(&mut self, commands: &Commands<G::Input>) -> Output<G::Event> {
+    pub(crate) fn step(&mut self, commands: &Commands<G::Input>) -> Output<G::Event> {
         self.step_within(commands, &Scope::All)
     }
 
     /// Runs the next step as a predicting client would, but keeps whatever it changes.
-    pub fn step_within(
+    pub(crate) fn step_within(
         &mut self,
         commands: &Commands<G::Input>,
         scope: &Scope,
@@ -39,22 +39,22 @@ impl<G: Simulation> Runner<G> {
     }
 
     /// The rules and map.
-    pub fn game(&self) -> &G {
+    pub(crate) fn game(&self) -> &G {
         &self.game
     }
 
     /// The tick of the current state.
-    pub fn current_tick(&self) -> Tick {
+    pub(crate) fn current_tick(&self) -> Tick {
         self.tick
     }
 
     /// The current state.
-    pub fn state(&self) -> &G::State {
+    pub(crate) fn state(&self) -> &G::State {
         &self.state
     }
 
     /// The current state, to set a scene for a test.
-    pub fn state_mut(&mut self) -> &mut G::State {
+    pub(crate) fn state_mut(&mut self) -> &mut G::State {
         &mut self.state
     }
 }
