@@ -20,7 +20,6 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// A file that is to take the place of `path`. Dropping it discards it.
-#[doc(hidden)]
 pub struct FileDraft<'a> {
     path: &'a Path,
     replace: bool,

@@ -4,14 +4,12 @@
 
 /// The length of a number in bits.
 #[inline]
-#[doc(hidden)]
 pub const fn bit_length(number: u64) -> u32 {
     u64::BITS - number.leading_zeros()
 }
 
 /// Folds signed numbers into unsigned ones: 0, -1, 1, -2 become 0, 1, 2, 3.
 #[inline]
-#[doc(hidden)]
 pub const fn zigzag(value: i64) -> u64 {
     (value << 1 ^ value >> 63) as u64
 }

@@ -21,7 +21,6 @@ const PACES: [i32; 64] = {
 
 /// What the answers to one question have been. The default knows nothing.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
 pub struct Odds {
     /// The chance of a no, in 65,536ths.
     no: u16,

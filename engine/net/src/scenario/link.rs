@@ -10,7 +10,6 @@ const MILLION: u32 = 1_000_000;
 
 /// One direction between two machines.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct SimulatedLink {
     line: Line,
     rng: Rng,

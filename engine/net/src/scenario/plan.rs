@@ -52,7 +52,6 @@ pub(super) fn drift(text: &str) -> Parsed<f64> {
 
 /// A stretch of the match, written `AT:FOR` in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[doc(hidden)]
 pub struct Span {
     from: Duration,
     to: Duration,
@@ -99,7 +98,6 @@ impl fmt::Display for Span {
 
 /// One direction of a link. What is not set here is inherited.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[doc(hidden)]
 pub struct Line {
     pub(super) delay: Option<Duration>,
     pub(super) jitter: Option<Duration>,

@@ -65,7 +65,6 @@ pub struct Finality {
     pub corrections: u64,
 }
 
-#[doc(hidden)]
 impl Finality {
     pub fn confirmed(&self) -> Tick {
         self.confirmed

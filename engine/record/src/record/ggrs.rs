@@ -12,11 +12,9 @@ use crate::replay::Mark;
 use crate::sim::Tick;
 
 /// ggrs holds no input that is older, so it cannot roll back further.
-#[doc(hidden)]
 pub const MAX_ROLLBACK: u32 = 128;
 
 /// The tick of the state that ggrs saves as `frame`, which is what `frame` steps give.
-#[doc(hidden)]
 pub fn tick_of(frame: Frame) -> Tick {
     Tick(frame.try_into().unwrap_or(0))
 }

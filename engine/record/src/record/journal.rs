@@ -58,7 +58,6 @@ pub struct Journal {
     probes: Option<Probes>,
 }
 
-#[doc(hidden)]
 impl Journal {
     pub fn new(peer: Peer) -> Self {
         Self { probes: Some(Probes::default()), ..Self::without_probes(peer) }

@@ -14,7 +14,6 @@ const MAX_BRIEF_WAIT: Duration = Duration::from_millis(200);
 /// What the output gets even if the coder has used that time up.
 const MIN_BRIEF_WAIT: Duration = Duration::from_millis(30);
 /// For how long an output may take nothing before a caller who asked to wait gives up on it.
-#[doc(hidden)]
 pub const MAX_STALL: Duration = Duration::from_secs(10);
 /// The output gets so much at a time, by which a slow one is told from a stalled one.
 const BLOCK_BYTES: usize = 64 << 10;

@@ -15,7 +15,6 @@ use crate::schema::{Flat, Hints, Locator, Path, Schema, SchemaError, Value};
 use crate::sim::{Commands, Event, Model, Origin, Past, Scope, Simulation, Step, Tick, ViewTime};
 
 /// A state of the game's own type, with all that serde would leave out.
-#[doc(hidden)]
 pub struct Live(Box<dyn Any>);
 
 impl Live {
@@ -73,7 +72,6 @@ thread_local! {
 }
 
 /// Whether this thread is within [`unless_panicked`], for a panic hook to ask.
-#[doc(hidden)]
 pub fn is_panic_expected() -> bool {
     IS_PANIC_EXPECTED.get()
 }

@@ -95,7 +95,6 @@ impl Chunk {
     }
 
     /// Keeps the records about the ticks that `keep` accepts, and the snapshots they name.
-    #[doc(hidden)]
     pub fn retain(&mut self, keep: impl Fn(Tick) -> bool) {
         self.versions.retain(|r| keep(r.tick));
         let named = |tick| self.versions.iter().any(|version| version.snapshot == Some(tick));

@@ -21,14 +21,12 @@ pub enum Effort {
 }
 
 /// Takes one timeline after another.
-#[doc(hidden)]
 pub struct Copier<W> {
     frames: Frames<W>,
     timelines: u16,
 }
 
 /// Takes the chunks and gaps of one timeline.
-#[doc(hidden)]
 pub struct TimelineCopier<'a, W> {
     frames: &'a mut Frames<W>,
     number: u16,

@@ -53,7 +53,6 @@ const CHUNK_NUMBERS: u8 = 64;
 pub(super) const MAX_CHAIN: usize = 1 << 16;
 
 /// How many timelines a file may hold.
-#[doc(hidden)]
 pub const MAX_TIMELINES: usize = 1024;
 
 /// How large a frame may be, stored or expanded.

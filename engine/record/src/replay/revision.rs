@@ -10,7 +10,6 @@ use crate::schema::{Schema, Widening};
 pub struct Revision {
     /// The header's schemas are number 0. A chunk names its number, so that it is never read
     /// by other schemas when its own were lost.
-    #[doc(hidden)]
     pub number: u32,
     #[doc(hidden)]
     pub state: Schema,

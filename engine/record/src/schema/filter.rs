@@ -21,7 +21,6 @@ pub enum Visibility {
 
 /// What is kept from one player: the position of each entity that they do not get whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub struct Mask(Vec<(u32, Visibility)>);
 
 /// A state, taken apart once for all who get a copy.

@@ -95,7 +95,6 @@ pub struct Buffer {
 
 /// A list of bytes whose items are not among the words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct ByteList {
     /// Where its length is, among the words.
     pub at: usize,

@@ -26,7 +26,6 @@ pub struct Span {
 
 /// Where the values inside a value are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Holds {
     /// Within its own bytes.
     Inline,

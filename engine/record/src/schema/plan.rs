@@ -85,7 +85,6 @@ pub(crate) struct Plan {
     fields: u32,
 }
 
-#[doc(hidden)]
 impl Plan {
     /// The plan of so many plain `words`, and then a value of `schema`.
     pub(crate) fn new(schema: &Schema, words: usize) -> Self {

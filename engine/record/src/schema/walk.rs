@@ -27,7 +27,6 @@ impl Word {
 }
 
 /// Gives the words of a value.
-#[doc(hidden)]
 pub trait Walker {
     /// `None` stops the walk.
     fn next(&mut self, kind: Word) -> Option<i64>;

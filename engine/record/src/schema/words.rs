@@ -203,7 +203,6 @@ pub(super) fn field_words<'a>(node: &Node, words: &'a [i64], position: usize) ->
 
 /// The words of a text, after its length.
 #[inline]
-#[doc(hidden)]
 pub fn packed(bytes: &[u8]) -> impl Iterator<Item = i64> {
     let (whole, rest) = bytes.as_chunks();
     let last = rest.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte));

@@ -14,7 +14,6 @@ use super::portable_path;
 use crate::schema::Value;
 
 /// How many checkpoints of one step count. Later ones are passed over.
-#[doc(hidden)]
 pub const MAX_CHECKPOINTS: usize = 4096;
 
 /// Where a checkpoint stands in the game's code.
@@ -123,14 +122,12 @@ fn pass(
 }
 
 /// Collects this thread's checkpoints from now on.
-#[doc(hidden)]
 pub fn collect_checkpoints(keep: CheckpointDetail) {
     COLLECTOR.with_borrow_mut(|collector| collector.passed.clear());
     KEEP.set(Some(keep));
 }
 
 /// Ends that, and gives them. `None` if this thread was not collecting.
-#[doc(hidden)]
 pub fn take_checkpoints() -> Option<Vec<Checkpoint>> {
     KEEP.take().map(|_| COLLECTOR.with_borrow_mut(|c| std::mem::take(&mut c.passed)))
 }

@@ -120,7 +120,6 @@ impl<I> Command<I> {
 /// Where a command's input came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[doc(hidden)]
 pub enum Origin {
     /// The player made it.
     Player,

@@ -6,7 +6,6 @@ use super::{Effect, Event, EventId, Tick};
 
 const REMEMBERED_SECONDS: u32 = 10;
 /// If nobody fetches them, older effects make way.
-#[doc(hidden)]
 pub const MAX_WAITING_EFFECTS: usize = 4096;
 
 /// The events that have been seen lately, and the effects that wait for the game to fetch them.

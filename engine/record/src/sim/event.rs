@@ -39,5 +39,4 @@ impl<E> Event<E> {
 
 /// Two entities of which one affected the other in a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Touch(pub Entity, pub Entity);

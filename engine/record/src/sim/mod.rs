@@ -164,7 +164,6 @@ pub trait Networked: Simulation {
 
 /// The game's [`Networked::visibility`], with the engine's exceptions.
 #[inline]
-#[doc(hidden)]
 pub fn visibility<G: Networked>(
     game: &G,
     state: &G::State,

@@ -7,7 +7,6 @@ use crate::schema::Selection;
 
 /// The entities that a step simulates. What it does to any other is discarded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[doc(hidden)]
 pub enum Scope {
     /// The whole state.
     #[default]
@@ -44,7 +43,6 @@ impl Scope {
     }
 
     /// What is in both scopes, which must be of one player and one kind.
-    #[doc(hidden)]
     pub fn shared_with(&self, other: &Self) -> Self {
         match self {
             Self::Own { player, also } => {

@@ -61,7 +61,6 @@ pub struct ShotTest {
 
 /// The shapes of a [`ShotTest`] in three dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct ShotInSpace {
     /// Where the shot went.
     pub path: Ray,
@@ -128,7 +127,6 @@ impl ShotTest {
 
 /// What a shot was tested against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Target {
     /// Who or what it is.
     pub entity: Entity,

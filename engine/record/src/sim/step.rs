@@ -16,7 +16,6 @@ pub struct Step<'a, G: Simulation> {
 
 /// What a step reported.
 #[derive(Clone, Debug, PartialEq)]
-#[doc(hidden)]
 pub struct Output<E> {
     /// From [`Step::emit`].
     pub events: Vec<Event<E>>,

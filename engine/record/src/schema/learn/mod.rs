@@ -19,7 +19,6 @@ use super::{Buffer, Flat, Hints, Schema, SchemaError};
 
 /// Flattens values of any shape.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Learner {
     hints: Hints,
     /// What the values have shown, before the hints.

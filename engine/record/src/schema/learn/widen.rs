@@ -9,7 +9,6 @@ use crate::schema::{Flat, MAX_WORDS, Schema, SchemaError, Value, dynamic};
 
 /// The way from one schema's values to those of a wider one.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Widening {
     from: Schema,
     to: Schema,
