@@ -122,9 +122,8 @@ impl<G: Simulation> Machine<G> {
         let inputs = inputs.iter().zip(&mut self.left).map(|((packed, status), left)| {
             let (flat, input) = self.packer.unpack(&self.model, typed.len(), tick, packed).unzip();
             typed.push(input);
-            let input = flat
-                .filter(|_| left.is_none())
-                .map_or(Input::Absent, |flat| input_of(flat, *status));
+            let flat = flat.filter(|_| left.is_none());
+            let input = flat.map_or(Input::Absent, |flat| input_of(flat, *status));
             if input == Input::Absent {
                 left.get_or_insert(tick);
             }

@@ -252,8 +252,8 @@ impl<A: Address> Mesh<A> {
     pub(super) fn flush_channels(&mut self, now: Duration) {
         for to in 0..self.links.len() {
             let link = &mut self.links[to];
-            if let Some(datagram) =
-                link.is_open_player().then(|| link.channel.poll_datagram(now)).flatten()
+            if link.is_open_player()
+                && let Some(datagram) = link.channel.poll_datagram(now)
             {
                 self.send_control(to, &ControlMessage::Reliable(datagram));
             }

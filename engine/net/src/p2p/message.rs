@@ -91,19 +91,13 @@ impl Hello {
         if theirs.game != self.game {
             return Some(format!("it plays `{:.40}`", printable(&theirs.game)));
         }
+        let other_build = "it has the same version, but other types or hints: it is another build";
+        let other_peer = || format!("the machine at its address says that it is {}", theirs.peer);
         differs("simulation version", self.version, theirs.version)
-            .or_else(|| {
-                (theirs.types != self.types).then(|| {
-                    "it has the same version, but other types or hints: it is another build"
-                        .to_owned()
-                })
-            })
+            .or_else(|| (theirs.types != self.types).then(|| other_build.to_owned()))
             .or_else(|| differs("tick rate", self.tick_rate, theirs.tick_rate))
             .or_else(|| differs("number of players", self.players.into(), theirs.players.into()))
-            .or_else(|| {
-                (theirs.peer != expected)
-                    .then(|| format!("the machine at its address says that it is {}", theirs.peer))
-            })
+            .or_else(|| (theirs.peer != expected).then(other_peer))
     }
 }
 

@@ -80,13 +80,8 @@ impl<A: Eq> Seats<A> {
     pub fn player(slot: u8, others: impl IntoIterator<Item = A>, match_id: MatchId) -> Self {
         let slots = (0..=u8::MAX).filter(|&other| other != slot);
         let others: Vec<_> = slots.map(Peer::P2p).zip(others).collect();
-        Self {
-            me: Peer::P2p(slot),
-            players: others.len() + 1,
-            others,
-            match_id,
-            name: String::new(),
-        }
+        let (me, players) = (Peer::P2p(slot), others.len() + 1);
+        Self { me, players, others, match_id, name: String::new() }
     }
 
     /// What the other players and the replays call this one. It is cut to 64 bytes.
@@ -123,9 +118,8 @@ impl<A: Eq> Seats<A> {
         BadSetting::unless_within("the number of spectators", spectators, 0..=most)?;
         for (position, (peer, address)) in self.others.iter().enumerate() {
             if let Some((first, _)) = self.others[..position].iter().find(|(_, a)| a == address) {
-                return Err(MatchError::Setting(format!(
-                    "{first} and {peer} have the same address"
-                )));
+                let problem = format!("{first} and {peer} have the same address");
+                return Err(MatchError::Setting(problem));
             }
         }
         Ok(())

@@ -156,9 +156,8 @@ impl Channel {
         room -= packet.acks.iter().map(|ack| 8 + ack.held.len()).sum::<usize>();
         let (resend_timeout, mut due) = (self.resend_timeout(), Vec::new());
         for lane in LANES {
-            while let Some(number) =
-                self.senders[lane as usize].poll(now, resend_timeout, &mut room)
-            {
+            let sender = &mut self.senders[lane as usize];
+            while let Some(number) = sender.poll(now, resend_timeout, &mut room) {
                 due.push((lane, number));
             }
         }

@@ -45,11 +45,8 @@ impl Sender {
         self.backlog += message.len();
         for start in (0..message.len().max(1)).step_by(SEGMENT_BYTES) {
             let part = start..message.len().min(start + SEGMENT_BYTES);
-            self.pending.push_back(PendingSegment {
-                message: message.clone(),
-                part,
-                has_arrived: false,
-            });
+            let segment = PendingSegment { message: message.clone(), part, has_arrived: false };
+            self.pending.push_back(segment);
         }
     }
 
@@ -65,11 +62,8 @@ impl Sender {
         }
         self.backlog -= self.pending.drain(..taken).map(|done| done.part.len()).sum::<usize>();
         (self.first, self.sent, self.is_answered) = (ack.next, self.sent - taken, true);
-        while self
-            .timers
-            .pop_front_if(|(_, number)| number.wrapping_sub(ack.next) as usize >= WINDOW)
-            .is_some()
-        {}
+        let is_taken = |number: u32| number.wrapping_sub(ack.next) as usize >= WINDOW;
+        while self.timers.pop_front_if(|(_, number)| is_taken(*number)).is_some() {}
         let bits = ack.held.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 == 1));
         for (pending, is_held) in self.pending.range_mut(..self.sent).zip(bits) {
             pending.has_arrived |= is_held;
@@ -90,9 +84,8 @@ impl Sender {
             return None;
         }
         let new = Some(self.sent).filter(|&next| next < self.pending.len().min(WINDOW));
-        let repeat = (self.is_answered || new.is_none())
-            .then(|| self.overdue(now, resend_timeout))
-            .flatten();
+        let may_repeat = self.is_answered || new.is_none();
+        let repeat = if may_repeat { self.overdue(now, resend_timeout) } else { None };
         let (position, is_new) = (repeat.or(new)?, repeat.is_none());
         let size = self.pending[position].part.len() + SEGMENT_OVERHEAD;
         *room = room.checked_sub(size)?;
@@ -127,11 +120,7 @@ impl Sender {
 
     pub(super) fn segment(&self, lane: Lane, number: u32) -> Segment<'_> {
         let PendingSegment { message, part, .. } = &self.pending[self.position(number)];
-        Segment {
-            lane,
-            number,
-            ends_message: part.end == message.len(),
-            bytes: &message[part.clone()],
-        }
+        let ends_message = part.end == message.len();
+        Segment { lane, number, ends_message, bytes: &message[part.clone()] }
     }
 }

@@ -81,10 +81,8 @@ impl FromStr for Scenario {
         for entry in source.entries(table.get_ref())? {
             match (entry.key.as_str(), entry.value.get_ref()) {
                 ("client", DeValue::Array(tables)) if tables.len() <= MAX_CLIENTS => {
-                    clients = tables
-                        .iter()
-                        .map(|table| source.client(table))
-                        .collect::<Result<_, _>>()?;
+                    let plans = tables.iter().map(|table| source.client(table));
+                    clients = plans.collect::<Result<_, _>>()?;
                 }
                 ("client", _) => {
                     return Err(source.refuse(&entry, "is written [[client]], up to 256 times"));
@@ -92,10 +90,8 @@ impl FromStr for Scenario {
                 (key, DeValue::Array(items))
                     if items.iter().any(|item| matches!(item.get_ref(), DeValue::Table(_))) =>
                 {
-                    let problem = format!(
-                        "[[{:.40}]] is not a table of a scenario; the only one is [[client]]",
-                        printable(key)
-                    );
+                    let problem = "is not a table of a scenario; the only one is [[client]]";
+                    let problem = format!("[[{:.40}]] {problem}", printable(key));
                     return Err(source.at(entry.offset, problem));
                 }
                 (key, value) => {
@@ -169,11 +165,10 @@ impl TomlText<'_> {
         let not_a_table = || self.refuse(table, format!("must be a table of {LINE_KEYS}"));
         let mut line = Line::default();
         for entry in self.entries(table.value.get_ref().as_table().ok_or_else(not_a_table)?)? {
+            let unknown = || Err(format!("is not a key of a direction; those are {LINE_KEYS}"));
             let set = |text: String| {
                 let known = line.set(&entry.key, Some(&text)).filter(|_| entry.key != "rtt");
-                known.unwrap_or_else(|| {
-                    Err(format!("is not a key of a direction; those are {LINE_KEYS}"))
-                })
+                known.unwrap_or_else(unknown)
             };
             scalar(entry.value.get_ref()).and_then(set).map_err(|e| self.refuse(&entry, e))?;
         }
@@ -182,6 +177,7 @@ impl TomlText<'_> {
 }
 
 fn assign(client: &mut ClientPlan, both: &mut Line, key: &str, text: &str) -> Parsed<()> {
+    let unknown = || Err(format!("is not a key of a client; those are {CLIENT_KEYS}"));
     match key {
         "player" => client.slot = plan::whole(text, 0..=MAX_PLAYERS - 1)?,
         "drift" => client.drift_percent = Some(plan::drift(text)?),
@@ -192,10 +188,7 @@ fn assign(client: &mut ClientPlan, both: &mut Line, key: &str, text: &str) -> Pa
         }
         "leave" => client.exit = Some((plan::moment(text)?, Exit::Leave)),
         "vanish" => client.exit = Some((plan::moment(text)?, Exit::Vanish)),
-        _ => both
-            .set(key, Some(text))
-            .filter(|_| key != "delay")
-            .unwrap_or_else(|| Err(format!("is not a key of a client; those are {CLIENT_KEYS}")))?,
+        _ => both.set(key, Some(text)).filter(|_| key != "delay").unwrap_or_else(unknown)?,
     }
     Ok(())
 }

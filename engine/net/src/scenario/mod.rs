@@ -116,10 +116,8 @@ impl Scenario {
         let (name, mut changed) = (canonical(option), self.clone());
         if OPTIONS.iter().all(|known| known.name != name) {
             let names: Vec<_> = OPTIONS.iter().map(|known| known.name).collect();
-            return Err(bad_option(
-                option,
-                format!("is not an option; those are {}", names.join(", ")),
-            ));
+            let problem = format!("is not an option; those are {}", names.join(", "));
+            return Err(bad_option(option, problem));
         }
         changed.assign(&name, &value.to_string()).map_err(|e| bad_option(&name, e))?;
         changed.settings.validate().map_err(|bad| bad_option(bad.name, bad.problem))?;
@@ -298,10 +296,8 @@ impl Scenario {
             let outages = [&plan.up, &plan.down].into_iter().flat_map(|line| &line.outages);
             times.extend(outages.flat_map(|spans| starts("outage", spans)));
             times.extend(starts("stall", &plan.stalls).into_iter().chain([("join", plan.join)]));
-            times.extend(
-                plan.exit
-                    .map(|(at, exit)| (if exit == Exit::Leave { "leave" } else { "vanish" }, at)),
-            );
+            let name_of = |exit: Exit| if exit == Exit::Leave { "leave" } else { "vanish" };
+            times.extend(plan.exit.map(|(at, exit)| (name_of(exit), at)));
         }
         let Some((name, at)) = times.into_iter().find(|&(_, at)| at > self.length) else {
             return Ok(());

@@ -28,14 +28,9 @@ pub(super) fn whole<T>(text: &str, range: RangeInclusive<T>) -> Parsed<T>
 where
     T: std::str::FromStr + PartialOrd + fmt::Display,
 {
-    text.trim().parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
-        format!(
-            "must be a whole number from {} to {}, not {}",
-            range.start(),
-            range.end(),
-            quoted(text)
-        )
-    })
+    let (least, most) = (range.start(), range.end());
+    let refuse = || format!("must be a whole number from {least} to {most}, not {}", quoted(text));
+    text.trim().parse().ok().filter(|value| range.contains(value)).ok_or_else(refuse)
 }
 
 pub(super) fn moment(text: &str) -> Parsed<Duration> {
@@ -69,12 +64,8 @@ impl Span {
         };
         let spans = text.split(',').filter(|text| !text.trim().is_empty()).map(span);
         let spans = spans.collect::<Option<Vec<_>>>().filter(|all| all.len() <= Self::MAX_COUNT);
-        spans.ok_or_else(|| {
-            format!(
-                "must be AT:FOR in seconds, such as 10:3, up to 1,000 times, not {}",
-                quoted(text)
-            )
-        })
+        let form = "AT:FOR in seconds, such as 10:3, up to 1,000 times";
+        spans.ok_or_else(|| format!("must be {form}, not {}", quoted(text)))
     }
 
     pub(super) fn start(self) -> Duration {
@@ -174,11 +165,8 @@ impl Fault {
     pub(super) fn list(text: &str) -> Parsed<Vec<Self>> {
         let fault = |text: &str| {
             let [peer, tick, path] = text.splitn(3, ':').collect::<Vec<_>>()[..] else {
-                let example = "client0:120:players[0].pos.x";
-                return Err(format!(
-                    "must be PEER:TICK:FIELD, such as {example}, not {}",
-                    quoted(text)
-                ));
+                let form = "PEER:TICK:FIELD, such as client0:120:players[0].pos.x";
+                return Err(format!("must be {form}, not {}", quoted(text)));
             };
             Ok(Self {
                 peer: peer.parse().map_err(|error| format!("names no peer: {error}"))?,

@@ -169,12 +169,9 @@ fn write_hex(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
 
 /// White space is skipped, since mail and chat programs wrap long lines. So is an editor's BOM.
 fn read_hex(text: &str) -> Option<Vec<u8>> {
-    let digits = text
-        .trim_start_matches('\u{feff}')
-        .chars()
-        .filter(|c| !c.is_whitespace())
-        .take(MAX_TOKEN_DIGITS + 1);
-    let digits = digits.map(|c| c.to_digit(16)).collect::<Option<Vec<_>>>()?;
+    let chars = text.trim_start_matches('\u{feff}').chars().filter(|c| !c.is_whitespace());
+    let digits = chars.take(MAX_TOKEN_DIGITS + 1).map(|c| c.to_digit(16));
+    let digits = digits.collect::<Option<Vec<_>>>()?;
     let (pairs, []) = digits.as_chunks() else { return None };
     Some(pairs.iter().map(|[high, low]| (high << 4 | low) as u8).collect())
 }

@@ -166,10 +166,8 @@ impl Links {
             ServerResult::ClientConnected { client_id, addr, payload, user_data, .. } => {
                 reply(payload, addr);
                 self.connected.insert(addr, asked);
-                Some((
-                    ConnectionId(client_id),
-                    ListenerEvent::Connected(addr, voucher::token_of(&user_data)),
-                ))
+                let token = voucher::token_of(&user_data);
+                Some((ConnectionId(client_id), ListenerEvent::Connected(addr, token)))
             }
             ServerResult::ClientDisconnected { client_id, addr, payload, .. } => {
                 payload.into_iter().for_each(|payload| reply(payload, addr));

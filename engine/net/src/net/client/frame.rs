@@ -35,14 +35,8 @@ impl<G: Networked> Client<G> {
                     }
                     _ => view,
                 };
-                projectiles::place(
-                    game,
-                    &self.snapshots,
-                    self.settings.enemy_bullets,
-                    me,
-                    own,
-                    view,
-                )
+                let drawing = self.settings.enemy_bullets;
+                projectiles::place(game, &self.snapshots, drawing, me, own, view)
             }
         };
         let drawn = placed.iter().map(|(projectile, caught_up)| Drawn {
@@ -61,11 +55,8 @@ impl<G: Networked> Client<G> {
             body: game.body(&state, me),
             projectiles: drawn.collect(),
         });
-        self.effects.release(if self.settings.predict == Prediction::All {
-            tick
-        } else {
-            view.from
-        });
+        let predicts_all = self.settings.predict == Prediction::All;
+        self.effects.release(if predicts_all { tick } else { view.from });
         let projectiles = placed.into_iter().map(|(projectile, _)| projectile).collect();
         Ok(Some(Frame { state, me, tick, view, projectiles }))
     }

@@ -113,8 +113,8 @@ impl<G: Networked> Client<G> {
         {
             channel.send(Lane::Evidence, []);
         }
-        if let Some(replay) =
-            (channel.backlog(Lane::Evidence) == 0).then(|| self.evidence.poll(now)).flatten()
+        if channel.backlog(Lane::Evidence) == 0
+            && let Some(replay) = self.evidence.poll(now)
         {
             channel.send(Lane::Evidence, replay);
         }

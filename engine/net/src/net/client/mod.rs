@@ -164,11 +164,8 @@ impl<G: Networked> Client<G> {
         } else if self.messages.channel.handle_datagram(now, datagram) {
             self.heard_at = now;
             self.read_messages(recorder);
-            self.messages
-                .channel
-                .take(Lane::State)
-                .map(|whole| self.snapshots.decode_whole(&whole))
-                .transpose()
+            let whole = self.messages.channel.take(Lane::State);
+            whole.map(|whole| self.snapshots.decode_whole(&whole)).transpose()
         } else {
             Err(Rejected::Malformed)
         };
@@ -212,15 +209,8 @@ impl<G: Networked> Client<G> {
         let resimulated = predictor.catch_up(&mut context)?;
         let round_trip = self.uplink.round_trip.map(Into::into);
         let (at, applied) = (now.into(), status.applied);
-        recorder.record(Record::Check(Check {
-            tick,
-            at,
-            version,
-            verdict,
-            resimulated,
-            applied,
-            round_trip,
-        }));
+        let check = Check { tick, at, version, verdict, resimulated, applied, round_trip };
+        recorder.record(Record::Check(check));
         self.effects.review(tick, applied, |id| self.predictor.has_event(id));
 
         match (verdict, &mut self.smoothed, self.predictor.tip()) {
@@ -282,27 +272,18 @@ impl<G: Networked> Client<G> {
         };
         let flat = self.model.input.flatten(input)?;
         let view = (self.settings.predict != Prediction::All).then_some(screen.view);
-        let datagram = self.uplink.send(
-            now,
-            SampledInput { input: flat.clone(), view },
-            newest,
-            self.effects.missing_since(newest),
-            &self.model.input,
-            self.settings.redundancy,
-        )?;
+        let sampled = SampledInput { input: flat.clone(), view };
+        let events_since = self.effects.missing_since(newest);
+        let (schema, redundancy) = (&self.model.input, self.settings.redundancy);
+        let datagram = self.uplink.send(now, sampled, newest, events_since, schema, redundancy)?;
         self.queue(datagram);
 
         // Predicted as the server will read it, without what serde leaves out.
         let (seq, input) = (self.uplink.newest, self.model.input.restore(&flat)?);
         self.predictor.push(Command { view, ..Command::new(self.me, seq, input) });
         let tick = newest + self.predictor.pending().len() as u32;
-        recorder.record(Record::Screen(Screen {
-            tick,
-            at: now.into(),
-            seq,
-            input: flat,
-            ..screen
-        }));
+        let screen = Screen { tick, at: now.into(), seq, input: flat, ..screen };
+        recorder.record(Record::Screen(screen));
         self.predict(recorder)?;
 
         if seq.0.is_multiple_of(self.settings.tick_rate) {

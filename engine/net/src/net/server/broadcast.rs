@@ -115,8 +115,8 @@ impl<G: Networked> Broadcast<G> {
             // What takes long to pay off would leave the client in silence. The channel spreads it out.
             let small = SMALL_BYTES.min(settings.bandwidth as usize / 2);
             let most = small.max(if has_base { 2 * settings.snapshot_allowance() } else { 0 });
-            if let Some(datagrams) =
-                (body.len() <= most).then(|| wire::split(tick, &body)).flatten()
+            if body.len() <= most
+                && let Some(datagrams) = wire::split(tick, &body)
             {
                 let bytes = datagrams.iter().map(Vec::len).sum();
                 seat.downlink.note_sent(now, tick, world, bytes);
@@ -193,9 +193,8 @@ impl<G: Networked> Broadcast<G> {
             (&*current.model.game, current.model.state.changes(&sent.state, &visible.state));
         let mut deferred = std::mem::take(&mut downlink.deferred);
         if let Some(code) = whole {
-            deferred.estimate(
-                changes.entities.len() * allowance / code.bytes() / (1 + downlink.unacknowledged()),
-            );
+            let fitting = changes.entities.len() * allowance / code.bytes();
+            deferred.estimate(fitting / (1 + downlink.unacknowledged()));
         }
         // A prediction is checked against these, so they must be exact.
         let predicted = game.also_predict(current.state, me);
@@ -220,10 +219,7 @@ impl<G: Networked> Broadcast<G> {
         {
             self.codings += 1;
         }
-        self.codec
-            .encode_world(tick, world, downlink.bases, |base| {
-                downlink.sent.get(base).map(|world| &**world)
-            })
-            .into()
+        let find = |base: Tick| downlink.sent.get(base).map(|world| &**world);
+        self.codec.encode_world(tick, world, downlink.bases, find).into()
     }
 }

@@ -134,15 +134,13 @@ impl<G: Networked> Server<G> {
         greeting: Option<Envelope>,
     ) -> Result<Ticket, MatchError> {
         let is_free = |slot: &u8| self.seats.iter().all(|seat| seat.player.slot() != *slot);
-        let slots = (0..self.settings.max_players).filter(|&any| slot.is_none_or(|s| s == any));
-        let next =
-            &mut self.next_ids[usize::from({ slots }.find(is_free).ok_or(MatchError::Full)?)];
+        let mut slots = (0..self.settings.max_players).filter(|&any| slot.is_none_or(|s| s == any));
+        let free = slots.find(is_free).ok_or(MatchError::Full)?;
+        let next = &mut self.next_ids[usize::from(free)];
         let player = std::mem::replace(next, next.successor());
         let position = self.seats.partition_point(|seat| seat.player.slot() < player.slot());
-        self.seats.insert(
-            position,
-            ClientSeat::new(player, &self.settings, self.ticker.due(), self.tick),
-        );
+        let seat = ClientSeat::new(player, &self.settings, self.ticker.due(), self.tick);
+        self.seats.insert(position, seat);
         self.greet(player, greeting);
         self.joins.push(player);
         Ok(Ticket { player, match_id: self.header.match_id, settings: self.settings.clone() })

@@ -61,10 +61,8 @@ impl DeferredChanges {
         if size < allowance * 7 / 8 {
             self.quota = taken + taken / 8 + 1;
         }
-        let rest = ranked[taken..]
-            .iter()
-            .map(|&(Reverse(gathered), position)| (changes[position], gathered));
-        self.waiting = rest.collect();
+        let rest = ranked[taken..].iter();
+        self.waiting = rest.map(|&(Reverse(gathered), at)| (changes[at], gathered)).collect();
         self.waiting.sort_unstable();
         snapshot
     }

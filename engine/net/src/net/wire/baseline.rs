@@ -51,12 +51,10 @@ impl Baseline {
                 continue;
             };
             let blocks = words[start..at].chunks(BLOCK).zip(old[from..].chunks(BLOCK));
-            for (first, (words, old)) in
-                (start..).step_by(BLOCK).zip(blocks).filter(|(_, (a, b))| a != b)
-            {
-                for (at, (&word, &old)) in
-                    (first..).zip(words.iter().zip(old)).filter(|(_, (a, b))| a != b)
-                {
+            let blocks = (start..).step_by(BLOCK).zip(blocks);
+            for (first, (words, old)) in blocks.filter(|(_, (a, b))| a != b) {
+                let pairs = (first..).zip(words.iter().zip(old));
+                for (at, (&word, &old)) in pairs.filter(|(_, (a, b))| a != b) {
                     let change = word.wrapping_sub(old);
                     let rate = if change % past == 0 { change / past } else { 0 };
                     this.moving.push((at, word.wrapping_add(rate.wrapping_mul(ahead))));
@@ -72,13 +70,8 @@ impl Baseline {
 
     /// The guesses for a value that `runs` line up with this one. They lie within it.
     pub(super) fn guesses<'a>(&'a self, runs: &'a [WordRun]) -> Guesses<'a> {
-        Guesses {
-            baseline: self,
-            words: self.words(),
-            runs,
-            run: WordRun { from: None, len: 0 },
-            moving: &[],
-        }
+        let run = WordRun { from: None, len: 0 };
+        Guesses { baseline: self, words: self.words(), runs, run, moving: &[] }
     }
 }
 

@@ -69,9 +69,7 @@ impl Assembler {
         if parts.contains(&None) {
             return Ok(None);
         }
-        Ok(Some((
-            tick,
-            self.open.remove(&tick).into_iter().flatten().flatten().flatten().collect(),
-        )))
+        let parts = self.open.remove(&tick).unwrap_or_default();
+        Ok(Some((tick, parts.into_iter().flatten().flatten().collect())))
     }
 }

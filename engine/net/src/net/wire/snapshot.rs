@@ -88,9 +88,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         remotes: &[RemotePlayer<G::Input>],
     ) -> Result<SnapshotWorld, SchemaError> {
         if state.len() > MAX_WORDS {
-            return Err(SchemaError::new(format_args!(
-                "a state that is sent may have {MAX_WORDS} numbers"
-            )));
+            let problem = format!("a state that is sent may have {MAX_WORDS} numbers");
+            return Err(SchemaError::new(problem));
         }
         Ok(SnapshotWorld { state, remotes: self.remotes.flatten(remotes)? })
     }
@@ -123,12 +122,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         out.small(tick.since(since).into());
         out.bit(!events.is_empty());
         if !events.is_empty() {
-            delta::encode(
-                &self.events,
-                &Baseline::default(),
-                &self.events.flatten(events)?,
-                &mut out,
-            );
+            let flat = self.events.flatten(events)?;
+            delta::encode(&self.events, &Baseline::default(), &flat, &mut out);
         }
         Ok(out)
     }

@@ -76,16 +76,12 @@ impl Socket {
             let (length, remote) = self.socket.recv_from(buffer)?;
             return Ok((length, Route { remote, local: None }));
         };
-        let mut received = [RecvMeta::default()];
-        match (
-            state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut received)?,
-            received,
-        ) {
-            (0, _) => Err(ErrorKind::WouldBlock.into()),
-            (_, [RecvMeta { len, addr, dst_ip, .. }]) => {
-                Ok((len, Route { remote: addr, local: dst_ip }))
-            }
+        let (mut buffers, mut received) = ([IoSliceMut::new(buffer)], [RecvMeta::default()]);
+        if state.recv((&self.socket).into(), &mut buffers, &mut received)? == 0 {
+            return Err(ErrorKind::WouldBlock.into());
         }
+        let [RecvMeta { len, addr, dst_ip, .. }] = received;
+        Ok((len, Route { remote: addr, local: dst_ip }))
     }
 
     /// A datagram that the system will not take is one more that is lost.
