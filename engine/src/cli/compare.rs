@@ -43,9 +43,8 @@ impl Compare {
     pub(super) fn run<G: Networked>(self, game: &Game<G>) -> CommandResult {
         let parts =
             self.vary.split_once('=').filter(|(_, values)| values.split(',').count() <= MAX_VALUES);
-        let (vary, values) = parts.context(
-            "--vary must be NAME=A,B,C, such as queue=fifo,upstream, with up to 32 values",
-        )?;
+        let usage = "--vary must be NAME=A,B,C, such as queue=fifo,upstream, with up to 32 values";
+        let (vary, values) = parts.context(usage)?;
         let (vary, base) =
             (vary.trim_start_matches('-'), self.flags.scenario(Scenario::default())?);
         let scenarios =
@@ -86,10 +85,8 @@ fn figures(run: &ComparedMatch<'_>, first_seconds: f64) -> Vec<(String, Option<S
     add("verdict", Some(verdict.to_string()));
     add("corrections", total(|peer| peer.corrections));
     for &cause in Cause::ALL {
-        add(
-            &format!("  {cause}"),
-            Some(causes.of(cause)).filter(|&n| n > 0).map(|n| n.to_string()),
-        );
+        let count = Some(causes.of(cause)).filter(|&count| count > 0);
+        add(&format!("  {cause}"), count.map(|count| count.to_string()));
     }
     add("inputs sent", total(|peer| peer.inputs.sent));
     add("  lost", total(|peer| peer.inputs.lost));

@@ -72,9 +72,8 @@ impl Stop {
     }
 
     pub(super) fn and_wait(&self) {
-        [&self.is_requested, &self.is_awaited]
-            .iter()
-            .for_each(|flag| flag.store(true, Ordering::Relaxed));
+        self.is_requested.store(true, Ordering::Relaxed);
+        self.is_awaited.store(true, Ordering::Relaxed);
         let start = Instant::now();
         while self.workers.load(Ordering::SeqCst) > 0 && start.elapsed() < MAX_SAVING {
             std::thread::sleep(Duration::from_millis(5));

@@ -179,11 +179,8 @@ impl<G: Networked, W: Write> ServerMatch<'_, '_, G, W> {
 
     fn stop(&mut self, position: usize) -> Result<(), MatchError> {
         let stay = &mut self.stays[position];
-        let Some((RunningClient { client, mut writer, .. }, player)) =
-            stay.machine.take().zip(stay.player)
-        else {
-            return Ok(());
-        };
+        let Some((machine, player)) = stay.machine.take().zip(stay.player) else { return Ok(()) };
+        let RunningClient { client, mut writer, .. } = machine;
         self.files.note_faults(Peer::Client(player), &client.tampers);
         client.finish(&mut writer);
         self.files.finish(Peer::Client(player), writer)

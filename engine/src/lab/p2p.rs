@@ -59,11 +59,8 @@ pub(super) fn play<G: Networked, W: Write>(
     for machine in &machines {
         let header =
             machine.session.header().ok_or(MatchError::Ggrs(GgrsError::NotSynchronized))?;
-        recorders.push(TruncatingRecorder {
-            last,
-            writer: files.start(header, &lab.scenario)?,
-            is_within: true,
-        });
+        let writer = files.start(header, &lab.scenario)?;
+        recorders.push(TruncatingRecorder { last, writer, is_within: true });
     }
 
     let mut in_flight = InFlight::default();

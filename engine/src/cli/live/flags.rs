@@ -82,10 +82,8 @@ impl SessionFlags {
     pub(super) fn destination(&self) -> anyhow::Result<Destination> {
         let diagnostics = self.diagnostics.scenario()?.diagnostics();
         if let Some(out) = &self.out {
-            let cannot = || format!("cannot write replays to {}", shown(out));
-            std::fs::create_dir_all(out)
-                .and_then(|()| tempfile::tempfile_in(out))
-                .with_context(cannot)?;
+            let trial = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out));
+            trial.with_context(|| format!("cannot write replays to {}", shown(out)))?;
         }
         let folder = self.out.clone().or_else(library_folder);
         let folder = folder.unwrap_or_else(|| std::env::temp_dir().join("retick-replays"));

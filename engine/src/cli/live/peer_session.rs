@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::ensure;
+use anyhow::bail;
 
 use super::{Destination, InputSource, LiveRecording, Picture, PlayerSession};
 use crate::cli::game::BoxedPilot;
@@ -123,12 +123,10 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
         if let InputSource::Bot(bot) = input_source {
             std::iter::from_fn(|| self.session.poll_effect()).for_each(|it| bot.notice(it));
         }
-        ensure!(
-            self.session.status() != p2p::SessionStatus::Connecting
-                || self.start.elapsed() < MAX_CONNECTING,
-            "not every peer has answered within {} seconds",
-            MAX_CONNECTING.as_secs()
-        );
+        let is_connecting = self.session.status() == p2p::SessionStatus::Connecting;
+        if is_connecting && self.start.elapsed() >= MAX_CONNECTING {
+            bail!("not every peer has answered within {} seconds", MAX_CONNECTING.as_secs());
+        }
         let is_over = self.announce()? || self.session.status() == p2p::SessionStatus::Ended;
         Ok((!is_over).then_some(pause))
     }

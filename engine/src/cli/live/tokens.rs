@@ -72,8 +72,6 @@ fn write_secret(path: &Path, secret: impl Display) -> anyhow::Result<()> {
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .open(path)
-        .and_then(|mut file| file.write_all(format!("{secret}\n").as_bytes()))
-        .with_context(|| format!("cannot make {}", shown(path)))
+    let write = |mut file: File| file.write_all(format!("{secret}\n").as_bytes());
+    options.open(path).and_then(write).with_context(|| format!("cannot make {}", shown(path)))
 }

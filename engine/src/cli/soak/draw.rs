@@ -71,11 +71,9 @@ fn peer_lines(dice: &mut Dice, players: u8) -> Vec<String> {
 }
 
 fn server_lines(dice: &mut Dice, players: u8) -> Vec<String> {
+    let queue = dice.one_of(&["upstream", "upstream", "downstream", "drain", "fifo"]);
     let mut lines = vec![
-        format!(
-            "queue = '{}'",
-            dice.one_of(&["upstream", "upstream", "downstream", "drain", "fifo"])
-        ),
+        format!("queue = '{queue}'"),
         format!("predict = '{}'", dice.one_of(&["own", "own", "all", "aim"])),
         format!("redundancy = '{}'", dice.one_of(&["unacked", "unacked", "0", "2"])),
         format!("snapshot-rate = {}", dice.one_of(&[10, 20, 30, 30, 60])),
@@ -96,10 +94,10 @@ fn server_lines(dice: &mut Dice, players: u8) -> Vec<String> {
             3 => format!("{client}\nstall = {}", dice.span()),
             4 => format!("{client}\njoin = {at}"),
             5 => format!("{client}\n{} = {at}", dice.one_of(&["leave", "vanish"])),
-            6 => format!(
-                "{client}\nleave = {at}\n{client}\njoin = {}",
-                at + dice.one_of(&[0.0, 0.02, 2.0])
-            ),
+            6 => {
+                let back = at + dice.one_of(&[0.0, 0.02, 2.0]);
+                format!("{client}\nleave = {at}\n{client}\njoin = {back}")
+            }
             _ => continue,
         });
     }

@@ -123,9 +123,8 @@ impl<G: Networked> Pilot<G> for RestingBot<G> {
     }
 
     fn speak(&mut self) -> Option<Envelope> {
-        self.0
-            .speak()
-            .or_else(|| (self.2.below(200) == 0).then(|| Chat::new("Is it just me?").into()))
+        let chat = || (self.2.below(200) == 0).then(|| Envelope::from(Chat::new("Is it just me?")));
+        self.0.speak().or_else(chat)
     }
 
     fn hear(&mut self, message: Envelope) {
@@ -225,16 +224,12 @@ fn agree<G: Networked>(
             let mut truth = reference.state(check.tick)?;
             if let (Peer::Client(player), Some(whole)) = (timeline.peer(), &truth) {
                 let (typed, split) = (schema.restore(whole)?, schema.split(whole));
-                truth = Some(
-                    split.apply(&split.mask(|entity| visibility(game, &typed, player, entity))),
-                );
+                let mask = split.mask(|entity| visibility(game, &typed, player, entity));
+                truth = Some(split.apply(&mask));
             }
             let may_wait = is_rationed && check.tick < calm;
-            ensure!(
-                truth.is_none() || state == truth || may_wait,
-                "it disagrees about tick {}",
-                check.tick
-            );
+            let agrees = truth.is_none() || state == truth;
+            ensure!(agrees || may_wait, "it disagrees about tick {}", check.tick);
             // A peer whose input delay covers the latency has nothing to predict.
             let is_idle_peer =
                 timeline.header().mode() == Mode::P2p && !check.verdict.is_correction();
