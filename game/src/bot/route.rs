@@ -71,12 +71,10 @@ impl Route {
         if can_walk(game, pos, self.goal) {
             return self.goal;
         }
-        let mut options: Vec<(Vec2, Fx)> = self
-            .remaining
-            .iter()
-            .filter(|(point, _)| !point.within(pos, game.rules.player_radius))
-            .map(|&(point, rest)| (point, pos.distance(point) + rest))
-            .collect();
+        let is_reached = |point: Vec2| point.within(pos, game.rules.player_radius);
+        let ahead = self.remaining.iter().filter(|(point, _)| !is_reached(*point));
+        let mut options: Vec<(Vec2, Fx)> =
+            ahead.map(|&(point, rest)| (point, pos.distance(point) + rest)).collect();
         options.sort_by_key(|&(_, total)| total);
         let mut points = options.into_iter().map(|(point, _)| point);
         points.find(|&point| can_walk(game, pos, point)).unwrap_or(self.goal)

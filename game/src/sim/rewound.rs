@@ -1,7 +1,7 @@
 //! Rebuilds the world as one shooter saw it, for lag compensation.
 
 use retick::PlayerId;
-use retick::math::Vec2;
+use retick::math::{Fx, Vec2};
 use retick::sim::ViewTime;
 
 use super::{Boulder, Player, State, Step, Team};
@@ -34,12 +34,10 @@ impl RewoundWorld {
 
     pub(super) fn enemy_nearest(&self, point: Vec2) -> Option<&Player> {
         // Squared in 64 bits: a square root for every bullet and enemy would dominate the step.
+        let square = |part: Fx| u64::from(part.to_bits().unsigned_abs()).pow(2);
         self.enemies.iter().min_by_key(|enemy| {
             let apart = enemy.pos - point;
-            [apart.x, apart.y]
-                .map(|part| u64::from(part.to_bits().unsigned_abs()).pow(2))
-                .iter()
-                .sum::<u64>()
+            square(apart.x) + square(apart.y)
         })
     }
 }

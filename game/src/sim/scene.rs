@@ -30,24 +30,18 @@ pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
 
     let layer = |items, radius: Fx| Layer::new(items, "pos.x", "pos.y").radius(radius.to_f64());
     let shield_degrees = (u32::from(rules.shield_half_arc.to_bits()) * 720 + (1 << 15)) >> 16;
+    let shrines = layer("shrines", rules.shrine_radius).look(Look::Ring).color_by("owner", &TEAMS);
+    let players = layer("players", rules.player_radius)
+        .heading("aim")
+        .color_by("id", &TEAMS)
+        .label("id")
+        .present_while("health")
+        .bar("health", rules.max_health.into(), HEALTH)
+        .arc("shielding", shield_degrees.into(), PALE);
     scene
-        .layer(
-            layer("shrines", rules.shrine_radius).look(Look::Ring).color_by("owner", &TEAMS).bar(
-                "progress",
-                rules.capture_ticks.into(),
-                PALE,
-            ),
-        )
+        .layer(shrines.bar("progress", rules.capture_ticks.into(), PALE))
         .layer(layer("boulders", rules.boulder_radius).color(BOULDER))
-        .layer(
-            layer("players", rules.player_radius)
-                .heading("aim")
-                .color_by("id", &TEAMS)
-                .label("id")
-                .present_while("health")
-                .bar("health", rules.max_health.into(), HEALTH)
-                .arc("shielding", shield_degrees.into(), PALE),
-        )
+        .layer(players)
         .layer(layer("bullets", rules.bullet_radius).color_by("id", &TEAMS))
         .readout("Round", "round")
         .readout("Blue", "score.blue")

@@ -71,12 +71,8 @@ fn paint_shrine(canvas: &Canvas<'_>, game: &Shrine, shrine: &CapturePoint, now: 
     let color = shrine.owner.map_or(MUTED, color_of);
     let pulse = (now * 2.0).sin() as f32;
     canvas.disc(center, radius, FLOOR.lerp_to_gamma(color, 0.09));
-    canvas.glow(
-        center,
-        radius * 1.7,
-        color,
-        if shrine.owner.is_some() { 0.3 + 0.04 * pulse } else { 0.1 },
-    );
+    let strength = if shrine.owner.is_some() { 0.3 + 0.04 * pulse } else { 0.1 };
+    canvas.glow(center, radius * 1.7, color, strength);
     canvas.ring(center, radius - 0.04, 0.07, color.gamma_multiply(0.8));
 
     let turn = (now * 0.25 % f64::from(TAU)) as f32;
@@ -84,12 +80,10 @@ fn paint_shrine(canvas: &Canvas<'_>, game: &Shrine, shrine: &CapturePoint, now: 
         canvas.arc((center, radius * 0.6), [start, start + 0.7], 0.06, color.gamma_multiply(0.4));
     }
     let gem = |x: f32, y: f32| center + vec2(x, y + 0.04 * pulse);
-    canvas.polygon(
-        [gem(0.0, -0.62), gem(0.4, 0.0), gem(0.0, 0.62), gem(-0.4, 0.0)],
-        color.gamma_multiply(0.7),
-    );
-    canvas
-        .polygon([gem(0.0, -0.62), gem(0.0, 0.62), gem(-0.4, 0.0)], color.lerp_to_gamma(PALE, 0.3));
+    let (top, bottom) = (gem(0.0, -0.62), gem(0.0, 0.62));
+    let (left, right) = (gem(-0.4, 0.0), gem(0.4, 0.0));
+    canvas.polygon([top, right, bottom, left], color.gamma_multiply(0.7));
+    canvas.polygon([top, bottom, left], color.lerp_to_gamma(PALE, 0.3));
 
     paint_claim(canvas, &game.rules, shrine, (center, radius - 0.26), 0.28);
 }

@@ -58,12 +58,8 @@ impl ChatBox {
             (hud.area.left_bottom() + vec2(INSET, -190.0 - 27.0 * row as f32), Align2::LEFT_BOTTOM)
         };
         if let Some(draft) = &self.draft {
-            hud.label(
-                corner(0),
-                &[("Say: ", MUTED), (&printable(draft), PALE), ("_", MUTED)],
-                14.0,
-                1.0,
-            );
+            let draft = printable(draft);
+            hud.label(corner(0), &[("Say: ", MUTED), (&*draft, PALE), ("_", MUTED)], 14.0, 1.0);
         }
         for (row, (at, sender, line)) in self.lines.iter().enumerate() {
             let opacity =

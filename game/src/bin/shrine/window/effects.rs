@@ -97,11 +97,10 @@ fn paint_event<'a>(
             spark(at, 0.3)?.flash(0.9, color(shot.owner())).burst(5, 0.8, color(shot.owner()))
         }
         Event::BoulderImpact { at, .. } => spark(at, 0.4)?.flash(0.7, MUTED).burst(6, 0.9, MUTED),
-        Event::Hit { victim, at, .. } => spark(at, 0.35)?.flash(1.4, color(victim)).burst(
-            9,
-            1.4,
-            color(victim).lerp_to_gamma(PALE, 0.4),
-        ),
+        Event::Hit { victim, at, .. } => {
+            let splinters = color(victim).lerp_to_gamma(PALE, 0.4);
+            spark(at, 0.35)?.flash(1.4, color(victim)).burst(9, 1.4, splinters)
+        }
         Event::Blocked { at, .. } => spark(at, 0.3)?.flash(1.1, SHIELD).wave(0.2, 1.1, SHIELD),
         Event::Killed { victim, at, .. } => spark(at, 0.8)?
             .flash(4.5, color(victim))
@@ -109,12 +108,8 @@ fn paint_event<'a>(
             .burst(26, 3.6, color(victim)),
         Event::Respawned { player, at, .. } => spark(at, 0.5)?.wave(2.2, 0.5, color(player)),
         Event::Captured { team, at, .. } => {
-            let radius = rules.shrine_radius.to_f32();
-            spark(at, 0.9)?.flash(radius * 2.5, color_of(team)).wave(
-                radius,
-                radius * 2.2,
-                color_of(team),
-            )
+            let (radius, color) = (rules.shrine_radius.to_f32(), color_of(team));
+            spark(at, 0.9)?.flash(radius * 2.5, color).wave(radius, radius * 2.2, color)
         }
         Event::RoundWon { .. } | Event::RoundStarted { .. } => return None,
     };
@@ -147,12 +142,8 @@ impl Spark<'_> {
 
     fn wave(self, from: f32, to: f32, color: Color32) -> Self {
         let radius = egui::lerp(from..=to, self.travel());
-        self.canvas.ring(
-            self.at,
-            radius,
-            0.03 + 0.1 * self.left(),
-            color.gamma_multiply(self.left()),
-        );
+        let width = 0.03 + 0.1 * self.left();
+        self.canvas.ring(self.at, radius, width, color.gamma_multiply(self.left()));
         self
     }
 
@@ -164,11 +155,8 @@ impl Spark<'_> {
         for _ in 0..count {
             let way = Vec2::angled(TAU * random()) * reach * (0.35 + 0.65 * random());
             let ends = [self.travel(), self.travel() * (1.0 - 0.45 * self.left())];
-            self.canvas.line(
-                ends.map(|end| self.at + way * end),
-                0.07,
-                color.gamma_multiply(self.left()),
-            );
+            let ends = ends.map(|end| self.at + way * end);
+            self.canvas.line(ends, 0.07, color.gamma_multiply(self.left()));
         }
         self
     }

@@ -22,21 +22,15 @@ pub(super) fn paint(canvas: &Canvas<'_>, rules: &Rules, player: &Player, is_me: 
     canvas.disc(center + SHADOW_OFFSET * 0.7, radius, SHADOW);
     canvas.glow(center, radius * 3.2, color, if is_me { 0.4 } else { 0.22 });
     if is_me {
-        canvas.streak(
-            [center + ahead * 1.8, center + ahead * 11.0],
-            0.07,
-            PALE.gamma_multiply(0.45),
-        );
+        let sight = [center + ahead * 1.8, center + ahead * 11.0];
+        canvas.streak(sight, 0.07, PALE.gamma_multiply(0.45));
     }
 
     let recoil = 0.3 * share(player.cooldown, rules.cooldown_inputs);
     let barrel = [center, center + ahead * (1.65 - recoil)];
     canvas.capsule(barrel, radius * 0.32, VOID);
-    canvas.capsule(
-        barrel,
-        radius * 0.22,
-        PALE.lerp_to_gamma(DANGER, share(player.heat, rules.max_heat)),
-    );
+    let heat = share(player.heat, rules.max_heat);
+    canvas.capsule(barrel, radius * 0.22, PALE.lerp_to_gamma(DANGER, heat));
     canvas.disc(center, radius, if is_me { PALE } else { color.lerp_to_gamma(VOID, 0.45) });
     canvas.disc(center, radius * 0.82, color.lerp_to_gamma(Color32::WHITE, flash));
     if !is_me {
@@ -51,12 +45,8 @@ pub(super) fn paint(canvas: &Canvas<'_>, rules: &Rules, player: &Player, is_me: 
         let sweep = [aim - half, aim + half];
         canvas.glow(center + ahead * 1.6, radius * 2.6, SHIELD, 0.4 * strength);
         canvas.arc((center, radius * 1.85), sweep, 0.26, SHIELD.gamma_multiply(0.35 * strength));
-        canvas.arc(
-            (center, radius * 2.05),
-            sweep,
-            0.1,
-            SHIELD.lerp_to_gamma(PALE, 0.5).gamma_multiply(strength),
-        );
+        let rim = SHIELD.lerp_to_gamma(PALE, 0.5).gamma_multiply(strength);
+        canvas.arc((center, radius * 2.05), sweep, 0.1, rim);
     }
     if player.health < rules.max_health {
         let (left, health) =

@@ -105,9 +105,8 @@ impl Hud<'_> {
     pub(super) fn paint(&self, now: f64, bookmark: Option<(Tick, f32)>) {
         if let Some(me) = self.player {
             let dread = if share(me.health, self.game.rules.max_health) > 0.3 { 0.0 } else { 0.14 };
-            self.paint_vignette(
-                DANGER.gamma_multiply(dread + 0.25 * self.effects.pain(0.4, me.id)),
-            );
+            let pain = self.effects.pain(0.4, me.id);
+            self.paint_vignette(DANGER.gamma_multiply(dread + 0.25 * pain));
             self.paint_gauges(me);
         }
         self.paint_score();
@@ -223,10 +222,8 @@ impl Hud<'_> {
     pub(super) fn paint_crosshair(&self, cursor: Pos2) {
         let heat = self.player.map_or(0.0, |me| share(me.heat, self.game.rules.max_heat));
         let color = if self.advice().is_some() { DANGER } else { PALE };
-        let hit = self.effects.since(
-            0.25,
-            |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.me),
-        );
+        let lands = |event| matches!(event, Event::Hit { shot, .. } if shot.owner() == self.me);
+        let hit = self.effects.since(0.25, lands);
         let ticks = |turn: f32, from: f32, stroke: Stroke| {
             for way in (0..4).map(|arm| Vec2::angled(turn + FRAC_PI_2 * arm as f32)) {
                 self.painter

@@ -77,11 +77,8 @@ impl Overlay {
         let newest_first = || self.history.iter().rev();
         for (age, (new, old)) in newest_first().zip(newest_first().skip(1)).enumerate() {
             if new.1 > old.1 {
-                painter.vline(
-                    x(age),
-                    area.bottom() - 10.0..=area.bottom(),
-                    Stroke::new(1.5, DANGER),
-                );
+                let foot = area.bottom() - 10.0..=area.bottom();
+                painter.vline(x(age), foot, Stroke::new(1.5, DANGER));
             }
         }
         let place = |(age, (millis, _)): (usize, &(f32, u64))| {

@@ -65,9 +65,8 @@ impl Screen {
             self.effects.advance(now, &shown.effects);
             let struck: BTreeSet<_> = self.effects.struck().collect();
             let others = (shown.frame.me, &shown.frame.projectiles[..]);
-            self.bullets.advance((self.seat.game(), &shown.frame.state), others, |shot| {
-                struck.contains(&shot)
-            });
+            let world = (self.seat.game(), &shown.frame.state);
+            self.bullets.advance(world, others, |shot| struck.contains(&shot));
             shown.messages.iter().for_each(|message| self.chat.hear(now, message));
             self.overlay.observe(now, elapsed, shown);
         }
@@ -137,10 +136,8 @@ impl Screen {
 
         // The shake moves the picture and not the aim.
         let shake = Vec2::angled((now * 90.0 % 1e3) as f32) * 0.12 * effects.pain(0.2, me);
-        let canvas = Canvas {
-            painter,
-            camera: Camera { center: self.camera.center + shake, ..self.camera },
-        };
+        let camera = Camera { center: self.camera.center + shake, ..self.camera };
+        let canvas = Canvas { painter, camera };
         arena::paint_ground(&canvas, game, state, now);
         arena::paint_cover(&canvas, game, state);
         self.bullets.paint(&canvas, game);
