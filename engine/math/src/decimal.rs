@@ -16,9 +16,6 @@ pub(crate) fn write(f: &mut fmt::Formatter<'_>, bits: i64, fraction_bits: u32) -
     };
     let text = f.precision().map(rounded).or_else(|| (0..).map(rounded).find(is_enough));
     let (carry, digits) = text.as_deref().unwrap_or("0").split_at(1);
-    f.pad_integral(
-        bits >= 0,
-        "",
-        &format!("{}{digits}", magnitude / scale + u64::from(carry == "1")),
-    )
+    let whole = magnitude / scale + u64::from(carry == "1");
+    f.pad_integral(bits >= 0, "", &format!("{whole}{digits}"))
 }

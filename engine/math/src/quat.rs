@@ -90,10 +90,8 @@ impl Quat {
         let ((from, from_w), (to, to_w)) = (self.split(), to.split());
         let side = if from.dot(to) + from_w * to_w < 0 { -1 } else { 1 };
         let (rest, share) = (i128::from(Fx::ONE.wide() - t.wide()), side * i128::from(t.wide()));
-        Self::unit(
-            from.map(|part| part * rest) + to.map(|part| part * share),
-            from_w * rest + to_w * share,
-        )
+        let axis = from.map(|part| part * rest) + to.map(|part| part * share);
+        Self::unit(axis, from_w * rest + to_w * share)
     }
 
     fn split(self) -> (Triple, i128) {

@@ -55,10 +55,8 @@ fn boxes_apart(start: Vec2, motion: Vec2, reach: i64, a: Vec2, b: Vec2) -> bool 
 /// When a point that moves from `start` first comes within `reach` of the origin.
 fn touch_point(start: Offset, motion: Offset, reach: i64) -> Option<Contact> {
     if start.within(reach) {
-        return Some(Contact {
-            time: Fx::ZERO,
-            normal: start.unit().unwrap_or_else(|| against(motion)),
-        });
+        let normal = start.unit().unwrap_or_else(|| against(motion));
+        return Some(Contact { time: Fx::ZERO, normal });
     }
     let approach = -start.dot(motion);
     if approach <= 0 {
@@ -79,10 +77,8 @@ fn touch_point(start: Offset, motion: Offset, reach: i64) -> Option<Contact> {
     // The position at the true time: at the rounded one, a fast circle's normal would be skewed.
     let (x, y) = (i128::from(motion.x), i128::from(motion.y));
     let normal = resize(-y * aside * scale - x * root, x * aside * scale - y * root, Fx::ONE);
-    Some(Contact {
-        time: Fx::from_bits(((approach * scale - root) / speed_squared) as i32),
-        normal: normal.unwrap_or_else(|| against(motion)),
-    })
+    let time = Fx::from_bits(((approach * scale - root) / speed_squared) as i32);
+    Some(Contact { time, normal: normal.unwrap_or_else(|| against(motion)) })
 }
 
 /// When a point that moves from `center` first comes within `reach` of `wall`.
@@ -137,10 +133,8 @@ fn touch_wall(center: Vec2, motion: Offset, reach: i64, wall: Segment) -> Option
         (height * i128::from(Fx::SCALE) - scaled_root(strip_squared)) / closing
     };
     let outward = Offset { x: -span.y * side as i64, y: span.x * side as i64 };
-    Some(Contact {
-        time: Fx::from_bits(time as i32),
-        normal: outward.unit().expect("the wall has a length"),
-    })
+    let normal = outward.unit().expect("the wall has a length");
+    Some(Contact { time: Fx::from_bits(time as i32), normal })
 }
 
 fn against(motion: Offset) -> Vec2 {

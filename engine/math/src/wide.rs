@@ -83,9 +83,6 @@ pub(crate) fn compare_roots(a: i128, a_radicand: i128, b: i128, b_radicand: i128
     };
     let (a_sign, a_square) = sign_and_square(a, a_radicand);
     let (b_sign, b_square) = sign_and_square(b, b_radicand);
-    a_sign.cmp(&b_sign).then(if a_sign < 0 {
-        b_square.cmp(&a_square)
-    } else {
-        a_square.cmp(&b_square)
-    })
+    let by_square = if a_sign < 0 { b_square.cmp(&a_square) } else { a_square.cmp(&b_square) };
+    a_sign.cmp(&b_sign).then(by_square)
 }
