@@ -113,10 +113,8 @@ impl Chain {
                 chunks: 1,
             },
         };
-        let (age, changes) = (
-            ticks.end().since(tally.first_tick) + 1,
-            tally.change_bytes + CHUNK_WEIGHT * tally.chunks,
-        );
+        let age = ticks.end().since(tally.first_tick) + 1;
+        let changes = tally.change_bytes + CHUNK_WEIGHT * tally.chunks;
         let is_due = match self.keys {
             Keys::After(ticks) => age >= ticks && changes >= tally.key_bytes,
             Keys::Every(ticks) => age >= ticks,

@@ -45,14 +45,9 @@ impl<W: Write> Copier<W> {
         let (number, keys) = (self.timelines, Keys::After(KEY_SECONDS * header.tick_rate));
         self.frames.header(number, header).map_err(unwritable)?;
         self.timelines += 1;
-        let (chain, match_id) = (Chain::new(header, keys), header.match_id);
-        Ok(TimelineCopier {
-            frames: &mut self.frames,
-            number,
-            chain,
-            match_id,
-            checksums: Vec::new(),
-        })
+        let (frames, chain, match_id) =
+            (&mut self.frames, Chain::new(header, keys), header.match_id);
+        Ok(TimelineCopier { frames, number, chain, match_id, checksums: Vec::new() })
     }
 
     /// How many bytes have been written.

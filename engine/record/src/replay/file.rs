@@ -33,10 +33,8 @@ impl ReplayFile {
         if !metadata.is_file() {
             return Err(ReplayError::new(path, Problem::Foreign));
         }
-        let medium = Mutex::new(Box::new(BufReader::with_capacity(
-            BUFFER_BYTES,
-            File::open(path).map_err(failed)?,
-        )) as Box<dyn Medium>);
+        let file = BufReader::with_capacity(BUFFER_BYTES, File::open(path).map_err(failed)?);
+        let medium = Mutex::new(Box::new(file) as Box<dyn Medium>);
         Ok(Self { path: path.to_owned(), len: metadata.len(), is_on_disk: true, medium })
     }
 
@@ -91,10 +89,8 @@ impl ReplayFile {
         what: &str,
     ) -> Result<T, ReplayError> {
         crate::schema::from_json(&self.frame(place)?).map_err(|error| {
-            self.corrupt(
-                place.offset,
-                format!("the {what} is unreadable: {:.200}", error.to_string()),
-            )
+            let detail = format!("the {what} is unreadable: {:.200}", error.to_string());
+            self.corrupt(place.offset, detail)
         })
     }
 }

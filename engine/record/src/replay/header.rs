@@ -224,9 +224,8 @@ impl Header {
     pub fn fingerprint(&self) -> u64 {
         let schemas =
             (self.rules.as_ref().map(|(schema, _)| schema), &self.state, &self.input, &self.event);
-        xxhash_rust::xxh3::xxh3_64(
-            &serde_json::to_vec(&schemas).expect("a header is stored as JSON"),
-        )
+        let json = serde_json::to_vec(&schemas).expect("a header is stored as JSON");
+        xxhash_rust::xxh3::xxh3_64(&json)
     }
 
     /// How the machines kept in step.

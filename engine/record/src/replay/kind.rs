@@ -61,10 +61,8 @@ impl Kind {
 
     /// The kind with this number, if its rows are coded in some way of their own.
     pub(super) fn of(number: u64) -> Option<Self> {
-        let mut all = Self::OUTLINE
-            .into_iter()
-            .chain(Self::STATES)
-            .chain([Self::Screens, Self::PlayerQueues]);
+        let others = [Self::Screens, Self::PlayerQueues];
+        let mut all = Self::OUTLINE.into_iter().chain(Self::STATES).chain(others);
         all.find(|&kind| kind as u64 == number)
     }
 

@@ -120,11 +120,8 @@ pub(super) fn player(word: i64) -> Option<PlayerId> {
 fn view_words(ViewTime { from, to, fraction }: ViewTime) -> [i64; 3] {
     let span = to.0.wrapping_sub(from.0);
     let (from, unit) = (from.0, span.max(1));
-    [
-        span.into(),
-        (from % unit).into(),
-        256 * i64::from(from) + i64::from(unit) * i64::from(fraction),
-    ]
+    let moment = 256 * i64::from(from) + i64::from(unit) * i64::from(fraction);
+    [span.into(), (from % unit).into(), moment]
 }
 
 fn view([span, phase, moment]: [i64; 3]) -> Option<ViewTime> {

@@ -99,9 +99,8 @@ impl Replay {
     /// The match of these timelines.
     #[doc(hidden)]
     pub fn of(mut timelines: Vec<Timeline>) -> Result<Self, ReplayError> {
-        let first = timelines
-            .first()
-            .ok_or_else(|| ReplayError::new(Path::new("."), Problem::NoReplays))?;
+        let no_replays = || ReplayError::new(Path::new("."), Problem::NoReplays);
+        let first = timelines.first().ok_or_else(no_replays)?;
         let (mut state, mut input) = (first.header().state.clone(), first.header().input.clone());
         for timeline in &timelines[1..] {
             let (this, that) = (timeline.header(), first.header());

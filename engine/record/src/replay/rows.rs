@@ -55,12 +55,8 @@ impl Table {
 impl Rows {
     pub(super) fn new(is_outline: bool) -> Self {
         let form = if is_outline { Form::Outline } else { Form::Whole };
-        Self {
-            tables: Default::default(),
-            states: Default::default(),
-            budget: Budget(MAX_CHUNK_WORDS),
-            form,
-        }
+        let budget = Budget(MAX_CHUNK_WORDS);
+        Self { tables: BTreeMap::new(), states: BTreeMap::new(), budget, form }
     }
 
     pub(super) fn of_format_1(bytes: &[u8]) -> Result<Self, Malformed> {

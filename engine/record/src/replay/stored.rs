@@ -248,21 +248,15 @@ impl TimelineFrames {
                 (key + 1..=position).contains(&cursor.next)
                     && cursor.reader.is_outline() == is_outline
             };
-            let nearest = (0..cursors.len())
-                .filter(|&i| is_on_the_way(&cursors[i]))
-                .max_by_key(|&i| cursors[i].next);
+            let on_the_way = (0..cursors.len()).filter(|&i| is_on_the_way(&cursors[i]));
+            let nearest = on_the_way.max_by_key(|&i| cursors[i].next);
             nearest.map(|nearest| cursors.remove(nearest))
         };
         let mut rows = Rows::new(is_outline);
         loop {
             let next = cursor.as_ref().map_or(key, |cursor| cursor.next);
-            let read = self.read(
-                source,
-                cursor,
-                next,
-                is_outline,
-                (next == position).then_some(&mut rows),
-            );
+            let wanted = (next == position).then_some(&mut rows);
+            let read = self.read(source, cursor, next, is_outline, wanted);
             let read = read.inspect_err(|error| {
                 if let Problem::Corrupt { offset, detail } = error.problem() {
                     *locked(&self.damage) = Some((next, *offset, detail.clone()));

@@ -113,11 +113,8 @@ fn pass(
         let site = sites.entry((location.line(), label, location.file()));
         let site = site.or_insert_with(|| Arc::new(Site::new(location, label))).clone();
         let hash = value.digest() as u32;
-        passed.push(Checkpoint {
-            site,
-            hash,
-            value: (keep == CheckpointDetail::Values).then(|| value.into()),
-        });
+        let value = (keep == CheckpointDetail::Values).then(|| Box::new(value));
+        passed.push(Checkpoint { site, hash, value });
     });
 }
 

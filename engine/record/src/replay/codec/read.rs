@@ -53,13 +53,8 @@ pub(in crate::replay) fn decode(schemas: &Revision, event: &Schema, rows: Rows) 
         chunk.rewinds.get_mut(to as usize).ok_or("a shape has no shot")?.test.space = Some(value);
     }
     for Attached { to, value } in tables.rows::<Attached<Envelope>>()? {
-        chunk
-            .versions
-            .get_mut(to as usize)
-            .ok_or("a message has no step")?
-            .commands
-            .messages
-            .push(value);
+        let version = chunk.versions.get_mut(to as usize).ok_or("a message has no step")?;
+        version.commands.messages.push(value);
     }
     for snapshot in &mut chunk.snapshots {
         snapshot.state = tables.state(Kind::SnapshotStates)?;
@@ -115,18 +110,7 @@ impl Tables<'_> {
                 None => self.commands(&row.players)?,
             };
             let commands = Commands { leaves, joins, inputs, idle, messages: Vec::new() };
-            versions.push(Version {
-                id,
-                tick,
-                parent,
-                snapshot,
-                scope,
-                commands,
-                outcome: None,
-                is_start_seen: false,
-                changes: Vec::new(),
-                checksum: None,
-            });
+            versions.push(Version { id, parent, snapshot, scope, ..Version::new(tick, commands) });
             models.push(model);
         }
         Ok((versions, models))
@@ -296,17 +280,11 @@ impl Tables<'_> {
                 events.push(self.event(Kind::EventBodies, series, &context)?);
             }
             earlier = state.clone();
-            let diagnostics = diagnostics.remove(&row.version).unwrap_or_default();
-            let (checkpoints, reloaded) = diagnostics;
+            let (checkpoints, reloaded) = diagnostics.remove(&row.version).unwrap_or_default();
             let writes = writes.remove(&[row.version.into(), 0]).unwrap_or_default();
-            chunk.versions[position].outcome = Some(Outcome {
-                state,
-                events,
-                touches: row.touches,
-                checkpoints,
-                writes,
-                reloaded,
-            });
+            let touches = row.touches;
+            let outcome = Outcome { state, events, touches, checkpoints, writes, reloaded };
+            chunk.versions[position].outcome = Some(outcome);
         }
         list.next().map_or(Ok(()), |_| Err("an event has no step".into()))
     }

@@ -202,20 +202,14 @@ impl Encoder {
     fn rewind(&mut self, rewind: &Rewind) -> Done {
         let to = self.tables.len(Kind::Rewinds);
         self.tables.put_row(rewind)?;
-        rewind
-            .test
-            .space
-            .into_iter()
-            .try_for_each(|value| self.tables.put_row(&Attached { to, value }))
+        let Some(value) = rewind.test.space else { return Ok(()) };
+        self.tables.put_row(&Attached { to, value })
     }
 
     fn snapshot(&mut self, snapshot: &Snapshot) -> Done {
         self.tables.put_row(snapshot)?;
-        self.tables.put_value(
-            Kind::SnapshotStates,
-            self.is_client.into(),
-            snapshot.state.stored(),
-        )?;
+        let series = u8::from(self.is_client);
+        self.tables.put_value(Kind::SnapshotStates, series, snapshot.state.stored())?;
         let state = if self.is_client { snapshot.state.clone() } else { Flat::default() };
         self.snapshots.push(Snapshot { tick: snapshot.tick, state });
         Ok(())
@@ -291,13 +285,10 @@ impl Encoder {
                 self.tables.put_row(&*source.0)?;
             }
         }
+        let words = |it: &Written| [self.sources[&it.source], it.values.into(), it.order.into()];
         self.tables.put(Kind::Writes, 0, |row| {
             row.extend(owner);
-            row.extend(
-                writes
-                    .iter()
-                    .flat_map(|w| [self.sources[&w.source], w.values.into(), w.order.into()]),
-            );
+            row.extend(writes.iter().flat_map(words));
         })
     }
 
@@ -326,11 +317,8 @@ impl Encoder {
         self.tables.put_row(&self.outcome)?;
 
         self.tables.budget.spend(overlay.as_ref().map_or(0, |_| 2 * state.len()))?;
-        self.tables.put_value(
-            Kind::OutcomeStates,
-            0,
-            overlay.as_ref().unwrap_or(state).stored(),
-        )?;
+        let written = overlay.as_ref().unwrap_or(state);
+        self.tables.put_value(Kind::OutcomeStates, 0, written.stored())?;
         let echoed = if Context::takes(state) { state.clone() } else { Flat::default() };
         let earlier = std::mem::replace(&mut self.earlier, echoed);
         if events.is_empty() {
