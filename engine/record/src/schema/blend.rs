@@ -90,9 +90,8 @@ fn blend_value(node: &Node, from: &[i64], to: &[i64], fraction: Fx, out: &mut [i
         (_, &[a, b, c, d], &[e, f, g, h]) if is_rotation(node) => {
             let [from, to] = [[a, b, c, d], [e, f, g, h]]
                 .map(|parts| Quat::from_array(parts.map(|part| Fx::from_bits(part as i32))));
-            out.copy_from_slice(
-                &from.lerp(to, fraction).to_array().map(|part| part.to_bits().into()),
-            );
+            let blended = from.lerp(to, fraction).to_array();
+            out.copy_from_slice(&blended.map(|part| i64::from(part.to_bits())));
         }
         (Shape::Struct(fields), ..) => parts(&mut fields.iter().map(|(_, field)| field), 0),
         (Shape::Tuple(items), ..) => parts(&mut items.iter(), 0),

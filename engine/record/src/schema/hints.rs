@@ -162,14 +162,13 @@ impl Hints {
         hints.sort_by_key(|(hint, _)| *hint);
         let mut applied = AppliedHints::default();
         for (hint, path) in hints {
-            let error =
-                match path.as_ref().map(|path| (path, apply(*hint, path, root, &mut applied))) {
-                    Ok((_, Ok(()))) => continue,
-                    Ok((path, Err(why))) => {
-                        SchemaError::at(path, format_args!("this hint is wrong: {why}"))
-                    }
-                    Err(unreadable) => unreadable.clone(),
-                };
+            let error = match path {
+                Ok(path) => match apply(*hint, path, root, &mut applied) {
+                    Ok(()) => continue,
+                    Err(why) => SchemaError::at(path, format_args!("this hint is wrong: {why}")),
+                },
+                Err(unreadable) => unreadable.clone(),
+            };
             let is_apt =
                 |path: &Path| *hint != Hint::Skip || matches!(path.0[..], [.., Segment::Name(_)]);
             let may_fit = is_learnt

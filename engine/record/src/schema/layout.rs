@@ -55,9 +55,8 @@ pub(super) struct Section {
 
 pub(super) fn sections(root: &Node, lists: &[EntityList]) -> Result<Vec<Section>, SchemaError> {
     if lists.len() > MAX_ENTITY_LISTS {
-        return Err(SchemaError::new(format_args!(
-            "a state may have {MAX_ENTITY_LISTS} lists of entities"
-        )));
+        let problem = format!("a state may have {MAX_ENTITY_LISTS} lists of entities");
+        return Err(SchemaError::new(problem));
     }
     let mut sections = Vec::new();
     split(root, Path::default(), lists, &mut sections);
@@ -75,11 +74,8 @@ pub(super) fn check_place(
         Segment::Name(name) => node.field_position(name),
         _ => None,
     };
-    let node = list
-        .path
-        .0
-        .iter()
-        .try_fold(root, |node, segment| Some(&node.fields()[field(node, segment)?].1));
+    let mut steps = list.path.0.iter();
+    let node = steps.try_fold(root, |node, step| Some(&node.fields()[field(node, step)?].1));
     let is_inside =
         |other: &EntityList| other.path != list.path && list.path.starts_with(&other.path);
     let Some(node) = node.filter(|_| !others.iter().any(is_inside)) else {
@@ -87,10 +83,9 @@ pub(super) fn check_place(
         return Err(SchemaError::at(&list.path, problem));
     };
     if list.aim.iter().chain(&list.life).any(|&field| field >= body(node).fields().len()) {
-        return Err(SchemaError::at(
-            &list.path,
-            "only an entity that is a struct, not an option or an array, has a life or an aim",
-        ));
+        let problem =
+            "only an entity that is a struct, not an option or an array, has a life or an aim";
+        return Err(SchemaError::at(&list.path, problem));
     }
     Ok(())
 }
@@ -111,14 +106,8 @@ fn split(node: &Node, path: Path, lists: &[EntityList], sections: &mut Vec<Secti
             split(field, path.field(name), lists, sections);
         }
     } else {
-        let list_hash = list_hash(&path.to_string());
-        sections.push(Section {
-            path,
-            node: node.clone(),
-            entities,
-            private: Vec::new(),
-            list_hash,
-        });
+        let (node, list_hash) = (node.clone(), list_hash(&path.to_string()));
+        sections.push(Section { path, node, entities, private: Vec::new(), list_hash });
     }
 }
 
@@ -247,12 +236,15 @@ impl Schema {
     /// What to call the list that holds `entity`.
     #[doc(hidden)]
     pub fn list_name(&self, entity: Entity) -> String {
-        let holds = |section: &&Section| matches!(entity, Entity::Other { list, .. } if list == section.list_hash);
-        self.0
-            .sections
-            .iter()
-            .find(holds)
-            .map_or("entities".to_owned(), |section| section.path.to_string())
+        let section = match entity {
+            Entity::Other { list, .. } => self.section_with_hash(list),
+            _ => None,
+        };
+        section.map_or("entities".to_owned(), |section| section.path.to_string())
+    }
+
+    fn section_with_hash(&self, list: u32) -> Option<&Section> {
+        self.0.sections.iter().find(|section| section.list_hash == list)
     }
 
     /// What to call an entity in a sentence: `player 3`, `shot 3:120`, `boulders #2`.
@@ -261,13 +253,11 @@ impl Schema {
             Entity::World => "the world".to_owned(),
             Entity::Player(player) => format!("player {player}"),
             Entity::Shot(shot) => format!("shot {shot}"),
-            Entity::Other { list, id } => {
-                match self.0.sections.iter().find(|section| section.list_hash == list) {
-                    Some(section) if section.is_collection() => format!("{} #{id}", section.path),
-                    Some(section) => printable(&section.path.to_string()).into_owned(),
-                    None => format!("entity #{id}"),
-                }
-            }
+            Entity::Other { list, id } => match self.section_with_hash(list) {
+                Some(section) if section.is_collection() => format!("{} #{id}", section.path),
+                Some(section) => printable(&section.path.to_string()).into_owned(),
+                None => format!("entity #{id}"),
+            },
         }
     }
 }

@@ -99,9 +99,9 @@ fn outermost_lists<'a>(node: &'a Node, cursor: &mut Cursor<'_>, all: &mut Vec<(u
         Shape::Struct(fields) => fields.iter().for_each(|it| outermost_lists(&it.1, cursor, all)),
         Shape::Tuple(items) => items.iter().for_each(|item| outermost_lists(item, cursor, all)),
         Shape::Option(_) | Shape::Enum(_) | Shape::Either(_) => {
-            content(node, cursor.word())
-                .into_iter()
-                .for_each(|it| outermost_lists(it, cursor, all));
+            if let Some(content) = content(node, cursor.word()) {
+                outermost_lists(content, cursor, all);
+            }
         }
         shape => {
             let is_list = matches!(shape, Shape::List { .. } | Shape::Map { .. });

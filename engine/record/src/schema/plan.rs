@@ -147,20 +147,16 @@ impl Planner {
             }
             Shape::Dynamic { .. } => {
                 let (field, word) = (self.next(), Node::from(Shape::Scalar(Scalar::Signed)));
-                Part::List(
-                    field,
-                    List { item: self.group(&[&word]), key: None, is_dynamic: true }.into(),
-                )
+                let item = self.group(&[&word]);
+                Part::List(field, List { item, key: None, is_dynamic: true }.into())
             }
             Shape::List { item, order } => {
                 let key = order.id().and_then(|id| {
                     let nodes: Vec<_> = item.fields()[..=id].iter().map(|(_, node)| node).collect();
                     Some(count_parts(&nodes[..id])?..count_parts(&nodes)?)
                 });
-                Part::List(
-                    self.next(),
-                    List { item: self.group(&[item]), key, is_dynamic: false }.into(),
-                )
+                let (field, item) = (self.next(), self.group(&[item]));
+                Part::List(field, List { item, key, is_dynamic: false }.into())
             }
             Shape::Map { key, value, .. } => {
                 let (field, item) = (self.next(), self.group(&[key, value]));

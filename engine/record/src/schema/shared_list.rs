@@ -87,11 +87,8 @@ impl<'a> Segment<'a> {
     }
 
     fn after(self, count: usize) -> Option<Self> {
-        (count < self.len).then(|| Self {
-            start: self.start + count,
-            len: self.len - count,
-            ..self
-        })
+        let len = self.len.checked_sub(count).filter(|&len| len > 0)?;
+        Some(Self { start: self.start + count, len, ..self })
     }
 }
 

@@ -70,14 +70,9 @@ impl Schema {
         }
         let mut out = Vec::with_capacity(base.words().len() + 32);
         for ((section, base), (_, overlay)) in self.parts(base).zip(self.parts(overlay)) {
+            let is_left_out = section.is_collection() && overlay == [0];
             match section.entities {
-                Some(_)
-                    if section.is_collection()
-                        && overlay == [0]
-                        && !section.is_reached_by(selection) =>
-                {
-                    out.extend(base)
-                }
+                Some(_) if is_left_out && !section.is_reached_by(selection) => out.extend(base),
                 Some(_) => merge(section, base, section.items(overlay), selection, &mut out),
                 None => out.extend(overlay),
             }

@@ -215,11 +215,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Pass<V::Value> {
         let is_array = len > 0 && type_name::<V>().contains("::ArrayVisitor<");
         let is_array = is_array && type_name::<V::Value>().starts_with('[');
-        visitor.visit_seq(self.turn(if is_array {
-            Found::Array(len)
-        } else {
-            Found::Tuple(len)
-        })?)
+        let found = if is_array { Found::Array(len) } else { Found::Tuple(len) };
+        visitor.visit_seq(self.turn(found)?)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(

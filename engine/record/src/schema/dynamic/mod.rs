@@ -194,18 +194,17 @@ fn decode_value(cursor: &mut Cursor<'_>, depth: usize) -> Option<Value> {
         tag::BYTES => Value::Bytes(cursor.bytes()),
         tag::NONE => Value::Option(None),
         tag::SOME => Value::Option(Some(inner(cursor)?.into())),
-        tag::LIST => {
-            Value::List((0..cursor.length()).map(|_| inner(cursor)).collect::<Option<_>>()?)
-        }
-        tag::MAP => Value::Map(
-            (0..cursor.length())
-                .map(|_| inner(cursor).zip(inner(cursor)))
-                .collect::<Option<_>>()?,
-        ),
-        tag::STRUCT => Value::Struct(
-            (0..cursor.length()).map(|_| text(cursor).zip(inner(cursor))).collect::<Option<_>>()?,
-        ),
+        tag::LIST => Value::List(decode_items(cursor, inner)?),
+        tag::MAP => Value::Map(decode_items(cursor, |from| inner(from).zip(inner(from)))?),
+        tag::STRUCT => Value::Struct(decode_items(cursor, |from| text(from).zip(inner(from)))?),
         tag::VARIANT => Value::Variant(text(cursor)?, inner(cursor)?.into()),
         _ => return None,
     })
+}
+
+fn decode_items<T>(
+    cursor: &mut Cursor<'_>,
+    item: impl Fn(&mut Cursor<'_>) -> Option<T>,
+) -> Option<Vec<T>> {
+    (0..cursor.length()).map(|_| item(cursor)).collect()
 }

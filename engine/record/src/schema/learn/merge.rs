@@ -74,11 +74,8 @@ fn merge_family(one: Shape, other: Shape, keys: KeyKind) -> Result<Shape> {
             Shape::Map { key: other_key, value: other_value, ordered: both },
         ) => {
             let value = merge(*value, *other_value).map_err(|e| e.inside(Segment::Each))?;
-            Shape::Map {
-                key: merge(*key, *other_key)?.into(),
-                value: value.into(),
-                ordered: ordered && both,
-            }
+            let key = merge(*key, *other_key)?;
+            Shape::Map { key: key.into(), value: value.into(), ordered: ordered && both }
         }
         (Shape::Enum(a), Shape::Enum(b)) => Shape::Enum(variants(a, b)?),
         (leaf, _) => leaf,

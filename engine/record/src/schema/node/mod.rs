@@ -452,9 +452,8 @@ impl Node {
         is_learnt: bool,
     ) -> Result<(), SchemaError> {
         if depth > MAX_DEPTH || number >= MAX_NODES {
-            return Err(SchemaError::new(format_args!(
-                "a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields"
-            )));
+            let problem = format!("a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields");
+            return Err(SchemaError::new(problem));
         }
         if let Shape::Struct(named) | Shape::Enum(named) = &self.shape
             && named.iter().any(|(name, _)| name.len() > MAX_NAME_BYTES)
