@@ -77,10 +77,8 @@ fn messages_arrive_once_and_in_order_and_then_the_link_falls_silent() {
         (0..400).for_each(|_| pair.tick());
         let sent = pair.sent;
         (0..100).for_each(|_| pair.tick());
-        assert_eq!(
-            (pair.ends[1].take(Lane::Messages), pair.ends[0].backlog(Lane::Messages)),
-            (None, 0)
-        );
+        assert_eq!(pair.ends[1].take(Lane::Messages), None);
+        assert_eq!(pair.ends[0].backlog(Lane::Messages), 0);
         assert_eq!(pair.sent, sent);
     }
 }

@@ -103,10 +103,9 @@ fn snapshots_come_back_exactly_however_the_world_changes() {
         let worlds = [0, 2, 10].map(|tick| {
             let mut world = crowd(tick, 12);
             world.walkers.retain(|_| rng.below(5) > 0);
-            world
-                .walkers
-                .iter_mut()
-                .for_each(|w| w.pos += Vec2::from_ints(rng.below(9) as i32 / 8, 0));
+            for walker in &mut world.walkers {
+                walker.pos += Vec2::from_ints(rng.below(9) as i32 / 8, 0);
+            }
             let turn = (rng.below(3) as usize).min(world.walkers.len());
             world.walkers.rotate_left(turn);
             world

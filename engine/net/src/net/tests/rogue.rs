@@ -134,10 +134,8 @@ fn claiming_an_older_view_only_when_firing_is_clamped_and_recorded() {
         .collect();
     let [rewind] = rewinds[..] else { panic!("{rewinds:?}") };
     assert!(rewind.clamped);
-    assert_eq!(
-        (rewind.asked, rewind.test.view),
-        (Some(ViewTime::at(Tick(125))), Some(ViewTime::at(Tick(144))))
-    );
+    assert_eq!(rewind.asked, Some(ViewTime::at(Tick(125))));
+    assert_eq!(rewind.test.view, Some(ViewTime::at(Tick(144))));
 }
 
 #[test]
@@ -149,10 +147,8 @@ fn a_view_of_the_future_or_across_an_age_is_replaced_by_one_that_exists() {
     ];
     let records =
         play(300, |tick| vec![datagram(tick, Keys::default(), Some(views[tick as usize % 3]))]);
-    let granted: Vec<_> = records
-        .steps()
-        .filter_map(|step| Some((step.tick, step.commands.view_of(ROGUE)?)))
-        .collect();
+    let granted = records.steps().map(|step| (step.tick, step.commands.view_of(ROGUE)));
+    let granted: Vec<_> = granted.filter_map(|(tick, view)| Some((tick, view?))).collect();
     assert!(granted.len() > 290);
     assert!(granted.iter().all(|&(tick, view)| tick - 30 <= view.from && view.to < tick));
 }

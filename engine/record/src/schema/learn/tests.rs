@@ -167,10 +167,8 @@ fn json_gets_columns_and_objects_of_ids_become_maps() {
     let (schema, flat) = learnt.last().unwrap();
     // A count, a key of two words and a number for each unit, and the round.
     assert_eq!((flat.words().len(), schema.entities(flat).len()), (11, 3));
-    assert_eq!(
-        serde_json::to_string(&learnt[1].0).unwrap(),
-        serde_json::to_string(schema).unwrap()
-    );
+    let text = |schema: &Schema| serde_json::to_string(schema).unwrap();
+    assert_eq!(text(&learnt[1].0), text(schema));
 }
 
 #[test]
@@ -235,10 +233,8 @@ fn a_hint_is_refused_only_when_no_later_value_could_fit_it() {
         learner.flatten(&games()[0]).unwrap();
         learner.wrong_hint().map(ToString::to_string)
     };
-    assert_eq!(
-        wrong(Hints::new().entities("units").cosmetic("units[].at").skip("units[].task")),
-        None
-    );
+    let fitting = Hints::new().entities("units").cosmetic("units[].at").skip("units[].task");
+    assert_eq!(wrong(fitting), None);
     assert!(wrong(Hints::new().entities("unit")).unwrap().contains("only units, seen"));
     assert!(wrong(Hints::new().cosmetic("sparks")).unwrap().starts_with("`sparks`"));
     assert!(wrong(Hints::new().skip("units[]")).is_some());
