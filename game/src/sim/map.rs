@@ -69,10 +69,9 @@ impl Map {
     /// Open ground with nothing on it but one spawn point a team: the start of a custom map.
     pub fn range(blue: Vec2, orange: Vec2) -> Self {
         let (x, y) = HALF_SIZE;
+        let corners = [(-x, -y), (x, -y), (x, y), (-x, y)];
         Self {
-            outline: [(-x, -y), (x, -y), (x, y), (-x, y)]
-                .map(|(x, y)| Vec2::from_ints(x, y))
-                .into(),
+            outline: corners.map(|(x, y)| Vec2::from_ints(x, y)).into(),
             walls: Vec::new(),
             wall_radius: Fx::ratio(1, 4),
             spawns: [vec![blue], vec![orange]],

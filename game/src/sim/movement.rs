@@ -136,10 +136,8 @@ impl Stride<'_, '_> {
             (entity != mover.entity).then_some((contact, Some(entity)))
         });
         let walls = self.game.map.contacts(mover.body, motion).map(|contact| (contact, None));
-        walls
-            .chain(bodies)
-            .filter(|(contact, _)| opposes(contact, motion))
-            .min_by_key(|(contact, _)| contact.time)
+        let in_the_way = walls.chain(bodies).filter(|(contact, _)| opposes(contact, motion));
+        in_the_way.min_by_key(|(contact, _)| contact.time)
     }
 }
 

@@ -269,11 +269,9 @@ impl<A: Address> Mesh<A> {
         }
         for position in 0..self.links.len() {
             let lost = &self.links[position];
-            let agrees = |other: &PeerLink<A>| match lost.reports.get(&other.peer) {
-                Some(&(last, is_settled)) => {
-                    last == lost.received || is_settled && last < lost.received
-                }
-                None => false,
+            let agrees = |other: &PeerLink<A>| {
+                let Some(&(last, is_settled)) = lost.reports.get(&other.peer) else { return false };
+                last == lost.received || is_settled && last < lost.received
             };
             let mut others = self.links.iter().filter(|link| link.is_open_player());
             if lost.state == LinkState::Cut && others.all(agrees) {

@@ -57,11 +57,10 @@ impl ReplayFile {
         let mut bytes = vec![0; self.len.saturating_sub(offset).min(len as u64) as usize];
         if !bytes.is_empty() {
             let mut medium = self.medium.lock().unwrap_or_else(PoisonError::into_inner);
-            let read = medium
-                .stream_position()
-                .and_then(|now| medium.seek_relative(offset as i64 - now as i64))
-                .and_then(|()| medium.read_exact(&mut bytes));
-            read.map_err(|error| self.error(error))?;
+            let failed = |error: io::Error| self.error(error);
+            let now = medium.stream_position().map_err(failed)?;
+            medium.seek_relative(offset as i64 - now as i64).map_err(failed)?;
+            medium.read_exact(&mut bytes).map_err(failed)?;
         }
         Ok(bytes)
     }

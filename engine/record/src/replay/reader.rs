@@ -128,11 +128,9 @@ impl Replay {
             a.peer() == b.peer() && started(a).zip(started(b)).is_some_and(|(a, b)| a != b)
         };
         if let Some([one, other]) = timelines.array_windows().find(is_other_run) {
-            return Err(other.unusable(format!(
-                "{} was also recorded at another time, in {}; give the files of one match",
-                one.peer(),
-                super::error::shown(one.path())
-            )));
+            let (peer, path) = (one.peer(), super::error::shown(one.path()));
+            let why = format!("{peer} was also recorded at another time, in {path}");
+            return Err(other.unusable(format!("{why}; give the files of one match")));
         }
         timelines.dedup_by_key(|timeline| timeline.peer());
         let this =

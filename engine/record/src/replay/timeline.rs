@@ -58,18 +58,13 @@ impl Timeline {
                     }
                     found.insert(place.timeline, TimelineFrames::open(&source, place)?);
                 }
-                Piece::Intact(place)
-                    if matches!(place.kind, REVISION | GAP) || place.is_chunk() =>
-                {
-                    match found.get_mut(&place.timeline) {
-                        Some(stored) => stored.add(place),
-                        None if is_damaged => flaws.push("a machine's header is damaged"),
-                        None => {
-                            return Err(source.corrupt(place.offset, "a frame is of no timeline"));
-                        }
-                    }
-                }
-                Piece::Intact(_) => {}
+                Piece::Intact(place) => match found.get_mut(&place.timeline) {
+                    // Frames of other kinds are passed over.
+                    _ if !place.is_chunk() && !matches!(place.kind, REVISION | GAP) => {}
+                    Some(stored) => stored.add(place),
+                    None if is_damaged => flaws.push("a machine's header is damaged"),
+                    None => return Err(source.corrupt(place.offset, "a frame is of no timeline")),
+                },
                 Piece::Lost(place) => {
                     found.get_mut(&place.timeline).into_iter().for_each(|it| it.add_lost(place));
                 }

@@ -146,9 +146,8 @@ impl Schema {
     ) -> impl Iterator<Item = (&'a Section, &'a [i64], &'a [i64])> {
         let whole = selection.contains(Entity::World);
         let parts = self.parts(left).zip(self.parts(right));
-        parts
-            .map(|((section, left), (_, right))| (section, left, right))
-            .filter(move |(section, l, r)| (whole || section.is_reached_by(selection)) && l != r)
+        let parts = parts.map(|((section, left), (_, right))| (section, left, right));
+        parts.filter(move |(section, l, r)| (whole || section.is_reached_by(selection)) && l != r)
     }
 }
 

@@ -50,11 +50,10 @@ pub(super) fn place_private(sections: &mut [Section], paths: &[Path]) -> Result<
         let section = sections.iter_mut().find(|section| path.starts_with(&section.path));
         let section = section.ok_or_else(misplaced)?;
         let id = section.node.id_field().map(|(name, _)| &**name);
-        let inside = match &path.0[section.path.0.len()..] {
+        let depth = section.path.0.len();
+        let inside = match &path.0[depth..] {
             rest if !section.has_items() => rest,
-            [Segment::Each, rest @ ..] if matches!(rest, [Segment::Name(name), ..] if Some(&**name) != id) => {
-                rest
-            }
+            [Segment::Each, Segment::Name(name), ..] if Some(&**name) != id => &path.0[depth + 1..],
             _ => return Err(misplaced()),
         };
         section.private.push(Path(inside.to_vec()));
@@ -106,15 +105,12 @@ impl<'a> Split<'a> {
         for (section, pieces) in &self.sections {
             let has_private = !section.private.is_empty();
             for (&(entity, _), position) in pieces.iter().zip(first..) {
-                match visibility(entity) {
-                    Visibility::Hidden if entity != Entity::World => {
-                        mask.0.push((position, Visibility::Hidden))
-                    }
-                    Visibility::Hidden | Visibility::Public if has_private => {
-                        mask.0.push((position, Visibility::Public))
-                    }
-                    _ => {}
-                }
+                let shown = match visibility(entity) {
+                    Visibility::Hidden if entity != Entity::World => Visibility::Hidden,
+                    Visibility::Hidden | Visibility::Public if has_private => Visibility::Public,
+                    _ => continue,
+                };
+                mask.0.push((position, shown));
             }
             first += pieces.len() as u32;
         }

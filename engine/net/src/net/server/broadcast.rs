@@ -203,10 +203,8 @@ impl<G: Networked> Broadcast<G> {
             can_wait.then(|| game.send_priority(current.state, me, entity))
         };
         let chosen = deferred.choose(&changes.entities, priority, allowance, |left_out| {
-            let world = Arc::new(SnapshotWorld {
-                state: changes.except(left_out),
-                remotes: visible.remotes.clone(),
-            });
+            let state = changes.except(left_out);
+            let world = Arc::new(SnapshotWorld { state, remotes: visible.remotes.clone() });
             let code = self.encode(tick, &world, downlink);
             ((world, code.clone()), code.bytes())
         });

@@ -55,19 +55,14 @@ pub(super) struct InputQueue<I> {
 
 impl<I: Clone + Default> InputQueue<I> {
     pub(super) fn new(player: PlayerId, settings: &Settings) -> Self {
-        let rate = settings.tick_rate;
-        Self {
-            player,
-            policy: settings.queue,
-            limits: QueueLimits {
-                starvation: rate / 2,
-                backlog: rate / 2,
-                fifo_cap: 4 * rate,
-                burst: rate / 4,
-            },
-            controller: DepthController::new(rate),
-            ..Self::default()
-        }
+        let (rate, policy) = (settings.tick_rate, settings.queue);
+        let limits = QueueLimits {
+            starvation: rate / 2,
+            backlog: rate / 2,
+            fifo_cap: 4 * rate,
+            burst: rate / 4,
+        };
+        Self { player, policy, limits, controller: DepthController::new(rate), ..Self::default() }
     }
 
     /// The inputs that wait, and the gaps between them.

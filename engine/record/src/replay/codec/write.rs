@@ -105,17 +105,14 @@ pub(in crate::replay) struct Encoder {
 
 impl Encoder {
     pub(in crate::replay) fn new(header: &Header, stream: StreamWriter) -> Self {
+        let budget = Budget(MAX_CHUNK_WORDS);
+        let tables = Tables { stream, counts: [0; Kind::COUNT], budget, row: Buffer::default() };
         Self {
             state: header.state.clone(),
             is_event_an_enum: header.event.is_enum(),
             is_client: matches!(header.peer, Peer::Client(_)),
             is_peer: header.mode() == Mode::P2p,
-            tables: Tables {
-                stream,
-                counts: Default::default(),
-                budget: Budget(MAX_CHUNK_WORDS),
-                row: Buffer::default(),
-            },
+            tables,
             ticks: None,
             snapshots: Vec::new(),
             version: VersionRow::default(),
