@@ -144,8 +144,9 @@ impl<G: Simulation> SnapshotCodec<G> {
         }
         let [state, remotes] = self.baselines(tick, bases);
         delta::encode(&self.state, &state, &world.state, &mut out);
-        out.bit(remotes_changed(world, bases));
-        if remotes_changed(world, bases) {
+        let have_remotes_changed = bases[0].is_none_or(|(_, base)| base.remotes != world.remotes);
+        out.bit(have_remotes_changed);
+        if have_remotes_changed {
             delta::encode(&self.remotes, &remotes, &world.remotes, &mut out);
         }
         out
@@ -210,8 +211,4 @@ impl<G: Simulation> SnapshotCodec<G> {
         let base = bases[0].map(|(tick, _)| tick);
         Ok(DecodedSnapshot { status, events_since, events, base, world, state, remotes })
     }
-}
-
-fn remotes_changed(world: &SnapshotWorld, bases: [Option<(Tick, &SnapshotWorld)>; 2]) -> bool {
-    bases[0].is_none_or(|(_, base)| base.remotes != world.remotes)
 }
