@@ -127,11 +127,8 @@ fn claiming_an_older_view_only_when_firing_is_clamped_and_recorded() {
         let view = ViewTime::at(Tick(tick) - if fire { 25 } else { 5 });
         vec![datagram(tick, Keys { fire, ..Keys::default() }, Some(view))]
     });
-    let rewinds: Vec<_> = records
-        .0
-        .iter()
-        .filter_map(|r| if let Record::Rewind(r) = r { Some(r) } else { None })
-        .collect();
+    let shot = |record: &Record| if let Record::Rewind(it) = record { Some(*it) } else { None };
+    let rewinds: Vec<_> = records.0.iter().filter_map(shot).collect();
     let [rewind] = rewinds[..] else { panic!("{rewinds:?}") };
     assert!(rewind.clamped);
     assert_eq!(rewind.asked, Some(ViewTime::at(Tick(125))));
