@@ -9,7 +9,7 @@ use super::output::{self, Status};
 use super::stop::Stop;
 use super::{CommandResult, verdict};
 use crate::Tick;
-use crate::analysis::{Desync, Diagnosis, Report};
+use crate::internal::analysis::{Desync, Diagnosis, FileDraft, Report};
 use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
 
@@ -50,14 +50,8 @@ impl Diagnose {
         if let Some(path) = self.save_test.as_ref().filter(|_| !self.force) {
             ensure!(!path.exists(), "{} exists; give --force to replace it", shown(path));
         }
-        let mut replay = Replay::open_all(&self.paths)?;
-        replay.warnings().iter().for_each(output::warn);
-        let report = verdict::diagnose(
-            &diagnosis,
-            &mut replay,
-            "Running the steps again",
-            &Stop::default(),
-        )?;
+        let (mut replay, doing) = (output::open(&self.paths)?, "Running the steps again");
+        let report = verdict::diagnose(&diagnosis, &mut replay, doing, &Stop::default())?;
         let report = report.expect("nothing sets this stop off");
         if !self.json {
             output::report(&report, &self.paths, false)?;
@@ -87,10 +81,7 @@ impl Diagnose {
         let clip = diagnosis.clip(replay, desync)?;
         let write = || {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            if !self.force && path.symlink_metadata().is_ok() {
-                return Err(std::io::ErrorKind::AlreadyExists.into());
-            }
-            crate::internal::analysis::replace_file(path, &clip.bytes)
+            FileDraft::new(path, self.force)?.write(|out| out.write_all(&clip.bytes))
         };
         write().with_context(|| format!("cannot write {}", shown(path)))?;
         let (file, (from, to)) = (path.to_string_lossy().into(), clip.ticks.clone().into_inner());

@@ -8,7 +8,10 @@ use std::process::ExitCode;
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::Tick;
 use crate::internal::analysis::{self, Report};
+use crate::replay::{Peer, Replay};
+use crate::schema::Path;
 
 /// How a command has ended, and its exit status. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +71,9 @@ pub fn progress(doing: &'static str, total: Option<usize>) -> ProgressBar {
     bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }
 
-pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+/// Prints a result for scripts.
+#[doc(hidden)]
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     print(serde_json::to_string_pretty(value)?)
 }
 
@@ -76,6 +81,14 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 pub fn warn(text: impl Display) {
     // With standard error gone there is nobody left to tell.
     _ = writeln!(io::stderr(), "warning: {text}");
+}
+
+/// Opens one match, and warns of each file that is damaged or cut off.
+#[doc(hidden)]
+pub fn open(paths: &[PathBuf]) -> anyhow::Result<Replay> {
+    let replay = Replay::open_all(paths)?;
+    replay.warnings().iter().for_each(warn);
+    Ok(replay)
 }
 
 /// Prints an error with its causes on standard error.
@@ -86,10 +99,21 @@ pub fn fail(error: &anyhow::Error) -> Status {
 
 /// Prints the report on the match in `paths`, and for people the command that shows it.
 pub(super) fn report(report: &Report, paths: &[PathBuf], as_json: bool) -> anyhow::Result<Status> {
-    let view = analysis::command("view", paths, report.highlight().map(|it| it.place()), &[]);
-    match as_json {
-        true => print_json(report),
-        false => print(format_args!("{report}\n\nTo see it: {view}")),
-    }?;
+    if as_json {
+        print_json(report)?;
+    } else {
+        print(report)?;
+        print_view_command(paths, report.highlight().map(|finding| finding.place()), &[])?;
+    }
     Ok(Status::of(report))
+}
+
+/// Ends a report with the command that opens the viewer at `place`, without the `ignored` fields.
+#[doc(hidden)]
+pub fn print_view_command(
+    paths: &[PathBuf],
+    place: Option<(Peer, Tick)>,
+    ignored: &[Path],
+) -> anyhow::Result<()> {
+    print(format_args!("\nTo see it: {}", analysis::command("view", paths, place, ignored)))
 }

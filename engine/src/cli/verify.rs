@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::internal::analysis::{self, Verified};
 use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
-use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::{CommandResult, Status, output};
@@ -37,27 +36,24 @@ struct VerifiedFile {
 impl Verify {
     pub(super) fn run(self, code: &Code) -> CommandResult {
         let files = Replay::find(&self.paths)?;
-        let bar = ProgressBar::new(files.len() as u64);
+        let bar = output::progress("Verifying", Some(files.len()));
         let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
-        bar.finish_and_clear();
+        drop(bar);
 
         let (mut results, mut status) = (VerifyOutput::default(), Status::Success);
         for (path, outcome) in outcomes {
             match outcome {
                 Ok(verified) => {
                     if !verified.complete {
-                        output::warn(format_args!(
-                            "{}: the file is cut off; it is verified up to the cut",
-                            shown(path)
-                        ));
+                        let cut = "the file is cut off; it is verified up to the cut";
+                        output::warn(format_args!("{}: {cut}", shown(path)));
                     }
                     if !self.json {
                         output::print(format_args!("{}: {verified}", shown(path)))?;
                     }
                     status = status.max(Status::found_if(verified.verdict.is_finding()));
-                    results
-                        .files
-                        .push(VerifiedFile { file: path.to_string_lossy().into_owned(), verified });
+                    let file = path.to_string_lossy().into_owned();
+                    results.files.push(VerifiedFile { file, verified });
                 }
                 Err(error) => {
                     results.errors.push(error.to_string());

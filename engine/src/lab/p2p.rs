@@ -19,15 +19,10 @@ struct TruncatingRecorder<W: Write> {
 
 impl<W: Write> RecordSink for TruncatingRecorder<W> {
     fn record(&mut self, record: Record) {
-        self.is_within = match &record {
-            Record::Begin(version) => version.tick <= self.last,
-            Record::Check(check) => check.tick <= self.last,
-            Record::Traffic(traffic) => traffic.tick <= self.last,
-            Record::Timeout(timeout) => timeout.tick <= self.last,
-            Record::Mark(mark) => mark.tick <= self.last,
-            Record::Outcome(_) => self.is_within,
-            _ => true,
-        };
+        // An outcome goes with its step.
+        if !matches!(record, Record::Outcome(_)) {
+            self.is_within = record.tick().is_none_or(|tick| tick <= self.last);
+        }
         if self.is_within {
             self.writer.record(record);
         }
@@ -64,11 +59,8 @@ pub(super) fn play<G: Networked, W: Write>(
     for machine in &machines {
         let header =
             machine.session.header().ok_or(MatchError::Ggrs(GgrsError::NotSynchronized))?;
-        recorders.push(TruncatingRecorder {
-            last,
-            writer: files.start(header, &lab.scenario)?,
-            is_within: true,
-        });
+        let writer = files.start(header, &lab.scenario)?;
+        recorders.push(TruncatingRecorder { last, writer, is_within: true });
     }
 
     let mut in_flight = InFlight::default();

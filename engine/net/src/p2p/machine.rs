@@ -6,11 +6,12 @@ use ggrs::{GgrsRequest, InputStatus};
 
 use super::MatchError;
 use super::input::{GgrsConfig, InputPacker, PackedInput};
+use crate::begun_step::BegunStep;
 use crate::record::ggrs::{input_of, tick_of};
 use crate::record::{CheckTime, Finality, Input, Journal};
-use crate::replay::{Millis, Outcome, Peer, RecordSink};
+use crate::replay::{Millis, Peer, RecordSink};
 use crate::schema::{Flat, SchemaError};
-use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Step, Tamper, Tick};
+use crate::sim::{Command, Commands, Event, Model, Past, Scope, Simulation, Tamper, Tick};
 
 /// Peers compare the checksums of one state in so many.
 pub(super) const CHECKSUM_INTERVAL: u32 = 16;
@@ -26,10 +27,10 @@ pub(super) enum Served<E> {
 pub(super) struct Machine<G: Simulation> {
     pub(super) model: Model<G>,
     pub(super) state: G::State,
-    /// What the last step gave.
+    /// The same, flattened.
     pub(super) flat: Flat,
     journal: Journal,
-    finality: Finality,
+    pub(super) finality: Finality,
     /// By slot, the tick on which the player left, on the way to the present state.
     left: Vec<Option<Tick>>,
     pub(super) tampers: Vec<Tamper>,
@@ -59,10 +60,6 @@ impl<G: Simulation> Machine<G> {
         self.journal.tick()
     }
 
-    pub(super) fn confirmed(&self) -> Tick {
-        self.finality.confirmed()
-    }
-
     /// Every request is served, and no rollback can reach the ticks up to `last`.
     pub(super) fn confirm(
         &mut self,
@@ -77,7 +74,7 @@ impl<G: Simulation> Machine<G> {
     /// The players whose leaves are confirmed, and when they left.
     pub(super) fn leavers(&self) -> impl Iterator<Item = (u8, Tick)> {
         let left = (0..=u8::MAX).zip(&self.left).filter_map(|(slot, tick)| Some((slot, (*tick)?)));
-        left.filter(|&(_, tick)| tick <= self.confirmed())
+        left.filter(|&(_, tick)| tick <= self.finality.confirmed())
     }
 
     pub(super) fn pack(&self, input: &G::Input) -> Result<PackedInput, MatchError> {
@@ -107,7 +104,8 @@ impl<G: Simulation> Machine<G> {
                 self.finality.rolled_back(self.journal.tick().since(tick));
                 self.journal.jump(tick);
                 // A `Clone` that is written by hand may lose something.
-                self.journal.loaded(schema, schema.flatten(&self.state)?, Vec::new(), recorder);
+                self.flat = schema.flatten(&self.state)?;
+                self.journal.loaded(schema, self.flat.clone(), Vec::new(), recorder);
                 Ok(Served::Loaded(tick))
             }
             GgrsRequest::AdvanceFrame { inputs } => self.step(&inputs, recorder),
@@ -124,9 +122,8 @@ impl<G: Simulation> Machine<G> {
         let inputs = inputs.iter().zip(&mut self.left).map(|((packed, status), left)| {
             let (flat, input) = self.packer.unpack(&self.model, typed.len(), tick, packed).unzip();
             typed.push(input);
-            let input = flat
-                .filter(|_| left.is_none())
-                .map_or(Input::Absent, |flat| input_of(flat, *status));
+            let flat = flat.filter(|_| left.is_none());
+            let input = flat.map_or(Input::Absent, |flat| input_of(flat, *status));
             if input == Input::Absent {
                 left.get_or_insert(tick);
             }
@@ -147,20 +144,11 @@ impl<G: Simulation> Machine<G> {
         self.finality.note(tick, self.journal.next_id(), &recorded, recorder);
         self.journal.begin(recorded, recorder);
 
-        let (model, state) = (&self.model, &mut self.state);
-        let past = Past::default();
-        let output = Step::run(&*model.game, state, tick, &commands, &Scope::All, &past);
-        self.flat = model.state.flatten(state)?;
-        if let Some(changed) =
-            Tamper::apply_all(&mut self.tampers, &model.state, tick, &mut self.flat)
-        {
-            *state = changed;
-        }
-        let (state, events) = (self.flat.clone(), model.flatten_events(&output.events)?);
-        let rerun =
-            |start: &Flat| model.advance_reloaded(start, tick, &commands, &Scope::All, &past);
-        let outcome = Outcome::new(state, events, output.touches);
-        self.journal.end(&model.state, outcome, &rerun, recorder);
+        let (model, start, past) = (&self.model, &self.flat, Past::default());
+        let step = BegunStep { model, start, commands: &commands, scope: &Scope::All, past: &past };
+        let (flat, output) =
+            step.run(&mut self.state, &mut self.tampers, &mut self.journal, recorder)?;
+        self.flat = flat;
         Ok(Served::Stepped(tick, output.events))
     }
 }

@@ -23,8 +23,10 @@ pub use plan::{ClientPlan, Exit, Fault, Span};
 use plan::{Line, MAX_SECONDS, Parsed, quoted};
 
 use crate::net::{BulletDrawing, MatchError, Prediction, QueuePolicy, Redundancy, Settings};
+use crate::ranges::{BANDWIDTH, INPUT_DELAY, MAX_REWIND, MAX_SPECTATORS, SNAPSHOT_RATE, TICK_RATE};
 use crate::replay::{Diagnostics, Mode, Peer};
 use crate::schema::Schema;
+use crate::setting::EVIDENCE_SECONDS;
 use crate::sim::{Favor, PlayerId};
 
 const MAX_PLAYERS: u8 = 64;
@@ -114,10 +116,8 @@ impl Scenario {
         let (name, mut changed) = (canonical(option), self.clone());
         if OPTIONS.iter().all(|known| known.name != name) {
             let names: Vec<_> = OPTIONS.iter().map(|known| known.name).collect();
-            return Err(bad_option(
-                option,
-                format!("is not an option; those are {}", names.join(", ")),
-            ));
+            let problem = format!("is not an option; those are {}", names.join(", "));
+            return Err(bad_option(option, problem));
         }
         changed.assign(&name, &value.to_string()).map_err(|e| bad_option(&name, e))?;
         changed.settings.validate().map_err(|bad| bad_option(bad.name, bad.problem))?;
@@ -143,10 +143,10 @@ impl Scenario {
                     Duration::from_secs_f64(plan::number(text, 0.1..=MAX_SECONDS, "seconds")?);
             }
             "seed" => self.seed = plan::whole(text, 0..=u64::MAX)?,
-            "tick-rate" => settings.tick_rate = plan::whole(text, 10..=240)?,
-            "snapshot-rate" => settings.snapshot_rate = plan::whole(text, 1..=240)?,
-            "bandwidth" => settings.bandwidth = plan::whole(text, 1000..=100_000_000)?,
-            "evidence" => settings.evidence_seconds = plan::whole(text, 0..=60)?,
+            "tick-rate" => settings.tick_rate = plan::whole(text, TICK_RATE)?,
+            "snapshot-rate" => settings.snapshot_rate = plan::whole(text, SNAPSHOT_RATE)?,
+            "bandwidth" => settings.bandwidth = plan::whole(text, BANDWIDTH)?,
+            "evidence" => settings.evidence_seconds = plan::whole(text, EVIDENCE_SECONDS)?,
             "server-stall" => self.server_stalls = Span::list(text)?,
             "queue" => settings.queue = one_of(text, QueuePolicy::NAMED)?,
             "redundancy" if canonical(text) == "unacked" => {
@@ -160,14 +160,16 @@ impl Scenario {
             "lag-comp" => settings.lag_comp = switch(text)?,
             "checkpoints" => self.diagnostics.checkpoints = switch(text)?,
             "heavy" => self.diagnostics.heavy = NonZeroU32::new(plan::whole(text, 0..=1_000_000)?),
-            "max-rewind" => settings.max_rewind = plan::millis(text, 2000.0)?,
+            "max-rewind" => {
+                settings.max_rewind = plan::millis(text, MAX_REWIND.as_millis() as f64)?
+            }
             "favor" => {
                 let choices = [("shooter", Favor::Shooter), ("defender", Favor::Defender)];
                 self.favor = one_of(text, &choices)?;
             }
             "enemy-bullets" => settings.enemy_bullets = one_of(text, BulletDrawing::NAMED)?,
-            "input-delay" => self.input_delay = Some(plan::whole(text, 0..=12)?),
-            "spectators" => self.spectators = plan::whole(text, 0..=16)?,
+            "input-delay" => self.input_delay = Some(plan::whole(text, INPUT_DELAY)?),
+            "spectators" => self.spectators = plan::whole(text, 0..=MAX_SPECTATORS)?,
             "fault" => self.faults = Fault::list(text)?,
             "drift" => {
                 self.drift_percent = plan::drift(text)?;
@@ -294,10 +296,8 @@ impl Scenario {
             let outages = [&plan.up, &plan.down].into_iter().flat_map(|line| &line.outages);
             times.extend(outages.flat_map(|spans| starts("outage", spans)));
             times.extend(starts("stall", &plan.stalls).into_iter().chain([("join", plan.join)]));
-            times.extend(
-                plan.exit
-                    .map(|(at, exit)| (if exit == Exit::Leave { "leave" } else { "vanish" }, at)),
-            );
+            let name_of = |exit: Exit| if exit == Exit::Leave { "leave" } else { "vanish" };
+            times.extend(plan.exit.map(|(at, exit)| (name_of(exit), at)));
         }
         let Some((name, at)) = times.into_iter().find(|&(_, at)| at > self.length) else {
             return Ok(());

@@ -33,10 +33,8 @@ impl ReplayFile {
         if !metadata.is_file() {
             return Err(ReplayError::new(path, Problem::Foreign));
         }
-        let medium = Mutex::new(Box::new(BufReader::with_capacity(
-            BUFFER_BYTES,
-            File::open(path).map_err(failed)?,
-        )) as Box<dyn Medium>);
+        let file = BufReader::with_capacity(BUFFER_BYTES, File::open(path).map_err(failed)?);
+        let medium = Mutex::new(Box::new(file) as Box<dyn Medium>);
         Ok(Self { path: path.to_owned(), len: metadata.len(), is_on_disk: true, medium })
     }
 
@@ -59,11 +57,10 @@ impl ReplayFile {
         let mut bytes = vec![0; self.len.saturating_sub(offset).min(len as u64) as usize];
         if !bytes.is_empty() {
             let mut medium = self.medium.lock().unwrap_or_else(PoisonError::into_inner);
-            let read = medium
-                .stream_position()
-                .and_then(|now| medium.seek_relative(offset as i64 - now as i64))
-                .and_then(|()| medium.read_exact(&mut bytes));
-            read.map_err(|error| self.error(error))?;
+            let failed = |error: io::Error| self.error(error);
+            let now = medium.stream_position().map_err(failed)?;
+            medium.seek_relative(offset as i64 - now as i64).map_err(failed)?;
+            medium.read_exact(&mut bytes).map_err(failed)?;
         }
         Ok(bytes)
     }
@@ -91,10 +88,8 @@ impl ReplayFile {
         what: &str,
     ) -> Result<T, ReplayError> {
         crate::schema::from_json(&self.frame(place)?).map_err(|error| {
-            self.corrupt(
-                place.offset,
-                format!("the {what} is unreadable: {:.200}", error.to_string()),
-            )
+            let detail = format!("the {what} is unreadable: {:.200}", error.to_string());
+            self.corrupt(place.offset, detail)
         })
     }
 }

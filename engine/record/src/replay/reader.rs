@@ -99,9 +99,8 @@ impl Replay {
     /// The match of these timelines.
     #[doc(hidden)]
     pub fn of(mut timelines: Vec<Timeline>) -> Result<Self, ReplayError> {
-        let first = timelines
-            .first()
-            .ok_or_else(|| ReplayError::new(Path::new("."), Problem::NoReplays))?;
+        let no_replays = || ReplayError::new(Path::new("."), Problem::NoReplays);
+        let first = timelines.first().ok_or_else(no_replays)?;
         let (mut state, mut input) = (first.header().state.clone(), first.header().input.clone());
         for timeline in &timelines[1..] {
             let (this, that) = (timeline.header(), first.header());
@@ -129,11 +128,9 @@ impl Replay {
             a.peer() == b.peer() && started(a).zip(started(b)).is_some_and(|(a, b)| a != b)
         };
         if let Some([one, other]) = timelines.array_windows().find(is_other_run) {
-            return Err(other.unusable(format!(
-                "{} was also recorded at another time, in {}; give the files of one match",
-                one.peer(),
-                super::error::shown(one.path())
-            )));
+            let (peer, path) = (one.peer(), super::error::shown(one.path()));
+            let why = format!("{peer} was also recorded at another time, in {path}");
+            return Err(other.unusable(format!("{why}; give the files of one match")));
         }
         timelines.dedup_by_key(|timeline| timeline.peer());
         let this =

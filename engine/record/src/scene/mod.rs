@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 pub use layer::{Layer, Look};
 pub use sprite::{Arc, Bar, Sprite};
 
-use crate::schema::{Path, Schema, SchemaError, Value};
+use crate::schema::{Path, Schema, SchemaError};
 
 /// A point of the world. `x` grows to the right and `y` downwards, unless the scene has [`y_up`](Scene::y_up).
 pub type Point = [f64; 2];
@@ -114,7 +114,7 @@ impl Figure {
 }
 
 /// How to draw the states of a game.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Scene {
     bounds: [Point; 2],
@@ -130,15 +130,7 @@ pub struct Scene {
 impl Scene {
     /// An empty world between two corners.
     pub fn new(min: Point, max: Point) -> Self {
-        let bounds = [min.map(finite), max.map(finite)];
-        Self {
-            bounds,
-            backdrop: vec![],
-            layers: vec![],
-            readouts: vec![],
-            y_up: false,
-            heights: None,
-        }
+        Self { bounds: [min.map(finite), max.map(finite)], ..Self::default() }
     }
 
     /// Has the second coordinate grow upwards on the screen.
@@ -200,10 +192,5 @@ impl Scene {
     /// The geometry that never moves, bottom first.
     pub fn figures(&self) -> impl Iterator<Item = (&Figure, Color)> {
         self.backdrop.iter().map(|(figure, color)| (figure, *color))
-    }
-
-    /// The labels and values of the readouts that `state` has.
-    pub fn readouts<'a>(&'a self, state: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.readout_fields().filter_map(|(label, field)| Some((label, state.get(&field)?)))
     }
 }

@@ -146,9 +146,8 @@ impl Schema {
     ) -> impl Iterator<Item = (&'a Section, &'a [i64], &'a [i64])> {
         let whole = selection.contains(Entity::World);
         let parts = self.parts(left).zip(self.parts(right));
-        parts
-            .map(|((section, left), (_, right))| (section, left, right))
-            .filter(move |(section, l, r)| (whole || section.is_reached_by(selection)) && l != r)
+        let parts = parts.map(|((section, left), (_, right))| (section, left, right));
+        parts.filter(move |(section, l, r)| (whole || section.is_reached_by(selection)) && l != r)
     }
 }
 
@@ -368,7 +367,7 @@ impl Differ<'_> {
     fn order(&mut self, node: &Node, left: &[i64], right: &[i64]) {
         let id = match &node.shape {
             Shape::List { order: Order::Position, .. } => return,
-            Shape::List { item, order } => order.id().map_or(&**item, |id| &item.fields()[id].1),
+            Shape::List { item, .. } => node.id_field().map_or(&**item, |(_, id)| id),
             Shape::Map { key, .. } => key,
             _ => return,
         };
@@ -383,15 +382,12 @@ impl Differ<'_> {
 
     /// Inside a dynamic value there are no hints: children pair up by their paths.
     fn values(&mut self, left: &Value, right: &Value) {
-        let [l, r] = [left, right].map(|value| value.children(&Path::default()));
-        let is_paired = l.iter().map(|(path, _)| path).eq(r.iter().map(|(path, _)| path));
-        let unequal = l.into_iter().zip(r).filter(|((_, l), (_, r))| is_paired && l != r);
-        let mut unequal = unequal.peekable();
-        if unequal.peek().is_none() {
+        let unequal = left.unequal_children(right, &Path::default());
+        if unequal.is_empty() {
             return self.report(false, &|| [left, right].map(|value| Some(value.clone())));
         }
         let is_item = matches!(left.present(), Value::List(_) | Value::Map(_));
-        for ((Path(mut step), l), (_, r)) in unequal {
+        for (Path(mut step), l, r) in unequal {
             self.inside(step.remove(0), is_item, |this| this.values(l, r));
         }
     }

@@ -1,10 +1,9 @@
 //! Makes one player's copy of a state: without what they may not know, or with only some of what
 //! has changed. Either is still a value of the schema, so it is sent and recorded like any other.
 
-use super::cosmetic::{Paths, copy, push_empty};
+use super::cosmetic::{copy, push_empty};
 use super::layout::Section;
-use super::node::Shape;
-use super::path::Segment;
+use super::path::{Paths, Segment};
 use super::words::{Cursor, ItemRef, Pairing};
 use super::{Entity, Flat, Path, Schema, SchemaError};
 
@@ -22,7 +21,6 @@ pub enum Visibility {
 
 /// What is kept from one player: the position of each entity that they do not get whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub struct Mask(Vec<(u32, Visibility)>);
 
 /// A state, taken apart once for all who get a copy.
@@ -51,15 +49,11 @@ pub(super) fn place_private(sections: &mut [Section], paths: &[Path]) -> Result<
         };
         let section = sections.iter_mut().find(|section| path.starts_with(&section.path));
         let section = section.ok_or_else(misplaced)?;
-        let id = match &section.node.shape {
-            Shape::List { item, order } => order.id().map(|field| &*item.fields()[field].0),
-            _ => None,
-        };
-        let inside = match &path.0[section.path.0.len()..] {
+        let id = section.node.id_field().map(|(name, _)| &**name);
+        let depth = section.path.0.len();
+        let inside = match &path.0[depth..] {
             rest if !section.has_items() => rest,
-            [Segment::Each, rest @ ..] if matches!(rest, [Segment::Name(name), ..] if Some(&**name) != id) => {
-                rest
-            }
+            [Segment::Each, Segment::Name(name), ..] if Some(&**name) != id => &path.0[depth + 1..],
             _ => return Err(misplaced()),
         };
         section.private.push(Path(inside.to_vec()));
@@ -111,15 +105,12 @@ impl<'a> Split<'a> {
         for (section, pieces) in &self.sections {
             let has_private = !section.private.is_empty();
             for (&(entity, _), position) in pieces.iter().zip(first..) {
-                match visibility(entity) {
-                    Visibility::Hidden if entity != Entity::World => {
-                        mask.0.push((position, Visibility::Hidden))
-                    }
-                    Visibility::Hidden | Visibility::Public if has_private => {
-                        mask.0.push((position, Visibility::Public))
-                    }
-                    _ => {}
-                }
+                let shown = match visibility(entity) {
+                    Visibility::Hidden if entity != Entity::World => Visibility::Hidden,
+                    Visibility::Hidden | Visibility::Public if has_private => Visibility::Public,
+                    _ => continue,
+                };
+                mask.0.push((position, shown));
             }
             first += pieces.len() as u32;
         }

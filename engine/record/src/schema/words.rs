@@ -173,7 +173,7 @@ impl<'a> Pairing<'a> {
 pub(super) fn content(node: &Node, tag: i64) -> Option<&Node> {
     match &node.shape {
         Shape::Option(content) if tag != 0 => Some(content),
-        Shape::Enum(variants) => variants.get(usize::try_from(tag).ok()?).map(|(_, node)| node),
+        Shape::Enum(_) => node.variant(tag).map(|(_, content)| content),
         Shape::Either(alternatives) => alternatives.get(usize::try_from(tag).ok()?),
         _ => None,
     }
@@ -203,7 +203,6 @@ pub(super) fn field_words<'a>(node: &Node, words: &'a [i64], position: usize) ->
 
 /// The words of a text, after its length.
 #[inline]
-#[doc(hidden)]
 pub fn packed(bytes: &[u8]) -> impl Iterator<Item = i64> {
     let (whole, rest) = bytes.as_chunks();
     let last = rest.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte));

@@ -16,7 +16,6 @@ mod event;
 mod message;
 mod model;
 mod past;
-mod runner;
 mod scope;
 mod screen;
 mod shot;
@@ -36,7 +35,6 @@ pub use event::{Event, EventId, Touch};
 pub use message::{Chat, Envelope, Message, Outbox};
 pub use model::Model;
 pub use past::{Blend, Past, Seen, ViewTime};
-pub use runner::Runner;
 pub use scope::Scope;
 pub use screen::{Effect, Frame, Pilot};
 pub use shot::{Favor, Projectile, ShotInSpace, ShotResult, ShotTest, Target};
@@ -166,7 +164,6 @@ pub trait Networked: Simulation {
 
 /// The game's [`Networked::visibility`], with the engine's exceptions.
 #[inline]
-#[doc(hidden)]
 pub fn visibility<G: Networked>(
     game: &G,
     state: &G::State,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::ensure;
+use anyhow::bail;
 
-use super::{Destination, InputSource, LiveRecording, MAX_LINGERING, Picture, PlayerSession};
+use super::{Destination, InputSource, LiveRecording, Picture, PlayerSession};
 use crate::cli::game::BoxedPilot;
 use crate::cli::{Game, Status, output};
 use crate::math::Fx;
@@ -120,22 +120,20 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             InputSource::Bot(bot) => bot.act(session.game(), &session.frame()),
             InputSource::Person(sample) => sample(),
         })?;
-        ensure!(
-            self.session.status() != p2p::SessionStatus::Connecting
-                || self.start.elapsed() < MAX_CONNECTING,
-            "not every peer has answered within {} seconds",
-            MAX_CONNECTING.as_secs()
-        );
-        let played = Duration::from_secs(self.session.confirmed().0.into());
-        let lingering =
-            if self.session.is_exchanging_evidence() { MAX_LINGERING } else { Duration::ZERO };
-        let is_time = self
-            .plan
-            .length
-            .is_some_and(|length| played / self.plan.tick_rate >= length + lingering);
-        let is_over =
-            self.announce()? || is_time || self.session.status() == p2p::SessionStatus::Ended;
+        if let InputSource::Bot(bot) = input_source {
+            std::iter::from_fn(|| self.session.poll_effect()).for_each(|it| bot.notice(it));
+        }
+        let is_connecting = self.session.status() == p2p::SessionStatus::Connecting;
+        if is_connecting && self.start.elapsed() >= MAX_CONNECTING {
+            bail!("not every peer has answered within {} seconds", MAX_CONNECTING.as_secs());
+        }
+        let is_over = self.announce()? || self.session.status() == p2p::SessionStatus::Ended;
         Ok((!is_over).then_some(pause))
+    }
+
+    fn is_time_up(&self) -> bool {
+        let played = Duration::from_secs(self.session.confirmed().0.into()) / self.plan.tick_rate;
+        self.plan.length.is_some_and(|length| played >= length)
     }
 
     fn picture(&mut self) -> anyhow::Result<Option<Picture<G>>> {
@@ -151,7 +149,7 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             snapshot: None,
             round_trip: self.session.round_trip(),
             queue_depth: None,
-            corrections: recording.corrections,
+            corrections: self.session.corrections(),
             silence,
             is_recording: recording.is_running(),
         }))
@@ -178,7 +176,7 @@ impl<G: Networked> PlayerSession<G> for PeerSession<G> {
             thread::sleep(pause);
         }
         if let Some(recording) = &mut self.recording {
-            let (ticks, corrections) = (self.session.confirmed(), recording.corrections);
+            let (ticks, corrections) = (self.session.confirmed(), self.session.corrections());
             _ = output::print(format_args!("played {ticks} ticks, with {corrections} corrections"));
             recording.finish();
         }

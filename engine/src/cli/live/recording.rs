@@ -28,8 +28,6 @@ pub(super) struct LiveRecording {
     /// Set by the writer's thread, once that has made the file.
     path: Arc<OnceLock<PathBuf>>,
     has_overflowed: bool,
-    /// How many of the records have told of a wrong prediction.
-    pub(super) corrections: u64,
     /// `None` until evidence arrives.
     evidence: Option<EvidenceFolder>,
 }
@@ -48,7 +46,7 @@ impl LiveRecording {
         };
         let writer = BackgroundWriter::spawn(open, header, None)
             .inspect_err(|error| output::warn(format_args!("this match is not recorded: {error}")));
-        Self { writer: writer.ok(), path, has_overflowed: false, corrections: 0, evidence: None }
+        Self { writer: writer.ok(), path, has_overflowed: false, evidence: None }
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -99,8 +97,6 @@ impl LiveRecording {
 
 impl RecordSink for LiveRecording {
     fn record(&mut self, record: Record) {
-        let is_correction = matches!(record, Record::Check(check) if check.verdict.is_correction());
-        self.corrections += u64::from(is_correction);
         let Some(writer) = &mut self.writer else { return };
         if let Record::Mark(Mark { kind: MarkKind::Warning, text, .. }) = &record {
             output::warn(text);
@@ -159,28 +155,14 @@ fn date(days: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replay::{MatchId, Peer, Writer};
-    use crate::sim::{Simulation, Step};
-
-    #[derive(serde::Serialize, serde::Deserialize)]
-    struct Idle;
-
-    impl Simulation for Idle {
-        const ID: &'static str = "idle";
-        const VERSION: u32 = 1;
-        type State = u8;
-        type Input = u8;
-        type Event = u8;
-
-        fn start(&self) -> u8 {
-            0
-        }
-
-        fn step(&self, _: &mut u8, _: &mut Step<'_, Self>) {}
-    }
+    use crate::record::Recording;
+    use crate::replay::{Peer, Writer};
 
     fn header(id: u64, peer: Peer) -> Header {
-        Header::new::<Idle>(Idle, MatchId(id), peer, 60).unwrap()
+        let bytes = Recording::new("idle", id, 0).in_memory(&0_u8).unwrap().into_bytes().unwrap();
+        let mut header = Replay::from_bytes([("idle", bytes)]).unwrap().header().clone();
+        header.peer = peer;
+        header
     }
 
     fn destination(folder: &Path, is_library: bool) -> Destination {

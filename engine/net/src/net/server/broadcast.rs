@@ -96,7 +96,7 @@ impl<G: Networked> Broadcast<G> {
             if !seat.downlink.is_ready(now, tick, seat.channel.backlog(Lane::State) > 0) {
                 continue;
             }
-            let sent = seat.downlink.newest().map_or(previous, |(sent, _)| *sent);
+            let sent = seat.downlink.sent.newest().map_or(previous, |(sent, _)| sent);
             let since = seat.missed_events(tick).unwrap_or(sent);
             let events = match cache.events.entry((since, self.events.visible_to(seat, since))) {
                 Entry::Occupied(code) => code.get().clone(),
@@ -115,8 +115,8 @@ impl<G: Networked> Broadcast<G> {
             // What takes long to pay off would leave the client in silence. The channel spreads it out.
             let small = SMALL_BYTES.min(settings.bandwidth as usize / 2);
             let most = small.max(if has_base { 2 * settings.snapshot_allowance() } else { 0 });
-            if let Some(datagrams) =
-                (body.len() <= most).then(|| wire::split(tick, &body)).flatten()
+            if body.len() <= most
+                && let Some(datagrams) = wire::split(tick, &body)
             {
                 let bytes = datagrams.iter().map(Vec::len).sum();
                 seat.downlink.note_sent(now, tick, world, bytes);
@@ -174,10 +174,10 @@ impl<G: Networked> Broadcast<G> {
         let (downlink, me, tick) = (&mut seat.downlink, seat.player, current.tick);
         // Without a base there is nothing that a part could be added to, and a client that
         // predicts everything needs all of it.
-        let sent = downlink.bases.0[0].and(downlink.newest()).map(|(_, sent)| sent.clone());
+        let sent = downlink.bases.0[0].and(downlink.sent.newest()).map(|(_, sent)| sent.clone());
         let mut whole = || {
             let bases =
-                downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.find(base?)?))));
+                downlink.bases.0.map(|base| Some((base?, Arc::as_ptr(downlink.sent.get(base?)?))));
             let code = cache.codes.entry((Arc::as_ptr(&visible), bases));
             code.or_insert_with(|| self.encode(tick, &visible, downlink)).clone()
         };
@@ -193,9 +193,8 @@ impl<G: Networked> Broadcast<G> {
             (&*current.model.game, current.model.state.changes(&sent.state, &visible.state));
         let mut deferred = std::mem::take(&mut downlink.deferred);
         if let Some(code) = whole {
-            deferred.estimate(
-                changes.entities.len() * allowance / code.bytes() / (1 + downlink.unacknowledged()),
-            );
+            let fitting = changes.entities.len() * allowance / code.bytes();
+            deferred.estimate(fitting / (1 + downlink.unacknowledged()));
         }
         // A prediction is checked against these, so they must be exact.
         let predicted = game.also_predict(current.state, me);
@@ -204,10 +203,8 @@ impl<G: Networked> Broadcast<G> {
             can_wait.then(|| game.send_priority(current.state, me, entity))
         };
         let chosen = deferred.choose(&changes.entities, priority, allowance, |left_out| {
-            let world = Arc::new(SnapshotWorld {
-                state: changes.except(left_out),
-                remotes: visible.remotes.clone(),
-            });
+            let state = changes.except(left_out);
+            let world = Arc::new(SnapshotWorld { state, remotes: visible.remotes.clone() });
             let code = self.encode(tick, &world, downlink);
             ((world, code.clone()), code.bytes())
         });
@@ -220,10 +217,7 @@ impl<G: Networked> Broadcast<G> {
         {
             self.codings += 1;
         }
-        self.codec
-            .encode_world(tick, world, downlink.bases, |base| {
-                downlink.find(base).map(|world| &**world)
-            })
-            .into()
+        let find = |base: Tick| downlink.sent.get(base).map(|world| &**world);
+        self.codec.encode_world(tick, world, downlink.bases, find).into()
     }
 }

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
 use super::bits::{BitReader, Read, WriteCodes, narrow};
-use super::runs::MAX_WORDS;
 use super::{Rejected, delta};
 use crate::bits::{BitPacker, unzigzag, zigzag};
-use crate::schema::{Flat, Hints, Schema, SchemaError};
+use crate::schema::{Flat, Hints, MAX_WORDS, Schema, SchemaError};
 use crate::sim::{Event, InputSeq, PlayerId, Simulation, Tick};
 
 /// The round trip is only ever shown, so it need not be finer.
@@ -89,9 +88,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         remotes: &[RemotePlayer<G::Input>],
     ) -> Result<SnapshotWorld, SchemaError> {
         if state.len() > MAX_WORDS {
-            return Err(SchemaError::new(format_args!(
-                "a state that is sent may have {MAX_WORDS} numbers"
-            )));
+            let problem = format!("a state that is sent may have {MAX_WORDS} numbers");
+            return Err(SchemaError::new(problem));
         }
         Ok(SnapshotWorld { state, remotes: self.remotes.flatten(remotes)? })
     }
@@ -124,12 +122,8 @@ impl<G: Simulation> SnapshotCodec<G> {
         out.small(tick.since(since).into());
         out.bit(!events.is_empty());
         if !events.is_empty() {
-            delta::encode(
-                &self.events,
-                &Baseline::default(),
-                &self.events.flatten(events)?,
-                &mut out,
-            );
+            let flat = self.events.flatten(events)?;
+            delta::encode(&self.events, &Baseline::default(), &flat, &mut out);
         }
         Ok(out)
     }
@@ -150,8 +144,9 @@ impl<G: Simulation> SnapshotCodec<G> {
         }
         let [state, remotes] = self.baselines(tick, bases);
         delta::encode(&self.state, &state, &world.state, &mut out);
-        out.bit(remotes_changed(world, bases));
-        if remotes_changed(world, bases) {
+        let have_remotes_changed = bases[0].is_none_or(|(_, base)| base.remotes != world.remotes);
+        out.bit(have_remotes_changed);
+        if have_remotes_changed {
             delta::encode(&self.remotes, &remotes, &world.remotes, &mut out);
         }
         out
@@ -216,8 +211,4 @@ impl<G: Simulation> SnapshotCodec<G> {
         let base = bases[0].map(|(tick, _)| tick);
         Ok(DecodedSnapshot { status, events_since, events, base, world, state, remotes })
     }
-}
-
-fn remotes_changed(world: &SnapshotWorld, bases: [Option<(Tick, &SnapshotWorld)>; 2]) -> bool {
-    bases[0].is_none_or(|(_, base)| base.remotes != world.remotes)
 }

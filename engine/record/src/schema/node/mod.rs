@@ -361,6 +361,19 @@ impl Node {
         }
     }
 
+    /// The variant that `tag` stands for, if this is an enum that has it.
+    #[inline]
+    pub(super) fn variant(&self, tag: i64) -> Option<&(FieldName, Node)> {
+        let Shape::Enum(variants) = &self.shape else { return None };
+        variants.get(usize::try_from(tag).ok()?)
+    }
+
+    /// The field that tells its items apart, if this is a list that has one.
+    pub(super) fn id_field(&self) -> Option<&(FieldName, Node)> {
+        let Shape::List { item, order } = &self.shape else { return None };
+        item.fields().get(order.id()?)
+    }
+
     pub(super) fn field_position(&self, name: &str) -> Option<usize> {
         self.fields().iter().position(|(field, _)| field == name)
     }
@@ -439,9 +452,8 @@ impl Node {
         is_learnt: bool,
     ) -> Result<(), SchemaError> {
         if depth > MAX_DEPTH || number >= MAX_NODES {
-            return Err(SchemaError::new(format_args!(
-                "a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields"
-            )));
+            let problem = format!("a type may nest {MAX_DEPTH} deep and have {MAX_NODES} fields");
+            return Err(SchemaError::new(problem));
         }
         if let Shape::Struct(named) | Shape::Enum(named) = &self.shape
             && named.iter().any(|(name, _)| name.len() > MAX_NAME_BYTES)
