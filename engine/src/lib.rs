@@ -88,7 +88,6 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
-mod evidence_folder;
 pub mod lab;
 
 #[doc(inline)]
@@ -124,9 +123,8 @@ pub mod record {
 
 /// Replay files: how the engine's netcode writes them, and how they are opened.
 pub mod replay {
-    pub use crate::evidence_folder::EvidenceFolder;
     #[doc(inline)]
-    pub use retick_record::internal::record::BackgroundWriter;
+    pub use retick_record::internal::record::{BackgroundWriter, EvidenceFolder};
     #[doc(inline)]
     pub use retick_record::internal::replay::{
         EXTENSION, Evidence, FORMAT_VERSION, Header, MatchId, Peer, RecordSink, Replay,

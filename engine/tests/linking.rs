@@ -30,6 +30,7 @@ const ADD_ONLY_API: &[(&str, &[&str])] = &[
     ("serde", &["derive", "rc"]),
     ("tokio", &["signal"]),
     ("tracing", &["std"]),
+    ("web-sys", &["Blob", "Document", "Element", "HtmlElement", "Url", "Window"]),
     ("xxhash-rust", &["xxh3"]),
     // `bevy_ggrs` turns these on itself.
     ("bevy", &["bevy_log", "bevy_state", "std"]),

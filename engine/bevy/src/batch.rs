@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use bevy::prelude::Entity;
-use retick_record::{Hazard, Input, Tick};
+use retick_record::internal::replay::Remark;
+use retick_record::{Hazard, Input, Path, Peer, Tick};
 
+use crate::types::Type;
 use crate::value::Tape;
 
 /// Events, and the slots and values that they refer to, all in order.
@@ -18,7 +20,7 @@ pub(crate) struct Batch {
 }
 
 /// Where the worker keeps one entity. It is used again after a despawn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Slot(pub(crate) u32);
 
 impl Slot {
@@ -41,7 +43,26 @@ impl KindId {
 pub(crate) enum Section {
     Entities,
     Resources,
+    Given,
     WithoutRollback,
+}
+
+impl Section {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Entities => "entities",
+            Self::Resources => "resources",
+            Self::Given => "given",
+            Self::WithoutRollback => "without_rollback",
+        }
+    }
+
+    /// The path of the type with this `name` in any entity here, or of the entities themselves.
+    pub(crate) fn path(self, name: Option<&str>) -> Path {
+        let each = if let Self::Resources | Self::Given = self { "" } else { "[]" };
+        let all: Path = format!("{}{each}", self.name()).parse().unwrap_or_default();
+        name.map_or(all.clone(), |name| all.field(name))
+    }
 }
 
 /// A system, by its place among the [`Event::Writer`]s.
@@ -56,8 +77,13 @@ impl WriterId {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Writer {
     pub(crate) name: Option<String>,
-    /// The schedule that it runs in, unless that is `GgrsSchedule`.
+    /// The schedule that it runs in, if that is outside the step.
     pub(crate) schedule: Option<String>,
+    pub(crate) is_library: bool,
+    /// The recorded types that it uses and no load restores.
+    pub(crate) reads: Vec<KindId>,
+    /// The systems that may write what it writes, before it or after it.
+    pub(crate) rivals: Vec<WriterId>,
 }
 
 /// The line of code that made a change, if Bevy tracks that.
@@ -95,9 +121,15 @@ pub(crate) enum Event {
         kind: KindId,
         stamp: Stamp,
     },
+    /// So many entities with `Rollback` have been spawned in the session.
+    SpawnCount(usize),
     Writer(Box<Writer>),
     Hazard(WriterId, Hazard, String),
-    /// A hash of the order in which this system's queries have met their entities.
+    /// Something that the report is to say, about the write with this stamp if there is one.
+    Remark(Remark, String, Option<Stamp>),
+    /// A step has changed this type of a library, and no load restores it.
+    Unrestored(Box<Type>),
+    /// This system has had its turn, with a hash of the order in which its queries met their entities.
     Order(WriterId, u32),
     /// The next player's input, which is the next value of the tape unless it is absent.
     Input(Input<()>),
@@ -113,12 +145,17 @@ pub(crate) enum Call {
     /// With the game's own checksum, if ggrs compares those.
     Saved(Option<u32>),
     Loaded(Tick),
+    /// The load of this tick began, and never ended.
+    LoadFailed(Tick),
     Begin,
     End,
     Confirm(Tick),
     Mark(String),
     Desync(Tick),
     Flush,
+    /// A piece of that machine's evidence.
+    Evidence(Peer, Vec<u8>),
     /// The sender is dropped when the worker has dealt with all before it.
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "the worker is never behind"))]
     Reached(Sender<()>),
 }

@@ -2,9 +2,7 @@
 
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
-use std::time::{Duration, Instant};
-
-use retick_record::internal::record::MAX_STALL;
+use std::time::Duration;
 
 /// How long the worker, which has to keep up with the game, waits for the disk.
 const MAX_DISK_WAIT: Duration = Duration::from_millis(200);
@@ -34,10 +32,11 @@ impl Disk {
     }
 
     /// Waits for the jobs that are late, for 10 seconds at most.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn await_late(&mut self) {
-        let deadline = Instant::now() + MAX_STALL;
+        let deadline = std::time::Instant::now() + retick_record::internal::record::MAX_STALL;
         for job in &self.late {
-            _ = job.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            _ = job.recv_timeout(deadline.saturating_duration_since(std::time::Instant::now()));
         }
     }
 }

@@ -14,16 +14,17 @@ use retick_record::{Hints, Recording};
 use serde::Serialize;
 
 use crate::Retick;
-use crate::catalog::Handling;
+use crate::batch::Call;
 use crate::control::Control;
 use crate::reader::{by_reflection, by_serde};
-use crate::schedule::{self, Probe};
-use crate::settings::Settings;
+use crate::schedule::{Instruments, Probe};
+use crate::session::tick_of;
+use crate::settings::{Handling, Settings};
 
 /// Records every session of the ggrs configuration `C`, each into a new replay.
 ///
 /// It records each component and resource that is registered for rollback, or that a system of
-/// `GgrsSchedule` may write, if it has `Reflect`.
+/// the step uses, if it has `Reflect`. The step is `GgrsSchedule`, with any schedule that it runs.
 #[must_use]
 pub struct RetickPlugin<C> {
     settings: Settings,
@@ -33,14 +34,7 @@ pub struct RetickPlugin<C> {
 impl<C: Config> RetickPlugin<C> {
     /// Records the game of this name into the folder `replays`.
     pub fn new(game: &str) -> Self {
-        let settings = Settings {
-            game: game.to_owned(),
-            folder: "replays".into(),
-            choices: Vec::new(),
-            hints: Hints::new(),
-            recording: Arc::new(|recording| recording),
-        };
-        Self { settings, config: PhantomData }
+        Self { settings: Settings::new::<C>(game), config: PhantomData }
     }
 
     /// Where the matches' folders are made.
@@ -65,7 +59,7 @@ impl<C: Config> RetickPlugin<C> {
         self.handling::<T>(Handling::Read(by_serde::<T>))
     }
 
-    /// Leaves this component or resource out. Without `Name`, entities go by their numbers alone.
+    /// Leaves this component or resource out.
     pub fn without<T: Component>(self) -> Self {
         self.handling::<T>(Handling::LeaveOut)
     }
@@ -73,6 +67,14 @@ impl<C: Config> RetickPlugin<C> {
     /// Records and shows this component or resource, but never compares it.
     pub fn cosmetic<T: Component>(self) -> Self {
         self.handling::<T>(Handling::Cosmetic)
+    }
+
+    /// Takes the crate or module with this `path` for a library, as avian, rapier, `bevy_roll_safe`
+    /// and Bevy's states are by default. Of its types, only bodies' positions and velocities and what
+    /// the game's own systems write are compared. Its caches are named if a desync begins in it.
+    pub fn library(mut self, path: &str) -> Self {
+        self.settings.libraries.push(path.to_owned());
+        self
     }
 
     /// Facts about single fields, such as `Hints::new().cosmetic("entities[].Ship.sparks")`.
@@ -94,7 +96,8 @@ impl<C: Config> RetickPlugin<C> {
 
 impl<C: Config> Plugin for RetickPlugin<C> {
     fn build(&self, app: &mut App) {
-        let retick = Retick::new(self.settings.clone());
+        let settings = Arc::new(self.settings.clone());
+        let retick = Retick::new(settings.clone());
         let hook = |work: fn(&mut Control, &mut World)| {
             let retick = retick.clone();
             move |world: &mut World| work(&mut retick.lock(), world)
@@ -103,29 +106,34 @@ impl<C: Config> Plugin for RetickPlugin<C> {
         let probe: Probe = Arc::new(move |world, moment| {
             own.lock().recorded.iter_mut().for_each(|recorded| recorded.watch.probe(world, moment));
         });
-        let instrument = move |world: &mut World| schedule::instrument(world, &probe);
+        let mut instruments = Instruments::new(probe, settings);
+        let instrument = move |world: &mut World| {
+            if world.contains_resource::<Session<C>>() {
+                instruments.update(world);
+            }
+        };
         let step = AdvanceWorldSystems::First;
         app.insert_resource(retick.clone())
-            .add_systems(First, hook(begin_frame::<C>).ambiguous_with_all())
+            .add_systems(First, hook(mark_stale).ambiguous_with_all())
+            .add_systems(
+                PreUpdate,
+                (instrument, hook(before_ggrs::<C>))
+                    .chain()
+                    .before(RunGgrsSystems)
+                    .ambiguous_with_all(),
+            )
             .add_systems(ReadInputs, hook(mark_stale).ambiguous_with_all())
             .add_systems(
                 LoadWorld,
                 (
-                    hook(|control, world| _ = control.request::<C>(world))
-                        .before(LoadWorldSystems::EntityResurrect),
+                    hook(begin_load::<C>).before(LoadWorldSystems::EntityResurrect),
                     hook(loaded).after(LoadWorldSystems::Mapping),
                 ),
             )
-            .add_systems(
-                SaveWorld,
-                (instrument.clone(), hook(saved::<C>)).chain().after(SaveWorldSystems::Snapshot),
-            )
+            .add_systems(SaveWorld, hook(saved::<C>).after(SaveWorldSystems::Snapshot))
             .add_systems(
                 AdvanceWorld,
-                (
-                    (instrument, hook(begin::<C>)).chain().before(step),
-                    hook(end).after(AdvanceWorldSystems::Last),
-                ),
+                (hook(begin::<C>).before(step), hook(end).after(AdvanceWorldSystems::Last)),
             )
             .add_systems(PreUpdate, hook(catch_up::<C>).after(RunGgrsSystems).ambiguous_with_all())
             .add_systems(Last, hook(end_frame::<C>).ambiguous_with_all())
@@ -133,13 +141,11 @@ impl<C: Config> Plugin for RetickPlugin<C> {
     }
 }
 
-/// `bevy_ggrs` takes its schedules out of the world while it serves requests, so they are read here.
-fn begin_frame<C: Config>(control: &mut Control, world: &mut World) {
-    mark_stale(control, world);
-    schedule::note_side_systems(world);
-    // A spectator never saves, and so would not know every type that is registered for rollback.
-    if control.recorded.is_none() && world.contains_resource::<Session<C>>() {
-        _ = world.try_schedule_scope(SaveWorld, |world, schedule| schedule.initialize(world));
+fn before_ggrs<C: Config>(control: &mut Control, world: &mut World) {
+    if let Some(recorded) = &mut control.recorded
+        && let Some(frame) = recorded.events.as_mut().and_then(|it| it.before_ggrs::<C>(world))
+    {
+        recorded.call(Call::Desync(tick_of(frame)));
     }
 }
 
@@ -153,7 +159,12 @@ fn catch_up<C: Config>(control: &mut Control, world: &mut World) {
     if control.follow::<C>(world).is_some() {
         control.recorded.iter_mut().for_each(|recorded| recorded.catch_up(world));
     }
+    control.recorded.iter_mut().flat_map(|it| &mut it.events).for_each(|it| it.after_ggrs(world));
     mark_stale(control, world);
+}
+
+fn begin_load<C: Config>(control: &mut Control, world: &mut World) {
+    control.request::<C>(world).into_iter().for_each(|recorded| recorded.begin_load(world));
 }
 
 fn saved<C: Config>(control: &mut Control, world: &mut World) {

@@ -1,6 +1,6 @@
 //! Reads the values of one type, and notes who wrote each. Most of the plugin's time goes here.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity_disabling::Disabled;
@@ -19,8 +19,8 @@ pub(crate) type Member = (Entity, Option<Slot>);
 pub(crate) struct Filter {
     pub(crate) now: Tick,
     pub(crate) after: Tick,
-    /// And those that have not changed since this one.
-    pub(crate) or_until: Option<Tick>,
+    /// Whether those that have not changed since then pass too.
+    pub(crate) takes_all: bool,
     /// Whether most values are likely to pass, so that a look at the tick alone saves nothing.
     pub(crate) expects_most: bool,
 }
@@ -34,7 +34,7 @@ impl Filter {
 
     #[inline]
     pub(crate) fn admits(self, tick: Tick) -> bool {
-        self.is_newer(tick, self.after) || self.or_until.is_some_and(|t| !self.is_newer(tick, t))
+        self.takes_all || self.is_newer(tick, self.after)
     }
 }
 
@@ -50,7 +50,7 @@ pub(crate) struct Sink {
     pub(crate) out: Batch,
     /// Who wrote the last values.
     pub(crate) runs: Vec<WriteRun>,
-    reflector: Reflector,
+    pub(crate) reflector: Reflector,
 }
 
 impl Sink {
@@ -77,7 +77,8 @@ impl Sink {
         tick: Tick,
         line: WriteLocation,
     ) {
-        self.reflector.copy(value, &mut self.out.tape);
+        // The common types that are components have readers of their own.
+        self.reflector.copy_parts(value.as_partial_reflect(), &mut self.out.tape);
         self.add(slot, tick, line);
     }
 }
@@ -87,6 +88,8 @@ pub(crate) enum Reader {
     Component(ReflectComponent),
     /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
     Registry(TypeId),
+    /// The type has no size, so there is nothing to read.
+    Marker,
 }
 
 /// Reads a type that is known when the game is compiled, which is several times quicker.
@@ -118,12 +121,9 @@ pub(crate) fn by_reflection<T: Component + Reflect>(world: &mut World) -> Typed 
 }
 
 pub(crate) fn by_serde<T: Component + Serialize>(world: &mut World) -> Typed {
-    let mut has_failed = false;
-    typed(world, move |value: &T, _, tape| {
-        let Err(error) = value::serialize(value, tape) else { return true };
-        if !std::mem::replace(&mut has_failed, true) {
-            warn!("a `{}` is not recorded: {error}", disqualified::ShortName::of::<T>());
-        }
-        false
+    typed(world, |value: &T, reflector, tape| {
+        let is_copied = value::serialize(value, tape).is_ok();
+        reflector.unread = reflector.unread.or((!is_copied).then_some(type_name::<T>()));
+        is_copied
     })
 }

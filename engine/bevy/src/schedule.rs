@@ -1,45 +1,31 @@
-//! Reads what the systems of `GgrsSchedule` may touch, and puts a probe after each.
+//! Puts probes around the systems of every schedule that a step can run, and reads them into a plan.
 //!
-//! The schedule is built twice. The first build is the game's own, so an ambiguous order is still
+//! Each schedule is built twice. The first build is the game's own, so an ambiguous order is still
 //! refused. The second chains the systems in the order that the first gave them, with the probes.
 
 use std::fmt;
 use std::sync::Arc;
 
-use bevy::ecs::archetype::Archetype;
-use bevy::ecs::component::ComponentId;
-use bevy::ecs::query::{ComponentIdSet, FilteredAccessSet};
+use bevy::app::{FixedMain, FixedMainScheduleOrder, MainScheduleOrder};
+use bevy::ecs::query::ComponentIdSet;
 use bevy::ecs::schedule::graph::DiGraph;
 use bevy::ecs::schedule::{
-    FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleGraph,
-    SingleThreadedExecutor, SystemKey, SystemSetKey,
+    ConflictingSystems, FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError,
+    ScheduleBuildPass, ScheduleGraph, ScheduleLabel, SingleThreadedExecutor, SystemKey,
+    SystemSetKey,
 };
 use bevy::ecs::system::{ScheduleSystem, SystemBuffer, SystemMeta};
 use bevy::ecs::world::DeferredWorld;
+use bevy::platform::collections::HashMap;
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
-use bevy_ggrs::{AdvanceWorld, GgrsSchedule};
+use bevy_ggrs::{AdvanceWorld, GgrsSchedule, LoadWorld, ReadInputs, SaveWorld};
 use indexmap::IndexSet;
 
-use crate::type_names::is_framework_system;
+use crate::plan::{Plan, StepPlan, StepSystem};
+use crate::settings::Settings;
 
-/// A system of the step.
-#[derive(Debug)]
-pub(crate) struct StepSystem {
-    pub(crate) name: String,
-    /// What it, or one of its run conditions, reads, writes or filters by.
-    pub(crate) uses: ComponentIdSet,
-    pub(crate) writes: ComponentIdSet,
-    /// Whether it may write what it has not declared, as an exclusive system may.
-    pub(crate) is_opaque: bool,
-    access: FilteredAccessSet,
-}
-
-/// The systems of the step, in order.
-#[derive(Resource, Clone, Debug, Default)]
-pub(crate) struct StepPlan(pub(crate) Arc<[StepSystem]>);
-
-/// A moment in the step, by the position of a system in the [`StepPlan`].
+/// A moment in the step, by the position of a system in the [`Plan`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Moment {
     /// It comes next.
@@ -52,50 +38,117 @@ pub(crate) enum Moment {
 
 pub(crate) type Probe = Arc<dyn Fn(&mut World, Moment) + Send + Sync>;
 
-/// Gives the schedule its probes and the world its [`StepPlan`], unless they are up to date.
-pub(crate) fn instrument(world: &mut World, probe: &Probe) {
-    let schedule = world.resource::<Schedules>().get(GgrsSchedule);
-    if world.contains_resource::<StepPlan>() && !schedule.is_some_and(Schedule::is_changed) {
-        return;
-    }
-    world.insert_resource(StepPlan::default());
-    _ = world.try_schedule_scope(GgrsSchedule, |world, schedule| {
-        schedule.remove_build_pass::<Probes>();
-        // Bevy reports a faulty schedule itself, when it comes to run it.
-        _ = schedule.initialize(world);
-        let systems = schedule.systems().ok().filter(|_| !schedule.is_changed());
-        let Some(order) = systems.map(|all| all.map(|(key, _)| key).collect()) else { return };
-        schedule.add_build_pass(Probes { order, probe: probe.clone() });
-        // A new set has it built again. A chain gains nothing from threads.
-        schedule.configure_sets(Rebuild).set_executor(SingleThreadedExecutor::new());
-        _ = schedule.initialize(world);
-        schedule.remove_build_pass::<Probes>();
-    });
+/// Keeps the probes and the [`StepPlan`] up to date.
+pub(crate) struct Instruments {
+    probe: Probe,
+    settings: Arc<Settings>,
+    /// The schedules that have probes.
+    probed: Vec<InternedScheduleLabel>,
 }
 
-/// The game has systems in `AdvanceWorld` itself, which are a part of the step that has no probes.
-#[derive(Resource)]
-pub(crate) struct SideSystems;
+impl Instruments {
+    pub(crate) fn new(probe: Probe, settings: Arc<Settings>) -> Self {
+        Self { probe, settings, probed: Vec::new() }
+    }
 
-pub(crate) fn note_side_systems(world: &mut World) {
-    let step = world.resource::<Schedules>().get(AdvanceWorld).filter(|step| step.is_changed());
-    // Until a schedule is built, its graph holds the new systems.
-    let mut names = step
-        .into_iter()
-        .flat_map(|step| step.graph().systems.iter())
-        .map(|(_, system, _)| system.name());
-    if names.any(|name| !is_framework_system(&name)) {
-        drop(names);
-        world.insert_resource(SideSystems);
+    /// `bevy_ggrs` takes its schedules out of the world while it serves requests, so this comes before.
+    pub(crate) fn update(&mut self, world: &mut World) {
+        let schedules = world.resource::<Schedules>();
+        let is_changed = |&label| schedules.get(label).is_some_and(Schedule::is_changed);
+        if world.contains_resource::<StepPlan>() && !self.probed.iter().any(is_changed) {
+            return;
+        }
+        self.probed.clear();
+        let mut systems = Vec::new();
+        self.instrument(world, GgrsSchedule.intern(), &mut systems);
+        // Only an exclusive system can run another schedule, and nothing tells which one it will.
+        let nested = systems.iter().any(|system| system.is_opaque).then(|| nested(world));
+        for label in nested.into_iter().flatten().chain([AdvanceWorld.intern()]) {
+            self.instrument(world, label, &mut systems);
+        }
+        let restored = self.restored(world);
+        world.insert_resource(StepPlan(Plan { systems, restored }.into()));
+    }
+
+    fn instrument(
+        &mut self,
+        world: &mut World,
+        label: InternedScheduleLabel,
+        all: &mut Vec<StepSystem>,
+    ) {
+        if let Some(systems) = self.read(world, label, Some(all.len())) {
+            all.extend(systems);
+            self.probed.push(label);
+        }
+    }
+
+    /// `bevy_ggrs` keeps no list of them. They are what a load uses, and a save only reads.
+    fn restored(&self, world: &mut World) -> ComponentIdSet {
+        let [loads, saves] = [LoadWorld.intern(), SaveWorld.intern()]
+            .map(|label| self.read(world, label, None).unwrap_or_default());
+        let is_saved = |&id: &_| {
+            saves.iter().any(|system| system.uses.contains(id))
+                && !saves.iter().any(|system| system.writes.contains(id))
+        };
+        loads.iter().flat_map(|system| &system.uses).filter(is_saved).collect()
+    }
+
+    /// The systems of a schedule. They get probes if there is a position for the `first`.
+    fn read(
+        &self,
+        world: &mut World,
+        label: InternedScheduleLabel,
+        first: Option<usize>,
+    ) -> Option<Vec<StepSystem>> {
+        let read = world.try_schedule_scope(label, |world, schedule| {
+            // One that has probes already must be built without them first.
+            schedule.configure_sets(Rebuild);
+            // Bevy reports a faulty schedule itself, when it comes to run it.
+            schedule.initialize(world).ok()?;
+            let order = schedule.systems().ok()?.map(|(key, _)| key).collect();
+            let conflicts = schedule.graph().conflicting_systems().clone();
+            let (probe, settings) = (self.probe.clone(), self.settings.clone());
+            schedule.add_build_pass(Probes { order, conflicts, first, probe, settings });
+            // A chain gains nothing from threads.
+            if first.is_some() {
+                schedule.set_executor(SingleThreadedExecutor::new());
+            }
+            _ = schedule.configure_sets(Rebuild).initialize(world);
+            schedule.remove_build_pass::<Probes>();
+            world.remove_resource::<ReadSystems>()
+        });
+        Some(read.ok()??.0)
     }
 }
 
+/// All schedules but those of Bevy's main loop and of `bevy_ggrs`, in the order of their names.
+fn nested(world: &World) -> Vec<InternedScheduleLabel> {
+    // While `Main` runs, it holds the resource with its order.
+    let (main, fixed) = (MainScheduleOrder::default(), FixedMainScheduleOrder::default());
+    let ggrs =
+        [GgrsSchedule.intern(), AdvanceWorld.intern(), SaveWorld.intern(), LoadWorld.intern()];
+    let others = [Main.intern(), FixedMain.intern(), ReadInputs.intern()];
+    let outer = [&main.labels, &main.startup_labels, &fixed.labels, &ggrs[..], &others].concat();
+    let labels = world.resource::<Schedules>().iter().map(|(_, schedule)| schedule.label());
+    let mut nested: Vec<_> = labels.filter(|label| !outer.contains(label)).collect();
+    nested.sort_by_cached_key(|label| format!("{label:?}"));
+    nested
+}
+
+/// Configuring a set has a schedule built again.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct Rebuild;
 
+/// What a build pass hands back.
+#[derive(Resource)]
+struct ReadSystems(Vec<StepSystem>);
+
 struct Probes {
     order: Vec<SystemKey>,
+    conflicts: ConflictingSystems,
+    first: Option<usize>,
     probe: Probe,
+    settings: Arc<Settings>,
 }
 
 impl fmt::Debug for Probes {
@@ -124,22 +177,41 @@ impl ScheduleBuildPass for Probes {
         graph: &mut ScheduleGraph,
         mut dependencies: FlattenedDependencies<'_>,
     ) -> Result<(), ScheduleBuildError> {
-        let (mut plan, mut chain) = (Vec::new(), Vec::new());
+        let (mut systems, mut chain, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
+        let first = self.first.unwrap_or_default();
         for &key in &self.order {
-            let Some((system, has_commands)) = StepSystem::read(key, graph, world) else {
+            let Some(system) = StepSystem::read(key, graph, world, &self.settings) else {
                 chain.push(key);
                 continue;
             };
-            let position = plan.len();
-            plan.push(system);
-            let mut add = |system| graph.systems.insert(system, Vec::new());
-            chain.extend([add(self.at(Moment::Before(position))), key]);
-            chain.push(add(self.at(Moment::After(position))));
-            chain.extend(has_commands.then(|| add(self.after_commands(position))));
+            let position = first + systems.len();
+            if self.first.is_some() {
+                let mut add = |system| graph.systems.insert(system, Vec::new());
+                let is_probed = system.may_change_state(world, &self.settings);
+                chain.extend(is_probed.then(|| add(self.at(Moment::Before(position)))));
+                chain.push(key);
+                chain.extend(is_probed.then(|| add(self.at(Moment::After(position)))));
+                chain.extend(system.has_commands.then(|| add(self.after_commands(position))));
+            }
+            positions.insert(key, position);
+            systems.push(system);
         }
-        graph.systems.initialize(world);
-        chain.array_windows().for_each(|&[first, second]| dependencies.add_edge(first, second));
-        world.insert_resource(StepPlan(plan.into()));
+        if self.first.is_some() {
+            let analysis =
+                dependencies.analyze().map_err(ScheduleBuildError::FlatDependencySort)?;
+            let pair = |one, other| Some((*positions.get(one)?, *positions.get(other)?));
+            for (one, other) in analysis.disconnected().iter().filter_map(|(a, b)| pair(a, b)) {
+                systems[one - first].unordered.push(other);
+                systems[other - first].unordered.push(one);
+            }
+            for (one, other, types) in self.conflicts.iter() {
+                let Some((one, other)) = pair(one, other) else { continue };
+                systems[one - first].conflicts.push((other, types.clone()));
+            }
+            graph.systems.initialize(world);
+            chain.array_windows().for_each(|&[one, next]| dependencies.add_edge(one, next));
+        }
+        world.insert_resource(ReadSystems(systems));
         Ok(())
     }
 }
@@ -169,67 +241,4 @@ impl SystemBuffer for Pending {
     }
 
     fn queue(&mut self, _: &SystemMeta, _: DeferredWorld) {}
-}
-
-impl StepSystem {
-    /// The system at `key` and whether it has commands, unless it is a sync point.
-    fn read(key: SystemKey, graph: &mut ScheduleGraph, world: &mut World) -> Option<(Self, bool)> {
-        let system = graph.systems.get_mut(key)?;
-        if system.system_type() == std::any::TypeId::of::<ApplyDeferred>() {
-            return None;
-        }
-        // Only `initialize` tells a system's access. It keeps the parameters of any but an
-        // exclusive one, and forgets the last run.
-        let mut access = FilteredAccessSet::new();
-        if !system.is_exclusive() {
-            let last_run = system.get_last_run();
-            access = system.initialize(world);
-            system.set_last_run(last_run);
-        }
-        let name = system.name().shortname().to_string();
-        let (is_exclusive, has_commands) = (system.is_exclusive(), system.has_deferred());
-        let writes = access.combined_access().try_writes().ok().cloned();
-        let conditions = graph.systems.get_conditions(key).unwrap_or_default();
-        let accesses = conditions.iter().map(|condition| &condition.access).chain([&access]);
-        let uses = accesses.flat_map(used).collect();
-        let is_opaque = is_exclusive || writes.is_none();
-        let writes = writes.unwrap_or_default();
-        Some((Self { name, uses, writes, is_opaque, access }, has_commands))
-    }
-
-    /// Whether one of its queries meets the entities of `archetype`.
-    pub(crate) fn meets(&self, archetype: &Archetype) -> bool {
-        let has = |id| archetype.contains(id);
-        let mut filters = self.access.filtered_accesses().iter().flat_map(|one| one.filter_sets());
-        filters.any(|filter| filter.with().iter().all(has) && !filter.without().iter().any(has))
-    }
-}
-
-fn used(access: &FilteredAccessSet) -> impl Iterator<Item = ComponentId> {
-    let all = access.combined_access();
-    let read = all.try_reads_and_writes().into_iter().flatten();
-    let queries = access.filtered_accesses().iter();
-    let filters = queries.flat_map(|query| query.with_filters().chain(query.without_filters()));
-    read.chain(all.archetypal()).chain(filters)
-}
-
-#[cfg(test)]
-mod tests {
-    use bevy_ggrs::{GgrsConfig, GgrsPlugin};
-
-    use super::*;
-
-    #[test]
-    fn only_a_games_own_system_in_advance_world_is_a_side_system() {
-        let mut app = App::new();
-        app.add_plugins(GgrsPlugin::<GgrsConfig<u8>>::default())
-            .add_plugins(crate::RetickPlugin::<GgrsConfig<u8>>::new("test"));
-        note_side_systems(app.world_mut());
-        assert!(!app.world().contains_resource::<SideSystems>());
-
-        // A system of this crate would count as the plugin's own.
-        app.add_systems(AdvanceWorld, std::thread::yield_now);
-        note_side_systems(app.world_mut());
-        assert!(app.world().contains_resource::<SideSystems>());
-    }
 }

@@ -1,21 +1,23 @@
 //! Records one ggrs session, request by request.
 
 use std::io;
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
 use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
+use retick_record::internal::record::Folder;
 use retick_record::{Input, Peer, Recording, Tick};
 
 use crate::batch::{Call, Event};
 use crate::catalog::Catalog;
-use crate::folder::{Destination, Folder};
-use crate::schedule::StepPlan;
+use crate::events::UnreadEvents;
+use crate::plan::StepPlan;
 use crate::settings::Settings;
+use crate::store::Store;
 use crate::watch::Watch;
-use crate::worker::{Job, WorkerHandle};
+use crate::worker::{Job, Results, WorkerHandle};
 use crate::{MatchId, value};
 
 /// A frame's events are sent sooner than at its end once their values have so many tokens.
@@ -84,11 +86,15 @@ pub(crate) struct RecordedSession {
     pub(crate) watch: Watch,
     pub(crate) worker: WorkerHandle,
     pub(crate) folder: Folder,
-    pub(crate) finding: Arc<OnceLock<String>>,
+    pub(crate) results: Arc<Results>,
+    /// Only a flight recorder needs them.
+    pub(crate) events: Option<UnreadEvents>,
     compares_checksums: bool,
     /// The tick of the present state, and of the one that ggrs saved last.
     tick: Tick,
     saved: Option<Tick>,
+    /// The tick whose load is under way.
+    loading: Option<Tick>,
     /// Whether nothing but ggrs's requests has run since the world was last looked at.
     pub(crate) is_current: bool,
 }
@@ -98,7 +104,7 @@ impl RecordedSession {
     pub(crate) fn start(
         world: &mut World,
         info: &SessionInfo,
-        settings: &Settings,
+        settings: &Arc<Settings>,
         previous: Folder,
     ) -> io::Result<(Self, Option<String>)> {
         let match_id = world.get_resource::<MatchId>().map(|id| id.0);
@@ -107,7 +113,7 @@ impl RecordedSession {
             Some(id) => format!("match-{id:x}-"),
             None => "match-".to_owned(),
         };
-        let (root, peer, folder) = (settings.folder.clone(), info.peer, Folder::default());
+        let (peer, folder) = (info.peer, Folder::default());
         let (game, match_id) = (&settings.game, match_id.unwrap_or(0));
         let recording = match peer {
             Peer::P2p(handle) => Recording::new(game, match_id, handle),
@@ -118,33 +124,32 @@ impl RecordedSession {
         let recording =
             info.other_local_players.iter().copied().fold(recording, Recording::local_player);
 
-        let plan = world.get_resource::<StepPlan>().cloned().unwrap_or_default();
-        let catalog = Arc::new(Catalog::new(world, &plan, &settings.choices));
-        let (warning, finding) = (catalog.warning(world), Arc::default());
-        let worker = WorkerHandle::spawn(
-            Destination { root, prefix, peer, previous, folder: folder.clone() },
-            Job {
-                recording: (settings.recording)(recording),
-                hints: settings.hints.clone(),
-                folder: folder.clone(),
-                catalog: catalog.clone(),
-                is_sync_test: info.is_sync_test,
-                finding: Arc::clone(&finding),
-            },
-        )?;
-        let name = world.register_component::<Name>();
-        let uses_names = !catalog.ignored.contains(&name);
-        let mut watch = Watch::new(world, catalog, uses_names);
+        let recording = (settings.recording)(recording);
+        let events = recording.is_flight_recorder().then(UnreadEvents::default);
+
+        let plan = world.resource::<StepPlan>().clone();
+        let catalog = Arc::new(Catalog::new(world, &plan, settings));
+        let (warning, results) = (catalog.warning(), Arc::<Results>::default());
+        let worker = WorkerHandle::spawn(Job {
+            recording,
+            hints: settings.hints.clone(),
+            store: Store::new(settings, prefix, peer, [previous, folder.clone()]),
+            catalog: catalog.clone(),
+            is_sync_test: info.is_sync_test,
+            results: results.clone(),
+        })?;
+        let mut watch = Watch::new(world, catalog, settings.clone());
         watch.out().events.push(Event::Start);
-        let (compares_checksums, tick, saved) = (info.compares_checksums, Tick(0), None);
         let this = Self {
             watch,
             worker,
             folder,
-            finding,
-            compares_checksums,
-            tick,
-            saved,
+            results,
+            events,
+            compares_checksums: info.compares_checksums,
+            tick: Tick(0),
+            saved: None,
+            loading: None,
             is_current: true,
         };
         Ok((this, warning))
@@ -167,9 +172,14 @@ impl RecordedSession {
         self.saved = Some(self.tick);
     }
 
-    pub(crate) fn loaded(&mut self, world: &mut World) {
+    pub(crate) fn begin_load(&mut self, world: &World) {
         self.tick = tick_of(world.resource::<RollbackFrameCount>().0);
-        self.watch.loaded(world);
+        self.loading = Some(self.tick);
+    }
+
+    pub(crate) fn loaded(&mut self, world: &mut World) {
+        self.loading = None;
+        self.watch.loaded(self.tick, world);
         self.call(Call::Loaded(self.tick));
     }
 
@@ -190,7 +200,7 @@ impl RecordedSession {
     }
 
     pub(crate) fn end(&mut self, world: &mut World) {
-        self.watch.end_step(world);
+        self.watch.end_step(self.tick, world);
         self.call(Call::End);
         if self.watch.out().tape.0.len() > MAX_TOKENS {
             self.send();
@@ -210,16 +220,14 @@ impl RecordedSession {
 
     /// Returns when the worker has dealt with all so far, or after `patience`.
     pub(crate) fn await_worker(&mut self, patience: Duration) {
-        let (done, wait) = mpsc::channel();
-        self.call(Call::Reached(done));
-        self.send();
-        _ = wait.recv_timeout(patience);
+        self.worker.send_and_wait(self.watch.out(), patience);
     }
 }
 
-/// After a panic in a step, the replay shows which tick began and never ended.
+/// After a panic in a step or a load, the replay shows which began and never ended.
 impl Drop for RecordedSession {
     fn drop(&mut self) {
+        self.loading.into_iter().for_each(|tick| self.call(Call::LoadFailed(tick)));
         self.send();
     }
 }

@@ -210,7 +210,7 @@ impl<W: Write> ReplayFiles<W> {
     /// A match in memory has every machine's replay, and no folder for evidence.
     fn store(&self, evidence: Option<Evidence>) -> Result<(), MatchError> {
         if let Some((evidence, folder)) = evidence.zip(self.folder.as_ref()) {
-            crate::evidence_folder::store_evidence(evidence, folder)?;
+            crate::internal::record::store_evidence(evidence, folder)?;
         }
         Ok(())
     }

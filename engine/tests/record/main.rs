@@ -3,6 +3,7 @@
 mod authors;
 mod client_server;
 mod evidence;
+mod exchange;
 mod flight;
 #[cfg(feature = "ggrs")]
 mod ggrs_loop;

@@ -144,3 +144,45 @@ fn a_desync_selects_the_thing_that_has_the_field_without_any_hint() {
     user.sees("Follow moths[1]");
     user.sees("1.00 from peer0");
 }
+
+#[test]
+fn bodies_are_drawn_where_they_are_and_kinds_of_entity_go_by_their_markers() {
+    #[derive(Serialize, Default)]
+    #[serde(rename_all = "PascalCase")]
+    struct Components {
+        position: Option<serde_json::Value>,
+        transform: Option<serde_json::Value>,
+        ball: Option<()>,
+        coin: Option<()>,
+        player: Option<u8>,
+    }
+    #[derive(Serialize)]
+    struct World {
+        entities: std::collections::BTreeMap<&'static str, Components>,
+        resources: serde_json::Value,
+    }
+    let mut user = opened(|t| {
+        let body = |x: f64| Components {
+            position: Some(json!({"x": x, "y": t})),
+            ..Components::default()
+        };
+        let coin = Some(transform([4.0, 1.0, 0.0], [0.0, 1.0]));
+        let entities = [
+            ("0", Components { ball: Some(()), ..body(1.0) }),
+            ("1", Components { player: Some(0), ..body(2.0) }),
+            ("2", Components { coin: Some(()), transform: coin, ..Components::default() }),
+        ];
+        let timer = json!({"stopwatch": {"is_paused": false}, "times_finished": 0});
+        World { entities: entities.into(), resources: json!({"Round": timer, "Score": 3}) }
+    });
+    let code = code(&mut user);
+    for part in [
+        r#"Layer::new("entities", "Position.x", "Position.y")"#,
+        r#"Layer::new("entities", "Transform.translation.x", "Transform.translation.y")"#,
+        r#".color_by_marker(&["Ball", "Coin", "Player"]"#,
+        r#".readout("Score""#,
+    ] {
+        assert!(code.contains(part), "{part} is not in {code}");
+    }
+    assert!(!code.contains("Round"), "{code}");
+}

@@ -186,7 +186,7 @@ impl Diagnosis {
         let roots = report.desyncs.iter().filter(|onset| onset.follows.is_none());
         let open = roots
             .map(|onset| &onset.desync)
-            .filter(|desync| !matches!(desync.kind, DesyncKind::Inputs | DesyncKind::Unexplained));
+            .filter(|desync| desync.kind != DesyncKind::Inputs && desync.is_proven());
         open.take(MAX_EXAMINED).try_for_each(|desync| inquiry.examine(desync))?;
         findings.settled = conclude(&inquiry);
 

@@ -102,7 +102,13 @@ impl Settled {
             let is_known = |_: &_| !(header.blanked && header.state.is_private(path));
             let results = outcome.as_ref().filter(is_known).map(Results::from);
             let value = results.map(|all| (peer, all.value(path, [&header.state, &header.event])));
-            Field { path: path.clone(), entity: *entity, id: None, values: Vec::from_iter(value) }
+            Field {
+                name: None,
+                path: path.clone(),
+                entity: *entity,
+                id: None,
+                values: Vec::from_iter(value),
+            }
         };
         let compared = failed.fields.iter().filter(|(path, _)| !header.state.is_cosmetic(path));
         let mut fields: Vec<_> = compared.take(MAX_FIELDS).map(field).collect();

@@ -71,6 +71,10 @@ pub(crate) fn add_platform(desync: &mut Desync, one: &Header, other: &Header) {
 
 /// Adds the clues that lie in which machines had rolled back, and which had guessed an input.
 pub(crate) fn add_history(sides: &[Side<'_>], tick: Tick, desync: &mut Desync) {
+    // These patterns are too common to stand beside a fault that is known of the code which wrote the field.
+    if desync.trace.author.is_some() && desync.clues.iter().any(|clue| *clue != Clue::UnseenValue) {
+        return;
+    }
     let header = sides[0].header;
     let differ = |one: &Side<'_>, other: &Side<'_>| !header.state.agree(one.state, other.state);
     let peers = |sides: &[&Side<'_>]| -> Vec<_> { sides.iter().map(|side| side.peer()).collect() };
@@ -90,11 +94,8 @@ pub(crate) fn add_history(sides: &[Side<'_>], tick: Tick, desync: &mut Desync) {
             break;
         }
     }
-    // The engine does not let a step see whether an input is a guess. And the pattern is too common
-    // to stand beside a fault that is known of the code which wrote the field.
-    let is_weak = |clue: &Clue| matches!(clue, Clue::AfterRollback | Clue::UnseenValue);
-    let has_lead = desync.trace.author.is_some() && !desync.clues.iter().all(is_weak);
-    let inputs = sides[0].run.filter(|_| !header.is_of_simulation() && !has_lead).map(Run::inputs);
+    // The engine does not let a step see whether an input is a guess.
+    let inputs = sides[0].run.filter(|_| !header.is_of_simulation()).map(Run::inputs);
     for player in inputs.into_iter().flatten().map(|command| command.player) {
         let has_guessed = |side: &&Side<'_>| side.run.is_some_and(|run| run.has_guessed(player));
         let (guessed, known): (Vec<&Side<'_>>, Vec<_>) = sides.iter().partition(has_guessed);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::lead::Lead;
+use super::lead::{Lead, is_unregistered};
 use super::run::Run;
 use crate::replay::{ChangeKind, Peer};
 use crate::report::{Located, fields_among};
@@ -19,7 +19,13 @@ pub(crate) struct Culprit {
 }
 
 /// What made the starts of these runs differ, if the records show that it was not an earlier step.
-pub(crate) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit> {
+///
+/// A field that no load is meant to restore may be scratch space, and counts only if it `matters`.
+pub(crate) fn culprit(
+    schema: &Schema,
+    runs: &[(Peer, &Run)],
+    matters: &dyn Fn(&Path) -> bool,
+) -> Option<Culprit> {
     if runs.iter().all(|(_, run)| run.version.changes.is_empty()) {
         return None;
     }
@@ -32,6 +38,9 @@ pub(crate) fn culprit(schema: &Schema, runs: &[(Peer, &Run)]) -> Option<Culprit>
         differing(|run| run.given.as_ref())?.into_iter().map(|f| f.field.path).collect();
     let mut fields = differing(Run::start)?;
     fields.retain(|located| !standing.contains(&located.field.path));
+    let changes = || runs.iter().flat_map(|(_, run)| &run.version.changes);
+    let is_scratch = |path: &Path| changes().any(|it| is_unregistered(it, path)) && !matters(path);
+    fields.retain(|located| !is_scratch(&located.field.path));
     let groups: BTreeSet<_> = fields.iter().map(|located| &located.field.path).collect();
 
     let (mut kind, mut machines, mut lead) = (None, Vec::new(), None);

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::run::Run;
 use crate::prose;
-use crate::replay::{Change, ChangeKind, Hazard, Source, Written};
+use crate::replay::{Change, ChangeKind, Hazard, Remark, Source, Written};
 use crate::report::{Author, Clue, Desync, Located, Part, Place};
-use crate::schema::{Schema, printable};
+use crate::schema::{Path, Schema, printable};
 
 /// An [`Author`], and the clues that come with it.
 pub(crate) struct Lead {
@@ -18,7 +18,7 @@ pub(crate) struct Lead {
     is_reordered: bool,
 }
 
-fn writes(run: &Run) -> &[Written] {
+pub(crate) fn writes(run: &Run) -> &[Written] {
     run.version.outcome.as_ref().map_or(&[], |outcome| &outcome.writes)
 }
 
@@ -36,9 +36,17 @@ fn covers(source: &Source, field: &Located) -> bool {
     field.field.path.overlaps(&source.0.fields)
 }
 
-fn place(source: &Source) -> Place {
+pub(super) fn place(source: &Source) -> Place {
     let (file, line) = source.0.line.clone().unzip();
     Place { file, line, label: source.0.label.clone() }
+}
+
+/// Whether the game has said of this field that no load is meant to restore it.
+pub(super) fn is_unregistered(change: &Change, field: &Path) -> bool {
+    change.writes.iter().map(|written| &written.source.0).any(|source| {
+        let mut hazards = source.hazards().map(|(hazard, _)| hazard);
+        field.overlaps(&source.fields) && hazards.any(|it| it == Hazard::NotRestored)
+    })
 }
 
 impl Lead {
@@ -98,6 +106,14 @@ impl Lead {
         Some(Self::new(written?, part))
     }
 
+    /// Whether the game has said that this code reads `field`, which no load restores.
+    pub(crate) fn reads(&self, field: &Path) -> bool {
+        let all = [&self.source].into_iter().chain(&self.namesakes).flat_map(|it| it.0.remarks());
+        let lines =
+            all.filter(|(remark, _)| *remark == Remark::Reads).flat_map(|(_, it)| it.lines());
+        lines.flat_map(str::parse::<Path>).any(|read| !read.is_empty() && field.overlaps(&read))
+    }
+
     /// Puts the fields that it wrote before those that they spread to.
     pub(super) fn rank(&self, fields: &mut [Located]) {
         fields.sort_by_key(|field| !covers(&self.source, field));
@@ -112,15 +128,23 @@ impl Lead {
         let (unseen, seen): (Vec<_>, Vec<_>) =
             hazards.into_iter().partition(|(hazard, _)| *hazard == Hazard::UnseenValue);
         let order = is_reordered.then(|| (Clue::ItemOrder, prose::of_item_order(&place)));
-        let is_last_resort = part == Part::FirstToDiffer && seen.is_empty();
+        if !seen.is_empty() {
+            // A known fault accounts for the values better than a guess from their pattern does.
+            [Clue::LastBits, Clue::SignedZero, Clue::Reordered]
+                .into_iter()
+                .for_each(|clue| desync.drop_clue(clue));
+        }
+        let is_last_resort = part == Part::FirstToDiffer && seen.is_empty() && !is_reordered;
         let unseen = unseen.into_iter().filter(|_| is_last_resort);
         let clue = |(hazard, text): (Hazard, &str)| (hazard.into(), printable(text).into_owned());
         for (clue, text) in seen.into_iter().map(clue).chain(order).chain(unseen.map(clue)) {
             desync.add_clue(clue, text);
         }
         let other_place = other_place.filter(|other| *other != place);
+        let author = Author { place, fields: source.0.fields.clone(), part, other_place };
+        // Nothing wrote a component that an entity has only lost in a load.
         desync.trace.author =
-            Some(Author { place, fields: source.0.fields.clone(), part, other_place });
+            Some(author).filter(|it| part != Part::NotUndone || it.place != Place::default());
     }
 }
 

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use super::clues;
 use super::culprit::{Culprit, culprit};
-use super::lead::Lead;
+use super::lead::{Lead, place};
 use super::run::{Run, Side};
 use crate::prose;
 use crate::prose::Starts;
-use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Timeline, Version};
-use crate::report::{Clue, Desync, DesyncKind, Located, StepId, differing_rules, fields_among};
-use crate::schema::{Flat, Value};
+use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version};
+use crate::report::{
+    Author, Clue, Desync, DesyncKind, Located, Part, StepId, differing_rules, fields_among,
+};
+use crate::schema::{Flat, Path, Spot, Value, printable};
 use crate::sim::{Entity, PlayerId, Scope, Tick};
 
 /// How much of what the steps were given can be set side by side.
@@ -113,6 +115,31 @@ pub(crate) fn judge_unfinished(timeline: &Timeline, version: &Version) -> Desync
     Desync { evidence, machines: vec![peer], starts_equal: false, ..desync }
 }
 
+/// The same for the load of `tick`.
+pub(crate) fn judge_failed_load(tick: Tick, peer: Peer) -> Desync {
+    let (desync, evidence) =
+        (Desync::without_fields(tick, DesyncKind::Panic, peer), prose::of_failed_load(peer));
+    Desync { evidence, machines: vec![peer], starts_equal: false, is_load: true, ..desync }
+}
+
+/// The suspect, if this remark of the recorder of `peer` on a write is one.
+pub(crate) fn judge_remark(
+    tick: Tick,
+    peer: Peer,
+    source: &Source,
+    (remark, text): (Remark, &str),
+) -> Option<Desync> {
+    let (kind, part) = match remark {
+        Remark::Race => (DesyncKind::Unordered, Part::Unordered),
+        Remark::NotUndone => (DesyncKind::Unexplained, Part::NotUndone),
+        _ => return None,
+    };
+    let mut desync = Desync::without_fields(tick, kind, peer);
+    let (place, fields) = (place(source), source.0.fields.clone());
+    desync.trace.author = Some(Author { place, fields, part, other_place: None });
+    Some(Desync { evidence: printable(text).into_owned(), starts_equal: false, ..desync })
+}
+
 /// What the game's own checksums prove, of which `peer` reported a difference or has recorded others
 /// than `other`. That is a desync if all that was recorded `is_equal`, and else a suspect.
 pub(crate) fn judge_alarm(tick: Tick, peer: Peer, other: Option<Peer>, is_equal: bool) -> Desync {
@@ -158,6 +185,21 @@ impl<'a> Case<'a> {
         first.is_some_and(|(_, first, _)| self.starts.iter().all(|it| self.agree(&it.1, first)))
     }
 
+    /// The first run whose result is not that of the first.
+    fn dissenter(&self) -> Option<&(Peer, &'a Run)> {
+        self.runs.iter().find(|(_, run)| !self.agree(&run.state, &self.runs[0].1.state))
+    }
+
+    /// Something that is not compared, that `lead` reads, and in which the sides differ.
+    fn other_given(&self, lead: &Lead) -> Option<Located> {
+        let schema = &self.header.state;
+        let states = self.sides.iter().map(|it| (it.peer(), it.state.clone(), Scope::All));
+        let is_read = |spot: &Spot<'_>| schema.is_cosmetic(spot.path) && lead.reads(spot.path);
+        fields_among(&schema.without_cosmetic(), &Vec::from_iter(states), &is_read)
+            .into_iter()
+            .next()
+    }
+
     fn is_one_machine(&self) -> bool {
         self.sides[0].peer() == self.sides[1].peer()
     }
@@ -177,7 +219,11 @@ impl<'a> Case<'a> {
     ) -> Desync {
         let (clues, clue_texts) = clues::in_values(&fields, kind).into_iter().unzip();
         let evidence = evidence.into();
-        Desync { clues, clue_texts, evidence, ..Desync::new(self.tick, kind, fields) }
+        let mut desync =
+            Desync { clues, clue_texts, evidence, ..Desync::new(self.tick, kind, fields) };
+        let states = || self.sides.iter().map(|side| side.state);
+        desync.fields.iter_mut().for_each(|field| field.find_name(&self.header.state, states()));
+        desync
     }
 
     /// The same with what is known of the code that wrote them, and no evidence yet.
@@ -193,7 +239,20 @@ impl<'a> Case<'a> {
         let other_input =
             runs.iter().find_map(|(_, run)| runs[0].1.other_input(run, &header.input));
         let is_seen = |side: &Side<'_>| side.run.is_some_and(|run| run.is_start_known(side.header));
-        let starts = match self.are_starts_equal() {
+        let lead = self
+            .dissenter()
+            .and_then(|(_, other)| Lead::between(schema, [runs[0].1, other], &fields));
+        let matters = |path: &Path| {
+            fields.iter().any(|it| it.field.path.overlaps(path))
+                || lead.as_ref().is_none_or(|it| it.reads(path))
+        };
+        let culprit = culprit(schema, runs, &matters);
+        // With none, starts that were given equal differ only in what this step had no use for.
+        let given = |(_, run): &(Peer, &'a Run)| run.given.as_ref();
+        let were_given_equal = runs.first().and_then(given).is_some_and(|first| {
+            runs.iter().all(|it| given(it).is_some_and(|other| self.agree(first, other)))
+        });
+        let starts = match self.are_starts_equal() || culprit.is_none() && were_given_equal {
             true if self.sides.iter().all(is_seen) => Starts::Equal,
             true => Starts::Unseen,
             false => Starts::Unequal,
@@ -204,7 +263,7 @@ impl<'a> Case<'a> {
             let paths: BTreeSet<_> = before.iter().map(|known| &known.field.path).collect();
             self.starts.is_empty() || fields.iter().any(|it| paths.contains(&it.field.path))
         };
-        let desync = if let Some(mut culprit) = culprit(schema, runs) {
+        let desync = if let Some(mut culprit) = culprit {
             culprit.machines.extend(self.undone_changes(&culprit.fields));
             culprit.machines.sort();
             culprit.machines.dedup();
@@ -300,17 +359,36 @@ impl<'a> Case<'a> {
     /// The fields were equal when the step began, and so were its inputs.
     fn of_step(&self, fields: Vec<Located>, starts: Starts) -> Desync {
         let (Self { tick, header, runs, .. }, is_comparable) = (self, starts != Starts::Unequal);
-        let other = runs.iter().find(|(_, run)| !self.agree(&run.state, &runs[0].1.state));
-        let lead = other.and_then(|(_, other)| match is_comparable {
-            true => Lead::between(&header.state, [runs[0].1, other], &fields),
-            false => Lead::last(&[runs[0].1, other], &fields),
-        });
-        let mut desync = self.led_by(lead, DesyncKind::Step, fields);
+        let other = self.dissenter();
+        let between =
+            other.and_then(|(_, other)| Lead::between(&header.state, [runs[0].1, other], &fields));
+        let is_consequence = !is_comparable
+            && between.as_ref().is_some_and(|lead| {
+                !fields_among(&header.state, &self.starts, &|spot| lead.reads(spot.path)).is_empty()
+            });
+        let lead = match is_comparable || is_consequence {
+            true => between,
+            false => other.and_then(|(_, other)| Lead::last(&[runs[0].1, other], &fields)),
+        };
+        let given = lead.as_ref().filter(|_| is_comparable).and_then(|lead| self.other_given(lead));
+        let mut desync = Desync { is_consequence, ..self.led_by(lead, DesyncKind::Step, fields) };
+        if let Some(given) = given {
+            desync.drop_clue(Clue::UnseenValue);
+            desync.add_clue(Clue::OutsideValue, prose::of_other_given(&given.field));
+        }
+        let is_state = |clue: &Clue| {
+            matches!(
+                clue,
+                Clue::NotRestored | Clue::UntrackedEntity | Clue::KeptState | Clue::OutsideValue
+            )
+        };
+        let premises = (starts == Starts::Equal && desync.clues.iter().any(is_state))
+            .then(|| prose::COMPARED_PREMISES.to_owned());
         if let Some(other) = other.filter(|_| is_comparable) {
             desync.set_runs([&runs[0], other].map(|(peer, run)| (*peer, &run.version)));
         }
         if self.is_one_machine() {
-            desync.say(prose::repeated(header, starts));
+            desync.say(premises.unwrap_or_else(|| prose::repeated(header, starts)));
             let guess = runs[0].1.lone_guess(runs[1].1);
             if let Some(player) = guess.filter(|_| !header.is_of_simulation()) {
                 desync.add_clue(Clue::InputStatus, prose::first_guess(player));
@@ -318,7 +396,8 @@ impl<'a> Case<'a> {
             (desync.kind, desync.machines) = (DesyncKind::Unrepeatable, vec![header.peer]);
             return desync;
         }
-        desync.say(prose::premises(header, starts, !runs[0].1.inputs().is_empty()));
+        let has_inputs = !runs[0].1.inputs().is_empty();
+        desync.say(premises.unwrap_or_else(|| prose::premises(header, starts, has_inputs)));
         let own = self.sides.iter().filter_map(|it| judge_repeats(it.header, it.run?, it.earlier));
         let own: Vec<_> = own.filter(|own| own.kind == DesyncKind::Unrepeatable).collect();
         if let Some(first) = own.first() {

@@ -1,6 +1,7 @@
 //! Pairs the states within one machine's file, for what that shows with no other to compare it with.
 
-use super::pair::{Premises, differing, judge, judge_states};
+use super::lead::is_unregistered;
+use super::pair::{Premises, differing, judge};
 use super::run::{Run, Side};
 use crate::replay::{ChangeKind, Header, Reloaded, Version};
 use crate::report::Desync;
@@ -34,7 +35,17 @@ pub(crate) fn first_change<'a>(
             let is_new = || known.iter().all(|had| !header.state.agree(had, &change.state));
             if change.kind == kind && is_new() {
                 let sides = [before, &change.state].map(|state| Side::given(header, state));
-                return Some(judge_states(run.version.tick, &sides, Premises::Changed(change)));
+                let mut fields = differing(&sides);
+                // A step may write those anew before it reads them. Only another run can tell.
+                fields.retain(|located| !is_unregistered(change, &located.field.path));
+                if !fields.is_empty() {
+                    return Some(judge(
+                        run.version.tick,
+                        &sides,
+                        fields,
+                        Premises::Changed(change),
+                    ));
+                }
             }
             before = &change.state;
             known.push(before);

@@ -2,7 +2,8 @@
 
 use crate::replay::{Header, Loss, Mode};
 use crate::report::{
-    Checked, Clue, Contrast, Desync, DesyncKind, Onset, Party, Remedy, Report, Retry, Verdict,
+    Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Onset, Party, Remedy, Report, Retry,
+    Verdict,
 };
 
 impl Party {
@@ -78,6 +79,7 @@ impl DesyncKind {
             Self::Step => {
                 "Read the code that computes this field. Look for a hash map's order, a clock, or state that is kept outside."
             }
+            Self::Unordered => "Give the two systems an order, with `before`, `after` or `chain`.",
             Self::Unexplained => {
                 "Add the other machines' replays of that tick, each with all of the state that its checksum covers."
             }
@@ -103,6 +105,15 @@ impl Desync {
             DesyncKind::Unexplained if self.field_count > 0 => {
                 "Add another peer's replay, which shows whether it made the same change."
             }
+            DesyncKind::Unexplained if self.trace.author.is_some() => {
+                "Have rollbacks restore it, or mark it as cosmetic if nothing depends on it. To have it compared, record it."
+            }
+            DesyncKind::Panic if self.is_load => {
+                "Read the panic's message in that machine's log. Look for an entity that a step despawned or spawned without the rollback's knowledge."
+            }
+            DesyncKind::Step | DesyncKind::Unrepeatable if has(Clue::NotRestored) => {
+                "Have rollbacks restore what the step carries from one tick to the next."
+            }
             DesyncKind::BadRestore if has(Clue::NotRestored) || has(Clue::UntrackedEntity) => {
                 "Have rollbacks restore it, or mark it as cosmetic if nothing depends on it."
             }
@@ -127,6 +138,7 @@ impl Report {
         let is_open = |desync: &Desync| {
             matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
                 && desync.trace.author.is_none()
+                && !desync.is_load
         };
         let is_root = |Onset { desync, follows, .. }: &&Onset| {
             desync.field_count > 0 && desync.is_proven() && follows.is_none()
@@ -147,13 +159,21 @@ impl Report {
             (
                 self.verdict == Verdict::Incomplete
                     && (lacks(Loss::NoFile)
-                        || self.coverage.compared == 0 && self.coverage.gaps.is_empty()),
+                        || self.coverage.compared == 0
+                            && self.coverage.gaps.is_empty()
+                            && (self.mode == Mode::Server || self.peers.len() < 2)),
                 match self.mode {
                     Mode::P2p => "To look for a desync, add another peer's replay.",
                     Mode::Server => {
                         "Add the missing machines' replays: it takes a server's and a client's to show a desync."
                     }
                 },
+            ),
+            (
+                self.verdict == Verdict::Incomplete
+                    && !header.blanked
+                    && self.coverage.unseen.iter().any(|part| part.why == Blindness::Unreadable),
+                "Record what the files do not hold, or tell the recorder that nothing depends on it.",
             ),
             (lacks(Loss::RecorderFailed), "Mend what ended the recording, and record again."),
             (

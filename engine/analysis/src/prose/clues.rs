@@ -2,7 +2,7 @@
 
 use super::listed;
 use crate::replay::{Header, Peer};
-use crate::report::{Clue, DesyncKind, Place};
+use crate::report::{Clue, DesyncKind, Field, Place};
 use crate::schema::printable;
 use crate::sim::{PlayerId, Tick};
 
@@ -83,4 +83,8 @@ pub(crate) fn of_item_order(author: &Place) -> String {
         "{who} met its items in another order on the two sides, as a query may. That matters if \
          its result depends on the order, and then it must sort them."
     )
+}
+
+pub(crate) fn of_other_given(field: &Field) -> String {
+    format!("That code reads something in which the machines differ: {field}.")
 }

@@ -17,6 +17,9 @@ impl Field {
         let path = field_name(&self.path);
         match self.id.as_deref().cloned().filter(|_| self.path.has_position()) {
             id @ Some(_) => format!("{path} (id {})", brief(&id)),
+            None if self.name.is_some() => {
+                format!("{path} (of {})", brief(&self.name.as_deref().cloned()))
+            }
             None => path,
         }
     }
@@ -56,10 +59,11 @@ impl DesyncKind {
             Self::Unrepeatable => "one step gave two results on one machine",
             Self::Rules => "the builds or the rules differ",
             Self::Unrecorded => "something that is not recorded differs",
-            Self::Panic => "a step never ended",
+            Self::Panic => "a step or a load never ended",
             Self::Unsaved => "the step reads something that saving loses",
             Self::Machine => "one machine's result does not reproduce",
             Self::Step => "one step gave different results",
+            Self::Unordered => "two systems changed one value in no fixed order",
             Self::Unexplained => "these files cannot tell whether this is a desync",
         }
     }
@@ -157,10 +161,16 @@ impl Display for Onset {
             }
             Some(field) => write!(f, "tick {tick}: {}", field.name()),
             None if *kind == DesyncKind::Panic => {
-                return write!(f, "tick {tick}: {}", kind.meaning());
+                let what = if self.desync.is_load { "load" } else { "step" };
+                return write!(f, "tick {tick}: a {what} never ended");
             }
             None if *kind == DesyncKind::Unrecorded => {
                 write!(f, "tick {tick}: something unrecorded")
+            }
+            None if let Some(place) =
+                self.desync.trace.place().filter(|_| !self.desync.is_proven()) =>
+            {
+                write!(f, "tick {tick}: a suspect write by {place}")
             }
             None => write!(f, "tick {tick}: the step as a whole"),
         }?;

@@ -213,3 +213,11 @@ pub(crate) fn of_alarm(peer: Peer, other: Option<Peer>, is_all_equal: bool) -> S
         false => format!("{alarm}, and these records cannot show why."),
     }
 }
+
+/// In place of [`premises`], where a clue says that the step has more state than was compared.
+pub(crate) const COMPARED_PREMISES: &str =
+    "All that is compared was equal before the step, and so were its inputs.";
+
+pub(crate) fn of_failed_load(peer: Peer) -> String {
+    format!("{peer} began to load that tick and never finished, so it panicked in the load.")
+}

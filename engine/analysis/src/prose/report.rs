@@ -193,6 +193,8 @@ pub(crate) fn unseen(f: &mut Formatter<'_>, all: &[Unseen]) -> fmt::Result {
         let why = match parts[0].why {
             Blindness::Unreadable => "the files do not hold the values",
             Blindness::NotPredicted => "only the server simulates it",
+            Blindness::Local => "it is not rolled back, and each machine has its own",
+            Blindness::Unordered => "only one of the orders that the game allows was run",
             Blindness::Ignored => "it is cosmetic, skipped or ignored",
         };
         let names = parts.iter().take(MAX_LINES).map(|part| part.what.clone());

@@ -157,6 +157,10 @@ impl Display for Author {
             Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
             Part::Last => write!(f, "The step's last write to {fields} is {by}"),
             Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
+            Part::Unordered => write!(f, "Here the later of the two writes was {by}"),
+            Part::NotUndone if self.fields.is_empty() => {
+                write!(f, "The load did not undo the write {by}")
+            }
             Part::NotUndone => write!(f, "The load did not undo the write to {fields} {by}"),
         }?;
         match self.other_place.as_ref().filter(|other| **other != Place::default()) {

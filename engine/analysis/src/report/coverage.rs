@@ -71,17 +71,17 @@ pub enum Checked {
 }
 
 /// A part of the state that was never compared.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unseen {
-    /// Its path, safe to print.
+    /// A path, a type or systems, safe to print.
     pub what: String,
     /// Why not.
     pub why: Blindness,
 }
 
 /// Why something is [`Unseen`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Blindness {
@@ -89,6 +89,10 @@ pub enum Blindness {
     Unreadable,
     /// Only the server simulated it.
     NotPredicted,
+    /// No load restores it, and the machines never agreed in it.
+    Local,
+    /// Nothing orders these systems, and the recorder ran them in one order.
+    Unordered,
     /// A hint or `--ignore` set it aside.
     Ignored,
 }

@@ -59,6 +59,10 @@ pub struct Desync {
     pub(crate) lead: Option<Peer>,
     /// Whether heavy mode found it.
     pub(crate) is_heavy: bool,
+    /// Whether the code that wrote it reads a field that differed already.
+    pub(crate) is_consequence: bool,
+    /// Whether it is the panic of a load.
+    pub(crate) is_load: bool,
     /// Whether the game's state has any, so that advice may suspect them.
     pub(crate) has_floats: bool,
 }
@@ -82,7 +86,7 @@ pub enum DesyncKind {
     Rules,
     /// The game's own checksums differ while every recorded field is equal.
     Unrecorded,
-    /// A step began and never ended.
+    /// A step or a load began and never ended.
     Panic,
     /// The step reads something that saving loses. Only a [`Diagnosis`](crate::Diagnosis) shows this.
     Unsaved,
@@ -93,6 +97,8 @@ pub enum DesyncKind {
     /// It may be a desync, and the records at hand cannot tell. It makes the verdict
     /// [`Suspect`](crate::Verdict::Suspect).
     Unexplained,
+    /// Two systems that nothing orders changed one value. That too makes it only a suspect.
+    Unordered,
 }
 
 /// A pattern in a [`Desync`] that points somewhere.
@@ -128,7 +134,7 @@ pub enum Clue {
     OutsideValue,
     /// The author runs outside the steps.
     OutsideWrite,
-    /// Nothing is wrong with what the author is given, so the cause may lie inside it.
+    /// The recorder cannot see all that the author uses, so the cause may lie there.
     UnseenValue,
 }
 
@@ -202,6 +208,8 @@ impl Desync {
             clue_texts: Vec::new(),
             lead: None,
             is_heavy: false,
+            is_consequence: false,
+            is_load: false,
             has_floats: false,
         }
     }
@@ -254,7 +262,7 @@ impl Desync {
 
     /// Whether it is a desync for certain, and not only a suspect.
     pub fn is_proven(&self) -> bool {
-        self.kind != DesyncKind::Unexplained
+        !matches!(self.kind, DesyncKind::Unexplained | DesyncKind::Unordered)
     }
 
     /// The verdict that it makes.

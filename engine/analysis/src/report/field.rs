@@ -23,6 +23,9 @@ pub struct Field {
     pub entity: Entity,
     /// That entity's id, if it is an item of a list or map.
     pub(crate) id: Option<Box<Value>>,
+    /// Its name, if it has a cosmetic field `Name`, as Bevy's entities do.
+    #[serde(default)]
+    pub(crate) name: Option<Box<Value>>,
     /// `None` where a machine has no such field. One that ran a step twice appears twice. There
     /// are none if a diagnosis names the field, and the machine's records of that tick are not here.
     pub values: Vec<(Peer, Option<Value>)>,
@@ -31,12 +34,27 @@ pub struct Field {
 impl Field {
     pub(crate) fn between([left, right]: [Peer; 2], difference: Difference) -> Self {
         let values = vec![(left, difference.left), (right, difference.right)];
-        Self { path: difference.path, entity: difference.entity, id: None, values }
+        Self { path: difference.path, entity: difference.entity, id: None, name: None, values }
     }
 
     /// One that lies in no entity.
     pub(crate) fn of_world(path: Path, values: Vec<(Peer, Option<Value>)>) -> Self {
-        Self { path, entity: Entity::World, id: None, values }
+        Self { path, entity: Entity::World, id: None, name: None, values }
+    }
+
+    /// Gives it its entity's name, from the first of `states` that has one.
+    pub(crate) fn find_name<'a>(
+        &mut self,
+        schema: &Schema,
+        mut states: impl Iterator<Item = &'a Flat>,
+    ) {
+        let holders = std::iter::successors(Some(self.path.clone()), Path::parent);
+        let mut paths = holders.map(|holder| holder.field("Name"));
+        let Some(path) = paths.find(|path| schema.is_cosmetic(path)) else { return };
+        let name = |state| Some(schema.value_ref(state).get(&path)?.to_value().present().clone());
+        self.name = states
+            .find_map(|it| name(it).filter(|name| matches!(name, Value::Text(_))))
+            .map(Box::new);
     }
 
     /// Gives each of `fields` its entity's id, from the first of `states` that has the entity.

@@ -162,4 +162,6 @@ pub enum Part {
     Outside,
     /// A load should have undone it, and did not.
     NotUndone,
+    /// It came after another write to the same value, and nothing orders the two.
+    Unordered,
 }

@@ -11,6 +11,7 @@ pub(crate) mod observer;
 mod onsets;
 mod peers;
 mod predicted;
+mod remarks;
 mod shots;
 pub(crate) mod summary;
 mod tally;

@@ -8,10 +8,11 @@ use super::groups::Groups;
 use super::notes::NoteTaker;
 use super::observer::Observer;
 use super::onsets::Onsets;
+use super::remarks::Remarks;
 use crate::index::extent::Extent;
-use crate::judge::pair::{judge_alarm, judge_unfinished};
+use crate::judge::pair::{judge_alarm, judge_failed_load, judge_unfinished};
 use crate::judge::repeats::heavy_desync;
-use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
+use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::report::{
     Cause, Contents, Correction, Course, Desync, Finding, Findings, MAX_FIELDS, Onset, Report,
     differing_rules,
@@ -28,6 +29,9 @@ pub(crate) struct Tally<'a> {
     pub(crate) unequal: TickSet,
     /// The first state of which two peers have recorded other checksums of the game's own.
     pub(crate) checksums_differ: Option<(Tick, [Peer; 2])>,
+    /// Whether those had been equal while cosmetic fields were not.
+    pub(crate) checksums_spare_cosmetic: bool,
+    pub(crate) remarks: Remarks,
     groups: Groups,
     note_takers: BTreeMap<Peer, NoteTaker>,
     /// What the observer has been told, if that is to be kept.
@@ -52,6 +56,8 @@ impl<'a> Tally<'a> {
             onsets: Onsets::default(),
             unequal: TickSet::default(),
             checksums_differ: None,
+            checksums_spare_cosmetic: false,
+            remarks: Remarks::default(),
             groups: Groups::default(),
             note_takers: BTreeMap::new(),
             summary: None,
@@ -65,6 +71,7 @@ impl<'a> Tally<'a> {
     /// Takes the next chunk of `timeline`, and gives the desyncs that heavy mode recorded in it.
     pub(crate) fn read(&mut self, timeline: &Timeline, chunk: &Chunk) -> Vec<Desync> {
         self.census.add(timeline.peer(), chunk);
+        self.remarks.read(timeline.header(), chunk);
         self.summary.take_if(|summary| summary.is_too_large());
         if self.summary.is_some() || self.observer.wants_notes() {
             let is_narrator = timeline.peer() == self.replay.header().peer;
@@ -167,7 +174,9 @@ impl<'a> Tally<'a> {
         let recorded = self.checksums_differ.filter(|(tick, _)| !differing.contains(*tick + 1));
         let recorded = recorded.map(|(tick, [one, other])| (tick, other, Some(one)));
         let (tick, peer, other) = marked.chain(recorded).min()?;
-        if self.unequal.contains(tick) {
+        if self.unequal.contains(tick)
+            && (differing.contains(tick) || !self.checksums_spare_cosmetic)
+        {
             self.report.has_cosmetic_alarm = !differing.contains(tick);
             return None;
         }
@@ -182,6 +191,12 @@ impl<'a> Tally<'a> {
     fn add_endings(&mut self) -> Result<(), ReplayError> {
         let panic = |it: &Extent| Some(judge_unfinished(&it.timeline, it.unfinished.as_ref()?));
         let mut lasting: Vec<_> = self.census.extents().iter().filter_map(panic).collect();
+        for extent in self.census.extents() {
+            let is_failure =
+                |mark: &&Mark| mark.kind == MarkKind::Warning && mark.text == Mark::FAILED_LOAD;
+            let failure = extent.marks.iter().find(is_failure);
+            lasting.extend(failure.map(|mark| judge_failed_load(mark.tick, extent.peer())));
+        }
         let mut alarm = self.alarm();
         lasting.extend(alarm.take_if(|alarm| alarm.is_proven()));
         for desync in lasting {
@@ -190,6 +205,9 @@ impl<'a> Tally<'a> {
             }
         }
         self.add_failures()?;
+        for suspect in std::mem::take(&mut self.remarks.suspects).into_values() {
+            self.add_onset(suspect, None);
+        }
         // Any other finding may be what the game's checksums saw.
         if let Some(suspect) = alarm.filter(|_| self.onsets.all.is_empty()) {
             self.add_onset(suspect, None);
@@ -228,6 +246,7 @@ impl<'a> Tally<'a> {
             rule.values.extend(agreeing);
             rule.values.sort_by_key(|(peer, _)| *peer);
         }
+        report.coverage.unseen = Vec::from_iter(self.remarks.unseen);
         report.conclude(replay, findings);
         Ok(report)
     }

@@ -62,13 +62,14 @@ impl Report {
         self.desync = self.desyncs.first().map(|onset| onset.desync.clone());
         (self.rerun, self.findings) = (findings.as_ref().map(|all| all.rerun.clone()), findings);
         let coverage = &mut self.coverage;
-        coverage.unseen = Unseen::in_files(replay);
+        coverage.unseen.extend(Unseen::in_files(replay));
         // The code checks every field of every step, whoever else simulated it.
         let is_all_rerun = self.rerun.as_ref().is_some_and(Rerun::is_whole);
         coverage.checked = if is_all_rerun { Checked::Code } else { Checked::Files };
         if !is_all_rerun {
             coverage.unseen.extend(Unseen::all(&self.unpredicted, Blindness::NotPredicted));
         }
+        coverage.unseen.sort_by_key(|part| part.why);
         // A shared copy has lost what the other machines' files showed, and a server's its touches.
         let is_checked = match replay.header().shared {
             true => coverage.compared > 0 && self.mode == Mode::P2p,

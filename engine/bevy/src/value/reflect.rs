@@ -1,7 +1,9 @@
 //! Copies a value through Bevy's reflection.
 
 use std::any::{Any, TypeId};
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::num::{Saturating, Wrapping};
+use std::ops::{Range, RangeInclusive};
 
 use bevy::math::Vec3A;
 use bevy::prelude::*;
@@ -13,14 +15,14 @@ use super::{Group, Info, Tape, Token, serialize};
 
 pub(crate) struct Reflector {
     registry: TypeRegistryArc,
-    /// The types of which a warning has said that they cannot be read.
-    unread: HashSet<String>,
+    /// The type of a value that could not be read, until that is taken.
+    pub(crate) unread: Option<&'static str>,
 }
 
 impl Reflector {
     pub(crate) fn new(world: &World) -> Self {
         let registry = world.get_resource::<AppTypeRegistry>().map(|registry| registry.0.clone());
-        Self { registry: registry.unwrap_or_default(), unread: HashSet::new() }
+        Self { registry: registry.unwrap_or_default(), unread: None }
     }
 
     /// Where the type is known, inlining settles which of the common ones it is.
@@ -52,7 +54,7 @@ impl Reflector {
         }
     }
 
-    fn copy_parts(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
+    pub(crate) fn copy_parts(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
         match value.reflect_ref() {
             ReflectRef::Struct(value) if let Some(info) = value.get_represented_struct_info() => {
                 let open = tape.open_with(Token::Struct { info: Info(info), len: 0 });
@@ -69,6 +71,7 @@ impl Reflector {
                 (1, Some(only)) => self.copy_any(only, tape),
                 _ => tape.group(Group::Tuple, "", |tape| self.copy_all(value.iter_fields(), tape)),
             },
+            ReflectRef::Tuple(value) if value.field_len() == 0 => tape.push(Token::Unit),
             ReflectRef::Tuple(value) => {
                 tape.group(Group::Tuple, "", |tape| self.copy_all(value.iter_fields(), tape));
             }
@@ -119,18 +122,43 @@ impl Reflector {
     fn copy_opaque(&mut self, value: &dyn PartialReflect, tape: &mut Tape) {
         let registry = self.registry.read();
         let copied = value.try_as_reflect().and_then(|value| {
-            let serde = registry.get_type_data::<ReflectSerialize>(Any::type_id(value))?;
-            serialize(&*serde.get_serializable(value), tape).ok()
+            match registry.get_type_data::<ReflectSerialize>(Any::type_id(value)) {
+                Some(serde) => serialize(&*serde.get_serializable(value), tape).ok(),
+                None => copy_generic(value, tape),
+            }
         });
         if copied.is_none() {
-            tape.push(Token::Unit);
-            let name = value.reflect_type_path();
-            if !self.unread.contains(name) {
-                self.unread.insert(name.to_owned());
-                warn!("fields of type `{name}` are not recorded: reflection cannot read them");
+            let hash = value.reflect_hash();
+            tape.push(hash.map_or(Token::Unit, Token::U64));
+            let name = value.get_represented_type_info().map_or("", TypeInfo::type_path);
+            // An asset's handle only says how something is shown.
+            if hash.is_none() && !name.contains("bevy_asset::") {
+                self.unread = Some(name);
             }
         }
     }
+}
+
+/// Copies one of the standard library's generic types, which reflection cannot look into.
+fn copy_generic(value: &dyn Any, tape: &mut Tape) -> Option<()> {
+    macro_rules! holders {
+        ([$($holder:ident),+] of $items:tt) => {$(holders!($holder of $items);)+};
+        ($holder:ident of [$($item:ty),+]) => {$(
+            if let Some(value) = value.downcast_ref::<$holder<$item>>() {
+                return serialize(value, tape).ok();
+            }
+        )+};
+    }
+    holders!(
+        [Wrapping, Saturating, BTreeSet, Range, RangeInclusive]
+            of [u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize]
+    );
+    holders!([Range, RangeInclusive] of [f32, f64]);
+    holders!(BTreeSet of [bool, char, String, (i32, i32), (u32, u32), (usize, usize), [i32; 2]]);
+    // Their order differs from machine to machine.
+    let entities = value.downcast_ref::<BTreeSet<Entity>>()?;
+    tape.group(Group::Set, "", |tape| tape.0.extend(entities.iter().copied().map(Token::Entity)));
+    Some(())
 }
 
 /// Copies a value of one of the types that most fields have, without a call for each part of it.

@@ -58,10 +58,14 @@ impl Copier {
                         sink.reflect(slot, value, tick, None);
                     }
                 }
-                Reader::Registry(id) => {
+                Reader::Registry(_) | Reader::Marker => {
                     let Some(tick) = changed(world) else { continue };
                     let line = world.get_mut_by_id(entity, kind.id).map(|value| value.changed_by());
-                    if let Ok(value) = world.get_reflect(entity, *id) {
+                    let value = match kind.reader {
+                        Reader::Registry(id) => world.get_reflect(entity, id).ok(),
+                        _ => Some(&() as &dyn Reflect),
+                    };
+                    if let Some(value) = value {
                         sink.reflect(slot, value, tick, line.and_then(|line| line.into_option()));
                     }
                 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bevy::ecs::archetype::ArchetypeId;
-use bevy::ecs::change_detection::Tick;
+use bevy::ecs::change_detection::{ComponentTicks, Tick};
 use bevy::ecs::component::ComponentId;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::resource::IS_RESOURCE;
@@ -17,9 +17,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::keys::EntityKeys;
 use crate::Unrecorded;
 use crate::batch::{Section, Slot, WriteLocation};
+use crate::plan::Plan;
 use crate::reader::Member;
-use crate::schedule::StepPlan;
-use crate::type_names::has_camera;
+use crate::types::has_camera;
 
 /// The entities of one archetype that has `Rollback`, or that a system of the step meets.
 pub(super) struct EntityList {
@@ -79,10 +79,10 @@ pub(super) struct EntityTracker {
 }
 
 impl EntityTracker {
-    pub(super) fn new(world: &mut World, uses_names: bool) -> Self {
+    pub(super) fn new(world: &mut World) -> Self {
         Self {
             lists: Vec::new(),
-            keys: EntityKeys::new(world, uses_names),
+            keys: EntityKeys::new(world),
             tracked: EntityHashMap::new(),
             free: Vec::new(),
             next: Slot(Slot::RESOURCES.0 + 1),
@@ -98,12 +98,7 @@ impl EntityTracker {
     }
 
     /// Finds what has changed since the last census.
-    pub(super) fn census(
-        &mut self,
-        world: &World,
-        plan: &StepPlan,
-        since: Tick,
-    ) -> Vec<EntityChange> {
+    pub(super) fn census(&mut self, world: &World, plan: &Plan, since: Tick) -> Vec<EntityChange> {
         self.find_lists(world, plan);
         self.census += 1;
         let (mut changes, mut before) = (Vec::new(), Vec::new());
@@ -134,13 +129,25 @@ impl EntityTracker {
         gone
     }
 
-    fn find_lists(&mut self, world: &World, plan: &StepPlan) {
+    /// Whether there are more or fewer entities of some kind than at the last census.
+    pub(super) fn has_other_counts(&self, world: &World) -> bool {
+        let archetypes = world.archetypes();
+        archetypes.len() != self.archetypes_seen
+            || self
+                .lists
+                .iter()
+                .any(|list| archetypes[list.archetype].len() as usize != list.members.len())
+    }
+
+    fn find_lists(&mut self, world: &World, plan: &Plan) {
         for archetype in world.archetypes().iter().skip(self.archetypes_seen) {
             let section = match archetype.contains(self.rollback) {
                 _ if self.excluded.iter().any(|&id| archetype.contains(id)) => continue,
                 true => Section::Entities,
                 false if has_camera(archetype, world) => continue,
-                false if plan.0.iter().any(|s| s.meets(archetype)) => Section::WithoutRollback,
+                false if plan.systems.iter().any(|s| s.is_games && s.meets(archetype)) => {
+                    Section::WithoutRollback
+                }
                 false => continue,
             };
             let (archetype, members, order) = (archetype.id(), Vec::new(), OrderHash::EMPTY);
@@ -180,16 +187,16 @@ impl EntityTracker {
             changes.extend(is_new.then_some(EntityChange::Stray { entity }));
             return None;
         };
-        let (key, former) = self.keys.of(found, id, world)?;
+        let (key, former) = self.keys.of(id, world)?;
         let (slot, key_hash) = self.track(entity, list, Some(id), &key);
         changes.push(EntityChange::Spawned(NewEntity { slot, entity, key, section, former }));
         Some((slot, key_hash))
     }
 
     /// Records the member of a list that has no `Rollback`, from now on.
-    pub(super) fn adopt(&mut self, world: &World, list: usize, member: usize) -> NewEntity {
+    pub(super) fn adopt(&mut self, list: usize, member: usize) -> NewEntity {
         let (entity, _) = self.lists[list].members[member];
-        let key = self.keys.of_stray(world.entity(entity));
+        let key = self.keys.of_stray();
         let (slot, _) = self.track(entity, list, None, &key);
         self.lists[list].members[member].1 = Some(slot);
         NewEntity { slot, entity, key, section: Section::WithoutRollback, former: None }
@@ -247,4 +254,25 @@ impl OrderHash {
         let hash = self.hash.wrapping_mul(next.factor).wrapping_add(next.hash);
         Self { hash, factor: self.factor.wrapping_mul(next.factor) }
     }
+}
+
+/// The resource `id`, or one in so `many` of the rollback entities that have the component, with
+/// its ticks. Another `round` gives others.
+pub(super) fn holders<'a>(
+    world: &'a World,
+    lists: &'a [EntityList],
+    id: ComponentId,
+    many: usize,
+    round: usize,
+) -> impl Iterator<Item = (Entity, ComponentTicks)> {
+    let has = move |list: &&EntityList| {
+        list.section == Section::Entities && world.archetypes()[list.archetype].contains(id)
+    };
+    let members = lists.iter().filter(has).flat_map(move |list| {
+        let first = round % many.min(list.members.len()).max(1);
+        list.members[first..].iter().step_by(many).map(|&(entity, _)| entity)
+    });
+    let entities = members.chain(world.resource_entities().get(id));
+    entities
+        .filter_map(move |it| Some((it, world.get_entity(it).ok()?.get_change_ticks_by_id(id)?)))
 }

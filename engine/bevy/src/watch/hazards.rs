@@ -2,117 +2,106 @@
 //!
 //! None of it proves a fault. A report gives a hazard only when a desync began in that system.
 
-use std::any::TypeId;
+use std::sync::Arc;
 
-use bevy::ecs::archetype::{Archetype, ArchetypeId};
+use bevy::ecs::archetype::ArchetypeId;
 use bevy::ecs::change_detection::Tick;
-use bevy::ecs::component::{ComponentId, ComponentInfo};
+use bevy::ecs::component::ComponentId;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use bevy_ggrs::{GgrsTime, RollbackFrameCount, RollbackFrameRate, RollbackId, RollbackOrdered};
 use retick_record::Hazard;
+use retick_record::internal::replay::Remark;
 use retick_record::internal::sim::portable_path;
 
-use super::entities::EntityList;
-use crate::batch::{Batch, Event, Section, WriterId};
-use crate::catalog::{Catalog, short_name};
-use crate::schedule::{StepPlan, StepSystem};
-use crate::type_names::{is_bevys, is_messages, is_player_inputs};
+use super::entities::{EntityList, holders};
+use crate::batch::{Batch, Event, WriteLocation, WriterId};
+use crate::catalog::{Catalog, listed};
+use crate::plan::{StepPlan, StepSystem};
+use crate::settings::Settings;
+use crate::types::{Type, is_set_for_each_step};
 
-#[derive(Default)]
 pub(super) struct Hazards {
-    plan: StepPlan,
-    /// Those of the plan's systems.
-    writers: Vec<WriterId>,
-    /// What the step reads that is not recorded, and has yet to be seen changing between steps.
-    watched: Vec<ComponentId>,
-    unrestored: HashSet<ComponentId>,
+    pub(super) plan: StepPlan,
+    pub(super) catalog: Arc<Catalog>,
+    /// That of the plan's first system. The others follow it.
+    first: WriterId,
+    /// What the game's systems read that is not compared, and has yet to be seen changing between steps.
+    watched: Vec<Type>,
+    /// And what has been.
+    pub(super) changed_outside: HashSet<ComponentId>,
+    /// The pairs of systems whose order is open and may matter, until both have been in a step.
+    conflicts: Vec<[usize; 2]>,
     strays: HashSet<ArchetypeId>,
 }
 
 impl Hazards {
+    pub(super) fn new(plan: StepPlan, catalog: Arc<Catalog>, first: WriterId) -> Self {
+        let mut conflicts = Vec::new();
+        for (one, system) in plan.systems.iter().enumerate().filter(|(_, it)| it.is_games) {
+            let matter = system.conflicts.iter().filter(|(other, types)| {
+                plan.systems[*other].is_games && types.iter().any(|&id| catalog.compares(id))
+            });
+            conflicts.extend(matter.map(|&(other, _)| [one, other]));
+        }
+        let (changed_outside, strays) = (HashSet::new(), HashSet::new());
+        Self { plan, catalog, first, watched: Vec::new(), changed_outside, conflicts, strays }
+    }
+
+    pub(super) fn writer(&self, position: usize) -> WriterId {
+        WriterId(self.first.0 + position as u32)
+    }
+
+    pub(super) fn system(&self, writer: WriterId) -> Option<&StepSystem> {
+        self.plan.systems.get(writer.0.checked_sub(self.first.0)? as usize)
+    }
+
     /// Tells those that the systems' parameters show.
-    pub(super) fn new(
-        world: &World,
-        catalog: &Catalog,
-        plan: &StepPlan,
-        writers: Vec<WriterId>,
-        out: &mut Batch,
-    ) -> Self {
-        let mut this = Self { plan: plan.clone(), writers, ..Self::default() };
+    pub(super) fn read_parameters(&mut self, world: &World, settings: &Settings, out: &mut Batch) {
+        let mut unread = Vec::new();
         for info in world.components().iter_registered() {
-            let (id, name) = (info.id(), || short_name(world, info.id()));
-            if !plan.0.iter().any(|system| system.uses.contains(id)) {
+            let id = info.id();
+            if !self.plan.systems.iter().any(|system| system.is_games && system.uses.contains(id)) {
                 continue;
             }
-            if is_messages(&info.name()) {
+            let it = Type::of(info, world, settings);
+            if it.is_messages() {
                 let text = format!(
                     "reads `{}`. Its place among those messages, and the messages themselves, are \
                      not rolled back, and they are dropped by the frame and not by the tick.",
-                    name()
+                    it.name
                 );
                 let reads = |s: &StepSystem| s.uses.contains(id) && !s.writes.contains(id);
-                this.tell(reads, Hazard::KeptState, &text, out);
+                self.tell(reads, Hazard::KeptState, &text, out);
                 continue;
             }
-            if let Some(writer) = plan.0.iter().find(|system| system.writes.contains(id)) {
-                this.note_change(info, &format!("`{}` writes", writer.name), world, catalog, out);
-            }
-            if catalog.unread.contains(&id) {
-                let text = format!("uses `{}`, which is not recorded, and may differ.", name());
-                this.tell(|system| system.uses.contains(id), Hazard::UnseenValue, &text, out);
-            }
-            let is_compared = catalog.kinds().any(|(_, kind)| kind.id == id && !kind.is_cosmetic);
-            this.watched.extend((!is_compared && !is_set_for_each_step(info)).then_some(id));
+            unread.extend(self.catalog.unread.contains(id).then(|| it.clone()));
+            let is_set = info.type_id().is_some_and(|id| is_set_for_each_step(id, settings));
+            self.watched.extend((!self.catalog.compares(id) && !is_set).then_some(it));
         }
-        this
-    }
-
-    fn tell(&self, has: impl Fn(&StepSystem) -> bool, hazard: Hazard, text: &str, out: &mut Batch) {
-        for (system, &writer) in self.plan.0.iter().zip(&self.writers).filter(|(s, _)| has(s)) {
-            out.events.push(Event::Hazard(writer, hazard, format!("`{}` {text}", system.name)));
+        for (position, system) in self.plan.systems.iter().enumerate().filter(|(_, it)| it.is_games)
+        {
+            let own = unread.iter().filter(|it| system.uses.contains(it.id));
+            let names: Vec<_> = own.map(|it| it.name.as_str()).collect();
+            if !names.is_empty() {
+                let (who, names) = (system.subject(), listed(names, 8));
+                let text = format!("{who} uses what cannot be read, and may differ: {names}.");
+                out.events.push(Event::Hazard(self.writer(position), Hazard::UnseenValue, text));
+            }
         }
     }
 
-    /// A component or resource is changed by steps, in the way that `how` says.
-    fn note_change(
-        &mut self,
-        info: &ComponentInfo,
-        how: &str,
-        world: &World,
-        catalog: &Catalog,
+    pub(super) fn tell(
+        &self,
+        has: impl Fn(&StepSystem) -> bool,
+        hazard: Hazard,
+        text: &str,
         out: &mut Batch,
     ) {
-        let id = info.id();
-        let is_used = self.plan.0.iter().any(|system| system.uses.contains(id));
-        if !is_used || catalog.is_restored(info) || is_bevys(info) || !self.unrestored.insert(id) {
-            return;
-        }
-        let text =
-            format!("`{}`, which {how}, is not registered for rollback", short_name(world, id));
-        let is_ignored = catalog.ignored.contains(&id);
-        if !is_ignored {
-            warn!("{text}. Register it, or tell `RetickPlugin` that it is `cosmetic`.");
-        }
-        let depends =
-            |s: &StepSystem| s.uses.contains(id) && !(is_ignored && s.writes.contains(id));
-        let text = format!("uses state that a load does not restore: {text}.");
-        self.tell(depends, Hazard::NotRestored, &text, out);
-    }
-
-    /// An entity has gained or lost components, in the way that `how` says.
-    pub(super) fn moved(
-        &mut self,
-        [from, to]: [&Archetype; 2],
-        how: &str,
-        world: &World,
-        catalog: &Catalog,
-        out: &mut Batch,
-    ) {
-        let all = from.iter_components().chain(to.iter_components());
-        let changed = all.filter(|&id| from.contains(id) != to.contains(id));
-        for info in changed.filter_map(|id| world.components().get_info(id)) {
-            self.note_change(info, how, world, catalog, out);
+        for (position, system) in self.plan.systems.iter().enumerate() {
+            if system.is_games && has(system) {
+                let text = format!("{} {text}", system.subject());
+                out.events.push(Event::Hazard(self.writer(position), hazard, text));
+            }
         }
     }
 
@@ -122,7 +111,7 @@ impl Hazards {
             let text = format!(
                 "meets an entity that has no `Rollback`{}, so a load neither takes back its spawn \
                  nor restores it.",
-                spawned_at(entity)
+                place("spawned at ", entity.spawned_by().into_option())
             );
             self.tell(
                 |system| system.meets(entity.archetype()),
@@ -133,7 +122,17 @@ impl Hazards {
         }
     }
 
-    /// Looks for changes since the last request to what the step reads and is not recorded.
+    /// The probes fix an order that the game leaves to chance, so the report must say which.
+    pub(super) fn note_open_orders(&mut self, has_run: impl Fn(usize) -> bool, out: &mut Batch) {
+        for pair in self.conflicts.extract_if(.., |pair| pair.iter().copied().all(&has_run)) {
+            let mut names =
+                pair.map(|it| self.plan.systems[it].name.as_deref().unwrap_or("a system"));
+            names.sort_unstable();
+            out.events.push(Event::Remark(Remark::OpenOrder, names.join(" and "), None));
+        }
+    }
+
+    /// Looks for changes since the last request to what the step reads and is not compared.
     pub(super) fn between(
         &mut self,
         world: &World,
@@ -142,45 +141,25 @@ impl Hazards {
         out: &mut Batch,
     ) {
         let now = world.read_change_tick();
-        let has_changed = |id: &mut ComponentId| {
-            let lists = lists.iter().filter(|list| {
-                list.section == Section::Entities
-                    && world.archetypes()[list.archetype].contains(*id)
-            });
-            let members = lists.flat_map(|list| &list.members).map(|&(entity, _)| entity);
-            members.chain(world.resource_entities().get(*id)).any(|entity| {
-                let ticks = world.entity(entity).get_change_ticks_by_id(*id);
-                ticks.is_some_and(|ticks| ticks.is_changed(since, now))
-            })
+        let has_changed = |it: &mut Type| {
+            holders(world, lists, it.id, 1, 0).any(|(_, ticks)| ticks.is_changed(since, now))
         };
-        for id in self.watched.extract_if(.., has_changed).collect::<Vec<_>>() {
-            let name = short_name(world, id);
+        for Type { id, name, .. } in self.watched.extract_if(.., has_changed).collect::<Vec<_>>() {
             let text = format!("reads `{name}`, which changes outside `GgrsSchedule`.");
             let text = match name.starts_with("Time<") {
                 true => text + " In the step, use plain `Res<Time>`, which follows the ticks.",
                 false => text,
             };
             self.tell(|system| system.uses.contains(id), Hazard::OutsideValue, &text, out);
+            self.changed_outside.insert(id);
         }
     }
 }
 
-fn spawned_at(entity: EntityRef<'_>) -> String {
-    let place = entity.spawned_by().into_option();
-    place.map_or_else(String::new, |at| {
-        format!(" (spawned at {}:{})", portable_path(at.file()), at.line())
-    })
-}
-
-/// Whether `bevy_ggrs` gives it the right value before each step, whatever it is between them.
-fn is_set_for_each_step(info: &ComponentInfo) -> bool {
-    let types = [
-        TypeId::of::<Time>(),
-        TypeId::of::<Time<GgrsTime>>(),
-        TypeId::of::<RollbackFrameCount>(),
-        TypeId::of::<RollbackFrameRate>(),
-        TypeId::of::<RollbackId>(),
-        TypeId::of::<RollbackOrdered>(),
-    ];
-    info.type_id().is_some_and(|id| types.contains(&id)) || is_player_inputs(&info.name())
+/// A line of code in brackets, if it is known.
+pub(super) fn place(opening: &str, location: WriteLocation) -> String {
+    let place = |at: &std::panic::Location<'_>| {
+        format!(" ({opening}{}:{})", portable_path(at.file()), at.line())
+    };
+    location.map(place).unwrap_or_default()
 }

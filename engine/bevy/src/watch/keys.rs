@@ -8,10 +8,7 @@ use std::sync::Arc;
 use bevy::ecs::archetype::ArchetypeId;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use bevy_ggrs::{RollbackId, RollbackOrdered};
-
-/// How much of a `Name` goes into a key, in bytes.
-const MAX_NAME: usize = 64;
+use bevy_ggrs::{RollbackDespawned, RollbackId, RollbackOrdered};
 
 pub(super) struct EntityKeys {
     known: HashMap<RollbackId, KnownEntity>,
@@ -20,53 +17,44 @@ pub(super) struct EntityKeys {
     /// How long `RollbackOrdered` was at the start, and how many of its entities were alive.
     first_len: usize,
     first_alive: usize,
-    /// The keys that are bare names.
-    names: HashSet<Arc<str>>,
-    uses_names: bool,
-    /// How many entities without `Rollback` have had each name.
-    strays: HashMap<String, u32>,
+    /// How many entities without `Rollback` have had a key.
+    strays: u32,
 }
 
 struct KnownEntity {
     number: usize,
-    /// It is kept, since an entity that a load brings back has lost a `Name` that is not restored.
-    key: Option<Arc<str>>,
     /// Where it was when it was despawned.
     last_archetype: Option<ArchetypeId>,
 }
 
 impl EntityKeys {
-    pub(super) fn new(world: &mut World, uses_names: bool) -> Self {
-        let mut query = world.query::<(&RollbackId, Option<&Name>)>();
-        let alive: HashMap<_, _> = query
-            .iter(world)
-            .map(|(&id, name)| (id, name.filter(|_| uses_names).map(cut)))
-            .collect();
-        let mut counts = HashMap::<&str, usize>::new();
-        alive.values().flatten().for_each(|name| *counts.entry(name).or_default() += 1);
+    pub(super) fn new(world: &World) -> Self {
+        // A query would miss those that are disabled.
+        let all = world.archetypes().iter().flat_map(|archetype| archetype.entities());
+        let all =
+            all.map(|it| world.entity(it.id())).filter(|it| !it.contains::<RollbackDespawned>());
+        let alive: HashSet<RollbackId> = all.filter_map(|entity| entity.get().copied()).collect();
         let ordered = world.resource::<RollbackOrdered>();
-        let first = ordered.iter_sorted().filter_map(|id| Some((id, *alive.get(&id)?)));
-        let known: HashMap<_, _> = (0..)
-            .zip(first)
-            .map(|(number, (id, name))| {
-                let key = name.filter(|name| counts[name] == 1).map(Arc::from);
-                (id, KnownEntity { number, key, last_archetype: None })
-            })
-            .collect();
+        let first = ordered.iter_sorted().filter(|id| alive.contains(id)).zip(0..);
+        let known: HashMap<_, _> =
+            first.map(|(id, number)| (id, KnownEntity { number, last_archetype: None })).collect();
         Self {
-            names: known.values().filter_map(|known| known.key.clone()).collect(),
             first_len: ordered.len(),
             first_alive: known.len(),
             known,
             later: Vec::new(),
-            uses_names,
-            strays: HashMap::new(),
+            strays: 0,
         }
+    }
+
+    /// How many have been spawned since the start, even those that were gone within their step.
+    pub(super) fn spawned(&self, world: &World) -> usize {
+        world.resource::<RollbackOrdered>().len().saturating_sub(self.first_len)
     }
 
     /// Forgets the entities that a load has taken back.
     pub(super) fn loaded(&mut self, world: &World) {
-        let kept = world.resource::<RollbackOrdered>().len().saturating_sub(self.first_len);
+        let kept = self.spawned(world);
         for id in self.later.drain(kept.min(self.later.len())..) {
             self.known.remove(&id);
         }
@@ -75,28 +63,17 @@ impl EntityKeys {
     /// The key of a rollback entity, and where it was if it has been despawned before.
     pub(super) fn of(
         &mut self,
-        entity: EntityRef<'_>,
         id: RollbackId,
         world: &World,
     ) -> Option<(Arc<str>, Option<ArchetypeId>)> {
         let ordered = world.resource::<RollbackOrdered>().iter_sorted();
         for id in ordered.skip(self.first_len + self.later.len()) {
             let number = self.first_alive + self.later.len();
-            self.known.insert(id, KnownEntity { number, key: None, last_archetype: None });
+            self.known.insert(id, KnownEntity { number, last_archetype: None });
             self.later.push(id);
         }
-        let KnownEntity { number, key, last_archetype } = self.known.get_mut(&id)?;
-        let key = key.get_or_insert_with(|| {
-            let mut key = match entity.get::<Name>().filter(|_| self.uses_names) {
-                Some(name) => format!("{}-{number}", cut(name)),
-                None => number.to_string(),
-            };
-            while self.names.contains(key.as_str()) {
-                key = format!("{key}-{number}");
-            }
-            key.into()
-        });
-        Some((key.clone(), last_archetype.take()))
+        let KnownEntity { number, last_archetype } = self.known.get_mut(&id)?;
+        Some((number.to_string().into(), last_archetype.take()))
     }
 
     pub(super) fn despawned(&mut self, id: RollbackId, from: ArchetypeId) {
@@ -105,14 +82,8 @@ impl EntityKeys {
 
     /// An entity without `Rollback` has no number that the machines share. They count alike until
     /// one of them rolls back over its spawn, which is the fault to be shown.
-    pub(super) fn of_stray(&mut self, entity: EntityRef<'_>) -> Arc<str> {
-        let name = entity.get::<Name>().filter(|_| self.uses_names).map_or("entity", cut);
-        let count = self.strays.entry(name.to_owned()).or_default();
-        *count += 1;
-        format!("{name}-{count}").into()
+    pub(super) fn of_stray(&mut self) -> Arc<str> {
+        self.strays += 1;
+        format!("entity-{}", self.strays).into()
     }
-}
-
-fn cut(name: &Name) -> &str {
-    &name[..name.floor_char_boundary(MAX_NAME)]
 }

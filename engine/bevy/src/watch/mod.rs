@@ -1,31 +1,39 @@
 //! Finds what has changed in the world, and who changed it. This is all that the game's thread does.
 //!
-//! A change tick tells only of the last write. So each type is looked at after every system that
-//! declares that it writes it, and before such a system if commands may have written it since.
+//! A change tick tells only of the last write. So each type is looked at after every system of the
+//! game that declares that it writes it, and before such a system if others may have written it
+//! since. A library's systems in a row get one look together, since a solver writes its bodies
+//! many times over.
 
+mod column;
 mod copier;
 mod entities;
 mod hazards;
 mod keys;
 mod turns;
+mod unrestored;
 
 use std::sync::Arc;
 
-use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
+use retick_record::Tick;
 
-use crate::batch::{Batch, Call, Event, KindId, Section, Slot, Writer, WriterId};
-use crate::catalog::Catalog;
+use crate::batch::{Batch, Call, Event, KindId, Section, Writer, WriterId};
+use crate::catalog::{Catalog, Role};
+use crate::plan::StepPlan;
 use crate::reader::{Filter, Member, Sink};
-use crate::schedule::{Moment, SideSystems, StepPlan};
-use copier::{Copier, last_changed};
+use crate::schedule::Moment;
+use crate::settings::Settings;
+use column::{Column, Pending, Scan};
+use copier::last_changed;
 use entities::{EntityChange, EntityTracker, NewEntity};
 use hazards::Hazards;
 use turns::{Phase, Turns};
+use unrestored::Unrestored;
 
 pub(crate) struct Watch {
+    settings: Arc<Settings>,
     catalog: Arc<Catalog>,
-    plan: StepPlan,
     /// One for each system of the plan.
     systems: Vec<WatchedSystem>,
     /// One for each kind of the catalog.
@@ -35,64 +43,36 @@ pub(crate) struct Watch {
     lists_seen: usize,
     turns: Turns,
     hazards: Hazards,
+    unrestored: Unrestored,
     observer: Entity,
     sink: Sink,
 }
 
+#[derive(Default)]
 struct WatchedSystem {
-    writer: WriterId,
     writes: Vec<KindId>,
     /// The lists that its queries meet.
     lists: Vec<usize>,
-}
-
-struct Column {
-    copier: Copier,
-    /// The last tick that has been looked at.
-    seen: Tick,
-    /// Whether commands or an exclusive system have run since.
-    is_stale: bool,
-    lists: Vec<usize>,
-    /// For a resource, whether it exists.
-    is_present: bool,
-    /// Whether one look in this step has found every value changed, and whether one in the last did.
-    is_all_new: bool,
-    was_all_new: bool,
-}
-
-/// Which values of a kind are copied.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scan {
-    Changed,
-    /// Those, and the system at this position may have changed entities without `Rollback`.
-    After(usize),
-    /// Those, and all that the step has left alone by their ticks, since a system can write
-    /// without raising one.
-    Unseen,
+    has_run: bool,
 }
 
 impl Watch {
     /// Tells the whole world as it is.
-    pub(crate) fn new(world: &mut World, catalog: Arc<Catalog>, uses_names: bool) -> Self {
+    pub(crate) fn new(world: &mut World, catalog: Arc<Catalog>, settings: Arc<Settings>) -> Self {
         let observer = world.spawn(turns::observer(catalog.kinds().map(|(_, kind)| kind.id))).id();
         let (turns, sink) = (Turns::new(world), Sink::new(world));
-        let column = |(_, kind)| Column {
-            copier: Copier::new(kind, world),
-            seen: turns.began,
-            is_stale: false,
-            lists: Vec::new(),
-            is_present: false,
-            is_all_new: false,
-            was_all_new: false,
-        };
         let mut this = Self {
-            plan: StepPlan::default(),
             systems: Vec::new(),
-            columns: catalog.kinds().map(column).collect(),
-            entities: EntityTracker::new(world, uses_names),
+            columns: catalog
+                .kinds()
+                .map(|(_, kind)| Column::new(kind, turns.began, world))
+                .collect(),
+            entities: EntityTracker::new(world),
             lists_seen: 0,
+            hazards: Hazards::new(StepPlan::default(), catalog.clone(), turns.next_writer()),
+            unrestored: Unrestored::new(settings.clone()),
             turns,
-            hazards: Hazards::default(),
+            settings,
             catalog,
             observer,
             sink,
@@ -114,24 +94,34 @@ impl Watch {
 
     /// Takes up the world's plan, unless it has done so.
     fn follow_plan(&mut self, world: &World) {
-        let Some(plan) = world.get_resource::<StepPlan>() else { return };
-        if Arc::ptr_eq(&plan.0, &self.plan.0) {
+        let plan = world.resource::<StepPlan>();
+        if Arc::ptr_eq(&plan.0, &self.hazards.plan.0) {
             return;
         }
-        (self.plan, self.lists_seen) = (plan.clone(), 0);
+        self.hazards = Hazards::new(plan.clone(), self.catalog.clone(), self.turns.next_writer());
         self.columns.iter_mut().for_each(|column| column.lists.clear());
-        self.systems.clear();
-        for system in plan.0.iter() {
-            let writer = Writer { name: Some(system.name.clone()), schedule: None };
-            let writes = self.catalog.kinds().filter(|(_, kind)| system.writes.contains(kind.id));
-            self.systems.push(WatchedSystem {
-                writer: self.turns.introduce(writer, &mut self.sink.out),
-                writes: writes.map(|(kind, _)| kind).collect(),
-                lists: Vec::new(),
+        (self.systems, self.lists_seen) = (Vec::new(), 0);
+        for system in &plan.systems {
+            let kinds = || self.catalog.kinds();
+            let reads = kinds()
+                .filter(|(_, kind)| kind.role != Role::Restored && system.uses.contains(kind.id));
+            let rivals = system.unordered.iter().filter(|&&other| {
+                let other = &plan.systems[other];
+                system.is_games && other.is_games && !other.writes.is_disjoint(&system.writes)
             });
+            let writer = Writer {
+                name: system.name.clone(),
+                schedule: None,
+                is_library: !system.is_games,
+                reads: reads.map(|(id, _)| id).collect(),
+                rivals: rivals.map(|&other| self.hazards.writer(other)).collect(),
+            };
+            self.turns.introduce(writer, &mut self.sink.out);
+            let writes = kinds().filter(|(_, kind)| system.writes.contains(kind.id));
+            self.systems
+                .push(WatchedSystem { writes: writes.map(|(id, _)| id).collect(), ..default() });
         }
-        let writers = self.systems.iter().map(|system| system.writer).collect();
-        self.hazards = Hazards::new(world, &self.catalog, plan, writers, &mut self.sink.out);
+        self.hazards.read_parameters(world, &self.settings, &mut self.sink.out);
     }
 
     /// Tells what has changed since the last request.
@@ -142,11 +132,12 @@ impl Watch {
         self.sink.out.events.push(Event::Call(Call::Between));
     }
 
-    /// Tells what a load has changed.
-    pub(crate) fn loaded(&mut self, world: &mut World) {
+    /// Tells what the load of `tick` has changed.
+    pub(crate) fn loaded(&mut self, tick: Tick, world: &mut World) {
         self.turns.phase = Phase::Given;
         self.entities.keys.loaded(world);
         self.sweep(world);
+        self.unrestored.loaded(tick, &self.hazards, &mut self.sink.out);
         self.turns.enter(Phase::Between, world);
     }
 
@@ -159,101 +150,114 @@ impl Watch {
     pub(crate) fn probe(&mut self, world: &mut World, moment: Moment) {
         let (Moment::Before(position) | Moment::After(position) | Moment::Applied(position)) =
             moment;
-        if self.turns.phase != Phase::Step || position >= self.systems.len() {
+        let Some(system) =
+            self.hazards.plan.systems.get(position).filter(|_| self.turns.phase == Phase::Step)
+        else {
             return;
-        }
-        let (writer, is_opaque) = (self.systems[position].writer, self.plan.0[position].is_opaque);
-        self.turns
-            .end(if let Moment::Before(_) = moment { WriterId::UNKNOWN } else { writer }, world);
+        };
+        let (writer, is_opaque, is_games) =
+            (self.hazards.writer(position), system.is_opaque, system.is_games);
+        let party = if is_games { Pending::Game } else { Pending::Library };
         let writes = std::mem::take(&mut self.systems[position].writes);
         match moment {
-            Moment::Before(_) if is_opaque => self.scan_stale(world, self.catalog.ids()),
-            Moment::Before(_) => self.scan_stale(world, writes.iter().copied()),
-            Moment::After(_) if !is_opaque => {
-                let order = self.entities.order(&self.systems[position].lists);
-                self.sink.out.events.push(Event::Order(writer, order));
-                writes.iter().for_each(|&kind| self.scan(world, kind, Scan::After(position)));
+            Moment::Before(_) => {
+                self.turns.system_begins(writer, world);
+                let all = self.catalog.ids().take(if is_opaque { usize::MAX } else { 0 });
+                for kind in writes.iter().copied().chain(all) {
+                    match self.columns[kind.index()].pending {
+                        Pending::Nobody => {}
+                        Pending::Library if !is_games => {}
+                        _ => self.scan(world, kind, Scan::Changed),
+                    }
+                }
             }
-            Moment::After(_) | Moment::Applied(_) => {
-                self.census(world);
-                self.columns.iter_mut().for_each(|column| column.is_stale = true);
+            Moment::After(_) => {
+                self.turns.system_ends(writer, world);
+                self.systems[position].has_run = true;
+                if is_games {
+                    let order = self.entities.order(&self.systems[position].lists);
+                    self.sink.out.events.push(Event::Order(writer, order));
+                }
+                for &kind in &writes {
+                    let column = &mut self.columns[kind.index()];
+                    (column.pending, column.last_writer) = (party, Some(self.turns.latest(None)));
+                    if is_games {
+                        let lists = std::mem::take(&mut self.systems[position].lists);
+                        self.scan(world, kind, Scan::ChangedIn(&lists));
+                        self.systems[position].lists = lists;
+                        self.adopt_strays(world, kind, position);
+                    }
+                }
+                if is_opaque {
+                    self.after_any_change(world, party);
+                }
+            }
+            Moment::Applied(_) => {
+                self.turns.end(writer, world);
+                self.after_any_change(world, party);
             }
         }
         self.systems[position].writes = writes;
     }
 
-    pub(crate) fn end_step(&mut self, world: &mut World) {
+    fn after_any_change(&mut self, world: &mut World, party: Pending) {
+        // A library has many systems with commands, and a later census finds what this one misses.
+        if party == Pending::Game || self.entities.has_other_counts(world) {
+            self.census(world);
+        }
+        // What is only shown can wait for the end of the frame.
+        for (_, column) in
+            self.catalog.kinds().zip(&mut self.columns).filter(|((_, kind), _)| kind.is_compared())
+        {
+            column.pending = column.pending.max(party);
+        }
+    }
+
+    /// The step that gives `tick` has run.
+    pub(crate) fn end_step(&mut self, tick: Tick, world: &mut World) {
         self.turns.end(WriterId::UNKNOWN, world);
         self.census(world);
-        let has_side_systems = world.contains_resource::<SideSystems>();
+        self.sink.out.events.push(Event::SpawnCount(self.entities.keys.spawned(world)));
         for kind in self.catalog.ids() {
-            let Column { is_stale, is_all_new, was_all_new, .. } = &mut self.columns[kind.index()];
-            *was_all_new = std::mem::take(is_all_new);
-            if self.catalog[kind].is_written && !*was_all_new {
-                self.scan(world, kind, Scan::Unseen);
-            } else if *is_stale || has_side_systems {
-                self.scan(world, kind, Scan::Changed);
+            match self.columns[kind.index()] {
+                Column { last_writer: Some(_), .. } => self.scan(world, kind, Scan::All),
+                Column { pending: Pending::Nobody, .. } => {}
+                _ => self.scan(world, kind, Scan::Changed),
             }
         }
-        self.turns.enter(Phase::Between, world);
+        let Self { unrestored, hazards, entities, turns, systems, sink: Sink { out, .. }, .. } =
+            self;
+        unrestored.after_step(tick, world, &entities.lists, (turns, hazards), out);
+        hazards.note_open_orders(|position| systems[position].has_run, out);
+        turns.enter(Phase::Between, world);
     }
 
     fn sweep(&mut self, world: &mut World) {
         self.census(world);
+        self.sink.out.events.push(Event::SpawnCount(self.entities.keys.spawned(world)));
         self.catalog.ids().for_each(|kind| self.scan(world, kind, Scan::Changed));
     }
 
-    fn scan_stale(&mut self, world: &mut World, kinds: impl Iterator<Item = KindId>) {
-        for kind in kinds {
-            if self.columns[kind.index()].is_stale {
-                self.scan(world, kind, Scan::Changed);
-            }
-        }
-    }
-
-    fn scan(&mut self, world: &mut World, id: KindId, scan: Scan) {
+    fn scan(&mut self, world: &mut World, kind: KindId, scan: Scan<'_>) {
         let Self { catalog, columns, entities, turns, sink, .. } = self;
-        let (kind, column) = (&catalog[id], &mut columns[id.index()]);
-        let resource = world.resource_entities().get(kind.id);
-        let resource = resource.filter(|&entity| last_changed(world, entity, kind).is_some());
-        let is_new = resource.is_some() && !column.is_present;
-        let filter = Filter {
-            now: world.change_tick(),
-            after: column.seen,
-            or_until: (scan == Scan::Unseen)
-                .then_some(turns.began)
-                .or(is_new.then_some(column.seen)),
-            expects_most: scan == Scan::Unseen || scan != Scan::Changed && column.was_all_new,
-        };
-        let resource = resource.map(|entity| (entity, Some(Slot::RESOURCES)));
-        let lists = column.lists.iter().map(|&list| &entities.lists[list].members[..]);
-        let (mut all, before) = (0, sink.out.slots.len());
-        for members in lists.chain([resource.as_slice()]) {
-            column.copier.copy(world, kind, members, filter, sink);
-            all += members.len();
-        }
-        column.is_all_new |= matches!(scan, Scan::After(_)) && sink.out.slots.len() - before == all;
-        for run in sink.runs.drain(..) {
-            let stamp = match filter.is_newer(run.tick, filter.after) {
-                true => turns.stamp(run.tick, run.line, world, &mut sink.out),
-                false => turns.latest(None),
-            };
-            sink.out.events.push(Event::Set { count: run.count, kind: id, stamp });
-        }
-        if std::mem::replace(&mut column.is_present, resource.is_some()) && resource.is_none() {
-            let stamp = turns.latest(None);
-            sink.out.events.push(Event::Removed { slot: Slot::RESOURCES, kind: id, stamp });
-        }
-        (column.seen, column.is_stale) = (world.increment_change_tick(), false);
-        if let (Scan::After(position), true) = (scan, kind.is_restored && !kind.is_cosmetic) {
-            self.adopt_strays(world, id, position);
-        }
+        columns[kind.index()].scan(
+            (kind, &catalog[kind]),
+            scan,
+            world,
+            &entities.lists,
+            turns,
+            sink,
+        );
     }
 
     /// A system may have written a type that is rolled back, in entities that are not.
     fn adopt_strays(&mut self, world: &mut World, kind: KindId, position: usize) {
         let (since, now) = (self.turns.last_began(), world.change_tick());
-        for list in self.systems[position].lists.clone() {
+        if self.catalog[kind].role != Role::Restored {
+            return;
+        }
+        for nth in 0..self.systems[position].lists.len() {
+            let list = self.systems[position].lists[nth];
             let members = &self.entities.lists[list];
             if members.section == Section::Entities
                 || !self.columns[kind.index()].lists.contains(&list)
@@ -265,7 +269,7 @@ impl Watch {
                 let tick = last_changed(world, entity, &self.catalog[kind]);
                 if slot.is_none() && tick.is_some_and(|tick| tick.is_newer_than(since, now)) {
                     self.hazards.stray(world.entity(entity), &mut self.sink.out);
-                    let new_entity = self.entities.adopt(world, list, member);
+                    let new_entity = self.entities.adopt(list, member);
                     self.report_spawn(world, new_entity);
                 }
             }
@@ -274,43 +278,34 @@ impl Watch {
 
     /// Tells of spawns, despawns and removed components.
     fn census(&mut self, world: &mut World) {
-        let changes = self.entities.census(world, &self.plan, self.turns.began);
+        let changes = self.entities.census(world, &self.hazards.plan, self.turns.began);
         self.note_lists(world);
         let is_step = self.turns.phase == Phase::Step;
         for change in changes {
+            let out = &mut self.sink.out;
             match change {
                 EntityChange::Spawned(new_entity) => self.report_spawn(world, new_entity),
                 EntityChange::Despawned { slot, by } => {
-                    self.sink
-                        .out
-                        .events
-                        .push(Event::Despawned { slot, stamp: self.turns.latest(by) });
+                    out.events.push(Event::Despawned { slot, stamp: self.turns.latest(by) });
                 }
                 EntityChange::Moved { slot, from, to } => {
                     let [from, to] = [from, to].map(|id| &world.archetypes()[id]);
                     let stamp = self.turns.latest(None);
-                    let lost = self
-                        .catalog
-                        .kinds()
-                        .filter(|(_, k)| from.contains(k.id) && !to.contains(k.id));
-                    self.sink.out.events.extend(lost.map(|(kind, _)| Event::Removed {
-                        slot,
-                        kind,
-                        stamp,
-                    }));
+                    let lost =
+                        self.catalog.kinds().filter(|(_, it)| it.is_in(from) && !it.is_in(to));
+                    out.events.extend(lost.map(|(kind, _)| Event::Removed { slot, kind, stamp }));
                     if is_step {
-                        let how = "steps insert or remove";
-                        self.hazards.moved(
+                        self.unrestored.moved(
                             [from, to],
-                            how,
+                            "steps insert or remove",
                             world,
-                            &self.catalog,
-                            &mut self.sink.out,
+                            &self.hazards,
+                            out,
                         );
                     }
                 }
                 EntityChange::Stray { entity } if is_step => {
-                    self.hazards.stray(world.entity(entity), &mut self.sink.out);
+                    self.hazards.stray(world.entity(entity), out)
                 }
                 EntityChange::Stray { .. } => {}
             }
@@ -321,9 +316,9 @@ impl Watch {
         for (position, list) in self.entities.lists.iter().enumerate().skip(self.lists_seen) {
             let archetype = &world.archetypes()[list.archetype];
             for ((_, kind), column) in self.catalog.kinds().zip(&mut self.columns) {
-                column.lists.extend(archetype.contains(kind.id).then_some(position));
+                column.lists.extend(kind.is_in(archetype).then_some(position));
             }
-            for (system, watched) in self.plan.0.iter().zip(&mut self.systems) {
+            for (system, watched) in self.hazards.plan.systems.iter().zip(&mut self.systems) {
                 watched.lists.extend(system.meets(archetype).then_some(position));
             }
         }
@@ -336,17 +331,20 @@ impl Watch {
         let stamp = self.turns.latest(world.entity(entity).spawned_by().into_option());
         self.sink.out.events.push(Event::Spawned { slot, entity, key, section, stamp });
         let (now, member): (_, Member) = (world.change_tick(), (entity, Some(slot)));
-        let all = Filter { now, after: now, or_until: Some(now), expects_most: true };
+        let all = Filter { now, after: now, takes_all: true, expects_most: true };
         for ((id, kind), column) in self.catalog.kinds().zip(&mut self.columns) {
-            column.copier.copy(world, kind, &[member], all, &mut self.sink);
-            let copied = self.sink.runs.pop().map(|_| Event::Set { count: 1, kind: id, stamp });
-            self.sink.out.events.extend(copied);
+            if kind.is_in(world.entity(entity).archetype()) {
+                column.copier.copy(world, kind, &[member], all, &mut self.sink);
+                let copied = self.sink.runs.pop().map(|_| Event::Set { count: 1, kind: id, stamp });
+                self.sink.out.events.extend(copied);
+                column.note_unread(kind, &mut self.sink);
+            }
         }
         if let Some(former) = former.filter(|_| self.turns.phase == Phase::Given) {
             let entity = world.entity(entity);
             let archetypes = [&world.archetypes()[former], entity.archetype()];
             let how = "an entity has lost when a load undid its despawn";
-            self.hazards.moved(archetypes, how, world, &self.catalog, &mut self.sink.out);
+            self.unrestored.moved(archetypes, how, world, &self.hazards, &mut self.sink.out);
         }
     }
 }

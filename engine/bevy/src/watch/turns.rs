@@ -6,6 +6,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use crate::batch::{Batch, Event, Stamp, WriteLocation, Writer, WriterId};
+use crate::types::has_names;
 
 /// What is being looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub(super) struct Turns {
     pub(super) began: Tick,
     /// The last tick of each turn in the step so far, and whose it was.
     ends: Vec<(Tick, WriterId)>,
+    /// The systems that are running. Each but the last runs the schedule of the next.
+    running: Vec<WriterId>,
     /// The last tick that was asked about. A system's writes all have the same.
     last: Option<(Tick, u32, WriterId)>,
     outsiders: HashMap<Writer, WriterId>,
@@ -34,6 +37,7 @@ impl Turns {
             phase: Phase::Given,
             began: world.increment_change_tick(),
             ends: Vec::new(),
+            running: Vec::new(),
             last: None,
             outsiders: HashMap::new(),
             writers: WriterId::UNKNOWN.0,
@@ -49,6 +53,22 @@ impl Turns {
     pub(super) fn enter(&mut self, phase: Phase, world: &mut World) {
         (self.phase, self.began, self.last) = (phase, world.increment_change_tick(), None);
         self.ends.clear();
+        self.running.clear();
+    }
+
+    /// The id that the next writer will get.
+    pub(super) fn next_writer(&self) -> WriterId {
+        WriterId(self.writers + 1)
+    }
+
+    pub(super) fn system_begins(&mut self, writer: WriterId, world: &mut World) {
+        self.end(self.running.last().copied().unwrap_or(WriterId::UNKNOWN), world);
+        self.running.push(writer);
+    }
+
+    pub(super) fn system_ends(&mut self, writer: WriterId, world: &mut World) {
+        self.running.pop();
+        self.end(writer, world);
     }
 
     /// All since the last turn was the work of `writer`. Commands do not raise the tick themselves.
@@ -112,7 +132,7 @@ pub(super) fn observer(components: impl Iterator<Item = ComponentId>) -> Observe
 fn outsider(tick: Tick, world: &World) -> Option<Writer> {
     world.get_resource::<Schedules>()?.iter().find_map(|(label, schedule)| {
         let (_, system) = schedule.systems().ok()?.find(|(_, one)| one.get_last_run() == tick)?;
-        let name = Some(system.name().shortname().to_string());
-        Some(Writer { name, schedule: Some(format!("{label:?}")) })
+        let name = has_names().then(|| system.name().shortname().to_string());
+        Some(Writer { name, schedule: Some(format!("{label:?}")), ..Writer::default() })
     })
 }

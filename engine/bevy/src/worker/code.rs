@@ -11,12 +11,13 @@ use retick_record::Hazard;
 /// How much of a source file is read.
 const MAX_BYTES: u64 = 4 << 20;
 
-const CLOCKS_AND_DICE: [&str; 8] = [
+const CLOCKS_AND_DICE: [&str; 9] = [
     "Instant::now",
     "SystemTime::now",
     "rand::rng",
     "rand::random",
     "thread_rng",
+    "= rng()",
     "fastrand::",
     "from_entropy",
     "from_os_rng",
@@ -34,13 +35,16 @@ pub(super) fn hazards(system: &str, file: &str) -> Vec<(Hazard, String)> {
 fn hazards_in(system: &str, text: &str) -> Vec<(Hazard, String)> {
     let code = function(system.split('<').next().unwrap_or(system), text);
     let local = code.iter().any(|line| line.contains("Local<")).then(|| {
-        let text = format!("`{system}` has a `Local`, which is never rolled back.");
+        let text = format!("By its source, `{system}` has a `Local`, which is never rolled back.");
         (Hazard::KeptState, text + " Keep that in a resource which is.")
     });
     let call = CLOCKS_AND_DICE.iter().find(|call| code.iter().any(|line| line.contains(**call)));
     let call = call.map(|call| {
-        let call = call.trim_end_matches(':');
-        (Hazard::OutsideValue, format!("`{system}` calls `{call}`, which differs on every run."))
+        let call = call.trim_matches([':', '=', ' ', '(', ')']);
+        (
+            Hazard::OutsideValue,
+            format!("By its source, `{system}` calls `{call}`, which differs on every run."),
+        )
     });
     local.into_iter().chain(call).collect()
 }
@@ -70,7 +74,10 @@ mod tests {
                     fn idle() {}\r\nfn count(n: Local<u8>) {\r\n}\r\n";
         let found =
             |system| hazards_in(system, text).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
-        assert_eq!(found("roll"), ["`roll` calls `Instant::now`, which differs on every run."]);
+        assert_eq!(
+            found("roll"),
+            ["By its source, `roll` calls `Instant::now`, which differs on every run."]
+        );
         assert!(found("count<u8>")[0].contains("has a `Local`"));
         assert_eq!([found("idle"), found("missing")], [[""; 0]; 2]);
     }

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::prelude::Entity;
-use retick_record::Path;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::batch::{KindId, Section, Slot};
-use crate::catalog::{Catalog, Kind};
+use crate::catalog::Catalog;
 use crate::value::{KeyMap, Token, ValueView};
 
 pub(super) struct Mirror {
@@ -19,6 +18,8 @@ pub(super) struct Mirror {
     entities: BTreeMap<Arc<str>, Slot>,
     without_rollback: BTreeMap<Arc<str>, Slot>,
     keys: KeyMap,
+    /// It decides the numbers of later entities, so it is state.
+    pub(super) spawned: usize,
 }
 
 #[derive(Clone)]
@@ -28,23 +29,6 @@ struct Row {
     key_hash: u64,
     /// By kind, and empty for a component that the entity lacks.
     cells: Vec<Vec<Token>>,
-}
-
-impl Section {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Entities => "entities",
-            Self::Resources => "resources",
-            Self::WithoutRollback => "without_rollback",
-        }
-    }
-
-    /// The path of `kind` in any entity here, or of the entities themselves.
-    pub(super) fn path(self, kind: Option<&Kind>) -> Path {
-        let each = if self == Self::Resources { "" } else { "[]" };
-        let all: Path = format!("{}{each}", self.name()).parse().unwrap_or_default();
-        kind.map_or(all.clone(), |kind| all.field(kind.name))
-    }
 }
 
 impl Mirror {
@@ -58,11 +42,17 @@ impl Mirror {
             entities: BTreeMap::new(),
             without_rollback: BTreeMap::new(),
             keys: KeyMap::default(),
+            spawned: 0,
         }
     }
 
-    pub(super) fn section(&self, slot: Slot) -> Section {
-        self.rows[slot.0 as usize].section
+    pub(super) fn section(&self, slot: Slot, kind: Option<KindId>) -> Section {
+        let resource = kind.filter(|_| slot == Slot::RESOURCES);
+        resource.map_or(self.rows[slot.0 as usize].section, |kind| self.catalog[kind].section())
+    }
+
+    pub(super) fn cell(&self, slot: Slot, kind: KindId) -> &[Token] {
+        &self.rows[slot.0 as usize].cells[kind.index()]
     }
 
     fn listing(&mut self, section: Section) -> &mut BTreeMap<Arc<str>, Slot> {
@@ -113,14 +103,14 @@ impl Mirror {
         !row.key_hash
     }
 
-    /// A hash of all but the cosmetic types.
+    /// A hash of the types that are compared.
     pub(super) fn hash(&self) -> u64 {
         let slots = self.entities.values().chain(self.without_rollback.values());
         let rows = slots.chain([&Slot::RESOURCES]).map(|slot| &self.rows[slot.0 as usize]);
-        rows.fold(0, |hash, row| {
+        rows.fold(self.spawned as u64, |hash, row| {
             let cells = self.catalog.kinds().zip(&row.cells);
             cells
-                .filter(|((_, kind), tokens)| !kind.is_cosmetic && !tokens.is_empty())
+                .filter(|((_, kind), tokens)| kind.is_compared() && !tokens.is_empty())
                 .fold(hash ^ row.key_hash, |hash, (_, tokens)| self.show(tokens).hash(hash))
         })
     }
@@ -132,11 +122,14 @@ impl Mirror {
 
 impl Serialize for Mirror {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let mut world = out.serialize_struct("World", 3)?;
+        let mut world = out.serialize_struct("World", 5)?;
         world.serialize_field(Section::Entities.name(), &Listing(self, &self.entities))?;
-        world.serialize_field(Section::Resources.name(), &Cells(self, Slot::RESOURCES))?;
+        for section in [Section::Resources, Section::Given] {
+            world.serialize_field(section.name(), &Cells(self, Slot::RESOURCES, section))?;
+        }
         let strays = Listing(self, &self.without_rollback);
         world.serialize_field(Section::WithoutRollback.name(), &strays)?;
+        world.serialize_field("spawned", &(self.spawned as u64))?;
         world.end()
     }
 }
@@ -145,17 +138,24 @@ struct Listing<'a>(&'a Mirror, &'a BTreeMap<Arc<str>, Slot>);
 
 impl Serialize for Listing<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.1.iter().map(|(key, &slot)| (&**key, Cells(self.0, slot))))
+        out.collect_map(
+            self.1
+                .iter()
+                .map(|(key, &slot)| (&**key, Cells(self.0, slot, self.0.section(slot, None)))),
+        )
     }
 }
 
-struct Cells<'a>(&'a Mirror, Slot);
+struct Cells<'a>(&'a Mirror, Slot, Section);
 
 impl Serialize for Cells<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(mirror, slot) = *self;
+        let Self(mirror, slot, section) = *self;
         let cells = mirror.catalog.kinds().zip(&mirror.rows[slot.0 as usize].cells);
-        let own = cells.filter(|((_, kind), _)| kind.is_resource == (slot == Slot::RESOURCES));
+        let own = cells.filter(|((_, kind), _)| match section {
+            Section::WithoutRollback => !kind.is_resource && kind.is_compared(),
+            _ => kind.section() == section,
+        });
         let mut fields = out.serialize_struct("Components", own.clone().count())?;
         for ((_, kind), tokens) in own {
             fields

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::log::warn;
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashSet;
+use retick_record::internal::replay::Remark;
 use retick_record::{Hazard, Path, Recorder, Source, Tick};
 
 use super::code;
-use crate::batch::{KindId, Section, Stamp, Writer, WriterId};
-use crate::catalog::Catalog;
+use crate::batch::{KindId, Section, Stamp, WriteLocation, Writer, WriterId};
+use crate::catalog::{Catalog, Role, listed};
 use crate::disk::Disk;
+use crate::types::Type;
 
 /// What a group of writes has in common. Without a kind they are spawns or despawns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,11 +26,10 @@ pub(super) struct WriteGroup {
 struct KnownWriter {
     writer: Writer,
     hazards: Vec<(Hazard, String)>,
-    order: u32,
-    /// For its writes in steps, which have `turn` 0 here.
-    sources: BTreeMap<WriteGroup, Source>,
-    /// For steps in which it writes nothing, if it has hazards.
-    idle: Option<Source>,
+    /// That of its items, if it has had its turn in this step.
+    order: Option<u32>,
+    /// For its writes in steps, which have `turn` 0 here. `None` is for a step in which it makes none.
+    sources: BTreeMap<Option<WriteGroup>, Source>,
     has_written: bool,
     /// Whether the hazards in its source have been added.
     has_been_read: bool,
@@ -44,18 +45,26 @@ pub(super) struct Sources {
     pending: Vec<(WriteGroup, u64)>,
     /// The last tick on which each group wrote something that no load restores.
     unrestored: BTreeMap<WriteGroup, Tick>,
-    warned: HashSet<(WriterId, Option<KindId>)>,
-    /// For a type that no load restores, when its writer is not known.
-    anonymous: HashMap<KindId, Source>,
+    /// The libraries' types that steps change and no load restores.
+    caches: Vec<Type>,
+    /// Until then, it does not matter what a load would lose.
+    has_loaded: bool,
+    warned: HashSet<(WriterId, WriteLocation)>,
+    /// For each type that no load restores, when its writer is not known.
+    anonymous: Vec<Source>,
 }
 
 impl Sources {
     pub(super) fn new(catalog: Arc<Catalog>) -> Self {
-        let lost = catalog.kinds().filter(|(_, kind)| !kind.is_restored && !kind.is_cosmetic);
-        let anonymous = lost.map(|(id, kind)| {
-            let section = if kind.is_resource { Section::Resources } else { Section::Entities };
-            let source = Source::new(section.path(Some(kind)));
-            (id, source.hazard(Hazard::NotRestored, &not_registered(kind.name)))
+        let lost = catalog.kinds().filter(|(_, kind)| kind.role == Role::Unregistered);
+        let anonymous = lost.map(|(_, kind)| {
+            let lost = if kind.is_resource {
+                ""
+            } else {
+                " An entity that a load brings back has lost it."
+            };
+            Source::new(kind.path())
+                .hazard(Hazard::NotRestored, &(not_registered(kind.name) + lost))
         });
         Self {
             anonymous: anonymous.collect(),
@@ -64,6 +73,8 @@ impl Sources {
             writers: vec![KnownWriter::default()],
             pending: Vec::new(),
             unrestored: BTreeMap::new(),
+            caches: Vec::new(),
+            has_loaded: false,
             warned: HashSet::new(),
         }
     }
@@ -72,21 +83,35 @@ impl Sources {
         &mut self.writers[writer.0 as usize]
     }
 
+    pub(super) fn writer(&self, writer: WriterId) -> &Writer {
+        &self.writers[writer.0 as usize].writer
+    }
+
     pub(super) fn introduce(&mut self, writer: Writer) {
         self.writers.push(KnownWriter { writer, ..KnownWriter::default() });
     }
 
     pub(super) fn add_hazard(&mut self, writer: WriterId, hazard: Hazard, text: String) {
         let known = self.known(writer);
-        let name = known.writer.name.as_deref().unwrap_or_default();
-        let idle = known.idle.take().unwrap_or_else(|| Source::new(Path::default()).label(name));
-        known.idle = Some(idle.hazard(hazard, &text));
         known.hazards.push((hazard, text));
         known.sources.clear();
     }
 
+    pub(super) fn add_cache(&mut self, it: Type) {
+        self.caches.push(it);
+        // By their names, the first are what a physics library carries from one step to the next.
+        let position = |name: &str, words: &[&str]| words.iter().position(|it| name.contains(it));
+        self.caches.sort_by_cached_key(|Type { name, .. }| {
+            let is_scratch =
+                position(name, &["Diagnostics", "Cached", "Workspace", "Bit"]).is_some();
+            let rank = position(name, &["Contact", "Graph", "Island", "Sleep", "Tree", "Prox"]);
+            (is_scratch, rank.unwrap_or(usize::MAX), name.clone())
+        });
+        self.writers.iter_mut().for_each(|known| known.sources.clear());
+    }
+
     pub(super) fn set_order(&mut self, writer: WriterId, order: u32) {
-        self.known(writer).order = order;
+        self.known(writer).order = Some(order);
     }
 
     pub(super) fn add(&mut self, group: WriteGroup, hash: u64) {
@@ -109,79 +134,128 @@ impl Sources {
         self.pending.clear();
     }
 
-    fn source(&self, group: WriteGroup) -> Source {
-        let WriteGroup { stamp, section, kind } = group;
-        let source = Source::new(section.path(kind.map(|kind| &self.catalog[kind])));
-        let name = self.writers[stamp.writer.0 as usize].writer.name.as_deref();
-        let source = name.into_iter().fold(source, Source::label);
+    /// The code that made a write to `fields`.
+    pub(super) fn at(&self, fields: Path, stamp: Stamp) -> Source {
+        let source = self
+            .writer(stamp.writer)
+            .name
+            .as_deref()
+            .into_iter()
+            .fold(Source::new(fields), Source::label);
         stamp.location.into_iter().fold(source, |source, at| source.at(at.file(), at.line()))
+    }
+
+    pub(super) fn source(&self, WriteGroup { stamp, section, kind }: WriteGroup) -> Source {
+        self.at(section.path(kind.map(|kind| self.catalog[kind].name)), stamp)
     }
 
     /// Tells of the writes of the step that gives `tick`.
     pub(super) fn tell_step(&mut self, tick: Tick, recorder: &mut Recorder) {
         for (group, sum) in self.take() {
             let group = WriteGroup { stamp: Stamp { turn: 0, ..group.stamp }, ..group };
-            if !self.known(group.stamp.writer).sources.contains_key(&group) {
-                let source = self.with_hazards(self.source(group), group.stamp);
-                self.known(group.stamp.writer).sources.insert(group, source);
-            }
-            let KnownWriter { sources, order, has_written, .. } = self.known(group.stamp.writer);
-            recorder.wrote(&sources[&group], (sum as u32).max(1), *order);
-            *has_written = true;
-            let kind = group.kind.map(|kind| &self.catalog[kind]);
-            if group.section == Section::WithoutRollback || kind.is_some_and(|k| !k.is_restored) {
+            self.tell(group.stamp.writer, Some(group), (sum as u32).max(1), recorder);
+            self.known(group.stamp.writer).has_written = true;
+            let role = group.kind.map(|kind| self.catalog[kind].role);
+            if group.section == Section::WithoutRollback || role == Some(Role::Unregistered) {
                 self.unrestored.insert(group, tick);
             }
         }
         // A hazard may be why a system has written nothing, and have been unknown when it did.
-        for KnownWriter { idle, order, has_written, .. } in &mut self.writers {
-            let idle = idle.as_ref().filter(|_| !*has_written);
-            idle.into_iter().for_each(|source| recorder.wrote(source, 0, *order));
-            *has_written = false;
+        for writer in (0..self.writers.len() as u32).map(WriterId) {
+            let KnownWriter { order, hazards, has_written, .. } = self.known(writer);
+            if !std::mem::take(has_written) && order.is_some() && !hazards.is_empty() {
+                self.tell(writer, None, 0, recorder);
+            }
+            self.known(writer).order = None;
         }
     }
 
-    fn with_hazards(&mut self, source: Source, stamp: Stamp) -> Source {
+    fn tell(
+        &mut self,
+        writer: WriterId,
+        group: Option<WriteGroup>,
+        values: u32,
+        recorder: &mut Recorder,
+    ) {
+        if !self.known(writer).sources.contains_key(&group) {
+            let stamp =
+                group.map_or(Stamp { turn: 0, writer, location: None }, |group| group.stamp);
+            self.read_code(stamp);
+            let source =
+                group.map_or_else(|| self.at(Path::default(), stamp), |it| self.source(it));
+            let source = self.with_hazards(source, writer);
+            self.known(writer).sources.insert(group, source);
+        }
+        let KnownWriter { sources, order, .. } = self.known(writer);
+        recorder.wrote(&sources[&group], values, order.unwrap_or_default());
+    }
+
+    fn read_code(&mut self, Stamp { writer, location, .. }: Stamp) {
         let KnownWriter { writer, hazards, has_been_read, .. } =
-            &mut self.writers[stamp.writer.0 as usize];
-        let Some(name) = &writer.name else { return source };
-        if let Some(at) = stamp.location.filter(|_| !*has_been_read && !self.disk.is_stalled()) {
-            let system = name.to_string();
+            &mut self.writers[writer.0 as usize];
+        if let (Some(system), Some(at)) = (writer.name.clone(), location)
+            && !(*has_been_read || writer.is_library || self.disk.is_stalled())
+        {
             let found =
                 self.disk.run(move || code::hazards(&system, at.file())).unwrap_or_default();
             // The write may be in a method of another file, and a later one in the system's own.
             *has_been_read = !found.is_empty();
             hazards.extend(found);
         }
-        if hazards.is_empty() {
-            let text = format!(
-                "Bevy shows nothing wrong with what `{name}` is given. Look in it for a `Local`, a \
-                 static, a clock, a random generator or the order of a `HashMap`."
-            );
-            return source.hazard(Hazard::UnseenValue, &text);
-        }
-        hazards.iter().fold(source, |source, (hazard, text)| source.hazard(*hazard, text))
     }
 
-    /// Tells of the writes between two steps, and logs each system's first to a type.
+    fn with_hazards(&self, mut source: Source, writer: WriterId) -> Source {
+        let KnownWriter { writer, hazards, .. } = &self.writers[writer.0 as usize];
+        if !writer.reads.is_empty() {
+            let paths = writer.reads.iter().map(|&kind| self.catalog[kind].path().to_string());
+            source = source.remark(Remark::Reads, &paths.collect::<Vec<_>>().join("\n"));
+        }
+        let caches = self.caches.iter().filter(|it| writer.is_library || it.is_of_states());
+        let names: Vec<_> = caches.map(|it| it.name.as_str()).collect();
+        // A system that a lost state keeps from running again leaves no write to say so.
+        if (self.has_loaded || !writer.is_library) && !names.is_empty() {
+            let names = listed(names, 12);
+            let text = format!("The step changes these types, and no load restores them: {names}.");
+            source = source.hazard(Hazard::NotRestored, &text);
+        }
+        let unseen = format!(
+            "Retick cannot see inside {}. Look there for a `Local`, a static, a clock, a random \
+             generator or the order of a `HashMap`.",
+            writer.name.as_ref().map_or("that code".to_owned(), |name| format!("`{name}`"))
+        );
+        let (weak, strong): (Vec<_>, Vec<_>) = hazards
+            .iter()
+            .filter(|(hazard, _)| {
+                self.has_loaded || !matches!(hazard, Hazard::NotRestored | Hazard::UntrackedEntity)
+            })
+            .partition(|(hazard, _)| *hazard == Hazard::UnseenValue);
+        // A source keeps only its first few.
+        let all = strong.into_iter().chain(weak);
+        let source = all.fold(source, |source, (hazard, text)| source.hazard(*hazard, text));
+        if writer.is_library { source } else { source.hazard(Hazard::UnseenValue, &unseen) }
+    }
+
+    /// Tells of the writes between two steps, and logs each system's first to rollback state.
     pub(super) fn tell_outside(&mut self, recorder: &mut Recorder) {
         for (group, sum) in self.take() {
             let kind = group.kind.map(|kind| &self.catalog[kind]);
-            if kind.is_some_and(|kind| kind.is_cosmetic) {
+            if kind.is_some_and(|kind| !kind.is_compared()) {
                 continue;
             }
-            let who = match &self.writers[group.stamp.writer.0 as usize].writer {
-                Writer { name: Some(name), schedule: Some(schedule) } => {
+            let who = match self.writer(group.stamp.writer) {
+                Writer { name: Some(name), schedule: Some(schedule), .. } => {
                     format!("`{name}` runs in `{schedule}`, and")
                 }
                 _ => "Code outside `GgrsSchedule`".to_owned(),
             };
             let what = kind
                 .map_or("spawns or despawns an entity with `Rollback`".to_owned(), |k| {
-                    format!("changes `{}`, which is rollback state", k.name)
+                    format!("changes `{}`, which the step uses", k.name)
                 });
             let text = format!("{who} {what}. No other machine repeats that, nor does a rollback.");
-            if self.warned.insert((group.stamp.writer, group.kind)) {
+            let is_restored = group.section != Section::WithoutRollback
+                && kind.is_none_or(|kind| kind.role == Role::Restored);
+            if is_restored && self.warned.insert((group.stamp.writer, group.stamp.location)) {
                 let at = group.stamp.location.map(|at| format!(" It does so at {at}."));
                 warn!("{text}{}", at.unwrap_or_default());
             }
@@ -192,6 +266,9 @@ impl Sources {
     /// Tells of the writes since `tick` that a load of it has no means to undo.
     pub(super) fn tell_not_undone(&mut self, tick: Tick, recorder: &mut Recorder) {
         self.pending.clear();
+        if !std::mem::replace(&mut self.has_loaded, true) {
+            self.writers.iter_mut().for_each(|known| known.sources.clear());
+        }
         for (&group, _) in self.unrestored.iter().filter(|(_, written)| **written > tick) {
             let (hazard, text) = match (group.section, group.kind) {
                 (Section::WithoutRollback, _) | (_, None) => {
@@ -201,7 +278,7 @@ impl Sources {
             };
             recorder.wrote(&self.source(group).hazard(hazard, &text), 0, 0);
         }
-        self.anonymous.values().for_each(|source| recorder.wrote(source, 0, 0));
+        self.anonymous.iter().for_each(|source| recorder.wrote(source, 0, 0));
     }
 }
 

@@ -1,7 +1,6 @@
 //! Notices when a sync test has run a tick twice with two results, and says why.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use retick_record::internal::replay::{Replay, ReplayError};
 use retick_record::{MAX_ROLLBACK, Tick};
@@ -32,7 +31,7 @@ impl SyncTestMonitor {
 }
 
 /// The first desync in the replay, in words.
-pub(super) fn finding(folder: &Path) -> Result<Option<String>, ReplayError> {
-    let desync = retick_analysis::explain(&Replay::open(folder)?)?.desync;
+pub(super) fn finding(replay: &Replay) -> Result<Option<String>, ReplayError> {
+    let desync = retick_analysis::explain(replay)?.desync;
     Ok(desync.map(|desync| format!("{desync}{}\nNext: {}", desync.trace, desync.advice())))
 }

@@ -1,36 +1,8 @@
 //! The classic bugs of Bevy games are each named for what they are.
-//!
-//! A line that a report must name ends with a comment that holds its system's name.
 
 use std::time::{Instant, SystemTime};
 
 use super::*;
-
-/// Asserts that `desync` names `system`, its marked line, and `clue`.
-#[track_caller]
-fn assert_names(desync: &Desync, system: &str, clue: Clue) {
-    let mark = format!("// {system}");
-    let line = include_str!("bugs.rs").lines().position(|line| line.ends_with(&mark));
-    let place = desync.trace.place().unwrap_or_else(|| panic!("no place in: {desync}"));
-    assert_eq!(place.label.as_deref(), Some(system), "{desync}");
-    assert_eq!(place.line, line.map(|line| line as u32 + 1), "{desync}");
-    assert!(place.file.is_some_and(|file| file.ends_with("bugs.rs")), "{desync}");
-    assert!(desync.clues.contains(&clue), "{desync}");
-}
-
-/// The same between peers and in a sync test, which must have logged it.
-#[track_caller]
-fn assert_both_name(game: &Game, system: &str, clue: Clue) -> [Desync; 2] {
-    let (peers, (sync_test, logged)) = (game.play(), game.sync_test());
-    assert!(logged.as_ref().is_some_and(|text| text.contains(system)), "{logged:?}");
-    let desyncs = [peers.desync().clone(), sync_test.desync().clone()];
-    desyncs.iter().for_each(|desync| assert_names(desync, system, clue));
-    desyncs
-}
-
-fn path(desync: &Desync) -> String {
-    desync.fields[0].path.to_string()
-}
 
 #[derive(Component, Reflect, Clone, Copy, Default)]
 struct Heat(u32);
@@ -50,7 +22,7 @@ fn with_heat(app: &mut App) -> &mut App {
 fn a_component_that_is_not_registered_for_rollback() {
     let game = Game::new(|app| _ = with_heat(app));
     for desync in assert_both_name(&game, "warm_up", Clue::NotRestored) {
-        assert_eq!((desync.kind, &*path(&desync)), (DesyncKind::BadRestore, "entities.bob.Heat"));
+        assert_eq!((desync.kind, &*path(&desync)), (DesyncKind::BadRestore, "entities.0.Heat"));
         assert!(desync.to_string().contains("`Heat` is not registered for rollback"), "{desync}");
     }
     Game::new(|app| _ = with_heat(app).rollback_component_with_copy::<Heat>())
@@ -96,7 +68,7 @@ struct Stunned;
 fn stun(frame: Res<RollbackFrameCount>, heroes: Query<Entity, With<Hero>>, mut commands: Commands) {
     for hero in &heroes {
         match frame.0 % 8 {
-            0 => _ = commands.entity(hero).insert(Stunned),
+            0 => _ = commands.entity(hero).insert(Stunned), // stun
             4 => _ = commands.entity(hero).remove::<Stunned>(),
             _ => {}
         }
@@ -104,13 +76,13 @@ fn stun(frame: Res<RollbackFrameCount>, heroes: Query<Entity, With<Hero>>, mut c
 }
 
 fn earn(mut purses: Query<&mut Gold, Without<Stunned>>) {
-    purses.iter_mut().for_each(|mut gold| gold.0 += 1); // earn
+    purses.iter_mut().for_each(|mut gold| gold.0 += 1);
 }
 
 #[test]
 fn a_marker_that_commands_insert_and_nobody_registered() {
     let game = Game::new(|app| _ = app.add_systems(GgrsSchedule, (earn, stun).chain()));
-    let [peers, _] = assert_both_name(&game, "earn", Clue::NotRestored);
+    let [peers, _] = assert_both_name(&game, "stun", Clue::NotRestored);
     assert!(peers.to_string().contains("`Stunned`"), "{peers}");
 }
 
@@ -124,7 +96,7 @@ fn cheat(machine: Res<Machine>, frame: Res<RollbackFrameCount>, mut purses: Quer
 fn a_system_in_update_that_changes_rollback_state() {
     let desync = Game::new(|app| _ = app.add_systems(Update, cheat)).play().desync().clone();
     assert_names(&desync, "cheat", Clue::OutsideWrite);
-    assert_eq!((desync.kind, &*path(&desync)), (DesyncKind::OutsideStep, "entities.bob.Gold"));
+    assert_eq!((desync.kind, &*path(&desync)), (DesyncKind::OutsideStep, "entities.0.Gold"));
     assert_eq!(desync.machines, [retick::replay::Peer::P2p(0)]);
     assert!(desync.to_string().contains("`cheat` runs in `Update`"), "{desync}");
 }
@@ -259,7 +231,7 @@ fn spawn_chest(frame: Res<RollbackFrameCount>, mut commands: Commands) {
 fn a_spawn_is_named_though_a_later_system_changes_it_and_its_cause_is_hidden() {
     let game = Game::new(|app| _ = app.add_systems(GgrsSchedule, (spawn_chest, tax).chain()));
     for desync in assert_both_name(&game, "spawn_chest", Clue::UnseenValue) {
-        assert_eq!((desync.tick.0, &*path(&desync)), (30, "entities.chest-2.Gold"));
+        assert_eq!((desync.tick.0, &*path(&desync)), (30, "entities.2.Gold"));
     }
 }
 

@@ -1,22 +1,30 @@
 //! The plugin, in small games that know nothing of it.
 
 mod bugs;
+mod evidence;
+mod libraries;
+mod nested;
 mod sessions;
 mod types;
+mod unseen;
 #[path = "../../examples/two_peers/wire.rs"]
 mod wire;
 mod worlds;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
+use bevy::ecs::schedule::ScheduleLabel;
+use bevy::log::tracing::subscriber::with_default;
+use bevy::log::tracing_subscriber::fmt;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::ggrs::DesyncDetection;
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, LocalPlayers, RollbackFrameCount};
 use bevy_retick::{Retick, RetickPlugin};
-use retick::internal::analysis::{self, Clue, Desync, DesyncKind, Report, Verdict};
+use retick::internal::analysis::{self, Blindness, Clue, Desync, DesyncKind, Report, Verdict};
 use retick::replay::Replay;
 use retick::schema::Value;
 use tempfile::TempDir;
@@ -39,6 +47,10 @@ struct Machine(usize);
 
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct Walk;
+
+/// A schedule of the game's own, which one exclusive system of `GgrsSchedule` runs.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct Inner;
 
 fn spawn_heroes(mut commands: Commands) {
     for (player, name) in ["ann", "bob"].into_iter().enumerate() {
@@ -72,6 +84,14 @@ impl Game {
             plugin: |plugin| plugin,
             setup: Box::new(setup),
         }
+    }
+
+    /// The same for a game that has its systems in [`Inner`].
+    fn nested(setup: impl Fn(&mut App) + 'static) -> Self {
+        Self::new(move |app| {
+            let run_inner = |world: &mut World| world.run_schedule(Inner);
+            setup(app.init_schedule(Inner).add_systems(GgrsSchedule, run_inner.after(Walk)));
+        })
     }
 
     fn plugin(self, plugin: fn(Plugin) -> Plugin) -> Self {
@@ -180,6 +200,12 @@ impl Played {
         self.report.desync.as_ref().unwrap_or_else(|| panic!("no desync in: {}", self.report))
     }
 
+    /// What was never compared for this reason.
+    fn unseen(&self, why: Blindness) -> Vec<&str> {
+        let parts = self.report.coverage.unseen.iter().filter(|part| part.why == why);
+        parts.map(|part| part.what.as_str()).collect()
+    }
+
     /// A field on the first machine after `tick`, as text.
     fn field(&self, tick: u32, path: &str) -> Option<String> {
         let timeline = &self.replay.timelines()[0];
@@ -191,4 +217,38 @@ impl Played {
             value => Some(value.to_string()),
         }
     }
+}
+
+/// Asserts that `desync` names `system`, `clue`, and the line that ends with the system's name as a comment.
+#[track_caller]
+fn assert_names(desync: &Desync, system: &str, clue: Clue) {
+    let mark = format!("// {system}");
+    let place = desync.trace.place().unwrap_or_else(|| panic!("no place in: {desync}"));
+    let file = place.file.as_deref().and_then(|file| Path::new(file).file_name()).expect("a file");
+    let source = std::fs::read_to_string(Path::new("tests/plugin").join(file)).unwrap();
+    let line = source.lines().position(|line| line.ends_with(&mark));
+    assert_eq!(place.label.as_deref(), Some(system), "{desync}");
+    assert_eq!(place.line, line.map(|line| line as u32 + 1), "{desync}");
+    assert!(desync.clues.contains(&clue), "{desync}");
+}
+
+/// The same between peers and in a sync test, which must have logged it.
+#[track_caller]
+fn assert_both_name(game: &Game, system: &str, clue: Clue) -> [Desync; 2] {
+    let (peers, (sync_test, logged)) = (game.play(), game.sync_test());
+    assert!(logged.as_ref().is_some_and(|text| text.contains(system)), "{logged:?}");
+    let desyncs = [peers.desync().clone(), sync_test.desync().clone()];
+    desyncs.iter().for_each(|desync| assert_names(desync, system, clue));
+    desyncs
+}
+
+fn path(desync: &Desync) -> String {
+    desync.fields[0].path.to_string()
+}
+
+/// What the game and its recorder log during `work`.
+fn log_of(work: impl FnOnce()) -> String {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    with_default(fmt().with_writer(Mutex::new(log.reopen().unwrap())).finish(), work);
+    std::fs::read_to_string(log).unwrap()
 }

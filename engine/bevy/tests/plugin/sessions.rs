@@ -1,10 +1,8 @@
 //! Each kind of session, and the beginning and end of a replay.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use bevy::log::tracing::subscriber::with_default;
-use bevy::log::tracing_subscriber::fmt;
 use bevy_retick::MatchId;
 use retick::internal::replay::{MarkKind, Peer};
 
@@ -107,7 +105,7 @@ fn a_sync_test_has_its_finding_by_the_time_of_the_mismatch() {
     app.add_observer(move |_: On<SyncTestMismatch>| *counted.lock().unwrap() += 1);
     assert!((0..FRAMES).any(|_| (app.update(), *mismatches.lock().unwrap()).1 > 0));
     let finding = app.world().resource::<Retick>().finding().expect("a finding");
-    assert!(finding.contains("entities.bob.Gold"), "{finding}");
+    assert!(finding.contains("entities.0.Gold"), "{finding}");
 }
 
 #[test]
@@ -140,13 +138,6 @@ fn a_mark_is_on_disk_at_once() {
     let marks = chunks.flat_map(|chunk| chunk.unwrap().marks);
     let marks: Vec<_> = marks.map(|mark| (mark.kind, mark.text)).collect();
     assert_eq!(marks, [(MarkKind::Bookmark, "that felt wrong".to_owned())]);
-}
-
-/// What the game and its recorder log during `work`.
-fn log_of(work: impl FnOnce()) -> String {
-    let log = tempfile::NamedTempFile::new().unwrap();
-    with_default(fmt().with_writer(Mutex::new(log.reopen().unwrap())).finish(), work);
-    std::fs::read_to_string(log).unwrap()
 }
 
 #[test]

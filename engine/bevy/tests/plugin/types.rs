@@ -63,12 +63,12 @@ fn with_kits(app: &mut App) -> &mut App {
 fn reflected_values_read_like_the_game_whatever_the_order_of_their_maps() {
     let played = Game::new(|app| _ = with_kits(app)).play();
     played.assert_clean();
-    let field = |path: &str| played.field(60, &format!("entities.bob.Kit.{path}")).unwrap();
+    let field = |path: &str| played.field(60, &format!("entities.1.Kit.{path}")).unwrap();
     assert_eq!(field("orders[0]"), "Wait");
     assert_eq!(field("orders[1].Go[1]"), "-2.0");
     assert_eq!(field("orders[2].Guard.ward"), "3");
     assert_eq!(field("stock.item8"), "-8");
-    assert_eq!(field("friends.ann"), u128::MAX.to_string());
+    assert_eq!(field("friends.0"), u128::MAX.to_string());
     assert_eq!(field("cooldown.stopwatch.elapsed.secs"), "1");
     assert_eq!(field("pair[1][1].y"), "1.0");
 }
@@ -121,7 +121,7 @@ fn sparkle(machine: Res<Machine>, mut kits: Query<&mut Kit>) {
 fn a_type_can_be_left_out_and_a_type_or_a_field_can_be_cosmetic() {
     let game =
         || Game::new(|app| _ = with_kits(app).add_systems(GgrsSchedule, sparkle.after(use_kit)));
-    let sparks = "entities.bob.Kit.sparks";
+    let sparks = "entities.0.Kit.sparks";
     assert_eq!(game().play().desync().fields[0].path.to_string(), sparks);
     type Remedy = fn(Plugin) -> Plugin;
     let remedies: [(Remedy, _); 3] = [
@@ -136,9 +136,13 @@ fn a_type_can_be_left_out_and_a_type_or_a_field_can_be_cosmetic() {
     }
 }
 
+#[derive(Component, Reflect, Default)]
+struct Banner(u8);
+
 #[test]
-fn a_type_that_no_step_writes_is_recorded_when_asked_for() {
-    assert_eq!(Game::new(|_| {}).play().field(9, "entities.bob.Hero"), None);
-    let played = Game::new(|_| {}).plugin(Plugin::with::<Hero>).play();
-    assert_eq!(played.field(9, "entities.bob.Hero").as_deref(), Some("1"));
+fn a_type_that_no_step_uses_is_recorded_when_asked_for() {
+    let game = || Game::new(|app| _ = app.register_required_components::<Hero, Banner>());
+    assert_eq!(game().play().field(9, "entities.1.Banner"), None);
+    let played = game().plugin(Plugin::with::<Banner>).play();
+    assert_eq!(played.field(9, "entities.1.Banner").as_deref(), Some("0"));
 }

@@ -71,9 +71,9 @@ fn entities_have_the_same_keys_on_every_machine_and_inside_components() {
         let played = Played::finish(peers);
         played.assert_clean();
         assert!(played.report.peers.iter().all(|peer| peer.rollbacks > Some(5)));
-        assert_eq!(played.field(8, "entities.arrow-2.Arrow.archer").as_deref(), Some("\"ann\""));
-        assert_eq!(played.field(16, "entities.arrow-2.ChildOf").as_deref(), Some("\"ann\""));
-        assert_eq!(played.field(17, "entities.arrow-2"), None);
+        assert_eq!(played.field(8, "entities.2.Arrow.archer").as_deref(), Some("\"0\""));
+        assert_eq!(played.field(16, "entities.2.ChildOf").as_deref(), Some("\"0\""));
+        assert_eq!(played.field(17, "entities.2"), None);
 
         let (played, logged) = game.sync_test();
         assert_eq!((played.report.desync, logged), (None, None));
@@ -81,20 +81,24 @@ fn entities_have_the_same_keys_on_every_machine_and_inside_components() {
 }
 
 #[test]
-fn entities_go_by_number_when_names_are_shared_or_left_out() {
-    let twins = |app: &mut App| {
-        (0..2)
-            .for_each(|gold| _ = app.world_mut().spawn((Rollback, Name::new("twin"), Gold(gold))));
-    };
-    assert_eq!(Game::new(twins).play().field(5, "entities.twin-1.Gold").as_deref(), Some("1"));
-
-    let named_by_machine = Game::new(|app| {
+fn names_that_differ_by_machine_are_shown_and_not_compared() {
+    let game = Game::nested(|app| {
         let name = Name::new(format!("seen from {}", app.world().resource::<Machine>().0));
         app.world_mut().spawn((Rollback, name, Gold(7)));
     });
-    let played = named_by_machine.plugin(Plugin::without::<Name>).play();
+    let played = game.play();
     played.assert_clean();
-    assert_eq!(played.field(5, "entities.0.Gold").as_deref(), Some("7"));
+    assert_eq!(played.field(5, "entities.0.Name").as_deref(), Some("\"seen from 0\""));
+}
+
+#[test]
+fn an_entity_that_starts_disabled_is_recorded() {
+    let game = Game::new(|app| {
+        let gold = Gold(app.world().resource::<Machine>().0 as u32);
+        app.world_mut().spawn((Rollback, gold)).insert(bevy::ecs::entity_disabling::Disabled);
+    });
+    let played = game.play();
+    assert_eq!((played.desync().tick.0, &*path(played.desync())), (0, "entities.0.Gold"));
 }
 
 #[derive(States, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -163,7 +167,7 @@ fn a_transform_that_only_shows_the_state_is_recorded_and_not_compared() {
     });
     let played = game.play();
     played.assert_clean();
-    assert_eq!(played.field(9, "entities.ann.Transform.translation.z").as_deref(), Some("1.0"));
+    assert_eq!(played.field(9, "entities.0.Transform.translation.z").as_deref(), Some("1.0"));
 }
 
 #[test]
@@ -181,5 +185,5 @@ fn a_system_in_advance_world_itself_is_a_part_of_the_step() {
         _ = app.add_systems(bevy_ggrs::AdvanceWorld, earn.in_set(last.clone()))
     });
     let (played, logged) = game.sync_test();
-    assert_eq!((played.field(9, "entities.ann.Gold").as_deref(), logged), (Some("9"), None));
+    assert_eq!((played.field(9, "entities.0.Gold").as_deref(), logged), (Some("9"), None));
 }

@@ -38,7 +38,7 @@ impl BackgroundWriter {
     ) -> io::Result<Self> {
         let output = OutputThread::spawn(header.peer, open)?;
         let max_bytes = max_bytes.unwrap_or(MAX_CODED_BYTES);
-        let thread = WriterThread::spawn(output, &header, None, None, max_bytes)?;
+        let thread = WriterThread::spawn(output, &header, Default::default(), None, max_bytes)?;
         Ok(Self { thread, diagnostics: header.diagnostics })
     }
 

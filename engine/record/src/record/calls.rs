@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::Input;
-use crate::replay::{Gap, Millis, Outcome, Record, Revision, Written};
+use crate::replay::{Gap, Millis, Outcome, Record, Revision, Source, Written};
 use crate::schema::{Buffer, Flat};
 use crate::sim::Tick;
 
@@ -34,7 +34,11 @@ pub(super) enum Call {
     Unchanged,
     /// It goes with the next state.
     Wrote(Written),
+    /// It goes with the next step, and with later ones now and then.
+    Note(Source),
     Checksum(u32),
+    /// The game has asked for evidence, as it does once a frame.
+    PollEvidence,
     Restore(Tick, QueuedState),
     Snapshot(Tick, QueuedState),
     /// With whether the first state is discarded.

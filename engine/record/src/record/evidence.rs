@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use crate::replay::{
-    Diagnostics, Evidence, Header, MarkKind, Peer, Record, RecordSink, Snapshot, Writer,
+    Diagnostics, Evidence, Header, MarkKind, Peer, Record, RecordSink, Revision, Snapshot, Writer,
 };
 use crate::setting::BadSetting;
 
@@ -40,22 +40,37 @@ struct EvidenceBuffer {
     writer: AssertUnwindSafe<Writer<Vec<u8>>>,
     /// A client's newest, from which the first steps after a delivery start.
     snapshot: Option<Snapshot>,
+    /// The schemas' latest, by which the next delivery is laid out too.
+    revision: Option<Revision>,
 }
 
 impl EvidenceBuffer {
-    fn new(header: Header, seconds: u32, snapshot: Option<Snapshot>) -> Option<Box<Self>> {
+    fn new(
+        header: Header,
+        seconds: u32,
+        snapshot: Option<Snapshot>,
+        revision: Option<Revision>,
+    ) -> Option<Box<Self>> {
         let writer = Writer::keeping_last(seconds, Vec::new(), header.clone());
         let mut writer =
             writer.inspect_err(|error| tracing::error!("no evidence is kept: {error}")).ok()?;
+        revision.iter().for_each(|revision| writer.record(Record::Revision(revision.clone())));
         snapshot.iter().for_each(|snapshot| writer.record(Record::Snapshot(snapshot.clone())));
-        Some(Box::new(Self { header, seconds, writer: AssertUnwindSafe(writer), snapshot }))
+        Some(Box::new(Self {
+            header,
+            seconds,
+            writer: AssertUnwindSafe(writer),
+            snapshot,
+            revision,
+        }))
     }
 }
 
 impl LastSeconds {
     /// With 0 seconds it keeps nothing.
     pub fn new(header: &Header, seconds: u32) -> Self {
-        let buffer = (seconds > 0).then(|| EvidenceBuffer::new(header.clone(), seconds, None));
+        let buffer =
+            (seconds > 0).then(|| EvidenceBuffer::new(header.clone(), seconds, None, None));
         Self { buffer: buffer.flatten(), ..Self::default() }
     }
 
@@ -82,11 +97,16 @@ impl LastSeconds {
     /// Once it is due, a replay of the last seconds. It repeats nothing of the one before.
     pub fn poll(&mut self, now: Duration) -> Option<Vec<u8>> {
         self.due.take_if(|due| *due <= now)?;
-        let EvidenceBuffer { header, seconds, writer: AssertUnwindSafe(mut writer), snapshot } =
-            *self.buffer.take()?;
+        let EvidenceBuffer {
+            header,
+            seconds,
+            writer: AssertUnwindSafe(mut writer),
+            snapshot,
+            revision,
+        } = *self.buffer.take()?;
         (self.not_before, self.deliveries) = (now + EVIDENCE_INTERVAL, self.deliveries + 1);
         if self.deliveries < Evidence::MAX_DELIVERIES {
-            self.buffer = EvidenceBuffer::new(header, seconds, snapshot);
+            self.buffer = EvidenceBuffer::new(header, seconds, snapshot, revision);
         }
         writer.flush();
         // A writer that fails has told `tracing`.
@@ -114,9 +134,12 @@ impl RecordSink for Tee<'_> {
         match (&mut self.last.buffer, &record) {
             (None, _) | (_, Record::Flush | Record::FlushSoon) => {}
             (Some(buffer), _) => {
-                if let (Record::Snapshot(snapshot), Peer::Client(_)) = (&record, buffer.header.peer)
-                {
-                    buffer.snapshot = Some(snapshot.clone());
+                match (&record, buffer.header.peer) {
+                    (Record::Snapshot(it), Peer::Client(_)) => buffer.snapshot = Some(it.clone()),
+                    (Record::Revision(it), _) => {
+                        (buffer.revision, buffer.snapshot) = (Some(it.clone()), None)
+                    }
+                    _ => {}
                 }
                 buffer.writer.record(record.clone());
             }

@@ -14,6 +14,8 @@ mod calls;
 mod code;
 mod error;
 mod evidence;
+mod evidence_folder;
+mod exchange;
 mod finality;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
@@ -34,6 +36,8 @@ pub use background::BackgroundWriter;
 pub use code::Code;
 pub use error::RecordError;
 pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence_seconds};
+pub use evidence_folder::{EvidenceFolder, store_evidence};
+pub use exchange::Folder;
 pub use finality::{CheckTime, Finality};
 pub use input::{Input, RecordedStep};
 pub use journal::Journal;

@@ -49,7 +49,7 @@ impl Output {
     pub(super) fn error(&self) -> Option<RecordError> {
         let (error, path) = match self {
             Self::Thread { thread, path } => (thread.error()?, path.clone()),
-            Self::Memory(translator, _) => (translator.out.error()?, None),
+            Self::Memory(translator, _) => (translator.out.writer.error()?, None),
             Self::Finished => return None,
         };
         Some(RecordError::Write { path, error: copy_of(error) })
@@ -68,14 +68,14 @@ impl Output {
 
     pub(super) fn take_bytes(&mut self) -> Vec<u8> {
         let Self::Memory(translator, _) = self else { return Vec::new() };
-        translator.out.out().map(std::mem::take).unwrap_or_default()
+        translator.out.writer.out().map(std::mem::take).unwrap_or_default()
     }
 
     /// Gives the bytes that have yet to be taken.
     pub(super) fn finish(&mut self) -> Result<Vec<u8>, RecordError> {
         let (result, path) = match std::mem::replace(self, Self::Finished) {
             Self::Thread { mut thread, path } => (thread.finish().map(|()| Vec::new()), path),
-            Self::Memory(translator, _) => (translator.out.finish(), None),
+            Self::Memory(translator, _) => (translator.out.writer.finish(), None),
             Self::Finished => (Ok(Vec::new()), None),
         };
         result.map_err(|error| RecordError::Write { path, error })

@@ -7,13 +7,14 @@ use std::time::{Instant, SystemTime};
 
 use serde::Serialize;
 
+use super::exchange::{Deliveries, Exchange, Folder};
 use super::output::{LazyFile, Output};
 use super::output_thread::{OutputThread, Wait, copy_of};
 use super::probes::SecondRun;
 use super::recorder::Setup;
-use super::translator::Translator;
+use super::translator::{Beginning, Translator};
 use super::writer_thread::{MAX_CODED_BYTES, WriterThread};
-use super::{Code, RecordError, Recorder};
+use super::{Code, RecordError, Recorder, check_evidence_seconds};
 use crate::replay::{Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Writer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
@@ -36,6 +37,7 @@ pub struct Recording {
     hints: Hints,
     scene: Option<Scene>,
     kept_seconds: Option<u32>,
+    evidence_seconds: u32,
     imported: bool,
     diagnostics: Diagnostics,
     code: Option<Code>,
@@ -60,6 +62,7 @@ impl Recording {
             hints: Hints::new(),
             scene: None,
             kept_seconds: None,
+            evidence_seconds: 0,
             imported: false,
             diagnostics: Diagnostics::default(),
             code: None,
@@ -149,6 +152,18 @@ impl Recording {
         Self { kept_seconds: Some(seconds), ..self }
     }
 
+    #[doc(hidden)]
+    pub fn is_flight_recorder(&self) -> bool {
+        self.kept_seconds.is_some()
+    }
+
+    /// Keeps the last `seconds`, up to 60, as evidence for other machines. After a
+    /// [mark](Recorder::mark) or a [desync](Recorder::desync), [`Recorder::take_evidence`] hands
+    /// them out. It doubles the work of coding. With 0, the default, it is off.
+    pub fn evidence(self, seconds: u32) -> Self {
+        Self { evidence_seconds: seconds, ..self }
+    }
+
     /// Says that the states come from a log, and not from the running game. No date or platform
     /// is noted, and nothing is concluded from how a tick ran before its last time.
     pub fn from_log(self) -> Self {
@@ -167,7 +182,7 @@ impl Recording {
         folder: impl AsRef<Path>,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
-        let setup = self.check(state)?;
+        let setup = self.check(state, Some(Folder::new(folder.as_ref().to_owned().into())))?;
         let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
         let (file, is_lazy) = (path.clone(), self.kept_seconds.is_some());
         let open = move || {
@@ -193,7 +208,18 @@ impl Recording {
         out: impl Write + Send + 'static,
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
-        let setup = self.check(state)?;
+        self.write_in(None, out, state)
+    }
+
+    /// The same for an output that makes a file, and then tells its `folder`.
+    #[doc(hidden)]
+    pub fn write_in(
+        self,
+        folder: Option<Folder>,
+        out: impl Write + Send + 'static,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<Recorder, RecordError> {
+        let setup = self.check(state, folder)?;
         let output = OutputThread::spawn(self.peer, || Ok(out)).map_err(refused(None))?;
         self.spawn(setup, output, None)
     }
@@ -204,29 +230,35 @@ impl Recording {
     /// # Errors
     /// If a setting is out of range, a hint is wrong, or the state or the rules cannot be serialised.
     pub fn in_memory(self, state: &(impl Serialize + ?Sized)) -> Result<Recorder, RecordError> {
-        let setup = self.check(state)?;
+        let mut setup = self.check(state, None)?;
         let writer = Writer::open(Vec::new(), setup.header.clone(), self.kept_seconds, None);
-        let first = Some(setup.first.clone());
+        let first = std::mem::take(&mut setup.beginning);
         let translator = Translator::new(&setup.header, first, writer.map_err(refused(None))?);
         Ok(Recorder::new(setup, Output::Memory(translator.into(), Default::default())))
     }
 
     fn spawn(
         &self,
-        setup: Setup,
+        mut setup: Setup,
         output: OutputThread,
         path: Option<PathBuf>,
     ) -> Result<Recorder, RecordError> {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().filter(|_| !self.imported);
         let header =
             Header { started: since_1970.map(|time| time.as_secs()), ..setup.header.clone() };
-        let (first, kept) = (Some(setup.first.clone()), self.kept_seconds);
+        let (first, kept) = (std::mem::take(&mut setup.beginning), self.kept_seconds);
         let thread = WriterThread::spawn(output, &header, first, kept, MAX_CODED_BYTES)
             .map_err(refused(path.clone()))?;
         Ok(Recorder::new(setup, Output::Thread { thread, path }))
     }
 
-    fn check(&self, state: &(impl Serialize + ?Sized)) -> Result<Setup, RecordError> {
+    fn check(
+        &self,
+        state: &(impl Serialize + ?Sized),
+        folder: Option<Folder>,
+    ) -> Result<Setup, RecordError> {
+        check_evidence_seconds(self.evidence_seconds)
+            .map_err(|bad| RecordError::Setting(bad.to_string()))?;
         let (mut states, inputs) = (Learner::new(self.hints.clone()), Learner::new(Hints::new()));
         let first = states.flatten(state)?;
         states.wrong_hint().cloned().map_or(Ok(()), Err)?;
@@ -248,7 +280,18 @@ impl Recording {
         header.validate().map_err(RecordError::Setting)?;
         let code = self.code.as_ref().filter(|_| self.diagnostics.heavy.is_some());
         let second_run = code.map(|code| SecondRun::new(code, &header, &first)).transpose()?;
-        Ok(Setup { header, states, inputs, first, names: self.names.clone(), second_run })
+        let (evidence_seconds, deliveries) = (self.evidence_seconds, Deliveries::default());
+        let exchange = Exchange::new(&header, deliveries.clone(), folder);
+        let beginning = Beginning { first: Some(first), evidence_seconds, deliveries };
+        Ok(Setup {
+            header,
+            states,
+            inputs,
+            beginning,
+            exchange,
+            names: self.names.clone(),
+            second_run,
+        })
     }
 }
 

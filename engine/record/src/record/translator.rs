@@ -4,16 +4,23 @@
 //! The calls are in order: the recorder has checked that.
 
 use std::io::{self, Write};
+use std::sync::PoisonError;
+use std::time::Duration;
 
 use super::calls::{Call, Calls, QueuedState};
+use super::exchange::Deliveries;
 use super::reconciler::Reconciler;
-use super::{CheckTime, Finality, Input, Journal};
+use super::{CheckTime, Finality, Input, Journal, LastSeconds};
 use crate::replay::{
-    Header, Mark, MarkKind, Millis, Outcome, Peer, Record, RecordSink as _, Revision, Writer,
+    Header, Mark, MarkKind, Millis, Outcome, Peer, Record, RecordSink, Revision, Source, Writer,
     Written,
 };
 use crate::schema::{Flat, SchemaError};
 use crate::sim::Tick;
+
+/// A note is repeated after so many ticks, so that a clip or a flight recorder's last seconds have it.
+const NOTE_TICKS: u32 = 16;
+const MAX_NOTES: usize = 256;
 
 pub(super) struct Translator<W: Write> {
     peer: Peer,
@@ -30,7 +37,32 @@ pub(super) struct Translator<W: Write> {
     clock: Option<Millis>,
     /// What the game has said of the next state.
     writes: Vec<Written>,
-    pub(super) out: Writer<W>,
+    notes: Vec<Source>,
+    has_new_note: bool,
+    /// How often the game has asked for evidence, which is all the clock that there is.
+    polls: u32,
+    deliveries: Deliveries,
+    pub(super) out: Sinks<W>,
+}
+
+/// The replay, and the last seconds that are kept as evidence.
+pub(super) struct Sinks<W: Write> {
+    pub(super) writer: Writer<W>,
+    last: LastSeconds,
+}
+
+impl<W: Write> RecordSink for Sinks<W> {
+    fn record(&mut self, record: Record) {
+        self.last.beside(&mut self.writer).record(record);
+    }
+}
+
+/// What a recorder's calls begin from. The engine's own records need none of it.
+#[derive(Default)]
+pub(super) struct Beginning {
+    pub(super) first: Option<Flat>,
+    pub(super) evidence_seconds: u32,
+    pub(super) deliveries: Deliveries,
 }
 
 impl<W: Write> Translator<W> {
@@ -63,6 +95,16 @@ impl<W: Write> Translator<W> {
                     self.writes.push(written)
                 }
                 Call::Wrote(_) => {}
+                Call::Note(note) if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) => {
+                    self.notes.push(note);
+                    self.has_new_note = true;
+                }
+                Call::Note(_) => {}
+                Call::PollEvidence => {
+                    self.polls = self.polls.saturating_add(1);
+                    let delivery = self.out.last.poll(self.poll_time());
+                    self.deliveries.lock().unwrap_or_else(PoisonError::into_inner).extend(delivery);
+                }
                 Call::Checksum(checksum) => {
                     self.record_first();
                     self.journal.checksum(checksum);
@@ -84,8 +126,13 @@ impl<W: Write> Translator<W> {
                 }
                 Call::Revise(grown) => self
                     .revise(*grown)
-                    .unwrap_or_else(|error| self.out.fail(io::Error::other(error))),
-                Call::Record(record) => self.out.record(*record),
+                    .unwrap_or_else(|error| self.out.writer.fail(io::Error::other(error))),
+                Call::Record(record) => {
+                    if let Record::Mark(_) = *record {
+                        self.out.last.ask(self.poll_time());
+                    }
+                    self.out.record(*record);
+                }
                 Call::Settle => {
                     self.record_first();
                     self.record_checks(true);
@@ -102,7 +149,8 @@ impl<W: Write> Translator<W> {
         words.clear();
     }
 
-    pub(super) fn new(header: &Header, first: Option<Flat>, out: Writer<W>) -> Self {
+    pub(super) fn new(header: &Header, beginning: Beginning, writer: Writer<W>) -> Self {
+        let Beginning { first, evidence_seconds, deliveries } = beginning;
         let mut journal = Journal::without_probes(header.peer);
         if let Peer::Client(_) = header.peer {
             // Enough to check the first snapshots, which tell how far back they are.
@@ -119,8 +167,16 @@ impl<W: Write> Translator<W> {
             is_lockstep: true,
             clock: None,
             writes: Vec::new(),
-            out,
+            notes: Vec::new(),
+            has_new_note: false,
+            polls: 0,
+            deliveries,
+            out: Sinks { writer, last: LastSeconds::new(header, evidence_seconds) },
         }
+    }
+
+    fn poll_time(&self) -> Duration {
+        Duration::from_secs(self.polls.into()) / self.tick_rate
     }
 
     fn record_first(&mut self) {
@@ -149,7 +205,13 @@ impl<W: Write> Translator<W> {
             Some(probed) => Outcome { state, ..*probed },
             None => Outcome::new(state, Vec::new(), Vec::new()),
         };
-        let writes = std::mem::take(&mut self.writes);
+        let mut writes = std::mem::take(&mut self.writes);
+        if std::mem::take(&mut self.has_new_note)
+            || self.journal.tick().0.is_multiple_of(NOTE_TICKS)
+        {
+            let notes = self.notes.iter().take(Written::MAX - writes.len()).cloned();
+            writes.extend(notes.map(|source| Written { source, values: 0, order: 0 }));
+        }
         self.journal.close(Outcome { writes, ..outcome }, &mut self.out);
         self.record_checks(self.is_lockstep);
     }

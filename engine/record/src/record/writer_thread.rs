@@ -15,9 +15,8 @@ use std::time::{Duration, Instant};
 
 use super::calls::{Call, Calls};
 use super::output_thread::{OutputThread, Wait, caught, copy_of, spawn};
-use super::translator::Translator;
+use super::translator::{Beginning, Translator};
 use crate::replay::{Backlog, Header, Record, Writer};
-use crate::schema::Flat;
 
 const POLL: Duration = Duration::from_millis(100);
 /// A chunk is written after this long even if the game stands still. It is a little more than a
@@ -124,12 +123,11 @@ impl Shared {
 }
 
 impl WriterThread {
-    /// Starts the thread, with the `first` state if a recorder's calls are to come. With
-    /// `kept_seconds` it is a flight recorder.
+    /// Starts the thread. With `kept_seconds` it is a flight recorder.
     pub(super) fn spawn(
         output: OutputThread,
         header: &Header,
-        first: Option<Flat>,
+        beginning: Beginning,
         kept_seconds: Option<u32>,
         max_bytes: usize,
     ) -> io::Result<Self> {
@@ -138,7 +136,7 @@ impl WriterThread {
         this.shared.queue().pace = MAX_UNCODED_WORDS;
         let backlog = Backlog { bytes: OutputThread::waiting_bytes, max_bytes };
         let writer = Writer::open(output.clone(), header.clone(), kept_seconds, Some(backlog))?;
-        let translator = Translator::new(header, first, writer);
+        let translator = Translator::new(header, beginning, writer);
         let shared = this.shared.clone();
         this.thread = Some(spawn("retick-writer", move || {
             _ = caught(|| work(translator, &shared, &output)).map_err(|it| shared.error.set(it));
@@ -255,7 +253,7 @@ fn work(
     let (mut written, mut heard) = ((0, Instant::now()), Some(Instant::now()));
     // By each of the last two large batches.
     let mut paces = [MAX_UNCODED_WORDS, 0];
-    while !is_closed && translator.out.error().is_none() && output.error().is_none() {
+    while !is_closed && translator.out.writer.error().is_none() && output.error().is_none() {
         let waited =
             shared.has_work.wait_timeout_while(shared.queue(), POLL, |queue| !queue.is_urgent);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
@@ -271,7 +269,7 @@ fn work(
             let pace = words as f64 * MAX_BACKLOG_TIME.div_duration_f64(now.elapsed());
             paces = [paces[1], pace as usize];
         }
-        let writer = &mut translator.out;
+        let writer = &mut translator.out.writer;
         heard = if words > 0 { Some(now) } else { heard };
         // A step that hangs is worth having on disk without its outcome.
         if writer.is_in_step() && heard.take_if(|heard| now - *heard > MAX_UNWRITTEN).is_some() {
@@ -296,5 +294,5 @@ fn work(
             shared.has_shrunk.notify_all();
         }
     }
-    translator.out.finish().map(drop)
+    translator.out.writer.finish().map(drop)
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::copier::{Copier, Effort};
 use super::file::ReplayFile;
 use super::{Chunk, Gap, Header, Loss, Peer, ReplayError, Timeline};
+use crate::schema::Schema;
 
 /// How many numbers one machine's file may unfold to, which bounds the work of checking it.
 const MAX_WORDS: usize = 1 << 30;
@@ -54,9 +55,10 @@ impl Evidence {
     pub fn added_to(self, stored: Option<&Timeline>) -> Result<Vec<u8>, ReplayError> {
         let Self { sender, header: own, bytes } = self;
         let name = PathBuf::from(format!("the evidence of {sender}"));
-        let sent = Timeline::all_in(ReplayFile::in_memory(&name, bytes))?;
-        let ([sent], true) = (&sent[..], is_of(sent[0].header(), sender, &own)) else {
-            return Err(sent[0].unusable("it is not that machine's record of this match"));
+        let all = Timeline::all_in(ReplayFile::in_memory(&name, bytes))?;
+        let foreign = || all[0].unusable("it is not that machine's record of this match");
+        let ([sent], true) = (&all[..], is_of(all[0].header(), sender, &own)) else {
+            return Err(foreign());
         };
         if let Some(damage) = sent.stated_gaps().iter().find(|gap| gap.why == Loss::Damaged) {
             return Err(sent.unusable(damage.to_string()));
@@ -64,6 +66,9 @@ impl Evidence {
         if let Some(stored) = stored.filter(|stored| !is_of(stored.header(), sender, &own)) {
             return Err(stored.unusable("it is of another match, and is left as it is"));
         }
+        let mut parts: Vec<_> = stored.into_iter().chain([sent]).cloned().collect();
+        let [state, input] = united(&own, &parts).ok_or_else(foreign)?;
+        parts.iter_mut().for_each(|part| part.lay_out(state.clone(), input.clone()));
         let Header { settings, build, target, profile, diagnostics, rules, .. } =
             sent.header().clone();
         let header = Header {
@@ -77,18 +82,32 @@ impl Evidence {
             profile,
             diagnostics,
             rules,
+            state,
+            input,
             ..(*own).clone()
         };
-        join(&header, stored.into_iter().chain([sent]))
+        join(&header, parts.iter())
     }
 }
 
-/// Whether `header` is that of `sender` in the match of `own`, with the same types and hints.
+/// Whether `header` is that of `sender` in the match of `own`, and for the engine's own netcode
+/// with the same types and hints.
 fn is_of(header: &Header, sender: Peer, own: &Header) -> bool {
     let essentials = |it: &Header| {
-        (it.game.clone(), it.match_id, it.simulation_version, it.tick_rate, it.fingerprint())
+        let types = it.is_of_simulation().then(|| it.fingerprint());
+        (it.game.clone(), it.match_id, it.simulation_version, it.tick_rate, types)
     };
     header.peer == sender && essentials(header) == essentials(own)
+}
+
+/// Schemas for states and inputs that hold what each machine has learnt. The hints stay those of
+/// `own`, so that no sender can have a field set aside.
+fn united(own: &Header, parts: &[Timeline]) -> Option<[Schema; 2]> {
+    let unite = |pick: fn(&Header) -> &Schema| {
+        let mut others = parts.iter().map(|part| pick(part.header())).filter(|it| it.is_learnt());
+        others.try_fold(pick(own).clone(), |all, it| all.unite(it))?.with_hints_of(pick(own))
+    };
+    Some([unite(|header| &header.state)?, unite(|header| &header.input)?])
 }
 
 /// One file of these stretches of a machine's records.

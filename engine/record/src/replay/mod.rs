@@ -62,7 +62,7 @@ pub use record::{
 };
 pub use recover::Recovery;
 pub use revision::Revision;
-pub use source::{Hazard, Source, SourceRow, Written};
+pub use source::{Hazard, Remark, Source, SourceRow, Written};
 pub use timeline::Timeline;
 pub use writer::Writer;
 

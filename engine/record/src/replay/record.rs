@@ -377,6 +377,9 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// The text of the warning that a game has stopped in the load of its tick.
+    pub const FAILED_LOAD: &str = "the load of this tick began and never ended";
+
     /// A moment that someone wants to find again. A longer text is cut to 256 bytes.
     pub fn bookmark(tick: Tick, text: &str) -> Self {
         Self::new(tick, MarkKind::Bookmark, text)

@@ -56,6 +56,29 @@ pub enum Hazard {
     UnseenValue = 6,
 }
 
+/// What a source says besides its hazards, with a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
+pub enum Remark {
+    // The numbers are the file's, and follow those of the hazards.
+    /// It reads the fields on the lines of the text, which no load restores.
+    Reads = 32,
+    /// No load is meant to restore its fields, so they may belong to each machine alone.
+    Unrestored = 33,
+    /// It and other code that nothing orders have changed one value. The text says so in full.
+    Race = 34,
+    /// A load has left its write to something that is not recorded. The text says so in full.
+    NotUndone = 35,
+    /// What the text names is state, and is not recorded.
+    Unreadable = 36,
+    /// It is about this machine alone.
+    Local = 37,
+    /// It is left out on purpose.
+    Ignored = 38,
+    /// The order of the code that it names is left open, and only one order was run.
+    OpenOrder = 39,
+}
+
 impl Source {
     const MAX_HAZARDS: usize = 8;
     const MAX_HAZARD_BYTES: usize = 512;
@@ -79,10 +102,20 @@ impl Source {
     }
 
     /// Adds a hazard, with a sentence or two of at most 512 bytes. The first 8 are kept.
-    pub fn hazard(mut self, hazard: Hazard, text: &str) -> Self {
+    pub fn hazard(self, hazard: Hazard, text: &str) -> Self {
+        self.with(hazard as u8, text)
+    }
+
+    /// It counts as one of the hazards.
+    #[doc(hidden)]
+    pub fn remark(self, remark: Remark, text: &str) -> Self {
+        self.with(remark as u8, text)
+    }
+
+    fn with(mut self, number: u8, text: &str) -> Self {
         if self.0.hazards.len() < Self::MAX_HAZARDS {
             let text = &text[..text.floor_char_boundary(Self::MAX_HAZARD_BYTES)];
-            Arc::make_mut(&mut self.0).hazards.push((hazard as u8, text.to_owned()));
+            Arc::make_mut(&mut self.0).hazards.push((number, text.to_owned()));
         }
         self
     }
@@ -95,6 +128,14 @@ impl SourceRow {
             [NotRestored, UntrackedEntity, KeptState, OutsideValue, OutsideWrite, UnseenValue];
         self.hazards.iter().filter_map(move |(number, text)| {
             Some((known.into_iter().find(|&hazard| hazard as u8 == *number)?, text.as_str()))
+        })
+    }
+
+    pub fn remarks(&self) -> impl Iterator<Item = (Remark, &str)> {
+        use Remark::*;
+        let known = [Reads, Unrestored, Race, NotUndone, Unreadable, Local, Ignored, OpenOrder];
+        self.hazards.iter().filter_map(move |(number, text)| {
+            Some((known.into_iter().find(|&remark| remark as u8 == *number)?, text.as_str()))
         })
     }
 

@@ -46,6 +46,8 @@ pub struct Layer {
     pub(super) rotation: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) markers: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,6 +151,14 @@ impl Layer {
     /// option that is `None` gives grey.
     pub fn color_by(self, field: &str, palette: &[Color]) -> Self {
         Self { palette: palette.to_vec(), color_field: Some(field.to_owned()), ..self }
+    }
+
+    /// Tells kinds of item apart by optional fields, such as an ECS's marker components. An item
+    /// takes the colour of the first of `fields` that it has, wrapping round, and is grey without
+    /// any. Unless it has a label of its own, that field's name goes before its key.
+    pub fn color_by_marker(self, fields: &[&str], palette: &[Color]) -> Self {
+        let markers = fields.iter().map(|field| (*field).to_owned()).collect();
+        Self { markers, palette: palette.to_vec(), color_field: None, ..self }
     }
 
     /// The field to write beside the item. The empty path gives its key or position.

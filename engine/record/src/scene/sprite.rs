@@ -78,7 +78,7 @@ impl Scene {
             let parents = reader.parents(&all);
             for (position, item) in all.children().enumerate() {
                 let Some(pose) = reader.pose_among(item.value(), &parents) else { continue };
-                let key = reader.is_labelled_by_key().then(|| {
+                let key = reader.label.is_some().then(|| {
                     item.name().map_or_else(|| position.to_string(), |name| name.into_owned())
                 });
                 let path = item.path(&path);
@@ -115,6 +115,7 @@ struct LayerReader<'a> {
     present: Option<Path>,
     bars: Vec<Option<Path>>,
     arcs: Vec<Option<Path>>,
+    markers: Vec<Option<Path>>,
 }
 
 fn field<'a>(item: &ValueRef<'a>, field: &Option<Path>) -> Option<ValueRef<'a>> {
@@ -162,6 +163,7 @@ impl<'a> LayerReader<'a> {
             label: parsed(&layer.label),
             present: parsed(&layer.present),
             bars: layer.bars.iter().map(|bar| bar.field.parse().ok()).collect(),
+            markers: layer.markers.iter().map(|marker| marker.parse().ok()).collect(),
             arcs: layer.arcs.iter().map(|arc| arc.when.parse().ok()).collect(),
         }
     }
@@ -191,9 +193,17 @@ impl<'a> LayerReader<'a> {
         Some(poses.fold(self.pose(item)?, Pose::within)).filter(Pose::is_finite)
     }
 
+    /// The position of the first marker that the item has.
+    fn marker(&self, item: &ValueRef<'_>) -> Option<usize> {
+        let is_there = |it: ValueRef<'_>| it.is_compound() || it.to_value() != Value::Option(None);
+        self.markers.iter().position(|marker| field(item, marker).is_some_and(is_there))
+    }
+
     fn color(&self, item: &ValueRef<'_>, path: &Path) -> Option<Color> {
         let palette = &self.layer.palette;
-        if self.layer.color_field.is_none() {
+        if !self.markers.is_empty() {
+            return palette.get(self.marker(item)?.checked_rem(palette.len())?).copied();
+        } else if self.layer.color_field.is_none() {
             return palette.first().copied();
         }
         let choice: i64 = match value(item, &self.color)? {
@@ -214,14 +224,15 @@ impl<'a> LayerReader<'a> {
         entity: Option<Entity>,
     ) -> Sprite {
         let layer = self.layer;
+        let own = || value(item, &self.label).filter(|it| *it != Value::Option(None));
+        let marked = || Some(format!("{} {}", layer.markers[self.marker(item)?], key.as_ref()?));
         let label = match self.is_labelled_by_key() {
-            true => key.map(Value::Text),
-            false => value(item, &self.label),
+            true => marked().or(key.clone()).map(Value::Text),
+            false => own().or_else(|| marked().map(Value::Text)),
         };
-        let label = label.and_then(|label| match label {
-            Value::Option(None) => None,
-            Value::Text(text) => Some(printable(&text).chars().take(32).collect()),
-            other => Some(other.to_string().chars().take(32).collect()),
+        let label = label.map(|label| match label {
+            Value::Text(text) => printable(&text).chars().take(32).collect(),
+            other => other.to_string().chars().take(32).collect(),
         });
         let bars = layer.bars.iter().zip(&self.bars).filter_map(|(bar, field)| {
             let fill = (number(item, field)? / bar.full).clamp(0.0, 1.0);

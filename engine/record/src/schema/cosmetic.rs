@@ -16,7 +16,8 @@ pub(super) fn has_mixed_numbers(node: &Node) -> bool {
 
 impl Schema {
     /// The same schema with more cosmetic fields.
-    pub(crate) fn ignoring(&self, fields: &[Path]) -> Result<Self, SchemaError> {
+    #[doc(hidden)]
+    pub fn ignoring(&self, fields: &[Path]) -> Result<Self, SchemaError> {
         match fields.iter().find(|field| !leads_to_field(&self.0.root, &field.0)) {
             Some(field) => Err(SchemaError::at(field, "the state has no such field")),
             None => self.with_cosmetic([&self.0.cosmetic, fields].concat()),

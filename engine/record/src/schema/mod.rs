@@ -245,6 +245,21 @@ impl Schema {
         SchemaRepr { cosmetic, ..self.clone().into() }.try_into()
     }
 
+    /// The same schema, in which every field is compared.
+    #[doc(hidden)]
+    pub fn without_cosmetic(&self) -> Self {
+        self.with_cosmetic(Vec::new()).unwrap_or_else(|_| self.clone())
+    }
+
+    /// The same schema, with just the cosmetic and private fields of `other`.
+    pub(crate) fn with_hints_of(&self, other: &Self) -> Option<Self> {
+        let (cosmetic, private) = (other.0.cosmetic.clone(), other.0.private.clone());
+        match (&cosmetic, &private) == (&self.0.cosmetic, &self.0.private) {
+            true => Some(self.clone()),
+            false => SchemaRepr { cosmetic, private, ..self.clone().into() }.try_into().ok(),
+        }
+    }
+
     /// The same schema, with the cosmetic fields of `other` too.
     pub(crate) fn with_cosmetic_of(&self, other: &Self) -> Option<Self> {
         let more = other.0.cosmetic.iter().filter(|path| !self.0.cosmetic.contains(path));

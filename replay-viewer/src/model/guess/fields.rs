@@ -4,13 +4,17 @@ use std::collections::HashMap;
 
 use retick::internal::schema::{Path, Value, ValueRef};
 
+use super::markers;
+
 /// How many items of each sampled state are looked at, and how many of their fields.
 const MAX_ITEMS: usize = 64;
+/// A rare kind of item must be met too.
+const MAX_MARKED_ITEMS: usize = 2000;
 const MAX_FIELDS: usize = 200;
 const MAX_DEPTH: usize = 4;
 
 const POSITIONS: [&str; 9] =
-    ["translation", "position", "pos", "location", "loc", "center", "centre", "origin", "coords"];
+    ["position", "translation", "pos", "location", "loc", "center", "centre", "origin", "coords"];
 /// Vectors that are no places, or not the item's own.
 const NOT_POSITIONS: [&str; 24] = [
     "vel", "speed", "acc", "force", "dir", "size", "scale", "extent", "rot", "stick", "pad",
@@ -34,6 +38,7 @@ pub(crate) struct Things {
     pub(super) parent: Option<Path>,
     pub(super) radius: Option<Path>,
     pub(super) color: Option<Path>,
+    pub(super) markers: Vec<Path>,
     pub(super) label: Option<Path>,
     /// With its greatest value.
     pub(super) health: Option<(Path, f64)>,
@@ -127,13 +132,36 @@ fn vector(first: &Leaf, numbers: &[&Leaf]) -> Option<([Path; 2], Option<Path>)> 
 }
 
 impl Things {
-    /// None if the items have no two numbers.
-    pub(super) fn guess(states: &[ValueRef<'_>], path: &Path) -> Option<Self> {
+    /// One way to draw the items at `path`, and another if some lack the field that places the rest,
+    /// as entities that are no physics bodies do.
+    pub(super) fn guess_all(
+        states: &[ValueRef<'_>],
+        path: &Path,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let first = Self::guess(states, path, &|_| true);
+        let has = |item: &ValueRef<'_>, things: &Self| {
+            item.get(&things.position[0]).is_some_and(|it| markers::is_present(&it))
+        };
+        let second = first.as_ref().filter(|first| first.is_shown).and_then(|first| {
+            let second = Self::guess(states, path, &|item| !has(item, first))?;
+            let mut all = items(states, path, MAX_MARKED_ITEMS);
+            (second.is_shown && !all.any(|(_, item)| has(&item, first) && has(&item, &second)))
+                .then_some(second)
+        });
+        first.into_iter().chain(second)
+    }
+
+    /// By the items that are `wanted`. None if those have no two numbers.
+    fn guess(
+        states: &[ValueRef<'_>],
+        path: &Path,
+        wanted: &dyn Fn(&ValueRef<'_>) -> bool,
+    ) -> Option<Self> {
         let lists = || states.iter().filter_map(|state| state.get(path));
         let is_list = lists().any(|list| list.item_count().is_some());
         let (mut leaves, own_name) = (Vec::new(), path.to_string().to_lowercase());
         let own_name = own_name.rsplit('.').next().unwrap_or_default();
-        for (_, item) in items(states, path, MAX_ITEMS) {
+        for (_, item) in items(states, path, MAX_ITEMS).filter(|(_, item)| wanted(item)) {
             gather(&item, &Path::default(), if is_list { "" } else { own_name }, 0, &mut leaves);
         }
         let numbers: Vec<_> = leaves.iter().filter(|leaf| leaf.sample.to_f64().is_some()).collect();
@@ -192,7 +220,13 @@ impl Things {
             radius: number(&["radius"]).map(path_of),
             color: named(&["team", "faction", "owner", "player", "side", "port", "handle"])
                 .map(path_of),
-            label: match named(&["name"]).filter(|_| !is_map) {
+            markers: match is_map {
+                true => markers::find(items(states, path, MAX_MARKED_ITEMS).map(|(_, item)| item)),
+                false => Vec::new(),
+            },
+            label: match named(&["name"]).filter(|it| {
+                !is_map || count <= 64 && matches!(it.sample.present(), Value::Text(_))
+            }) {
                 Some(name) => Some(name.path.clone()),
                 None if !is_list || count > 64 => None,
                 None => Some(named(&["id"]).filter(|_| !is_map).map(path_of).unwrap_or_default()),
@@ -246,8 +280,8 @@ pub(super) fn settle_axes(all: &mut [Things], states: &[ValueRef<'_>]) -> bool {
         y.add(states, &things.items, &things.position[1]);
         things.height.iter().for_each(|third| z.add(states, &things.items, third));
     }
-    let is_transform =
-        all.iter().any(|t| t.is_shown && t.position[0].to_string().contains("translation"));
+    let is_bevys = |field: String| field.contains("translation") || field.starts_with("Position.");
+    let is_transform = all.iter().any(|t| t.is_shown && is_bevys(t.position[0].to_string()));
     // A 2D game sorts its layers by a `z` that stays as it is.
     if !z.moves && (z.width() == 0.0 || y.width() > 0.0) {
         all.iter_mut().for_each(|things| things.height = None);

@@ -3,6 +3,7 @@
 //! A guess is a list of [`Things`], which the user may change. The scene and its code follow from it.
 
 mod fields;
+mod markers;
 mod scene;
 
 use retick::Tick;
@@ -59,7 +60,7 @@ impl Guess {
         let (mut places, mut readouts) = (Vec::new(), Vec::new());
         states.iter().for_each(|state| find(state, Path::default(), 0, &mut places, &mut readouts));
         let mut things: Vec<_> =
-            places.iter().filter_map(|path| Things::guess(&states, path)).collect();
+            places.iter().flat_map(|path| Things::guess_all(&states, path)).collect();
         // A struct that has a position, or whose field is one, is one thing and not two.
         let drawn: Vec<_> = things.iter().filter_map(Things::first_coordinate).collect();
         for (position, own) in things.iter_mut().filter(|things| things.is_shown).enumerate() {
@@ -83,6 +84,15 @@ fn find(
     places: &mut Vec<Path>,
     numbers: &mut Vec<Path>,
 ) {
+    // Nobody follows a match by the insides of a timer, or by what never changes in it.
+    let is_clock = |name: &str| ["stopwatch", "nanos"].contains(&name);
+    let has_clock = value.item_count().is_none()
+        && value.children().any(|it| it.name().is_some_and(|it| is_clock(&it)));
+    if has_clock && depth > 0
+        || ["given", "spawned"].map(|it| Path::default().field(it)).contains(&path)
+    {
+        return;
+    }
     if value.to_f64().is_some() && depth <= 3 && !numbers.contains(&path) {
         numbers.push(path);
     } else if value.is_compound() && depth <= MAX_DEPTH {

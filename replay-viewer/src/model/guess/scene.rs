@@ -60,10 +60,16 @@ impl Things {
         if self.radius.is_none() {
             layer = layer.then(format!(".radius({radius:?})"), |it| it.radius(radius));
         }
-        if let Some(field) = self.color.as_ref().map(Path::to_string) {
-            let (texts, palette): (Vec<_>, Vec<_>) = PALETTE.map(color).into_iter().unzip();
-            let rows = texts.chunks(3).map(|row| format!("\n    {},", row.join(", ")));
-            let code = format!(".color_by({field:?}, &[{}\n])", rows.collect::<String>());
+        let (texts, palette): (Vec<_>, Vec<_>) = PALETTE.map(color).into_iter().unzip();
+        let rows: String =
+            texts.chunks(3).map(|row| format!("\n    {},", row.join(", "))).collect();
+        if !self.markers.is_empty() {
+            let fields: Vec<_> = self.markers.iter().map(Path::to_string).collect();
+            let fields: Vec<_> = fields.iter().map(String::as_str).collect();
+            let code = format!(".color_by_marker(&{fields:?}, &[{rows}\n])");
+            layer = layer.then(code, |it| it.color_by_marker(&fields, &palette));
+        } else if let Some(field) = self.color.as_ref().map(Path::to_string) {
+            let code = format!(".color_by({field:?}, &[{rows}\n])");
             layer = layer.then(code, |it| it.color_by(&field, &palette));
         } else {
             let (text, color) = color(PALETTE[number % PALETTE.len()]);

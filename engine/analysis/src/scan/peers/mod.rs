@@ -1,11 +1,14 @@
 //! Reads a peer-to-peer match once, and sets the machines' final ticks side by side.
 
 mod divergence;
+mod local;
 mod stream;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::peers::divergence::Divergence;
+use super::peers::local::LocalFields;
 use super::peers::stream::{Final, LOOKAHEAD, PeerScan};
 use super::tally::Tally;
 use crate::index::track::Track;
@@ -14,14 +17,14 @@ use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
 use crate::prose::gaps;
 use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
-use crate::report::{Course, DesyncKind, fields_among};
+use crate::report::{Blindness, Course, DesyncKind, fields_among};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 use crate::ticks::TickSet;
 
 pub(super) async fn read(replay: &Replay, tally: &mut Tally<'_>) -> Result<(), ReplayError> {
     let mut scans: Vec<_> = replay.timelines().iter().map(PeerScan::new).collect();
     let total = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len()).sum();
-    let (mut watch, mut done) = (Watch::default(), 0);
+    let (mut watch, mut local, mut done) = (Watch::default(), LocalFields::default(), 0);
     'ticks: loop {
         for scan in &mut scans {
             while scan.needs_chunk() {
@@ -35,7 +38,19 @@ pub(super) async fn read(replay: &Replay, tally: &mut Tally<'_>) -> Result<(), R
         let Some(tick) = scans.iter().filter_map(PeerScan::next_tick).min() else { break };
         let finals =
             scans.iter_mut().filter_map(|scan| scan.take(tick, &mut |found| tally.add(found)));
-        watch.examine(finals.collect(), tally)?;
+        let mut finals: Vec<_> = finals.collect();
+        for fields in local
+            .find(if watch.diverged.is_empty() { &finals } else { &[] }, &tally.remarks.unrestored)
+        {
+            tally.remarks.add_unseen(&fields.to_string(), Blindness::Local);
+            let headers = scans.iter_mut().map(|it| &mut it.header);
+            for header in headers.chain(finals.iter_mut().map(|it| &mut it.header)) {
+                if let Ok(state) = header.state.ignoring(std::slice::from_ref(&fields)) {
+                    Arc::make_mut(header).state = state;
+                }
+            }
+        }
+        watch.examine(finals, tally)?;
     }
     tally.report.peers = scans.iter().map(PeerScan::report).collect();
     watch.conclude(tally);
@@ -79,9 +94,9 @@ fn pairs(count: usize, reach: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// For each machine, the position of an earlier one with the very same state, or else its own.
-fn twins(group: &[&Final<'_>]) -> Vec<usize> {
+fn twins(group: &[&Final]) -> Vec<usize> {
     let mut firsts = Vec::new();
-    let twin = |(position, tick): (usize, &&Final<'_>)| {
+    let twin = |(position, tick): (usize, &&Final)| {
         let mut latest = firsts.iter().rev().take(NEIGHBOURS).copied();
         latest
             .find(|&first: &usize| group[first].state == tick.state)
@@ -122,7 +137,7 @@ impl Watch {
     /// Takes the machines that have one tick as final.
     fn examine(
         &mut self,
-        mut finals: Vec<Final<'_>>,
+        mut finals: Vec<Final>,
         tally: &mut Tally<'_>,
     ) -> Result<(), ReplayError> {
         self.set_open_ends_aside(tally.replay.header(), &mut finals);
@@ -142,9 +157,9 @@ impl Watch {
                 self.parted.insert(pair);
             }
         }
-        let mut groups: Vec<Vec<&Final<'_>>> = Vec::new();
+        let mut groups: Vec<Vec<&Final>> = Vec::new();
         for tick in &finals {
-            let is_with = |group: &&mut Vec<&Final<'_>>| {
+            let is_with = |group: &&mut Vec<&Final>| {
                 self.parted.is_empty()
                     || group.iter().all(|g| !self.parted.contains(&(g.peer, tick.peer)))
             };
@@ -163,7 +178,7 @@ impl Watch {
         Ok(())
     }
 
-    fn note_meeting(&mut self, group: &[&Final<'_>]) {
+    fn note_meeting(&mut self, group: &[&Final]) {
         let peers = || group.iter().map(|tick| tick.peer);
         let known = self.meetings.iter().rposition(|(met, _)| peers().eq(met.iter().copied()));
         let met = known.map_or_else(|| peers().collect(), |known| self.meetings.remove(known).0);
@@ -172,18 +187,18 @@ impl Watch {
     }
 
     /// The last tick on which all of `group` were compared.
-    fn last_meeting(&self, group: &[&Final<'_>]) -> Option<Tick> {
+    fn last_meeting(&self, group: &[&Final]) -> Option<Tick> {
         let has_all = |met: &[Peer]| group.iter().all(|tick| met.contains(&tick.peer));
         self.meetings.iter().rfind(|(met, _)| has_all(met)).map(|(_, tick)| *tick)
     }
 
     /// A game may confirm a tick too early. If its file then ends, a wrong guess stands as final,
     /// though the game would have mended it. That is not compared.
-    fn set_open_ends_aside(&mut self, header: &Header, finals: &mut Vec<Final<'_>>) {
+    fn set_open_ends_aside(&mut self, header: &Header, finals: &mut Vec<Final>) {
         let Header { input: inputs, imported, .. } = header;
         for tick in finals.iter().filter(|tick| tick.may_be_open) {
             let Some(run) = &tick.run else { continue };
-            let is_refuted = |other: &Final<'_>| {
+            let is_refuted = |other: &Final| {
                 let player = other.run.as_ref().and_then(|other| run.other_input(other, inputs));
                 player.is_some_and(|player| *imported || run.has_guessed(player))
             };
@@ -195,8 +210,8 @@ impl Watch {
     }
 
     /// Says whether fields have begun to differ.
-    fn compare(&mut self, group: &[&Final<'_>], tally: &mut Tally<'_>) -> bool {
-        let (header, tick) = (tally.replay.header(), group[0].tick);
+    fn compare(&mut self, group: &[&Final], tally: &mut Tally<'_>) -> bool {
+        let (header, tick) = (&group[0].header, group[0].tick);
         if group.len() > 1 {
             tally.compared(tick, group.len() as u64 - 1);
         }
@@ -204,9 +219,16 @@ impl Watch {
         for (one, other) in pairs(group.len(), NEIGHBOURS) {
             let (is_twin, one, other) = (twins[one] == twins[other], group[one], group[other]);
             let pair = (one.peer, other.peer);
-            let checksum = |tick: &Final<'_>| tick.run.as_ref()?.version.checksum;
-            if checksum(one).zip(checksum(other)).is_some_and(|(a, b)| a != b) {
-                tally.checksums_differ.get_or_insert((tick - 1, [one.peer, other.peer]));
+            let checksum = |tick: &Final| tick.run.as_ref()?.version.checksum;
+            match checksum(one).zip(checksum(other)) {
+                Some((a, b)) if a != b => {
+                    _ = tally.checksums_differ.get_or_insert((tick - 1, [one.peer, other.peer]))
+                }
+                Some(_) if tally.checksums_differ.is_none() && group.len() == 2 => {
+                    tally.checksums_spare_cosmetic |=
+                        tick > Tick(0) && tally.unequal.contains(tick - 1);
+                }
+                _ => {}
             }
             if !is_twin {
                 tally.unequal.add(tick);
@@ -242,7 +264,7 @@ impl Watch {
 
     fn report_news(
         &mut self,
-        group: &[&Final<'_>],
+        group: &[&Final],
         twins: &[usize],
         fresh: &[Pair],
         tally: &mut Tally<'_>,
@@ -252,14 +274,14 @@ impl Watch {
         let newly_apart: Vec<_> = fresh.iter().filter(is_new).copied().collect();
         let speakers = if newly_apart.is_empty() { fresh } else { &newly_apart };
         let is_speaker =
-            |tick: &Final<'_>| speakers.iter().any(|&(a, b)| a == tick.peer || b == tick.peer);
+            |tick: &Final| speakers.iter().any(|&(a, b)| a == tick.peer || b == tick.peer);
         let all = || group.iter().copied().zip(twins);
         let heard: BTreeSet<_> =
             all().filter(|(tick, _)| is_speaker(tick)).map(|it| it.1).collect();
         let group: Vec<_> = all().filter(|(_, twin)| heard.contains(twin)).map(|it| it.0).collect();
         let states: Vec<_> =
             group.iter().map(|tick| (tick.peer, tick.state.clone(), Scope::All)).collect();
-        let schema = &tally.replay.header().state;
+        let schema = &group[0].header.state;
         let mut fields = fields_among(schema, &states, &|spot| {
             speakers.iter().any(|pair| self.diverged[pair].is_news(spot))
         });
@@ -278,6 +300,8 @@ impl Watch {
             desync.starts_equal || !matches!(desync.kind, DesyncKind::Step | DesyncKind::Rules);
         let root =
             speakers.iter().find_map(|pair| self.diverged[pair].root).filter(|_| !has_own_cause);
+        let standing = speakers.iter().find_map(|pair| self.standing[pair].first().copied());
+        let root = root.or(standing.filter(|_| desync.is_consequence));
         let follows = root.map(|root| tally.onsets.all[root].desync.tick);
         let onset = tally.add_onset(desync, follows).or(root);
         // These fields are followed from here on, and have healed unless they stand at the end.
@@ -292,8 +316,8 @@ impl Watch {
     }
 
     /// Sets the runs of one tick on one machine against each other.
-    fn compare_runs(&mut self, tick: &Final<'_>, is_alone: bool, tally: &mut Tally<'_>) {
-        let (header, Some(last)) = (tick.header, &tick.run) else { return };
+    fn compare_runs(&mut self, tick: &Final, is_alone: bool, tally: &mut Tally<'_>) {
+        let (header, Some(last)) = (&*tick.header, &tick.run) else { return };
         if is_alone && tick.earlier.iter().any(|earlier| last.repeats(earlier, header)) {
             tally.compared(tick.tick, 1);
         }

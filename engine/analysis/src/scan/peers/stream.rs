@@ -4,6 +4,7 @@
 //! handed out only when the file has been read well past it, and then as its very last run.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use crate::index::finals::is_final;
 use crate::judge::run::{Run, Side};
@@ -25,8 +26,8 @@ const MAX_RUNS: usize = 128;
 const USUAL_PREDICTION: u32 = 32;
 
 /// What a machine finally made of one tick.
-pub(super) struct Final<'a> {
-    pub(super) header: &'a Header,
+pub(super) struct Final {
+    pub(super) header: Arc<Header>,
     pub(super) peer: Peer,
     pub(super) tick: Tick,
     pub(super) state: Flat,
@@ -39,7 +40,12 @@ pub(super) struct Final<'a> {
     pub(super) may_be_open: bool,
 }
 
-impl Final<'_> {
+impl Final {
+    /// In their order.
+    pub(super) fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.earlier.iter().chain(&self.run)
+    }
+
     pub(super) fn side(&self) -> Side<'_> {
         let Self { header, state, run, earlier, last_rerun, .. } = self;
         Side { header, state, run: run.as_ref(), earlier, last_rerun: *last_rerun }
@@ -61,6 +67,8 @@ fn words(run: &Run) -> usize {
 
 pub(super) struct PeerScan<'a> {
     timeline: &'a Timeline,
+    /// Its header, with the fields that have proved local set aside.
+    pub(super) header: Arc<Header>,
     next_chunk: usize,
     open: BTreeMap<Tick, Open>,
     words: usize,
@@ -80,6 +88,7 @@ impl<'a> PeerScan<'a> {
     pub(super) fn new(timeline: &'a Timeline) -> Self {
         Self {
             timeline,
+            header: timeline.header().clone().into(),
             next_chunk: 0,
             open: BTreeMap::new(),
             words: 0,
@@ -160,7 +169,7 @@ impl<'a> PeerScan<'a> {
             Some(id) => before.runs.iter().rfind(|run| run.version.id == id).map(|run| &run.state),
             None => before.snapshot.as_ref().filter(|_| version.snapshot == Some(tick - 1)),
         });
-        let Some(run) = Run::new(&self.timeline.header().state, version, given.cloned()) else {
+        let Some(run) = Run::new(&self.header.state, version, given.cloned()) else {
             return;
         };
         self.deepest_rerun = self.deepest_rerun.max(self.furthest.since(tick));
@@ -178,7 +187,7 @@ impl<'a> PeerScan<'a> {
     }
 
     /// Passes `tick`, and gives it if it is final.
-    pub(super) fn take(&mut self, tick: Tick, found: &mut dyn FnMut(Finding)) -> Option<Final<'a>> {
+    pub(super) fn take(&mut self, tick: Tick, found: &mut dyn FnMut(Finding)) -> Option<Final> {
         self.next_tick().filter(|&next| next == tick)?;
         self.done = Some(tick);
         while let Some(older) = self.open.first_entry().filter(|first| *first.key() < tick) {
@@ -203,7 +212,7 @@ impl<'a> PeerScan<'a> {
         let own_input = run.zip(peer.player()).and_then(|(run, me)| run.input_of(me));
         self.work.sent += u64::from(own_input.is_some());
         Some(Final {
-            header,
+            header: self.header.clone(),
             peer,
             tick,
             state: run.map(|run| &run.state).or(snapshot.as_ref())?.clone(),

@@ -1,18 +1,21 @@
 //! The calls by which a game's loop tells what it does.
 
+mod evidence;
 mod values;
 
 use serde::Serialize;
 
 use super::calls::{BufferPool, Call};
+use super::exchange::Exchange;
 use super::output::Output;
 use super::output_thread::Wait;
 use super::probes::{Probes, SecondRun};
+use super::translator::Beginning;
 use super::{Input, MAX_ROLLBACK, RecordError, Source};
 use crate::replay::{
     Diagnostics, Gap, Header, Loss, Mark, MarkKind, Millis, Name, Peer, Record, Revision, Written,
 };
-use crate::schema::{Buffer, Flat, Learner};
+use crate::schema::{Buffer, Learner};
 use crate::sim::{PlayerId, Tick};
 
 /// Records one machine's match. A [`Recording`](super::Recording) starts it.
@@ -53,6 +56,8 @@ pub struct Recorder {
     probes: Probes,
     second_run: Option<SecondRun>,
     output: Output,
+    /// It is dropped after the output, which may have yet to choose its folder.
+    exchange: Exchange,
     failure: Option<Failure>,
 }
 
@@ -61,7 +66,8 @@ pub(super) struct Setup {
     pub(super) header: Header,
     pub(super) states: Learner,
     pub(super) inputs: Learner,
-    pub(super) first: Flat,
+    pub(super) beginning: Beginning,
+    pub(super) exchange: Exchange,
     pub(super) names: Vec<Name>,
     pub(super) second_run: Option<SecondRun>,
 }
@@ -74,7 +80,7 @@ struct Failure {
 
 impl Recorder {
     pub(super) fn new(setup: Setup, mut output: Output) -> Self {
-        let Setup { header, states, inputs, names, second_run, .. } = setup;
+        let Setup { header, states, inputs, names, second_run, exchange, .. } = setup;
         names.into_iter().for_each(|name| output.call(Record::Name(name)));
         Self {
             peer: header.peer,
@@ -93,6 +99,7 @@ impl Recorder {
             probes: Probes::default(),
             second_run,
             output,
+            exchange,
             failure: None,
         }
     }
@@ -208,6 +215,18 @@ impl Recorder {
         if self.failure.is_none() {
             self.output.call(Call::Wrote(Written { source: source.clone(), values, order }));
         }
+    }
+
+    /// Has the report say what this source's remarks do.
+    #[doc(hidden)]
+    pub fn note(&mut self, source: Source) {
+        self.output.call(Call::Note(source));
+    }
+
+    /// The game's load of `tick` began and never ended.
+    #[doc(hidden)]
+    pub fn load_failed(&mut self, tick: Tick) {
+        self.put_mark(Mark::new(tick, MarkKind::Warning, Mark::FAILED_LOAD));
     }
 
     /// The game's own checksum of its present state, or 32 bits of it. Peers' files then show by

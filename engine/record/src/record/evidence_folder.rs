@@ -1,13 +1,13 @@
 //! Stores the records that other machines have sent, beside this machine's replay.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
-use std::{fs, io, thread};
+use std::{fs, io};
 
-use crate::internal::analysis::replace_file;
-use crate::internal::record::MAX_STALL;
-use crate::internal::replay::{EVIDENCE_FOLDER, EXTENSION, Evidence, Replay, ReplayError};
+use super::output_thread::{MAX_STALL, spawn};
+use crate::replay::{EVIDENCE_FOLDER, EXTENSION, Evidence, Replay, ReplayError};
 
 /// The most that the evidence of a match may take on disk.
 const MAX_FOLDER_BYTES: u64 = 1 << 30;
@@ -15,7 +15,8 @@ const MAX_FOLDER_BYTES: u64 = 1 << 30;
 const MAX_WAITING: usize = 256;
 
 /// Adds `evidence` to its sender's file below the match's `folder`, which changes whole or not at all.
-pub(crate) fn store_evidence(evidence: Evidence, folder: &Path) -> Result<PathBuf, ReplayError> {
+#[doc(hidden)]
+pub fn store_evidence(evidence: Evidence, folder: &Path) -> Result<PathBuf, ReplayError> {
     let (folder, sender) = (folder.join(EVIDENCE_FOLDER), evidence.sender());
     let path = folder.join(format!("{sender}.{EXTENSION}"));
     let stored = path.exists().then(|| Replay::open(&path)).transpose()?;
@@ -29,7 +30,12 @@ pub(crate) fn store_evidence(evidence: Evidence, folder: &Path) -> Result<PathBu
             "a machine's evidence may take 32 MiB, and a match's 1 GiB",
         )));
     }
-    replace_file(&path, &joined).map_err(unwritable)?;
+    // Readers pass over a hidden name.
+    let draft = folder.join(format!(".{sender}"));
+    let write = |mut file: fs::File| file.write_all(&joined).and_then(|()| file.sync_all());
+    let replaced =
+        fs::File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, &path));
+    replaced.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(unwritable)?;
     Ok(path)
 }
 
@@ -55,7 +61,7 @@ impl EvidenceFolder {
         let (folder, (queue, waiting)) =
             (folder.into(), mpsc::sync_channel::<Evidence>(MAX_WAITING));
         let (signal, progress) = mpsc::sync_channel(1);
-        thread::Builder::new().name("retick-evidence".to_owned()).spawn(move || {
+        spawn("retick-evidence", move || {
             for evidence in waiting {
                 report(store_evidence(evidence, &folder));
                 _ = signal.try_send(());

@@ -1,45 +1,96 @@
 //! Makes the file of a replay, in a folder that peers on one computer share.
 //!
-//! All of this runs on the recorder's output thread, when it first has something to write.
+//! The folder is chosen on the recorder's output thread, when it first has something to write.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bevy::log::info;
-use retick_record::Peer;
-use retick_record::internal::replay::EXTENSION;
+use retick_record::internal::record::Folder;
+use retick_record::internal::replay::{EXTENSION, Replay, ReplayError};
+use retick_record::{Peer, RecordError, Recorder, Recording};
+use serde::Serialize;
+
+use crate::disk::Disk;
+use crate::settings::Settings;
 
 /// How long after another peer a machine may start, and still be taken for one of its match.
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
-/// The folder of a session's replay, once it has one.
-pub(crate) type Folder = Arc<OnceLock<PathBuf>>;
+pub(crate) struct Store {
+    destination: Destination,
+    /// For reading the replay back.
+    disk: Disk,
+}
 
-/// Where a session's replay is to go.
-pub(crate) struct Destination {
-    pub(crate) root: PathBuf,
+#[derive(Clone)]
+struct Destination {
+    root: PathBuf,
     /// What the folder's name has before its number.
-    pub(crate) prefix: String,
-    pub(crate) peer: Peer,
+    prefix: String,
+    peer: Peer,
     /// That of this game's last session, which cannot be of the same match.
-    pub(crate) previous: Folder,
-    pub(crate) folder: Folder,
+    previous: Folder,
+    folder: Folder,
+}
+
+impl Store {
+    /// It will tell the `folder` that it chooses, which is not the `previous` one.
+    pub(crate) fn new(
+        settings: &Settings,
+        prefix: String,
+        peer: Peer,
+        [previous, folder]: [Folder; 2],
+    ) -> Self {
+        let destination =
+            Destination { root: settings.folder.clone(), prefix, peer, previous, folder };
+        Self { destination, disk: Disk::default() }
+    }
+
+    pub(crate) fn start(
+        &self,
+        recording: Recording,
+        state: &impl Serialize,
+    ) -> Result<Recorder, RecordError> {
+        let (destination, folder) = (self.destination.clone(), self.destination.folder.clone());
+        recording.write_in(Some(folder), MatchFile { destination, files: None }, state)
+    }
+
+    /// A folder needs no word from the game that its replay is there.
+    pub(crate) fn offer(&mut self, _: &mut Recorder) {}
+
+    pub(crate) fn flush(&mut self, recorder: &mut Recorder) {
+        _ = recorder.flush();
+        self.disk.await_late();
+    }
+
+    /// Gives `job` the replay so far and its place, as soon as the disk has it.
+    pub(crate) fn read(
+        &mut self,
+        recorder: &mut Recorder,
+        job: impl FnOnce(Result<Replay, ReplayError>, &str) + Send + 'static,
+    ) {
+        let (flush, folder) = (recorder.start_flush(), self.destination.folder.clone());
+        self.disk.run(move || {
+            _ = flush();
+            folder.get().map(|folder| job(Replay::open(folder), &folder.display().to_string()))
+        });
+    }
+
+    /// The recorder logs its own errors.
+    pub(crate) fn finish(&mut self, recorder: Recorder) {
+        drop(recorder);
+        self.disk.await_late();
+    }
 }
 
 /// A replay's file, which comes into being with the first write.
-pub(crate) struct MatchFile {
+struct MatchFile {
     destination: Destination,
     /// With the lock which tells other games that one is recording here.
     files: Option<[File; 2]>,
-}
-
-impl MatchFile {
-    pub(crate) fn new(destination: Destination) -> Self {
-        Self { destination, files: None }
-    }
 }
 
 impl Write for MatchFile {
