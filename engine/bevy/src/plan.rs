@@ -83,10 +83,7 @@ impl StepSystem {
             || self.is_opaque
             || written.any(|info| {
                 let it = Type::of(info, world, settings);
-                it.owner == Owner::Game
-                    || it.is_body()
-                    || it.is_of_states()
-                    || it.name == "Transform"
+                it.is_games_state() || it.is_body() || it.name == "Transform"
             })
     }
 

@@ -26,7 +26,6 @@ const LIBRARIES: [&str; 7] = [
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) game: String,
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser has no folders"))]
     pub(crate) folder: PathBuf,
     pub(crate) choices: Vec<TypeChoice>,
     pub(crate) libraries: Vec<String>,

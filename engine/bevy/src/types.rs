@@ -60,6 +60,11 @@ impl Owner {
     pub(crate) fn of(name: &str, settings: &Settings) -> Self {
         // A closure in a trait's method has a name that starts with `<`.
         let name = name.trim_start_matches('<');
+        // A library's clock is its own, as is `Time<Substeps>`.
+        let clock = name.strip_prefix("bevy_time::").and_then(|it| it.split_once('<'));
+        if let Some(library @ Self::Library(_)) = clock.map(|(_, kind)| Self::of(kind, settings)) {
+            return library;
+        }
         let holds = |module: &str| name.strip_prefix(module).is_some_and(|it| it.starts_with("::"));
         match settings.libraries.iter().find(|library| holds(library)) {
             Some(library) => Self::Library(library.clone()),
@@ -116,6 +121,11 @@ impl Type {
     /// Whether it is a part of Bevy's states, which decide what systems run.
     pub(crate) fn is_of_states(&self) -> bool {
         matches!(&self.owner, Owner::Library(it) if it == "bevy_state" || it == "bevy_roll_safe")
+    }
+
+    /// Whether it is the game's to roll back, and no library's cache.
+    pub(crate) fn is_games_state(&self) -> bool {
+        self.owner == Owner::Game || self.is_of_states()
     }
 
     pub(crate) fn is_messages(&self) -> bool {

@@ -4,19 +4,19 @@
 //! cargo run -p bevy_retick --example two_peers            # with the bug
 //! cargo run -p bevy_retick --example two_peers -- --fixed # without
 //! ```
+//!
+//! Built for a browser, it leaves a link to its replay on the page.
 
 mod wire;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, LocalPlayers, RollbackFrameCount};
-use bevy_retick::{Retick, RetickPlugin};
-use retick::analysis::{self, Report};
-use retick::replay::Replay;
+use bevy_retick::RetickPlugin;
 use wire::Wire;
 
 /// An input is how hard a player steers.
@@ -107,6 +107,8 @@ fn peer(player: usize, wire: &Wire, folder: &Path, has_bug: bool) -> Result<App>
         .rollback_component_with_copy::<Transform>()
         .rollback_component_with_copy::<Velocity>()
         .rollback_component_with_copy::<Fuse>()
+        // For a release, which turns `reflect_auto_register` off.
+        .register_type::<(Ship, Velocity, Fuse, Transform)>()
         .add_systems(Startup, spawn_ships)
         .add_systems(ReadInputs, read_inputs)
         .add_systems(
@@ -116,34 +118,47 @@ fn peer(player: usize, wire: &Wire, folder: &Path, has_bug: bool) -> Result<App>
     Ok(app)
 }
 
-/// Plays for six seconds, and gives the match's folder and its report.
-fn play(folder: &Path, has_bug: bool) -> Result<(PathBuf, Report)> {
+/// Plays for six seconds.
+fn play(folder: &Path, has_bug: bool) -> Result<[App; 2]> {
     let wire = Wire::default();
     let mut peers = [peer(0, &wire, folder, has_bug)?, peer(1, &wire, folder, has_bug)?];
     // One player has had the game open for longer.
     (0..45).for_each(|_| peers[0].update());
     (0..400).for_each(|_| peers.iter_mut().for_each(App::update));
-    let folder = peers[0].world().resource::<Retick>().folder().ok_or("nothing was recorded")?;
+    Ok(peers)
+}
+
+/// The match's folder, and its report.
+#[cfg(not(target_family = "wasm"))]
+fn explain(peers: [App; 2]) -> Result<(std::path::PathBuf, retick::analysis::Report)> {
+    let recording = peers[0].world().resource::<bevy_retick::Retick>();
+    let folder = recording.folder().ok_or("nothing was recorded")?;
     drop(peers);
-    let report = analysis::explain(&Replay::open(&folder)?)?;
+    let report = retick::analysis::explain(&retick::replay::Replay::open(&folder)?)?;
     Ok((folder, report))
 }
 
+#[cfg(not(target_family = "wasm"))]
 fn main() -> Result {
     let has_bug = std::env::args().all(|argument| argument != "--fixed");
-    let (folder, report) = play(Path::new("replays"), has_bug)?;
+    let (folder, report) = explain(play(Path::new("replays"), has_bug)?)?;
     println!("{report}\nTo see it: cargo run --release --bin retick -- view {}", folder.display());
     Ok(())
+}
+
+#[cfg(target_family = "wasm")]
+fn main() -> Result {
+    play(Path::new(""), true).map(drop)
 }
 
 #[test]
 fn the_bug_is_named_and_the_fixed_game_is_clean() {
     let folder = tempfile::tempdir().unwrap();
-    let (_, report) = play(folder.path(), true).unwrap();
+    let (_, report) = play(folder.path(), true).and_then(explain).unwrap();
     let line = include_str!("main.rs").lines().position(|line| line.contains("clock.elapsed"));
     let place = report.desync.expect("a desync").trace.place().expect("a place");
     assert_eq!(place.label.as_deref(), Some("blow"));
     assert_eq!(place.line, line.map(|line| line as u32 + 1));
-    let (_, report) = play(folder.path(), false).unwrap();
-    assert_eq!(report.verdict, analysis::Verdict::Clean, "{report}");
+    let (_, report) = play(folder.path(), false).and_then(explain).unwrap();
+    assert_eq!(report.verdict, retick::analysis::Verdict::Clean, "{report}");
 }

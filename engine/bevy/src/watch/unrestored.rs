@@ -80,8 +80,7 @@ impl Unrestored {
         self.find_candidates(world, hazards);
         self.steps += 1;
         let (since, now) = (turns.began, world.change_tick());
-        for candidate in
-            self.candidates.iter_mut().filter(|c| !c.is_told || c.it.owner == Owner::Game)
+        for candidate in self.candidates.iter_mut().filter(|c| !c.is_told || c.it.is_games_state())
         {
             let Type { id, is_resource, .. } = candidate.it;
             // What an entity is spawned with is no change that a load would have to undo.
@@ -123,7 +122,7 @@ impl Unrestored {
     pub(super) fn loaded(&mut self, tick: Tick, hazards: &Hazards, out: &mut Batch) {
         self.candidates.retain(|Candidate { it, changes, last, .. }| {
             let Some((written, stamp)) = last.filter(|(written, _)| *written > tick) else { return true };
-            let is_state = it.owner == Owner::Game
+            let is_state = it.is_games_state()
                 && !hazards.catalog.ignored.contains(it.id)
                 && !hazards.changed_outside.contains(&it.id);
             let is_suspect = is_state && changes * SELDOM < self.steps;
@@ -155,6 +154,10 @@ impl Candidate {
         hazards.tell(depends, Hazard::NotRestored, &text, out);
         match owner {
             _ if is_ignored => {}
+            Owner::Library(_) if self.it.is_of_states() => {
+                out.events.push(Event::Remark(Remark::Unreadable, name.clone(), None));
+                out.events.push(Event::Unrestored(self.it.clone().into()));
+            }
             Owner::Library(library) => {
                 let what = format!("the types of {library} that are not registered for rollback");
                 out.events.push(Event::Remark(Remark::Ignored, what, None));

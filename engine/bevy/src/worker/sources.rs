@@ -104,7 +104,8 @@ impl Sources {
         self.caches.sort_by_cached_key(|Type { name, .. }| {
             let is_scratch =
                 position(name, &["Diagnostics", "Cached", "Workspace", "Bit"]).is_some();
-            let rank = position(name, &["Contact", "Graph", "Island", "Sleep", "Tree", "Prox"]);
+            let rank =
+                position(name, &["Graph", "Island", "Sleep", "Time<", "Contact", "Tree", "Prox"]);
             (is_scratch, rank.unwrap_or(usize::MAX), name.clone())
         });
         self.writers.iter_mut().for_each(|known| known.sources.clear());
