@@ -10,9 +10,9 @@ const fixtures = new URL("../../fixtures/", import.meta.url);
 cpSync(fixtures, join(folder, "fixtures"), { recursive: true });
 cpSync(process.env.GAME_WEB, folder, { recursive: true });
 
-async function game(t) {
+async function game(t, name = "game") {
   const page = await tab(t);
-  await page.route(site, (route) => route.fulfill({ contentType: "text/html", body: '<script src="game.js"></script>' }));
+  await page.route(site, (route) => route.fulfill({ contentType: "text/html", body: `<body><script src="${name}.js"></script>` }));
   await page.goto(site);
   await page.evaluate(() => wasm_bindgen().then(() => {}));
   return page;
@@ -43,4 +43,21 @@ test("a game records into memory, and offers files that the command reads", asyn
   }
   const { verdict, ticks } = JSON.parse(retick("explain", "offered", "--json"));
   assert.deepEqual([verdict, ticks], ["clean", 300]);
+});
+
+test("a Bevy game offers its replay with a link, and the file has the bug's line", async (t) => {
+  const page = await game(t, "ships");
+  for (const link of await page.locator("#retick-replays a").all()) {
+    const download = page.waitForEvent("download");
+    await link.click();
+    await (await download).saveAs(join(folder, "ships", (await download).suggestedFilename()));
+  }
+  assert.throws(
+    () => retick("explain", "ships", "--json"),
+    ({ stdout }) => {
+      const { tick, place } = JSON.parse(stdout).desync;
+      assert.deepEqual([tick, place.file], [180, "engine/bevy/examples/two_peers/main.rs"]);
+      return true;
+    },
+  );
 });

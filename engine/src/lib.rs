@@ -12,7 +12,7 @@
 //!   `p2p::GgrsRecorder`. [`Hints`] say which fields are entities, cosmetic or left out.
 //! - With the engine's: [`Simulation`], [`Step`] and [`Networked`], and [`lab::Lab`] to try it.
 //! - With the files: [`replay::Replay`] and [`analysis::explain`].
-//! - From the field to the line: [`analysis::Diagnosis`] with the game's [`record::Code`], and [`checkpoint`].
+//! - From the field to the line: [`Tracked`], or [`analysis::Diagnosis`] with the game's [`record::Code`].
 //!
 //! This crate has the [`lab`] and a game's command line. The rest is exported from four others:
 //!
@@ -98,6 +98,8 @@ pub use retick_net::p2p;
 #[cfg(feature = "udp")]
 #[doc(inline)]
 pub use retick_net::udp;
+#[doc(inline)]
+pub use retick_record::Tracked;
 #[doc(inline)]
 pub use retick_record::math;
 pub use schema::{Entity, Hints, InputSeq, PlayerId, ShotId};

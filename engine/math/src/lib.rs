@@ -50,6 +50,8 @@
 
 #![deny(clippy::float_arithmetic, clippy::disallowed_types, clippy::disallowed_methods)]
 
+#[doc(hidden)]
+pub mod access;
 mod angle;
 mod approach;
 mod contact;

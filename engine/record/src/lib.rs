@@ -51,7 +51,7 @@ pub use replay::Peer;
 pub use retick_math as math;
 pub use scene::{Color, Figure, Layer, Look, Scene};
 pub use schema::{Entity, Hints, Path, PlayerId, SchemaError};
-pub use sim::{Tick, checkpoint};
+pub use sim::{Tick, Tracked, checkpoint};
 
 /// For Retick's other crates. Nothing here is a part of the API unless `retick` exports it too.
 #[doc(hidden)]

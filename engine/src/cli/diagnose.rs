@@ -27,6 +27,9 @@ pub(super) struct Diagnose {
     /// Replace the file given by --save-test
     #[arg(long, requires = "save_test")]
     force: bool,
+    /// After the report, start gdb at the first write that differs
+    #[arg(long, conflicts_with = "json")]
+    debug: bool,
 }
 
 #[derive(Serialize)]
@@ -68,6 +71,11 @@ impl Diagnose {
             true => output::print_json(&DiagnoseOutput { report: &report, test }),
             false => test.map_or(Ok(()), |test| output::print(test.text())),
         }?;
+        if self.debug
+            && let Err(error) = diagnosis.debug(&replay, &report)
+        {
+            output::warn(format_args!("gdb is not started: {error}"));
+        }
         Ok(Status::of(&report))
     }
 

@@ -83,6 +83,20 @@ mod local {
     mod wall_clock;
 }
 
+/// It is hard to tell the line, or the machine, from an innocent one.
+mod line {
+    mod by_chance;
+    mod debug_marker;
+    mod early_exit;
+    mod free_slots;
+    mod leaked_counter;
+    mod shared_pointer;
+    mod tracked_fields;
+    mod tuning_table;
+    mod two_bugs;
+    mod varying_runs;
+}
+
 /// A step never ends.
 mod panics {
     mod selected_unit_dies;

@@ -9,6 +9,7 @@ mod flight;
 mod ggrs_loop;
 mod mistrust;
 mod stalls;
+mod tracked;
 mod values;
 
 use std::io::{self, Write};

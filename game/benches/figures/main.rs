@@ -2,7 +2,7 @@
 //!
 //! `cargo bench -p shrine --bench figures [-- SECTION… FOLDER]`, with the sections `sizes`,
 //! `record`, `read`, `verify`, `diagnose`, `sync-test`, `server`, `strategy`, `blob`, `large`, `explain`,
-//! `growth`, `idle`, `checkpoints` and `scaling`. A folder, by its absolute path, holds real matches to measure.
+//! `growth`, `idle`, `checkpoints`, `tracked` and `scaling`. A folder, by its absolute path, holds real matches to measure.
 
 mod checkpoints;
 mod child;
@@ -18,6 +18,7 @@ mod runner;
 mod scaling;
 mod server;
 mod sync_test;
+mod tracked;
 
 use std::cell::LazyCell;
 use std::path::Path;
@@ -89,6 +90,7 @@ fn main() {
         ("growth", growth::measure),
         ("idle", idle::measure),
         ("checkpoints", checkpoints::measure),
+        ("tracked", tracked::measure),
         ("scaling", scaling::measure),
     ];
     others.into_iter().filter(|(section, _)| wants(section)).for_each(|(_, measure)| measure());

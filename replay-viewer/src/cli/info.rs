@@ -91,9 +91,8 @@ impl<'a> Facts<'a> {
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
             // Outlines are many times quicker, and a server's file has what its clients have in common.
-            let is_whole = (timeline.peer() == Peer::Server
-                || replay.timeline(Peer::Server).is_none())
-                && Holdings::need_whole_chunks(timeline)?;
+            let is_whole = !timeline.header().imported
+                && (timeline.peer() == Peer::Server || replay.timeline(Peer::Server).is_none());
             let chunks: Box<dyn Iterator<Item = _>> =
                 if is_whole { Box::new(timeline.chunks()) } else { Box::new(timeline.outlines()) };
             for chunk in chunks {

@@ -5,23 +5,22 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::target::Target;
 use super::watchpoint::{Watchpoint, Watchpoints};
-use crate::experiment::approach::{Approach, Way};
+use crate::experiment::approach::Approach;
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::record::{Code, Live};
 use crate::replay::{Header, Replay};
-use crate::report::{Contrast, Place, StepId};
+use crate::report::{Contrast, Order, Place, StepId};
 use crate::schema::{SchemaError, printable};
 
 /// So many new processes miss a choice between two, which each makes once, one time in 256.
@@ -30,30 +29,17 @@ pub(super) const PROCESSES: usize = 8;
 const FOLDER: &str = "RETICK_EXPERIMENT";
 const JOB: &str = "job.json";
 const ANSWERS: &str = "answers.json";
-/// Enough to play a match of hours on, unoptimised.
+/// For so long a process may print nothing: enough to play a match of hours on, unoptimised.
 const PATIENCE: Duration = Duration::from_secs(300);
-
-/// One step to run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Order {
-    pub(super) step: StepId,
-    pub(super) way: Way,
-    /// At most so many runs. They end with the first that gives another result.
-    pub(super) runs: usize,
-    /// The field to have the debugger watch.
-    pub(super) target: Option<Target>,
-}
-
-impl Order {
-    pub(super) fn once(step: StepId) -> Self {
-        Self { step, way: Way::Loaded, runs: 1, target: None }
-    }
-}
+/// Enough for a debugger to take down two runs of a million writes.
+const MAX_TIME: Duration = Duration::from_secs(3600);
+const POLL: Duration = Duration::from_millis(250);
+const MAX_WAITING_LINES: usize = 4096;
 
 /// One run.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
-    pub(super) step: StepId,
+    pub(super) order: Order,
     pub(super) ran: Ran,
     pub(super) panic: Option<Place>,
     pub(super) watchpoint: Option<Watchpoint>,
@@ -90,7 +76,7 @@ impl Launcher {
     }
 
     pub(super) fn run(&self, orders: &[Order]) -> io::Result<Vec<Answer>> {
-        self.run_by(Command::new(std::env::current_exe()?), orders)
+        self.run_by(Command::new(std::env::current_exe()?), orders, &mut |_| {})
     }
 
     /// Runs steps in new processes, until one gives something else than it gave in this one.
@@ -111,26 +97,58 @@ impl Launcher {
         Ok(None)
     }
 
-    /// As [`run`](Self::run), where `command` starts this program if it is given the program's arguments.
-    pub(super) fn run_by(&self, mut command: Command, orders: &[Order]) -> io::Result<Vec<Answer>> {
-        let (job, answers) = (self.folder().join(JOB), self.folder().join(ANSWERS));
+    /// Makes a `command` that starts this program, if it is given its arguments, carry out `orders`.
+    pub(super) fn prepare(&self, command: &mut Command, orders: &[Order]) -> io::Result<()> {
         let (files, orders) = (self.files.clone(), orders.to_vec());
-        fs::write(job, serde_json::to_vec(&Job { files, orders })?)?;
-        File::create(&answers)?;
+        fs::write(self.folder().join(JOB), serde_json::to_vec(&Job { files, orders })?)?;
+        File::create(self.folder().join(ANSWERS))?;
         command.args(&self.args).env(FOLDER, self.folder());
+        Ok(())
+    }
+
+    /// As [`run`](Self::run) by such a command. `read` gets each line that it prints.
+    pub(super) fn run_by(
+        &self,
+        mut command: Command,
+        orders: &[Order],
+        read: &mut dyn FnMut(&str),
+    ) -> io::Result<Vec<Answer>> {
+        self.prepare(&mut command, orders)?;
+        let (output, input) = io::pipe()?;
         let mut child =
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let began = Instant::now();
-        while child.try_wait()?.is_none() {
-            if began.elapsed() > PATIENCE {
-                child.kill().and_then(|()| child.wait())?;
-                return Err(io::Error::other("the step did not end within five minutes"));
+            command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).spawn()?;
+        drop(command);
+        let (sender, lines) = mpsc::sync_channel(MAX_WAITING_LINES);
+        // It is not waited for, since a process that the game has started may keep the pipe open.
+        std::thread::spawn(move || {
+            BufReader::new(output)
+                .split(b'\n')
+                .map_while(Result::ok)
+                .try_for_each(|it| sender.send(it))
+        });
+        let (began, mut silence) = (Instant::now(), Duration::ZERO);
+        loop {
+            match lines.recv_timeout(POLL) {
+                Ok(line) => {
+                    silence = Duration::ZERO;
+                    read(&String::from_utf8_lossy(&line));
+                }
+                Err(_) if child.try_wait()?.is_some() && !silence.is_zero() => break,
+                Err(mpsc::RecvTimeoutError::Timeout) => silence += POLL,
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    std::thread::sleep(Duration::from_millis(1));
+                    silence += Duration::from_millis(1);
+                }
             }
-            std::thread::sleep(Duration::from_millis(2));
+            if silence > PATIENCE || began.elapsed() > MAX_TIME {
+                child.kill().and_then(|()| child.wait())?;
+                return Err(io::Error::other("the step did not end in time"));
+            }
         }
         let silent = "it ended without an answer. Its arguments must lead to `Diagnosis::relaunch`";
         let answers: Result<_, String> =
-            serde_json::from_slice(&fs::read(answers)?).map_err(|_| io::Error::other(silent))?;
+            serde_json::from_slice(&fs::read(self.folder().join(ANSWERS))?)
+                .map_err(|_| io::Error::other(silent))?;
         answers.map_err(|why| io::Error::other(printable(&why).into_owned()))
     }
 }
@@ -164,23 +182,27 @@ fn answer(code: &Code, folder: &Path) -> Result<Vec<Answer>, Box<dyn std::error:
             *last_panic() = None;
             let ran = experiment.run(&mut state);
             let watchpoint = armed.map(|armed| watchpoints.disarm(experiment, &state, armed));
-            Ok(Answer { step: order.step, ran: ran?, panic: last_panic().take(), watchpoint })
+            Ok(Answer { order: order.clone(), ran: ran?, panic: last_panic().take(), watchpoint })
         };
-        let approach =
-            Approach::new(code, &replay, order.step).ok_or("a machine's file is gone")?;
-        approach.go(order.way, |experiment, state, _| {
-            let first = answers.len();
-            answers.push(run(experiment, state)?);
-            let differs = |a: &Answer, b: &Answer| {
-                a.ran.contrast(&b.ran, experiment.game.schemas()).is_some()
-            };
-            while answers.len() - first < order.runs
-                && !differs(&answers[first], &answers[answers.len() - 1])
-            {
-                answers.push(run(experiment, experiment.loaded()?)?);
-            }
-            Ok(())
-        })?;
+        let gone = "a machine's file is gone";
+        let own = replay.timeline(order.step.peer).ok_or(gone)?.header();
+        let header = Header { peer: order.peer, ..own.clone() };
+        Approach::new(code, &replay, order.step).ok_or(gone)?.under(&header).go(
+            order.way,
+            |experiment, state, _| {
+                let first = answers.len();
+                answers.push(run(experiment, state)?);
+                let differs = |a: &Answer, b: &Answer| {
+                    a.ran.contrast(&b.ran, experiment.game.schemas()).is_some()
+                };
+                while answers.len() - first < order.runs
+                    && !differs(&answers[first], &answers[answers.len() - 1])
+                {
+                    answers.push(run(experiment, experiment.loaded()?)?);
+                }
+                Ok(())
+            },
+        )?;
     }
     Ok(answers)
 }

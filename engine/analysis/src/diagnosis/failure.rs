@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::target::Target;
 use crate::experiment::error::VerifyError;
 use crate::experiment::results::Ran;
-use crate::experiment::step::Experiment;
+use crate::experiment::step::{Experiment, Passed};
 use crate::experiment::verifier::Verifier;
+use crate::judge::accesses::AccessedRuns;
 use crate::judge::checkpoints::passed;
 use crate::judge::clues;
 use crate::prose;
@@ -15,10 +15,10 @@ use crate::record::Code;
 use crate::replay::{Peer, Timeline, VersionId};
 use crate::report::{
     Contrast, DesyncKind, Failed, Field, FieldCounts, Located, MAX_FIELDS, Mismatch, Parting,
-    StepId, fields_among,
+    StepId, Target, Trace, fields_among,
 };
-use crate::schema::{Path, SchemaError};
-use crate::sim::{Checkpoint, Scope, Tick};
+use crate::schema::{Path, Schema, SchemaError};
+use crate::sim::{Scope, Tick};
 
 /// How many failures of one machine are told apart, and how many in one group of fields.
 const MAX_FAILURES: usize = 16;
@@ -30,13 +30,16 @@ pub(super) struct Failure {
     pub(super) step: StepId,
     /// The fields concerned, and the steps that it stands for.
     pub(super) failed: Failed,
-    /// What it gave from its loaded start, and the checkpoints on the way.
+    /// What it gave from its loaded start, and what it passed on the way.
     pub(super) ran: Ran,
-    pub(super) passed: Vec<Checkpoint>,
+    pub(super) passed: Passed,
     pub(super) mismatch: Option<Mismatch>,
     /// How another such run differed, if one did.
     pub(super) unsteady: Option<Contrast>,
-    pub(super) parting: Option<Parting>,
+    /// Where two runs part, by their checkpoints and accesses.
+    pub(super) trace: Trace,
+    /// A field that changed in the record just as the first wrong one did, and here too.
+    pub(super) twin: Option<Path>,
     pub(super) target: Option<Target>,
     /// Whether the recorder was shown the state just before the step.
     pub(super) is_start_seen: bool,
@@ -58,27 +61,41 @@ impl Failure {
         let schemas = experiment.game.schemas();
         let (second, passed_here) = experiment.run_noting(&mut experiment.loaded()?)?;
         let mut other = first.contrast(&second, schemas).map(|_| second.clone());
-        let mut parting = None;
-        if let Some((again, passed_again)) = experiment.find_other(&second)? {
-            parting =
-                Parting::between(prose::TWO_RUNS.map(str::to_owned), [&passed_here, &passed_again]);
-            other.get_or_insert(again);
-        }
+        let again = experiment.find_other(&second)?;
+        again.iter().for_each(|(again, _)| _ = other.get_or_insert_with(|| again.clone()));
         let mismatch = experiment.mismatch(&first);
         let Some(astray) = mismatch.as_ref().map(|_| &first).or(other.as_ref()) else {
             return Ok(None);
         };
-        if other.is_none() {
-            let sides = [peer.to_string(), "this build".to_owned()];
-            parting = passed(experiment.version)
-                .and_then(|then| Parting::between(sides, [then, &passed_here]));
-        }
+        let fields = fields(experiment, peer, astray);
+        let trace = match (&again, &experiment.version.outcome) {
+            (Some((_, passed)), _) => parting(
+                schemas[0],
+                prose::TWO_RUNS.map(str::to_owned),
+                [&passed_here, passed],
+                &fields,
+            ),
+            (None, Some(outcome)) if other.is_none() => {
+                // What the machine has not recorded must not look left out.
+                let mut here = passed_here.clone();
+                let checkpoints = passed(experiment.version).unwrap_or_default().to_vec();
+                here.checkpoints.retain(|_| outcome.checkpoints.is_some());
+                here.accesses.retain(|_| outcome.writes.iter().any(|it| it.source.0.is_access()));
+                let then = Passed { checkpoints, accesses: outcome.writes.clone() };
+                parting(
+                    schemas[0],
+                    [peer.to_string(), "this build".to_owned()],
+                    [&then, &here],
+                    &fields,
+                )
+            }
+            _ => Trace::default(),
+        };
         let recorded = experiment.version.state().map(|then| Ran::Gave(then.clone(), Vec::new()));
         let target = match &other {
             Some(other) => Target::of_runs(schemas[0], [&first, other]),
             None => recorded.and_then(|then| Target::of_runs(schemas[0], [&then, &first])),
         };
-        let fields = fields(experiment, peer, astray);
         let named = fields.iter().map(|it| (it.field.path.clone(), it.field.entity));
         let failed = Failed {
             fields: named.take(MAX_FIELDS).collect(),
@@ -92,18 +109,40 @@ impl Failure {
             step: StepId::of(peer, experiment.version),
             failed,
             unsteady: other.and_then(|other| first.contrast(&other, schemas)),
+            twin: mismatch.as_ref().and_then(|mismatch| twin(experiment, &first, mismatch)),
             ran: first,
             passed: passed_here,
             mismatch,
-            parting,
+            trace,
             target,
             is_start_seen: experiment.version.is_start_seen || !schemas[0].is_learnt(),
         }))
     }
 }
 
+/// Where two runs of one step part, whose results differ in `fields`.
+pub(super) fn parting(
+    schema: &Schema,
+    names: [String; 2],
+    runs: [&Passed; 2],
+    fields: &[Located],
+) -> Trace {
+    let checkpoints = Parting::between(names.clone(), runs.map(|run| &run.checkpoints[..]));
+    let writes = runs.map(|run| &run.accesses[..]);
+    let runs = AccessedRuns { schema, names, writes, fields, are_other_builds: false };
+    Trace { checkpoints, author: runs.parting().and_then(Result::ok), ..Trace::default() }
+}
+
+/// The field that `ran` has taken from the value that it leaves in the wrong one to the value that
+/// the record has there. In the match the two may have been one.
+fn twin(experiment: &Experiment<'_>, ran: &Ran, wrong: &Mismatch) -> Option<Path> {
+    let mut changes =
+        experiment.game.schemas()[0].diff(&experiment.start, ran.state()?).into_iter();
+    changes.find(|it| (&it.left, &it.right) == (&wrong.computed, &wrong.recorded)).map(|it| it.path)
+}
+
 /// Where `ran` departs from the record. There is no such field if either has no result.
-fn fields(experiment: &Experiment<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
+pub(super) fn fields(experiment: &Experiment<'_>, peer: Peer, ran: &Ran) -> Vec<Located> {
     let states = experiment.version.state().zip(ran.state());
     let states = states.map(|(then, now)| [then, now].map(|s| (peer, s.clone(), Scope::All)));
     let fields =

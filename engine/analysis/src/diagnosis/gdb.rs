@@ -1,27 +1,40 @@
-//! Speaks gdb's language: the script that it runs, and the log that comes of it.
+//! Runs a step under gdb: to take down its writes, or to leave the user at one.
 //!
 //! It needs no Python, reads no start-up file and fetches no symbols.
 
-use std::path::{Component, Path};
+use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
-use super::child::{Answer, Launcher, Order};
+use super::child::{Answer, Launcher};
+use super::gdb_log::{Log, Trap};
 use super::watchpoint::NEXT;
-use crate::report::Place;
+use crate::report::{Breakpoint, Order};
 
-/// How many writes of one run are taken down.
-const MAX_WRITES: usize = 128;
-const MAX_CALLERS: usize = 2;
+/// How closely a run is watched.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    /// At how many writes gdb stops.
+    pub(super) stops: u32,
+    /// How many frames it reads at each.
+    frames: u32,
+}
 
-/// The trap comes after the write, so the stack is taken one byte earlier. Addresses stay random,
-/// or a step that sorts by them would repeat.
-fn script(folder: &Path) -> String {
-    let [log, next] = ["gdb.log", NEXT].map(|name| folder.join(name).display().to_string());
+/// Each write takes gdb about half a millisecond. So more are watched only if the runs agree so far.
+pub(super) const REACHES: [Reach; 3] = [
+    Reach { stops: 2_000, frames: 48 },
+    Reach { stops: 40_000, frames: 24 },
+    Reach { stops: 1 << 20, frames: 16 },
+];
+
+/// Runs the program, and `at_write` at each write. It ends with the program, or once `$done` is set.
+/// Addresses stay random, or a step that sorts by them would repeat.
+fn script(folder: &Path, at_write: &str) -> String {
+    let next = folder.join(NEXT);
     format!(
-        "set logging file {log}\nset logging overwrite on\nset logging redirect on\nset logging on
-        set language c\nset width 0\nset confirm off\nset disable-randomization off
+        "set language c\nset width 0\nset height 0\nset confirm off\nset disable-randomization off
         set print frame-arguments none\nset print address off\nset filename-display absolute
+        set breakpoint always-inserted on\nset inferior-tty /dev/null
         define unwatch
           while $unwatched < $bpnum
             set $unwatched = $unwatched + 1
@@ -31,75 +44,66 @@ fn script(folder: &Path) -> String {
         set breakpoint pending on
         break getppid
         set $unwatched = $bpnum
+        set $done = 0
         run
         set $pause = $pc
-        while $_isvoid($_exitcode) && $_isvoid($_exitsignal)
+        while $_isvoid($_exitcode) && $_isvoid($_exitsignal) && !$done
           if $pc == $pause
-            source {next}
+            source {}
           else
-            set $back = $pc
-            set $pc = (char*) $pc - 1
-            backtrace 48
-            set $pc = $back
             set $writes = $writes + 1
-            if $writes == {MAX_WRITES}
-              unwatch
-            end
+            {at_write}
           end
-          continue
-        end\n"
+          if !$done
+            continue
+          end
+        end\n",
+        next.display()
     )
 }
 
-/// One change of watched memory.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Trap {
-    /// Which of the run's watchpoints it is, from 0.
-    pub(super) watchpoint: usize,
-    pub(super) value: Option<u64>,
-    /// The game's own frames, from the innermost, with whole paths.
-    pub(super) stack: Vec<Place>,
-    /// Whether it is only the allocator's work on memory that has been given back.
-    pub(super) is_allocator: bool,
+/// The trap comes after the write, so the stack is taken one byte earlier.
+fn in_the_write(commands: &str) -> String {
+    format!("set $back = $pc\nset $pc = (char*) $pc - 1\n{commands}\nset $pc = $back\n")
+}
+
+fn command(launcher: &Launcher, script: &str, mode: &str) -> io::Result<Command> {
+    let path = launcher.folder().join("script.gdb");
+    fs::write(&path, script)?;
+    fs::write(launcher.folder().join(NEXT), "")?;
+    let mut gdb = Command::new("gdb");
+    gdb.args(["-nx", mode, "-iex", "set auto-load off", "-x"]).arg(path);
+    gdb.arg("--args").arg(std::env::current_exe()?).env_remove("DEBUGINFOD_URLS");
+    Ok(gdb)
 }
 
 /// Each answer that has a watchpoint, with its traps. An error is a sentence that says what to do.
 pub(super) fn run(
     launcher: &Launcher,
     orders: &[Order],
+    Reach { stops, frames }: Reach,
 ) -> Result<Vec<(Answer, Vec<Trap>)>, String> {
     if !cfg!(target_os = "linux") {
         return Err("Watching the field takes Linux and gdb.".to_owned());
     }
-    let launch = || {
-        let path = launcher.folder().join("script.gdb");
-        fs::write(&path, script(launcher.folder()))?;
-        fs::write(launcher.folder().join(NEXT), "")?;
-        let mut gdb = Command::new("gdb");
-        gdb.args(["-nx", "-batch", "-iex", "set auto-load off", "-x"]).arg(path);
-        gdb.arg("--args").arg(std::env::current_exe()?).env_remove("DEBUGINFOD_URLS");
-        launcher.run_by(gdb, orders)
-    };
-    let answers = launch();
-    let log = fs::read(launcher.folder().join("gdb.log")).unwrap_or_default();
-    let log = String::from_utf8_lossy(&log);
+    let stack = in_the_write(&format!("backtrace {frames}"));
+    let script = script(launcher.folder(), &format!("{stack}if $writes == {stops}\nunwatch\nend"));
+    let mut log = Log::default();
+    let answers = command(launcher, &script, "-batch")
+        .and_then(|gdb| launcher.run_by(gdb, orders, &mut |line| log.read(line)));
+    log.read("");
     match answers {
         Ok(mut answers) => {
             answers.retain(|answer| answer.watchpoint.is_some());
-            let traps = parse(&log);
-            match traps.len() == answers.len() {
-                true => Ok(answers.into_iter().zip(traps).collect()),
-                false => Err(failure(log.lines().last().unwrap_or("it said nothing"))),
+            match log.runs.len() == answers.len() {
+                true => Ok(answers.into_iter().zip(log.runs).collect()),
+                false => Err(failure(log.complaint.as_ref().unwrap_or(&log.last_line))),
             }
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Err("Install gdb, and `diagnose` shows each line that writes the field.".to_owned())
         }
-        Err(error) => {
-            let complaint =
-                log.lines().rfind(|line| line.contains("ptrace") || line.starts_with("Could not"));
-            Err(failure(complaint.unwrap_or(&error.to_string())))
-        }
+        Err(error) => Err(failure(&log.complaint.unwrap_or_else(|| error.to_string()))),
     }
 }
 
@@ -107,90 +111,24 @@ fn failure(why: &str) -> String {
     format!("gdb could not watch the field: {:.200}.", why.trim_end_matches('.'))
 }
 
-fn parse(log: &str) -> Vec<Vec<Trap>> {
-    log.split("\n@run\n").skip(1).map(parse_run).collect()
-}
-
-fn parse_run(log: &str) -> Vec<Trap> {
-    let mut traps = Vec::<Trap>::new();
-    // The number of the run's first watchpoint, and of the one that the log has just named.
-    let (mut first, mut named) = (None, 0);
-    // The first trap of this stop, and whether its stack has left the step.
-    let (mut stop, mut has_stack, mut has_left) = (0, false, false);
-    for line in log.lines() {
-        if let Some((_, rest)) = line.split_once("atchpoint ").filter(|_| !line.starts_with('#')) {
-            let number = rest.split(':').next().and_then(|number| number.parse::<usize>().ok());
-            named =
-                number.map_or(named, |number| number.saturating_sub(*first.get_or_insert(number)));
-        } else if let Some(value) = line.strip_prefix("New value = ") {
-            if std::mem::take(&mut has_stack) {
-                (stop, has_left) = (traps.len(), false);
-            }
-            let value = value.split(' ').next().and_then(|digits| digits.parse().ok());
-            traps.push(Trap { watchpoint: named, value, ..Trap::default() });
-        } else if line.starts_with('#') {
-            has_stack = true;
-            let place = line.rsplit_once(" at ").and_then(|(_, place)| place.rsplit_once(':'));
-            let place = place.and_then(|(file, line)| Some((file, line.parse().ok()?)));
-            has_left |=
-                place.is_some_and(|(file, _)| is_engine(file) && file.ends_with("stepper.rs"));
-            for trap in traps[stop..].iter_mut().filter(|_| !has_left) {
-                trap.is_allocator |= trap.stack.is_empty() && is_allocator(line);
-                let own = place.filter(|(file, _)| is_own(file) && trap.stack.len() <= MAX_CALLERS);
-                let own = own.map(|(file, line)| Place::new(file, line));
-                // A closure on the line that calls it is no caller worth naming.
-                trap.stack.extend(own.filter(|own| trap.stack.last() != Some(own)));
-            }
-        }
-    }
-    traps
-}
-
-fn is_allocator(frame: &str) -> bool {
-    let function = frame.split(" (").next().unwrap_or(frame);
-    let names =
-        ["malloc", "realloc", "calloc", "dealloc", "finish_grow", "grow_amortized", "grow_exact"];
-    names.iter().any(|name| function.contains(name))
-        || [" free", "_free"].iter().any(|name| function.ends_with(name))
-}
-
-fn is_engine(file: &str) -> bool {
-    let parts: Vec<_> = Path::new(file).components().collect();
-    // No step calls into the other crates.
-    [retick_record::math::ROOT_FILE, retick_record::internal::ROOT_FILE].iter().any(|root| {
-        let mut sources: Vec<Component<'_>> = Path::new(root).components().collect();
-        sources.pop();
-        parts.windows(sources.len().max(1)).any(|window| window == sources)
-    })
-}
-
-/// Whether `file` is the game's, and not of the standard library, a dependency or the engine.
-pub(super) fn is_own(file: &str) -> bool {
-    let foreign = ["/rustc/", "/rust/deps/", "/rustlib/src/", "/registry/src/", "/git/checkouts/"];
-    file.ends_with(".rs") && !foreign.iter().any(|part| file.contains(part)) && !is_engine(file)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_gives_each_write_with_the_games_own_frames() {
-        let stepper = retick_record::internal::ROOT_FILE.replace("lib.rs", "record/stepper.rs");
-        let math = retick_record::math::ROOT_FILE.replace("lib.rs", "rng.rs");
-        let log = format!(
-            "Breakpoint 1\n\n@run\nHardware watchpoint 4: a\nHardware watchpoint 5: b\n\n\
-             Hardware watchpoint 5: b\n\nOld value = 0 '\\000'\nNew value = 7 '\\a'\n\
-             #0  push<u8> (...) at /rustc/abc/library/alloc/src/vec/mod.rs:9\n\
-             #1  next (...) at /x/{math}:5\n\
-             #1  {{closure#0}} (...) at /my game/src/a.rs:12\n#2  step (...) at /my game/src/a.rs:12\n\
-             #3  step<W> (...) at /x/{stepper}:3\n#4  main () at /my game/src/main.rs:1\n\
-             Thread 2 hit Hardware watchpoint 4: a\n\nOld value = 1\nNew value = <unreadable>\n\
-             #0  __libc_free (mem=...) at ./malloc/malloc.c:3385\n\n@run\nHardware watchpoint 6: a\n"
-        );
-        let stack = vec![Place::new("/my game/src/a.rs", 12)];
-        let write = Trap { watchpoint: 1, value: Some(7), stack, is_allocator: false };
-        let freeing = Trap { is_allocator: true, ..Trap::default() };
-        assert_eq!(parse(&log), [vec![write, freeing], Vec::new()]);
-    }
+/// Gives the terminal to gdb just after the write at `breakpoint`, until the user quits.
+pub(super) fn debug(launcher: &Launcher, breakpoint: &Breakpoint) -> io::Result<()> {
+    let Breakpoint { order, stops, level } = breakpoint;
+    let run = script(launcher.folder(), &format!("set $done = $writes == {stops}"));
+    let script = format!(
+        "set logging file /dev/null\nset logging redirect on\nset logging enabled on\n{run}
+        set logging enabled off\ndelete 1\nset language auto\nset print frame-arguments scalars
+        set print address on\nset filename-display relative
+        if $done
+          echo The step has just made the first write that differs.\\n
+          {}
+          select-frame {level}
+        else
+          echo This time the step has not come to that write.\\n
+        end\n",
+        in_the_write(&format!("frame {level}"))
+    );
+    let mut gdb = command(launcher, &script, "-quiet")?;
+    launcher.prepare(&mut gdb, std::slice::from_ref(order))?;
+    gdb.status().map(drop)
 }

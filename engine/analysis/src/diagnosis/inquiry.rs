@@ -1,33 +1,44 @@
 //! Puts each failure, and each desync that the files leave open, to the experiments that settle it.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use super::child::Launcher;
-use super::failure::{Failure, Survey};
-use super::target::Target;
+use super::failure::{Failure, Survey, fields, parting};
 use super::watch::Plan;
-use crate::experiment::approach::{Approach, Lineage, Way};
+use crate::experiment::approach::{Approach, Lineage};
 use crate::experiment::error::VerifyError;
 use crate::experiment::results::Ran;
+use crate::index::track::Track;
 use crate::prose;
 use crate::record::Code;
-use crate::replay::{Header, Mode, Peer, Replay};
+use crate::replay::{Header, Mode, Peer, Replay, Timeline};
 use crate::report::{
-    Contrast, Desync, DesyncKind, Failed, Parting, Retry, Settled, StepId, Trace, Why,
-    differing_rules,
+    Contrast, Desync, DesyncKind, Failed, Mechanism, Mismatch, Parting, Retry, Settled, StepId,
+    Target, Trace, Way, Why, differing_rules,
 };
 
 /// For how many steps those are started, and how often a machine's match is played on.
 const MAX_RELAUNCHED: usize = 4;
 const MAX_PLAYED_ON: usize = 4;
+/// A race may be lost only now and then. So before a machine is blamed, the step is run so often, or
+/// for so long.
+const LAST_TRIES: (usize, Duration) = (500, Duration::from_millis(500));
 
 impl Why {
     fn kind(&self) -> DesyncKind {
         match self {
-            Self::Unrepeatable(..) => DesyncKind::Unrepeatable,
+            Self::Unrepeatable(..) | Self::UnrepeatableOn(..) => DesyncKind::Unrepeatable,
             Self::Unsaved => DesyncKind::Unsaved,
             Self::Machine => DesyncKind::Machine,
             Self::Untried | Self::Open => DesyncKind::Step,
+        }
+    }
+
+    fn retry(&self) -> Option<Retry> {
+        match self {
+            Self::Unrepeatable(_, retry) | Self::UnrepeatableOn(_, retry) => Some(*retry),
+            _ => None,
         }
     }
 }
@@ -106,7 +117,9 @@ impl<'a> Inquiry<'a> {
                         None if experiment.mismatch(&ran).is_some() => None,
                         None => {
                             let sides = prose::UNSAVED_RUNS.map(str::to_owned);
-                            failure.parting = Parting::between(sides, [&passed, &failure.passed]);
+                            let (schema, runs) = (&header.state, [&passed, &failure.passed]);
+                            let fields = fields(experiment, step.peer, &failure.ran);
+                            failure.trace = parting(schema, sides, runs, &fields);
                             Some(Why::Unsaved)
                         }
                     })
@@ -122,7 +135,11 @@ impl<'a> Inquiry<'a> {
                 return Ok(Why::Unrepeatable(contrast, Retry::InNewProcess));
             }
             Relaunched::Not if !is_cleared => Why::Untried,
-            Relaunched::Not | Relaunched::Agreed => Why::Machine,
+            Relaunched::Not => Why::Machine,
+            Relaunched::Agreed => match self.try_at_length(step, &failure.ran)? {
+                Some(contrast) => return Ok(Why::Unrepeatable(contrast, Retry::AtOnce)),
+                None => Why::Machine,
+            },
         };
         // If no machine's step reproduces, this code may simply not be the game's.
         let is_alone = self.surveys.iter().any(|(&other, survey)| {
@@ -133,10 +150,26 @@ impl<'a> Inquiry<'a> {
         Ok(match lineage {
             Lineage::Whole => machine,
             Lineage::FromTheFirstState if is_alone => machine,
-            // Peers have all played on, so what a load loses would fail them all.
-            Lineage::Shorter if is_alone && header.mode() == Mode::P2p => machine,
+            // Peers have all played on, and so has a client's server. So what a load loses would
+            // fail those too.
+            Lineage::Shorter if is_alone && step.peer != Peer::Server => machine,
             _ => Why::Open,
         })
+    }
+
+    /// How a run of `step` differs from `ran`, if one of many does.
+    fn try_at_length(&self, step: StepId, ran: &Ran) -> Result<Option<Contrast>, VerifyError> {
+        let ((tries, patience), began) = (LAST_TRIES, Instant::now());
+        let found = self.approach(step).go(Way::Loaded, |experiment, _, _| {
+            let is_worthwhile =
+                |_: &_| began.elapsed() < patience && !matches!(ran, Ran::Panicked(_));
+            let mut runs = (0..tries).take_while(is_worthwhile).map(|_| experiment.run_loaded());
+            runs.find_map(|again| {
+                again.map(|it| ran.contrast(&it, experiment.game.schemas())).transpose()
+            })
+            .transpose()
+        });
+        Ok(found?.flatten())
     }
 
     fn in_new_processes(&mut self, step: StepId, ran: &Ran) -> Relaunched {
@@ -157,6 +190,9 @@ impl<'a> Inquiry<'a> {
         let is_it = |step: &StepId| step.tick == desync.tick && desync.involves(step.peer);
         if self.verdicts.iter().any(|(failure, _)| is_it(&failure.step)) {
             return Ok(());
+        }
+        if desync.runs.is_empty() {
+            return self.examine_apart(desync);
         }
         let mut runs = Vec::new();
         for &step in desync.runs.iter().filter(|step| self.surveys.contains_key(&step.peer)) {
@@ -183,9 +219,7 @@ impl<'a> Inquiry<'a> {
             }
         }
         let [(one, first, passed), (other, second, also_passed)] = &runs[..] else { return Ok(()) };
-        let (peers, kind) = (vec![one.peer, other.peer], desync.kind);
-        let (evidence, trace) = (String::new(), Trace::default());
-        let mut settled = Settled { step: *one, peers, kind, evidence, trace, failure: None };
+        let mut settled = steady(*one, other.peer, desync.kind);
         let schema = &self.replay.header().state;
         let target = Target::of_runs(schema, [first, second]).filter(|_| desync.starts_equal);
         let target = target.filter(|_| self.replay.header().mode() == Mode::P2p);
@@ -194,6 +228,7 @@ impl<'a> Inquiry<'a> {
         if let Relaunched::Differed(contrast) = self.in_new_processes(*one, first) {
             settled.kind = DesyncKind::Unrepeatable;
             settled.evidence = prose::of_retry(&contrast, Retry::InNewProcess);
+            settled.mechanism = Some(Mechanism::Varies(Retry::InNewProcess));
             self.steady.push((settled, Plan::Repeat(*one, target)));
             return Ok(());
         }
@@ -203,15 +238,66 @@ impl<'a> Inquiry<'a> {
         } else if desync.kind == DesyncKind::Rules && !desync.has_other_build() {
             settled.kind = DesyncKind::Step;
         }
-        settled.evidence = prose::of_steady([one.peer, other.peer], are_rules, desync);
+        // Of a step that only records, all else that it is given is equal.
+        if !are_rules && desync.starts_equal && !self.header(one.peer).is_of_simulation() {
+            settled.mechanism = Some(match self.in_place_of(*one, other.peer, desync)? {
+                Some(_) => Mechanism::ReadsMachine,
+                None => Mechanism::ReadsInputStatus,
+            });
+        }
+        settled.evidence =
+            prose::of_steady([one.peer, other.peer], are_rules, settled.mechanism, desync);
         let sides = [one, other].map(|step| step.peer.to_string());
         if desync.trace.checkpoints.as_ref().is_some_and(|known| !known.is_partial)
             || self.replay.header().mode() == Mode::P2p
         {
-            settled.trace.checkpoints = Parting::between(sides, [passed, also_passed]);
+            settled.trace.checkpoints =
+                Parting::between(sides, [passed, also_passed].map(|it| &it.checkpoints[..]));
         }
         self.steady.push((settled, Plan::Machines([*one, *other], target)));
         Ok(())
+    }
+
+    /// Looks for a second bug in a step whose starts differed already, by running one start as both machines.
+    fn examine_apart(&mut self, desync: &Desync) -> Result<(), VerifyError> {
+        let values = desync.differing().first().map_or(&[][..], |field| &field.values);
+        let other = values.iter().find(|(_, value)| *value != values[0].1);
+        let Some(((one, _), (other, _))) = values.first().zip(other) else { return Ok(()) };
+        let is_open = desync.kind == DesyncKind::Step
+            && !self.header(*one).is_of_simulation()
+            && self.surveys.contains_key(one);
+        let Some(timeline) = self.replay.timeline(*one).filter(|_| is_open) else { return Ok(()) };
+        let Some(version) = Track::new(timeline).last_version(desync.tick)? else { return Ok(()) };
+        let step = StepId::of(*one, &version);
+        if !self.surveys[one].failed.contains(&version.id)
+            && let Some(target) = self.in_place_of(step, *other, desync)?
+        {
+            let mechanism = Some(Mechanism::ReadsMachine);
+            let evidence = prose::of_steady([*one, *other], false, mechanism, desync);
+            let settled = Settled { evidence, mechanism, ..steady(step, *other, desync.kind) };
+            self.steady.push((settled, Plan::InPlaceOf(step, *other, target)));
+        }
+        Ok(())
+    }
+
+    /// The first of the fields of `desync` in which `step` gives something else in the place of `other`.
+    fn in_place_of(
+        &self,
+        step: StepId,
+        other: Peer,
+        desync: &Desync,
+    ) -> Result<Option<Target>, VerifyError> {
+        let header = Header { peer: other, ..self.header(step.peer).clone() };
+        let found =
+            self.approach(step).under(&header).go(Way::Loaded, |experiment, mut start, _| {
+                let fields = fields(experiment, step.peer, &experiment.run(&mut start)?);
+                let groups = &desync.summary.by_field;
+                let own =
+                    fields.iter().find(|it| groups.iter().any(|group| group.path == it.group));
+                let both = own.zip(experiment.version.state());
+                Ok(both.and_then(|(own, state)| Target::of_field(&header.state, state, &own.field)))
+            });
+        Ok(found?.flatten())
     }
 
     /// Whether `step` gives something else under the rules of `other`.
@@ -234,11 +320,19 @@ impl<'a> Inquiry<'a> {
         let mut all: Vec<(Failure, Why, Vec<Peer>)> = Vec::new();
         let mut verdicts = self.verdicts.clone();
         verdicts.sort_by_key(|(failure, _)| failure.step);
-        for (failure, why) in verdicts {
+        for (failure, mut why) in verdicts {
+            // A step that gives two results may give one many times in a row.
+            let unsteady = self.verdicts.iter().find_map(|(other, why)| {
+                Some((other.step.tick, why.retry()?)).filter(|_| other.group() == failure.group())
+            });
+            if let (Why::Machine | Why::Untried | Why::Open, Some((tick, retry))) = (&why, unsteady)
+            {
+                why = Why::UnrepeatableOn(tick, retry);
+            }
             // A bug in the step is one wherever it strikes. A machine's fault is one on each tick.
             // What stands for no step of its own is there to settle a desync of that very tick.
             let is_general =
-                matches!(why, Why::Unrepeatable(..) | Why::Unsaved) && failure.failed.times > 0;
+                (why.retry().is_some() || matches!(why, Why::Unsaved)) && failure.failed.times > 0;
             let alike = all.iter_mut().find(|(known, known_why, _)| {
                 (known_why.kind(), known.group()) == (why.kind(), failure.group())
                     && (is_general || known.step.tick == failure.step.tick)
@@ -260,22 +354,46 @@ impl<'a> Inquiry<'a> {
             }
         }
         let settle = |(failure, why, peers): (Failure, Why, Vec<Peer>)| {
-            let Failure { step, target, failed, parting, .. } = failure;
-            let evidence =
+            let Failure { step, target, failed, trace, .. } = failure;
+            let (mut kind, mut mechanism) = (why.kind(), why.retry().map(Mechanism::Varies));
+            let mut evidence =
                 prose::of_failure(&why, failure.mismatch.as_ref(), &peers, failure.is_start_seen);
+            if let Some(mismatch) =
+                failure.mismatch.filter(|it| matches!(why, Why::Open) && self.all_agreed(it))
+            {
+                (kind, mechanism) = (DesyncKind::Unexplained, Some(Mechanism::LostInSaving));
+                evidence = prose::of_lost_in_saving(&mismatch, &peers, failure.twin.as_ref());
+            }
             let plan = match why {
                 _ if matches!(failure.ran, Ran::Panicked(_)) => Plan::Panic(step),
-                Why::Unrepeatable(..) => Plan::Repeat(step, target),
+                _ if kind == DesyncKind::Unexplained => Plan::None,
+                Why::Unrepeatable(..) | Why::UnrepeatableOn(..) => Plan::Repeat(step, target),
                 Why::Unsaved => Plan::PlayOn(step, target),
                 Why::Machine | Why::Untried | Why::Open => Plan::Alone(step, target),
             };
-            let trace = Trace { checkpoints: parting, ..Trace::default() };
             let failure = Some(Failed { times: failed.times.max(1), ..failed });
-            (Settled { step, peers, kind: why.kind(), evidence, trace, failure }, plan)
+            (Settled { step, peers, kind, evidence, trace, failure, mechanism }, plan)
         };
         let mut all: Vec<_> =
             all.into_iter().map(settle).chain(self.steady.iter().cloned()).collect();
         all.sort_by_key(|(settled, _)| settled.step);
         all
     }
+
+    /// Whether two machines or more have the tick of this `mismatch`, and all have just that one.
+    fn all_agreed(&self, mismatch: &Mismatch) -> bool {
+        let has_tick = |it: &&Timeline| it.ticks().is_some_and(|all| all.contains(&mismatch.tick));
+        let has_it = |timeline: &Timeline| {
+            let mut own = self.verdicts.iter().filter(|(it, _)| it.step.peer == timeline.peer());
+            own.any(|(failure, _)| failure.mismatch.as_ref() == Some(mismatch))
+        };
+        let mut machines = self.replay.timelines().iter().filter(has_tick);
+        mismatch.recorded.is_some() && machines.clone().count() > 1 && machines.all(has_it)
+    }
+}
+
+/// A finding on a step that reproduces, as does that of `other`. It has no evidence yet.
+fn steady(step: StepId, other: Peer, kind: DesyncKind) -> Settled {
+    let (peers, evidence, trace) = (vec![step.peer, other], String::new(), Trace::default());
+    Settled { step, peers, kind, evidence, trace, failure: None, mechanism: None }
 }

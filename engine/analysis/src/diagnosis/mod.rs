@@ -4,19 +4,22 @@
 //! | --- | --- |
 //! | `failure`, `inquiry` | find the steps that fail, and settle why |
 //! | `referee` | give each correction its cause |
-//! | `child`, `target`, `watch`, `watchpoint`, `gdb` | run a step in a new process, and find the line |
+//! | `child`, `target`, `watch`, `watchpoint` | run a step in a new process, and watch a field |
+//! | `gdb`, `gdb_log`, `writes` | take down the writes, and find the line |
 //! | `clip`, `guard` | make a test of it |
 
 mod child;
 mod clip;
 mod failure;
 mod gdb;
+mod gdb_log;
 mod guard;
 mod inquiry;
 mod referee;
 mod target;
 mod watch;
 mod watchpoint;
+mod writes;
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -32,7 +35,9 @@ use crate::findings::settled::MAX_SETTLED;
 use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
-use crate::report::{Acquittal, Desync, DesyncKind, Findings, Report, Rerun, StepId, Trace};
+use crate::report::{
+    Acquittal, Desync, DesyncKind, Findings, MAX_HEADLINES, Report, Rerun, StepId, Target, Trace,
+};
 use crate::scan::summarise;
 use crate::sim::Simulation;
 use child::Launcher;
@@ -40,15 +45,13 @@ use failure::Survey;
 use guard::Guard;
 use inquiry::Inquiry;
 use referee::Experimenter;
-use target::Target;
 use watch::Plan;
 
 pub use clip::Clip;
 use rayon::prelude::*;
 
-/// How many of the files' desyncs are looked into, and how many findings are traced to their line.
-const MAX_EXAMINED: usize = 8;
-const MAX_TRACED: usize = 2;
+/// How many of the files' desyncs are looked into.
+const MAX_EXAMINED: usize = 16;
 
 /// Finds out, with the game's code, what the files leave open: the kind, the machine and the line.
 ///
@@ -82,7 +85,7 @@ pub fn diagnose<G: Simulation>(replay: &Replay) -> Result<Report, VerifyError> {
 pub(crate) type Progress<'a> = dyn Fn(usize, usize) -> bool + Sync + 'a;
 
 impl Diagnosis {
-    /// One that stays within this process. It finds no line unless the step has checkpoints, and
+    /// One that stays within this process. It finds no line unless the field is tracked, and
     /// blames no machine unless a `Lab` has played the match in this process.
     pub fn new(code: Code) -> Self {
         Self { code, relaunch: None, is_for_verdict: false }
@@ -150,7 +153,8 @@ impl Diagnosis {
         let launcher = LazyCell::new(|| self.launcher(replay));
         let usable = || launcher.as_ref()?.as_ref().ok();
         let trace = |plan: &Plan, trace: &mut Trace| match &*launcher {
-            Some(Ok(launcher)) => plan.carry_out(launcher, replay.header(), trace),
+            _ if matches!(plan, Plan::None) => {}
+            Some(Ok(launcher)) => plan.carry_out(launcher, replay, trace),
             Some(Err(error)) => trace.note = Some(prose::of_failed_launch(error)),
             None if !replay.is_played_here => trace.note = Some(prose::NO_RELAUNCH.to_owned()),
             // With no second run to part from, a debugger can only list the writes.
@@ -163,7 +167,7 @@ impl Diagnosis {
         let mut conclude = |inquiry: &Inquiry<'_>| {
             let mut all = inquiry.conclude();
             all.truncate(MAX_SETTLED);
-            for (settled, plan) in all.iter_mut().take(MAX_TRACED) {
+            for (settled, plan) in all.iter_mut().take(MAX_HEADLINES) {
                 let traced = traces.entry((settled.step, settled.kind)).or_insert_with(|| {
                     trace(plan, &mut settled.trace);
                     settled.trace.clone()
@@ -183,9 +187,11 @@ impl Diagnosis {
         if is_stopped.load(Relaxed) {
             return Ok(None);
         }
-        let roots = report.desyncs.iter().filter(|onset| onset.follows.is_none());
-        let open = roots
-            .map(|onset| &onset.desync)
+        // What seems to follow from an earlier desync may be a second bug.
+        let (roots, others): (Vec<_>, Vec<_>) =
+            report.desyncs.iter().partition(|it| it.follows.is_none());
+        let others = others.into_iter().filter(|onset| onset.desync.runs.is_empty());
+        let open = (roots.into_iter().chain(others).map(|onset| &onset.desync))
             .filter(|desync| desync.kind != DesyncKind::Inputs && desync.is_proven());
         open.take(MAX_EXAMINED).try_for_each(|desync| inquiry.examine(desync))?;
         findings.settled = conclude(&inquiry);
@@ -246,6 +252,23 @@ impl Diagnosis {
         }
         let joined = std::thread::scope(|scope| scope.spawn(survey).join());
         joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    /// Starts `gdb` on the terminal, just after the first write that differs in a `report` that a
+    /// [run](Self::run) on `replay` has given. It returns when the user quits.
+    ///
+    /// # Errors
+    /// If the report marks no such write, or `gdb` cannot be started.
+    pub fn debug(&self, replay: &Replay, report: &Report) -> io::Result<()> {
+        let traces = report.findings.iter().flat_map(|findings| {
+            let acquitted = findings.rerun.first_acquitted.iter().map(|it| &it.trace);
+            findings.settled.iter().map(|settled| &settled.trace).chain(acquitted)
+        });
+        let found =
+            { traces }.find_map(|trace| trace.breakpoint.as_ref()).zip(self.launcher(replay));
+        let none = || io::Error::other("the report marks no write at which two runs part");
+        let (breakpoint, launcher) = found.ok_or_else(none)?;
+        gdb::debug(&launcher?, breakpoint)
     }
 
     /// The shortest clip that still shows `desync`, which a [run](Self::run) on `replay` has found.

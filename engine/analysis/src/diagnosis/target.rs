@@ -1,19 +1,9 @@
 //! The field that a debugger is to watch.
 
-use serde::{Deserialize, Serialize};
-
 use crate::experiment::results::Ran;
-use crate::report::Field;
+use crate::report::{Field, Target};
 use crate::schema::{Flat, Path, Schema, Value};
 use crate::sim::{Entity, Scope};
-
-/// A field, named so that it is found wherever its entity is in a list.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Target {
-    pub(super) entity: Entity,
-    /// From the entity on.
-    pub(super) path: Path,
-}
 
 impl Target {
     /// The first number in which two states differ, or the list that one of them has more in.

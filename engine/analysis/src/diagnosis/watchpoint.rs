@@ -9,9 +9,9 @@ use std::path::{Path as FilePath, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::target::Target;
 use crate::experiment::step::Experiment;
 use crate::record::{Live, Stepper};
+use crate::report::Target;
 use crate::schema::{Holds, Locator, Path, Span};
 
 /// The file with the commands that the watched process has for gdb when it pauses.
@@ -30,6 +30,7 @@ pub(super) struct Watchpoint {
     pub(super) path: Path,
     /// Its size, if one watchpoint covered just that field.
     pub(super) size: Option<usize>,
+    pub(super) is_signed: bool,
     /// If its entity changes its position in a list, what it held at the start. The second
     /// watchpoint is then on the old position.
     pub(super) shifted_from: Option<u64>,
@@ -76,12 +77,13 @@ impl Watchpoints {
         self.read(address, WORD).map(|word| word as usize)
     }
 
-    /// The values on the way to `path`, and whether they lead all the way.
-    fn locate(&self, game: &dyn Stepper, state: &Live, path: &Path) -> (Vec<Span>, bool) {
+    /// The values on the way to `path`, whether they lead all the way, and whether that is to a
+    /// number with a sign.
+    fn locate(&self, game: &dyn Stepper, state: &Live, path: &Path) -> (Vec<Span>, bool, bool) {
         let read = |address| self.pointer(address);
         let mut locator = Locator::new(&read);
         game.locate(state, path, &mut locator);
-        (locator.spans, locator.is_found)
+        (locator.spans, locator.is_found, locator.is_signed)
     }
 
     /// Where in a `Vec` its pointer is, which the language leaves open.
@@ -135,8 +137,8 @@ impl Watchpoints {
             .state()
             .and_then(|result| Some((result, target.path_in(schema, result)?)));
         let (model, path) = after.or(before.clone().map(|path| (&experiment.start, path)))?;
-        let (model, (live, _)) = (game.load(model).ok()?, self.locate(game, state, &path));
-        let (spans, is_found) = self.locate(game, &model, &path);
+        let (model, (live, ..)) = (game.load(model).ok()?, self.locate(game, state, &path));
+        let (spans, is_found, is_signed) = self.locate(game, &model, &path);
         let at = self.address(&live, &spans)?;
 
         let size = at.span.size.unwrap_or(WORD);
@@ -153,9 +155,10 @@ impl Watchpoints {
             offsets.into_iter().take(REGISTERS - at.pointers).map(watch).collect();
 
         let is_exact = is_found && at.depth + 1 == spans.len() && unit == size;
-        let mut watchpoint = Watchpoint { size: is_exact.then_some(size), ..Watchpoint::default() };
+        let mut watchpoint =
+            Watchpoint { size: is_exact.then_some(size), is_signed, ..Watchpoint::default() };
         if let Some(before) = before.filter(|before| is_exact && *before != path) {
-            let (old, _) = self.locate(game, state, &before);
+            let (old, ..) = self.locate(game, state, &before);
             watches
                 .extend(self.address(&old, &old).map(|old| watch_command(&old.expression, unit)));
             watchpoint.shifted_from = self.read(old.last()?.address, unit);
@@ -173,7 +176,7 @@ impl Watchpoints {
     ) -> Watchpoint {
         _ = self.tell("unwatch\n");
         let Armed { watchpoint, pinned } = armed;
-        let (now, _) = self.locate(experiment.game, state, &watchpoint.path);
+        let (now, ..) = self.locate(experiment.game, state, &watchpoint.path);
         let has_moved =
             |(depth, address)| now.get(depth).is_none_or(|now: &Span| now.address != address);
         Watchpoint { is_lost: pinned.is_some_and(has_moved), ..watchpoint }

@@ -3,27 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
-use serde::{Deserialize, Serialize};
-
 use super::error::VerifyError;
 use super::step::Experiment;
 use super::verifier::{KEPT_SECONDS, Verifier};
 use crate::record::{Code, Live};
 use crate::replay::{Header, Replay, ReplayError, Timeline, VersionId};
-use crate::report::StepId;
+use crate::report::{StepId, Way};
 use crate::schema::SchemaError;
 use crate::sim::Tick;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Way {
-    /// Its start is loaded, and no other step runs.
-    Loaded,
-    /// The steps that led to it run on one state, which is never saved. That keeps what serde loses.
-    PlayedOn,
-    /// All that the machine ran before it runs, each from its loaded start. That sets up whatever
-    /// the step keeps outside its state.
-    InOrder,
-}
 
 /// How far back the state at hand goes without having been loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +35,7 @@ impl<'a> Approach<'a> {
         Some(Self { code, timeline, header: timeline.header(), step })
     }
 
-    /// By the rules in another header.
+    /// As the machine with another header, and by its rules.
     pub(crate) fn under(self, header: &'a Header) -> Self {
         Self { header, ..self }
     }

@@ -1,14 +1,21 @@
 //! One recorded step, run again in the ways that tell why it gave what it gave.
 
 use super::results::Ran;
-use crate::record::{Live, Stepper, unless_panicked};
-use crate::replay::Version;
+use crate::record::{Accesses, Live, Stepper, unless_panicked};
+use crate::replay::{Version, Written};
 use crate::report::Mismatch;
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Checkpoint, CheckpointDetail, collect_checkpoints, take_checkpoints};
 
 /// So many runs of a step miss a choice between two orders once in 32,000 times.
 pub(crate) const REPEATS: usize = 16;
+
+/// What a run has passed on its way.
+#[derive(Clone)]
+pub(crate) struct Passed {
+    pub(crate) checkpoints: Vec<Checkpoint>,
+    pub(crate) accesses: Vec<Written>,
+}
 
 /// A recorded step, ready to be run again.
 pub(crate) struct Experiment<'a> {
@@ -31,7 +38,7 @@ impl Experiment<'_> {
             Ok(events) => events?,
             Err(message) => return Ok(Ran::Panicked(message)),
         };
-        match game.save(state) {
+        match Accesses::within(|| game.save(state)) {
             Ok(saved) => Ok(Ran::Gave(schema.splice(&self.start, &saved, scope), events)),
             Err(error) if schema.is_learnt() => {
                 let value = game.value(state).and_then(|all| all.get(error.path()).cloned());
@@ -47,11 +54,8 @@ impl Experiment<'_> {
     }
 
     /// Runs it from its loaded start until it gives something else than `first`, or has often
-    /// enough not. Gives that run, and its checkpoints.
-    pub(crate) fn find_other(
-        &self,
-        first: &Ran,
-    ) -> Result<Option<(Ran, Vec<Checkpoint>)>, SchemaError> {
+    /// enough not. Gives that run, and what it passed.
+    pub(crate) fn find_other(&self, first: &Ran) -> Result<Option<(Ran, Passed)>, SchemaError> {
         // A step that panics is told as that, and would only fill the terminal.
         for _ in (1..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_))) {
             let (again, passed) = self.run_noting(&mut self.loaded()?)?;
@@ -62,15 +66,15 @@ impl Experiment<'_> {
         Ok(None)
     }
 
-    /// As [`run`](Self::run), with the checkpoints that it passes.
-    pub(crate) fn run_noting(
-        &self,
-        state: &mut Live,
-    ) -> Result<(Ran, Vec<Checkpoint>), SchemaError> {
+    /// As [`run`](Self::run), with what it passes.
+    pub(crate) fn run_noting(&self, state: &mut Live) -> Result<(Ran, Passed), SchemaError> {
+        let mut accesses = Accesses::default();
         collect_checkpoints(CheckpointDetail::Values);
+        accesses.begin_step();
         let ran = self.run(state);
-        let passed = take_checkpoints().unwrap_or_default();
-        Ok((ran?, passed))
+        let accesses = accesses.take(self.game.schemas()[0]);
+        let checkpoints = take_checkpoints().unwrap_or_default();
+        Ok((ran?, Passed { checkpoints, accesses }))
     }
 
     /// How a run departs from the record, if it does.

@@ -11,7 +11,8 @@ use crate::judge::ruling::Referee;
 use crate::prose;
 use crate::replay::{Header, Peer, Replay, ReplayError};
 use crate::report::{
-    Clue, Desync, DesyncKind, Field, Findings, MAX_FIELDS, Ruling, Settled, StepId, Trace,
+    Clue, Desync, DesyncKind, Field, Findings, MAX_FIELDS, Mechanism, Ruling, Settled, StepId,
+    Trace,
 };
 use crate::schema::{Path, printable};
 use crate::sim::{Entity, Tick};
@@ -25,6 +26,7 @@ impl Settled {
     pub(crate) fn settle(&self, desync: &mut Desync) -> bool {
         use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
         if desync.tick != self.step.tick
+            || self.kind == Unexplained
             || !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
             || !self.peers.iter().any(|&peer| desync.involves(peer))
             || !self.narrow(desync)
@@ -54,15 +56,23 @@ impl Settled {
             desync.lead = Some(self.step.peer);
         }
         desync.drop_clue(Clue::MissingTouch);
+        (desync.mechanism, desync.is_settled) =
+            (self.mechanism, self.failure.is_some() || self.mechanism.is_some());
         // A proven cause takes the place of the guesses at one.
-        if matches!(self.kind, Machine | Unsaved | Rules | Unrepeatable) {
+        if matches!(self.kind, Machine | Unsaved | Rules | Unrepeatable) || self.mechanism.is_some()
+        {
             [Clue::AfterRollback, Clue::InputStatus].into_iter().for_each(|c| desync.drop_clue(c));
             desync.evidence = desync.evidence.replace(&format!(" {}", prose::LEFT_TO_SERVER), "");
         }
+        if self.mechanism == Some(Mechanism::ReadsInputStatus) {
+            desync.add_clue(Clue::InputStatus, prose::READS_INPUT_STATUS.to_owned());
+        }
         desync.say(printable(&self.evidence));
         let checkpoints = self.trace.checkpoints.clone().or(desync.trace.checkpoints.take());
-        *desync.trace =
-            Trace { checkpoints, author: desync.trace.author.take(), ..self.trace.clone() };
+        let author = desync.trace.author.take().or_else(|| self.trace.author.clone());
+        // With a line from the accesses, it does not matter why a debugger has none.
+        let note = self.trace.note.clone().filter(|_| author.is_none());
+        *desync.trace = Trace { checkpoints, author, note, ..self.trace.clone() };
     }
 
     /// A client may differ from the server in more than the fault, for good reasons. This leaves the

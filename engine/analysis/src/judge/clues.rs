@@ -4,13 +4,9 @@ use std::collections::BTreeMap;
 
 use super::run::{Run, Side};
 use crate::prose;
-use crate::replay::{Header, Mode};
+use crate::replay::{Header, Peer};
 use crate::report::{Clue, Desync, DesyncKind, Located};
 use crate::schema::Value;
-use crate::sim::Tick;
-
-/// A rollback counts as recent for so many seconds.
-const RECENT_SECONDS: u32 = 2;
 
 /// Floats that are closer than this part of their size differ by rounding. It is some 80 units in
 /// the last place of an `f32`, which a sum in another order stays within.
@@ -33,12 +29,20 @@ fn float(value: &Value) -> Option<f64> {
     }
 }
 
+fn is_rounding(a: f64, b: f64) -> bool {
+    a != b && (a - b).abs() < ROUNDING * a.abs().max(b.abs())
+}
+
+/// Whether two values are floats that differ only in their last digits.
+pub(crate) fn differ_by_rounding(one: &Value, other: &Value) -> bool {
+    float(one).zip(float(other)).is_some_and(|(a, b)| is_rounding(a, b))
+}
+
 /// The clues that the values of `fields` give, each with its sentence.
 pub(crate) fn in_values(fields: &[Located], kind: DesyncKind) -> Vec<(Clue, String)> {
     let pairs = || fields.iter().filter_map(two_values);
     let floats: Vec<_> = pairs().filter_map(|[a, b]| float(a).zip(float(b))).collect();
     let count = |test: fn(f64, f64) -> bool| floats.iter().filter(|&&(a, b)| test(a, b)).count();
-    let is_rounding = |a: f64, b: f64| a != b && (a - b).abs() < ROUNDING * a.abs().max(b.abs());
     let clues = [
         (Clue::LastBits, 2 * count(is_rounding) >= fields.len().max(1)),
         (Clue::Nan, count(|a, b| a.is_nan() || b.is_nan()) > 0),
@@ -69,40 +73,46 @@ pub(crate) fn add_platform(desync: &mut Desync, one: &Header, other: &Header) {
     }
 }
 
-/// Adds the clues that lie in which machines had rolled back, and which had guessed an input.
-pub(crate) fn add_history(sides: &[Side<'_>], tick: Tick, desync: &mut Desync) {
-    // These patterns are too common to stand beside a fault that is known of the code which wrote the field.
-    if desync.trace.author.is_some() && desync.clues.iter().any(|clue| *clue != Clue::UnseenValue) {
+/// Adds the clue that lies in which runs of the tick gave which result.
+///
+/// That one machine had rolled back or guessed and another had not is true on many ticks, and sets
+/// them apart no more than all else that is local. So it takes a machine with two results, and
+/// another that tells whether the rollback or the guess made the difference.
+pub(crate) fn add_history(sides: &[Side<'_>], desync: &mut Desync) {
+    let (header, Some(model)) = (sides[0].header, sides[0].run) else { return };
+    let has_known_fault =
+        desync.trace.author.is_some() && desync.clues.iter().any(|it| *it != Clue::UnseenValue);
+    if has_known_fault || desync.kind != DesyncKind::Unrepeatable {
         return;
     }
-    let header = sides[0].header;
-    let differ = |one: &Side<'_>, other: &Side<'_>| !header.state.agree(one.state, other.state);
-    let peers = |sides: &[&Side<'_>]| -> Vec<_> { sides.iter().map(|side| side.peer()).collect() };
-    // A server never rolls back, so that a client once did says nothing.
-    let ever = (header.mode() == Mode::P2p).then_some(u32::MAX);
-    // The shortest look back that parts the machines just as their results do.
-    for reach in [0, RECENT_SECONDS * header.tick_rate].into_iter().chain(ever) {
-        let has_rerun =
-            |side: &&Side<'_>| side.last_rerun.is_some_and(|at| tick.since(at) <= reach);
-        let (again, once): (Vec<&Side<'_>>, Vec<_>) = sides.iter().partition(has_rerun);
-        let (Some(first), Some(steady)) = (again.first(), once.first()) else { continue };
-        if again.iter().all(|it| differ(it, steady)) && !once.iter().any(|it| differ(it, steady)) {
-            let (rerun, sides) =
-                (first.last_rerun.unwrap_or_default(), [peers(&again), peers(&once)]);
-            desync.lead = Some(first.peer());
-            desync.add_clue(Clue::AfterRollback, prose::after_rollback(desync.kind, rerun, &sides));
-            break;
-        }
-    }
+    // Each run from the same premises, with its machine and whether it is its first of the tick.
+    let runs = sides.iter().flat_map(|side| {
+        let own = side.earlier.iter().chain(side.run).enumerate();
+        own.filter(|(_, run)| model.repeats(run, header)).map(|(n, run)| (side.peer(), n == 0, run))
+    });
+    let runs: Vec<(Peer, bool, &Run)> = runs.collect();
+    // Whether the runs that `are` so all agree, and the others all have something else.
+    let part = |are: &dyn Fn(bool, &Run) -> bool| {
+        let (such, others): (Vec<&(Peer, bool, &Run)>, Vec<_>) =
+            runs.iter().partition(|it| are(it.1, it.2));
+        let agrees =
+            |(.., run): &&(Peer, bool, &Run)| header.state.agree(&run.state, &such[0].2.state);
+        let is_parted = !such.is_empty() && such.iter().all(agrees) && !others.iter().any(agrees);
+        others.first().map(|(peer, ..)| *peer).filter(|_| is_parted && such.len() > 1)
+    };
     // The engine does not let a step see whether an input is a guess.
-    let inputs = sides[0].run.filter(|_| !header.is_of_simulation()).map(Run::inputs);
-    for player in inputs.into_iter().flatten().map(|command| command.player) {
-        let has_guessed = |side: &&Side<'_>| side.run.is_some_and(|run| run.has_guessed(player));
-        let (guessed, known): (Vec<&Side<'_>>, Vec<_>) = sides.iter().partition(has_guessed);
-        let is_apart = |one: &&Side<'_>| known.iter().all(|other| differ(one, other));
-        if !guessed.is_empty() && !known.is_empty() && guessed.iter().all(is_apart) {
-            return desync
-                .add_clue(Clue::InputStatus, prose::right_guess(player, &peers(&guessed)));
+    let inputs = if header.is_of_simulation() { &[] } else { model.inputs() };
+    let by_status = inputs.iter().map(|command| command.player).find(|&player| {
+        [true, false]
+            .iter()
+            .any(|&guessed| part(&|_, run| run.has_guessed(player) == guessed).is_some())
+    });
+    match (by_status, part(&|is_first, _| is_first)) {
+        (Some(player), None) => desync.add_clue(Clue::InputStatus, prose::by_input_status(player)),
+        (None, Some(again)) => {
+            desync.lead = Some(again);
+            desync.add_clue(Clue::AfterRollback, prose::after_rollback(again));
         }
+        _ => {}
     }
 }

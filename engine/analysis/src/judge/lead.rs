@@ -23,7 +23,7 @@ pub(crate) fn writes(run: &Run) -> &[Written] {
 }
 
 fn changes(run: &Run) -> impl DoubleEndedIterator<Item = &Written> {
-    writes(run).iter().filter(|written| written.values != 0)
+    writes(run).iter().filter(|written| written.values != 0 && !written.source.0.is_access())
 }
 
 /// Two builds may have one write on other lines, so those do not count.
@@ -34,11 +34,6 @@ fn is_same_source(one: &Written, other: &Written) -> bool {
 
 fn covers(source: &Source, field: &Located) -> bool {
     field.field.path.overlaps(&source.0.fields)
-}
-
-pub(super) fn place(source: &Source) -> Place {
-    let (file, line) = source.0.line.clone().unzip();
-    Place { file, line, label: source.0.label.clone() }
 }
 
 /// Whether the game has said of this field that no load is meant to restore it.
@@ -102,8 +97,13 @@ impl Lead {
             ChangeKind::Outside => Part::Outside,
             ChangeKind::Restore => Part::NotUndone,
         };
-        let written = change.writes.iter().find(|w| fields.iter().any(|f| covers(&w.source, f)));
-        Some(Self::new(written?, part))
+        let mut all = change.writes.iter().filter(|w| fields.iter().any(|f| covers(&w.source, f)));
+        let first = all.next()?;
+        // Of several lines that accessed a field, any may be the one that changed it.
+        let is_rival = |other: &Written| {
+            other.source.0.fields == first.source.0.fields && other.source != first.source
+        };
+        (!first.source.0.is_access() || !all.any(is_rival)).then(|| Self::new(first, part))
     }
 
     /// Whether the game has said that this code reads `field`, which no load restores.
@@ -121,7 +121,8 @@ impl Lead {
 
     pub(super) fn add_to(self, desync: &mut Desync) {
         let Self { source, other, namesakes, part, is_reordered } = self;
-        let (place, other_place) = (place(&source), other.as_ref().map(place));
+        let (place, other_place) =
+            (Place::of_source(&source), other.as_ref().map(Place::of_source));
         // After an earlier difference, nothing says that this code is at fault.
         let sources = [&source].into_iter().chain(&namesakes).filter(|_| part != Part::Last);
         let hazards: BTreeSet<_> = sources.flat_map(|source| source.0.hazards()).collect();
@@ -141,7 +142,7 @@ impl Lead {
             desync.add_clue(clue, text);
         }
         let other_place = other_place.filter(|other| *other != place);
-        let author = Author { place, fields: source.0.fields.clone(), part, other_place };
+        let author = Author { other_place, ..Author::new(place, source.0.fields.clone(), part) };
         // Nothing wrote a component that an entity has only lost in a load.
         desync.trace.author =
             Some(author).filter(|it| part != Part::NotUndone || it.place != Place::default());

@@ -4,6 +4,7 @@
 //! from the engine's client and its server, `plain_client` from a client that only records, and
 //! `scan::peers` from peers' final ticks.
 
+pub(crate) mod accesses;
 pub(crate) mod checkpoints;
 pub(crate) mod client;
 pub(crate) mod clues;
@@ -15,5 +16,7 @@ pub(crate) mod prediction;
 pub(crate) mod repeats;
 pub(crate) mod ruling;
 pub(crate) mod run;
+pub(crate) mod sequence;
+pub(crate) mod uneven;
 pub(crate) mod untouched;
 pub(crate) mod window;

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use super::accesses::AccessedRuns;
 use super::clues;
 use super::culprit::{Culprit, culprit};
-use super::lead::{Lead, place};
+use super::lead::{Lead, writes};
 use super::run::{Run, Side};
 use crate::prose;
 use crate::prose::Starts;
-use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version};
+use crate::replay::{
+    Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version, Written,
+};
 use crate::report::{
-    Author, Clue, Desync, DesyncKind, Located, Part, StepId, differing_rules, fields_among,
+    Author, Clue, Desync, DesyncKind, Located, Mechanism, Part, Place, StepId, differing_rules,
+    fields_among,
 };
 use crate::schema::{Flat, Path, Spot, Value, printable};
 use crate::sim::{Entity, PlayerId, Scope, Tick};
@@ -91,6 +95,8 @@ pub(crate) fn judge(
     let has_majority = sides.len() >= 3 && sides[..2].iter().any(|it| alike(it) == sides.len() - 1);
     let is_odd =
         |side: &&Side<'_>| !case.agree(side.state, sides[usize::from(alike(first) == 1)].state);
+    // Machines that have played all along agree in whatever they have long had wrong.
+    let has_majority = has_majority && desync.mechanism != Some(Mechanism::Join);
     let odd_one_out = has_majority.then(|| sides.iter().find(is_odd)).flatten().map(Side::peer);
     Desync { odd_one_out, rule, ..desync }
 }
@@ -135,8 +141,8 @@ pub(crate) fn judge_remark(
         _ => return None,
     };
     let mut desync = Desync::without_fields(tick, kind, peer);
-    let (place, fields) = (place(source), source.0.fields.clone());
-    desync.trace.author = Some(Author { place, fields, part, other_place: None });
+    desync.trace.author =
+        Some(Author::new(Place::of_source(source), source.0.fields.clone(), part));
     Some(Desync { evidence: printable(text).into_owned(), starts_equal: false, ..desync })
 }
 
@@ -272,9 +278,11 @@ impl<'a> Case<'a> {
             self.of_step(fields, starts)
         } else if starts == Starts::Unequal && had_differed() {
             let joiners = self.sides.iter().filter(|side| side.run.is_none()).map(Side::peer);
-            let evidence =
-                prose::earlier_difference(*tick, &Vec::from_iter(joiners), self.sides.len());
-            self.desync(DesyncKind::Start, fields, evidence)
+            let joiners = Vec::from_iter(joiners);
+            let evidence = prose::earlier_difference(*tick, &joiners, self.sides.len());
+            let is_join = *tick > Tick(0) && (1..self.sides.len()).contains(&joiners.len());
+            let mechanism = is_join.then_some(Mechanism::Join);
+            Desync { mechanism, ..self.desync(DesyncKind::Start, fields, evidence) }
         } else if let Some(player) = other_input {
             self.of_inputs(player, fields)
         } else {
@@ -356,9 +364,29 @@ impl<'a> Case<'a> {
         desync
     }
 
+    /// Where the accesses of the first run and of `other` part.
+    fn parting(&self, other: &(Peer, &Run), fields: &[Located]) -> Option<Result<Author, String>> {
+        let (first, header) = (&self.runs[0], self.header);
+        let second = self.sides.iter().find(|side| side.peer() == other.0)?.header;
+        let names = match self.is_one_machine() {
+            true => ["the first run", "the later one"].map(str::to_owned),
+            false => [first.0, other.0].map(|peer| peer.to_string()),
+        };
+        let runs = AccessedRuns {
+            schema: &header.state,
+            names,
+            writes: [writes(first.1), writes(other.1)],
+            fields,
+            are_other_builds: header.build != second.build
+                || header.simulation_version != second.simulation_version,
+        };
+        // A shared copy has lost its accesses.
+        runs.parting().filter(|_| !header.shared && !second.shared)
+    }
+
     /// The fields were equal when the step began, and so were its inputs.
-    fn of_step(&self, fields: Vec<Located>, starts: Starts) -> Desync {
-        let (Self { tick, header, runs, .. }, is_comparable) = (self, starts != Starts::Unequal);
+    fn of_step(&self, mut fields: Vec<Located>, starts: Starts) -> Desync {
+        let (Self { header, runs, .. }, is_comparable) = (self, starts != Starts::Unequal);
         let other = self.dissenter();
         let between =
             other.and_then(|(_, other)| Lead::between(&header.state, [runs[0].1, other], &fields));
@@ -371,7 +399,21 @@ impl<'a> Case<'a> {
             false => other.and_then(|(_, other)| Lead::last(&[runs[0].1, other], &fields)),
         };
         let given = lead.as_ref().filter(|_| is_comparable).and_then(|lead| self.other_given(lead));
-        let mut desync = Desync { is_consequence, ..self.led_by(lead, DesyncKind::Step, fields) };
+        let parting = other.filter(|_| is_comparable).and_then(|it| self.parting(it, &fields));
+        if let Some(Ok(author)) = &parting {
+            fields.sort_by_key(|located| !located.group.overlaps(&author.fields));
+        }
+        let is_access = |it: &Written| {
+            it.source.0.is_access() && fields.iter().any(|f| f.group.overlaps(&it.source.0.fields))
+        };
+        let is_tracked = runs.iter().any(|(_, run)| writes(run).iter().any(is_access));
+        let mut desync =
+            Desync { is_consequence, is_tracked, ..self.led_by(lead, DesyncKind::Step, fields) };
+        match parting {
+            Some(Ok(author)) => desync.trace.author = Some(author),
+            Some(Err(note)) if desync.trace.author.is_none() => desync.trace.note = Some(note),
+            _ => {}
+        }
         if let Some(given) = given {
             desync.drop_clue(Clue::UnseenValue);
             desync.add_clue(Clue::OutsideValue, prose::of_other_given(&given.field));
@@ -391,7 +433,7 @@ impl<'a> Case<'a> {
             desync.say(premises.unwrap_or_else(|| prose::repeated(header, starts)));
             let guess = runs[0].1.lone_guess(runs[1].1);
             if let Some(player) = guess.filter(|_| !header.is_of_simulation()) {
-                desync.add_clue(Clue::InputStatus, prose::first_guess(player));
+                desync.say(prose::first_guess(player));
             }
             (desync.kind, desync.machines) = (DesyncKind::Unrepeatable, vec![header.peer]);
             return desync;
@@ -405,7 +447,7 @@ impl<'a> Case<'a> {
                 (first.kind, own.iter().map(Desync::suspect).collect());
             desync.say(prose::even_one_machine(&first.fields[0]));
         }
-        clues::add_history(self.sides, *tick, &mut desync);
+        clues::add_history(self.sides, &mut desync);
         desync
     }
 }

@@ -25,7 +25,6 @@ pub(crate) struct PlainJudge<'a> {
     /// Why each recent version is wrong, if it is.
     pub(crate) reasons: BTreeMap<VersionId, Misprediction>,
     furthest: Tick,
-    last_rerun: Option<Tick>,
     sent: HashSet<StateHash>,
     /// The desync that began the server's latest row of inputs which were never sent.
     unsent: Option<Desync>,
@@ -34,7 +33,7 @@ pub(crate) struct PlainJudge<'a> {
 impl<'a> PlainJudge<'a> {
     pub(crate) fn new(header: &'a Header, me: PlayerId) -> Self {
         let (reasons, sent) = (BTreeMap::new(), HashSet::new());
-        Self { header, me, reasons, furthest: Tick(0), last_rerun: None, sent, unsent: None }
+        Self { header, me, reasons, furthest: Tick(0), sent, unsent: None }
     }
 
     pub(crate) fn judge(
@@ -46,7 +45,6 @@ impl<'a> PlainJudge<'a> {
         let (schema, tick) = (&self.header.state, version.tick);
         let is_new = tick > self.furthest;
         self.furthest = self.furthest.max(tick);
-        self.last_rerun = if is_new { self.last_rerun } else { Some(tick) };
 
         let before = server.state(tick - 1)?;
         let truth = server.last_version(tick)?.and_then(|step| Run::new(schema, step, before));
@@ -78,8 +76,7 @@ impl<'a> PlainJudge<'a> {
             let is_own = player == self.me;
             wrong(if is_own { Reason::OtherOwnInput } else { Reason::UnknownInput(player) })
         } else {
-            let (earlier, last_rerun) = (&recent.runs(schema, tick), self.last_rerun);
-            let own = Side { earlier, last_rerun, ..Side::of(self.header, &own) };
+            let own = Side { earlier: &recent.runs(schema, tick), ..Side::of(self.header, &own) };
             let sides = [Side::of(server, &truth), own];
             Judged::Desync(judge_states(tick, &sides, Premises::Recorded).into())
         })

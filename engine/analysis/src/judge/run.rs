@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::replay::{Change, ChangeKind, Header, Peer, Version};
 use crate::schema::{Flat, Path, Schema};
-use crate::sim::{Command, Origin, PlayerId, Scope, Tick};
+use crate::sim::{Command, Origin, PlayerId, Scope};
 
 /// A version that has an outcome.
 #[derive(Clone)]
@@ -107,8 +107,6 @@ pub(crate) struct Side<'a> {
     pub(crate) run: Option<&'a Run>,
     /// Its other runs of the tick.
     pub(crate) earlier: &'a [Run],
-    /// The latest tick up to this one that it ran more than once.
-    pub(crate) last_rerun: Option<Tick>,
 }
 
 impl<'a> Side<'a> {
@@ -118,7 +116,7 @@ impl<'a> Side<'a> {
 
     /// A state that came of no recorded run.
     pub(crate) fn given(header: &'a Header, state: &'a Flat) -> Self {
-        Self { header, state, run: None, earlier: &[], last_rerun: None }
+        Self { header, state, run: None, earlier: &[] }
     }
 
     pub(crate) fn peer(&self) -> Peer {

@@ -1,9 +1,10 @@
 //! What would remove a correction, and what to do about a desync.
 
+use super::field_name;
 use crate::replay::{Header, Loss, Mode};
 use crate::report::{
-    Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Onset, Party, Remedy, Report, Retry,
-    Verdict,
+    Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Mechanism, Onset, Party, Remedy,
+    Report, Retry, Verdict,
 };
 
 impl Party {
@@ -57,7 +58,7 @@ impl DesyncKind {
                 "Make saving and loading keep this field: look at its `Clone`, or at the code that copies the state."
             }
             Self::Unrepeatable => {
-                "Look for what the step reads outside the saved state: a global, a cache, a generator, a clock or a hash map's order."
+                "Look for what the step reads outside the saved state: a global, a cache, a generator, a clock, a hash map's order, an address or another thread's work."
             }
             Self::Rules => "Run the same build and rules on every machine, and try again.",
             Self::Unrecorded => {
@@ -94,10 +95,63 @@ pub(crate) fn of_nondeterminism(contrast: &Contrast, retry: Retry) -> String {
     format!("{} {}", super::trace::of_retry(contrast, retry), kind.advice(false))
 }
 
+impl Mechanism {
+    const fn advice(self) -> &'static str {
+        match self {
+            Self::Varies(Retry::AtOnce) => {
+                "Look for what changes from one run to the next: a thread that races the step, a hash map's order, an address, a clock, or a global such as a generator."
+            }
+            Self::Varies(Retry::InNewProcess) => {
+                "Look for what each process has of its own: the order of a hash map that outlives the step, an address, or a value that unsafe or foreign code leaves uninitialised."
+            }
+            Self::Varies(_) => {
+                "Look for what earlier steps leave behind: a global, a cache, or a value that unsafe or foreign code leaves uninitialised."
+            }
+            Self::ReadsMachine => {
+                "Keep what is local, such as the player, the camera or the selection, from changing the state."
+            }
+            Self::ReadsInputStatus => "Let only effects look at whether an input is a guess.",
+            Self::LostInSaving => {
+                "Make a loaded state behave as the saved one did: keep an index in place of a shared pointer, and save or rebuild each skipped field. It matters once a machine loads a state."
+            }
+            Self::UnevenChange => {
+                "Make that change inside the step, on a tick that all machines agree on."
+            }
+            Self::Join => {
+                "Run `retick history` with `--field` on that field. It shows whether the others' value went wrong earlier; if not, look at what a joiner is sent and how it loads that."
+            }
+        }
+    }
+}
+
 impl Desync {
+    /// The change to the game's code that would give its line, if it has a field and no line.
+    fn way_to_line(&self) -> Option<String> {
+        use DesyncKind::{Machine, OutsideStep, Rules, Step, Unrepeatable, Unsaved};
+        let is_written =
+            matches!(self.kind, Machine | OutsideStep | Rules | Step | Unrepeatable | Unsaved);
+        let has_line = self.is_tracked
+            || self.trace.author.is_some()
+            || self.trace.runs.iter().flat_map(|run| &run.writes).any(|it| it.is_first_to_differ);
+        let group = &self.summary.by_field.first().filter(|_| is_written && !has_line)?.path;
+        let path = self.path().filter(|path| path.is_within(group)).map_or(self.path()?, |_| group);
+        let mut holders = std::iter::successors(Some(path.clone()), |path| path.parent());
+        let (holder, name) =
+            holders.find_map(|it| Some((it.clone(), field_name(&it.last_name()?))))?;
+        let of = holder.parent().filter(|outer| !outer.is_empty());
+        let of = of.map_or("the state".to_owned(), |outer| field_name(&outer));
+        Some(format!(
+            "For the line from the files alone, change `{name}: T` in {of} to `{name}: Tracked<T>`, \
+             with `use retick_record::Tracked` or `retick::Tracked`, and record again."
+        ))
+    }
+
     /// What to do about it, as a sentence.
     pub fn advice(&self) -> &'static str {
         let has = |clue| self.clues.contains(&clue);
+        if let Some(mechanism) = self.mechanism {
+            return mechanism.advice();
+        }
         match self.kind {
             DesyncKind::Unexplained if !self.runs.is_empty() => {
                 "Run the game's `diagnose`. It runs the step again, which tells a bug from a missing `touch`."
@@ -132,8 +186,11 @@ impl Report {
     pub(crate) fn next_steps(&self, header: &Header) -> Vec<String> {
         // A log's game is in another language.
         let can_rerun = self.coverage.checked == Checked::Files && !header.imported;
+        let headlines = self.headlines();
         let mut steps: Vec<String> =
-            self.headlines().map(|onset| onset.desync.advice().to_owned()).collect();
+            headlines.iter().map(|onset| onset.desync.advice().to_owned()).collect();
+        let in_rust = headlines.iter().filter(|_| !header.imported);
+        steps.extend(in_rust.filter_map(|onset| onset.desync.way_to_line()));
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
         let is_open = |desync: &Desync| {
             matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
@@ -188,7 +245,8 @@ impl Report {
         steps.extend(
             advice.iter().filter(|(applies, _)| *applies).map(|(_, text)| (*text).to_owned()),
         );
-        steps.dedup();
+        let mut seen = std::collections::BTreeSet::new();
+        steps.retain(|step| seen.insert(step.clone()));
         steps
     }
 }

@@ -4,7 +4,7 @@ use super::listed;
 use crate::replay::{Header, Peer};
 use crate::report::{Clue, DesyncKind, Field, Place};
 use crate::schema::printable;
-use crate::sim::{PlayerId, Tick};
+use crate::sim::PlayerId;
 
 /// Of a pattern in the values that differ.
 pub(crate) fn in_values(clue: Clue, kind: DesyncKind) -> String {
@@ -42,33 +42,22 @@ pub(crate) fn platforms(headers: [&Header; 2]) -> String {
     format!("{both}. {what} and `usize` may differ between them.")
 }
 
-pub(crate) fn after_rollback(
-    kind: DesyncKind,
-    tick: Tick,
-    [again, once]: &[Vec<Peer>; 2],
-) -> String {
-    let guess = if kind == DesyncKind::Unrepeatable { "So" } else { "That may be chance, or" };
-    let (again, once) = (listed(again), listed(once));
+pub(crate) fn after_rollback(again: Peer) -> String {
     format!(
-        "{again} had run tick {tick} again after a rollback, and {once} had not. {guess} the step \
-         may keep something that a load does not restore."
+        "The machines' first runs of this tick agree, and {again} got something else after a \
+         rollback. So the step may keep something that a load does not restore."
     )
 }
 
-pub(crate) fn right_guess(player: PlayerId, guessers: &[Peer]) -> String {
+pub(crate) fn by_input_status(player: PlayerId) -> String {
     format!(
-        "Player {player}'s input was a right guess on {}, and known elsewhere. That is common, and \
-         matters only if the step looks at an input's status.",
-        listed(guessers)
-    )
-}
-
-pub(crate) fn first_guess(player: PlayerId) -> String {
-    format!(
-        "Player {player}'s input was a guess the first time. That matters if the step looks at an \
+        "Every run in which player {player}'s input was a right guess has one result, and every run \
+         that knew it has another, first runs and later ones alike. So the step may look at an \
          input's status."
     )
 }
+
+pub(crate) const READS_INPUT_STATUS: &str = "The result goes by whether an input is a guess.";
 
 pub(crate) fn missing_touch(entity: &str) -> String {
     format!("{entity}, which the client had wrong, may have taken part.")

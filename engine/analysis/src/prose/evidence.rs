@@ -112,7 +112,8 @@ pub(crate) fn earlier_difference(tick: Tick, joiners: &[Peer], machines: usize) 
         0 => "The machines differed before their first step.".to_owned(),
         _ if (1..machines).contains(&joiners.len()) => {
             format!(
-                "That is the state from which {} went on, and not a step's result.",
+                "That is the state from which {} went on, and not a step's result. Either side may \
+                 be stale: a load may lose a value, or rebuild one that had long been wrong.",
                 listed(joiners)
             )
         }
@@ -220,4 +221,18 @@ pub(crate) const COMPARED_PREMISES: &str =
 
 pub(crate) fn of_failed_load(peer: Peer) -> String {
     format!("{peer} began to load that tick and never finished, so it panicked in the load.")
+}
+
+pub(crate) fn first_guess(player: PlayerId) -> String {
+    format!("Player {player}'s input was a guess only the first time, which a step can see.")
+}
+
+/// Of a field that the `first` machines changed after tick `before`, and the others after later ones.
+pub(crate) fn uneven_change(first: &[Peer], before: Tick, later: &[(Peer, Tick)]) -> String {
+    let later = listed(later.iter().map(|(peer, tick)| format!("on {peer} after tick {tick}")));
+    format!(
+        "That is before the step ran. Each machine changed it outside any step, but not at the same \
+         point: on {} after tick {before}, and {later}.",
+        listed(first)
+    )
 }

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::{counted, figure, listed, listed_and_more, table};
 use crate::replay::Mode;
 use crate::report::{
-    Blindness, Checked, CorrectionGroup, Coverage, Desync, DesyncKind, Onset, PeerReport, Report,
-    Shots, Unseen, Verdict,
+    Blindness, Checked, CorrectionGroup, Coverage, Desync, Onset, PeerReport, Report, Shots,
+    Unseen, Verdict,
 };
 use crate::schema::printable;
 
@@ -59,20 +59,15 @@ impl Report {
 
     /// The headlines in full, the other findings a line each, and the consequences as a count.
     fn write_findings(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (onset, before) in self.headlines().zip(["", "\n\n"]) {
-            f.write_str(before)?;
+        let headlines = self.headlines();
+        for (position, onset) in headlines.iter().enumerate() {
+            f.write_str(if position == 0 { "" } else { "\n\n" })?;
             desync(f, onset)?;
         }
-        let is_told = |onset: &&Onset| self.headlines().any(|told| std::ptr::eq(told, *onset));
-        // A step that reproduces has done nothing wrong with a start that differed already.
-        let is_all_rerun = self.coverage.checked == Checked::Code;
-        let follows = |Onset { desync, follows, .. }: &&Onset| {
-            let is_sound =
-                is_all_rerun && desync.kind == DesyncKind::Step && desync.runs.is_empty();
-            follows.is_some() || is_sound && !desync.starts_equal && desync.lead.is_none()
-        };
+        let is_told = |onset: &&Onset| headlines.iter().any(|told| std::ptr::eq(*told, *onset));
+        let untold = self.desyncs.iter().filter(|onset| !is_told(onset));
         let (consequences, others): (Vec<_>, Vec<_>) =
-            self.desyncs.iter().filter(|onset| !is_told(onset)).partition(follows);
+            untold.partition(|onset| self.is_consequence(onset));
         let (proven, suspects): (Vec<_>, Vec<_>) =
             others.into_iter().partition(|onset| onset.desync.is_proven());
         if let Some(first) = consequences.iter().map(|onset| onset.desync.tick).min() {

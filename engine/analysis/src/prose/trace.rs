@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{brief, contrasted, counted, field_name, listed};
+use super::{brief, contrasted, counted, field_name, listed, listed_and_more};
 use crate::replay::Peer;
 use crate::report::{
-    Author, Clue, Contrast, Desync, FieldWrite, Flaw, Mismatch, Part, Parting, Place, Rerun, Retry,
-    StepId, Trace, WatchedRun, Why,
+    Author, Contrast, Desync, FieldWrite, Flaw, Mechanism, Mismatch, Part, Parting, Place, Rerun,
+    Retry, StepId, Trace, WatchedRun, Why,
 };
 use crate::schema::{Path, Value, printable};
 
@@ -75,6 +75,9 @@ pub(crate) fn of_failure(
         if is_start_seen { "" } else { " Or the state was written just before the step, unseen." };
     match why {
         Why::Unrepeatable(contrast, retry) => of_retry(contrast, *retry),
+        Why::UnrepeatableOn(tick, _) => format!(
+            "Run again here, the step of {who} {result}. That blames no machine: on tick {tick} the step gives two results in that field."
+        ),
         Why::Unsaved => format!(
             "The step of {who} reproduces when the match is played on. From a saved and loaded state it {result}."
         ),
@@ -91,21 +94,82 @@ pub(crate) fn of_failure(
     }
 }
 
+/// Of machines that agree on a result which no run from a loaded state gives.
+pub(crate) fn of_lost_in_saving(
+    mismatch: &Mismatch,
+    peers: &[Peer],
+    twin: Option<&Path>,
+) -> String {
+    let values = contrasted([&mismatch.computed, &mismatch.recorded]).join(" and not ");
+    let cause = match twin {
+        Some(twin) => format!(
+            "In the match it changed along with {}, and here only that does. So saving probably splits a pointer that the two share, such as an `Rc`.",
+            field_name(twin)
+        ),
+        None => "So saving loses something that the step reads, such as a skipped field or that two fields share a pointer. Or the match was played with other code.".to_owned(),
+    };
+    format!(
+        "{} agreed. But from a saved and loaded state, the step gives {} as {values}. {cause}",
+        listed(peers),
+        field_name(&mismatch.path)
+    )
+}
+
 /// What follows if the steps of both `peers` reproduce, and still differ.
-pub(crate) fn of_steady([one, other]: [Peer; 2], are_rules: bool, desync: &Desync) -> String {
-    let reads_status = desync.clues.contains(&Clue::InputStatus);
-    let status = if reads_status { ", or whether an input is a guess" } else { "" };
-    match are_rules {
-        true => format!(
+pub(crate) fn of_steady(
+    [one, other]: [Peer; 2],
+    are_rules: bool,
+    mechanism: Option<Mechanism>,
+    desync: &Desync,
+) -> String {
+    match mechanism {
+        _ if are_rules => format!(
             "Both steps reproduce here, each by its own rules, and that of {one} changes under those of {other}."
         ),
-        false if !desync.starts_equal => "Both steps reproduce here.".to_owned(),
-        false if one == other => {
-            "Both runs reproduce here, so the step reads whether an input is a guess.".to_owned()
+        Some(Mechanism::ReadsInputStatus) => {
+            "Both runs reproduce here on either machine, and only the inputs' status sets them apart.".to_owned()
         }
-        false => {
-            format!("Both steps reproduce here, so the step reads which machine it is on{status}.")
-        }
+        Some(_) if !desync.starts_equal => format!(
+            "But it does not: from the very start that {one} had, the step gives something else in the place of {other}. So it reads which machine it is on."
+        ),
+        None if !desync.starts_equal => "Both steps reproduce here.".to_owned(),
+        _ => "Both steps reproduce here, so the step reads which machine it is on.".to_owned(),
+    }
+}
+
+/// Of a tracked field whose `lines` cannot be told apart.
+pub(crate) fn of_unhashed(field: &Path, lines: &[Place]) -> String {
+    format!(
+        "The machines' accesses to {} are on the same lines, and what each left is not known: the \
+         value is large, unordered or gone. Track the field inside it. The lines are {}.",
+        field_name(field),
+        listed_and_more(lines.iter().take(4).map(Place::to_string), lines.len().saturating_sub(4))
+    )
+}
+
+pub(crate) const SAME_ACCESSES: &str = "The recorded accesses to that field show no line. It may \
+    have been replaced as a whole, or changed through a cell or a lock.";
+pub(crate) const MANY_ACCESSES: &str =
+    "The machines' accesses agree as far as they are recorded, which is 16,384 changes of line.";
+pub(crate) const RUNS_AGREE: &str = "Under the debugger no two runs differed in that field, so \
+    there is no line. The step may depend on an address or on timing; try again.";
+pub(crate) const SAME_LINES: &str = "Both runs write it on the same lines, and the debugger cannot \
+    tell which of them first wrote something else.";
+pub(crate) const MANY_WRITES: &str =
+    "The runs agree in their first million writes, and later ones were not watched.";
+
+pub(crate) const NOT_ALL_WRITES: &str =
+    "Those are the first of its writes. With no second run to compare, none stands out.";
+
+/// Of the only run that this build can give, which may `pass` the value that `peer` recorded.
+pub(crate) fn of_lone_run(peer: Peer, recorded: &Option<Value>, passes: bool) -> String {
+    match (brief(recorded), passes) {
+        (value, true) => format!(
+            "{peer} recorded {value}, which the field holds here on the way. Nothing shows which write that machine left out."
+        ),
+        (value, false) => format!(
+            "{peer} recorded {value}, and no write here gives that value. It came of other code, or of a branch that this build does not take."
+        ),
     }
 }
 
@@ -155,6 +219,10 @@ impl Display for Author {
         };
         match self.part {
             Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
+            Part::Extra => {
+                write!(f, "The accesses to {fields} part {by}")?;
+                self.only_in.iter().try_for_each(|run| write!(f, ", where only {} came", safe(run)))
+            }
             Part::Last => write!(f, "The step's last write to {fields} is {by}"),
             Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
             Part::Unordered => write!(f, "Here the later of the two writes was {by}"),
@@ -208,9 +276,14 @@ impl Display for Parting {
 impl Display for FieldWrite {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mark = if self.is_first_to_differ { "->" } else { "  " };
-        let Some((own, callers)) = self.stack.split_first() else { return Ok(()) };
+        let Some((own, callers)) = self.stack.get(self.frame..).and_then(<[_]>::split_first) else {
+            return Ok(());
+        };
         write!(f, "  {mark} {own}")?;
         self.value.iter().try_for_each(|value| write!(f, " sets {}", safe(value)))?;
+        if self.frame > 0 {
+            write!(f, " through {}", self.stack[0])?;
+        }
         callers.iter().take(2).try_for_each(|caller| write!(f, ", from {caller}"))?;
         match &self.code {
             Some(code) if self.is_first_to_differ => write!(f, "\n       | {}", safe(code)),
@@ -221,16 +294,18 @@ impl Display for FieldWrite {
 
 impl WatchedRun {
     /// A heading, and a line each for at `most` so many writes round the first that differs.
-    fn text(&self, field: &str, most: usize) -> String {
+    /// Without one, they are those round the position of the `parting` in the other run.
+    fn text(&self, field: &str, most: usize, parting: Option<usize>) -> String {
         let heading = format!("Writes to {field} {}:", safe(&self.name));
         if self.writes.is_empty() {
             return heading + " none that changes it.";
         }
-        let marked = self.writes.iter().position(|write| write.is_first_to_differ).unwrap_or(0);
+        let marked = self.writes.iter().position(|write| write.is_first_to_differ);
+        let marked = marked.or(parting).unwrap_or(0).min(self.writes.len());
         let (skipped, mut lines) = (marked.saturating_sub(most / 2), vec![heading]);
-        let more = self.writes.len().saturating_sub(skipped + most);
-        if skipped > 0 {
-            lines.push(format!("     {} that the runs share", counted(skipped, "write")));
+        let more = self.writes.len().saturating_sub(skipped + most).saturating_add(self.later);
+        if let earlier @ 1.. = skipped.saturating_add(self.earlier) {
+            lines.push(format!("     {} that the runs share", counted(earlier, "write")));
         }
         lines.extend(self.writes[skipped..].iter().take(most).map(FieldWrite::to_string));
         lines.extend((more > 0).then(|| format!("     and {more} more")));
@@ -250,7 +325,9 @@ impl Trace {
     /// A few lines for each watched run, with at `most` so many writes. An arrow marks the first that differs.
     pub fn writes(&self, most: usize) -> Vec<String> {
         let field = self.watched.as_ref().map_or("the field".to_owned(), field_name);
-        self.runs.iter().take(2).map(|run| run.text(&field, most)).collect()
+        let marked = |run: &WatchedRun| run.writes.iter().position(|it| it.is_first_to_differ);
+        let parting = self.runs.iter().find_map(marked);
+        self.runs.iter().take(2).map(|run| run.text(&field, most, parting)).collect()
     }
 }
 

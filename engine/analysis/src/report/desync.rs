@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::Verdict;
 use super::field::{Field, Located, MAX_FIELDS, Values};
-use super::rerun::StepId;
+use super::rerun::{Mechanism, StepId};
 use super::trace::Trace;
 use crate::replay::Peer;
 use crate::schema::{Path, Value};
@@ -57,6 +57,11 @@ pub struct Desync {
     pub(crate) clue_texts: Vec<String>,
     /// The machine to which a clue points.
     pub(crate) lead: Option<Peer>,
+    pub(crate) mechanism: Option<Mechanism>,
+    /// Whether an experiment has shown that it needs no earlier difference.
+    pub(crate) is_settled: bool,
+    /// Whether accesses to its field are recorded.
+    pub(crate) is_tracked: bool,
     /// Whether heavy mode found it.
     pub(crate) is_heavy: bool,
     /// Whether the code that wrote it reads a field that differed already.
@@ -106,7 +111,7 @@ pub enum DesyncKind {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Clue {
-    /// One side had run this tick or a recent one again, and the other had not.
+    /// The machines' first runs of the tick agree, and a run after a rollback does not.
     AfterRollback,
     /// Floats differ in their last digits only.
     LastBits,
@@ -116,7 +121,7 @@ pub enum Clue {
     SignedZero,
     /// The same values are in other places.
     Reordered,
-    /// The inputs were equal, but one was a guess on one side only.
+    /// The inputs were equal, and the result goes by whether one of them was a guess.
     InputStatus,
     /// The machines' targets or profiles differ.
     Platform,
@@ -207,6 +212,9 @@ impl Desync {
             runs: Vec::new(),
             clue_texts: Vec::new(),
             lead: None,
+            mechanism: None,
+            is_settled: false,
+            is_tracked: false,
             is_heavy: false,
             is_consequence: false,
             is_load: false,

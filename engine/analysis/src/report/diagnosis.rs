@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::desync::{Clue, DesyncKind, FieldCounts};
-use super::rerun::{Rerun, Ruling, StepId};
+use super::rerun::{Mechanism, Ruling, StepId};
 use super::trace::Trace;
 use crate::replay::{MatchId, Peer};
 use crate::schema::Path;
@@ -35,6 +35,8 @@ pub(crate) struct Settled {
     pub(crate) trace: Trace,
     /// If the step does not reproduce, which makes it a desync whether or not the files show one.
     pub(crate) failure: Option<Failed>,
+    #[serde(default)]
+    pub(crate) mechanism: Option<Mechanism>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,4 +48,41 @@ pub(crate) struct Failed {
     /// How many steps it stands for, and the tick of the last.
     pub(crate) times: u32,
     pub(crate) until: Tick,
+}
+
+/// What a [`Diagnosis`](crate::Diagnosis) has run again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rerun {
+    /// The steps of all machines.
+    pub steps: u64,
+    /// The steps that could not be, since a file lacks their start or what they rewind to.
+    pub skipped: u64,
+    /// For each machine whose steps this build cannot run, why not. Safe to print.
+    pub refused: Vec<String>,
+    /// The steps that the files alone leave unexplained, and that have a cause after all.
+    pub acquitted: u64,
+    /// The first of those.
+    pub first_acquitted: Option<Acquittal>,
+}
+
+impl Rerun {
+    /// Whether there were steps, and every machine's could be run.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.steps > 0 && self.refused.is_empty()
+    }
+}
+
+/// A correction whose cause no `touch` reports.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Acquittal {
+    /// The tick of the step.
+    pub tick: Tick,
+    /// The client.
+    pub peer: Peer,
+    /// The cause, as a clause.
+    pub cause: String,
+    /// Where the server's step departs from the client's, and so where the `touch` belongs.
+    pub trace: Trace,
 }

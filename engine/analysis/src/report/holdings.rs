@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::replay::{Chunk, Header, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
+use crate::replay::{Chunk, Header, MarkKind, Peer, Replay};
 use crate::schema::Path;
 use crate::sim::{Chat, Message, PlayerId};
 
@@ -27,25 +27,6 @@ pub struct Holdings {
 }
 
 impl Holdings {
-    /// Whether `timeline` may hold more than its [outlines](Timeline::outlines) show: the messages of
-    /// the engine's server and clients, or source files, which a game names from its first step on.
-    ///
-    /// # Errors
-    /// If a chunk is corrupt.
-    pub fn need_whole_chunks(timeline: &Timeline) -> Result<bool, ReplayError> {
-        let header = timeline.header();
-        if header.diagnostics.checkpoints
-            || header.mode() == Mode::Server && header.is_of_simulation()
-        {
-            return Ok(true);
-        }
-        let has_step =
-            |chunk: &Result<Chunk, _>| !chunk.as_ref().is_ok_and(|it| it.versions.is_empty());
-        let mut first = Self::default();
-        timeline.chunks().find(has_step).transpose()?.inspect(|chunk| first.add(header, chunk));
-        Ok(!first.source_files.is_empty())
-    }
-
     /// Counts a chunk of the timeline that has this `header`.
     pub fn add(&mut self, header: &Header, chunk: &Chunk) {
         if !header.blanked {

@@ -33,7 +33,7 @@ pub(crate) use contents::*;
 pub use correction::*;
 pub use coverage::*;
 pub use desync::*;
-pub(crate) use diagnosis::*;
+pub use diagnosis::*;
 pub use field::*;
 pub use figures::*;
 pub use finding::*;
@@ -44,6 +44,9 @@ pub use rerun::*;
 pub use tick::*;
 pub use trace::*;
 pub use verified::*;
+
+/// How many findings are told in full.
+pub(crate) const MAX_HEADLINES: usize = 8;
 
 /// What [`explain`](crate::explain) found. It prints as a summary for people,
 /// and serialises to the JSON of `retick explain`.
@@ -147,17 +150,33 @@ impl Report {
         }
     }
 
-    /// The first desync, and any later one that matters more: it lasts or spreads where the first
-    /// does not, and nothing earlier accounts for it.
-    pub(crate) fn headlines(&self) -> impl Iterator<Item = &Onset> {
+    /// The findings that are told in full: the first, each other bug with a cause of its own, and a
+    /// later difference that lasts or spreads where those do not, unless it is a consequence.
+    pub(crate) fn headlines(&self) -> Vec<&Onset> {
+        let mut all: Vec<_> = self.desyncs.first().into_iter().collect();
+        for onset in self.desyncs.iter().skip(1).filter(|onset| onset.has_own_cause()) {
+            if all.len() < MAX_HEADLINES && !all.iter().any(|told| told.is_like(onset)) {
+                all.push(onset);
+            }
+        }
         let weight = |onset: &&Onset| (onset.desync.kind == DesyncKind::Panic, onset.course);
-        let roots = self.desyncs.iter().filter(|o| o.follows.is_none() && o.desync.is_proven());
-        let first = self.desyncs.first();
-        let worst = roots
-            .rev()
-            .max_by_key(weight)
-            .filter(|worst| first.is_some_and(|f| weight(worst) > weight(&f)));
-        first.into_iter().chain(worst)
+        let roots =
+            self.desyncs.iter().filter(|it| it.desync.is_proven() && !self.is_consequence(it));
+        let worst = roots.rev().max_by_key(weight);
+        all.extend(worst.filter(|worst| all.iter().all(|told| weight(worst) > weight(told))));
+        all.sort_by_key(|onset| onset.desync.tick);
+        all
+    }
+
+    /// Whether an earlier difference may account for `onset`.
+    pub(crate) fn is_consequence(&self, onset: &Onset) -> bool {
+        let Onset { desync, follows, .. } = onset;
+        // A step that reproduces has done nothing wrong with a start that differed already.
+        let is_sound = self.coverage.checked == Checked::Code
+            && desync.kind == DesyncKind::Step
+            && desync.runs.is_empty();
+        !desync.is_settled
+            && (follows.is_some() || is_sound && !desync.starts_equal && desync.lead.is_none())
     }
 
     /// One machine's figures.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::desync::Desync;
+use super::desync::{Desync, DesyncKind};
 use crate::sim::Tick;
 
 /// Where a group of fields began to differ, and what became of that.
@@ -40,6 +40,33 @@ pub enum Course {
 serde_in_two_forms!(Onset);
 
 impl Onset {
+    /// Whether the records or an experiment show that it needs no earlier difference.
+    pub(crate) fn has_own_cause(&self) -> bool {
+        let by_records = match self.desync.kind {
+            DesyncKind::Step | DesyncKind::Rules => self.desync.starts_equal,
+            kind => kind != DesyncKind::Start,
+        };
+        self.desync.is_proven() && (self.desync.is_settled || by_records && self.follows.is_none())
+    }
+
+    /// Whether the two look like one bug.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let [one, other] = [&self.desync, &other.desync];
+        let group = |it: &Desync| it.summary.by_field.first().map(|count| count.path.clone());
+        let is_one_machines = |it: &Desync| it.kind == DesyncKind::Machine;
+        match one.trace.place().zip(other.trace.place()) {
+            _ if is_one_machines(one)
+                && is_one_machines(other)
+                && one.machines != other.machines =>
+            {
+                false
+            }
+            Some((place, other_place)) => place == other_place,
+            None if one.is_settled && other.is_settled && one.kind != other.kind => false,
+            None => group(one) == group(other),
+        }
+    }
+
     fn serialize_readably<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Flattened<'a> {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::trace::Trace;
 use crate::replay::{Peer, Version, VersionId};
 use crate::schema::{Path, Value};
 use crate::sim::{Entity, PlayerId, Tick};
@@ -38,48 +37,75 @@ pub struct Mismatch {
     pub panic: Option<String>,
 }
 
-/// What a [`Diagnosis`](crate::Diagnosis) has run again.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Rerun {
-    /// The steps of all machines.
-    pub steps: u64,
-    /// The steps that could not be, since a file lacks their start or what they rewind to.
-    pub skipped: u64,
-    /// For each machine whose steps this build cannot run, why not. Safe to print.
-    pub refused: Vec<String>,
-    /// The steps that the files alone leave unexplained, and that have a cause after all.
-    pub acquitted: u64,
-    /// The first of those.
-    pub first_acquitted: Option<Acquittal>,
-}
-
-impl Rerun {
-    /// Whether there were steps, and every machine's could be run.
-    pub(crate) fn is_whole(&self) -> bool {
-        self.steps > 0 && self.refused.is_empty()
-    }
-}
-
-/// A correction whose cause no `touch` reports.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Acquittal {
-    /// The tick of the step.
-    pub tick: Tick,
-    /// The client.
-    pub peer: Peer,
-    /// The cause, as a clause.
-    pub cause: String,
-    /// Where the server's step departs from the client's, and so where the `touch` belongs.
-    pub trace: Trace,
-}
-
 /// A field, and what each of two runs had in it.
 pub(crate) type Contrast = (Path, [Option<Value>; 2]);
 
+/// How a step gets its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Way {
+    /// Its start is loaded, and no other step runs.
+    Loaded,
+    /// The steps that led to it run on one state, which is never saved. That keeps what serde loses.
+    PlayedOn,
+    /// All that the machine ran before it runs, each from its loaded start. That sets up whatever
+    /// the step keeps outside its state.
+    InOrder,
+}
+
+/// A field, named so that it is found wherever its entity is in a list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub(crate) entity: Entity,
+    /// From the entity on.
+    pub(crate) path: Path,
+}
+
+/// One step for a new process to run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub(crate) step: StepId,
+    /// The machine in whose place it runs.
+    pub(crate) peer: Peer,
+    pub(crate) way: Way,
+    /// At most so many runs. They end with the first that gives another result.
+    pub(crate) runs: usize,
+    /// The field to have the debugger watch.
+    pub(crate) target: Option<Target>,
+}
+
+impl Order {
+    pub(crate) fn once(step: StepId) -> Self {
+        Self { step, peer: step.peer, way: Way::Loaded, runs: 1, target: None }
+    }
+}
+
+/// One write of a watched run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Breakpoint {
+    pub(crate) order: Order,
+    /// How often the debugger has stopped in the step by then.
+    pub(crate) stops: u32,
+    /// The number of the frame to show.
+    pub(crate) level: u32,
+}
+
+/// What is known of how a desync came about, beyond its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Mechanism {
+    /// The step gives another result when it is run so.
+    Varies(Retry),
+    ReadsMachine,
+    ReadsInputStatus,
+    /// The machines agreed, and no step that starts from a loaded state gives their result.
+    LostInSaving,
+    /// Each machine made a change between steps, but on another tick.
+    UnevenChange,
+    /// It showed in the state that a machine joined with.
+    Join,
+}
+
 /// How a step was run once more.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Retry {
     AtOnce,
     AfterOtherSteps,
@@ -99,6 +125,8 @@ pub(crate) enum Flaw {
 pub(crate) enum Why {
     /// Two runs from one loaded start differ.
     Unrepeatable(Contrast, Retry),
+    /// It does not reproduce, and on this other tick two runs differ in the same field.
+    UnrepeatableOn(Tick, Retry),
     /// It reproduces when the match is played on, and not from a loaded state.
     Unsaved,
     /// It does not reproduce when it is run as the machine ran it.

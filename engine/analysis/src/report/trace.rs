@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rerun::Breakpoint;
+use crate::replay::Source;
 use crate::schema::Path;
 use crate::sim::{Checkpoint, Site, portable_path};
 
@@ -20,6 +22,11 @@ pub struct Place {
 impl Place {
     pub(crate) fn new(file: impl Into<String>, line: u32) -> Self {
         Self { file: Some(file.into()), line: Some(line), label: None }
+    }
+
+    pub(crate) fn of_source(source: &Source) -> Self {
+        let (file, line) = source.0.line.clone().unzip();
+        Self { file, line, label: source.0.label.clone() }
     }
 
     pub(crate) fn of(checkpoint: &Checkpoint) -> Self {
@@ -48,16 +55,20 @@ pub struct Trace {
     pub panic: Option<Place>,
     /// Why there is no more, and what would help.
     pub note: Option<String>,
+    /// How a debugger gets to the first write that differs.
+    #[serde(skip)]
+    pub(crate) breakpoint: Option<Breakpoint>,
 }
 
 impl Trace {
-    /// The best single place: the panic, the first write that differs, the only line that writes
-    /// the field, its author, or else the checkpoint by which the runs had parted.
+    /// The best single place: the panic, the first write that differs, the field's author, or else
+    /// the checkpoint by which the runs had parted. There is none if nothing explains the difference.
     pub fn place(&self) -> Option<Place> {
-        let writes = || self.runs.iter().flat_map(|run| &run.writes);
-        let first = writes().next().filter(|first| writes().all(|w| w.stack == first.stack));
-        let write = writes().find(|write| write.is_first_to_differ).or(first);
-        let line = self.panic.as_ref().or(write.and_then(|write| write.stack.first()));
+        // A debugger cannot tell a generator from its caller, if that is the only one.
+        let is_exact = self.author.as_ref().is_some_and(|it| matches!(it.part, Part::Extra));
+        let mut writes = self.runs.iter().flat_map(|run| &run.writes);
+        let write = writes.find(|write| write.is_first_to_differ && !is_exact);
+        let line = self.panic.as_ref().or(write.and_then(|write| write.stack.get(write.frame)));
         let checkpoint = self.checkpoints.as_ref().and_then(Parting::place);
         let label = checkpoint.and_then(|checkpoint| checkpoint.label.clone());
         let author = self.author.as_ref().map(|author| &author.place);
@@ -67,8 +78,11 @@ impl Trace {
 
     /// Leaves its places, without values, source text, notes or the folders of a machine.
     pub(crate) fn redact(&mut self) {
-        (self.author, self.watched, self.note) = (None, None, None);
+        (self.watched, self.note) = (None, None);
         let mut places: Vec<&mut Place> = self.panic.iter_mut().collect();
+        if let Some(Author { place, other_place, .. }) = &mut self.author {
+            places.extend(other_place.iter_mut().chain([place]));
+        }
         for write in self.runs.iter_mut().flat_map(|run| &mut run.writes) {
             (write.value, write.code) = (None, None);
             places.extend(&mut write.stack);
@@ -89,8 +103,14 @@ impl Trace {
 pub struct WatchedRun {
     /// Which run it is, such as `as peer1`.
     pub name: String,
-    /// The first 128 writes that changed the field, in order.
+    /// Up to 128 of the writes that changed the field, in order, round the first that differs.
     pub writes: Vec<FieldWrite>,
+    /// How many came before those.
+    #[serde(default)]
+    pub earlier: usize,
+    /// How many were seen after them.
+    #[serde(default)]
+    pub later: usize,
 }
 
 /// One write that changed the watched field.
@@ -99,8 +119,12 @@ pub struct WatchedRun {
 pub struct FieldWrite {
     /// What the field held then. Of a value that is more than a number, only the last is known.
     pub value: Option<String>,
-    /// The game's own line that made the write, and up to two of its callers.
+    /// The game's own line that made the write, and its callers.
     pub stack: Vec<Place>,
+    /// The position there of the innermost line that sets this write apart. It is 0 unless this is
+    /// the first write that differs.
+    #[serde(default)]
+    pub frame: usize,
     /// That line's text, if the source was at hand.
     pub code: Option<String>,
     /// Whether it is the first in which the two runs differ.
@@ -135,7 +159,8 @@ impl Parting {
     }
 }
 
-/// The code that wrote a desync's field, by [what the game told](crate::record::Recorder::wrote).
+/// The code that wrote a desync's field, by [what the game told](crate::record::Recorder::wrote)
+/// or by the accesses to a [tracked](crate::sim::Tracked) value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Author {
@@ -147,6 +172,15 @@ pub struct Author {
     pub part: Part,
     /// Where the other run wrote instead, if it took another branch.
     pub other_place: Option<Place>,
+    /// The run that made the access, if only one did.
+    #[serde(default)]
+    pub only_in: Option<String>,
+}
+
+impl Author {
+    pub(crate) fn new(place: Place, fields: Path, part: Part) -> Self {
+        Self { place, fields, part, other_place: None, only_in: None }
+    }
 }
 
 /// What part an [`Author`]'s write has in a desync.
@@ -156,6 +190,8 @@ pub struct Author {
 pub enum Part {
     /// Two runs of the step wrote the same up to this write.
     FirstToDiffer,
+    /// Two runs made the same accesses up to this one, which one of them made more or earlier.
+    Extra,
     /// It is the step's last write to the field. The runs had differed before.
     Last,
     /// It came between two steps.

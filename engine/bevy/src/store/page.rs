@@ -77,7 +77,7 @@ impl Store {
     }
 }
 
-/// They take the place of the last ones, whose memory is let go.
+/// Each takes the place of the last link to its machine's file, whose memory is let go.
 fn show_links<'a>(files: impl Iterator<Item = (Peer, &'a [u8])>) -> Result<(), JsValue> {
     let document =
         web_sys::window().and_then(|window| window.document()).ok_or("it has no document")?;
@@ -88,11 +88,11 @@ fn show_links<'a>(files: impl Iterator<Item = (Peer, &'a [u8])>) -> Result<(), J
         links.set_attribute("style", STYLE)?;
         document.body().ok_or("it has no body")?.append_child(&links)?;
     }
-    while let Some(old) = links.first_element_child() {
-        old.get_attribute("href").map_or(Ok(()), |url| Url::revoke_object_url(&url))?;
-        old.remove();
-    }
     for (peer, bytes) in files {
+        if let Some(old) = links.query_selector(&format!("[download='{peer}.{EXTENSION}']"))? {
+            old.get_attribute("href").map_or(Ok(()), |url| Url::revoke_object_url(&url))?;
+            old.remove();
+        }
         let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))?;
         let (link, name) = (document.create_element("a")?, format!("{peer}.{EXTENSION}"));
         link.set_attribute("href", &Url::create_object_url_with_blob(&blob)?)?;

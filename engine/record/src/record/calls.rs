@@ -34,6 +34,8 @@ pub(super) enum Call {
     Unchanged,
     /// It goes with the next state.
     Wrote(Written),
+    /// So do these.
+    Accessed(Vec<Written>),
     /// It goes with the next step, and with later ones now and then.
     Note(Source),
     Checksum(u32),

@@ -9,6 +9,7 @@
 //!
 //! The engine's server, client and peers record through the same `Journal` and `Finality`.
 
+mod accesses;
 mod background;
 mod calls;
 mod code;
@@ -32,6 +33,7 @@ mod translator;
 mod writer_thread;
 
 pub use crate::replay::{Hazard, Source};
+pub use accesses::Accesses;
 pub use background::BackgroundWriter;
 pub use code::Code;
 pub use error::RecordError;

@@ -1,9 +1,9 @@
-//! What is done around a step on its own thread: checkpoints are collected, and heavy mode runs it
-//! once more, from a saved and loaded state.
+//! What is done around a step on its own thread: accesses and checkpoints are collected, and heavy
+//! mode runs it once more, from a saved and loaded state.
 
 use std::panic::AssertUnwindSafe;
 
-use super::{Code, RecordError, Stepper, unless_panicked};
+use super::{Accesses, Code, RecordError, Stepper, unless_panicked};
 use crate::replay::{Diagnostics, Header, Mark, MarkKind, Outcome, Reloaded, Revision};
 use crate::schema::{Flat, Schema, SchemaError, printable};
 use crate::sim::{CheckpointDetail, Commands, Scope, Tick, collect_checkpoints, take_checkpoints};
@@ -19,6 +19,7 @@ pub(super) struct Probes {
     /// What the running step began from, if it is to be run again.
     start: Option<Flat>,
     has_checkpoints: bool,
+    pub(super) accesses: Accesses,
     /// The first difference that heavy mode has found, in words.
     pub(super) finding: Option<String>,
     warned: Option<Tick>,
@@ -39,6 +40,7 @@ impl Probes {
         if diagnostics.checkpoints {
             collect_checkpoints(CheckpointDetail::Hashes);
         }
+        self.accesses.begin_step();
     }
 
     /// Adds to what that step gave. A warning that comes of it is to be recorded and flushed.
@@ -49,6 +51,7 @@ impl Probes {
         outcome: &mut Outcome,
         rerun: Rerun<'_>,
     ) -> Option<Mark> {
+        outcome.writes = self.accesses.take(schema);
         outcome.checkpoints = take_checkpoints().filter(|_| self.has_checkpoints);
         let (reloaded, what) = self.check(schema, &outcome.state, rerun)?;
         outcome.reloaded = Some(reloaded);

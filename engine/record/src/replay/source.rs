@@ -77,6 +77,8 @@ pub enum Remark {
     Ignored = 38,
     /// The order of the code that it names is left open, and only one order was run.
     OpenOrder = 39,
+    /// It is a line that accesses a tracked value.
+    Access = 40,
 }
 
 impl Source {
@@ -133,10 +135,15 @@ impl SourceRow {
 
     pub fn remarks(&self) -> impl Iterator<Item = (Remark, &str)> {
         use Remark::*;
-        let known = [Reads, Unrestored, Race, NotUndone, Unreadable, Local, Ignored, OpenOrder];
+        let known =
+            [Reads, Unrestored, Race, NotUndone, Unreadable, Local, Ignored, OpenOrder, Access];
         self.hazards.iter().filter_map(move |(number, text)| {
             Some((known.into_iter().find(|&remark| remark as u8 == *number)?, text.as_str()))
         })
+    }
+
+    pub fn is_access(&self) -> bool {
+        self.hazards.first().is_some_and(|(number, _)| *number == Remark::Access as u8)
     }
 
     pub(super) fn is_within_limits(&self) -> bool {
@@ -147,20 +154,22 @@ impl SourceRow {
     }
 }
 
-/// All that one source wrote in a step, or between two.
+/// All that one source wrote in a step or between two, or else the accesses that one line made in a row.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(hidden)]
 pub struct Written {
     pub source: Source,
     /// A hash of what it wrote.
     pub values: u32,
-    /// A hash of the order in which it met its items.
+    /// A hash of the order in which it met its items, or the number of the accesses.
     pub order: u32,
 }
 
 impl Written {
     /// How many count for one step, or for one change between steps.
-    pub const MAX: usize = 1024;
+    pub const MAX: usize = 1 << 14;
+    /// The `values` of accesses that have left something of which there is no hash.
+    pub const UNKNOWN: u32 = 1;
     /// What each is charged, in words.
     pub(crate) const WORDS: usize = 3;
 }

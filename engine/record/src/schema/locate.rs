@@ -13,6 +13,7 @@ use super::node::Scalar;
 use super::path::Segment;
 use super::serializer::{compound_variants, compounds, scalars};
 use super::{Path, SchemaError, Value};
+use crate::math::access::{Shown, showing};
 
 /// One value on the way to a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +46,13 @@ pub struct Locator<'a> {
     pub spans: Vec<Span>,
     /// Whether they lead all the way.
     pub is_found: bool,
+    /// Whether the field is a number with a sign.
+    pub is_signed: bool,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(read: &'a dyn Fn(usize) -> Option<usize>) -> Self {
-        Self { read, stack_top: 0, spans: Vec::new(), is_found: false }
+        Self { read, stack_top: 0, spans: Vec::new(), is_found: false, is_signed: false }
     }
 
     /// `value` must be on the heap.
@@ -58,7 +61,7 @@ impl<'a> Locator<'a> {
         let marker = 0_u8;
         self.stack_top = (&raw const marker).addr();
         // A value that refuses to be serialised leaves the way unfinished, which says enough.
-        _ = self.enter(value, &path.0);
+        _ = showing(Shown::All, || self.enter(value, &path.0));
     }
 
     #[inline(never)]
@@ -107,7 +110,8 @@ struct Walk<'l, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn scalar(self, _: Scalar, size: usize, _: i64) -> Result {
+    fn scalar(self, kind: Scalar, size: usize, _: i64) -> Result {
+        self.locator.is_signed = kind == Scalar::Signed;
         self.number(size)
     }
 

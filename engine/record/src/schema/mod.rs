@@ -29,6 +29,7 @@
 mod align;
 mod blend;
 mod check;
+mod claimed;
 mod collections;
 mod cosmetic;
 mod diff;
@@ -82,6 +83,7 @@ pub use error::SchemaError;
 pub use filter::{Mask, Split, Visibility};
 use flat::hash_words;
 pub use flat::{Buffer, Flat, FlatRef, StateHash};
+pub(crate) use flatten::quick::digest;
 pub use hints::Hints;
 use hints::UnmetHint;
 pub use json::{Json, from_json};

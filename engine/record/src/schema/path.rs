@@ -80,6 +80,15 @@ impl Path {
         Some(Self(self.0.split_last()?.1.to_vec()))
     }
 
+    /// Its last part, if that is a name.
+    #[doc(hidden)]
+    pub fn last_name(&self) -> Option<Self> {
+        self.0
+            .last()
+            .filter(|last| matches!(last, Segment::Name(_)))
+            .map(|it| Self(vec![it.clone()]))
+    }
+
     /// The rest of the way from `outer`, if this lies inside that.
     #[doc(hidden)]
     pub fn below(&self, outer: &Self) -> Option<Self> {

@@ -24,6 +24,7 @@ mod step;
 mod tamper;
 mod tick;
 mod ticker;
+mod tracked;
 
 pub use checkpoint::{
     Checkpoint, CheckpointDetail, MAX_CHECKPOINTS, Site, checkpoint, collect_checkpoints,
@@ -43,6 +44,7 @@ pub use step::{Output, Step};
 pub use tamper::Tamper;
 pub use tick::Tick;
 pub use ticker::Ticker;
+pub use tracked::Tracked;
 
 use crate::math::{Circle, Fx, Vec2};
 use serde::Serialize;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Commands, Event, Output, Past, Scope, Simulation, Step, Tick};
+use crate::math::access::{Shown, showing};
 use crate::schema::{Flat, Hints, Schema, SchemaError};
 
 /// What every driver of a game needs: its rules, and the way between its values and numbers.
@@ -55,6 +56,7 @@ impl<G: Simulation> Model<G> {
         past: &Past<G::State>,
     ) -> Result<(Flat, Output<G::Event>), SchemaError> {
         let output = Step::run(&*self.game, state, tick, commands, scope, past);
-        Ok((self.state.splice(start, &self.state.flatten(state)?, scope), output))
+        let flat = showing(Shown::Accessed, || self.state.flatten(state))?;
+        Ok((self.state.splice(start, &flat, scope), output))
     }
 }

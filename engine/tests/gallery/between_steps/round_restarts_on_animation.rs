@@ -25,5 +25,6 @@ impl Game for Duel {
 #[test]
 fn a_round_that_restarts_on_different_ticks_is_a_write_between_steps() {
     let case = hunt(|build| Lockstep::TWO.play::<Duel>(build));
-    case.is(Kind::OutsideStep, 241, "round").blames(&["peer0"]).clues(&[]);
+    case.is(Kind::OutsideStep, 241, "round").blames(&[]).clues(&[]).never_says("menu");
+    case.says("on peer0 after tick 240, and on peer1 after tick 243");
 }

@@ -39,5 +39,5 @@ fn a_mod_is_named_by_the_rule_that_it_changes() {
 fn code_without_the_mod_names_the_machine_that_has_it() {
     let case =
         diagnose(|_| code::<Castle>(Build::Fixed), |build| Lockstep::THREE.play::<Castle>(build));
-    case.is(Kind::Machine, 300, "spent").blames(&["peer2"]).at("self.spent +=");
+    case.is(Kind::Machine, 300, "spent").blames(&["peer2"]).only_lists("self.spent +=");
 }

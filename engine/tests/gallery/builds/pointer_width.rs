@@ -27,5 +27,5 @@ fn it_strikes_only_once_the_product_overflows() {
 fn a_diagnosis_on_a_64_bit_machine_names_the_other() {
     let case =
         diagnose(|_| code::<Dungeon>(Build::Fixed), |build| Lockstep::TWO.play::<Dungeon>(build));
-    case.is(Kind::Machine, 300, "room").blames(&["peer1"]).at("16_777_619");
+    case.is(Kind::Machine, 300, "room").blames(&["peer1"]).only_lists("16_777_619");
 }

@@ -42,5 +42,5 @@ fn the_damage_is_not_proposed_as_cosmetic() {
 fn the_current_code_names_the_stale_machine() {
     let case =
         diagnose(|_| code::<Siege>(Build::Fixed), |build| Lockstep::TWO.play::<Siege>(build));
-    case.is(Kind::Rules, 25, "damage").blames(&["peer1"]).at("self.damage +=");
+    case.is(Kind::Rules, 25, "damage").blames(&["peer1"]).only_lists("self.damage +=");
 }

@@ -19,7 +19,7 @@ pub(crate) use client_server::client_and_server;
 pub(crate) use ggrs_loop::{Peers, sync_test};
 pub(crate) use lab::{lab, play};
 pub(crate) use lockstep::Lockstep;
-pub(crate) use with_code::{code, diagnose, simulation};
+pub(crate) use with_code::{code, diagnose, is_at, simulation};
 
 /// How long a match is.
 const TICKS: u32 = 600;

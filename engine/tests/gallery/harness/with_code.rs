@@ -4,10 +4,10 @@
 //! `RETICK_NEEDS_GDB` set, as in CI, that is a failure.
 
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use retick::internal::analysis::{Diagnosis, Trace};
+use retick::internal::analysis::{Diagnosis, Place, Trace};
 use retick::record::{Code, Input, RecordedStep};
 use retick::replay::{Peer, Replay};
 use serde::de::DeserializeOwned;
@@ -78,10 +78,20 @@ impl Diagnosed {
 }
 
 impl Case {
-    /// The report's place is the line that holds `code`, in the caller's own file.
+    /// The report's place is the line that holds `code`.
     #[track_caller]
     pub(crate) fn at(&self, code: &str) -> &Self {
         is_at(&self.desync().trace, code);
+        self
+    }
+
+    /// The report has no place, though it lists a write on the line that holds `code`.
+    #[track_caller]
+    pub(crate) fn only_lists(&self, code: &str) -> &Self {
+        let trace = &self.desync().trace;
+        let mut writes = trace.runs.iter().flat_map(|run| &run.writes);
+        assert!(is_excused(trace) || writes.any(|write| text_at(&write.stack[0]).contains(code)));
+        assert_eq!(trace.place(), None);
         self
     }
 
@@ -96,22 +106,31 @@ impl Case {
     }
 }
 
-#[track_caller]
-fn is_at(trace: &Trace, code: &str) {
+/// Without gdb there is no line, which only CI takes for a failure.
+fn is_excused(trace: &Trace) -> bool {
     let lacks_gdb = trace.note.as_ref().is_some_and(|note| note.contains("gdb"));
-    if lacks_gdb && std::env::var_os("RETICK_NEEDS_GDB").is_none() {
-        return assert!(trace.runs.is_empty());
+    lacks_gdb && trace.runs.is_empty() && std::env::var_os("RETICK_NEEDS_GDB").is_none()
+}
+
+/// The text of the line at `place`.
+fn text_at(place: &Place) -> String {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(place.file.as_ref().unwrap());
+    let source = std::fs::read_to_string(file).unwrap();
+    source.lines().nth(place.line.unwrap() as usize - 1).unwrap().to_owned()
+}
+
+#[track_caller]
+pub(crate) fn is_at(trace: &Trace, code: &str) {
+    if is_excused(trace) {
+        return;
     }
-    let (place, own) = (trace.place().expect("a place"), Location::caller().file());
-    // The write itself may lie in one of the harness's helpers.
-    let writes = trace.runs.iter().flat_map(|run| &run.writes);
-    let callers = writes.filter(|write| write.is_first_to_differ).flat_map(|write| &write.stack);
-    let place = [&place].into_iter().chain(callers).find(|p| p.file.as_deref() == Some(own));
-    let place = place.expect("a place in the test's own file");
-    let source =
-        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(own));
-    let line = source.unwrap().lines().nth(place.line.unwrap() as usize - 1).unwrap().to_owned();
-    assert!(line.contains(code), "{place} is: {line}");
+    let place = trace.place().expect("a place");
+    // A write that has no other beside it is placed in the helper that makes it.
+    let marked = trace.runs.iter().flat_map(|run| &run.writes).find(|it| it.is_first_to_differ);
+    let is_lone = trace.runs.iter().all(|run| run.writes.len() <= 1);
+    let is_in_helper = is_lone && place.file.as_ref().is_some_and(|file| file.contains("harness"));
+    let place = marked.filter(|_| is_in_helper).map_or(&place, |write| &write.stack[1]);
+    assert!(text_at(place).contains(code), "{place} is: {}", text_at(place));
 }
 
 /// The step of a game whose rules say whether it has its bug.

@@ -22,9 +22,7 @@ impl Game for Hunt {
 fn the_peer_that_never_rolled_back_is_not_blamed() {
     // The shot of tick 40 was only a guess. The next real one is on tick 70.
     let case = hunt(|build| Peers::TWO.play::<Hunt>(build));
-    case.is(Kind::Step, 70, "damage").blames(&[]);
-    assert!(case.desync().clues.contains(&Clue::AfterRollback));
-    assert_eq!(case.desync().suspect().to_string(), "peer0");
+    case.is(Kind::Step, 70, "damage").blames(&[]).clues(&[]);
 }
 
 #[test]
@@ -33,10 +31,9 @@ fn a_sync_test_proves_that_the_step_does_not_repeat() {
 }
 
 #[test]
-fn a_client_that_has_rolled_back_gets_the_clue_too() {
+fn nor_is_a_server() {
     let case = hunt(client_and_server::<Hunt>);
-    case.is(Kind::Step, 30, "damage").blames(&[]);
-    assert!(case.desync().clues.contains(&Clue::AfterRollback));
+    case.is(Kind::Step, 30, "damage").blames(&[]).clues(&[]);
 }
 
 #[test]

@@ -17,21 +17,14 @@ impl Game for Bout {
 }
 
 #[test]
-fn a_step_that_looks_at_the_input_status_gets_that_clue() {
-    let case = hunt(|build| Peers::TWO.play::<Bout>(build));
-    case.is(Kind::Step, 130, "knockouts").blames(&[]);
-    assert!(case.desync().clues.contains(&Clue::InputStatus));
-}
-
-#[test]
-fn so_does_a_clients() {
-    let case = hunt(client_and_server::<Bout>);
-    case.is(Kind::Step, 130, "knockouts").blames(&[]);
-    assert!(case.desync().clues.contains(&Clue::InputStatus));
+fn that_one_machine_had_guessed_is_no_clue() {
+    hunt(|build| Peers::TWO.play::<Bout>(build)).is(Kind::Step, 130, "knockouts").clues(&[]);
+    hunt(client_and_server::<Bout>).is(Kind::Step, 130, "knockouts").blames(&[]).clues(&[]);
 }
 
 #[test]
 fn the_line_is_the_one_that_the_guess_skips() {
     let case = diagnose(code::<Bout>, |build| Peers::TWO.play::<Bout>(build));
     case.is(Kind::Step, 130, "knockouts").at("self.knockouts += 1");
+    case.clues(&[Clue::InputStatus]).never_says("which machine");
 }

@@ -11,10 +11,12 @@ use super::peers::divergence::Divergence;
 use super::peers::local::LocalFields;
 use super::peers::stream::{Final, LOOKAHEAD, PeerScan};
 use super::tally::Tally;
+use crate::index::Index;
 use crate::index::track::Track;
 use crate::judge::pair::{Premises, judge, judge_repeats};
 use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
+use crate::judge::uneven::clear_uneven_change;
 use crate::prose::gaps;
 use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
 use crate::report::{Blindness, Course, DesyncKind, fields_among};
@@ -86,6 +88,8 @@ struct Watch {
     lossy: BTreeSet<Peer>,
     /// The latest sets of machines that were compared, each with its last tick. The newest is last.
     meetings: Vec<(Vec<Peer>, Tick)>,
+    /// For a look ahead.
+    index: Option<Index>,
 }
 
 /// The positions of each of `count` machines and of those up to `reach` after it.
@@ -169,7 +173,7 @@ impl Watch {
             }
         }
         for group in groups {
-            let has_news = self.compare(&group, tally);
+            let has_news = self.compare(&group, tally)?;
             self.note_meeting(&group);
             for tick in group.iter().filter(|_| !has_news) {
                 self.compare_runs(tick, group.len() == 1, tally);
@@ -210,7 +214,7 @@ impl Watch {
     }
 
     /// Says whether fields have begun to differ.
-    fn compare(&mut self, group: &[&Final], tally: &mut Tally<'_>) -> bool {
+    fn compare(&mut self, group: &[&Final], tally: &mut Tally<'_>) -> Result<bool, ReplayError> {
         let (header, tick) = (&group[0].header, group[0].tick);
         if group.len() > 1 {
             tally.compared(tick, group.len() as u64 - 1);
@@ -257,9 +261,9 @@ impl Watch {
             fresh.extend(divergence.has_news().then_some(pair));
         }
         if !fresh.is_empty() {
-            self.report_news(group, &twins, &fresh, tally);
+            self.report_news(group, &twins, &fresh, tally)?;
         }
-        !fresh.is_empty()
+        Ok(!fresh.is_empty())
     }
 
     fn report_news(
@@ -268,7 +272,7 @@ impl Watch {
         twins: &[usize],
         fresh: &[Pair],
         tally: &mut Tally<'_>,
-    ) {
+    ) -> Result<(), ReplayError> {
         // A machine that went astray earlier has no say in this, if others can speak.
         let is_new = |pair: &&Pair| self.standing[pair].is_empty();
         let newly_apart: Vec<_> = fresh.iter().filter(is_new).copied().collect();
@@ -294,6 +298,8 @@ impl Watch {
         if desync.kind == DesyncKind::Start {
             desync.last_equal = self.last_meeting(&group);
         }
+        let index = self.index.get_or_insert_with(|| Index::new(tally.replay));
+        clear_uneven_change(&mut desync, group.iter().map(|tick| tick.peer), index)?;
 
         // What the records put down to a cause of its own is no consequence.
         let has_own_cause =
@@ -313,6 +319,7 @@ impl Watch {
                 divergence.root = root.or(onset);
             }
         }
+        Ok(())
     }
 
     /// Sets the runs of one tick on one machine against each other.

@@ -34,8 +34,6 @@ pub(super) struct Final {
     /// The run that gave it, unless the machine was given the state.
     pub(super) run: Option<Run>,
     pub(super) earlier: Vec<Run>,
-    /// The latest tick up to this one that ran more than once.
-    pub(super) last_rerun: Option<Tick>,
     /// Whether the file ends so soon after it that a rollback may still have been due.
     pub(super) may_be_open: bool,
 }
@@ -47,8 +45,8 @@ impl Final {
     }
 
     pub(super) fn side(&self) -> Side<'_> {
-        let Self { header, state, run, earlier, last_rerun, .. } = self;
-        Side { header, state, run: run.as_ref(), earlier, last_rerun: *last_rerun }
+        let Self { header, state, run, earlier, .. } = self;
+        Side { header, state, run: run.as_ref(), earlier }
     }
 }
 
@@ -78,7 +76,6 @@ pub(super) struct PeerScan<'a> {
     last_check: Option<Tick>,
     /// The machine has gone past this tick for good, as an input or a checksum of it shows.
     known: BTreeMap<Option<PlayerId>, Tick>,
-    last_rerun: Option<Tick>,
     /// How far before its furthest tick it has ever run a step.
     deepest_rerun: u32,
     work: Work,
@@ -96,7 +93,6 @@ impl<'a> PeerScan<'a> {
             furthest: Tick(0),
             last_check: None,
             known: BTreeMap::new(),
-            last_rerun: None,
             deepest_rerun: 0,
             work: Work::default(),
         }
@@ -203,9 +199,6 @@ impl<'a> PeerScan<'a> {
         }
         let (run, earlier) = runs.split_last().unzip();
         let earlier = earlier.unwrap_or_default();
-        if !earlier.is_empty() {
-            self.last_rerun = Some(tick);
-        }
         if run.is_some_and(|run| !is_final(header, &run.version, *check)) {
             return None;
         }
@@ -218,7 +211,6 @@ impl<'a> PeerScan<'a> {
             state: run.map(|run| &run.state).or(snapshot.as_ref())?.clone(),
             run: run.cloned(),
             earlier: earlier.to_vec(),
-            last_rerun: run.and(self.last_rerun),
             may_be_open: run.is_some_and(|run| self.may_be_open(run)),
         })
     }

@@ -137,7 +137,10 @@ impl Recorder {
     /// [`begin`](Self::begin): then a write between steps is told from a fault in one.
     pub fn observe(&mut self, state: &(impl Serialize + ?Sized)) {
         self.between_steps("observe", |this| {
-            this.flatten_state(state).map(|()| this.send_state(true, Call::Observe))
+            let accesses = this.flatten_present(state)?;
+            this.send_writes(accesses);
+            this.send_state(true, Call::Observe);
+            Ok(())
         });
     }
 
@@ -154,8 +157,8 @@ impl Recorder {
     /// saved, it is recorded. A rollback may go back [`MAX_ROLLBACK`] ticks.
     pub fn restore(&mut self, tick: Tick, state: &(impl Serialize + ?Sized)) {
         self.go_back("restore", tick, |this| {
-            this.flatten_state(state)
-                .map(|()| this.send_state(true, |state| Call::Restore(tick, state)))
+            this.flatten_present(state)
+                .map(|_| this.send_state(true, |state| Call::Restore(tick, state)))
         });
     }
 
@@ -179,8 +182,8 @@ impl Recorder {
     pub fn snapshot(&mut self, tick: Tick, state: &(impl Serialize + ?Sized)) {
         let is_client = matches!(self.peer, Peer::Client(_));
         let send = |this: &mut Self| {
-            this.flatten_state(state)
-                .map(|()| this.send_state(!is_client, |state| Call::Snapshot(tick, state)))
+            this.flatten_present(state)
+                .map(|_| this.send_state(!is_client, |state| Call::Snapshot(tick, state)))
         };
         if is_client {
             self.between_steps("snapshot", send)
@@ -209,7 +212,7 @@ impl Recorder {
     ///
     /// `values` is a hash of all that it wrote, and `order` one of the order in which it met its
     /// items, or 0. Both must be the same on machines that agree. Call it in the order of the
-    /// writes, and a report names the first that differs. The first 1,024 for a state count.
+    /// writes, and a report names the first that differs. The first 16,384 for a state count.
     /// With `values` 0, a step's source has changed nothing, and only tells of its hazards.
     pub fn wrote(&mut self, source: &Source, values: u32, order: u32) {
         if self.failure.is_none() {
@@ -390,6 +393,8 @@ impl Recorder {
         if self.failure.is_some() {
             return;
         }
+        // No `end` will close the thread's log of accesses.
+        self.probes.accesses.begin_look();
         let (lost, text) = (self.tick + u32::from(!self.is_in_step), error.to_string());
         let gap = Gap::new(self.peer, lost..=lost, Loss::RecorderFailed).because(&text);
         // A writer has told of its own errors.

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{Input, Recorder};
 use crate::record::calls::{Call, QueuedState};
-use crate::record::{Finality, RecordError};
-use crate::replay::{Diagnostics, Outcome, Revision};
+use crate::record::{Accesses, Finality, RecordError};
+use crate::replay::{Diagnostics, Outcome, Revision, Written};
 use crate::schema::{Flat, Schema, Widening};
 use crate::sim::Tick;
 
@@ -18,8 +18,28 @@ impl Recorder {
         &mut self,
         state: &(impl Serialize + ?Sized),
     ) -> Result<(), RecordError> {
-        self.states.flatten_into(state, &mut self.state)?;
+        Accesses::within(|| self.states.flatten_into(state, &mut self.state))?;
         if self.states.schema().is(&self.revision.state) { Ok(()) } else { self.revise() }
+    }
+
+    /// Flattens the state between two steps, and gives the accesses since it was last shown.
+    #[inline]
+    pub(super) fn flatten_present(
+        &mut self,
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<Vec<Written>, RecordError> {
+        self.probes.accesses.begin_look();
+        let flattened = self.flatten_state(state);
+        let accesses = self.probes.accesses.take(self.states.schema());
+        flattened.map(|()| accesses)
+    }
+
+    /// Hands on what has written the state that is sent next.
+    pub(super) fn send_writes(&mut self, writes: Vec<Written>) {
+        if !writes.is_empty() {
+            let words = Written::WORDS * writes.len();
+            self.output.push(words, |batch| batch.calls.push(Call::Accessed(writes)));
+        }
     }
 
     #[inline]
@@ -110,6 +130,8 @@ impl Recorder {
     /// Hands on the state that has been flattened, as the running step's.
     pub(super) fn end_step(&mut self) -> Result<(), RecordError> {
         let (mut probed, mut warning) = (None, None);
+        let accesses = self.probes.accesses.take(self.states.schema());
+        self.send_writes(accesses);
         if self.diagnostics != Diagnostics::default() {
             let state =
                 self.second_run.as_ref().map_or_else(Flat::default, |_| self.state.to_flat());

@@ -20,6 +20,7 @@ use super::path::Segment;
 use super::serializer::{compound_variants, compounds, scalars};
 use super::words::{over_limit, push_bytes};
 use super::{Buffer, MAX_BYTES, SchemaError, dynamic};
+use crate::math::access;
 
 #[inline]
 pub(super) fn flatten<T: Serialize + ?Sized>(node: &Node, value: &T, out: &mut Buffer) -> Result {
@@ -207,7 +208,14 @@ impl<'a> Serializer for Flattener<'a> {
     }
 
     #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Result {
+        if name == access::MARKER {
+            access::claim(self.node.serial.0);
+        }
         value.serialize(self)
     }
 

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::Serialize;
 use serde::ser::{self, Impossible, Serializer};
 
+use crate::math::access::{MARKER, UNKNOWN};
 use crate::schema::node::{Node, Scalar};
 use crate::schema::serializer::{compound_variants, compounds, scalars};
 
@@ -49,6 +50,21 @@ pub(in crate::schema) fn flatten<T: Serialize + ?Sized>(
     value.serialize(&mut quick).ok()?;
     // An empty place of `PROVED` holds 0.
     Some((quick.len, Fingerprint(quick.print | 1)))
+}
+
+/// How many words a value may have to get a [`digest`].
+const MAX_DIGESTED: usize = 32;
+
+/// A hash of a small value, which is the same on every machine. It is odd, and less than 2³¹.
+#[inline]
+pub(crate) fn digest<T: Serialize + ?Sized>(value: &T) -> u32 {
+    let mut room = [0; MAX_DIGESTED];
+    let mut quick = Quick { room: &mut room, len: 0, print: 0 };
+    let Ok(len) = value.serialize(&mut quick).map(|()| quick.len) else { return UNKNOWN };
+    let mix = |hash: u64, &word: &i64| {
+        (hash.rotate_left(29) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    (room[..len].iter().fold(len as u64, mix) >> 33) as u32 | 1
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -219,6 +235,10 @@ impl<'a, 'b> Serializer for &'a mut Quick<'b> {
         name: &'static str,
         value: &T,
     ) -> Attempt {
+        // Only the checked way knows which field a value is.
+        if name == MARKER {
+            return Err(GivenUp);
+        }
         self.name(name);
         self.say(SerdeEvent::Newtype);
         value.serialize(self)

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::ser::{self, Serializer};
 
 use super::merge::{MAX_OBJECT_FIELDS, dictionary, merge, merge_all, vacancy};
+use crate::math::access::MARKER;
 use crate::schema::collections::{is_ordered_map, is_unordered_set};
 use crate::schema::flatten::{bytes, flatten, quick};
 use crate::schema::hints::{Hint, Hints};
@@ -174,6 +175,7 @@ impl<'a> Serializer for Observer<'a> {
     ) -> Observed {
         match Scalar::of_newtype(name) {
             Some(scalar) => self.leaf(scalar, 0, 0),
+            None if name == MARKER => value.serialize(self),
             None => value.serialize(Self { type_name: name_of::<T>(), ..self.enter(name)? }),
         }
     }

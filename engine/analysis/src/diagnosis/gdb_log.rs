@@ -1,0 +1,161 @@
+//! Reads what gdb prints, line by line, into the writes of each run.
+
+use std::collections::HashMap;
+use std::path::{Component, Path};
+use std::rc::Rc;
+
+use crate::report::Place;
+
+/// How many of the game's own frames are kept of one stack.
+const MAX_FRAMES: usize = 8;
+
+/// The game's own frames at a write, from the innermost.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Stack {
+    /// With whole paths.
+    pub(super) places: Vec<Place>,
+    /// The number that gdb has for each.
+    pub(super) levels: Vec<u32>,
+    /// Whether it is only the allocator's work on memory that has been given back.
+    pub(super) is_allocator: bool,
+}
+
+/// One change of watched memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Trap {
+    /// Which of the run's watchpoints it is, from 0.
+    pub(super) watchpoint: usize,
+    /// How often gdb had stopped in the run, this time included.
+    pub(super) stops: u32,
+    pub(super) value: Option<u64>,
+    pub(super) stack: Rc<Stack>,
+}
+
+#[derive(Default)]
+pub(super) struct Log {
+    pub(super) runs: Vec<Vec<Trap>>,
+    /// The last line that tells of a failure, and the last of all.
+    pub(super) complaint: Option<String>,
+    pub(super) last_line: String,
+    /// The number of the run's first watchpoint, and the position of the one that was named last.
+    first_watchpoint: Option<usize>,
+    named: usize,
+    stops: u32,
+    /// The traps of this stop, and the frames that have come since.
+    open: Vec<Trap>,
+    frames: String,
+    /// By their frames. A million writes have only a few.
+    stacks: HashMap<String, Rc<Stack>>,
+}
+
+impl Log {
+    pub(super) fn read(&mut self, line: &str) {
+        if line.starts_with('#') {
+            return self.frames.extend([line, "\n"]);
+        }
+        if !self.frames.is_empty() {
+            self.end_stop();
+        }
+        if line == "@run" {
+            self.runs.push(Vec::new());
+            (self.first_watchpoint, self.stops) = (None, 0);
+        } else if let Some(value) = line.strip_prefix("New value = ") {
+            let value = value.split(' ').next().and_then(|digits| digits.parse().ok());
+            self.open.push(Trap { watchpoint: self.named, value, ..Trap::default() });
+        } else if line.contains("ptrace") || line.starts_with("Could not") {
+            self.complaint = Some(line.to_owned());
+        } else if let Some((_, rest)) = line.split_once("atchpoint ")
+            && let Some(Ok(number)) = rest.split(':').next().map(str::parse::<usize>)
+        {
+            self.named = number.saturating_sub(*self.first_watchpoint.get_or_insert(number));
+        } else if !line.is_empty() {
+            line.clone_into(&mut self.last_line);
+        }
+    }
+
+    fn end_stop(&mut self) {
+        let frames = std::mem::take(&mut self.frames);
+        let stack = self.stacks.entry(frames).or_insert_with_key(|text| Rc::new(stack(text)));
+        self.stops += 1;
+        let stops = self.stops;
+        let traps = self.open.drain(..).map(|trap| Trap { stops, stack: stack.clone(), ..trap });
+        if let Some(run) = self.runs.last_mut() {
+            run.extend(traps);
+        }
+    }
+}
+
+fn stack(frames: &str) -> Stack {
+    let mut stack = Stack::default();
+    for (level, frame) in (0..).zip(frames.lines()) {
+        let place = frame.rsplit_once(" at ").and_then(|(_, place)| place.rsplit_once(':'));
+        match place.and_then(|(file, line)| Some((file, line.parse().ok()?))) {
+            Some((file, _)) if is_engine(file) && file.ends_with("stepper.rs") => break,
+            Some((file, line)) if is_own(file) => {
+                let place = Place::new(file, line);
+                // A closure on the line that calls it is no caller worth naming.
+                if stack.places.last() != Some(&place) && stack.places.len() < MAX_FRAMES {
+                    stack.places.push(place);
+                    stack.levels.push(level);
+                }
+            }
+            _ => stack.is_allocator |= stack.places.is_empty() && is_allocator(frame),
+        }
+    }
+    stack
+}
+
+/// Of a frame that is not the game's own.
+fn is_allocator(frame: &str) -> bool {
+    let function = frame.split(" (").next().unwrap_or(frame);
+    let names =
+        ["malloc", "realloc", "calloc", "dealloc", "finish_grow", "grow_amortized", "grow_exact"];
+    names.iter().any(|name| function.contains(name))
+        || [" free", "libc_free", "_int_free", "mi_free"].iter().any(|name| function.contains(name))
+            && !frame.contains(".rs:")
+}
+
+fn is_engine(file: &str) -> bool {
+    let parts: Vec<_> = Path::new(file).components().collect();
+    // No step calls into the other crates.
+    [retick_record::math::ROOT_FILE, retick_record::internal::ROOT_FILE].iter().any(|root| {
+        let mut sources: Vec<Component<'_>> = Path::new(root).components().collect();
+        sources.pop();
+        parts.windows(sources.len().max(1)).any(|window| window == sources)
+    })
+}
+
+/// Whether `file` is the game's, and not of the standard library, a dependency or the engine.
+pub(super) fn is_own(file: &str) -> bool {
+    let foreign = ["/rustc/", "/rust/deps/", "/rustlib/src/", "/registry/src/", "/git/checkouts/"];
+    file.ends_with(".rs") && !foreign.iter().any(|part| file.contains(part)) && !is_engine(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_gives_each_write_with_the_games_own_frames() {
+        let stepper = retick_record::internal::ROOT_FILE.replace("lib.rs", "record/stepper.rs");
+        let math = retick_record::math::ROOT_FILE.replace("lib.rs", "rng.rs");
+        let text = format!(
+            "Breakpoint 1\n\n@run\nHardware watchpoint 4: a\nHardware watchpoint 5: b\n\n\
+             Hardware watchpoint 5: b\n\nOld value = 0 '\\000'\nNew value = 7 '\\a'\n\
+             #0  push<u8> (...) at /rustc/abc/library/alloc/src/vec/mod.rs:9\n\
+             #1  next (...) at /x/{math}:5\n\
+             #2  mark_free (...) at /my game/src/a.rs:12\n#3  step (...) at /my game/src/a.rs:12\n\
+             #4  step<W> (...) at /x/{stepper}:3\n#5  main () at /my game/src/main.rs:1\n\
+             Thread 2 hit Hardware watchpoint 4: a\n\nOld value = 1\nNew value = <unreadable>\n\
+             #0  __libc_free (mem=...) at ./malloc/malloc.c:3385\n\n@run\nHardware watchpoint 6: a\n"
+        );
+        let mut log = Log::default();
+        text.lines().for_each(|line| log.read(line));
+        let places = vec![Place::new("/my game/src/a.rs", 12)];
+        let stack = Stack { places, levels: vec![2], is_allocator: false }.into();
+        let write = Trap { watchpoint: 1, stops: 1, value: Some(7), stack };
+        let stack = Stack { is_allocator: true, ..Stack::default() }.into();
+        let freeing = Trap { stops: 2, stack, ..Trap::default() };
+        assert_eq!(log.runs, [vec![write, freeing], Vec::new()]);
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds the line at which two runs' accesses to tracked values part.
+
+use std::collections::BTreeSet;
+
+use super::sequence::odd_ones;
+use crate::prose;
+use crate::replay::Written;
+use crate::report::{Author, Located, Part, Place};
+use crate::schema::{Path, Schema};
+
+/// Two runs of one step from equal premises, whose results differ in `fields`.
+pub(crate) struct AccessedRuns<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) names: [String; 2],
+    pub(crate) writes: [&'a [Written]; 2],
+    pub(crate) fields: &'a [Located],
+    /// Whether they are known to be of different builds, in which one access may be on two lines.
+    pub(crate) are_other_builds: bool,
+}
+
+/// A file, and a line in it.
+type Line<'a> = (&'a str, u32);
+
+fn line(access: &Written) -> Line<'_> {
+    access.source.0.line.as_ref().map_or(("", 0), |(file, line)| (file, *line))
+}
+
+fn author(access: &Written, part: Part) -> Author {
+    Author::new(Place::of_source(&access.source), access.source.0.fields.clone(), part)
+}
+
+impl AccessedRuns<'_> {
+    /// The first access that differs, or why there is none. `None` if no such field is tracked.
+    pub(crate) fn parting(&self) -> Option<Result<Author, String>> {
+        let groups: BTreeSet<_> = self.fields.iter().map(|located| &located.group).collect();
+        let differs = |tracked: &Path| groups.iter().any(|group| group.overlaps(tracked));
+        let own = self.accesses(&differs);
+        if own.iter().any(|run| !run.is_empty()) {
+            return Some(self.compare(own));
+        }
+        // Draws in another order leave a generator equal, and change what they are for.
+        let other = self.compare(self.accesses(&|_| true)).ok();
+        other.filter(|author| author.part == Part::Extra).map(Ok)
+    }
+
+    fn accesses(&self, is_wanted: &dyn Fn(&Path) -> bool) -> [Vec<&Written>; 2] {
+        let counts = |path: &Path| !self.schema.is_cosmetic(path) && is_wanted(path);
+        self.writes.map(|all| {
+            all.iter().filter(|it| it.source.0.is_access() && counts(&it.source.0.fields)).collect()
+        })
+    }
+
+    /// Whether an edit seems to have moved the lines: each run has several that the other lacks.
+    fn are_lines_shifted(&self, runs: &[Vec<&Written>; 2]) -> bool {
+        let [one, other] =
+            runs.each_ref().map(|run| BTreeSet::from_iter(run.iter().map(|it| line(it))));
+        let [own, others] = [one.difference(&other).count(), other.difference(&one).count()];
+        own.min(others) >= if self.are_other_builds { 1 } else { 2 }
+    }
+
+    fn compare(&self, runs: [Vec<&Written>; 2]) -> Result<Author, String> {
+        let is_shifted = self.are_lines_shifted(&runs);
+        let place = |it| if is_shifted { (line(it).0, 0) } else { line(it) };
+        let is_known = |it: &Written| {
+            it.values != Written::UNKNOWN && !self.schema.has_cosmetic(&it.source.0.fields)
+        };
+        let mut has_unknown = false;
+        let mut positions = [runs[0].len().min(runs[1].len()); 2];
+        for (position, (&one, &other)) in runs[0].iter().zip(&runs[1]).enumerate() {
+            if (place(one), one.order) != (place(other), other.order) {
+                // The run that made fewer accesses on one line has gone on to its next.
+                let has_gone_on = [one.order < other.order, other.order < one.order];
+                let is_one_line = place(one) == place(other);
+                positions = has_gone_on.map(|on| position + usize::from(on && is_one_line));
+                break;
+            }
+            has_unknown |= !is_known(one) || !is_known(other);
+            if one.values != other.values && is_known(one) && is_known(other) {
+                // An earlier access may have left something else, unseen.
+                let first = Some(author(one, Part::FirstToDiffer)).filter(|_| !has_unknown);
+                return first.map_or_else(|| self.only_line(&runs), Ok);
+            }
+        }
+        let next = [0, 1].map(|side| runs[side].get(positions[side]).copied());
+        if next.contains(&None) && self.writes.iter().any(|all| all.len() == Written::MAX) {
+            return Err(prose::MANY_ACCESSES.to_owned());
+        }
+        if next == [None; 2] {
+            return if has_unknown {
+                self.only_line(&runs)
+            } else {
+                Err(prose::SAME_ACCESSES.to_owned())
+            };
+        }
+        let sequences =
+            runs.each_ref().map(|run| Vec::from_iter(run.iter().map(|it| (line(it), it.order))));
+        let odd = odd_ones([&sequences[0], &sequences[1]], positions);
+        let side = usize::from(!odd[0]);
+        let access = next[side].expect("an odd write is one");
+        // With shifted lines it cannot be told which is odd. And the accesses to an item that one
+        // run has dropped are not recorded there.
+        let is_gone = |it: &Located| {
+            it.field.values.iter().any(|(_, value)| value.is_none())
+                && access.source.0.fields.is_within(&it.group)
+        };
+        if is_shifted || self.fields.iter().any(is_gone) {
+            return Err(prose::SAME_ACCESSES.to_owned());
+        }
+        let mut extra = author(access, Part::Extra);
+        match odd {
+            [true, true] => extra.other_place = next[1].map(|it| Place::of_source(&it.source)),
+            _ => extra.only_in = Some(self.names[side].clone()),
+        }
+        Ok(extra)
+    }
+
+    /// What can be said if the values that accesses left are not known.
+    fn only_line(&self, runs: &[Vec<&Written>; 2]) -> Result<Author, String> {
+        let mut seen = BTreeSet::new();
+        let lines: Vec<_> = runs[0].iter().filter(|it| seen.insert(line(it))).collect();
+        let is_whole = |it: &Located| it.field.values.iter().all(|(_, value)| value.is_some());
+        match lines[..] {
+            [only]
+                if self
+                    .fields
+                    .iter()
+                    .all(|it| is_whole(it) || it.group.is_within(&only.source.0.fields)) =>
+            {
+                Ok(author(only, Part::FirstToDiffer))
+            }
+            _ => {
+                let places: Vec<_> = lines.iter().map(|it| Place::of_source(&it.source)).collect();
+                Err(prose::of_unhashed(&lines[0].source.0.fields, &places))
+            }
+        }
+    }
+}
