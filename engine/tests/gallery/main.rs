@@ -38,6 +38,7 @@ mod loading {
     mod forgotten_field;
     mod mispredicted_spawn_survives;
     mod rounded_floats;
+    mod saved_as_bytes;
     mod shallow_copy;
 }
 

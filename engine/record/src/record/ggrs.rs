@@ -24,19 +24,17 @@ impl Recording {
     ///
     /// # Errors
     /// As for that.
-    pub fn start<C>(
+    pub fn start<C: Config>(
         self,
         folder: impl AsRef<Path>,
-        state: &C::State,
-    ) -> Result<GgrsRecorder<C>, RecordError>
-    where
-        C: Config<State: Serialize>,
-    {
+        state: &(impl Serialize + ?Sized),
+    ) -> Result<GgrsRecorder<C>, RecordError> {
         Ok(GgrsRecorder::new(self.create(folder, state)?))
     }
 }
 
 /// Tells a [`Recorder`] of the requests of any ggrs session, given `Serialize` on the game's state.
+/// That need not be the session's `Config::State`, which may be just the bytes of a save.
 ///
 /// Call [`before`](Self::before) and [`after`](Self::after) around each request,
 /// and [`confirm`](Self::confirm) once a frame. None of them can fail: the
@@ -59,7 +57,7 @@ enum Request {
     Advance,
 }
 
-impl<C: Config<State: Serialize>> GgrsRecorder<C> {
+impl<C: Config> GgrsRecorder<C> {
     /// Records into `recorder`, for another output than the file that [`Recording::start`] makes.
     pub fn new(mut recorder: Recorder) -> Self {
         // A sync test never guesses, and yet its ticks are not final at once.
@@ -105,7 +103,7 @@ impl<C: Config<State: Serialize>> GgrsRecorder<C> {
     }
 
     /// The game has served that request, and this is its state now.
-    pub fn after(&mut self, state: &C::State) {
+    pub fn after(&mut self, state: &(impl Serialize + ?Sized)) {
         let Some((request, is_open)) = &mut self.request else { return };
         match *request {
             _ if !std::mem::take(is_open) => {}
