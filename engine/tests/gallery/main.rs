@@ -40,6 +40,7 @@ mod loading {
     mod rounded_floats;
     mod saved_as_bytes;
     mod shallow_copy;
+    mod undone_move;
 }
 
 /// The step depends on state that is not saved, or not recorded.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use super::turns::TurnTakers;
 use crate::replay::{
     Chunk, Gap, Loss, Mark, MarkKind, Peer, Timeline, Timeout, Version, VersionId,
 };
@@ -27,6 +28,7 @@ pub(crate) struct Extent {
     /// The first and the last tick on which each player was in the match.
     pub(crate) stays: BTreeMap<PlayerId, (Tick, Tick)>,
     pub(crate) leaves: BTreeMap<PlayerId, Tick>,
+    pub(crate) turn_takers: TurnTakers,
     /// A server's own bots.
     pub(crate) hosted: BTreeSet<PlayerId>,
     pub(crate) last_check: Option<Tick>,
@@ -50,6 +52,7 @@ impl Extent {
             drops: BTreeSet::new(),
             stays: BTreeMap::new(),
             leaves: BTreeMap::new(),
+            turn_takers: TurnTakers::default(),
             hosted: BTreeSet::new(),
             last_check: None,
             last_snapshot: None,
@@ -105,6 +108,7 @@ impl Extent {
         }
         self.has_guessed |= commands.inputs.iter().any(|command| command.origin == Origin::Guessed);
         self.leaves.extend(commands.leaves.iter().map(|&player| (player, *tick)));
+        self.turn_takers.add(self.timeline.header(), version);
         let present = commands.inputs.iter().map(|command| command.player);
         for player in present.chain(commands.joins.iter().copied()) {
             // A player who comes back has not left.
@@ -118,7 +122,8 @@ impl Extent {
 
     /// Whether it is one machine that checks itself, with all players its own.
     pub(crate) fn is_sync_test(&self) -> bool {
-        self.has_rolled_back && !self.has_guessed && !self.timeline.header().imported
+        let is_log = self.timeline.header().imported;
+        self.has_rolled_back && !self.has_guessed && !is_log && self.turn_takers.is_empty()
     }
 
     /// The last tick whose state it holds.

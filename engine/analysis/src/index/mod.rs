@@ -11,6 +11,7 @@ pub(crate) mod input_story;
 pub(crate) mod shot_story;
 pub(crate) mod sight;
 pub(crate) mod track;
+pub(crate) mod turns;
 
 use std::sync::Arc;
 

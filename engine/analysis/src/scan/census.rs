@@ -200,9 +200,12 @@ impl Census {
             for timeout in &extent.timeouts {
                 departures.entry((timeout.peer, IncidentKind::TimedOut)).or_insert(timeout.tick);
             }
-            for (&player, &tick) in extent.leaves.iter().filter(|(player, _)| {
-                !matches!(extent.peer(), Peer::Client(_)) && !extent.hosted.contains(player)
-            }) {
+            let has_left = |player: PlayerId| {
+                !matches!(extent.peer(), Peer::Client(_))
+                    && !extent.hosted.contains(&player)
+                    && !extent.turn_takers.contains(player)
+            };
+            for (&player, &tick) in extent.leaves.iter().filter(|(player, _)| has_left(**player)) {
                 let machine = self.mode().machine_of(player);
                 departures.entry((machine, IncidentKind::Left)).or_insert(tick);
             }

@@ -48,7 +48,7 @@ pub(crate) async fn read(
                     .read(timeline, &chunk)
                     .into_iter()
                     .for_each(|it| tally.add(Finding::Desync(it)));
-                ledgers.absorb(&chunk);
+                ledgers.absorb(timeline.header(), &chunk);
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::replay::{Check, Chunk, Peer, Queue, Traffic};
+use crate::replay::{Check, Chunk, Header, Peer, Queue, Traffic};
 use crate::report::{Bandwidth, InputFate, Inputs, PeerReport, Wait, mean};
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
 
@@ -96,7 +96,9 @@ pub(crate) struct Ledgers {
 
 impl Ledgers {
     /// Takes the server's chunks in order.
-    pub(crate) fn absorb(&mut self, chunk: &Chunk) {
+    pub(crate) fn absorb(&mut self, header: &Header, chunk: &Chunk) {
+        // A recorder numbers inputs by their ticks, so those of an absence would count as lost.
+        let before_first = header.is_of_simulation().then_some(InputSeq(0));
         let mut queues = chunk.queues.iter().peekable();
         for version in &chunk.versions {
             let tick = version.tick;
@@ -105,7 +107,7 @@ impl Ledgers {
             }
             for &player in &version.commands.joins {
                 let ledger = self.players.entry(player).or_default();
-                (ledger.applied, ledger.newest) = (Some(InputSeq(0)), Some(InputSeq(0)));
+                (ledger.applied, ledger.newest) = (before_first, Some(InputSeq(0)));
             }
             while let Some(queues) = queues.next_if(|queues| queues.tick <= tick) {
                 for queue in &queues.players {
@@ -156,8 +158,12 @@ pub(crate) struct Work {
 impl Work {
     pub(crate) fn add_correction(&mut self, check: &Check) {
         self.corrections += 1;
-        self.rollbacks += u64::from(check.resimulated > 0);
-        self.deepest = self.deepest.max(check.resimulated);
+        self.add_rollback(check.resimulated);
+    }
+
+    pub(crate) fn add_rollback(&mut self, depth: u32) {
+        self.rollbacks += u64::from(depth > 0);
+        self.deepest = self.deepest.max(depth);
     }
 
     /// The `work` of a machine is unknown if its file is missing, or is a shared copy.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
 use crate::index::finals::Finals;
+use crate::index::turns::{TurnTakers, Undos};
 use crate::prose::EventLine;
 use crate::replay::{Broadcast, Chunk, Header, Mark, Millis, Mode, Name, Peer, Rewind, Version};
 use crate::report::InputFate;
@@ -114,6 +115,8 @@ pub(crate) struct NoteTaker {
     finals: Finals,
     narrated: Option<Tick>,
     names: BTreeMap<PlayerId, String>,
+    turn_takers: TurnTakers,
+    undos: Undos,
 }
 
 impl NoteTaker {
@@ -165,8 +168,14 @@ impl NoteTaker {
 
     fn read_link(&mut self, header: &Header, chunk: &Chunk) {
         let me = header.peer;
+        for version in &chunk.versions {
+            if let Some(undone) = self.undos.add(header, version) {
+                self.note(me, version.tick - 1, Fact::Rollback(undone));
+            }
+        }
+        let predicts = !self.undos.is_undoing(header);
         for check in &chunk.checks {
-            if check.verdict.is_correction() && check.resimulated > 0 {
+            if predicts && check.verdict.is_correction() && check.resimulated > 0 {
                 // A client restores the snapshot, and a peer the state before the wrong guess.
                 let restored = check.tick - u32::from(header.mode() == Mode::P2p);
                 self.note(me, restored, Fact::Rollback(check.resimulated));
@@ -208,8 +217,14 @@ impl NoteTaker {
     fn narrate(&mut self, header: &Header, version: &Version) {
         let (me, tick, commands) = (header.peer, version.tick, &version.commands);
         let peer = |player| header.mode().machine_of(player);
-        commands.joins.iter().for_each(|&player| self.note(peer(player), tick, Fact::Join));
-        commands.leaves.iter().for_each(|&player| self.note(peer(player), tick, Fact::Leave));
+        self.turn_takers.add(header, version);
+        let joins = commands.joins.iter().map(|&player| (player, Fact::Join));
+        let leaves = commands.leaves.iter().map(|&player| (player, Fact::Leave));
+        for (player, fact) in joins.chain(leaves) {
+            if !self.turn_takers.contains(player) {
+                self.note(peer(player), tick, fact);
+            }
+        }
         for command in &commands.inputs {
             match InputFate::of(command) {
                 InputFate::Applied | InputFate::Predicted => {}

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use crate::index::finals::is_final;
+use crate::index::turns::Undos;
 use crate::judge::run::{Run, Side};
 use crate::record::MAX_ROLLBACK;
 use crate::replay::{Check, Header, MarkKind, Peer, ReplayError, Timeline, Version};
@@ -82,6 +83,7 @@ pub(super) struct PeerScan<'a> {
     /// How far before its furthest tick it has ever run a step.
     deepest_rerun: u32,
     work: Work,
+    undos: Undos,
 }
 
 impl<'a> PeerScan<'a> {
@@ -99,6 +101,7 @@ impl<'a> PeerScan<'a> {
             last_rerun: None,
             deepest_rerun: 0,
             work: Work::default(),
+            undos: Undos::default(),
         }
     }
 
@@ -112,8 +115,11 @@ impl<'a> PeerScan<'a> {
         let is_decided = |tick: Tick| {
             let is_checked = self.last_check >= Some(tick) || self.timeline.header().shared;
             let lead = self.furthest.since(tick);
+            // An undo may go back further than ggrs can.
+            let comes_again =
+                || self.timeline.chunks_within(tick..=tick).any(|at| at >= self.next_chunk);
             lead > MAX_ROLLBACK
-                || is_checked && lead > LOOKAHEAD
+                || is_checked && lead > LOOKAHEAD && !comes_again()
                 || self.words > MAX_OPEN_WORDS * if is_checked { 1 } else { 4 }
         };
         self.next_chunk < self.timeline.chunk_ticks().len()
@@ -164,6 +170,9 @@ impl<'a> PeerScan<'a> {
     }
 
     fn add(&mut self, version: Version) {
+        if let Some(undone) = self.undos.add(&self.header, &version) {
+            self.work.add_rollback(undone);
+        }
         let (tick, before) = (version.tick, self.open.get(&(version.tick - 1)));
         let given = before.and_then(|before| match version.parent {
             Some(id) => before.runs.iter().rfind(|run| run.version.id == id).map(|run| &run.state),
@@ -197,7 +206,8 @@ impl<'a> PeerScan<'a> {
         let Open { runs, snapshot, check, .. } = &self.open[&tick];
         let (runs, header, peer) =
             (runs.as_slices().0, self.timeline.header(), self.timeline.peer());
-        if let Some(check) = check.filter(|check| check.verdict.is_correction()) {
+        let predicts = !self.undos.is_undoing(header);
+        if let Some(check) = check.filter(|check| predicts && check.verdict.is_correction()) {
             self.work.add_correction(&check);
             found(Finding::Correction(self.correction(&check, runs)));
         }
