@@ -25,6 +25,7 @@ mod inputs {
 
 /// Something writes to the state outside the step.
 mod between_steps {
+    mod ghost_preview;
     mod local_game_speed;
     mod menu_rolls_dice;
     mod renderer_writes_back;
@@ -48,12 +49,14 @@ mod hidden_state {
     mod generator_outside;
     mod id_counter;
     mod previous_buttons;
+    mod shared_path_cache;
     mod skipped_field;
     mod skipped_timer;
 }
 
 /// The machines run different code or rules.
 mod builds {
+    mod files_in_disk_order;
     mod harmless_patch;
     mod local_mod;
     mod pointer_width;
@@ -71,6 +74,7 @@ mod floats {
 
 /// The same things come in another order.
 mod order {
+    mod argument_order;
     mod hash_map_order;
     mod sorted_by_address;
     mod sorted_by_translation;
@@ -79,6 +83,7 @@ mod order {
 
 /// The step reads what is particular to its machine.
 mod local {
+    mod debug_check;
     mod decimal_comma;
     mod off_screen;
     mod screen_shake;
