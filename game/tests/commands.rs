@@ -273,3 +273,67 @@ fn a_finding_outlasts_what_happens_to_the_files_and_one_that_is_lost_leaves_no_c
     pack("lost").unwrap();
     assert_eq!([verdict(&["m"]), verdict(&["lost"])], [Verdict::Incomplete; 2]);
 }
+
+#[cfg(unix)]
+#[test]
+fn verify_takes_more_files_than_may_be_open_and_prints_the_failures_last() {
+    let folder = tempfile::tempdir().unwrap();
+    json(&shrine(folder.path(), "simulate --out m --players 2 --seconds 2 --json"), 0);
+    for copy in 0..30 {
+        let to = folder.path().join(format!("all/{copy}"));
+        std::fs::create_dir_all(&to).unwrap();
+        for name in ["server.retick", "client0.retick", "client1.retick"] {
+            std::fs::copy(folder.path().join("m").join(name), to.join(name)).unwrap();
+        }
+    }
+    let fault = "--fault client0:50:players[0].pos.x";
+    let simulate = format!("simulate --out all/0-bad --players 2 --seconds 2 --rtt 80 {fault}");
+    assert_eq!(shrine(folder.path(), &simulate).status.code(), Some(1));
+
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -n 48; exec "$0" verify all"#, env!("CARGO_BIN_EXE_shrine")]);
+    let output = command.current_dir(&folder).env("RAYON_NUM_THREADS", "4").output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    let text = String::from_utf8(output.stdout).unwrap();
+    let last: Vec<_> = text.lines().rev().take(2).collect();
+    assert!(last[0].starts_with("1 of ") && last[0].ends_with(" files failed."), "{text}");
+    assert!(last[1].starts_with("all/0-bad/") && last[1].contains("tick 50"), "{text}");
+}
+
+/// The exit status of the manual's script for `git bisect run`, on a commit that `builds` or not.
+#[cfg(unix)]
+fn bisect(replay: &Path, builds: bool) -> Option<i32> {
+    let mut blocks = include_str!("../../docs/golden.md").split("```");
+    let script = blocks.find_map(|block| block.strip_prefix("sh\n# bisect.sh")).unwrap();
+    let cargo = r#"cargo() {
+        [ "$BUILDS" = true ] || return 101
+        [ "$1" = run ] || return 0
+        while [ "$1" != -- ]; do shift; done
+        shift
+        "$SHRINE" "$@"
+    }"#;
+    let mut command = Command::new("sh");
+    command.arg("-c").arg([cargo, script].concat()).arg("bisect.sh").arg(replay);
+    command.env("BUILDS", builds.to_string()).env("SHRINE", env!("CARGO_BIN_EXE_shrine"));
+    command.output().unwrap().status.code()
+}
+
+#[cfg(unix)]
+#[test]
+fn bisecting_skips_a_commit_that_does_not_build_or_has_another_simulation_version() {
+    use retick::replay::{Replay, Writer};
+
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures");
+    let sound = fixtures.join("golden/clean.retick");
+    let broken = fixtures.join("desync/odd-one-out.retick");
+    assert_eq!([bisect(&sound, true), bisect(&broken, true)], [Some(0), Some(1)]);
+    assert_eq!(bisect(&broken, false), Some(125));
+
+    let folder = tempfile::tempdir().unwrap();
+    let mut header = Replay::open(&broken).unwrap().header().clone();
+    header.simulation_version += 1;
+    let newer = folder.path().join("newer.retick");
+    std::fs::write(&newer, Writer::new(Vec::new(), header).unwrap().finish().unwrap()).unwrap();
+    assert!(refusal(&shrine(folder.path(), "verify newer.retick")).contains("simulation version"));
+    assert_eq!(bisect(&newer, true), Some(125));
+}

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::{NamedTempFile, TempDir, TempPath};
 
 use crate::replay::{EVIDENCE_FOLDER, FINDINGS, Peer};
 
@@ -17,6 +17,14 @@ const HIDDEN_PREFIX: &str = ".retick-";
 #[doc(hidden)]
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     FileDraft::new(path, true)?.write(|out| out.write_all(bytes))
+}
+
+/// Writes `bytes` beside `path` and closes the file, so that any number can wait to be persisted.
+pub(crate) fn stage_file(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    let mut draft = FileDraft::new(path, true)?.draft;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    Ok(draft.into_temp_path())
 }
 
 /// A file that is to take the place of `path`. Dropping it discards it.

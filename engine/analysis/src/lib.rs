@@ -21,7 +21,7 @@
 //! | `prose` | words the findings |
 //! | `index` | random access to a match, and the views on that |
 //! | `report` | the findings, as data |
-//! | `ticks`, `draft` | sets of ticks; replacing files safely |
+//! | `ticks`, `draft`, `parallel`, `progress` | sets of ticks; replacing files safely; threads; progress bars |
 
 /// Implements serde's traits for a type that derives them with `remote = "Self"`. JSON gets the
 /// documented form, from its `serialize_readably`, and a summary every field as it is.
@@ -54,6 +54,8 @@ mod golden;
 mod index;
 mod judge;
 mod pack;
+mod parallel;
+mod progress;
 mod prose;
 mod report;
 mod scan;
@@ -75,6 +77,8 @@ pub use index::shot_story::{ShotStory, Witness};
 pub use index::sight::Sight;
 pub use index::track::Track;
 pub use pack::{Keep, Pack};
+#[cfg(not(target_family = "wasm"))]
+pub use progress::progress;
 pub use prose::gaps::no_such_ticks;
 pub use prose::{EventLine, command, counted, table};
 pub use report::{

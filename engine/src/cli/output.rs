@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+#[doc(hidden)]
+pub use retick_analysis::progress;
 
 use crate::Tick;
 use crate::internal::analysis::{self, Report};
@@ -58,17 +59,6 @@ pub fn delivered(written: io::Result<()>) -> anyhow::Result<bool> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         result => result.map(|()| true).context("cannot write to standard output"),
     }
-}
-
-/// A bar, or without a total a spinner. It shows on terminals only, and goes when dropped.
-#[doc(hidden)]
-pub fn progress(doing: &'static str, total: Option<usize>) -> ProgressBar {
-    let bar = match (total, ProgressStyle::with_template("{msg} {wide_bar} {percent}%")) {
-        (Some(total), Ok(style)) => ProgressBar::new(total as u64).with_style(style),
-        _ => ProgressBar::new_spinner(),
-    };
-    bar.enable_steady_tick(std::time::Duration::from_millis(100));
-    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
 }
 
 /// Prints a result for scripts.

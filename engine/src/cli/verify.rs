@@ -1,13 +1,17 @@
 //! The `verify` command.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::internal::analysis::{self, Verified};
+use crate::internal::analysis::{self, Verified, VerifyError};
 use crate::internal::replay::{Replay, shown};
 use crate::record::Code;
 use serde::Serialize;
 
 use super::{CommandResult, Status, output};
+
+/// Among more files than this, a failure would scroll out of sight.
+const SCREENFUL: usize = 20;
 
 #[derive(clap::Args)]
 pub(super) struct Verify {
@@ -37,8 +41,15 @@ impl Verify {
     pub(super) fn run(self, code: &Code) -> CommandResult {
         let files = Replay::find(&self.paths)?;
         let bar = output::progress("Verifying", Some(files.len()));
-        let outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
+        let mut outcomes = analysis::verify_files_with(code, &files, &|| bar.inc(1));
         drop(bar);
+
+        let is_long = !self.json && files.len() > SCREENFUL;
+        if is_long {
+            outcomes.sort_by_key(|(_, outcome)| has_failed(outcome));
+        }
+        let failures = outcomes.iter().filter(|(_, outcome)| has_failed(outcome));
+        let failed = failures.map(|(path, _)| *path).collect::<BTreeSet<_>>().len();
 
         let (mut results, mut status) = (VerifyOutput::default(), Status::Success);
         for (path, outcome) in outcomes {
@@ -63,7 +74,16 @@ impl Verify {
         }
         if self.json {
             output::print_json(&results)?;
+        } else if is_long {
+            output::print(format_args!("{failed} of {} files failed.", files.len()))?;
         }
         Ok(status)
+    }
+}
+
+fn has_failed(outcome: &Result<Verified, VerifyError>) -> bool {
+    match outcome {
+        Ok(verified) => verified.verdict.is_finding(),
+        Err(_) => true,
     }
 }

@@ -8,6 +8,7 @@ mod desyncs;
 mod experiments;
 mod game;
 mod golden;
+mod many_replays;
 mod processes;
 mod recorded;
 

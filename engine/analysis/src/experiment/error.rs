@@ -67,6 +67,13 @@ pub enum VerifyError {
         /// What is the matter with it.
         why: String,
     },
+    /// More than one golden replay has failed.
+    #[error("{} replays fail:{}", .failures.len(), indented(.failures))]
+    #[non_exhaustive]
+    Several {
+        /// Each replay's first failure.
+        failures: Vec<VerifyError>,
+    },
     /// A step gave two results.
     #[error("tick {tick} does not repeat. {how}")]
     #[non_exhaustive]
@@ -81,6 +88,28 @@ pub enum VerifyError {
     /// One of the game's values cannot be saved or loaded.
     #[error("the game's data cannot be recorded: {0}")]
     Schema(#[from] SchemaError),
+}
+
+fn indented(failures: &[VerifyError]) -> String {
+    failures.iter().fold(String::new(), |lines, failure| lines + "\n  " + &failure.to_string())
+}
+
+/// Every value, or else every failure. A single failure is given as it is.
+pub(crate) fn gather<T>(
+    results: impl IntoIterator<Item = Result<T, VerifyError>>,
+) -> Result<Vec<T>, VerifyError> {
+    let (mut values, mut failures) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    match failures.len() {
+        0 => Ok(values),
+        1 => Err(failures.remove(0)),
+        _ => Err(VerifyError::Several { failures }),
+    }
 }
 
 pub(crate) fn misfit(timeline: &Timeline) -> impl Fn(SchemaError) -> VerifyError {

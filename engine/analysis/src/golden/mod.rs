@@ -1,19 +1,25 @@
 //! Replays as regression tests.
 
 mod carry_over;
+mod check;
 
 use std::error::Error;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::experiment::error::{BLESS, VerifyError};
+use tempfile::TempPath;
+
+use crate::draft::stage_file;
+use crate::experiment::error::{BLESS, VerifyError, gather};
 use crate::pack::Pack;
+use crate::parallel;
+use crate::progress::counter;
 use crate::record::Code;
 use crate::replay::{EXTENSION, Peer, Problem, Replay, ReplayError};
 use crate::sim::Simulation;
-use crate::verify::verify_with;
 use carry_over::carry_over;
+use check::check_file;
 
 type Play<'a> = Box<dyn Fn(&Path) -> Result<Replay, Box<dyn Error>> + 'a>;
 
@@ -80,39 +86,25 @@ impl<'a, G> Golden<'a, G> {
 
     /// Runs every recorded step again, and gives their number.
     ///
+    /// The files run on all cores, and each machine's steps on a new thread. A terminal gets a
+    /// progress bar.
+    ///
     /// # Errors
-    /// At the first step that differs, or if a replay is missing, cut off, damaged, empty or outdated.
+    /// If a step differs, or a replay is missing, cut off, damaged, empty or outdated. If several
+    /// replays fail, the error is [`VerifyError::Several`], with each one's first failure.
     pub fn check(&self) -> Result<u64, VerifyError> {
-        if let Some((_, path)) = self.sources()?.into_iter().find(|(_, path)| !path.exists()) {
-            return Err(VerifyError::Unblessed { path, why: "it is missing".to_owned() });
+        let mut results = Vec::new();
+        for (_, path) in self.sources()?.into_iter().filter(|(_, path)| !path.exists()) {
+            results.push(Err(VerifyError::Unblessed { path, why: "it is missing".to_owned() }));
         }
-        Replay::find([&self.folder])?.iter().map(|path| self.check_file(path)).sum()
+        let files = if results.is_empty() { Replay::find([&self.folder])? } else { self.files()? };
+        results.extend(self.check_files(&files));
+        Ok(gather(results)?.into_iter().sum())
     }
 
-    fn check_file(&self, path: &Path) -> Result<u64, VerifyError> {
-        let unusable = |why: String| Err(ReplayError::new(path, io::Error::other(why)).into());
-        let mut steps = 0;
-        for timeline in Replay::open(path)?.timelines() {
-            let (path, peer) = (path.to_owned(), timeline.peer());
-            let verified = match verify_with(&self.code, timeline) {
-                Err(VerifyError::OtherVersion { found, expected, .. }) => {
-                    let why =
-                        format!("it is of simulation version {found}, and this is {expected}");
-                    return Err(VerifyError::Unblessed { path, why });
-                }
-                result => result?,
-            };
-            match (verified.mismatch, self.faulty == Some(peer)) {
-                (Some(mismatch), false) => {
-                    return Err(VerifyError::Changed { path, peer, mismatch: Box::new(mismatch) });
-                }
-                (None, true) => return unusable(format!("{peer} shows no fault")),
-                _ if !verified.complete => return unusable("it is cut off".to_owned()),
-                _ if timeline.is_damaged() => return unusable("it is damaged".to_owned()),
-                _ => steps += verified.steps,
-            }
-        }
-        if steps == 0 { unusable("it holds no step to run again".to_owned()) } else { Ok(steps) }
+    fn check_files(&self, files: &[PathBuf]) -> Vec<Result<u64, VerifyError>> {
+        let (code, faulty) = (&self.code, self.faulty);
+        each_file("Verifying", files, |path| check_file(code, faulty, path))
     }
 
     /// Records each scenario anew. Any other replay of another simulation version is
@@ -122,34 +114,46 @@ impl<'a, G> Golden<'a, G> {
     /// If a result has changed while the simulation version has not: then nothing is
     /// written. Also if a scenario cannot be played, or a file cannot be written.
     pub fn bless(&self) -> Result<(), VerifyError> {
-        let sources = self.sources()?;
-        let existing = match Replay::find([&self.folder]) {
-            Err(error) if matches!(error.problem(), Problem::NoReplays) => Vec::new(),
-            found => found?,
-        };
-        let mut blessed = Vec::new();
-        for path in existing {
+        let (sources, files) = (self.sources()?, self.files()?);
+        let (mut outdated, mut results) = (Vec::new(), Vec::new());
+        for (result, path) in self.check_files(&files).into_iter().zip(files) {
             let has_source = sources.iter().any(|(_, replay)| *replay == path);
-            match (self.check_file(&path), has_source) {
-                (Err(error @ VerifyError::Changed { .. }), _) => return Err(error),
-                (Ok(_), _) | (_, true) => {}
-                (Err(VerifyError::Unblessed { .. }), false) => {
-                    blessed.push((carry_over(&self.code, &Replay::open(&path)?)?, path));
-                }
-                (Err(error), false) => return Err(error),
+            match result {
+                Err(VerifyError::Changed { .. }) => results.push(result),
+                _ if has_source => {}
+                Err(VerifyError::Unblessed { .. }) => outdated.push(path),
+                _ => results.push(result),
             }
         }
+        gather(results)?;
+
+        let code = &self.code;
+        let mut staged = each_file("Blessing", &outdated, |path| {
+            let old = Replay::open(path)?;
+            stage(&parallel::on_new_thread(|| carry_over(code, &old))?, path)
+        });
+        let advance = counter("Recording", sources.len());
         for (play, (source, path)) in self.play.iter().cycle().zip(sources) {
-            let unplayable = |why| ReplayError::new(&source, io::Error::other(why));
-            blessed.push((play(&source).map_err(|error| unplayable(error.to_string()))?, path));
+            let unplayable = |why: String| ReplayError::new(&source, io::Error::other(why));
+            staged.push(match play(&source) {
+                Ok(replay) => stage(&replay, &path),
+                Err(error) => Err(unplayable(error.to_string()).into()),
+            });
+            advance();
         }
-        for (replay, path) in blessed {
-            let mut bytes = Vec::new();
-            Pack::new().write(&replay, &mut bytes)?;
-            // Other tests may be reading the folder.
-            crate::replace_file(&path, &bytes).map_err(|error| ReplayError::new(&path, error))?;
+        // Other tests may be reading the folder, so each file is replaced in one go.
+        for (draft, path) in gather(staged)? {
+            draft.persist(&path).map_err(|refusal| ReplayError::new(&path, refusal.error))?;
         }
         Ok(())
+    }
+
+    /// The replays that are there, which may be none.
+    fn files(&self) -> Result<Vec<PathBuf>, ReplayError> {
+        match Replay::find([&self.folder]) {
+            Err(error) if matches!(error.problem(), Problem::NoReplays) => Ok(Vec::new()),
+            found => found,
+        }
     }
 
     /// Each scenario file, and its replay.
@@ -164,4 +168,26 @@ impl<'a, G> Golden<'a, G> {
         paths.sort();
         Ok(paths.into_iter().map(|path| (path.clone(), path.with_extension(EXTENSION))).collect())
     }
+}
+
+/// Does `work` on all cores, with a progress bar.
+fn each_file<T: Send>(
+    doing: &'static str,
+    files: &[PathBuf],
+    work: impl Fn(&Path) -> Result<T, VerifyError> + Sync,
+) -> Vec<Result<T, VerifyError>> {
+    let advance = counter(doing, files.len());
+    parallel::map(files, parallel::cores(), |file| {
+        let result = work(file);
+        advance();
+        result
+    })
+}
+
+/// Packs `replay` into a hidden file that is to replace `path`, and gives both.
+fn stage(replay: &Replay, path: &Path) -> Result<(TempPath, PathBuf), VerifyError> {
+    let mut bytes = Vec::new();
+    Pack::new().write(replay, &mut bytes)?;
+    let draft = stage_file(path, &bytes).map_err(|error| ReplayError::new(path, error))?;
+    Ok((draft, path.to_owned()))
 }
