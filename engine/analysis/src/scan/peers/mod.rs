@@ -18,7 +18,7 @@ use crate::judge::repeats::first_change;
 use crate::judge::run::Run;
 use crate::judge::uneven::clear_uneven_change;
 use crate::prose::gaps;
-use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError};
+use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError, Version};
 use crate::report::{Blindness, Course, DesyncKind, fields_among};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 use crate::ticks::TickSet;
@@ -131,7 +131,15 @@ fn have_parted(replay: &Replay, peers: [Peer; 2], tick: Tick) -> Result<bool, Re
     };
     let mut rosters = Vec::new();
     for timeline in peers.iter().filter_map(|&peer| replay.timeline(peer)) {
-        rosters.extend(Track::new(timeline).find((tick, *soon.end()), last_players)?);
+        let (track, ticks) = (Track::new(timeline), (tick, *soon.end()));
+        let has_join = |it: &Version| soon.contains(&it.tick) && !it.commands.joins.is_empty();
+        // Players who take turns come back.
+        if !timeline.header().is_of_simulation()
+            && !track.records(ticks, |chunk| &chunk.versions, has_join)?.is_empty()
+        {
+            return Ok(false);
+        }
+        rosters.extend(track.find(ticks, last_players)?);
     }
     let [one, other] = &rosters[..] else { return Ok(true) };
     Ok(one != other || peers.iter().filter_map(|peer| peer.player()).any(|p| !one.contains(&p)))
