@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use retick::cli::{Status, delivered, progress};
-use retick::internal::analysis::{Fate, Track, no_such_ticks};
+use retick::internal::analysis::{Fate, Track, chunks_to_read, no_such_ticks};
 use retick::internal::replay::{
     self, Chunk, Header, MarkKind, Peer, Snapshot, Timeline, Version, VersionId,
 };
@@ -123,7 +123,7 @@ impl Export {
             // A note goes on the first line from its tick on, or else on the last, which is held back.
             let (mut notes, mut held, mut names) = (Vec::new(), None::<Line>, BTreeSet::new());
             let (track, mut entries) = (Track::new(timeline), BTreeMap::new());
-            for (position, next) in reading(timeline, &ticks) {
+            for (position, next) in chunks_to_read(timeline, &ticks) {
                 let chunk = timeline.chunk(position)?;
                 notes.extend(self.notes(timeline.header(), &chunk, &ticks, &mut names));
                 notes.sort_by_key(|note| note.tick);
@@ -246,14 +246,3 @@ impl Export {
 
 /// A step with its id, or a snapshot as a step that has neither an id nor commands.
 type Entry = (Option<VersionId>, Version);
-
-/// The chunks to read for `ticks`, each with the first tick of which a later one has anything to tell.
-fn reading(timeline: &Timeline, ticks: &RangeInclusive<Tick>) -> Vec<(usize, Tick)> {
-    let firsts: Vec<_> = timeline.chunk_ticks().map(|ticks| *ticks.start()).collect();
-    let mut next = Tick(u32::MAX);
-    let mut all: Vec<_> = timeline.chunks_within(ticks.clone()).map(|at| (at, next)).collect();
-    for (position, own) in all.iter_mut().rev() {
-        (*own, next) = (next, next.min(firsts[*position]));
-    }
-    all
-}

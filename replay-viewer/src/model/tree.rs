@@ -13,7 +13,6 @@ use retick::internal::sim::Scope;
 use retick::{Entity, Tick};
 
 use super::grid;
-use super::pin::Who;
 use crate::words;
 
 /// How many differences are listed, and how many fields a search finds.
@@ -105,7 +104,8 @@ fn paired_by_index<'a>(
     left: impl Iterator<Item = Child<'a>>,
     right: impl Iterator<Item = Child<'a>>,
 ) -> Vec<Pair<'a>> {
-    let who = |at, child: &Child<'_>| child.identity().map_or(Who::Position(at), Who::Identity);
+    // A child without an identity goes by its position.
+    let who = |at: usize, child: &Child<'_>| child.identity().ok_or(at);
     let mut pairs: Vec<_> = left.map(|left| [Some(left), None]).collect();
     let known =
         pairs.iter().enumerate().filter_map(|(at, [it, _])| Some((who(at, it.as_ref()?), at)));

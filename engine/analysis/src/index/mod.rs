@@ -8,8 +8,10 @@ pub(crate) mod extent;
 pub(crate) mod finals;
 pub(crate) mod flights;
 pub(crate) mod input_story;
+pub(crate) mod route;
 pub(crate) mod shot_story;
 pub(crate) mod sight;
+pub(crate) mod tick_order;
 pub(crate) mod track;
 
 use std::sync::Arc;

@@ -20,7 +20,7 @@ use crate::camera::View;
 use crate::model::axis::Axis;
 use crate::model::grid::{self, Picture};
 use crate::model::guess::Guess;
-use crate::model::pin::{Pin, Route};
+use crate::model::pin::Pin;
 use crate::model::playhead::Playhead;
 use crate::model::problems::Handle;
 use crate::model::reader::Reader;
@@ -329,12 +329,7 @@ impl Session {
 
     pub(crate) fn toggle_pin(&mut self, path: &schema::Path) {
         if self.pins.extract_if(.., |pin| pin.path == *path).count() == 0 {
-            let sights = self.sights();
-            let state =
-                sights.iter().flatten().map(|sight| self.header().state.value_ref(&sight.state));
-            let Some(route) = state.filter_map(|state| Route::to(state, path)).next() else {
-                return;
-            };
+            let Some(route) = self.route_to(path) else { return };
             let peers = self.reference().into_iter().chain([self.focus]);
             let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));
             self.pins.extend(

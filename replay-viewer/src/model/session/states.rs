@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use retick::Tick;
-use retick::internal::analysis::Sight;
+use retick::internal::analysis::{Route, Sight};
 use retick::internal::replay::{Peer, VersionId};
+use retick::schema::Path;
 
 use super::Session;
 use crate::model::grid::{Choice, Picture};
@@ -23,6 +24,13 @@ impl Session {
             self.reader.query(|index| index.sight(peer, tick, as_of))
         });
         [left.or_else(|| self.own_truth()), right]
+    }
+
+    /// The route to the field that the tree has at `path`.
+    pub(super) fn route_to(&mut self, path: &Path) -> Option<Route> {
+        let sights = self.sights();
+        let schema = &self.header().state;
+        sights.iter().flatten().find_map(|sight| Route::to(schema, &sight.state, path))
     }
 
     fn sides(&self, sights: &[Option<Sight>; 2]) -> Sides {
