@@ -14,7 +14,7 @@
 //! | module | its job |
 //! | --- | --- |
 //! | `diagnosis`, `golden` | from the field to the line; replays as tests |
-//! | `pack`, `verify`, `story`, `compare`, `determinism` | one command each |
+//! | `pack`, `verify`, `story`, `compare`, `history`, `determinism` | one command each |
 //! | `scan` | reads a match once, for its report |
 //! | `findings` | keeps a diagnosis with its match |
 //! | `judge`, `experiment` | says what two runs of a step prove; runs a step again |
@@ -51,6 +51,7 @@ mod draft;
 mod experiment;
 mod findings;
 mod golden;
+mod history;
 mod index;
 mod judge;
 mod pack;
@@ -68,8 +69,10 @@ pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
 pub use golden::Golden;
+pub use history::history;
 pub use index::Index;
 pub use index::attempts::{Attempt, Fate};
+pub use index::change_search::{ChangeSearch, Searched};
 pub use index::flights::Flight;
 pub use index::route::Route;
 pub use index::shot_story::{ShotStory, Witness};
@@ -80,12 +83,12 @@ pub use pack::{Keep, Pack};
 pub use prose::gaps::no_such_ticks;
 pub use prose::{EventLine, command, counted, table};
 pub use report::{
-    Acquittal, Author, Bandwidth, Blindness, Cause, Causes, Checked, Clue, Comparison, Correction,
-    CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind, Field,
-    FieldCounts, FieldWrite, Finding, Holdings, Incident, IncidentKind, InputFate, InputStory,
-    Inputs, Mismatch, Onset, Packed, Part, Parting, PeerReport, Place, RangeBand, Reasons, Report,
-    Rerun, Shots, Story, Trace, Unseen, Verdict, Verified, Wait, WatchedRun, Withheld,
-    size_of_files,
+    Acquittal, Author, Bandwidth, Blindness, Cause, Causes, ChangedBy, Checked, Clue, Comparison,
+    Correction, CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind,
+    Field, FieldCounts, FieldWrite, Finding, History, Holdings, Incident, IncidentKind, InputFate,
+    InputStory, Inputs, Mismatch, Onset, Packed, Part, Parting, PeerReport, Place, RangeBand,
+    Reasons, Report, Rerun, Shots, Story, Trace, Unseen, Verdict, Verified, Wait, WatchedRun,
+    Withheld, size_of_files,
 };
 use retick_record::internal::{math, record, replay, scene, schema, sim};
 pub use scan::census::Census;

@@ -2,6 +2,7 @@
 
 mod explain;
 mod export;
+mod history;
 mod import;
 mod info;
 mod pack;
@@ -41,6 +42,8 @@ enum Command {
     Explain(explain::Explain),
     /// Print the fields in which the peers differ on one tick
     Diff(explain::Diff),
+    /// Print each tick on which a field changed, on each machine, and the line where that is recorded
+    History(history::History),
     /// Print a line of JSON for each tick
     Export(export::Export),
     /// Make replays of the JSON lines that any game has logged
@@ -59,6 +62,7 @@ pub fn run_command() -> ExitCode {
         Command::Info(info) => info.run(),
         Command::Explain(explain) => explain.run(),
         Command::Diff(diff) => diff.run(),
+        Command::History(history) => history.run(),
         Command::Export(export) => export.run(),
         Command::Import(import) => import.run(),
         Command::Pack(pack) => pack.run(),

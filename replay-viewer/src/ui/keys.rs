@@ -14,6 +14,7 @@ pub(super) const KEYS: &[(&str, &str)] = &[
     ("Up  Down", "play faster or slower"),
     ("Home  End", "go to the start or the end"),
     ("N  Shift+N", "next or previous problem"),
+    ("J  Shift+J", "next or previous change of the clicked field"),
     ("[  ]", "step version by version"),
     ("Ctrl+wheel  +  -", "zoom the timeline"),
     ("Right drag", "pan the timeline"),
@@ -79,6 +80,7 @@ fn press(session: &mut Session, key: Key, modifiers: Modifiers) {
         Key::Home => session.seek(0.0),
         Key::End => session.seek(f64::MAX),
         Key::N => session.select_neighbour(!modifiers.shift),
+        Key::J => session.jump_to_change(!modifiers.shift),
         Key::OpenBracket => session.step_version(false),
         Key::CloseBracket => session.step_version(true),
         Key::Plus | Key::Equals => session.axis.center(moment, session.axis.span() / 2.0),
@@ -100,7 +102,8 @@ fn press(session: &mut Session, key: Key, modifiers: Modifiers) {
         Key::V => session.set_view(session.view.next()),
         Key::W => session.set_watching(!session.is_watching),
         Key::Escape => {
-            (session.problem, session.entity, session.shot, session.as_of) = Default::default()
+            (session.problem, session.entity, session.shot, session.as_of) = Default::default();
+            session.jump = Default::default();
         }
         _ => return,
     }

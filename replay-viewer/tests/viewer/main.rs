@@ -6,6 +6,7 @@ mod damage;
 mod driver;
 mod follow;
 mod guess;
+mod history;
 mod import;
 mod library;
 mod names;

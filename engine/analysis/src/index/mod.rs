@@ -1,10 +1,13 @@
 //! Random access to a match, and the views that are queries on it.
 //!
-//! Each query reads a few chunks, through one cache.
+//! Each query reads a few chunks, through one cache. Those that follow a field through many ticks
+//! stream past it.
 
 pub(crate) mod attempts;
 pub(crate) mod cache;
+pub(crate) mod change_search;
 pub(crate) mod extent;
+pub(crate) mod field_changes;
 pub(crate) mod finals;
 pub(crate) mod flights;
 pub(crate) mod input_story;

@@ -11,6 +11,7 @@ mod event;
 mod evidence;
 mod finding;
 pub(crate) mod gaps;
+pub(crate) mod history;
 mod holdings;
 mod report;
 mod story;

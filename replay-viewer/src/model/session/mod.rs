@@ -1,6 +1,7 @@
 //! One open match, and where the user is in it.
 
 mod events;
+mod jump;
 mod selection;
 mod start;
 mod states;
@@ -13,6 +14,7 @@ use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use self::events::EventKinds;
+use self::jump::Jump;
 pub(crate) use self::start::Start;
 use self::states::Sides;
 use self::worlds::WorldsKey;
@@ -90,6 +92,7 @@ pub(crate) struct Session {
     pub(crate) shot: Option<(ShotId, Tick)>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
+    pub(crate) jump: Jump,
     kinds: EventKinds,
     pub(super) staged: Option<(WorldsKey, Arc<[World]>)>,
     pub(super) guessing: Feed<Guess>,
@@ -133,6 +136,7 @@ impl Session {
             shot: None,
             unfolding: Unfolding::default(),
             pins: Vec::new(),
+            jump: Jump::default(),
             kinds: EventKinds::default(),
             shot_story: Latest::default(),
             input_story: Latest::default(),
@@ -172,6 +176,7 @@ impl Session {
             || self.picture.is_busy()
             || self.shot_story.is_busy()
             || self.input_story.is_busy()
+            || self.jump.is_busy()
             || self.pins.iter().any(Pin::is_busy)
     }
 
@@ -190,6 +195,7 @@ impl Session {
         self.shot_story.poll();
         self.input_story.poll();
         self.pins.iter_mut().for_each(Pin::poll);
+        self.poll_jump();
         if self.playhead.is_playing() {
             (self.start, self.as_of) = (None, None);
             self.playhead.advance(seconds);

@@ -2,6 +2,7 @@
 
 mod desync;
 mod input;
+mod jump;
 mod problems;
 pub(super) mod shot;
 pub(super) mod state;

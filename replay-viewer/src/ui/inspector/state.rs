@@ -5,6 +5,7 @@ use egui::{
 };
 use retick::Entity;
 
+use super::jump;
 use crate::model::grid::Choice;
 use crate::model::session::{Pane, Session};
 use crate::model::tree::{Action, PAGE, Row, Standing, Unfolding};
@@ -68,20 +69,36 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
     lines.push(TreeLine::Heading(format!("{which}{grey}. Click a number to plot it")));
     lines.extend(tree.fields.iter().map(TreeLine::Field));
     ui.spacing_mut().item_spacing.y = 0.0;
-    let area = ScrollArea::vertical().auto_shrink(false);
+    let bar_height = jump::bar_height(ui, session);
+    let room = (ui.available_height() - bar_height.unwrap_or(0.0)).max(0.0);
+    let area = ScrollArea::vertical().auto_shrink(false).max_height(room);
     area.show_rows(ui, ROW_HEIGHT, lines.len(), |ui, shown| {
         for line in &lines[shown] {
             match line {
                 TreeLine::Heading(text) => heading(ui, text),
-                TreeLine::Field(row) if field(ui, session, row).clicked() => click(session, row),
-                TreeLine::Field(_) => {}
+                TreeLine::Field(row) => respond(&field(ui, session, row), session, row),
             }
         }
     });
+    if bar_height.is_some() {
+        jump::bar(ui, session);
+    }
+}
+
+fn respond(response: &Response, session: &mut Session, row: &Row) {
+    if response.clicked() {
+        click(session, row);
+    }
+    if row.action != Action::More {
+        response.context_menu(|ui| jump::menu(ui, session, &row.path));
+    }
 }
 
 fn click(session: &mut Session, row: &Row) {
     session.entity = Some(row.entity).filter(|&entity| entity != Entity::World).or(session.entity);
+    if row.action != Action::More {
+        session.select_field(&row.path, None);
+    }
     let (open, path) = (&mut session.unfolding.open, row.path.clone());
     match row.action {
         Action::Open => drop(open.insert(path, PAGE)),
