@@ -119,7 +119,7 @@ macro_rules! fixed_point {
             Sub |a, b: $type| Self::fit(a.wide() - b.wide());
             // A shift would round products down, and so make moving left faster than moving right.
             Mul |a, b: $type| Self::fit(a.wide() * b.wide() / Self::SCALE);
-            Div |a, b: $type| Self::fit(Self::quotient(a.wide() * Self::SCALE, b.wide()));
+            Div |a, b: $type| Self::fit(Self::quotient(a.wide().wrapping_mul(Self::SCALE), b.wide()));
             Mul |a, b: i32| Self::fit(a.wide() * <$wide>::from(b));
             Div |a, b: i32| Self::fit(Self::quotient(a.wide(), b.into()));
             Neg |a| Self::fit(-a.wide());

@@ -122,7 +122,8 @@ fn common([one, other]: [&Watched; 2]) -> Option<usize> {
     let equal = one.writes.iter().zip(&other.writes).take_while(is_same).count();
     let is_over = |run: &Watched| run.writes.len() == equal;
     let is_unseen = |run: &&Watched| is_over(run) && (run.is_cut || run.watchpoint.is_lost);
-    Some(equal).filter(|_| !(is_over(one) && is_over(other)) && ![one, other].iter().any(is_unseen))
+    let is_open = is_over(one) && is_over(other) || [one, other].iter().any(is_unseen);
+    (!is_open).then_some(equal)
 }
 
 /// Whether the writes that were seen show where two runs part.

@@ -41,7 +41,7 @@ pub struct PeerReport {
     pub name: Peer,
     /// The snapshots, or confirmed inputs, that differed from the prediction.
     pub corrections: Option<u64>,
-    /// The corrections after which ticks were simulated again.
+    /// The corrections and undos after which ticks were simulated again.
     pub rollbacks: Option<u64>,
     /// The most ticks that one of them simulated again.
     pub deepest_rollback: Option<u32>,
