@@ -56,7 +56,7 @@ fn of_too_many_writes_none_is_blamed_for_what_a_later_one_did() {
     let file = |slot: u8| {
         let mut recorder = recording(slot).in_memory(&0).unwrap();
         recorder.begin([0, 0]);
-        (0..3000).for_each(|line| recorder.wrote(&source("", "many", line), 1, 0));
+        (0..17_000).for_each(|line| recorder.wrote(&source("", "many", line % 100), 1, 0));
         recorder.wrote(&source("", "last", 1), 1 + u32::from(slot), 0);
         recorder.end(&slot);
         recorder.into_bytes().unwrap()

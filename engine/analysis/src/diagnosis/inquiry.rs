@@ -341,8 +341,10 @@ impl<'a> Inquiry<'a> {
                 Some((known, _, peers)) => {
                     let Failure { step, failed, .. } = failure;
                     let is_same_tick = known.step.tick == step.tick;
-                    let more = failed.times.saturating_sub(is_same_tick.into());
-                    known.failed.times = known.failed.times.saturating_add(more);
+                    known.failed.times = match is_same_tick {
+                        true => known.failed.times.max(failed.times),
+                        false => known.failed.times.saturating_add(failed.times),
+                    };
                     known.failed.until = known.failed.until.max(failed.until);
                     peers
                         .extend((is_same_tick && !peers.contains(&step.peer)).then_some(step.peer));

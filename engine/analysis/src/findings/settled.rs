@@ -58,6 +58,10 @@ impl Settled {
         desync.drop_clue(Clue::MissingTouch);
         (desync.mechanism, desync.is_settled) =
             (self.mechanism, self.failure.is_some() || self.mechanism.is_some());
+        desync.recurs_until = self.failure.as_ref().map(|failed| failed.until);
+        if desync.is_settled {
+            desync.evidence = desync.evidence.replace(prose::MAY_FOLLOW, prose::DOES_NOT_FOLLOW);
+        }
         // A proven cause takes the place of the guesses at one.
         if matches!(self.kind, Machine | Unsaved | Rules | Unrepeatable) || self.mechanism.is_some()
         {

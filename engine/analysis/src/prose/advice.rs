@@ -3,7 +3,7 @@
 use super::field_name;
 use crate::replay::{Header, Loss, Mode};
 use crate::report::{
-    Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Mechanism, Onset, Party, Remedy,
+    Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Mechanism, Onset, Part, Party, Remedy,
     Report, Retry, Verdict,
 };
 
@@ -173,6 +173,11 @@ impl Desync {
             }
             DesyncKind::OutsideStep if self.trace.author.is_some() => {
                 "Move that write into the step and make its cause an input, or mark the field as cosmetic."
+            }
+            DesyncKind::Step
+                if self.trace.author.as_ref().is_some_and(|it| it.part == Part::Extra) =>
+            {
+                "Find what leads only one machine to that line just then. It is neither in the state nor among the inputs."
             }
             DesyncKind::Step if self.trace.place().is_some() => {
                 "Follow the values on that line back to one that is neither in the state nor among the inputs."

@@ -33,11 +33,13 @@ pub(crate) fn premises(header: &Header, starts: Starts, has_inputs: bool) -> Str
             inputs(", and the step had equal inputs."),
             unseen_start(header)
         ),
-        Starts::Unequal => "This was equal before the step, but other fields differed already, so \
-                            it may follow from those."
-            .to_owned(),
+        Starts::Unequal => MAY_FOLLOW.to_owned(),
     }
 }
+
+pub(crate) const MAY_FOLLOW: &str = "This was equal before the step, but other fields differed already, so it may follow from those.";
+pub(crate) const DOES_NOT_FOLLOW: &str =
+    "Other fields differed already, but this has a cause of its own.";
 
 fn unseen_start(header: &Header) -> &'static str {
     match header.imported {

@@ -130,7 +130,7 @@ pub(crate) fn of_steady(
             "Both runs reproduce here on either machine, and only the inputs' status sets them apart.".to_owned()
         }
         Some(_) if !desync.starts_equal => format!(
-            "But it does not: from the very start that {one} had, the step gives something else in the place of {other}. So it reads which machine it is on."
+            "From the very start that {one} had, the step gives something else in the place of {other}. So it reads which machine it is on."
         ),
         None if !desync.starts_equal => "Both steps reproduce here.".to_owned(),
         _ => "Both steps reproduce here, so the step reads which machine it is on.".to_owned(),

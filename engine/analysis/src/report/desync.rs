@@ -60,6 +60,8 @@ pub struct Desync {
     pub(crate) mechanism: Option<Mechanism>,
     /// Whether an experiment has shown that it needs no earlier difference.
     pub(crate) is_settled: bool,
+    /// The last tick on which the step that an experiment has settled fails in the same way.
+    pub(crate) recurs_until: Option<Tick>,
     /// Whether accesses to its field are recorded.
     pub(crate) is_tracked: bool,
     /// Whether heavy mode found it.
@@ -214,6 +216,7 @@ impl Desync {
             lead: None,
             mechanism: None,
             is_settled: false,
+            recurs_until: None,
             is_tracked: false,
             is_heavy: false,
             is_consequence: false,

@@ -60,7 +60,11 @@ fn is_alike(one: &Desync, other: &Desync) -> bool {
         |desync: &Desync| -> Vec<Peer> { desync.fields[0].values.iter().map(|v| v.0).collect() };
     let [groups, others] =
         [one, other].map(|desync| desync.summary.by_field.iter().map(|count| &count.path));
-    (one.kind, &one.machines) == (other.kind, &other.machines)
+    // An experiment on the first of many failures stands for the rest.
+    let recurs = matches!(other.kind, DesyncKind::Step | DesyncKind::Unrepeatable)
+        && !other.is_settled
+        && one.recurs_until.is_some_and(|until| (one.tick..=until).contains(&other.tick));
+    (recurs || (one.kind, &one.machines) == (other.kind, &other.machines))
         && groups.eq(others)
         && peers(one) == peers(other)
 }

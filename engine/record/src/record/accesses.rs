@@ -1,6 +1,7 @@
 //! Turns the log of the accesses to tracked values into a step's writes.
 
 use std::collections::HashMap;
+use std::ptr;
 
 use crate::math::access::{self, Access, DRAW, Shown, Site, UNKNOWN};
 use crate::replay::{Remark, Source, Written};
@@ -58,9 +59,9 @@ impl Accesses {
     /// The accesses that have changed a compared field of the state that `schema` has just flattened.
     pub fn take(&mut self, schema: &Schema) -> Vec<Written> {
         self.since = access::next_epoch();
-        access::end(|log| match log.iter().any(|access| access.field != 0) {
-            true => self.writes(log, schema),
-            false => Vec::new(),
+        access::end(|log| {
+            let is_known = !self.lines.is_empty() || log.iter().any(|access| access.field != 0);
+            if is_known && !log.is_empty() { self.writes(log, schema) } else { Vec::new() }
         })
     }
 
@@ -68,7 +69,7 @@ impl Accesses {
         if !self.schema.as_ref().is_some_and(|known| known.is(schema)) {
             (self.schema, self.lines) = (Some(schema.clone()), Vec::new());
         }
-        adopt_orphans(log);
+        adopt_orphans(log, &self.lines);
         let (mut all, mut last) = (Vec::<Written>::new(), usize::MAX);
         for access in log.iter().filter(|access| access.field != 0) {
             let Line { source: Some(source), first, has_digests, .. } = self.line(access, schema)
@@ -102,9 +103,8 @@ impl Accesses {
 
     #[inline]
     fn line(&mut self, access: &Access, schema: &Schema) -> &Line {
-        let slot = (std::ptr::from_ref(access.site).addr() ^ access.field as usize) % SLOTS;
-        let is_it =
-            |line: &Line| std::ptr::eq(line.site, access.site) && line.field == access.field;
+        let slot = (ptr::from_ref(access.site).addr() ^ access.field as usize) % SLOTS;
+        let is_it = |line: &Line| ptr::eq(line.site, access.site) && line.field == access.field;
         if !self.lines.get(self.slots[slot]).is_some_and(is_it) {
             let known = self.lines.iter().position(is_it);
             self.slots[slot] = known.unwrap_or_else(|| self.add_line(access, schema));
@@ -132,17 +132,19 @@ impl Accesses {
     }
 }
 
-/// A value that the step has dropped, as with a unit that died, is not claimed. Its accesses must not
-/// look left out, so they go to the field that their line has otherwise accessed.
-fn adopt_orphans(log: &mut [Access]) {
+/// A value that the step has dropped or replaced is not claimed. Its accesses must not look left out,
+/// so they go to the field that their line has otherwise accessed.
+fn adopt_orphans(log: &mut [Access], lines: &[Line]) {
     if log.iter().all(|access| access.field != 0) {
         return;
     }
-    let key = |access: &Access| std::ptr::from_ref(access.site);
-    let runs = log.chunk_by(|a, b| (key(a), a.field) == (key(b), b.field)).map(|run| &run[0]);
+    let earlier = lines.iter().filter(|line| line.source.is_some()).map(|it| (it.site, it.field));
+    let mut now: Vec<_> =
+        log.iter().filter(|it| it.field != 0).map(|it| (it.site, it.field)).collect();
+    now.dedup_by_key(|(site, field)| (ptr::from_ref(*site), *field));
     let fields: HashMap<_, _> =
-        runs.filter(|it| it.field != 0).map(|it| (key(it), it.field)).collect();
+        earlier.chain(now).map(|(site, field)| (ptr::from_ref(site), field)).collect();
     for orphan in log.iter_mut().filter(|access| access.field == 0) {
-        orphan.field = fields.get(&key(orphan)).copied().unwrap_or(0);
+        orphan.field = fields.get(&ptr::from_ref(orphan.site)).copied().unwrap_or(0);
     }
 }

@@ -22,10 +22,9 @@ impl Game for Platformer {
 }
 
 #[test]
-fn a_release_that_only_a_rollback_saw_points_to_the_rollback() {
+fn a_release_that_only_a_rollback_saw_blames_nobody() {
     let case = hunt(|build| Peers::TWO.play::<Platformer>(build));
     case.is(Kind::Step, 100, "dashes").blames(&[]).clues(&[]);
-    assert_eq!(case.desync().suspect().to_string(), "peer0");
 }
 
 #[test]

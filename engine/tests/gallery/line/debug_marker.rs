@@ -70,7 +70,7 @@ impl<const IS_OURS: bool> Game for TrackedBattle<IS_OURS> {
             }
             // A generator that is not in the state may be drawn from at will.
             let _sparks = (unit % 3 == u32::from(on.slot)).then(|| Rng::new(7).angle());
-            if on.has_bug && on.tick >= 90 && unit > 300 && on.slot == 1 {
+            if on.has_bug && on.tick >= 97 && unit > 300 && on.slot == 1 {
                 match IS_OURS {
                     true => _ = self.engines.next_u32(),
                     false => _ = roll(&mut self.own, 8),
@@ -83,13 +83,13 @@ impl<const IS_OURS: bool> Game for TrackedBattle<IS_OURS> {
 #[test]
 fn a_tracked_generator_gives_the_line_from_the_files() {
     let case = hunt(|build| Peers::TWO.play::<TrackedBattle<false>>(build));
-    case.is(Kind::Step, 90, "own").at("roll(&mut self.own, 8)").says("only peer1 came");
+    case.is(Kind::Step, 97, "own").at("roll(&mut self.own, 8)").says("only peer1 came");
     case.never_says("Tracked<T>");
 }
 
 #[test]
 fn the_engines_generator_does_so_by_itself() {
     let case = hunt(client_and_server::<TrackedBattle<true>>);
-    assert_eq!(case.desync().tick.0, 90);
+    assert_eq!(case.desync().tick.0, 97);
     case.at("self.engines.next_u32()").says("only server came");
 }

@@ -15,7 +15,8 @@ impl Game for Patrol {
     fn step(&mut self, _: &[u8], on: &mut Machine) {
         if on.tick >= 50 {
             // Stands for a heap, which hands out its two free places in either order.
-            let units = if RandomState::new().hash_one(0).is_multiple_of(5) { [2, 1] } else { [1, 2] };
+            let units =
+                if RandomState::new().hash_one(0).is_multiple_of(5) { [2, 1] } else { [1, 2] };
             let by_address = units.iter().min_by_key(|unit| std::ptr::from_ref(*unit).addr());
             let first = if on.has_bug { by_address } else { units.iter().min() };
             self.leader = first.unwrap() + on.tick;
@@ -41,7 +42,8 @@ impl Game for Route {
             return;
         }
         // Who wins a race depends on the computer, so the worker is held up one time in ten.
-        let (found, is_late) = (AtomicU32::new(0), RandomState::new().hash_one(0).is_multiple_of(10));
+        let (found, is_late) =
+            (AtomicU32::new(0), RandomState::new().hash_one(0).is_multiple_of(10));
         let (go, held) = std::sync::mpsc::channel::<()>();
         std::thread::scope(|scope| {
             let found = &found;
