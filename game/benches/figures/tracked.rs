@@ -46,23 +46,24 @@ fn step(dice: &mut impl DerefMut<Target = u32>, has_two_lines: bool) {
     }
 }
 
-/// The time on the game's thread, and the size of the file.
+/// The time on the game's thread, and the size of the file. A game's frames leave the writer's thread
+/// the time to catch up, for which `waits` stands in. That cuts the file into a chunk for each tick.
 fn record(
     mut dice: impl DerefMut<Target = u32> + Serialize,
     has_two_lines: bool,
+    waits: bool,
 ) -> (Duration, u64) {
     let folder = tempfile::tempdir().unwrap();
     let mut recorder = Recording::new("dice", 1, 0).create(&folder, &dice).unwrap();
     let mut time = Duration::ZERO;
-    for tick in 0..TICKS {
+    for _ in 0..TICKS {
         time += timed(|| {
             recorder.begin([0_u8]);
             step(&mut dice, has_two_lines);
             recorder.end(&dice);
         })
         .0;
-        // A game leaves the writer's thread the time to keep up.
-        if tick % 20 == 0 {
+        if waits {
             recorder.flush().unwrap();
         }
     }
@@ -80,8 +81,14 @@ pub(crate) fn measure() {
     );
     row("each, while not recording", nanos(times), "ns");
     for (lines, has_two) in [("one line", false), ("two lines by turns", true)] {
-        let (tracked, plain) = (|| record(Tracked::new(1), has_two), || record(Plain(1), has_two));
-        row(&format!("each, recording {lines}"), nanos(race(|| tracked().0, || plain().0)), "ns");
-        row("  the file, a tick", [tracked().1, plain().1].map(|it| it as f64 / TICKS as f64), "B");
+        let tracked = |waits| record(Tracked::new(1), has_two, waits);
+        let plain = |waits| record(Plain(1), has_two, waits);
+        row(
+            &format!("each, recording {lines}"),
+            nanos(race(|| tracked(true).0, || plain(true).0)),
+            "ns",
+        );
+        let sizes = [tracked(false).1, plain(false).1];
+        row("  the file, a tick", sizes.map(|it| it as f64 / TICKS as f64), "B");
     }
 }

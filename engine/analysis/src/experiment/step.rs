@@ -72,7 +72,7 @@ impl Experiment<'_> {
         collect_checkpoints(CheckpointDetail::Values);
         accesses.begin_step();
         let ran = self.run(state);
-        let accesses = accesses.take(self.game.schemas()[0]);
+        let accesses = accesses.take_writes(self.game.schemas()[0]);
         let checkpoints = take_checkpoints().unwrap_or_default();
         Ok((ran?, Passed { checkpoints, accesses }))
     }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::ptr;
+use std::sync::Arc;
 
 use crate::math::access::{self, Access, DRAW, Shown, Site, UNKNOWN};
 use crate::replay::{Remark, Source, Written};
 use crate::schema::Schema;
 
 /// How many lines are found without a search.
-const SLOTS: usize = 251;
+const SLOTS: usize = 256;
 
 /// Follows one machine's accesses, on the thread that runs its steps.
 #[doc(hidden)]
@@ -19,23 +20,62 @@ pub struct Accesses {
     schema: Option<Schema>,
     lines: Vec<Line>,
     /// By a hash of its site and its field, the position of a line.
-    slots: Vec<usize>,
+    slots: Box<[u32; SLOTS]>,
+    sources: Arc<Vec<Source>>,
+    /// How many runs the last step had, which this one is likely to have too.
+    last_runs: usize,
 }
 
 /// A place in the code, as it accesses one field.
+#[derive(Clone, Copy)]
 struct Line {
     site: Site,
     field: u64,
-    /// `None` if the field is not compared.
-    source: Option<Source>,
-    /// The position of the first that has the same source. One line may have several sites.
-    first: usize,
+    /// A position among the sources, if the field is compared. One line may have several sites.
+    source: Option<u32>,
     has_digests: bool,
+}
+
+/// The accesses that one line has made in a row.
+struct Run {
+    source: u32,
+    /// A hash of what they left, which is odd, or `UNKNOWN`.
+    values: u32,
+    count: u32,
+}
+
+/// The accesses that have led to one state, in a form that is quick to make.
+#[doc(hidden)]
+pub struct Accessed {
+    sources: Arc<Vec<Source>>,
+    runs: Vec<Run>,
+}
+
+impl Accessed {
+    pub(super) fn words(&self) -> usize {
+        2 * self.runs.len()
+    }
+
+    pub fn into_writes(self) -> impl Iterator<Item = Written> {
+        self.runs.into_iter().map(move |Run { source, values, count }| Written {
+            source: self.sources[source as usize].clone(),
+            // 16 bits of each hash are worth their place in the file.
+            values: if values == UNKNOWN { Written::UNKNOWN } else { 2 + (values >> 16) },
+            order: count,
+        })
+    }
 }
 
 impl Default for Accesses {
     fn default() -> Self {
-        Self { since: access::next_epoch(), schema: None, lines: Vec::new(), slots: vec![0; SLOTS] }
+        Self {
+            since: access::next_epoch(),
+            schema: None,
+            lines: Vec::new(),
+            slots: Box::new([0; SLOTS]),
+            sources: Arc::default(),
+            last_runs: 0,
+        }
     }
 }
 
@@ -57,78 +97,90 @@ impl Accesses {
     }
 
     /// The accesses that have changed a compared field of the state that `schema` has just flattened.
-    pub fn take(&mut self, schema: &Schema) -> Vec<Written> {
+    pub fn take(&mut self, schema: &Schema) -> Option<Accessed> {
         self.since = access::next_epoch();
-        access::end(|log| {
+        let runs = access::end(|log| {
             let is_known = !self.lines.is_empty() || log.iter().any(|access| access.field != 0);
-            if is_known && !log.is_empty() { self.writes(log, schema) } else { Vec::new() }
-        })
+            (is_known && !log.is_empty()).then(|| self.runs(log, schema))
+        });
+        Some(Accessed { runs: runs?, sources: self.sources.clone() })
     }
 
-    fn writes(&mut self, log: &mut [Access], schema: &Schema) -> Vec<Written> {
+    /// The same as the step's writes.
+    pub fn take_writes(&mut self, schema: &Schema) -> Vec<Written> {
+        self.take(schema).map_or_else(Vec::new, |accessed| accessed.into_writes().collect())
+    }
+
+    fn runs(&mut self, log: &mut [Access], schema: &Schema) -> Vec<Run> {
         if !self.schema.as_ref().is_some_and(|known| known.is(schema)) {
-            (self.schema, self.lines) = (Some(schema.clone()), Vec::new());
+            (self.schema, self.lines, self.sources) =
+                (Some(schema.clone()), Vec::new(), Arc::default());
         }
         adopt_orphans(log, &self.lines);
-        let (mut all, mut last) = (Vec::<Written>::new(), usize::MAX);
+        let mut all = Vec::with_capacity(self.last_runs);
+        let mut run = Run { source: 0, values: 1, count: 0 };
         for access in log.iter().filter(|access| access.field != 0) {
-            let Line { source: Some(source), first, has_digests, .. } = self.line(access, schema)
-            else {
+            let Line { source: Some(source), has_digests, .. } = self.line(access, schema) else {
                 continue;
             };
             if access.left == access.found && ![UNKNOWN, DRAW].contains(&access.left) {
                 continue;
             }
-            if std::mem::replace(&mut last, *first) != *first {
-                if all.len() == Written::MAX {
-                    break;
+            if source != run.source {
+                let ended = std::mem::replace(&mut run, Run { source, values: 1, count: 0 });
+                if ended.count > 0 {
+                    all.push(ended);
                 }
-                all.push(Written { source: source.clone(), values: 1, order: 0 });
             }
-            let run = all.last_mut().expect("one has been pushed");
-            run.order += 1;
+            run.count += 1;
             run.values = match access.left {
                 DRAW => run.values,
                 left if left == UNKNOWN || !has_digests || run.values == UNKNOWN => UNKNOWN,
                 left => (run.values.rotate_left(13) ^ left).wrapping_mul(0x9e37_79b1) | 1,
             };
         }
-        // 16 bits of each hash are worth their place in the file.
-        for run in &mut all {
-            run.values =
-                if run.values == UNKNOWN { Written::UNKNOWN } else { 2 + (run.values >> 16) };
-        }
+        all.extend((run.count > 0).then_some(run));
+        all.truncate(Written::MAX);
+        self.last_runs = all.len();
         all
     }
 
     #[inline]
-    fn line(&mut self, access: &Access, schema: &Schema) -> &Line {
-        let slot = (ptr::from_ref(access.site).addr() ^ access.field as usize) % SLOTS;
-        let is_it = |line: &Line| ptr::eq(line.site, access.site) && line.field == access.field;
-        if !self.lines.get(self.slots[slot]).is_some_and(is_it) {
-            let known = self.lines.iter().position(is_it);
-            self.slots[slot] = known.unwrap_or_else(|| self.add_line(access, schema));
+    fn line(&mut self, access: &Access, schema: &Schema) -> Line {
+        let slot = ((ptr::from_ref(access.site).addr() >> 3) ^ access.field as usize) % SLOTS;
+        match self.lines.get(self.slots[slot] as usize) {
+            Some(line) if line.is_of(access) => *line,
+            _ => self.find_line(access, slot, schema),
         }
-        &self.lines[self.slots[slot]]
     }
 
     #[cold]
-    fn add_line(&mut self, &Access { site, field, .. }: &Access, schema: &Schema) -> usize {
-        let (path, has_digests) = schema.claimed_field(field).unzip();
-        // Machines that were built on Windows and elsewhere must name a line alike.
-        let file = site.file().replace('\\', "/");
-        let source =
-            path.map(|path| Source::new(path).at(&file, site.line()).remark(Remark::Access, ""));
-        let position = self.lines.len();
-        let first = self.lines.iter().position(|line| line.source == source).unwrap_or(position);
-        self.lines.push(Line {
-            site,
-            field,
-            source,
-            first,
-            has_digests: has_digests == Some(true),
-        });
-        position
+    fn find_line(&mut self, access: &Access, slot: usize, schema: &Schema) -> Line {
+        let known = self.lines.iter().position(|line| line.is_of(access));
+        let position = known.unwrap_or(self.lines.len());
+        if known.is_none() {
+            let Access { site, field, .. } = *access;
+            let (path, has_digests) = schema.claimed_field(field).unzip();
+            // Machines that were built on Windows and elsewhere must name a line alike.
+            let file = site.file().replace('\\', "/");
+            let source = path.map(|path| {
+                let source = Source::new(path).at(&file, site.line()).remark(Remark::Access, "");
+                self.sources.iter().position(|known| *known == source).unwrap_or_else(|| {
+                    Arc::make_mut(&mut self.sources).push(source);
+                    self.sources.len() - 1
+                }) as u32
+            });
+            self.lines.push(Line { site, field, source, has_digests: has_digests == Some(true) });
+        }
+        self.slots[slot] = position as u32;
+        self.lines[position]
+    }
+}
+
+impl Line {
+    #[inline]
+    fn is_of(&self, access: &Access) -> bool {
+        ptr::eq(self.site, access.site) && self.field == access.field
     }
 }
 

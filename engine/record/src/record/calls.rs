@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::Input;
+use super::accesses::Accessed;
 use crate::replay::{Gap, Millis, Outcome, Record, Revision, Source, Written};
 use crate::schema::{Buffer, Flat};
 use crate::sim::Tick;
@@ -35,7 +36,7 @@ pub(super) enum Call {
     /// It goes with the next state.
     Wrote(Written),
     /// So do these.
-    Accessed(Vec<Written>),
+    Accessed(Accessed),
     /// It goes with the next step, and with later ones now and then.
     Note(Source),
     Checksum(u32),

@@ -33,7 +33,7 @@ mod translator;
 mod writer_thread;
 
 pub use crate::replay::{Hazard, Source};
-pub use accesses::Accesses;
+pub use accesses::{Accessed, Accesses};
 pub use background::BackgroundWriter;
 pub use code::Code;
 pub use error::RecordError;

@@ -51,7 +51,7 @@ impl Probes {
         outcome: &mut Outcome,
         rerun: Rerun<'_>,
     ) -> Option<Mark> {
-        outcome.writes = self.accesses.take(schema);
+        outcome.writes = self.accesses.take_writes(schema);
         outcome.checkpoints = take_checkpoints().filter(|_| self.has_checkpoints);
         let (reloaded, what) = self.check(schema, &outcome.state, rerun)?;
         outcome.reloaded = Some(reloaded);

@@ -95,8 +95,9 @@ impl<W: Write> Translator<W> {
                     self.writes.push(written)
                 }
                 Call::Wrote(_) => {}
-                Call::Accessed(writes) => {
-                    self.writes.extend(writes.into_iter().take(Written::MAX - self.writes.len()));
+                Call::Accessed(accessed) => {
+                    self.writes
+                        .extend(accessed.into_writes().take(Written::MAX - self.writes.len()));
                 }
                 Call::Note(note) if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) => {
                     self.notes.push(note);

@@ -138,7 +138,7 @@ impl Recorder {
     pub fn observe(&mut self, state: &(impl Serialize + ?Sized)) {
         self.between_steps("observe", |this| {
             let accesses = this.flatten_present(state)?;
-            this.send_writes(accesses);
+            this.send_accesses(accesses);
             this.send_state(true, Call::Observe);
             Ok(())
         });

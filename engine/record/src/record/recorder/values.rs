@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{Input, Recorder};
 use crate::record::calls::{Call, QueuedState};
-use crate::record::{Accesses, Finality, RecordError};
-use crate::replay::{Diagnostics, Outcome, Revision, Written};
+use crate::record::{Accessed, Accesses, Finality, RecordError};
+use crate::replay::{Diagnostics, Outcome, Revision};
 use crate::schema::{Flat, Schema, Widening};
 use crate::sim::Tick;
 
@@ -27,7 +27,7 @@ impl Recorder {
     pub(super) fn flatten_present(
         &mut self,
         state: &(impl Serialize + ?Sized),
-    ) -> Result<Vec<Written>, RecordError> {
+    ) -> Result<Option<Accessed>, RecordError> {
         self.probes.accesses.begin_look();
         let flattened = self.flatten_state(state);
         let accesses = self.probes.accesses.take(self.states.schema());
@@ -35,10 +35,9 @@ impl Recorder {
     }
 
     /// Hands on what has written the state that is sent next.
-    pub(super) fn send_writes(&mut self, writes: Vec<Written>) {
-        if !writes.is_empty() {
-            let words = Written::WORDS * writes.len();
-            self.output.push(words, |batch| batch.calls.push(Call::Accessed(writes)));
+    pub(super) fn send_accesses(&mut self, accessed: Option<Accessed>) {
+        if let Some(accessed) = accessed {
+            self.output.push(accessed.words(), |batch| batch.calls.push(Call::Accessed(accessed)));
         }
     }
 
@@ -131,7 +130,7 @@ impl Recorder {
     pub(super) fn end_step(&mut self) -> Result<(), RecordError> {
         let (mut probed, mut warning) = (None, None);
         let accesses = self.probes.accesses.take(self.states.schema());
-        self.send_writes(accesses);
+        self.send_accesses(accesses);
         if self.diagnostics != Diagnostics::default() {
             let state =
                 self.second_run.as_ref().map_or_else(Flat::default, |_| self.state.to_flat());
