@@ -144,8 +144,8 @@ pub mod scene {
 pub mod schema {
     #[doc(inline)]
     pub use retick_record::internal::schema::{
-        Difference, Entity, Flat, Hints, InputSeq, Path, PlayerId, Schema, SchemaError, ShotId,
-        Value, Visibility, printable,
+        Entity, Flat, Hints, InputSeq, Path, PlayerId, Schema, SchemaError, ShotId, Value,
+        Visibility, printable,
     };
 }
 

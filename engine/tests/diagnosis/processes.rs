@@ -1,7 +1,9 @@
-//! A machine is blamed only after the experiments that could clear it have run.
+//! A machine is blamed only after the experiments that could clear it have run. Those take new
+//! processes, as does the debugger.
 
 use std::collections::HashSet;
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use retick::analysis::{DesyncKind, Diagnosis, Verdict};
@@ -10,6 +12,9 @@ use retick::replay::Replay;
 
 /// Names the folder and the slot for which a process is to record.
 const RECORD: &str = "RETICK_TEST_RECORD";
+
+/// Has a process give its terminal to gdb.
+const DEBUG: &str = "RETICK_TEST_DEBUG";
 
 /// Its order is one for the life of a process, and another in the next.
 static TIED: LazyLock<HashSet<u32>> = LazyLock::new(|| (1..=100_000).collect());
@@ -56,4 +61,41 @@ fn a_tie_that_each_process_breaks_its_own_way_blames_no_machine() {
 
     let desync = relaunching.run(&replay).unwrap().desync.unwrap();
     assert_eq!((desync.kind, desync.machines), (DesyncKind::Unrepeatable, Vec::new()));
+}
+
+#[test]
+fn the_user_is_left_in_gdb_at_the_first_write_that_differs() {
+    fn earn(gold: &mut u32, slot: u8) {
+        for turn in 0..5 {
+            *std::hint::black_box(&mut *gold) += 1 + u32::from(turn == 3 && slot == 1);
+        }
+    }
+    let slot = |step: &RecordedStep<u8>| step.peer().player().unwrap().slot();
+    let code = Code::from_fn(move |gold: &mut u32, step| earn(gold, slot(step)));
+    let diagnosis = Diagnosis::new(code).relaunch_test();
+    let file = |slot| {
+        let mut gold = 0;
+        let mut recorder = Recording::new("gold", 1, slot).in_memory(&gold).unwrap();
+        recorder.begin([0_u8, 0]);
+        earn(&mut gold, slot);
+        recorder.end(&gold);
+        (format!("peer{slot}"), recorder.into_bytes().unwrap())
+    };
+    let replay = Replay::from_bytes([0, 1].map(file)).unwrap();
+    let report = diagnosis.run(&replay).unwrap();
+    let trace = &report.desync.as_ref().unwrap().trace;
+    if trace.runs.is_empty() {
+        return crate::demand_note_on_gdb(trace);
+    } else if std::env::var_os(DEBUG).is_some() {
+        return diagnosis.debug(&replay, &report).unwrap();
+    }
+
+    let mut user = Command::new(std::env::current_exe().unwrap());
+    user.args([std::thread::current().name().unwrap(), "--exact"]).env(DEBUG, "1");
+    let mut user = user.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    user.stdin.take().unwrap().write_all(b"continue\nquit\n").unwrap();
+    let seen = String::from_utf8(user.wait_with_output().unwrap().stdout).unwrap();
+    let (before, after) = seen.split_once("(gdb)").unwrap();
+    assert!(before.contains("+= 1 + u32::from(turn == 3"), "{seen}");
+    assert!(after.contains("Old value = 4") && after.contains("New value = 5"), "{seen}");
 }

@@ -95,6 +95,7 @@ mod line {
     mod by_chance;
     mod debug_marker;
     mod early_exit;
+    mod engine_dice;
     mod free_slots;
     mod leaked_counter;
     mod shared_pointer;
