@@ -8,7 +8,6 @@ use bevy::prelude::Entity;
 use retick_record::internal::replay::Remark;
 use retick_record::{Hazard, Input, Path, Peer, Tick};
 
-use crate::types::Type;
 use crate::value::Tape;
 
 /// Events, and the slots and values that they refer to, all in order.
@@ -98,6 +97,13 @@ pub(crate) struct Stamp {
     pub(crate) location: WriteLocation,
 }
 
+/// A type of a library that is not recorded.
+pub(crate) struct Cache {
+    pub(crate) name: String,
+    /// Whether it is a part of Bevy's states, which decide what systems run.
+    pub(crate) is_of_states: bool,
+}
+
 pub(crate) enum Event {
     Spawned {
         slot: Slot,
@@ -128,7 +134,7 @@ pub(crate) enum Event {
     /// Something that the report is to say, about the write with this stamp if there is one.
     Remark(Remark, String, Option<Stamp>),
     /// A step has changed this type of a library, and no load restores it.
-    Unrestored(Box<Type>),
+    Unrestored(Box<Cache>),
     /// This system has had its turn, with a hash of the order in which its queries met their entities.
     Order(WriterId, u32),
     /// The next player's input, which is the next value of the tape unless it is absent.

@@ -1,5 +1,6 @@
 //! The plugin's builder, and the places where it joins `bevy_ggrs`'s schedules.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -34,7 +35,8 @@ pub struct RetickPlugin<C> {
 impl<C: Config> RetickPlugin<C> {
     /// Records the game of this name into the folder `replays`.
     pub fn new(game: &str) -> Self {
-        Self { settings: Settings::new::<C>(game), config: PhantomData }
+        let settings = Settings { own: Some(TypeId::of::<Retick>()), ..Settings::new::<C>(game) };
+        Self { settings, config: PhantomData }
     }
 
     /// Where the matches' folders are made.

@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     /// The resources of `bevy_ggrs` that depend on the game's configuration.
     pub(crate) session: TypeId,
     pub(crate) inputs: TypeId,
+    /// The plugin's own resource.
+    pub(crate) own: Option<TypeId>,
 }
 
 impl Settings {
@@ -47,6 +49,7 @@ impl Settings {
             recording: Arc::new(|recording| recording),
             session: TypeId::of::<Session<C>>(),
             inputs: TypeId::of::<PlayerInputs<C>>(),
+            own: None,
         }
     }
 }

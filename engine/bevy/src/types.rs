@@ -163,9 +163,11 @@ fn is_bookkeeping(id: TypeId, settings: &Settings) -> bool {
         TypeId::of::<Children>(),
         TypeId::of::<RollbackDespawned>(),
         TypeId::of::<Time<Virtual>>(),
-        TypeId::of::<crate::Retick>(),
     ];
-    is_set_for_each_step(id, settings) || is_of_this_machine(id, settings) || others.contains(&id)
+    is_set_for_each_step(id, settings)
+        || is_of_this_machine(id, settings)
+        || others.contains(&id)
+        || settings.own == Some(id)
 }
 
 /// Many games move their camera in the step, and each machine has its own. Naming the type would

@@ -117,7 +117,7 @@ pub(super) fn debug(launcher: &Launcher, breakpoint: &Breakpoint) -> io::Result<
     let run = script(launcher.folder(), &format!("set $done = $writes == {stops}"));
     let script = format!(
         "set logging file /dev/null\nset logging redirect on\nset logging enabled on\n{run}
-        set logging enabled off\ndelete 1\nset language auto\nset print frame-arguments scalars
+        set logging enabled off\ndelete 1\nset print frame-arguments scalars
         set print address on\nset filename-display relative
         if $done
           echo The step has just made the first write that differs.\\n
@@ -125,7 +125,8 @@ pub(super) fn debug(launcher: &Launcher, breakpoint: &Breakpoint) -> io::Result<
           select-frame {level}
         else
           echo This time the step has not come to that write.\\n
-        end\n",
+        end
+        set language auto\n",
         in_the_write(&format!("frame {level}"))
     );
     let mut gdb = command(launcher, &script, "-quiet")?;

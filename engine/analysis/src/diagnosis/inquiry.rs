@@ -21,9 +21,10 @@ use crate::report::{
 /// For how many steps those are started, and how often a machine's match is played on.
 const MAX_RELAUNCHED: usize = 4;
 const MAX_PLAYED_ON: usize = 4;
-/// A race may be lost only now and then. So before a machine is blamed, the step is run so often, or
-/// for so long.
+/// A race may be lost only now and then. So before a step gets any other finding, it is run so often,
+/// or for so long. That is done for so many steps.
 const LAST_TRIES: (usize, Duration) = (500, Duration::from_millis(500));
+const MAX_TRIED: usize = 8;
 
 impl Why {
     fn kind(&self) -> DesyncKind {
@@ -59,6 +60,7 @@ pub(super) struct Inquiry<'a> {
     /// Of the machines whose steps could be run.
     surveys: BTreeMap<Peer, Survey>,
     relaunched: usize,
+    tried_at_length: usize,
     verdicts: Vec<(Failure, Why)>,
     /// The desyncs whose every step reproduces.
     steady: Vec<(Settled, Plan)>,
@@ -75,7 +77,16 @@ impl<'a> Inquiry<'a> {
         let mut failures: Vec<_> = failures.collect();
         failures.sort_by_key(|failure| failure.step);
         let (verdicts, steady) = (Vec::new(), Vec::new());
-        let mut this = Self { code, replay, launcher, surveys, relaunched: 0, verdicts, steady };
+        let mut this = Self {
+            code,
+            replay,
+            launcher,
+            surveys,
+            relaunched: 0,
+            tried_at_length: 0,
+            verdicts,
+            steady,
+        };
         failures.into_iter().try_for_each(|failure| this.settle(failure))?;
         Ok(this)
     }
@@ -90,6 +101,15 @@ impl<'a> Inquiry<'a> {
 
     fn settle(&mut self, mut failure: Failure) -> Result<(), VerifyError> {
         let why = self.why(&mut failure)?;
+        self.add(failure, why)
+    }
+
+    /// A step that varies only now and then may have given any other finding by chance.
+    fn add(&mut self, failure: Failure, why: Why) -> Result<(), VerifyError> {
+        let is_certain = matches!(why, Why::Unrepeatable(_, Retry::AtOnce))
+            || matches!(failure.ran, Ran::Panicked(_));
+        let contrast = if is_certain { None } else { self.try_at_length(failure.step)? };
+        let why = contrast.map_or(why, |contrast| Why::Unrepeatable(contrast, Retry::AtOnce));
         self.verdicts.push((failure, why));
         Ok(())
     }
@@ -135,11 +155,7 @@ impl<'a> Inquiry<'a> {
                 return Ok(Why::Unrepeatable(contrast, Retry::InNewProcess));
             }
             Relaunched::Not if !is_cleared => Why::Untried,
-            Relaunched::Not => Why::Machine,
-            Relaunched::Agreed => match self.try_at_length(step, &failure.ran)? {
-                Some(contrast) => return Ok(Why::Unrepeatable(contrast, Retry::AtOnce)),
-                None => Why::Machine,
-            },
+            Relaunched::Not | Relaunched::Agreed => Why::Machine,
         };
         // If no machine's step reproduces, this code may simply not be the game's.
         let is_alone = self.surveys.iter().any(|(&other, survey)| {
@@ -157,17 +173,22 @@ impl<'a> Inquiry<'a> {
         })
     }
 
-    /// How a run of `step` differs from `ran`, if one of many does.
-    fn try_at_length(&self, step: StepId, ran: &Ran) -> Result<Option<Contrast>, VerifyError> {
+    /// How two of many runs of `step` differ, if they do. Only a full diagnosis takes that time.
+    fn try_at_length(&mut self, step: StepId) -> Result<Option<Contrast>, VerifyError> {
+        if self.tried_at_length == MAX_TRIED || (self.launcher)().is_none() {
+            return Ok(None);
+        }
+        self.tried_at_length += 1;
         let ((tries, patience), began) = (LAST_TRIES, Instant::now());
-        let found = self.approach(step).go(Way::Loaded, |experiment, _, _| {
-            let is_worthwhile =
-                |_: &_| began.elapsed() < patience && !matches!(ran, Ran::Panicked(_));
-            let mut runs = (0..tries).take_while(is_worthwhile).map(|_| experiment.run_loaded());
-            runs.find_map(|again| {
-                again.map(|it| ran.contrast(&it, experiment.game.schemas())).transpose()
-            })
-            .transpose()
+        let found = self.approach(step).go(Way::Loaded, |experiment, mut start, _| {
+            let first = experiment.run(&mut start)?;
+            for _ in (0..tries).take_while(|_| began.elapsed() < patience) {
+                let contrast = first.contrast(&experiment.run_loaded()?, experiment.game.schemas());
+                if contrast.is_some() {
+                    return Ok(contrast);
+                }
+            }
+            Ok(None)
         });
         Ok(found?.flatten())
     }
@@ -207,9 +228,8 @@ impl<'a> Inquiry<'a> {
                         (has_failed, &failure.unsteady, &failure.mismatch)
                     {
                         let contrast = (m.path.clone(), [m.recorded.clone(), m.computed.clone()]);
-                        self.verdicts
-                            .push((failure, Why::Unrepeatable(contrast, Retry::AfterOtherSteps)));
-                        return Ok(());
+                        return self
+                            .add(failure, Why::Unrepeatable(contrast, Retry::AfterOtherSteps));
                     }
                     failure.failed.times = 0;
                     return self.settle(failure);
@@ -225,10 +245,16 @@ impl<'a> Inquiry<'a> {
         let target = target.filter(|_| self.replay.header().mode() == Mode::P2p);
         let target = target
             .or_else(|| Target::of_field(schema, first.state()?, desync.differing().first()?));
-        if let Relaunched::Differed(contrast) = self.in_new_processes(*one, first) {
+        let mut varies = self.try_at_length(*one)?.map(|contrast| (contrast, Retry::AtOnce));
+        if varies.is_none()
+            && let Relaunched::Differed(contrast) = self.in_new_processes(*one, first)
+        {
+            varies = Some((contrast, Retry::InNewProcess));
+        }
+        if let Some((contrast, retry)) = varies {
             settled.kind = DesyncKind::Unrepeatable;
-            settled.evidence = prose::of_retry(&contrast, Retry::InNewProcess);
-            settled.mechanism = Some(Mechanism::Varies(Retry::InNewProcess));
+            settled.evidence = prose::of_retry(&contrast, retry);
+            settled.mechanism = Some(Mechanism::Varies(retry));
             self.steady.push((settled, Plan::Repeat(*one, target)));
             return Ok(());
         }

@@ -25,6 +25,11 @@ fn line(access: &Written) -> Line<'_> {
     access.source.0.line.as_ref().map_or(("", 0), |(file, line)| (file, *line))
 }
 
+/// `rand_core` makes a generator of whatever dereferences to one, and so has the line of every draw.
+fn is_in_rand(access: &Written) -> bool {
+    line(access).0.starts_with("rand_core")
+}
+
 fn author(access: &Written, part: Part) -> Author {
     Author::new(Place::of_source(&access.source), access.source.0.fields.clone(), part)
 }
@@ -35,11 +40,15 @@ impl AccessedRuns<'_> {
         let groups: BTreeSet<_> = self.fields.iter().map(|located| &located.group).collect();
         let differs = |tracked: &Path| groups.iter().any(|group| group.overlaps(tracked));
         let own = self.accesses(&differs);
-        if own.iter().any(|run| !run.is_empty()) {
+        if let Some(hidden) = own.iter().flatten().find(|access| is_in_rand(access)) {
+            return Some(Err(prose::of_access_in_rand(&hidden.source.0.fields)));
+        } else if own.iter().any(|run| !run.is_empty()) {
             return Some(self.compare(own));
         }
         // Draws in another order leave a generator equal, and change what they are for.
-        let other = self.compare(self.accesses(&|_| true)).ok();
+        let all = Some(self.accesses(&|_| true))
+            .filter(|all| !all.iter().flatten().any(|it| is_in_rand(it)));
+        let other = self.compare(all?).ok();
         other.filter(|author| author.part == Part::Extra).map(Ok)
     }
 

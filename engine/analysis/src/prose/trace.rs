@@ -147,6 +147,15 @@ pub(crate) fn of_unhashed(field: &Path, lines: &[Place]) -> String {
     )
 }
 
+pub(crate) fn of_access_in_rand(field: &Path) -> String {
+    let name = field_name(&field.last_name().unwrap_or_default());
+    format!(
+        "The draws from {} are recorded on a line of `rand_core`. For their own lines, dereference \
+         the field where you draw, as in `(*world.{name}).random()` or `shuffle(&mut *world.{name})`.",
+        field_name(field)
+    )
+}
+
 pub(crate) const SAME_ACCESSES: &str = "The recorded accesses to that field show no line. It may \
     have been replaced as a whole, or changed through a cell or a lock.";
 pub(crate) const MANY_ACCESSES: &str =

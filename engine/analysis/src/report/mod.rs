@@ -165,7 +165,11 @@ impl Report {
         let roots =
             self.desyncs.iter().filter(|it| it.desync.is_proven() && !self.is_consequence(it));
         let worst = roots.rev().max_by_key(weight);
-        all.extend(worst.filter(|worst| all.iter().all(|told| weight(worst) > weight(told))));
+        all.extend(worst.filter(|worst| {
+            all.iter().all(|told| {
+                weight(worst) > weight(told) && !(told.desync.is_settled && told.is_like(worst))
+            })
+        }));
         all.sort_by_key(|onset| onset.desync.tick);
         all
     }

@@ -55,16 +55,23 @@ impl Onsets {
     }
 }
 
+fn has_groups_of(one: &Desync, other: &Desync) -> bool {
+    let [groups, others] =
+        [one, other].map(|desync| desync.summary.by_field.iter().map(|count| &count.path));
+    groups.eq(others)
+}
+
+/// Whether an experiment on `first` stands for `later` too, as one more of its failures.
+pub(crate) fn recurs(first: &Desync, later: &Desync) -> bool {
+    matches!(later.kind, DesyncKind::Step | DesyncKind::Unrepeatable)
+        && !later.is_settled
+        && first.recurs_until.is_some_and(|until| (first.tick..=until).contains(&later.tick))
+        && has_groups_of(first, later)
+}
+
 fn is_alike(one: &Desync, other: &Desync) -> bool {
     let peers =
         |desync: &Desync| -> Vec<Peer> { desync.fields[0].values.iter().map(|v| v.0).collect() };
-    let [groups, others] =
-        [one, other].map(|desync| desync.summary.by_field.iter().map(|count| &count.path));
-    // An experiment on the first of many failures stands for the rest.
-    let recurs = matches!(other.kind, DesyncKind::Step | DesyncKind::Unrepeatable)
-        && !other.is_settled
-        && one.recurs_until.is_some_and(|until| (one.tick..=until).contains(&other.tick));
-    (recurs || (one.kind, &one.machines) == (other.kind, &other.machines))
-        && groups.eq(others)
-        && peers(one) == peers(other)
+    let is_same = (one.kind, &one.machines) == (other.kind, &other.machines);
+    (is_same && has_groups_of(one, other) || recurs(one, other)) && peers(one) == peers(other)
 }

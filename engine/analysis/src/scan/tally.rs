@@ -7,15 +7,15 @@ use super::census::Census;
 use super::groups::Groups;
 use super::notes::NoteTaker;
 use super::observer::Observer;
-use super::onsets::Onsets;
+use super::onsets::{Onsets, recurs};
 use super::remarks::Remarks;
 use crate::index::extent::Extent;
 use crate::judge::pair::{judge_alarm, judge_failed_load, judge_unfinished};
 use crate::judge::repeats::heavy_desync;
 use crate::replay::{Chunk, Header, Mark, MarkKind, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::report::{
-    Cause, Contents, Correction, Course, Desync, Finding, Findings, MAX_FIELDS, Onset, Report,
-    differing_rules,
+    Cause, Contents, Correction, Course, Desync, DesyncKind, Finding, Findings, MAX_FIELDS, Onset,
+    Report, differing_rules,
 };
 use crate::sim::Tick;
 use crate::ticks::TickSet;
@@ -104,7 +104,15 @@ impl<'a> Tally<'a> {
             {
                 self.report.differing.add(desync.tick);
                 self.tell(Finding::Desync(desync.clone()));
-                let (course, until, times) = (Course::Unknown, failed.until, failed.times);
+                let (mut course, until, times) = (Course::Unknown, failed.until, failed.times);
+                // A step that varies may first do so alike on all machines, and show only later.
+                let is_case = |it: &mut Onset| {
+                    desync.kind == DesyncKind::Unrepeatable && recurs(&desync, &it.desync)
+                };
+                self.onsets
+                    .all
+                    .extract_if(.., is_case)
+                    .for_each(|it| course = course.max(it.course));
                 self.onsets.all.push(Onset { desync, course, until, follows: None, times });
             }
             let own = self.onsets.all.iter_mut().filter(|o| o.desync.tick == settled.step.tick);

@@ -131,8 +131,9 @@ fn play(folder: &Path, has_bug: bool) -> Result<[App; 2]> {
 /// The match's folder, and its report.
 #[cfg(not(target_family = "wasm"))]
 fn explain(peers: [App; 2]) -> Result<(std::path::PathBuf, retick::analysis::Report)> {
-    let recording = peers[0].world().resource::<bevy_retick::Retick>();
-    let folder = recording.folder().ok_or("nothing was recorded")?;
+    let recordings = peers.each_ref().map(|app| app.world().resource::<bevy_retick::Retick>());
+    recordings.iter().for_each(|recording| recording.flush());
+    let folder = recordings[0].folder().ok_or("nothing was recorded")?;
     drop(peers);
     let report = retick::analysis::explain(&retick::replay::Replay::open(&folder)?)?;
     Ok((folder, report))

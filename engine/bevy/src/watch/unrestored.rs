@@ -13,7 +13,7 @@ use retick_record::{Hazard, Tick};
 use super::entities::{EntityList, holders};
 use super::hazards::{Hazards, place};
 use super::turns::Turns;
-use crate::batch::{Batch, Event, Stamp};
+use crate::batch::{Batch, Cache, Event, Stamp};
 use crate::plan::StepSystem;
 use crate::settings::Settings;
 use crate::types::{Owner, Type};
@@ -52,6 +52,10 @@ impl Unrestored {
             let is_declared = plan.systems.iter().any(|s| s.is_games && s.writes.contains(it.id));
             let is_state = match it.owner {
                 Owner::Bevy => false,
+                // Bevy only writes this one, for the game's systems to read.
+                Owner::Library(_) if it.name.starts_with("PreviousState<") => {
+                    plan.systems.iter().any(|s| s.is_games && s.uses.contains(it.id))
+                }
                 Owner::Library(_) => plan.systems.iter().any(|system| system.uses.contains(it.id)),
                 Owner::Game => true,
             };
@@ -152,16 +156,17 @@ impl Candidate {
             |s: &StepSystem| s.uses.contains(id) && !(is_ignored && s.writes.contains(id));
         let text = format!("uses `{name}`, which {how}. That is not registered for rollback.");
         hazards.tell(depends, Hazard::NotRestored, &text, out);
+        let cache = Cache { name: name.clone(), is_of_states: self.it.is_of_states() };
         match owner {
             _ if is_ignored => {}
             Owner::Library(_) if self.it.is_of_states() => {
                 out.events.push(Event::Remark(Remark::Unreadable, name.clone(), None));
-                out.events.push(Event::Unrestored(self.it.clone().into()));
+                out.events.push(Event::Unrestored(cache.into()));
             }
             Owner::Library(library) => {
                 let what = format!("the types of {library} that are not registered for rollback");
                 out.events.push(Event::Remark(Remark::Ignored, what, None));
-                out.events.push(Event::Unrestored(self.it.clone().into()));
+                out.events.push(Event::Unrestored(cache.into()));
             }
             _ if is_written || hazards.catalog.unread.contains(id) => {
                 out.events.push(Event::Remark(Remark::Unreadable, name.clone(), None));

@@ -9,10 +9,9 @@ use retick_record::internal::replay::Remark;
 use retick_record::{Hazard, Path, Recorder, Source, Tick};
 
 use super::code;
-use crate::batch::{KindId, Section, Stamp, WriteLocation, Writer, WriterId};
+use crate::batch::{Cache, KindId, Section, Stamp, WriteLocation, Writer, WriterId};
 use crate::catalog::{Catalog, Role, listed};
 use crate::disk::Disk;
-use crate::types::Type;
 
 /// What a group of writes has in common. Without a kind they are spawns or despawns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +45,7 @@ pub(super) struct Sources {
     /// The last tick on which each group wrote something that no load restores.
     unrestored: BTreeMap<WriteGroup, Tick>,
     /// The libraries' types that steps change and no load restores.
-    caches: Vec<Type>,
+    caches: Vec<Cache>,
     /// Until then, it does not matter what a load would lose.
     has_loaded: bool,
     warned: HashSet<(WriterId, WriteLocation)>,
@@ -97,11 +96,11 @@ impl Sources {
         known.sources.clear();
     }
 
-    pub(super) fn add_cache(&mut self, it: Type) {
+    pub(super) fn add_cache(&mut self, it: Cache) {
         self.caches.push(it);
         // By their names, the first are what a physics library carries from one step to the next.
         let position = |name: &str, words: &[&str]| words.iter().position(|it| name.contains(it));
-        self.caches.sort_by_cached_key(|Type { name, .. }| {
+        self.caches.sort_by_cached_key(|Cache { name, .. }| {
             let is_scratch =
                 position(name, &["Diagnostics", "Cached", "Workspace", "Bit"]).is_some();
             let rank =
@@ -211,7 +210,7 @@ impl Sources {
             let paths = writer.reads.iter().map(|&kind| self.catalog[kind].path().to_string());
             source = source.remark(Remark::Reads, &paths.collect::<Vec<_>>().join("\n"));
         }
-        let caches = self.caches.iter().filter(|it| writer.is_library || it.is_of_states());
+        let caches = self.caches.iter().filter(|it| writer.is_library || it.is_of_states);
         let names: Vec<_> = caches.map(|it| it.name.as_str()).collect();
         // A system that a lost state keeps from running again leaves no write to say so.
         if (self.has_loaded || !writer.is_library) && !names.is_empty() {

@@ -12,10 +12,11 @@ mod wire;
 mod worlds;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use bevy::ecs::schedule::ScheduleLabel;
+use bevy::log::tracing::Dispatch;
 use bevy::log::tracing::subscriber::with_default;
 use bevy::log::tracing_subscriber::fmt;
 use bevy::prelude::*;
@@ -179,9 +180,9 @@ struct Played {
 
 impl Played {
     fn finish<const N: usize>(apps: [App; N]) -> Self {
-        let folder = folder_of(&apps[0]);
+        let folders = apps.each_ref().map(folder_of);
         drop(apps);
-        Self::open(&folder)
+        Self::open(&folders[0])
     }
 
     fn open(folder: &Path) -> Self {
@@ -248,6 +249,10 @@ fn path(desync: &Desync) -> String {
 
 /// What the game and its recorder log during `work`.
 fn log_of(work: impl FnOnce()) -> String {
+    // With just one subscriber, `tracing` lets another test's thread decide that an event is off.
+    static OTHER: LazyLock<Dispatch> =
+        LazyLock::new(|| fmt().with_writer(std::io::sink).finish().into());
+    LazyLock::force(&OTHER);
     let log = tempfile::NamedTempFile::new().unwrap();
     with_default(fmt().with_writer(Mutex::new(log.reopen().unwrap())).finish(), work);
     std::fs::read_to_string(log).unwrap()
