@@ -108,7 +108,13 @@ impl Catalog {
             catalog.ignored.extend((is_set_aside || is_local).then_some(it.id));
             catalog.unseen.extend(is_local.then(|| (Remark::Local, it.name.clone())));
             let role = chooser.role(info, it);
-            if let Some((role, reader)) = role.zip(role.and_then(|_| chooser.reader(info))) {
+            let role_is_wanted = role.is_some();
+            let read = role.zip(role.and_then(|_| chooser.reader(info)));
+            let is_tag = read.is_none() && !is_set_aside && chooser.is_tag(info, it);
+            if let Some((role, reader)) =
+                read.or(is_tag.then_some((Role::Cosmetic, Reader::Marker)))
+            {
+                catalog.unread.extend((is_tag && role_is_wanted).then_some(it.id));
                 let is_drawn =
                     info.type_id() == Some(TypeId::of::<Transform>()) && role == Role::Cosmetic;
                 let kind = Kind {
@@ -260,6 +266,19 @@ impl Chooser<'_> {
             (false, true) => Role::Given,
             (false, false) => Role::Unregistered,
         })
+    }
+
+    /// Whether a type that is not recorded otherwise says what kind of entity its holders are. Who has
+    /// it is then recorded for the viewer.
+    fn is_tag(&self, info: &ComponentInfo, it: &Type) -> bool {
+        let any = |test: &dyn Fn(&StepSystem) -> bool| self.plan.systems.iter().any(test);
+        let mut archetypes = self.world.archetypes().iter();
+        it.owner == Owner::Game
+            && !it.path.is_empty()
+            && !self.plan.restored.contains(it.id)
+            && !any(&|system| system.writes.contains(it.id))
+            && (info.layout().size() == 0 || any(&|system| system.uses.contains(it.id)))
+            && archetypes.any(|holders| holders.contains(it.id) && holders.contains(self.rollback))
     }
 
     fn reader(&self, info: &ComponentInfo) -> Option<Reader> {

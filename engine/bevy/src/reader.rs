@@ -88,7 +88,7 @@ pub(crate) enum Reader {
     Component(ReflectComponent),
     /// Through the registry, which is slower: the type lacks `#[reflect(Component)]`.
     Registry(TypeId),
-    /// The type has no size, so there is nothing to read.
+    /// Only that it is there counts.
     Marker,
 }
 

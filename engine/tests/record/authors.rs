@@ -93,3 +93,20 @@ fn a_write_in_a_dependency_is_named_from_its_crate_on() {
     let place = explain([file(0), file(1)]).desync.unwrap().trace.place().unwrap();
     assert_eq!(place.file.as_deref(), Some("physics-0.4.1/src/solver.rs"));
 }
+
+#[test]
+fn a_draw_that_is_recorded_inside_rand_gets_advice_and_no_line() {
+    let draw = Source::new("dice".parse().unwrap()).at("rand_core-0.9.3/src/lib.rs", 170);
+    let draw = draw.remark(retick::internal::replay::Remark::Access, "");
+    let file = |slot: u8| {
+        let state = |dice: u8| std::collections::BTreeMap::from([("dice", dice)]);
+        let mut recorder = recording(slot).in_memory(&state(0)).unwrap();
+        recorder.begin([0, 0]);
+        recorder.wrote(&draw, 2, 40 + u32::from(slot));
+        recorder.end(&state(slot));
+        recorder.into_bytes().unwrap()
+    };
+    let trace = explain([file(0), file(1)]).desync.unwrap().trace;
+    assert_eq!(trace.place(), None);
+    assert!(trace.note.unwrap().contains("(*world.dice).random()"));
+}

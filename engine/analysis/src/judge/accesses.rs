@@ -26,8 +26,8 @@ fn line(access: &Written) -> Line<'_> {
 }
 
 /// `rand_core` makes a generator of whatever dereferences to one, and so has the line of every draw.
-fn is_in_rand(access: &Written) -> bool {
-    line(access).0.starts_with("rand_core")
+fn is_in_rand(file: &str) -> bool {
+    file.starts_with("rand_core")
 }
 
 fn author(access: &Written, part: Part) -> Author {
@@ -40,16 +40,19 @@ impl AccessedRuns<'_> {
         let groups: BTreeSet<_> = self.fields.iter().map(|located| &located.group).collect();
         let differs = |tracked: &Path| groups.iter().any(|group| group.overlaps(tracked));
         let own = self.accesses(&differs);
-        if let Some(hidden) = own.iter().flatten().find(|access| is_in_rand(access)) {
-            return Some(Err(prose::of_access_in_rand(&hidden.source.0.fields)));
-        } else if own.iter().any(|run| !run.is_empty()) {
-            return Some(self.compare(own));
-        }
+        let is_tracked = own.iter().any(|run| !run.is_empty());
         // Draws in another order leave a generator equal, and change what they are for.
-        let all = Some(self.accesses(&|_| true))
-            .filter(|all| !all.iter().flatten().any(|it| is_in_rand(it)));
-        let other = self.compare(all?).ok();
-        other.filter(|author| author.part == Part::Extra).map(Ok)
+        let runs = if is_tracked { own } else { self.accesses(&|_| true) };
+        let hidden = runs.iter().flatten().copied().find(|access| is_in_rand(line(access).0));
+        let parting = self.compare(runs);
+        if !is_tracked && !parting.as_ref().is_ok_and(|author| author.part == Part::Extra) {
+            return None;
+        }
+        let is_own = |author: &Author| !author.place.file.as_deref().is_some_and(is_in_rand);
+        match hidden.filter(|_| !parting.as_ref().is_ok_and(is_own)) {
+            Some(access) => Some(Err(prose::of_access_in_rand(&access.source.0.fields))),
+            None => Some(parting),
+        }
     }
 
     fn accesses(&self, is_wanted: &dyn Fn(&Path) -> bool) -> [Vec<&Written>; 2] {

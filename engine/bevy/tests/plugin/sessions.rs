@@ -148,6 +148,7 @@ fn it_says_once_what_it_cannot_read() {
     let mut app = [game.app(0, sync_test_session())];
     let log = log_of(|| {
         update(&mut app, 20);
+        assert!(folder_of(&app[0]).ends_with("sync-test-001"));
         app[0].world_mut().remove_resource::<Session<Config>>();
         update(&mut app, 1);
         app[0].insert_resource(sync_test_session());

@@ -187,3 +187,16 @@ fn a_system_in_advance_world_itself_is_a_part_of_the_step() {
     let (played, logged) = game.sync_test();
     assert_eq!((played.field(9, "entities.0.Gold").as_deref(), logged), (Some("9"), None));
 }
+
+#[test]
+fn a_marker_that_no_step_uses_is_recorded_for_the_viewer() {
+    #[derive(Component)]
+    struct Ball;
+
+    let played = Game::new(|app| {
+        app.add_systems(PostStartup, |mut commands: Commands| _ = commands.spawn((Rollback, Ball)));
+    })
+    .play();
+    played.assert_clean();
+    assert!(played.unseen(Blindness::Ignored).contains(&"entities[].Ball"), "{}", played.report);
+}
