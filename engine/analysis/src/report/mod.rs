@@ -167,7 +167,7 @@ impl Report {
         let worst = roots.rev().max_by_key(weight);
         all.extend(worst.filter(|worst| {
             all.iter().all(|told| {
-                weight(worst) > weight(told) && !(told.desync.is_settled && told.is_like(worst))
+                weight(worst) > weight(told) && !(told.has_known_cause() && told.is_like(worst))
             })
         }));
         all.sort_by_key(|onset| onset.desync.tick);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::desync::{Desync, DesyncKind};
+use super::desync::{Clue, Desync, DesyncKind};
 use crate::sim::Tick;
 
 /// Where a group of fields began to differ, and what became of that.
@@ -49,9 +49,25 @@ impl Onset {
         self.desync.is_proven() && (self.desync.is_settled || by_records && self.follows.is_none())
     }
 
-    /// Whether the two look like one bug.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let [one, other] = [&self.desync, &other.desync];
+    /// Whether it names a cause that may strike again, in any field.
+    pub(crate) fn has_known_cause(&self) -> bool {
+        self.desync.is_settled || self.lost_state().is_some()
+    }
+
+    /// The first sentence of its clue on state that no load restores, which names that state.
+    fn lost_state(&self) -> Option<&str> {
+        let Desync { clues, clue_texts, .. } = &self.desync;
+        let text = clue_texts.get(clues.iter().position(|clue| *clue == Clue::NotRestored)?)?;
+        text.split_inclusive(". ").next().map(str::trim_end)
+    }
+
+    /// Whether this and a later one look like one bug.
+    pub(crate) fn is_like(&self, later: &Self) -> bool {
+        let [one, other] = [&self.desync, &later.desync];
+        let is_open = matches!(other.kind, DesyncKind::Step | DesyncKind::Unrepeatable);
+        if self.lost_state().is_some_and(|lost| is_open || later.lost_state() == Some(lost)) {
+            return true;
+        }
         let group = |it: &Desync| it.summary.by_field.first().map(|count| count.path.clone());
         let is_one_machines = |it: &Desync| it.kind == DesyncKind::Machine;
         match one.trace.place().zip(other.trace.place()) {

@@ -85,7 +85,7 @@ fn find(
     numbers: &mut Vec<Path>,
 ) {
     // Nobody follows a match by the insides of a timer, or by what never changes in it.
-    let is_clock = |name: &str| ["stopwatch", "nanos"].contains(&name);
+    let is_clock = |name: &str| ["stopwatch", "nanos", "delta_secs"].contains(&name);
     let has_clock = value.item_count().is_none()
         && value.children().any(|it| it.name().is_some_and(|it| is_clock(&it)));
     if has_clock && depth > 0
