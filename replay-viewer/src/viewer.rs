@@ -11,7 +11,7 @@ use retick::internal::analysis::FileDraft;
 use retick::replay::{Peer, Replay};
 
 use crate::model::follow::Follow;
-use crate::model::session::{Session, Start};
+use crate::model::session::{KEYS, Session, Start};
 use crate::raster::{self, Raster};
 use crate::ui::App;
 use crate::{library_folder, save};
@@ -29,6 +29,9 @@ pub enum ViewerError {
     /// The replay is damaged, or the picture cannot be written.
     #[error("{0}")]
     Screenshot(String),
+    /// A view has a key that does not exist, or a value that its key does not take.
+    #[error("{0}")]
+    View(String),
 }
 
 /// Whether a window can be expected to open. None can while `RETICK_NO_DISPLAY` is set.
@@ -43,8 +46,7 @@ pub fn has_display() -> bool {
 #[must_use]
 pub struct Viewer {
     replay: Option<Replay>,
-    /// What to follow, and the fields that are not compared in it.
-    followed: Option<(Vec<PathBuf>, Vec<retick::schema::Path>)>,
+    followed: Option<Vec<PathBuf>>,
     pub(crate) start: Start,
     size: [u32; 2],
     pub(crate) theme: Theme,
@@ -64,11 +66,7 @@ impl Viewer {
     /// Shows the match in these files or folders while it is being recorded, a few seconds behind.
     /// It waits for one to begin, takes in new machines' files, and stops at a desync.
     pub fn follow(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        Self::follow_ignoring(paths.into_iter().map(Into::into).collect(), Vec::new())
-    }
-
-    pub(crate) fn follow_ignoring(paths: Vec<PathBuf>, fields: Vec<retick::schema::Path>) -> Self {
-        Self { followed: Some((paths, fields)), ..Self::library() }
+        Self { followed: Some(paths.into_iter().map(Into::into).collect()), ..Self::library() }
     }
 
     /// Opens the list of the matches in the [`library_folder`].
@@ -96,6 +94,31 @@ impl Viewer {
         self
     }
 
+    /// Opens at this view instead. Its keys are the flags of `retick view`, such as `tick` and
+    /// `machines`.
+    ///
+    /// # Errors
+    /// If a key does not exist, or does not take its value.
+    pub fn with_view(
+        mut self,
+        view: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self, ViewerError> {
+        for (name, value) in view {
+            let name = name.as_ref();
+            let key = KEYS.iter().find(|key| key.name == name);
+            let key = key.ok_or_else(|| format!("a view has no key {name:?}"));
+            key.and_then(|key| key.set(&mut self.start, value.as_ref()))
+                .map_err(ViewerError::View)?;
+        }
+        Ok(self)
+    }
+
+    /// All that decides which numbers are on the screen, as [`with_view`](Self::with_view) takes it.
+    pub fn view(&self) -> Vec<(&'static str, String)> {
+        let session = self.app.as_ref().and_then(|app| app.session.as_ref());
+        session.map_or_else(|| self.start.clone(), Session::as_start).to_keys()
+    }
+
     /// The size of the window or the picture, up to 8,192 either way. By default it is 1600 by 900.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { size: [width, height].map(|length| length.clamp(1, 8192)), ..self }
@@ -105,11 +128,10 @@ impl Viewer {
     pub fn ui(&mut self, ui: &mut egui::Ui) {
         let app = self.app.get_or_insert_with(|| {
             let mut app = App::new(ui.ctx(), self.theme);
-            app.session = self.replay.take().map(|replay| Session::new(replay, self.start));
-            app.follow = self
-                .followed
-                .take()
-                .map(|(paths, ignored)| Follow::start(paths, ignored, self.start));
+            let start = &self.start;
+            app.session = self.replay.take().map(|replay| Session::new(replay, start.clone()));
+            let follow = |paths| Follow::start(paths, start.ignored.clone(), start.clone());
+            app.follow = self.followed.take().map(follow);
             app.set_library(self.folder.take(), self.complaint.take());
             app
         });

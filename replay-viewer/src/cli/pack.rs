@@ -12,7 +12,8 @@ use retick::internal::replay::{Recovery, Replay};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Outcome, open, page, print_result, tick_range};
+use super::{Outcome, open, page, print_result, tick_range, view};
+use crate::model::session::Start;
 use crate::{save, words};
 
 #[derive(clap::Args)]
@@ -56,6 +57,8 @@ pub(super) struct Pack {
     keep: Vec<Keep>,
     #[command(flatten)]
     to: Destination,
+    #[command(flatten)]
+    start: Start,
 }
 
 fn keep(name: &str) -> Result<Keep, &'static str> {
@@ -76,9 +79,33 @@ struct Written {
 }
 
 impl Pack {
+    /// Refuses a view that the file would not open at.
+    fn check_view(&self, replay: &Replay) -> anyhow::Result<()> {
+        if let Some((flag, _)) = self.start.to_keys().first()
+            && !page::is_page(&self.to.output)
+        {
+            bail!("only a page has a view; leave --{flag} out, or write to a file ending in .html");
+        }
+        if let Some((tick, ticks)) = self.start.tick.zip(self.ticks.as_ref())
+            && !ticks.contains(&tick)
+        {
+            bail!(
+                "tick {tick} is not among the ticks {}..{} that are packed",
+                ticks.start,
+                ticks.end
+            );
+        }
+        let kept = replay.header().peer;
+        if let Some(peer) = self.start.machines.iter().find(|&&peer| self.share && peer != kept) {
+            bail!("a shared copy has only {kept}, so it cannot show {peer}");
+        }
+        view::check(&self.start, replay)
+    }
+
     pub(super) fn run(self) -> Outcome {
         let replay = open(&self.paths)?;
         self.to.check(Replay::find(&self.paths)?.iter().map(PathBuf::as_path))?;
+        self.check_view(&replay)?;
         let pack = self.ticks.into_iter().fold(analysis::Pack::new(), analysis::Pack::ticks);
         let pack = if self.share { pack.share() } else { pack };
         let pack = self.keep.into_iter().fold(pack, analysis::Pack::keep);
@@ -86,7 +113,7 @@ impl Pack {
         let spinner = progress("Packing", None);
         let Destination { output, force, .. } = &self.to;
         let packed = if page::is_page(output) {
-            page::write(&replay, &pack, output, *force)?
+            page::write(&replay, &pack, &self.start, output, *force)?
         } else {
             save::pack(&replay, &pack, output, *force)?
         };

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use egui::Theme;
 use retick::cli::{Status, print, progress};
 use retick::internal::analysis::no_such_ticks;
+use retick::replay::Replay;
 
-use super::{Ignored, Outcome, open, timeline};
+use super::{Outcome, open, timeline};
 use crate::model::session::Start;
 use crate::{Viewer, has_display, words};
 
@@ -16,13 +17,9 @@ pub(super) struct View {
     /// The replays of one match. Without any, the library of recorded matches opens
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    #[command(flatten)]
-    start: Start,
     /// Show the match while it is being recorded, and stop at a desync
     #[arg(long, requires = "paths", conflicts_with = "tick")]
     follow: bool,
-    #[command(flatten)]
-    ignored: Ignored,
     /// Use the light theme
     #[arg(long)]
     light: bool,
@@ -32,6 +29,8 @@ pub(super) struct View {
     /// Draw the viewer into a PNG file. This needs no display or GPU
     #[arg(long, value_name = "F.png")]
     screenshot: Option<PathBuf>,
+    #[command(flatten)]
+    start: Start,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
@@ -81,16 +80,31 @@ impl View {
         if self.paths.is_empty() {
             return Ok(Viewer::library());
         } else if self.follow {
-            return Ok(Viewer::follow_ignoring(self.paths.clone(), self.ignored.fields.clone()));
+            return Ok(Viewer::follow(self.paths.clone()));
         }
-        let replay = self.ignored.apply(open(&self.paths)?)?;
-        self.start.peer.map(|peer| timeline(&replay, peer)).transpose()?;
-        let mut recorded = replay.timelines().iter().filter_map(|timeline| timeline.ticks());
-        if let Some(tick) = self.start.tick
-            && !recorded.any(|ticks| ticks.contains(&tick))
-        {
-            bail!(no_such_ticks(&replay, &format!("tick {tick}")));
-        }
+        let replay = open(&self.paths)?;
+        check(&self.start, &replay)?;
         Ok(Viewer::new(replay))
+    }
+}
+
+/// Refuses a view of something that `replay` does not have.
+pub(super) fn check(start: &Start, replay: &Replay) -> anyhow::Result<()> {
+    replay.clone().ignoring(&start.ignored).context("cannot ignore a field")?;
+    // The findings in a shared copy may be about a machine that it has left out.
+    let peer = start.peer.filter(|_| !replay.header().shared);
+    for peer in peer.into_iter().chain(start.machines.iter().copied()) {
+        timeline(replay, peer)?;
+    }
+    let mut recorded = replay.timelines().iter().filter_map(|timeline| timeline.ticks());
+    if let Some(tick) = start.tick
+        && !recorded.any(|ticks| ticks.contains(&tick))
+    {
+        bail!(no_such_ticks(replay, &format!("tick {tick}")));
+    }
+    let mut fields = start.pins.iter().chain(&start.field).map(|anchor| &anchor.path);
+    match fields.find(|path| !replay.header().state.has_field(path)) {
+        Some(path) => bail!("the state has no field {path}"),
+        None => Ok(()),
     }
 }

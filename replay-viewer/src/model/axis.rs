@@ -48,6 +48,10 @@ impl Axis {
         self.place(moment, 0.5, span);
     }
 
+    pub(crate) fn show(&mut self, from: f64, span: f64) {
+        self.place(from, 0.0, span);
+    }
+
     pub(crate) fn fit(&mut self) {
         self.center(0.0, f64::MAX);
     }

@@ -8,6 +8,8 @@ const MIN_CELLS: usize = 256;
 const MIN_SIDE: usize = 8;
 /// What every graphics card can hold. A larger grid shows one cell of several.
 const MAX_SIDE: usize = 2048;
+/// How wide a plain list may be said to be.
+pub(crate) const MAX_WIDTH: usize = 1 << 16;
 
 /// Which grid is shown.
 #[derive(Clone, Debug, PartialEq)]

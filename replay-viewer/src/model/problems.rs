@@ -25,6 +25,13 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let disputes = [DisputeKind::DeniedHit, DisputeKind::FalseDodge, DisputeKind::UnseenHit];
+        let corrections = Cause::ALL.iter().copied().map(Self::Correction);
+        let findings = [Self::Desync, Self::Suspect].into_iter();
+        findings.chain(corrections).chain(disputes.map(Self::Dispute))
+    }
+
     /// Whether its problem has a [`Desync`], proven or not.
     pub(crate) fn is_finding(self) -> bool {
         matches!(self, Self::Desync | Self::Suspect)
@@ -199,6 +206,15 @@ impl Measured for Handle {
     }
 }
 
+/// Names a problem in any reading of the same files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ProblemId {
+    pub(crate) peer: Peer,
+    pub(crate) tick: Tick,
+    /// Among those of that machine and tick, the gravest first.
+    pub(crate) position: usize,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Filter {
     pub(crate) peer: Option<Peer>,
@@ -295,11 +311,31 @@ impl Problems {
         &self.groups
     }
 
+    /// Those that went wrong on `tick`.
+    pub(crate) fn on(&self, tick: Tick) -> impl Iterator<Item = &Handle> {
+        self.all.within(tick.0.into()..f64::from(tick.0) + 1.0).iter().map(|(_, problem)| problem)
+    }
+
+    fn ranked(&self, peer: Peer, tick: Tick) -> Vec<&Handle> {
+        let mut own: Vec<_> = self.on(tick).filter(|problem| problem.peer == peer).collect();
+        own.sort_by_key(|problem| (problem.kind, problem.noticed, problem.entity));
+        own
+    }
+
+    pub(crate) fn get(&self, id: ProblemId) -> Option<&Handle> {
+        self.ranked(id.peer, id.tick).get(id.position).copied()
+    }
+
+    pub(crate) fn id_of(&self, problem: &Handle) -> Option<ProblemId> {
+        let (peer, tick) = (problem.peer, problem.tick);
+        let position = self.ranked(peer, tick).iter().position(|other| other.is(problem))?;
+        Some(ProblemId { peer, tick, position })
+    }
+
     /// The problem that `finding` has become.
     pub(crate) fn find(&self, finding: &Finding) -> Option<&Handle> {
         let wanted = Problem::new(finding, &mut 0)?;
-        let here = self.all.within(wanted.tick.0.into()..f64::from(wanted.tick.0) + 1.0);
-        let alike = here.iter().map(|(_, problem)| problem).filter(|p| p.kind == wanted.kind);
+        let alike = self.on(wanted.tick).filter(|problem| problem.kind == wanted.kind);
         alike.min_by_key(|problem| (problem.peer != wanted.peer, problem.noticed != wanted.noticed))
     }
 

@@ -14,6 +14,11 @@ pub(crate) trait Measured {
     fn measure(&self) -> f32 {
         0.0
     }
+
+    /// The same, for an item whose measure has more digits.
+    fn exact(&self) -> f64 {
+        self.measure().into()
+    }
 }
 
 impl Measured for f32 {
@@ -25,7 +30,7 @@ impl Measured for f32 {
 impl Measured for Box<str> {}
 
 /// An item's position and its measure.
-type Extreme = (u32, f32);
+type Extreme = (u32, f64);
 
 pub(crate) struct Series<T> {
     items: Vec<(Tick, T)>,
@@ -85,7 +90,7 @@ impl<T: Measured> Series<T> {
 
     fn entry(&self, level: usize, position: usize) -> [Extreme; 2] {
         match level {
-            0 => [(position as u32, self.items[position].1.measure()); 2],
+            0 => [(position as u32, self.items[position].1.exact()); 2],
             _ => self.levels[level - 1][position],
         }
     }

@@ -45,6 +45,10 @@ impl Framing {
         Self { camera: None, is_following: true, is_closing_in: true }
     }
 
+    pub(crate) fn placed(camera: Camera, is_following: bool) -> Self {
+        Self { camera: Some(camera), is_following, is_closing_in: false }
+    }
+
     /// Closing in shows `share` of the scene's width round the subject, or if that is more,
     /// the reach that it comes with.
     pub(crate) fn aim<'a>(

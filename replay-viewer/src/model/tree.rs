@@ -19,6 +19,8 @@ use crate::words;
 const MAX_FOUND: usize = 2000;
 /// How many children a branch shows at first.
 pub(crate) const PAGE: usize = 100;
+/// And at most.
+pub(crate) const MAX_ROWS: usize = PAGE << 14;
 
 /// How the user wants the tree.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +30,23 @@ pub(crate) struct Unfolding {
     pub(crate) search: String,
     pub(crate) is_raw: bool,
     pub(crate) only_differences: bool,
+}
+
+impl Unfolding {
+    /// A value as the table writes it.
+    pub(super) fn text(&self, value: &Value) -> String {
+        let text = if self.is_raw { raw(value) } else { value.to_string() };
+        format!("{text:.200}")
+    }
+}
+
+/// What the table writes of a field that the server kept from a client.
+pub(super) fn in_place_of_value(why: Option<Withheld>, has_value: bool) -> Option<String> {
+    match (why?, has_value) {
+        (Withheld::Missing, false) => Some("hidden".to_owned()),
+        (Withheld::Private, _) => Some("private".to_owned()),
+        _ => None,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,11 +211,6 @@ impl Tree {
 }
 
 impl Builder<'_> {
-    fn text(&self, value: &Value) -> String {
-        let text = if self.unfolding.is_raw { raw(value) } else { value.to_string() };
-        format!("{text:.200}")
-    }
-
     fn difference(&self, difference: &Difference) -> Option<Row> {
         let (name, values) = (difference.path.to_string(), [&difference.left, &difference.right]);
         let is_number = values.into_iter().flatten().any(|value| value.to_f64().is_some());
@@ -205,7 +219,7 @@ impl Builder<'_> {
             name,
             path: difference.path.clone(),
             entity: difference.entity,
-            values: values.map(|value| value.as_ref().map(|value| self.text(value))),
+            values: values.map(|value| value.as_ref().map(|value| self.unfolding.text(value))),
             standing: Standing::Differs,
             action: if is_number { Action::Pin } else { Action::Nothing },
         })
@@ -334,17 +348,14 @@ impl Builder<'_> {
                 Value::Bytes(bytes) if action == Action::Picture => {
                     words::counted(bytes.len(), "byte")
                 }
-                value => self.text(&value),
+                value => self.unfolding.text(&value),
             },
         };
         let standing = self.standing(values, &path, entity);
         let values = [0, 1].map(|side| {
             let withheld = self.sights[side].and_then(|it| it.lacks(self.schema, entity, &path));
-            match (withheld, &values[side]) {
-                (Some(Withheld::Missing), None) => Some("hidden".to_owned()),
-                (Some(Withheld::Private), _) => Some("private".to_owned()),
-                (_, value) => value.as_ref().map(summary),
-            }
+            let value = values[side].as_ref();
+            in_place_of_value(withheld, value.is_some()).or_else(|| value.map(summary))
         });
         self.rows.push(Row { depth, name, path, entity, values, standing, action });
         action

@@ -10,6 +10,8 @@ use crate::model::session::{Inspector, Session};
 
 /// How many writes of one run there is room for.
 const MAX_WRITES: usize = 4;
+/// In less than this width, two runs stand one above the other.
+const SIDE_BY_SIDE: f32 = 600.0;
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let Some(problem) = session.problem.clone() else { return };
@@ -36,20 +38,25 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-/// Where in the game's code a desync began, with the writes of two runs side by side.
-fn trace(ui: &mut Ui, trace: &Trace) {
+/// Where in the game's code a desync began, with the writes of two runs.
+pub(super) fn trace(ui: &mut Ui, trace: &Trace) {
     trace.sentences().for_each(|sentence| _ = ui.label(sentence));
     let (runs, palette) = (trace.writes(MAX_WRITES), Palette::of(ui));
-    if !runs.is_empty() {
+    let is_roomy = ui.available_width() >= SIDE_BY_SIDE;
+    let write = |ui: &mut Ui, run: &str| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        for line in run.lines() {
+            let ink = if line.starts_with("  ->") { palette.red } else { palette.text };
+            let label = Label::new(RichText::new(line).monospace().color(ink));
+            ui.add(if is_roomy { label.truncate() } else { label.wrap() });
+        }
+    };
+    if is_roomy && !runs.is_empty() {
         ui.columns(runs.len(), |columns| {
-            for (ui, run) in columns.iter_mut().zip(&runs) {
-                ui.spacing_mut().item_spacing.y = 1.0;
-                for line in run.lines() {
-                    let ink = if line.starts_with("  ->") { palette.red } else { palette.text };
-                    ui.add(Label::new(RichText::new(line).monospace().color(ink)).truncate());
-                }
-            }
+            columns.iter_mut().zip(&runs).for_each(|(ui, run)| write(ui, run));
         });
+    } else {
+        runs.iter().for_each(|run| _ = ui.scope(|ui| write(ui, run)));
     }
     if let Some(note) = &trace.note {
         ui.weak(format!("{:.300}", printable(note)));

@@ -9,7 +9,7 @@ use egui::{
 
 use super::panes::{columns, strip};
 use super::theme::{DARK, Palette};
-use crate::model::grid::{Choice, Picture};
+use crate::model::grid::{Choice, MAX_WIDTH, Picture};
 use crate::model::session::{Pane, Session};
 use crate::words;
 
@@ -29,7 +29,7 @@ struct Shown {
 const WHOLE: Rect = Rect { min: pos2(0.0, 0.0), max: pos2(1.0, 1.0) };
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, choice: Choice) {
-    let Some(answer) = session.picture(choice.clone()) else { return };
+    let Some((names, answer)) = session.picture(choice.clone()) else { return };
     let picture = match &*answer {
         Ok(picture) => picture,
         Err(why) => return drop(ui.weak(why)),
@@ -46,10 +46,6 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, choice: Choice) {
     });
     ui.horizontal(|ui| caption(ui, session, picture, choice));
 
-    let names = [
-        session.reference().map_or("snapshot".into(), |peer| peer.to_string()),
-        session.focus.to_string(),
-    ];
     let sides: Vec<_> =
         names.into_iter().zip(shown.textures.clone()).filter_map(|(n, t)| Some((n, t?))).collect();
     for ((name, texture), rect) in
@@ -68,7 +64,8 @@ fn caption(ui: &mut Ui, session: &mut Session, picture: &Picture, choice: Choice
     if picture.has_rows {
         ui.weak(format!("{width} × {}", picture.height()));
     } else {
-        let field = ui.add(DragValue::new(&mut width).range(1..=1 << 16)).accessible_name("Width");
+        let field =
+            ui.add(DragValue::new(&mut width).range(1..=MAX_WIDTH)).accessible_name("Width");
         if field.on_hover_text("A list does not say how wide it is, so this is a guess").changed() {
             session.pane = Pane::Grid(Choice { width: Some(width), ..choice });
         }

@@ -1,7 +1,8 @@
 //! The list of keys, and the whole legend.
 
-use egui::{Context, Grid, RichText, ScrollArea, Ui};
-use retick::internal::analysis::{Cause, DisputeKind, Fate, InputFate};
+use egui::style::ScrollStyle;
+use egui::{Context, Label, RichText, ScrollArea, Ui};
+use retick::internal::analysis::{Fate, InputFate};
 
 use super::glyph::{Form, Glyph};
 use super::keys::KEYS;
@@ -9,56 +10,68 @@ use super::theme::{self, Palette};
 use crate::model::problems::Kind;
 use crate::model::survey::Sign;
 
-/// What the three columns need. In a smaller window they scroll.
-const SIZE: egui::Vec2 = egui::vec2(1010.0, 520.0);
+/// The least and the most that a column is wide. As many stand side by side as fit.
+const COLUMN_WIDTHS: (f32, f32) = (380.0, 430.0);
+const TERM_WIDTH: f32 = 130.0;
+/// What is left of the window round the text.
+const MARGIN: f32 = 56.0;
+
+/// A heading, and what draws its rows.
+type Section = (&'static str, fn(&mut Ui));
+const SECTIONS: [Section; 3] = [("Keys", keys), ("Problems", problems), ("Lanes", lanes)];
 
 pub(super) fn show(context: &Context, is_open: &mut bool) {
     if !*is_open {
         return;
     }
     let modal = theme::modal(context, "help").show(context, |ui| {
-        let room = (context.content_rect().size() * 0.9).min(SIZE);
-        ui.set_width(room.x);
-        let area = ScrollArea::both().max_width(room.x).max_height(room.y);
-        area.min_scrolled_height(room.y).show(ui, |ui| {
-            ui.horizontal_top(|ui| {
-                column(ui, "Keys", keys);
-                column(ui, "Problems", problems);
-                column(ui, "Lanes", lanes);
+        let room = context.content_rect().size() - egui::Vec2::splat(MARGIN);
+        let (width, height) = (room.x.max(COLUMN_WIDTHS.0 / 2.0), room.y.max(MARGIN));
+        let count = ((width / COLUMN_WIDTHS.0) as usize).clamp(1, SECTIONS.len());
+        ui.set_width(width.min(count as f32 * COLUMN_WIDTHS.1));
+        // A bar that floats would not show that there is more.
+        ui.spacing_mut().scroll = ScrollStyle::solid();
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+            ui.columns(count, |columns| {
+                for (position, (title, rows)) in SECTIONS.into_iter().enumerate() {
+                    let ui = &mut columns[position.min(count - 1)];
+                    ui.heading(title);
+                    rows(ui);
+                    ui.add_space(8.0);
+                }
             });
         });
     });
     *is_open = !modal.should_close();
 }
 
-fn column(ui: &mut Ui, title: &str, rows: fn(&mut Ui)) {
-    ui.vertical(|ui| {
-        ui.heading(title);
-        Grid::new(title).min_col_width(12.0).spacing([8.0, 4.0]).show(ui, rows);
+/// A term and its meaning, which wraps.
+fn row(ui: &mut Ui, term: impl FnOnce(&mut Ui), meaning: RichText) {
+    ui.horizontal_top(|ui| {
+        ui.scope(|ui| {
+            ui.set_min_width(TERM_WIDTH);
+            term(ui);
+        });
+        ui.add(Label::new(meaning.weak()).wrap());
     });
-    ui.add_space(12.0);
 }
 
 fn keys(ui: &mut Ui) {
     for (keys, effect) in KEYS {
-        ui.monospace(*keys);
-        ui.weak(*effect);
-        ui.end_row();
+        row(ui, |ui| _ = ui.monospace(*keys), RichText::new(*effect));
     }
 }
 
 fn entry(ui: &mut Ui, glyph: Glyph, name: &str, meaning: &str) {
-    glyph.show(ui);
-    ui.label(name);
-    ui.label(RichText::new(meaning).small().weak());
-    ui.end_row();
+    let term = |ui: &mut Ui| {
+        glyph.show(ui);
+        ui.label(name);
+    };
+    row(ui, term, RichText::new(meaning).small());
 }
 
 fn problems(ui: &mut Ui) {
-    let disputes = [DisputeKind::DeniedHit, DisputeKind::FalseDodge, DisputeKind::UnseenHit];
-    let corrections = Cause::ALL.iter().copied().map(Kind::Correction);
-    let findings = [Kind::Desync, Kind::Suspect].into_iter();
-    for kind in findings.chain(corrections).chain(disputes.map(Kind::Dispute)) {
+    for kind in Kind::all() {
         entry(ui, Glyph::problem(kind, Palette::of(ui)), kind.title(), kind.meaning());
     }
 }

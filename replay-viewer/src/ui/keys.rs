@@ -22,7 +22,7 @@ pub(super) const KEYS: &[(&str, &str)] = &[
     ("A", "line up by tick or by moment"),
     ("I  O  Shift+drag", "set the loop's start and end"),
     ("L", "clear the loop"),
-    ("C", "copy what reopens this moment"),
+    ("C", "copy what reopens this view"),
     ("1  2  3  4  5", "Problems, State, Shot, Input, Desync"),
     ("V", "see a 3D world from the top, the side or around"),
     ("W", "watch as a player, or debug"),

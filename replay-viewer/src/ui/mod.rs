@@ -164,23 +164,28 @@ impl App {
 fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let (palette, size) = (Palette::of(ui), ui.available_size());
     let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 6));
-    let heights = 250.0..=(size.y - 140.0).max(250.0);
+    // The timeline grows with its plots, as long as the panes above keep a third of the window.
+    let needed = timeline::height_needed(session) + ui.spacing().interact_size.y + 22.0;
+    let needed = needed.min(size.y * 0.67).max(250.0);
+    let heights = needed..=(size.y - 140.0).max(needed);
     let bottom = Panel::bottom("timeline").frame(frame).resizable(true).size_range(heights);
     // One or two peers have few rows, and their worlds can use the room.
     let is_sparse = session.header().mode() == retick::internal::replay::Mode::P2p
         && session.peers().len() <= 2;
     let (share, least) = if is_sparse { (0.36, 270.0) } else { (0.46, 348.0) };
-    bottom.default_size((size.y * share).max(least)).show(ui, |ui| {
+    bottom.default_size((size.y * share).max(least).max(needed)).show(ui, |ui| {
         transport::show(ui, session, files);
         timeline::show(ui, session);
     });
     if size.x < NARROW {
         // Watch mode has the world.
-        CentralPanel::default().frame(frame).show(ui, |ui| inspector::show(ui, session));
+        CentralPanel::default().frame(frame).show(ui, |ui| inspector::show(ui, session, true));
         return;
     }
     let right = Panel::right("inspector").frame(frame).resizable(true);
     let right = right.size_range(300.0..=(size.x * 0.5).max(300.0));
-    right.default_size((size.x * 0.25).max(350.0)).show(ui, |ui| inspector::show(ui, session));
+    right
+        .default_size((size.x * 0.25).max(350.0))
+        .show(ui, |ui| inspector::show(ui, session, false));
     CentralPanel::default().frame(frame).show(ui, |ui| worlds::show(ui, session));
 }

@@ -112,7 +112,10 @@ fn standing(session: &Session, report: &Report, palette: &Palette) -> (&'static 
 pub(super) fn status(session: &Session) -> String {
     let verdict = match (session.survey.progress(), first_desync(session), &session.survey.report) {
         (Some(done), ..) => reading(done),
-        (_, Some(desync), _) => headline(desync),
+        (_, Some(first), _) => match &first.desync {
+            Some(it) => format!("{}. {}{}", headline(first), it.when_and_where(), it.trace),
+            None => headline(first),
+        },
         (.., Some(report)) => standing(session, report, &super::theme::DARK).0.to_owned(),
         (.., None) => "Incomplete".to_owned(),
     };

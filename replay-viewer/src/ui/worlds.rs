@@ -11,7 +11,7 @@ use super::theme::DARK;
 use super::{callout, inspector, world};
 use crate::camera::place_of;
 use crate::canvas::Lens;
-use crate::model::session::{Inspector, Pane, Session};
+use crate::model::session::{Inspector, MAX_PANES, Pane, Session};
 use crate::model::stage::{Framing, GhostKind, World};
 use crate::words;
 
@@ -73,11 +73,9 @@ fn toolbar(ui: &mut Ui, session: &mut Session, has_scene: bool) {
         }
         ui.separator();
         if !shows_worlds {
-            ui.weak("Compare");
-            let panes = session.panes.clone().into_iter().enumerate().take(2);
-            return panes.for_each(|(position, peer)| machine_menu(ui, session, position, peer));
+            return pair_menus(ui, session);
         }
-        for count in 1..=session.peers().len().min(3) {
+        for count in 1..=session.peers().len().min(MAX_PANES) {
             if ui.selectable_label(session.panes.len() == count, count.to_string()).clicked() {
                 session.set_pane_count(count);
             }
@@ -94,6 +92,18 @@ fn toolbar(ui: &mut Ui, session: &mut Session, has_scene: bool) {
         }
         follow_button(ui, session);
     });
+}
+
+/// The two machines that the fields and the grids are of, whichever worlds are shown.
+fn pair_menus(ui: &mut Ui, session: &mut Session) {
+    ui.weak("Compare");
+    let pair = [("Left machine", session.reference()), ("Right machine", Some(session.focus))];
+    for (side, (name, shown)) in pair.into_iter().enumerate() {
+        let Some(shown) = shown else { continue };
+        if let Some(peer) = menu(ui, name, 76.0, shown, session.peers(), Peer::to_string) {
+            session.compare(side, peer);
+        }
+    }
 }
 
 fn follow_button(ui: &mut Ui, session: &mut Session) {

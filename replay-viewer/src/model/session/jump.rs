@@ -6,12 +6,14 @@ use retick::replay::Peer;
 use retick::schema::Path;
 
 use super::{Alignment, Inspector, Pane, Session};
+use crate::model::pin::Anchor;
 use crate::model::reader::LAST;
 use crate::model::task::{Feed, pause};
 
 #[derive(Default)]
 pub(crate) struct Jump {
     pub(crate) field: Option<Route>,
+    pub(super) anchor: Option<Anchor>,
     /// The machine whose changes count, if that is not whichever has the focus.
     machine: Option<Peer>,
     search: Option<Search>,
@@ -36,7 +38,12 @@ impl Jump {
 impl Session {
     /// Selects the field that the tree has at `path`, on `machine` or else on the focus.
     pub(crate) fn select_field(&mut self, path: &Path, machine: Option<Peer>) {
-        self.jump = Jump { field: self.route_to(path), machine, ..Jump::default() };
+        self.select_anchor(&Anchor { path: path.clone(), at: None }, machine);
+    }
+
+    pub(super) fn select_anchor(&mut self, anchor: &Anchor, machine: Option<Peer>) {
+        let (anchor, field) = self.locate(anchor).unzip();
+        self.jump = Jump { field, anchor, machine, ..Jump::default() };
     }
 
     pub(crate) fn jump_machine(&self) -> Peer {

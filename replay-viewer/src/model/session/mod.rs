@@ -1,22 +1,30 @@
 //! One open match, and where the user is in it.
 
 mod events;
+#[cfg(not(target_family = "wasm"))]
+mod flags;
 mod jump;
+mod keys;
+mod pins;
 mod selection;
+mod shots;
 mod start;
 mod states;
+mod text;
 mod worlds;
 
 use std::sync::Arc;
 
-use retick::internal::analysis::{InputStory, ShotNote, ShotStory};
+use retick::internal::analysis::{InputStory, ShotStory};
 use retick::internal::replay::{Header, Peer, Replay, Timeline, VersionId};
 use retick::{Entity, PlayerId, ShotId, Tick, schema};
 
 use self::events::EventKinds;
 use self::jump::Jump;
+pub(crate) use self::keys::KEYS;
+use self::shots::ChosenShot;
 pub(crate) use self::start::Start;
-use self::states::Sides;
+use self::states::{Named, Sides};
 use self::worlds::WorldsKey;
 use crate::camera::View;
 use crate::model::axis::Axis;
@@ -35,7 +43,8 @@ use crate::model::tree::{Tree, Unfolding};
 const CLOSE_SPAN: f64 = 96.0;
 /// A move of the playhead beyond so many seconds is likely to need other chunks.
 const LEAP_SECONDS: f64 = 2.5;
-const MAX_PINS: usize = 4;
+/// How many worlds fit side by side.
+pub(crate) const MAX_PANES: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Alignment {
@@ -67,6 +76,9 @@ pub(crate) enum Pane {
 
 pub(crate) struct Session {
     pub(crate) reader: Reader,
+    /// The match as it was opened, and the fields that the reader's does not compare.
+    source: Replay,
+    ignored: Vec<schema::Path>,
     pub(crate) survey: Survey,
     pub(crate) playhead: Playhead,
     pub(crate) axis: Axis,
@@ -89,15 +101,15 @@ pub(crate) struct Session {
     pub(crate) live: Option<bool>,
     pub(crate) entity: Option<Entity>,
     pub(crate) problem: Option<Handle>,
-    pub(crate) shot: Option<(ShotId, Tick)>,
+    pub(crate) shot: Option<ChosenShot>,
     pub(crate) unfolding: Unfolding,
     pub(crate) pins: Vec<Pin>,
     pub(crate) jump: Jump,
     kinds: EventKinds,
     pub(super) staged: Option<(WorldsKey, Arc<[World]>)>,
     pub(super) guessing: Feed<Guess>,
-    tree: Latest<(Sides, Unfolding), Arc<Tree>>,
-    picture: Latest<(Sides, grid::Choice), Arc<Result<Picture, String>>>,
+    tree: Latest<(Sides, Unfolding), Named<Tree>>,
+    picture: Latest<(Sides, grid::Choice), Named<Result<Picture, String>>>,
     shot_story: Latest<(ShotId, Tick), Result<ShotStory, String>>,
     input_story: Latest<(PlayerId, Tick), Result<Vec<InputStory>, String>>,
     /// Kept until the survey can say what is there, or the user goes elsewhere.
@@ -108,7 +120,14 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(replay: Replay, start: Start) -> Self {
+    pub(crate) fn new(source: Replay, start: Start) -> Self {
+        let start = start.within(&source);
+        let mut ignored = start.ignored.clone();
+        ignored.retain(|field| !source.header().state.is_cosmetic(field));
+        let (replay, refusal) = match source.clone().ignoring(&ignored) {
+            Ok(replay) => (replay, None),
+            Err(error) => (source.clone(), Some(format!("Cannot ignore a field: {error}"))),
+        };
         let ticks = replay.ticks().unwrap_or(Tick(0)..=Tick(0));
         let panes: Vec<_> = replay.timelines().iter().take(2).map(Timeline::peer).collect();
         let mut session = Self {
@@ -144,7 +163,10 @@ impl Session {
             last_moment: 0.0,
             has_leapt: false,
             reader: Reader::new(replay),
+            source,
+            ignored: start.ignored.clone(),
         };
+        session.reader.damage = session.reader.damage.take().or(refusal);
         session.go(start);
         session
     }
@@ -194,7 +216,6 @@ impl Session {
         self.picture.poll();
         self.shot_story.poll();
         self.input_story.poll();
-        self.pins.iter_mut().for_each(Pin::poll);
         self.poll_jump();
         if self.playhead.is_playing() {
             (self.start, self.as_of) = (None, None);
@@ -203,8 +224,9 @@ impl Session {
         }
         let is_read = self.survey.progress().is_none() && !self.guessing.is_open();
         if let Some(start) = self.start.take_if(|_| is_read) {
-            self.arrive(start);
+            self.arrive(&start);
         }
+        self.update_pins();
         let moment = self.playhead.moment();
         let distance = (moment - std::mem::replace(&mut self.last_moment, moment)).abs();
         self.has_leapt = distance > LEAP_SECONDS * self.playhead.tick_rate;
@@ -263,6 +285,26 @@ impl Session {
         self.refocus();
     }
 
+    /// Has `peer` compared on the left (0) or the right (1). If it is on the other side, the two
+    /// swap, but the server is always on the left.
+    pub(crate) fn compare(&mut self, side: usize, peer: Peer) {
+        let Some(reference) = self.reference() else { return self.set_pane(0, peer) };
+        let mut pair = [reference, self.focus];
+        if pair[1 - side] == peer {
+            pair.reverse();
+        }
+        pair[side] = peer;
+        if pair[1] == Peer::Server {
+            pair.reverse();
+        }
+        let recorded = pair.into_iter().filter(|&it| self.reader.replay.timeline(it).is_some());
+        let others = self.panes.iter().copied();
+        let others = others.filter(|it| !pair.contains(it) && *it != Peer::Server);
+        self.panes = recorded.chain(others).take(self.panes.len().max(2)).collect();
+        self.as_of = self.as_of.filter(|_| pair[1] == self.focus);
+        self.focus = pair[1];
+    }
+
     pub(crate) fn set_pane_count(&mut self, count: usize) {
         let hidden: Vec<_> = self.peers().into_iter().filter(|p| !self.panes.contains(p)).collect();
         self.panes.extend(hidden);
@@ -303,45 +345,10 @@ impl Session {
         Tick(self.moment_of(peer) as u32)
     }
 
-    /// The story of the selected shot, or else of one on the playhead's tick, or else of the nearest hit.
-    pub(crate) fn shot_story(&mut self) -> Option<&Result<ShotStory, String>> {
-        if self.shot.is_none() && self.start.is_none() {
-            let (tick, reach) = (self.playhead.moment(), 10.0 * self.playhead.tick_rate);
-            let near = self.survey.shots.within(tick - reach..tick + reach).iter();
-            let nearest = near.min_by_key(|(at, shot)| {
-                let away = at.0.abs_diff(tick as u32);
-                (away > 0, !shot.is_hit, !shot.involves(self.focus), away)
-            });
-            self.shot = nearest.map(|(tick, shot)| (shot.id, *tick));
-        }
-        let ((shot, tick), index) = (self.shot?, self.reader.index.clone());
-        let tell = move || index.shot_story(shot, tick).map_err(|error| error.to_string());
-        self.shot_story.ask((shot, tick), tell)
-    }
-
-    /// Who shot at whom, and whether it hit.
-    pub(crate) fn outcome(&self, shot: &ShotNote) -> String {
-        let target = shot.target.map(|target| self.header().state.entity_name(target));
-        let verb = if shot.is_hit { "hit" } else { "shot at" };
-        format!("player {} {verb} {}", shot.id.owner(), target.as_deref().unwrap_or("nobody"))
-    }
-
     pub(crate) fn input_story(&mut self) -> Option<&Result<Vec<InputStory>, String>> {
         let (player, tick) = (self.focus.player()?, self.playhead.tick());
         let index = self.reader.index.clone();
         let tell = move || index.input_stories(player, tick).map_err(|error| error.to_string());
         self.input_story.ask((player, tick), tell)
-    }
-
-    pub(crate) fn toggle_pin(&mut self, path: &schema::Path) {
-        if self.pins.extract_if(.., |pin| pin.path == *path).count() == 0 {
-            let Some(route) = self.route_to(path) else { return };
-            let peers = self.reference().into_iter().chain([self.focus]);
-            let timelines = peers.filter_map(|peer| self.reader.replay.timeline(peer));
-            self.pins.extend(
-                timelines.map(|timeline| Pin::start(timeline, path.clone(), route.clone())),
-            );
-            self.pins.drain(..self.pins.len().saturating_sub(2 * MAX_PINS));
-        }
     }
 }

@@ -5,7 +5,7 @@ use retick::replay::Peer;
 use retick::schema::Path;
 use retick::{Entity, ShotId, Tick};
 
-use super::{Alignment, CLOSE_SPAN, Inspector, Pane, Session, Start};
+use super::{Alignment, CLOSE_SPAN, Inspector, Pane, Session};
 use crate::camera::View;
 use crate::model::grid;
 use crate::model::problems::{Handle, Kind};
@@ -16,43 +16,6 @@ use crate::model::stage::Framing;
 const CROWD: usize = 200;
 
 impl Session {
-    /// Selects the problem at the place that was asked for, or else the one that `explain` points to.
-    pub(super) fn arrive(&mut self, start: Start) {
-        let problem = match start.tick {
-            Some(tick) => {
-                let tick = f64::from(tick.0);
-                let here = self.survey.problems.all.within(tick - 8.0..tick + 1.0).iter();
-                let here =
-                    here.map(|(_, problem)| problem).filter(|it| f64::from(it.noticed.0) >= tick);
-                let own = here.filter(|it| start.peer.is_none_or(|peer| it.concerns(peer)));
-                own.min_by_key(|problem| problem.kind)
-            }
-            None => {
-                let problems = &self.survey.problems;
-                let shown = self.survey.report.as_ref().and_then(|report| report.highlight());
-                let is_own = |it: &&Handle| {
-                    start.peer.is_none_or(|peer| peer == Peer::Server || it.concerns(peer))
-                };
-                let worst_own = || {
-                    let own = &self.survey.lanes.get(&start.peer?)?.problems;
-                    Some(&own.summary(0.0..f64::MAX)?.greatest.1)
-                };
-                shown.and_then(|finding| problems.find(&finding)).filter(is_own).or_else(worst_own)
-            }
-        };
-        let Some(problem) = problem.cloned() else { return };
-        let (moment, panes) = (self.playhead.moment(), self.panes.clone());
-        self.open(problem);
-        if start.tick.is_some() {
-            self.playhead.seek(moment);
-        }
-        if start.panes[0].is_some() && panes.contains(&self.focus) {
-            self.panes = panes;
-        }
-        self.inspector = start.inspector.unwrap_or(self.inspector);
-        self.axis.center(self.playhead.moment(), start.span.map_or(CLOSE_SPAN, f64::from));
-    }
-
     /// Each mode follows from its own distance.
     pub(crate) fn set_watching(&mut self, is_watching: bool) {
         if std::mem::replace(&mut self.is_watching, is_watching) != is_watching {
@@ -100,7 +63,7 @@ impl Session {
         self.seek(self.aligned(self.focus, problem.noticed.0));
         self.axis.center(self.playhead.moment(), self.axis.span().min(CLOSE_SPAN));
         match (problem.kind, problem.entity) {
-            (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.shot = Some((shot, problem.tick)),
+            (Kind::Dispute(_), Some(Entity::Shot(shot))) => self.choose_shot(shot, problem.tick),
             (Kind::Desync | Kind::Suspect, _) => self.as_of = Some(LAST),
             _ => self.as_of = problem.version,
         }
@@ -157,7 +120,8 @@ impl Session {
     pub(crate) fn select_shot(&mut self, shot: ShotId, tick: Tick) {
         self.playhead.pause();
         self.seek(tick.0.into());
-        (self.shot, self.inspector) = (Some((shot, tick)), Inspector::Shot);
+        self.choose_shot(shot, tick);
+        self.inspector = Inspector::Shot;
     }
 
     /// Versions belong to ticks, so this lines the machines up by tick.
@@ -166,7 +130,8 @@ impl Session {
         self.playhead.pause();
         self.alignment = Alignment::Tick;
         self.seek(self.aligned(peer, attempt.tick.0));
-        self.as_of = Some(attempt.id);
+        // The number of a server's version says nothing of a client's.
+        self.as_of = Some(attempt.id).filter(|_| peer == self.focus);
     }
 
     /// Goes to the step that the focus ran after, or before, the one that is shown.

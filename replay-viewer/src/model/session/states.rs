@@ -14,6 +14,10 @@ use crate::model::tree::Tree;
 /// Which two states are compared: the machine of each, and its tick and version if it has one.
 pub(super) type Sides = [(Option<Peer>, Option<(Tick, Option<VersionId>)>); 2];
 
+/// What has been made of two states, with their names. It may be of a moment ago, so only those
+/// say what it compares.
+pub(crate) type Named<T> = ([String; 2], Arc<T>);
+
 impl Session {
     /// The reference's state and the focus's. States of different ticks differ everywhere, so
     /// this keeps to the focus's tick in either alignment.
@@ -38,20 +42,35 @@ impl Session {
         [(self.reference(), left), (Some(self.focus), right)]
     }
 
-    /// The newest tree, which may be of a moment ago.
-    pub(crate) fn tree(&mut self) -> Option<Arc<Tree>> {
-        let (sights, tick) = (self.sights(), self.tick_of(self.focus));
-        let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
-        let question = (self.sides(&sights), unfolding.clone());
-        let build =
-            move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
-        self.tree.ask(question, move || Arc::new(build())).cloned()
+    /// Each state's machine, and its version if the tick has several.
+    fn names(&mut self, sights: &[Option<Sight>; 2]) -> [String; 2] {
+        self.sides(sights).map(|side| match side {
+            (Some(peer), Some((tick, version))) => {
+                let all = self.reader.read(peer, |track| track.attempts(tick..=tick));
+                let shown = all.iter().find(|it| all.len() > 1 && Some(it.id) == version);
+                shown.map_or(peer.to_string(), |it| format!("{peer} v{}", it.round + 1))
+            }
+            (Some(peer), None) => peer.to_string(),
+            (None, Some(_)) => "snapshot".to_owned(),
+            (None, None) => String::new(),
+        })
     }
 
-    /// The newest picture, which may be of a moment ago.
-    pub(crate) fn picture(&mut self, choice: Choice) -> Option<Arc<Result<Picture, String>>> {
+    /// The newest tree.
+    pub(crate) fn tree(&mut self) -> Option<Named<Tree>> {
+        let (sights, tick) = (self.sights(), self.tick_of(self.focus));
+        let (schema, unfolding) = (self.header().state.clone(), self.unfolding.clone());
+        let (question, names) = ((self.sides(&sights), unfolding.clone()), self.names(&sights));
+        let build =
+            move || Tree::new(&schema, tick, sights.each_ref().map(Option::as_ref), &unfolding);
+        self.tree.ask(question, move || (names, Arc::new(build()))).cloned()
+    }
+
+    /// The newest picture.
+    pub(crate) fn picture(&mut self, choice: Choice) -> Option<Named<Result<Picture, String>>> {
         let (sights, schema) = (self.sights(), self.header().state.clone());
-        let question = (self.sides(&sights), choice.clone());
-        self.picture.ask(question, move || Picture::new(&schema, &sights, &choice).into()).cloned()
+        let (question, names) = ((self.sides(&sights), choice.clone()), self.names(&sights));
+        let build = move || (names, Arc::new(Picture::new(&schema, &sights, &choice)));
+        self.picture.ask(question, build).cloned()
     }
 }

@@ -91,9 +91,13 @@ impl Session {
     }
 
     /// With no machine beside it, a client is held against the snapshot that it got.
+    pub(super) fn is_alone(&self) -> bool {
+        self.panes == [self.focus] && matches!(self.focus, Peer::Client(_))
+    }
+
+    /// That snapshot, if the focus [is alone](Self::is_alone).
     pub(crate) fn own_truth(&mut self) -> Option<Sight> {
-        let tick = self.tick_of(self.focus);
-        let is_alone = self.panes == [self.focus] && matches!(self.focus, Peer::Client(_));
+        let (tick, is_alone) = (self.tick_of(self.focus), self.is_alone());
         is_alone.then(|| self.reader.read(self.focus, |track| track.given(tick)))?
     }
 

@@ -4,23 +4,26 @@ use egui::{Label, RichText, ScrollArea, Ui};
 use retick::analysis::{Desync, Field};
 
 use crate::model::session::Session;
+use crate::ui::callout;
 use crate::ui::theme::{self, Palette};
 use crate::words;
 
 /// The State inspector has the rest.
 const MAX_FIELDS: usize = 3;
 
-pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+pub(super) fn show(ui: &mut Ui, session: &mut Session, is_alone: bool) {
     let problem = session.problem.clone();
     let selected = problem.as_ref().and_then(|problem| problem.desync.as_deref());
     let first = session.survey.report.as_ref().and_then(|report| report.desync.as_ref());
     let Some(desync) = selected.or(first) else {
         return drop(ui.weak("These files show no desync."));
     };
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| details(ui, desync));
+    // Otherwise the sentence above the worlds has it, with more room.
+    let shows_trace = is_alone || selected.is_none();
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| details(ui, desync, shows_trace));
 }
 
-fn details(ui: &mut Ui, desync: &Desync) {
+fn details(ui: &mut Ui, desync: &Desync, shows_trace: bool) {
     let palette = Palette::of(ui);
     // Nothing here is for a finger, so a phone's tall rows would only waste room.
     ui.spacing_mut().interact_size.y = 0.0;
@@ -32,6 +35,9 @@ fn details(ui: &mut Ui, desync: &Desync) {
     fields.iter().for_each(|one| field(ui, one));
     if desync.field_count > fields.len() {
         ui.weak(format!("and {}", words::counted(desync.field_count - fields.len(), "more field")));
+    }
+    if shows_trace {
+        callout::trace(ui, &desync.trace);
     }
     section(ui, "Evidence", [&*desync.evidence]);
     section(ui, "Clues, which prove nothing", desync.clue_texts().iter().map(|text| &**text));

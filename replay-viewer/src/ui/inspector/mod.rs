@@ -12,7 +12,8 @@ use egui::Ui;
 use crate::model::problems::Kind;
 use crate::model::session::{Inspector, Session};
 
-pub(super) fn show(ui: &mut Ui, session: &mut Session) {
+/// On a phone it `is_alone`, with no worlds and no sentence beside it.
+pub(super) fn show(ui: &mut Ui, session: &mut Session, is_alone: bool) {
     ui.horizontal(|ui| {
         // The gravest kind comes first.
         let finding = session.survey.problems.counts.keys().copied().find(|it| it.is_finding());
@@ -32,7 +33,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     ui.separator();
     match session.inspector {
         Inspector::Problems => problems::show(ui, session),
-        Inspector::Desync => desync::show(ui, session),
+        Inspector::Desync => desync::show(ui, session, is_alone),
         Inspector::State => state::show(ui, session),
         Inspector::Shot => shot::show(ui, session),
         Inspector::Input => input::show(ui, session),

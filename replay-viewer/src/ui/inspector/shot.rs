@@ -66,23 +66,28 @@ impl Body {
     }
 }
 
-fn parts(story: &ShotStory) -> impl Iterator<Item = (&'static str, Option<&Witness>)> {
-    TITLES.into_iter().zip([&story.shooter, &story.server, &story.target].map(Option::as_ref))
+/// Each title with its witness, or with why there is none.
+fn parts<'a>(
+    story: &'a ShotStory,
+    session: &Session,
+) -> [(&'static str, Result<&'a Witness, &'static str>); 3] {
+    let (all, absences) = ([&story.shooter, &story.server, &story.target], session.absences(story));
+    [0, 1, 2].map(|part| (TITLES[part], all[part].as_ref().ok_or(absences[part])))
 }
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let hint = match (session.header().mode(), session.survey.shots.items().is_empty()) {
         (Mode::P2p, _) => "Peers rewind no shots: each tests them in the world that all share.",
         (_, true) => "No shot has been found in these files.",
-        (_, false) => "No shot is selected. Click an arc on the server's lane.",
+        (_, false) => "No shot is near the playhead. Click an arc on the server's lane.",
     };
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        match session.shot_story() {
+        match session.shot_story().cloned() {
             Some(Ok(story)) => {
                 ui.strong(format!("Shot {}", story.shot));
-                for (title, witness) in parts(story) {
+                for (title, witness) in parts(&story, session) {
                     ui.label(RichText::new(title).small().weak());
-                    ui.label(witness.map_or("Not in these files.".to_owned(), Witness::to_string));
+                    ui.label(witness.map_or_else(|why| format!("{why}."), Witness::to_string));
                 }
             }
             Some(Err(error)) => drop(ui.colored_label(Palette::of(ui).red, error)),
@@ -101,8 +106,9 @@ fn nearby(ui: &mut Ui, session: &mut Session) {
         ui.separator();
         ui.label(RichText::new("Shots near the playhead").small().weak());
     }
+    let shown = session.shown_shot();
     for (tick, shot) in shots {
-        let is_selected = session.shot.is_some_and(|(id, _)| id == shot.id);
+        let is_selected = shown.is_some_and(|(id, _)| id == shot.id);
         let text = format!("tick {tick}: {}", session.outcome(&shot));
         if ui.selectable_label(is_selected, text).clicked() {
             session.select_shot(shot.id, tick);
@@ -135,18 +141,21 @@ pub(in crate::ui) fn witnesses(ui: &mut Ui, session: &mut Session, scene: &Scene
         }
         (_, None) => Camera::fit(scene, session.view),
     };
-    for ((title, witness), rect) in parts(&story).zip(columns(ui.available_rect_before_wrap(), 3)) {
+    let rects = columns(ui.available_rect_before_wrap(), 3);
+    for ((title, witness), rect) in parts(&story, session).into_iter().zip(rects) {
         let (top, rest) = rect.split_top_bottom_at_y(rect.top() + 24.0);
         strip(ui, top, |ui| {
             ui.label(title);
-            let place =
-                witness.map_or(String::new(), |w| format!("{}, tick {}", w.peer, w.sight.tick));
+            let place = witness.map_or(String::new(), |w| format!("{}, tick {}", w.peer, w.tick));
             ui.add(Label::new(RichText::new(place).weak()).truncate());
         });
         let canvas = world::stage(ui, rest, Lens { scene, view: session.view, camera });
-        let Some(witness) = witness else {
-            world::notice(&canvas, "not in these files".to_owned());
-            continue;
+        let witness = match witness {
+            Ok(witness) => witness,
+            Err(why) => {
+                world::notice(&canvas, why.to_lowercase());
+                continue;
+            }
         };
         let world = World::of(&session.reader, witness.peer, Some(witness.sight.clone()));
         world::paint(&canvas, &world, target.map(|target| target.entity));

@@ -8,7 +8,7 @@ use retick::Entity;
 use super::jump;
 use crate::model::grid::Choice;
 use crate::model::session::{Pane, Session};
-use crate::model::tree::{Action, PAGE, Row, Standing, Unfolding};
+use crate::model::tree::{Action, MAX_ROWS, PAGE, Row, Standing, Unfolding};
 use crate::ui::glyph::{Form, Glyph};
 use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
@@ -36,13 +36,10 @@ pub(in crate::ui) fn show(ui: &mut Ui, session: &mut Session) {
         ui.toggle_value(only_differences, "Only differing");
         ui.toggle_value(is_raw, "Raw bits");
     });
-    let Some(tree) = session.tree() else { return };
-    let (focus, reference, tick) = (session.focus, session.reference(), tree.tick);
-    let snapshot = if tree.has_state[0] { "snapshot" } else { "" };
-    let names = [reference.map_or(snapshot.to_owned(), |peer| peer.to_string()), focus.to_string()];
+    let Some((names, tree)) = session.tree() else { return };
     let (rect, _) = full_row(ui, ROW_HEIGHT, Sense::hover());
     let [name, values @ ..] = cells(rect);
-    write(ui, name, &format!("tick {tick}"), theme::small(), Palette::of(ui).weak);
+    write(ui, name, &format!("tick {}", tree.tick), theme::small(), Palette::of(ui).weak);
     for (cell, name) in values.into_iter().zip(&names) {
         write(ui, cell, name, theme::small(), Palette::of(ui).text);
     }
@@ -103,7 +100,10 @@ fn click(session: &mut Session, row: &Row) {
     match row.action {
         Action::Open => drop(open.insert(path, PAGE)),
         Action::Close => drop(open.remove(&path)),
-        Action::More => *open.entry(path).or_insert(PAGE) *= 4,
+        Action::More => {
+            let rows = open.entry(path).or_insert(PAGE);
+            *rows = (*rows * 4).min(MAX_ROWS);
+        }
         Action::Pin => session.toggle_pin(&path),
         Action::Picture => session.pane = Pane::Grid(Choice::new(path)),
         Action::Nothing => {}
@@ -150,7 +150,7 @@ fn field(ui: &mut Ui, session: &Session, row: &Row) -> Response {
         _ => format!("{}: {left} | {right}{note}", row.path),
     };
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &text));
-    if session.pins.iter().any(|pin| pin.path == row.path) {
+    if session.pins.iter().any(|pin| pin.path.as_ref() == Some(&row.path)) {
         ui.painter().rect_filled(rect, 2.0, palette.selection);
     } else if response.hovered() || response.has_focus() {
         ui.painter().rect_filled(rect, 2.0, palette.line);

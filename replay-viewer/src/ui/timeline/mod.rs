@@ -24,45 +24,56 @@ const GUTTER: f32 = 132.0;
 /// Between the legend's groups.
 const LEGEND_GAP: f32 = 14.0;
 
+/// The height in which it shows its open lanes and all of its plots.
+pub(super) fn height_needed(session: &Session) -> f32 {
+    layout::height_needed(session)
+}
+
 pub(super) fn show(ui: &mut Ui, session: &mut Session) {
     let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
-    let layout = Layout::new(rect, session);
+    let mut layout = Layout::new(rect, session);
     overview(ui, session, layout.overview.with_min_x(rect.left() + GUTTER));
 
     let id = ui.scope_id().with("lanes");
     let response = ui.interact(layout.body, id, Sense::CLICK | Sense::DRAG);
     let area = layout.body.with_min_x(rect.left() + GUTTER);
-    let scroll = layout.scroll(ui, id, navigate(ui, session, &response, area));
+    layout.scroll(ui, id, navigate(ui, session, &response, area));
     let mut sheet = Sheet::new(ui, area, session.axis.visible(), &response);
 
     ruler::show(&mut sheet, session, layout.ruler);
     if let Some(row) = layout.events {
-        sheet.name(row, "events", sheet.palette.weak);
-        lanes::events(&mut sheet, session, row);
+        layout.place(&mut sheet, row, |sheet, row| {
+            sheet.name(row, "events", sheet.palette.weak);
+            lanes::events(sheet, session, row);
+        });
     }
-    spread::show(&mut sheet, session, layout.spread);
+    layout.place(&mut sheet, layout.spread, |sheet, row| spread::show(sheet, session, row));
     for &(peer, row) in &layout.open {
-        lanes::open(&mut sheet, session, peer, row);
+        layout.place(&mut sheet, row, |sheet, row| lanes::open(sheet, session, peer, row));
     }
     if let Some(row) = layout.inputs {
-        traffic::inputs(&mut sheet, session, row);
+        layout.place(&mut sheet, row, |sheet, row| traffic::inputs(sheet, session, row));
     }
-    plots::show(&mut sheet, session, layout.plots);
-    sheet.clipped(layout.others, |sheet| {
-        layout.other_rows(scroll).for_each(|(peer, row)| lanes::closed(sheet, session, peer, row));
-    });
-    layout.scroll_bar(ui, scroll);
+    layout.place(&mut sheet, layout.plots, |sheet, row| plots::show(sheet, session, row));
+    for (peer, row) in layout.other_rows() {
+        layout.place(&mut sheet, row, |sheet, row| lanes::closed(sheet, session, peer, row));
+    }
+    layout.scroll_bar(ui);
     ruler::playhead(&sheet, session);
     let is_close = sheet.is_close();
     act(session, response, sheet);
     strip(ui, layout.legend, |ui| legend(ui, session, is_close));
 }
 
-/// Zooms and pans, and gives what is left of the wheel's turn for the lanes to scroll by.
+/// Zooms and pans, and gives how far the rows are to scroll: by the wheel, or a drag on their names.
 fn navigate(ui: &Ui, session: &mut Session, response: &Response, area: Rect) -> f32 {
     let per_point = session.axis.span() / f64::from(area.width().max(1.0));
     if response.dragged() && !response.dragged_by(egui::PointerButton::Primary) {
         session.axis.pan(-f64::from(response.drag_delta().x) * per_point);
+    }
+    let origin = ui.input(|input| input.pointer.press_origin());
+    if response.dragged() && origin.is_some_and(|origin| origin.x < area.left()) {
+        return response.drag_delta().y;
     }
     let Some(pointer) = response.hover_pos() else { return 0.0 };
     let (zoom, wheel) = ui.input(|input| (input.zoom_delta(), input.smooth_scroll_delta()));
@@ -99,7 +110,7 @@ fn act(session: &mut Session, response: Response, mut sheet: Sheet) {
             }
             Some(Hit::Tick(tick) | Hit::Event(_, tick)) => session.scrub(tick.0.into()),
             Some(Hit::Lane(peer)) => session.set_focus(peer),
-            Some(Hit::Pin(path)) => session.toggle_pin(&path),
+            Some(Hit::Pin(position)) => _ = session.pins.remove(position),
             None if sheet.ticks.contains(&moment) => session.scrub(moment),
             None => {}
         },

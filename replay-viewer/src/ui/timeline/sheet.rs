@@ -5,7 +5,6 @@ use std::ops::Range;
 use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
 use retick::internal::analysis::Attempt;
 use retick::replay::Peer;
-use retick::schema::Path;
 use retick::{ShotId, Tick};
 
 use super::GUTTER;
@@ -26,7 +25,8 @@ pub(super) enum Hit {
     /// An event of the game, by the position of its kind.
     Event(usize, Tick),
     Lane(Peer),
-    Pin(Path),
+    /// A pinned field, by its position.
+    Pin(usize),
 }
 
 /// Rectangles on whole pixels, as one shape. A row has thousands, and need not smooth their edges.
@@ -150,6 +150,13 @@ impl Sheet {
             self.painter.galley(rect.min, galley, color);
             self.labels.push(rect.expand2(vec2(6.0, -2.0)));
         }
+    }
+
+    /// Writes a line along `row`. Of one that is too long, the end is kept.
+    pub(super) fn caption(&self, row: Rect, text: String, color: Color32) {
+        let galley = self.painter.layout_no_wrap(text, theme::small(), color);
+        let left = (self.area.left() + 4.0).min(self.area.right() - 4.0 - galley.size().x);
+        self.painter.galley(pos2(left, row.center().y - galley.size().y / 2.0), galley, color);
     }
 
     /// Makes `rect` something to point at.

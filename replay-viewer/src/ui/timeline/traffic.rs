@@ -100,7 +100,8 @@ pub(super) fn inputs(sheet: &mut Sheet, session: &mut Session, rect: Rect) {
 
 /// An arc from the tick of each shot's deciding test back to the moment that it was tested against.
 pub(super) fn rewinds(sheet: &mut Sheet, session: &Session, rect: Rect) {
-    let is_selected = |shot: &ShotNote| session.shot.is_some_and(|(id, _)| id == shot.id);
+    let shown = session.shown_shot();
+    let is_selected = |shot: &ShotNote| shown.is_some_and(|(id, _)| id == shot.id);
     let interest =
         |shot: &ShotNote| (is_selected(shot), shot.measure() as u8, shot.involves(session.focus));
     let ticks = sheet.around(0.0, MAX_REWIND_SECONDS * session.playhead.tick_rate);
