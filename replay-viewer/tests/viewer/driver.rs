@@ -78,11 +78,18 @@ impl Shell {
     }
 }
 
+/// A window in which nothing has to scroll.
+pub(crate) const TALL: [f32; 2] = [1600.0, 1400.0];
+
 pub(crate) struct User(pub(crate) Harness<'static, Viewer>);
 
 impl User {
     pub(crate) fn opens(viewer: Viewer) -> Self {
-        let builder = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.05);
+        Self::sized(viewer, [1280.0, 720.0])
+    }
+
+    pub(crate) fn sized(viewer: Viewer, size: [f32; 2]) -> Self {
+        let builder = Harness::builder().with_size(size).with_step_dt(0.05);
         let mut user =
             Self(builder.build_ui_state(|ui, viewer: &mut Viewer| viewer.ui(ui), viewer));
         user.waits();

@@ -17,6 +17,9 @@ pub(crate) const LEAVING: &str = "players = 2\nseconds = 12\n[[client]]\nplayer 
 /// A perfect link but for its delay, and one desync.
 pub(crate) const FAULTY: &str =
     "players = 2\nseconds = 12\nrtt = 100\nfault = 'client1:300:runners[1].pos.x'";
+/// Of three peers, the last goes wrong on tick 60.
+pub(crate) const THREE_PEERS: &str =
+    "mode = 'p2p'\nplayers = 3\nseconds = 5\nrtt = 100\nfault = 'peer2:60:runners[1].pos.x'";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tag {

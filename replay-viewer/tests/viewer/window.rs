@@ -141,7 +141,11 @@ fn a_loop_is_saved_as_a_clip_and_a_moment_as_a_command() {
     user.0.key_down(Key::C);
     user.0.step();
     let command = format!("retick view {} --tick 360 --peer client1", shell.path("m").display());
-    assert!(user.0.output().platform_output.commands.contains(&OutputCommand::CopyText(command)));
+    let is_it = |it: &OutputCommand| {
+        matches!(it, OutputCommand::CopyText(text)
+            if text.starts_with(&command) && text.contains(" --loop 300-360"))
+    };
+    assert!(user.0.output().platform_output.commands.iter().any(is_it));
     user.clicks("Light");
     assert_eq!(user.0.ctx.theme(), Theme::Light);
 }
