@@ -66,7 +66,7 @@ mod verify;
 
 pub use compare::compare;
 pub use determinism::check_determinism;
-pub use diagnosis::{Clip, Diagnosis, diagnose};
+pub use diagnosis::{Clip, Diagnosis, Programs, diagnose};
 pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;

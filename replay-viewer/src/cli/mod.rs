@@ -1,5 +1,7 @@
 //! The `retick` command.
 
+mod describe;
+mod diagnose;
 mod explain;
 mod export;
 mod history;
@@ -48,6 +50,10 @@ enum Command {
     Export(export::Export),
     /// Make replays of the JSON lines that any game has logged
     Import(import::Import),
+    /// Print the tables of a program's C or C++ types, from its debug information
+    Describe(describe::Describe),
+    /// Find the line of a desync in a C or C++ game, by having it play the match again under gdb
+    Diagnose(diagnose::Diagnose),
     /// Make one file of a match, a clip, a copy to share, or a page that opens in a browser
     Pack(pack::Pack),
     /// Save every intact chunk of a damaged file, and say which ticks are lost
@@ -65,6 +71,8 @@ pub fn run_command() -> ExitCode {
         Command::History(history) => history.run(),
         Command::Export(export) => export.run(),
         Command::Import(import) => import.run(),
+        Command::Describe(describe) => describe.run(),
+        Command::Diagnose(diagnose) => diagnose.run(),
         Command::Pack(pack) => pack.run(),
         Command::Recover(recover) => recover.run(),
     };

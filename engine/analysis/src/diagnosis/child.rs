@@ -5,15 +5,16 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::{Mutex, mpsc};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
+use super::process::follow;
 use super::watchpoint::{Watchpoint, Watchpoints};
 use crate::experiment::approach::Approach;
 use crate::experiment::results::Ran;
@@ -31,10 +32,6 @@ const JOB: &str = "job.json";
 const ANSWERS: &str = "answers.json";
 /// For so long a process may print nothing: enough to play a match of hours on, unoptimised.
 const PATIENCE: Duration = Duration::from_secs(300);
-/// Enough for a debugger to take down two runs of a million writes.
-const MAX_TIME: Duration = Duration::from_secs(3600);
-const POLL: Duration = Duration::from_millis(250);
-const MAX_WAITING_LINES: usize = 4096;
 
 /// One run.
 #[derive(Serialize, Deserialize)]
@@ -114,37 +111,7 @@ impl Launcher {
         read: &mut dyn FnMut(&str),
     ) -> io::Result<Vec<Answer>> {
         self.prepare(&mut command, orders)?;
-        let (output, input) = io::pipe()?;
-        let mut child =
-            command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).spawn()?;
-        drop(command);
-        let (sender, lines) = mpsc::sync_channel(MAX_WAITING_LINES);
-        // It is not waited for, since a process that the game has started may keep the pipe open.
-        std::thread::spawn(move || {
-            BufReader::new(output)
-                .split(b'\n')
-                .map_while(Result::ok)
-                .try_for_each(|it| sender.send(it))
-        });
-        let (began, mut silence) = (Instant::now(), Duration::ZERO);
-        loop {
-            match lines.recv_timeout(POLL) {
-                Ok(line) => {
-                    silence = Duration::ZERO;
-                    read(&String::from_utf8_lossy(&line));
-                }
-                Err(_) if child.try_wait()?.is_some() && !silence.is_zero() => break,
-                Err(mpsc::RecvTimeoutError::Timeout) => silence += POLL,
-                Err(mpsc::RecvTimeoutError::Disconnected) => {
-                    std::thread::sleep(Duration::from_millis(1));
-                    silence += Duration::from_millis(1);
-                }
-            }
-            if silence > PATIENCE || began.elapsed() > MAX_TIME {
-                child.kill().and_then(|()| child.wait())?;
-                return Err(io::Error::other("the step did not end in time"));
-            }
-        }
+        follow(command, PATIENCE, read)?;
         let silent = "it ended without an answer. Its arguments must lead to `Diagnosis::relaunch`";
         let answers: Result<_, String> =
             serde_json::from_slice(&fs::read(self.folder().join(ANSWERS))?)

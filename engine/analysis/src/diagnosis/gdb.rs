@@ -9,6 +9,7 @@ use std::{fs, io};
 use super::child::{Answer, Launcher};
 use super::gdb_log::{Log, Trap};
 use super::watchpoint::NEXT;
+use crate::prose;
 use crate::report::{Breakpoint, Order};
 
 /// How closely a run is watched.
@@ -27,29 +28,25 @@ pub(super) const REACHES: [Reach; 3] = [
     Reach { stops: 1 << 20, frames: 16 },
 ];
 
-/// Runs the program, and `at_write` at each write. It ends with the program, or once `$done` is set.
-/// Addresses stay random, or a step that sorts by them would repeat.
-fn script(folder: &Path, at_write: &str) -> String {
-    let next = folder.join(NEXT);
+/// How every script opens. `unwatch` deletes what came after the breakpoint `$unwatched`.
+pub(super) const SETTINGS: &str = "set language c\nset width 0\nset height 0\nset confirm off
+    set print frame-arguments none\nset print address off\nset filename-display absolute
+    set breakpoint always-inserted on\nset breakpoint pending on\nset inferior-tty /dev/null
+    set $done = 0
+    define unwatch
+      while $unwatched < $bpnum
+        set $unwatched = $unwatched + 1
+        delete $unwatched
+      end
+    end\n";
+
+/// What a script does each time that the program stops: `at_pause` if `is_pause`, or else
+/// `at_write`. It ends with the program, or once `$done` is set.
+pub(super) fn at_each_stop(is_pause: &str, at_pause: &str, at_write: &str) -> String {
     format!(
-        "set language c\nset width 0\nset height 0\nset confirm off\nset disable-randomization off
-        set print frame-arguments none\nset print address off\nset filename-display absolute
-        set breakpoint always-inserted on\nset inferior-tty /dev/null
-        define unwatch
-          while $unwatched < $bpnum
-            set $unwatched = $unwatched + 1
-            delete $unwatched
-          end
-        end
-        set breakpoint pending on
-        break getppid
-        set $unwatched = $bpnum
-        set $done = 0
-        run
-        set $pause = $pc
-        while $_isvoid($_exitcode) && $_isvoid($_exitsignal) && !$done
-          if $pc == $pause
-            source {}
+        "while $_isvoid($_exitcode) && $_isvoid($_exitsignal) && !$done
+          if {is_pause}
+            {at_pause}
           else
             set $writes = $writes + 1
             {at_write}
@@ -57,8 +54,18 @@ fn script(folder: &Path, at_write: &str) -> String {
           if !$done
             continue
           end
-        end\n",
-        next.display()
+        end\n"
+    )
+}
+
+/// Runs the program, and `at_write` at each write. Addresses stay random, or a step that sorts by
+/// them would repeat.
+fn script(folder: &Path, at_write: &str) -> String {
+    let at_pause = format!("source {}", folder.join(NEXT).display());
+    format!(
+        "{SETTINGS}set disable-randomization off\nbreak getppid\nset $unwatched = $bpnum
+        run\nset $pause = $pc\n{}",
+        at_each_stop("$pc == $pause", &at_pause, at_write)
     )
 }
 
@@ -67,13 +74,31 @@ fn in_the_write(commands: &str) -> String {
     format!("set $back = $pc\nset $pc = (char*) $pc - 1\n{commands}\nset $pc = $back\n")
 }
 
-fn command(launcher: &Launcher, script: &str, mode: &str) -> io::Result<Command> {
-    let path = launcher.folder().join("script.gdb");
+impl Reach {
+    /// The commands that take down a write.
+    pub(super) fn at_write(self) -> String {
+        let stack = in_the_write(&format!("backtrace {}", self.frames));
+        format!("{stack}if $writes == {}\nunwatch\nend", self.stops)
+    }
+}
+
+/// gdb with `script`, which is kept in `folder`. The program and its arguments are to follow.
+pub(super) fn with_script(folder: &Path, script: &str, mode: &str) -> io::Result<Command> {
+    if !cfg!(target_os = "linux") {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    let path = folder.join("script.gdb");
     fs::write(&path, script)?;
-    fs::write(launcher.folder().join(NEXT), "")?;
     let mut gdb = Command::new("gdb");
     gdb.args(["-nx", mode, "-iex", "set auto-load off", "-x"]).arg(path);
-    gdb.arg("--args").arg(std::env::current_exe()?).env_remove("DEBUGINFOD_URLS");
+    gdb.arg("--args").env_remove("DEBUGINFOD_URLS");
+    Ok(gdb)
+}
+
+fn command(launcher: &Launcher, script: &str, mode: &str) -> io::Result<Command> {
+    fs::write(launcher.folder().join(NEXT), "")?;
+    let mut gdb = with_script(launcher.folder(), script, mode)?;
+    gdb.arg(std::env::current_exe()?);
     Ok(gdb)
 }
 
@@ -81,45 +106,38 @@ fn command(launcher: &Launcher, script: &str, mode: &str) -> io::Result<Command>
 pub(super) fn run(
     launcher: &Launcher,
     orders: &[Order],
-    Reach { stops, frames }: Reach,
+    reach: Reach,
 ) -> Result<Vec<(Answer, Vec<Trap>)>, String> {
-    if !cfg!(target_os = "linux") {
-        return Err("Watching the field takes Linux and gdb.".to_owned());
-    }
-    let stack = in_the_write(&format!("backtrace {frames}"));
-    let script = script(launcher.folder(), &format!("{stack}if $writes == {stops}\nunwatch\nend"));
-    let mut log = Log::default();
+    let (script, mut log) = (script(launcher.folder(), &reach.at_write()), Log::default());
     let answers = command(launcher, &script, "-batch")
         .and_then(|gdb| launcher.run_by(gdb, orders, &mut |line| log.read(line)));
     log.read("");
-    match answers {
-        Ok(mut answers) => {
-            answers.retain(|answer| answer.watchpoint.is_some());
-            match log.runs.len() == answers.len() {
-                true => Ok(answers.into_iter().zip(log.runs).collect()),
-                false => Err(failure(log.complaint.as_ref().unwrap_or(&log.last_line))),
-            }
-        }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Err("Install gdb, and `diagnose` shows each line that writes the field.".to_owned())
-        }
-        Err(error) => Err(failure(&log.complaint.unwrap_or_else(|| error.to_string()))),
+    let mut answers = answers.map_err(|error| failure(&error, &log))?;
+    answers.retain(|answer| answer.watchpoint.is_some());
+    match log.runs.len() == answers.len() {
+        true => Ok(answers.into_iter().zip(log.runs).collect()),
+        false => Err(failure(&io::Error::other(log.last_line.clone()), &log)),
     }
 }
 
-fn failure(why: &str) -> String {
-    format!("gdb could not watch the field: {:.200}.", why.trim_end_matches('.'))
+/// A sentence on why gdb has not done its job.
+pub(super) fn failure(error: &io::Error, log: &Log) -> String {
+    match error.kind() {
+        io::ErrorKind::Unsupported => prose::NEEDS_LINUX.to_owned(),
+        io::ErrorKind::NotFound => prose::NEEDS_GDB.to_owned(),
+        _ => prose::of_failed_watch(log.complaint.as_ref().unwrap_or(&error.to_string())),
+    }
 }
 
-/// Gives the terminal to gdb just after the write at `breakpoint`, until the user quits.
-pub(super) fn debug(launcher: &Launcher, breakpoint: &Breakpoint) -> io::Result<()> {
-    let Breakpoint { order, stops, level } = breakpoint;
-    let run = script(launcher.folder(), &format!("set $done = $writes == {stops}"));
-    let script = format!(
-        "set logging file /dev/null\nset logging redirect on\nset logging enabled on\n{run}
+/// A script that leaves the user just after the write at `breakpoint`. `run` makes the script that
+/// runs the program, from what is to happen at each write.
+pub(super) fn script_to(breakpoint: &Breakpoint, run: impl FnOnce(&str) -> String) -> String {
+    let Breakpoint { stops, level, .. } = breakpoint;
+    format!(
+        "set logging file /dev/null\nset logging redirect on\nset logging enabled on\n{}
         set logging enabled off\ndelete 1\nset print frame-arguments scalars
         set print address on\nset filename-display relative
-        if $done
+        if $done && $writes == {stops}
           echo The step has just made the first write that differs.\\n
           {}
           select-frame {level}
@@ -127,8 +145,14 @@ pub(super) fn debug(launcher: &Launcher, breakpoint: &Breakpoint) -> io::Result<
           echo This time the step has not come to that write.\\n
         end
         set language auto\n",
+        run(&format!("set $done = $writes == {stops}")),
         in_the_write(&format!("frame {level}"))
-    );
+    )
+}
+
+/// Gives the terminal to gdb just after the write at `breakpoint`, until the user quits.
+pub(super) fn debug(launcher: &Launcher, order: &Order, breakpoint: &Breakpoint) -> io::Result<()> {
+    let script = script_to(breakpoint, |at_write| script(launcher.folder(), at_write));
     let mut gdb = command(launcher, &script, "-quiet")?;
     launcher.prepare(&mut gdb, std::slice::from_ref(order))?;
     gdb.status().map(drop)

@@ -10,10 +10,12 @@ use crate::report::Place;
 const MAX_FRAMES: usize = 8;
 
 /// The game's own frames at a write, from the innermost.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Stack {
     /// With whole paths.
     pub(super) places: Vec<Place>,
+    /// The same in the form in which two runs are compared. In two builds the lines are matched up.
+    pub(super) way: Vec<Place>,
     /// The number that gdb has for each.
     pub(super) levels: Vec<u32>,
     /// Whether it is only the allocator's work on memory that has been given back.
@@ -37,6 +39,8 @@ pub(super) struct Log {
     /// The last line that tells of a failure, and the last of all.
     pub(super) complaint: Option<String>,
     pub(super) last_line: String,
+    /// For a program in C or C++, the functions that were running when it handed over its state.
+    pub(super) game_loop: Option<Vec<String>>,
     /// The number of the run's first watchpoint, and the position of the one that was named last.
     first_watchpoint: Option<usize>,
     named: usize,
@@ -75,7 +79,8 @@ impl Log {
 
     fn end_stop(&mut self) {
         let frames = std::mem::take(&mut self.frames);
-        let stack = self.stacks.entry(frames).or_insert_with_key(|text| Rc::new(stack(text)));
+        let read = |text: &String| Rc::new(stack(text, self.game_loop.as_deref()));
+        let stack = self.stacks.entry(frames).or_insert_with_key(read);
         self.stops += 1;
         let stops = self.stops;
         let traps = self.open.drain(..).map(|trap| Trap { stops, stack: stack.clone(), ..trap });
@@ -85,13 +90,30 @@ impl Log {
     }
 }
 
-fn stack(frames: &str) -> Stack {
+/// The name of the function in a line of a backtrace.
+pub(super) fn function(frame: &str) -> &str {
+    let call = frame.split_once(' ').map_or("", |(_, call)| call.trim_start());
+    let call = call.rsplit_once(" at ").map_or(call, |(call, _)| call);
+    call.rsplit_once(" (").map_or(call, |(name, _)| name)
+}
+
+fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
     let mut stack = Stack::default();
     for (level, frame) in (0..).zip(frames.lines()) {
         let place = frame.rsplit_once(" at ").and_then(|(_, place)| place.rsplit_once(':'));
         match place.and_then(|(file, line)| Some((file, line.parse().ok()?))) {
             Some((file, _)) if is_engine(file) && file.ends_with("stepper.rs") => break,
-            Some((file, line)) if is_own(file) => {
+            Some((file, line)) if let Some(outer) = game_loop.filter(|_| is_own_c(file)) => {
+                let name = function(frame).to_owned();
+                // Two commands may come to the same step in different ways.
+                let is_last = outer.contains(&name) || stack.places.len() + 1 == MAX_FRAMES;
+                stack.places.push(Place { label: Some(name), ..Place::new(file, line) });
+                stack.levels.push(level);
+                if is_last {
+                    break;
+                }
+            }
+            Some((file, line)) if game_loop.is_none() && is_own(file) => {
                 let place = Place::new(file, line);
                 // A closure on the line that calls it is no caller worth naming.
                 if stack.places.last() != Some(&place) && stack.places.len() < MAX_FRAMES {
@@ -102,7 +124,7 @@ fn stack(frames: &str) -> Stack {
             _ => stack.is_allocator |= stack.places.is_empty() && is_allocator(frame),
         }
     }
-    stack
+    Stack { way: stack.places.clone(), ..stack }
 }
 
 /// Of a frame that is not the game's own.
@@ -131,6 +153,16 @@ pub(super) fn is_own(file: &str) -> bool {
     file.ends_with(".rs") && !foreign.iter().any(|part| file.contains(part)) && !is_engine(file)
 }
 
+/// The same for C and C++. A system's libraries name their sources by relative paths.
+fn is_own_c(file: &str) -> bool {
+    let foreign = ["/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/src/debug/"];
+    !file.ends_with(".rs")
+        && !file.ends_with("/retick.h")
+        && !file.contains("/include/c++/")
+        && !foreign.iter().any(|folder| file.starts_with(folder))
+        && (Path::new(file).is_absolute() || Path::new(file).exists())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -152,7 +184,8 @@ mod tests {
         let mut log = Log::default();
         text.lines().for_each(|line| log.read(line));
         let places = vec![Place::new("/my game/src/a.rs", 12)];
-        let stack = Stack { places, levels: vec![2], is_allocator: false }.into();
+        let stack =
+            Stack { way: places.clone(), places, levels: vec![2], is_allocator: false }.into();
         let write = Trap { watchpoint: 1, stops: 1, value: Some(7), stack };
         let stack = Stack { is_allocator: true, ..Stack::default() }.into();
         let freeing = Trap { stops: 2, stack, ..Trap::default() };

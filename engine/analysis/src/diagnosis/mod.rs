@@ -6,6 +6,7 @@
 //! | `referee` | give each correction its cause |
 //! | `child`, `target`, `watch`, `watchpoint` | run a step in a new process, and watch a field |
 //! | `gdb`, `gdb_log`, `writes` | take down the writes, and find the line |
+//! | `program` | the same for a program on the C library, which plays the match again |
 //! | `clip`, `guard` | make a test of it |
 
 mod child;
@@ -15,6 +16,8 @@ mod gdb;
 mod gdb_log;
 mod guard;
 mod inquiry;
+mod process;
+mod program;
 mod referee;
 mod target;
 mod watch;
@@ -36,7 +39,8 @@ use crate::prose;
 use crate::record::Code;
 use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
 use crate::report::{
-    Acquittal, Desync, DesyncKind, Findings, MAX_HEADLINES, Report, Rerun, StepId, Target, Trace,
+    Acquittal, Breakpoint, Desync, DesyncKind, Findings, Launch, MAX_HEADLINES, Report, Rerun,
+    StepId, Target, Trace,
 };
 use crate::scan::summarise;
 use crate::sim::Simulation;
@@ -48,6 +52,7 @@ use referee::Experimenter;
 use watch::Plan;
 
 pub use clip::Clip;
+pub use program::Programs;
 use rayon::prelude::*;
 
 /// How many of the files' desyncs are looked into.
@@ -260,15 +265,12 @@ impl Diagnosis {
     /// # Errors
     /// If the report marks no such write, or `gdb` cannot be started.
     pub fn debug(&self, replay: &Replay, report: &Report) -> io::Result<()> {
-        let traces = report.findings.iter().flat_map(|findings| {
-            let acquitted = findings.rerun.first_acquitted.iter().map(|it| &it.trace);
-            findings.settled.iter().map(|settled| &settled.trace).chain(acquitted)
-        });
-        let found =
-            { traces }.find_map(|trace| trace.breakpoint.as_ref()).zip(self.launcher(replay));
-        let none = || io::Error::other("the report marks no write at which two runs part");
-        let (breakpoint, launcher) = found.ok_or_else(none)?;
-        gdb::debug(&launcher?, breakpoint)
+        match (Breakpoint::first_in(report), self.launcher(replay)) {
+            (Some(at @ Breakpoint { launch: Launch::Step(order), .. }), Some(launcher)) => {
+                gdb::debug(&launcher?, order, at)
+            }
+            _ => Err(io::Error::other(prose::NO_PARTING)),
+        }
     }
 
     /// The shortest clip that still shows `desync`, which a [run](Self::run) on `replay` has found.
@@ -302,6 +304,15 @@ impl Diagnosis {
             }
             Err(error) => panic!("{error}"),
         }
+    }
+}
+
+impl Breakpoint {
+    fn first_in(report: &Report) -> Option<&Self> {
+        let findings = report.findings.as_ref()?;
+        let acquitted = findings.rerun.first_acquitted.iter().map(|it| &it.trace);
+        let mut traces = findings.settled.iter().map(|settled| &settled.trace).chain(acquitted);
+        traces.find_map(|trace| trace.breakpoint.as_ref())
     }
 }
 

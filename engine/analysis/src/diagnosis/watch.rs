@@ -53,7 +53,7 @@ impl Plan {
                     let version = step.version_in(replay).map_err(|error| error.to_string())?;
                     let recorded =
                         version.as_ref().and_then(|it| run.value_in(schema, it.state()?));
-                    return writes::compare_with_record(run, recorded, trace);
+                    return writes::compare_with_record(run, step.peer, recorded, trace);
                 }
                 ([one, other], _) if one.last == other.last => {
                     return Err(prose::RUNS_AGREE.to_owned());
@@ -85,7 +85,7 @@ impl Plan {
         let watch = |orders: &[Order]| -> Result<Vec<_>, String> {
             let runs = gdb::run(launcher, orders, reach)?.into_iter();
             Ok(runs
-                .filter_map(|(answer, traps)| Watched::new(schema, answer, traps, reach.stops))
+                .filter_map(|(answer, traps)| Watched::of_step(schema, answer, traps, reach.stops))
                 .collect())
         };
         let mut runs = match self {
@@ -123,7 +123,9 @@ impl Plan {
                 Self::Alone(..) => "in this build".to_owned(),
                 Self::PlayOn(..) => prose::UNSAVED_RUNS[side].to_owned(),
                 Self::Repeat(..) => format!("in {}", prose::TWO_RUNS[side]),
-                _ => format!("as {}", run.order.peer),
+                Self::Machines(steps, _) => format!("as {}", steps[side].peer),
+                Self::InPlaceOf(step, other, _) => format!("as {}", [step.peer, *other][side]),
+                Self::Panic(_) | Self::None => String::new(),
             };
         }
         Ok(runs)

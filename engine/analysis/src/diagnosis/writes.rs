@@ -8,33 +8,31 @@ use super::watchpoint::Watchpoint;
 use crate::judge::clues::differ_by_rounding;
 use crate::judge::sequence::odd_ones;
 use crate::prose::{self, brief};
-use crate::report::{Breakpoint, FieldWrite, Order, Place, Trace, WatchedRun};
+use crate::replay::Peer;
+use crate::report::{Breakpoint, FieldWrite, Launch, Place, Trace, WatchedRun};
 use crate::schema::{Flat, Schema, Value};
 
 /// How many writes of one run a report has.
 const MAX_WRITES: usize = 128;
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
-const NO_DEBUG_INFO: &str = "For the line, build the game with `debug = \"line-tables-only\"` in its \
-                             Cargo profile, and without `strip`.";
-const MOVED: &str = "The field moved in memory during the step, so later writes are missing.";
 
 /// A run, and its writes to the field.
 pub(super) struct Watched {
     pub(super) name: String,
-    pub(super) order: Order,
+    launch: Launch,
     /// What the field held in the end.
     pub(super) last: Option<Value>,
     /// Whether it had more writes than were watched.
     pub(super) is_cut: bool,
     watchpoint: Watchpoint,
-    writes: Vec<Trap>,
+    pub(super) writes: Vec<Trap>,
     /// Whether a write's bits are the field's value.
     has_values: bool,
 }
 
 impl Watched {
     /// A run that the debugger has watched for at most so many `stops`.
-    pub(super) fn new(
+    pub(super) fn of_step(
         schema: &Schema,
         answer: Answer,
         traps: Vec<Trap>,
@@ -42,20 +40,35 @@ impl Watched {
     ) -> Option<Self> {
         let (watchpoint, is_cut) =
             (answer.watchpoint?, traps.last().is_some_and(|it| it.stops >= stops));
-        let (name, order, writes) =
-            (String::new(), answer.order, changes(traps, watchpoint.shifted_from));
-        let mut this =
-            Self { name, order, last: None, is_cut, watchpoint, writes, has_values: true };
-        this.last = answer.ran.state().and_then(|state| this.value_in(schema, state));
+        let value = |state| Some(schema.value_ref(state).get(&watchpoint.path)?.to_value());
+        let last = answer.ran.state().and_then(value);
+        Some(Self::new(Launch::Step(answer.order), watchpoint, traps, last, is_cut))
+    }
+
+    pub(super) fn new(
+        launch: Launch,
+        watchpoint: Watchpoint,
+        traps: Vec<Trap>,
+        last: Option<Value>,
+        is_cut: bool,
+    ) -> Self {
+        let (name, writes) = (String::new(), changes(traps, watchpoint.shifted_from));
+        let mut this = Self { name, launch, last, is_cut, watchpoint, writes, has_values: true };
         // The bits are read as the last value's kind, if that gives the last value back.
         this.has_values = this.writes.last().is_none_or(|write| {
             this.value(write).is_some_and(|value| is_cut || Some(value) == this.last)
         });
-        if !this.has_values {
+        if !this.has_bits() {
             // A value of several words takes several writes.
             this.writes.dedup_by(|later, write| later.stack.places == write.stack.places);
         }
-        Some(this)
+        this
+    }
+
+    /// Whether two runs that write the same value write the same bits.
+    fn has_bits(&self) -> bool {
+        let is_program = matches!(self.launch, Launch::Program(_));
+        self.has_values || is_program && self.watchpoint.size.is_some()
     }
 
     pub(super) fn value_in(&self, schema: &Schema, state: &Flat) -> Option<Value> {
@@ -97,27 +110,26 @@ impl Watched {
         trace.runs.push(WatchedRun { name: self.name.clone(), writes, earlier, later });
         trace.watched.get_or_insert_with(|| self.watchpoint.path.clone());
         if let (Some(frame), None) = (frame, &trace.breakpoint) {
-            let (Trap { stops, stack, .. }, order) = (&self.writes[center], self.order.clone());
+            let (Trap { stops, stack, .. }, launch) = (&self.writes[center], self.launch.clone());
             trace.breakpoint =
-                Some(Breakpoint { order, stops: *stops, level: stack.levels[frame] });
+                Some(Breakpoint { launch, stops: *stops, level: stack.levels[frame] });
         }
     }
 }
 
-fn demand_lines(runs: &[&Watched]) -> Result<(), String> {
-    let mut writes = runs.iter().flat_map(|run| &run.writes);
-    if writes.any(|write| write.stack.places.is_empty()) {
-        Err(NO_DEBUG_INFO.to_owned())
-    } else {
-        Ok(())
+pub(super) fn demand_lines(runs: &[&Watched]) -> Result<(), String> {
+    let lacks_lines = |run: &&&Watched| run.writes.iter().any(|it| it.stack.places.is_empty());
+    match runs.iter().find(lacks_lines).map(|run| &run.launch) {
+        Some(Launch::Step(_)) => Err(prose::NO_DEBUG_INFO.to_owned()),
+        Some(Launch::Program(_)) => Err(prose::NO_DEBUG_INFO_IN_C.to_owned()),
+        None => Ok(()),
     }
 }
 
 /// How many writes two runs have in common, unless those are all that were seen.
 fn common([one, other]: [&Watched; 2]) -> Option<usize> {
     let is_same = |(a, b): &(&Trap, &Trap)| {
-        a.stack.places == b.stack.places
-            && (a.value == b.value || !one.has_values || !other.has_values)
+        a.stack.way == b.stack.way && (a.value == b.value || !one.has_bits() || !other.has_bits())
     };
     let equal = one.writes.iter().zip(&other.writes).take_while(is_same).count();
     let is_over = |run: &Watched| run.writes.len() == equal;
@@ -129,6 +141,23 @@ fn common([one, other]: [&Watched; 2]) -> Option<usize> {
 /// Whether the writes that were seen show where two runs part.
 pub(super) fn part(runs: [&Watched; 2]) -> bool {
     common(runs).is_some()
+}
+
+/// Of several fields that were watched at once, the position of the one in which two runs part first.
+pub(super) fn first_to_part(runs: [&[Watched]; 2]) -> Option<usize> {
+    let moment = |field: usize| {
+        let pair = runs.map(|run| &run[field]);
+        let position = common(pair).filter(|_| pair[0].last != pair[1].last)?;
+        let next = pair.map(|run| run.writes.get(position));
+        let earlier = |side: usize| {
+            let (stops, writes) = (next[side]?.stops, runs[side].iter().flat_map(|it| &it.writes));
+            Some(writes.filter(|write| write.stops < stops).count())
+        };
+        // After a write that only one run makes, the other's next may already have another value.
+        let [one, other] = next.map(|write| write.map(|it| &it.stack.way));
+        Some(([0, 1].into_iter().filter_map(earlier).min(), one == other, field))
+    };
+    (0..runs[0].len()).filter_map(moment).min().map(|(.., field)| field)
 }
 
 /// Gives `trace` the writes of two runs whose results differ, and marks the first in which they part.
@@ -149,13 +178,19 @@ pub(super) fn compare(runs: [&Watched; 2], trace: &mut Trace) -> Result<(), Stri
         Some(_) => Ok(()),
         None if runs.iter().any(|run| run.is_cut) => Err(prose::MANY_WRITES.to_owned()),
         None if is_whole => Err(prose::SAME_LINES.to_owned()),
-        None => Err(MOVED.to_owned()),
+        None => Err(prose::MOVED.to_owned()),
     }
+}
+
+/// Gives `trace` the writes of `runs`, with none marked.
+pub(super) fn list(runs: &[&Watched], trace: &mut Trace) {
+    let lasts = prose::contrasted(runs.iter().map(|run| &run.last));
+    runs.iter().zip(lasts).for_each(|(run, last)| run.add_to(trace, 0, None, &last));
 }
 
 /// For each run whose write at `position` is an odd one, the innermost frame that sets it apart.
 fn parting_frames(runs: [&Watched; 2], position: usize) -> [Option<usize>; 2] {
-    let stacks = runs.map(|run| Vec::from_iter(run.writes.iter().map(|it| (&it.stack.places, 1))));
+    let stacks = runs.map(|run| Vec::from_iter(run.writes.iter().map(|it| (&it.stack.way, 1))));
     let next = stacks.each_ref().map(|run| run.get(position).map(|(places, _)| *places));
     if next[0] == next[1] {
         return [Some(0); 2];
@@ -175,6 +210,7 @@ fn parting_frames(runs: [&Watched; 2], position: usize) -> [Option<usize>; 2] {
 /// build did instead, so one is marked only if it has given the `recorded` value but for rounding.
 pub(super) fn compare_with_record(
     run: &Watched,
+    peer: Peer,
     recorded: Option<Value>,
     trace: &mut Trace,
 ) -> Result<(), String> {
@@ -185,12 +221,12 @@ pub(super) fn compare_with_record(
     run.add_to(trace, 0, is_explained.then_some(0), &prose::contrasted([&run.last, &recorded])[0]);
     match run.watchpoint.is_lost {
         _ if is_explained => Ok(()),
-        true => Err(MOVED.to_owned()),
+        true => Err(prose::MOVED.to_owned()),
         false if run.is_cut => Err(prose::NOT_ALL_WRITES.to_owned()),
         false => {
             let passes =
                 recorded.is_some() && run.writes.iter().any(|it| run.value(it) == recorded);
-            Err(prose::of_lone_run(run.order.peer, &recorded, passes))
+            Err(prose::of_lone_run(peer, &recorded, passes))
         }
     }
 }
@@ -238,11 +274,11 @@ fn read(bits: Option<u64>, like: &Value, size: usize, is_signed: bool) -> Option
     })
 }
 
-/// A place as the compiler names it: from the root of its workspace on, or else from its crate's.
+/// A place as the compiler names it: from the root of its workspace or repository on, or else from its crate's.
 pub(super) fn in_workspace(place: &Place) -> Place {
     let within = |file: &String| {
-        let root =
-            FilePath::new(file).ancestors().find(|folder| folder.join("Cargo.lock").is_file())?;
+        let mark = if file.ends_with(".rs") { "Cargo.lock" } else { ".git" };
+        let root = FilePath::new(file).ancestors().find(|folder| folder.join(mark).exists())?;
         Some(FilePath::new(file).strip_prefix(root).ok()?.to_string_lossy().into_owned())
     };
     let portable =
@@ -250,9 +286,12 @@ pub(super) fn in_workspace(place: &Place) -> Place {
     Place { file: place.file.as_ref().map(portable), ..place.clone() }
 }
 
+pub(super) fn source_file(file: &str) -> Option<String> {
+    std::fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= MAX_SOURCE_BYTES)?;
+    Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned())
+}
+
 fn source(place: &Place) -> Option<String> {
-    let file = FilePath::new(place.file.as_ref()?);
-    file.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES)?;
-    let text = std::fs::read_to_string(file).ok()?;
+    let text = source_file(place.file.as_ref()?)?;
     Some(format!("{:.160}", text.lines().nth(place.line?.checked_sub(1)? as usize)?.trim()))
 }

@@ -27,7 +27,8 @@ impl Settled {
         use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
         if desync.tick != self.step.tick
             || self.kind == Unexplained
-            || !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
+            || desync.kind != self.kind
+                && !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
             || !self.peers.iter().any(|&peer| desync.involves(peer))
             || !self.narrow(desync)
         {
@@ -45,6 +46,7 @@ impl Settled {
         // What the files have proved stands, unless an experiment says more.
         match (desync.kind, self.kind) {
             (Panic, _) | (Unrepeatable, Step | Machine | Rules | Unrepeatable) => {}
+            (own, kind) if own == kind && self.failure.is_none() => {}
             (Rules, Machine) if desync.has_other_build() => desync.machines.clone_from(&self.peers),
             (Rules, Step) if self.failure.is_some() => {}
             (_, kind) => {

@@ -117,6 +117,9 @@ impl Mechanism {
             Self::UnevenChange => {
                 "Make that change inside the step, on a tick that all machines agree on."
             }
+            Self::Uninitialised => {
+                "Set that field where the object is made, or clear the whole object there."
+            }
             Self::Join => {
                 "Run `retick history` with `--field` on that field. It shows whether the others' value went wrong earlier; if not, look at what a joiner is sent and how it loads that."
             }

@@ -13,6 +13,7 @@ mod finding;
 pub(crate) mod gaps;
 pub(crate) mod history;
 mod holdings;
+mod program;
 mod report;
 mod story;
 mod trace;
@@ -28,6 +29,7 @@ pub use command::command;
 pub(crate) use correction::*;
 pub use event::EventLine;
 pub(crate) use evidence::*;
+pub(crate) use program::*;
 pub(crate) use trace::*;
 
 /// How long a value in a sentence may be.

@@ -167,6 +167,14 @@ pub(crate) const SAME_LINES: &str = "Both runs write it on the same lines, and t
 pub(crate) const MANY_WRITES: &str =
     "The runs agree in their first million writes, and later ones were not watched.";
 
+pub(crate) const NO_DEBUG_INFO: &str = "For the line, build the game with \
+    `debug = \"line-tables-only\"` in its Cargo profile, and without `strip`.";
+pub(crate) const MOVED: &str =
+    "The field moved in memory during the step, so later writes are missing.";
+pub(crate) const NEEDS_LINUX: &str = "Watching the field takes Linux and gdb.";
+pub(crate) const NEEDS_GDB: &str =
+    "Install gdb, and `diagnose` shows each line that writes the field.";
+pub(crate) const NO_PARTING: &str = "the report marks no write at which two runs part";
 pub(crate) const NOT_ALL_WRITES: &str =
     "Those are the first of its writes. With no second run to compare, none stands out.";
 
@@ -180,6 +188,10 @@ pub(crate) fn of_lone_run(peer: Peer, recorded: &Option<Value>, passes: bool) ->
             "{peer} recorded {value}, and no write here gives that value. It came of other code, or of a branch that this build does not take."
         ),
     }
+}
+
+pub(crate) fn of_failed_watch(why: &str) -> String {
+    format!("gdb could not watch the field: {:.200}.", why.trim_end_matches('.'))
 }
 
 pub(crate) fn of_failed_launch(error: impl Display) -> String {
@@ -235,6 +247,10 @@ impl Display for Author {
             Part::Last => write!(f, "The step's last write to {fields} is {by}"),
             Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
             Part::Unordered => write!(f, "Here the later of the two writes was {by}"),
+            Part::Uninitialised => {
+                write!(f, "The object is made {by}, and {fields} is left uninitialised")?;
+                self.only_in.iter().try_for_each(|run| write!(f, " {}", safe(run)))
+            }
             Part::NotUndone if self.fields.is_empty() => {
                 write!(f, "The load did not undo the write {by}")
             }

@@ -19,9 +19,18 @@ pub(crate) struct Findings {
     /// The machines that were diagnosed. Beside the replays, each has its records' fingerprint.
     pub(crate) timelines: BTreeMap<Peer, u64>,
     pub(crate) rerun: Rerun,
+    #[serde(default)]
+    pub(crate) is_of_program: bool,
     pub(crate) settled: Vec<Settled>,
     /// By step.
     pub(crate) rulings: Vec<(StepId, Ruling)>,
+}
+
+impl Findings {
+    /// What was run again, unless the diagnosis only watched a program play the match.
+    pub(crate) fn rerun(&self) -> Option<Rerun> {
+        Some(self.rerun.clone()).filter(|_| !self.is_of_program)
+    }
 }
 
 /// What the experiments say of one step.

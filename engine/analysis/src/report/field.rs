@@ -153,6 +153,16 @@ pub(crate) fn fields_among(
     fields
 }
 
+/// The differences of two values that each have a schema of their own, if those fit together.
+pub(crate) fn diff_across(
+    [(own, one), (other_own, other)]: [(&Schema, &Flat); 2],
+) -> Option<Vec<Difference>> {
+    let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
+    Widening::new(own, &schema).apply(&mut one).ok()?;
+    Widening::new(other_own, &schema).apply(&mut other).ok()?;
+    Some(schema.diff(&one, &other))
+}
+
 /// The first 16 rules in which two machines differ, and then their builds and simulation versions, if those do.
 pub(crate) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
     let differing = |name: &str, [one, other]: [Option<Value>; 2]| {
@@ -162,26 +172,22 @@ pub(crate) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
         );
         one.zip(other).filter(|(one, other)| one != other).map(|_| Field::of_world(path, values))
     };
-    let in_one_layout = |(own, one): &(Schema, Flat), (other_own, other): &(Schema, Flat)| {
-        let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
-        Widening::new(own, &schema).apply(&mut one).ok()?;
-        Widening::new(other_own, &schema).apply(&mut other).ok()?;
-        Some(schema.diff(&one, &other))
+    let mut fields = match left
+        .rules
+        .as_ref()
+        .zip(right.rules.as_ref())
+        .map(|(a, b)| diff_across([(&a.0, &a.1), (&b.0, &b.1)]))
+    {
+        Some(Some(differences)) => {
+            let first = differences.into_iter().take(MAX_FIELDS);
+            first.map(|difference| Field::between([left.peer, right.peer], difference)).collect()
+        }
+        Some(None) => Vec::from_iter(differing(
+            "rules",
+            ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
+        )),
+        None => Vec::new(),
     };
-    let mut fields =
-        match left.rules.as_ref().zip(right.rules.as_ref()).map(|(a, b)| in_one_layout(a, b)) {
-            Some(Some(differences)) => {
-                let first = differences.into_iter().take(MAX_FIELDS);
-                first
-                    .map(|difference| Field::between([left.peer, right.peer], difference))
-                    .collect()
-            }
-            Some(None) => Vec::from_iter(differing(
-                "rules",
-                ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
-            )),
-            None => Vec::new(),
-        };
     fields.extend(differing(
         "build",
         [left, right].map(|header| header.build.clone().map(Value::Text)),

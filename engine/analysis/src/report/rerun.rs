@@ -1,5 +1,7 @@
 //! What came of running steps again.
 
+use std::ffi::OsString;
+
 use serde::{Deserialize, Serialize};
 
 use crate::replay::{Peer, Version, VersionId};
@@ -79,10 +81,46 @@ impl Order {
     }
 }
 
+/// Where a field lies in the memory of a program on the C library.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Location {
+    /// 0 if the program has no such field, or it is more than a number.
+    pub(crate) address: u64,
+    pub(crate) size: u64,
+    /// Which bits of those bytes are the field's.
+    pub(crate) mask: u64,
+    pub(crate) is_signed: bool,
+    pub(crate) is_pointer: bool,
+}
+
+/// One run of a program on the C library, up to a tick.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Playback {
+    pub(crate) command: Vec<OsString>,
+    /// Which of the program's recorders is meant. By default it is the first.
+    pub(crate) peer: Option<Peer>,
+    pub(crate) tick: Tick,
+    /// Whether `tick` is that of the first state, so that the watch begins with the program.
+    pub(crate) is_start: bool,
+    /// Each field to watch, and the id of its entity.
+    pub(crate) fields: Vec<(Path, Option<Value>)>,
+    /// Where an earlier run had them in the end. Then addresses are not random.
+    pub(crate) pinned: Option<Vec<Location>>,
+    /// The field whose memory is filled with a pattern before the step.
+    pub(crate) poisoned: Option<usize>,
+}
+
+/// How a watched run is started.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Launch {
+    Step(Order),
+    Program(Playback),
+}
+
 /// One write of a watched run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Breakpoint {
-    pub(crate) order: Order,
+    pub(crate) launch: Launch,
     /// How often the debugger has stopped in the step by then.
     pub(crate) stops: u32,
     /// The number of the frame to show.
@@ -102,6 +140,8 @@ pub(crate) enum Mechanism {
     UnevenChange,
     /// It showed in the state that a machine joined with.
     Join,
+    /// A new object's field keeps what its memory held before.
+    Uninitialised,
 }
 
 /// How a step was run once more.

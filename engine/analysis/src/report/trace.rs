@@ -73,7 +73,8 @@ impl Trace {
         let label = checkpoint.and_then(|checkpoint| checkpoint.label.clone());
         let author = self.author.as_ref().map(|author| &author.place);
         let named = author.filter(|place| **place != Place::default()).or(checkpoint);
-        line.map(|line| Place { label, ..line.clone() }).or(named.cloned())
+        line.map(|line| Place { label: label.or(line.label.clone()), ..line.clone() })
+            .or(named.cloned())
     }
 
     /// Leaves its places, without values, source text, notes or the folders of a machine.
@@ -200,4 +201,6 @@ pub enum Part {
     NotUndone,
     /// It came after another write to the same value, and nothing orders the two.
     Unordered,
+    /// It is the first write to a new object, whose field no code sets.
+    Uninitialised,
 }

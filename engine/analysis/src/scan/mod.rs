@@ -64,7 +64,7 @@ pub async fn scan_in_turns(
     };
     let mut report = match summarised {
         Some(report) => {
-            Report { rerun: findings.as_ref().map(|it| it.rerun.clone()), findings, ..report }
+            Report { rerun: findings.as_deref().and_then(Findings::rerun), findings, ..report }
         }
         None => read(Tally::new(replay, findings, observer), None).await?,
     };

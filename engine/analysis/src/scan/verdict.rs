@@ -60,7 +60,7 @@ impl Report {
                 .for_each(|it| it.follows = Some(first.desync.tick));
         }
         self.desync = self.desyncs.first().map(|onset| onset.desync.clone());
-        (self.rerun, self.findings) = (findings.as_ref().map(|all| all.rerun.clone()), findings);
+        (self.rerun, self.findings) = (findings.as_deref().and_then(Findings::rerun), findings);
         let coverage = &mut self.coverage;
         coverage.unseen.extend(Unseen::in_files(replay));
         // The code checks every field of every step, whoever else simulated it.
