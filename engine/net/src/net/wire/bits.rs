@@ -10,7 +10,17 @@ use crate::range::Encoder;
 pub(super) type Read<T> = Result<T, Rejected>;
 
 /// The length that five bits cannot give by themselves.
-const LONG: u32 = 31;
+const LONG: u64 = 31;
+
+/// Codes the length of a field's first number, in either direction: in 5 bits, or 11 from [`LONG`] on.
+/// `bits` writes or reads so many bits, and gives what the stream holds.
+pub(super) fn code_first_length(
+    length: u64,
+    mut bits: impl FnMut(u32, u64) -> Option<u64>,
+) -> Option<u64> {
+    let short = bits(5, length.min(LONG))?;
+    Some(short + bits(if short < LONG { 0 } else { 6 }, length.saturating_sub(LONG))?)
+}
 
 /// The wire's codes, on a [`BitPacker`].
 pub(super) trait WriteCodes {
@@ -45,8 +55,10 @@ impl WriteCodes for BitPacker {
     fn like(&mut self, value: u64, usual: &mut u8) {
         let length = bit_length(value);
         if *usual == 0 {
-            self.put(length.min(LONG).into(), 5);
-            self.put(length.saturating_sub(LONG).into(), if length < LONG { 0 } else { 6 });
+            code_first_length(length.into(), |count, part| {
+                self.put(part, count);
+                Some(part)
+            });
         } else {
             self.small(zigzag(i64::from(length) - i64::from(*usual)));
         }
@@ -101,8 +113,7 @@ impl<'a> BitReader<'a> {
 
     pub(super) fn like(&mut self, usual: &mut u8) -> Read<u64> {
         *usual = if *usual == 0 {
-            let short = self.bits(5)?;
-            (short + self.bits(if short < u64::from(LONG) { 0 } else { 6 })?) as u8
+            code_first_length(0, |count, _| self.0.take(count)).ok_or(Rejected::Malformed)? as u8
         } else {
             narrow(unzigzag(self.small()?).saturating_add((*usual).into()))?
         };

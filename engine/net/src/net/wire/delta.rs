@@ -9,7 +9,7 @@
 //! still do, and neither side looks at those again.
 
 use super::baseline::{Baseline, Guess, Guesses, History};
-use super::bits::{BitReader, Read, WriteCodes};
+use super::bits::{BitReader, Read, WriteCodes, code_first_length};
 use super::{Rejected, runs};
 use crate::bits::{BitPacker, bit_length, unzigzag, zigzag};
 use crate::range::{Coder, Decoder, Encoder, Odds};
@@ -136,9 +136,6 @@ impl DeltaModel {
     }
 }
 
-/// The first length of a field goes in 5 bits, or 11 from this one on.
-const LONG: u64 = 31;
-
 /// A number above 0: its length in bits, near the usual one, then its bits below the leading one.
 fn code_miss(coder: &mut impl Coder, usual: &mut Option<u32>, miss: u64) -> Option<u64> {
     let length = u64::from(bit_length(miss));
@@ -147,8 +144,7 @@ fn code_miss(coder: &mut impl Coder, usual: &mut Option<u32>, miss: u64) -> Opti
         let pairs = (0..64_u64).find(|&pairs| coder.bits(1, (pairs == step / 2).into()) == 1)?;
         i64::from(usual) + unzigzag(2 * pairs + coder.bits(1, step))
     } else {
-        let short = coder.bits(5, length.min(LONG));
-        (short + coder.bits(if short < LONG { 0 } else { 6 }, length.saturating_sub(LONG))) as i64
+        code_first_length(length, |count, part| Some(coder.bits(count, part)))? as i64
     };
     let length = u32::try_from(length).ok().filter(|length| (1..=64).contains(length))?;
     *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
