@@ -37,10 +37,9 @@ impl<C: Coder> Row<'_, '_, C> {
         tracker: &mut Option<Box<Tracker>>,
     ) -> Done {
         let (edits, coder) = (&mut self.fields.lists(field).edits, &mut *self.coder);
-        let growth = edits.growth.code(coder, new.len() as i64 - bytes.len() as i64);
-        let len = usize::try_from(growth.wrapping_add(bytes.len() as i64)).ok();
+        let len = edits.growth.code_change(coder, bytes.len(), new.len());
         let len = len.filter(|&len| len <= MAX_BYTES).ok_or_else(misshapen)?;
-        if growth != 0 {
+        if len != bytes.len() {
             *tracker = None;
             self.budgets.held.spend(len.saturating_sub(bytes.capacity()) / 8)?;
             self.budgets.work.spend(len / 64)?;

@@ -119,13 +119,8 @@ impl<C: Coder> Row<'_, '_, C> {
         items: &mut Items,
         count: usize,
     ) -> Done {
-        let growth = self
-            .fields
-            .lists(field)
-            .moves
-            .growth
-            .code(self.coder, count as i64 - items.count as i64);
-        let count = usize::try_from(growth.wrapping_add(items.count as i64)).ok();
+        let count =
+            self.fields.lists(field).moves.growth.code_change(self.coder, items.count, count);
         items.count = count.filter(|&count| count <= MAX_WORDS).ok_or_else(misshapen)?;
         let Some(group) = list.item.as_ref().filter(|_| items.count > 0) else {
             *items = Items { count: items.count, ..Items::default() };
@@ -191,9 +186,9 @@ impl<C: Coder> Row<'_, '_, C> {
                 Event::Change => self.take(form, shuffle, Some(0), &mut entries)?,
                 Event::Birth => self.take(form, shuffle, None, &mut entries)?,
                 Event::Jump => {
-                    let jump = entry.from.map_or(0, |from| from as i64 - shuffle.next as i64);
-                    let jump = self.fields.lists(form.field).moves.jumps.code(self.coder, jump);
-                    let next = usize::try_from(jump.wrapping_add(shuffle.next as i64)).ok();
+                    let target = entry.from.unwrap_or(shuffle.next);
+                    let jumps = &mut self.fields.lists(form.field).moves.jumps;
+                    let next = jumps.code_change(self.coder, shuffle.next, target);
                     shuffle.next =
                         next.filter(|&next| next < shuffle.old_len).ok_or_else(misshapen)?;
                     _ = entries.split_off(..usize::from(C::WRITES && !entry.has_changed));

@@ -117,6 +117,18 @@ impl Sizes {
         self.code(coder, size as i64).unsigned_abs().min(1 << 28) as usize
     }
 
+    /// A length or a position, as its difference from the `old` one. `None` if no such number fits.
+    #[inline]
+    pub(super) fn code_change<C: Coder>(
+        &mut self,
+        coder: &mut C,
+        old: usize,
+        new: usize,
+    ) -> Option<usize> {
+        let change = self.code(coder, new as i64 - old as i64);
+        usize::try_from(change.wrapping_add(old as i64)).ok()
+    }
+
     pub(super) fn code_nonzero<C: Coder>(&mut self, coder: &mut C, number: i64) -> i64 {
         let magnitude = number.unsigned_abs();
         let usual = ((self.usual + 4) / 8).max(USUAL + 1) - USUAL;

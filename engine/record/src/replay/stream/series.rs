@@ -277,8 +277,8 @@ impl Series {
             (Some(group), None) => self.item = Some(Item { key: number, ..row.birth(group)? }),
             (None, item) => {
                 let item = item.get_or_insert_default();
-                let len = row.length(&mut self.lengths, item.words.len())?;
-                (len <= MAX_WORDS).then_some(()).ok_or_else(misshapen)?;
+                let len = self.lengths.code_change(row.coder, item.words.len(), value.words.len());
+                let len = len.filter(|&len| len <= MAX_WORDS).ok_or_else(misshapen)?;
                 row.numbers(item, len, |at| (at.min(LAST_FIELD) as u32, Number::Integer, None))?;
             }
         }

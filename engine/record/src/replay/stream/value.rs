@@ -3,7 +3,7 @@
 use super::fields::{Budgets, Done, Fields, Literals, entry, misshapen};
 use super::item::{Child, Content, Item, Items};
 use super::memory::Memory;
-use super::number::{Sizes, wrapped};
+use super::number::wrapped;
 use super::word::{Cell, Moment, Spot};
 use crate::range::Coder;
 use crate::schema::FlatRef;
@@ -309,15 +309,6 @@ impl<C: Coder> Row<'_, '_, C> {
         let mut bytes = words.into_flattened();
         bytes.truncate(len);
         Ok(bytes)
-    }
-
-    /// Codes the length of a row that has no schema.
-    pub(super) fn length(&mut self, sizes: &mut Sizes, old: usize) -> Done<usize> {
-        let growth = sizes.code(self.coder, self.value.words.len() as i64 - old as i64);
-        isize::try_from(growth)
-            .ok()
-            .and_then(|growth| old.checked_add_signed(growth))
-            .ok_or_else(misshapen)
     }
 }
 
