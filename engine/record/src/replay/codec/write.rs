@@ -57,6 +57,20 @@ impl Tables {
         self.budget.spend(charge([self.row.words.len(), 0]))?;
         self.stream.put(T::KIND.series(0), self.row.stored())
     }
+
+    /// Gives `key` the next of `numbers` and adds its `row`, unless the chunk has it already.
+    fn intern<K: Clone + Ord>(
+        &mut self,
+        numbers: &mut BTreeMap<K, i64>,
+        key: &K,
+        row: &impl Row,
+    ) -> Done {
+        if numbers.contains_key(key) {
+            return Ok(());
+        }
+        numbers.insert(key.clone(), numbers.len() as i64);
+        self.put_row(row)
+    }
 }
 
 /// A larger state is not held on to for the sake of a repeat.
@@ -277,10 +291,7 @@ impl Encoder {
             return Ok(());
         }
         for Written { source, .. } in writes {
-            if !self.sources.contains_key(source) {
-                self.sources.insert(source.clone(), self.sources.len() as i64);
-                self.tables.put_row(&*source.0)?;
-            }
+            self.tables.intern(&mut self.sources, source, &*source.0)?;
         }
         let words = |it: &Written| [self.sources[&it.source], it.values.into(), it.order.into()];
         self.tables.put(Kind::Writes, 0, |row| {
@@ -331,10 +342,7 @@ impl Encoder {
         self.writes([position, 0], &outcome.writes)?;
         if let Some(checkpoints) = &outcome.checkpoints {
             for Checkpoint { site, .. } in checkpoints {
-                if !self.sites.contains_key(site) {
-                    self.sites.insert(site.clone(), self.sites.len() as i64);
-                    self.tables.put_row(&**site)?;
-                }
+                self.tables.intern(&mut self.sites, site, &**site)?;
             }
             self.tables.put(Kind::Checkpoints, 0, |row| {
                 row.push(position);
