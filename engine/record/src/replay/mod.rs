@@ -55,7 +55,7 @@ pub use network::{
     Traffic, VersionId,
 };
 pub use peer::{Peer, UnknownPeer};
-pub use reader::{Replay, is_replay};
+pub use reader::Replay;
 pub use record::{
     Change, ChangeKind, Heard, Mark, MarkKind, Name, Outcome, Record, RecordSink, Reloaded,
     Snapshot, Version,
@@ -71,6 +71,11 @@ pub const FORMAT_VERSION: u16 = 2;
 
 /// The extension of replay files, without its dot.
 pub const EXTENSION: &str = "retick";
+
+/// Whether `path` is named as a replay is, in any letter case.
+pub fn is_replay(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
+}
 
 /// The folder for evidence, inside a match's own.
 #[doc(hidden)]

@@ -27,8 +27,7 @@ pub enum Peer {
 impl Peer {
     /// The machine whose replay `file` is named as, such as `peer0.retick`, in any letter case.
     pub fn of_file(file: &Path) -> Option<Self> {
-        file.extension().filter(|ending| ending.eq_ignore_ascii_case(super::EXTENSION))?;
-        file.file_stem()?.to_str()?.parse().ok()
+        file.file_stem().filter(|_| super::is_replay(file))?.to_str()?.parse().ok()
     }
 
     /// Who plays on this machine.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::file::ReplayFile;
-use super::{EXTENSION, FINDINGS, Header, Peer, Problem, ReplayError, Timeline};
+use super::{FINDINGS, Header, Peer, Problem, ReplayError, Timeline, is_replay};
 use crate::schema::{self, Schema, SchemaError};
 use crate::sim::Tick;
 
@@ -250,9 +250,4 @@ fn search(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), R
         }
     }
     Ok(())
-}
-
-/// Whether `path` is named as a replay is, in any letter case.
-pub fn is_replay(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(EXTENSION))
 }

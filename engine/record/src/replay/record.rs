@@ -1,6 +1,6 @@
 //! The records of what was simulated.
 //!
-//! Where `codec::rows` makes a row of a type here or in `network`, its serde layout is the file
+//! Where `layouts` makes a row of a type here or in `network`, its serde layout is the file
 //! format. New facts go into new kinds of record, which older readers skip.
 
 use serde::{Deserialize, Serialize};
