@@ -11,6 +11,7 @@
 //! | `begun_step`, `evidence` | runs and records a step; takes other machines' last seconds |
 //! | `reliable` | a reliable channel over datagrams |
 //! | `error`, `notice`, `ranges`, `token_bucket` | what every kind of match reports; limits of settings and rates |
+//! | `round_trip` | smooths the samples of a round trip |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
@@ -26,6 +27,7 @@ mod notice;
 pub mod p2p;
 mod ranges;
 mod reliable;
+mod round_trip;
 pub mod scenario;
 mod token_bucket;
 #[cfg(feature = "udp")]

@@ -20,6 +20,8 @@ use receiver::Receiver;
 use sender::Sender;
 use serde::{Deserialize, Serialize};
 
+use crate::round_trip;
+
 /// The first byte of each datagram. No input packet or snapshot begins with it.
 const MARKER: u8 = 1;
 const MAX_PACKET_BYTES: usize = 1150;
@@ -136,7 +138,7 @@ impl Channel {
         };
         if let Some(echo_ms) = packet.echo_ms {
             let sample = Duration::from_millis(millis(now).wrapping_sub(echo_ms).into());
-            self.round_trip = Some(self.round_trip.map_or(sample, |mean| (mean * 7 + sample) / 8));
+            self.round_trip = Some(round_trip::smoothed(self.round_trip, sample));
         }
         for ack in &packet.acks {
             self.senders[ack.lane as usize].acknowledge(ack);

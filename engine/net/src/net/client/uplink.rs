@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::net::settings::MAX_INPUTS_PER_PACKET;
 use crate::net::wire::{INPUT_HISTORY, InputPacket, QueueStatus, SampledInput};
 use crate::net::{MAX_DATAGRAM_BYTES, MatchError, Redundancy};
+use crate::round_trip;
 use crate::schema::Schema;
 use crate::sim::{InputSeq, Tick};
 
@@ -39,8 +40,7 @@ impl Uplink {
                 // The time that the server waited for its next snapshot is not the network's.
                 let sample =
                     now.saturating_sub(*made + Duration::from_millis(status.held_ms.into()));
-                self.round_trip =
-                    Some(self.round_trip.map_or(sample, |mean| (mean * 7 + sample) / 8));
+                self.round_trip = Some(round_trip::smoothed(self.round_trip, sample));
             }
         }
     }
