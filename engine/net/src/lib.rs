@@ -11,7 +11,7 @@
 //! | `begun_step`, `evidence` | runs and records a step; takes other machines' last seconds |
 //! | `reliable` | a reliable channel over datagrams |
 //! | `error`, `notice`, `ranges`, `token_bucket` | what every kind of match reports; limits of settings and rates |
-//! | `round_trip` | smooths the samples of a round trip |
+//! | `latest`, `round_trip` | a bounded queue; smooths the samples of a round trip |
 
 // The unit tests play a game that names the engine as any user's would.
 #[cfg(test)]
@@ -20,6 +20,7 @@ extern crate self as retick;
 mod begun_step;
 mod error;
 mod evidence;
+mod latest;
 pub mod net;
 #[cfg(any(feature = "ggrs", feature = "udp"))]
 mod notice;

@@ -1,6 +1,6 @@
 //! Drives a server over a socket.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use super::listener::{ConnectionId, Listener, ListenerEvent};
 use super::message::{self, CloseReason, Payload};
 use super::player_names::PlayerNames;
 use super::{Key, MatchError, Notice, POLL_INTERVAL, random_u64, unix_time};
+use crate::latest::Latest;
 use crate::net::{Server, Settings};
 use crate::reliable::{Channel, Lane};
 use crate::replay::{Evidence, Header, MatchId, Name, Peer, Record, RecordSink};
@@ -45,7 +46,7 @@ pub struct Host<G: Networked> {
     player_names: PlayerNames,
     unrecorded_names: Vec<Name>,
     bots: HostedBots<G>,
-    notices: VecDeque<Notice>,
+    notices: Latest<Notice, MAX_NOTICES>,
     start: Instant,
     started: Duration,
 }
@@ -103,7 +104,7 @@ impl<G: Networked> Host<G> {
             player_names: PlayerNames::default(),
             unrecorded_names: Vec::new(),
             bots: HostedBots::new(game),
-            notices: VecDeque::new(),
+            notices: Latest::default(),
             start: Instant::now(),
             started: unix_time(),
         })
@@ -185,7 +186,8 @@ impl<G: Networked> Host<G> {
             ListenerEvent::Disconnected => {
                 if let Some(player) = self.clients.remove(&id).and_then(|client| client.player) {
                     self.server.remove(player);
-                    self.announce(Notice::Left { player, tick: self.server.current_tick() + 1 });
+                    self.notices
+                        .push(Notice::Left { player, tick: self.server.current_tick() + 1 });
                 }
             }
         }
@@ -243,7 +245,7 @@ impl<G: Networked> Host<G> {
             self.player_names.insert(&name);
             self.unrecorded_names.push(name);
         }
-        self.announce(Notice::Joined { player, address });
+        self.notices.push(Notice::Joined { player, address });
     }
 
     fn tick(&mut self, now: Duration, recorder: &mut dyn RecordSink) -> Result<(), MatchError> {
@@ -275,7 +277,7 @@ impl<G: Networked> Host<G> {
             self.bots.forget(player);
             if let Some(id) = self.find(|client| client.player == Some(player)) {
                 self.disconnect(id, CloseReason::Silent);
-                self.announce(Notice::TimedOut { peer: Peer::Client(player) });
+                self.notices.push(Notice::TimedOut { peer: Peer::Client(player) });
             }
         }
         let lingers = |client: &ConnectedClient| {
@@ -295,16 +297,9 @@ impl<G: Networked> Host<G> {
         self.listener.disconnect(id, why);
     }
 
-    fn announce(&mut self, notice: Notice) {
-        if self.notices.len() == MAX_NOTICES {
-            self.notices.pop_front();
-        }
-        self.notices.push_back(notice);
-    }
-
     /// The next arrival or departure.
     pub fn poll_notice(&mut self) -> Option<Notice> {
-        self.notices.pop_front()
+        self.notices.pop()
     }
 
     /// As [`Server::outbox`].

@@ -1,10 +1,10 @@
 //! A client's end of the reliable channel: its messages, and its evidence.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::{Client, MAX_OUTBOX};
+use super::Client;
 use crate::evidence::bookmark;
+use crate::latest::Latest;
 use crate::net::MatchError;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::{Channel, Lane};
@@ -18,7 +18,7 @@ const MAX_INBOX: usize = 4096;
 
 pub(super) struct MessageChannel {
     pub(super) channel: Channel,
-    inbox: VecDeque<Envelope>,
+    inbox: Latest<Envelope, MAX_INBOX>,
     /// Whether the server is to be told that something has gone wrong.
     must_report: bool,
     /// Whether it has been told, and has yet to ask.
@@ -33,7 +33,7 @@ impl Default for MessageChannel {
     fn default() -> Self {
         Self {
             channel: wire::client_channel(),
-            inbox: VecDeque::new(),
+            inbox: Latest::default(),
             must_report: false,
             awaits_request: false,
             requests: 0,
@@ -61,7 +61,7 @@ impl<G: Networked> Client<G> {
 
     /// The server's next message. The latest 4,096 are kept.
     pub fn poll_message(&mut self) -> Option<Envelope> {
-        self.messages.inbox.pop_front()
+        self.messages.inbox.pop()
     }
 
     /// The player says that something felt wrong. The moment gets a bookmark, and if
@@ -92,8 +92,7 @@ impl<G: Networked> Client<G> {
                 continue;
             };
             recorder.record(Record::Message(Broadcast { tick, message: message.clone() }));
-            self.messages.inbox.drain(..self.messages.inbox.len().saturating_sub(MAX_INBOX - 1));
-            self.messages.inbox.push_back(message);
+            self.messages.inbox.push(message);
         }
     }
 
@@ -126,7 +125,6 @@ impl<G: Networked> Client<G> {
 
     pub(super) fn queue(&mut self, datagram: Vec<u8>) {
         self.traffic.sent += datagram.len() as u64;
-        self.outbox.push_back(datagram);
-        self.outbox.drain(..self.outbox.len().saturating_sub(MAX_OUTBOX));
+        self.outbox.push(datagram);
     }
 }

@@ -11,7 +11,6 @@ mod snapshots;
 mod uplink;
 mod view;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,6 +26,7 @@ use view::ViewClock;
 use super::shot_log::ShotLog;
 use super::wire::{DecodedSnapshot, Rejected, SNAPSHOT_HISTORY_SECONDS, SampledInput};
 use super::{MatchError, Prediction, Settings, Ticket};
+use crate::latest::Latest;
 use crate::record::{Journal, LastSeconds};
 use crate::reliable::{Channel, Lane};
 use crate::replay::{Check, CheckResult, Header, Peer, Record, RecordSink, Screen, Traffic};
@@ -49,7 +49,7 @@ pub struct Client<G: Networked> {
     heard_at: Duration,
     snapshots: Snapshots<G>,
     uplink: Uplink,
-    outbox: VecDeque<Vec<u8>>,
+    outbox: Latest<Vec<u8>, MAX_OUTBOX>,
     messages: MessageChannel,
     evidence: LastSeconds,
     predictor: Predictor<G>,
@@ -87,7 +87,7 @@ impl<G: Networked> Client<G> {
             heard_at: now,
             snapshots: Snapshots::new(model.state.clone())?,
             uplink: Uplink::default(),
-            outbox: VecDeque::new(),
+            outbox: Latest::default(),
             predictor: Predictor::new(me, &settings),
             smoothed: None,
             view: ViewClock::new(&settings),
@@ -313,7 +313,7 @@ impl<G: Networked> Client<G> {
     /// The next datagram to send to the server. Fetch them after each tick, and until the first
     /// after each datagram too.
     pub fn poll_datagram(&mut self) -> Option<Vec<u8>> {
-        self.outbox.pop_front()
+        self.outbox.pop()
     }
 
     /// The next effect to start or stop. Each event plays once.

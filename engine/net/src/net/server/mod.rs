@@ -320,7 +320,7 @@ impl<G: Networked> Server<G> {
     /// The clients' next message, which the game has [seen](Networked::on_message) already.
     /// The latest 1,024 are kept.
     pub fn poll_message(&mut self) -> Option<Envelope> {
-        self.router.inbox.pop_front()
+        self.router.inbox.pop()
     }
 
     /// Asks every client for its last seconds, if [evidence](Settings::evidence_seconds) is on.

@@ -1,10 +1,10 @@
 //! Takes the clients' messages at a limited rate, lets the game route them, and sends its own.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::seat::ClientSeat;
+use crate::latest::Latest;
 use crate::net::wire::{self, Rejected};
 use crate::reliable::Lane;
 use crate::replay::{Broadcast, Record, RecordSink};
@@ -18,7 +18,7 @@ const MAX_INBOX: usize = 1024;
 
 pub(super) struct MessageRouter {
     pub(super) outbox: Outbox,
-    pub(super) inbox: VecDeque<Envelope>,
+    pub(super) inbox: Latest<Envelope, MAX_INBOX>,
     all_bytes: TokenBucket,
 }
 
@@ -26,7 +26,7 @@ impl MessageRouter {
     pub(super) fn new() -> Self {
         Self {
             outbox: Outbox::default(),
-            inbox: VecDeque::new(),
+            inbox: Latest::default(),
             all_bytes: TokenBucket::new(ALL_BYTES, ALL_BYTES),
         }
     }
@@ -40,8 +40,7 @@ impl MessageRouter {
     ) {
         let mut route = |mut message: Envelope| {
             message.sender = Some(seat.player);
-            self.inbox.drain(..self.inbox.len().saturating_sub(MAX_INBOX - 1));
-            self.inbox.push_back(message.clone());
+            self.inbox.push(message.clone());
             game.on_message(state, message, &mut self.outbox);
         };
         seat.greeting.take().into_iter().for_each(&mut route);
