@@ -2,7 +2,8 @@
 
 use crate::findings::store::diagnosed;
 use crate::index::track::Track;
-use crate::replay::{Gap, Loss, Mode, Peer, Replay, ReplayError, Timeline};
+use crate::missing::gaps_within;
+use crate::replay::{Loss, Mode, Peer, Replay, ReplayError, Timeline};
 use crate::report::{Comparison, Unseen, fields_among};
 use crate::sim::{Entity, Scope, Tick};
 
@@ -26,11 +27,7 @@ pub fn compare(replay: &Replay, tick: Tick) -> Result<Comparison, ReplayError> {
             track.state(tick)?.map(|state| (timeline.peer(), state, scope.unwrap_or_default())),
         );
     }
-    let is_lost = |gap: &&Gap| gap.from <= tick && (gap.is_final() || tick <= gap.to);
-    let gaps = replay.timelines().iter().flat_map(Timeline::stated_gaps).filter(is_lost).cloned();
-    let unreadable = replay.unreadable_peers().filter(|&peer| replay.timeline(peer).is_none());
-    let gaps: Vec<_> =
-        gaps.chain(unreadable.map(|peer| Gap::new(peer, tick..=tick, Loss::Damaged))).collect();
+    let gaps = gaps_within(replay, tick, tick);
     let mut diagnosed = diagnosed(replay)?.unwrap_or_default();
     diagnosed.retain(|desync| desync.tick == tick);
     let is_damaged = gaps.iter().any(|gap| gap.why == Loss::Damaged);

@@ -15,7 +15,7 @@
 //! | --- | --- |
 //! | `diagnosis`, `golden` | from the field to the line; replays as tests |
 //! | `pack`, `verify`, `story`, `compare`, `history`, `determinism` | one command each |
-//! | `scan` | reads a match once, for its report |
+//! | `scan`, `missing` | reads a match once, for its report; the gaps that show without that |
 //! | `findings` | keeps a diagnosis with its match |
 //! | `judge`, `experiment` | says what two runs of a step prove; runs a step again |
 //! | `prose` | words the findings |
@@ -54,8 +54,9 @@ mod golden;
 mod history;
 mod index;
 mod judge;
+mod missing;
 mod pack;
-mod parallel;
+pub mod parallel;
 mod progress;
 mod prose;
 mod report;

@@ -10,16 +10,12 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 const STACK_BYTES: usize = 8 << 20;
 
 /// How many threads to use: one for each core, unless `RAYON_NUM_THREADS` says otherwise.
-pub(crate) fn cores() -> usize {
+pub fn cores() -> usize {
     rayon::current_num_threads()
 }
 
 /// What `work` makes of each item, in their order. At most `threads` items are in work at a time.
-pub(crate) fn map<T: Sync, R: Send>(
-    items: &[T],
-    threads: usize,
-    work: impl Fn(&T) -> R + Sync,
-) -> Vec<R> {
+pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let drain = || {
         let mut done = Vec::new();

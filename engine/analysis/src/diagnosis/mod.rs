@@ -32,9 +32,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::experiment::error::VerifyError;
 use crate::findings::settled::MAX_SETTLED;
+use crate::parallel;
 use crate::prose;
 use crate::record::Code;
-use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
+use crate::replay::{Peer, Replay, ReplayError, shown};
 use crate::report::{
     Acquittal, Desync, DesyncKind, Findings, MAX_HEADLINES, Report, Rerun, StepId, Target, Trace,
 };
@@ -48,7 +49,6 @@ use referee::Experimenter;
 use watch::Plan;
 
 pub use clip::Clip;
-use rayon::prelude::*;
 
 /// How many of the files' desyncs are looked into.
 const MAX_EXAMINED: usize = 16;
@@ -222,7 +222,10 @@ impl Diagnosis {
         rerun: &mut Rerun,
     ) -> Result<BTreeMap<Peer, Survey>, VerifyError> {
         let timelines = replay.timelines();
-        let surveys: Vec<_> = timelines.par_iter().map(|it| self.survey(it, goes_on)).collect();
+        // Each has a new thread, so that what one machine's steps leave on theirs reaches no other's.
+        let surveys = parallel::map(timelines, parallel::cores(), |timeline| {
+            parallel::on_new_thread(|| Survey::of(&self.code, timeline, goes_on))
+        });
         let is_all_refused = surveys.iter().all(Result::is_err);
         let mut by_peer = BTreeMap::new();
         for (timeline, survey) in timelines.iter().zip(surveys) {
@@ -237,21 +240,6 @@ impl Diagnosis {
             }
         }
         Ok(by_peer)
-    }
-
-    /// On a thread of its own, so that what one machine's steps leave on theirs reaches no other's.
-    fn survey(
-        &self,
-        timeline: &Timeline,
-        goes_on: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Survey, VerifyError> {
-        let survey = || Survey::of(&self.code, timeline, goes_on);
-        // A browser has no threads.
-        if cfg!(target_family = "wasm") {
-            return survey();
-        }
-        let joined = std::thread::scope(|scope| scope.spawn(survey).join());
-        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
     /// Starts `gdb` on the terminal, just after the first write that differs in a `report` that a

@@ -255,11 +255,7 @@ fn gives(
         }
         scope => scope.clone(),
     };
-    let run = || {
-        let mut state = game.load(&start).ok()?;
-        game.step(&mut state, pair.client.tick, &commands(pair, given), &scope).ok()?;
-        game.save(&state).ok()
-    };
+    let run = || game.rerun(&start, pair.client.tick, &commands(pair, given), &scope).ok();
     // A mixture of two machines' states may well break what the step relies on.
     let states = unless_panicked(run).ok().flatten().zip(result);
     states

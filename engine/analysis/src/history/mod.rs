@@ -11,9 +11,10 @@ use self::rows::Rows;
 use crate::index::field_changes::{FieldChanges, FieldEvent};
 use crate::index::route::Route;
 use crate::index::tick_order::TickReader;
-use crate::prose::gaps::{UNREADABLE, no_such_ticks};
+use crate::missing::gaps_within;
+use crate::prose::gaps::no_such_ticks;
 use crate::prose::history as words;
-use crate::replay::{Gap, Loss, Replay, ReplayError, Timeline, Version};
+use crate::replay::{Replay, ReplayError, Timeline, Version};
 use crate::report::{FieldLocation, History};
 use crate::schema::Path;
 use crate::sim::Tick;
@@ -65,7 +66,7 @@ pub fn history(
         continues_at: (to < last).then_some(to + 1),
         changes,
         unknown,
-        gaps: gaps(replay, from, to),
+        gaps: gaps_within(replay, from, to),
     })
 }
 
@@ -115,12 +116,4 @@ fn locate(
         }
     }
     Ok(None)
-}
-
-fn gaps(replay: &Replay, from: Tick, to: Tick) -> Vec<Gap> {
-    let stated = replay.timelines().iter().flat_map(Timeline::stated_gaps);
-    let stated = stated.filter(|gap| gap.from <= to && (gap.is_final() || from <= gap.to));
-    let unreadable = replay.unreadable_peers().filter(|&peer| replay.timeline(peer).is_none());
-    let lost = |peer| Gap::new(peer, from..=to, Loss::Damaged).because(UNREADABLE);
-    stated.cloned().chain(unreadable.map(lost)).collect()
 }

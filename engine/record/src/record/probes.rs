@@ -132,9 +132,7 @@ impl SecondRun {
     }
 
     pub(super) fn run(&self, start: &Flat, tick: Tick) -> Result<Flat, SchemaError> {
-        let mut state = self.stepper.load(start)?;
-        self.stepper.step(&mut state, tick, &self.commands, &Scope::All)?;
-        self.stepper.save(&state)
+        self.stepper.rerun(start, tick, &self.commands, &Scope::All)
     }
 }
 

@@ -56,6 +56,19 @@ pub trait Stepper: Send + Sync {
         scope: &Scope,
     ) -> Result<Vec<Event<Flat>>, SchemaError>;
 
+    /// The state that one step gives from a loaded `start`.
+    fn rerun(
+        &self,
+        start: &Flat,
+        tick: Tick,
+        commands: &Commands<Flat>,
+        scope: &Scope,
+    ) -> Result<Flat, SchemaError> {
+        let mut state = self.load(start)?;
+        self.step(&mut state, tick, commands, scope)?;
+        self.save(&state)
+    }
+
     /// Lets later steps rewind to `state`.
     fn remember(&mut self, _tick: Tick, _state: &Live) {}
 

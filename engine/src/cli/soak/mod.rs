@@ -6,13 +6,13 @@ mod fault;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail, ensure};
-use rayon::prelude::*;
 
 use super::game::BoxedPilot;
 use super::{CommandResult, Game, Status, output, program_name};
-use crate::internal::analysis::{self, Cause, MatchDraft, Track};
+use crate::internal::analysis::{self, Cause, MatchDraft, Track, parallel};
 use crate::internal::replay::{CheckResult, Mode, Peer, Replay, Timeline, shown};
 use crate::internal::sim::{
     Chat, Effect, Envelope, Frame, Networked, Pilot, PlayerId, Tick, visibility,
@@ -78,8 +78,15 @@ impl Soak {
             );
             bar.suspend(|| output::print(line)).map(|()| None)
         };
-        let results = self.seeds.clone().into_par_iter().map(try_seed);
-        let results: Vec<_> = results.collect::<anyhow::Result<_>>()?;
+        // After an error, such as a full disk, the seeds that are left are passed over.
+        let (seeds, has_error) = (Vec::from_iter(self.seeds.clone()), AtomicBool::new(false));
+        let results = parallel::map(&seeds, parallel::cores(), |&seed| {
+            if has_error.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            try_seed(seed).inspect_err(|_| has_error.store(true, Ordering::Relaxed))
+        });
+        let results = results.into_iter().collect::<anyhow::Result<Vec<_>>>()?;
         drop(bar);
         let passed = results.iter().flatten().count();
         let planted = self.seeds.clone().filter(|&seed| self.has_fault(seed)).count();

@@ -250,7 +250,7 @@ impl<'a> Serializer for Flattener<'a> {
             return Err(over_limit());
         }
         self.out.set_apart(count);
-        self.out.bytes.extend(items.map(bytes::byte));
+        self.out.bytes.extend(items.map(quick::byte));
         (self.out.bytes.len() == end)
             .then_some(())
             .ok_or_else(|| mismatch("a list of another length"))

@@ -52,6 +52,14 @@ pub(in crate::schema) fn flatten<T: Serialize + ?Sized>(
     Some((quick.len, Fingerprint(quick.print | 1)))
 }
 
+/// The `u8` that `item` is. Nothing reads the fingerprint, so the compiler leaves only the copy.
+#[inline(always)]
+pub(super) fn byte(item: impl Serialize) -> u8 {
+    let mut room = [0];
+    _ = item.serialize(&mut Quick { room: &mut room, len: 0, print: 0 });
+    room[0] as u8
+}
+
 /// How many words a value may have to get a [`digest`].
 const MAX_DIGESTED: usize = 32;
 
