@@ -43,7 +43,7 @@ impl Probes {
         self.accesses.begin_step();
     }
 
-    /// Adds to what that step gave. A warning that comes of it is to be recorded and flushed.
+    /// Adds its accesses to what that step gave, and then [the diagnostics](Self::end_diagnostics).
     pub(super) fn end(
         &mut self,
         schema: &Schema,
@@ -52,6 +52,17 @@ impl Probes {
         rerun: Rerun<'_>,
     ) -> Option<Mark> {
         outcome.writes = self.accesses.take_writes(schema);
+        self.end_diagnostics(schema, tick, outcome, rerun)
+    }
+
+    /// Adds its checkpoints and its second run. A warning that comes of that is to be recorded and flushed.
+    pub(super) fn end_diagnostics(
+        &mut self,
+        schema: &Schema,
+        tick: Tick,
+        outcome: &mut Outcome,
+        rerun: Rerun<'_>,
+    ) -> Option<Mark> {
         outcome.checkpoints = take_checkpoints().filter(|_| self.has_checkpoints);
         let (reloaded, what) = self.check(schema, &outcome.state, rerun)?;
         outcome.reloaded = Some(reloaded);

@@ -138,7 +138,7 @@ impl Recorder {
             let rerun = |start: &Flat| {
                 self.second_run.as_ref().expect("only heavy mode has a start").run(start, self.tick)
             };
-            warning = self.probes.end(self.states.schema(), self.tick, outcome, &rerun);
+            warning = self.probes.end_diagnostics(self.states.schema(), self.tick, outcome, &rerun);
         }
         self.send_state(true, |state| Call::End(state, probed));
         self.is_in_step = false;
