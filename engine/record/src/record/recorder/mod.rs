@@ -248,8 +248,9 @@ impl Recorder {
 
     /// Bookmarks the present tick, with at most 256 bytes of text.
     ///
-    /// It writes the replay out, so that the game may exit, and returns within 250 ms. What a
-    /// stalled disk has not taken by then follows as soon as it can, and `tracing` is warned.
+    /// It writes the replay out, and returns within 250 ms. If a stalled disk or a state that is slow
+    /// to compress holds that up, the rest follows as soon as it can, and `tracing` is warned.
+    /// Only [`flush`](Self::flush) makes sure that all is written.
     pub fn mark(&mut self, text: &str) {
         self.put_mark(Mark::bookmark(self.tick(), text));
     }
