@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::lead::{Lead, writes};
+use super::run::Run;
 use super::sequence::odd_ones;
 use crate::prose;
-use crate::replay::Written;
+use crate::record::Accesses;
+use crate::replay::{Header, Remark, Written};
 use crate::report::{Author, Located, Part, Place};
 use crate::schema::{Path, Schema};
 
@@ -30,19 +33,48 @@ fn is_in_rand(file: &str) -> bool {
     file.starts_with("rand_core")
 }
 
-fn author(access: &Written, part: Part) -> Author {
+/// Whether it is recorded with its system, and with the type that holds the value in place of a field.
+fn is_of_system(access: &Written) -> bool {
+    access.source.0.remarks().any(|remark| remark == (Remark::Access, Accesses::OF_SYSTEM))
+}
+
+pub(super) fn author(access: &Written, part: Part) -> Author {
     Author::new(Place::of_source(&access.source), access.source.0.fields.clone(), part)
 }
 
-impl AccessedRuns<'_> {
+impl<'a> AccessedRuns<'a> {
+    /// `None` if either is of a shared copy, which has lost its accesses.
+    pub(super) fn recorded(
+        runs: [(&'a Header, &'a Run); 2],
+        fields: &'a [Located],
+    ) -> Option<Self> {
+        let [one, other] = runs.map(|(header, _)| header);
+        (!one.shared && !other.shared).then(|| Self {
+            schema: &one.state,
+            names: prose::run_names([one.peer, other.peer]),
+            writes: runs.map(|(_, run)| writes(run)),
+            fields,
+            are_other_builds: one.build != other.build
+                || one.simulation_version != other.simulation_version,
+        })
+    }
+
+    /// Each run's accesses to the fields that differ.
+    pub(super) fn to_differing(&self) -> [Vec<&Written>; 2] {
+        let groups: BTreeSet<_> = self.fields.iter().map(|located| &located.group).collect();
+        self.accesses(&|tracked: &Path| groups.iter().any(|group| group.overlaps(tracked)))
+    }
+
+    /// Whether a field that differs has had an access.
+    pub(super) fn is_tracked(&self) -> bool {
+        self.to_differing().iter().any(|run| !run.is_empty())
+    }
+
     /// The first access that differs, or why there is none. `None` if no such field is tracked.
     pub(crate) fn parting(&self) -> Option<Result<Author, String>> {
-        let groups: BTreeSet<_> = self.fields.iter().map(|located| &located.group).collect();
-        let differs = |tracked: &Path| groups.iter().any(|group| group.overlaps(tracked));
-        let own = self.accesses(&differs);
-        let is_tracked = own.iter().any(|run| !run.is_empty());
+        let is_tracked = self.is_tracked();
         // Draws in another order leave a generator equal, and change what they are for.
-        let runs = if is_tracked { own } else { self.accesses(&|_| true) };
+        let runs = if is_tracked { self.to_differing() } else { self.accesses(&|_| true) };
         let hidden = runs.iter().flatten().copied().find(|access| is_in_rand(line(access).0));
         let parting = self.compare(runs);
         if !is_tracked && !parting.as_ref().is_ok_and(|author| author.part == Part::Extra) {
@@ -53,6 +85,19 @@ impl AccessedRuns<'_> {
             Some(access) => Some(Err(prose::of_access_in_rand(&access.source.0.fields))),
             None => Some(parting),
         }
+    }
+
+    /// The same where the game has told which code first wrote something else. If it has systems, the
+    /// order of their accesses may differ harmlessly, and only those of that one count.
+    pub(super) fn parting_in(&self, lead: Option<&Lead>) -> Option<Result<Author, String>> {
+        let Self { schema, writes, fields, are_other_builds, .. } = *self;
+        if !writes.into_iter().flatten().any(is_of_system) {
+            return self.parting();
+        }
+        let (own, names) = (lead?.accesses(schema, writes)?, self.names.clone());
+        let writes = own.each_ref().map(Vec::as_slice);
+        let runs = AccessedRuns { schema, names, writes, fields, are_other_builds };
+        runs.parting()
     }
 
     fn accesses(&self, is_wanted: &dyn Fn(&Path) -> bool) -> [Vec<&Written>; 2] {
@@ -98,6 +143,9 @@ impl AccessedRuns<'_> {
             return Err(prose::MANY_ACCESSES.to_owned());
         }
         if next == [None; 2] {
+            if runs[0].iter().any(|it| self.is_of_missing_item(it)) {
+                return Err(prose::MISSING_ITEM.to_owned());
+            }
             return if has_unknown {
                 self.only_line(&runs)
             } else {
@@ -109,14 +157,10 @@ impl AccessedRuns<'_> {
         let odd = odd_ones([&sequences[0], &sequences[1]], positions);
         let side = usize::from(!odd[0]);
         let access = next[side].expect("an odd write is one");
-        // With shifted lines it cannot be told which is odd. And the accesses to an item that one
-        // run has dropped are not recorded there.
-        let is_gone = |it: &Located| {
-            it.field.values.iter().any(|(_, value)| value.is_none())
-                && access.source.0.fields.is_within(&it.group)
-        };
-        if is_shifted || self.fields.iter().any(is_gone) {
-            return Err(prose::SAME_ACCESSES.to_owned());
+        if is_shifted {
+            return Err(prose::SHIFTED_LINES.to_owned());
+        } else if self.is_of_missing_item(access) {
+            return Err(prose::MISSING_ITEM.to_owned());
         }
         let mut extra = author(access, Part::Extra);
         match odd {
@@ -126,6 +170,14 @@ impl AccessedRuns<'_> {
         Ok(extra)
     }
 
+    /// Whether it may be to an item that one run has dropped, whose accesses are not all recorded there.
+    fn is_of_missing_item(&self, access: &Written) -> bool {
+        self.fields.iter().any(|it| {
+            it.field.values.iter().any(|(_, value)| value.is_none())
+                && access.source.0.fields.is_within(&it.group)
+        })
+    }
+
     /// What can be said if the values that accesses left are not known.
     fn only_line(&self, runs: &[Vec<&Written>; 2]) -> Result<Author, String> {
         let mut seen = BTreeSet::new();
@@ -133,10 +185,11 @@ impl AccessedRuns<'_> {
         let is_whole = |it: &Located| it.field.values.iter().all(|(_, value)| value.is_some());
         match lines[..] {
             [only]
-                if self
-                    .fields
-                    .iter()
-                    .all(|it| is_whole(it) || it.group.is_within(&only.source.0.fields)) =>
+                if !is_of_system(only)
+                    && self
+                        .fields
+                        .iter()
+                        .all(|it| is_whole(it) || it.group.is_within(&only.source.0.fields)) =>
             {
                 Ok(author(only, Part::FirstToDiffer))
             }

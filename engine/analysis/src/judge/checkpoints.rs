@@ -68,10 +68,7 @@ impl Desync {
     /// Names two runs from equal premises whose results differ, and compares their checkpoints.
     pub(crate) fn set_runs(&mut self, runs: [(Peer, &Version); 2]) {
         self.runs = runs.iter().map(|&(peer, version)| StepId::of(peer, version)).collect();
-        let sides = match runs.map(|(peer, _)| peer) {
-            [one, same] if one == same => ["the first run", "the later one"].map(str::to_owned),
-            peers => peers.map(|peer| peer.to_string()),
-        };
+        let sides = prose::run_names(runs.map(|(peer, _)| peer));
         let both = passed(runs[0].1).zip(passed(runs[1].1));
         self.trace.checkpoints = both.and_then(|both| Parting::between(sides, both.into()));
     }

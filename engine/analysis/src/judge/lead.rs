@@ -74,8 +74,9 @@ impl Lead {
         };
         // A write that only one run made may have a sibling that tells of the other run.
         let label = &first.source.0.label;
-        let [one, other] = runs
-            .map(|run| writes(run).iter().find(|w| label.is_some() && w.source.0.label == *label));
+        let is_sibling =
+            |w: &&Written| label.is_some() && w.source.0.label == *label && !w.source.0.is_access();
+        let [one, other] = runs.map(|run| writes(run).iter().find(is_sibling));
         Some(Self {
             other: counterpart.map(|written| written.source.clone()),
             namesakes: one.into_iter().chain(other).map(|w| w.source.clone()).collect(),
@@ -112,6 +113,33 @@ impl Lead {
         let lines =
             all.filter(|(remark, _)| *remark == Remark::Reads).flat_map(|(_, it)| it.lines());
         lines.flat_map(str::parse::<Path>).any(|read| !read.is_empty() && field.overlaps(&read))
+    }
+
+    /// Those of two runs' accesses that this system made, if the first of them to differ is no accident.
+    /// It may be one if the system met its items in another order, or used other threads.
+    pub(super) fn accesses(
+        &self,
+        schema: &Schema,
+        runs: [&[Written]; 2],
+    ) -> Option<[Vec<Written>; 2]> {
+        let own = &self.source.0;
+        // Systems without names are told apart only by what they write.
+        let is_own = |it: &&Written| {
+            it.source.0.label == own.label
+                && (own.label.is_some() || it.source.0.fields == own.fields)
+        };
+        let [one, other] = runs.map(|all| {
+            all.iter().filter(is_own).filter(|it| !it.source.0.is_access()).map(|it| it.order)
+        });
+        let is_reordered = one.zip(other).any(|(one, other)| one != other);
+        // An access names only its type, in which it may be to the cosmetic part.
+        let counts =
+            |it: &&Written| it.source.0.is_access() && !schema.has_cosmetic(&it.source.0.fields);
+        let accesses: [Vec<Written>; 2] =
+            runs.map(|all| all.iter().filter(is_own).filter(counts).cloned().collect());
+        let is_whole = runs.iter().all(|all| all.len() < Written::MAX)
+            && accesses.iter().flatten().all(|it| it.order > 0);
+        (is_whole && !is_reordered).then_some(accesses)
     }
 
     /// Puts the fields that it wrote before those that they spread to.

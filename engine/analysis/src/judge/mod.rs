@@ -12,6 +12,7 @@ pub(crate) mod culprit;
 pub(crate) mod lead;
 pub(crate) mod pair;
 pub(crate) mod plain_client;
+pub(crate) mod predicted_accesses;
 pub(crate) mod prediction;
 pub(crate) mod repeats;
 pub(crate) mod ruling;

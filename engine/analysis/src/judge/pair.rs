@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use super::accesses::AccessedRuns;
 use super::clues;
 use super::culprit::{Culprit, culprit};
-use super::lead::{Lead, writes};
+use super::lead::Lead;
 use super::run::{Run, Side};
 use crate::prose;
 use crate::prose::Starts;
-use crate::replay::{
-    Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version, Written,
-};
+use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version};
 use crate::report::{
     Author, Clue, Desync, DesyncKind, Located, Mechanism, Part, Place, StepId, differing_rules,
     fields_among,
@@ -364,24 +362,14 @@ impl<'a> Case<'a> {
         desync
     }
 
-    /// Where the accesses of the first run and of `other` part.
-    fn parting(&self, other: &(Peer, &Run), fields: &[Located]) -> Option<Result<Author, String>> {
-        let (first, header) = (&self.runs[0], self.header);
+    /// The accesses of the first run, and those of `other`.
+    fn accessed<'b>(
+        &'b self,
+        other: &(Peer, &'b Run),
+        fields: &'b [Located],
+    ) -> Option<AccessedRuns<'b>> {
         let second = self.sides.iter().find(|side| side.peer() == other.0)?.header;
-        let names = match self.is_one_machine() {
-            true => ["the first run", "the later one"].map(str::to_owned),
-            false => [first.0, other.0].map(|peer| peer.to_string()),
-        };
-        let runs = AccessedRuns {
-            schema: &header.state,
-            names,
-            writes: [writes(first.1), writes(other.1)],
-            fields,
-            are_other_builds: header.build != second.build
-                || header.simulation_version != second.simulation_version,
-        };
-        // A shared copy has lost its accesses.
-        runs.parting().filter(|_| !header.shared && !second.shared)
+        AccessedRuns::recorded([(self.header, self.runs[0].1), (second, other.1)], fields)
     }
 
     /// The fields were equal when the step began, and so were its inputs.
@@ -399,14 +387,13 @@ impl<'a> Case<'a> {
             false => other.and_then(|(_, other)| Lead::last(&[runs[0].1, other], &fields)),
         };
         let given = lead.as_ref().filter(|_| is_comparable).and_then(|lead| self.other_given(lead));
-        let parting = other.filter(|_| is_comparable).and_then(|it| self.parting(it, &fields));
+        let accessed = other.and_then(|other| self.accessed(other, &fields));
+        let is_tracked = accessed.as_ref().is_some_and(|it| it.is_tracked());
+        let parting =
+            accessed.filter(|_| is_comparable).and_then(|it| it.parting_in(lead.as_ref()));
         if let Some(Ok(author)) = &parting {
             fields.sort_by_key(|located| !located.group.overlaps(&author.fields));
         }
-        let is_access = |it: &Written| {
-            it.source.0.is_access() && fields.iter().any(|f| f.group.overlaps(&it.source.0.fields))
-        };
-        let is_tracked = runs.iter().any(|(_, run)| writes(run).iter().any(is_access));
         let mut desync =
             Desync { is_consequence, is_tracked, ..self.led_by(lead, DesyncKind::Step, fields) };
         match parting {

@@ -9,6 +9,10 @@ use crate::sim::{Entity, Scope};
 /// What is further away than this part of the scene's diagonal is not thought to have touched.
 const REACH: f64 = 0.08;
 
+/// What games call the field that says where a thing is, with the likeliest first.
+pub const POSITION_NAMES: [&str; 9] =
+    ["position", "translation", "pos", "location", "loc", "center", "centre", "origin", "coords"];
+
 /// One step as a client and the server saw it.
 pub(crate) struct Surroundings<'a> {
     pub(crate) schema: &'a Schema,
@@ -77,7 +81,7 @@ impl Surroundings<'_> {
 /// Where a thing is, by the names that games give to that.
 fn place(thing: &Value) -> Option<[f64; 3]> {
     let field = |value: &'_ Value, name: &str| value.get(&Path::default().field(name)).cloned();
-    let point = ["pos", "position", "translation"].iter().find_map(|name| field(thing, name));
+    let point = POSITION_NAMES.iter().find_map(|name| field(thing, name));
     let point = point.as_ref().unwrap_or(thing);
     let axis = |(position, name)| {
         field(point, name).as_ref().or_else(|| point.get(&Path::default().item(position)))?.to_f64()

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::accesses::AccessedRuns;
 use super::checkpoints::passed;
 use super::client::{Judged, Recent};
 use super::pair::{Premises, judge};
+use super::predicted_accesses::predicted_parting;
 use super::prediction::{StepPair, own_anomaly};
 use super::ruling::{Referee, explained_by};
 use super::run::{Run, Side};
@@ -251,7 +253,15 @@ impl<'a> Window<'a> {
         let fields = fields_among(schema, &states, &|spot| unexplained.contains(&spot.entity));
         let (victim, sides) =
             (fields.first()?.field.entity, [Side::of(server, &truth), Side::of(client, &own)]);
+        // With all its premises on record, the judge compares the accesses itself.
+        let is_partial = matches!(premises, None | Some(Premises::Cleared { .. }));
+        let accessed = AccessedRuns::recorded([(server, &truth), (client, &own)], &fields);
+        let accessed = accessed.filter(|it| is_partial && it.is_tracked());
+        let parting = accessed.map(|it| predicted_parting(pair, &it, unexplained));
         let mut desync = judge(tick, &sides, fields, premises.unwrap_or(Premises::Partial(victim)));
+        if let Some(author) = parting {
+            (desync.is_tracked, desync.trace.author) = (true, author);
+        }
         if premises.is_none() && pair.have_equal_rules {
             let surroundings = Surroundings {
                 schema,
@@ -276,7 +286,7 @@ impl<'a> Window<'a> {
         desync.set_runs(runs);
         let both = |server, client| Some([passed(server?)?, passed(client?)?]);
         let earlier = both(self.server_step(pair.server.tick - 1), parent);
-        let sides = runs.map(|(peer, _)| peer.to_string());
+        let sides = prose::run_names(runs.map(|(peer, _)| peer));
         // Even a client that predicts everything guesses the others' inputs, and sees no join.
         desync.trace.checkpoints = both(Some(pair.server), Some(pair.client))
             .and_then(|now| Parting::within(sides, now, earlier));

@@ -21,6 +21,14 @@ pub(crate) const FOR_THE_WRITERS: &str = "The game's `diagnose` can list the lin
     field. A planted `--fault` is on none of them.";
 pub(crate) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
 
+/// What to call two runs of a step on these machines, which may be one.
+pub(crate) fn run_names(peers: [Peer; 2]) -> [String; 2] {
+    match peers {
+        [one, same] if one == same => ["the first run", "the later one"].map(str::to_owned),
+        peers => peers.map(|peer| peer.to_string()),
+    }
+}
+
 pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
     let (opening, then) = match retry {
         Retry::AtOnce => ("Run twice here from one start and the same inputs", "then".to_owned()),
@@ -158,6 +166,11 @@ pub(crate) fn of_access_in_rand(field: &Path) -> String {
 
 pub(crate) const SAME_ACCESSES: &str = "The recorded accesses to that field show no line. It may \
     have been replaced as a whole, or changed through a cell or a lock.";
+pub(crate) const SHIFTED_LINES: &str = "The accesses to that field differ, but each run made some on \
+    lines that the other never came to, as after an edit. So none stands out. If the builds differ, \
+    record again with one.";
+pub(crate) const MISSING_ITEM: &str = "One run lacks that item, so the accesses to its fields show no \
+    line. Track the list or map that holds it.";
 pub(crate) const MANY_ACCESSES: &str =
     "The machines' accesses agree as far as they are recorded, which is 16,384 changes of line.";
 pub(crate) const RUNS_AGREE: &str = "Under the debugger no two runs differed in that field, so \
@@ -229,7 +242,8 @@ impl Display for Author {
         match self.part {
             Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
             Part::Extra => {
-                write!(f, "The accesses to {fields} part {by}")?;
+                let within = if self.place.label.is_some() { "in" } else { "at" };
+                write!(f, "The accesses to {fields} part {within} {}", self.place)?;
                 self.only_in.iter().try_for_each(|run| write!(f, ", where only {} came", safe(run)))
             }
             Part::Last => write!(f, "The step's last write to {fields} is {by}"),

@@ -11,7 +11,11 @@ use crate::schema::Schema;
 /// How many lines are found without a search.
 const SLOTS: usize = 256;
 
-/// Follows one machine's accesses, on the thread that runs its steps.
+/// What a value has been claimed for: the source of its accesses without a line, and whether machines
+/// that agree in it give it one digest. `None` if it is not compared.
+type Describe<'a> = &'a dyn Fn(u64) -> Option<(Source, bool)>;
+
+/// Follows the accesses of one machine, or of one of its systems, on the thread that runs its steps.
 #[doc(hidden)]
 pub struct Accesses {
     /// The epoch that began when the state was last shown.
@@ -80,6 +84,9 @@ impl Default for Accesses {
 }
 
 impl Accesses {
+    /// The text of the [`Remark::Access`] of a system's access, which names only the type that holds the value.
+    pub const OF_SYSTEM: &str = "system";
+
     /// A step is about to run. Accesses since the state was last shown count as its own.
     pub fn begin_step(&self) {
         access::begin(self.since, true);
@@ -99,9 +106,18 @@ impl Accesses {
     /// The accesses that have changed a compared field of the state that `schema` has just flattened.
     pub fn take(&mut self, schema: &Schema) -> Option<Accessed> {
         self.since = access::next_epoch();
+        let describe = |field| {
+            let (path, has_digests) = schema.claimed_field(field)?;
+            Some((Source::new(path).remark(Remark::Access, ""), has_digests))
+        };
         let runs = access::end(|log| {
-            let is_known = !self.lines.is_empty() || log.iter().any(|access| access.field != 0);
-            (is_known && !log.is_empty()).then(|| self.runs(log, schema))
+            self.may_be_of_state(log).then(|| {
+                if !self.schema.as_ref().is_some_and(|known| known.is(schema)) {
+                    (self.schema, self.lines, self.sources) =
+                        (Some(schema.clone()), Vec::new(), Arc::default());
+                }
+                self.runs(log, &describe)
+            })
         });
         Some(Accessed { runs: runs?, sources: self.sources.clone() })
     }
@@ -111,16 +127,40 @@ impl Accesses {
         self.take(schema).map_or_else(Vec::new, |accessed| accessed.into_writes().collect())
     }
 
-    fn runs(&mut self, log: &mut [Access], schema: &Schema) -> Vec<Run> {
-        if !self.schema.as_ref().is_some_and(|known| known.is(schema)) {
-            (self.schema, self.lines, self.sources) =
-                (Some(schema.clone()), Vec::new(), Arc::default());
-        }
+    /// One system of a step is about to run, in a game whose state is copied system by system.
+    #[inline]
+    pub fn begin_system() {
+        access::begin(access::next_epoch(), true);
+    }
+
+    /// Its accesses to the values that have been claimed since. If it has made some on other threads,
+    /// their order is not known, and one run of no accesses stands for them all.
+    pub fn take_of_system(
+        &mut self,
+        describe: &dyn Fn(u64) -> Option<(Source, bool)>,
+    ) -> Option<Accessed> {
+        let runs = access::end(|log| {
+            let mut runs = self.may_be_of_state(log).then(|| self.runs(log, describe))?;
+            if log.iter().any(|access| access.is_outside && access.field != 0) {
+                runs.truncate(1);
+                runs.iter_mut().for_each(|run| run.count = 0);
+            }
+            Some(runs)
+        });
+        Some(Accessed { runs: runs?, sources: self.sources.clone() })
+    }
+
+    #[inline]
+    fn may_be_of_state(&self, log: &[Access]) -> bool {
+        !log.is_empty() && (!self.lines.is_empty() || log.iter().any(|access| access.field != 0))
+    }
+
+    fn runs(&mut self, log: &mut [Access], describe: Describe<'_>) -> Vec<Run> {
         adopt_orphans(log, &self.lines);
         let mut all = Vec::with_capacity(self.last_runs);
         let mut run = Run { source: 0, values: 1, count: 0 };
         for access in log.iter().filter(|access| access.field != 0) {
-            let Line { source: Some(source), has_digests, .. } = self.line(access, schema) else {
+            let Line { source: Some(source), has_digests, .. } = self.line(access, describe) else {
                 continue;
             };
             if access.left == access.found && ![UNKNOWN, DRAW].contains(&access.left) {
@@ -146,25 +186,25 @@ impl Accesses {
     }
 
     #[inline]
-    fn line(&mut self, access: &Access, schema: &Schema) -> Line {
+    fn line(&mut self, access: &Access, describe: Describe<'_>) -> Line {
         let slot = ((ptr::from_ref(access.site).addr() >> 3) ^ access.field as usize) % SLOTS;
         match self.lines.get(self.slots[slot] as usize) {
             Some(line) if line.is_of(access) => *line,
-            _ => self.find_line(access, slot, schema),
+            _ => self.find_line(access, slot, describe),
         }
     }
 
     #[cold]
-    fn find_line(&mut self, access: &Access, slot: usize, schema: &Schema) -> Line {
+    fn find_line(&mut self, access: &Access, slot: usize, describe: Describe<'_>) -> Line {
         let known = self.lines.iter().position(|line| line.is_of(access));
         let position = known.unwrap_or(self.lines.len());
         if known.is_none() {
             let Access { site, field, .. } = *access;
-            let (path, has_digests) = schema.claimed_field(field).unzip();
+            let (source, has_digests) = describe(field).unzip();
             // Machines that were built on Windows and elsewhere must name a line alike.
             let file = site.file().replace('\\', "/");
-            let source = path.map(|path| {
-                let source = Source::new(path).at(&file, site.line()).remark(Remark::Access, "");
+            let source = source.map(|source| {
+                let source = source.at(&file, site.line());
                 self.sources.iter().position(|known| *known == source).unwrap_or_else(|| {
                     Arc::make_mut(&mut self.sources).push(source);
                     self.sources.len() - 1
