@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use bevy::prelude::Entity;
+use retick_record::internal::record::Accessed;
 use retick_record::internal::replay::Remark;
 use retick_record::{Hazard, Input, Path, Peer, Tick};
 
@@ -137,6 +138,8 @@ pub(crate) enum Event {
     Unrestored(Box<Cache>),
     /// This system has had its turn, with a hash of the order in which its queries met their entities.
     Order(WriterId, u32),
+    /// What one system has done to tracked values.
+    Accessed(Accessed),
     /// The next player's input, which is the next value of the tape unless it is absent.
     Input(Input<()>),
     /// What has been told so far is the first state.

@@ -41,6 +41,7 @@ use bevy::prelude::{Component, Resource};
 pub use control::Retick;
 pub use plugin::RetickPlugin;
 pub use retick_record;
+pub use retick_record::Tracked;
 
 /// A number that the machines of the next match share, such as the lobby's id.
 ///

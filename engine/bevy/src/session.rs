@@ -202,7 +202,7 @@ impl RecordedSession {
     pub(crate) fn end(&mut self, world: &mut World) {
         self.watch.end_step(self.tick, world);
         self.call(Call::End);
-        if self.watch.out().tape.0.len() > MAX_TOKENS {
+        if self.watch.out().tape.tokens.len() > MAX_TOKENS {
             self.send();
         }
     }

@@ -90,7 +90,31 @@ impl Token {
 
 /// Values, end to end.
 #[derive(Debug, Default)]
-pub(crate) struct Tape(pub(crate) Vec<Token>);
+pub(crate) struct Tape {
+    pub(crate) tokens: Vec<Token>,
+    /// The number of the type that is being copied, for the tracked values in it.
+    pub(crate) holder: u32,
+}
+
+/// What the accesses to a tracked value are claimed for.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    /// The [`Tape::holder`] when it was copied.
+    pub(crate) holder: u32,
+    /// Whether it has an entity or an order that is [local](Token::is_local).
+    pub(crate) is_local: bool,
+}
+
+impl Claim {
+    /// As the log of accesses holds it, which is never 0.
+    fn to_field(self) -> u64 {
+        2 * (u64::from(self.holder) + 1) + u64::from(self.is_local)
+    }
+
+    pub(crate) fn of_field(field: u64) -> Self {
+        Self { holder: (field / 2 - 1) as u32, is_local: field % 2 == 1 }
+    }
+}
 
 /// A group on a [`Tape`] that has yet to be closed.
 #[must_use]
@@ -99,7 +123,7 @@ struct Open(usize);
 impl Tape {
     #[inline]
     fn push(&mut self, token: Token) {
-        self.0.push(token);
+        self.tokens.push(token);
     }
 
     #[inline]
@@ -110,13 +134,13 @@ impl Tape {
     #[inline]
     fn open_with(&mut self, first: Token) -> Open {
         self.push(first);
-        Open(self.0.len() - 1)
+        Open(self.tokens.len() - 1)
     }
 
     #[inline]
     fn close(&mut self, Open(at): Open) {
-        let count = self.0.len() - at - 1;
-        if let Token::Group { len, .. } | Token::Struct { len, .. } = &mut self.0[at] {
+        let count = self.tokens.len() - at - 1;
+        if let Token::Group { len, .. } | Token::Struct { len, .. } = &mut self.tokens[at] {
             *len = count as u32;
         }
     }

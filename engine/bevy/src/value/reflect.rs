@@ -157,7 +157,9 @@ fn copy_generic(value: &dyn Any, tape: &mut Tape) -> Option<()> {
     holders!(BTreeSet of [bool, char, String, (i32, i32), (u32, u32), (usize, usize), [i32; 2]]);
     // Their order differs from machine to machine.
     let entities = value.downcast_ref::<BTreeSet<Entity>>()?;
-    tape.group(Group::Set, "", |tape| tape.0.extend(entities.iter().copied().map(Token::Entity)));
+    tape.group(Group::Set, "", |tape| {
+        tape.tokens.extend(entities.iter().copied().map(Token::Entity))
+    });
     Some(())
 }
 

@@ -3,24 +3,27 @@
 use std::any::type_name;
 
 use bevy::prelude::Entity;
+use retick_record::Tracked;
+use retick_record::math::access;
 use serde::de::value::Error;
 use serde::ser::{self, Serialize};
 
-use super::{Group, Open, Tape, Token, halves};
+use super::{Claim, Group, Open, Tape, Token, halves};
 
 type Done = Result<(), Error>;
 
 /// Adds `value` to `tape`, which an error leaves as it was.
 pub(crate) fn serialize<T: Serialize + ?Sized>(value: &T, tape: &mut Tape) -> Done {
-    let start = tape.0.len();
-    copy(value, tape).inspect_err(|_| tape.0.truncate(start))
+    let start = tape.tokens.len();
+    copy(value, tape).inspect_err(|_| tape.tokens.truncate(start))
 }
 
 fn copy<T: Serialize + ?Sized>(value: &T, tape: &mut Tape) -> Done {
     value.serialize(TokenSerializer(&mut *tape))?;
     // To serde an entity is a number like any other, and only its type tells it apart.
-    if type_name::<T>().trim_start_matches('&') == type_name::<Entity>()
-        && let Some(last) = tape.0.last_mut()
+    let name = type_name::<T>().trim_start_matches('&');
+    if (name == type_name::<Entity>() || name == type_name::<Tracked<Entity>>())
+        && let Some(last) = tape.tokens.last_mut()
         && let Token::U64(bits) = *last
         && let Some(entity) = Entity::try_from_bits(bits)
     {
@@ -63,6 +66,16 @@ impl<'a> TokenSerializer<'a> {
         let wrapper = self.open(group, name)?;
         copy(value, wrapper.tape)?;
         wrapper.close()
+    }
+
+    /// A tracked value has the tokens of a plain one.
+    fn claim<T: Serialize + ?Sized>(self, value: &T) -> Done {
+        let (tape, claim) = (self.0, access::claim_later());
+        let start = tape.tokens.len();
+        copy(value, tape)?;
+        let is_local = tape.tokens[start..].iter().any(Token::is_local);
+        claim(Claim { holder: tape.holder, is_local }.to_field());
+        Ok(())
     }
 }
 
@@ -124,7 +137,10 @@ impl<'a> ser::Serializer for TokenSerializer<'a> {
         name: &'static str,
         value: &T,
     ) -> Done {
-        self.wrap(Group::Newtype, name, value)
+        match name {
+            access::MARKER => self.claim(value),
+            _ => self.wrap(Group::Newtype, name, value),
+        }
     }
 
     fn serialize_unit_variant(self, of: &'static str, index: u32, name: &'static str) -> Done {
@@ -240,9 +256,25 @@ mod tests {
         fn is_set(value: &impl Serialize) -> bool {
             let mut tape = Tape::default();
             serialize(value, &mut tape).unwrap();
-            matches!(tape.0[0], Token::Group { group: Group::Set, .. })
+            matches!(tape.tokens[0], Token::Group { group: Group::Set, .. })
         }
         assert!(is_set(&HashSet::from([1_u8])));
         assert!(!is_set(&BTreeSet::from([1_u8])) && !is_set(&vec![HashSet::from([1_u8])]));
+    }
+
+    #[test]
+    fn a_tracked_value_has_the_tokens_of_a_plain_one_with_and_without_an_access() {
+        fn tokens(value: &impl Serialize) -> Vec<Token> {
+            let mut tape = Tape::default();
+            access::showing(access::Shown::Accessed, || serialize(value, &mut tape)).unwrap();
+            tape.tokens
+        }
+        let plain = tokens(&(7_u8, 1_u8));
+        let mut tracked = (Tracked::new(7_u8), Tracked::new(0_u8));
+        access::begin(access::next_epoch(), true);
+        *tracked.1 += 1;
+        assert_eq!(tokens(&tracked), plain);
+        let claimed = access::end(|log| log.iter().map(|it| it.field).collect::<Vec<_>>());
+        assert_eq!(claimed, [Claim { holder: 0, is_local: false }.to_field()]);
     }
 }

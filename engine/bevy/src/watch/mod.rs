@@ -3,7 +3,7 @@
 //! A change tick tells only of the last write. So each type is looked at after every system of the
 //! game that declares that it writes it, and before such a system if others may have written it
 //! since. A library's systems in a row get one look together, since a solver writes its bodies
-//! many times over.
+//! many times over. The copy after a game's system also claims its accesses to tracked values.
 
 mod column;
 mod copier;
@@ -16,7 +16,9 @@ mod unrestored;
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use retick_record::Tick;
+use retick_record::internal::record::Accesses;
+use retick_record::internal::replay::Remark;
+use retick_record::{Source, Tick};
 
 use crate::batch::{Batch, Call, Event, KindId, Section, Writer, WriterId};
 use crate::catalog::{Catalog, Role};
@@ -24,6 +26,7 @@ use crate::plan::StepPlan;
 use crate::reader::{Filter, Member, Sink};
 use crate::schedule::Moment;
 use crate::settings::Settings;
+use crate::value::Claim;
 use column::{Column, Pending, Scan};
 use copier::last_changed;
 use entities::{EntityChange, EntityTracker, NewEntity};
@@ -54,6 +57,7 @@ struct WatchedSystem {
     /// The lists that its queries meet.
     lists: Vec<usize>,
     has_run: bool,
+    accesses: Accesses,
 }
 
 impl Watch {
@@ -159,6 +163,7 @@ impl Watch {
             (self.hazards.writer(position), system.is_opaque, system.is_games);
         let party = if is_games { Pending::Game } else { Pending::Library };
         let writes = std::mem::take(&mut self.systems[position].writes);
+        let logs_accesses = is_games && !writes.is_empty();
         match moment {
             Moment::Before(_) => {
                 self.turns.system_begins(writer, world);
@@ -169,6 +174,9 @@ impl Watch {
                         Pending::Library if !is_games => {}
                         _ => self.scan(world, kind, Scan::Changed),
                     }
+                }
+                if logs_accesses {
+                    Accesses::begin_system();
                 }
             }
             Moment::After(_) => {
@@ -183,10 +191,14 @@ impl Watch {
                     (column.pending, column.last_writer) = (party, Some(self.turns.latest(None)));
                     if is_games {
                         let lists = std::mem::take(&mut self.systems[position].lists);
-                        self.scan(world, kind, Scan::ChangedIn(&lists));
+                        self.sink.out.tape.holder = kind.0;
+                        Accesses::within(|| self.scan(world, kind, Scan::ChangedIn(&lists)));
                         self.systems[position].lists = lists;
                         self.adopt_strays(world, kind, position);
                     }
+                }
+                if logs_accesses {
+                    self.report_accesses(position);
                 }
                 if is_opaque {
                     self.after_any_change(world, party);
@@ -198,6 +210,20 @@ impl Watch {
             }
         }
         self.systems[position].writes = writes;
+    }
+
+    /// Tells of the accesses that the system at `position` has just made to rollback state.
+    fn report_accesses(&mut self, position: usize) {
+        let (catalog, name) = (&self.catalog, self.hazards.plan.systems[position].name.as_deref());
+        let describe = |field: u64| {
+            let Claim { holder, is_local } = Claim::of_field(field);
+            let kind = &catalog[KindId(holder)];
+            let source = Source::new(kind.path()).remark(Remark::Access, Accesses::OF_SYSTEM);
+            let source = name.into_iter().fold(source, Source::label);
+            (kind.role == Role::Restored).then_some((source, !is_local))
+        };
+        let accessed = self.systems[position].accesses.take_of_system(&describe);
+        self.sink.out.events.extend(accessed.map(Event::Accessed));
     }
 
     fn after_any_change(&mut self, world: &mut World, party: Pending) {

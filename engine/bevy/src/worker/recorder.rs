@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bevy::log::error;
 use bevy::platform::collections::HashSet;
+use retick_record::internal::record::Accessed;
 use retick_record::internal::replay::Remark;
 use retick_record::{Hints, Input, Path, Recorder, Recording, Source, Tick};
 
@@ -59,6 +60,8 @@ pub(super) struct Worker {
     notes: Vec<Source>,
     /// Those of the next step.
     inputs: Vec<Input<Vec<Token>>>,
+    /// Those of the running step's systems.
+    accesses: Vec<Accessed>,
     /// Whether the mirror has changed since the recorder saw it.
     is_changed: bool,
     sync_test: Option<SyncTestMonitor>,
@@ -83,6 +86,7 @@ impl Worker {
             recorder: None,
             notes: unseen.chain(unrestored).collect(),
             inputs: Vec::new(),
+            accesses: Vec::new(),
             is_changed: false,
             sync_test: job.is_sync_test.then(SyncTestMonitor::default),
             job,
@@ -91,7 +95,7 @@ impl Worker {
 
     /// Empties `batch`.
     pub(super) fn take(&mut self, batch: &mut Batch) {
-        let (mut values, mut slots) = (&batch.tape.0[..], batch.slots.drain(..));
+        let (mut values, mut slots) = (&batch.tape.tokens[..], batch.slots.drain(..));
         let mut value = || split_value(&mut values).unwrap_or(&[Token::Unit]);
         for event in batch.events.drain(..) {
             match event {
@@ -128,6 +132,7 @@ impl Worker {
                 }
                 Event::Unrestored(it) => self.sources.add_cache(*it),
                 Event::Order(writer, order) => self.sources.set_order(writer, order),
+                Event::Accessed(accessed) => self.accesses.push(accessed),
                 Event::Input(Input::Known(())) => self.inputs.push(Input::Known(value().into())),
                 Event::Input(Input::Guessed(())) => {
                     self.inputs.push(Input::Guessed(value().into()))
@@ -137,7 +142,7 @@ impl Worker {
                 Event::Call(call) => self.call(call),
             }
         }
-        batch.tape.0.clear();
+        batch.tape.tokens.clear();
     }
 
     fn set(&mut self, slot: Slot, kind: KindId, tokens: &[Token], stamp: Stamp) {
@@ -208,6 +213,7 @@ impl Worker {
         let Self { recorder: Some(recorder), mirror, sources, inputs, is_changed, job, .. } = self
         else {
             self.inputs.clear();
+            self.accesses.clear();
             self.notes.clear();
             self.races.end_step();
             return self.sources.discard();
@@ -238,6 +244,10 @@ impl Worker {
             Call::End => {
                 let tick = recorder.tick();
                 sources.tell_step(tick, recorder);
+                // Last, so that they take the place of no system's write if there are too many.
+                for access in self.accesses.drain(..).flat_map(Accessed::into_writes) {
+                    recorder.wrote(&access.source, access.values, access.order);
+                }
                 recorder.end(mirror);
                 *is_changed = false;
                 self.races.end_step();

@@ -175,7 +175,11 @@ fn a_message_that_is_read_a_tick_after_it_was_written() {
 #[derive(Component)]
 struct Highlighted;
 
-fn highlight_own(machine: Res<Machine>, heroes: Query<(Entity, &Hero)>, mut commands: Commands) {
+pub(super) fn highlight_own(
+    machine: Res<Machine>,
+    heroes: Query<(Entity, &Hero)>,
+    mut commands: Commands,
+) {
     for (entity, _) in heroes.iter().filter(|(_, hero)| hero.0 == machine.0) {
         commands.entity(entity).insert(Highlighted);
     }

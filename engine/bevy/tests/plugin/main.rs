@@ -5,6 +5,7 @@ mod evidence;
 mod libraries;
 mod nested;
 mod sessions;
+mod tracked;
 mod types;
 mod unseen;
 #[path = "../../examples/two_peers/wire.rs"]
