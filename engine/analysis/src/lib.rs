@@ -81,6 +81,7 @@ pub use index::shot_story::{ShotStory, Witness};
 pub use index::sight::Sight;
 pub use index::tick_order::chunks_to_read;
 pub use index::track::Track;
+pub use judge::untouched::POSITION_NAMES;
 pub use pack::{Keep, Pack};
 #[cfg(not(target_family = "wasm"))]
 pub use progress::progress;

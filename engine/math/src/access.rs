@@ -40,6 +40,8 @@ pub struct Access {
     pub left: u32,
     /// What the value has been [claimed](claim) for, or 0.
     pub field: u64,
+    /// Whether it was made outside the step or on another thread, so that its place in the order is not known.
+    pub is_outside: bool,
     previous: u32,
 }
 
@@ -102,7 +104,7 @@ impl Trail {
                 let previous = self.end_chain(log, found);
                 *self = Self { site: Some(site), epoch, position: log.len() as u32 };
                 let left = if found == DRAW { DRAW } else { UNKNOWN };
-                log.push(Access { site, found, left, field: 0, previous });
+                log.push(Access { site, found, left, field: 0, is_outside: false, previous });
             }
         });
     }
@@ -123,7 +125,14 @@ impl Trail {
             last.left = left;
             return self.position;
         }
-        log.push(Access { site, found: UNKNOWN, left, field: 0, previous: NOWHERE });
+        log.push(Access {
+            site,
+            found: UNKNOWN,
+            left,
+            field: 0,
+            is_outside: true,
+            previous: NOWHERE,
+        });
         log.len() as u32 - 1
     }
 
@@ -149,14 +158,22 @@ impl Trail {
 
 /// The value inside the [`MARKER`] that has just come is `field`, which is not 0.
 pub fn claim(field: u64) {
-    let Some((trail, digest)) = OFFERED.take() else { return };
-    LOG.with_borrow_mut(|log| {
-        let mut position = trail.end_chain(log, digest);
-        // Clones share the start of a chain.
-        while let Some(access) = log.get_mut(position as usize).filter(|it| it.field != field) {
-            (access.field, position) = (field, access.previous);
-        }
-    });
+    claim_later()(field);
+}
+
+/// The same for a serialiser that knows the field only once it has been through the value.
+pub fn claim_later() -> impl FnOnce(u64) {
+    let offered = OFFERED.take();
+    move |field: u64| {
+        let Some((trail, digest)) = offered else { return };
+        LOG.with_borrow_mut(|log| {
+            let mut position = trail.end_chain(log, digest);
+            // Clones share the start of a chain.
+            while let Some(access) = log.get_mut(position as usize).filter(|it| it.field != field) {
+                (access.field, position) = (field, access.previous);
+            }
+        });
+    }
 }
 
 /// Begins an epoch, and gives it.

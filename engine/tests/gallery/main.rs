@@ -115,6 +115,7 @@ mod panics {
 mod prediction {
     mod missing_touch;
     mod server_only_rule;
+    mod tracked_health;
 }
 
 /// The bug lies in what only the server simulates, so it takes `diagnose` and the game's code.

@@ -13,6 +13,8 @@ const OTHER_ORDER: u8 = 2;
 const BETWEEN_STEPS: u8 = 3;
 const IN_A_LARGE_VALUE: u8 = 4;
 const REPLACED: u8 = 5;
+const DROPPED: u8 = 6;
+const ON_OTHER_LINES: u8 = 7;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Town<const BUG: u8> {
@@ -69,6 +71,18 @@ impl<const BUG: u8> Game for Town<BUG> {
             self.dice = Rng::new(9);
         }
         self.dice.next_u64();
+        if strikes(DROPPED) {
+            self.houses.pop();
+        }
+        // As in two builds, of which one has its lines elsewhere and an access more.
+        if strikes(ON_OTHER_LINES) {
+            *self.houses[0].gold += 3;
+            *self.houses[0].gold += 5;
+            *self.houses[0].gold += 7;
+        } else if BUG == ON_OTHER_LINES {
+            *self.houses[0].gold += 3;
+            *self.houses[0].gold += 5;
+        }
     }
 
     fn draw(&mut self, on: &mut Machine) {
@@ -114,4 +128,12 @@ fn what_the_accesses_do_not_show_gets_no_line() {
     let replaced = case::<REPLACED>();
     replaced.is(Kind::Step, 120, "dice.state").says("replaced as a whole");
     assert_eq!([large, replaced].map(|case| case.desync().trace.place()), [None, None]);
+}
+
+#[test]
+fn a_dropped_item_and_shifted_lines_each_say_why_they_have_no_line() {
+    let (dropped, shifted) = (case::<DROPPED>(), case::<ON_OTHER_LINES>());
+    dropped.says("Track the list or map that holds it").never_says("replaced as a whole");
+    shifted.says("as after an edit").never_says("replaced as a whole");
+    assert_eq!([dropped, shifted].map(|case| case.desync().trace.place()), [None, None]);
 }

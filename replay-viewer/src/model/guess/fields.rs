@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use retick::internal::analysis::POSITION_NAMES;
 use retick::internal::schema::{Path, Value, ValueRef};
 
 use super::markers;
@@ -13,8 +14,6 @@ const MAX_MARKED_ITEMS: usize = 2000;
 const MAX_FIELDS: usize = 200;
 const MAX_DEPTH: usize = 4;
 
-const POSITIONS: [&str; 9] =
-    ["position", "translation", "pos", "location", "loc", "center", "centre", "origin", "coords"];
 /// Vectors that are no places, or not the item's own.
 const NOT_POSITIONS: [&str; 24] = [
     "vel", "speed", "acc", "force", "dir", "size", "scale", "extent", "rot", "stick", "pad",
@@ -105,12 +104,12 @@ fn likelihood(first: &Leaf, is_list: bool) -> Option<u8> {
     let name = if prefix.is_empty() { holder } else { prefix };
     let is_own = first.path.parent().is_some_and(|parent| parent == Path::default());
     let is_other = NOT_POSITIONS.iter().any(|other| name.contains(other));
-    match POSITIONS.iter().position(|known| name == *known) {
+    match POSITION_NAMES.iter().position(|known| name == *known) {
         _ if is_array && !(2..=3).contains(count) => None,
         Some(rank) => Some(30 - rank as u8),
         None if is_own && prefix.is_empty() && (is_list || !is_array && !is_other) => Some(15),
         None if is_other || !is_list => None,
-        None if POSITIONS.iter().any(|known| name.contains(known)) => Some(10),
+        None if POSITION_NAMES.iter().any(|known| name.contains(known)) => Some(10),
         None => prefix.is_empty().then_some(if is_array { 1 } else { 5 }),
     }
 }
