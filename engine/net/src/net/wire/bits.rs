@@ -12,14 +12,27 @@ pub(super) type Read<T> = Result<T, Rejected>;
 /// The length that five bits cannot give by themselves.
 const LONG: u64 = 31;
 
-/// Codes the length of a field's first number, in either direction: in 5 bits, or 11 from [`LONG`] on.
-/// `bits` writes or reads so many bits, and gives what the stream holds.
-pub(super) fn code_first_length(
-    length: u64,
+/// Codes a number above 0, in either direction: its length in bits, then its bits below the leading one.
+///
+/// A field's first length takes 5 bits, or 11 from [`LONG`] on. A later one goes as its difference from
+/// the `usual` one. `bits` writes or reads so many bits, and gives what the stream holds.
+pub(super) fn code_miss(
+    miss: u64,
+    usual: &mut Option<u32>,
     mut bits: impl FnMut(u32, u64) -> Option<u64>,
 ) -> Option<u64> {
-    let short = bits(5, length.min(LONG))?;
-    Some(short + bits(if short < LONG { 0 } else { 6 }, length.saturating_sub(LONG))?)
+    let length = u64::from(bit_length(miss));
+    let length = if let Some(usual) = *usual {
+        let step = zigzag(length as i64 - i64::from(usual));
+        let pairs = (0..64_u64).find(|&pairs| bits(1, (pairs == step / 2).into()) != Some(0))?;
+        i64::from(usual) + unzigzag(2 * pairs + bits(1, step % 2)?)
+    } else {
+        let short = bits(5, length.min(LONG))?;
+        (short + bits(if short < LONG { 0 } else { 6 }, length.saturating_sub(LONG))?) as i64
+    };
+    let length = u32::try_from(length).ok().filter(|length| (1..=64).contains(length))?;
+    *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
+    Some(1_u64 << (length - 1) | bits(length - 1, miss)?)
 }
 
 /// The wire's codes, on a [`BitPacker`].
@@ -29,9 +42,8 @@ pub(super) trait WriteCodes {
     fn small(&mut self, value: u64);
     /// The length as a small number.
     fn large(&mut self, value: u64);
-    /// The length as its difference from `usual`, which then becomes it. While
-    /// that is 0, all lengths up to 30 cost the same.
-    fn like(&mut self, value: u64, usual: &mut u8);
+    /// A number above 0, by [`code_miss`].
+    fn miss(&mut self, value: u64, usual: &mut Option<u32>);
     /// Ends a range code and writes it, with no padding and no length.
     fn range_code(&mut self, encoder: Encoder);
 }
@@ -52,18 +64,11 @@ impl WriteCodes for BitPacker {
         self.put(value, bit_length(value).saturating_sub(1));
     }
 
-    fn like(&mut self, value: u64, usual: &mut u8) {
-        let length = bit_length(value);
-        if *usual == 0 {
-            code_first_length(length.into(), |count, part| {
-                self.put(part, count);
-                Some(part)
-            });
-        } else {
-            self.small(zigzag(i64::from(length) - i64::from(*usual)));
-        }
-        self.put(value, length.saturating_sub(1));
-        *usual = length as u8;
+    fn miss(&mut self, value: u64, usual: &mut Option<u32>) {
+        code_miss(value, usual, |count, part| {
+            self.put(part, count);
+            Some(part)
+        });
     }
 
     fn range_code(&mut self, encoder: Encoder) {
@@ -111,13 +116,8 @@ impl<'a> BitReader<'a> {
         narrow(self.of_length(length)?)
     }
 
-    pub(super) fn like(&mut self, usual: &mut u8) -> Read<u64> {
-        *usual = if *usual == 0 {
-            code_first_length(0, |count, _| self.0.take(count)).ok_or(Rejected::Malformed)? as u8
-        } else {
-            narrow(unzigzag(self.small()?).saturating_add((*usual).into()))?
-        };
-        self.of_length((*usual).into())
+    pub(super) fn miss(&mut self, usual: &mut Option<u32>) -> Option<u64> {
+        code_miss(0, usual, |count, _| self.0.take(count))
     }
 
     /// All that is left, as the bytes of a range code. Only decoding that shows where it ends.
@@ -154,16 +154,17 @@ mod tests {
     #[test]
     fn numbers_of_every_length_come_back() {
         let values = || (0..64).flat_map(|shift| [(1 << shift) - 1, 1 << shift, u64::MAX >> shift]);
-        let (mut writer, mut usual) = (BitPacker::default(), 0);
+        let (mut writer, mut usual) = (BitPacker::default(), None);
         for value in values() {
             writer.small(value);
             writer.large(value);
-            writer.like(value, &mut usual);
+            writer.miss(value.max(1), &mut usual);
         }
         let bytes = writer.finish();
-        let (mut reader, mut usual) = (BitReader::new(&bytes), 0);
+        let (mut reader, mut usual) = (BitReader::new(&bytes), None);
         for value in values() {
-            assert_eq!([reader.small(), reader.large(), reader.like(&mut usual)], [Ok(value); 3]);
+            assert_eq!([reader.small(), reader.large()], [Ok(value); 2]);
+            assert_eq!(reader.miss(&mut usual), Some(value.max(1)));
         }
         assert_eq!(reader.finish(), Ok(()));
     }

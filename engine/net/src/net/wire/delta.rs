@@ -9,9 +9,9 @@
 //! still do, and neither side looks at those again.
 
 use super::baseline::{Baseline, Guess, Guesses, History};
-use super::bits::{BitReader, Read, WriteCodes, code_first_length};
+use super::bits::{BitReader, Read, WriteCodes, code_miss};
 use super::{Rejected, runs};
-use crate::bits::{BitPacker, bit_length, unzigzag, zigzag};
+use crate::bits::{BitPacker, unzigzag, zigzag};
 use crate::range::{Coder, Decoder, Encoder, Odds};
 use crate::schema::{Flat, Schema, Walker, Word, WordRun};
 
@@ -117,7 +117,8 @@ impl DeltaModel {
         }
         let from = chosen.unwrap_or(guess.expected);
         let usual = &mut lengths[is_new * (1 + usize::from(chosen.is_some()))];
-        Some(from.wrapping_add(unzigzag(code_miss(coder, usual, miss(from))?)))
+        let coded = code_miss(miss(from), usual, |count, part| Some(coder.bits(count, part)))?;
+        Some(from.wrapping_add(unzigzag(coded)))
     }
 
     /// Codes how many of the next `words` are those of `still`.
@@ -131,24 +132,10 @@ impl DeltaModel {
             return Some(still.len());
         }
         let count = still.iter().zip(words).take_while(|(old, new)| old == new).count();
-        let count = code_miss(coder, &mut self.unchanged_length, count as u64 + 1)? - 1;
+        let bits = |count, part| Some(coder.bits(count, part));
+        let count = code_miss(count as u64 + 1, &mut self.unchanged_length, bits)? - 1;
         usize::try_from(count).ok().filter(|&count| count < still.len())
     }
-}
-
-/// A number above 0: its length in bits, near the usual one, then its bits below the leading one.
-fn code_miss(coder: &mut impl Coder, usual: &mut Option<u32>, miss: u64) -> Option<u64> {
-    let length = u64::from(bit_length(miss));
-    let length = if let Some(usual) = *usual {
-        let step = zigzag(length as i64 - i64::from(usual));
-        let pairs = (0..64_u64).find(|&pairs| coder.bits(1, (pairs == step / 2).into()) == 1)?;
-        i64::from(usual) + unzigzag(2 * pairs + coder.bits(1, step))
-    } else {
-        code_first_length(length, |count, part| Some(coder.bits(count, part)))? as i64
-    };
-    let length = u32::try_from(length).ok().filter(|length| (1..=64).contains(length))?;
-    *usual = Some((usual.unwrap_or(length) + length).div_ceil(2));
-    Some(1_u64 << (length - 1) | coder.bits(length - 1, miss))
 }
 
 /// Takes a value through the code, in either direction.

@@ -51,7 +51,7 @@ impl InputPacket {
         out.small(self.events_since.map_or(0, |since| self.snapshot.since(since)).into());
         out.large(zigzag(self.obeyed.into()));
 
-        let (nothing, mut usual) = (SampledInput::default(), vec![0; schema.field_count()]);
+        let (nothing, mut usual) = (SampledInput::default(), vec![None; schema.field_count()]);
         let mut previous = base.map_or(&nothing, |(_, base)| base);
         for sampled in &self.inputs {
             let mut words = sampled.input.words().iter();
@@ -62,7 +62,7 @@ impl InputPacket {
                 let change = if kind.is_angle() { (change as i16).into() } else { change };
                 out.bit(if kind.is_bool() { word != 0 } else { change != 0 });
                 if !kind.is_bool() && change != 0 {
-                    out.like(zigzag(change), &mut usual[kind.field]);
+                    out.miss(zigzag(change), &mut usual[kind.field]);
                 }
                 Some(word)
             });
@@ -93,7 +93,7 @@ impl InputPacket {
         let events_since = Some(bits.small::<u32>()?).filter(|&n| n > 0).map(|n| snapshot - n);
         let obeyed = narrow(unzigzag(bits.large()?))?;
 
-        let (mut inputs, mut usual) = (Vec::new(), vec![0; schema.field_count()]);
+        let (mut inputs, mut usual) = (Vec::new(), vec![None; schema.field_count()]);
         for _ in 0..=earlier {
             let mut words = Vec::with_capacity(previous.input.words().len());
             let walked = schema.walk(|kind| {
@@ -101,7 +101,7 @@ impl InputPacket {
                 let word = match bits.bit().ok()? {
                     bit if kind.is_bool() => bit.into(),
                     false => old,
-                    true => old.wrapping_add(unzigzag(bits.like(&mut usual[kind.field]).ok()?)),
+                    true => old.wrapping_add(unzigzag(bits.miss(&mut usual[kind.field])?)),
                 };
                 Some(*words.push_mut(if kind.is_angle() { word & 0xffff } else { word }))
             });
