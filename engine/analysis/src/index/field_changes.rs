@@ -5,8 +5,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::finals::TickRecords;
 use super::route::Route;
-use super::tick_order::{TickReader, TickRecords};
+use super::tick_order::TickReader;
 use crate::replay::{
     Change, ChangeKind, Outcome, Peer, ReplayError, Timeline, Version, VersionId, Written,
 };
