@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::run::Run;
+use super::sequence::odd_ones;
 use crate::prose;
 use crate::replay::{Change, ChangeKind, Hazard, Remark, Source, Written};
 use crate::report::{Author, Clue, Desync, Located, Part, Place};
@@ -27,9 +28,12 @@ fn changes(run: &Run) -> impl DoubleEndedIterator<Item = &Written> {
 }
 
 /// Two builds may have one write on other lines, so those do not count.
+fn identity(written: &Written) -> (Option<&str>, &Path) {
+    (written.source.0.label.as_deref(), &written.source.0.fields)
+}
+
 fn is_same_source(one: &Written, other: &Written) -> bool {
-    let [one, other] = [one, other].map(|written| &written.source.0);
-    (&one.label, &one.fields) == (&other.label, &other.fields)
+    identity(one) == identity(other)
 }
 
 fn covers(source: &Source, field: &Located) -> bool {
@@ -61,16 +65,20 @@ impl Lead {
         let is_equal =
             |(a, b): &(&&Written, &&Written)| is_same_source(a, b) && a.values == b.values;
         let equal = one.iter().zip(&other).take_while(is_equal).count();
-        let is_among = |written, all: &[&Written]| all.iter().any(|w| is_same_source(w, written));
         let (first, counterpart) = match (one.get(equal), other.get(equal)) {
             _ if equal == Written::MAX => return None,
             (Some(a), Some(b)) if is_same_source(a, b) => (a, Some(b)),
-            // What a run comes to later is not where they parted.
-            (Some(a), Some(b)) if is_among(a, &other[equal..]) => (b, None),
-            (Some(a), Some(b)) if is_among(b, &one[equal..]) => (a, None),
-            (Some(a), Some(b)) if is_concerned(b) && !is_concerned(a) => (b, Some(a)),
-            (Some(a), b) => (a, b),
-            (None, b) => (b?, None),
+            (Some(a), Some(b)) => {
+                let sequences = [&one, &other]
+                    .map(|run| Vec::from_iter(run.iter().map(|it| (identity(it), 1))));
+                match odd_ones([&sequences[0], &sequences[1]], [equal; 2]) {
+                    [true, false] => (a, None),
+                    [false, true] => (b, None),
+                    _ if is_concerned(b) && !is_concerned(a) => (b, Some(a)),
+                    _ => (a, Some(b)),
+                }
+            }
+            (a, b) => (a.or(b)?, None),
         };
         // A write that only one run made may have a sibling that tells of the other run.
         let label = &first.source.0.label;
