@@ -143,13 +143,15 @@ fn answer(code: &Code, folder: &Path) -> Result<Vec<Answer>, Box<dyn std::error:
     let (replay, watchpoints, mut answers) =
         (Replay::open_all(files)?, Watchpoints::new(folder), Vec::new());
     for order in orders {
-        let run = |experiment: &Experiment<'_>, mut state: Live| -> Result<Answer, SchemaError> {
+        let mut run = |experiment: &Experiment<'_>, mut state: Live| -> Result<Ran, SchemaError> {
             let armed =
                 order.target.as_ref().and_then(|field| watchpoints.arm(experiment, &state, field));
             *last_panic() = None;
             let ran = experiment.run(&mut state);
             let watchpoint = armed.map(|armed| watchpoints.disarm(experiment, &state, armed));
-            Ok(Answer { order: order.clone(), ran: ran?, panic: last_panic().take(), watchpoint })
+            let (ran, panic) = (ran?, last_panic().take());
+            answers.push(Answer { order: order.clone(), ran: ran.clone(), panic, watchpoint });
+            Ok(ran)
         };
         let gone = "a machine's file is gone";
         let own = replay.timeline(order.step.peer).ok_or(gone)?.header();
@@ -157,17 +159,8 @@ fn answer(code: &Code, folder: &Path) -> Result<Vec<Answer>, Box<dyn std::error:
         Approach::new(code, &replay, order.step).ok_or(gone)?.under(&header).go(
             order.way,
             |experiment, state, _| {
-                let first = answers.len();
-                answers.push(run(experiment, state)?);
-                let differs = |a: &Answer, b: &Answer| {
-                    a.ran.contrast(&b.ran, experiment.game.schemas()).is_some()
-                };
-                while answers.len() - first < order.runs
-                    && !differs(&answers[first], &answers[answers.len() - 1])
-                {
-                    answers.push(run(experiment, experiment.loaded()?)?);
-                }
-                Ok(())
+                let first = run(experiment, state)?;
+                experiment.repeat(&first, 1..order.runs, |start| run(experiment, start)).map(drop)
             },
         )?;
     }

@@ -182,13 +182,9 @@ impl<'a> Inquiry<'a> {
         let ((tries, patience), began) = (LAST_TRIES, Instant::now());
         let found = self.approach(step).go(Way::Loaded, |experiment, mut start, _| {
             let first = experiment.run(&mut start)?;
-            for _ in (0..tries).take_while(|_| began.elapsed() < patience) {
-                let contrast = first.contrast(&experiment.run_loaded()?, experiment.game.schemas());
-                if contrast.is_some() {
-                    return Ok(contrast);
-                }
-            }
-            Ok(None)
+            let tries = (0..tries).take_while(|_| began.elapsed() < patience);
+            let other = experiment.repeat(&first, tries, |mut start| experiment.run(&mut start))?;
+            Ok(other.map(|(_, contrast)| contrast))
         });
         Ok(found?.flatten())
     }

@@ -3,7 +3,7 @@
 use super::results::Ran;
 use crate::record::{Accesses, Live, Stepper, unless_panicked};
 use crate::replay::{Version, Written};
-use crate::report::Mismatch;
+use crate::report::{Contrast, Mismatch};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Checkpoint, CheckpointDetail, collect_checkpoints, take_checkpoints};
 
@@ -53,17 +53,34 @@ impl Experiment<'_> {
         self.run(&mut self.loaded()?)
     }
 
-    /// Runs it from its loaded start until it gives something else than `first`, or has often
-    /// enough not. Gives that run, and what it passed.
-    pub(crate) fn find_other(&self, first: &Ran) -> Result<Option<(Ran, Passed)>, SchemaError> {
-        // A step that panics is told as that, and would only fill the terminal.
-        for _ in (1..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_))) {
-            let (again, passed) = self.run_noting(&mut self.loaded()?)?;
-            if first.contrast(&again, self.game.schemas()).is_some() {
-                return Ok(Some((again, passed)));
+    /// Has `run` run it from its loaded start, once for each of `tries`, until it gives something else
+    /// than `first`. Gives that run, and where the two differ.
+    pub(crate) fn repeat(
+        &self,
+        first: &Ran,
+        tries: impl Iterator<Item = usize>,
+        mut run: impl FnMut(Live) -> Result<Ran, SchemaError>,
+    ) -> Result<Option<(Ran, Contrast)>, SchemaError> {
+        for _ in tries {
+            let again = run(self.loaded()?)?;
+            if let Some(contrast) = first.contrast(&again, self.game.schemas()) {
+                return Ok(Some((again, contrast)));
             }
         }
         Ok(None)
+    }
+
+    /// [Repeats](Self::repeat) it the usual number of times. Gives the other run, and what it passed.
+    pub(crate) fn find_other(&self, first: &Ran) -> Result<Option<(Ran, Passed)>, SchemaError> {
+        // A step that panics is told as that, and would only fill the terminal.
+        let tries = (1..REPEATS).filter(|_| !matches!(first, Ran::Panicked(_)));
+        let mut last = None;
+        let other = self.repeat(first, tries, |mut start| {
+            let (ran, passed) = self.run_noting(&mut start)?;
+            last = Some(passed);
+            Ok(ran)
+        })?;
+        Ok(other.map(|(ran, _)| ran).zip(last))
     }
 
     /// As [`run`](Self::run), with what it passes.
