@@ -8,12 +8,13 @@ use std::ops::ControlFlow;
 
 use super::child::Launcher;
 use crate::experiment::error::VerifyError;
+use crate::experiment::play_on::PlayedOn;
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::experiment::verifier::Verifier;
 use crate::prose;
 use crate::record::{Code, Live};
-use crate::replay::{Header, Mode, Replay, Timeline, Version, VersionId};
+use crate::replay::{Header, Mode, Replay, Timeline, Version};
 use crate::report::{Flaw, Retry, StepId};
 use crate::schema::{Flat, SchemaError};
 use crate::sim::{Scope, Tick};
@@ -69,24 +70,21 @@ impl Guard<'_> {
         seen: &mut BTreeMap<Tick, Vec<Seen<'a>>>,
     ) -> Result<Option<(StepId, Flaw)>, VerifyError> {
         let (header, mut fault) = (timeline.header(), None);
-        let mut live = None::<(VersionId, Live)>;
+        let mut played = PlayedOn::default();
         let verifier = Verifier::with_header(self.code, timeline, header)?;
         verifier.walk(&mut |experiment, mut state| {
             let (version, step) = (experiment.version, StepId::of(header.peer, experiment.version));
             let counts = self.only.is_none_or(|only| only == version.tick);
             let ran = experiment.run(&mut state)?;
             let mut found = if counts { repeat(experiment, &ran)? } else { None };
-            let parent = live.take().filter(|(id, _)| Some(*id) == version.parent);
-            let own = parent
-                .map(|(_, own)| own)
-                .or_else(|| (version.tick == Tick(1)).then(|| experiment.game.start())?);
+            let own = played.take_start(experiment);
             if let Some(own) =
                 own.filter(|_| version.scope == Scope::All && version.changes.is_empty())
             {
                 let (own, unsaved) = play_on(experiment, own)?;
                 (state, found) = (own, found.or(unsaved.filter(|_| counts)));
             }
-            live = Some((version.id, state));
+            played.keep(experiment, state);
             if counts {
                 let (version, start) = (version.clone(), experiment.start.clone());
                 let run = Seen { step, header, version, start, ran };

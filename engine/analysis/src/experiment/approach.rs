@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use super::error::VerifyError;
+use super::play_on::PlayedOn;
 use super::step::Experiment;
 use super::verifier::{KEPT_SECONDS, Verifier};
 use crate::record::{Code, Live};
@@ -52,7 +53,7 @@ impl<'a> Approach<'a> {
         let chunks = |from: Tick| self.timeline.chunks_within(from..=self.step.tick);
         let start = chunks(from).next().unwrap_or(0);
         let end = chunks(self.step.tick).last().map_or(0, |last| last + 1);
-        let (mut live, mut lineage, mut answer) = (None, Lineage::Shorter, None);
+        let (mut played, mut lineage, mut answer) = (PlayedOn::default(), Lineage::Shorter, None);
         let verifier = Verifier::with_header(self.code, self.timeline, self.header)?;
         verifier.walk_chunks(start..end, &mut |experiment, mut state| {
             let (game, id) = (experiment.game, experiment.version.id);
@@ -62,7 +63,7 @@ impl<'a> Approach<'a> {
                     game.save(state)
                         .is_ok_and(|saved| game.schemas()[0].agree(&saved, &experiment.start))
                 };
-                let own = if is_first { game.start() } else { live.take() };
+                let own = played.take_start(experiment);
                 (state, lineage) = match (own.filter(is_start), is_first) {
                     (Some(own), true) => (own, Lineage::Whole),
                     (Some(own), false) => (own, lineage),
@@ -76,7 +77,7 @@ impl<'a> Approach<'a> {
             }
             if way == Way::InOrder || ancestors.contains(&id) {
                 experiment.run(&mut state)?;
-                live = Some(state);
+                played.keep(experiment, state);
             }
             Ok(ControlFlow::Continue(()))
         })?;

@@ -7,6 +7,7 @@
 
 pub(crate) mod approach;
 pub(crate) mod error;
+pub(crate) mod play_on;
 pub(crate) mod results;
 pub(crate) mod step;
 pub(crate) mod verifier;
