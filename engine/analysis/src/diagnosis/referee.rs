@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::experiment::results::Ran;
+use crate::experiment::step::Experiment;
 use crate::experiment::verifier::{SERVER_KEPT_SECONDS, rebuild};
 use crate::index::track::Track;
 use crate::judge::prediction::StepPair;
@@ -255,11 +257,12 @@ fn gives(
         }
         scope => scope.clone(),
     };
-    let run = || game.rerun(&start, pair.client.tick, &commands(pair, given), &scope).ok();
-    // A mixture of two machines' states may well break what the step relies on.
-    let states = unless_panicked(run).ok().flatten().zip(result);
-    states
-        .is_some_and(|(own, result)| schema.differing(result, &own, &pair.client.scope).is_empty())
+    let version = &Version { scope, ..Version::new(pair.client.tick, commands(pair, given)) };
+    let experiment = Experiment { game, version, start };
+    // A mixture of two machines' states may well break what even a load relies on.
+    let ran = unless_panicked(|| experiment.run_loaded()).ok().and_then(Result::ok);
+    let states = ran.as_ref().and_then(Ran::state).zip(result);
+    states.is_some_and(|(own, result)| schema.differing(result, own, &pair.client.scope).is_empty())
 }
 
 fn commands(pair: &StepPair<'_>, given: &[Premise]) -> Commands<Flat> {

@@ -2,8 +2,7 @@
 //!
 //! A `Verifier` walks through a timeline and offers each step as an `Experiment`, and an `Approach`
 //! leads it to a single one. `verify`, golden tests, `check_determinism` and `diagnose` all run
-//! steps so. Only the search for a correction's cause does not: it mixes two machines' starts, and so
-//! has no recorded step to offer.
+//! steps so.
 
 pub(crate) mod approach;
 pub(crate) mod error;
