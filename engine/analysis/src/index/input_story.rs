@@ -1,6 +1,7 @@
 //! One input's way from the player to a tick.
 
 use super::Index;
+use super::arrivals::Arrivals;
 use super::track::Track;
 use crate::replay::{Chunk, Mode, Peer, Queues, ReplayError, Version};
 use crate::report::{InputFate, InputStory};
@@ -136,9 +137,9 @@ fn arrival(
     let all = server.records(ticks, |chunk| &chunk.queues, |_| true)?;
     let own = |it: Queues| Some((it.tick, it.players.into_iter().find(|it| it.player == player)?));
     let queues: Vec<_> = all.into_iter().filter_map(own).collect();
-    let straggled = queues.iter().find(|(_, queue)| queue.stragglers.contains(&seq));
-    let in_order = || queues.array_windows().find(|[a, b]| a.1.newest < seq && seq <= b.1.newest);
-    Ok(straggled
-        .or_else(|| in_order().map(|[_, after]| after))
-        .map(|(tick, queue)| (*tick, queue.depth)))
+    let mut arrivals = Arrivals::default();
+    queues.iter().for_each(|(tick, queue)| arrivals.add(*tick, queue));
+    let arrived = arrivals.of(seq);
+    let then = queues.iter().find(|(tick, _)| Some(*tick) == arrived);
+    Ok(then.map(|(tick, queue)| (*tick, queue.depth)))
 }

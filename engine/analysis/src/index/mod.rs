@@ -3,6 +3,7 @@
 //! Each query reads a few chunks, through one cache. Those that follow a field through many ticks
 //! stream past it.
 
+pub(crate) mod arrivals;
 pub(crate) mod attempts;
 pub(crate) mod cache;
 pub(crate) mod change_search;
