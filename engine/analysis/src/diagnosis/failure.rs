@@ -84,7 +84,7 @@ impl Failure {
                 let then = Passed { checkpoints, accesses: outcome.writes.clone() };
                 parting(
                     schemas[0],
-                    [peer.to_string(), "this build".to_owned()],
+                    [peer.to_string(), prose::THIS_BUILD.to_owned()],
                     [&then, &here],
                     &fields,
                 )

@@ -120,7 +120,7 @@ impl Plan {
         };
         for (side, run) in runs.iter_mut().take(2).enumerate() {
             run.name = match self {
-                Self::Alone(..) => "in this build".to_owned(),
+                Self::Alone(..) => format!("in {}", prose::THIS_BUILD),
                 Self::PlayOn(..) => prose::UNSAVED_RUNS[side].to_owned(),
                 Self::Repeat(..) => format!("in {}", prose::TWO_RUNS[side]),
                 Self::Machines(steps, _) => format!("as {}", steps[side].peer),

@@ -15,6 +15,7 @@ const MAX_WRITES: usize = 8;
 
 pub(crate) const TWO_RUNS: [&str; 2] = ["one run", "another"];
 pub(crate) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
+pub(crate) const THIS_BUILD: &str = "this build";
 pub(crate) const NO_RELAUNCH: &str =
     "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
 pub(crate) const FOR_THE_WRITERS: &str = "The game's `diagnose` can list the lines that write this \
