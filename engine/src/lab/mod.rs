@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use crate::analysis::{self, Diagnosis, Report, VerifyError};
 use crate::internal::analysis::MatchDraft;
-use crate::internal::replay::{EXTENSION, Evidence, Header, MatchId, Mode, Peer, Replay, Writer};
+use crate::internal::replay::{Evidence, Header, MatchId, Mode, Peer, Replay, Writer};
 use crate::internal::scenario::Fault;
 pub use crate::internal::scenario::Scenario;
 use crate::internal::sim::{Networked, Pilot, PlayerId, Tamper};
@@ -195,7 +195,7 @@ impl<W: Write> ReplayFiles<W> {
     }
 
     fn path(&self, peer: Peer) -> PathBuf {
-        self.folder.clone().unwrap_or_default().join(format!("{peer}.{EXTENSION}"))
+        self.folder.clone().unwrap_or_default().join(peer.file_name())
     }
 
     fn start(&mut self, mut header: Header, scenario: &Scenario) -> Result<Writer<W>, MatchError> {

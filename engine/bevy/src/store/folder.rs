@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bevy::log::info;
 use retick_record::internal::record::Folder;
-use retick_record::internal::replay::{EXTENSION, Replay, ReplayError};
+use retick_record::internal::replay::{Replay, ReplayError};
 use retick_record::{Peer, RecordError, Recorder, Recording};
 use serde::Serialize;
 
@@ -123,7 +123,7 @@ impl Destination {
         };
         let latest = fs::read_dir(&self.root)?.filter_map(number_of).max().unwrap_or(0);
         let numbered = |number: u32| self.root.join(format!("{}{number:03}", self.prefix));
-        let file_in = |folder: &Path| folder.join(format!("{}.{EXTENSION}", self.peer));
+        let file_in = |folder: &Path| folder.join(self.peer.file_name());
         let folder = Some(numbered(latest))
             .filter(|it| !is_alone && is_recent(it) && !file_in(it).exists())
             .filter(|it| self.previous.get() != Some(it))

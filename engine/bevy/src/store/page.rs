@@ -4,7 +4,7 @@ use bevy::log::{error, warn};
 use js_sys::wasm_bindgen::JsValue;
 use js_sys::{Array, Uint8Array};
 use retick_record::internal::record::Folder;
-use retick_record::internal::replay::{EXTENSION, Replay, ReplayError};
+use retick_record::internal::replay::{Replay, ReplayError};
 use retick_record::{Peer, RecordError, Recorder, Recording};
 use serde::Serialize;
 use web_sys::{Blob, Url};
@@ -52,7 +52,7 @@ impl Store {
         job: impl FnOnce(Result<Replay, ReplayError>, &str),
     ) {
         self.flush(recorder);
-        let name = format!("{}.{EXTENSION}", self.peer);
+        let name = self.peer.file_name();
         job(Replay::from_bytes([(&name, self.bytes.clone())]), &name);
         self.offer(recorder);
     }
@@ -89,12 +89,13 @@ fn show_links<'a>(files: impl Iterator<Item = (Peer, &'a [u8])>) -> Result<(), J
         document.body().ok_or("it has no body")?.append_child(&links)?;
     }
     for (peer, bytes) in files {
-        if let Some(old) = links.query_selector(&format!("[download='{peer}.{EXTENSION}']"))? {
+        let name = peer.file_name();
+        if let Some(old) = links.query_selector(&format!("[download='{name}']"))? {
             old.get_attribute("href").map_or(Ok(()), |url| Url::revoke_object_url(&url))?;
             old.remove();
         }
         let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))?;
-        let (link, name) = (document.create_element("a")?, format!("{peer}.{EXTENSION}"));
+        let link = document.create_element("a")?;
         link.set_attribute("href", &Url::create_object_url_with_blob(&blob)?)?;
         link.set_attribute("download", &name)?;
         if links.has_attribute("style") {

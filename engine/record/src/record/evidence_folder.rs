@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use super::output_thread::{MAX_STALL, spawn};
-use crate::replay::{EVIDENCE_FOLDER, EXTENSION, Evidence, Replay, ReplayError};
+use crate::replay::{EVIDENCE_FOLDER, Evidence, Replay, ReplayError};
 
 /// The most that the evidence of a match may take on disk.
 const MAX_FOLDER_BYTES: u64 = 1 << 30;
@@ -18,7 +18,7 @@ const MAX_WAITING: usize = 256;
 #[doc(hidden)]
 pub fn store_evidence(evidence: Evidence, folder: &Path) -> Result<PathBuf, ReplayError> {
     let (folder, sender) = (folder.join(EVIDENCE_FOLDER), evidence.sender());
-    let path = folder.join(format!("{sender}.{EXTENSION}"));
+    let path = folder.join(sender.file_name());
     let stored = path.exists().then(|| Replay::open(&path)).transpose()?;
     let joined = evidence.added_to(stored.as_ref().map(|replay| &replay.timelines()[0]))?;
     let unwritable = |error| ReplayError::new(&path, error);

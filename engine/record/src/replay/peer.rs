@@ -30,6 +30,11 @@ impl Peer {
         file.file_stem().filter(|_| super::is_replay(file))?.to_str()?.parse().ok()
     }
 
+    /// What its replay is called in a match's folder, such as `peer0.retick`.
+    pub fn file_name(self) -> String {
+        format!("{self}.{}", super::EXTENSION)
+    }
+
     /// Who plays on this machine.
     pub const fn player(self) -> Option<PlayerId> {
         match self {

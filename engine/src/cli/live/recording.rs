@@ -122,7 +122,7 @@ fn create(destination: &Destination, header: &Header) -> io::Result<(File, PathB
         false => folder.clone(),
     };
     fs::create_dir_all(&folder)?;
-    let mut path = folder.join(format!("{}.{EXTENSION}", header.peer));
+    let mut path = folder.join(header.peer.file_name());
     let mut number = 1;
     loop {
         match File::create_new(&path) {
