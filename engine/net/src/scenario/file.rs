@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
+use encoding_rs_io::DecodeReaderBytes;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -39,20 +40,13 @@ impl Scenario {
 
 fn decode(bytes: &[u8]) -> Result<String, String> {
     check_size(bytes.len())?;
-    if bytes.trim_ascii().is_empty() {
+    let mut utf8 = Vec::new();
+    DecodeReaderBytes::new(bytes).read_to_end(&mut utf8).map_err(|error| error.to_string())?;
+    if utf8.trim_ascii().is_empty() {
         return Err("the file is empty".into());
     }
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (units, rest) = bytes.as_chunks();
-        let text = char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>();
-        text.ok().filter(|_| rest.is_empty()).ok_or_else(|| "this is not text".to_owned())
-    };
-    let text: String = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        // Other encodings differ from UTF-8 only in what a comment may say.
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
+    // Other encodings differ from UTF-8 only in what a comment may say.
+    let text = String::from_utf8_lossy(&utf8).into_owned();
     check_size(text.len()).map(|()| text)
 }
 
