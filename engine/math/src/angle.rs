@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::operators::operators;
-use super::wide::divide_to_nearest;
+use super::wide::to_nearest;
 use super::{Fx, trig};
 
 const STEPS_PER_TURN: i32 = 1 << 16;
@@ -57,7 +57,7 @@ impl Angle {
     /// The sine, within 0.501 ε. Exact on the axes, and exactly symmetric.
     #[inline]
     pub fn sin(self) -> Fx {
-        Fx::saturate(divide_to_nearest(trig::sine_q31(self.0), 1 << 15))
+        Fx::saturate(to_nearest(trig::sine_q31(self.0), 1 << 15))
     }
 
     /// The cosine, within 0.501 ε. Exact on the axes, and exactly symmetric.

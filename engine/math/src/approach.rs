@@ -7,7 +7,8 @@
 //! Places are in fine units of 2⁻¹⁶ ε, under 2⁵⁰. Directions are in ε, under 2³³. So the largest
 //! product, a direction times the dot product of the two, is under 2¹¹⁸.
 
-use super::triple::{Triple, to_nearest};
+use super::triple::Triple;
+use super::wide::to_nearest;
 use super::{Contact, Fx, Vec3};
 
 const FINE_BITS: u32 = 16;

@@ -4,8 +4,8 @@ use std::ops::Mul;
 
 use serde::{Deserialize, Serialize};
 
-use super::triple::{Triple, to_nearest};
-use super::wide::with_top_bit;
+use super::triple::Triple;
+use super::wide::{to_nearest, with_top_bit};
 use super::{Angle, Fx, Vec3, trig};
 
 /// A rotation, as a quaternion. Whatever makes one gives it unit length, within 0.51 ε in each

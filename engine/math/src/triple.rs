@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use super::wide::with_top_bit;
+use super::wide::{to_nearest, with_top_bit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Triple(pub(crate) [i128; 3]);
@@ -37,12 +37,6 @@ impl Triple {
         let norm = scaled.length();
         Some(scaled.map(|part| to_nearest(part * i128::from(length), norm)))
     }
-}
-
-/// The quotient by a positive `divisor`, with halves rounded away from zero.
-#[inline]
-pub(crate) fn to_nearest(value: i128, divisor: i128) -> i128 {
-    (value + value.signum() * (divisor / 2)) / divisor
 }
 
 impl Add for Triple {

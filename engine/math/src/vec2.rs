@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::operators::{operators, vector};
-use super::wide::{Offset, divide_to_nearest, with_top_bit};
+use super::wide::{Offset, to_nearest, with_top_bit};
 use super::{Angle, Fx, trig};
 
 /// A point or a vector. Operators act on each component, and round and saturate as [`Fx`] does.
@@ -93,7 +93,7 @@ impl Vec2 {
         let sin = trig::sine_q31(angle.to_bits());
         let cos = trig::sine_q31((angle + Angle::QUARTER).to_bits());
         let (x, y) = (self.x.wide(), self.y.wide());
-        let narrow = |part_q31| Fx::saturate(divide_to_nearest(part_q31, 1 << 31));
+        let narrow = |part_q31| Fx::saturate(to_nearest(part_q31, 1 << 31));
         Self::new(narrow(x * cos - y * sin), narrow(x * sin + y * cos))
     }
 }
@@ -129,6 +129,6 @@ pub(crate) fn resize(x: i128, y: i128, length: Fx) -> Option<Vec2> {
     // huge ones fit 64 bits.
     let [x, y] = with_top_bit([x, y], 30)?.map(|part| part as i64);
     let norm = (x * x + y * y).isqrt();
-    let [x, y] = [x, y].map(|part| Fx::saturate(divide_to_nearest(part * length.wide(), norm)));
+    let [x, y] = [x, y].map(|part| Fx::saturate(to_nearest(part * length.wide(), norm)));
     Some(Vec2::new(x, y))
 }

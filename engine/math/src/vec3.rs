@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::operators::{operators, vector};
-use super::triple::{Triple, to_nearest};
+use super::triple::Triple;
+use super::wide::to_nearest;
 use super::{Angle, Fx, Fx64, Vec2, trig};
 
 /// A point or a vector, with `z` up. Operators act on each component, and round and saturate as

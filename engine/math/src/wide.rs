@@ -1,6 +1,7 @@
 //! Intermediate values too big for [`Fx`](super::Fx), so that geometry is exact over the whole range.
 
 use std::cmp::Ordering;
+use std::ops::{Add, Div, Sub};
 
 use super::fx::FRACTION_BITS;
 
@@ -49,8 +50,13 @@ pub(crate) fn square(value: i128) -> u128 {
 
 /// The quotient by a positive `divisor`, with halves rounded away from zero.
 #[inline]
-pub(crate) fn divide_to_nearest(value: i64, divisor: i64) -> i64 {
-    (value + value.signum() * (divisor / 2)) / divisor
+pub(crate) fn to_nearest<T>(value: T, divisor: T) -> T
+where
+    T: Copy + Ord + From<i8> + Add<Output = T> + Sub<Output = T> + Div<Output = T>,
+{
+    let half = divisor / T::from(2);
+    let away = if value < T::from(0) { value - half } else { value + half };
+    away / divisor
 }
 
 /// The same proportions, with the highest bit of the largest part moved to `bit`, unless all are 0.
