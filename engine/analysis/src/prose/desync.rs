@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::history::name_with_id;
 use super::{brief, by_value, contrasted, counted, field_name, listed, listed_and_more};
 use crate::report::{Count, Course, Desync, DesyncKind, Field, FieldCounts, Onset};
 
@@ -16,7 +17,7 @@ impl Field {
     fn name(&self) -> String {
         let path = field_name(&self.path);
         match self.id.as_deref().cloned().filter(|_| self.path.has_position()) {
-            id @ Some(_) => format!("{path} (id {})", brief(&id)),
+            id @ Some(_) => name_with_id(&self.path, &id),
             None if self.name.is_some() => {
                 format!("{path} (of {})", brief(&self.name.as_deref().cloned()))
             }

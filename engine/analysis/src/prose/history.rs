@@ -54,7 +54,7 @@ fn span(from: Tick, to: Tick) -> String {
     if from == to { format!("tick {from}") } else { format!("ticks {from} to {to}") }
 }
 
-fn name_with_id(path: &Path, id: &Option<Value>) -> String {
+pub(super) fn name_with_id(path: &Path, id: &Option<Value>) -> String {
     match id {
         Some(_) => format!("{} (id {})", field_name(path), brief(id)),
         None => field_name(path),
