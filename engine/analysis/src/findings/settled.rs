@@ -151,8 +151,7 @@ impl Settled {
     /// Leaves the kind, the machines, the fields' names and the place in the code. Any of its
     /// sentences may quote a private value, a panic's message or a path.
     fn redact(&mut self, header: &Header) {
-        let who = prose::listed(&self.peers);
-        self.evidence = format!("The step of {who} was run again with the game's code.");
+        self.evidence = prose::stored::redacted_evidence(&self.peers);
         self.trace.redact();
         let Some(failed) = self.failure.as_mut().filter(|_| header.blanked) else { return };
         // The keys of a private map are a part of its value.
@@ -195,7 +194,7 @@ impl Findings {
     /// Keeps what is safe to post, with a copy that has this `header`.
     pub(crate) fn redact(&mut self, header: &Header) {
         self.settled.iter_mut().for_each(|settled| settled.redact(header));
-        self.rerun.refused.fill("a machine that the diagnosing build could not run".to_owned());
+        self.rerun.refused.fill(prose::stored::REDACTED_REFUSAL.to_owned());
         (self.rulings, self.rerun.first_acquitted) = (Vec::new(), None);
     }
 }

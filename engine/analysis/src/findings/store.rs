@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use super::settled::{FORMAT, MAX_SETTLED};
 use crate::draft::replace_file;
-use crate::prose::listed;
-use crate::replay::{EXTENSION, Loss, Peer, Replay, ReplayError, Timeline, shown};
+use crate::prose::stored::{Unusable, not_diagnosed, of_other_replays, of_unusable};
+use crate::replay::{Loss, Peer, Replay, ReplayError, Timeline, shown};
 use crate::report::{Desync, Findings};
 use crate::schema::printable;
 
@@ -39,7 +39,7 @@ impl StoredFindings {
         }
         let packed = replay.timelines().iter().find_map(|it| Some((it, it.packed_findings()?)));
         if let Some((holder, json)) = packed {
-            let parsed = json.map_err(|_| DAMAGED.to_owned()).and_then(|it| Findings::parse(&it));
+            let parsed = json.map_err(|_| Unusable::Damaged).and_then(|it| Findings::parse(&it));
             this.offer(replay, &shown(holder.path()), parsed, |it| it.shares_file(holder));
         }
         this
@@ -50,15 +50,14 @@ impl StoredFindings {
         &mut self,
         replay: &Replay,
         place: &str,
-        found: Result<Findings, String>,
+        found: Result<Findings, Unusable>,
         is_with_them: impl Fn(&Timeline) -> bool,
     ) {
-        let again = "Run the game's `diagnose` again.";
         let mut found = match found {
             Ok(found) => found,
             Err(why) => {
                 self.is_damaged = true;
-                return self.notes.push(format!("The findings in {place} {why}. {again}"));
+                return self.notes.push(of_unusable(place, &why));
             }
         };
         let (diagnosed, others): (Vec<_>, Vec<_>) =
@@ -78,13 +77,11 @@ impl StoredFindings {
             return newer.settled.extend(found.settled);
         }
         if others.iter().any(|peer| found.timelines.contains_key(peer)) || diagnosed.is_empty() {
-            let who = listed(&others);
-            self.notes
-                .push(format!("The findings in {place} are of other replays of {who}. {again}"));
+            self.notes.push(of_other_replays(place, &others));
         }
         for peer in &others {
             found.timelines.remove(peer);
-            found.rerun.refused.push(format!("{peer}: its file has not been diagnosed"));
+            found.rerun.refused.push(not_diagnosed(*peer));
         }
         found
             .rulings
@@ -92,8 +89,6 @@ impl StoredFindings {
         self.findings = Some(found).filter(|_| !diagnosed.is_empty());
     }
 }
-
-const DAMAGED: &str = "are damaged, or of another release";
 
 impl Findings {
     pub(crate) fn to_json(&self) -> Vec<u8> {
@@ -121,8 +116,7 @@ impl Findings {
         });
         let earlier = earlier.map_or_else(BTreeMap::new, |earlier| earlier.timelines);
         let is_left_out = |&&peer: &&Peer| {
-            replay.timeline(peer).is_none()
-                && path.with_file_name(format!("{peer}.{EXTENSION}")).exists()
+            replay.timeline(peer).is_none() && path.with_file_name(peer.file_name()).exists()
         };
         if let Some(peer) = earlier.keys().find(is_left_out) {
             let why = format!("{} is about {peer} too; give the whole match", shown(&path));
@@ -143,19 +137,19 @@ impl Findings {
                 && gaps.any(|gap| matches!(gap.why, Loss::Damaged | Loss::CutOff))
     }
 
-    fn read(path: &Path) -> Result<Self, String> {
+    fn read(path: &Path) -> Result<Self, Unusable> {
         let mut json = Vec::new();
         let read =
             File::open(path).and_then(|it| it.take(MAX_FILE_BYTES + 1).read_to_end(&mut json));
-        if read.map_err(|error| format!("cannot be read ({error})"))? as u64 > MAX_FILE_BYTES {
-            return Err("are over 128 MiB".to_owned());
+        if read.map_err(Unusable::Unreadable)? as u64 > MAX_FILE_BYTES {
+            return Err(Unusable::TooLarge);
         }
         Self::parse(&json)
     }
 
-    fn parse(json: &[u8]) -> Result<Self, String> {
+    fn parse(json: &[u8]) -> Result<Self, Unusable> {
         let parsed = serde_json::from_slice::<Self>(json).ok().filter(|it| it.format == FORMAT);
-        let mut this = parsed.ok_or(DAMAGED)?;
+        let mut this = parsed.ok_or(Unusable::Damaged)?;
         this.settled.truncate(MAX_SETTLED);
         this.rerun.refused.iter_mut().for_each(|why| *why = printable(why).into_owned());
         Ok(this)

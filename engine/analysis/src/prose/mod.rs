@@ -15,6 +15,7 @@ pub(crate) mod history;
 mod holdings;
 mod program;
 mod report;
+pub(crate) mod stored;
 mod story;
 mod trace;
 

@@ -42,6 +42,14 @@ impl Field {
         Self { path, entity: Entity::World, id: None, name: None, values }
     }
 
+    /// Gives the first machine's value to those of `peers` that are not listed with another.
+    pub(crate) fn add_agreeing(&mut self, peers: impl Iterator<Item = Peer>) {
+        let unlisted = peers.filter(|peer| self.values.iter().all(|(own, _)| own != peer));
+        let agreeing: Vec<_> = unlisted.map(|peer| (peer, self.values[0].1.clone())).collect();
+        self.values.extend(agreeing);
+        self.values.sort_by_key(|(peer, _)| *peer);
+    }
+
     /// Gives it its entity's name, from the first of `states` that has one.
     pub(crate) fn find_name<'a>(
         &mut self,
@@ -138,15 +146,10 @@ pub(crate) fn fields_among(
         });
     }
     for Located { field, .. } in &mut fields {
-        let agreed = field.values[0].1.clone();
-        let simulates =
-            |scope: &Scope| scope.contains(field.entity) && !matches!(scope, Scope::Aim(_));
-        let agreeing = others.iter().filter(|(peer, _, scope)| {
-            simulates(scope) && field.values.iter().all(|(p, _)| p != peer)
-        });
-        let agreeing: Vec<_> = agreeing.map(|(peer, ..)| (*peer, agreed.clone())).collect();
-        field.values.extend(agreeing);
-        field.values.sort_by_key(|(peer, _)| *peer);
+        let entity = field.entity;
+        let simulates = |scope: &Scope| scope.contains(entity) && !matches!(scope, Scope::Aim(_));
+        let simulators = others.iter().filter(|(.., scope)| simulates(scope));
+        field.add_agreeing(simulators.map(|(peer, ..)| *peer));
     }
     let states = states.iter().map(|(_, state, _)| state);
     Field::identify(fields.iter_mut().map(|located| &mut located.field), schema, states);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::index::arrivals::Arrivals;
 use crate::replay::{Check, Chunk, Header, Peer, Queue, Traffic};
 use crate::report::{Bandwidth, InputFate, Inputs, PeerReport, Wait, mean};
 use crate::sim::{Command, InputSeq, PlayerId, Tick};
@@ -16,10 +17,7 @@ pub(crate) struct Ledger {
     lost: u64,
     repeated: u64,
     merged: u64,
-    /// For each rise of the newest number, the first tick that could use it.
-    arrivals: BTreeMap<InputSeq, Tick>,
-    stragglers: BTreeMap<InputSeq, Tick>,
-    newest: Option<InputSeq>,
+    arrivals: Arrivals,
     /// How many inputs waited so many ticks.
     waits: BTreeMap<u32, u64>,
     pub(crate) traffic: Counts,
@@ -29,20 +27,9 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     fn arrive(&mut self, tick: Tick, queue: &Queue) {
-        if self.newest.is_some_and(|newest| queue.newest > newest) {
-            self.arrivals.insert(queue.newest, tick);
-        }
-        self.stragglers.extend(queue.stragglers.iter().map(|&seq| (seq, tick)));
-        for map in [&mut self.arrivals, &mut self.stragglers] {
-            while map.len() > MAX_WAITING {
-                map.pop_first();
-            }
-        }
-        // What waited before the recording began arrived at an unknown time.
-        if self.newest.is_none() {
-            self.arrivals.insert(queue.newest, Tick(0));
-        }
-        (self.newest, self.last_tick) = (Some(queue.newest), tick);
+        self.arrivals.add(tick, queue);
+        self.arrivals.forget(None, MAX_WAITING);
+        self.last_tick = tick;
     }
 
     fn apply<I>(&mut self, tick: Tick, command: &Command<I>) {
@@ -53,17 +40,11 @@ impl Ledger {
         self.repeated += u64::from(brought == 0);
         self.merged += u64::from(brought == 2);
         for seq in (0..brought).map(|back| InputSeq(command.seq.0.saturating_sub(back))) {
-            let arrived =
-                self.stragglers.get(&seq).or(self.arrivals.range(seq..).next().map(|(_, t)| t));
-            if let Some(&arrived) = arrived.filter(|&&arrived| arrived > Tick(0)) {
+            if let Some(arrived) = self.arrivals.of(seq) {
                 *self.waits.entry(tick.since(arrived).saturating_add(1)).or_default() += 1;
             }
         }
-        for map in [&mut self.arrivals, &mut self.stragglers] {
-            while map.first_key_value().is_some_and(|(seq, _)| *seq <= command.seq) {
-                map.pop_first();
-            }
-        }
+        self.arrivals.forget(Some(command.seq), MAX_WAITING);
     }
 
     pub(crate) fn inputs(&self, sent: Option<u64>) -> Inputs {
@@ -103,11 +84,13 @@ impl Ledgers {
         for version in &chunk.versions {
             let tick = version.tick;
             if self.last_tick.replace(tick).is_some_and(|last| last + 1 != tick) {
-                self.players.values_mut().for_each(|l| (l.applied, l.newest) = (None, None));
+                self.players
+                    .values_mut()
+                    .for_each(|l| (l.applied, l.arrivals.newest) = (None, None));
             }
             for &player in &version.commands.joins {
                 let ledger = self.players.entry(player).or_default();
-                (ledger.applied, ledger.newest) = (before_first, Some(InputSeq(0)));
+                (ledger.applied, ledger.arrivals.newest) = (before_first, Some(InputSeq(0)));
             }
             while let Some(queues) = queues.next_if(|queues| queues.tick <= tick) {
                 for queue in &queues.players {

@@ -243,16 +243,11 @@ impl<'a> Tally<'a> {
                 }
             }
         }
-        // The machines that are not listed with a rule have the first one's.
         for rule in &mut report.rules {
             let has_it = |h: &Header| (h.build.is_some(), h.rules.is_some());
             let peers =
                 replay.timelines().iter().filter(|t| has_it(t.header()) == has_it(replay.header()));
-            let peers =
-                peers.map(Timeline::peer).filter(|peer| rule.values.iter().all(|v| v.0 != *peer));
-            let agreeing: Vec<_> = peers.map(|peer| (peer, rule.values[0].1.clone())).collect();
-            rule.values.extend(agreeing);
-            rule.values.sort_by_key(|(peer, _)| *peer);
+            rule.add_agreeing(peers.map(Timeline::peer));
         }
         report.coverage.unseen = Vec::from_iter(self.remarks.unseen);
         report.conclude(replay, findings);

@@ -15,7 +15,7 @@ use super::recorder::Setup;
 use super::translator::{Beginning, Translator};
 use super::writer_thread::{MAX_CODED_BYTES, WriterThread};
 use super::{Code, RecordError, Recorder, check_evidence_seconds};
-use crate::replay::{Diagnostics, EXTENSION, Header, MatchId, Name, Peer, Writer};
+use crate::replay::{Diagnostics, Header, MatchId, Name, Peer, Writer};
 use crate::scene::Scene;
 use crate::schema::{Flat, Hints, Learner, Schema, SchemaError};
 use crate::sim::PlayerId;
@@ -183,7 +183,7 @@ impl Recording {
         state: &(impl Serialize + ?Sized),
     ) -> Result<Recorder, RecordError> {
         let setup = self.check(state, Some(Folder::new(folder.as_ref().to_owned().into())))?;
-        let path = folder.as_ref().join(format!("{}.{EXTENSION}", self.peer));
+        let path = folder.as_ref().join(self.peer.file_name());
         let (file, is_lazy) = (path.clone(), self.kept_seconds.is_some());
         let open = move || {
             let mut file = LazyFile::new(file)?;
