@@ -2,7 +2,8 @@
 //!
 //! A [`Scene`] is why the viewer needs no game code. It lists the geometry that
 //! never moves, and says for each list of entities which fields give position,
-//! size, heading, colour, label and bars. It is presentation: it may use floats.
+//! size, heading, colour, label and bars. It also gives each kind of event its wording and its mark.
+//! It is presentation: it may use floats.
 //! A layer whose items or position the state lacks is an error in the lab and the viewer, and any other field that it names
 //! in vain is not drawn.
 //!
@@ -23,12 +24,16 @@
 //!     .readout("Round", "round");
 //! ```
 
+mod event;
 mod layer;
 mod pose;
 mod sprite;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+pub use event::EventStyle;
 pub use layer::{Layer, Look};
 pub use sprite::{Arc, Bar, Sprite};
 
@@ -125,6 +130,8 @@ pub struct Scene {
     y_up: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     heights: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    events: BTreeMap<String, EventStyle>,
 }
 
 impl Scene {
@@ -159,6 +166,51 @@ impl Scene {
     pub fn readout(mut self, label: &str, field: &str) -> Self {
         self.readouts.push((label.to_owned(), field.to_owned()));
         self
+    }
+
+    /// Says how players are told of one `kind` of event: a variant of the game's event, as serde
+    /// names it, or `event` if that is no enum.
+    ///
+    /// `wording` is a line of up to 256 bytes, with the variant's fields in braces: `{killer}`,
+    /// `{0}` of a tuple, or `{}` for a single value. `{subject}` is the event's subject. A player,
+    /// and a shot, read as the player's name. `look` and `color` are the kind's mark.
+    ///
+    /// | `importance` | the kind is |
+    /// | --- | --- |
+    /// | 0 | hidden until the player asks for it |
+    /// | 1 | told in the feed as it happens |
+    /// | 2 and up | also marked and listed as a highlight. Where marks overlap, the higher shows |
+    ///
+    /// ```
+    /// # use retick_record::{Color, Look, Scene};
+    /// let (scene, red) = (Scene::new([0.0, 0.0], [40.0, 30.0]), Color::rgb(240, 116, 48));
+    /// let scene = scene.event("Killed", "{killer} killed {victim}", Look::Disc, red, 2);
+    /// ```
+    pub fn event(
+        mut self,
+        kind: &str,
+        wording: &str,
+        look: Look,
+        color: Color,
+        importance: u8,
+    ) -> Self {
+        let style = EventStyle { wording: wording.to_owned(), look, color, importance };
+        self.events.insert(kind.to_owned(), style);
+        self
+    }
+
+    /// Checks that each wording is for a kind of the events of `schema`, and names its fields.
+    ///
+    /// # Errors
+    /// With the kind, and the field that it lacks.
+    pub fn check_events(&self, schema: &Schema) -> Result<(), SchemaError> {
+        self.events.iter().try_for_each(|(kind, style)| style.check(kind, schema))
+    }
+
+    /// What the game has said of a kind of event.
+    #[doc(hidden)]
+    pub fn event_style(&self, kind: &str) -> Option<&EventStyle> {
+        self.events.get(kind)
     }
 
     /// Checks that each layer can draw something of a state of `schema`.
