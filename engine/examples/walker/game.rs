@@ -75,7 +75,7 @@ pub(crate) struct Keys {
     pub(crate) pitch: Angle,
 }
 
-/// The viewer names an event by its variant.
+/// The scene words each variant for the viewer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Event {
     Hit { shooter: PlayerId, victim: PlayerId, at: Vec3 },
@@ -308,6 +308,7 @@ impl Simulation for Yard {
             .walls
             .iter()
             .fold(scene, |scene, wall| scene.backdrop(block(wall), Color::rgb(98, 104, 118)));
+        let scene = scene.event("Hit", "{shooter} hit {victim}", Look::Disc, palette[1], 2);
         let cargo = at("cargo").look(Look::Square).radius(0.75).color(Color::rgb(176, 132, 82));
         Some(scene.layer(cargo).layer(walkers.bar(
             "health",

@@ -1,4 +1,4 @@
-//! How the viewer draws the game.
+//! How the viewer draws the game, and tells of its events.
 
 use retick::math::{Fx, Vec2};
 use retick::scene::{Color, Figure, Layer, Look, Scene};
@@ -12,6 +12,9 @@ const WALL: Color = Color::rgb(112, 120, 136);
 const BOULDER: Color = Color::rgb(138, 126, 112);
 const HEALTH: Color = Color::rgb(0, 158, 115);
 const PALE: Color = Color::rgb(232, 236, 244);
+const KILL: Color = Color::rgb(240, 116, 48);
+const CAPTURE: Color = Color::rgb(44, 199, 154);
+const ROUND: Color = Color::rgb(240, 228, 66);
 
 pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
     let corners = map.outline.iter().chain(map.walls.iter().flat_map(|w| [&w.from, &w.to]));
@@ -38,7 +41,7 @@ pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
         .present_while("health")
         .bar("health", rules.max_health.into(), HEALTH)
         .arc("shielding", shield_degrees.into(), PALE);
-    scene
+    word_events(scene)
         .layer(shrines.bar("progress", rules.capture_ticks.into(), PALE))
         .layer(layer("boulders", rules.boulder_radius).color(BOULDER))
         .layer(players)
@@ -46,6 +49,21 @@ pub(super) fn describe(Shrine { rules, map }: &Shrine) -> Scene {
         .readout("Round", "round")
         .readout("Blue", "score.blue")
         .readout("Orange", "score.orange")
+}
+
+/// A round's end outranks a kill, and that a capture. Single bullets are hidden.
+fn word_events(scene: Scene) -> Scene {
+    scene
+        .event("round_won", "Team {team} won round {round}", Look::Square, ROUND, 4)
+        .event("killed", "{killer} killed {victim}", Look::Disc, KILL, 3)
+        .event("captured", "Team {team} took a shrine", Look::Ring, CAPTURE, 2)
+        .event("round_started", "Round {round} began", Look::Ring, ROUND, 1)
+        .event("respawned", "{player} is back", Look::Square, HEALTH, 0)
+        .event("hit", "{shot} hit {victim}", Look::Ring, KILL, 0)
+        .event("blocked", "{defender} blocked a shot by {shot}", Look::Ring, PALE, 0)
+        .event("fired", "{shot} fired", Look::Disc, PALE, 0)
+        .event("wall_impact", "{shot} hit a wall", Look::Square, WALL, 0)
+        .event("boulder_impact", "{shot} hit a boulder", Look::Disc, BOULDER, 0)
 }
 
 fn point(vector: Vec2) -> [f64; 2] {
