@@ -5,6 +5,9 @@ use std::ops::RangeInclusive;
 use retick::Tick;
 
 pub(crate) const SPEEDS: [f64; 8] = [0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
+/// A new loop lasts up to so many seconds, and a dragged end leaves at least so many.
+const NEW_LOOP_SECONDS: f64 = 10.0;
+const LEAST_LOOP_SECONDS: f64 = 0.5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Playhead {
@@ -53,6 +56,28 @@ impl Playhead {
     pub(crate) fn set_loop_end(&mut self, end: usize) {
         let mut ends: [Tick; 2] = self.looped().unwrap_or(self.ticks.clone()).into_inner().into();
         ends[end] = self.tick();
+        self.loop_ends = Some(ends);
+    }
+
+    /// Ends the loop, or makes one of at `most` so many ticks round the playhead. Near the match's
+    /// start or end it is moved and not cut.
+    pub(crate) fn toggle_loop(&mut self, most: f64) {
+        let length = most.min(NEW_LOOP_SECONDS * self.tick_rate);
+        let latest = f64::from(self.ticks.end().0) - length;
+        let start = self.nearest((self.moment - length / 2.0).min(latest));
+        let ends = [start, self.nearest(f64::from(start.0) + length)];
+        self.loop_ends = self.looped().is_none().then_some(ends);
+    }
+
+    /// Moves the start (0) or the end (1) of the loop to `moment`, but never past the other.
+    pub(crate) fn trim_loop(&mut self, end: usize, moment: f64) {
+        let Some(ticks) = self.looped() else { return };
+        let mut ends: [Tick; 2] = ticks.into_inner().into();
+        let (other, least) = (f64::from(ends[1 - end].0), LEAST_LOOP_SECONDS * self.tick_rate);
+        ends[end] = self.nearest(match end {
+            0 => moment.min(other - least.ceil()),
+            _ => moment.max(other + least.ceil()),
+        });
         self.loop_ends = Some(ends);
     }
 
@@ -108,6 +133,23 @@ mod tests {
         assert!((playhead.moment() - 1.5).abs() < 1e-9);
         playhead.toggle();
         assert_eq!(playhead.moment(), 1.0);
+    }
+
+    #[test]
+    fn a_new_loop_keeps_its_length_at_the_matchs_ends_and_its_own_never_cross() {
+        let mut playhead = Playhead::new(Tick(100)..=Tick(1000), 60);
+        for (moment, start) in [(100.0, 100), (500.0, 200), (990.0, 400)] {
+            playhead.seek(moment);
+            playhead.loop_ends = None;
+            playhead.toggle_loop(f64::INFINITY);
+            assert_eq!(playhead.looped(), Some(Tick(start)..=Tick(start + 600)));
+        }
+        playhead.trim_loop(1, 0.0);
+        assert_eq!(playhead.looped(), Some(Tick(400)..=Tick(430)));
+        playhead.trim_loop(0, -50.0);
+        assert_eq!(playhead.looped(), Some(Tick(100)..=Tick(430)));
+        playhead.toggle_loop(f64::INFINITY);
+        assert_eq!(playhead.looped(), None);
     }
 
     #[test]

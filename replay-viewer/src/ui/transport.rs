@@ -4,6 +4,7 @@ use egui::{Align, Button, DragValue, Layout, Rect, Ui, Vec2, vec2};
 
 use super::files::Files;
 use super::glyph::{Form, Glyph};
+use super::kinds;
 use super::panes::menu;
 use super::theme::Palette;
 use crate::model::playhead::SPEEDS;
@@ -47,10 +48,26 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
 }
 
 /// Step, play, speed and the time.
-pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
-    if icon(ui, "Step back (,)", &[(Some(Form::Left), 1.5), (None, -4.0)]) {
-        session.step(-1.0);
+fn buttons(ui: &mut Ui, session: &mut Session) {
+    step(ui, session, false);
+    play(ui, session);
+    step(ui, session, true);
+    let speed = &mut session.playhead.speed;
+    *speed = menu(ui, "Speed", 58.0, *speed, SPEEDS, |speed| format!("{speed}×")).unwrap_or(*speed);
+    ui.monospace(clock(session.playhead.moment() / session.playhead.tick_rate, 3));
+}
+
+pub(super) fn step(ui: &mut Ui, session: &mut Session, is_forward: bool) {
+    let (name, form, way) = match is_forward {
+        true => ("Step on (.)", Form::Right, 1.0_f32),
+        false => ("Step back (,)", Form::Left, -1.0),
+    };
+    if icon(ui, name, &[(Some(form), -1.5 * way), (None, 4.0 * way)]) {
+        session.step(way.into());
     }
+}
+
+pub(super) fn play(ui: &mut Ui, session: &mut Session) {
     let toggled = match session.playhead.is_playing() {
         true => icon(ui, "Pause (Space)", &[(None, -2.5), (None, 2.5)]),
         false => icon(ui, "Play (Space)", &[(Some(Form::Right), 0.0)]),
@@ -59,17 +76,17 @@ pub(super) fn buttons(ui: &mut Ui, session: &mut Session) {
         session.playhead.toggle();
         session.stay();
     }
-    if icon(ui, "Step on (.)", &[(Some(Form::Right), -1.5), (None, 4.0)]) {
-        session.step(1.0);
-    }
-    let speed = &mut session.playhead.speed;
-    *speed = menu(ui, "Speed", 58.0, *speed, SPEEDS, |speed| format!("{speed}×")).unwrap_or(*speed);
-    let millis = (session.playhead.moment() * 1e3 / session.playhead.tick_rate).round();
-    ui.monospace(format!("{}.{:03}", words::clock(millis / 1e3), millis as u64 % 1000));
 }
 
-/// A button of triangles and upright bars, each so far right of its middle.
-fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
+/// `4:07.5`, with so many `places` after the point.
+pub(super) fn clock(seconds: f64, places: usize) -> String {
+    let scale = 10_f64.powi(places as i32);
+    let parts = (seconds * scale).round();
+    format!("{}.{:0places$}", words::clock(parts / scale), (parts % scale) as u32)
+}
+
+/// A button of shapes and upright bars, each so far right of its middle.
+pub(super) fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
     let size = vec2(28.0, 20.0).max(Vec2::splat(ui.spacing().interact_size.y));
     let button = ui.add(Button::new("").min_size(size)).accessible_name(name);
     let color = Palette::of(ui).text;
@@ -86,38 +103,24 @@ fn icon(ui: &mut Ui, name: &str, parts: &[(Option<Form>, f32)]) -> bool {
     button.on_hover_text(name).clicked()
 }
 
-pub(super) fn looping(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+fn looping(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let looped = session.playhead.looped();
     let name =
         looped.as_ref().map_or("Loop".to_owned(), |t| format!("Loop {}–{}", t.start(), t.end()));
     let hint = "Loop round the playhead. Shift+drag, or I and O, choose the range";
     if ui.selectable_label(looped.is_some(), name).on_hover_text(hint).clicked() {
-        let (moment, playhead) = (session.playhead.moment(), &mut session.playhead);
-        let reach = (session.axis.span() / 4.0).min(5.0 * playhead.tick_rate);
-        let ends = [moment - reach, moment + reach].map(|end| playhead.nearest(end));
-        playhead.loop_ends = looped.is_none().then_some(ends);
+        session.playhead.toggle_loop(session.axis.span() / 2.0);
     }
     if looped.is_some() && ui.button("Save clip…").clicked() {
         files.ask_to_clip(session);
     }
 }
 
-pub(super) fn events_menu(ui: &mut Ui, session: &mut Session) {
+fn events_menu(ui: &mut Ui, session: &mut Session) {
     if session.survey.events.is_empty() {
         return;
     }
     let config =
         egui::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-    egui::menu::MenuButton::new("Events").config(config).ui(ui, |ui| {
-        for kind in 0..session.survey.events.len() {
-            let (name, events) = &session.survey.events[kind];
-            let text = format!("{name} ({})", events.items().len());
-            ui.horizontal(|ui| {
-                Glyph::event(kind, Palette::of(ui)).show(ui);
-                if ui.checkbox(&mut session.shows_events(kind), text).changed() {
-                    session.toggle_events(kind);
-                }
-            });
-        }
-    });
+    egui::menu::MenuButton::new("Events").config(config).ui(ui, |ui| kinds::choices(ui, session));
 }
