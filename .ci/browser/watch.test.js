@@ -56,7 +56,8 @@ for (const [name, screen, ratio] of [["upright", UPRIGHT, 1], ["sideways", SIDEW
     await page.getByText("The link is copied").waitFor();
     const link = new URL(await page.evaluate(() => navigator.clipboard.readText()));
     const copied = new URLSearchParams(link.hash.slice(1));
-    assert.deepEqual(["url", "tick", "mode"].map((key) => copied.get(key)), ["minute.retick", start, "watch"]);
+    const expected = { url: "minute.retick", tick: start, loop: `${start}-2100`, mode: "watch" };
+    for (const [key, value] of Object.entries(expected)) assert.equal(copied.get(key), value);
   });
 }
 

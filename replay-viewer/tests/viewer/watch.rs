@@ -206,6 +206,7 @@ fn loop_after_a_link_gives_ten_seconds_with_ends_that_a_thumb_drags() {
         assert!(start.right() <= end.left(), "{start:?} covers {end:?}");
         taps(&mut user, "Copy command");
         user.sees("--tick 375");
+        user.sees("--loop 375-380");
     }
 }
 
