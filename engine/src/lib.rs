@@ -180,6 +180,6 @@ mod manual {
     pages! {
         Commands: "commands.md", Desync: "desync.md", Diagnose: "diagnose.md", Ggrs: "ggrs.md",
         Golden: "golden.md", Record: "record.md", ServerGame: "server-game.md", State: "state.md",
-        Tutorial: "tutorial.md",
+        Tutorial: "tutorial.md", Watch: "watch.md",
     }
 }

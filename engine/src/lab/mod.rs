@@ -124,9 +124,9 @@ impl<'a, G: Networked> Lab<'a, G> {
     }
 
     fn check(&self) -> Result<(), MatchError> {
-        let Header { scene, state, .. } =
+        let Header { scene, state, event, .. } =
             Header::new::<G>(self.game.clone(), MatchId(0), Peer::Server, 1)?;
-        let checked = scene.iter().try_for_each(|scene| scene.check(&state));
+        let checked = scene.iter().try_for_each(|it| it.check(&state).and(it.check_events(&event)));
         checked.map_err(|error| MatchError::Setting(error.to_string()))?;
         self.scenario.check(&state)
     }

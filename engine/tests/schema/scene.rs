@@ -193,3 +193,51 @@ fn a_layer_whose_path_matches_nothing_is_named() {
     );
     assert!(check("swan", "pos.x").unwrap_err().contains("its items have no field `pos.x`"));
 }
+
+#[test]
+fn a_wording_that_names_nothing_in_the_events_is_refused() {
+    #[derive(Deserialize)]
+    #[expect(dead_code, reason = "only described")]
+    enum Event {
+        Scored { by: PlayerId, at: Vec2 },
+        Passed(PlayerId, PlayerId),
+        Left(PlayerId),
+        Whistle,
+    }
+
+    let schema = Schema::of::<Event>(&Hints::new()).unwrap();
+    let scene =
+        |kind: &str, wording: &str| Scene::default().event(kind, wording, Look::Ring, GREY, 2);
+    for (kind, wording) in [
+        ("Scored", "{by} scored at {at.x}"),
+        ("Passed", "{0} to {1}"),
+        ("Left", "{} left"),
+        ("Whistle", "Foul by {subject}"),
+    ] {
+        scene(kind, wording).check_events(&schema).unwrap();
+    }
+    for (kind, wording, problem) in [
+        ("scored", "Goal", "`scored`: the game's event has no such variant"),
+        ("event", "Goal", "no such variant"),
+        ("Scored", "{who} scored", "`who` is none of its fields"),
+        ("Scored", "{by scored", "lacks a `}`"),
+        ("Passed", "{2}", "`2` is none of its fields"),
+        ("Whistle", "!".repeat(257).as_str(), "may have 256 bytes"),
+    ] {
+        let error = scene(kind, wording).check_events(&schema).unwrap_err().to_string();
+        assert!(error.contains(problem), "{error}");
+    }
+    let pair = Schema::of::<(PlayerId, u8)>(&Hints::new()).unwrap();
+    scene("event", "{0} got {1}").check_events(&pair).unwrap();
+}
+
+#[test]
+fn only_a_scene_that_words_events_stores_any() {
+    let plain = Scene::new([0.0; 2], [1.0; 2]);
+    assert_eq!(serde_json::to_value(&plain).unwrap().get("events"), None);
+    let worded = plain.event("Left", "{} left", Look::Ring, GREY, 2);
+    let stored = serde_json::to_value(&worded).unwrap();
+    let style = json!({"wording": "{} left", "look": "ring", "color": [150, 150, 150, 255], "importance": 2});
+    assert_eq!(stored["events"], json!({"Left": style}));
+    assert_eq!(serde_json::from_value::<Scene>(stored).unwrap(), worded);
+}

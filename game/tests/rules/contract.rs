@@ -32,6 +32,15 @@ fn the_step_blends_exactly_as_a_screen_does() {
 }
 
 #[test]
+fn the_scene_words_every_kind_of_event() {
+    let events = Schema::of::<<Shrine as Simulation>::Event>(&retick::Hints::new()).unwrap();
+    let scene = Range::with(|_| {}).runner.game().scene().unwrap();
+    scene.check_events(&events).unwrap();
+    let worded = events.variants().filter(|kind| scene.event_style(kind).is_some());
+    assert_eq!((worded.count(), events.variants().count()), (10, 10));
+}
+
+#[test]
 fn the_scene_draws_every_entity_under_the_name_that_the_step_uses() {
     let mut range = Range::with(|game| {
         game.map.boulders.push(at(0, 5));

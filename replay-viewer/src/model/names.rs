@@ -25,6 +25,11 @@ impl Names {
         self.0.iter().map(|(&player, name)| (player, name.as_str()))
     }
 
+    /// The short name, or else the number.
+    pub(crate) fn called(&self, player: PlayerId) -> String {
+        self.short(player).unwrap_or_else(|| format!("player {player}"))
+    }
+
     pub(crate) fn short(&self, player: PlayerId) -> Option<String> {
         let name = self.0.get(&player)?;
         let is_long = name.chars().count() > SHORT_CHARS;

@@ -83,19 +83,6 @@ impl Glyph {
         Self::filled(Form::Flag, palette.yellow)
     }
 
-    pub(super) fn event(kind: usize, palette: &Palette) -> Self {
-        let forms = [Form::Disc, Form::Diamond, Form::Square, Form::Up, Form::Down];
-        let colors = [
-            palette.text,
-            palette.green,
-            palette.pink,
-            palette.yellow,
-            palette.sky,
-            palette.violet,
-        ];
-        Self::filled(forms[kind % forms.len()], colors[kind % colors.len()])
-    }
-
     pub(super) fn fate(fate: Fate, palette: &Palette) -> Self {
         match fate {
             Fate::Confirmed => Self::filled(Form::Square, palette.sky.gamma_multiply(0.7)),

@@ -9,6 +9,7 @@ mod guess;
 mod help;
 mod inspector;
 mod keys;
+mod kinds;
 mod library;
 mod panes;
 mod theme;
@@ -108,7 +109,9 @@ impl App {
             return ui.ctx().request_discard("the fonts have changed");
         }
         self.update(ui.ctx());
-        if ui.available_width() < NARROW {
+        if self.session.as_ref().is_some_and(|session| session.is_watching) {
+            watch::fit_bars(ui);
+        } else if ui.available_width() < NARROW {
             let spacing = ui.spacing_mut();
             (spacing.interact_size.y, spacing.button_padding) = (36.0, egui::vec2(10.0, 8.0));
         }

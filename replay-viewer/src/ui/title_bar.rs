@@ -194,7 +194,7 @@ pub(super) fn messages(ui: &mut Ui, app: &mut App) {
                 Ok(text) => ui.monospace(text),
                 Err(text) => ui.colored_label(palette.red, text),
             };
-            if ui.small_button("Dismiss").clicked() {
+            if ui.button("Dismiss").clicked() {
                 app.files.message = None;
             }
         });

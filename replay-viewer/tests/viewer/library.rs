@@ -110,6 +110,7 @@ fn a_player_is_spared_the_fates_of_shots_until_they_ask() {
     user.sees("left: runner 1");
     assert_eq!(user.finds("tagged"), None);
     user.clicks("Events");
+    user.clicks("Kinds");
     user.0.get_by_label_contains("tagged (").click();
     user.waits();
     user.sees("tagged: by 0");

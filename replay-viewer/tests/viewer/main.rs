@@ -15,4 +15,5 @@ mod page;
 mod states;
 mod tag;
 mod timeline;
+mod watch;
 mod window;

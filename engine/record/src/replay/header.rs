@@ -163,7 +163,8 @@ impl Header {
         let values = rules.check_round_trip(&*model.game)?;
         let schemas = [&model.state, &model.input, &model.event].map(Schema::clone);
         let scene = model.game.scene();
-        if let Some(Err(error)) = scene.as_ref().map(|scene| scene.check(&model.state)) {
+        let check = |it: &Scene| it.check(&model.state).and(it.check_events(&model.event));
+        if let Some(Err(error)) = scene.as_ref().map(check) {
             tracing::warn!("{error}");
         }
         Ok(Self {

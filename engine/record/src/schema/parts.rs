@@ -44,6 +44,15 @@ impl Schema {
         repr.try_into().expect("only names have changed, and none that a hint has")
     }
 
+    /// The names of the variants in their order, if it describes an enum.
+    pub fn variants(&self) -> impl Iterator<Item = &str> {
+        let variants = match &self.0.root.shape {
+            Shape::Enum(variants) => &variants[..],
+            _ => &[],
+        };
+        variants.iter().map(|(name, _)| &**name)
+    }
+
     /// An event with its variant and its players' and shots' ids, and all else emptied.
     pub fn only_kind_and_ids(&self, event: &Flat) -> Flat {
         let (mut cursor, mut out) = (Cursor::new(event.words()), Vec::new());

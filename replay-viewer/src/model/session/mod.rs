@@ -170,7 +170,7 @@ impl Session {
     pub(crate) fn is_busy(&self) -> bool {
         self.has_leapt
             || self.survey.progress().is_some()
-            || self.has_unsorted_events()
+            || self.is_reading_events()
             || self.guessing.is_open()
             || self.tree.is_busy()
             || self.picture.is_busy()
@@ -183,9 +183,7 @@ impl Session {
     /// Takes what the threads have found, and lets `seconds` pass.
     pub(crate) fn update(&mut self, seconds: f64) {
         self.survey.poll();
-        if self.has_unsorted_events() {
-            self.sort_events();
-        }
+        self.read_events();
         while let Some(guess) = self.guessing.poll() {
             self.guess = Some(guess);
             self.apply_guess();

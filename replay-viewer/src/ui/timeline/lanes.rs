@@ -1,7 +1,5 @@
 //! One machine's row: its problems, rollbacks and versions.
 
-use std::collections::BTreeSet;
-
 use egui::{Align2, Color32, Rect, Stroke, StrokeKind, pos2, vec2};
 use retick::Tick;
 use retick::internal::replay::{Loss, Peer};
@@ -13,6 +11,7 @@ use crate::model::series::{Column, Series};
 use crate::model::session::Session;
 use crate::model::survey::{Lane, Sign};
 use crate::ui::glyph::{Glyph, arrow};
+use crate::ui::kinds;
 use crate::words;
 
 /// The height of the strip of marks at the top of an open lane.
@@ -257,27 +256,14 @@ fn versions(sheet: &mut Sheet, session: &mut Session, peer: Peer, rect: Rect) {
     }
 }
 
-/// The game's events of the chosen kinds, and every machine's bookmarks. Of events that would
-/// overlap, the rarest shows.
+/// The game's events of the chosen kinds, and every machine's bookmarks.
 pub(super) fn events(sheet: &mut Sheet, session: &Session, rect: Rect) {
-    let kinds = session.survey.events.iter().enumerate();
-    let mut kinds: Vec<_> = kinds.filter(|(kind, _)| session.shows_events(*kind)).collect();
-    kinds.sort_by_key(|(_, (_, events))| events.items().len());
-    let (radius, mut taken) = (rect.height() * 0.26, BTreeSet::new());
-    for (kind, (name, events)) in kinds {
-        for column in events.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {
-            let (tick, event) = column.greatest;
-            let at = pos2(sheet.x(tick.0.into()), rect.center().y);
-            let [left, right] = [-1.6, 1.6].map(|side| (at.x + side * radius).round() as i32);
-            if taken.range(left..=right).next().is_some() {
-                continue;
-            }
-            taken.insert(at.x.round() as i32);
-            sheet.mark(Glyph::event(kind, sheet.palette), at, radius, || {
-                let text = if event.is_empty() { &**name } else { &**event };
-                (Hit::Event(kind, *tick), format!("Tick {tick}: {text}"))
-            });
-        }
+    for (kind, (tick, event)) in session.event_marks(sheet.ticks.clone(), sheet.ticks_in(7.0)) {
+        let at = pos2(sheet.x(tick.0.into()), rect.center().y);
+        sheet.mark(kinds::glyph(session, kind, sheet.palette), at, rect.height() * 0.26, || {
+            let text = if event.is_empty() { &*session.survey.events[kind].0 } else { &**event };
+            (Hit::Tick(*tick), format!("Tick {tick}: {text}"))
+        });
     }
     let flag = Glyph::bookmark(sheet.palette);
     for column in session.survey.bookmarks.columns(sheet.ticks.clone(), sheet.ticks_in(10.0)) {

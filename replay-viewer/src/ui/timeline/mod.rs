@@ -15,7 +15,8 @@ use retick::replay::Peer;
 use sheet::{Hit, Sheet};
 
 use super::glyph::{Form, Glyph};
-use super::panes::{full_row, strip};
+use super::kinds;
+use super::panes::strip;
 use super::theme::Palette;
 use crate::model::session::{Inspector, Session};
 
@@ -97,16 +98,13 @@ fn act(session: &mut Session, response: Response, mut sheet: Sheet) {
                 session.scrub(tick.0.into());
                 session.inspector = Inspector::Input;
             }
-            Some(Hit::Tick(tick) | Hit::Event(_, tick)) => session.scrub(tick.0.into()),
+            Some(Hit::Tick(tick)) => session.scrub(tick.0.into()),
             Some(Hit::Lane(peer)) => session.set_focus(peer),
             Some(Hit::Pin(path)) => session.toggle_pin(&path),
             None if sheet.ticks.contains(&moment) => session.scrub(moment),
             None => {}
         },
-        (.., Some((target, mut text))) => {
-            if let (Hit::Event(kind, tick), true) = (target, session.is_watching) {
-                text = session.tell(kind, tick).join("\n");
-            }
+        (.., Some((_, text))) => {
             response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_text_at_pointer(text);
         }
         _ => {}
@@ -131,34 +129,6 @@ fn overview(ui: &Ui, session: &mut Session, area: Rect) {
     }
 }
 
-/// The whole match with the game's events and bookmarks, for players.
-pub(super) fn scrub_bar(ui: &mut Ui, session: &mut Session) {
-    let height = 12.0 + ui.spacing().interact_size.y;
-    let (area, response) = full_row(ui, height, Sense::CLICK | Sense::DRAG);
-    let mut sheet = Sheet::new(ui, area, session.axis.whole(), &response);
-    let (marks, bar) = area.split_top_bottom_at_y(area.top() + 16.0);
-    lanes::events(&mut sheet, session, marks);
-    let bar = Rect::from_center_size(bar.center(), vec2(bar.width(), 6.0));
-    let now = sheet.x(session.playhead.moment());
-    sheet.painter.rect_filled(bar, 3.0, sheet.palette.line);
-    sheet.painter.rect_filled(bar.with_max_x(now), 3.0, sheet.palette.sky);
-    ruler::looped(&sheet, session);
-    sheet.painter.circle_filled(egui::pos2(now, bar.center().y), 6.0, sheet.palette.text);
-    act(session, response, sheet);
-}
-
-/// The kinds of event that are shown, as far as there is room.
-pub(super) fn event_legend(ui: &mut Ui, session: &Session) {
-    for (kind, (name, _)) in session.survey.events.iter().enumerate() {
-        if session.shows_events(kind) {
-            Glyph::event(kind, Palette::of(ui)).explain(ui, &name.replace('_', " "));
-        }
-    }
-    if !session.survey.bookmarks.items().is_empty() {
-        Glyph::bookmark(Palette::of(ui)).explain(ui, "bookmark");
-    }
-}
-
 /// What is on screen in this match and at this zoom. The help has the rest.
 fn legend(ui: &mut Ui, session: &Session, is_close: bool) {
     let palette = Palette::of(ui);
@@ -180,5 +150,5 @@ fn legend(ui: &mut Ui, session: &Session, is_close: bool) {
         }
     }
     ui.add_space(LEGEND_GAP);
-    event_legend(ui, session);
+    kinds::legend(ui, session);
 }

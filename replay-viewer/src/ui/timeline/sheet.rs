@@ -23,8 +23,6 @@ pub(super) enum Hit {
     Version(Peer, Attempt),
     Input(Peer, Tick),
     Tick(Tick),
-    /// An event of the game, by the position of its kind.
-    Event(usize, Tick),
     Lane(Peer),
     Pin(Path),
 }
