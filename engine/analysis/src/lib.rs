@@ -15,7 +15,7 @@
 //! | --- | --- |
 //! | `diagnosis`, `golden` | from the field to the line; replays as tests |
 //! | `pack`, `verify`, `story`, `compare`, `history`, `determinism` | one command each |
-//! | `scan` | reads a match once, for its report |
+//! | `scan`, `missing` | reads a match once, for its report; the gaps that show without that |
 //! | `findings` | keeps a diagnosis with its match |
 //! | `judge`, `experiment` | says what two runs of a step prove; runs a step again |
 //! | `prose` | words the findings |
@@ -54,8 +54,9 @@ mod golden;
 mod history;
 mod index;
 mod judge;
+mod missing;
 mod pack;
-mod parallel;
+pub mod parallel;
 mod progress;
 mod prose;
 mod report;
@@ -66,7 +67,7 @@ mod verify;
 
 pub use compare::compare;
 pub use determinism::check_determinism;
-pub use diagnosis::{Clip, Diagnosis, diagnose};
+pub use diagnosis::{Clip, Diagnosis, Programs, diagnose};
 pub use draft::{FileDraft, MatchDraft, replace_file};
 pub use experiment::error::VerifyError;
 pub use findings::store::diagnosed;
@@ -81,6 +82,7 @@ pub use index::shot_story::{ShotStory, Witness};
 pub use index::sight::Sight;
 pub use index::tick_order::chunks_to_read;
 pub use index::track::Track;
+pub use judge::untouched::POSITION_NAMES;
 pub use pack::{Keep, Pack};
 #[cfg(not(target_family = "wasm"))]
 pub use progress::progress;

@@ -17,4 +17,5 @@ mod states;
 mod tag;
 mod timeline;
 mod views;
+mod watch;
 mod window;

@@ -27,7 +27,8 @@ impl Settled {
         use DesyncKind::{Panic, Rules, Step, Unexplained, Unrepeatable};
         if desync.tick != self.step.tick
             || self.kind == Unexplained
-            || !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
+            || desync.kind != self.kind
+                && !matches!(desync.kind, Step | Rules | Unrepeatable | Panic | Unexplained)
             || !self.peers.iter().any(|&peer| desync.involves(peer))
             || !self.narrow(desync)
         {
@@ -45,6 +46,7 @@ impl Settled {
         // What the files have proved stands, unless an experiment says more.
         match (desync.kind, self.kind) {
             (Panic, _) | (Unrepeatable, Step | Machine | Rules | Unrepeatable) => {}
+            (own, kind) if own == kind && self.failure.is_none() => {}
             (Rules, Machine) if desync.has_other_build() => desync.machines.clone_from(&self.peers),
             (Rules, Step) if self.failure.is_some() => {}
             (_, kind) => {
@@ -149,8 +151,7 @@ impl Settled {
     /// Leaves the kind, the machines, the fields' names and the place in the code. Any of its
     /// sentences may quote a private value, a panic's message or a path.
     fn redact(&mut self, header: &Header) {
-        let who = prose::listed(&self.peers);
-        self.evidence = format!("The step of {who} was run again with the game's code.");
+        self.evidence = prose::stored::redacted_evidence(&self.peers);
         self.trace.redact();
         let Some(failed) = self.failure.as_mut().filter(|_| header.blanked) else { return };
         // The keys of a private map are a part of its value.
@@ -193,7 +194,7 @@ impl Findings {
     /// Keeps what is safe to post, with a copy that has this `header`.
     pub(crate) fn redact(&mut self, header: &Header) {
         self.settled.iter_mut().for_each(|settled| settled.redact(header));
-        self.rerun.refused.fill("a machine that the diagnosing build could not run".to_owned());
+        self.rerun.refused.fill(prose::stored::REDACTED_REFUSAL.to_owned());
         (self.rulings, self.rerun.first_acquitted) = (Vec::new(), None);
     }
 }

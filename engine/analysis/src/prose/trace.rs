@@ -15,11 +15,20 @@ const MAX_WRITES: usize = 8;
 
 pub(crate) const TWO_RUNS: [&str; 2] = ["one run", "another"];
 pub(crate) const UNSAVED_RUNS: [&str; 2] = ["when played on", "from a loaded state"];
+pub(crate) const THIS_BUILD: &str = "this build";
 pub(crate) const NO_RELAUNCH: &str =
     "For the line, let the diagnosis start this program again, with `Diagnosis::relaunch`.";
 pub(crate) const FOR_THE_WRITERS: &str = "The game's `diagnose` can list the lines that write this \
     field. A planted `--fault` is on none of them.";
 pub(crate) const FOR_THE_LINE: &str = "For the line, run the game's `diagnose`.";
+
+/// What to call two runs of a step on these machines, which may be one.
+pub(crate) fn run_names(peers: [Peer; 2]) -> [String; 2] {
+    match peers {
+        [one, same] if one == same => ["the first run", "the later one"].map(str::to_owned),
+        peers => peers.map(|peer| peer.to_string()),
+    }
+}
 
 pub(crate) fn of_retry((path, values): &Contrast, retry: Retry) -> String {
     let (opening, then) = match retry {
@@ -158,6 +167,11 @@ pub(crate) fn of_access_in_rand(field: &Path) -> String {
 
 pub(crate) const SAME_ACCESSES: &str = "The recorded accesses to that field show no line. It may \
     have been replaced as a whole, or changed through a cell or a lock.";
+pub(crate) const SHIFTED_LINES: &str = "The accesses to that field differ, but each run made some on \
+    lines that the other never came to, as after an edit. So none stands out. If the builds differ, \
+    record again with one.";
+pub(crate) const MISSING_ITEM: &str = "One run lacks that item, so the accesses to its fields show no \
+    line. Track the list or map that holds it.";
 pub(crate) const MANY_ACCESSES: &str =
     "The machines' accesses agree as far as they are recorded, which is 16,384 changes of line.";
 pub(crate) const RUNS_AGREE: &str = "Under the debugger no two runs differed in that field, so \
@@ -167,6 +181,14 @@ pub(crate) const SAME_LINES: &str = "Both runs write it on the same lines, and t
 pub(crate) const MANY_WRITES: &str =
     "The runs agree in their first million writes, and later ones were not watched.";
 
+pub(crate) const NO_DEBUG_INFO: &str = "For the line, build the game with \
+    `debug = \"line-tables-only\"` in its Cargo profile, and without `strip`.";
+pub(crate) const MOVED: &str =
+    "The field moved in memory during the step, so later writes are missing.";
+pub(crate) const NEEDS_LINUX: &str = "Watching the field takes Linux and gdb.";
+pub(crate) const NEEDS_GDB: &str =
+    "Install gdb, and `diagnose` shows each line that writes the field.";
+pub(crate) const NO_PARTING: &str = "the report marks no write at which two runs part";
 pub(crate) const NOT_ALL_WRITES: &str =
     "Those are the first of its writes. With no second run to compare, none stands out.";
 
@@ -180,6 +202,10 @@ pub(crate) fn of_lone_run(peer: Peer, recorded: &Option<Value>, passes: bool) ->
             "{peer} recorded {value}, and no write here gives that value. It came of other code, or of a branch that this build does not take."
         ),
     }
+}
+
+pub(crate) fn of_failed_watch(why: &str) -> String {
+    format!("gdb could not watch the field: {:.200}.", why.trim_end_matches('.'))
 }
 
 pub(crate) fn of_failed_launch(error: impl Display) -> String {
@@ -229,12 +255,17 @@ impl Display for Author {
         match self.part {
             Part::FirstToDiffer => write!(f, "The first write that differs is to {fields}, {by}"),
             Part::Extra => {
-                write!(f, "The accesses to {fields} part {by}")?;
+                let within = if self.place.label.is_some() { "in" } else { "at" };
+                write!(f, "The accesses to {fields} part {within} {}", self.place)?;
                 self.only_in.iter().try_for_each(|run| write!(f, ", where only {} came", safe(run)))
             }
             Part::Last => write!(f, "The step's last write to {fields} is {by}"),
             Part::Outside => write!(f, "The write to {fields} between the steps is {by}"),
             Part::Unordered => write!(f, "Here the later of the two writes was {by}"),
+            Part::Uninitialised => {
+                write!(f, "The object is made {by}, and {fields} is left uninitialised")?;
+                self.only_in.iter().try_for_each(|run| write!(f, " {}", safe(run)))
+            }
             Part::NotUndone if self.fields.is_empty() => {
                 write!(f, "The load did not undo the write {by}")
             }

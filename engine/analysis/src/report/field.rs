@@ -42,6 +42,14 @@ impl Field {
         Self { path, entity: Entity::World, id: None, name: None, values }
     }
 
+    /// Gives the first machine's value to those of `peers` that are not listed with another.
+    pub(crate) fn add_agreeing(&mut self, peers: impl Iterator<Item = Peer>) {
+        let unlisted = peers.filter(|peer| self.values.iter().all(|(own, _)| own != peer));
+        let agreeing: Vec<_> = unlisted.map(|peer| (peer, self.values[0].1.clone())).collect();
+        self.values.extend(agreeing);
+        self.values.sort_by_key(|(peer, _)| *peer);
+    }
+
     /// Gives it its entity's name, from the first of `states` that has one.
     pub(crate) fn find_name<'a>(
         &mut self,
@@ -138,19 +146,24 @@ pub(crate) fn fields_among(
         });
     }
     for Located { field, .. } in &mut fields {
-        let agreed = field.values[0].1.clone();
-        let simulates =
-            |scope: &Scope| scope.contains(field.entity) && !matches!(scope, Scope::Aim(_));
-        let agreeing = others.iter().filter(|(peer, _, scope)| {
-            simulates(scope) && field.values.iter().all(|(p, _)| p != peer)
-        });
-        let agreeing: Vec<_> = agreeing.map(|(peer, ..)| (*peer, agreed.clone())).collect();
-        field.values.extend(agreeing);
-        field.values.sort_by_key(|(peer, _)| *peer);
+        let entity = field.entity;
+        let simulates = |scope: &Scope| scope.contains(entity) && !matches!(scope, Scope::Aim(_));
+        let simulators = others.iter().filter(|(.., scope)| simulates(scope));
+        field.add_agreeing(simulators.map(|(peer, ..)| *peer));
     }
     let states = states.iter().map(|(_, state, _)| state);
     Field::identify(fields.iter_mut().map(|located| &mut located.field), schema, states);
     fields
+}
+
+/// The differences of two values that each have a schema of their own, if those fit together.
+pub(crate) fn diff_across(
+    [(own, one), (other_own, other)]: [(&Schema, &Flat); 2],
+) -> Option<Vec<Difference>> {
+    let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
+    Widening::new(own, &schema).apply(&mut one).ok()?;
+    Widening::new(other_own, &schema).apply(&mut other).ok()?;
+    Some(schema.diff(&one, &other))
 }
 
 /// The first 16 rules in which two machines differ, and then their builds and simulation versions, if those do.
@@ -162,26 +175,22 @@ pub(crate) fn differing_rules(left: &Header, right: &Header) -> Vec<Field> {
         );
         one.zip(other).filter(|(one, other)| one != other).map(|_| Field::of_world(path, values))
     };
-    let in_one_layout = |(own, one): &(Schema, Flat), (other_own, other): &(Schema, Flat)| {
-        let (schema, mut one, mut other) = (own.unite(other_own)?, one.clone(), other.clone());
-        Widening::new(own, &schema).apply(&mut one).ok()?;
-        Widening::new(other_own, &schema).apply(&mut other).ok()?;
-        Some(schema.diff(&one, &other))
+    let mut fields = match left
+        .rules
+        .as_ref()
+        .zip(right.rules.as_ref())
+        .map(|(a, b)| diff_across([(&a.0, &a.1), (&b.0, &b.1)]))
+    {
+        Some(Some(differences)) => {
+            let first = differences.into_iter().take(MAX_FIELDS);
+            first.map(|difference| Field::between([left.peer, right.peer], difference)).collect()
+        }
+        Some(None) => Vec::from_iter(differing(
+            "rules",
+            ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
+        )),
+        None => Vec::new(),
     };
-    let mut fields =
-        match left.rules.as_ref().zip(right.rules.as_ref()).map(|(a, b)| in_one_layout(a, b)) {
-            Some(Some(differences)) => {
-                let first = differences.into_iter().take(MAX_FIELDS);
-                first
-                    .map(|difference| Field::between([left.peer, right.peer], difference))
-                    .collect()
-            }
-            Some(None) => Vec::from_iter(differing(
-                "rules",
-                ["of one type", "of another"].map(|text| Some(Value::Text(text.to_owned()))),
-            )),
-            None => Vec::new(),
-        };
     fields.extend(differing(
         "build",
         [left, right].map(|header| header.build.clone().map(Value::Text)),
