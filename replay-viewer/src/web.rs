@@ -32,7 +32,8 @@ impl eframe::App for Page {
         self.app.ui(ui);
         let Some(session) = &self.app.session else { return };
         let start = session.as_start();
-        if self.start.replace(start) != Some(start) {
+        if self.start.as_ref() != Some(&start) {
+            self.start = Some(start.clone());
             moved(&serde_json::to_string(&Address::from(start)).unwrap_or_default());
         }
         let words = [self.app.title().to_owned(), self.app.status()];

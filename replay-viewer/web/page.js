@@ -32,8 +32,9 @@
   let openUrls;
   /** The last match that was asked for. */
   let request = new AbortController();
-  /** What the viewer has said of its moment that the address lacks. @type {string | undefined} */
-  let unwritten;
+  /** What the viewer has last said of its view. @type {string | undefined} */
+  let view;
+  let isAddressDue = false;
 
   /** @param {{task?: string, error?: string, offers?: boolean}} content */
   function cover({ task, error, offers = false }) {
@@ -135,7 +136,7 @@
       signal.throwIfAborted();
       const [names, bytes] = [files.map((file) => file.name), files.map((file) => file.bytes)];
       viewer.open(names, bytes, JSON.stringify(Object.fromEntries(address)), watches());
-      [openUrls, unwritten] = [address.getAll("url"), undefined];
+      [openUrls, view] = [address.getAll("url"), undefined];
       uncover();
     } catch (error) {
       if (!signal.aborted) cover({ error: reason(error), offers: true });
@@ -177,12 +178,12 @@
   }
 
   function writeAddress() {
-    if (unwritten === undefined) return;
-    const moment = Object.entries(/** @type {Record<string, string | null>} */ (JSON.parse(unwritten)));
+    isAddressDue = false;
+    // While another match loads, or has failed to, the address is that one's.
+    if (view === undefined || !part("cover").hidden) return;
     const address = new URLSearchParams(openUrls?.map((url) => ["url", url]));
-    for (const [key, value] of moment) if (value !== null) address.set(key, value);
-    unwritten = undefined;
-    history.replaceState(null, "", `#${address.toString().replaceAll("%2C", ",").replaceAll("%2F", "/")}`);
+    for (const [key, value] of Object.entries(JSON.parse(view))) address.set(key, value);
+    history.replaceState(null, "", `#${address.toString().replace(/%(2C|2F|3A|40)/g, decodeURIComponent)}`);
   }
 
   /** @param {string} text */
@@ -206,10 +207,8 @@
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     },
     moved(address) {
-      // While another match loads, or has failed to, the address is that one's.
-      if (!part("cover").hidden) return;
-      if (unwritten === undefined) setTimeout(writeAddress, ADDRESS_MS);
-      unwritten = address;
+      if (!isAddressDue) setTimeout(writeAddress, ADDRESS_MS);
+      [view, isAddressDue] = [address, true];
     },
     tell(title, status) {
       document.title = title;
@@ -221,12 +220,12 @@
   function followLink(viewer) {
     const address = link();
     const urls = address.getAll("url");
-    unwritten = undefined;
     if (urls.length && urls.join("\n") !== openUrls?.join("\n")) {
       return open(viewer, address, (signal) => downloadAll(urls, signal));
     }
     try {
       viewer.go(JSON.stringify(Object.fromEntries(address)), watches());
+      view = undefined;
       return openUrls ? uncover() : cover({ offers: true });
     } catch (error) {
       return cover({ error: reason(error), offers: true });
@@ -234,7 +233,7 @@
   }
 
   /**
-   * A link without a file still has its moment, for the first match that is opened.
+   * A link without a file still has its view. The viewer sees whether that is of the first match to be opened.
    * @param {wasm_bindgen.Viewer} viewer
    * @param {File[]} files
    */
@@ -246,7 +245,7 @@
   /** @param {wasm_bindgen.Viewer} viewer */
   async function serve(viewer) {
     part("pick").onclick = () => picker.click();
-    part("back").onclick = uncover;
+    part("back").onclick = () => (uncover(), writeAddress());
     picker.onchange = () => {
       openFiles(viewer, [...(picker.files ?? [])]);
       picker.value = "";
@@ -261,7 +260,7 @@
 
     const match = embedded("match");
     if (!match) return followLink(viewer);
-    const address = link();
+    const address = link().size ? link() : new URLSearchParams(document.getElementById("view")?.getAttribute("content") ?? "");
     address.delete("url");
     return open(viewer, address, async () => [{ name: "this page", bytes: new Uint8Array(await (await match).arrayBuffer()) }]);
   }

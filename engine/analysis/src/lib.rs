@@ -87,7 +87,7 @@ pub use pack::{Keep, Pack};
 #[cfg(not(target_family = "wasm"))]
 pub use progress::progress;
 pub use prose::gaps::no_such_ticks;
-pub use prose::{EventLine, command, counted, table};
+pub use prose::{EventLine, command, counted, quote, table};
 pub use report::{
     Acquittal, Author, Bandwidth, Blindness, Cause, Causes, ChangedBy, Checked, Clue, Comparison,
     Correction, CorrectionGroup, Count, Course, Coverage, Desync, DesyncKind, Dispute, DisputeKind,

@@ -8,6 +8,7 @@ use retick::analysis::Pack;
 use retick::internal::analysis::Packed;
 use retick::replay::Replay;
 
+use crate::model::session::Start;
 use crate::{save, words};
 
 /// The page without a match, which `web/build` writes.
@@ -30,9 +31,22 @@ fn site() -> Option<PathBuf> {
         .or_else(|| Some(std::env::current_exe().ok()?.parent()?.with_file_name("web")))
 }
 
+/// The end of the head, with the address that the page opens at if it has none of its own.
+fn head_end(start: &Start) -> String {
+    let escaped = |byte: u8| match byte.is_ascii_alphanumeric() {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    let keys = start.to_keys().into_iter();
+    let keys =
+        keys.map(|(key, text)| format!("{key}={}", String::from_iter(text.bytes().map(escaped))));
+    format!("<meta id=\"view\" content=\"{}\">\n</head>", Vec::from_iter(keys).join("&amp;"))
+}
+
 pub(super) fn write(
     replay: &Replay,
     pack: &Pack,
+    start: &Start,
     path: &Path,
     replace: bool,
 ) -> anyhow::Result<Packed> {
@@ -56,6 +70,7 @@ pub(super) fn write(
         );
     }
     let text = BASE64_STANDARD.encode(&packed);
+    let before = before.replacen("</head>", &head_end(start), 1);
     save::atomically(path, replace, |out| write!(out, "{before}{text}{after}"))?;
     Ok(contents)
 }

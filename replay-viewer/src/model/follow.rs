@@ -77,7 +77,7 @@ impl Follow {
                     let is_over = replay.timelines().iter().all(Timeline::is_complete);
                     match session {
                         Some(session) => session.reread(replay),
-                        None => *session = Some(Session::new(replay, self.start)),
+                        None => *session = Some(Session::new(replay, self.start.clone())),
                     }
                     session.iter_mut().for_each(|session| session.set_live(!is_over));
                     break;

@@ -83,7 +83,7 @@ fn entry(ui: &mut Ui, entry: &LibraryEntry, files: &mut Files) {
             }
             for (name, is_watching) in [("Debug", false), ("Watch", true)] {
                 if ui.button(name).clicked() {
-                    files.open(vec![entry.path.clone()], Start { is_watching, ..Start::default() });
+                    files.open(vec![entry.path.clone()], Start::watching(is_watching));
                 }
             }
         });

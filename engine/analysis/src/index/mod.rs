@@ -12,6 +12,7 @@ pub(crate) mod field_changes;
 pub(crate) mod finals;
 pub(crate) mod flights;
 pub(crate) mod input_story;
+pub(crate) mod pass;
 pub(crate) mod route;
 pub(crate) mod shot_story;
 pub(crate) mod sight;

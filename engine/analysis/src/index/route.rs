@@ -60,6 +60,11 @@ impl Route {
         Some(Self { steps, path: here, entity, follows_item, id })
     }
 
+    /// Whose field it is.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
     /// The field in the state at `root`, and its path there.
     pub fn follow<'a>(&self, root: ValueRef<'a>) -> Option<(Path, ValueRef<'a>)> {
         let id_field = Path::default().field("id");

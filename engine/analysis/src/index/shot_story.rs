@@ -1,6 +1,7 @@
 //! One shot as the shooter, the server and the target each had it.
 
 use super::Index;
+use super::pass::Pass;
 use super::sight::Sight;
 use super::track::Track;
 use crate::replay::{Chunk, Peer, ReplayError, Rewind, Screen, VersionId};
@@ -29,6 +30,8 @@ pub struct ShotStory {
 pub struct Witness {
     /// The machine.
     pub peer: Peer,
+    /// The tick of its test, or of the target's screen.
+    pub tick: Tick,
     /// Its world then.
     pub sight: Sight,
     /// Its deciding test. The target makes none.
@@ -73,7 +76,8 @@ fn tester(track: Track, shot: ShotId, ticks: (Tick, Tick)) -> Result<Option<Witn
         (sight.drawn, sight.view) = (schema.splice(&world, &sight.state, &own), Some(view));
     }
     let gap = rewind.test.miss_distance().map(|gap| gap.to_f64());
-    Ok(Some(Witness { peer: track.timeline().peer(), sight, rewind: Some(rewind), gap }))
+    let (peer, tick) = (track.timeline().peer(), rewind.tick);
+    Ok(Some(Witness { peer, tick, sight, rewind: Some(rewind), gap }))
 }
 
 fn onlooker(
@@ -81,23 +85,32 @@ fn onlooker(
     rewind: &Rewind,
     ticks: (Tick, Tick),
 ) -> Result<Option<Witness>, ReplayError> {
-    let gap = |screen: &Screen| {
-        let drawn = screen.projectiles.iter().find(|drawn| drawn.shot == rewind.test.shot)?.body;
-        let body = screen.body?;
-        Some(drawn.center.distance(body.center) - drawn.radius - body.radius)
+    let shot_on = |screen: &Screen| {
+        let drawn = screen.projectiles.iter().find(|drawn| drawn.shot == rewind.test.shot)?;
+        Some((screen.body?, *drawn))
     };
     let tested = rewind.test.view.map_or(rewind.tick, |view| Tick(view.to_f64() as u32));
-    let is_telling = |screen: &Screen| screen.tick == tested || gap(screen).is_some();
+    let is_telling = |screen: &Screen| screen.tick == tested || shot_on(screen).is_some();
     let screens = track.records(ticks, |chunk| &chunk.screens, is_telling)?;
-    let Some(screen) = screens.iter().min_by_key(|screen| (gap(screen).is_none(), gap(screen)))
-    else {
-        return Ok(None);
-    };
+    // As in a dispute, only the frames count in which it could hurt, if there are any.
+    let is_hostile = screens.iter().filter_map(shot_on).any(|(_, drawn)| drawn.hostile);
+    let mut pass: Option<Pass> = None;
+    for screen in &screens {
+        let counted = shot_on(screen).filter(|(_, drawn)| drawn.hostile == is_hostile);
+        let Some((body, drawn)) = counted else { continue };
+        match &mut pass {
+            Some(pass) => pass.follow(screen, body, &drawn),
+            None => pass = Some(Pass::new(screen, body, &drawn)),
+        }
+    }
+    let is_nearest = |screen: &&Screen| pass.is_none_or(|pass| pass.seq == screen.seq);
+    let Some(screen) = screens.iter().find(is_nearest) else { return Ok(None) };
     let drawn = |chunk: &Chunk| chunk.version(screen.version?).cloned();
     let sight = match track.find(ticks, drawn)? {
         Some(version) => track.compose(&version, Some(screen))?,
         None => track.seen(screen.view)?.map(|world| Sight::whole(screen.tick, world)),
     };
-    let (peer, gap) = (track.timeline().peer(), gap(screen).map(|gap| gap.to_f64().max(0.0)));
-    Ok(sight.map(|sight| Witness { peer, sight, rewind: None, gap }))
+    let gap = pass.map(|pass| pass.gap(rewind.test.radius).max(0.0));
+    let (peer, tick) = (track.timeline().peer(), screen.tick);
+    Ok(sight.map(|sight| Witness { peer, tick, sight, rewind: None, gap }))
 }

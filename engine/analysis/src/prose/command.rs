@@ -23,8 +23,8 @@ pub fn command(
     words.join(" ")
 }
 
-/// `cmd` knows only double quotes, which PowerShell takes too.
-fn quote(word: String) -> String {
+/// One word for this platform's shells. `cmd` knows only double quotes, which PowerShell takes too.
+pub fn quote(word: String) -> String {
     quote_for(cfg!(windows), word)
 }
 

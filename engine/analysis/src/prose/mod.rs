@@ -26,7 +26,7 @@ use crate::schema::{Path, Value, printable};
 
 pub(crate) use advice::of_nondeterminism;
 pub(crate) use clues::*;
-pub use command::command;
+pub use command::{command, quote};
 pub(crate) use correction::*;
 pub use event::EventLine;
 pub(crate) use evidence::*;

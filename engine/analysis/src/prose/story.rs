@@ -122,7 +122,7 @@ impl Display for Comparison {
 
 impl Display for Witness {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (peer, tick) = (self.peer, self.sight.tick);
+        let (peer, tick) = (self.peer, self.tick);
         let Some(Rewind { test, asked, clamped, .. }) = self.rewind else {
             return match self.gap {
                 Some(0.0) => write!(f, "{peer} saw it touch on tick {tick}."),

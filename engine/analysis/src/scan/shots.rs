@@ -4,80 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::inputs::Ledgers;
+use crate::index::pass::Pass;
 use crate::math::{Circle, Fx, Segment, Vec2};
 use crate::prose;
-use crate::replay::{Chunk, Drawn, Peer, Replay, Rewind, Screen};
+use crate::replay::{Chunk, Peer, Replay, Rewind};
 use crate::report::{Dispute, DisputeKind, Finding, RangeBand, Shots};
 use crate::sim::{Entity, PlayerId, ShotId, ShotResult, Tick};
 use crate::ticks::{TickSet, length};
 
 /// Where each band of the report starts, in body radii from the muzzle.
 const BANDS: [u32; 4] = [0, 10, 20, 30];
-/// A shot that passes within so many body radii was dodged.
-const DODGE_RADII: i32 = 3;
 /// After so long without a record, every machine has had its say about a shot.
 const SETTLE_SECONDS: u32 = 20;
-
-/// How one shot went by on one victim's screen.
-#[derive(Clone, Copy, Debug)]
-struct Pass {
-    /// Where it was last drawn, from the victim's body.
-    offset: Vec2,
-    /// How it last moved, and how near it may come without touching.
-    motion: Vec2,
-    reach: Fx,
-    nearest: Fx,
-    /// The moment of the nearest approach.
-    tick: Tick,
-    body: Circle,
-    caught_up: bool,
-    has_approached: bool,
-    has_receded: bool,
-    has_touched: bool,
-}
-
-impl Pass {
-    fn new(screen: &Screen, body: Circle, drawn: &Drawn) -> Self {
-        let offset = drawn.body.center - body.center;
-        Self {
-            offset,
-            motion: Vec2::ZERO,
-            reach: body.radius + drawn.body.radius,
-            nearest: offset.length(),
-            tick: screen.tick,
-            body,
-            caught_up: drawn.caught_up,
-            has_approached: false,
-            has_receded: false,
-            has_touched: offset.length() <= body.radius + drawn.body.radius,
-        }
-    }
-
-    fn follow(&mut self, screen: &Screen, body: Circle, drawn: &Drawn) {
-        let offset = drawn.body.center - body.center;
-        let nearest = Segment::new(self.offset, offset).distance(Vec2::ZERO);
-        if nearest < self.nearest {
-            (self.nearest, self.tick, self.body, self.caught_up) =
-                (nearest, screen.tick, body, drawn.caught_up);
-            (self.has_approached, self.has_receded) = (true, false);
-        }
-        self.has_receded |= offset.length() > self.nearest + drawn.body.radius;
-        self.has_touched |= nearest <= body.radius + drawn.body.radius;
-        (self.offset, self.motion) = (offset, offset - self.offset);
-    }
-
-    /// A shot that hit ends at the last snapshot before its impact, so its course counts too.
-    fn looks_like_a_hit(&self) -> bool {
-        let onward = self.offset + self.motion.with_length(self.body.radius * DODGE_RADII);
-        let is_on_course = Segment::new(self.offset, onward).distance(Vec2::ZERO) <= self.reach;
-        self.has_touched || (is_on_course && !self.has_receded)
-    }
-
-    fn is_dodge(&self) -> bool {
-        let is_near = self.nearest <= self.body.radius * DODGE_RADII;
-        self.has_approached && is_near && !self.looks_like_a_hit()
-    }
-}
 
 #[derive(Debug, Default)]
 struct Case {
@@ -254,7 +192,7 @@ impl ShotScan {
             self.caught_up_dodges[0] += u64::from(pass.caught_up);
             self.caught_up_dodges[1] += u64::from(pass.caught_up && is_confirmed);
             if !is_confirmed {
-                let gap = (pass.nearest - pass.body.radius - server.test.radius).to_f64();
+                let gap = pass.gap(server.test.radius);
                 let evidence = prose::of_dodge(pass.tick, gap, pass.caught_up);
                 dispute(DisputeKind::FalseDodge, player, server.tick, evidence);
             }
