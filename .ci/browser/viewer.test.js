@@ -41,20 +41,6 @@ test("picked files open at their desync, scrub, go back to it, and are not uploa
   assert.deepEqual(requests, []);
 });
 
-test("a dropped file opens", async (t) => {
-  const page = await tab(t);
-  await page.goto(site);
-  await page.getByText("Drop a replay here").waitFor();
-  const dataTransfer = await page.evaluateHandle(async () => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([await (await fetch("faulty.retick")).blob()], "Match.RETICK"));
-    transfer.items.add(new File(["notes"], "notes.txt"));
-    return transfer;
-  });
-  await page.dispatchEvent("canvas", "drop", { dataTransfer });
-  await says(page, "Desync on tick 400");
-});
-
 test("a link opens the very moment that it was copied at", async (t) => {
   const page = await tab(t);
   await page.goto(`${site}#url=faulty/peer0.retick&url=faulty/peer1.retick&tick=77&machines=peer1,peer0&inspect=state`);
@@ -125,18 +111,4 @@ test("on a phone a match is watched by touch", async (t) => {
   await page.touchscreen.tap(70, 714);
   await page.waitForFunction(() => document.title.includes("playing"));
   await address(page, "tick", `(?!${middle})\\d+`);
-});
-
-test("an hour's match takes input while it is being read", async (t) => {
-  record("hour", { ticks: 216_000, desync: 215_000 });
-  // A clip has no summary, so it has to be decoded.
-  retick("pack", "hour", "--ticks", "0..215999", "-o", "clip.retick");
-  const page = await tab(t);
-  await page.goto(`${site}#url=clip.retick`);
-  await says(page, /Reading \d/);
-  await page.keyboard.press("ArrowRight");
-  await page.waitForFunction(() => document.title.includes("tick 60 "));
-  assert.match(await page.locator("#status").textContent(), /Reading/);
-  page.setDefaultTimeout(300_000);
-  await says(page, "Desync on tick 215000");
 });

@@ -3,17 +3,25 @@
 // `wasm_bindgen` exports to the page only what is `pub`.
 #![allow(unreachable_pub)]
 
+use std::cell::RefMut;
+use std::time::Duration;
+
 use eframe::web_sys::HtmlCanvasElement;
 use eframe::web_sys::js_sys::Uint8Array;
 use eframe::{WebOptions, WebRunner};
 use egui::{Context, Theme};
+use retick::internal::analysis::size_of_files;
 use retick::replay::Replay;
 use wasm_bindgen::prelude::*;
 
 use crate::address::Address;
-use crate::host::{moved, tell};
+use crate::host::{keep_working, moved, tell};
+use crate::model::library::joined;
 use crate::model::session::{Session, Start};
 use crate::ui::App;
+
+/// As for the files that the page reads at once.
+const MAX_BYTES: u64 = 1 << 30;
 
 /// The viewer on a canvas.
 #[wasm_bindgen]
@@ -22,6 +30,8 @@ pub struct Viewer(WebRunner);
 struct Page {
     app: App,
     context: Context,
+    /// The address at which the match was opened. Files that join it go there too.
+    opened_at: String,
     /// What the page was last told.
     start: Option<Start>,
     words: [String; 2],
@@ -31,6 +41,9 @@ impl eframe::App for Page {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.app.ui(ui);
         let Some(session) = &self.app.session else { return };
+        if session.is_busy() {
+            keep_working();
+        }
         let start = session.as_start();
         if self.start.replace(start) != Some(start) {
             moved(&serde_json::to_string(&Address::from(start)).unwrap_or_default());
@@ -58,13 +71,20 @@ impl Viewer {
         let create = move |creation: &eframe::CreationContext<'_>| {
             let context = creation.egui_ctx.clone();
             let app = App::new(&context, theme);
-            Ok(Box::new(Page { app, context, start: None, words: Default::default() }) as _)
+            Ok(Box::new(Page {
+                app,
+                context,
+                opened_at: String::new(),
+                start: None,
+                words: Default::default(),
+            }) as _)
         };
         runner.start(canvas, WebOptions::default(), Box::new(create)).await?;
         Ok(Self(runner))
     }
 
-    /// Opens the files of one match at `address`, which is JSON.
+    /// Opens the files of one match at `address`, which is JSON. If `adds`, more files of the
+    /// open match join it.
     ///
     /// # Errors
     /// If they are no readable match, or the address is damaged. What was open stays so.
@@ -74,10 +94,39 @@ impl Viewer {
         files: Vec<Uint8Array>,
         address: &str,
         watches: bool,
+        adds: bool,
     ) -> Result<(), String> {
         let files = names.into_iter().zip(files.iter().map(Uint8Array::to_vec));
         let replay = Replay::from_bytes(files).map_err(|error| error.to_string())?;
-        self.change(address, watches, |session, start| *session = Some(Session::new(replay, start)))
+        let (replay, address) = match if adds { self.joined(&replay)? } else { None } {
+            Some(all) => (all, self.page()?.opened_at.clone()),
+            None => (replay, address.to_owned()),
+        };
+        self.change(&address, watches, |open, start| *open = Some(Session::new(replay, start)))?;
+        self.page()?.opened_at = address;
+        keep_working();
+        Ok(())
+    }
+
+    /// Gives the reading one turn outside any frame, and says whether there is more to do. A frame
+    /// follows if there is not, or if `draws`.
+    pub fn work(&self, draws: bool) -> bool {
+        let Ok(mut page) = self.page() else { return false };
+        let Some(session) = &mut page.app.session else { return false };
+        session.update(0.0);
+        let is_busy = session.is_busy();
+        if !is_busy {
+            page.context.request_repaint();
+        } else if draws {
+            // With no delay at all, egui would draw twice.
+            page.context.request_repaint_after(Duration::from_millis(1));
+        }
+        is_busy
+    }
+
+    /// The message of the panic that has stopped the viewer, if one has.
+    pub fn panic(&self) -> Option<String> {
+        self.0.panic_summary().map(|panic| panic.message())
     }
 
     /// Goes to `address` in the open match.
@@ -96,11 +145,25 @@ impl Viewer {
     ) -> Result<(), String> {
         let address: Address = serde_json::from_str(address).map_err(|error| error.to_string())?;
         let start = address.start(watches)?;
-        let mut page =
-            self.0.app_mut::<Page>().ok_or("The viewer has stopped. Load the page again.")?;
+        let mut page = self.page()?;
         change(&mut page.app.session, start);
         page.start = None;
         page.context.request_repaint();
         Ok(())
+    }
+}
+
+impl Viewer {
+    fn page(&self) -> Result<RefMut<'_, Page>, &'static str> {
+        self.0.app_mut::<Page>().ok_or("The viewer has stopped. Load the page again.")
+    }
+
+    fn joined(&self, more: &Replay) -> Result<Option<Replay>, String> {
+        let page = self.page()?;
+        let open = page.app.session.as_ref().map(|session| &session.reader.replay);
+        match joined(open, more).map_err(|error| error.to_string())? {
+            Some(all) if size_of_files(&all) > MAX_BYTES => Err("A match may have 1 GiB.".into()),
+            all => Ok(all),
+        }
     }
 }

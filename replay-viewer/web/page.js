@@ -1,16 +1,11 @@
 // Loads the viewer and a match, and keeps the moment in the address after the `#`, which no server sees.
+/* global MAX_BYTES, MAX_FILES, download, embedded, readAll, reason, startViewer, takeTurns */
 "use strict";
 
 (() => {
-  const MAX_BYTES = 2 ** 30;
-  const MAX_FILES = 256;
-  /** A download that brings nothing for so long has failed. */
-  const STALL_MS = 30_000;
   /** Browsers refuse to rewrite the address on every frame. */
   const ADDRESS_MS = 400;
   const PHONE = "(width < 640px) or (height < 480px)";
-
-  /** @typedef {{name: string, bytes: Uint8Array<ArrayBuffer>}} Loaded */
 
   /**
    * @template {HTMLElement} T
@@ -34,6 +29,9 @@
   let request = new AbortController();
   /** What the viewer has said of its moment that the address lacks. @type {string | undefined} */
   let unwritten;
+  /** Each drop waits for the one before it, to which it may add. */
+  let dropping = Promise.resolve();
+  let keepWorking = () => {};
 
   /** @param {{task?: string, error?: string, offers?: boolean}} content */
   function cover({ task, error, offers = false }) {
@@ -51,82 +49,32 @@
     canvas.focus();
   }
 
-  /** @param {unknown} error */
-  function reason(error) {
-    if (error instanceof WebAssembly.RuntimeError) {
-      return "The viewer has stopped, perhaps for want of memory. Load the page again, or use the retick program.";
-    }
-    return error instanceof Error ? error.message : String(error);
+  /** @type {Progress} */
+  const progress = (share) => void (element("progress", HTMLProgressElement).value = share);
+
+  /**
+   * Tells of an error after which the viewer cannot go on, and says whether it is one.
+   * @param {wasm_bindgen.Viewer} viewer
+   * @param {unknown} error
+   */
+  function hasCrashed(viewer, error) {
+    if (!(error instanceof WebAssembly.RuntimeError)) return false;
+    // A failed allocation aborts without a panic.
+    const why = viewer.panic() ?? (/unreachable/i.test(error.message) ? "this browser has too little memory for the match" : error.message);
+    cover({ error: `The viewer has stopped: ${why}. Load the page again, or use the retick program.` });
+    return true;
   }
 
   const link = () => new URLSearchParams(location.hash.slice(1));
   const watches = () => matchMedia(PHONE).matches;
 
   /**
-   * @param {string} url
-   * @param {{signal?: AbortSignal, expected?: number, room?: number}} options
-   */
-  async function download(url, { signal, expected, room = MAX_BYTES }) {
-    const stall = new AbortController();
-    let timer = 0;
-    const wait = () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => stall.abort(new Error("the server has stopped answering")), STALL_MS);
-    };
-    try {
-      wait();
-      const response = await fetch(url, { signal: AbortSignal.any(signal ? [signal, stall.signal] : [stall.signal]) });
-      if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
-      const length = expected || Number(response.headers.get("Content-Length"));
-      const parts = [];
-      let done = 0;
-      for (const reader = response.body.getReader(); ; wait()) {
-        if (Math.max(done, length) > room) throw new Error("a match may have 1 GiB");
-        const { value } = await reader.read();
-        if (!value) return new Uint8Array(await new Blob(parts).arrayBuffer());
-        parts.push(value);
-        done += value.length;
-        if (length) element("progress", HTMLProgressElement).value = done / length;
-      }
-    } catch (error) {
-      // A browser does not say why a request has failed.
-      const hint = "its server cannot be reached, or does not let other sites read it (CORS)";
-      throw new Error(`Cannot download ${url.slice(0, 200)}: ${error instanceof TypeError ? hint : reason(error)}.`, { cause: error });
-    } finally {
-      clearTimeout(timer);
-      stall.abort();
-    }
-  }
-
-  /** What `retick pack` has put into the page. @param {string} id */
-  function embedded(id) {
-    const text = document.getElementById(id)?.textContent;
-    if (!text) return undefined;
-    return fetch(`data:application/octet-stream;base64,${text}`).then(
-      (response) => response.blob(),
-      () => Promise.reject(new Error("This page is damaged. Ask for another copy.")),
-    );
-  }
-
-  async function startViewer() {
-    const probe = document.createElement("canvas");
-    if (!probe.getContext("webgl2") && !probe.getContext("webgl")) {
-      throw new Error("The viewer needs WebGL, which this browser has turned off or lacks. Try another browser, or the retick program.");
-    }
-    const packed = await embedded("program");
-    const program = packed
-      ? await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer()
-      : await download("viewer_bg.wasm", { expected: Number(canvas.dataset.bytes) });
-    await wasm_bindgen({ module_or_path: program });
-    return wasm_bindgen.Viewer.start(canvas, false);
-  }
-
-  /**
    * @param {wasm_bindgen.Viewer} viewer
    * @param {URLSearchParams} address
    * @param {(signal: AbortSignal) => Promise<Loaded[]>} read
+   * @param {boolean} adds Whether files of the open match join it.
    */
-  async function open(viewer, address, read) {
+  async function open(viewer, address, read, adds = false) {
     request.abort();
     const { signal } = (request = new AbortController());
     try {
@@ -134,11 +82,11 @@
       const files = await read(signal);
       signal.throwIfAborted();
       const [names, bytes] = [files.map((file) => file.name), files.map((file) => file.bytes)];
-      viewer.open(names, bytes, JSON.stringify(Object.fromEntries(address)), watches());
+      viewer.open(names, bytes, JSON.stringify(Object.fromEntries(address)), watches(), adds);
       [openUrls, unwritten] = [address.getAll("url"), undefined];
       uncover();
     } catch (error) {
-      if (!signal.aborted) cover({ error: reason(error), offers: true });
+      if (!signal.aborted && !hasCrashed(viewer, error)) cover({ error: reason(error), offers: true });
     }
   }
 
@@ -156,24 +104,11 @@
       }
       const name = url.replace(/\?.*/, "").replace(/.*\//, "");
       cover({ task: `Downloading ${name}` });
-      const bytes = await download(url, { signal, room });
+      const bytes = await download(url, { progress, signal, room });
       room -= bytes.length;
       files.push({ name, bytes });
     }
     return files;
-  }
-
-  /** @param {File[]} files */
-  async function readAll(files) {
-    if (files.length > MAX_FILES) throw new Error(`A match may have ${MAX_FILES} files.`);
-    if (files.reduce((sum, file) => sum + file.size, 0) > MAX_BYTES) throw new Error("A match may have 1 GiB.");
-    // A match's folder may hold other files too.
-    const replays = files.filter((file) => /\.retick$/i.test(file.name));
-    const read = async (/** @type {File} */ file) => {
-      const refuse = () => Promise.reject(new Error(`Cannot read ${file.name}. If it is a folder, drop the files in it.`));
-      return { name: file.name, bytes: new Uint8Array(await file.arrayBuffer().catch(refuse)) };
-    };
-    return Promise.all((replays.length ? replays : files).map(read));
   }
 
   function writeAddress() {
@@ -211,6 +146,7 @@
       if (unwritten === undefined) setTimeout(writeAddress, ADDRESS_MS);
       unwritten = address;
     },
+    keepWorking: () => keepWorking(),
     tell(title, status) {
       document.title = title;
       part("status").textContent = status;
@@ -229,7 +165,7 @@
       viewer.go(JSON.stringify(Object.fromEntries(address)), watches());
       return openUrls ? uncover() : cover({ offers: true });
     } catch (error) {
-      return cover({ error: reason(error), offers: true });
+      return hasCrashed(viewer, error) || cover({ error: reason(error), offers: true });
     }
   }
 
@@ -237,14 +173,17 @@
    * A link without a file still has its moment, for the first match that is opened.
    * @param {wasm_bindgen.Viewer} viewer
    * @param {File[]} files
+   * @param {boolean} adds
    */
-  function openFiles(viewer, files) {
+  async function openFiles(viewer, files, adds = false) {
     const isForThese = !openUrls && !link().has("url") && part("error").hidden;
-    if (files.length) open(viewer, isForThese ? link() : new URLSearchParams(), () => readAll(files));
+    if (files.length) await open(viewer, isForThese ? link() : new URLSearchParams(), () => readAll(files), adds);
   }
 
   /** @param {wasm_bindgen.Viewer} viewer */
   async function serve(viewer) {
+    keepWorking = takeTurns((draws) => viewer.work(draws));
+    addEventListener("error", ({ error }) => hasCrashed(viewer, error));
     part("pick").onclick = () => picker.click();
     part("back").onclick = uncover;
     picker.onchange = () => {
@@ -256,7 +195,10 @@
       history.pushState(null, "", `#${new URLSearchParams({ url: element("url", HTMLInputElement).value.trim() })}`);
       followLink(viewer);
     };
-    addEventListener("drop", (event) => openFiles(viewer, [...(event.dataTransfer?.files ?? [])]), true);
+    addEventListener("drop", (event) => {
+      const files = [...(event.dataTransfer?.files ?? [])];
+      dropping = dropping.then(() => openFiles(viewer, files, true));
+    }, true);
     addEventListener("hashchange", () => followLink(viewer));
 
     const match = embedded("match");
@@ -270,10 +212,7 @@
   for (const type of ["dragover", "drop"]) {
     addEventListener(type, (event) => (event.preventDefault(), event.stopPropagation()), true);
   }
-  addEventListener("error", ({ error }) => {
-    if (error instanceof WebAssembly.RuntimeError) cover({ error: reason(error) });
-  });
   canvas.addEventListener("webglcontextlost", () => cover({ error: "The browser has taken WebGL away. Load the page again." }));
 
-  startViewer().then(serve, (error) => cover({ error: reason(error) }));
+  startViewer(canvas, progress).then(serve, (error) => cover({ error: reason(error) }));
 })();

@@ -5,8 +5,10 @@ declare function wasm_bindgen(options: { module_or_path: BufferSource }): Promis
 declare namespace wasm_bindgen {
   class Viewer {
     static start(canvas: HTMLCanvasElement, isLight: boolean): Promise<Viewer>;
-    open(names: string[], files: Uint8Array[], address: string, watches: boolean): void;
+    open(names: string[], files: Uint8Array[], address: string, watches: boolean, adds: boolean): void;
     go(address: string, watches: boolean): void;
+    work(draws: boolean): boolean;
+    panic(): string | undefined;
   }
 }
 
@@ -16,6 +18,7 @@ interface Window {
     copyLink(): void;
     save(name: string, bytes: Uint8Array<ArrayBuffer>): void;
     moved(address: string): void;
+    keepWorking(): void;
     tell(title: string, status: string): void;
   };
 }

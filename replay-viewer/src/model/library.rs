@@ -1,4 +1,4 @@
-//! The matches that were recorded on this computer.
+//! The matches that were recorded on this computer, and which files make up one.
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,18 @@ use super::names::Names;
 use super::reader::Reader;
 use super::task::Feed;
 use crate::words;
+
+/// The `open` match together with `more` of its files. `None` if those take its place instead: they
+/// are of another match, or have all of its machines, as a clip of it does.
+pub(crate) fn joined(open: Option<&Replay>, more: &Replay) -> Result<Option<Replay>, ReplayError> {
+    let is_same = |open: &&Replay| {
+        let (this, that) = (open.header(), more.header());
+        (this.match_id, &this.game) == (that.match_id, &that.game)
+    };
+    let has_others =
+        |open: &&Replay| open.timelines().iter().any(|it| more.timeline(it.peer()).is_none());
+    open.filter(is_same).filter(has_others).map(|open| more.join(open)).transpose()
+}
 
 /// A match, or why its files cannot be read. All text is safe to print.
 #[derive(Clone, Debug)]

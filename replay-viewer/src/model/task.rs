@@ -1,7 +1,8 @@
 //! Runs work beside the UI. Dropping the receiving end is what tells a worker to stop.
 //!
-//! Each piece of work has a thread. A browser has none, so there it takes turns with the frames,
-//! and long work must [`pause`] now and then.
+//! Each piece of work has a thread. A browser has none, so there it runs for a short while
+//! whenever its feed is polled, and long work must [`pause`] now and then. The page polls between
+//! frames too, in `web/turns.js`.
 
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 
@@ -35,12 +36,12 @@ mod worker {
 
     use web_time::Instant;
 
-    /// How much of a frame one piece of work may take.
+    /// How long one piece of work may keep input and frames waiting.
     const SHARE: Duration = Duration::from_millis(15);
 
     pub(super) struct Worker {
         work: Option<Pin<Box<dyn Future<Output = ()>>>>,
-        /// When its turns in this frame began.
+        /// When it began on its present share.
         began: Option<Instant>,
     }
 
@@ -49,7 +50,7 @@ mod worker {
             Self { work: Some(Box::pin(async move { work().await })), began: None }
         }
 
-        /// Runs up to its next pause, and says so, unless it has had its share of this frame.
+        /// Runs up to its next pause, and says so, unless it has just used up a share.
         pub(super) fn take_turn(&mut self) -> bool {
             let has_time = self.began.get_or_insert_with(Instant::now).elapsed() < SHARE;
             let Some(work) = self.work.as_mut().filter(|_| has_time) else {

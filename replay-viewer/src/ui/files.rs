@@ -3,13 +3,15 @@
 //! The dialog takes a typed path, with the system's own one button away, because that one silently
 //! fails on desktops without a portal.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use egui::{Context, Key, TextEdit, Ui};
 use retick::internal::analysis::{Pack, Packed};
-use retick::replay::{EXTENSION, Replay};
+use retick::replay::{EXTENSION, Replay, ReplayError};
 
 use super::theme::{self, Palette};
+use crate::model::library::joined;
 use crate::model::session::{Session, Start};
 use crate::model::task::Feed;
 use crate::{save, words};
@@ -75,13 +77,15 @@ pub(super) struct Files {
     /// How the last thing went that the user asked for.
     pub(super) message: Option<Result<String, String>>,
     dialog: Option<Dialog>,
+    /// Each drop waits for the one before it, to which it may add.
+    dropped: VecDeque<Vec<PathBuf>>,
     opening: Feed<Result<(Replay, Start), String>>,
     saving: Feed<Result<String, String>>,
 }
 
 impl Files {
     pub(super) fn is_busy(&self) -> bool {
-        self.opening.is_open() || self.saving.is_open()
+        !self.dropped.is_empty() || self.opening.is_open() || self.saving.is_open()
     }
 
     pub(super) fn is_asking(&self) -> bool {
@@ -93,8 +97,18 @@ impl Files {
     }
 
     pub(super) fn open(&mut self, paths: Vec<PathBuf>, start: Start) {
-        let open = move || Ok((Replay::open_all(paths).map_err(|e| e.to_string())?, start));
-        (self.opening, self.message) = (Feed::once(open), None);
+        self.dropped.clear();
+        self.add(None, paths, start);
+    }
+
+    /// Opens `paths`, together with the `open` match if they are more of its files.
+    fn add(&mut self, open: Option<Replay>, paths: Vec<PathBuf>, start: Start) {
+        let read = move || -> Result<Replay, ReplayError> {
+            let more = Replay::open_all(paths)?;
+            Ok(joined(open.as_ref(), &more)?.unwrap_or(more))
+        };
+        let read = move || read().map(|replay| (replay, start)).map_err(|error| error.to_string());
+        (self.opening, self.message) = (Feed::once(read), None);
     }
 
     fn ask(&mut self, title: String, saves: Option<Save>, path: String) {
@@ -156,12 +170,22 @@ impl Files {
     }
 
     /// Takes dropped files and finished work, and gives a match once it has opened.
-    pub(super) fn poll(&mut self, context: &Context) -> Option<(Replay, Start)> {
+    pub(super) fn poll(
+        &mut self,
+        context: &Context,
+        session: Option<&Session>,
+    ) -> Option<(Replay, Start)> {
         let dropped: Vec<_> =
             context.input(|i| i.raw.dropped_files.iter().map(|f| f.path().to_owned()).collect());
         if !dropped.is_empty() {
             self.dialog = None;
-            self.open(dropped, Start::default());
+            self.dropped.push_back(dropped);
+        }
+        if !self.opening.is_open()
+            && let Some(paths) = self.dropped.pop_front()
+        {
+            let open = session.map(|session| session.reader.replay.clone());
+            self.add(open, paths, Start::default());
         }
         if let Some(saved) = self.saving.poll() {
             self.message = Some(saved);
