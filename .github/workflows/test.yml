@@ -47,8 +47,8 @@ jobs:
 
   install:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
-      - run: bash .ci/install-check
+      - run: CHROMIUM=$(command -v google-chrome) bash .ci/install-check

@@ -1,8 +1,9 @@
 //! Writes one page that holds the web viewer and a match.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use retick::analysis::Pack;
 use retick::internal::analysis::Packed;
@@ -12,6 +13,8 @@ use crate::{save, words};
 
 /// The page without a match, which `web/build` writes.
 const TEMPLATE: &str = "single.html";
+/// That page, if `build.rs` was given it, and otherwise nothing.
+static EMBEDDED: &str = include_str!(concat!(env!("OUT_DIR"), "/embedded.html"));
 /// Where the match goes in it. Nothing else of a replay is put into the page, so none can be markup.
 const PLACE: &str = "<!--match-->";
 /// A browser holds the page's text several times over.
@@ -22,12 +25,25 @@ pub(super) fn is_page(path: &Path) -> bool {
         .is_some_and(|end| ["html", "htm"].iter().any(|page| end.eq_ignore_ascii_case(page)))
 }
 
-/// `RETICK_WEB`, or else `web` in the target folder that this program was built in.
-fn site() -> Option<PathBuf> {
+/// The one in `RETICK_WEB`, or else the one inside this program, or else the one in `web` in the
+/// target folder that this program was built in.
+fn template() -> anyhow::Result<Cow<'static, str>> {
     let chosen = std::env::var_os("RETICK_WEB").filter(|folder| !folder.is_empty());
-    chosen
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::current_exe().ok()?.parent()?.with_file_name("web")))
+    if chosen.is_none() && EMBEDDED.contains(PLACE) {
+        return Ok(EMBEDDED.into());
+    }
+    let built = || Some(std::env::current_exe().ok()?.parent()?.with_file_name("web"));
+    let file = chosen.map(PathBuf::from).or_else(built).unwrap_or_default().join(TEMPLATE);
+    let how = || {
+        format!(
+            "a page needs the web viewer, and {} is not that. Run `bash replay-viewer/web/build` in \
+             Retick's repository, and set RETICK_WEB to the folder that it names",
+            words::path(&file)
+        )
+    };
+    let text = std::fs::read_to_string(&file).with_context(how)?;
+    ensure!(text.contains(PLACE), how());
+    Ok(text.into())
 }
 
 pub(super) fn write(
@@ -36,16 +52,8 @@ pub(super) fn write(
     path: &Path,
     replace: bool,
 ) -> anyhow::Result<Packed> {
-    let file = site().unwrap_or_default().join(TEMPLATE);
-    let how = || {
-        format!(
-            "a page needs the web viewer, and {} is not that. Run `bash replay-viewer/web/build` in \
-             Retick's repository, and set RETICK_WEB to the folder that it names",
-            words::path(&file)
-        )
-    };
-    let template = std::fs::read_to_string(&file).with_context(how)?;
-    let (before, after) = template.split_once(PLACE).with_context(how)?;
+    let template = template()?;
+    let (before, after) = template.split_once(PLACE).expect("a template has the place");
     let mut packed = Vec::new();
     let contents = pack.write(replay, &mut packed)?;
     if packed.len() > MAX_BYTES {
