@@ -6,6 +6,7 @@
 //! | `referee` | give each correction its cause |
 //! | `child`, `target`, `watch`, `watchpoint` | run a step in a new process, and watch a field |
 //! | `gdb`, `gdb_log`, `writes` | take down the writes, and find the line |
+//! | `program` | the same for a program on the C library, which plays the match again |
 //! | `clip`, `guard` | make a test of it |
 
 mod child;
@@ -15,6 +16,8 @@ mod gdb;
 mod gdb_log;
 mod guard;
 mod inquiry;
+mod process;
+mod program;
 mod referee;
 mod target;
 mod watch;
@@ -32,11 +35,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::experiment::error::VerifyError;
 use crate::findings::settled::MAX_SETTLED;
+use crate::parallel;
 use crate::prose;
 use crate::record::Code;
-use crate::replay::{Peer, Replay, ReplayError, Timeline, shown};
+use crate::replay::{Peer, Replay, ReplayError, shown};
 use crate::report::{
-    Acquittal, Desync, DesyncKind, Findings, MAX_HEADLINES, Report, Rerun, StepId, Target, Trace,
+    Acquittal, Breakpoint, Desync, DesyncKind, Findings, Launch, MAX_HEADLINES, Report, Rerun,
+    StepId, Target, Trace,
 };
 use crate::scan::summarise;
 use crate::sim::Simulation;
@@ -48,7 +53,7 @@ use referee::Experimenter;
 use watch::Plan;
 
 pub use clip::Clip;
-use rayon::prelude::*;
+pub use program::Programs;
 
 /// How many of the files' desyncs are looked into.
 const MAX_EXAMINED: usize = 16;
@@ -222,7 +227,10 @@ impl Diagnosis {
         rerun: &mut Rerun,
     ) -> Result<BTreeMap<Peer, Survey>, VerifyError> {
         let timelines = replay.timelines();
-        let surveys: Vec<_> = timelines.par_iter().map(|it| self.survey(it, goes_on)).collect();
+        // Each has a new thread, so that what one machine's steps leave on theirs reaches no other's.
+        let surveys = parallel::map(timelines, parallel::cores(), |timeline| {
+            parallel::on_new_thread(|| Survey::of(&self.code, timeline, goes_on))
+        });
         let is_all_refused = surveys.iter().all(Result::is_err);
         let mut by_peer = BTreeMap::new();
         for (timeline, survey) in timelines.iter().zip(surveys) {
@@ -239,36 +247,18 @@ impl Diagnosis {
         Ok(by_peer)
     }
 
-    /// On a thread of its own, so that what one machine's steps leave on theirs reaches no other's.
-    fn survey(
-        &self,
-        timeline: &Timeline,
-        goes_on: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Survey, VerifyError> {
-        let survey = || Survey::of(&self.code, timeline, goes_on);
-        // A browser has no threads.
-        if cfg!(target_family = "wasm") {
-            return survey();
-        }
-        let joined = std::thread::scope(|scope| scope.spawn(survey).join());
-        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    }
-
     /// Starts `gdb` on the terminal, just after the first write that differs in a `report` that a
     /// [run](Self::run) on `replay` has given. It returns when the user quits.
     ///
     /// # Errors
     /// If the report marks no such write, or `gdb` cannot be started.
     pub fn debug(&self, replay: &Replay, report: &Report) -> io::Result<()> {
-        let traces = report.findings.iter().flat_map(|findings| {
-            let acquitted = findings.rerun.first_acquitted.iter().map(|it| &it.trace);
-            findings.settled.iter().map(|settled| &settled.trace).chain(acquitted)
-        });
-        let found =
-            { traces }.find_map(|trace| trace.breakpoint.as_ref()).zip(self.launcher(replay));
-        let none = || io::Error::other("the report marks no write at which two runs part");
-        let (breakpoint, launcher) = found.ok_or_else(none)?;
-        gdb::debug(&launcher?, breakpoint)
+        match (Breakpoint::first_in(report), self.launcher(replay)) {
+            (Some(at @ Breakpoint { launch: Launch::Step(order), .. }), Some(launcher)) => {
+                gdb::debug(&launcher?, order, at)
+            }
+            _ => Err(io::Error::other(prose::NO_PARTING)),
+        }
     }
 
     /// The shortest clip that still shows `desync`, which a [run](Self::run) on `replay` has found.
@@ -302,6 +292,15 @@ impl Diagnosis {
             }
             Err(error) => panic!("{error}"),
         }
+    }
+}
+
+impl Breakpoint {
+    fn first_in(report: &Report) -> Option<&Self> {
+        let findings = report.findings.as_ref()?;
+        let acquitted = findings.rerun.first_acquitted.iter().map(|it| &it.trace);
+        let mut traces = findings.settled.iter().map(|settled| &settled.trace).chain(acquitted);
+        traces.find_map(|trace| trace.breakpoint.as_ref())
     }
 }
 
