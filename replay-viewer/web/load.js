@@ -81,18 +81,36 @@ async function download(address, { progress, signal, expected, room = MAX_BYTES 
   }
 }
 
-/** What `retick pack` has put into the page. @param {string} id */
-function embedded(id) {
+/**
+ * Decodes base64 in pieces, between which the page is drawn. A `data:` address takes five times as long.
+ * @param {string} text
+ * @param {Progress} progress
+ */
+async function decode(text, progress) {
+  const PIECE = 8 << 20;
+  const bytes = new Uint8Array(Math.ceil(text.length / 4) * 3);
+  let length = 0;
+  for (let start = 0; start < text.length; start += PIECE) {
+    if (start) await new Promise((resume) => setTimeout(resume));
+    const piece = atob(text.slice(start, start + PIECE));
+    for (let at = 0; at < piece.length; at++) bytes[length + at] = piece.charCodeAt(at);
+    length += piece.length;
+    progress((start + PIECE) / text.length);
+  }
+  return bytes.subarray(0, length);
+}
+
+/**
+ * What `retick pack` has put into the page.
+ * @param {string} id
+ * @param {Progress} progress
+ */
+function embedded(id, progress) {
   const text = document.getElementById(id)?.textContent;
   if (!text) return undefined;
-  return fetch(`data:application/octet-stream;base64,${text}`).then(
-    (response) => response.blob(),
-    (error) => {
-      const isBase64 = text.length % 4 === 0 && !/[^A-Za-z0-9+/=]/.test(text);
-      const blocked = "This site does not let the page read its own contents. Save the page, and open the file.";
-      throw new Error(isBase64 ? blocked : DAMAGED, { cause: error });
-    },
-  );
+  return decode(text, progress).catch((error) => {
+    throw new Error(error instanceof RangeError ? "This browser has too little memory for this page." : DAMAGED, { cause: error });
+  });
 }
 
 /**
@@ -100,9 +118,9 @@ function embedded(id) {
  * @param {Progress} progress
  */
 async function viewerProgram(length, progress) {
-  const packed = await embedded("program");
+  const packed = await embedded("program", progress);
   if (packed) {
-    const unpacked = new Response(packed.stream().pipeThrough(new DecompressionStream("gzip")));
+    const unpacked = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")));
     return unpacked.arrayBuffer().catch(() => Promise.reject(new Error(DAMAGED)));
   }
   const program = await download("viewer_bg.wasm", { progress, expected: length });

@@ -201,11 +201,11 @@
     }, true);
     addEventListener("hashchange", () => followLink(viewer));
 
-    const match = embedded("match");
+    const match = embedded("match", progress);
     if (!match) return followLink(viewer);
     const address = link();
     address.delete("url");
-    return open(viewer, address, async () => [{ name: "this page", bytes: new Uint8Array(await (await match).arrayBuffer()) }]);
+    return open(viewer, address, async () => [{ name: "this page", bytes: await match }]);
   }
 
   // The page takes what is dropped, before the browser or the canvas can.
