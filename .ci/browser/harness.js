@@ -48,10 +48,11 @@ await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
 export const site = `http://127.0.0.1:${server.address().port}/`;
 
 const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, "chromium"));
-const browser = await chromium.launch({
+export const launch = (...flags) => chromium.launch({
   executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
-  args: ["--enable-unsafe-swiftshader", "--disable-quic"],
+  args: ["--enable-unsafe-swiftshader", "--disable-quic", ...flags],
 });
+const browser = await launch();
 
 after(async () => {
   await browser.close();

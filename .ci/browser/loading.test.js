@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { address, folder, record, refuses, retick, says, site, tab } from "./harness.js";
+import { address, folder, launch, record, refuses, retick, says, site, tab } from "./harness.js";
 
 record("faulty", { ticks: 900, desync: 400 });
 record("other", { ticks: 300, desync: 123, game: "wasps" });
@@ -139,7 +139,17 @@ test("a browser without WebAssembly is told so", async (t) => {
   await refuses(page, "needs WebAssembly");
 });
 
-test("an hour without a summary takes input while it is being read, and needs no frames to be read", async (t) => {
+test("a match that the browser has no memory for says so", async (t) => {
+  writeFileSync(join(folder, "large.retick"), Buffer.alloc(80 << 20));
+  // 1,024 pages are 64 MiB.
+  const small = await launch("--js-flags=--wasm-max-mem-pages=1024");
+  t.after(() => small.close());
+  const page = await small.newPage();
+  await page.goto(`${site}#url=large.retick`);
+  await refuses(page, "too little memory for the match");
+});
+
+test("an hour without a summary takes input while it is being read, and needs no frames to be read", { timeout: 900_000 }, async (t) => {
   record("hour", { ticks: 216_000, desync: 215_000 });
   // A clip has no summary, so it has to be decoded.
   retick("pack", "hour", "--ticks", "0..215999", "-o", "clip.retick");
