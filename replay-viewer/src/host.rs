@@ -9,5 +9,7 @@ extern "C" {
     pub(crate) fn copy_link();
     pub(crate) fn save(name: &str, bytes: &[u8]);
     pub(crate) fn moved(address: &str);
+    #[wasm_bindgen(js_name = keepWorking)]
+    pub(crate) fn keep_working();
     pub(crate) fn tell(title: &str, status: &str);
 }

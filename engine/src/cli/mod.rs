@@ -31,6 +31,7 @@
 //! ```
 
 mod compare;
+mod completions;
 mod diagnose;
 mod flags;
 mod game;
@@ -45,7 +46,9 @@ mod window;
 
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Args, Command};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+#[doc(hidden)]
+pub use completions::Completions;
 pub use flags::MatchFlags;
 pub use game::Game;
 // For the `retick` command. It is no part of the API.
@@ -64,6 +67,9 @@ use crate::sim::Networked;
 type CommandResult = anyhow::Result<Status>;
 
 const EXIT_STATUS: &str = "Exit status: 0 all is well; 1 a desync, a suspect or a mismatch was found; 2 the call or its input is unusable.";
+
+/// The command that every program has, unless it has one of its own by that name.
+const COMPLETIONS: &str = "completions";
 
 struct Subcommand {
     command: Command,
@@ -198,10 +204,19 @@ impl Program {
             false => self.root.subcommand_required(true).arg_required_else_help(true),
         };
         let commands = self.entries.iter().map(|entry| entry.command.clone());
-        let matches = root.about(about).long_about(None).subcommands(commands).get_matches();
+        let mut root = root.about(about).long_about(None).subcommands(commands);
+        if root.find_subcommand(COMPLETIONS).is_none() {
+            root = root.subcommand(Completions::augment_args(Command::new(COMPLETIONS)));
+        }
+        let matches = root.clone().get_matches();
         let (name, flags) = matches.subcommand().unwrap_or(("", &matches));
         let named = self.entries.iter().position(|entry| entry.command.get_name() == name);
-        let outcome = (self.entries.swap_remove(named.unwrap_or(0)).run)(flags);
+        let outcome = match named {
+            None if name == COMPLETIONS => Completions::from_arg_matches(flags)
+                .map_err(anyhow::Error::from)
+                .and_then(|completions| completions.run(root)),
+            _ => (self.entries.swap_remove(named.unwrap_or(0)).run)(flags),
+        };
         outcome.unwrap_or_else(|error| fail(&error)).into()
     }
 }

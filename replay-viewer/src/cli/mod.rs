@@ -16,9 +16,9 @@ use std::ops::Range;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use retick::Tick;
-use retick::cli::{Status, open, print, print_json};
+use retick::cli::{Completions, Status, open, print, print_json};
 use retick::replay::{Peer, Replay, Timeline};
 
 /// Shows, explains and packs the replays of any game that runs on Retick.
@@ -58,6 +58,7 @@ enum Command {
     Pack(pack::Pack),
     /// Save every intact chunk of a damaged file, and say which ticks are lost
     Recover(pack::Recover),
+    Completions(Completions),
 }
 
 /// Runs the `retick` command on this process's arguments.
@@ -75,6 +76,7 @@ pub fn run_command() -> ExitCode {
         Command::Diagnose(diagnose) => diagnose.run(),
         Command::Pack(pack) => pack.run(),
         Command::Recover(recover) => recover.run(),
+        Command::Completions(completions) => completions.run(Cli::command()),
     };
     status.unwrap_or_else(|error| retick::cli::fail(&error)).into()
 }

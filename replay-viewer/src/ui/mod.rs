@@ -33,8 +33,8 @@ use crate::model::library::Library;
 use crate::model::session::Session;
 
 const IS_PAGE: bool = cfg!(target_family = "wasm");
-/// How often the window is drawn while workers are reading. In a page they work only in frames.
-const BUSY_FRAME: Duration = Duration::from_millis(if IS_PAGE { 0 } else { 30 });
+/// How often the window is drawn while workers are reading. A page asks for further frames.
+const BUSY_FRAME: Duration = Duration::from_millis(if IS_PAGE { 1000 } else { 30 });
 /// Below this width, as on a phone, there are fewer buttons and larger ones.
 const NARROW: f32 = 640.0;
 
@@ -141,7 +141,7 @@ impl App {
     }
 
     fn update(&mut self, context: &Context) {
-        if let Some((replay, start)) = self.files.poll(context) {
+        if let Some((replay, start)) = self.files.poll(context, self.session.as_ref()) {
             (self.session, self.follow) = (Some(Session::new(replay, start)), None);
         }
         if self.follow.take_if(|follow| !follow.update(&mut self.session)).is_some() {

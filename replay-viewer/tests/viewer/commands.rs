@@ -179,3 +179,13 @@ fn a_screenshot_that_is_killed_leaves_no_partial_file() {
     child.wait().unwrap();
     assert_eq!(shell.names(), ["m"]);
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    let shell = Shell::empty();
+    for name in ["bash", "zsh", "fish", "powershell"] {
+        let script = shell.run(&format!("completions {name}")).out;
+        assert!(script.contains("recover") && script.contains("all-versions"), "{name}: {script}");
+    }
+    shell.refuses("completions cmd", "possible values");
+}

@@ -40,6 +40,27 @@ fn a_dropped_match_opens_and_a_bad_file_says_what_is_wrong() {
 }
 
 #[test]
+fn a_matchs_files_add_up_when_dropped_one_at_a_time() {
+    let shell = Shell::with(FAULTY);
+    tag::record(ROUGH, &shell.path("other"));
+    let mut user = User::opens(Viewer::library().matches_in(shell.path("none")));
+    let mut drops = |names: &[&str], text: &str| {
+        // One frame apart, so that a file comes while the one before it is being opened.
+        for name in names {
+            user.0.input_mut().dropped_files.push(Arc::new(Dropped(shell.path(name))));
+            user.0.step();
+        }
+        user.waits();
+        user.sees(text);
+    };
+    drops(&["m/client0.retick"], "client0 only");
+    drops(&["m/server.retick", "m/client1.retick"], "· 3 machines");
+    drops(&["m/client0.retick"], "· 3 machines");
+    drops(&[], "Desync on tick 300");
+    drops(&["other/client2.retick"], "client2 only");
+}
+
+#[test]
 fn a_damaged_chunk_shows_its_message_and_the_rest_still_plays() {
     let shell = Shell::with(FAULTY);
     let mut bytes = std::fs::read(shell.path("m/server.retick")).unwrap();

@@ -19,7 +19,7 @@ pub struct Replay {
     /// Sorted by peer, and never empty.
     timelines: Vec<Timeline>,
     /// The files of which damage has left nothing to read.
-    unreadable: Arc<[ReplayError]>,
+    unreadable: Vec<Arc<ReplayError>>,
     /// The findings of a diagnosis that lie in no file, as JSON.
     #[doc(hidden)]
     pub findings: Option<Arc<[u8]>>,
@@ -71,7 +71,10 @@ impl Replay {
         if timelines.is_empty() && !unreadable.is_empty() {
             return Err(unreadable.swap_remove(0));
         }
-        Ok(Self { unreadable: unreadable.into(), ..Self::of(timelines)? })
+        Ok(Self {
+            unreadable: unreadable.into_iter().map(Arc::new).collect(),
+            ..Self::of(timelines)?
+        })
     }
 
     /// The files that `paths` name: each file once, and the replays up to 16 levels below each folder.
@@ -134,7 +137,7 @@ impl Replay {
         }
         timelines.dedup_by_key(|timeline| timeline.peer());
         let this =
-            Self { timelines, unreadable: Arc::new([]), findings: None, is_played_here: false };
+            Self { timelines, unreadable: Vec::new(), findings: None, is_played_here: false };
         // Fields that were blanked in a shared copy would differ from those in any other file.
         match this.timelines.iter().find(|timeline| timeline.header().blanked).cloned() {
             Some(copy) if this.timelines.len() > 1 => this
@@ -142,6 +145,17 @@ impl Replay {
                 .map_err(|error| copy.unusable(error.to_string())),
             _ => Ok(this),
         }
+    }
+
+    /// The match as if the files of both had been opened together.
+    #[doc(hidden)]
+    pub fn join(&self, other: &Self) -> Result<Self, ReplayError> {
+        let all = Self::of(self.timelines.iter().chain(&other.timelines).cloned().collect())?;
+        let mut unreadable = [&self.unreadable[..], &other.unreadable[..]].concat();
+        // An intact copy may have come since.
+        unreadable
+            .retain(|it| Peer::of_file(it.path()).is_none_or(|it| all.timeline(it).is_none()));
+        Ok(Self { unreadable, ..all })
     }
 
     /// The same match with these fields taken for [cosmetic](crate::Hints::cosmetic) ones,
