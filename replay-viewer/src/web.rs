@@ -161,7 +161,7 @@ impl Viewer {
 
     fn joined(&self, more: &Replay) -> Result<Option<Replay>, String> {
         let page = self.page()?;
-        let open = page.app.session.as_ref().map(|session| &session.reader.replay);
+        let open = page.app.session.as_ref().map(|session| &session.source);
         match joined(open, more).map_err(|error| error.to_string())? {
             Some(all) if size_of_files(&all) > MAX_BYTES => Err("A match may have 1 GiB.".into()),
             all => Ok(all),

@@ -184,7 +184,7 @@ impl Files {
         if !self.opening.is_open()
             && let Some(paths) = self.dropped.pop_front()
         {
-            let open = session.map(|session| session.reader.replay.clone());
+            let open = session.map(|session| session.source.clone());
             self.add(open, paths, Start::default());
         }
         if let Some(saved) = self.saving.poll() {

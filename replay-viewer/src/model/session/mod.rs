@@ -77,7 +77,7 @@ pub(crate) enum Pane {
 pub(crate) struct Session {
     pub(crate) reader: Reader,
     /// The match as it was opened, and the fields that the reader's does not compare.
-    source: Replay,
+    pub(crate) source: Replay,
     ignored: Vec<schema::Path>,
     pub(crate) survey: Survey,
     pub(crate) playhead: Playhead,
