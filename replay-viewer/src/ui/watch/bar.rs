@@ -3,7 +3,7 @@
 //! It spans the match. While there is a clip it spans that and its surroundings instead, since ten
 //! seconds of an hour would be one point wide.
 
-use egui::{Align2, CursorIcon, Pos2, Rect, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
+use egui::{Align2, CursorIcon, Pos2, Rect, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 use retick::Tick;
 
 use super::thumb::THUMB;
