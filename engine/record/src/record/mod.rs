@@ -20,6 +20,7 @@ mod exchange;
 mod finality;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
+mod hints_file;
 mod input;
 mod journal;
 mod output;
@@ -41,6 +42,7 @@ pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence
 pub use evidence_folder::{EvidenceFolder, store_evidence};
 pub use exchange::Folder;
 pub use finality::{CheckTime, Finality};
+pub use hints_file::HintsFile;
 pub use input::{Input, RecordedStep};
 pub use journal::Journal;
 pub use output_thread::{MAX_STALL, spawn};

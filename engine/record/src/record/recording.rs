@@ -124,6 +124,10 @@ impl Recording {
         Self { hints, ..self }
     }
 
+    pub(super) fn map_hints(self, change: impl FnOnce(Hints) -> Hints) -> Self {
+        Self { hints: change(self.hints), ..self }
+    }
+
     /// How the viewer draws a state.
     pub fn scene(self, scene: Scene) -> Self {
         Self { scene: Some(scene), ..self }

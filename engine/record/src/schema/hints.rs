@@ -1,8 +1,10 @@
 //! What serde cannot say about a state.
 
+use std::collections::BTreeMap;
+
 use super::cosmetic::leads_to_field;
 use super::layout::{EntityList, MAX_ENTITY_LISTS, check_place};
-use super::node::{KeyKind, Node, Order, Scalar, Shape};
+use super::node::{Family, KeyKind, Node, Order, Scalar, Shape};
 use super::path::Segment;
 use super::{Path, Schema, SchemaError};
 
@@ -21,7 +23,14 @@ use super::{Path, Schema, SchemaError};
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct Hints(Vec<(Hint, Result<Path, SchemaError>)>);
+pub struct Hints {
+    all: Vec<(Hint, Result<Path, SchemaError>)>,
+    /// What each [`Hint::Names`] calls the values of its field.
+    names: Vec<BTreeMap<usize, String>>,
+}
+
+/// The greatest value that can be given a name.
+pub(crate) const MAX_NAMED_VALUE: usize = 4095;
 
 /// In the order of application: each may rely on those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +39,8 @@ pub(super) enum Hint {
     Dynamic,
     Set,
     Fixed(u8),
+    /// With its position in [`Hints::names`].
+    Names(usize),
     Id,
     Entities,
     Life,
@@ -63,7 +74,7 @@ impl Hints {
     }
 
     fn with(mut self, hint: Hint, path: &str) -> Self {
-        self.0.push((hint, path.parse()));
+        self.all.push((hint, path.parse()));
         self
     }
 
@@ -81,6 +92,13 @@ impl Hints {
     /// This integer, or number of the `fixed` crate, has so many fraction bits.
     pub fn fixed(self, field: &str, fraction_bits: u8) -> Self {
         self.with(Hint::Fixed(fraction_bits), field)
+    }
+
+    /// These values of this integer show as the variants of an enum, and any other as it is.
+    pub(crate) fn names(mut self, field: Path, names: BTreeMap<usize, String>) -> Self {
+        self.all.push((Hint::Names(self.names.len()), Ok(field)));
+        self.names.push(names);
+        self
     }
 
     /// The items of this list or map are [entities](super::Entity); any other
@@ -150,20 +168,21 @@ impl Hints {
         }
         hints.sort();
         hints.dedup();
-        Self(hints.into_iter().map(|(hint, path)| (hint, Ok(path))).collect())
+        let all = hints.into_iter().map(|(hint, path)| (hint, Ok(path))).collect();
+        Self { all, ..Self::default() }
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = (Hint, &[Segment])> {
-        self.0.iter().filter_map(|(hint, path)| Some((*hint, &path.as_ref().ok()?.0[..])))
+        self.all.iter().filter_map(|(hint, path)| Some((*hint, &path.as_ref().ok()?.0[..])))
     }
 
     pub(super) fn apply(&self, root: &mut Node, is_learnt: bool) -> AppliedHints {
-        let mut hints: Vec<_> = self.0.iter().collect();
+        let mut hints: Vec<_> = self.all.iter().collect();
         hints.sort_by_key(|(hint, _)| *hint);
         let mut applied = AppliedHints::default();
         for (hint, path) in hints {
             let error = match path {
-                Ok(path) => match apply(*hint, path, root, &mut applied) {
+                Ok(path) => match apply(*hint, path, &self.names, root, &mut applied) {
                     Ok(()) => continue,
                     Err(why) => SchemaError::at(path, format_args!("this hint is wrong: {why}")),
                 },
@@ -210,6 +229,7 @@ const UNTRACED: &str = "it lies inside a tagged, flattened or recursive type, or
 fn apply(
     hint: Hint,
     path: &Path,
+    names: &[BTreeMap<usize, String>],
     root: &mut Node,
     applied: &mut AppliedHints,
 ) -> Result<(), String> {
@@ -285,6 +305,9 @@ fn apply(
             _ => Err("it is not a list or a map".into()),
         }),
         (Hint::Fixed(bits), segments) => visit(root, segments, hint, &mut |n| make_fixed(n, bits)),
+        (Hint::Names(which), segments) => {
+            visit(root, segments, hint, &mut |node| name_values(node, &names[which]))
+        }
     }
 }
 
@@ -329,6 +352,27 @@ fn make_fixed(node: &mut Node, fraction_bits: u8) -> Result<(), String> {
     }
 }
 
+/// Gives an integer an enum as its alternative.
+fn name_values(node: &mut Node, names: &BTreeMap<usize, String>) -> Result<(), String> {
+    let mut alternatives = match &node.shape {
+        Shape::Either(alternatives) => alternatives.clone(),
+        _ => vec![node.clone()],
+    };
+    let has = |family| alternatives.iter().any(|it| it.shape.family() == Some(family));
+    if !has(Family::Integer) || has(Family::Enum) {
+        return Err("it is not an integer".into());
+    }
+    let variant = |value| match names.get(&value) {
+        Some(name) => (name.clone().into(), Shape::Unit.into()),
+        None => Default::default(),
+    };
+    let count = names.last_key_value().map_or(0, |(last, _)| last + 1);
+    let variants = Shape::Enum((0..count).map(variant).collect());
+    alternatives.push(Node { keys: KeyKind::Numbered, ..variants.into() });
+    *node = Shape::Either(alternatives).into();
+    Ok(())
+}
+
 fn no_field(node: &Node, name: &str) -> String {
     let names: Vec<&str> = match &node.shape {
         Shape::Struct(named) | Shape::Enum(named) => named.iter().map(|(n, _)| &**n).collect(),
@@ -349,6 +393,7 @@ fn visit(
     change: &mut dyn FnMut(&mut Node) -> Result<(), String>,
 ) -> Result<(), String> {
     match (&mut node.shape, path) {
+        (Shape::Either(_), []) if matches!(hint, Hint::Names(_)) => change(node),
         (Shape::Either(alternatives), _) => {
             let results = alternatives.iter_mut().map(|node| visit(node, path, hint, change));
             results.reduce(|earlier, later| earlier.or(later)).unwrap_or(Ok(()))

@@ -85,6 +85,7 @@ use flat::hash_words;
 pub use flat::{Buffer, Flat, FlatRef, StateHash};
 pub(crate) use flatten::quick::digest;
 pub use hints::Hints;
+pub(crate) use hints::MAX_NAMED_VALUE;
 use hints::UnmetHint;
 pub use json::{Json, from_json};
 pub use layout::Selection;
@@ -368,7 +369,9 @@ impl Schema {
 
     /// The position of a variant in the enum at `path`.
     pub(crate) fn variant_position(&self, path: &Path, variant: &str) -> Option<usize> {
-        let Shape::Enum(variants) = &self.0.root.at(path)?.shape else { return None };
+        let field = self.0.root.at(path)?;
+        let field = field.alternative(node::Family::Enum).map_or(field, |(_, named)| named);
+        let Shape::Enum(variants) = &field.shape else { return None };
         variants.iter().position(|(name, _)| name == variant)
     }
 

@@ -86,6 +86,14 @@ impl<'a> Flattener<'a> {
                 self.out.detour();
                 self.serialize_i128(kind.integer(word))
             }
+            Shape::Either(_) if kind.family() == Family::Integer => {
+                let Some(position) = self.node.naming(word) else {
+                    return self.alternative(Family::Integer, "a number")?.scalar(kind, size, word);
+                };
+                self.out.detour();
+                self.out.words.extend([position as i64, word]);
+                Ok(())
+            }
             _ => self.alternative(kind.family(), "a number")?.scalar(kind, size, word),
         }
     }

@@ -86,6 +86,8 @@ pub(super) enum KeyKind {
     Hinted,
     /// The fields of a Rust struct.
     Typed,
+    /// The variants of an enum that a hint has made. Each stands for the integer of its position.
+    Numbered,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -319,6 +321,13 @@ impl Node {
     pub(super) fn alternative(&self, family: Family) -> Option<(usize, &Self)> {
         let Shape::Either(alternatives) = &self.shape else { return None };
         alternatives.iter().enumerate().find(|(_, node)| node.shape.family() == Some(family))
+    }
+
+    /// The position of the alternative that has a name for the integer `value`, if one has.
+    pub(super) fn naming(&self, value: i64) -> Option<usize> {
+        let (position, names) = self.alternative(Family::Enum)?;
+        (names.keys == KeyKind::Numbered && !names.variant(value)?.1.is_unknown())
+            .then_some(position)
     }
 
     /// Whether this node, or any below it, passes `test`.
