@@ -53,7 +53,7 @@ typedef void (*retick_type)(retick_table *);
 #define RETICK_STRUCT(name, ...) RETICK_OPEN_(name, __VA_ARGS__) RETICK_WHOLE_
 /* The same for a table that lists only some members. A type with a flexible array member or a
  * virtual base needs this. */
-#define RETICK_PART(name, ...) RETICK_OPEN_(name, __VA_ARGS__) RETICK_ADD_(PART, "", 0, 0, 0, 0, 0)
+#define RETICK_PART(name, ...) RETICK_OPEN_(name, __VA_ARGS__)
 /* Begins the table of an enum, or of any named constants. It fits an integer of any size. */
 #define RETICK_ENUM(name) RETICK_TABLE_(name) { RETICK_ADD_(ENUM, #name, 0, 0, 0, 0, 0)
 /* One of those constants, such as `FLYER` or `game::Kind::Flyer`. A value without a name is recorded
@@ -73,7 +73,9 @@ typedef void (*retick_type)(retick_table *);
 /* A float or a double. It is compared by its bits. */
 #define RETICK_FLOAT(member) RETICK_MEMBER_(FLOAT, member, (1 ? 1 : retick_s_->member) / 2 > 0, 0)
 /* An array of chars, up to its first 0. */
-#define RETICK_TEXT(member) RETICK_MEMBER_(TEXT, member, sizeof retick_s_->member[0], 0)
+#define RETICK_TEXT(member) \
+    retick_table_add_(retick_t_, RETICK_IS_TEXT_, #member, &retick_s_->member[0], \
+                      sizeof retick_s_->member, sizeof retick_s_->member[0], 0, 0);
 /* Any member as plain bytes. Its padding and its addresses are then compared too. */
 #define RETICK_BYTES(member) RETICK_MEMBER_(FIELD, member, 0, 0)
 /* A struct, class, union or enum that has a table. */
@@ -270,8 +272,7 @@ enum {
     RETICK_IS_INT_, RETICK_IS_UINT_, RETICK_IS_FIXED_, RETICK_IS_UFIXED_, RETICK_IS_BOOL_,
     RETICK_IS_FLOAT_, RETICK_IS_TEXT_, RETICK_IS_FIELD_, RETICK_IS_SKIP_, RETICK_IS_POINTER_,
     RETICK_IS_NULL_OR_NOT_, RETICK_IS_INDEX_, RETICK_IS_ARRAY_, RETICK_IS_COUNT_, RETICK_IS_WHEN_,
-    RETICK_IS_IF_, RETICK_IS_BASE_, RETICK_IS_ENUM_, RETICK_IS_NAME_, RETICK_IS_PART_,
-    RETICK_IS_WHOLE_EXACT_, RETICK_IS_WHOLE_ALIGNED_
+    RETICK_IS_IF_, RETICK_IS_BASE_, RETICK_IS_ENUM_, RETICK_IS_NAME_, RETICK_IS_WHOLE_, RETICK_IS_MASK_
 };
 
 void *retick_table_open_(retick_table *table, const char *name, size_t size);
@@ -314,25 +315,22 @@ int retick_table_bits_(retick_table *table, int kind, const char *member, int64_
 #define RETICK_UNCHECKED_
 #endif
 
-/* GCC can say which bits are padding. Elsewhere, any gap that alignment can explain is taken for it. */
+/* GCC can say which bits are padding. Elsewhere, any gap that alignment explains is taken for it. */
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 11
-#define RETICK_HAS_PADDING_MASK_
+#define RETICK_MASK_ __builtin_clear_padding(retick_s_); RETICK_ADD_(MASK, "", 0, 0, 0, 0, 0)
+#else
+#define RETICK_MASK_
 #endif
 
 #ifdef __cplusplus
 } /* extern "C" */
 
-template <class T> void retick_whole_(retick_table *retick_t_, T *blank) {
-#ifdef RETICK_HAS_PADDING_MASK_
+template <class T> void retick_whole_(retick_table *retick_t_, [[maybe_unused]] T *retick_s_) {
+    RETICK_ADD_(WHOLE, "", 0, 0, alignof(T), 0, 0)
     if constexpr (std::is_trivially_copyable<T>::value) {
-        __builtin_clear_padding(blank);
-        RETICK_ADD_(WHOLE_EXACT, "", 0, 0, 0, 0, 0)
-        return;
-    }
-#endif
-    RETICK_ADD_(WHOLE_ALIGNED, "", 0, 0, alignof(T), 0, 0)
-    if constexpr (std::is_polymorphic<T>::value) {
-        RETICK_ADD_(SKIP, "", blank, sizeof(void *), 0, 0, 0)
+        RETICK_MASK_
+    } else if constexpr (std::is_polymorphic<T>::value) {
+        RETICK_ADD_(SKIP, "", retick_s_, sizeof(void *), 0, 0, 0)
     }
 }
 
@@ -344,13 +342,9 @@ template <class T> void retick_whole_(retick_table *retick_t_, T *blank) {
 #define RETICK_TABLE_(name) RETICK_UNCHECKED_ static inline void name(retick_table *retick_t_)
 #define RETICK_ALIAS_(...) typedef __VA_ARGS__ retick_self_
 #define RETICK_NULL_ (void *)0
-#ifdef RETICK_HAS_PADDING_MASK_
-#define RETICK_WHOLE_ __builtin_clear_padding(retick_s_); RETICK_ADD_(WHOLE_EXACT, "", 0, 0, 0, 0, 0)
-#else
 #define RETICK_WHOLE_ \
     struct retick_aligned_ { char first; retick_self_ second; }; \
-    RETICK_ADD_(WHOLE_ALIGNED, "", 0, 0, offsetof(struct retick_aligned_, second), 0, 0)
-#endif
+    RETICK_ADD_(WHOLE, "", 0, 0, offsetof(struct retick_aligned_, second), 0, 0) RETICK_MASK_
 #endif
 
 #endif /* RETICK_H */

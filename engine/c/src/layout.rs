@@ -163,6 +163,12 @@ impl Layout {
         count.map_or(capacity, |count| count.read(bytes).clamp(0, capacity as i64) as usize)
     }
 
+    /// Whether a list of it is plain bytes, for which a schema has a quick way.
+    pub(crate) fn is_byte(&self) -> bool {
+        let is_u8 = matches!(self.kind, Kind::Integer(Bits { width: 8, is_signed: false, .. }));
+        is_u8 && self.size == 1 && self.conditions.is_empty()
+    }
+
     pub(crate) fn members(&self) -> &[(&'static str, Self)] {
         match &self.kind {
             Kind::Struct(members) => members,

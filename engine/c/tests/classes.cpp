@@ -2,7 +2,7 @@
 #include <retick.h>
 
 #include <array>
-#include <cstring>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>

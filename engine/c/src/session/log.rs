@@ -1,6 +1,7 @@
 //! Passes errors and warnings on to the game. The recorder gives them to `tracing`, which C lacks.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tracing::field::Field;
@@ -11,20 +12,33 @@ type Sink = Box<dyn Fn(&str) + Send>;
 
 /// One message at a time goes to the sink, and none once it is closed.
 #[derive(Clone)]
-pub(crate) struct Log(Arc<Mutex<Option<Sink>>>);
+pub(crate) struct Log {
+    sink: Arc<Mutex<Option<Sink>>>,
+    /// Why a start has failed is told once, by the start itself.
+    has_started: Arc<AtomicBool>,
+}
 
 impl Log {
     pub(crate) fn new(sink: impl Fn(&str) + Send + 'static) -> Self {
-        Self(Arc::new(Mutex::new(Some(Box::new(sink)))))
+        Self { sink: Arc::new(Mutex::new(Some(Box::new(sink)))), has_started: Arc::default() }
+    }
+
+    /// From now on, the recorder's messages are passed on.
+    pub(super) fn start(&self) {
+        self.has_started.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn say(&self, message: &str) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|sink| sink(message));
+        self.sink
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .for_each(|sink| sink(message));
     }
 
     /// A thread that waits for a stalled disk may outlive what the game's sink refers to.
     pub(super) fn close(&self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.sink.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
@@ -34,7 +48,9 @@ impl Subscriber for Log {
     }
 
     fn event(&self, event: &Event<'_>) {
-        event.record(&mut |_: &Field, message: &dyn fmt::Debug| self.say(&format!("{message:?}")));
+        if self.has_started.load(Ordering::Relaxed) {
+            event.record(&mut |_: &Field, text: &dyn fmt::Debug| self.say(&format!("{text:?}")));
+        }
     }
 
     fn new_span(&self, _: &Attributes<'_>) -> Id {

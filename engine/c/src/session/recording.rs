@@ -133,7 +133,8 @@ impl Session {
         let (started, start) = sync_channel(1);
         self.spawn(move || {
             let mut reader = Reader::default();
-            let created = recording.create(folder, &reader.state(copies.memory(&parts, first)));
+            let memory = copies.memory(&parts, first);
+            let created = recording.create(folder, &reader.state(memory));
             _ = started.send(created.as_ref().map(drop).map_err(ToString::to_string));
             Some(Worker::new(created.ok()?, reader, parts))
         })?;
@@ -145,7 +146,7 @@ impl Session {
         let (queue, log) = (self.queue.clone(), self.log.clone());
         let work = move || {
             let _logging = tracing::subscriber::set_default(log.clone());
-            let served = caught(|| Ok(create().map(|worker| queue.serve(worker))));
+            let served = caught(|| Ok(create().inspect(|_| log.start()).map(|it| queue.serve(it))));
             served.err().filter(|why| queue.set_error(why)).inspect(|why| log.say(why));
             queue.abandon();
         };

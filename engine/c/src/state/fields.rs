@@ -4,6 +4,7 @@
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+use super::example::{Example, struct_name};
 use super::memory::{Form, Memory, Part, Piece};
 use super::targets::Targets;
 use crate::layout::{Bits, Kind, Layout};
@@ -25,16 +26,16 @@ impl Reader {
         State { memory, pieces: &self.sorted, targets: &self.targets }
     }
 
+    /// A state with these parts, and with every field and variant that their layouts have.
+    pub(crate) fn example<'a>(&'a mut self, memory: Memory<'a>) -> impl Serialize + 'a {
+        self.targets.gather(memory);
+        Example { parts: memory.parts, lists: &self.targets.names }
+    }
+
     /// A value by itself, whose pointers may lead into the last state.
     pub(crate) fn value<'a>(&'a self, layout: &'a Layout, bytes: &'a [u8]) -> impl Serialize + 'a {
         Value { layout, bytes, targets: &self.targets, depth: 0 }
     }
-}
-
-/// A schema takes a struct inside one of the same name for a recursive type, so each depth has its own.
-fn struct_name(depth: usize) -> &'static str {
-    const NAMES: &str = "--------------------------------";
-    &NAMES[..depth.min(NAMES.len())]
 }
 
 #[derive(Clone, Copy)]
@@ -73,8 +74,11 @@ impl Serialize for List<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Self(part, state @ State { memory, pieces, .. }) = self;
         if part.form == Form::Items {
-            let items = memory.bytes_of(&pieces[0]).chunks(pieces[0].stride.max(1) as usize);
-            return out.collect_seq(items.map(|bytes| state.value(part, bytes)));
+            let (bytes, stride) = (memory.bytes_of(&pieces[0]), pieces[0].stride.max(1) as usize);
+            return match part.layout.is_byte() {
+                true => out.collect_seq(bytes),
+                false => out.collect_seq(bytes.chunks(stride).map(|it| state.value(part, it))),
+            };
         }
         let objects = pieces.iter().filter(|piece| piece.address != 0);
         out.collect_seq(objects.map(|it| Object(it.id, state.value(part, memory.bytes_of(it)))))
@@ -185,17 +189,11 @@ impl Serialize for Present<'_> {
             Kind::Index(array) => pointer(out, raw() as usize, |address| {
                 Some((0, array.name, array.index_of(address)? as u64))
             }),
-            Kind::Array(item, _) => match (&item.kind, layout.len(bytes)) {
-                // A schema has a quick way for these.
-                (Kind::Integer(Bits { width: 8, is_signed: false, .. }), len)
-                    if item.conditions.is_empty() =>
-                {
-                    out.collect_seq(&own[..len])
-                }
-                (_, len) => {
-                    out.collect_seq((0..len).map(|it| value.inner(item, &bytes[it * item.size..])))
-                }
-            },
+            Kind::Array(item, _) if item.is_byte() => out.collect_seq(&own[..layout.len(bytes)]),
+            Kind::Array(item, _) => {
+                let starts = (0..layout.len(bytes)).map(|index| index * item.size);
+                out.collect_seq(starts.map(|start| value.inner(item, &bytes[start..])))
+            }
             Kind::Struct(members) => {
                 let mut fields = out.serialize_struct(struct_name(*depth), members.len())?;
                 value.add_members(&mut fields, "")?;

@@ -1,6 +1,7 @@
 //! The memory that a game hands over: copied on its thread, and read as fields on another.
 
 mod copier;
+mod example;
 mod fields;
 mod memory;
 mod targets;

@@ -8,7 +8,7 @@ use crate::layout::{Kind, Layout, Region};
 pub(super) struct Targets {
     all: Vec<Target>,
     /// The names that regions have had, which keep their positions.
-    names: Vec<&'static str>,
+    pub(super) names: Vec<&'static str>,
 }
 
 struct Target {
@@ -22,11 +22,11 @@ struct Target {
 impl Targets {
     pub(super) fn gather(&mut self, memory: Memory<'_>) {
         self.all.clear();
-        for piece in memory.pieces.iter().filter(|piece| piece.address != 0) {
+        for piece in memory.pieces {
             let (part, address) = (memory.part_of(piece), piece.address);
             let region = |stride, count| Region { name: part.name, address, stride, count };
             match (part.form, &part.layout.kind) {
-                (Form::Objects, _) => self.add(region(1, 1), piece.id),
+                (Form::Objects, _) => self.add(region(1, (address != 0).into()), piece.id),
                 (Form::Items, Kind::Struct(_)) => {
                     self.add(region(part.layout.size, piece.item_count()), 0);
                 }

@@ -4,21 +4,15 @@ use std::ops::Range;
 
 use crate::Result;
 
-/// What tells padding from a member.
-#[derive(Default)]
-pub(super) enum Padding {
-    /// The table is of a part of the type.
-    #[default]
-    Anything,
-    /// The compiler has said which bits are none.
-    Mask(Vec<u8>),
-    /// Any gap that the type's alignment can explain.
-    Alignment(usize),
-}
+/// Before 14.2, GCC misplaces the padding that follows an array of more bytes than this.
+const MAX_MASKED_BYTES: usize = 8 * size_of::<usize>();
 
 #[derive(Default)]
 pub(super) struct Coverage {
-    pub(super) padding: Padding,
+    /// The type's, if the table is to list all of it. Any gap that this explains may be padding.
+    pub(super) alignment: Option<usize>,
+    /// The bits that are no padding, if the compiler has said so.
+    pub(super) mask: Option<Vec<u8>>,
     /// In bits, each with its member.
     covered: Vec<(Range<usize>, String)>,
 }
@@ -26,6 +20,11 @@ pub(super) struct Coverage {
 impl Coverage {
     pub(super) fn add(&mut self, bits: Range<usize>, member: &str) {
         self.covered.push((bits, member.to_owned()));
+    }
+
+    /// The type has a member of `size` bytes.
+    pub(super) fn note_size(&mut self, size: usize) {
+        self.mask.take_if(|_| size > MAX_MASKED_BYTES);
     }
 
     pub(super) fn check(mut self, size: usize) -> Result {
@@ -53,12 +52,11 @@ impl Coverage {
 
     /// The offset of the first byte in this gap of `bits` that cannot be padding.
     fn member_among(&self, mut bits: Range<usize>) -> Option<usize> {
-        match &self.padding {
-            Padding::Anything => None,
-            Padding::Mask(mask) => {
+        match (self.alignment?, &self.mask) {
+            (_, Some(mask)) => {
                 bits.find(|bit| mask[bit / 8] >> (bit % 8) & 1 == 1).map(|bit| bit / 8)
             }
-            Padding::Alignment(alignment) => {
+            (alignment, None) => {
                 let bytes = bits.start.div_ceil(8)..bits.end / 8;
                 let next = 1 << (bytes.end | alignment | 1 << 16).trailing_zeros();
                 (bytes.len() >= next).then_some(bytes.start)

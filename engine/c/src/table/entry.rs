@@ -22,18 +22,17 @@ pub(crate) enum EntryKind {
     Base,
     Enum,
     Name,
-    Part,
-    WholeExact,
-    WholeAligned,
+    Whole,
+    Mask,
 }
 
 impl EntryKind {
     pub(crate) fn numbered(number: i32) -> Option<Self> {
         use EntryKind::*;
         #[rustfmt::skip]
-        const ALL: [EntryKind; 22] = [
+        const ALL: [EntryKind; 21] = [
             Int, Uint, Fixed, Ufixed, Bool, Float, Text, Field, Skip, Pointer, NullOrNot, Index,
-            Array, Count, When, If, Base, Enum, Name, Part, WholeExact, WholeAligned,
+            Array, Count, When, If, Base, Enum, Name, Whole, Mask,
         ];
         ALL.get(usize::try_from(number).ok()?).copied()
     }

@@ -11,7 +11,7 @@ mod members;
 use std::cell::Cell;
 
 use blank::Blank;
-use coverage::{Coverage, Padding};
+use coverage::Coverage;
 pub(crate) use described::Described;
 pub(crate) use entry::{Entry, EntryKind};
 use members::{Dependence, Members};
@@ -112,13 +112,9 @@ impl Table {
                 names.push((number, intern(unqualified(member))))
             }
             (EntryKind::Name, _) => return Err("a name belongs in a RETICK_ENUM".into()),
-            (EntryKind::Part, _) => {}
-            (EntryKind::WholeAligned, _) => {
-                self.coverage.padding = Padding::Alignment(number as usize)
-            }
-            (EntryKind::WholeExact, _) => {
-                let mask = self.blank.bytes().iter().map(Cell::get).collect();
-                self.coverage.padding = Padding::Mask(mask);
+            (EntryKind::Whole, _) => self.coverage.alignment = Some(number as usize),
+            (EntryKind::Mask, _) => {
+                self.coverage.mask = Some(self.blank.bytes().iter().map(Cell::get).collect())
             }
             (EntryKind::Count, _) => depend(Dependence::Count),
             (EntryKind::When, _) => depend(Dependence::Presence(Some(number))),
@@ -152,6 +148,7 @@ impl Table {
             }
             _ => Some(Described::Plain(kind, number).of_size(size)?),
         };
+        self.coverage.note_size(size);
         self.coverage.add(8 * covered.start..8 * covered.end, member);
         match layout.map(|layout| layout.moved(offset)) {
             Some(base) if kind == EntryKind::Base => self.members.inherit(member, base),
