@@ -19,6 +19,7 @@ RETICK_END
 struct world { struct thing *things; size_t count; int is_objects; };
 
 static __thread long allocations;
+/* NOLINTNEXTLINE: these are glibc's own names. */
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *malloc(size_t size) { return allocations++, __libc_malloc(size); }
 void *calloc(size_t count, size_t size) { return allocations++, __libc_calloc(count, size); }

@@ -295,7 +295,7 @@ int retick_table_bits_(retick_table *table, int kind, const char *member, int64_
 #define RETICK_MEMBER_(kind, member, number, type) \
     RETICK_ENTRY_(RETICK_IS_##kind##_, member, number, type)
 #define RETICK_INTEGER_(kind, member, bits) \
-    (void)sizeof(retick_s_->member % 2); \
+    (void)sizeof((retick_s_->member + 0) % 2); \
     RETICK_ENTRY_(RETICK_IS_##kind##_, member, bits, 0)
 #define RETICK_POINTER_(kind, member) \
     (void)sizeof(retick_s_->member == RETICK_NULL_); \
