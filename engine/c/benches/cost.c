@@ -93,6 +93,6 @@ static int measure(const char *folder, uint32_t slot, size_t count, int is_objec
 int main(int argc, char **argv) {
     if (argc != 2) return 2;
     printf("   bytes  objects  memcpy ns  record ns   ratio  2x + 20 n  allocations\n");
-    return !(measure(argv[1], 0, 25, 0) && measure(argv[1], 1, 500, 0) && measure(argv[1], 2, 500, 1) &&
-             measure(argv[1], 3, 2500, 0));
+    return !(measure(argv[1], 0, 1, 0) && measure(argv[1], 1, 25, 0) && measure(argv[1], 2, 500, 0) &&
+             measure(argv[1], 3, 500, 1) && measure(argv[1], 4, 2500, 0));
 }

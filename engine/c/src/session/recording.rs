@@ -134,6 +134,7 @@ impl Session {
         self.spawn(move || {
             let mut reader = Reader::default();
             let memory = copies.memory(&parts, first);
+            let recording = recording.from_c(&reader.example(memory));
             let created = recording.create(folder, &reader.state(memory));
             _ = started.send(created.as_ref().map(drop).map_err(ToString::to_string));
             Some(Worker::new(created.ok()?, reader, parts))

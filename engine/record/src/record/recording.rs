@@ -41,6 +41,8 @@ pub struct Recording {
     imported: bool,
     diagnostics: Diagnostics,
     code: Option<Code>,
+    /// What the C library's tables have taught about the state.
+    from_c: Option<Learner>,
 }
 
 impl Recording {
@@ -66,6 +68,7 @@ impl Recording {
             imported: false,
             diagnostics: Diagnostics::default(),
             code: None,
+            from_c: None,
         }
     }
 
@@ -174,6 +177,13 @@ impl Recording {
         Self { imported: true, ..self }
     }
 
+    /// Says that the game is on the C library. `example` has every field and variant that its states
+    /// can have, so the schema is stored once and not as each turns up. It comes after the hints.
+    #[doc(hidden)]
+    pub fn from_c(self, example: &impl Serialize) -> Self {
+        Self { from_c: Some(Learner::expecting(self.hints.clone(), example)), ..self }
+    }
+
     /// Starts with `state` as that of tick 0, in a new file in `folder` that is named after the
     /// machine, such as `peer0.retick`. Other threads compress and write it.
     ///
@@ -263,7 +273,8 @@ impl Recording {
     ) -> Result<Setup, RecordError> {
         check_evidence_seconds(self.evidence_seconds)
             .map_err(|bad| RecordError::Setting(bad.to_string()))?;
-        let (mut states, inputs) = (Learner::new(self.hints.clone()), Learner::new(Hints::new()));
+        let mut states = self.from_c.clone().unwrap_or_else(|| Learner::new(self.hints.clone()));
+        let inputs = Learner::new(Hints::new());
         let first = states.flatten(state)?;
         states.wrong_hint().cloned().map_or(Ok(()), Err)?;
         let schemas =
@@ -281,6 +292,9 @@ impl Recording {
         if self.imported {
             (header.target, header.profile) = (None, None);
         }
+        header
+            .settings
+            .extend(self.from_c.as_ref().map(|_| ("library".to_owned(), "C".to_owned())));
         header.validate().map_err(RecordError::Setting)?;
         let code = self.code.as_ref().filter(|_| self.diagnostics.heavy.is_some());
         let second_run = code.map(|code| SecondRun::new(code, &header, &first)).transpose()?;

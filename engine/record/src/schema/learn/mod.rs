@@ -36,6 +36,13 @@ impl Learner {
         Self { hints, shown, schema, unmet }
     }
 
+    /// One that knows the shape of `example`, unless that breaks a limit which the values may keep.
+    pub(crate) fn expecting(hints: Hints, example: &impl Serialize) -> Self {
+        let mut this = Self::new(hints);
+        _ = observe::shape_of(example, &this.hints).and_then(|shape| this.grow(shape));
+        this
+    }
+
     pub fn schema(&self) -> &Schema {
         &self.schema
     }

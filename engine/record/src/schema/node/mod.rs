@@ -275,7 +275,11 @@ impl Scalar {
             "retick::Angle" => Some(Self::Angle),
             "retick::PlayerId" => Some(Self::Player),
             "retick::ShotId" => Some(Self::Shot),
-            _ => None,
+            // The C library's signed and unsigned numbers, with so many fraction bits.
+            _ => {
+                let (kind, bits) = name.strip_prefix("retick::")?.split_at_checked(1)?;
+                Some(Self::Fixed { signed: kind == "Q", fraction_bits: bits.parse().ok()? })
+            }
         }
     }
 }
