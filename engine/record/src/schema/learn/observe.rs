@@ -176,6 +176,10 @@ impl<'a> Serializer for Observer<'a> {
         match Scalar::of_newtype(name) {
             Some(scalar) => self.leaf(scalar, 0, 0),
             None if name == MARKER => value.serialize(self),
+            // In an example, all the variants of an enum, as the fields of a struct.
+            None if name == "retick::Variants" => {
+                Ok(Shape::Enum(value.serialize(self)?.fields().to_vec()).into())
+            }
             None => value.serialize(Self { type_name: name_of::<T>(), ..self.enter(name)? }),
         }
     }
