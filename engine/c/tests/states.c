@@ -2,7 +2,7 @@
 #include "check.h"
 #include "types.h"
 
-extern uint64_t retick_watched[6];
+extern uint64_t retick_watched[18];
 
 struct node { uint32_t id; int32_t fuel; struct node *next; const struct unit *owner; };
 
@@ -106,8 +106,8 @@ static void play(uint32_t slot) {
 static void first(void) { play(0); }
 static void second(void) { play(1); }
 
-static void expect_pause(uint64_t tick, const void *at, size_t size, const void *holder, size_t holder_size, uint64_t flags) {
-    const uint64_t words[6] = {tick, (uintptr_t)at, size, (uintptr_t)holder, holder_size, flags};
+static void expect_pause(uint64_t tick, uint64_t flags, const void *at, size_t size, uint64_t mask, uint64_t kind) {
+    const uint64_t words[6] = {tick, flags, (uintptr_t)at, size, mask, kind};
     for (int i = 0; i < 6; i++) CHECK(retick_watched[i] == words[i]);
 }
 
@@ -118,23 +118,23 @@ static void watched(void) {
     retick_settings settings = {.game = "states", .folder = folder, .state = show, .keep_last = 1};
     retick_recorder *recorder = retick_start(&settings, game);
     step(recorder, game, "");
-    expect_pause(0, NULL, 0, NULL, 0, 0);
+    expect_pause(0, 0, NULL, 0, 0, 0);
     step(recorder, game, "");
-    if (!strcmp(argument, "born")) expect_pause(2, NULL, 0, NULL, 0, 1);
-    if (!strcmp(argument, "moved")) expect_pause(2, &game->nodes->fuel, 4, game->nodes, sizeof(struct node), 1 | 4);
+    if (!strcmp(argument, "born")) expect_pause(2, 1, NULL, 0, 0, 0);
+    if (!strcmp(argument, "moved")) expect_pause(2, 1, &game->nodes->fuel, 4, UINT32_MAX, 1);
     retick_observe(recorder, game);
-    CHECK(retick_watched[0] == 2 && (retick_watched[5] & 3) == 0);
+    CHECK(retick_watched[0] == 2 && retick_watched[1] == 0);
     retick_begin_with(recorder, "ab", 1, 2, 2, 0);
     add_node(game, 12);
     retick_end(recorder, game);
     const struct node *born = game->nodes, *moved = born->next;
-    if (!strcmp(argument, "born")) expect_pause(3, &born->fuel, 4, born, sizeof *born, 3 | 4);
-    else if (!strcmp(argument, "moved")) expect_pause(3, &moved->fuel, 4, moved, sizeof *moved, 3 | 4);
-    else if (!strcmp(argument, "float")) expect_pause(3, &units[1].as.flyer.lift, 4, &units[1], sizeof *units, 3);
-    else if (!strcmp(argument, "unused")) expect_pause(3, NULL, 0, &units[0], sizeof *units, 3);
-    else if (!strcmp(argument, "pointer")) expect_pause(3, &born->owner, sizeof(void *), born, sizeof *born, 3 | 8);
-    else if (!strcmp(argument, "byte")) expect_pause(3, &game->save[77], 1, NULL, 0, 3);
-    else expect_pause(3, (const char *)&units[2].as + sizeof units->as, 1, &units[2], sizeof *units, 3 | 4 | 8);
+    if (!strcmp(argument, "born")) expect_pause(3, 3, &born->fuel, 4, UINT32_MAX, 1);
+    else if (!strcmp(argument, "moved")) expect_pause(3, 3, &moved->fuel, 4, UINT32_MAX, 1);
+    else if (!strcmp(argument, "float")) expect_pause(3, 3, &units[1].as.flyer.lift, 4, UINT32_MAX, 0);
+    else if (!strcmp(argument, "unused")) expect_pause(3, 3, NULL, 0, 0, 0);
+    else if (!strcmp(argument, "pointer")) expect_pause(3, 3, &born->owner, sizeof(void *), UINTPTR_MAX, 2);
+    else if (!strcmp(argument, "byte")) expect_pause(3, 3, &game->save[77], 1, 0xff, 0);
+    else expect_pause(3, 3, (const char *)&units[2].as + sizeof units->as, 1, 0x3e, 1);
     /* As when the debugger kills it. */
     _Exit(0);
 }

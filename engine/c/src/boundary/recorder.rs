@@ -10,7 +10,7 @@ use retick_record::Tick;
 use super::raw::{bytes, text};
 use super::settings::{RawSettings, Show, log_of, peer_of, slot_of};
 use crate::Result;
-use crate::session::{Inputs, Occasion, Pause, Session, Site, caught};
+use crate::session::{Inputs, Occasion, PAUSE_WORDS, Pause, Session, Site, caught};
 
 /// The header's `RETICK_MAX_PIECE`.
 const MAX_PIECE: usize = 16384;
@@ -29,9 +29,9 @@ fn unfinished() -> MutexGuard<'static, Vec<Arc<Handle>>> {
     ALL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The tick, the field's address and size, those of what holds it, and flags.
+/// The last [`Pause`], for a debugger to read.
 #[unsafe(export_name = "retick_watched")]
-static WATCHED: [AtomicU64; 6] = [const { AtomicU64::new(0) }; 6];
+static WATCHED: [AtomicU64; PAUSE_WORDS] = [const { AtomicU64::new(0) }; PAUSE_WORDS];
 
 /// A debugger has its breakpoint here.
 #[unsafe(no_mangle)]

@@ -102,7 +102,7 @@ impl RawSettings {
         Ok(Settings {
             recording,
             folder: path_of(folder)?,
-            is_client: matches!(peer, Peer::Client(_)),
+            peer,
             keep_last: self.keep_last,
             hints: hints.unwrap_or_default().into(),
             input: self.input,

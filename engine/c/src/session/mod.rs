@@ -11,4 +11,5 @@ mod worker;
 pub(crate) use calls::{Inputs, Occasion, has_slot};
 pub(crate) use lines::Site;
 pub(crate) use log::Log;
-pub(crate) use recording::{Pause, Session, Settings, caught};
+pub(crate) use recording::{Session, Settings, caught};
+pub(crate) use watch::{PAUSE_WORDS, Pause};

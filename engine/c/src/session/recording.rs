@@ -22,13 +22,14 @@ use super::calls::{Call, Inputs, Occasion, Reply};
 use super::lines::{Lines, Site};
 use super::log::Log;
 use super::queue::{Open, Queue};
-use super::watch::Watch;
+use super::watch::{Pause, Watch};
 use super::worker::Worker;
 use crate::Result;
 use crate::layout::Layout;
 use crate::path::parse;
 use crate::state::{Copier, Reader};
 use crate::table::{Described, Type, describe};
+use retick_record::internal::replay::Peer;
 
 /// How long a running game waits for a mark to be written.
 const BRIEFLY: Duration = Duration::from_millis(240);
@@ -48,14 +49,11 @@ pub(crate) fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 pub(crate) struct Settings {
     pub(crate) recording: Recording,
     pub(crate) folder: PathBuf,
-    pub(crate) is_client: bool,
+    pub(crate) peer: Peer,
     pub(crate) keep_last: u32,
     pub(crate) hints: String,
     pub(crate) input: Type,
 }
-
-/// The words of `retick_watched`.
-pub(crate) type Pause = [u64; 6];
 
 pub(crate) struct Session {
     queue: Arc<Queue<Game>>,
@@ -105,7 +103,10 @@ impl Session {
         let text = settings.hints.trim_start_matches('\u{feff}');
         let unreadable = |error| format!("the hints cannot be read: {error}");
         let hints: HintsFile = toml::from_str(text).map_err(unreadable)?;
-        let watch = Watch::from_environment(&toml::from_str::<Ids>(text).map_err(unreadable)?.id)?;
+        let watch = Watch::from_environment(
+            &settings.peer.to_string(),
+            &toml::from_str::<Ids>(text).map_err(unreadable)?.id,
+        )?;
         let mut recording = hints.apply(settings.recording.hints(Hints::new().find_entities()));
         if settings.keep_last > 0 && watch.is_none() {
             recording = recording.keep_last(settings.keep_last);
@@ -119,7 +120,7 @@ impl Session {
         let pause =
             watch.as_ref().and_then(|it| it.look(Tick(0), None, copies.memory(&parts, first)));
         let game = Game {
-            is_client: settings.is_client,
+            is_client: matches!(settings.peer, Peer::Client(_)),
             input,
             parts: parts.len(),
             watch,

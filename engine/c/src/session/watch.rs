@@ -1,10 +1,11 @@
 //! The library's half of `retick diagnose`: finds a field of a report in the game's own memory.
 //!
-//! `RETICK_WATCH` has four lines: the folder that the recording goes to, a tick, the field's path,
-//! and the id of the entity in that path or nothing. The game then pauses for a debugger at each
-//! state of that tick and of the one before.
+//! `RETICK_WATCH` has a line each for the folder that the recording goes to, a tick, and a machine or
+//! nothing. Two lines follow for each of up to four fields: its path, and the id of the entity in that
+//! path or nothing. The game then pauses for a debugger at each state of that tick and of the one before.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use retick_record::Tick;
 
@@ -13,71 +14,86 @@ use crate::layout::{Bits, Kind, Layout};
 use crate::path::{Step, parse};
 use crate::state::{Form, Memory, Piece};
 
-const IS_END_OF_STEP: u64 = 1;
-const HAD_GUESS: u64 = 2;
-const IS_SIGNED: u64 = 4;
-const IS_NOT_PLAIN: u64 = 8;
+const MAX_FIELDS: usize = 4;
+const ENDS_STEP: u64 = 1;
+const IS_GUESS: u64 = 2;
+
+/// The words of `retick_watched`: the tick, its flags, and a [`Location`] for each field.
+pub(crate) type Pause = [u64; PAUSE_WORDS];
+pub(crate) const PAUSE_WORDS: usize = 2 + 4 * MAX_FIELDS;
+
+/// An address, a size, a mask of the field's bits there, and 1 if it is signed or 2 if it is a pointer.
+/// All are 0 if the state has no such number.
+type Location = [u64; 4];
 
 pub(super) struct Watch {
     pub(super) folder: PathBuf,
     pub(super) tick: Tick,
+    /// There are none for a machine that is not the watched one.
+    fields: Vec<Field>,
+}
+
+struct Field {
     path: Vec<Step>,
     id: Option<i64>,
     /// The member that holds that id, in an array's items.
     id_member: Step,
 }
 
-/// Where the field is. An address is 0 if the state lacks what it is for.
-#[derive(Default)]
-struct Found {
-    field: (usize, usize),
-    /// The outermost item or object that holds it, or else the struct.
-    holder: (usize, usize),
-    flags: u64,
-}
-
 impl Watch {
     /// `ids` are the paths that the game's hints give as ids.
-    pub(super) fn from_environment(ids: &[String]) -> Result<Option<Self>> {
+    pub(super) fn from_environment(machine: &str, ids: &[String]) -> Result<Option<Self>> {
+        static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
         let Some(text) = std::env::var_os("RETICK_WATCH") else { return Ok(None) };
-        let wrong = || "RETICK_WATCH must have a folder, a tick, a field and an id, a line each";
-        let mut lines = text.to_str().ok_or_else(wrong)?.lines();
-        let folder = lines.next().filter(|folder| !folder.is_empty()).ok_or_else(wrong)?.into();
-        let tick = Tick(lines.next().and_then(|it| it.trim().parse().ok()).ok_or_else(wrong)?);
-        let path = parse(lines.next().ok_or_else(wrong)?)?;
-        let id = lines.next().and_then(|id| id.trim().parse::<i128>().ok()).map(|id| id as i64);
+        let wrong = || "RETICK_WATCH is set, and not as `retick diagnose` sets it";
+        let lines = Vec::from_iter(text.to_str().ok_or_else(wrong)?.split('\n'));
+        let ([folder, tick, watched], fields) = lines.split_first_chunk().ok_or_else(wrong)?;
+        let tick = Tick(tick.parse().map_err(|_| wrong())?);
+        // Where no machine is named, it is the first that this process records.
+        let is_first = !HAS_BEGUN.swap(true, Ordering::Relaxed);
+        let is_watched = if watched.is_empty() { is_first } else { *watched == machine };
+        let fields = fields.as_chunks().0.iter().take(if is_watched { MAX_FIELDS } else { 0 });
+        let fields = fields.map(|[path, id]| Field::new(path, id, ids)).collect::<Result<_>>()?;
+        Ok(Some(Self { folder: folder.into(), tick, fields }))
+    }
+
+    /// What the debugger is told of this state, if the game is to pause at it. At the end of a step,
+    /// `step` says whether that had a guessed input.
+    pub(super) fn look(&self, tick: Tick, step: Option<bool>, memory: Memory<'_>) -> Option<Pause> {
+        if self.fields.is_empty() || tick != self.tick && tick + 1 != self.tick {
+            return None;
+        }
+        let mut words = [0; PAUSE_WORDS];
+        words[0] = tick.0.into();
+        words[1] = step.map_or(0, |is_guess| ENDS_STEP | if is_guess { IS_GUESS } else { 0 });
+        for (field, found) in self.fields.iter().zip(words[2..].as_chunks_mut().0) {
+            let mut position = 0;
+            for piece in memory.pieces.iter().filter(|piece| piece.address != 0) {
+                field.search(piece, memory, &mut position, found);
+            }
+        }
+        Some(words)
+    }
+}
+
+impl Field {
+    fn new(path: &str, id: &str, ids: &[String]) -> Result<Self> {
+        let (path, id) = (parse(path)?, id.parse::<i128>().ok().map(|id| id as i64));
         let hinted = ids.iter().find_map(|hint| match parse(hint).ok()?[..] {
             [ref list @ .., Step::Item(_), member] if path.starts_with(list) => Some(member),
             _ => None,
         });
-        Ok(Some(Self { folder, tick, path, id, id_member: hinted.unwrap_or(Step::Name("id")) }))
-    }
-
-    /// The words of `retick_watched` for this state, if the game is to pause at it. At the end of a
-    /// step, `step` says whether that had a guessed input.
-    pub(super) fn look(
-        &self,
-        tick: Tick,
-        step: Option<bool>,
-        memory: Memory<'_>,
-    ) -> Option<[u64; 6]> {
-        if tick != self.tick && tick + 1 != self.tick {
-            return None;
-        }
-        let (mut found, mut position) = (Found::default(), 0);
-        for piece in memory.pieces.iter().filter(|piece| piece.address != 0) {
-            self.search(piece, memory, &mut position, &mut found);
-        }
-        let Found { field, holder, flags } = found;
-        let step =
-            step.map_or(0, |had_guess| IS_END_OF_STEP | if had_guess { HAD_GUESS } else { 0 });
-        let [address, size, holder, holder_size] =
-            [field.0, field.1, holder.0, holder.1].map(|it| it as u64);
-        Some([tick.0.into(), address, size, holder, holder_size, flags | step])
+        Ok(Self { path, id, id_member: hinted.unwrap_or(Step::Name("id")) })
     }
 
     /// `position` counts the objects of the field's list.
-    fn search(&self, piece: &Piece, memory: Memory<'_>, position: &mut usize, found: &mut Found) {
+    fn search(
+        &self,
+        piece: &Piece,
+        memory: Memory<'_>,
+        position: &mut usize,
+        found: &mut Location,
+    ) {
         let (part, bytes) = (memory.part_of(piece), memory.bytes_of(piece));
         let mut place = Place { layout: &part.layout, bytes, address: piece.address };
         let path = match (part.form, &self.path[..]) {
@@ -108,9 +124,6 @@ impl Watch {
             }
             _ => return,
         };
-        if part.form != Form::Value || matches!(part.layout.kind, Kind::Struct(_)) {
-            found.holder = place.span();
-        }
         self.descend(place, path, part.form == Form::Value, found);
     }
 
@@ -137,16 +150,13 @@ impl Watch {
         items.find(|it| it.layout.is_present(it.bytes) && member.read(it.bytes) == id)
     }
 
-    fn descend(&self, place: Place<'_>, path: &[Step], is_outermost: bool, found: &mut Found) {
+    fn descend(&self, place: Place<'_>, path: &[Step], is_outermost: bool, found: &mut Location) {
         let (Place { layout, bytes, .. }, (address, size)) = (place, place.span());
         match (&layout.kind, path) {
             _ if !layout.is_present(bytes) => {}
             (Kind::Array(item, _), [Step::Item(Some(index)), rest @ ..]) => {
                 let first = Place { layout: item, ..place };
                 let item = self.item(first, item.size, layout.len(bytes), *index, is_outermost);
-                if is_outermost && matches!(first.layout.kind, Kind::Struct(_)) {
-                    found.holder = item.map(Place::span).unwrap_or_default();
-                }
                 item.into_iter().for_each(|item| self.descend(item, rest, false, found));
             }
             (Kind::Struct(_), [step, rest @ ..]) => {
@@ -156,25 +166,30 @@ impl Watch {
                 }
             }
             (Kind::Bytes, [Step::Item(Some(index))]) if *index < size => {
-                found.field = (address + index, 1)
+                *found = [(address + index) as u64, 1, 0xff, 0]
             }
             (Kind::Bytes | Kind::Array(..), [_, ..]) => {}
             // What is left of the path names a variant of a pointer or an enum.
-            (kind, _) => (found.field, found.flags) = ((address, size), flags(kind, size)),
+            (kind, _) => *found = location(kind, address as u64, size).unwrap_or_default(),
         }
     }
 }
 
-fn flags(kind: &Kind, size: usize) -> u64 {
-    match *kind {
+/// A processor watches 1, 2, 4 or 8 bytes, and best at an address that is a multiple of that.
+fn location(kind: &Kind, address: u64, size: usize) -> Option<Location> {
+    let whole = || Bits::whole(size.min(8), false);
+    let (Bits { shift, width, .. }, sort) = match *kind {
         Kind::Integer(bits) | Kind::Fixed(bits, _) | Kind::Enum(bits, _) => {
-            let Bits { width, is_signed, .. } = bits;
-            let is_whole = width as usize == 8 * size && size.is_power_of_two();
-            (if is_signed { IS_SIGNED } else { 0 }) | if is_whole { 0 } else { IS_NOT_PLAIN }
+            (bits, bits.is_signed.into())
         }
-        Kind::Bool | Kind::Float => 0,
-        _ => IS_NOT_PLAIN,
-    }
+        Kind::Bool | Kind::Float => (whole(), 0),
+        Kind::Pointer | Kind::NullOrNot | Kind::Index(_) => (whole(), 2),
+        _ => return None,
+    };
+    let aligned = [1, 2, 4, 8].map(|unit| (address - address % unit, unit));
+    let mut spans = aligned.into_iter().chain([2, 4, 8].map(|unit| (address, unit)));
+    let (start, unit) = spans.find(|(start, unit)| address + size as u64 <= start + unit)?;
+    Some([start, unit, u64::MAX >> (64 - width) << shift << (8 * (address - start)), sort])
 }
 
 /// A value, with the copy and the address of the bytes from which its offsets count.

@@ -2,7 +2,7 @@
 //!
 //! `RETICK_WATCH` tells the library the tick and the fields, and has it record into a folder of ours.
 //! Whenever the game has handed over the state of that tick or the one before, the library fills
-//! `retick_watched` and calls `retick_pause`. `engine/c/src/watch.rs` is the other side.
+//! `retick_watched` and calls `retick_pause`. `engine/c/src/session/watch.rs` is the other side.
 
 use std::io;
 use std::path::Path;

@@ -93,12 +93,12 @@ impl Subject<'_> {
     /// The writes to each of those.
     pub(super) fn watched(&self, played: &Played) -> Vec<Watched> {
         let watch = |(field, last)| {
-            let Location { size, is_signed, is_pointer, .. } = played.ended[field];
+            let Location { mask, is_signed, is_pointer, .. } = played.ended[field];
             let watchpoint = Watchpoint {
                 path: self
                     .path(played, field)
                     .unwrap_or_else(|| self.choice.fields[field].0.clone()),
-                size: (!is_pointer).then_some(size as usize),
+                size: (!is_pointer).then_some(mask.count_ones().div_ceil(8) as usize),
                 is_signed,
                 shifted_from: None,
                 is_lost: is_lost(played, field),
