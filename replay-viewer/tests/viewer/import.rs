@@ -1,7 +1,14 @@
 //! `retick import`, on logs as other engines write them.
 
+#[cfg(unix)]
+mod follow;
+mod forms;
+mod hints;
+mod verdicts;
+
 use std::fs;
 use std::io::Write;
+use std::ops::RangeInclusive;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -40,6 +47,46 @@ fn shell(logs: &[(&str, impl AsRef<[u8]>)]) -> Shell {
 fn states(shell: &Shell, what: &str) -> Vec<[Value; 2]> {
     let lines = shell.json(&format!("export {what}"), 0);
     lines.into_iter().map(|line| [line["tick"].clone(), line["state"].clone()]).collect()
+}
+
+/// Logs that have been imported into `m`.
+struct Logs {
+    shell: Shell,
+    summary: String,
+}
+
+impl Logs {
+    #[track_caller]
+    fn new(logs: &[&str], hints: &str) -> Self {
+        let names = &["a", "b"][..logs.len()];
+        let files = names.iter().copied().zip(logs.iter().copied()).chain([("hints", hints)]);
+        let shell = shell(&Vec::from_iter(files));
+        let ran = shell.run(&format!("import {} -o m --hints hints", names.join(" ")));
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        Self { shell, summary: ran.out }
+    }
+
+    /// Two logs, for which `line` is told whether it writes the second.
+    #[track_caller]
+    fn of(ticks: RangeInclusive<i64>, line: impl Fn(bool, i64) -> String) -> Self {
+        let log = |is_second| ticks.clone().map(|tick| line(is_second, tick) + "\n").collect();
+        let [one, other]: [String; 2] = [false, true].map(log);
+        Self::new(&[&one, &other], "")
+    }
+
+    fn report(&self) -> Value {
+        serde_json::from_str(&self.shell.run("explain m --json").out).unwrap()
+    }
+
+    fn explained(&self) -> String {
+        self.shell.run("explain m").out
+    }
+
+    /// Its tick, its field and its kind.
+    fn desync(&self) -> Value {
+        let desync = &self.report()["desync"];
+        json!([desync["tick"], desync["path"], desync["kind"]])
+    }
 }
 
 #[test]
@@ -184,27 +231,26 @@ fn a_cut_off_last_line_is_a_warning() {
 
 #[test]
 fn a_bad_line_is_named_with_its_file_and_number_and_nothing_is_written() {
-    let deep = format!("{{\"tick\": 601, \"state\": {}", "[".repeat(500));
     for (bad, words) in [
-        ("Godot Engine v4", "this is not JSON: expected value at column 1"),
         (
-            "{\"tick\": 601, \"state\": {\"x\": NaN}}",
-            "this is not JSON: expected value at column 30; JSON has no NaN",
+            "{\"tick\": 601, \"state\": {\"x\": None}}",
+            "this is not JSON: expected value at column 30",
         ),
-        ("{", "this is not JSON: EOF while parsing an object; each object must be on one line"),
-        (&deep, "this is not JSON: recursion limit exceeded"),
-        ("[1]", "a line is one object"),
-        ("{\"frame\": 601, \"state\": 1}", "there is no `tick`; its keys are `frame`, `state`"),
-        ("{\"tick\": -1, \"state\": 1}", "the `tick` is a whole number from 0"),
-        ("{\"tick\": 601, \"inputs\": {}, \"state\": 1}", "the `inputs` are a list"),
-        ("{\"tick\": 1, \"state\": 1}", "the tick goes back from 600 to 1"),
+        (
+            "{\"tick\": 601, \"sta",
+            "this is not JSON: EOF while parsing a string; an object must end",
+        ),
+        ("{\"inputs\": [], \"state\": 1}", "it has a `state` and `inputs`, but no `tick`"),
+        ("{\"tick\": 1.5, \"state\": 1}", "the `tick` is a whole number, not 1.5"),
+        ("{\"tick\": -1, \"state\": 1}", "the tick -1 lies far before the first"),
+        ("{\"tick\": 1, \"peer\": \"server\", \"x\": 1}", "this machine is server, but an earlier"),
     ] {
         let good = text((1..=600).map(line));
         let shell = shell(&[("a", good.clone()), ("b", format!("{good}{bad}\n{good}"))]);
         shell.refuses("import a b -o m", &format!("b, line 601: {words}"));
     }
     let shell = shell(&[("a", "\n")]);
-    shell.refuses("import a -o m", "a has no line with a tick and a state");
+    shell.refuses("import a -o m", "a has no line with a `tick` and a state");
     shell.refuses("import missing -o m", "cannot read missing");
     shell.refuses("import - - -o m", "only one of the logs");
 }
@@ -215,7 +261,7 @@ fn a_state_over_the_limit_is_refused_once_with_its_field_and_the_limit() {
     let shell = shell(&[("a", format!(r#"{{"tick": 1, "state": {{"units": [{units}]}}}}"#))]);
     let ran = shell.run("import a -o m");
     let error = "error: a, line 1: the game's data cannot be recorded: \
-                 `units`: a value may have 4194304 numbers, and a list as many items";
+                 `state.units`: a value may have 4194304 numbers, and a list as many items";
     assert_eq!((ran.status, ran.err.trim_end()), (2, error));
 }
 
@@ -224,7 +270,7 @@ fn an_earlier_match_is_replaced_only_by_force_and_then_wholly() {
     let shell = shell(&[("a", text((1..=20).map(line))), ("bad", "?\n".to_owned())]);
     shell.json("import a a -o m --json", 0);
     shell.refuses("import a -o m", "exists already; give --force");
-    shell.refuses("import bad -o m --force", "bad, line 1");
+    shell.refuses("import bad -o m --force", "line 1 is `?`");
     assert_eq!(shell.path("m").read_dir().unwrap().count(), 2);
     shell.json("import a -o m --force --json", 0);
     assert_eq!(shell.path("m").read_dir().unwrap().count(), 1);

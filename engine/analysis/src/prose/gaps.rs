@@ -10,6 +10,8 @@ pub(crate) const NO_EVIDENCE: &str = "the client sent no evidence of these ticks
 pub(crate) const WRONG_GUESS: &str = "a wrong guess had yet to be corrected";
 pub(crate) const MAYBE_GUESSES: &str = "its last inputs differ, and may be guesses";
 
+pub(crate) const STARTS_LATE: &str = "its log starts later";
+
 pub(crate) fn stretches(count: usize) -> String {
     format!("in {count} stretches")
 }

@@ -95,6 +95,8 @@ pub enum Blindness {
     Unordered,
     /// A hint or `--ignore` set it aside.
     Ignored,
+    /// A log has not kept the last digits of its floats.
+    Rounded,
 }
 
 /// Why steps were not compared.

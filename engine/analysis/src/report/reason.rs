@@ -51,6 +51,8 @@ pub(crate) enum Reason {
     Desync(Path, bool),
     KnownFailure,
     RecordsMissing,
+    /// The logs show the server's start and inputs, and may not show all.
+    NotLogged,
 }
 
 impl Reason {
@@ -79,7 +81,7 @@ impl Reason {
             Self::Resync => Cause::Resync,
             Self::Desync(_, true) | Self::KnownFailure => Cause::Desync,
             Self::Desync(_, false) => Cause::Unexplained,
-            Self::RecordsMissing => Cause::Unknown,
+            Self::RecordsMissing | Self::NotLogged => Cause::Unknown,
         }
     }
 }

@@ -102,6 +102,12 @@ pub(crate) enum Mechanism {
     UnevenChange,
     /// It showed in the state that a machine joined with.
     Join,
+    /// It began on a tick that the logs do not have.
+    BetweenSamples,
+    /// The game's checksum covers something that its log leaves out.
+    Unlogged,
+    /// A client's log shows a wrong step, and no correction.
+    Uncorrected,
 }
 
 /// How a step was run once more.

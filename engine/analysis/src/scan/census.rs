@@ -11,6 +11,8 @@ use crate::sim::{PlayerId, Tick};
 
 /// How many gaps of one machine are listed. The last stands for all that follow.
 const MAX_GAPS: usize = 16;
+/// A log with more is sampled, and they are told as one.
+const MAX_LOG_GAPS: usize = 2;
 const MAX_INCIDENTS: usize = 256;
 /// By so many ticks a peer's inputs may outlast its steps: its input delay, with room to spare.
 const INPUT_LEAD: u32 = 30;
@@ -101,6 +103,7 @@ impl Census {
     /// Each stretch of ticks that a machine's records lack, by machine and then by tick.
     pub fn gaps(&self) -> Vec<Gap> {
         let (stays, end) = (self.stays(), *self.steps().end());
+        let is_left_out = |gap: &Gap| gap.why == Loss::Dropped;
         let mut gaps = self.missing_files();
         for extent in &self.extents {
             let (peer, mut own) = (extent.peer(), extent.gaps());
@@ -109,8 +112,11 @@ impl Census {
             for gap in own.iter_mut().filter(|gap| gap.is_final()) {
                 gap.to = gap.to.max(end);
             }
-            if own.len() > MAX_GAPS {
-                let (rest, last) = (own.split_off(MAX_GAPS), MAX_GAPS - 1);
+            let is_log = extent.timeline.header().imported;
+            let is_sampled = is_log && own.len() > MAX_LOG_GAPS && own.iter().all(is_left_out);
+            let room = if is_sampled { 1 } else { MAX_GAPS };
+            if own.len() > room {
+                let (rest, last) = (own.split_off(room), room - 1);
                 let to = rest.iter().map(|gap| gap.to).fold(own[last].to, Tick::max);
                 own[last] =
                     Gap { to, ..own[last].clone() }.because(&gaps::stretches(rest.len() + 1));
@@ -118,6 +124,11 @@ impl Census {
             let has_own_end =
                 own.iter().any(|gap| gap.is_final() || Some(gap.to) > extent.last_tick());
             gaps.extend(own);
+            if is_log {
+                let [start, end] = self.ends_of_log(extent, stay);
+                gaps.extend(start.into_iter().chain(end.filter(|_| !has_own_end)));
+                continue;
+            }
             gaps.extend(
                 self.timeout(peer, end)
                     .or_else(|| self.early_end(extent, stay?).filter(|_| !has_own_end)),
@@ -125,6 +136,30 @@ impl Census {
         }
         gaps.sort_by_key(|gap| (gap.peer, gap.from));
         gaps
+    }
+
+    /// The ticks that a log lacks at its start and at its end, where another has them.
+    fn ends_of_log(
+        &self,
+        extent: &Extent,
+        stay: Option<&RangeInclusive<Tick>>,
+    ) -> [Option<Gap>; 2] {
+        let (peer, header) = (extent.peer(), extent.timeline.header());
+        let all = self.witnesses().iter().filter_map(|it| it.timeline.ticks());
+        let all = all.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        // Only a client's number says which player it has.
+        let all = stay.filter(|_| matches!(peer, Peer::Client(_))).cloned().or(all);
+        let Some((all, own)) = all.zip(extent.timeline.ticks()).filter(|_| !header.clip) else {
+            return [None, None];
+        };
+        let (first, length) = (Tick(1).max(*all.start()), own.end().since(*own.start()));
+        let late = Gap::new(peer, first..=*own.start() - 1, Loss::Dropped);
+        // Machines never stop on the very same tick.
+        let is_early = all.end().since(*own.end()) > INPUT_LEAD.min(length / 10);
+        [
+            (*own.start() > first).then(|| late.because(gaps::STARTS_LATE)),
+            is_early.then(|| Gap::new(peer, *own.end() + 1..=*all.end(), Loss::CutOff)),
+        ]
     }
 
     /// A gap for each machine that took part, and whose file is not here.

@@ -1,8 +1,10 @@
 //! Reads one client's timeline, and gives each of its corrections a cause.
 
 use super::inputs::Work;
+use super::logged_client::LoggedClient;
 use super::predicted::Predicted;
 use crate::index::track::Track;
+use crate::index::turns::Undos;
 use crate::judge::client::{Judged, Recent};
 use crate::judge::pair::judge_repeats;
 use crate::judge::plain_client::PlainJudge;
@@ -20,6 +22,9 @@ pub(crate) struct ClientScan<'a> {
     recent: Recent,
     /// For a client that only records.
     plain: PlainJudge<'a>,
+    /// For one that was imported.
+    logged: LoggedClient,
+    undos: Undos,
     pub(crate) seen: ClientFigures,
 }
 
@@ -36,7 +41,9 @@ pub(crate) struct ClientFigures {
 impl<'a> ClientScan<'a> {
     pub(crate) fn new(header: &'a Header, me: PlayerId) -> Self {
         let plain = PlainJudge::new(header, me);
-        Self { header, me, recent: Recent::default(), plain, seen: ClientFigures::default() }
+        let (logged, undos) = (LoggedClient::default(), Undos::default());
+        let (recent, seen) = (Recent::default(), ClientFigures::default());
+        Self { header, me, recent, plain, logged, undos, seen }
     }
 
     pub(crate) fn absorb(
@@ -50,6 +57,10 @@ impl<'a> ClientScan<'a> {
         self.seen.work.sent += chunk.screens.len() as u64;
         self.recent.snapshots.extend(chunk.snapshots.into_iter().map(|s| (s.tick, s.state)));
         for version in chunk.versions {
+            self.undos
+                .add(self.header, &version)
+                .into_iter()
+                .for_each(|it| self.seen.work.add_rollback(it));
             match server {
                 _ if self.header.is_of_simulation() => self.seen.predicted.add(&version.scope),
                 Some(server) => self.judge_plain(&version, server, found)?,
@@ -124,7 +135,17 @@ impl<'a> ClientScan<'a> {
         server: &Track,
         found: &mut dyn FnMut(Finding),
     ) -> Result<(), ReplayError> {
-        let judged = self.plain.judge(version, &self.recent, server)?;
+        let mut judged = self.plain.judge(version, &self.recent, server)?;
+        if self.header.imported {
+            judged = self.logged.weigh(version, judged);
+            let truth = server.state(version.tick)?;
+            if let Some(correction) =
+                self.logged.follow(self.header, version, truth.as_ref(), &judged)
+            {
+                self.seen.work.corrections += 1;
+                found(Finding::Correction(correction));
+            }
+        }
         let wrong = self.count(version.tick, judged, found);
         self.plain.reasons.extend(wrong.map(|wrong| (version.id, wrong)));
         Ok(())
@@ -178,7 +199,7 @@ impl<'a> ClientScan<'a> {
         if !check.verdict.is_correction() {
             return Ok(());
         }
-        self.seen.work.add_correction(check);
+        self.seen.work.add_correction(self.header, check);
 
         let predicted = check.version.and_then(|id| self.recent.versions.get(&id));
         let compare = |version: &Version| {
@@ -188,6 +209,11 @@ impl<'a> ClientScan<'a> {
         let fields = predicted.and_then(compare).unwrap_or_default();
         found(Finding::Correction(Correction::new(self.header, check, fields, wrong)));
         Ok(())
+    }
+
+    /// What a log shows only by its end.
+    pub(crate) fn suspect(&mut self) -> Option<Desync> {
+        self.logged.suspect(self.seen.mispredicted.last()?)
     }
 
     pub(crate) fn report(&self) -> PeerReport {

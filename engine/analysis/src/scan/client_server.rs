@@ -48,7 +48,10 @@ pub(crate) async fn read(
                     .read(timeline, &chunk)
                     .into_iter()
                     .for_each(|it| tally.add(Finding::Desync(it)));
-                ledgers.absorb(timeline.header(), &chunk);
+                // A log does not say what became of an input on its way.
+                if !timeline.header().imported {
+                    ledgers.absorb(timeline.header(), &chunk);
+                }
                 shots.absorb_server(&chunk);
             }
             (Peer::Client(player), server) => {
@@ -67,6 +70,10 @@ pub(crate) async fn read(
         shots.settle(Some(reached), &ledgers, &mut |finding| tally.add(finding));
     }
     shots.settle(None, &ledgers, &mut |finding| tally.add(finding));
+    clients
+        .values_mut()
+        .filter_map(ClientScan::suspect)
+        .for_each(|it| tally.add(Finding::Desync(it)));
     cover(&clients, tally);
     let (census, report) = (&tally.census, &mut tally.report);
     if replay.header().is_of_simulation() && report.coverage.compared > 0 {
@@ -101,9 +108,15 @@ pub(crate) async fn read(
 fn cover(clients: &BTreeMap<PlayerId, ClientScan<'_>>, tally: &mut Tally<'_>) {
     let (census, report, nothing) = (&tally.census, &mut tally.report, TickSet::default());
     report.coverage.gaps = census.gaps();
-    for (player, stay) in
-        census.stays().into_iter().filter(|(player, _)| !census.is_hosted(*player))
-    {
+    let mut stays = census.stays();
+    // A log need have no inputs, and says nothing of the machines that have no log.
+    if tally.replay.header().imported {
+        let first = *census.steps().start() - 1;
+        let all = first.max(Tick(1))..=*census.steps().end();
+        let stay = |player: &PlayerId| (*player, stays.get(player).unwrap_or(&all).clone());
+        stays = clients.keys().map(stay).collect();
+    }
+    for (player, stay) in stays.into_iter().filter(|(player, _)| !census.is_hosted(*player)) {
         let is_own = |gap: &&Gap| [Peer::Server, Peer::Client(player)].contains(&gap.peer);
         let gaps = report.coverage.gaps.iter().filter(is_own);
         let gaps = gaps.map(|gap| gap.from..=gap.to).collect();

@@ -151,14 +151,15 @@ pub(crate) struct Work {
     pub(crate) sent: u64,
     pub(crate) traffic: Counts,
     pub(crate) deepest: u32,
-    corrections: u64,
+    pub(crate) corrections: u64,
     rollbacks: u64,
 }
 
 impl Work {
-    pub(crate) fn add_correction(&mut self, check: &Check) {
+    /// A log's rollbacks are counted apart, since it may not show what they corrected.
+    pub(crate) fn add_correction(&mut self, header: &Header, check: &Check) {
         self.corrections += 1;
-        self.add_rollback(check.resimulated);
+        self.add_rollback(if header.imported { 0 } else { check.resimulated });
     }
 
     pub(crate) fn add_rollback(&mut self, depth: u32) {

@@ -6,6 +6,8 @@ mod client_server;
 mod clock;
 mod groups;
 mod inputs;
+mod logged_client;
+mod logs;
 pub(crate) mod notes;
 pub(crate) mod observer;
 mod onsets;

@@ -173,7 +173,7 @@ impl NoteTaker {
                 self.note(me, version.tick - 1, Fact::Rollback(undone));
             }
         }
-        let predicts = !self.undos.is_undoing(header);
+        let predicts = !self.undos.shows_all(header);
         for check in &chunk.checks {
             if predicts && check.verdict.is_correction() && check.resimulated > 0 {
                 // A client restores the snapshot, and a peer the state before the wrong guess.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::judge::pair::judge_remark;
-use crate::replay::{Chunk, Header, Remark};
+use crate::replay::{Chunk, Header, Mark, Remark};
 use crate::report::{Blindness, Desync, Unseen};
 use crate::schema::{Path, printable};
 
@@ -13,6 +13,8 @@ const MAX_REMARKS: usize = 256;
 #[derive(Default)]
 pub(crate) struct Remarks {
     pub(crate) unseen: BTreeSet<Unseen>,
+    /// Whether a log's floats look rounded.
+    pub(crate) is_rounded: bool,
     /// The fields that no load is meant to restore.
     pub(crate) unrestored: BTreeSet<Path>,
     /// The earliest for each piece of code, by its name and line.
@@ -21,6 +23,10 @@ pub(crate) struct Remarks {
 
 impl Remarks {
     pub(crate) fn read(&mut self, header: &Header, chunk: &Chunk) {
+        if header.imported && chunk.marks.iter().any(|mark| mark.text == Mark::ROUNDED) {
+            self.is_rounded = true;
+            self.add_unseen("the last digits of floats", Blindness::Rounded);
+        }
         for (version, outcome) in
             chunk.versions.iter().filter_map(|it| Some((it, it.outcome.as_ref()?)))
         {

@@ -90,6 +90,12 @@ impl<'a> Tally<'a> {
 
     fn settle(&mut self, desync: &mut Desync) {
         desync.has_floats = self.replay.header().state.has_floats();
+        if self.replay.header().imported {
+            desync.allow_for_logs();
+        }
+        if self.remarks.is_rounded {
+            desync.allow_for_rounding();
+        }
         let mut all = self.findings.iter().flat_map(|findings| &findings.settled);
         self.used.extend(all.position(|settled| settled.settle(desync)));
     }
@@ -179,7 +185,10 @@ impl<'a> Tally<'a> {
         });
         let Report { compared, differing, coverage, mode, .. } = &self.report;
         // A change between two steps shows in the checksum a tick before it does in a result.
-        let recorded = self.checksums_differ.filter(|(tick, _)| !differing.contains(*tick + 1));
+        // A log's checksum is of the result itself, and its gaps may be told as one.
+        let is_log = self.replay.header().imported;
+        let recorded =
+            self.checksums_differ.filter(|(tick, _)| is_log || !differing.contains(*tick + 1));
         let recorded = recorded.map(|(tick, [one, other])| (tick, other, Some(one)));
         let (tick, peer, other) = marked.chain(recorded).min()?;
         if self.unequal.contains(tick)
@@ -191,7 +200,7 @@ impl<'a> Tally<'a> {
         let is_missing =
             coverage.gaps.iter().any(|gap| (gap.from..=gap.to).contains(&tick.max(Tick(1))));
         // A client's records are compared only in part, so they cannot show that all was equal.
-        let is_whole = compared.contains(tick) && !is_missing && *mode == Mode::P2p;
+        let is_whole = compared.contains(tick) && (is_log || !is_missing) && *mode == Mode::P2p;
         Some(judge_alarm(tick, peer, other, is_whole && !differing.contains(tick)))
     }
 
@@ -227,6 +236,9 @@ impl<'a> Tally<'a> {
         // A scan that was stopped has not seen how the files end.
         if !self.is_stopped {
             self.add_endings()?;
+        }
+        if self.remarks.is_rounded {
+            self.onsets.all.iter_mut().for_each(|onset| onset.desync.allow_for_rounding());
         }
         let Self { replay, mut report, census, onsets, groups, findings, is_stopped, .. } = self;
         (report.desyncs, report.unlisted_desyncs) = (onsets.all, onsets.unlisted);

@@ -75,7 +75,9 @@ impl Report {
             true => coverage.compared > 0 && self.mode == Mode::P2p,
             false => coverage.compared > 0 || is_all_rerun,
         };
-        let is_readable = coverage.unseen.iter().all(|part| part.why != Blindness::Unreadable);
+        let is_lost =
+            |part: &Unseen| matches!(part.why, Blindness::Unreadable | Blindness::Rounded);
+        let is_readable = !coverage.unseen.iter().any(is_lost);
         let is_whole = is_checked && is_readable && coverage.gaps.is_empty() && !self.is_partial;
         let otherwise = if is_whole { Verdict::Clean } else { Verdict::Incomplete };
         self.verdict = self.desync.as_ref().map_or(otherwise, Desync::verdict);

@@ -169,7 +169,7 @@ impl Recording {
     }
 
     /// Says that the states come from a log, and not from the running game. No date or platform
-    /// is noted, and nothing is concluded from how a tick ran before its last time.
+    /// is noted, and a report allows for guesses and corrections that a log may not show.
     pub fn from_log(self) -> Self {
         Self { imported: true, ..self }
     }

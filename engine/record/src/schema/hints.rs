@@ -148,7 +148,8 @@ impl Hints {
         self.with(Hint::Skip, field)
     }
 
-    /// Every list of structs with a field `id` is paired up by that. It, and every map of
+    /// Every list of structs with an id is paired up by that: a field called `id`, `Id`, `uid`,
+    /// `entity_id` or the like, or `unit_id` in a list `units`. Such a list, and every map of
     /// structs, also holds [entities](Self::entities) if it lies where they may.
     pub fn find_entities(self) -> Self {
         self.with(Hint::FindEntities, "")
@@ -236,7 +237,7 @@ fn apply(
     let lists = &mut applied.entities;
     match (hint, &path.0[..]) {
         (Hint::FindEntities, _) => {
-            find_entities(root, Some(Path::default()), lists);
+            find_entities(root, "", Some(Path::default()), lists);
             Ok(())
         }
         (Hint::Cosmetic, segments) => {
@@ -311,10 +312,40 @@ fn apply(
     }
 }
 
+/// What an id is called, the likeliest first, in lower case and without underscores.
+const ID_NAMES: [&str; 11] = [
+    "id",
+    "entityid",
+    "uid",
+    "uuid",
+    "guid",
+    "eid",
+    "netid",
+    "networkid",
+    "objectid",
+    "instanceid",
+    "uniqueid",
+];
+
+/// The field that looks like the id of the items of the list `node`, which is called `name`.
+fn likely_id(node: &Node, name: &str) -> Option<String> {
+    let Shape::List { item, .. } = &node.shape else { return None };
+    let plain = |name: &str| name.to_lowercase().replace('_', "");
+    let own = format!("{}id", plain(name).trim_end_matches('s'));
+    let fields = || item.fields().iter().map(|(field, _)| field);
+    let mut names = ID_NAMES.into_iter().chain([own.as_str()]);
+    let exact = fields().find(|field| *field == "id");
+    let found = exact.or_else(|| names.find_map(|id| fields().find(|field| plain(field) == id)));
+    found.map(|field| field.to_string())
+}
+
 /// `path` is that of `node`, for as long as it leads through structs alone.
-fn find_entities(node: &mut Node, path: Option<Path>, lists: &mut Vec<EntityList>) {
+fn find_entities(node: &mut Node, name: &str, path: Option<Path>, lists: &mut Vec<EntityList>) {
     let has_entities = match &node.shape {
-        Shape::List { order, .. } => order.id().is_some() || key_by(node, "id").is_ok(),
+        Shape::List { order, .. } => {
+            order.id().is_some()
+                || likely_id(node, name).is_some_and(|id| key_by(node, &id).is_ok())
+        }
         Shape::Map { value, .. } => !value.fields().is_empty(),
         _ => false,
     };
@@ -324,10 +355,10 @@ fn find_entities(node: &mut Node, path: Option<Path>, lists: &mut Vec<EntityList
     }
     if let Shape::Struct(fields) = &mut node.shape {
         for (name, field) in fields {
-            find_entities(field, path.as_ref().map(|path| path.field(name)), lists);
+            find_entities(field, name, path.as_ref().map(|path| path.field(name)), lists);
         }
     } else {
-        node.children_mut().into_iter().for_each(|child| find_entities(child, None, lists));
+        node.children_mut().into_iter().for_each(|child| find_entities(child, name, None, lists));
     }
 }
 

@@ -1,155 +1,267 @@
-//! One line of a log: a tick, its inputs and the state after it.
+//! One line of a log: what it says of a tick, and the state after that.
 
-use anyhow::{Context, anyhow, bail};
-use retick::Tick;
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hasher};
+
+use anyhow::{Context, bail};
 use retick::internal::schema::{Json, printable};
-use retick::record::Input;
 
-/// How far a line's state counts. Only `retick export` says anything but [`LineStatus::Final`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum LineStatus {
-    /// It is the tick's state, unless the tick comes again.
-    Final,
-    /// The machine was sent it, and ran no step.
-    Given,
-    /// It was never confirmed, or is a client's.
-    Predicted,
-    /// The tick was run again.
+use super::keys::{Key, KeyNames, whole_number};
+
+/// What came of the step on a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum LineKind {
+    /// It gave the state, which stands unless the tick comes again.
+    #[default]
+    Step,
+    /// There was none: the game loaded the state.
+    Load,
+    /// There was none: the machine was sent the state.
+    Snapshot,
+    /// An export says that the tick was run again.
     Superseded,
-    /// The step never ended, so there is none.
+    /// An export says that it never ended.
     Unfinished,
 }
 
+#[derive(Default)]
+pub(super) enum Inputs<'a> {
+    #[default]
+    None,
+    /// An export may have empty slots.
+    BySlot(Vec<Option<Json<'a>>>),
+    ByName(Vec<(Cow<'a, str>, Json<'a>)>),
+    Own(Json<'a>),
+}
+
+/// Whose inputs are guesses.
+#[derive(Default)]
+pub(super) enum Guessed<'a> {
+    #[default]
+    Unsaid,
+    All,
+    /// Slots or names, or else a boolean for each slot.
+    Some(Vec<Json<'a>>),
+}
+
+#[derive(Default)]
 pub(super) struct LogLine<'a> {
-    /// The machine, in a line of `retick export`.
     pub(super) peer: Option<String>,
-    pub(super) tick: Tick,
-    pub(super) status: LineStatus,
-    /// By slot. An export may have empty ones.
-    inputs: Vec<Option<Json<'a>>>,
-    pub(super) state: Json<'a>,
+    pub(super) tick: Option<i64>,
+    pub(super) kind: LineKind,
+    /// With the keys that stood beside it.
+    pub(super) state: Option<Json<'a>>,
+    /// Whether that has a key `state`, and is not just the rest of the line.
+    pub(super) has_state_key: bool,
+    /// The names of the fields that stood beside that key.
+    pub(super) beside: Vec<Cow<'a, str>>,
+    /// Those of its fields that a logging library has added.
+    pub(super) stamps: Vec<String>,
+    pub(super) inputs: Inputs<'a>,
+    pub(super) guessed: Guessed<'a>,
+    /// The machine knows every input up to this tick.
+    pub(super) confirmed: Option<i64>,
+    pub(super) checksum: Option<u32>,
+    pub(super) is_new_round: Option<bool>,
+    pub(super) mark: Option<String>,
+    pub(super) is_exact: bool,
+    /// Whether `retick export` has written it.
+    pub(super) is_exported: bool,
 }
 
-/// Takes a key's value out, whatever its letter case: C# writes `Tick`.
-fn take<'a>(object: &mut Json<'a>, name: &str) -> Option<Json<'a>> {
-    let Json::Object(fields) = object else { return None };
-    let found = fields.iter_mut().find(|(key, _)| key.eq_ignore_ascii_case(name));
-    found.map(|(_, value)| std::mem::take(value))
-}
-
-fn brief(value: &Json<'_>) -> String {
-    let text = serde_json::to_string(value).unwrap_or_else(|_| "a value too large to show".into());
+pub(super) fn brief(value: &Json<'_>) -> String {
+    let text = serde_json::to_string(value).unwrap_or_default();
     format!("{:.60}", printable(&text))
 }
 
-impl<'a> LogLine<'a> {
-    pub(super) fn new(mut line: Json<'a>) -> anyhow::Result<Self> {
-        let Json::Object(fields) = &line else {
-            bail!("a line is one object with a `tick` and a `state`, and this is {}", brief(&line));
-        };
-        let quoted = fields.keys().map(|key| format!("`{:.40}`", printable(key)));
-        let keys: Vec<_> = quoted.take(8).collect();
-        let keys = if keys.is_empty() { "none".to_owned() } else { keys.join(", ") };
-        let mut required = |name| {
-            take(&mut line, name)
-                .ok_or_else(|| anyhow!("there is no `{name}`; its keys are {keys}"))
-        };
-        let (tick, state) = (required("tick")?, required("state")?);
-        // Some engines have only floats.
-        let whole = tick
-            .as_f64()
-            .filter(|tick| tick.fract() == 0.0 && (0.0..f64::from(u32::MAX)).contains(tick));
-        let tick = whole.with_context(|| {
-            format!("the `tick` is a whole number from 0 to {}, not {}", u32::MAX - 1, brief(&tick))
-        })?;
-        let inputs = match take(&mut line, "inputs") {
-            Some(Json::List(inputs)) => by_slot(inputs),
-            None | Some(Json::Null) => Vec::new(),
-            Some(other) => {
-                bail!("the `inputs` are a list with one for each player, not {}", brief(&other))
+/// A string or a number, as it was written.
+pub(super) fn text_of<'v>(value: &'v Json<'_>) -> Option<&'v str> {
+    if let Json::Number(text, _) = value { Some(text) } else { value.as_str() }
+}
+
+/// 32 bits of a checksum of any size or spelling.
+fn checksum(value: &Json<'_>) -> Option<u32> {
+    let mut hasher = DefaultHasher::new();
+    match whole_number(value) {
+        Some(number) => hasher.write_i64(number),
+        None => hasher.write(text_of(value)?.to_ascii_lowercase().as_bytes()),
+    }
+    Some(hasher.finish() as u32)
+}
+
+/// The position and the value of the key that is likeliest to be the tick.
+fn find_tick<'v, 'a>(
+    fields: impl IntoIterator<Item = (&'v Cow<'a, str>, &'v Json<'a>)>,
+) -> Option<(usize, &'v Json<'a>)>
+where
+    'a: 'v,
+{
+    let ranked =
+        fields.into_iter().enumerate().filter_map(|(position, (name, value))| {
+            match Key::of(name.as_bytes()) {
+                Some(key @ Key::Tick(rank)) if key.takes(value) => Some((rank, position, value)),
+                _ => None,
             }
-        };
-        let fate = line.get("fate").and_then(Json::as_str);
-        let peer = fate.and(line.get("peer")).and_then(Json::as_str);
-        let status = match (peer, fate) {
-            (None, _) => LineStatus::Final,
-            _ if line.get("hash") == Some(&Json::Null) => LineStatus::Unfinished,
-            _ if line.get("version") == Some(&Json::Null) => LineStatus::Given,
-            (Some(peer), _) if peer.starts_with("client") => LineStatus::Predicted,
-            (_, Some("confirmed")) => LineStatus::Final,
-            (_, Some("pending")) => LineStatus::Predicted,
-            _ => LineStatus::Superseded,
-        };
-        Ok(Self { peer: peer.map(str::to_owned), tick: Tick(tick as u32), status, inputs, state })
-    }
+        });
+    ranked.min_by_key(|(rank, ..)| *rank).map(|(_, position, value)| (position, value))
+}
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = Input<&Json<'a>>> {
-        self.inputs.iter().map(|input| match input {
-            Some(input) if self.status == LineStatus::Predicted => Input::Guessed(input),
-            Some(input) => Input::Known(input),
-            None => Input::Absent,
-        })
-    }
-
-    /// What the user should know about lines like this one.
-    pub(super) fn warning(&self) -> Option<&'static str> {
-        if self.peer.as_ref().is_some_and(|peer| peer.starts_with("client"))
-            && self.status == LineStatus::Predicted
-        {
-            Some("a client's lines are predictions, so they are kept but not compared")
-        } else if has_vast_number(&self.state) {
-            Some(
-                "a number beyond 64 bits is kept as the nearest float; to keep it exact, write it as text",
-            )
-        } else {
-            None
+impl<'a> LogLine<'a> {
+    /// The keys of an export that have no place in an imported replay go to `left_out`.
+    pub(super) fn new(line: Json<'a>, left_out: &mut KeyNames) -> anyhow::Result<Self> {
+        if ["peer", "fate", "tick", "state"].iter().all(|key| line.get(key).is_some()) {
+            return Self::exported(line, left_out);
         }
+        let Json::Object(mut fields) = line else {
+            bail!("a line is an object with a `tick`, and this is {}", brief(&line));
+        };
+        let (mut this, mut taken) = (Self::default(), Vec::with_capacity(8));
+        let (tick_at, tick) = find_tick(&fields).unzip();
+        let inside = || match fields.get("state").or(fields.get("State")) {
+            Some(Json::Object(state)) => find_tick(state).map(|(_, tick)| tick),
+            _ => None,
+        };
+        this.tick = tick.or_else(inside).map(tick_of).transpose()?;
+        let mut position = 0;
+        fields.retain(|name, value| {
+            position += 1;
+            match Key::of(name.as_bytes()).filter(|key| key.takes(value)) {
+                Some(Key::Tick(_)) => tick_at != Some(position - 1),
+                Some(key) if !taken.contains(&key) => {
+                    let is_rival = |it: &Key| matches!(it, Key::Inputs | Key::Input);
+                    if is_rival(&key) && taken.iter().any(is_rival) {
+                        return true;
+                    }
+                    taken.push(key);
+                    this.take(key, std::mem::take(value));
+                    false
+                }
+                _ => true,
+            }
+        });
+        if !fields.is_empty() {
+            this.add_fields(fields.into_iter());
+        }
+        Ok(this)
+    }
+
+    fn take(&mut self, key: Key, value: Json<'a>) {
+        let is_true = value == Json::Bool(true);
+        match (key, value) {
+            (Key::State, state) => (self.state, self.has_state_key) = (Some(state), true),
+            (Key::Input, input) => self.inputs = Inputs::Own(input),
+            (_, Json::Null) => {}
+            (Key::Inputs, Json::List(all)) => {
+                self.inputs = Inputs::BySlot(all.into_iter().map(Some).collect());
+            }
+            (Key::Inputs, Json::Object(all)) => self.inputs = Inputs::ByName(Vec::from_iter(all)),
+            (Key::Inputs, input) => self.inputs = Inputs::Own(input),
+            (Key::Peer, name) => self.peer = text_of(&name).map(str::to_owned),
+            (Key::Guessed, Json::List(players)) => self.guessed = Guessed::Some(players),
+            (Key::Guessed, _) if is_true => self.guessed = Guessed::All,
+            (Key::Guessed, _) => self.guessed = Guessed::Some(Vec::new()),
+            (Key::Confirmed, _) if is_true => self.confirmed = self.tick,
+            (Key::Confirmed, Json::Bool(_)) if matches!(self.guessed, Guessed::Unsaid) => {
+                self.guessed = Guessed::All;
+            }
+            (Key::Confirmed, tick) => self.confirmed = whole_number(&tick),
+            (Key::Checksum, value) => self.checksum = checksum(&value),
+            (Key::Load, _) if is_true => self.kind = LineKind::Load,
+            (Key::Snapshot, _) if is_true && self.kind == LineKind::Step => {
+                self.kind = LineKind::Snapshot;
+            }
+            (Key::NewRound, _) => self.is_new_round = Some(is_true),
+            (Key::Mark, text) => self.mark = text.as_str().map(str::to_owned),
+            (Key::Exact, _) => self.is_exact = is_true,
+            _ => {}
+        }
+    }
+
+    /// Makes the rest of a line's keys fields of its state.
+    fn add_fields(&mut self, rest: impl Iterator<Item = (Cow<'a, str>, Json<'a>)>) {
+        let is_beside_object = matches!(self.state, Some(Json::Object(_)));
+        let mut fields = match self.state.take() {
+            Some(Json::Object(fields)) => fields,
+            state => state.into_iter().map(|state| ("state".into(), state)).collect(),
+        };
+        for (mut name, value) in rest {
+            // Seconds since 1970, or a date.
+            let is_wall_clock = || value.as_f64().map_or(value.as_str().is_some(), |it| it > 1e9);
+            let is_stamp = match Key::of(name.as_bytes()) {
+                Some(Key::Stamp) => true,
+                Some(Key::StampBesideState) => {
+                    is_beside_object || name.eq_ignore_ascii_case("time") && is_wall_clock()
+                }
+                _ => false,
+            };
+            while fields.contains_key(&name) {
+                name = format!("line_{name}").into();
+            }
+            self.stamps.extend(is_stamp.then(|| name.to_string()));
+            self.beside.extend((self.has_state_key && !is_stamp).then(|| name.clone()));
+            fields.insert(name, value);
+        }
+        self.state = Some(Json::Object(fields));
+    }
+
+    /// A client's steps may be of a part of the state, so they are guesses and never compared.
+    fn exported(mut line: Json<'a>, left_out: &mut KeyNames) -> anyhow::Result<Self> {
+        let is_null = |key| line.get(key) == Some(&Json::Null);
+        let peer = line.get("peer").and_then(Json::as_str).unwrap_or_default().to_owned();
+        let (kind, is_guess) = match line.get("fate").and_then(Json::as_str) {
+            _ if is_null("hash") => (LineKind::Unfinished, false),
+            _ if is_null("version") => (LineKind::Snapshot, false),
+            _ if peer.starts_with("client") => (LineKind::Step, true),
+            Some("confirmed") => (LineKind::Step, false),
+            Some("pending") => (LineKind::Step, true),
+            _ => (LineKind::Superseded, false),
+        };
+        let guessed = if is_guess { Guessed::All } else { Guessed::Unsaid };
+        let (peer, has_state_key) = (Some(peer), true);
+        let mut this =
+            Self { peer, kind, guessed, has_state_key, is_exported: true, ..Self::default() };
+        let Json::Object(fields) = &mut line else { return Ok(this) };
+        for (name, value) in std::mem::take(fields) {
+            match (&*name, value) {
+                ("tick", tick) => this.tick = Some(tick_of(&tick)?),
+                ("state", state) => this.state = Some(state),
+                ("inputs", Json::List(inputs)) => this.inputs = Inputs::BySlot(by_slot(inputs)),
+                ("peer" | "fate" | "hash" | "version" | "joins" | "leaves", _)
+                | (_, Json::Null) => {}
+                (_, Json::List(items)) if items.is_empty() => {}
+                _ => left_out.add(&name),
+            }
+        }
+        Ok(this)
+    }
+
+    /// The names of its state's fields.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &str> {
+        let fields = if let Some(Json::Object(fields)) = &self.state { Some(fields) } else { None };
+        fields.into_iter().flat_map(|fields| fields.keys().map(|name| &**name))
+    }
+
+    pub(super) fn has_inputs(&self) -> bool {
+        !matches!(self.inputs, Inputs::None)
     }
 }
 
-/// Whether an integer is beyond 64 bits.
-fn has_vast_number(value: &Json<'_>) -> bool {
-    match value {
-        Json::Number(text, nearest) => {
-            nearest.abs() >= 2_f64.powi(63)
-                && !text.contains(['.', 'e', 'E'])
-                && value.as_integer::<i64>().is_none()
-                && value.as_integer::<u64>().is_none()
-        }
-        Json::List(items) => items.iter().any(has_vast_number),
-        Json::Object(fields) => fields.values().any(has_vast_number),
-        _ => false,
-    }
+fn tick_of(value: &Json<'_>) -> anyhow::Result<i64> {
+    whole_number(value)
+        .with_context(|| format!("the `tick` is a whole number, not {}", brief(value)))
 }
 
 /// `retick export` wraps each input, and names its player.
 fn by_slot(inputs: Vec<Json<'_>>) -> Vec<Option<Json<'_>>> {
-    let slot = |input: &Json<'_>| {
-        let is_wrapped = ["seq", "origin", "input"].iter().all(|key| input.get(key).is_some());
+    let mut by_slot = Vec::new();
+    for (position, input) in inputs.into_iter().enumerate() {
         let player = input.get("player").and_then(Json::as_integer::<u64>);
-        player.filter(|_| is_wrapped).map(|id| usize::from(id as u8))
-    };
-    let Some(slots) = inputs.iter().map(slot).collect::<Option<Vec<_>>>() else {
-        return inputs.into_iter().map(Some).collect();
-    };
-    let mut by_slot = vec![None; slots.iter().max().map_or(0, |last| last + 1)];
-    for (slot, mut input) in slots.into_iter().zip(inputs) {
-        by_slot[slot] = take(&mut input, "input");
+        let slot = usize::from(player.unwrap_or(position as u64) as u8);
+        by_slot.resize(by_slot.len().max(slot + 1), None);
+        by_slot[slot] = match input {
+            Json::Object(mut wrapped) if player.is_some() => wrapped.swap_remove("input"),
+            plain => Some(plain),
+        };
     }
     by_slot
-}
-
-/// Why `line` is not JSON.
-pub(super) fn describe(error: &serde_json::Error, line: &[u8]) -> String {
-    let (text, column) = (error.to_string(), error.column());
-    let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
-    let rest = line.get(column.saturating_sub(1)..).unwrap_or_default();
-    if error.is_eof() {
-        return format!("this is not JSON: {problem}; each object must be on one line");
-    }
-    let specials = [&b"NaN"[..], b"Inf", b"nan", b"inf", b"an", b"n,"];
-    let is_special = specials.iter().any(|word| rest.starts_with(word));
-    let help =
-        if is_special { "; JSON has no NaN or infinity, so write those as text" } else { "" };
-    format!("this is not JSON: {problem} at column {column}{help}")
 }

@@ -1,147 +1,202 @@
-//! Streams the lines of a log into a recorder for each machine in it.
+//! Streams one log into a recorder for each machine in it.
 
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::io::BufRead;
 
-use anyhow::{Context, anyhow, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use retick::Tick;
-use retick::internal::schema::Json;
-use retick::record::{MAX_ROLLBACK, RecordError, Recorder, Recording};
-use retick::replay::Peer;
-use serde::Serialize;
+use anyhow::{Context, bail};
+use retick::internal::schema::{Json, JsonLine, LineError};
 
-use super::line::{self, LineStatus, LogLine};
+use super::entries::{Entries, Entry};
+use super::keys::Key;
+use super::line::{LineKind, LogLine};
+use super::machine::{Machine, Match};
+use super::notes::Notes;
+use super::round::Imported;
+use super::values::Values;
 
-/// The longest line. It holds the largest state that a replay can.
-const MAX_LINE_BYTES: u64 = 64 << 20;
-
-/// What became of one machine's lines.
-#[derive(Serialize)]
-pub(super) struct Imported {
-    pub(super) name: Peer,
-    pub(super) log: String,
-    pub(super) lines: usize,
-    pub(super) first_tick: Tick,
-    pub(super) last_tick: Tick,
-}
-
-pub(super) struct Importer<'a> {
-    folder: &'a Path,
-    /// For the peer in a slot.
-    recording: &'a dyn Fn(u8) -> Recording,
-    warn: &'a dyn Fn(String),
-    pub(super) machines: Vec<Imported>,
-}
-
-/// A machine whose lines are being read.
-struct Machine {
-    /// What its lines call it, if they do.
+pub(super) struct LogReader<'a> {
+    shared: &'a Match<'a>,
+    name: &'a str,
+    /// The number that its machine takes if it has no name.
+    number: u8,
+    warn: &'a (dyn Fn(String) + Sync),
+    /// What the latest line with a `peer` has called its machine. That holds for those after it.
     called: Option<String>,
-    recorder: Recorder,
-    imported: Imported,
+    machines: Vec<Machine<'a>>,
+    values: Values,
+    notes: Notes,
+    has_warned_of_clients: bool,
 }
 
-/// How many machines of one log may be open at once, each with a thread.
-const MAX_MACHINES: usize = 256;
-
-impl<'a> Importer<'a> {
+impl<'a> LogReader<'a> {
     pub(super) fn new(
-        folder: &'a Path,
-        recording: &'a dyn Fn(u8) -> Recording,
-        warn: &'a dyn Fn(String),
+        shared: &'a Match<'a>,
+        name: &'a str,
+        number: u8,
+        warn: &'a (dyn Fn(String) + Sync),
     ) -> Self {
-        Self { folder, recording, warn, machines: Vec::new() }
+        Self {
+            shared,
+            name,
+            number,
+            warn,
+            called: None,
+            machines: Vec::new(),
+            values: Values::default(),
+            notes: Notes { log: name.to_owned(), ..Notes::default() },
+            has_warned_of_clients: false,
+        }
     }
 
-    pub(super) fn read(&mut self, name: &str, log: impl Read) -> anyhow::Result<()> {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(log);
-        let (mut text, mut bytes) = (BufReader::with_capacity(1 << 16, text), Vec::new());
-        let (mut machines, mut warnings) = (Vec::new(), Vec::new());
-        for number in 1_u64.. {
-            let place = || format!("{name}, line {number}");
-            bytes.clear();
-            let mut bounded = text.by_ref().take(MAX_LINE_BYTES + 1);
-            if bounded.read_until(b'\n', &mut bytes).with_context(place)? == 0 {
-                break;
-            }
-            ensure!(bytes.len() as u64 <= MAX_LINE_BYTES, "{}: a line may have 64 MiB", place());
-            let line = match Json::parse_recordable(&bytes, "inputs") {
-                _ if bytes.trim_ascii().is_empty() => continue,
-                Ok(value) => LogLine::new(value).with_context(place)?,
-                // A game that crashed was stopped in the middle of its last line.
-                Err(error) if error.is_eof() && !bytes.ends_with(b"\n") => {
-                    (self.warn)(format!("{}: the last line is cut off, and is left out", place()));
-                    break;
-                }
-                Err(error) => bail!("{}: {}", place(), line::describe(&error, &bytes)),
-            };
-            if let Some(warning) = line.warning().filter(|warning| !warnings.contains(warning)) {
-                warnings.push(warning);
-                (self.warn)(format!("{}: {warning}", place()));
-            }
-            self.take(name, &line, &mut machines).with_context(place)?;
+    /// The replays are finished even if a line is bad.
+    pub(super) fn read(mut self, text: impl BufRead) -> anyhow::Result<(Vec<Imported>, Notes)> {
+        let (mut entries, name) = (Entries::new(text), self.name);
+        let read = self.read_entries(&mut entries);
+        let read = read.with_context(|| format!("{name}, line {}", entries.line));
+        if entries.is_cut_off {
+            (self.warn)(format!("{name} is cut off after line {}", entries.line - 1));
         }
-        ensure!(!machines.is_empty(), "{name} has no line with a tick and a state");
-        for Machine { recorder, imported, .. } in machines {
-            recorder.finish()?;
-            self.machines.push(imported);
+        self.notes.looks_rounded = self.values.look_rounded(true);
+        self.notes.has_vectors_as_text = self.values.has_vectors;
+        let finish = |machine: &mut Machine<'_>| {
+            if self.notes.looks_rounded {
+                machine.mark_rounded();
+            }
+            machine.finish_round()
+        };
+        read.and(self.machines.iter_mut().try_for_each(finish))?;
+        let all: Vec<_> = self.machines.into_iter().flat_map(|machine| machine.finished).collect();
+        if all.is_empty() {
+            let keys = self.notes.left_out.listed().map(|keys| format!("; its keys are {keys}"));
+            let text =
+                self.notes.first_skipped.map(|(line, text)| format!("; line {line} is {text}"));
+            bail!(
+                "{name} has no line with a `tick` and a state{}",
+                keys.or(text).unwrap_or_default()
+            );
+        }
+        Ok((all, self.notes))
+    }
+
+    fn read_entries(&mut self, entries: &mut Entries<impl BufRead>) -> anyhow::Result<()> {
+        let mut scratch = Vec::new();
+        loop {
+            let number = entries.next_line();
+            let Some(entry) = entries.next()? else { return Ok(()) };
+            let had_vast_number = self.values.has_vast_number;
+            self.read_entry(number, &entry, &mut scratch)?;
+            if self.values.has_vast_number && !had_vast_number {
+                let text = "a number beyond 64 bits is kept as the nearest float; to keep it \
+                            exact, write it as text";
+                self.warn_at(number, text);
+            }
+        }
+    }
+
+    fn warn_at(&self, line: u64, text: &str) {
+        (self.warn)(format!("{}, line {line}: {text}", self.name));
+    }
+
+    fn read_entry(
+        &mut self,
+        number: u64,
+        entry: &Entry<'_>,
+        scratch: &mut Vec<u8>,
+    ) -> anyhow::Result<()> {
+        let text = entry.text;
+        let start = match text {
+            // The lines may be the items of one long list.
+            [] | [b'[' | b']'] => return Ok(()),
+            [b'{', ..] => Some(0),
+            [b'[', rest @ .., b']'] if rest.trim_ascii_start().starts_with(b"{") => Some(0),
+            _ => memchr::memmem::find(text, b"{\"").filter(|&start| Key::is_in(&text[start..])),
+        };
+        let Some(start) = start else {
+            self.notes.skip(number, text, "");
+            return Ok(());
+        };
+        let JsonLine { value, repeated_key } = match JsonLine::parse(&text[start..], scratch) {
+            Ok(line) => line,
+            Err(LineError::TooLarge(error)) => bail!("the game's data cannot be recorded: {error}"),
+            Err(LineError::Syntax(error)) => {
+                if entry.is_unended && (error.is_eof() || !text.ends_with(b"}")) {
+                    self.warn_at(number, "the last line is cut off, and is left out");
+                } else if Key::is_in(text) {
+                    bail!("{}", describe(&error, start));
+                } else {
+                    self.notes.skip(number, text, ", which is not JSON");
+                }
+                return Ok(());
+            }
+        };
+        self.notes.prefixed_lines += u64::from(start > 0);
+        repeated_key.iter().for_each(|key| self.notes.repeated.add(key));
+        match value {
+            Json::List(lines) => lines.into_iter().try_for_each(|line| self.take(number, line)),
+            line => self.take(number, line),
+        }
+    }
+
+    fn take(&mut self, number: u64, line: Json<'_>) -> anyhow::Result<()> {
+        let mut line = LogLine::new(line, &mut self.notes.left_out)?;
+        if line.tick.is_none() && line.has_state_key && line.has_inputs() {
+            bail!("it has a `state` and `inputs`, but no `tick` or `frame`");
+        }
+        self.values.is_exact |= line.is_exact;
+        if let Some(state) = line.state.as_mut().filter(|_| line.tick.is_some()) {
+            self.values.read(state, line.is_exported);
+        }
+        if let Some(peer) = line.peer.take() {
+            self.called = Some(peer);
+        }
+        let is_prediction =
+            line.is_exported && self.called.as_ref().is_some_and(|it| it.starts_with("client"));
+        if is_prediction && !std::mem::replace(&mut self.has_warned_of_clients, true) {
+            self.warn_at(
+                number,
+                "a client's lines are predictions, so they are kept but not compared",
+            );
+        }
+        let known = self.machines.iter().position(|machine| machine.called == self.called);
+        let machine = match known {
+            _ if line.kind == LineKind::Superseded => return Ok(()),
+            Some(position) => &mut self.machines[position],
+            None if line.tick.is_none() => {
+                line.fields().for_each(|field| self.notes.left_out.add(field));
+                line.mark.iter().for_each(|_| self.notes.left_out.add("mark"));
+                self.notes.lines_without_state += u64::from(line.state.is_some());
+                return Ok(());
+            }
+            None => {
+                // The lines of an export become peers, since those of its clients are not whole steps.
+                let name = self.called.as_deref().filter(|_| !line.is_exported);
+                let peer = self.shared.roster().admit(name, self.number)?;
+                self.machines.push_mut(Machine::new(
+                    self.shared,
+                    self.name,
+                    self.called.clone(),
+                    peer,
+                ))
+            }
+        };
+        machine.take(&mut line, &mut self.notes)?;
+        if self.values.look_rounded(false) {
+            machine.mark_rounded();
         }
         Ok(())
     }
-
-    fn take(
-        &self,
-        log: &str,
-        line: &LogLine<'_>,
-        machines: &mut Vec<Machine>,
-    ) -> anyhow::Result<()> {
-        let known = machines.iter().position(|machine| machine.called == line.peer);
-        let machine = match known {
-            _ if line.status == LineStatus::Superseded => return Ok(()),
-            Some(position) => &mut machines[position],
-            None => {
-                let slot = u8::try_from(self.machines.len() + machines.len());
-                let slot = slot.map_err(|_| anyhow!("a match may have {MAX_MACHINES} machines"))?;
-                let mut recorder = (self.recording)(slot).create(self.folder, &line.state)?;
-                // Nothing is final until the log has gone on, or ends.
-                recorder.confirm(Tick(0));
-                let (name, log, tick) = (Peer::P2p(slot), log.to_owned(), line.tick);
-                let imported = Imported { name, log, lines: 0, first_tick: tick, last_tick: tick };
-                machines.push_mut(Machine { called: line.peer.clone(), recorder, imported })
-            }
-        };
-        machine.record(line)
-    }
 }
 
-impl Machine {
-    fn record(&mut self, line: &LogLine<'_>) -> anyhow::Result<()> {
-        let (Self { recorder, imported, .. }, tick) = (self, line.tick);
-        ensure!(
-            imported.last_tick.since(tick) < MAX_ROLLBACK,
-            "the tick goes back from {} to {tick}, and a rollback may go {MAX_ROLLBACK} ticks; \
-             if this is another match, give it a log of its own",
-            imported.last_tick
-        );
-        if tick == Tick(0) || line.status == LineStatus::Given {
-            recorder.snapshot(tick, &line.state);
-        } else {
-            if imported.lines == 0 || recorder.tick() != tick - 1 {
-                recorder.jump(tick - 1);
-            }
-            recorder.begin_with(line.inputs());
-            if line.status != LineStatus::Unfinished {
-                recorder.end(&line.state);
-            }
+/// Why a line is not JSON from its column `start` on.
+fn describe(error: &serde_json::Error, start: usize) -> String {
+    let text = error.to_string();
+    let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+    match (problem, error.line()) {
+        ("recursion limit exceeded", _) => "a line may nest 127 levels deep".to_owned(),
+        ("invalid unicode code point", _) => "this is not UTF-8; write the log as that".to_owned(),
+        _ if error.is_eof() => {
+            format!("this is not JSON: {problem}; an object must end on its line")
         }
-        imported.lines += 1;
-        (imported.first_tick, imported.last_tick) =
-            (imported.first_tick.min(tick), imported.last_tick.max(tick));
-        match recorder.error() {
-            Some(RecordError::OutOfOrder { .. }) => bail!("it follows a step that never ended"),
-            Some(error) => bail!("{error}"),
-            None => Ok(()),
-        }
+        (_, 1) => format!("this is not JSON: {problem} at column {}", start + error.column()),
+        (_, line) => format!("this is not JSON: {problem}, {} lines further on", line - 1),
     }
 }

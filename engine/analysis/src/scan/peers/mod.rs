@@ -2,6 +2,7 @@
 
 mod divergence;
 mod local;
+mod logged;
 mod stream;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use super::peers::divergence::Divergence;
 use super::peers::local::LocalFields;
+use super::peers::logged::{LoggedInputs, result_checksum};
 use super::peers::stream::{Final, LOOKAHEAD, PeerScan};
 use super::tally::Tally;
 use crate::index::Index;
@@ -90,6 +92,7 @@ struct Watch {
     meetings: Vec<(Vec<Peer>, Tick)>,
     /// For a look ahead.
     index: Option<Index>,
+    logged: LoggedInputs,
 }
 
 /// The positions of each of `count` machines and of those up to `reach` after it.
@@ -152,6 +155,9 @@ impl Watch {
         mut finals: Vec<Final>,
         tally: &mut Tally<'_>,
     ) -> Result<(), ReplayError> {
+        if tally.replay.header().imported {
+            self.logged.drop_if_local(&mut finals);
+        }
         self.set_open_ends_aside(tally.replay.header(), &mut finals);
         let mut runs = finals.iter().filter_map(|tick| tick.run.as_ref());
         let is_one_roster =
@@ -212,7 +218,10 @@ impl Watch {
             let Some(run) = &tick.run else { continue };
             let is_refuted = |other: &Final| {
                 let player = other.run.as_ref().and_then(|other| run.other_input(other, inputs));
+                // Without its inputs, a log shows a wrong guess only by its result.
+                let is_blind = *imported && run.inputs().is_empty();
                 player.is_some_and(|player| *imported || run.has_guessed(player))
+                    || is_blind && !header.state.agree(&tick.state, &other.state)
             };
             if finals.iter().any(is_refuted) {
                 self.open_ends.entry(tick.peer).or_insert(tick.tick);
@@ -241,6 +250,13 @@ impl Watch {
                         tick > Tick(0) && tally.unequal.contains(tick - 1);
                 }
                 _ => {}
+            }
+            match result_checksum(one).zip(result_checksum(other)) {
+                Some((a, b)) if a != b => {
+                    _ = tally.checksums_differ.get_or_insert((tick, pair.into()))
+                }
+                Some(_) => tally.checksums_spare_cosmetic |= !is_twin,
+                None => {}
             }
             if !is_twin {
                 tally.unequal.add(tick);

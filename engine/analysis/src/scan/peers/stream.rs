@@ -79,6 +79,7 @@ pub(super) struct PeerScan<'a> {
     known: BTreeMap<Option<PlayerId>, Tick>,
     /// How far before its furthest tick it has ever run a step.
     deepest_rerun: u32,
+    has_guessed: bool,
     work: Work,
     undos: Undos,
 }
@@ -96,6 +97,7 @@ impl<'a> PeerScan<'a> {
             last_check: None,
             known: BTreeMap::new(),
             deepest_rerun: 0,
+            has_guessed: false,
             work: Work::default(),
             undos: Undos::default(),
         }
@@ -179,6 +181,7 @@ impl<'a> PeerScan<'a> {
         };
         self.deepest_rerun = self.deepest_rerun.max(self.furthest.since(tick));
         self.furthest = self.furthest.max(tick);
+        self.has_guessed |= run.inputs().iter().any(|command| command.origin == Origin::Guessed);
         for command in run.inputs().iter().filter(|command| command.origin != Origin::Guessed) {
             self.know(Some(command.player), tick);
         }
@@ -204,7 +207,7 @@ impl<'a> PeerScan<'a> {
             (runs.as_slices().0, self.timeline.header(), self.timeline.peer());
         let predicts = !self.undos.is_undoing(header);
         if let Some(check) = check.filter(|check| predicts && check.verdict.is_correction()) {
-            self.work.add_correction(&check);
+            self.work.add_correction(header, &check);
             found(Finding::Correction(self.correction(&check, runs)));
         }
         let (run, earlier) = runs.split_last().unzip();
@@ -227,9 +230,10 @@ impl<'a> PeerScan<'a> {
 
     fn may_be_open(&self, run: &Run) -> bool {
         let tick = run.version.tick;
-        // A log does not say what is a guess, so any input may be one that a rollback could still reach.
-        if self.timeline.header().imported {
-            return self.furthest.since(tick) <= self.deepest_rerun;
+        // Unless a log says what is a guess, any input may be one that a rollback could still reach.
+        if self.timeline.header().imported && !self.has_guessed {
+            let may_guess = self.deepest_rerun > 0 || !run.inputs().is_empty();
+            return may_guess && self.furthest.since(tick) <= self.deepest_rerun;
         }
         let is_past = |whose| self.known.get(&whose).is_some_and(|&known| known > tick);
         let mut guesses = run.inputs().iter().filter(|command| command.origin == Origin::Guessed);
@@ -274,7 +278,9 @@ impl<'a> PeerScan<'a> {
         let header = self.timeline.header();
         let work = Some(&self.work).filter(|_| !header.shared);
         let mut report = Work::report(header.peer, work);
-        report.inputs.sent = header.peer.player().and(work).map(|work| work.sent);
+        // The order of logs says nothing of who played where.
+        let player = header.peer.player().filter(|_| !header.imported);
+        report.inputs.sent = player.and(work).map(|work| work.sent);
         report.payload_bytes_per_s.up =
             self.work.traffic.per_second(header.tick_rate, |it| it.sent);
         report.payload_bytes_per_s.down =

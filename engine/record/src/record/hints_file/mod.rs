@@ -11,7 +11,8 @@ use scene::SceneTable;
 use serde::Deserialize;
 
 use super::Recording;
-use crate::schema::{Hints, MAX_NAMED_VALUE, Path};
+use crate::scene::Scene;
+use crate::schema::{Hints, MAX_NAMED_VALUE, Path, Schema, SchemaError};
 
 /// The contents of a hints file, such as this TOML:
 ///
@@ -52,6 +53,14 @@ impl HintsFile {
             None => recording,
         };
         recording.map_hints(|hints| self.add_to(hints))
+    }
+
+    /// Checks that its scene, if it has one, can draw something of a state of `schema`.
+    ///
+    /// # Errors
+    /// With the path that leads nowhere.
+    pub fn check_scene(&self, schema: &Schema) -> Result<(), SchemaError> {
+        self.scene.clone().map_or(Ok(()), |scene| Scene::from(scene).check(schema))
     }
 
     fn add_to(self, mut hints: Hints) -> Hints {

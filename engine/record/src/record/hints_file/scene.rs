@@ -54,6 +54,7 @@ struct LayerTable {
     x: Path,
     y: Path,
     height: Option<Path>,
+    scale: Option<f64>,
     look: Option<LookName>,
     radius: Option<f64>,
     radius_by: Option<Path>,
@@ -65,6 +66,8 @@ struct LayerTable {
     present_while: Option<Path>,
     color: Option<HexColor>,
     color_by: Option<Path>,
+    #[serde(default)]
+    kinds: Vec<String>,
     color_by_marker: Option<Vec<String>>,
     palette: Option<Vec<HexColor>>,
     #[serde(default)]
@@ -162,6 +165,8 @@ impl From<LayerTable> for Layer {
             layer = field.iter().fold(layer, |layer, field| set(layer, &field.to_string()));
         }
         layer = table.radius.into_iter().fold(layer, Self::radius);
+        layer = table.scale.into_iter().fold(layer, Self::scale);
+        layer = layer.kinds(&table.kinds.iter().map(String::as_str).collect::<Vec<_>>());
         for Bar { field, full, color } in table.bar {
             layer = layer.bar(&field.to_string(), full, color.0);
         }

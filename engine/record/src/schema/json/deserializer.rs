@@ -40,7 +40,6 @@ impl<'a> Deserializer<'a> for Json<'a> {
             Self::Text(text) => KeyDeserializer(text).deserialize_any(visitor),
             Self::List(items) => SeqDeserializer::new(items.into_iter()).deserialize_any(visitor),
             Self::Object(fields) => entries(fields).deserialize_any(visitor),
-            Self::TooLarge(error) => Err(serde::de::Error::custom(error)),
         }
     }
 

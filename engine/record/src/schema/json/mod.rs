@@ -4,6 +4,7 @@
 //! others that a game may turn on change what it reads. This gives the same with any of them.
 
 mod deserializer;
+mod log;
 mod parse;
 mod size;
 
@@ -14,6 +15,26 @@ use serde::Deserialize;
 use serde::ser::{Serialize, Serializer};
 
 use super::SchemaError;
+
+/// Why a line of a log cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum LineError {
+    /// It is not JSON, or it nests too deep.
+    #[error(transparent)]
+    Syntax(#[from] serde_json::Error),
+    /// It has more values than can be recorded.
+    #[error(transparent)]
+    TooLarge(SchemaError),
+}
+
+/// A line of a log.
+#[derive(Debug)]
+pub struct JsonLine<'a> {
+    /// What it holds.
+    pub value: Json<'a>,
+    /// The first key that one object has twice. Only its later value is kept.
+    pub repeated_key: Option<String>,
+}
 
 /// A JSON value, which borrows from its text.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,8 +52,6 @@ pub enum Json<'a> {
     List(Vec<Self>),
     /// An object. Of two equal keys, the later value counts.
     Object(IndexMap<Cow<'a, str>, Self>),
-    /// A value that was not read, since it could not be recorded. Serialising it gives the error.
-    TooLarge(SchemaError),
 }
 
 /// Reads `T` as [`serde_json::from_slice`] does, but exactly.
@@ -85,7 +104,6 @@ impl Serialize for Json<'_> {
                 fields.iter().try_for_each(|(name, field)| object.serialize_entry(name, field))?;
                 object.end()
             }
-            Self::TooLarge(error) => Err(serde::ser::Error::custom(error)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Tells from its text that a value is too large to record, before a tree is built for it.
 //!
 //! The tree takes up to 60 times the memory of the text. What is counted here is a lower bound on
-//! the flattened value under any schema, so nothing is refused that could be recorded.
+//! the flattened value under any schema.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,17 +10,17 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::LineError;
 use crate::schema::{MAX_NODES, MAX_WORDS, SchemaError};
 
-/// If the value that `text` starts with is over the limit, its length in bytes and the error.
-pub(super) fn oversized(text: &[u8]) -> Option<(usize, SchemaError)> {
+/// Refuses a text that is over the limit, and a long one that is not JSON.
+pub(super) fn check(text: &[u8]) -> Result<(), LineError> {
     // Each word that is counted takes two bytes of text or more.
     if text.len() < 2 * MAX_WORDS {
-        return None;
+        return Ok(());
     }
-    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<MinSize>();
-    let size = values.next()?.ok().filter(|size| size.words > MAX_WORDS)?;
-    Some((values.byte_offset(), size.into_error()))
+    let size: MinSize = serde_json::from_slice(text)?;
+    if size.words > MAX_WORDS { Err(LineError::TooLarge(size.into_error())) } else { Ok(()) }
 }
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::size::MinSize;
-use super::{Json, from_json};
+use super::{Json, JsonLine, from_json};
 use crate::schema::{Hints, Learner, MAX_WORDS};
 
 #[track_caller]
@@ -82,15 +82,23 @@ fn the_least_size_of_a_value_is_never_more_than_it_flattens_to() {
 }
 
 #[test]
-fn only_the_item_that_is_over_the_limit_is_left_unread() {
-    let text = format!(r#"{{"List": [1.5, [{}0], 2.5], "z": 3}}"#, "0,".repeat(MAX_WORDS));
-    let line = Json::parse_recordable(text.as_bytes(), "list").unwrap();
-    let Some(Json::List(items)) = line.get("List") else { panic!("the list was not read") };
-    assert!(matches!(
-        items[..],
-        [Json::Number("1.5", _), Json::TooLarge(_), Json::Number("2.5", _)]
-    ));
-    assert_eq!(line.get("z"), Some(&Json::Number("3", 3.0)));
+fn a_line_over_the_limit_is_refused_whatever_numbers_it_has() {
+    let text = format!(r#"{{"z": NaN, "list": [{}0]}}"#, "0,".repeat(MAX_WORDS));
+    let error = JsonLine::parse(text.as_bytes(), &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().starts_with("`list`: a value may have"), "{error}");
+}
+
+#[test]
+fn a_line_may_have_numbers_that_are_not_finite() {
+    let (text, mut scratch) = (br#"[NaN,-Infinity, inf,0,"nan",-1e99999,-nan]"#, Vec::new());
+    let line = JsonLine::parse(text, &mut scratch).unwrap();
+    let Json::List(items) = line.value else { panic!("it is a list") };
+    let numbers: Vec<_> = items.iter().map(Json::as_f64).collect();
+    assert_eq!(
+        format!("{numbers:?}"),
+        "[Some(NaN), Some(-inf), Some(inf), Some(0.0), None, Some(-inf), Some(NaN)]"
+    );
+    assert!(JsonLine::parse(b"{nan: 1}", &mut Vec::new()).is_err());
 }
 
 proptest! {
