@@ -27,7 +27,7 @@ pub(super) fn bar(ui: &mut Ui, session: &mut Session) {
         );
         is_editing |= ui.button("Pick fields…").clicked();
         if !summary.is_empty() {
-            copy_button(ui, guess);
+            copy_buttons(ui, guess);
         }
         let text = if summary.is_empty() { "no field looks like a position" } else { &summary };
         ui.add(Label::new(RichText::new(text).weak()).truncate());
@@ -38,17 +38,22 @@ pub(super) fn bar(ui: &mut Ui, session: &mut Session) {
     }
     ui.data_mut(|data| data.insert_temp(id, is_editing));
     if (&guess.things, guess.is_y_up) != (&before.0, before.1) {
+        guess.measure();
         (guess.is_edited, session.framing) = (true, Framing::default());
         session.apply_guess();
     }
 }
 
-fn copy_button(ui: &mut Ui, guess: &Guess) {
-    let button =
-        ui.button("Copy code").on_hover_text("Rust for `Recording::scene`, to keep this scene");
-    if button.clicked() {
-        guess.code().into_iter().for_each(|code| ui.copy_text(code));
+fn copy_buttons(ui: &mut Ui, guess: &Guess) {
+    let mut offer = |title, purpose, text: fn(&Guess) -> Option<String>| {
+        if ui.button(title).on_hover_text(purpose).clicked() {
+            text(guess).into_iter().for_each(|text| ui.copy_text(text));
+        }
+    };
+    if !guess.is_of_log {
+        offer("Copy code", "Rust for `Recording::scene`, to keep this scene", Guess::code);
     }
+    offer("Copy hints", "TOML for a hints file, to keep this scene", Guess::hints);
 }
 
 fn editor(ui: &mut Ui, guess: &mut Guess) {
@@ -65,7 +70,7 @@ fn editor(ui: &mut Ui, guess: &mut Guess) {
         });
     });
     ui.checkbox(&mut guess.is_y_up, "Along grows upwards on the screen");
-    let code = guess.code();
+    let code = if guess.is_of_log { guess.hints() } else { guess.code() };
     if let Some(code) = &code {
         ui.separator();
         let area = ScrollArea::both().id_salt("code").max_height(room.y * 0.4);
@@ -76,7 +81,7 @@ fn editor(ui: &mut Ui, guess: &mut Guess) {
             ui.close();
         }
         if code.is_some() {
-            copy_button(ui, guess);
+            copy_buttons(ui, guess);
         }
     });
 }

@@ -9,7 +9,7 @@ use retick_viewer::Viewer;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::driver::User;
+use crate::driver::{Shell, User};
 
 /// Two peers' match, in which `state` gives each one's state on each tick.
 pub(crate) fn recorded<S: Serialize>(ticks: u32, state: impl Fn(u8, u32) -> S) -> Replay {
@@ -30,7 +30,11 @@ fn opened<S: Serialize>(state: impl Fn(f64) -> S) -> User {
 }
 
 fn code(user: &mut User) -> String {
-    user.0.get_by_label("Copy code").click();
+    copied(user, "Copy code")
+}
+
+fn copied(user: &mut User, button: &str) -> String {
+    user.0.get_by_label(button).click();
     let copied = (0..4).find_map(|_| {
         user.0.step();
         user.0.output().platform_output.commands.iter().find_map(|command| match command {
@@ -43,7 +47,7 @@ fn code(user: &mut User) -> String {
 
 #[test]
 fn positions_are_found_under_the_names_that_games_give_them() {
-    let cases: [(fn(f64) -> _, _); 9] = [
+    let cases: [(fn(f64) -> _, _); 10] = [
         (
             |t| json!({"units": [{"vel": {"x": 1, "y": t}, "pos": {"x": t, "y": 2}}]}),
             "units at pos",
@@ -60,6 +64,7 @@ fn positions_are_found_under_the_names_that_games_give_them() {
             |t| json!({"ball": {"x": t, "y": 1.0}, "wind": {"x": t, "y": 1.0}, "score": [1, 2]}),
             "ball at x, y",
         ),
+        (|t| json!({"score": 1, "ballPosition": [t, 1.0]}), "the state at ballPosition"),
         (|t| json!({"hero": {"pos": {"x": t, "y": 1.0}}}), "hero at pos"),
         (|t| json!({"positions": [[t, 1.0]], "velocities": [[t, 1.0]]}), "positions at [0], [1]"),
     ];
@@ -185,4 +190,34 @@ fn bodies_are_drawn_where_they_are_and_kinds_of_entity_go_by_their_markers() {
         assert!(code.contains(part), "{part} is not in {code}");
     }
     assert!(!code.contains("Round"), "{code}");
+}
+
+#[test]
+fn a_fixed_point_log_is_drawn_in_whole_units_and_by_kind_and_its_hints_keep_that_scene() {
+    let shell = Shell::empty();
+    let line = |tick: i64| {
+        let thing = |id: i64| {
+            let (x, kind) = ((id * 400 + tick) << 16, ["imp", "barrel", "imp"][id as usize % 3]);
+            json!({"id": id, "type": kind, "x": x, "y": id << 24, "radius": 4 << 16})
+        };
+        format!(
+            "{}\n",
+            json!({"tick": tick, "state": {"things": Vec::from_iter((0..9).map(thing))}})
+        )
+    };
+    std::fs::write(shell.path("a"), String::from_iter((1..=30).map(line))).unwrap();
+    shell.json("import a -o m --json", 0);
+    let mut user = User::opens(Viewer::new(Replay::open_all([shell.path("m")]).unwrap()));
+    user.sees("things at x, y, coloured by type; read as fixed point with 16 fraction bits");
+
+    std::fs::write(shell.path("hints"), copied(&mut user, "Copy hints")).unwrap();
+    let ran = shell.run("import a -o kept --hints hints");
+    assert_eq!((ran.status, &*ran.err), (0, ""));
+    let replay = Replay::open_all([shell.path("kept")]).unwrap();
+    let (header, chunk) = (replay.header(), replay.timelines()[0].chunk(0).unwrap());
+    let (scene, state) = (header.scene.as_ref().unwrap(), chunk.versions[0].state().unwrap());
+    let sprites = scene.sprites(&header.state, state);
+    assert_eq!(sprites[1].center, [401.0, 256.0]);
+    assert!(sprites[0].color == sprites[2].color && sprites[0].color != sprites[1].color);
+    assert!(sprites[0].radius > 30.0 && scene.bounds()[1][0] < 5000.0, "{scene:?}");
 }

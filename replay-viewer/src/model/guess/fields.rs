@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use retick::internal::schema::{Path, Value, ValueRef};
 
+use super::colors::{self, Coloring};
 use super::markers;
 
 /// How many items of each sampled state are looked at, and how many of their fields.
@@ -37,7 +38,7 @@ pub(crate) struct Things {
     pub(super) rotation: Option<Path>,
     pub(super) parent: Option<Path>,
     pub(super) radius: Option<Path>,
-    pub(super) color: Option<Path>,
+    pub(super) color: Option<Coloring>,
     pub(super) markers: Vec<Path>,
     pub(super) label: Option<Path>,
     /// With its greatest value.
@@ -109,7 +110,9 @@ fn likelihood(first: &Leaf, is_list: bool) -> Option<u8> {
         _ if is_array && !(2..=3).contains(count) => None,
         Some(rank) => Some(30 - rank as u8),
         None if is_own && prefix.is_empty() && (is_list || !is_array && !is_other) => Some(15),
-        None if is_other || !is_list => None,
+        None if is_other => None,
+        // Such as `ballPosition` in the state itself.
+        None if !is_list => (name.ends_with("position") || name.ends_with("pos")).then_some(10),
         None if POSITIONS.iter().any(|known| name.contains(known)) => Some(10),
         None => prefix.is_empty().then_some(if is_array { 1 } else { 5 }),
     }
@@ -206,6 +209,12 @@ impl Things {
             lists().any(|list| list.children().next().is_some_and(|item| item.name().is_some()));
         let count = lists().filter_map(|list| list.item_count()).max().unwrap_or(1);
         let health = number(&["health", "hp", "hitpoints"]).filter(|leaf| leaf.greatest > 0.0);
+        let all = items(states, path, MAX_MARKED_ITEMS / states.len().max(1));
+        let all: Vec<_> = all.map(|(_, item)| item).filter(wanted).collect();
+        let called = |names: &[&str]| {
+            let find = |name: &&str| leaves.iter().find(|it| it.name.replace('_', "") == *name);
+            Vec::from_iter(names.iter().filter_map(find).map(|leaf| &leaf.path))
+        };
         Some(Self {
             items: path.clone(),
             is_list,
@@ -218,8 +227,7 @@ impl Things {
             rotation: leaves.iter().find(is_quaternion).and_then(|leaf| leaf.path.parent()),
             parent: named(&["childof"]).filter(|_| is_map).map(path_of),
             radius: number(&["radius"]).map(path_of),
-            color: named(&["team", "faction", "owner", "player", "side", "port", "handle"])
-                .map(path_of),
+            color: colors::pick(&all, &called(&colors::SIDES), &called(&colors::KINDS)),
             markers: match is_map {
                 true => markers::find(items(states, path, MAX_MARKED_ITEMS).map(|(_, item)| item)),
                 false => Vec::new(),
@@ -229,7 +237,12 @@ impl Things {
             }) {
                 Some(name) => Some(name.path.clone()),
                 None if !is_list || count > 64 => None,
-                None => Some(named(&["id"]).filter(|_| !is_map).map(path_of).unwrap_or_default()),
+                None => Some(
+                    named(&["id", "entity_id", "entityid", "uid"])
+                        .filter(|_| !is_map)
+                        .map(path_of)
+                        .unwrap_or_default(),
+                ),
             },
             health: health.map(|leaf| (leaf.path.clone(), leaf.greatest)),
         })

@@ -1,7 +1,9 @@
 //! Guesses how to draw a game that declares no scene, from a few of its states.
 //!
-//! A guess is a list of [`Things`], which the user may change. The scene and its code follow from it.
+//! A guess is a list of [`Things`], which the user may change. The scene, its code and its
+//! hints file follow from it.
 
+mod colors;
 mod fields;
 mod markers;
 mod scene;
@@ -27,6 +29,10 @@ pub(crate) struct Guess {
     pub(crate) things: Vec<Things>,
     pub(crate) is_y_up: bool,
     pub(crate) is_edited: bool,
+    /// Whether the match was imported, so that its game takes no Rust.
+    pub(crate) is_of_log: bool,
+    /// Those with which the coordinates are drawn.
+    fraction_bits: u8,
     readouts: Vec<Path>,
     schema: Schema,
     samples: Vec<Flat>,
@@ -39,6 +45,7 @@ impl Guess {
             return Feed::default();
         };
         let (schema, track) = (replay.header().state.clone(), Track::new(&replay.timelines()[0]));
+        let is_of_log = replay.header().imported;
         Feed::spawn(async move |sender| {
             let (first, length) = (ticks.start().0, u64::from(ticks.end().since(*ticks.start())));
             let mut samples = Vec::<Flat>::new();
@@ -51,11 +58,11 @@ impl Guess {
                 }
                 pause().await;
             }
-            _ = sender.send(Self::new(schema, samples));
+            _ = sender.send(Self::new(schema, samples, is_of_log));
         })
     }
 
-    fn new(schema: Schema, samples: Vec<Flat>) -> Self {
+    fn new(schema: Schema, samples: Vec<Flat>, is_of_log: bool) -> Self {
         let states: Vec<_> = samples.iter().map(|state| schema.value_ref(state)).collect();
         let (mut places, mut readouts) = (Vec::new(), Vec::new());
         states.iter().for_each(|state| find(state, Path::default(), 0, &mut places, &mut readouts));
@@ -72,7 +79,19 @@ impl Guess {
         readouts.truncate(MAX_READOUTS);
         let is_y_up = fields::settle_axes(&mut things, &states);
         drop(states);
-        Self { things, is_y_up, is_edited: false, readouts, schema, samples }
+        let (is_edited, fraction_bits) = (false, 0);
+        let mut guess = Self {
+            things,
+            is_y_up,
+            is_edited,
+            is_of_log,
+            fraction_bits,
+            readouts,
+            schema,
+            samples,
+        };
+        guess.measure();
+        guess
     }
 }
 
