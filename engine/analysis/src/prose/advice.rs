@@ -1,6 +1,6 @@
 //! What would remove a correction, and what to do about a desync.
 
-use super::field_name;
+use super::{field_name, logs};
 use crate::replay::{Header, Loss, Mode};
 use crate::report::{
     Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Mechanism, Onset, Part, Party, Remedy,
@@ -120,6 +120,15 @@ impl Mechanism {
             Self::Join => {
                 "Run `retick history` with `--field` on that field. It shows whether the others' value went wrong earlier; if not, look at what a joiner is sent and how it loads that."
             }
+            Self::BetweenSamples => {
+                "Log every tick up to this one on each machine, to find the step in which it began."
+            }
+            Self::Unlogged => {
+                "Log the rest of what the checksum covers, or take that out of the checksum."
+            }
+            Self::Uncorrected => {
+                "Log each state that the client is sent, with `\"snapshot\": true`, and every player's input. That tells a misprediction from a desync."
+            }
         }
     }
 }
@@ -205,7 +214,10 @@ impl Report {
         let is_root = |Onset { desync, follows, .. }: &&Onset| {
             desync.field_count > 0 && desync.is_proven() && follows.is_none()
         };
+        let is_reordered = |desync: &Desync| desync.clues.contains(&Clue::Reordered);
         let advice = [
+            (self.coverage.unseen.iter().any(|it| it.why == Blindness::Rounded), logs::LOG_EXACTLY),
+            (header.imported && self.desync.as_ref().is_some_and(is_reordered), logs::HINT_A_SET),
             (
                 self.has_cosmetic_alarm,
                 "The game's checksums differ on a tick on which only cosmetic or ignored fields do. Take those out of the checksum.",

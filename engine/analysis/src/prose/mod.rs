@@ -13,6 +13,7 @@ mod finding;
 pub(crate) mod gaps;
 pub(crate) mod history;
 mod holdings;
+pub(crate) mod logs;
 mod report;
 mod story;
 mod trace;

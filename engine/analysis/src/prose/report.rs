@@ -191,6 +191,7 @@ pub(crate) fn unseen(f: &mut Formatter<'_>, all: &[Unseen]) -> fmt::Result {
             Blindness::Local => "it is not rolled back, and each machine has its own",
             Blindness::Unordered => "only one of the orders that the game allows was run",
             Blindness::Ignored => "it is cosmetic, skipped or ignored",
+            Blindness::Rounded => "a log has rounded them",
         };
         let names = parts.iter().take(MAX_LINES).map(|part| part.what.clone());
         let names = listed_and_more(names, parts.len().saturating_sub(MAX_LINES));

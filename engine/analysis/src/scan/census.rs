@@ -237,6 +237,7 @@ impl Census {
             }
             let has_left = |player: PlayerId| {
                 !matches!(extent.peer(), Peer::Client(_))
+                    && !extent.timeline.header().imported
                     && !extent.hosted.contains(&player)
                     && !extent.turn_takers.contains(player)
             };

@@ -221,7 +221,8 @@ impl NoteTaker {
         let joins = commands.joins.iter().map(|&player| (player, Fact::Join));
         let leaves = commands.leaves.iter().map(|&player| (player, Fact::Leave));
         for (player, fact) in joins.chain(leaves) {
-            if !self.turn_takers.contains(player) {
+            // The slots of a log say nothing of machines.
+            if !self.turn_takers.contains(player) && !header.imported {
                 self.note(peer(player), tick, fact);
             }
         }

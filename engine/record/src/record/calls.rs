@@ -47,6 +47,8 @@ pub(super) enum Call {
     /// With whether the first state is discarded.
     Jump(Tick, bool),
     Confirm(Tick, Option<Millis>),
+    /// A log has ended, and is final up to this tick.
+    Close(Tick),
     Revise(Box<Revision>),
     /// A name, a mark, a gap or a flush, or any record of the engine's own netcode.
     Record(Box<Record>),

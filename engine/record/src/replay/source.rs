@@ -79,6 +79,8 @@ pub enum Remark {
     OpenOrder = 39,
     /// It is a line that accesses a tracked value.
     Access = 40,
+    /// It writes nothing, and its `order` is the game's own checksum of the step's result.
+    Checksum = 48,
 }
 
 impl Source {
@@ -135,8 +137,10 @@ impl SourceRow {
 
     pub fn remarks(&self) -> impl Iterator<Item = (Remark, &str)> {
         use Remark::*;
-        let known =
-            [Reads, Unrestored, Race, NotUndone, Unreadable, Local, Ignored, OpenOrder, Access];
+        let known = [
+            Reads, Unrestored, Race, NotUndone, Unreadable, Local, Ignored, OpenOrder, Access,
+            Checksum,
+        ];
         self.hazards.iter().filter_map(move |(number, text)| {
             Some((known.into_iter().find(|&remark| remark as u8 == *number)?, text.as_str()))
         })

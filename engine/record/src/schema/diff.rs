@@ -272,16 +272,18 @@ impl Differ<'_> {
         if left == right {
             return;
         }
+        let present = [left, right].map(|w| Some(w).filter(|w| !is_absent(node, w.first())));
+        if let [None, Some(_)] | [Some(_), None] = present {
+            return self.either(node, present[0], present[1]);
+        }
         let node = node.unwrapped();
         let (mut l, mut r) = (Cursor::new(left), Cursor::new(right));
         match &node.shape {
             Shape::Struct(fields) => {
                 for (name, field) in fields {
-                    let sides = [l.value(field), r.value(field)];
-                    if sides[0] != sides[1] {
-                        let [l, r] =
-                            sides.map(|w| Some(w).filter(|w| !is_absent(field, w.first())));
-                        self.inside(Segment::name(name), false, |this| this.either(field, l, r));
+                    let (l, r) = (l.value(field), r.value(field));
+                    if l != r {
+                        self.inside(Segment::name(name), false, |this| this.words(field, l, r));
                     }
                 }
             }

@@ -87,7 +87,7 @@ pub(crate) use flatten::quick::digest;
 pub use hints::Hints;
 pub(crate) use hints::MAX_NAMED_VALUE;
 use hints::UnmetHint;
-pub use json::{Json, from_json};
+pub use json::{Json, JsonLine, LineError, from_json};
 pub use layout::Selection;
 use layout::{EntityList, Section};
 pub use learn::{Learner, Widening};

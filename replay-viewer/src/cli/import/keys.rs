@@ -81,10 +81,10 @@ impl Key {
         }
     }
 
-    /// Whether `text` has the quoted name of a key that only a line of the game's log would have.
-    pub(super) fn is_in(text: &[u8]) -> bool {
+    /// Whether `text` has the quoted name of a tick, and so was meant for a line of the game's log.
+    pub(super) fn has_tick(text: &[u8]) -> bool {
         let mut keys = text.split(|byte| b"\"'".contains(byte)).filter_map(Self::of);
-        keys.any(|key| matches!(key, Self::Tick(_) | Self::State | Self::Peer))
+        keys.any(|key| matches!(key, Self::Tick(_)))
     }
 }
 

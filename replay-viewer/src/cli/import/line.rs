@@ -198,7 +198,7 @@ impl<'a> LogLine<'a> {
                 name = format!("line_{name}").into();
             }
             self.stamps.extend(is_stamp.then(|| name.to_string()));
-            self.beside.extend((self.has_state_key && !is_stamp).then(|| name.clone()));
+            self.beside.extend(self.has_state_key.then(|| name.clone()));
             fields.insert(name, value);
         }
         self.state = Some(Json::Object(fields));

@@ -61,7 +61,7 @@ impl<'a> LogReader<'a> {
             if self.notes.looks_rounded {
                 machine.mark_rounded();
             }
-            machine.finish_round()
+            machine.finish_round(&mut self.notes)
         };
         read.and(self.machines.iter_mut().try_for_each(finish))?;
         let all: Vec<_> = self.machines.into_iter().flat_map(|machine| machine.finished).collect();
@@ -108,7 +108,9 @@ impl<'a> LogReader<'a> {
             [] | [b'[' | b']'] => return Ok(()),
             [b'{', ..] => Some(0),
             [b'[', rest @ .., b']'] if rest.trim_ascii_start().starts_with(b"{") => Some(0),
-            _ => memchr::memmem::find(text, b"{\"").filter(|&start| Key::is_in(&text[start..])),
+            _ => memchr::memchr_iter(b'{', text)
+                .find(|&at| text[at + 1..].trim_ascii_start().starts_with(b"\""))
+                .filter(|&start| Key::has_tick(&text[start..])),
         };
         let Some(start) = start else {
             self.notes.skip(number, text, "");
@@ -120,8 +122,8 @@ impl<'a> LogReader<'a> {
             Err(LineError::Syntax(error)) => {
                 if entry.is_unended && (error.is_eof() || !text.ends_with(b"}")) {
                     self.warn_at(number, "the last line is cut off, and is left out");
-                } else if Key::is_in(text) {
-                    bail!("{}", describe(&error, start));
+                } else if start == 0 && Key::has_tick(text) {
+                    bail!("{}", describe(&error));
                 } else {
                     self.notes.skip(number, text, ", which is not JSON");
                 }
@@ -186,8 +188,8 @@ impl<'a> LogReader<'a> {
     }
 }
 
-/// Why a line is not JSON from its column `start` on.
-fn describe(error: &serde_json::Error, start: usize) -> String {
+/// Why a line is not JSON.
+fn describe(error: &serde_json::Error) -> String {
     let text = error.to_string();
     let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
     match (problem, error.line()) {
@@ -196,7 +198,7 @@ fn describe(error: &serde_json::Error, start: usize) -> String {
         _ if error.is_eof() => {
             format!("this is not JSON: {problem}; an object must end on its line")
         }
-        (_, 1) => format!("this is not JSON: {problem} at column {}", start + error.column()),
+        (_, 1) => format!("this is not JSON: {problem} at column {}", error.column()),
         (_, line) => format!("this is not JSON: {problem}, {} lines further on", line - 1),
     }
 }

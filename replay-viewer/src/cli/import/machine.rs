@@ -56,6 +56,10 @@ pub(super) struct Machine<'a> {
     /// A line without that key has no state, once one has had it.
     has_state_key: bool,
     first_fields: Vec<String>,
+    /// The fields that this round's replay does not compare.
+    stamps: Vec<String>,
+    /// The tick whose step will record the last checksum, if that came without a step of its own.
+    checksum_awaits: Option<Tick>,
     is_marked_rounded: bool,
 }
 
@@ -76,6 +80,8 @@ impl<'a> Machine<'a> {
             named: BTreeSet::new(),
             has_state_key: false,
             first_fields: Vec::new(),
+            stamps: Vec::new(),
+            checksum_awaits: None,
             is_marked_rounded: false,
         }
     }
@@ -91,6 +97,9 @@ impl<'a> Machine<'a> {
             && line.kind == LineKind::Step
         {
             line.kind = LineKind::Snapshot;
+        }
+        if line.checksum.is_some() && matches!(self.peer, Peer::Server | Peer::Client(_)) {
+            notes.not_compared.add("checksum");
         }
         // A game may log its checksums and no state at all.
         let (nothing, has_no_states) =
@@ -141,8 +150,9 @@ impl<'a> Machine<'a> {
                 round.go_back(tick);
             }
             _ if line.kind == LineKind::Load => unused.push(("load", true)),
-            Some((round, _)) if is_present => {
-                line.checksum.into_iter().for_each(|checksum| round.recorder.checksum(checksum));
+            Some((round, tick)) if is_present && let Some(checksum) = line.checksum => {
+                round.recorder.checksum(checksum);
+                self.checksum_awaits = Some(tick + 1);
             }
             _ => {}
         }
@@ -165,7 +175,7 @@ impl<'a> Machine<'a> {
         };
         let step = Step { line, tick, state, inputs, is_guess };
         if self.round.as_ref().map_or(Ok(false), |round| round.is_over(&step))? {
-            self.finish_round()?;
+            self.finish_round(notes)?;
         }
         let round = match self.round.take() {
             Some(round) => round,
@@ -180,9 +190,13 @@ impl<'a> Machine<'a> {
             let own = line.fields().filter(|field| line.stamps.iter().all(|stamp| stamp != field));
             self.first_fields = own.take(MAX_KNOWN_FIELDS).map(str::to_owned).collect();
         }
-        line.beside.iter().for_each(|name| notes.beside_state.add(name));
-        let is_step = tick > Tick(0) && !matches!(line.kind, LineKind::Load | LineKind::Snapshot);
-        notes.has_idle_inputs |= !is_step && !step.inputs.is_empty();
+        let compared = line.beside.iter().filter(|name| self.stamps.iter().all(|it| it != *name));
+        compared.for_each(|name| notes.beside_state.add(name));
+        notes.has_idle_inputs |= !step.has_run() && !step.inputs.is_empty();
+        let next = line.checksum.filter(|_| !step.has_run()).map(|_| tick + 1);
+        if std::mem::replace(&mut self.checksum_awaits, next).is_some_and(|due| due < tick) {
+            notes.left_out.add("checksum");
+        }
         round.record(&step)
     }
 
@@ -256,6 +270,7 @@ impl<'a> Machine<'a> {
             recorder.add_mark(Mark::bookmark(step.tick, &text));
         }
         (self.named, self.is_marked_rounded) = (BTreeSet::new(), false);
+        self.stamps.clone_from(&step.line.stamps);
         Ok(Round::new(recorder, imported))
     }
 
@@ -268,7 +283,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn finish_round(&mut self) -> anyhow::Result<()> {
+    pub(super) fn finish_round(&mut self, notes: &mut Notes) -> anyhow::Result<()> {
+        self.checksum_awaits.take().into_iter().for_each(|_| notes.left_out.add("checksum"));
         let Some(mut round) = self.round.take() else { return Ok(()) };
         round.close();
         self.shared.output.finish(&round.imported, round.recorder)?;

@@ -22,7 +22,7 @@ pub(super) struct Notes {
     pub(super) lines_without_state: u64,
     /// The keys beside `state`, which are compared as its fields.
     pub(super) beside_state: KeyNames,
-    /// The keys that are recorded as cosmetic.
+    /// The keys that are recorded, and not compared.
     pub(super) not_compared: KeyNames,
     pub(super) left_out: KeyNames,
     /// The keys that one object has twice.

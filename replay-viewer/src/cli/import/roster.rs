@@ -34,7 +34,11 @@ impl Roster {
         let has_server = self.machines.first().copied().is_some_and(is_client_or_server);
         let slot = self.players.iter().find(|(name, _)| Some(&**name) == called).map(|it| it.1);
         let number = called.and_then(|name| name.parse().ok());
-        let wanted = match called.and_then(parse_peer) {
+        // Among peers, `client` is only the one who is not the host.
+        let are_peers = !has_server && !self.machines.is_empty();
+        let named =
+            called.and_then(parse_peer).filter(|it| !are_peers || !matches!(it, Peer::Client(_)));
+        let wanted = match named {
             Some(Peer::Client(player)) => Peer::Client(PlayerId::new(player.slot())),
             Some(peer) => peer,
             None if has_server => Peer::Client(PlayerId::new(slot.or(number).unwrap_or(0))),

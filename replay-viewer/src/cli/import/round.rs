@@ -54,6 +54,13 @@ pub(super) struct Step<'l, 'a> {
     pub(super) is_guess: bool,
 }
 
+impl Step<'_, '_> {
+    /// Whether the game has computed the state. That of tick 0 is where it starts from.
+    pub(super) fn has_run(&self) -> bool {
+        self.tick > Tick(0) && !matches!(self.line.kind, LineKind::Load | LineKind::Snapshot)
+    }
+}
+
 /// Enough of a step to tell it from another run of its tick.
 struct Print {
     state: u64,
@@ -167,8 +174,7 @@ impl Round {
         let (Step { line, tick, state, .. }, is_client) = (step, self.is_client());
         let (recorder, imported, tick) = (&mut self.recorder, &mut self.imported, *tick);
         let is_first = imported.lines == 0;
-        let is_step = tick > Tick(0) && !matches!(line.kind, LineKind::Load | LineKind::Snapshot);
-        if is_step {
+        if step.has_run() {
             imported.rollbacks += u64::from(self.last_step.replace(tick) >= Some(tick));
             // A client goes on from the server's state only when it is told to.
             if is_first || recorder.tick() != tick - 1 || is_client && self.given == Some(tick - 1)
@@ -180,13 +186,15 @@ impl Round {
             if line.kind != LineKind::Unfinished {
                 recorder.end(state);
             }
-        } else if line.kind == LineKind::Load && !is_client {
-            recorder.restore(tick, state);
         } else {
-            recorder.snapshot(tick, state);
+            match line.kind {
+                // What a client loads, the server has sent.
+                LineKind::Load if !is_client => recorder.restore(tick, state),
+                _ => recorder.snapshot(tick, state),
+            }
             line.checksum.filter(|_| !is_client).into_iter().for_each(|it| recorder.checksum(it));
         }
-        self.given = (!is_step).then_some(tick);
+        self.given = (!step.has_run()).then_some(tick);
         self.note(step);
         match self.recorder.error() {
             Some(RecordError::OutOfOrder { .. }) => bail!("it follows a step that never ended"),

@@ -208,7 +208,8 @@ impl Things {
         let is_map =
             lists().any(|list| list.children().next().is_some_and(|item| item.name().is_some()));
         let count = lists().filter_map(|list| list.item_count()).max().unwrap_or(1);
-        let health = number(&["health", "hp", "hitpoints"]).filter(|leaf| leaf.greatest > 0.0);
+        let health = number(&["health", "hp", "hitpoints"])
+            .filter(|leaf| leaf.greatest > 0.0 && count <= 64);
         let all = items(states, path, MAX_MARKED_ITEMS / states.len().max(1));
         let all: Vec<_> = all.map(|(_, item)| item).filter(wanted).collect();
         let called = |names: &[&str]| {
@@ -299,7 +300,9 @@ pub(super) fn settle_axes(all: &mut [Things], states: &[ValueRef<'_>]) -> bool {
     if !z.moves && (z.width() == 0.0 || y.width() > 0.0) {
         all.iter_mut().for_each(|things| things.height = None);
         // Screens and tile maps count down from a corner, and physics up from the middle.
-        return is_transform || y.range.is_some_and(|[low, _]| low < 0.0);
+        // Things may leave a screen by a little, though.
+        let is_screen = |[low, high]: [f64; 2]| low >= 0.0 || high > 200.0 && low > -high / 4.0;
+        return is_transform || y.range.is_some_and(|range| !is_screen(range));
     }
     let is_z_up = !is_transform && z.width() < y.width();
     for things in all.iter_mut().filter(|_| !is_z_up) {

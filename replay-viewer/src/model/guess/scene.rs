@@ -117,7 +117,7 @@ impl Things {
             return layer.then(&code, &toml, |it| it.color_by_marker(&fields, &palette));
         }
         let Some(coloring) = &self.color else {
-            let (text, hex, color) = color(PALETTE[number % PALETTE.len()]);
+            let (text, hex, color) = color(PALETTE[number]);
             return layer
                 .then(&format!(".color({text})"), &format!("color = {hex}"), |it| it.color(color));
         };
@@ -233,7 +233,11 @@ impl Guess {
             scene = scene.then(&code, &toml, |it| it.heights(low, high));
         }
         let width = (x[1] - x[0]).max(y[1] - y[0]);
+        // Kinds take the palette from its start, so beside them a plain layer takes it from its end.
+        let has_kinds = self.shown().any(|things| things.color.is_some());
         for (number, things) in self.shown().enumerate() {
+            let number = number % PALETTE.len();
+            let number = if has_kinds { PALETTE.len() - 1 - number } else { number };
             let lists = states.iter().filter_map(|state| state.get(&things.items));
             let count = lists.filter_map(|list| list.item_count()).max().unwrap_or(1) as f64;
             let least = width * LEAST_RADIUS * 2_f64.powi(bits.into());

@@ -76,6 +76,15 @@ fn a_key_beside_the_state_is_compared_or_named() {
 }
 
 #[test]
+fn a_field_that_one_machine_lacks_is_nothing_there() {
+    let logs = wrong_from_4(|tick, x| {
+        let extra = if x == tick { "" } else { r#", "storm": 1"# };
+        format!(r#"{{"tick": {tick}, "units": [{{"id": 1}}]{extra}}}"#)
+    });
+    assert!(logs.explained().contains("storm is nothing on peer0, but 1 on peer1"));
+}
+
+#[test]
 fn an_engines_own_lines_are_skipped_and_counted() {
     let logs = wrong_from_4(|tick, x| {
         let own = if tick == 1 { "Some Engine 3.2, starting\n{volume:3}\n" } else { "" };

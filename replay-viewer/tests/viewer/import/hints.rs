@@ -39,6 +39,16 @@ fn fixed_point_and_named_values_show_as_such_and_a_value_without_a_name_stays() 
 }
 
 #[test]
+fn the_manuals_hints_file_fits_a_state_of_its_shape() {
+    let (_, rest) = include_str!("../../../../docs/state.md").split_once("```toml\nid =").unwrap();
+    let hints = format!("id ={}", rest.split("```").next().unwrap());
+    let unit = json!({"serial": 1, "sparks": 0, "x": 1, "y": 2, "kind": 1, "hp": 3});
+    let log = text([json!({"tick": 1, "state": {"units": [unit], "camera": 0, "phase": 4}})]);
+    let ran = shell(&[("a", log), ("h", hints)]).run("import a -o m --hints h");
+    assert_eq!((ran.status, &*ran.err), (0, ""));
+}
+
+#[test]
 fn a_wrong_hint_is_refused_and_one_that_fits_nothing_is_told() {
     let log = text([json!({"tick": 1, "state": {"hp": 0.5}})]);
     for (hints, words) in [

@@ -17,7 +17,9 @@ fn a_tick_that_runs_twice_from_one_start_and_input_is_unrepeatable_even_in_one_l
     let log = steps([(1, 1), (2, 2), (3, 3), (4, 4), (3, 103), (4, 104), (5, 105), (6, 106)]);
     for logs in [Logs::new(&[&log, &log], ""), Logs::new(&[&log], "")] {
         assert_eq!(logs.desync(), json!([3, "x", "unrepeatable"]));
-        assert_eq!(logs.report()["peers"][0]["rollbacks"], 1);
+        let report = logs.report();
+        assert_eq!(report["peers"][0]["rollbacks"], 1);
+        assert_eq!(report["desyncs"].as_array().unwrap().len(), 1);
     }
 }
 

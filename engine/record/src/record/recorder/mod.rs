@@ -1,6 +1,7 @@
 //! The calls by which a game's loop tells what it does.
 
 mod evidence;
+mod log;
 mod values;
 
 use serde::Serialize;

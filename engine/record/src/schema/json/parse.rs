@@ -22,7 +22,7 @@ impl<'a> Json<'a> {
 /// Reads `json`, but its numbers as they stand at the same places in `written`.
 pub(super) fn parse<'a>(json: &'a [u8], written: &'a [u8]) -> serde_json::Result<JsonLine<'a>> {
     let mut parser = serde_json::Deserializer::from_slice(json);
-    let mut builder = TreeBuilder { json, lexer: Lexer(written), repeated_key: None };
+    let mut builder = TreeBuilder { json, lexer: Lexer(written), repeated_key: None, keys: 0 };
     let value = builder.deserialize(&mut parser)?;
     parser.end().map(|()| JsonLine { value, repeated_key: builder.repeated_key })
 }
@@ -58,6 +58,8 @@ struct TreeBuilder<'a> {
     json: &'a [u8],
     lexer: Lexer<'a>,
     repeated_key: Option<String>,
+    /// How many the last object had. The next is likely to have as many.
+    keys: usize,
 }
 
 impl<'a> DeserializeSeed<'a> for &mut TreeBuilder<'a> {
@@ -111,13 +113,14 @@ impl<'a> Visitor<'a> for &mut TreeBuilder<'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Json<'a>, A::Error> {
-        let mut fields = IndexMap::new();
+        let mut fields = IndexMap::with_capacity(self.keys.min(16));
         while let Some(Json::Text(key)) = object.next_key_seed(&mut *self)? {
             if let (at, Some(_)) = fields.insert_full(key, object.next_value_seed(&mut *self)?) {
                 let key = fields.get_index(at).map(|(key, _)| key.to_string());
                 self.repeated_key = self.repeated_key.take().or(key);
             }
         }
+        self.keys = fields.len();
         Ok(Json::Object(fields))
     }
 }

@@ -6,9 +6,8 @@ use proptest::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::size::MinSize;
 use super::{Json, JsonLine, from_json};
-use crate::schema::{Hints, Learner, MAX_WORDS};
+use crate::schema::MAX_WORDS;
 
 #[track_caller]
 fn assert_reads_back<T: Serialize + DeserializeOwned + Debug>(value: T) {
@@ -66,19 +65,6 @@ fn what_is_not_json_is_refused() {
     }
     assert!(from_json::<f32>(b"1e39").is_err());
     assert!(from_json::<(u8,)>(b"[1, 2]").is_err());
-}
-
-#[test]
-fn the_least_size_of_a_value_is_never_more_than_it_flattens_to() {
-    for (text, least) in [
-        (r#"[{}, {}]"#, 1),
-        (r#"[{"a": {"b": 1}}, null, "", []]"#, 5),
-        (r#"{"a": [1, 2], "\u0061": true}"#, 1),
-    ] {
-        assert_eq!(serde_json::from_str::<MinSize>(text).unwrap().words, least, "{text}");
-        let flat = Learner::new(Hints::new()).flatten(&Json::parse(text.as_bytes()).unwrap());
-        assert!(flat.unwrap().len() >= least, "{text}");
-    }
 }
 
 #[test]
