@@ -58,6 +58,7 @@ pub use output::{
     Status, delivered, fail, open, print, print_json, print_view_command, progress, warn,
 };
 pub use simulate::simulate;
+pub use stop::stop_on_signal;
 pub use window::{Picture, Seat, Window};
 
 use crate::record::Code;

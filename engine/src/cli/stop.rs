@@ -36,6 +36,12 @@ fn on_signal() {
     }
 }
 
+/// Catches Ctrl-C and its like, and gives a test of whether one has come.
+#[doc(hidden)]
+pub fn stop_on_signal() -> anyhow::Result<impl Fn() -> bool + Sync> {
+    Stop::on_signal_or_after(None).map(|stop| move || stop.is_due())
+}
+
 /// Only its guard sets off the default one.
 #[derive(Clone, Default)]
 pub(super) struct Stop {

@@ -57,9 +57,14 @@ impl Undos {
     pub(crate) fn add(&mut self, header: &Header, version: &Version) -> Option<u32> {
         // A step that was stuck for a while is recorded again when it ends.
         version.outcome.as_ref()?;
-        let last = self.last_tick.replace(version.tick).filter(|_| self.is_undoing(header));
+        let last = self.last_tick.replace(version.tick).filter(|_| self.shows_all(header));
         self.has_guessed |= version.commands.inputs.iter().any(|it| it.origin == Origin::Guessed);
         last.map(|last| last.since(version.tick - 1)).filter(|&undone| undone > 0)
+    }
+
+    /// Whether [`Undos::add`] has given every rollback so far. In a log it does, whatever their cause.
+    pub(crate) fn shows_all(&self, header: &Header) -> bool {
+        header.imported || self.is_undoing(header)
     }
 
     /// Whether all the machine's rollbacks so far were undos. A log does not say what is a guess.

@@ -70,8 +70,9 @@ impl Run {
     /// Whether `earlier` ran this tick from the same premises, so that the two can be compared.
     pub(crate) fn repeats(&self, earlier: &Self, header: &Header) -> bool {
         let givens = earlier.given.as_ref().zip(self.given.as_ref());
-        // A log does not show what its game restored, or all that a step was given.
-        !header.imported
+        // A log may leave out the inputs, and a client's the states that it went back to.
+        let is_logged = || !self.inputs().is_empty() && !matches!(header.peer, Peer::Client(_));
+        (!header.imported || is_logged())
             && earlier.other_input(self, &header.input).is_none()
             && givens.is_some_and(|(a, b)| header.state.agree(a, b))
     }

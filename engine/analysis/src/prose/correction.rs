@@ -137,6 +137,9 @@ impl Display for Reason {
                 f.write_str("the step does not reproduce, as an earlier one did not")
             }
             Self::RecordsMissing => f.write_str("the records that would tell why are missing"),
+            Self::NotLogged => {
+                f.write_str("it predicted something else, and its log does not say why")
+            }
         }
     }
 }

@@ -142,6 +142,12 @@ pub(crate) enum Mechanism {
     Join,
     /// A new object's field keeps what its memory held before.
     Uninitialised,
+    /// It began on a tick that the logs do not have.
+    BetweenSamples,
+    /// The game's checksum covers something that its log leaves out.
+    Unlogged,
+    /// A client's log shows a wrong step, and no correction.
+    Uncorrected,
 }
 
 /// How a step was run once more.

@@ -173,7 +173,7 @@ impl NoteTaker {
                 self.note(me, version.tick - 1, Fact::Rollback(undone));
             }
         }
-        let predicts = !self.undos.is_undoing(header);
+        let predicts = !self.undos.shows_all(header);
         for check in &chunk.checks {
             if predicts && check.verdict.is_correction() && check.resimulated > 0 {
                 // A client restores the snapshot, and a peer the state before the wrong guess.
@@ -221,7 +221,8 @@ impl NoteTaker {
         let joins = commands.joins.iter().map(|&player| (player, Fact::Join));
         let leaves = commands.leaves.iter().map(|&player| (player, Fact::Leave));
         for (player, fact) in joins.chain(leaves) {
-            if !self.turn_takers.contains(player) {
+            // The slots of a log say nothing of machines.
+            if !self.turn_takers.contains(player) && !header.imported {
                 self.note(peer(player), tick, fact);
             }
         }

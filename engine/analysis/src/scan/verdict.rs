@@ -33,11 +33,16 @@ impl Report {
         self.desyncs.sort_by_key(|Onset { desync, .. }| {
             (!desync.is_proven(), desync.tick, desync.kind == DesyncKind::Step)
         });
+        // One machine's two results are a finding of its own, which every log may have.
+        let is_in_each_log = |one: &Onset, other: &Onset| {
+            replay.header().imported
+                && [one, other].iter().all(|it| it.desync.kind == DesyncKind::Unrepeatable)
+        };
         // What heavy mode proves on one machine may show between two as well.
         self.desyncs.dedup_by(|later, proof| {
             let is_same = (later.desync.tick, later.desync.path())
                 == (proof.desync.tick, proof.desync.path())
-                && proof.desync.runs.len() == 1
+                && (proof.desync.runs.len() == 1 || is_in_each_log(proof, later))
                 && [DesyncKind::Step, proof.desync.kind].contains(&later.desync.kind);
             if is_same {
                 (proof.course, proof.until) =
@@ -75,7 +80,9 @@ impl Report {
             true => coverage.compared > 0 && self.mode == Mode::P2p,
             false => coverage.compared > 0 || is_all_rerun,
         };
-        let is_readable = coverage.unseen.iter().all(|part| part.why != Blindness::Unreadable);
+        let is_lost =
+            |part: &Unseen| matches!(part.why, Blindness::Unreadable | Blindness::Rounded);
+        let is_readable = !coverage.unseen.iter().any(is_lost);
         let is_whole = is_checked && is_readable && coverage.gaps.is_empty() && !self.is_partial;
         let otherwise = if is_whole { Verdict::Clean } else { Verdict::Incomplete };
         self.verdict = self.desync.as_ref().map_or(otherwise, Desync::verdict);

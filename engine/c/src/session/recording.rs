@@ -29,7 +29,6 @@ use crate::layout::Layout;
 use crate::path::parse;
 use crate::state::{Copier, Reader};
 use crate::table::{Described, Type, describe};
-use retick_record::internal::replay::Peer;
 
 /// How long a running game waits for a mark to be written.
 const BRIEFLY: Duration = Duration::from_millis(240);

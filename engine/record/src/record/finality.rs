@@ -61,6 +61,8 @@ pub struct Finality {
     /// The depth of the rollback under way, until it reaches the input that caused it.
     unexplained: Option<u32>,
     has_warned: bool,
+    /// No tick after this one becomes final.
+    end: Option<Tick>,
     /// How many of the checks so far have told of a wrong prediction.
     pub corrections: u64,
 }
@@ -160,6 +162,13 @@ impl Finality {
         self.settled = self.claimed_guesses;
     }
 
+    /// No rollback will follow, and the ticks up to `last` are all that are final.
+    pub(super) fn close(&mut self, last: Tick) {
+        self.claim(last);
+        self.trust_claims();
+        self.end = Some(last);
+    }
+
     /// The engine's own word that no rollback is due up to `last`.
     pub fn confirm(&mut self, last: Tick, now: CheckTime, out: &mut dyn RecordSink) {
         self.claim(last);
@@ -176,8 +185,9 @@ impl Finality {
         } else {
             known.max(self.claimed).max(oldest)
         };
+        let last = self.end.map_or(now.tick, |end| end.min(now.tick));
         for (&tick, entry) in self.entries.range(self.confirmed + 1..) {
-            if tick > now.tick || tick > self.settled && (entry.has_guess || tick > known) {
+            if tick > last || tick > self.settled && (entry.has_guess || tick > known) {
                 break;
             }
             let check = now.check(tick, Some(entry.version), entry.verdict);

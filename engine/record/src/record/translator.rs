@@ -128,6 +128,7 @@ impl<W: Write> Translator<W> {
                     self.finality.claim(tick);
                     self.record_checks(false);
                 }
+                Call::Close(last) => self.finality.close(last),
                 Call::Revise(grown) => self
                     .revise(*grown)
                     .unwrap_or_else(|error| self.out.writer.fail(io::Error::other(error))),

@@ -379,6 +379,9 @@ pub struct Mark {
 impl Mark {
     /// The text of the warning that a game has stopped in the load of its tick.
     pub const FAILED_LOAD: &str = "the load of this tick began and never ended";
+    /// The text of the warning that a log has not kept every digit of its floats.
+    #[doc(hidden)]
+    pub const ROUNDED: &str = "the floats in its log look rounded";
 
     /// A moment that someone wants to find again. A longer text is cut to 256 bytes.
     pub fn bookmark(tick: Tick, text: &str) -> Self {

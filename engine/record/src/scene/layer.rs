@@ -48,6 +48,10 @@ pub struct Layer {
     pub(super) parent: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) markers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) kinds: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) scale: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -151,6 +155,17 @@ impl Layer {
     /// option that is `None` gives grey.
     pub fn color_by(self, field: &str, palette: &[Color]) -> Self {
         Self { palette: palette.to_vec(), color_field: Some(field.to_owned()), ..self }
+    }
+
+    /// The values of the field of [`color_by`](Self::color_by), as text, in the order in which they
+    /// take the palette's colours. An item with any other value is grey.
+    pub fn kinds(self, values: &[&str]) -> Self {
+        Self { kinds: values.iter().map(|value| (*value).to_owned()).collect(), ..self }
+    }
+
+    /// Multiplies the position, the height and the radius that fields hold, as for fixed point.
+    pub fn scale(self, factor: f64) -> Self {
+        Self { scale: Some(finite(factor)), ..self }
     }
 
     /// Tells kinds of item apart by optional fields, such as an ECS's marker components. An item

@@ -177,9 +177,14 @@ impl<'a> LayerReader<'a> {
         items.filter_map(|item| Some((item.name()?.into_owned(), item.value().clone()))).collect()
     }
 
+    fn length(&self, item: &ValueRef<'_>, field: &Option<Path>) -> Option<f64> {
+        Some(number(item, field)? * self.layer.scale.unwrap_or(1.0)).filter(|it| it.is_finite())
+    }
+
     fn pose(&self, item: &ValueRef<'_>) -> Option<Pose> {
         let [x, y, height] = &self.position;
-        let place = [number(item, x)?, number(item, y)?, number(item, height).unwrap_or(0.0)];
+        let length = |field| self.length(item, field);
+        let place = [length(x)?, length(y)?, length(height).unwrap_or(0.0)];
         let parts =
             self.rotation.as_ref().map(|all| all.each_ref().map(|one| item.get(one)?.to_f64()));
         let rotation = parts.and_then(|[x, y, z, w]| Some([x?, y?, z?, w?]));
@@ -207,6 +212,10 @@ impl<'a> LayerReader<'a> {
             return palette.first().copied();
         }
         let choice: i64 = match value(item, &self.color)? {
+            kind if !self.layer.kinds.is_empty() => {
+                let kind = kind.key_text();
+                self.layer.kinds.iter().position(|known| *known == kind)? as i64
+            }
             Value::Shot(shot) => shot.owner().slot().into(),
             Value::Variant(name, _) => {
                 self.schema.variant_position(&path.join(self.color.as_ref()?), &name)? as i64
@@ -245,7 +254,7 @@ impl<'a> LayerReader<'a> {
             entity,
             center: [x, y],
             height,
-            radius: number(item, &self.radius).unwrap_or(layer.radius).abs(),
+            radius: self.length(item, &self.radius).unwrap_or(layer.radius).abs(),
             look: layer.look,
             heading: heading.or_else(|| radians(item, &self.heading)),
             pitch: pitch.or_else(|| radians(item, &self.pitch)).unwrap_or(0.0),

@@ -163,7 +163,8 @@ impl Value {
     }
 
     /// How this value names an entry of a map, in JSON and in paths.
-    pub(crate) fn key_text(&self) -> String {
+    #[doc(hidden)]
+    pub fn key_text(&self) -> String {
         match self.present() {
             Self::Text(text) => text.clone(),
             Self::Variant(name, content) if **content == Self::Unit => name.clone(),

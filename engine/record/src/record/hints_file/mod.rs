@@ -11,7 +11,8 @@ use scene::SceneTable;
 use serde::Deserialize;
 
 use super::Recording;
-use crate::schema::{Hints, MAX_NAMED_VALUE, Path};
+use crate::scene::Scene;
+use crate::schema::{Hints, MAX_NAMED_VALUE, Path, Schema, SchemaError};
 
 /// The contents of a hints file, such as this TOML:
 ///
@@ -34,6 +35,7 @@ pub struct HintsFile {
     set: Vec<Path>,
     entities: Vec<Path>,
     life: Vec<Path>,
+    aim: Vec<Path>,
     dynamic: Vec<Path>,
     cosmetic: Vec<Path>,
     private: Vec<Path>,
@@ -54,12 +56,21 @@ impl HintsFile {
         recording.map_hints(|hints| self.add_to(hints))
     }
 
+    /// Checks that its scene, if it has one, can draw something of a state of `schema`.
+    ///
+    /// # Errors
+    /// With the path that leads nowhere.
+    pub fn check_scene(&self, schema: &Schema) -> Result<(), SchemaError> {
+        self.scene.clone().map_or(Ok(()), |scene| Scene::from(scene).check(schema))
+    }
+
     fn add_to(self, mut hints: Hints) -> Hints {
         let plain = [
             (self.id, Hints::id as fn(Hints, &str) -> Hints),
             (self.set, Hints::set),
             (self.entities, Hints::entities),
             (self.life, Hints::life),
+            (self.aim, Hints::aim),
             (self.dynamic, Hints::dynamic),
             (self.cosmetic, Hints::cosmetic),
             (self.private, Hints::private),
