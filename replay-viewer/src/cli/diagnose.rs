@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use retick::cli::{Status, print_view_command, progress, warn};
 use retick::internal::analysis::Programs;
 
@@ -40,6 +41,10 @@ impl Diagnose {
     pub(super) fn run(self) -> Outcome {
         let programs = Programs { command: self.command, against: self.against.map(|it| it.0) };
         let (mut replay, spinner) = (open(&self.paths)?, progress("Reading", None));
+        ensure!(
+            replay.header().is_from_c(),
+            "this match was not recorded by the C library. A game in Rust has a `diagnose` of its own"
+        );
         let report =
             programs.diagnose(&replay, &|run| spinner.set_message(format!("Running {run}")))?;
         drop(spinner);

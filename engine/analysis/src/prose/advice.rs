@@ -62,7 +62,7 @@ impl DesyncKind {
             }
             Self::Rules => "Run the same build and rules on every machine, and try again.",
             Self::Unrecorded => {
-                "Record the rest of what the checksum covers: look for `#[serde(skip)]` and skip hints. Or take that out of the checksum."
+                "Record the rest of what the checksum covers: look for skipped fields, such as by `#[serde(skip)]` or a hint. Or take that out of the checksum."
             }
             Self::Panic => "Run the step again from the recorded state, with these commands.",
             Self::Unsaved => {
@@ -138,7 +138,7 @@ impl Mechanism {
 
 impl Desync {
     /// The change to the game's code that would give its line, if it has a field and no line.
-    fn way_to_line(&self) -> Option<String> {
+    fn way_to_line(&self, header: &Header) -> Option<String> {
         use DesyncKind::{Machine, OutsideStep, Rules, Step, Unrepeatable, Unsaved};
         let is_written =
             matches!(self.kind, Machine | OutsideStep | Rules | Step | Unrepeatable | Unsaved);
@@ -147,6 +147,9 @@ impl Desync {
             || self.trace.runs.iter().flat_map(|run| &run.writes).any(|it| it.is_first_to_differ);
         let group = &self.summary.by_field.first().filter(|_| is_written && !has_line)?.path;
         let path = self.path().filter(|path| path.is_within(group)).map_or(self.path()?, |_| group);
+        if header.is_from_c() {
+            return Some(super::of_way_to_line_in_c(path));
+        }
         let mut holders = std::iter::successors(Some(path.clone()), |path| path.parent());
         let (holder, name) =
             holders.find_map(|it| Some((it.clone(), field_name(&it.last_name()?))))?;
@@ -201,13 +204,17 @@ impl Desync {
 
 impl Report {
     pub(crate) fn next_steps(&self, header: &Header) -> Vec<String> {
-        // A log's game is in another language.
-        let can_rerun = self.coverage.checked == Checked::Files && !header.imported;
+        // Only a game in Rust has a `diagnose` of its own.
+        let is_in_rust = !header.imported && !header.is_from_c();
+        let can_rerun = self.coverage.checked == Checked::Files && is_in_rust;
+        let is_unwatched = |desync: &Desync| {
+            desync.is_watchable() && desync.trace.place().is_none() && self.findings.is_none()
+        };
         let headlines = self.headlines();
         let mut steps: Vec<String> =
             headlines.iter().map(|onset| onset.desync.advice().to_owned()).collect();
-        let in_rust = headlines.iter().filter(|_| !header.imported);
-        steps.extend(in_rust.filter_map(|onset| onset.desync.way_to_line()));
+        let recorded = headlines.iter().filter(|_| !header.imported);
+        steps.extend(recorded.filter_map(|onset| onset.desync.way_to_line(header)));
         let lacks = |why| self.coverage.gaps.iter().any(|gap| gap.why == why);
         let is_open = |desync: &Desync| {
             matches!(desync.kind, DesyncKind::Step | DesyncKind::Unrepeatable | DesyncKind::Panic)
@@ -221,6 +228,10 @@ impl Report {
         let advice = [
             (self.coverage.unseen.iter().any(|it| it.why == Blindness::Rounded), logs::LOG_EXACTLY),
             (header.imported && self.desync.as_ref().is_some_and(is_reordered), logs::HINT_A_SET),
+            (
+                header.is_from_c() && self.desync.as_ref().is_some_and(is_unwatched),
+                super::WATCH_THE_PROGRAM,
+            ),
             (
                 self.has_cosmetic_alarm,
                 "The game's checksums differ on a tick on which only cosmetic or ignored fields do. Take those out of the checksum.",

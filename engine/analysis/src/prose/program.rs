@@ -54,3 +54,14 @@ pub(crate) fn of_poison(name: &str) -> String {
          before the step was still there after it, {name}."
     )
 }
+
+pub(crate) const WATCH_THE_PROGRAM: &str = "If the game can play this match again, as from a demo, \
+    `retick diagnose PATH -- COMMAND` finds the line.";
+
+pub(crate) fn of_way_to_line_in_c(field: &Path) -> String {
+    format!(
+        "For the line from the files alone, put `RETICK_WROTE` where the game sets {}, or \
+         `RETICK_DRAW` if that is a generator, and record again.",
+        field_name(field)
+    )
+}

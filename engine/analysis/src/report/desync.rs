@@ -276,6 +276,11 @@ impl Desync {
         !matches!(self.kind, DesyncKind::Unexplained | DesyncKind::Unordered)
     }
 
+    /// Whether a write to one of its fields may be at fault.
+    pub(crate) fn is_watchable(&self) -> bool {
+        self.is_proven() && self.field_count > 0 && self.kind != DesyncKind::Inputs
+    }
+
     /// The verdict that it makes.
     pub fn verdict(&self) -> Verdict {
         if self.is_proven() { Verdict::Desync } else { Verdict::Suspect }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::Result;
 
 /// Before 14.2, GCC misplaces the padding that follows an array of more bytes than this.
-const MAX_MASKED_BYTES: usize = 8 * size_of::<usize>();
+const MAX_MASKED_BYTES: usize = usize::BITS as usize;
 
 #[derive(Default)]
 pub(super) struct Coverage {

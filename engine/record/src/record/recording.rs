@@ -292,9 +292,9 @@ impl Recording {
         if self.imported {
             (header.target, header.profile) = (None, None);
         }
-        header
-            .settings
-            .extend(self.from_c.as_ref().map(|_| ("library".to_owned(), "C".to_owned())));
+        if self.from_c.is_some() {
+            header.settings.insert(Header::C_LIBRARY.0.to_owned(), Header::C_LIBRARY.1.to_owned());
+        }
         header.validate().map_err(RecordError::Setting)?;
         let code = self.code.as_ref().filter(|_| self.diagnostics.heavy.is_some());
         let second_run = code.map(|code| SecondRun::new(code, &header, &first)).transpose()?;

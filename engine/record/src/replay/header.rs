@@ -219,6 +219,15 @@ impl Header {
         self.rules.as_ref().is_some_and(|(schema, _)| !schema.is_learnt())
     }
 
+    /// The setting by which a replay says that the C library has recorded it.
+    pub(crate) const C_LIBRARY: (&str, &str) = ("library", "C");
+
+    /// Whether the game is on the C library.
+    #[doc(hidden)]
+    pub fn is_from_c(&self) -> bool {
+        self.settings.get(Self::C_LIBRARY.0).is_some_and(|library| library == Self::C_LIBRARY.1)
+    }
+
     /// A hash of the game's types and hints. It tells two builds apart when somebody has changed
     /// one and forgotten to raise the version.
     #[doc(hidden)]

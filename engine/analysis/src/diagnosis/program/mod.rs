@@ -17,8 +17,7 @@ use super::writes::{self, Watched};
 use crate::prose;
 use crate::replay::{Replay, ReplayError, VersionId};
 use crate::report::{
-    Breakpoint, Desync, DesyncKind, Findings, Launch, Mechanism, Playback, Report, Settled, StepId,
-    Trace,
+    Breakpoint, Desync, Findings, Launch, Mechanism, Playback, Report, Settled, StepId, Trace,
 };
 use crate::scan::summarise;
 use fields::Choice;
@@ -49,9 +48,7 @@ impl Programs {
         starting: &dyn Fn(&str),
     ) -> Result<Report, ReplayError> {
         let report = summarise(replay, None, None, &mut ())?;
-        let is_written = |it: &&Desync| it.field_count > 0 && it.kind != DesyncKind::Inputs;
-        let Some(desync) = report.desync.as_ref().filter(|it| it.is_proven()).filter(is_written)
-        else {
+        let Some(desync) = report.desync.as_ref().filter(|it| it.is_watchable()) else {
             return Ok(report);
         };
         let step =
