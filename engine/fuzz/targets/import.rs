@@ -65,7 +65,7 @@ impl Output for InMemory {
 
 fn import(log: &[u8]) -> Option<String> {
     let output = InMemory::default();
-    let (_, notes) = LogReader::new(&Match::new(&output), "log", 0, &drop).read(log).ok()?;
+    let (_, notes) = LogReader::new(&Match::new(&output, 8), "log", 0, &drop).read(log).ok()?;
     for files in output.0.into_inner().unwrap().into_values() {
         for file in &files {
             let replay = Replay::from_bytes([("log", file.clone())]).unwrap();

@@ -31,12 +31,14 @@ pub(super) trait Output: Sync {
 /// What the readers of a match's logs share.
 pub(super) struct Match<'a> {
     output: &'a dyn Output,
+    /// For how many ticks a rollback is awaited, where a log does not say what is confirmed.
+    open_ticks: u32,
     roster: Mutex<Roster>,
 }
 
 impl<'a> Match<'a> {
-    pub(super) fn new(output: &'a dyn Output) -> Self {
-        Self { output, roster: Mutex::default() }
+    pub(super) fn new(output: &'a dyn Output, open_ticks: u32) -> Self {
+        Self { output, open_ticks, roster: Mutex::default() }
     }
 
     pub(super) fn roster(&self) -> MutexGuard<'_, Roster> {
@@ -271,7 +273,7 @@ impl<'a> Machine<'a> {
         }
         (self.named, self.is_marked_rounded) = (BTreeSet::new(), false);
         self.stamps.clone_from(&step.line.stamps);
-        Ok(Round::new(recorder, imported))
+        Ok(Round::new(recorder, imported, self.shared.open_ticks))
     }
 
     /// Has this round's replay say that its floats look rounded.

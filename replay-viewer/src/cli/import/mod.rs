@@ -35,7 +35,7 @@ use retick::cli::{Status, progress, stop_on_signal, warn};
 use retick::internal::analysis::{MatchDraft, command};
 use retick::internal::record::HintsFile;
 use retick::internal::schema::{self, Json, printable};
-use retick::record::Recorder;
+use retick::record::{MAX_ROLLBACK, Recorder};
 use round::Imported;
 use summary::Summary;
 
@@ -143,7 +143,9 @@ impl Import {
     fn write(&self, into: &Path, hints: HintsFile, bar: &ProgressBar) -> anyhow::Result<Summary> {
         let (rounds, unmet) = (Rounds::new(into), Mutex::default());
         let replays = Replays { import: self, hints, rounds, bar, unmet };
-        let (shared, warn) = (Match::new(&replays), |text: String| bar.suspend(|| warn(text)));
+        // The viewer compares only confirmed ticks, and should not wait long for them.
+        let shared = Match::new(&replays, if self.follow { self.tick_rate } else { MAX_ROLLBACK });
+        let warn = |text: String| bar.suspend(|| warn(text));
         let read = |(file, number): (&PathBuf, u8), follow: Option<source::IsStopped<'_>>| {
             let name = source::name(file);
             let text =

@@ -15,8 +15,10 @@ use super::line::{LineKind, LogLine};
 const EARLY_TICKS: u32 = 32;
 /// The same for the state that a server sends, which takes its time.
 const EARLY_SNAPSHOT_TICKS: u32 = 128;
-/// Unless a log says what is confirmed, a tick is so after these, or twice its deepest rollback.
-const GUESSED_TICKS: u32 = 128;
+/// The recorder is told what is confirmed once in so many lines.
+const CONFIRM_EVERY: usize = 16;
+/// It forgets a guess that is older than a rollback can be, so none stays open longer than this.
+const MAX_OPEN_TICKS: u32 = MAX_ROLLBACK - 2 * CONFIRM_EVERY as u32;
 
 /// What became of one machine's lines in one round.
 #[derive(Serialize)]
@@ -101,6 +103,8 @@ pub(super) struct Round {
     /// The tick of the last line, if no step gave its state.
     given: Option<Tick>,
     deepest_rollback: u32,
+    /// Unless the log says what is confirmed, a tick is so after these, or twice its deepest rollback.
+    open_ticks: u32,
     /// The latest tick that the log has called confirmed.
     confirmed: Option<Tick>,
     /// The latest tick whose last line was no guess.
@@ -110,7 +114,7 @@ pub(super) struct Round {
 }
 
 impl Round {
-    pub(super) fn new(mut recorder: Recorder, imported: Imported) -> Self {
+    pub(super) fn new(mut recorder: Recorder, imported: Imported, open_ticks: u32) -> Self {
         // Nothing is final until the log has gone on, or ends.
         recorder.confirm(Tick(0));
         Self {
@@ -120,6 +124,7 @@ impl Round {
             last_step: None,
             given: None,
             deepest_rollback: 0,
+            open_ticks,
             confirmed: None,
             unguessed: Tick(0),
             is_exported: false,
@@ -214,8 +219,11 @@ impl Round {
         }
         (imported.last_tick, imported.lines) = (imported.last_tick.max(tick), imported.lines + 1);
         self.unguessed = if step.is_guess { self.unguessed.min(tick - 1) } else { tick };
-        if self.confirmed.is_none() && !self.is_exported && imported.lines.is_multiple_of(16) {
-            let open = (2 * self.deepest_rollback).clamp(GUESSED_TICKS, MAX_ROLLBACK - 32);
+        if self.confirmed.is_none()
+            && !self.is_exported
+            && imported.lines.is_multiple_of(CONFIRM_EVERY)
+        {
+            let open = (2 * self.deepest_rollback).max(self.open_ticks).min(MAX_OPEN_TICKS);
             self.recorder.confirm(imported.last_tick - open);
         }
     }
