@@ -37,6 +37,15 @@ jobs:
       - run: rustup default 1.95
       - run: bash .ci/processors
 
+  c:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: bash .ci/c --32-bit
+      - run: bash .ci/c --wine
+
   web:
     runs-on: ubuntu-latest
     timeout-minutes: 60

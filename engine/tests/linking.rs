@@ -21,6 +21,8 @@ const ADD_ONLY_API: &[(&str, &[&str])] = &[
     ("eframe", &["accesskit", "clipboard", "default_fonts", "glow", "wayland", "x11"]),
     ("fontdb", &["memmap"]),
     ("futures-lite", &["std"]),
+    ("gimli", &["read", "std"]),
+    ("object", &["compression", "read", "std"]),
     ("nix", &["net"]),
     ("postcard", &["use-std"]),
     ("retick", &["cli"]),

@@ -10,13 +10,14 @@ use std::path::Path;
 use proc_macro2::TokenTree::{Group, Ident, Punct};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 9] = [
     "engine",
     "engine/math",
     "engine/record",
     "engine/analysis",
     "engine/net",
     "engine/bevy",
+    "engine/c",
     "replay-viewer",
     "game",
 ];

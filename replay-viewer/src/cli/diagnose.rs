@@ -24,7 +24,7 @@ pub(super) struct Diagnose {
     #[arg(long, conflicts_with = "json")]
     debug: bool,
     /// The game, with the arguments that make it play this match again
-    #[arg(required = true, last = true, value_name = "COMMAND")]
+    #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
@@ -39,6 +39,11 @@ fn words(command: &str) -> Result<Words, &'static str> {
 
 impl Diagnose {
     pub(super) fn run(self) -> Outcome {
+        ensure!(
+            !self.command.is_empty(),
+            "for a game in C or C++, end with `--` and the command that plays the match again. For a \
+             game in Rust, `diagnose` is a command of the game's own program"
+        );
         let programs = Programs { command: self.command, against: self.against.map(|it| it.0) };
         let (mut replay, spinner) = (open(&self.paths)?, progress("Reading", None));
         ensure!(

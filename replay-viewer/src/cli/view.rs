@@ -43,7 +43,7 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 impl View {
     pub(super) fn run(self) -> Outcome {
         if let Some(word) = self.paths.first().filter(|path| !path.exists())
-            && let Some(word @ ("diagnose" | "verify" | "simulate")) = word.to_str()
+            && let Some(word @ ("verify" | "simulate")) = word.to_str()
         {
             bail!(
                 "`{word}` runs a game's steps, so it is a command of the game's own program. \

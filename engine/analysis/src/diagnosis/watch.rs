@@ -61,7 +61,7 @@ impl Plan {
                 ([one, other], _) => {
                     let is_cut = one.is_cut || other.is_cut;
                     if !is_cut || writes::part([one, other]) || position + 1 == REACHES.len() {
-                        return writes::compare([one, other], trace);
+                        return writes::compare([one, other], &|_, _| None, trace);
                     }
                 }
                 ([_], Self::Repeat(..)) => return Err(prose::RUNS_AGREE.to_owned()),

@@ -161,15 +161,24 @@ pub(super) fn first_to_part(runs: [&[Watched]; 2]) -> Option<usize> {
 }
 
 /// Gives `trace` the writes of two runs whose results differ, and marks the first in which they part.
-/// An error says why none is marked.
-pub(super) fn compare(runs: [&Watched; 2], trace: &mut Trace) -> Result<(), String> {
+/// An error says why none is marked. Where only one side makes a write and no other write shares its
+/// frames, `ask` may say in which of them that side has left the other's way.
+pub(super) fn compare(
+    runs: [&Watched; 2],
+    ask: &dyn Fn(usize, &[Place]) -> Option<usize>,
+    trace: &mut Trace,
+) -> Result<(), String> {
     demand_lines(&runs)?;
     let is_whole = runs.iter().all(|run| !run.is_cut && !run.watchpoint.is_lost);
     // Without the values, only a line that makes all the writes is known to make the wrong one.
     let by_one_line =
         (is_whole && !runs[0].writes.is_empty() && runs[0].has_one_line()).then_some(0);
     let position = common(runs).or(by_one_line);
-    let frames = position.map_or([None; 2], |position| parting_frames(runs, position));
+    let mut frames = position.map_or([None; 2], |position| parting_frames(runs, position));
+    if let (Some(position), [Some(0), None] | [None, Some(0)]) = (position, frames) {
+        let side = usize::from(frames[0].is_none());
+        frames[side] = ask(side, &runs[side].writes[position].stack.places).or(frames[side]);
+    }
     let lasts = prose::contrasted(runs.map(|run| &run.last));
     for ((run, frame), last) in runs.into_iter().zip(frames).zip(lasts) {
         run.add_to(trace, position.unwrap_or(0), frame, &last);

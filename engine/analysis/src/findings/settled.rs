@@ -73,7 +73,9 @@ impl Settled {
         if self.mechanism == Some(Mechanism::ReadsInputStatus) {
             desync.add_clue(Clue::InputStatus, prose::READS_INPUT_STATUS.to_owned());
         }
-        desync.say(printable(&self.evidence));
+        if !self.evidence.is_empty() {
+            desync.say(printable(&self.evidence));
+        }
         let checkpoints = self.trace.checkpoints.clone().or(desync.trace.checkpoints.take());
         let author = desync.trace.author.take().or_else(|| self.trace.author.clone());
         // With a line from the accesses, it does not matter why a debugger has none.

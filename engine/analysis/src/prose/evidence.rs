@@ -41,14 +41,16 @@ pub(crate) const MAY_FOLLOW: &str = "This was equal before the step, but other f
 pub(crate) const DOES_NOT_FOLLOW: &str =
     "Other fields differed already, but this has a cause of its own.";
 
-fn unseen_start(header: &Header) -> &'static str {
-    match header.imported {
-        true => "A log cannot tell a fault in the step from a write or a load just before it.",
-        false => {
-            "The recorder was not shown the state just before the step, so a write between steps \
-             would look the same; `Recorder::observe` tells the two apart."
-        }
+fn unseen_start(header: &Header) -> String {
+    if header.imported {
+        return "A log cannot tell a fault in the step from a write or a load just before it."
+            .into();
     }
+    format!(
+        "The recorder was not shown the state just before the step, so a write between steps \
+         would look the same; `{}` tells the two apart.",
+        if header.is_from_c() { "retick_observe" } else { "Recorder::observe" }
+    )
 }
 
 pub(crate) fn of_panic(timeline: &Timeline, version: &Version) -> String {

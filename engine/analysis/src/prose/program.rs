@@ -1,7 +1,9 @@
 //! What came of watching a program on the C library play a match again.
 
+use std::ffi::OsString;
+
 use super::{contrasted, field_name};
-use crate::schema::{Path, Value};
+use crate::schema::{Path, Value, printable};
 use crate::sim::Tick;
 
 pub(crate) const NO_DEBUG_INFO_IN_C: &str =
@@ -64,4 +66,17 @@ pub(crate) fn of_way_to_line_in_c(field: &Path) -> String {
          `RETICK_DRAW` if that is a generator, and record again.",
         field_name(field)
     )
+}
+
+/// The program, and those of its arguments that the `other` command lacks.
+pub(crate) fn of_command(command: &[OsString], other: Option<&[OsString]>) -> String {
+    let is_own = |word| other.is_some_and(|other| !other.contains(word));
+    let words =
+        command.iter().enumerate().map(|(position, word)| match position == 0 || is_own(word) {
+            true => word.to_string_lossy(),
+            false => "…".into(),
+        });
+    let mut words = Vec::from_iter(words);
+    words.dedup();
+    format!("`{:.200}`", printable(&words.join(" ")))
 }

@@ -97,6 +97,8 @@ pub(crate) struct Location {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Playback {
     pub(crate) command: Vec<OsString>,
+    /// What a report calls it.
+    pub(crate) name: String,
     /// Which of the program's recorders is meant. By default it is the first.
     pub(crate) peer: Option<Peer>,
     pub(crate) tick: Tick,
@@ -108,6 +110,8 @@ pub(crate) struct Playback {
     pub(crate) pinned: Option<Vec<Location>>,
     /// The field whose memory is filled with a pattern before the step.
     pub(crate) poisoned: Option<usize>,
+    /// The functions of which the run tells whether the step has entered them.
+    pub(crate) probed: Vec<String>,
 }
 
 /// How a watched run is started.

@@ -140,6 +140,10 @@ impl Session {
             Some(Worker::new(created.ok()?, reader, parts))
         })?;
         start.recv().map_err(|_| "the library has panicked")??;
+        // The debugger may kill the program there.
+        if pause.is_some() {
+            self.flush();
+        }
         Ok(pause)
     }
 
@@ -267,7 +271,7 @@ impl Session {
             let Some(watch) = &game.watch else { return Ok((None, false)) };
             let memory = copier.copies.memory(&copier.parts, extent);
             let pause = watch.look(self.tick(), step.map(|inputs| inputs.has_guess()), memory);
-            Ok((pause, step.is_some() && self.tick() == watch.tick))
+            Ok((pause, pause.is_some() && self.tick() == watch.tick))
         })?;
         // The debugger may kill the program there.
         if is_last {

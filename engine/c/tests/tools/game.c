@@ -1,4 +1,4 @@
-/* A game that plays one demo: game FOLDER SLOT [sound|clock|flag|seed]. Its tables are written by
+/* A game that plays one demo: game FOLDER SLOT [sound|echo|clock|flag|seed]. Its tables are written by
  * `retick describe`. The tests edit the lines that have a comment. */
 #include <retick.h>
 #include <string.h>
@@ -14,7 +14,7 @@ struct thing {
     unsigned is_seen : 1, is_hurt : 1;
 };
 
-struct world { uint32_t seed, serials; struct thing *things; };
+struct world { uint32_t seed, looks, serials; struct thing *things; };
 
 #ifdef TABLES
 #include TABLES
@@ -55,9 +55,16 @@ static void move(struct world *world, struct thing *thing, int tick) {
     thing->height += thing->speed;
 }
 
+static uint32_t roll_for_looks(struct world *world) { return world->looks = world->looks * 5 + 1; }
+
+static void play_sounds(struct world *world, int tick) {
+    if (tick == 20 && has("echo")) (void)roll_for_looks(world); /* echo */
+}
+
 static void step(struct world *world, int tick) {
     if (tick % 8 == 1) spawn(world);
     for (struct thing *thing = world->things; thing; thing = thing->next) move(world, thing, tick);
+    play_sounds(world, tick);
 }
 
 static void show(retick_state *state, const void *game) {

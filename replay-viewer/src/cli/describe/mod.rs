@@ -50,7 +50,7 @@ impl Describe {
         ))?;
         let mut reasons: BTreeMap<_, Vec<String>> = BTreeMap::new();
         for (member, why) in tables.left_out {
-            reasons.entry(format!("left out, as {why}")).or_default().push(member);
+            reasons.entry(format!("left out ({why})")).or_default().push(member);
         }
         let pointers =
             "a pointer is not followed, so hand over what these point to, if it is state";

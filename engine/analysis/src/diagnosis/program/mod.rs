@@ -13,7 +13,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::gdb::{REACHES, Reach};
-use super::writes::{self, Watched};
+use super::writes;
 use crate::prose;
 use crate::replay::{Replay, ReplayError, VersionId};
 use crate::report::{
@@ -94,38 +94,36 @@ impl Programs {
         }
         let playback = Playback {
             command: self.command.clone(),
+            name: prose::of_command(&self.command, self.against.as_deref()),
             peer: None,
             tick: desync.tick,
             is_start: desync.last_equal.is_none(),
             fields: subject.choice.fields.clone(),
             pinned: None,
             poisoned: None,
+            probed: Vec::new(),
         };
         for (position, reach) in REACHES.into_iter().enumerate() {
             let mut runs = self.runs(subject, &playback, settled, reach)?;
-            let is_exact = match &mut runs[..] {
-                [one, other] if one.playback.command[0] != other.playback.command[0] => {
-                    let programs = [&one.playback.command[0], &other.playback.command[0]];
-                    builds::match_up(programs, [&mut one.traps, &mut other.traps])
-                }
-                _ => true,
-            };
+            match_up(&mut runs);
             let watched = Vec::from_iter(runs.iter().map(|run| subject.watched(run)));
             let parted = match &watched[..] {
                 [one, other] => writes::first_to_part([one, other]),
                 _ => None,
             };
-            if parted.is_none() && runs.iter().any(|run| run.is_cut) && position + 1 < REACHES.len()
-            {
+            let is_open = parted.is_none() && runs.iter().any(|run| run.is_cut);
+            if is_open && position + 1 < REACHES.len() {
                 continue;
             }
-            let concluded = self.conclude(subject, &runs, &watched, parted, settled);
+            let differs = |&field: &usize| {
+                watched.iter().any(|run| run[field].last != watched[0][field].last)
+            };
+            let mut fields = 0..subject.choice.differing;
+            let field =
+                parted.or(fields.clone().find(differs)).or(fields.find(|&it| subject.is_born(it)));
+            let concluded = self.conclude(subject, &mut runs, field.unwrap_or(0), settled);
             subject.drop_stale_code(&runs, &mut settled.trace);
-            return concluded.and(if is_exact {
-                Ok(())
-            } else {
-                Err(prose::BY_FUNCTION_ONLY.to_owned())
-            });
+            return concluded;
         }
         Ok(())
     }
@@ -140,22 +138,24 @@ impl Programs {
     ) -> Result<Vec<Played>, String> {
         let first = subject.play(playback, reach)?;
         if let Some(command) = self.against.clone() {
-            return Ok(vec![
-                first,
-                subject.play(&Playback { command, ..playback.clone() }, reach)?,
-            ]);
+            let name = prose::of_command(&command, Some(&self.command));
+            let other = subject.play(&Playback { command, name, ..playback.clone() }, reach)?;
+            return Ok(vec![first, other]);
         }
         // A program that plays several machines at once has both runs in it.
         if let [one, other, ..] = settled.peers[..]
             && one != other
             && [one, other].iter().all(|peer| first.peers.contains(peer))
         {
-            let play =
-                |peer| subject.play(&Playback { peer: Some(peer), ..playback.clone() }, reach);
+            let play = |peer| {
+                let name = format!("{peer} of {}", playback.name);
+                subject.play(&Playback { peer: Some(peer), name, ..playback.clone() }, reach)
+            };
             return [one, other].into_iter().map(play).collect();
         }
         for _ in 1..RUNS {
-            let other = subject.play(playback, reach)?;
+            let name = format!("another run of {}", playback.name);
+            let other = subject.play(&Playback { name, ..playback.clone() }, reach)?;
             if subject.values(&other) != subject.values(&first) {
                 return Ok(vec![first, other]);
             }
@@ -163,60 +163,77 @@ impl Programs {
         Ok(vec![first])
     }
 
-    /// Gives `settled` the writes of the field that has `parted` first, or says why none has.
+    /// Gives `settled` the writes to `field` and the line, or says why there is none.
     fn conclude(
         &self,
         subject: &Subject<'_>,
-        runs: &[Played],
-        watched: &[Vec<Watched>],
-        parted: Option<usize>,
+        runs: &mut [Played],
+        field: usize,
         settled: &mut Settled,
     ) -> Result<(), String> {
-        let differs =
-            |&field: &usize| watched.iter().any(|run| run[field].last != watched[0][field].last);
-        let mut fields = 0..subject.choice.differing;
-        let field = parted
-            .or(fields.clone().find(differs))
-            .or(fields.find(|&it| subject.is_born(it)))
-            .unwrap_or(0);
-        let trace = &mut settled.trace;
-        let sides = Vec::from_iter(watched.iter().map(|run| &run[field]));
-        writes::demand_lines(&sides)?;
-        let unwritten = runs.iter().zip(&sides).filter(|(_, side)| side.writes.is_empty());
-        let mut doubt = None;
-        for (run, side) in
-            unwritten.filter(|(run, _)| subject.is_born(field) && run.ended[field].address != 0)
+        let writes_of = |run: &Played| subject.watched(run).swap_remove(field);
+        let (mut doubt, mut uninitialised) = (None, None);
+        for run in
+            runs.iter_mut().filter(|run| subject.is_born(field) && run.ended[field].address != 0)
         {
-            match subject.poison(run, field) {
-                Unwritten::Never => {
-                    writes::list(&sides, trace);
-                    trace.author = subject.maker(run, field);
-                    (settled.evidence, settled.mechanism) =
-                        (prose::of_poison(&side.name), Some(Mechanism::Uninitialised));
-                    return Ok(());
+            let side = writes_of(run);
+            match side.writes.is_empty().then(|| subject.poison(run, field)) {
+                Some(Unwritten::Never) => {
+                    uninitialised = Some((prose::of_poison(&side.name), subject.maker(run, field)));
+                    break;
                 }
-                Unwritten::SameValue => {}
-                Unwritten::Unknown => {
-                    doubt = Some(prose::of_unwritten(&side.name, &subject.choice.fields[field].0))
+                Some(Unwritten::SameValue(poisoned)) => *run = *poisoned,
+                Some(Unwritten::Unknown) => {
+                    doubt = Some(prose::of_unwritten(&side.name, &subject.choice.fields[field].0));
                 }
+                None => {}
             }
         }
-        match (&sides[..], doubt) {
-            (&[one, other], None) if one.last != other.last => {
-                if runs[0].playback.name() == runs[1].playback.name() {
+        let is_by_line = match_up(runs);
+        let sides = Vec::from_iter(runs.iter().map(writes_of));
+        let (sides, trace) = (Vec::from_iter(&sides), &mut settled.trace);
+        writes::demand_lines(&sides)?;
+        match (&sides[..], uninitialised, doubt) {
+            (_, Some((evidence, author)), _) => {
+                writes::list(&sides, trace);
+                trace.author = author;
+                (settled.evidence, settled.mechanism) = (evidence, Some(Mechanism::Uninitialised));
+                Ok(())
+            }
+            (&[one, other], _, None) if one.last != other.last => {
+                if self.against.is_none() && runs[0].playback.peer.is_none() {
                     settled.evidence = prose::RUNS_DIFFER.to_owned();
                 }
-                writes::compare([one, other], trace)
+                let ask =
+                    |side: usize, stack: &_| subject.last_shared_frame(&runs[1 - side], stack);
+                // A command that varies need not go the same way when it is asked.
+                let is_steady = settled.evidence.is_empty();
+                writes::compare(
+                    [one, other],
+                    &|side, stack| is_steady.then(|| ask(side, stack))?,
+                    trace,
+                )?;
+                if is_by_line { Ok(()) } else { Err(prose::BY_FUNCTION_ONLY.to_owned()) }
             }
-            (_, doubt) => {
+            (.., doubt) => {
                 writes::list(&sides, trace);
-                let agree = if self.against.is_some() {
-                    prose::COMMANDS_AGREE
-                } else {
-                    prose::RUNS_OF_ONE_BUILD_AGREE
+                let agree = match self.against {
+                    Some(_) => prose::COMMANDS_AGREE,
+                    None => prose::RUNS_OF_ONE_BUILD_AGREE,
                 };
                 Err(doubt.unwrap_or(agree.to_owned()))
             }
         }
+    }
+}
+
+/// Makes the stacks of two builds comparable, and says whether that is so line by line.
+fn match_up(runs: &mut [Played]) -> bool {
+    match runs {
+        [one, other] if one.playback.command[0] != other.playback.command[0] => {
+            let programs = [&one.playback.command[0], &other.playback.command[0]];
+            builds::match_up(programs, [&mut one.traps, &mut other.traps])
+        }
+        _ => true,
     }
 }

@@ -15,7 +15,7 @@ use crate::index::track::Track;
 use crate::prose;
 use crate::replay::{Peer, Replay};
 use crate::report::{Breakpoint, Location, Playback};
-use crate::schema::{Flat, Schema, printable};
+use crate::schema::{Flat, Schema};
 
 /// How many fields a processor can watch at once.
 pub(super) const MAX_FIELDS: usize = 4;
@@ -35,6 +35,8 @@ pub(super) struct Played {
     /// Where each field was watched, and where it lay after the step.
     pub(super) watched: Vec<Location>,
     pub(super) ended: Vec<Location>,
+    /// Whether it has entered each of the probed functions.
+    pub(super) entered: Vec<bool>,
     /// The machines that the program records.
     pub(super) peers: Vec<Peer>,
     pub(super) schema: Schema,
@@ -43,13 +45,6 @@ pub(super) struct Played {
 }
 
 impl Playback {
-    /// What to call it.
-    pub(super) fn name(&self) -> String {
-        let words = self.command.iter().map(|word| word.to_string_lossy());
-        let command = format!("`{:.80}`", printable(&Vec::from_iter(words).join(" ")));
-        self.peer.map_or(command.clone(), |peer| format!("{peer} of {command}"))
-    }
-
     /// The commands that begin the watch.
     fn arming(&self) -> String {
         let arm = |field: usize| match self.pinned.as_ref().map(|all| all[field]) {
@@ -66,7 +61,13 @@ impl Playback {
             }
         };
         let watches = String::from_iter((0..self.fields.len()).map(arm));
-        format!("unwatch\necho \\n@run\\n\nset $writes = 0\nset $armed = 1\n{watches}")
+        let probes = self.probed.iter().enumerate().map(|(position, function)| {
+            format!("set $in{position} = 0\ntbreak '{function}' if ($in{position} = 1)\n")
+        });
+        format!(
+            "unwatch\necho \\n@run\\n\nset $writes = 0\nset $armed = 1\n{watches}{}",
+            String::from_iter(probes)
+        )
     }
 
     fn script(&self, at_write: &str) -> String {
@@ -83,6 +84,8 @@ impl Playback {
             let words = [2, 3, 4, 5].map(|word| format!("$w[{}]", word + 4 * field)).join(", ");
             format!("printf \"@field %llu %llu %llu %llu\\n\", {words}\n")
         });
+        let entered =
+            (0..self.probed.len()).map(|it| format!("printf \"@entered %d\\n\", $in{it}\n"));
         let at_pause = format!(
             "set $paused = 0
             set $w = (unsigned long long*) &retick_watched
@@ -99,7 +102,7 @@ impl Playback {
               set $done = !($w[1] & {IS_GUESS})
             end",
             u8::from(self.is_start),
-            String::from_iter(ended)
+            String::from_iter(entered.chain(ended))
         );
         let is_pinned = self.pinned.is_some();
         format!(
@@ -148,15 +151,13 @@ impl Playback {
             .and_then(|gdb| follow(gdb, MAX_TIME, &mut |line| reader.read(line)));
         let Reader { log, finished, .. } = reader;
         let replay = Replay::open(folder.path().join("match"));
-        let Some(Step { traps, watched, ended, .. }) =
+        let Some(Step { traps, watched, ended, entered }) =
             finished.filter(|it| it.ended.len() == self.fields.len())
         else {
             followed.map_err(|error| gdb::failure(&error, &log))?;
             return Err(match &log.complaint {
                 Some(complaint) => prose::of_failed_watch(complaint),
-                None => {
-                    prose::of_short_run(&self.name(), self.tick, replay.is_ok(), &log.last_line)
-                }
+                None => prose::of_short_run(&self.name, self.tick, replay.is_ok(), &log.last_line),
             });
         };
         let unreadable = |error: &dyn std::fmt::Display| prose::of_failed_watch(&error.to_string());
@@ -175,6 +176,7 @@ impl Playback {
             traps,
             watched,
             ended,
+            entered,
         })
     }
 
@@ -192,6 +194,7 @@ struct Step {
     traps: Vec<Trap>,
     watched: Vec<Location>,
     ended: Vec<Location>,
+    entered: Vec<bool>,
 }
 
 /// Reads the lines that the script adds to gdb's.
@@ -239,8 +242,9 @@ impl Reader {
                 traps.retain_mut(|trap| {
                     fields.get(trap.watchpoint).map(|&it| trap.watchpoint = it).is_some()
                 });
-                self.finished = Some(Step { traps, watched, ended: Vec::new() });
+                self.finished = Some(Step { traps, watched, ..Step::default() });
             }
+            "@entered" => self.finished.iter_mut().for_each(|step| step.entered.push(rest == "1")),
             "@field" => self.finished.iter_mut().for_each(|step| step.ended.push(location())),
             _ => self.log.read(line),
         }

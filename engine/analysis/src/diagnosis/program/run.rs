@@ -9,7 +9,7 @@ use super::fields::Choice;
 use super::playback::Played;
 use crate::prose;
 use crate::replay::Replay;
-use crate::report::{Author, Launch, Location, Part, Playback, Trace, diff_across};
+use crate::report::{Author, Launch, Location, Part, Place, Playback, Trace, diff_across};
 use crate::schema::{Path, Value};
 
 /// The match, and what is watched in it.
@@ -22,14 +22,14 @@ pub(super) struct Subject<'a> {
 /// What is true of a new object's field that no write was seen to change.
 pub(super) enum Unwritten {
     Never,
-    /// A write gave it the value that its memory held already.
-    SameValue,
+    /// A write gave it the value that its memory held already, as this run shows.
+    SameValue(Box<Played>),
     Unknown,
 }
 
 impl Subject<'_> {
     fn run(&self, playback: &Playback, reach: Reach) -> Result<Played, String> {
-        (self.starting)(&playback.name());
+        (self.starting)(&playback.name);
         playback.run(reach)
     }
 
@@ -68,9 +68,9 @@ impl Subject<'_> {
                 None => return Ok(()),
             }
         }
-        let (name, tick) = (played.playback.name(), played.playback.tick - 1);
+        let (name, tick) = (&played.playback.name, played.playback.tick - 1);
         first.map_or(Ok(()), |it| {
-            Err(prose::of_other_match(&name, tick, &it.path, [&it.right, &it.left]))
+            Err(prose::of_other_match(name, tick, &it.path, [&it.right, &it.left]))
         })
     }
 
@@ -106,7 +106,7 @@ impl Subject<'_> {
             let (launch, traps) =
                 (Launch::Program(played.playback.clone()), self.traps(played, field));
             let mut watched = Watched::new(launch, watchpoint, traps, last, played.is_cut);
-            watched.name = format!("in {}", played.playback.name());
+            watched.name = format!("in {}", played.playback.name);
             watched
         };
         self.values(played).into_iter().enumerate().map(watch).collect()
@@ -130,13 +130,22 @@ impl Subject<'_> {
         else {
             return Unwritten::Unknown;
         };
-        let mut own = run.traps.iter().filter(|it| it.watchpoint == field);
-        match own.next_back() {
+        let last = run.traps.iter().rfind(|it| it.watchpoint == field);
+        match last.map(|write| write.stack.is_allocator) {
             _ if is_lost(&run, field) || run.is_cut => Unwritten::Unknown,
-            Some(last) if !last.stack.is_allocator => Unwritten::SameValue,
-            Some(_) => Unwritten::Unknown,
+            Some(false) => Unwritten::SameValue(run.into()),
+            Some(true) => Unwritten::Unknown,
             None => Unwritten::Never,
         }
+    }
+
+    /// The innermost frame of a write's stack whose function the `other` run enters too. There the two
+    /// part, and not in the body of a generator that only one of them calls.
+    pub(super) fn last_shared_frame(&self, other: &Played, stack: &[Place]) -> Option<usize> {
+        let inner = stack.split_last()?.1.iter().map(|place| place.label.clone());
+        let playback = Playback { probed: inner.collect::<Option<_>>()?, ..other.playback.clone() };
+        let entered = self.run(&playback, REACHES[1]).ok().filter(|run| !run.is_cut)?.entered;
+        Some(entered.iter().position(|&it| it).unwrap_or(stack.len() - 1))
     }
 
     /// The first of the game's lines to write to the new object that `field` lies in.
@@ -146,7 +155,7 @@ impl Subject<'_> {
         let first = firsts.min_by_key(|trap| trap.stops)?;
         let place = in_workspace(first.stack.places.first()?);
         let author = Author::new(place, self.path(played, field)?, Part::Uninitialised);
-        Some(Author { only_in: Some(format!("in {}", played.playback.name())), ..author })
+        Some(Author { only_in: Some(format!("in {}", played.playback.name)), ..author })
     }
 
     /// A source file that has changed since the build would give another line's text.
