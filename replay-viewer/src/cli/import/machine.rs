@@ -91,12 +91,10 @@ impl<'a> Machine<'a> {
     pub(super) fn take(&mut self, line: &mut LogLine<'_>, notes: &mut Notes) -> anyhow::Result<()> {
         let tick = line.tick.map(|tick| self.shared.roster().tick(tick)).transpose()?;
         let is_past = self.round.as_ref().is_some_and(|it| tick <= Some(it.imported.last_tick));
-        // A client can confirm only what the server has sent it.
-        if matches!(self.peer, Peer::Client(_))
-            && is_past
-            && !line.has_inputs()
-            && line.confirmed == line.tick
-            && line.kind == LineKind::Step
+        // A state that a client calls confirmed, without running its tick again, is the server's.
+        let is_confirmed = tick.is_some() && line.confirmed == line.tick && line.state.is_some();
+        let is_client = matches!(self.peer, Peer::Client(_));
+        if is_client && is_confirmed && is_past && !line.has_inputs() && line.kind == LineKind::Step
         {
             line.kind = LineKind::Snapshot;
         }

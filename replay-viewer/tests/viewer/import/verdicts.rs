@@ -186,17 +186,21 @@ fn a_clients_wrong_step_is_a_misprediction_if_it_heals_and_else_a_suspect() {
 
 #[test]
 fn a_client_that_logs_its_snapshots_has_its_rollbacks_and_its_desyncs() {
-    let client = |fault: i64| {
+    let client = |key: &str, fault: i64| {
         let guess = |tick: i64| json!({"tick": tick, "inputs": [1], "state": {"x": -tick}});
-        let snapshot = json!({"tick": 3, "snapshot": true, "state": {"x": 3}});
+        let snapshot = json!({"tick": 3, key: true, "state": {"x": 3}});
         let rest = (4..=9).map(|tick| (tick, tick + fault * i64::from(tick >= 6)));
         steps([(1, 1), (2, 2)]) + &text([guess(3), guess(4), guess(5), snapshot]) + &steps(rest)
     };
-    let report = server_and_client(&client(0)).report();
+    let report = server_and_client(&client("snapshot", 0)).report();
     let peer = &report["peers"][0];
     assert_eq!(report["verdict"], "clean");
     assert_eq!([&peer["corrections"], &peer["rollbacks"], &peer["deepest_rollback"]], [1, 1, 2]);
-    assert_eq!(server_and_client(&client(1)).desync(), json!([6, "x", "step"]));
+    for key in ["snapshot", "load", "confirmed"] {
+        let logs = server_and_client(&(client(key, 1) + r#"{"mark": "the end"}"#));
+        assert_eq!(logs.desync(), json!([6, "x", "step"]));
+        assert!(!logs.summary.contains("left out"), "{}", logs.summary);
+    }
 }
 
 #[test]
