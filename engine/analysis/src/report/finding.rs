@@ -10,7 +10,7 @@ use crate::sim::{ShotId, Tick};
 /// Something that went wrong, or looked so to a player. It prints as a sentence or two.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "few are kept, and most are passed on at once")]
+#[allow(clippy::large_enum_variant, reason = "few are kept, and most are passed on at once")]
 pub enum Finding {
     /// A bug: equal premises gave different results. Or a suspect, if it is not
     /// [proven](Desync::is_proven).
