@@ -135,7 +135,11 @@ impl Viewer {
     /// # Errors
     /// If the address is damaged.
     pub fn go(&self, address: &str, watches: bool) -> Result<(), String> {
-        self.change(address, watches, |open, start| open.iter_mut().for_each(|open| open.go(start)))
+        self.change(address, watches, |open, start| {
+            if let Some(open) = open {
+                open.go(start);
+            }
+        })
     }
 
     fn change(
