@@ -55,7 +55,9 @@ static void move(struct world *world, struct thing *thing, int tick) {
     thing->height += thing->speed;
 }
 
-static uint32_t roll_for_looks(struct world *world) { return world->looks = world->looks * 5 + 1; }
+__attribute__((noinline)) static uint32_t roll_for_looks(struct world *world) {
+    return world->looks = world->looks * 5 + 1;
+}
 
 static void play_sounds(struct world *world, int tick) {
     if (tick == 20 && has("echo")) (void)roll_for_looks(world); /* echo */

@@ -204,8 +204,9 @@ impl Programs {
                 if self.against.is_none() && runs[0].playback.peer.is_none() {
                     settled.evidence = prose::RUNS_DIFFER.to_owned();
                 }
-                let ask =
-                    |side: usize, stack: &_| subject.last_shared_frame(&runs[1 - side], stack);
+                let ask = |side: usize, stack: &_| {
+                    subject.last_shared_frame([&runs[side], &runs[1 - side]], stack)
+                };
                 // A command that varies need not go the same way when it is asked.
                 let is_steady = settled.evidence.is_empty();
                 writes::compare(

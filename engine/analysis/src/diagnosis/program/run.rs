@@ -139,13 +139,22 @@ impl Subject<'_> {
         }
     }
 
-    /// The innermost frame of a write's stack whose function the `other` run enters too. There the two
-    /// part, and not in the body of a generator that only one of them calls.
-    pub(super) fn last_shared_frame(&self, other: &Played, stack: &[Place]) -> Option<usize> {
+    /// The innermost frame of a write of the `own` run whose function the `other` may enter too. There
+    /// the two part, and not in the body of a generator that only one of them calls.
+    pub(super) fn last_shared_frame(
+        &self,
+        [own, other]: [&Played; 2],
+        stack: &[Place],
+    ) -> Option<usize> {
         let inner = stack.split_last()?.1.iter().map(|place| place.label.clone());
-        let playback = Playback { probed: inner.collect::<Option<_>>()?, ..other.playback.clone() };
-        let entered = self.run(&playback, REACHES[1]).ok().filter(|run| !run.is_cut)?.entered;
-        Some(entered.iter().position(|&it| it).unwrap_or(stack.len() - 1))
+        let probed: Vec<_> = inner.collect::<Option<_>>()?;
+        let entered = |run: &Played| {
+            let playback = Playback { probed: probed.clone(), ..run.playback.clone() };
+            Some(self.run(&playback, REACHES[1]).ok().filter(|run| !run.is_cut)?.entered)
+        };
+        // A debugger may miss the entry of an inlined function, so it must see it in the run that makes it.
+        let both = entered(own)?.into_iter().zip(entered(other)?);
+        Some(both.take_while(|&(own, other)| own && !other).count())
     }
 
     /// The first of the game's lines to write to the new object that `field` lies in.
