@@ -29,6 +29,8 @@ pub(super) struct Trap {
     pub(super) watchpoint: usize,
     /// How often gdb had stopped in the run, this time included.
     pub(super) stops: u32,
+    /// What the memory held before, and what it holds now.
+    pub(super) old: Option<u64>,
     pub(super) value: Option<u64>,
     pub(super) stack: Rc<Stack>,
 }
@@ -44,6 +46,7 @@ pub(super) struct Log {
     /// The number of the run's first watchpoint, and the position of the one that was named last.
     first_watchpoint: Option<usize>,
     named: usize,
+    old: Option<u64>,
     stops: u32,
     /// The traps of this stop, and the frames that have come since.
     open: Vec<Trap>,
@@ -63,9 +66,11 @@ impl Log {
         if line == "@run" {
             self.runs.push(Vec::new());
             (self.first_watchpoint, self.stops) = (None, 0);
+        } else if let Some(value) = line.strip_prefix("Old value = ") {
+            self.old = number(value);
         } else if let Some(value) = line.strip_prefix("New value = ") {
-            let value = value.split(' ').next().and_then(|digits| digits.parse().ok());
-            self.open.push(Trap { watchpoint: self.named, value, ..Trap::default() });
+            let (watchpoint, old, value) = (self.named, self.old.take(), number(value));
+            self.open.push(Trap { watchpoint, old, value, ..Trap::default() });
         } else if line.contains("ptrace") || line.starts_with("Could not") {
             self.complaint = Some(line.to_owned());
         } else if let Some((_, rest)) = line.split_once("atchpoint ")
@@ -88,6 +93,10 @@ impl Log {
             run.extend(traps);
         }
     }
+}
+
+fn number(value: &str) -> Option<u64> {
+    value.split(' ').next()?.parse().ok()
 }
 
 /// The name of the function in a line of a backtrace.
@@ -186,9 +195,9 @@ mod tests {
         let places = vec![Place::new("/my game/src/a.rs", 12)];
         let stack =
             Stack { way: places.clone(), places, levels: vec![2], is_allocator: false }.into();
-        let write = Trap { watchpoint: 1, stops: 1, value: Some(7), stack };
+        let write = Trap { watchpoint: 1, stops: 1, old: Some(0), value: Some(7), stack };
         let stack = Stack { is_allocator: true, ..Stack::default() }.into();
-        let freeing = Trap { stops: 2, stack, ..Trap::default() };
+        let freeing = Trap { stops: 2, old: Some(1), stack, ..Trap::default() };
         assert_eq!(log.runs, [vec![write, freeing], Vec::new()]);
     }
 }

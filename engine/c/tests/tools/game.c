@@ -79,7 +79,6 @@ static void show(retick_state *state, const void *game) {
 }
 
 int main(int argc, char **argv) {
-    static struct world world;
     if (argc < 3) return 2;
     if (argc > 3) option = argv[3];
     const uint32_t slot = argv[2][0] == '1';
@@ -87,13 +86,16 @@ int main(int argc, char **argv) {
                                       .state = show, .input = retick_int};
     /* What an allocator leaves behind. */
     memset(&pool[1], slot ? 0x11 : 0x22, sizeof pool - sizeof pool[0]);
-    world.seed = 7;
-    if (has("seed")) world.seed = 8; /* seed */
-    retick_recorder *recorder = retick_start(&settings, &world);
+    /* So large that its memory is not mapped when the program starts. */
+    struct world *world = calloc(1, 1 << 20);
+    world->seed = 7;
+    if (has("seed")) world->seed = 8; /* seed */
+    retick_recorder *recorder = retick_start(&settings, world);
     for (int tick = 1; tick <= 30; tick++) {
         retick_begin(recorder, &tick, sizeof tick, 1);
-        step(&world, tick);
-        retick_end(recorder, &world);
+        step(world, tick);
+        retick_end(recorder, world);
     }
+    free(world);
     return retick_finish(&recorder) != 0;
 }

@@ -245,9 +245,14 @@ impl<'a> Types<'a> {
                 let count = size.checked_div(item.size).unwrap_or(0);
                 return Ok(Type::new(size, Kind::Array(item.into(), count)));
             }
-            _ if name.starts_with("std::") && !own.starts_with("pair<") => Kind::Opaque(
-                "a type of the standard library; hand over what it holds, as with RETICK_ITEMS",
-            ),
+            _ if name.starts_with("std::")
+                && !own.starts_with("pair<")
+                && !own.starts_with("__pair_base<") =>
+            {
+                Kind::Opaque(
+                    "a type of the standard library; hand over what it holds, as with RETICK_ITEMS",
+                )
+            }
             gimli::DW_TAG_union_type => Kind::Union(self.members(id, depth)?),
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type => {
                 Kind::Struct(self.members(id, depth)?)
@@ -338,7 +343,7 @@ impl<'a> Types<'a> {
     }
 }
 
-const UNDEFINED: &str = "the debug information lacks its type; with clang, try -fstandalone-debug";
+const UNDEFINED: &str = "the debug information lacks its type; add gcc's -femit-class-debug-always or clang's -fstandalone-debug";
 
 fn base_kind(entry: &Entry<'_, '_>, name: &str, size: u64) -> Result<Kind> {
     let Some(AttributeValue::Encoding(encoding)) = entry.attr_value(gimli::DW_AT_encoding)? else {

@@ -72,10 +72,11 @@ impl Playback {
 
     fn script(&self, at_write: &str) -> String {
         let (tick, arming) = (self.tick.0, self.arming());
+        // With a mask in it, gdb would step through every instruction until the memory is mapped.
         let watch = |(size, kind)| {
             format!(
                 "if $arg0 && $arg1 == {size}
-                  eval \"watch (*(unsigned {kind}*)%#llx & %#llx) / %#llx\", $arg0, $arg2, $arg2 & -$arg2
+                  eval \"watch *(unsigned {kind}*)%#llx\", $arg0
                 end\n"
             )
         };
@@ -108,7 +109,7 @@ impl Playback {
         format!(
             "{SETTINGS}set disable-randomization {}\nhandle all nostop noprint pass
             define arm
-              printf \"@watch %llu %llu\\n\", $arg0, $arg1
+              printf \"@watch %llu %llu %llu\\n\", $arg0, $arg1, $arg2
               {watches}
             end
             set $armed = 0\nset $paused = 0\nset $writes = 0
@@ -151,7 +152,7 @@ impl Playback {
             .and_then(|gdb| follow(gdb, MAX_TIME, &mut |line| reader.read(line)));
         let Reader { log, finished, .. } = reader;
         let replay = Replay::open(folder.path().join("match"));
-        let Some(Step { traps, watched, ended, entered }) =
+        let Some(Step { traps, stops, watched, ended, entered }) =
             finished.filter(|it| it.ended.len() == self.fields.len())
         else {
             followed.map_err(|error| gdb::failure(&error, &log))?;
@@ -167,7 +168,7 @@ impl Playback {
         let state = |tick| track.state(tick).map_err(|error| unreadable(&error));
         Ok(Played {
             playback: self.clone(),
-            is_cut: traps.last().is_some_and(|trap| trap.stops >= reach.stops),
+            is_cut: stops >= reach.stops,
             peers: replay.timelines().iter().map(|timeline| timeline.peer()).collect(),
             schema: replay.header().state.clone(),
             before: if self.is_start { None } else { state(self.tick - 1)? },
@@ -192,6 +193,7 @@ impl Playback {
 #[derive(Default)]
 struct Step {
     traps: Vec<Trap>,
+    stops: u32,
     watched: Vec<Location>,
     ended: Vec<Location>,
     entered: Vec<bool>,
@@ -236,13 +238,19 @@ impl Reader {
                 self.log.read("");
                 let (mut traps, watched) =
                     (self.log.runs.pop().unwrap_or_default(), self.watched.clone());
+                let stops = traps.last().map_or(0, |trap| trap.stops);
                 // gdb numbers only the fields that have an address.
                 let fields =
                     Vec::from_iter((0..watched.len()).filter(|&it| watched[it].address != 0));
                 traps.retain_mut(|trap| {
-                    fields.get(trap.watchpoint).map(|&it| trap.watchpoint = it).is_some()
+                    let Some(&field) = fields.get(trap.watchpoint) else { return false };
+                    let mask = watched[field].mask;
+                    let own = |bits: u64| (bits & mask).unbounded_shr(mask.trailing_zeros());
+                    (trap.watchpoint, trap.value) = (field, trap.value.map(own));
+                    // Memory that has just been mapped holds 0.
+                    trap.value != Some(trap.old.map_or(0, own))
                 });
-                self.finished = Some(Step { traps, watched, ..Step::default() });
+                self.finished = Some(Step { traps, stops, watched, ..Step::default() });
             }
             "@entered" => self.finished.iter_mut().for_each(|step| step.entered.push(rest == "1")),
             "@field" => self.finished.iter_mut().for_each(|step| step.ended.push(location())),
