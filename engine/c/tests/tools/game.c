@@ -1,4 +1,4 @@
-/* A game that plays one demo: game FOLDER SLOT [sound|echo|clock|flag|seed]. Its tables are written by
+/* A game that plays one demo: game FOLDER SLOT [sound|echo|clock|flag|wind|seed]. Its tables are written by
  * `retick describe`. The tests edit the lines that have a comment. */
 #include <retick.h>
 #include <string.h>
@@ -14,7 +14,7 @@ struct thing {
     unsigned is_seen : 1, is_hurt : 1;
 };
 
-struct world { uint32_t seed, looks, serials; struct thing *things; };
+struct world { uint32_t seed, looks, serials, a, b, c, d, e, wind; struct thing *things; };
 
 #ifdef TABLES
 #include TABLES
@@ -67,6 +67,8 @@ static void step(struct world *world, int tick) {
     if (tick % 8 == 1) spawn(world);
     for (struct thing *thing = world->things; thing; thing = thing->next) move(world, thing, tick);
     play_sounds(world, tick);
+    if (tick == 20 && has("wind")) *(volatile uint32_t *)&world->wind = 3; /* wind */
+    world->a = world->b = world->c = world->d = world->e = *(volatile uint32_t *)&world->wind;
 }
 
 static void show(retick_state *state, const void *game) {

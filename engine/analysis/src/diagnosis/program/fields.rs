@@ -11,6 +11,8 @@ use crate::sim::{Entity, Scope};
 
 /// How many fields of a new object are watched to see where it is made.
 const WITNESSES: usize = 2;
+/// How many fields are watched in all, a few at a time.
+const MAX_CANDIDATES: usize = 16;
 
 /// The fields to watch.
 pub(super) struct Choice {
@@ -22,6 +24,9 @@ pub(super) struct Choice {
     pub(super) differing: usize,
     /// What the machines had one tick earlier.
     pub(super) before: Vec<Flat>,
+    after: Vec<Flat>,
+    /// The fields that differ and have yet to be watched, with the next one last.
+    waiting: Vec<(Target, (Path, Option<Value>))>,
 }
 
 impl Choice {
@@ -50,28 +55,46 @@ impl Choice {
             fields.insert(fields.len().min(1), first.clone());
         }
 
-        let states = Vec::from_iter(states.into_iter().map(|(_, state, _)| state));
-        let mut this = Self { targets: Vec::new(), fields: Vec::new(), differing: 0, before };
-        fields.iter().for_each(|field| this.add(schema, &states, field, &leaf(field)));
-        let born = (0..this.targets.len().min(MAX_FIELDS - WITNESSES))
-            .find(|&it| this.is_born(schema, &this.targets[it]));
-        this.differing = this.targets.len().min(MAX_FIELDS - born.map_or(0, |_| WITNESSES));
-        this.targets.truncate(this.differing);
-        this.fields.truncate(this.differing);
-        if let Some(born) = born {
-            this.add_witnesses(schema, &states, born);
-        }
+        let after = Vec::from_iter(states.into_iter().map(|(_, state, _)| state));
+        let candidate = |field: &Field| {
+            let (path, whole) =
+                (leaf(field)?, Target { entity: field.entity, path: Path::default() });
+            let below =
+                after.iter().find_map(|state| path.below(&whole.path_in(schema, state)?))?;
+            Some((Target { path: below, ..whole }, (path, field.id.as_deref().cloned())))
+        };
+        let mut waiting = Vec::from_iter(fields.iter().filter_map(candidate).take(MAX_CANDIDATES));
+        waiting.reverse();
+        let (targets, fields) = (Vec::new(), Vec::new());
+        let mut this = Self { targets, fields, differing: 0, before, after, waiting };
+        this.fill(schema);
         Ok(this)
     }
 
-    fn add(&mut self, schema: &Schema, states: &[Flat], field: &Field, path: &Option<Path>) {
-        let Some(path) = path.as_ref().filter(|_| self.targets.len() < MAX_FIELDS) else { return };
-        let item =
-            |state| Target { entity: field.entity, path: Path::default() }.path_in(schema, state);
-        let mut items = states.iter().filter_map(item);
-        if let Some(below) = items.find_map(|item| path.below(&item)) {
-            self.targets.push(Target { entity: field.entity, path: below });
-            self.fields.push((path.clone(), field.id.as_deref().cloned()));
+    /// Keeps the field at `lead`, and puts the next ones beside it. It says whether there were any.
+    pub(super) fn go_on(&mut self, schema: &Schema, lead: usize) -> bool {
+        if self.waiting.is_empty() {
+            return false;
+        }
+        self.targets = vec![self.targets.swap_remove(lead)];
+        self.fields = vec![self.fields.swap_remove(lead)];
+        self.fill(schema);
+        true
+    }
+
+    fn fill(&mut self, schema: &Schema) {
+        let room = MAX_FIELDS - WITNESSES;
+        let born =
+            |this: &Self| this.targets.iter().take(room).position(|it| this.is_born(schema, it));
+        while self.targets.len() < born(self).map_or(MAX_FIELDS, |_| room)
+            && let Some((target, field)) = self.waiting.pop()
+        {
+            self.targets.push(target);
+            self.fields.push(field);
+        }
+        self.differing = self.targets.len();
+        if let Some(born) = born(self) {
+            self.add_witnesses(schema, born);
         }
     }
 
@@ -82,13 +105,13 @@ impl Choice {
     }
 
     /// Adds fields of the same new object that all machines have set to one number.
-    fn add_witnesses(&mut self, schema: &Schema, states: &[Flat], born: usize) {
+    fn add_witnesses(&mut self, schema: &Schema, born: usize) {
         let (entity, id) = (self.targets[born].entity, self.fields[born].1.clone());
         let object = |state| {
             let path = Target { entity, path: Path::default() }.path_in(schema, state)?;
             Some((schema.value_ref(state).get(&path)?.to_value(), path))
         };
-        let objects = Vec::from_iter(states.iter().filter_map(object));
+        let objects = Vec::from_iter(self.after.iter().filter_map(object));
         let Some((first, item)) = objects.first() else { return };
         for (path, value) in first.children(&Path::default()) {
             let Some(path) = first_number(value, &path) else { continue };

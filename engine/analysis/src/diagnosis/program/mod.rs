@@ -53,7 +53,7 @@ impl Programs {
         };
         let step =
             StepId { tick: desync.tick, peer: desync.suspect(), version: VersionId::default() };
-        let mut settled = Settled {
+        let blank = Settled {
             step: desync.runs.first().copied().unwrap_or(step),
             peers: desync.fields[0].values.iter().map(|(peer, _)| *peer).collect(),
             kind: desync.kind,
@@ -62,9 +62,22 @@ impl Programs {
             failure: None,
             mechanism: None,
         };
-        let subject = Subject { replay, choice: Choice::of(replay, desync)?, starting };
-        if let Err(note) = self.find_line(&subject, desync, &mut settled) {
-            settled.trace.note = Some(note);
+        let mut subject = Subject { replay, choice: Choice::of(replay, desync)?, starting };
+        let round = |subject: &Subject<'_>| {
+            let (mut settled, mut lead) = (blank.clone(), None);
+            settled.trace.note = self.find_line(subject, desync, &mut settled, &mut lead).err();
+            (settled, lead)
+        };
+        // A processor watches only a few fields. The one that parts first meets the next few.
+        let (mut settled, mut lead) = round(&subject);
+        while let Some(field) = lead.filter(|_| settled.mechanism.is_none())
+            && subject.choice.go_on(&replay.header().state, field)
+        {
+            let (next, next_lead) = round(&subject);
+            lead = next_lead.map(|_| 0);
+            if next_lead.is_some_and(|field| field > 0) {
+                (settled, lead) = (next, next_lead);
+            }
         }
         let findings =
             Findings { settled: vec![settled], is_of_program: true, ..Findings::on(replay) };
@@ -83,11 +96,13 @@ impl Programs {
         }
     }
 
+    /// Watches the chosen fields. `lead` becomes the one that `settled` is about, if two runs differ in it.
     fn find_line(
         &self,
         subject: &Subject<'_>,
         desync: &Desync,
         settled: &mut Settled,
+        lead: &mut Option<usize>,
     ) -> Result<(), String> {
         if subject.choice.differing == 0 {
             return Err(prose::NOTHING_TO_WATCH.to_owned());
@@ -119,8 +134,8 @@ impl Programs {
                 watched.iter().any(|run| run[field].last != watched[0][field].last)
             };
             let mut fields = 0..subject.choice.differing;
-            let field =
-                parted.or(fields.clone().find(differs)).or(fields.find(|&it| subject.is_born(it)));
+            *lead = parted.or(fields.clone().find(differs));
+            let field = lead.or(fields.find(|&it| subject.is_born(it)));
             let concluded = self.conclude(subject, &mut runs, field.unwrap_or(0), settled);
             subject.drop_stale_code(&runs, &mut settled.trace);
             return concluded;
