@@ -21,7 +21,7 @@ pub(super) struct Reach {
     frames: u32,
 }
 
-/// Each write takes gdb about half a millisecond. So more are watched only if the runs agree so far.
+/// Each write takes gdb about a millisecond. So more are watched only if the runs agree so far.
 pub(super) const REACHES: [Reach; 3] = [
     Reach { stops: 2_000, frames: 48 },
     Reach { stops: 40_000, frames: 24 },

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-/// Enough for a debugger to take down two runs of a million writes.
-pub(super) const MAX_TIME: Duration = Duration::from_secs(3600);
+/// Enough for a debugger to take down two runs of a million writes, on a slow and busy machine.
+const MAX_TIME: Duration = Duration::from_secs(4 * 3600);
 const POLL: Duration = Duration::from_millis(250);
 const MAX_WAITING_LINES: usize = 4096;
 

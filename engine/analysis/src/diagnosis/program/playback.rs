@@ -7,10 +7,11 @@
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use super::super::gdb::{self, Reach, SETTINGS};
 use super::super::gdb_log::{Log, Trap, function};
-use super::super::process::{MAX_TIME, follow};
+use super::super::process::follow;
 use crate::index::track::Track;
 use crate::prose;
 use crate::replay::{Peer, Replay};
@@ -19,6 +20,8 @@ use crate::schema::{Flat, Schema};
 
 /// How many fields a processor can watch at once.
 pub(super) const MAX_FIELDS: usize = 4;
+/// For so long a game may play on its way to the tick.
+const PATIENCE: Duration = Duration::from_secs(3600);
 /// No number that a game is likely to write.
 const POISON: u64 = 0xa5c3_96e1_b7d9_8ca7;
 
@@ -149,7 +152,7 @@ impl Playback {
         let folder = folder.map_err(|error| prose::of_failed_watch(&error.to_string()))?;
         let followed = self
             .gdb(folder.path(), &self.script(&reach.at_write()), "-batch")
-            .and_then(|gdb| follow(gdb, MAX_TIME, &mut |line| reader.read(line)));
+            .and_then(|gdb| follow(gdb, PATIENCE, &mut |line| reader.read(line)));
         let Reader { log, finished, .. } = reader;
         let replay = Replay::open(folder.path().join("match"));
         let Some(Step { traps, stops, watched, ended, entered }) =
