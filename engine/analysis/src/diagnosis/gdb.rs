@@ -146,7 +146,8 @@ pub(super) fn script_to(breakpoint: &Breakpoint, run: impl FnOnce(&str) -> Strin
         end
         set language auto\n",
         run(&format!("set $done = $writes == {stops}")),
-        in_the_write(&format!("frame {level}"))
+        // `$pc` is that of the selected frame, and the innermost is to get its own back.
+        in_the_write(&format!("frame {level}\nselect-frame 0"))
     )
 }
 
