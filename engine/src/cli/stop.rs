@@ -15,9 +15,22 @@ const GRACE: Duration = Duration::from_secs(3);
 const MAX_SAVING: Duration = Duration::from_secs(15);
 
 /// The work that signals go to. A process has one handler, and each piece of work takes it over.
+#[derive(Default)]
 struct SignalTarget {
+    /// Of work that still runs, and that no signal has reached.
     is_requested: Weak<AtomicBool>,
-    first_signal: Option<Instant>,
+    last_request: Option<Instant>,
+}
+
+impl SignalTarget {
+    /// Hands a signal to the work. `false` means that the process must end in its place.
+    fn absorbs(&mut self, now: Instant) -> bool {
+        if let Some(flag) = std::mem::take(&mut self.is_requested).upgrade() {
+            flag.store(true, Ordering::Relaxed);
+            self.last_request = Some(now);
+        }
+        self.last_request.is_some_and(|request| now - request <= GRACE)
+    }
 }
 
 fn signal_target() -> MutexGuard<'static, Option<SignalTarget>> {
@@ -26,13 +39,8 @@ fn signal_target() -> MutexGuard<'static, Option<SignalTarget>> {
 }
 
 fn on_signal() {
-    let mut signal_target = signal_target();
-    let Some(SignalTarget { is_requested, first_signal }) = &mut *signal_target else { return };
-    match is_requested.upgrade() {
-        Some(flag) if first_signal.get_or_insert_with(Instant::now).elapsed() <= GRACE => {
-            flag.store(true, Ordering::Relaxed);
-        }
-        _ => std::process::exit(INTERRUPTED),
+    if signal_target().as_mut().is_some_and(|target| !target.absorbs(Instant::now())) {
+        std::process::exit(INTERRUPTED);
     }
 }
 
@@ -66,8 +74,7 @@ impl Stop {
             #[cfg(windows)]
             on_console_close().context("cannot watch the console")?;
         }
-        let is_requested = Arc::downgrade(&this.is_requested);
-        *signal_target = Some(SignalTarget { is_requested, first_signal: None });
+        signal_target.get_or_insert_default().is_requested = Arc::downgrade(&this.is_requested);
         Ok(this)
     }
 
@@ -132,6 +139,18 @@ fn on_termination() -> std::io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repeated_signal_is_one_request_even_if_the_work_has_ended_in_between() {
+        let (stop, start) = (Stop::default(), Instant::now());
+        let mut target =
+            SignalTarget { is_requested: Arc::downgrade(&stop.is_requested), last_request: None };
+        assert!(target.absorbs(start) && stop.is_due());
+        assert!(!target.absorbs(start + 2 * GRACE), "the disk may hang");
+        drop(stop);
+        assert!(target.absorbs(start + GRACE / 2));
+        assert!(!SignalTarget::default().absorbs(start), "there is no work to stop");
+    }
 
     #[test]
     fn a_window_that_is_about_to_be_killed_waits_for_the_replays() {
