@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use retick::internal::analysis::Track;
+use retick::internal::schema::ValueRef;
 use retick::math::Rng;
 use retick::record::Recording;
 use retick::replay::Replay;
@@ -102,6 +103,32 @@ fn assert_compared_alike(schema: &Schema, [a, b]: [&Flat; 2], [c, d]: [&Flat; 2]
     assert_eq!((a == b, schema.agree(a, b)), (c == d, schema.agree(c, d)), "{case}");
 }
 
+/// Goes through the fields, and through the last item of each list.
+fn assert_read_alike(shared: &ValueRef<'_>, whole: &ValueRef<'_>, case: &str) {
+    let facts = |value: &ValueRef<'_>| {
+        let names = value.children().map(|it| (it.identity(), it.value().item_count()));
+        (value.item_count(), value.digest(), Vec::from_iter(names))
+    };
+    assert_eq!(facts(shared), facts(whole), "{case}");
+    assert_eq!(shared.to_value(), whole.to_value(), "{case}");
+    let skipped = whole.item_count().map_or(0, |count| count.saturating_sub(1));
+    for (one, other) in shared.children().zip(whole.children()).skip(skipped) {
+        assert_read_alike(one.value(), other.value(), case);
+    }
+}
+
+fn assert_fields_alike(schema: &Schema, shared: &[Flat; 2], whole: &[Flat; 2], case: &str) {
+    assert_read_alike(&schema.value_ref(&shared[1]), &schema.value_ref(&whole[1]), case);
+    for path in ["", "units", "units[7]", "heights", "tiles", "stock", "visited"] {
+        let path = path.parse().unwrap();
+        let agree = |states: &[Flat; 2]| {
+            let [one, other] = states.each_ref().map(|it| schema.value_ref(it).get(&path).unwrap());
+            schema.agree_at(&path, &one, &other)
+        };
+        assert_eq!(agree(shared), agree(whole), "{case}, {path}");
+    }
+}
+
 #[test]
 fn shared_lists_read_and_compare_as_whole_states_do() {
     let (mut equal, mut unequal) = (0, 0);
@@ -123,6 +150,9 @@ fn shared_lists_read_and_compare_as_whole_states_do() {
             let read = tracks.each_mut().map(|it| it.state(Tick(tick)).unwrap().unwrap());
             let whole = [&first, &second].map(|it| schema.flatten(&it[tick as usize]).unwrap());
             assert_compared_alike(schema, read.each_ref(), whole.each_ref(), &case);
+            if tick % 20 == 2 {
+                assert_fields_alike(schema, &read, &whole, &case);
+            }
             if let Some([shared, dense]) = before.replace([read[1].clone(), whole[1].clone()]) {
                 assert_compared_alike(schema, [&read[1], &shared], [&whole[1], &dense], &case);
             }

@@ -189,8 +189,7 @@ impl Tree {
             search: Search::new(&unfolding.search),
             rows: Vec::new(),
         };
-        let states = sights.map(|sight| Some(sight?.state.unfolded()));
-        let roots = states.each_ref().map(|state| Some(schema.value_ref(state.as_ref()?)));
+        let roots = sights.map(|sight| Some(schema.value_ref(&sight?.state)));
         let root = Path::default();
         match builder.search.0.is_empty() {
             true => builder.unfold(&roots, &root, Entity::World, 0),

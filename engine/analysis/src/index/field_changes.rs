@@ -184,7 +184,7 @@ impl FieldChanges {
         if tick > *self.ticks.end() {
             return;
         }
-        let (state, latest) = (state.unfolded(), self.latest.take());
+        let (state, latest) = (state.clone(), self.latest.take());
         let (path, value) = self.route.follow(self.schema.value_ref(&state)).unzip();
         let path = path.or_else(|| latest.as_ref().map(|it| it.path.clone()));
         let path = path.unwrap_or_else(|| self.route.path.clone());

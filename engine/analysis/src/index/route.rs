@@ -33,8 +33,7 @@ impl Route {
     /// The route to the field at `path`, if `state` has one. An item whose id is missing or not
     /// unique in its list goes by its position.
     pub fn to(schema: &Schema, state: &Flat, path: &Path) -> Option<Self> {
-        let (state, id_field) = (state.unfolded(), Path::default().field("id"));
-        let mut value = schema.value_ref(&state);
+        let (mut value, id_field) = (schema.value_ref(state), Path::default().field("id"));
         // This is much quicker than the search below.
         value.get(path)?;
         let (mut steps, mut here, mut entity) = (Vec::new(), Path::default(), Entity::World);

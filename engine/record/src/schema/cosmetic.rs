@@ -6,7 +6,6 @@
 
 use super::node::{Family, Node, Shape};
 use super::path::{Paths, Segment};
-use super::value_ref::Held;
 use super::words::{Cursor, content, sort_items};
 use super::{Flat, Path, Schema, SchemaError, StateHash, Value, ValueRef, dynamic};
 
@@ -51,7 +50,7 @@ impl Schema {
     #[doc(hidden)]
     pub fn agree_at(&self, path: &Path, one: &ValueRef<'_>, other: &ValueRef<'_>) -> bool {
         let paths = self.cosmetic_below(path);
-        let compared = |node, words| {
+        let compared = |node, words: &[i64]| {
             let mut out = Vec::new();
             copy(node, &paths, &mut Cursor::new(words), &mut out);
             out
@@ -61,10 +60,12 @@ impl Schema {
             prune(&mut value, &paths);
             value
         };
+        let is_equal = one.folded().zip(other.folded()).and_then(|(one, other)| one.equals(other));
         self.is_cosmetic(path)
-            || match (&one.0, &other.0) {
-                (&Held::Words(node, a), &Held::Words(same, b)) if std::ptr::eq(node, same) => {
-                    a == b || self.0.is_lenient && compared(node, a) == compared(node, b)
+            || is_equal == Some(true)
+            || (is_equal.is_none() || self.0.is_lenient) && match (one.words(), other.words()) {
+                (Ok((node, a)), Ok((same, b))) if std::ptr::eq(node, same) => {
+                    a == b || self.0.is_lenient && compared(node, &a) == compared(node, &b)
                 }
                 _ => pruned(one) == pruned(other),
             }

@@ -6,12 +6,12 @@
 //! memory alone: equality and the hash go by the words.
 
 use std::fmt;
-use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::folded::Folded;
 use super::shared_list::{Packing, SharedList};
 
 /// A value as a list of numbers, which its [`Schema`](super::Schema) can read. Clones are cheap.
@@ -37,40 +37,17 @@ pub(super) struct Sparse {
 }
 
 impl Sparse {
+    pub(super) fn folded(&self) -> Folded<'_> {
+        Folded { words: &self.outline, start: 0, lists: &self.lists }
+    }
+
     fn whole(&self) -> &Buffer {
-        self.whole.get_or_init(|| self.unfold())
-    }
-
-    fn unfold(&self) -> Buffer {
-        let (words, bytes) = (Vec::with_capacity(self.size[0]), Vec::new());
-        let (mut out, mut done) = (Buffer { words, bytes, ..Buffer::default() }, 0);
-        out.bytes.reserve_exact(self.size[1] + size_of::<i64>());
-        for (at, list) in &self.lists {
-            out.words.extend(&self.outline[std::mem::replace(&mut done, at + 1)..*at]);
-            if list.packing == Packing::Bytes {
-                let end = out.bytes.len() + list.count;
-                out.set_apart(list.count);
-                for words in list.stretches() {
-                    out.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-                }
-                out.bytes.truncate(end);
-            } else {
-                out.words.push(list.count as i64);
-                list.stretches().for_each(|words| out.words.extend_from_slice(words));
-            }
-        }
-        out.words.extend(&self.outline[done..]);
-        out
-    }
-
-    /// Whether the two are equal, if they share the same lists.
-    fn equals(&self, other: &Self) -> Option<bool> {
-        let layout = |(at, list): &(usize, SharedList)| (*at, list.packing);
-        self.lists.iter().map(layout).eq(other.lists.iter().map(layout)).then(|| {
-            let stop = &mut |_| ControlFlow::Break(());
-            let mut lists = self.lists.iter().zip(&other.lists);
-            self.outline == other.outline
-                && lists.all(|((_, one), (_, two))| one.visit_unequal(two, stop).is_continue())
+        self.whole.get_or_init(|| {
+            let words = Vec::with_capacity(self.size[0]);
+            let bytes = Vec::with_capacity(self.size[1] + size_of::<i64>());
+            let mut whole = Buffer { words, bytes, ..Buffer::default() };
+            self.folded().unfold(&mut whole);
+            whole
         })
     }
 }
@@ -256,13 +233,6 @@ impl Flat {
         }
     }
 
-    /// The same value, to read all of. What that takes is freed with it, and not kept with this one.
-    #[doc(hidden)]
-    pub fn unfolded(&self) -> Self {
-        let folded = self.sparse().filter(|sparse| sparse.whole.get().is_none());
-        folded.map_or_else(|| self.clone(), |sparse| Self::sharing(Arc::new(sparse.unfold())))
-    }
-
     #[inline]
     pub(super) fn sparse(&self) -> Option<&Sparse> {
         if let Held::Sparse(sparse) = &self.0 { Some(sparse) } else { None }
@@ -331,7 +301,7 @@ impl PartialEq for Flat {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         let both = self.sparse().zip(other.sparse());
-        if let Some(is_equal) = both.and_then(|(one, two)| one.equals(two)) {
+        if let Some(is_equal) = both.and_then(|(one, two)| one.folded().equals(two.folded())) {
             return is_equal;
         } else if self.len() != other.len() {
             return false;

@@ -39,6 +39,7 @@ mod error;
 mod filter;
 mod flat;
 mod flatten;
+mod folded;
 mod hints;
 mod json;
 mod layout;

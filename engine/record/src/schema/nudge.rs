@@ -3,7 +3,7 @@
 use super::node::{Scalar, Shape};
 use super::path::Segment;
 use super::value_ref::Held;
-use super::{Flat, Path, Schema, SchemaError};
+use super::{Flat, Path, Schema, SchemaError, ValueRef};
 
 #[doc(hidden)]
 impl Schema {
@@ -12,7 +12,7 @@ impl Schema {
         if self.is_entity_id(path) {
             return Err(SchemaError::at(path, "it is an entity's id; choose another field"));
         }
-        let field = self.value_ref(value).get(path);
+        let field = ValueRef::of(&self.0.root, value.words()).get(path);
         let field = field.ok_or_else(|| SchemaError::at(path, "the state has no such field"))?;
         let no_number = || SchemaError::at(path, "it is not a number or a boolean");
         let Held::Words(node, [word, ..]) = field.present().into_owned() else {

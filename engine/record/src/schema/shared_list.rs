@@ -5,7 +5,7 @@
 //! where they have been found equal, so comparing two machines' lists costs what changed in them.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use rangemap::RangeMap;
 
@@ -123,6 +123,16 @@ impl SharedList {
     /// The words of all its blocks, a stretch at a time.
     pub(super) fn stretches(&self) -> impl Iterator<Item = &[i64]> {
         self.segments().map(|Segment { blocks, start, len, .. }| blocks.get(start..start + len))
+    }
+
+    /// Stretches of whole items, in which a byte too is a word.
+    pub(super) fn item_words(&self) -> Box<dyn Iterator<Item = &[i64]> + '_> {
+        static WORDS: LazyLock<[i64; 256]> = LazyLock::new(|| std::array::from_fn(|it| it as i64));
+        let bytes = self.stretches().flatten().flat_map(|word| word.to_le_bytes()).take(self.count);
+        match self.packing {
+            Packing::Items(_) => Box::new(self.stretches()),
+            Packing::Bytes => Box::new(bytes.map(|it| &WORDS[usize::from(it)..][..1])),
+        }
     }
 
     /// Appends the items of the blocks at these ascending `positions`, and gives their number.

@@ -5,9 +5,12 @@ use std::fmt;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::flat::{Buffer, Sparse};
+use super::folded::Folded;
 use super::node::{Node, Shape};
 use super::path::Segment;
-use super::words::{Cursor, content, is_absent};
+use super::shared_list::SharedList;
+use super::words::{Cursor, ItemRef, content, is_absent};
 use super::{Entity, Flat, Path, Schema, Value, hash_words};
 
 /// A value, or a part of one, that is read in place. It is to a [`Value`] what `&str` is to
@@ -23,10 +26,14 @@ use super::{Entity, Flat, Path, Schema, Value, hash_words};
 /// assert_eq!(field.and_then(|field| field.to_f64()), Some(0.5));
 /// # Ok::<(), retick::schema::SchemaError>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct ValueRef<'a>(pub(super) Held<'a>);
+#[derive(Clone)]
+pub struct ValueRef<'a> {
+    pub(super) held: Held<'a>,
+    /// The large state that it is of, if some of its own lists are shared ones, and so empty in `held`.
+    state: Option<&'a Sparse>,
+}
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) enum Held<'a> {
     Words(&'a Node, &'a [i64]),
     /// A part of a value that describes itself.
@@ -34,13 +41,13 @@ pub(super) enum Held<'a> {
 }
 
 /// A value directly inside another. It prints as its step in a path: `.pos`, `[3]`, `["red team"]`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Child<'a> {
     step: Step<'a>,
     value: ValueRef<'a>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Step<'a> {
     Field(Cow<'a, str>),
     /// With the words of the item's id, if its list has those.
@@ -52,18 +59,50 @@ impl Schema {
     /// `flat`, to look into without unfolding all of it.
     #[doc(hidden)]
     pub fn value_ref<'a>(&'a self, flat: &'a Flat) -> ValueRef<'a> {
-        ValueRef(Held::Words(&self.0.root, flat.words()))
+        let (root, state) = (&self.0.root, flat.sparse());
+        let words = state.map_or_else(|| flat.words(), |state| &state.outline);
+        ValueRef { held: Held::Words(root, words), state }
     }
 }
 
 impl<'a> ValueRef<'a> {
-    fn of(node: &'a Node, words: &'a [i64]) -> Self {
-        Self(Held::Words(node, words))
+    pub(super) fn of(node: &'a Node, words: &'a [i64]) -> Self {
+        Self { held: Held::Words(node, words), state: None }
+    }
+
+    /// Itself as a part of `state`.
+    fn within(self, state: Option<&'a Sparse>) -> Self {
+        let this = Self { state, ..self };
+        Self { state: this.folded().and(state), ..this }
+    }
+
+    /// Itself, if it has shared lists.
+    pub(super) fn folded(&self) -> Option<Folded<'a>> {
+        let Held::Words(_, words) = self.held else { return None };
+        self.state?.folded().part(words)
+    }
+
+    fn shared_list(&self, words: &'a [i64]) -> Option<&'a SharedList> {
+        self.state?.folded().list(words)
+    }
+
+    /// Its node and all its words, unless it is a part of a value that describes itself.
+    pub(super) fn words(&self) -> Result<(&'a Node, Cow<'a, [i64]>), &Value> {
+        match (&self.held, self.folded()) {
+            (Held::Unfolded(value), _) => Err(value),
+            (&Held::Words(node, words), None) => Ok((node, words.into())),
+            (&Held::Words(node, _), Some(folded)) => {
+                let mut whole = Buffer::default();
+                folded.unfold(&mut whole);
+                let has_bytes = !whole.byte_lists.is_empty();
+                Ok((node, if has_bytes { whole.stored().to_words() } else { whole.words }.into()))
+            }
+        }
     }
 
     /// Looks through `Some`, as paths do.
     pub(super) fn present(&self) -> Cow<'_, Held<'a>> {
-        let Held::Words(mut node, mut words) = self.0 else { return Cow::Borrowed(&self.0) };
+        let Held::Words(mut node, mut words) = self.held else { return Cow::Borrowed(&self.held) };
         loop {
             node = node.unwrapped();
             match (&node.shape, words.split_first()) {
@@ -73,7 +112,8 @@ impl<'a> ValueRef<'a> {
                     (node, words) = (inner, rest);
                 }
                 (Shape::Dynamic { .. }, _) => {
-                    return Cow::Owned(Held::Unfolded(Self::of(node, words).to_value()));
+                    let value = Self::of(node, words).within(self.state).to_value();
+return Cow::Owned(Held::Unfolded(value));
                 }
                 _ => return Cow::Owned(Held::Words(node, words)),
             }
@@ -82,9 +122,9 @@ impl<'a> ValueRef<'a> {
 
     /// Unfolds all of it.
     pub fn to_value(&self) -> Value {
-        match &self.0 {
-            Held::Words(node, words) => Value::read(node, &mut Cursor::new(words)),
-            Held::Unfolded(value) => value.clone(),
+        match self.words() {
+            Ok((node, words)) => Value::read(node, &mut Cursor::new(&words)),
+            Err(value) => value.clone(),
         }
     }
 
@@ -104,7 +144,10 @@ impl<'a> ValueRef<'a> {
     pub fn item_count(&self) -> Option<usize> {
         match &*self.present() {
             Held::Words(node, words) => match &node.shape {
-                Shape::List { .. } | Shape::Map { .. } => Some(Cursor::new(words).length()),
+                Shape::List { .. } | Shape::Map { .. } => Some(match self.shared_list(words) {
+                    Some(list) => list.count,
+                    None => Cursor::new(words).length(),
+                }),
                 Shape::Tuple(items) => Some(items.len()),
                 _ => None,
             },
@@ -138,7 +181,7 @@ impl<'a> ValueRef<'a> {
                 let mut cursor = Cursor::new(words);
                 let mut all = fields.iter().map(|(own, field)| (own, field, cursor.value(field)));
                 let (_, field, words) = all.find(|(own, ..)| *own == name)?;
-                (!is_absent(field, words.first())).then(|| Self::of(field, words))
+                (!is_absent(field, words.first())).then(|| Self::of(field, words).within(value.state))
             }
             _ => value.children().find(|child| child.step.is(segment)).map(|child| child.value),
         })
@@ -148,6 +191,15 @@ impl<'a> ValueRef<'a> {
     pub fn children(&self) -> impl Iterator<Item = Child<'a>> + use<'a> {
         let children: Box<dyn Iterator<Item = (Step<'a>, Self)>> = match self.present().into_owned()
         {
+            Held::Words(node @ Node { shape: Shape::List { .. } | Shape::Map { .. }, .. }, words)
+                if let Some(list) = self.shared_list(words) =>
+            {
+                let items = list.item_words().flat_map(move |words| {
+                    let mut cursor = Cursor::new(words);
+                    std::iter::from_fn(move || cursor.item(node))
+                });
+                Self::items_of(node, items.take(list.count))
+            }
             Held::Words(node, words) => Self::children_of(node, Cursor::new(words)),
             Held::Unfolded(value) => {
                 let children = value.children(&Path::default()).into_iter();
@@ -157,12 +209,29 @@ impl<'a> ValueRef<'a> {
                         Segment::Name(name) => Step::Field(name.into()),
                         Segment::Each => return None,
                     };
-                    Some((step, Self(Held::Unfolded(value.clone()))))
+                    Some((step, Self { held: Held::Unfolded(value.clone()), state: None }))
                 });
                 Box::new(children.collect::<Vec<_>>().into_iter())
             }
         };
-        children.map(|(step, value)| Child { step, value })
+        let state = self.state;
+        children.map(move |(step, value)| Child { step, value: value.within(state) })
+    }
+
+    fn items_of(
+        node: &'a Node,
+        items: impl Iterator<Item = ItemRef<'a>> + 'a,
+    ) -> Box<dyn Iterator<Item = (Step<'a>, Self)> + 'a> {
+        Box::new(items.enumerate().map_while(move |(position, found)| match &node.shape {
+            Shape::List { item, .. } => {
+                Some((Step::Item(position, found.key), Self::of(item, found.words)))
+            }
+            Shape::Map { key, value, .. } => {
+                let (name, words) = found.words.split_at_checked(found.key?.len())?;
+                Some((Step::Entry(key, name), Self::of(value, words)))
+            }
+            _ => None,
+        }))
     }
 
     fn children_of(
@@ -180,15 +249,9 @@ impl<'a> ValueRef<'a> {
                     (Step::Item(position, None), Self::of(item, cursor.value(item)))
                 }))
             }
-            Shape::List { item, .. } => Box::new((0..cursor.length()).map_while(move |position| {
-                let found = cursor.item(node)?;
-                Some((Step::Item(position, found.key), Self::of(item, found.words)))
-            })),
-            Shape::Map { key, value, .. } => Box::new((0..cursor.length()).map_while(move |_| {
-                let found = cursor.item(node)?;
-                let (name, words) = found.words.split_at_checked(found.key?.len())?;
-                Some((Step::Entry(key, name), Self::of(value, words)))
-            })),
+            Shape::List { .. } | Shape::Map { .. } => {
+                Self::items_of(node, (0..cursor.length()).map_while(move |_| cursor.item(node)))
+            }
             Shape::Enum(_) => {
                 let variant = node.variant(cursor.word());
                 let variant = variant.filter(|(_, inner)| inner.shape != Shape::Unit);
@@ -210,9 +273,9 @@ impl<'a> ValueRef<'a> {
 
     /// A hash of it, which equal values of one field share.
     pub fn digest(&self) -> u64 {
-        match &self.0 {
-            Held::Words(_, words) => hash_words(words),
-            Held::Unfolded(value) => xxh3_64(value.to_string().as_bytes()),
+        match self.words() {
+            Ok((_, words)) => hash_words(&words),
+            Err(value) => xxh3_64(value.to_string().as_bytes()),
         }
     }
 }
