@@ -1,7 +1,7 @@
 //! What a recording takes: any value that serialises, hints about it, and what tells builds apart.
 
 use retick::analysis::Pack;
-use retick::internal::analysis::{self, DesyncKind, Track, Verdict};
+use retick::internal::analysis::{self, Course, DesyncKind, Track, Verdict};
 use retick::internal::replay::{Recovery, Replay};
 use retick::record::{RecordError, Recording};
 use retick::{Hints, Tick};
@@ -232,4 +232,20 @@ fn one_machine_among_many_that_goes_wrong_is_named_beside_all_the_others() {
         crate::explain(std::array::from_fn::<_, 40, _>(|peer| record(peer as u8))).desync.unwrap();
     assert_eq!((desync.tick, desync.odd_one_out), (Tick(9), Some(retick::replay::Peer::P2p(17))));
     assert_eq!(desync.fields[0].values.len(), 40);
+}
+
+#[test]
+fn a_difference_that_may_live_on_in_another_field_is_not_said_to_have_healed() {
+    let course = |is_paid_for: bool| {
+        let file = |slot: u8| {
+            played(recording(slot), |mine| match mine.turn {
+                100 => mine.sparks = slot.into(),
+                300 if is_paid_for => mine.gold += i64::from(mine.sparks),
+                400 => mine.sparks = 0,
+                _ => {}
+            })
+        };
+        explain([file(0), file(1)]).desyncs[0].course
+    };
+    assert_eq!([course(false), course(true)], [Course::Healed, Course::Unknown]);
 }

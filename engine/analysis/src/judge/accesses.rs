@@ -8,7 +8,7 @@ use super::sequence::odd_ones;
 use crate::prose;
 use crate::record::Accesses;
 use crate::replay::{Header, Remark, Written};
-use crate::report::{Author, Located, Part, Place};
+use crate::report::{Author, Located, NoLine, Part, Place};
 use crate::schema::{Path, Schema};
 
 /// Two runs of one step from equal premises, whose results differ in `fields`.
@@ -71,10 +71,11 @@ impl<'a> AccessedRuns<'a> {
     }
 
     /// The first access that differs, or why there is none. `None` if no such field is tracked.
-    pub(crate) fn parting(&self) -> Option<Result<Author, String>> {
-        let is_tracked = self.is_tracked();
+    pub(crate) fn parting(&self) -> Option<Result<Author, NoLine>> {
+        let runs = self.to_differing();
+        let is_tracked = runs.iter().any(|run| !run.is_empty());
         // Draws in another order leave a generator equal, and change what they are for.
-        let runs = if is_tracked { self.to_differing() } else { self.accesses(&|_| true) };
+        let runs = if is_tracked { runs } else { self.accesses(&|_| true) };
         let hidden = runs.iter().flatten().copied().find(|access| is_in_rand(line(access).0));
         let parting = self.compare(runs);
         if !is_tracked && !parting.as_ref().is_ok_and(|author| author.part == Part::Extra) {
@@ -82,14 +83,14 @@ impl<'a> AccessedRuns<'a> {
         }
         let is_own = |author: &Author| !author.place.file.as_deref().is_some_and(is_in_rand);
         match hidden.filter(|_| !parting.as_ref().is_ok_and(is_own)) {
-            Some(access) => Some(Err(prose::of_access_in_rand(&access.source.0.fields))),
+            Some(access) => Some(Err(NoLine::InRand(access.source.0.fields.clone()))),
             None => Some(parting),
         }
     }
 
     /// The same where the game has told which code first wrote something else. If it has systems, the
     /// order of their accesses may differ harmlessly, and only those of that one count.
-    pub(super) fn parting_in(&self, lead: Option<&Lead>) -> Option<Result<Author, String>> {
+    pub(super) fn parting_in(&self, lead: Option<&Lead>) -> Option<Result<Author, NoLine>> {
         let Self { schema, writes, fields, are_other_builds, .. } = *self;
         if !writes.into_iter().flatten().any(is_of_system) {
             return self.parting();
@@ -115,7 +116,7 @@ impl<'a> AccessedRuns<'a> {
         own.min(others) >= if self.are_other_builds { 1 } else { 2 }
     }
 
-    fn compare(&self, runs: [Vec<&Written>; 2]) -> Result<Author, String> {
+    fn compare(&self, runs: [Vec<&Written>; 2]) -> Result<Author, NoLine> {
         let is_shifted = self.are_lines_shifted(&runs);
         let place = |it| if is_shifted { (line(it).0, 0) } else { line(it) };
         let is_known = |it: &Written| {
@@ -140,16 +141,16 @@ impl<'a> AccessedRuns<'a> {
         }
         let next = [0, 1].map(|side| runs[side].get(positions[side]).copied());
         if next.contains(&None) && self.writes.iter().any(|all| all.len() == Written::MAX) {
-            return Err(prose::MANY_ACCESSES.to_owned());
+            return Err(NoLine::ManyAccesses);
         }
         if next == [None; 2] {
             if runs[0].iter().any(|it| self.is_of_missing_item(it)) {
-                return Err(prose::MISSING_ITEM.to_owned());
+                return Err(NoLine::MissingItem);
             }
             return if has_unknown {
                 self.only_line(&runs)
             } else {
-                Err(prose::SAME_ACCESSES.to_owned())
+                Err(NoLine::SameAccesses)
             };
         }
         let sequences =
@@ -158,9 +159,9 @@ impl<'a> AccessedRuns<'a> {
         let side = usize::from(!odd[0]);
         let access = next[side].expect("an odd write is one");
         if is_shifted {
-            return Err(prose::SHIFTED_LINES.to_owned());
+            return Err(NoLine::ShiftedLines);
         } else if self.is_of_missing_item(access) {
-            return Err(prose::MISSING_ITEM.to_owned());
+            return Err(NoLine::MissingItem);
         }
         let mut extra = author(access, Part::Extra);
         match odd {
@@ -179,7 +180,7 @@ impl<'a> AccessedRuns<'a> {
     }
 
     /// What can be said if the values that accesses left are not known.
-    fn only_line(&self, runs: &[Vec<&Written>; 2]) -> Result<Author, String> {
+    fn only_line(&self, runs: &[Vec<&Written>; 2]) -> Result<Author, NoLine> {
         let mut seen = BTreeSet::new();
         let lines: Vec<_> = runs[0].iter().filter(|it| seen.insert(line(it))).collect();
         let is_whole = |it: &Located| it.field.values.iter().all(|(_, value)| value.is_some());
@@ -194,8 +195,8 @@ impl<'a> AccessedRuns<'a> {
                 Ok(author(only, Part::FirstToDiffer))
             }
             _ => {
-                let places: Vec<_> = lines.iter().map(|it| Place::of_source(&it.source)).collect();
-                Err(prose::of_unhashed(&lines[0].source.0.fields, &places))
+                let places = lines.iter().map(|it| Place::of_source(&it.source)).collect();
+                Err(NoLine::Unhashed(lines[0].source.0.fields.clone(), places))
             }
         }
     }

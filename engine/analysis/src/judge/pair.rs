@@ -11,7 +11,7 @@ use crate::prose;
 use crate::prose::Starts;
 use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version};
 use crate::report::{
-    Author, Clue, Desync, DesyncKind, Located, Mechanism, Part, Place, StepId, differing_rules,
+    Author, Clue, Desync, DesyncKind, Located, Mechanism, NoLine, Part, Place, StepId, differing_rules,
     fields_among,
 };
 use crate::schema::{Flat, Path, Spot, Value, printable};
@@ -398,7 +398,10 @@ impl<'a> Case<'a> {
             Desync { is_consequence, is_tracked, ..self.led_by(lead, DesyncKind::Step, fields) };
         match parting {
             Some(Ok(author)) => desync.trace.author = Some(author),
-            Some(Err(note)) if desync.trace.author.is_none() => desync.trace.note = Some(note),
+            // Beside the line of a system, only what would give a better one is worth a note.
+            Some(Err(why)) if desync.trace.author.is_none() || matches!(why, NoLine::InRand(_)) => {
+                desync.trace.note = Some(why.to_string());
+            }
             _ => {}
         }
         if let Some(given) = given {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{brief, contrasted, counted, field_name, listed, listed_and_more};
 use crate::replay::Peer;
 use crate::report::{
-    Author, Contrast, Desync, FieldWrite, Flaw, Mechanism, Mismatch, Part, Parting, Place, Rerun,
+    Author, Contrast, Desync, FieldWrite, Flaw, Mechanism, Mismatch, NoLine, Part, Parting, Place, Rerun,
     Retry, StepId, Trace, WatchedRun, Why,
 };
 use crate::schema::{Path, Value, printable};
@@ -146,34 +146,47 @@ pub(crate) fn of_steady(
     }
 }
 
-/// Of a tracked field whose `lines` cannot be told apart.
-pub(crate) fn of_unhashed(field: &Path, lines: &[Place]) -> String {
-    format!(
-        "The machines' accesses to {} are on the same lines, and what each left is not known: the \
-         value is large, unordered or gone. Track the field inside it. The lines are {}.",
-        field_name(field),
-        listed_and_more(lines.iter().take(4).map(Place::to_string), lines.len().saturating_sub(4))
-    )
+impl Display for NoLine {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InRand(field) => {
+                let name = field_name(&field.last_name().unwrap_or_default());
+                write!(
+                    f,
+                    "The draws from {} are recorded on a line of `rand_core`. For their own lines, \
+                     dereference the field where you draw, as in `(*world.{name}).random()` or \
+                     `shuffle(&mut *world.{name})`.",
+                    field_name(field)
+                )
+            }
+            Self::Unhashed(field, lines) => write!(
+                f,
+                "The machines' accesses to {} are on the same lines, and what each left is not known: \
+                 the value is large, unordered or gone. Track the field inside it. The lines are {}.",
+                field_name(field),
+                listed_and_more(lines.iter().take(4).map(Place::to_string), lines.len().saturating_sub(4))
+            ),
+            Self::SameAccesses => f.write_str(
+                "The recorded accesses to that field show no line. It may have been replaced as a \
+                 whole, or changed through a cell or a lock.",
+            ),
+            Self::ShiftedLines => f.write_str(
+                "The accesses to that field differ, but each run made some on lines that the other \
+                 never came to, as after an edit. So none stands out. If the builds differ, record \
+                 again with one.",
+            ),
+            Self::MissingItem => f.write_str(
+                "One run lacks that item, so the accesses to its fields show no line. Track the \
+                 list or map that holds it.",
+            ),
+            Self::ManyAccesses => f.write_str(
+                "The machines' accesses agree as far as they are recorded, which is 16,384 changes \
+                 of line.",
+            ),
+        }
+    }
 }
 
-pub(crate) fn of_access_in_rand(field: &Path) -> String {
-    let name = field_name(&field.last_name().unwrap_or_default());
-    format!(
-        "The draws from {} are recorded on a line of `rand_core`. For their own lines, dereference \
-         the field where you draw, as in `(*world.{name}).random()` or `shuffle(&mut *world.{name})`.",
-        field_name(field)
-    )
-}
-
-pub(crate) const SAME_ACCESSES: &str = "The recorded accesses to that field show no line. It may \
-    have been replaced as a whole, or changed through a cell or a lock.";
-pub(crate) const SHIFTED_LINES: &str = "The accesses to that field differ, but each run made some on \
-    lines that the other never came to, as after an edit. So none stands out. If the builds differ, \
-    record again with one.";
-pub(crate) const MISSING_ITEM: &str = "One run lacks that item, so the accesses to its fields show no \
-    line. Track the list or map that holds it.";
-pub(crate) const MANY_ACCESSES: &str =
-    "The machines' accesses agree as far as they are recorded, which is 16,384 changes of line.";
 pub(crate) const RUNS_AGREE: &str = "Under the debugger no two runs differed in that field, so \
     there is no line. The step may depend on an address or on timing; try again.";
 pub(crate) const SAME_LINES: &str = "Both runs write it on the same lines, and the debugger cannot \

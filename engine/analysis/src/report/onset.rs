@@ -27,7 +27,8 @@ pub struct Onset {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Course {
-    /// The files do not show it: a snapshot or a later run took the place of the result.
+    /// The files do not show it: a snapshot or a later run took the place of the result, or the
+    /// fields became equal while others differed that may have come of them.
     Unknown,
     /// The fields became equal again.
     Healed,

@@ -184,6 +184,18 @@ impl Author {
     }
 }
 
+/// Why two runs' accesses to a tracked field give no [`Author`].
+pub(crate) enum NoLine {
+    /// The draws from this field have the line of `rand_core`, and not their own.
+    InRand(Path),
+    /// The accesses to this field are on the same lines, and what each left is not known.
+    Unhashed(Path, Vec<Place>),
+    SameAccesses,
+    ShiftedLines,
+    MissingItem,
+    ManyAccesses,
+}
+
 /// What part an [`Author`]'s write has in a desync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

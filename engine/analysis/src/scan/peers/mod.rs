@@ -21,7 +21,7 @@ use crate::judge::run::Run;
 use crate::judge::uneven::clear_uneven_change;
 use crate::prose::gaps;
 use crate::replay::{ChangeKind, Chunk, Gap, Header, Loss, Peer, Replay, ReplayError, Version};
-use crate::report::{Blindness, Course, DesyncKind, fields_among};
+use crate::report::{Blindness, Course, Desync, DesyncKind, Onset, fields_among};
 use crate::sim::{Commands, PlayerId, Scope, Tick};
 use crate::ticks::TickSet;
 
@@ -110,6 +110,18 @@ fn twins(group: &[&Final]) -> Vec<usize> {
             .unwrap_or_else(|| *firsts.push_mut(position))
     };
     group.iter().enumerate().map(twin).collect()
+}
+
+/// Whether an earlier difference could be its cause: the records give it none of its own.
+fn may_be_inherited(desync: &Desync) -> bool {
+    !desync.starts_equal && matches!(desync.kind, DesyncKind::Step | DesyncKind::Rules)
+}
+
+/// Whether `later` may have come of `earlier`, and outlasted it.
+fn may_carry_on(earlier: &Onset, later: &Onset) -> bool {
+    may_be_inherited(&later.desync)
+        && (earlier.desync.tick + 1..=earlier.until + 1).contains(&later.desync.tick)
+        && later.until > earlier.until
 }
 
 fn has_players_of(one: &Run, other: &Run) -> bool {
@@ -325,11 +337,8 @@ impl Watch {
         let index = self.index.get_or_insert_with(|| Index::new(tally.replay));
         clear_uneven_change(&mut desync, group.iter().map(|tick| tick.peer), index)?;
 
-        // What the records put down to a cause of its own is no consequence.
-        let has_own_cause =
-            desync.starts_equal || !matches!(desync.kind, DesyncKind::Step | DesyncKind::Rules);
-        let root =
-            speakers.iter().find_map(|pair| self.diverged[pair].root).filter(|_| !has_own_cause);
+        let root = speakers.iter().find_map(|pair| self.diverged[pair].root);
+        let root = root.filter(|_| may_be_inherited(&desync));
         let standing = speakers.iter().find_map(|pair| self.standing[pair].first().copied());
         let root = root.or(standing.filter(|_| desync.is_consequence));
         let follows = root.map(|root| tally.onsets.all[root].desync.tick);
@@ -384,6 +393,13 @@ impl Watch {
             let has_spread = self.spread.contains(&position);
             tally.onsets.all[position].course =
                 if has_spread { Course::Spread } else { Course::Stayed };
+        }
+        let onsets = &mut tally.onsets.all;
+        for position in 0..onsets.len() {
+            let onset = &onsets[position];
+            if onset.course == Course::Healed && onsets.iter().any(|it| may_carry_on(onset, it)) {
+                onsets[position].course = Course::Unknown;
+            }
         }
         let census = &tally.census;
         let (steps, coverage) = (census.steps(), &mut tally.report.coverage);
