@@ -57,7 +57,8 @@ test("a page of a diagnosed match names the machine and the line, also on a phon
   retick("pack", "peers", "-o", "diagnosed.html");
   retick("pack", "peers", "--share", "-o", "shared.html");
   const phone = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
-  for (const [name, options] of [["diagnosed.html", {}], ["shared.html", phone]]) {
+  const sideways = { ...phone, viewport: { width: 780, height: 390 } };
+  for (const [name, options] of [["diagnosed.html", {}], ["diagnosed.html", sideways], ["shared.html", phone]]) {
     const page = await tab(t, { offline: true, ...options });
     await page.goto(pathToFileURL(join(folder, name)).href);
     await says(page, /Tick 100, on peer2\.[^]*sim\/mod\.rs:\d+/);

@@ -13,6 +13,7 @@ mod kinds;
 mod library;
 mod panes;
 mod theme;
+mod thumb;
 mod timeline;
 mod title_bar;
 mod transport;
@@ -22,7 +23,7 @@ mod worlds;
 
 use std::time::Duration;
 
-use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, Margin, Panel, Theme, Ui, Vec2, ViewportCommand};
 use files::Files;
 use fonts::FontFallback;
 use retick::schema::printable;
@@ -37,6 +38,8 @@ const IS_PAGE: bool = cfg!(target_family = "wasm");
 const BUSY_FRAME: Duration = Duration::from_millis(if IS_PAGE { 1000 } else { 30 });
 /// Below this width, as on a phone, there are fewer buttons and larger ones.
 const NARROW: f32 = 640.0;
+/// Below this height, the screen is that of a phone that is held sideways.
+const SHORT: f32 = 480.0;
 
 pub(crate) struct App {
     /// Without one, the library shows.
@@ -109,11 +112,10 @@ impl App {
             return ui.ctx().request_discard("the fonts have changed");
         }
         self.update(ui.ctx());
-        if self.session.as_ref().is_some_and(|session| session.is_watching) {
-            watch::fit_bars(ui);
-        } else if ui.available_width() < NARROW {
-            let spacing = ui.spacing_mut();
-            (spacing.interact_size.y, spacing.button_padding) = (36.0, egui::vec2(10.0, 8.0));
+        let screen = ui.available_size();
+        let is_watching = self.session.as_ref().is_some_and(|session| session.is_watching);
+        if is_phone(screen) || is_watching && ui.input(|input| input.has_touch_screen()) {
+            thumb::enlarge(ui);
         }
         let palette = Palette::of(ui);
         let bar = Frame::new().fill(palette.bar).inner_margin(Margin::symmetric(10, 5));
@@ -121,7 +123,7 @@ impl App {
         title_bar::messages(ui, self);
         match &mut self.session {
             Some(session) if session.is_watching => watch::show(ui, session, &mut self.files),
-            Some(session) => debug(ui, session, &mut self.files),
+            Some(session) => debug(ui, session, &mut self.files, screen),
             None if let Some(follow) = &self.follow => library::waiting(ui, &follow.paths),
             None if IS_PAGE => {}
             None => library::show(ui, &mut self.matches, &mut self.files),
@@ -164,9 +166,24 @@ impl App {
     }
 }
 
-fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
+fn is_phone(screen: Vec2) -> bool {
+    screen.x < NARROW || screen.y < SHORT
+}
+
+/// A phone has no room for the worlds, which watch mode has.
+fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files, screen: Vec2) {
     let (palette, size) = (Palette::of(ui), ui.available_size());
     let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(10, 6));
+    let mut time = |ui: &mut Ui, session: &mut Session| {
+        transport::show(ui, session, files);
+        timeline::show(ui, session);
+    };
+    if screen.y < SHORT && screen.x >= NARROW {
+        let right = Panel::right("sideways inspector").frame(frame).resizable(false);
+        right.exact_size(size.x / 2.0).show(ui, |ui| inspector::show(ui, session, true));
+        CentralPanel::default().frame(frame).show(ui, |ui| time(ui, session));
+        return;
+    }
     // The timeline grows with its plots, as long as the panes above keep a third of the window.
     let needed = timeline::height_needed(session) + ui.spacing().interact_size.y + 22.0;
     let needed = needed.min(size.y * 0.67).max(250.0);
@@ -176,12 +193,8 @@ fn debug(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let is_sparse = session.header().mode() == retick::internal::replay::Mode::P2p
         && session.peers().len() <= 2;
     let (share, least) = if is_sparse { (0.36, 270.0) } else { (0.46, 348.0) };
-    bottom.default_size((size.y * share).max(least).max(needed)).show(ui, |ui| {
-        transport::show(ui, session, files);
-        timeline::show(ui, session);
-    });
-    if size.x < NARROW {
-        // Watch mode has the world.
+    bottom.default_size((size.y * share).max(least).max(needed)).show(ui, |ui| time(ui, session));
+    if is_phone(screen) {
         CentralPanel::default().frame(frame).show(ui, |ui| inspector::show(ui, session, true));
         return;
     }

@@ -15,6 +15,9 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let is_narrow = ui.available_width() < super::NARROW;
     ui.horizontal(|ui| {
         buttons(ui, session);
+        if !is_narrow {
+            ui.monospace(clock(session.playhead.moment() / session.playhead.tick_rate, 3));
+        }
         let mut tick = session.playhead.tick().0;
         let label = ui.weak("tick");
         if ui.add(DragValue::new(&mut tick).speed(0.2)).labelled_by(label.id).changed() {
@@ -47,14 +50,13 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     });
 }
 
-/// Step, play, speed and the time.
+/// Step, play and speed.
 fn buttons(ui: &mut Ui, session: &mut Session) {
     step(ui, session, false);
     play(ui, session);
     step(ui, session, true);
     let speed = &mut session.playhead.speed;
     *speed = menu(ui, "Speed", 58.0, *speed, SPEEDS, |speed| format!("{speed}×")).unwrap_or(*speed);
-    ui.monospace(clock(session.playhead.moment() / session.playhead.tick_rate, 3));
 }
 
 pub(super) fn step(ui: &mut Ui, session: &mut Session, is_forward: bool) {

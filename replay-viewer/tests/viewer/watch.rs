@@ -309,6 +309,21 @@ fn a_player_named_server_does_not_chat_as_the_server_does() {
 }
 
 #[test]
+fn a_thumb_can_also_work_the_debugger_of_a_phone() {
+    let copy = packed(&brawl(true, 30), Pack::new().share());
+    for size in [UPRIGHT, SIDEWAYS] {
+        let mut user = opens(Viewer::new(copy.clone()), size, 2.0);
+        taps(&mut user, "Debug");
+        let screen = Rect::from_min_size(pos2(0.0, 0.0), size.into());
+        for name in ["Watch", "Play (Space)", "Step on (.)", "Problems", "State", "Input"] {
+            let rect = user.0.get_by_role_and_label(Role::Button, name).rect();
+            let is_large = rect.size().min_elem() >= 44.0;
+            assert!(is_large && screen.contains_rect(rect), "{name} is at {rect:?} of {size:?}");
+        }
+    }
+}
+
+#[test]
 fn every_target_has_44_points_upright_and_sideways_at_each_pixel_ratio() {
     let copy = packed(&brawl(true, 30), Pack::new().share());
     let screens = [UPRIGHT, SIDEWAYS].into_iter();

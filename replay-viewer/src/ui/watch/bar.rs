@@ -6,12 +6,12 @@
 use egui::{Align2, CursorIcon, Pos2, Rect, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 use retick::Tick;
 
-use super::thumb::THUMB;
 use crate::model::playhead::Playhead;
 use crate::model::session::Session;
 use crate::ui::glyph::Glyph;
 use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
+use crate::ui::thumb::THUMB;
 use crate::ui::{kinds, transport};
 
 /// How far below the bar's top the marks are, the strokes under them, and the track.

@@ -4,13 +4,13 @@ use egui::{TextWrapMode, Ui};
 use retick::internal::scene::Sprite;
 
 use super::players;
-use super::thumb::{button, item, menu};
 use crate::camera::View;
 use crate::model::playhead::SPEEDS;
 use crate::model::session::Session;
 use crate::ui::files::Files;
 use crate::ui::glyph::Form;
 use crate::ui::panes::strip;
+use crate::ui::thumb::{button, item, menu};
 use crate::ui::{IS_PAGE, NARROW, kinds, transport};
 
 /// From this width on, there is room to step by ticks, and for the legend.

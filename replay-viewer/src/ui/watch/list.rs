@@ -2,12 +2,12 @@
 
 use egui::{Align, Align2, FontId, Id, Layout, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
-use super::thumb::{self, THUMB};
 use crate::model::session::Session;
 use crate::ui::glyph::Glyph;
 use crate::ui::kinds;
 use crate::ui::panes::full_row;
 use crate::ui::theme::{self, Palette};
+use crate::ui::thumb::{self, THUMB};
 use crate::words;
 
 /// Where a row's time ends, and its words begin.

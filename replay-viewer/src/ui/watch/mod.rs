@@ -7,33 +7,22 @@ mod controls;
 mod list;
 mod overlay;
 mod players;
-mod thumb;
 
 use egui::{Align2, CentralPanel, Frame, Id, Margin, Panel, Pos2, Ui, vec2};
 use retick::Entity;
 use retick::internal::scene::Sprite;
 
-use self::thumb::THUMB;
 use super::files::Files;
 use super::theme::{DARK, Palette};
-use super::{NARROW, world};
+use super::thumb::{self, THUMB};
+use super::{NARROW, SHORT, world};
 use crate::camera::place_of;
 use crate::canvas::Canvas;
 use crate::model::session::Session;
 
 /// Following a player shows this share of the scene's width on either side of them.
 const FOLLOW_SHARE: f64 = 0.14;
-/// Below this height, as on a phone that is held sideways, the score takes less of it.
-const SHORT: f32 = 480.0;
 const LIST_WIDTH: f32 = 300.0;
-
-/// Where the screen may be worked by touch, the bars above the match get a thumb's size too.
-pub(super) fn fit_bars(ui: &mut Ui) {
-    let size = ui.available_size();
-    if size.x < NARROW || size.y < SHORT || ui.input(|input| input.has_touch_screen()) {
-        thumb::enlarge(ui);
-    }
-}
 
 pub(super) fn show(ui: &mut Ui, session: &mut Session, files: &mut Files) {
     let (size, moment) = (ui.max_rect().size(), session.playhead.moment());

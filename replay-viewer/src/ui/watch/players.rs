@@ -7,10 +7,10 @@ use retick::internal::scene::Sprite;
 use retick::schema::Flat;
 use retick::{Entity, PlayerId, Tick};
 
-use super::thumb::{button, item, menu};
 use crate::model::session::Session;
 use crate::model::stage::Framing;
 use crate::model::survey::{Lane, Sign};
+use crate::ui::thumb::{button, item, menu};
 
 /// How many things the Follow menu offers. A click follows any other.
 const MAX_FOLLOWED: usize = 256;
