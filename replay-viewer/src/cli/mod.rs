@@ -21,7 +21,7 @@ use retick::Tick;
 use retick::cli::{Completions, Status, open, print, print_json};
 use retick::replay::{Peer, Replay, Timeline};
 
-/// Shows, explains and packs the replays of any game that runs on Retick.
+/// Shows, explains and packs the replays of any game that Retick has recorded.
 ///
 /// A PATH is a replay, a packed match or a folder of replays. Exit status: 0 all is well;
 /// 1 a desync or a difference was found; 2 the call or its input is unusable.

@@ -1,9 +1,10 @@
 //! Writes one page that holds the web viewer and a match.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use retick::analysis::Pack;
 use retick::internal::analysis::Packed;
@@ -35,15 +36,16 @@ fn template() -> anyhow::Result<Cow<'static, str>> {
     }
     let built = || Some(std::env::current_exe().ok()?.parent()?.with_file_name("web"));
     let file = chosen.map(PathBuf::from).or_else(built).unwrap_or_default().join(TEMPLATE);
-    let how = || {
-        format!(
-            "a page needs the web viewer, and {} is not that. Run `bash replay-viewer/web/build` in \
-             Retick's repository, and set RETICK_WEB to the folder that it names",
+    let refusal = |why: &dyn Display| {
+        anyhow!(
+            "a page needs the web viewer, which cannot be read from {}: {why}. Run \
+             `bash replay-viewer/web/build` in Retick's repository, and set RETICK_WEB to the \
+             folder that it names",
             words::path(&file)
         )
     };
-    let text = std::fs::read_to_string(&file).with_context(how)?;
-    ensure!(text.contains(PLACE), how());
+    let text = std::fs::read_to_string(&file).map_err(|error| refusal(&error))?;
+    ensure!(text.contains(PLACE), refusal(&"it is another file"));
     Ok(text.into())
 }
 

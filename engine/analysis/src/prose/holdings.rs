@@ -40,7 +40,7 @@ impl Display for Packed {
         };
         write!(f, "It holds the states, inputs and events of {machines}")?;
         let mut more = self.holds.phrases();
-        more.extend(self.findings.then(|| "the findings of a diagnosis".to_owned()));
+        more.extend(self.findings.then(|| "the result of the check for desyncs".to_owned()));
         match more.is_empty() {
             true => f.write_str("."),
             false => write!(f, ", with {}.", listed(more)),

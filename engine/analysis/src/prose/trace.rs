@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::{brief, contrasted, counted, field_name, listed, listed_and_more};
 use crate::replay::Peer;
 use crate::report::{
-    Author, Contrast, Desync, FieldWrite, Flaw, Mechanism, Mismatch, NoLine, Part, Parting, Place, Rerun,
-    Retry, StepId, Trace, WatchedRun, Why,
+    Author, Contrast, Desync, FieldWrite, Flaw, Mechanism, Mismatch, NoLine, Part, Parting, Place,
+    Rerun, Retry, StepId, Trace, WatchedRun, Why,
 };
 use crate::schema::{Path, Value, printable};
 
@@ -164,7 +164,10 @@ impl Display for NoLine {
                 "The machines' accesses to {} are on the same lines, and what each left is not known: \
                  the value is large, unordered or gone. Track the field inside it. The lines are {}.",
                 field_name(field),
-                listed_and_more(lines.iter().take(4).map(Place::to_string), lines.len().saturating_sub(4))
+                listed_and_more(
+                    lines.iter().take(4).map(Place::to_string),
+                    lines.len().saturating_sub(4)
+                )
             ),
             Self::SameAccesses => f.write_str(
                 "The recorded accesses to that field show no line. It may have been replaced as a \
@@ -212,7 +215,7 @@ pub(crate) fn of_lone_run(peer: Peer, recorded: &Option<Value>, passes: bool) ->
             "{peer} recorded {value}, which the field holds here on the way. Nothing shows which write that machine left out."
         ),
         (value, false) => format!(
-            "{peer} recorded {value}, and no write here gives that value. It came of other code, or of a branch that this build does not take."
+            "{peer} recorded {value}, and no write here gives that value. It came from other code, or from a branch that this build does not take."
         ),
     }
 }

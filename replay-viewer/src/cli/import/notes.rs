@@ -66,7 +66,7 @@ impl Notes {
                 .map(|keys| format!("twice in one object, where the later counts: {keys}")),
             when(
                 self.has_idle_inputs,
-                "left out the inputs of tick 0, a load or a snapshot, which no step gives",
+                "left out the inputs of tick 0, a load or a snapshot, since no step ran on those",
             ),
             when(self.has_vectors_as_text, "read texts such as \"(1, 2)\" as vectors"),
             when(

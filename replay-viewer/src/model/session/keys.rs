@@ -36,7 +36,7 @@ pub(crate) const KEYS: &[Key] = keys! {
         "The tick to open at. By default that of the first desync, or else of the largest correction";
     "peer", peer, "machine", "NAME", "The machine to look at, or in watch mode the player to follow";
     "machines", machines, "list of machines", "NAME,…", "Up to three whose worlds are shown";
-    "mode", mode, "mode", "debug|watch", "By default watch for a shared copy without a diagnosis";
+    "mode", mode, "mode", "debug|watch", "By default watch for a shared copy without a diagnosed desync";
     "inspect", inspector, "inspector", "problems|desync|state|shot|input",
         "The inspector to open. By default the one that suits the problem there";
     "align", alignment, "alignment", "tick|moment", "How to line the machines up";
