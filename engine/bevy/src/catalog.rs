@@ -4,7 +4,6 @@
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use bevy::ecs::archetype::Archetype;
 use bevy::ecs::component::{ComponentId, ComponentInfo};
@@ -14,6 +13,7 @@ use bevy::reflect::ReflectFromPtr;
 use bevy_ggrs::RollbackId;
 use retick_record::Path;
 use retick_record::internal::replay::Remark;
+use retick_record::internal::schema::intern;
 
 use crate::batch::{KindId, Section};
 use crate::plan::{Plan, StepSystem};
@@ -155,7 +155,7 @@ impl Catalog {
         let short: Vec<_> = chosen.keys().map(|(short, _)| short.clone()).collect();
         for ((own, full), kind) in chosen {
             let is_shared = short.iter().filter(|other| **other == own).count() > 1;
-            catalog.kinds.push(Kind { name: intern(if is_shared { full } else { own }), ..kind });
+            catalog.kinds.push(Kind { name: intern(&if is_shared { full } else { own }), ..kind });
         }
         catalog
     }
@@ -333,12 +333,4 @@ fn local_resources(
     }
     known.intersect_with(&candidates);
     known
-}
-
-/// Serde wants a field's name to live for good. Each is kept once, however many sessions there are.
-fn intern(name: String) -> &'static str {
-    static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
-    let mut names = NAMES.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let known = names.iter().copied().find(|known| *known == name);
-    known.unwrap_or_else(|| *names.push_mut(name.leak()))
 }

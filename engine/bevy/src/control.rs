@@ -8,10 +8,11 @@ use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, Frame};
 use retick_record::Peer;
 use retick_record::internal::record::Folder;
+use retick_record::internal::record::tick_of;
 
 use crate::batch::Call;
 use crate::plan::StepPlan;
-use crate::session::{RecordedSession, SessionInfo, tick_of};
+use crate::session::{RecordedSession, SessionInfo};
 use crate::settings::Settings;
 use crate::worker::Results;
 

@@ -11,6 +11,7 @@ use bevy_ggrs::{
     AdvanceWorld, AdvanceWorldSystems, LoadWorld, LoadWorldSystems, ReadInputs, RunGgrsSystems,
     SaveWorld, SaveWorldSystems, Session, SyncTestMismatch,
 };
+use retick_record::internal::record::tick_of;
 use retick_record::{Hints, Recording};
 use serde::Serialize;
 
@@ -19,7 +20,6 @@ use crate::batch::Call;
 use crate::control::Control;
 use crate::reader::{by_reflection, by_serde};
 use crate::schedule::{Instruments, Probe};
-use crate::session::tick_of;
 use crate::settings::{Handling, Settings};
 
 /// Records every session of the ggrs configuration `C`, each into a new replay.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::{Config, DesyncDetection, Frame, InputStatus};
 use bevy_ggrs::{Checksum, PlayerInputs, RollbackFrameCount, RollbackFrameRate, Session};
-use retick_record::internal::record::Folder;
+use retick_record::internal::record::{Folder, last_final, tick_of};
 use retick_record::{Input, Peer, Recording, Tick};
 
 use crate::batch::{Call, Event};
@@ -76,10 +76,6 @@ impl SessionInfo {
 fn slots(mut handles: Vec<usize>) -> impl Iterator<Item = u8> {
     handles.sort_unstable();
     handles.into_iter().filter_map(|handle| handle.try_into().ok())
-}
-
-pub(crate) fn tick_of(frame: Frame) -> Tick {
-    Tick(frame.try_into().unwrap_or(0))
 }
 
 pub(crate) struct RecordedSession {
@@ -209,9 +205,7 @@ impl RecordedSession {
 
     /// All requests of this frame have been served.
     pub(crate) fn confirm(&mut self, info: &SessionInfo) {
-        // With sparse saving, a rollback goes back to the last save, past confirmed ticks.
-        let known = tick_of(info.confirmed.saturating_add(1));
-        self.call(Call::Confirm(self.saved.map_or(known, |saved| known.min(saved))));
+        self.call(Call::Confirm(last_final(info.confirmed, self.saved)));
     }
 
     pub(crate) fn send(&mut self) {

@@ -1,7 +1,6 @@
 //! Names such as `units[3].pos.x`: a member in a table, or a field in a report.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use retick_record::internal::schema::intern;
 
 use crate::Result;
 
@@ -40,15 +39,4 @@ fn first_step(text: &str) -> Option<(Step, &str)> {
 /// `game::Kind::Flyer` without its scopes.
 pub(crate) fn unqualified(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name).trim()
-}
-
-/// Serde wants names that last for ever. Each is kept once, however many recordings use it.
-pub(crate) fn intern(name: &str) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-    names.get(name).copied().unwrap_or_else(|| {
-        let name = &*name.to_owned().leak();
-        names.insert(name);
-        name
-    })
 }

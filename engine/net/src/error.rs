@@ -73,7 +73,7 @@ pub enum MatchError {
     /// In a sync test, a step gave two results.
     #[error(
         "tick {tick} does not repeat: {} was {}, and after a rollback {}",
-        .field.path, shown_value(&.field.left), shown_value(&.field.right)
+        .field.path, Value::text_of(&.field.left), Value::text_of(&.field.right)
     )]
     #[non_exhaustive]
     Unrepeatable {
@@ -129,8 +129,4 @@ impl From<BadSetting> for MatchError {
     fn from(bad: BadSetting) -> Self {
         Self::Setting(bad.to_string())
     }
-}
-
-fn shown_value(value: &Option<Value>) -> String {
-    value.as_ref().map_or("nothing".to_owned(), Value::to_string)
 }

@@ -11,6 +11,7 @@ use super::{CommandResult, verdict};
 use crate::Tick;
 use crate::internal::analysis::{Desync, Diagnosis, FileDraft, Report};
 use crate::internal::replay::{Replay, shown};
+use crate::internal::sim::span;
 use crate::record::Code;
 
 #[derive(clap::Args)]
@@ -100,9 +101,7 @@ impl Diagnose {
 impl SavedTest {
     fn text(&self) -> String {
         let Self { file, from, to, source } = self;
-        let ticks =
-            if from == to { format!("tick {from}") } else { format!("ticks {from} to {to}") };
-        let saved = format!("\nSaved {ticks} in {}.", shown(file.as_ref()));
+        let saved = format!("\nSaved {} in {}.", span(*from, *to), shown(file.as_ref()));
         match source {
             Some(source) => format!("{saved} This test guards the fix:\n\n{source}"),
             None => format!(

@@ -28,6 +28,16 @@ pub(super) const REACHES: [Reach; 3] = [
     Reach { stops: 1 << 20, frames: 16 },
 ];
 
+/// What `watch` gives at the first reach at which that is not `is_open`, or else at the last.
+pub(super) fn widening<T>(
+    watch: impl Fn(Reach) -> Result<T, String>,
+    is_open: impl Fn(&T) -> bool,
+) -> Result<T, String> {
+    let [nearer @ .., furthest] = REACHES;
+    let mut watched = nearer.into_iter().map(&watch);
+    watched.find(|it| !it.as_ref().is_ok_and(&is_open)).unwrap_or_else(|| watch(furthest))
+}
+
 /// How every script opens. `unwatch` deletes what came after the breakpoint `$unwatched`.
 pub(super) const SETTINGS: &str = "set language c\nset width 0\nset height 0\nset confirm off
     set print frame-arguments none\nset print address off\nset filename-display absolute

@@ -12,6 +12,7 @@ use crate::experiment::play_on::PlayedOn;
 use crate::experiment::results::Ran;
 use crate::experiment::step::Experiment;
 use crate::experiment::verifier::Verifier;
+use crate::judge::run::other_input;
 use crate::prose;
 use crate::record::{Code, Live};
 use crate::replay::{Header, Mode, Replay, Timeline, Version};
@@ -124,14 +125,16 @@ impl Seen<'_> {
     fn departs_from(&self, other: &Self) -> Option<(StepId, Flaw)> {
         let premises = |run: &Self| {
             let Version { scope, commands, .. } = &run.version;
-            let inputs = commands.inputs.iter().map(|c| (c.player, c.view, c.input.clone()));
-            (scope.clone(), commands.joins.clone(), commands.leaves.clone(), Vec::from_iter(inputs))
+            let views = commands.inputs.iter().map(|command| (command.player, command.view));
+            (scope.clone(), commands.joins.clone(), commands.leaves.clone(), Vec::from_iter(views))
         };
         // A server's commands are more than their inputs, and a client's are not those.
         let is_comparable = self.step < other.step
             && (self.header.mode() == Mode::P2p || !self.header.is_of_simulation())
             && self.header.state.agree(&self.start, &other.start)
             && premises(self) == premises(other)
+            && other_input([self, other].map(|it| &it.version.commands), &self.header.input)
+                .is_none()
             && self.header.rules() == other.header.rules();
         let schemas = [&self.header.state, &self.header.event];
         let contrast = is_comparable.then(|| self.ran.contrast(&other.ran, schemas))??;

@@ -1,7 +1,7 @@
 //! Chooses the runs that show a finding's line, and has a debugger watch the field in them.
 
 use super::child::{Launcher, PROCESSES};
-use super::gdb::{self, REACHES, Reach};
+use super::gdb::{self, Reach};
 use super::gdb_log::is_own;
 use super::writes::{self, Watched, in_workspace};
 use crate::experiment::step::REPEATS;
@@ -47,28 +47,26 @@ impl Plan {
         trace: &mut Trace,
     ) -> Result<(), String> {
         let schema = &replay.header().state;
-        for (position, reach) in REACHES.into_iter().enumerate() {
-            match (&self.watch(launcher, schema, reach)?[..], self) {
-                ([run], Self::Alone(step, _)) => {
-                    let version = step.version_in(replay).map_err(|error| error.to_string())?;
-                    let recorded =
-                        version.as_ref().and_then(|it| run.value_in(schema, it.state()?));
-                    return writes::compare_with_record(run, step.peer, recorded, trace);
-                }
-                ([one, other], _) if one.last == other.last => {
-                    return Err(prose::RUNS_AGREE.to_owned());
-                }
-                ([one, other], _) => {
-                    let is_cut = one.is_cut || other.is_cut;
-                    if !is_cut || writes::part([one, other]) || position + 1 == REACHES.len() {
-                        return writes::compare([one, other], &|_, _| None, trace);
-                    }
-                }
-                ([_], Self::Repeat(..)) => return Err(prose::RUNS_AGREE.to_owned()),
-                _ => break,
+        let is_open = |runs: &Vec<Watched>| match &runs[..] {
+            [one, other] => {
+                one.last != other.last
+                    && (one.is_cut || other.is_cut)
+                    && !writes::part([one, other])
             }
+            _ => false,
+        };
+        match (&gdb::widening(|reach| self.watch(launcher, schema, reach), is_open)?[..], self) {
+            ([run], Self::Alone(step, _)) => {
+                let version = step.version_in(replay).map_err(|error| error.to_string())?;
+                let recorded = version.as_ref().and_then(|it| run.value_in(schema, it.state()?));
+                writes::compare_with_record(run, step.peer, recorded, trace)
+            }
+            ([one, other], _) if one.last != other.last => {
+                writes::compare([one, other], &|_, _| None, trace)
+            }
+            ([_, _], _) | ([_], Self::Repeat(..)) => Err(prose::RUNS_AGREE.to_owned()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn watch(

@@ -41,14 +41,14 @@ pub(super) fn summarise(new: &NewValue<'_>) -> FieldChange {
 /// The first distinct places that wrote anything which overlaps `field`, and how many more did.
 fn writes_to(field: &Path, writes: &[Written]) -> (Vec<RecordedWrite>, usize) {
     let (mut first, mut known) = (Vec::new(), BTreeSet::new());
-    for source in writes.iter().filter(|it| it.values != 0).map(|it| &*it.source.0) {
+    for write in writes.iter().filter(|it| it.values != 0) {
+        let source = &*write.source.0;
         if (source.line.is_some() || source.label.is_some())
             && field.overlaps(&source.fields)
             && known.insert((&source.line, &source.label, &source.fields))
             && first.len() < MAX_WRITES
         {
-            let (file, line) = source.line.clone().unzip();
-            let place = Place { file, line, label: source.label.clone() };
+            let place = Place::of_source(&write.source);
             first.push(RecordedWrite { place, fields: source.fields.clone() });
         }
     }

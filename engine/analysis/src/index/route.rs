@@ -52,7 +52,7 @@ impl Route {
             if own.is_some() && child.name().is_none() && !follows_item {
                 follows_item = true;
                 id = own_entity
-                    .and_then(|it| schema.entity_ids(&state, &BTreeSet::from([it])).remove(&it))
+                    .and_then(|it| schema.entity_ids(state, &BTreeSet::from([it])).remove(&it))
                     .or_else(|| value.get(&id_field).map(|it| it.to_value()));
             }
         }

@@ -147,11 +147,7 @@ impl<'a> AccessedRuns<'a> {
             if runs[0].iter().any(|it| self.is_of_missing_item(it)) {
                 return Err(NoLine::MissingItem);
             }
-            return if has_unknown {
-                self.only_line(&runs)
-            } else {
-                Err(NoLine::SameAccesses)
-            };
+            return if has_unknown { self.only_line(&runs) } else { Err(NoLine::SameAccesses) };
         }
         let sequences =
             runs.each_ref().map(|run| Vec::from_iter(run.iter().map(|it| (line(it), it.order))));

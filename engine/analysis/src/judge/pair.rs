@@ -11,8 +11,8 @@ use crate::prose;
 use crate::prose::Starts;
 use crate::replay::{Change, ChangeKind, Header, Mode, Peer, Remark, Source, Timeline, Version};
 use crate::report::{
-    Author, Clue, Desync, DesyncKind, Located, Mechanism, NoLine, Part, Place, StepId, differing_rules,
-    fields_among,
+    Author, Clue, Desync, DesyncKind, Located, Mechanism, NoLine, Part, Place, StepId,
+    differing_rules, fields_among,
 };
 use crate::schema::{Flat, Path, Spot, Value, printable};
 use crate::sim::{Entity, PlayerId, Scope, Tick};

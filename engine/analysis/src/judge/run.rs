@@ -4,7 +4,21 @@ use std::collections::BTreeSet;
 
 use crate::replay::{Change, ChangeKind, Header, Peer, Version};
 use crate::schema::{Flat, Path, Schema};
-use crate::sim::{Command, Origin, PlayerId, Scope};
+use crate::sim::{Command, Commands, Origin, PlayerId, Scope};
+
+/// The first player whose inputs differ. Whether one was guessed makes no difference.
+pub(crate) fn other_input([one, other]: [&Commands<Flat>; 2], inputs: &Schema) -> Option<PlayerId> {
+    let is_same =
+        |(a, b): (&Command<Flat>, &Command<Flat>)| a.player == b.player && a.input == b.input;
+    if one.inputs.len() == other.inputs.len() && one.inputs.iter().zip(&other.inputs).all(is_same) {
+        return None;
+    }
+    let mut players = one.inputs.iter().chain(&other.inputs).map(|command| command.player);
+    players.find(|&player| match (one.of(player).next(), other.of(player).next()) {
+        (Some(a), Some(b)) => !inputs.agree(&a.input, &b.input),
+        _ => true,
+    })
+}
 
 /// A version that has an outcome.
 #[derive(Clone)]
@@ -43,20 +57,8 @@ impl Run {
         self.input_of(player).is_some_and(|command| command.origin == Origin::Guessed)
     }
 
-    /// The first player whose inputs differ. Whether one was guessed makes no difference.
     pub(crate) fn other_input(&self, other: &Self, inputs: &Schema) -> Option<PlayerId> {
-        let is_same =
-            |(a, b): (&Command<Flat>, &Command<Flat>)| a.player == b.player && a.input == b.input;
-        if self.inputs().len() == other.inputs().len()
-            && self.inputs().iter().zip(other.inputs()).all(is_same)
-        {
-            return None;
-        }
-        let mut players = self.inputs().iter().chain(other.inputs()).map(|command| command.player);
-        players.find(|&player| match (self.input_of(player), other.input_of(player)) {
-            (Some(a), Some(b)) => !inputs.agree(&a.input, &b.input),
-            _ => true,
-        })
+        other_input([self, other].map(|run| &run.version.commands), inputs)
     }
 
     /// The first player whose input is a guess here, and not in `other`.

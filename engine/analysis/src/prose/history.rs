@@ -11,7 +11,7 @@ use crate::report::{
     WhyUnknown,
 };
 use crate::schema::{Path, Value};
-use crate::sim::Tick;
+use crate::sim::{Tick, span};
 
 /// How many machines a cell names, and how many lines or names a list has. The JSON has all.
 const MAX_MACHINES: usize = 6;
@@ -48,10 +48,6 @@ pub(crate) fn never_there(field: &Path, ticks: &RangeInclusive<Tick>) -> String 
 /// Stands for a large value.
 pub(crate) fn part(path: &Path, value: &str) -> String {
     format!("first change: {} is {value}", field_name(path))
-}
-
-fn span(from: Tick, to: Tick) -> String {
-    if from == to { format!("tick {from}") } else { format!("ticks {from} to {to}") }
 }
 
 pub(super) fn name_with_id(path: &Path, id: &Option<Value>) -> String {

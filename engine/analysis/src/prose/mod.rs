@@ -37,13 +37,9 @@ pub(crate) use trace::*;
 /// How long a value in a sentence may be.
 const MAX_CHARS: usize = 100;
 
-fn text_of(value: &Option<Value>) -> String {
-    value.as_ref().map_or("nothing".to_owned(), Value::to_string)
-}
-
 /// A value, short enough for a sentence.
 pub(crate) fn brief(value: &Option<Value>) -> String {
-    excerpt(&text_of(value), 0)
+    excerpt(&Value::text_of(value), 0)
 }
 
 /// The part of `text` from the character at `from` on that fits in a sentence.
@@ -58,7 +54,7 @@ fn excerpt(text: &str, from: usize) -> String {
 pub(crate) fn contrasted<'a>(values: impl IntoIterator<Item = &'a Option<Value>>) -> Vec<String> {
     /// How much of what they have in common is shown before that.
     const LEAD_IN: usize = 20;
-    let texts: Vec<_> = values.into_iter().map(text_of).collect();
+    let texts: Vec<_> = values.into_iter().map(Value::text_of).collect();
     let common =
         |text: &String| text.chars().zip(texts[0].chars()).take_while(|(a, b)| a == b).count();
     let common = texts.iter().skip(1).map(common).min().unwrap_or(0);

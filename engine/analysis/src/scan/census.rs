@@ -7,7 +7,7 @@ use crate::index::extent::Extent;
 use crate::prose::gaps;
 use crate::replay::{Chunk, Gap, Loss, MarkKind, Mode, Peer, Replay};
 use crate::report::{Incident, IncidentKind};
-use crate::sim::{PlayerId, Tick};
+use crate::sim::{PlayerId, Tick, hull};
 
 /// How many gaps of one machine are listed. The last stands for all that follow.
 const MAX_GAPS: usize = 16;
@@ -84,7 +84,7 @@ impl Census {
             let gaps = gaps.filter(|gap| gap.why != Loss::CutOff).map(|gap| gap.from - 1..=gap.to);
             extent.timeline.ticks().into_iter().chain(gaps)
         });
-        let all = known.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        let all = known.reduce(hull);
         all.map_or(Tick(1)..=Tick(0), |all| *all.start() + 1..=*all.end())
     }
 
@@ -94,7 +94,7 @@ impl Census {
         for extent in self.witnesses() {
             for (player, stay) in extent.stays.keys().filter_map(|&p| Some((p, extent.stay(p)?))) {
                 let known = stays.entry(player).or_insert(stay.clone());
-                *known = *known.start().min(stay.start())..=*known.end().max(stay.end());
+                *known = hull(known.clone(), stay);
             }
         }
         stays
@@ -146,7 +146,7 @@ impl Census {
     ) -> [Option<Gap>; 2] {
         let (peer, header) = (extent.peer(), extent.timeline.header());
         let all = self.witnesses().iter().filter_map(|it| it.timeline.ticks());
-        let all = all.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        let all = all.reduce(hull);
         // Only a client's number says which player it has.
         let all = stay.filter(|_| matches!(peer, Peer::Client(_))).cloned().or(all);
         let Some((all, own)) = all.zip(extent.timeline.ticks()).filter(|_| !header.clip) else {

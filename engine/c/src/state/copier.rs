@@ -3,10 +3,12 @@
 use std::ptr::fn_addr_eq;
 use std::sync::Arc;
 
+use retick_record::internal::schema::intern;
+
 use super::memory::{Copies, Extent, Form, Part, Piece};
 use crate::Result;
 use crate::layout::{Kind, Layout};
-use crate::path::{Step, intern};
+use crate::path::Step;
 use crate::table::{MAX_BYTES, Type, describe};
 
 const MAX_PARTS: usize = 4096;

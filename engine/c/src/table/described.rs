@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use retick_record::internal::schema::intern;
+
 use super::entry::EntryKind;
 use crate::Result;
 use crate::layout::{Bits, Kind, Layout};
-use crate::path::intern;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Described {

@@ -1,8 +1,10 @@
 //! Builds a struct's layout from members that are named by their paths.
 
+use retick_record::internal::schema::intern;
+
 use crate::Result;
 use crate::layout::{Condition, Kind, Layout, Tag};
-use crate::path::{Step, intern, parse, unqualified};
+use crate::path::{Step, parse, unqualified};
 
 /// How many names and indices a member may have.
 const MAX_STEPS: usize = 16;

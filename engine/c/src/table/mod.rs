@@ -16,9 +16,11 @@ pub(crate) use described::Described;
 pub(crate) use entry::{Entry, EntryKind};
 use members::{Dependence, Members};
 
+use retick_record::internal::schema::intern;
+
 use crate::Result;
 use crate::layout::{Kind, Layout, Region};
-use crate::path::{intern, unqualified};
+use crate::path::unqualified;
 
 /// The most that a type may have, and a state.
 pub(crate) const MAX_BYTES: usize = 64 << 20;

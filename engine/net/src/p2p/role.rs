@@ -13,7 +13,8 @@ use super::link::LinkState;
 use super::machine::CHECKSUM_INTERVAL;
 use super::mesh::Mesh;
 use super::{Address, Settings};
-use crate::record::ggrs::{MAX_ROLLBACK, tick_of};
+use crate::record::ggrs::MAX_ROLLBACK;
+use crate::record::tick_of;
 use crate::replay::Peer;
 use crate::sim::{Simulation, Tick};
 

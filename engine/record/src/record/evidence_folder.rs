@@ -30,7 +30,7 @@ pub fn store_evidence(evidence: Evidence, folder: &Path) -> Result<PathBuf, Repl
             "a machine's evidence may take 32 MiB, and a match's 1 GiB",
         )));
     }
-    // Readers pass over a hidden name.
+    // Readers pass over a hidden name. A crate for temporary files would be linked into every game.
     let draft = folder.join(format!(".{sender}"));
     let write = |mut file: fs::File| file.write_all(&joined).and_then(|()| file.sync_all());
     let replaced =

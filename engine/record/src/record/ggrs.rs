@@ -7,17 +7,12 @@ use ggrs::{Config, Frame, GgrsRequest, InputStatus};
 use serde::Serialize;
 use web_time::Instant;
 
-use super::{Input, RecordError, Recorder, Recording};
+use super::{Input, RecordError, Recorder, Recording, last_final, tick_of};
 use crate::replay::Mark;
 use crate::sim::Tick;
 
 /// ggrs holds no input that is older, so it cannot roll back further.
 pub const MAX_ROLLBACK: u32 = 128;
-
-/// The tick of the state that ggrs saves as `frame`, which is what `frame` steps give.
-pub fn tick_of(frame: Frame) -> Tick {
-    Tick(frame.try_into().unwrap_or(0))
-}
 
 impl Recording {
     /// [Creates](Self::create) the file for a ggrs session, with `state` as the one before frame 0.
@@ -118,9 +113,7 @@ impl<C: Config> GgrsRecorder<C> {
     /// Pass a peer's `confirmed_frame()`, a spectator's `current_frame()`, or a sync test's
     /// `current_frame()` less its check distance and one more. Any place in the loop will do.
     pub fn confirm(&mut self, frame: Frame) {
-        // With sparse saving, a rollback goes back to the last save, past confirmed ticks.
-        let known = tick_of(frame.saturating_add(1));
-        self.confirm_up_to(self.saved.map_or(known, |saved| known.min(saved)));
+        self.confirm_up_to(last_final(frame, self.saved));
     }
 
     fn confirm_up_to(&mut self, last: Tick) {

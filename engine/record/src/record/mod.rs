@@ -18,6 +18,7 @@ mod evidence;
 mod evidence_folder;
 mod exchange;
 mod finality;
+mod frames;
 #[cfg(feature = "ggrs")]
 pub mod ggrs;
 mod hints_file;
@@ -42,6 +43,7 @@ pub use evidence::{EVIDENCE_INTERVAL, EVIDENCE_RATE, LastSeconds, check_evidence
 pub use evidence_folder::{EvidenceFolder, store_evidence};
 pub use exchange::Folder;
 pub use finality::{CheckTime, Finality};
+pub use frames::{last_final, tick_of};
 pub use hints_file::HintsFile;
 pub use input::{Input, RecordedStep};
 pub use journal::Journal;

@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 
 use super::{Accesses, Code, RecordError, Stepper, unless_panicked};
 use crate::replay::{Diagnostics, Header, Mark, MarkKind, Outcome, Reloaded, Revision};
-use crate::schema::{Flat, Schema, SchemaError, printable};
+use crate::schema::{Flat, Schema, SchemaError, Value, printable};
 use crate::sim::{CheckpointDetail, Commands, Scope, Tick, collect_checkpoints, take_checkpoints};
 
 /// A warning waits for the disk, so there is at most one in so many ticks.
@@ -92,8 +92,7 @@ impl Probes {
         let failure = match unless_panicked(|| rerun(&start)) {
             Ok(Ok(again)) => {
                 let field = schema.diff(result, &again).into_iter().next()?;
-                let [first, second] = [field.left, field.right]
-                    .map(|value| value.map_or("nothing".to_owned(), |value| value.to_string()));
+                let [first, second] = [&field.left, &field.right].map(Value::text_of);
                 let text = format!("gives {} as {second:.60} and not {first:.60}", field.path);
                 return Some((Reloaded::Gave(again), text));
             }

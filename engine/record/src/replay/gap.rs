@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Peer;
 use crate::schema::printable;
-use crate::sim::Tick;
+use crate::sim::{Tick, span};
 
 /// The longest detail, in bytes.
 const MAX_DETAIL_BYTES: usize = 1024;
@@ -72,8 +72,7 @@ impl fmt::Display for Gap {
         let Self { peer, from, to, .. } = self;
         match from == to {
             true if self.is_final() => write!(f, "{peer}, from tick {from} on: "),
-            true => write!(f, "{peer}, tick {from}: "),
-            false => write!(f, "{peer}, ticks {from} to {to}: "),
+            _ => write!(f, "{peer}, {}: ", span(self.from, self.to)),
         }?;
         if let (Loss::TimedOut, Some(how)) = (self.why, &self.detail) {
             return f.write_str(&printable(how));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::file::ReplayFile;
 use super::{FINDINGS, Header, Peer, Problem, ReplayError, Timeline, is_replay};
 use crate::schema::{self, Schema, SchemaError};
-use crate::sim::Tick;
+use crate::sim::{Tick, hull};
 
 /// How far below a folder [`Replay::find`] looks.
 const MAX_FOLDER_DEPTH: usize = 16;
@@ -208,7 +208,7 @@ impl Replay {
     pub fn ticks(&self) -> Option<RangeInclusive<Tick>> {
         self.timeline(Peer::Server).and_then(Timeline::ticks).or_else(|| {
             let all = self.timelines.iter().filter_map(Timeline::ticks);
-            all.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
+            all.reduce(hull)
         })
     }
 

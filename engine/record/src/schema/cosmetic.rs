@@ -63,12 +63,13 @@ impl Schema {
         let is_equal = one.folded().zip(other.folded()).and_then(|(one, other)| one.equals(other));
         self.is_cosmetic(path)
             || is_equal == Some(true)
-            || (is_equal.is_none() || self.0.is_lenient) && match (one.words(), other.words()) {
-                (Ok((node, a)), Ok((same, b))) if std::ptr::eq(node, same) => {
-                    a == b || self.0.is_lenient && compared(node, &a) == compared(node, &b)
+            || (is_equal.is_none() || self.0.is_lenient)
+                && match (one.words(), other.words()) {
+                    (Ok((node, a)), Ok((same, b))) if std::ptr::eq(node, same) => {
+                        a == b || self.0.is_lenient && compared(node, &a) == compared(node, &b)
+                    }
+                    _ => pruned(one) == pruned(other),
                 }
-                _ => pruned(one) == pruned(other),
-            }
     }
 
     /// A hash of all that is compared. It is [`Flat::hash`] unless a field is cosmetic.

@@ -53,6 +53,12 @@ pub enum Value {
 }
 
 impl Value {
+    /// One side of a difference, which may lack the field.
+    #[doc(hidden)]
+    pub fn text_of(value: &Option<Self>) -> String {
+        value.as_ref().map_or("nothing".to_owned(), Self::to_string)
+    }
+
     pub(super) fn scalar(scalar: Scalar, word: i64) -> Self {
         match scalar {
             Scalar::Bool => Self::Bool(word != 0),

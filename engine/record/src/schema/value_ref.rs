@@ -113,7 +113,7 @@ impl<'a> ValueRef<'a> {
                 }
                 (Shape::Dynamic { .. }, _) => {
                     let value = Self::of(node, words).within(self.state).to_value();
-return Cow::Owned(Held::Unfolded(value));
+                    return Cow::Owned(Held::Unfolded(value));
                 }
                 _ => return Cow::Owned(Held::Words(node, words)),
             }
@@ -181,7 +181,8 @@ return Cow::Owned(Held::Unfolded(value));
                 let mut cursor = Cursor::new(words);
                 let mut all = fields.iter().map(|(own, field)| (own, field, cursor.value(field)));
                 let (_, field, words) = all.find(|(own, ..)| *own == name)?;
-                (!is_absent(field, words.first())).then(|| Self::of(field, words).within(value.state))
+                (!is_absent(field, words.first()))
+                    .then(|| Self::of(field, words).within(value.state))
             }
             _ => value.children().find(|child| child.step.is(segment)).map(|child| child.value),
         })
@@ -191,9 +192,10 @@ return Cow::Owned(Held::Unfolded(value));
     pub fn children(&self) -> impl Iterator<Item = Child<'a>> + use<'a> {
         let children: Box<dyn Iterator<Item = (Step<'a>, Self)>> = match self.present().into_owned()
         {
-            Held::Words(node @ Node { shape: Shape::List { .. } | Shape::Map { .. }, .. }, words)
-                if let Some(list) = self.shared_list(words) =>
-            {
+            Held::Words(
+                node @ Node { shape: Shape::List { .. } | Shape::Map { .. }, .. },
+                words,
+            ) if let Some(list) = self.shared_list(words) => {
                 let items = list.item_words().flat_map(move |words| {
                     let mut cursor = Cursor::new(words);
                     std::iter::from_fn(move || cursor.item(node))

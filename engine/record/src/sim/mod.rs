@@ -42,7 +42,7 @@ pub use shot::{Favor, Projectile, ShotInSpace, ShotResult, ShotTest, Target};
 pub use source_path::portable_path;
 pub use step::{Output, Step};
 pub use tamper::Tamper;
-pub use tick::Tick;
+pub use tick::{Tick, hull, span};
 pub use ticker::Ticker;
 pub use tracked::Tracked;
 

@@ -1,7 +1,7 @@
 //! Defines `Tick`, the unit of simulation time.
 
 use std::fmt;
-use std::ops::{Add, Sub};
+use std::ops::{Add, RangeInclusive, Sub};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,16 @@ impl Tick {
     pub const fn since(self, earlier: Self) -> u32 {
         self.0.saturating_sub(earlier.0)
     }
+}
+
+/// `tick 3`, or `ticks 3 to 9`.
+pub fn span(from: Tick, to: Tick) -> String {
+    if from == to { format!("tick {from}") } else { format!("ticks {from} to {to}") }
+}
+
+/// The shortest range that holds both.
+pub fn hull(one: RangeInclusive<Tick>, other: RangeInclusive<Tick>) -> RangeInclusive<Tick> {
+    *one.start().min(other.start())..=*one.end().max(other.end())
 }
 
 impl Add<u32> for Tick {

@@ -12,8 +12,8 @@ use std::ffi::OsString;
 use std::io;
 use std::sync::Arc;
 
-use super::gdb::{REACHES, Reach};
-use super::writes;
+use super::gdb::{Reach, widening};
+use super::writes::{self, Watched};
 use crate::prose;
 use crate::replay::{Replay, ReplayError, VersionId};
 use crate::report::{
@@ -63,17 +63,12 @@ impl Programs {
             mechanism: None,
         };
         let mut subject = Subject { replay, choice: Choice::of(replay, desync)?, starting };
-        let round = |subject: &Subject<'_>| {
-            let (mut settled, mut lead) = (blank.clone(), None);
-            settled.trace.note = self.find_line(subject, desync, &mut settled, &mut lead).err();
-            (settled, lead)
-        };
         // A processor watches only a few fields. The one that parts first meets the next few.
-        let (mut settled, mut lead) = round(&subject);
+        let (mut settled, mut lead) = self.find_line(&subject, desync, blank.clone());
         while let Some(field) = lead.filter(|_| settled.mechanism.is_none())
             && subject.choice.go_on(&replay.header().state, field)
         {
-            let (next, next_lead) = round(&subject);
+            let (next, next_lead) = self.find_line(&subject, desync, blank.clone());
             lead = next_lead.map(|_| 0);
             if next_lead.is_some_and(|field| field > 0) {
                 (settled, lead) = (next, next_lead);
@@ -96,14 +91,32 @@ impl Programs {
         }
     }
 
-    /// Watches the chosen fields. `lead` becomes the one that `settled` is about, if two runs differ in it.
+    /// Gives `settled` the line, or a note. With it comes the field that it is about, if two runs differ in that.
     fn find_line(
         &self,
         subject: &Subject<'_>,
         desync: &Desync,
-        settled: &mut Settled,
-        lead: &mut Option<usize>,
-    ) -> Result<(), String> {
+        mut settled: Settled,
+    ) -> (Settled, Option<usize>) {
+        let watch = self.watch(subject, desync, &settled);
+        let lead = watch.as_ref().ok().and_then(|watch| watch.lead(subject));
+        let concluded = watch.and_then(|mut watch| {
+            let field = lead.or((0..subject.choice.differing).find(|&it| subject.is_born(it)));
+            let concluded = self.conclude(subject, &mut watch, field.unwrap_or(0), &mut settled);
+            subject.drop_stale_code(&watch.runs, &mut settled.trace);
+            concluded
+        });
+        settled.trace.note = concluded.err();
+        (settled, lead)
+    }
+
+    /// Watches the chosen fields, as far as it takes for two runs to part.
+    fn watch(
+        &self,
+        subject: &Subject<'_>,
+        desync: &Desync,
+        settled: &Settled,
+    ) -> Result<Watch, String> {
         if subject.choice.differing == 0 {
             return Err(prose::NOTHING_TO_WATCH.to_owned());
         }
@@ -118,29 +131,10 @@ impl Programs {
             poisoned: None,
             probed: Vec::new(),
         };
-        for (position, reach) in REACHES.into_iter().enumerate() {
-            let mut runs = self.runs(subject, &playback, settled, reach)?;
-            match_up(&mut runs);
-            let watched = Vec::from_iter(runs.iter().map(|run| subject.watched(run)));
-            let parted = match &watched[..] {
-                [one, other] => writes::first_to_part([one, other]),
-                _ => None,
-            };
-            let is_open = parted.is_none() && runs.iter().any(|run| run.is_cut);
-            if is_open && position + 1 < REACHES.len() {
-                continue;
-            }
-            let differs = |&field: &usize| {
-                watched.iter().any(|run| run[field].last != watched[0][field].last)
-            };
-            let mut fields = 0..subject.choice.differing;
-            *lead = parted.or(fields.clone().find(differs));
-            let field = lead.or(fields.find(|&it| subject.is_born(it)));
-            let concluded = self.conclude(subject, &mut runs, field.unwrap_or(0), settled);
-            subject.drop_stale_code(&runs, &mut settled.trace);
-            return concluded;
-        }
-        Ok(())
+        widening(
+            |reach| Ok(Watch::of(subject, self.runs(subject, &playback, settled, reach)?)),
+            |watch| watch.parted.is_none() && watch.runs.iter().any(|run| run.is_cut),
+        )
     }
 
     /// Two runs to compare, or one if every run of the only command gives the same values.
@@ -182,31 +176,33 @@ impl Programs {
     fn conclude(
         &self,
         subject: &Subject<'_>,
-        runs: &mut [Played],
+        watch: &mut Watch,
         field: usize,
         settled: &mut Settled,
     ) -> Result<(), String> {
-        let writes_of = |run: &Played| subject.watched(run).swap_remove(field);
-        let (mut doubt, mut uninitialised) = (None, None);
-        for run in
-            runs.iter_mut().filter(|run| subject.is_born(field) && run.ended[field].address != 0)
+        let (mut doubt, mut uninitialised, mut is_replaced) = (None, None, false);
+        let sides = watch.runs.iter_mut().zip(watch.fields.iter().map(|fields| &fields[field]));
+        for (run, side) in
+            sides.filter(|(run, _)| subject.is_born(field) && run.ended[field].address != 0)
         {
-            let side = writes_of(run);
             match side.writes.is_empty().then(|| subject.poison(run, field)) {
                 Some(Unwritten::Never) => {
                     uninitialised = Some((prose::of_poison(&side.name), subject.maker(run, field)));
                     break;
                 }
-                Some(Unwritten::SameValue(poisoned)) => *run = *poisoned,
+                Some(Unwritten::SameValue(poisoned)) => (*run, is_replaced) = (*poisoned, true),
                 Some(Unwritten::Unknown) => {
                     doubt = Some(prose::of_unwritten(&side.name, &subject.choice.fields[field].0));
                 }
                 None => {}
             }
         }
-        let is_by_line = match_up(runs);
-        let sides = Vec::from_iter(runs.iter().map(writes_of));
-        let (sides, trace) = (Vec::from_iter(&sides), &mut settled.trace);
+        if is_replaced {
+            *watch = Watch::of(subject, std::mem::take(&mut watch.runs));
+        }
+        let Watch { runs, fields, is_by_line, .. } = &*watch;
+        let (sides, trace) =
+            (Vec::from_iter(fields.iter().map(|it| &it[field])), &mut settled.trace);
         writes::demand_lines(&sides)?;
         match (&sides[..], uninitialised, doubt) {
             (_, Some((evidence, author)), _) => {
@@ -229,7 +225,7 @@ impl Programs {
                     &|side, stack| is_steady.then(|| ask(side, stack))?,
                     trace,
                 )?;
-                if is_by_line { Ok(()) } else { Err(prose::BY_FUNCTION_ONLY.to_owned()) }
+                if *is_by_line { Ok(()) } else { Err(prose::BY_FUNCTION_ONLY.to_owned()) }
             }
             (.., doubt) => {
                 writes::list(&sides, trace);
@@ -243,13 +239,38 @@ impl Programs {
     }
 }
 
-/// Makes the stacks of two builds comparable, and says whether that is so line by line.
-fn match_up(runs: &mut [Played]) -> bool {
-    match runs {
-        [one, other] if one.playback.command[0] != other.playback.command[0] => {
-            let programs = [&one.playback.command[0], &other.playback.command[0]];
-            builds::match_up(programs, [&mut one.traps, &mut other.traps])
-        }
-        _ => true,
+/// One or two runs, and the writes to each chosen field in each.
+struct Watch {
+    runs: Vec<Played>,
+    fields: Vec<Vec<Watched>>,
+    /// Whether the runs' stacks are comparable line by line, which those of two builds may not be.
+    is_by_line: bool,
+    /// The field whose writes part first.
+    parted: Option<usize>,
+}
+
+impl Watch {
+    fn of(subject: &Subject<'_>, mut runs: Vec<Played>) -> Self {
+        let is_by_line = match &mut runs[..] {
+            [one, other] if one.playback.command[0] != other.playback.command[0] => {
+                let programs = [&one.playback.command[0], &other.playback.command[0]];
+                builds::match_up(programs, [&mut one.traps, &mut other.traps])
+            }
+            _ => true,
+        };
+        let fields = Vec::from_iter(runs.iter().map(|run| subject.watched(run)));
+        let parted = match &fields[..] {
+            [one, other] => writes::first_to_part([one, other]),
+            _ => None,
+        };
+        Self { runs, fields, is_by_line, parted }
+    }
+
+    /// That field, or else the first in which the runs end differently.
+    fn lead(&self, subject: &Subject<'_>) -> Option<usize> {
+        let differs = |&field: &usize| {
+            self.fields.iter().any(|run| run[field].last != self.fields[0][field].last)
+        };
+        self.parted.or((0..subject.choice.differing).find(differs))
     }
 }

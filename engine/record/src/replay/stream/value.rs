@@ -71,7 +71,7 @@ impl<C: Coder> Row<'_, '_, C> {
         let past = cell.map(|cell| (cell, &*self.memory, &self.moment));
         let field = self.fields.of(column.0, false, &mut self.budgets.held)?;
         place.has_missed =
-            field.code_miss(self.coder, past, expected, place.has_missed, truth != expected);
+            field.code_is_miss(self.coder, past, expected, place.has_missed, truth != expected);
         if place.has_missed {
             self.miss(item, place, column, has_cell, truth)?;
         }
@@ -122,7 +122,7 @@ impl<C: Coder> Row<'_, '_, C> {
         let (row, expected) = (row.wrapping_add(1), wrapped(number, last.wrapping_add(cell.rate)));
         let (moment, mut word) = (Moment { row, elapsed: 1, ..Moment::default() }, expected);
         let known = self.fields.of(field, true, &mut self.budgets.held)?;
-        if known.code_miss(
+        if known.code_is_miss(
             self.coder,
             Some((&mut cell, self.memory, &moment)),
             expected,

@@ -138,7 +138,7 @@ impl Field {
 
     /// Codes whether a word is not the `expected` one.
     #[inline(always)]
-    pub(super) fn code_miss<C: Coder>(
+    pub(super) fn code_is_miss<C: Coder>(
         &mut self,
         coder: &mut C,
         past: Option<(&mut Cell, &Memory, &Moment)>,
