@@ -1,6 +1,8 @@
 //! A game that tells which of its code wrote what, and its own checksums.
 
-use retick::internal::analysis::{Clue, DesyncKind, Part};
+use retick::internal::analysis::{Clue, DesyncKind, Part, Trace};
+use retick::internal::record::Accesses;
+use retick::internal::replay::Remark;
 use retick::record::{Hazard, Source};
 
 use super::*;
@@ -96,17 +98,36 @@ fn a_write_in_a_dependency_is_named_from_its_crate_on() {
 
 #[test]
 fn a_draw_that_is_recorded_inside_rand_gets_advice_and_no_line() {
+    let trace = drawn_in_rand(false);
+    assert_eq!(trace.place(), None);
+    assert!(trace.note.unwrap().contains("(*world.dice).random()"));
+}
+
+#[test]
+fn a_system_whose_draws_are_recorded_inside_rand_is_named_without_its_last_line() {
+    let trace = drawn_in_rand(true);
+    let place = trace.place().unwrap();
+    assert_eq!((place.label.as_deref(), place.file, place.line), (Some("spawn"), None, None));
+    assert!(trace.note.unwrap().contains("rand_core"));
+}
+
+/// The second machine draws once more.
+fn drawn_in_rand(has_systems: bool) -> Trace {
     let draw = Source::new("dice".parse().unwrap()).at("rand_core-0.9.3/src/lib.rs", 170);
-    let draw = draw.remark(retick::internal::replay::Remark::Access, "");
+    let draw = match has_systems {
+        true => draw.label("spawn").remark(Remark::Access, Accesses::OF_SYSTEM),
+        false => draw.remark(Remark::Access, ""),
+    };
     let file = |slot: u8| {
         let state = |dice: u8| std::collections::BTreeMap::from([("dice", dice)]);
         let mut recorder = recording(slot).in_memory(&state(0)).unwrap();
         recorder.begin([0, 0]);
+        if has_systems {
+            recorder.wrote(&source("dice", "spawn", 190), 1 + u32::from(slot), 0);
+        }
         recorder.wrote(&draw, 2, 40 + u32::from(slot));
         recorder.end(&state(slot));
         recorder.into_bytes().unwrap()
     };
-    let trace = explain([file(0), file(1)]).desync.unwrap().trace;
-    assert_eq!(trace.place(), None);
-    assert!(trace.note.unwrap().contains("(*world.dice).random()"));
+    *explain([file(0), file(1)]).desync.unwrap().trace
 }

@@ -45,7 +45,7 @@ pub enum VerifyError {
     },
     /// A golden step gives something else than was recorded, under the same simulation version.
     #[error(
-        "{}: on {peer}, {mismatch}. If that change is meant, raise the simulation's VERSION, \
+        "{}: on {peer}, {mismatch}. If that change is meant, raise the simulation version, \
          and then run the test with {BLESS}=1",
         shown(.path)
     )]

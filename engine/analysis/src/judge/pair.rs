@@ -398,8 +398,14 @@ impl<'a> Case<'a> {
             Desync { is_consequence, is_tracked, ..self.led_by(lead, DesyncKind::Step, fields) };
         match parting {
             Some(Ok(author)) => desync.trace.author = Some(author),
-            // Beside the line of a system, only what would give a better one is worth a note.
-            Some(Err(why)) if desync.trace.author.is_none() || matches!(why, NoLine::InRand(_)) => {
+            // A system's line is that of its last draw, which says nothing of the odd one.
+            Some(Err(why @ NoLine::InRand(_))) => {
+                if let Some(Author { place, other_place, .. }) = &mut desync.trace.author {
+                    (place.file, place.line, *other_place) = (None, None, None);
+                }
+                desync.trace.note = Some(why.to_string());
+            }
+            Some(Err(why)) if desync.trace.author.is_none() => {
                 desync.trace.note = Some(why.to_string());
             }
             _ => {}

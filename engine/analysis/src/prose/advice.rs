@@ -195,7 +195,7 @@ impl Desync {
                 "Find what leads only one machine to that line just then. It is neither in the state nor among the inputs."
             }
             DesyncKind::Step if self.trace.place().is_some() => {
-                "Follow the values on that line back to one that is neither in the state nor among the inputs."
+                "Follow the values in that code back to one that is neither in the state nor among the inputs."
             }
             kind => kind.advice(self.has_floats),
         }

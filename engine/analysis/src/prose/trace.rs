@@ -154,7 +154,7 @@ impl Display for NoLine {
                 write!(
                     f,
                     "The draws from {} are recorded on a line of `rand_core`. For their own lines, \
-                     dereference the field where you draw, as in `(*world.{name}).random()` or \
+                     dereference the `Tracked` itself where you draw, as in `(*world.{name}).random()` or \
                      `shuffle(&mut *world.{name})`.",
                     field_name(field)
                 )

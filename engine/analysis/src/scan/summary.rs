@@ -26,7 +26,7 @@ use crate::schema::printable;
 use crate::sim::Tick;
 
 /// Raise it with any change to what a scan finds or notes, or to the types that hold that.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 /// A shorter match is scanned in about the time that its window takes to open.
 const MIN_SECONDS: u32 = 120;
 /// The replays must be so many times the size of their summary.
