@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::flat::Buffer;
+use super::buffer::Buffer;
 use super::shared_list::{Packing, SharedList};
 
 /// A value, or a field of one, in whose words the shared lists are empty.

@@ -28,6 +28,7 @@
 
 mod align;
 mod blend;
+mod buffer;
 mod check;
 mod claimed;
 mod collections;
@@ -79,12 +80,13 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize};
 
 pub use align::WordRun;
+use buffer::hash_words;
+pub use buffer::{Buffer, FlatRef};
 pub use diff::{Difference, Spot};
 pub use entity::{Entity, InputSeq, PlayerId, ShotId};
 pub use error::SchemaError;
 pub use filter::{Mask, Split, Visibility};
-use flat::hash_words;
-pub use flat::{Buffer, Flat, FlatRef, StateHash};
+pub use flat::{Flat, StateHash};
 pub(crate) use flatten::quick::digest;
 pub use hints::Hints;
 pub(crate) use hints::MAX_NAMED_VALUE;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::flat::FlatRef;
+use super::buffer::FlatRef;
 use super::node::{Node, Scalar, Shape};
 use super::{Schema, SchemaError, dynamic};
 

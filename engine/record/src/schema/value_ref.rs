@@ -5,7 +5,8 @@ use std::fmt;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::flat::{Buffer, Sparse};
+use super::buffer::Buffer;
+use super::flat::Sparse;
 use super::folded::Folded;
 use super::node::{Node, Shape};
 use super::path::Segment;
