@@ -142,14 +142,17 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
     }
     if let Some(desync) = first_desync(session).cloned() {
         let glyph = Glyph::problem(desync.kind, palette);
-        let mut button = ui.button(RichText::new(headline(&desync)).color(glyph.color));
+        let text = RichText::new(headline(&desync)).color(glyph.color);
+        let mut button = ui.add(egui::Button::new(text).truncate());
         if let Some(report) = &session.survey.report {
             button = button.on_hover_ui(|ui| coverage(ui, report));
         }
         if button.clicked() {
             session.open(desync);
         }
-        glyph.show(ui);
+        if ui.available_width() > ui.spacing().icon_width {
+            glyph.show(ui);
+        }
     } else if let Some(report) = &session.survey.report {
         let (text, color) = standing(session, report, palette);
         let label = ui.colored_label(color, text);
