@@ -127,12 +127,11 @@ fn a_game_that_bookmarks_a_desync_and_exits_has_it_on_disk() {
 }
 
 /// Serves a sync test's requests. `load` gives what a load makes of the present and the saved state.
-fn sync_test(load: fn(&Mine, Mine) -> Mine, tells_of_loads: bool) -> (Report, Option<RecordError>) {
-    let (folder, mut mine) = (tempfile::tempdir().unwrap(), Mine::default());
+fn sync_test(load: fn(&Mine, Mine) -> Mine, tells_of_loads: bool) -> (Report, Option<String>) {
+    let mut mine = Mine::default();
     let mut session =
         SessionBuilder::<Types>::new().with_check_distance(3).start_synctest_session().unwrap();
-    let mut recorder =
-        GgrsRecorder::new(Recording::new("mine", 1, 0).create(&folder, &mine).unwrap());
+    let mut recorder = GgrsRecorder::new(Recording::new("mine", 1, 0).in_memory(&mine).unwrap());
     for frame in 0..100 {
         (0..2).for_each(|player| session.add_local_input(player, digs(frame)[player]).unwrap());
         for request in session.advance_frame().unwrap() {
@@ -150,8 +149,9 @@ fn sync_test(load: fn(&Mine, Mine) -> Mine, tells_of_loads: bool) -> (Report, Op
         }
         recorder.confirm(session.current_frame() - 4);
     }
-    let error = recorder.finish().err();
-    (analysis::explain(&Replay::open(&folder).unwrap()).unwrap(), error)
+    let error = recorder.recorder().error().map(RecordError::to_string);
+    let bytes = recorder.into_recorder().into_bytes().unwrap();
+    (analysis::explain(&Replay::from_bytes([("sync test", bytes)]).unwrap()).unwrap(), error)
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_sync_test_is_clean_by_itself_or_shows_its_lossy_load() {
 #[test]
 fn a_request_that_the_recorder_was_not_told_of_is_an_error_and_no_desync() {
     let (report, error) = sync_test(|_, saved| saved, false);
-    assert!(error.unwrap().to_string().contains("`before` has missed a request"));
+    assert!(error.unwrap().contains("`before` has missed a request"));
     assert_eq!(report.verdict, Verdict::Incomplete, "{report}");
 }
 
