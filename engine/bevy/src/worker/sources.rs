@@ -219,8 +219,8 @@ impl Sources {
             source = source.hazard(Hazard::NotRestored, &text);
         }
         let unseen = format!(
-            "Retick cannot see inside {}. Look there for a `Local`, a static, a clock, a random \
-             generator or the order of a `HashMap`.",
+            "Retick cannot see all that {} reads. Look there for a `Local`, a static, a clock, a \
+             random generator or the order of a `HashMap`.",
             writer.name.as_ref().map_or("that code".to_owned(), |name| format!("`{name}`"))
         );
         let (weak, strong): (Vec<_>, Vec<_>) = hazards
