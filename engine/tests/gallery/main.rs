@@ -98,6 +98,7 @@ mod line {
     mod engine_dice;
     mod free_slots;
     mod leaked_counter;
+    mod lone_roll;
     mod shared_pointer;
     mod tracked_fields;
     mod tuning_table;

@@ -7,7 +7,8 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::child::{Answer, Launcher};
-use super::gdb_log::{Log, Trap};
+use super::gdb_log::{Log, Seen};
+use super::probes;
 use super::watchpoint::NEXT;
 use crate::prose;
 use crate::report::{Breakpoint, Order};
@@ -70,11 +71,12 @@ pub(super) fn at_each_stop(is_pause: &str, at_pause: &str, at_write: &str) -> St
 
 /// Runs the program, and `at_write` at each write. Addresses stay random, or a step that sorts by
 /// them would repeat.
-fn script(folder: &Path, at_write: &str) -> String {
+fn script(folder: &Path, probed: &[String], at_write: &str) -> String {
     let at_pause = format!("source {}", folder.join(NEXT).display());
     format!(
-        "{SETTINGS}set disable-randomization off\nbreak getppid\nset $unwatched = $bpnum
+        "{SETTINGS}{}set disable-randomization off\nbreak getppid\nset $unwatched = $bpnum
         run\nset $pause = $pc\n{}",
+        probes::commands(probed),
         at_each_stop("$pc == $pause", &at_pause, at_write)
     )
 }
@@ -112,13 +114,14 @@ fn command(launcher: &Launcher, script: &str, mode: &str) -> io::Result<Command>
     Ok(gdb)
 }
 
-/// Each answer that has a watchpoint, with its traps. An error is a sentence that says what to do.
+/// Each answer that has a watchpoint, with what gdb saw. An error is a sentence that says what to do.
 pub(super) fn run(
     launcher: &Launcher,
     orders: &[Order],
     reach: Reach,
-) -> Result<Vec<(Answer, Vec<Trap>)>, String> {
-    let (script, mut log) = (script(launcher.folder(), &reach.at_write()), Log::default());
+    probed: &[String],
+) -> Result<Vec<(Answer, Seen)>, String> {
+    let (script, mut log) = (script(launcher.folder(), probed, &reach.at_write()), Log::default());
     let answers = command(launcher, &script, "-batch")
         .and_then(|gdb| launcher.run_by(gdb, orders, &mut |line| log.read(line)));
     log.read("");
@@ -163,7 +166,7 @@ pub(super) fn script_to(breakpoint: &Breakpoint, run: impl FnOnce(&str) -> Strin
 
 /// Gives the terminal to gdb just after the write at `breakpoint`, until the user quits.
 pub(super) fn debug(launcher: &Launcher, order: &Order, breakpoint: &Breakpoint) -> io::Result<()> {
-    let script = script_to(breakpoint, |at_write| script(launcher.folder(), at_write));
+    let script = script_to(breakpoint, |at_write| script(launcher.folder(), &[], at_write));
     let mut gdb = command(launcher, &script, "-quiet")?;
     launcher.prepare(&mut gdb, std::slice::from_ref(order))?;
     gdb.status().map(drop)

@@ -16,10 +16,19 @@ pub(super) struct Stack {
     pub(super) places: Vec<Place>,
     /// The same in the form in which two runs are compared. In two builds the lines are matched up.
     pub(super) way: Vec<Place>,
-    /// The number that gdb has for each.
+    /// The number and the name that gdb has for each.
     pub(super) levels: Vec<u32>,
+    pub(super) functions: Vec<String>,
     /// Whether it is only the allocator's work on memory that has been given back.
     pub(super) is_allocator: bool,
+}
+
+impl Stack {
+    fn push(&mut self, place: Place, level: u32, frame: &str) {
+        self.places.push(place);
+        self.levels.push(level);
+        self.functions.push(function(frame).to_owned());
+    }
 }
 
 /// One change of watched memory.
@@ -35,9 +44,17 @@ pub(super) struct Trap {
     pub(super) stack: Rc<Stack>,
 }
 
+/// What gdb has seen of one run of a step.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Seen {
+    pub(super) traps: Vec<Trap>,
+    /// Whether the run has entered each function that was probed.
+    pub(super) entered: Vec<bool>,
+}
+
 #[derive(Default)]
 pub(super) struct Log {
-    pub(super) runs: Vec<Vec<Trap>>,
+    pub(super) runs: Vec<Seen>,
     /// The last line that tells of a failure, and the last of all.
     pub(super) complaint: Option<String>,
     pub(super) last_line: String,
@@ -64,8 +81,10 @@ impl Log {
             self.end_stop();
         }
         if line == "@run" {
-            self.runs.push(Vec::new());
+            self.runs.push(Seen::default());
             (self.first_watchpoint, self.stops) = (None, 0);
+        } else if let Some((flag, run)) = line.strip_prefix("@entered ").zip(self.runs.last_mut()) {
+            run.entered.push(flag == "1");
         } else if let Some(value) = line.strip_prefix("Old value = ") {
             self.old = number(value);
         } else if let Some(value) = line.strip_prefix("New value = ") {
@@ -90,7 +109,7 @@ impl Log {
         let stops = self.stops;
         let traps = self.open.drain(..).map(|trap| Trap { stops, stack: stack.clone(), ..trap });
         if let Some(run) = self.runs.last_mut() {
-            run.extend(traps);
+            run.traps.extend(traps);
         }
     }
 }
@@ -116,8 +135,7 @@ fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
                 let name = function(frame).to_owned();
                 // Two commands may come to the same step in different ways.
                 let is_last = outer.contains(&name) || stack.places.len() + 1 == MAX_FRAMES;
-                stack.places.push(Place { label: Some(name), ..Place::new(file, line) });
-                stack.levels.push(level);
+                stack.push(Place { label: Some(name), ..Place::new(file, line) }, level, frame);
                 if is_last {
                     break;
                 }
@@ -126,8 +144,7 @@ fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
                 let place = Place::new(file, line);
                 // A closure on the line that calls it is no caller worth naming.
                 if stack.places.last() != Some(&place) && stack.places.len() < MAX_FRAMES {
-                    stack.places.push(place);
-                    stack.levels.push(level);
+                    stack.push(place, level, frame);
                 }
             }
             _ => stack.is_allocator |= stack.places.is_empty() && is_allocator(frame),
@@ -188,16 +205,18 @@ mod tests {
              #2  mark_free (...) at /my game/src/a.rs:12\n#3  step (...) at /my game/src/a.rs:12\n\
              #4  step<W> (...) at /x/{stepper}:3\n#5  main () at /my game/src/main.rs:1\n\
              Thread 2 hit Hardware watchpoint 4: a\n\nOld value = 1\nNew value = <unreadable>\n\
-             #0  __libc_free (mem=...) at ./malloc/malloc.c:3385\n\n@run\nHardware watchpoint 6: a\n"
+             #0  __libc_free (mem=...) at ./malloc/malloc.c:3385\n@entered 1\n\n@run\nHardware watchpoint 6: a\n"
         );
         let mut log = Log::default();
         text.lines().for_each(|line| log.read(line));
         let places = vec![Place::new("/my game/src/a.rs", 12)];
+        let (levels, functions) = (vec![2], vec!["mark_free".to_owned()]);
         let stack =
-            Stack { way: places.clone(), places, levels: vec![2], is_allocator: false }.into();
+            Stack { way: places.clone(), places, levels, functions, is_allocator: false }.into();
         let write = Trap { watchpoint: 1, stops: 1, old: Some(0), value: Some(7), stack };
         let stack = Stack { is_allocator: true, ..Stack::default() }.into();
         let freeing = Trap { stops: 2, old: Some(1), stack, ..Trap::default() };
-        assert_eq!(log.runs, [vec![write, freeing], Vec::new()]);
+        let first = Seen { traps: vec![write, freeing], entered: vec![true] };
+        assert_eq!(log.runs, [first, Seen::default()]);
     }
 }

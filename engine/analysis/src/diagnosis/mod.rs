@@ -16,6 +16,7 @@ mod gdb;
 mod gdb_log;
 mod guard;
 mod inquiry;
+mod probes;
 mod process;
 mod program;
 mod referee;

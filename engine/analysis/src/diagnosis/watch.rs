@@ -1,8 +1,9 @@
 //! Chooses the runs that show a finding's line, and has a debugger watch the field in them.
 
 use super::child::{Launcher, PROCESSES};
-use super::gdb::{self, Reach};
+use super::gdb::{self, REACHES, Reach};
 use super::gdb_log::is_own;
+use super::probes::parting_frame;
 use super::writes::{self, Watched, in_workspace};
 use crate::experiment::step::REPEATS;
 use crate::prose;
@@ -55,14 +56,24 @@ impl Plan {
             }
             _ => false,
         };
-        match (&gdb::widening(|reach| self.watch(launcher, schema, reach), is_open)?[..], self) {
+        match (&gdb::widening(|reach| self.watch(launcher, schema, reach, &[]), is_open)?[..], self)
+        {
             ([run], Self::Alone(step, _)) => {
                 let version = step.version_in(replay).map_err(|error| error.to_string())?;
                 let recorded = version.as_ref().and_then(|it| run.value_in(schema, it.state()?));
                 writes::compare_with_record(run, step.peer, recorded, trace)
             }
             ([one, other], _) if one.last != other.last => {
-                writes::compare([one, other], &|_, _| None, trace)
+                let runs = [one, other];
+                let enter = |side: usize, probed: &[String]| {
+                    let again = self.watch(launcher, schema, REACHES[1], probed).ok()?;
+                    // A step that varies may give its runs in another order, or give other ones.
+                    let entered =
+                        |run| Some(again.iter().find(|it| it.goes_as(run))?.entered.clone());
+                    Some([entered(runs[side])?, entered(runs[1 - side])?])
+                };
+                let ask = |side, functions: &_| parting_frame(functions, |it| enter(side, it));
+                writes::compare(runs, &ask, trace)
             }
             ([_, _], _) | ([_], Self::Repeat(..)) => Err(prose::RUNS_AGREE.to_owned()),
             _ => Ok(()),
@@ -74,6 +85,7 @@ impl Plan {
         launcher: &Launcher,
         schema: &Schema,
         reach: Reach,
+        probed: &[String],
     ) -> Result<Vec<Watched>, String> {
         let order = |step, way, target: &Target| Order {
             way,
@@ -81,9 +93,9 @@ impl Plan {
             ..Order::once(step)
         };
         let watch = |orders: &[Order]| -> Result<Vec<_>, String> {
-            let runs = gdb::run(launcher, orders, reach)?.into_iter();
+            let runs = gdb::run(launcher, orders, reach, probed)?.into_iter();
             Ok(runs
-                .filter_map(|(answer, traps)| Watched::of_step(schema, answer, traps, reach.stops))
+                .filter_map(|(answer, seen)| Watched::of_step(schema, answer, seen, reach.stops))
                 .collect())
         };
         let mut runs = match self {

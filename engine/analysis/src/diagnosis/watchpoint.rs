@@ -163,7 +163,7 @@ impl Watchpoints {
                 .extend(self.address(&old, &old).map(|old| watch_command(&old.expression, unit)));
             watchpoint.shifted_from = self.read(old.last()?.address, unit);
         }
-        self.tell(&format!("echo \\n@run\\n\nset $writes = 0\n{}", watches.concat()))?;
+        self.tell(&format!("echo \\n@run\\n\nset $writes = 0\n{}probe\n", watches.concat()))?;
         Some(Armed { watchpoint: Watchpoint { path, ..watchpoint }, pinned: at.pinned })
     }
 
@@ -174,7 +174,7 @@ impl Watchpoints {
         state: &Live,
         armed: Armed,
     ) -> Watchpoint {
-        _ = self.tell("unwatch\n");
+        _ = self.tell("tell_probes\nunwatch\n");
         let Armed { watchpoint, pinned } = armed;
         let (now, ..) = self.locate(experiment.game, state, &watchpoint.path);
         let has_moved =

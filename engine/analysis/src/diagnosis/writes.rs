@@ -3,7 +3,7 @@
 use std::path::Path as FilePath;
 
 use super::child::Answer;
-use super::gdb_log::Trap;
+use super::gdb_log::{Seen, Trap};
 use super::watchpoint::Watchpoint;
 use crate::judge::clues::differ_by_rounding;
 use crate::judge::sequence::odd_ones;
@@ -28,6 +28,8 @@ pub(super) struct Watched {
     pub(super) writes: Vec<Trap>,
     /// Whether a write's bits are the field's value.
     has_values: bool,
+    /// Whether it has entered each function that was probed.
+    pub(super) entered: Vec<bool>,
 }
 
 impl Watched {
@@ -35,14 +37,17 @@ impl Watched {
     pub(super) fn of_step(
         schema: &Schema,
         answer: Answer,
-        traps: Vec<Trap>,
+        Seen { traps, entered }: Seen,
         stops: u32,
     ) -> Option<Self> {
         let (watchpoint, is_cut) =
             (answer.watchpoint?, traps.last().is_some_and(|it| it.stops >= stops));
         let value = |state| Some(schema.value_ref(state).get(&watchpoint.path)?.to_value());
         let last = answer.ran.state().and_then(value);
-        Some(Self::new(Launch::Step(answer.order), watchpoint, traps, last, is_cut))
+        Some(Self {
+            entered,
+            ..Self::new(Launch::Step(answer.order), watchpoint, traps, last, is_cut)
+        })
     }
 
     pub(super) fn new(
@@ -53,7 +58,16 @@ impl Watched {
         is_cut: bool,
     ) -> Self {
         let (name, writes) = (String::new(), changes(traps, watchpoint.shifted_from));
-        let mut this = Self { name, launch, last, is_cut, watchpoint, writes, has_values: true };
+        let mut this = Self {
+            name,
+            launch,
+            last,
+            is_cut,
+            watchpoint,
+            writes,
+            has_values: true,
+            entered: Vec::new(),
+        };
         // The bits are read as the last value's kind, if that gives the last value back.
         this.has_values = this.writes.last().is_none_or(|write| {
             this.value(write).is_some_and(|value| is_cut || Some(value) == this.last)
@@ -78,6 +92,12 @@ impl Watched {
     fn value(&self, write: &Trap) -> Option<Value> {
         let Watchpoint { size, is_signed, .. } = self.watchpoint;
         read(write.value, self.last.as_ref().filter(|_| self.has_values)?, size?, is_signed)
+    }
+
+    /// Whether both have been watched to their ends, and have made their writes from the same places.
+    pub(super) fn goes_as(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|run| run.writes.iter().map(|it| &it.stack.way));
+        !self.is_cut && !other.is_cut && own.eq(others)
     }
 
     fn has_one_line(&self) -> bool {
@@ -162,10 +182,10 @@ pub(super) fn first_to_part(runs: [&[Watched]; 2]) -> Option<usize> {
 
 /// Gives `trace` the writes of two runs whose results differ, and marks the first in which they part.
 /// An error says why none is marked. Where only one side makes a write and no other write shares its
-/// frames, `ask` may say in which of them that side has left the other's way.
+/// frames, `ask` gets their functions, and may say in which that side has left the other's way.
 pub(super) fn compare(
     runs: [&Watched; 2],
-    ask: &dyn Fn(usize, &[Place]) -> Option<usize>,
+    ask: &dyn Fn(usize, &[String]) -> Option<usize>,
     trace: &mut Trace,
 ) -> Result<(), String> {
     demand_lines(&runs)?;
@@ -177,7 +197,7 @@ pub(super) fn compare(
     let mut frames = position.map_or([None; 2], |position| parting_frames(runs, position));
     if let (Some(position), [Some(0), None] | [None, Some(0)]) = (position, frames) {
         let side = usize::from(frames[0].is_none());
-        frames[side] = ask(side, &runs[side].writes[position].stack.places).or(frames[side]);
+        frames[side] = ask(side, &runs[side].writes[position].stack.functions).or(frames[side]);
     }
     let lasts = prose::contrasted(runs.map(|run| &run.last));
     for ((run, frame), last) in runs.into_iter().zip(frames).zip(lasts) {

@@ -125,12 +125,7 @@ pub(crate) fn is_at(trace: &Trace, code: &str) {
         return;
     }
     let place = trace.place().expect("a place");
-    // A write that has no other beside it is placed in the helper that makes it.
-    let marked = trace.runs.iter().flat_map(|run| &run.writes).find(|it| it.is_first_to_differ);
-    let is_lone = trace.runs.iter().all(|run| run.writes.len() <= 1);
-    let is_in_helper = is_lone && place.file.as_ref().is_some_and(|file| file.contains("harness"));
-    let place = marked.filter(|_| is_in_helper).map_or(&place, |write| &write.stack[1]);
-    assert!(text_at(place).contains(code), "{place} is: {}", text_at(place));
+    assert!(text_at(&place).contains(code), "{place} is: {}", text_at(&place));
 }
 
 /// The step of a game whose rules say whether it has its bug.

@@ -13,6 +13,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::gdb::{Reach, widening};
+use super::probes::parting_frame;
 use super::writes::{self, Watched};
 use crate::prose;
 use crate::replay::{Replay, ReplayError, VersionId};
@@ -215,14 +216,16 @@ impl Programs {
                 if self.against.is_none() && runs[0].playback.peer.is_none() {
                     settled.evidence = prose::RUNS_DIFFER.to_owned();
                 }
-                let ask = |side: usize, stack: &_| {
-                    subject.last_shared_frame([&runs[side], &runs[1 - side]], stack)
+                let ask = |side: usize, functions: &_| {
+                    parting_frame(functions, |it| {
+                        subject.entered([&runs[side], &runs[1 - side]], it)
+                    })
                 };
                 // A command that varies need not go the same way when it is asked.
                 let is_steady = settled.evidence.is_empty();
                 writes::compare(
                     [one, other],
-                    &|side, stack| is_steady.then(|| ask(side, stack))?,
+                    &|side, functions| is_steady.then(|| ask(side, functions))?,
                     trace,
                 )?;
                 if *is_by_line { Ok(()) } else { Err(prose::BY_FUNCTION_ONLY.to_owned()) }

@@ -10,7 +10,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::super::gdb::{self, Reach, SETTINGS};
-use super::super::gdb_log::{Log, Trap, function};
+use super::super::gdb_log::{Log, Seen, Trap, function};
+use super::super::probes;
 use super::super::process::follow;
 use crate::index::track::Track;
 use crate::prose;
@@ -64,13 +65,7 @@ impl Playback {
             }
         };
         let watches = String::from_iter((0..self.fields.len()).map(arm));
-        let probes = self.probed.iter().enumerate().map(|(position, function)| {
-            format!("set $in{position} = 0\ntbreak '{function}' if ($in{position} = 1)\n")
-        });
-        format!(
-            "unwatch\necho \\n@run\\n\nset $writes = 0\nset $armed = 1\n{watches}{}",
-            String::from_iter(probes)
-        )
+        format!("unwatch\necho \\n@run\\n\nset $writes = 0\nset $armed = 1\n{watches}probe\n")
     }
 
     fn script(&self, at_write: &str) -> String {
@@ -88,8 +83,6 @@ impl Playback {
             let words = [2, 3, 4, 5].map(|word| format!("$w[{}]", word + 4 * field)).join(", ");
             format!("printf \"@field %llu %llu %llu %llu\\n\", {words}\n")
         });
-        let entered =
-            (0..self.probed.len()).map(|it| format!("printf \"@entered %d\\n\", $in{it}\n"));
         let at_pause = format!(
             "set $paused = 0
             set $w = (unsigned long long*) &retick_watched
@@ -101,16 +94,17 @@ impl Playback {
             if $w[0] == {tick} && ({} || $armed && $w[1] & {ENDS_STEP})
               unwatch
               set $armed = 0
+              tell_probes
               echo \\n@end\\n
               {}
               set $done = !($w[1] & {IS_GUESS})
             end",
             u8::from(self.is_start),
-            String::from_iter(entered.chain(ended))
+            String::from_iter(ended)
         );
         let is_pinned = self.pinned.is_some();
         format!(
-            "{SETTINGS}set disable-randomization {}\nhandle all nostop noprint pass
+            "{SETTINGS}{}set disable-randomization {}\nhandle all nostop noprint pass
             define arm
               printf \"@watch %llu %llu %llu\\n\", $arg0, $arg1, $arg2
               {watches}
@@ -119,6 +113,7 @@ impl Playback {
             break retick_pause if ($paused = 1)
             set $unwatched = $bpnum
             {}\n{}",
+            probes::commands(&self.probed),
             if is_pinned { "on" } else { "off" },
             if self.is_start && is_pinned {
                 format!("starti\n{arming}continue")
@@ -193,7 +188,6 @@ impl Playback {
 }
 
 /// One run of the tick. A rollback makes another.
-#[derive(Default)]
 struct Step {
     traps: Vec<Trap>,
     stops: u32,
@@ -239,8 +233,8 @@ impl Reader {
             "@watch" => self.watched.push(location()),
             "@end" => {
                 self.log.read("");
-                let (mut traps, watched) =
-                    (self.log.runs.pop().unwrap_or_default(), self.watched.clone());
+                let Seen { mut traps, entered } = self.log.runs.pop().unwrap_or_default();
+                let watched = self.watched.clone();
                 let stops = traps.last().map_or(0, |trap| trap.stops);
                 // gdb numbers only the fields that have an address.
                 let fields =
@@ -253,9 +247,8 @@ impl Reader {
                     // Memory that has just been mapped holds 0.
                     trap.value != Some(trap.old.map_or(0, own))
                 });
-                self.finished = Some(Step { traps, stops, watched, ..Step::default() });
+                self.finished = Some(Step { traps, stops, watched, ended: Vec::new(), entered });
             }
-            "@entered" => self.finished.iter_mut().for_each(|step| step.entered.push(rest == "1")),
             "@field" => self.finished.iter_mut().for_each(|step| step.ended.push(location())),
             _ => self.log.read(line),
         }

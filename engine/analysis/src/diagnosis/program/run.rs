@@ -9,7 +9,7 @@ use super::fields::Choice;
 use super::playback::Played;
 use crate::prose;
 use crate::replay::Replay;
-use crate::report::{Author, Launch, Location, Part, Place, Playback, Trace, diff_across};
+use crate::report::{Author, Launch, Location, Part, Playback, Trace, diff_across};
 use crate::schema::{Path, Value};
 
 /// The match, and what is watched in it.
@@ -139,22 +139,13 @@ impl Subject<'_> {
         }
     }
 
-    /// The innermost frame of a write of the `own` run whose function the `other` may enter too. There
-    /// the two part, and not in the body of a generator that only one of them calls.
-    pub(super) fn last_shared_frame(
-        &self,
-        [own, other]: [&Played; 2],
-        stack: &[Place],
-    ) -> Option<usize> {
-        let inner = stack.split_last()?.1.iter().map(|place| place.label.clone());
-        let probed: Vec<_> = inner.collect::<Option<_>>()?;
+    /// Which of the `probed` functions each of two runs enters, when it is played again.
+    pub(super) fn entered(&self, runs: [&Played; 2], probed: &[String]) -> Option<[Vec<bool>; 2]> {
         let entered = |run: &Played| {
-            let playback = Playback { probed: probed.clone(), ..run.playback.clone() };
+            let playback = Playback { probed: probed.to_vec(), ..run.playback.clone() };
             Some(self.run(&playback, REACHES[1]).ok().filter(|run| !run.is_cut)?.entered)
         };
-        // A debugger may miss the entry of an inlined function, so it must see it in the run that makes it.
-        let both = entered(own)?.into_iter().zip(entered(other)?);
-        Some(both.take_while(|&(own, other)| own && !other).count())
+        Some([entered(runs[0])?, entered(runs[1])?])
     }
 
     /// The first of the game's lines to write to the new object that `field` lies in.
