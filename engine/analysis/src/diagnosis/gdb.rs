@@ -11,7 +11,7 @@ use super::gdb_log::{Log, Seen};
 use super::probes;
 use super::watchpoint::NEXT;
 use crate::prose;
-use crate::report::{Breakpoint, Order};
+use crate::report::{Breakpoint, Callee, Order};
 
 /// How closely a run is watched.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ pub(super) fn at_each_stop(is_pause: &str, at_pause: &str, at_write: &str) -> St
 
 /// Runs the program, and `at_write` at each write. Addresses stay random, or a step that sorts by
 /// them would repeat.
-fn script(folder: &Path, probed: &[String], at_write: &str) -> String {
+fn script(folder: &Path, probed: &[Callee], at_write: &str) -> String {
     let at_pause = format!("source {}", folder.join(NEXT).display());
     format!(
         "{SETTINGS}{}set disable-randomization off\nbreak getppid\nset $unwatched = $bpnum
@@ -119,7 +119,7 @@ pub(super) fn run(
     launcher: &Launcher,
     orders: &[Order],
     reach: Reach,
-    probed: &[String],
+    probed: &[Callee],
 ) -> Result<Vec<(Answer, Seen)>, String> {
     let (script, mut log) = (script(launcher.folder(), probed, &reach.at_write()), Log::default());
     let answers = command(launcher, &script, "-batch")

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Component, Path};
 use std::rc::Rc;
 
-use crate::report::Place;
+use crate::report::{Callee, Place};
 
 /// How many of the game's own frames are kept of one stack.
 const MAX_FRAMES: usize = 8;
@@ -16,18 +16,18 @@ pub(super) struct Stack {
     pub(super) places: Vec<Place>,
     /// The same in the form in which two runs are compared. In two builds the lines are matched up.
     pub(super) way: Vec<Place>,
-    /// The number and the name that gdb has for each.
+    /// The number and the function that gdb has for each.
     pub(super) levels: Vec<u32>,
-    pub(super) functions: Vec<String>,
+    pub(super) callees: Vec<Callee>,
     /// Whether it is only the allocator's work on memory that has been given back.
     pub(super) is_allocator: bool,
 }
 
 impl Stack {
-    fn push(&mut self, place: Place, level: u32, frame: &str) {
+    fn push(&mut self, place: Place, level: u32, callee: Callee) {
         self.places.push(place);
         self.levels.push(level);
-        self.functions.push(function(frame).to_owned());
+        self.callees.push(callee);
     }
 }
 
@@ -129,13 +129,22 @@ fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
     let mut stack = Stack::default();
     for (level, frame) in (0..).zip(frames.lines()) {
         let place = frame.rsplit_once(" at ").and_then(|(_, place)| place.rsplit_once(':'));
+        let callee = |file: &str, line| Callee {
+            name: function(frame).to_owned(),
+            file: file.to_owned(),
+            line,
+        };
         match place.and_then(|(file, line)| Some((file, line.parse().ok()?))) {
             Some((file, _)) if is_engine(file) && file.ends_with("stepper.rs") => break,
             Some((file, line)) if let Some(outer) = game_loop.filter(|_| is_own_c(file)) => {
                 let name = function(frame).to_owned();
                 // Two commands may come to the same step in different ways.
                 let is_last = outer.contains(&name) || stack.places.len() + 1 == MAX_FRAMES;
-                stack.push(Place { label: Some(name), ..Place::new(file, line) }, level, frame);
+                stack.push(
+                    Place { label: Some(name), ..Place::new(file, line) },
+                    level,
+                    callee(file, line),
+                );
                 if is_last {
                     break;
                 }
@@ -143,8 +152,11 @@ fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
             Some((file, line)) if game_loop.is_none() && is_own(file) => {
                 let place = Place::new(file, line);
                 // A closure on the line that calls it is no caller worth naming.
-                if stack.places.last() != Some(&place) && stack.places.len() < MAX_FRAMES {
-                    stack.push(place, level, frame);
+                if stack.places.last() == Some(&place) {
+                    stack.callees.pop();
+                    stack.callees.push(callee(file, line));
+                } else if stack.places.len() < MAX_FRAMES {
+                    stack.push(place, level, callee(file, line));
                 }
             }
             _ => stack.is_allocator |= stack.places.is_empty() && is_allocator(frame),
@@ -210,9 +222,10 @@ mod tests {
         let mut log = Log::default();
         text.lines().for_each(|line| log.read(line));
         let places = vec![Place::new("/my game/src/a.rs", 12)];
-        let (levels, functions) = (vec![2], vec!["mark_free".to_owned()]);
+        let step = Callee { name: "step".into(), file: "/my game/src/a.rs".into(), line: 12 };
+        let (levels, callees) = (vec![2], vec![step]);
         let stack =
-            Stack { way: places.clone(), places, levels, functions, is_allocator: false }.into();
+            Stack { way: places.clone(), places, levels, callees, is_allocator: false }.into();
         let write = Trap { watchpoint: 1, stops: 1, old: Some(0), value: Some(7), stack };
         let stack = Stack { is_allocator: true, ..Stack::default() }.into();
         let freeing = Trap { stops: 2, old: Some(1), stack, ..Trap::default() };

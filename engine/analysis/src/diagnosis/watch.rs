@@ -8,7 +8,7 @@ use super::writes::{self, Watched, in_workspace};
 use crate::experiment::step::REPEATS;
 use crate::prose;
 use crate::replay::{Peer, Replay};
-use crate::report::{Order, Place, StepId, Target, Trace, Way};
+use crate::report::{Callee, Order, Place, StepId, Target, Trace, Way};
 use crate::schema::Schema;
 
 /// Which runs show a finding's line. Without a target, it is an event that differs.
@@ -65,14 +65,14 @@ impl Plan {
             }
             ([one, other], _) if one.last != other.last => {
                 let runs = [one, other];
-                let enter = |side: usize, probed: &[String]| {
+                let enter = |side: usize, probed: &[Callee]| {
                     let again = self.watch(launcher, schema, REACHES[1], probed).ok()?;
                     // A step that varies may give its runs in another order, or give other ones.
                     let entered =
                         |run| Some(again.iter().find(|it| it.goes_as(run))?.entered.clone());
                     Some([entered(runs[side])?, entered(runs[1 - side])?])
                 };
-                let ask = |side, functions: &_| parting_frame(functions, |it| enter(side, it));
+                let ask = |side, callees: &_| parting_frame(callees, |it| enter(side, it));
                 writes::compare(runs, &ask, trace)
             }
             ([_, _], _) | ([_], Self::Repeat(..)) => Err(prose::RUNS_AGREE.to_owned()),
@@ -85,7 +85,7 @@ impl Plan {
         launcher: &Launcher,
         schema: &Schema,
         reach: Reach,
-        probed: &[String],
+        probed: &[Callee],
     ) -> Result<Vec<Watched>, String> {
         let order = |step, way, target: &Target| Order {
             way,

@@ -9,7 +9,7 @@ use crate::judge::clues::differ_by_rounding;
 use crate::judge::sequence::odd_ones;
 use crate::prose::{self, brief};
 use crate::replay::Peer;
-use crate::report::{Breakpoint, FieldWrite, Launch, Place, Trace, WatchedRun};
+use crate::report::{Breakpoint, Callee, FieldWrite, Launch, Place, Trace, WatchedRun};
 use crate::schema::{Flat, Schema, Value};
 
 /// How many writes of one run a report has.
@@ -185,7 +185,7 @@ pub(super) fn first_to_part(runs: [&[Watched]; 2]) -> Option<usize> {
 /// frames, `ask` gets their functions, and may say in which that side has left the other's way.
 pub(super) fn compare(
     runs: [&Watched; 2],
-    ask: &dyn Fn(usize, &[String]) -> Option<usize>,
+    ask: &dyn Fn(usize, &[Callee]) -> Option<usize>,
     trace: &mut Trace,
 ) -> Result<(), String> {
     demand_lines(&runs)?;
@@ -197,7 +197,7 @@ pub(super) fn compare(
     let mut frames = position.map_or([None; 2], |position| parting_frames(runs, position));
     if let (Some(position), [Some(0), None] | [None, Some(0)]) = (position, frames) {
         let side = usize::from(frames[0].is_none());
-        frames[side] = ask(side, &runs[side].writes[position].stack.functions).or(frames[side]);
+        frames[side] = ask(side, &runs[side].writes[position].stack.callees).or(frames[side]);
     }
     let lasts = prose::contrasted(runs.map(|run| &run.last));
     for ((run, frame), last) in runs.into_iter().zip(frames).zip(lasts) {

@@ -111,7 +111,15 @@ pub(crate) struct Playback {
     /// The field whose memory is filled with a pattern before the step.
     pub(crate) poisoned: Option<usize>,
     /// The functions of which the run tells whether the step has entered them.
-    pub(crate) probed: Vec<String>,
+    pub(crate) probed: Vec<Callee>,
+}
+
+/// A function on a stack by gdb's name for it, and the line that it has come to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Callee {
+    pub(crate) name: String,
+    pub(crate) file: String,
+    pub(crate) line: u32,
 }
 
 /// How a watched run is started.

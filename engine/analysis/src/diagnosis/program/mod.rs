@@ -216,16 +216,14 @@ impl Programs {
                 if self.against.is_none() && runs[0].playback.peer.is_none() {
                     settled.evidence = prose::RUNS_DIFFER.to_owned();
                 }
-                let ask = |side: usize, functions: &_| {
-                    parting_frame(functions, |it| {
-                        subject.entered([&runs[side], &runs[1 - side]], it)
-                    })
+                let ask = |side: usize, callees: &_| {
+                    parting_frame(callees, |it| subject.entered([&runs[side], &runs[1 - side]], it))
                 };
                 // A command that varies need not go the same way when it is asked.
                 let is_steady = settled.evidence.is_empty();
                 writes::compare(
                     [one, other],
-                    &|side, functions| is_steady.then(|| ask(side, functions))?,
+                    &|side, callees| is_steady.then(|| ask(side, callees))?,
                     trace,
                 )?;
                 if *is_by_line { Ok(()) } else { Err(prose::BY_FUNCTION_ONLY.to_owned()) }

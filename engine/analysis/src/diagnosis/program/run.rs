@@ -9,7 +9,7 @@ use super::fields::Choice;
 use super::playback::Played;
 use crate::prose;
 use crate::replay::Replay;
-use crate::report::{Author, Launch, Location, Part, Playback, Trace, diff_across};
+use crate::report::{Author, Callee, Launch, Location, Part, Playback, Trace, diff_across};
 use crate::schema::{Path, Value};
 
 /// The match, and what is watched in it.
@@ -140,7 +140,7 @@ impl Subject<'_> {
     }
 
     /// Which of the `probed` functions each of two runs enters, when it is played again.
-    pub(super) fn entered(&self, runs: [&Played; 2], probed: &[String]) -> Option<[Vec<bool>; 2]> {
+    pub(super) fn entered(&self, runs: [&Played; 2], probed: &[Callee]) -> Option<[Vec<bool>; 2]> {
         let entered = |run: &Played| {
             let playback = Playback { probed: probed.to_vec(), ..run.playback.clone() };
             Some(self.run(&playback, REACHES[1]).ok().filter(|run| !run.is_cut)?.entered)
