@@ -46,7 +46,7 @@ enum Event {
     Stepped,
     Killed { killer: PlayerId, victim: PlayerId, life: u32 },
     Captured { shrine: u8, team: Team },
-    Cheered,
+    Cheered { song: String },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ impl Simulation for Brawl {
         let events = [
             (is_kill(tick), Entity::from(victim), Event::Killed { killer, victim, life: tick }),
             (is_capture(tick), Entity::World, Event::Captured { shrine: 0, team: Team::Blue }),
-            (tick == 253, Entity::from(killer), Event::Cheered),
+            (tick == 253, Entity::from(killer), Event::Cheered { song: "la".repeat(40) }),
             (tick.is_multiple_of(2), Entity::World, Event::Stepped),
         ];
         for (_, subject, event) in events.into_iter().filter(|(is_due, ..)| *is_due) {
@@ -278,8 +278,9 @@ fn the_feed_has_the_games_own_wording_or_else_the_events_fields() {
     assert_eq!((user.finds("captured:"), user.finds("A step")), (None, None));
 
     let user = watches(brawl(false, 30), DESKTOP, 255);
-    for line in ["killed: killer 0, victim 1", "captured: shrine 0, team blue", "cheered: player 0"]
-    {
+    // No field says who cheered, and the song is too long for a line.
+    let cheer = format!("cheered: player 0, song \"{}…", "la".repeat(32));
+    for line in ["killed: killer 0, victim 1", "captured: shrine 0, team blue", &cheer] {
         assert!(user.label(line).is_some(), "no {line}");
     }
 }

@@ -33,9 +33,14 @@ impl EventLine {
     }
 
     /// For players to read. One that is about players gives their names, and leaves its figures out.
-    pub fn for_players(&self, name: impl Fn(PlayerId) -> Option<String>) -> String {
+    /// Any other begins with its `owner`.
+    pub fn for_players(
+        &self,
+        owner: Option<String>,
+        name: impl Fn(PlayerId) -> Option<String>,
+    ) -> String {
         let has_players = self.fields.iter().any(|(_, value)| matches!(value, Value::Player(_)));
-        let details = self.details(80, |value| match value {
+        let details = self.details(owner.filter(|_| !has_players), 80, |value| match value {
             Value::Player(player) => name(*player).or(Some(player.to_string())),
             _ if !value.children(&Path::default()).is_empty() => None,
             Value::Variant(..) | Value::Text(_) => Some(value.to_string()),
@@ -44,10 +49,19 @@ impl EventLine {
         self.kind.replace('_', " ") + &details
     }
 
-    fn details(&self, max_chars: usize, text: impl Fn(&Value) -> Option<String>) -> String {
-        let detail = |(path, value): &(Path, Value)| Some(format!("{path} {}", text(value)?));
-        match self.fields.iter().filter_map(detail).collect::<Vec<_>>().join(", ").trim_start() {
+    fn details(
+        &self,
+        first: Option<String>,
+        max_chars: usize,
+        text: impl Fn(&Value) -> Option<String>,
+    ) -> String {
+        let detail = |(path, value): &(Path, Value)| {
+            Some(format!("{path} {}", text(value)?).trim_start().to_owned())
+        };
+        let details = first.into_iter().chain(self.fields.iter().filter_map(detail));
+        match Vec::from_iter(details).join(", ").as_str() {
             "" => String::new(),
+            details if details.chars().count() > max_chars => format!(": {details:.max_chars$}…"),
             details => format!(": {details:.max_chars$}"),
         }
     }
@@ -55,6 +69,6 @@ impl EventLine {
 
 impl Display for EventLine {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.kind, self.details(160, |value| Some(value.to_string())))
+        write!(f, "{}{}", self.kind, self.details(None, 160, |value| Some(value.to_string())))
     }
 }

@@ -58,11 +58,8 @@ impl Happening {
         let style = header.scene.as_ref().and_then(|scene| scene.event_style(&self.line.kind));
         let worded = style.and_then(|style| style.fill(|it| self.field(it, header, names)).ok());
         worded.unwrap_or_else(|| {
-            let plain = self.line.for_players(|player| names.short(player));
-            match self.subject.owner().filter(|_| !plain.contains(':')) {
-                Some(player) => format!("{plain}: {}", names.called(player)),
-                None => plain,
-            }
+            let owner = self.subject.owner().map(|player| names.called(player));
+            self.line.for_players(owner, |player| names.short(player))
         })
     }
 
