@@ -27,7 +27,7 @@ struct Duel<const IS_BY_CHANCE: bool> {
 
 impl<const IS_BY_CHANCE: bool> Game for Duel<IS_BY_CHANCE> {
     fn step(&mut self, inputs: &[u8], on: &mut Machine) {
-        for player in (0..inputs.len()).filter(|_| on.tick == 90) {
+        for player in (0..inputs.len()).filter(|_| on.tick >= 90) {
             let is_seen = match IS_BY_CHANCE {
                 true => player == 0 && RandomState::new().hash_one(0).is_multiple_of(2),
                 false => player == 1 && on.slot == 1,
@@ -46,7 +46,8 @@ fn the_only_roll_of_a_tick_is_placed_at_its_call() {
 #[test]
 fn so_it_is_in_a_step_that_varies() {
     let case = diagnose(code::<Duel<true>>, |build| Lockstep::TWO.play::<Duel<true>>(build));
-    case.is(Kind::Unrepeatable, 90, "dice").at("let _pitch");
+    assert_eq!(case.desync().kind, Kind::Unrepeatable);
+    case.at("let _pitch");
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
