@@ -137,14 +137,11 @@ fn stack(frames: &str, game_loop: Option<&[String]>) -> Stack {
         match place.and_then(|(file, line)| Some((file, line.parse().ok()?))) {
             Some((file, _)) if is_engine(file) && file.ends_with("stepper.rs") => break,
             Some((file, line)) if let Some(outer) = game_loop.filter(|_| is_own_c(file)) => {
-                let name = function(frame).to_owned();
+                let callee = callee(file, line);
                 // Two commands may come to the same step in different ways.
-                let is_last = outer.contains(&name) || stack.places.len() + 1 == MAX_FRAMES;
-                stack.push(
-                    Place { label: Some(name), ..Place::new(file, line) },
-                    level,
-                    callee(file, line),
-                );
+                let is_last = outer.contains(&callee.name) || stack.places.len() + 1 == MAX_FRAMES;
+                let place = Place { label: Some(callee.name.clone()), ..Place::new(file, line) };
+                stack.push(place, level, callee);
                 if is_last {
                     break;
                 }

@@ -62,7 +62,7 @@ impl EventLine {
         match Vec::from_iter(details).join(", ").as_str() {
             "" => String::new(),
             details if details.chars().count() > max_chars => format!(": {details:.max_chars$}…"),
-            details => format!(": {details:.max_chars$}"),
+            details => format!(": {details}"),
         }
     }
 }
