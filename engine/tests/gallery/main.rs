@@ -104,6 +104,7 @@ mod line {
     mod tuning_table;
     mod two_bugs;
     mod varying_runs;
+    mod what_to_track;
 }
 
 /// A step never ends.

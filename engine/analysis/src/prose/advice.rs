@@ -6,6 +6,7 @@ use crate::report::{
     Blindness, Checked, Clue, Contrast, Desync, DesyncKind, Mechanism, Onset, Part, Party, Remedy,
     Report, Retry, Verdict,
 };
+use crate::schema::Path;
 
 impl Party {
     pub(crate) fn words(&self) -> String {
@@ -150,7 +151,9 @@ impl Desync {
         if header.is_from_c() {
             return Some(super::of_way_to_line_in_c(path));
         }
-        let mut holders = std::iter::successors(Some(path.clone()), |path| path.parent());
+        let outwards = |path: &Path| std::iter::successors(Some(path.clone()), Path::parent);
+        let declared = outwards(self.path()?).find(|it| !header.state.is_part_of_a_value(it))?;
+        let mut holders = outwards(path).filter(|it| declared.is_within(it));
         let (holder, name) =
             holders.find_map(|it| Some((it.clone(), field_name(&it.last_name()?))))?;
         let of = holder.parent().filter(|outer| !outer.is_empty());

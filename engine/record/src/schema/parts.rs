@@ -70,6 +70,20 @@ impl Schema {
         self.0.root.any(&|node| matches!(node.shape, Shape::Scalar(Scalar::F32 | Scalar::F64)))
     }
 
+    /// Whether `path` ends in a name that a game does not declare as a field: an enum's variant, or
+    /// a number inside a field whose type is a vector, a rotation or one of the `fixed` crate.
+    pub fn is_part_of_a_value(&self, path: &Path) -> bool {
+        const PARTS: [&str; 9] = ["x", "y", "z", "w", "qx", "qy", "qz", "qw", "bits"];
+        let Some(outer) = path.parent() else { return false };
+        match self.0.root.at(&outer).map(|node| &node.shape) {
+            Some(Shape::Enum(_)) => true,
+            Some(Shape::Struct(fields)) if outer.last_name().is_some() => {
+                fields.iter().all(|(name, _)| PARTS.contains(&&**name))
+            }
+            _ => false,
+        }
+    }
+
     /// The top-level parts of the state that hold nothing of the same sort as any of `entities`.
     pub fn parts_without(&self, entities: &BTreeSet<Entity>) -> Vec<Path> {
         let lacks_all = |part: &&Section| !entities.iter().any(|&entity| part.may_hold(entity));

@@ -44,12 +44,6 @@ fn and_after_more_writes_than_are_watched_at_first() {
     the_line_is_the_markers::<2400>();
 }
 
-#[test]
-fn the_files_say_what_to_change_for_the_line() {
-    let case = hunt(|build| Lockstep::TWO.play::<Battle<40>>(build));
-    case.says("change `dice: T` in the state to `dice: Tracked<T>`");
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 struct TrackedBattle<const IS_OURS: bool> {
     own: Tracked<u32>,
