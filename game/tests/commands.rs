@@ -231,6 +231,26 @@ fn findings_go_with_a_pack_a_clip_and_a_shared_copy_and_the_files_alone_say_what
 }
 
 #[test]
+fn a_shared_copy_says_that_it_holds_the_source_file_of_a_finding() {
+    use retick::analysis::Pack;
+    use retick::internal::analysis::{Holdings, explain};
+    use retick::replay::Replay;
+
+    let folder = tempfile::tempdir().unwrap();
+    let flags =
+        "--mode p2p --players 3 --seconds 3 --checkpoints on --fault peer2:100:players[1].pos.x";
+    shrine(folder.path(), &format!("simulate --out m {flags}"));
+    let (replay, mut bytes) = (Replay::open(folder.path().join("m")).unwrap(), Vec::new());
+    let packed = Pack::new().share().write(&replay, &mut bytes).unwrap();
+    let copy = Replay::from_bytes([("copy", bytes)]).unwrap();
+
+    let file = explain(&copy).unwrap().desync.unwrap().trace.place().unwrap().file.unwrap();
+    assert!(packed.holds.source_files.contains(&file), "{packed}");
+    assert!(!packed.left_out.source_files.contains(&file), "{packed}");
+    assert_eq!(Holdings::of_findings(&copy).source_files, packed.holds.source_files);
+}
+
+#[test]
 fn findings_that_an_earlier_release_saved_are_still_read() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/diagnosed");
     let report = retick::analysis::explain(&retick::replay::Replay::open(folder).unwrap()).unwrap();

@@ -87,7 +87,7 @@ impl<'a> Facts<'a> {
         let chunks = replay.timelines().iter().map(|timeline| timeline.chunk_ticks().len());
         let bar = progress("Reading", Some(chunks.sum()));
         let (mut names, mut census) = (Names::default(), Census::new(replay));
-        let mut holds = Holdings::default();
+        let mut holds = Holdings::of_findings(replay);
         let peer = |timeline: &Timeline| {
             let (mut steps, mut snapshots, mut newest) = (0, 0, None);
             // Outlines are many times quicker, and a server's file has what its clients have in common.

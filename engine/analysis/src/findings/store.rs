@@ -12,7 +12,7 @@ use super::settled::{FORMAT, MAX_SETTLED};
 use crate::draft::replace_file;
 use crate::prose::stored::{Unusable, not_diagnosed, of_other_replays, of_unusable};
 use crate::replay::{Loss, Peer, Replay, ReplayError, Timeline, shown};
-use crate::report::{Desync, Findings};
+use crate::report::{Desync, Findings, Holdings};
 use crate::schema::printable;
 
 const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -166,4 +166,12 @@ pub fn diagnosed(replay: &Replay) -> Result<Option<Vec<Desync>>, ReplayError> {
     let desyncs = findings.settled.iter().filter_map(|settled| settled.desync(replay).transpose());
     let desyncs: Vec<_> = desyncs.collect::<Result<_, _>>()?;
     Ok(Some(desyncs).filter(|desyncs| !desyncs.is_empty() || findings.rerun.is_whole()))
+}
+
+impl Holdings {
+    /// What the findings that are kept with a match hold. [Add](Self::add) its chunks to that.
+    pub fn of_findings(replay: &Replay) -> Self {
+        let files = StoredFindings::of(replay).findings.map(Findings::into_source_files);
+        Self { source_files: files.unwrap_or_default(), ..Self::default() }
+    }
 }

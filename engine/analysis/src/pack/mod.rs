@@ -14,7 +14,7 @@ use crate::replay::{
     Copier, Effort, FORMAT_VERSION, Gap, Header, MAX_TIMELINES, Peer, Replay, ReplayError,
     Timeline, TimelineCopier,
 };
-use crate::report::{Holdings, Packed};
+use crate::report::{Findings, Holdings, Packed};
 use crate::scan::summarise;
 use crate::scan::summary::Summary;
 use crate::sim::Tick;
@@ -102,7 +102,10 @@ impl Pack {
             let mut copy = copier.timeline(&header)?;
             // Before any tick, so that a file which is cut off still has them.
             if packed.peers.is_empty() {
-                packed.findings = self.add_findings(replay, &header, &window, &mut copy)?;
+                let findings = self.add_findings(replay, &header, &window, &mut copy)?;
+                packed.findings = findings.is_some();
+                packed.holds.source_files =
+                    findings.map(Findings::into_source_files).unwrap_or_default();
             }
             for position in timeline.chunks_within(needs.earliest(&window)..=*window.end()) {
                 let mut chunk = timeline.chunk(position)?;
@@ -150,24 +153,24 @@ impl Pack {
         Summary::bytes(&report, replay, fingerprints, size)
     }
 
-    /// Says whether there were any.
+    /// Gives them as they were written, if there were any.
     fn add_findings(
         &self,
         replay: &Replay,
         header: &Header,
         window: &RangeInclusive<Tick>,
         copy: &mut TimelineCopier<'_, impl Write>,
-    ) -> Result<bool, ReplayError> {
+    ) -> Result<Option<Findings>, ReplayError> {
         let stored = StoredFindings::of(replay);
         let Some(mut findings) = stored.findings else {
-            return stored.is_damaged.then(|| copy.findings(None)).transpose().map(|_| false);
+            return stored.is_damaged.then(|| copy.findings(None)).transpose().map(|_| None);
         };
         findings.sign(replay)?;
         findings.clip(window);
         if self.share {
             findings.redact(header);
         }
-        copy.findings(Some(findings.to_json())).map(|()| true)
+        copy.findings(Some(findings.to_json())).map(|()| Some(findings))
     }
 
     fn header(

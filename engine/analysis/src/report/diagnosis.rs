@@ -1,6 +1,6 @@
 //! What a diagnosis has found, in the form in which it is kept with the match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,13 @@ impl Findings {
     /// What was run again, unless the diagnosis only watched a program play the match.
     pub(crate) fn rerun(&self) -> Option<Rerun> {
         Some(self.rerun.clone()).filter(|_| !self.is_of_program)
+    }
+
+    /// The source files that they name.
+    pub(crate) fn into_source_files(mut self) -> BTreeSet<String> {
+        let acquitted = self.rerun.first_acquitted.iter_mut().map(|it| &mut it.trace);
+        let traces = self.settled.iter_mut().map(|it| &mut it.trace).chain(acquitted);
+        traces.flat_map(Trace::files_mut).map(std::mem::take).collect()
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Holdings {
     pub bookmarks: u64,
     /// The players whose names are there.
     pub named_players: BTreeSet<PlayerId>,
-    /// The game's source files that checkpoints and writers name. They may come from a stranger.
+    /// The source files that checkpoints, writers and findings name. They may come from a stranger.
     pub source_files: BTreeSet<String>,
 }
 

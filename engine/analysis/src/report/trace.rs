@@ -80,21 +80,30 @@ impl Trace {
     /// Leaves its places, without values, source text, notes or the folders of a machine.
     pub(crate) fn redact(&mut self) {
         (self.watched, self.note) = (None, None);
+        for write in self.runs.iter_mut().flat_map(|run| &mut run.writes) {
+            (write.value, write.code) = (None, None);
+        }
+        if let Some(parting) = &mut self.checkpoints {
+            parting.values = None;
+        }
+        for file in self.files_mut() {
+            *file = portable_path(file).to_owned();
+        }
+    }
+
+    /// The source file of each of its places.
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let mut places: Vec<&mut Place> = self.panic.iter_mut().collect();
         if let Some(Author { place, other_place, .. }) = &mut self.author {
             places.extend(other_place.iter_mut().chain([place]));
         }
         for write in self.runs.iter_mut().flat_map(|run| &mut run.writes) {
-            (write.value, write.code) = (None, None);
             places.extend(&mut write.stack);
         }
-        if let Some(Parting { after, next, values, .. }) = &mut self.checkpoints {
-            *values = None;
+        if let Some(Parting { after, next, .. }) = &mut self.checkpoints {
             places.extend(next.iter_mut().chain([after]).flatten());
         }
-        for file in places.into_iter().filter_map(|place| place.file.as_mut()) {
-            *file = portable_path(file).to_owned();
-        }
+        places.into_iter().filter_map(|place| place.file.as_mut())
     }
 }
 
